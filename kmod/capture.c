@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cpuhotplug.h>
+#include <linux/module.h>
+#include <linux/pid_namespace.h>
+#include <linux/slab.h>
+
+#include "capture.h"
+#include "delivery.h"
+#include "meter.h"
+#include "netlink.h"
+
+struct capture {
+	struct delivery delivery;
+	struct pid_namespace *pid_ns;
+
+	struct hlist_node hotplug_node;
+	struct work_struct hotplug_work;
+	struct cpumask fresh_cpus; /* came online since the work last ran */
+
+	struct mutex lock; /* guards what follows */
+	bool stopped;
+	u64 flushed_ns;
+	unsigned int nr_meters;
+	struct meter meters[];
+};
+
+static enum cpuhp_state hotplug_state;
+
+static void renew_fresh_cpus(struct work_struct *work)
+{
+	struct capture *capture = container_of(work, struct capture, hotplug_work);
+	unsigned int i;
+	int cpu;
+
+	mutex_lock(&capture->lock);
+	for_each_possible_cpu(cpu) {
+		if (!cpumask_test_and_clear_cpu(cpu, &capture->fresh_cpus) || capture->stopped)
+			continue;
+		for (i = 0; i < capture->nr_meters; i++)
+			meter_renew_cpu(&capture->meters[i], cpu);
+	}
+	mutex_unlock(&capture->lock);
+}
+
+/*
+ * Making or releasing a software counter flips a static key, which takes the hotplug lock that
+ * this callback runs under. So a worker does it.
+ */
+static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
+{
+	struct capture *capture = hlist_entry(node, struct capture, hotplug_node);
+
+	cpumask_set_cpu(cpu, &capture->fresh_cpus);
+	schedule_work(&capture->hotplug_work);
+	return 0;
+}
+
+int __init capture_hotplug_init(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "fieldprof:online",
+					    cpu_came_online, NULL);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void capture_hotplug_exit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}
+
+static struct capture *capture_alloc(const struct request *request)
+{
+	struct capture *capture;
+	int err;
+
+	capture = kvzalloc(struct_size(capture, meters, request->nr_events), GFP_KERNEL);
+	if (!capture)
+		return ERR_PTR(-ENOMEM);
+	mutex_init(&capture->lock);
+	INIT_WORK(&capture->hotplug_work, renew_fresh_cpus);
+
+	err = delivery_init(&capture->delivery, request->sk, request->portid,
+			    &request->sampled_cpus, request->ring_bytes);
+	if (err)
+		goto free_capture;
+	/* Before any counter exists, so that a CPU which comes up meanwhile is not missed. */
+	err = cpuhp_state_add_instance_nocalls(hotplug_state, &capture->hotplug_node);
+	if (err)
+		goto destroy_delivery;
+
+	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	return capture;
+
+destroy_delivery:
+	delivery_destroy(&capture->delivery);
+free_capture:
+	kvfree(capture);
+	return ERR_PTR(err);
+}
+
+static int start_meters(struct capture *capture, const struct request *request,
+			struct netlink_ext_ack *ack)
+{
+	struct pid_namespace *pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns;
+	int err = 0;
+
+	mutex_lock(&capture->lock);
+	while (!err && capture->nr_meters < request->nr_events) {
+		unsigned int i = capture->nr_meters++;
+
+		err = meter_start(&capture->meters[i], request, i, capture->delivery.rings, pid_ns,
+				  ack);
+		if (err) {
+			NL_SET_BAD_ATTR(ack, request->events[i].nest);
+			/* Keeps the hotplug work away from a meter that is half made. */
+			capture->stopped = true;
+		}
+	}
+	mutex_unlock(&capture->lock);
+	return err;
+}
+
+struct capture *capture_start(const struct request *request, struct netlink_ext_ack *ack)
+{
+	struct capture *capture;
+	int err;
+
+	/* Generic netlink takes no reference: rmmod may be waiting for this very command. */
+	if (!try_module_get(THIS_MODULE))
+		return ERR_PTR(refuse(ack, -ENODEV, "the module is being unloaded"));
+
+	capture = capture_alloc(request);
+	if (IS_ERR(capture)) {
+		module_put(THIS_MODULE);
+		if (PTR_ERR(capture) == -EDQUOT)
+			return ERR_PTR(
+				refuse(ack, -ENOMEM, "rings may take an eighth of RAM at most"));
+		return ERR_PTR(refuse(ack, -ENOMEM, "out of memory"));
+	}
+
+	err = start_meters(capture, request, ack);
+	if (err) {
+		capture_free(capture);
+		return ERR_PTR(err);
+	}
+	return capture;
+}
+
+void capture_stop(struct capture *capture)
+{
+	unsigned int i;
+
+	mutex_lock(&capture->lock);
+	capture->stopped = true;
+	for (i = 0; i < capture->nr_meters; i++)
+		meter_stop(&capture->meters[i]);
+	mutex_unlock(&capture->lock);
+}
+
+void capture_free(struct capture *capture)
+{
+	unsigned int i;
+
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &capture->hotplug_node);
+	cancel_work_sync(&capture->hotplug_work);
+	capture_stop(capture);
+	/* Releasing a software counter can interrupt its handler, which then carries on. */
+	synchronize_rcu();
+
+	delivery_destroy(&capture->delivery);
+	for (i = 0; i < capture->nr_meters; i++)
+		meter_free(&capture->meters[i]);
+	put_pid_ns(capture->pid_ns);
+	kvfree(capture);
+	module_put(THIS_MODULE);
+}
+
+int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack)
+{
+	int err;
+
+	if (index >= capture->nr_meters)
+		return refuse(ack, -EINVAL, "the capture has no such event");
+
+	mutex_lock(&capture->lock);
+	err = meter_set_period(&capture->meters[index], period, ack);
+	mutex_unlock(&capture->lock);
+	return err;
+}
+
+size_t capture_flush_bytes(const struct capture *capture)
+{
+	size_t totals = (size_t)capture->nr_meters * (nr_cpu_ids + 1);
+
+	return totals * nla_total_size(sizeof(struct fieldprof_total)) +
+	       nla_total_size(sizeof(u64));
+}
+
+int capture_flush(struct capture *capture, struct sk_buff *reply)
+{
+	u64 now = ktime_get_mono_fast_ns();
+	unsigned int i;
+	int err = 0;
+
+	mutex_lock(&capture->lock);
+	/* Totals first: reading them waits for any handler that took its time before @now. */
+	for (i = 0; !err && i < capture->nr_meters; i++)
+		err = meter_put_totals(&capture->meters[i], reply);
+	if (!err) {
+		if (delivery_flush(&capture->delivery))
+			capture->flushed_ns = now;
+		err = nla_put(reply, FIELDPROF_A_TIME, sizeof(u64), &capture->flushed_ns);
+	}
+	mutex_unlock(&capture->lock);
+	return err;
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * capture.h: one owner's meters and rings, kept going across CPU hotplug.
+ *
+ * Context: process.
+ */
+#ifndef FIELDPROF_CAPTURE_H
+#define FIELDPROF_CAPTURE_H
+
+#include "request.h"
+
+struct capture;
+
+int capture_hotplug_init(void);
+void capture_hotplug_exit(void);
+
+/* Returns a running capture, which pins the module, or an ERR_PTR() with @ack set. */
+struct capture *capture_start(const struct request *request, struct netlink_ext_ack *ack);
+void capture_stop(struct capture *capture);
+void capture_free(struct capture *capture);
+
+int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
+
+/* Sends what the rings hold, and adds up to capture_flush_bytes() of attributes to @reply. */
+int capture_flush(struct capture *capture, struct sk_buff *reply);
+size_t capture_flush_bytes(const struct capture *capture);
+
+#endif

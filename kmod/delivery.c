@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <net/genetlink.h>
+#include <net/sock.h>
+
+#include "delivery.h"
+#include "netlink.h"
+
+#define RETRY_JIFFIES (HZ / 20)
+#define MAX_QUEUED_BYTES SZ_1M
+
+static atomic_long_t ring_pages;
+
+static bool socket_has_room(const struct sock *sk)
+{
+	/* A closed socket's port may already belong to somebody else. */
+	if (sock_flag(sk, SOCK_DEAD))
+		return false;
+	return sk_rmem_alloc_get(sk) < min(READ_ONCE(sk->sk_rcvbuf) / 2, MAX_QUEUED_BYTES);
+}
+
+static int send_records(struct delivery *delivery, int cpu, const void *records, u32 len)
+{
+	struct sk_buff *skb;
+	void *header;
+
+	if (!socket_has_room(delivery->sk))
+		return -EAGAIN;
+	skb = genlmsg_new(nla_total_size(len) + nla_total_size(sizeof(u32)),
+			  GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
+	if (!skb)
+		return -ENOMEM;
+
+	header = genlmsg_put(skb, 0, 0, &fieldprof_family, 0, FIELDPROF_CMD_SAMPLES);
+	if (!header || nla_put(skb, FIELDPROF_A_RECORDS, len, records) ||
+	    nla_put_u32(skb, FIELDPROF_A_CPU, cpu)) {
+		nlmsg_free(skb);
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return genlmsg_unicast(sock_net(delivery->sk), skb, delivery->portid);
+}
+
+/* Records stay in the ring until they are sent, so only a full ring ever loses any. */
+static int send_chunk(struct delivery *delivery, int cpu, u32 head)
+{
+	struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
+	const void *records;
+	u32 len;
+	int err;
+
+	records = ring_peek(ring, head, &len);
+	err = len ? send_records(delivery, cpu, records, len) : 0;
+	if (!err)
+		ring_consume(ring, head);
+	return err;
+}
+
+/* Takes a chunk from each CPU in turn, so that a slow reader starves none of them. */
+static int send_full_chunks(struct delivery *delivery)
+{
+	bool sent = true;
+	int cpu, err;
+	u32 round;
+
+	for (round = 0; sent && round < delivery->chunks; round++) {
+		sent = false;
+		for_each_possible_cpu(cpu) {
+			struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
+			u32 head = ring_full_head(ring);
+
+			if (!ring_has_before(ring, head))
+				continue;
+			err = send_chunk(delivery, cpu, head);
+			if (err)
+				return err;
+			sent = true;
+		}
+		cond_resched();
+	}
+	return 0;
+}
+
+static int send_the_rest(struct delivery *delivery)
+{
+	int cpu, err = 0;
+
+	for_each_possible_cpu(cpu) {
+		struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
+		u32 head = ring_head(ring);
+
+		while (!err && ring_has_before(ring, head))
+			err = send_chunk(delivery, cpu, head);
+	}
+	return err;
+}
+
+bool delivery_flush(struct delivery *delivery)
+{
+	int err;
+
+	mutex_lock(&delivery->lock);
+	err = send_full_chunks(delivery) ?: send_the_rest(delivery);
+	mutex_unlock(&delivery->lock);
+	return !err;
+}
+
+static void delivery_work(struct work_struct *work)
+{
+	struct delivery *delivery = container_of(to_delayed_work(work), struct delivery, work);
+
+	mutex_lock(&delivery->lock);
+	/* A full ring fills no more chunks, so nothing else would wake the worker. */
+	if (send_full_chunks(delivery))
+		queue_delayed_work(system_power_efficient_wq, &delivery->work, RETRY_JIFFIES);
+	mutex_unlock(&delivery->lock);
+}
+
+/* Context: IRQ. The handler itself may be an NMI, or hold the scheduler's locks. */
+static void delivery_wake(struct irq_work *wake)
+{
+	struct delivery *delivery = container_of(wake, struct delivery, wake);
+
+	mod_delayed_work(system_power_efficient_wq, &delivery->work, 0);
+}
+
+static void free_rings(struct delivery *delivery)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		ring_destroy(per_cpu_ptr(delivery->rings, cpu));
+	free_percpu(delivery->rings);
+}
+
+int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
+		  const struct cpumask *cpus, u32 ring_bytes)
+{
+	int cpu, err = -EDQUOT;
+
+	delivery->sk = sk;
+	delivery->portid = portid;
+	delivery->chunks = ring_bytes / RING_CHUNK_BYTES;
+	delivery->pages = cpumask_weight(cpus) * DIV_ROUND_UP(ring_bytes, PAGE_SIZE);
+	init_irq_work(&delivery->wake, delivery_wake);
+	INIT_DELAYED_WORK(&delivery->work, delivery_work);
+	mutex_init(&delivery->lock);
+
+	if (atomic_long_add_return(delivery->pages, &ring_pages) >
+	    totalram_pages() / FIELDPROF_RAM_SHARE)
+		goto uncharge;
+
+	err = -ENOMEM;
+	delivery->rings = alloc_percpu(struct ring);
+	if (!delivery->rings)
+		goto uncharge;
+	for_each_cpu(cpu, cpus) {
+		err = ring_init(per_cpu_ptr(delivery->rings, cpu), cpu, ring_bytes,
+				&delivery->wake);
+		if (err)
+			goto free_rings;
+	}
+	sock_hold(sk);
+	return 0;
+
+free_rings:
+	free_rings(delivery);
+uncharge:
+	atomic_long_sub(delivery->pages, &ring_pages);
+	return err;
+}
+
+void delivery_destroy(struct delivery *delivery)
+{
+	irq_work_sync(&delivery->wake);
+	cancel_delayed_work_sync(&delivery->work);
+	sock_put(delivery->sk);
+	free_rings(delivery);
+	atomic_long_sub(delivery->pages, &ring_pages);
+}

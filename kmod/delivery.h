@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* delivery.h: a capture's rings, and the worker that empties them into the owner's socket. */
+#ifndef FIELDPROF_DELIVERY_H
+#define FIELDPROF_DELIVERY_H
+
+#include <linux/cpumask.h>
+#include <linux/mutex.h>
+#include <linux/workqueue.h>
+
+#include "ring.h"
+
+struct sock;
+
+struct delivery {
+	struct ring __percpu *rings; /* with no data on CPUs that are not sampled */
+	struct sock *sk;
+	u32 portid;
+	u32 chunks; /* in each ring */
+	unsigned long pages; /* charged to the rings' share of memory */
+	struct irq_work wake;
+	struct delayed_work work;
+	struct mutex lock; /* makes the worker and a flush one reader */
+};
+
+/* Gives each of @cpus a ring. Returns -EDQUOT if that would pass the rings' share of memory. */
+int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
+		  const struct cpumask *cpus, u32 ring_bytes);
+/* No handler may still be writing. */
+void delivery_destroy(struct delivery *delivery);
+
+/* Sends every record committed before the call. Returns false if some have to wait. */
+bool delivery_flush(struct delivery *delivery);
+
+#endif

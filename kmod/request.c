@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/log2.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <net/sock.h>
+
+#include "netlink.h"
+#include "request.h"
+
+static const struct nla_policy event_policy[FIELDPROF_EVENT_A_COUNT] = {
+	[FIELDPROF_EVENT_A_TYPE] = { .type = NLA_U32 },
+	[FIELDPROF_EVENT_A_CONFIG] = { .type = NLA_U64 },
+	[FIELDPROF_EVENT_A_CONFIG1] = { .type = NLA_U64 },
+	[FIELDPROF_EVENT_A_CONFIG2] = { .type = NLA_U64 },
+	[FIELDPROF_EVENT_A_PERIOD] = { .type = NLA_U32 },
+	[FIELDPROF_EVENT_A_FLAGS] = { .type = NLA_U32 },
+	[FIELDPROF_EVENT_A_CPUS] = { .type = NLA_BINARY },
+};
+
+static u32 u32_or(const struct nlattr *attr, u32 fallback)
+{
+	return attr ? nla_get_u32(attr) : fallback;
+}
+
+static u64 u64_or_zero(const struct nlattr *attr)
+{
+	return attr ? nla_get_u64(attr) : 0;
+}
+
+int request_check_period(enum fieldprof_trigger trigger, u32 period, struct netlink_ext_ack *ack)
+{
+	if (period < fieldprof_min_period(trigger))
+		return refuse(ack, -ERANGE,
+			      "the shortest period is 100 for a counter and 20000 ns for a timer");
+	if (period > FIELDPROF_MAX_PERIOD)
+		return refuse(ack, -ERANGE, "the longest period is 2^31");
+	return 0;
+}
+
+static int parse_cpus(struct cpumask *cpus, const struct nlattr *attr, struct netlink_ext_ack *ack)
+{
+	unsigned int cpu, bits = nla_len(attr) / sizeof(u32) * 32;
+	const u32 *words = nla_data(attr);
+
+	for (cpu = 0; cpu < bits; cpu++) {
+		if (!(words[cpu / 32] & BIT(cpu % 32)))
+			continue;
+		if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+			return refuse(ack, -EINVAL, "this machine has no such CPU");
+		cpumask_set_cpu(cpu, cpus);
+	}
+	return cpumask_empty(cpus) ? refuse(ack, -EINVAL, "the set of CPUs is empty") : 0;
+}
+
+static int parse_event(struct event_request *event, const struct nlattr *nest,
+		       struct netlink_ext_ack *ack)
+{
+	struct nlattr *attrs[FIELDPROF_EVENT_A_COUNT];
+	int err;
+
+	err = nla_parse_nested(attrs, FIELDPROF_EVENT_A_COUNT - 1, nest, event_policy, ack);
+	if (err)
+		return err;
+	if (!attrs[FIELDPROF_EVENT_A_TYPE] || !attrs[FIELDPROF_EVENT_A_CONFIG])
+		return refuse(ack, -EINVAL, "an event needs a type and a config");
+
+	event->nest = nest;
+	event->type = nla_get_u32(attrs[FIELDPROF_EVENT_A_TYPE]);
+	event->config[0] = nla_get_u64(attrs[FIELDPROF_EVENT_A_CONFIG]);
+	event->config[1] = u64_or_zero(attrs[FIELDPROF_EVENT_A_CONFIG1]);
+	event->config[2] = u64_or_zero(attrs[FIELDPROF_EVENT_A_CONFIG2]);
+	event->period = u32_or(attrs[FIELDPROF_EVENT_A_PERIOD], 0);
+	event->flags = u32_or(attrs[FIELDPROF_EVENT_A_FLAGS], 0);
+	event->per_cpu = attrs[FIELDPROF_EVENT_A_CPUS];
+
+	if (event->type == PERF_TYPE_TRACEPOINT || event->type == PERF_TYPE_BREAKPOINT)
+		return refuse(ack, -EOPNOTSUPP, "tracepoints and breakpoints are not supported");
+	if (event->flags & ~FIELDPROF_EVENT_FLAGS)
+		return refuse(ack, -EOPNOTSUPP, "unknown event flag; update the module");
+	if (event->period) {
+		err = request_check_period(fieldprof_trigger(event->type, event->config[0]),
+					   event->period, ack);
+		if (err)
+			return err;
+	}
+	if (event->per_cpu)
+		return parse_cpus(&event->cpus, attrs[FIELDPROF_EVENT_A_CPUS], ack);
+	cpumask_copy(&event->cpus, cpu_possible_mask);
+	return 0;
+}
+
+static int parse_events(struct request *request, struct genl_info *info)
+{
+	struct netlink_ext_ack *ack = info->extack;
+	unsigned int counters = 0;
+	struct nlattr *attr;
+	int left, err;
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		struct event_request *event;
+
+		if (nla_type(attr) != FIELDPROF_A_EVENT)
+			continue;
+		if (request->nr_events == FIELDPROF_MAX_EVENTS)
+			return refuse(ack, -E2BIG, "a capture takes at most 32 events");
+
+		event = &request->events[request->nr_events++];
+		err = parse_event(event, attr, ack);
+		if (!err && !event->per_cpu && !request->nr_tids)
+			err = refuse(ack, -EINVAL, "an event needs CPUs or threads to count on");
+		if (err) {
+			NL_SET_BAD_ATTR(ack, attr);
+			return err;
+		}
+		counters += event->per_cpu ? cpumask_weight(&event->cpus) : request->nr_tids;
+		if (event->period)
+			cpumask_or(&request->sampled_cpus, &request->sampled_cpus, &event->cpus);
+	}
+	if (!request->nr_events)
+		return refuse(ack, -EINVAL, "a capture needs an event");
+	if (counters > FIELDPROF_MAX_COUNTERS)
+		return refuse(ack, -E2BIG, "events times threads or CPUs may be at most 8192");
+	return 0;
+}
+
+static int parse_capture(struct request *request, struct genl_info *info)
+{
+	const struct nlattr *tids = info->attrs[FIELDPROF_A_TIDS];
+	struct netlink_ext_ack *ack = info->extack;
+	u32 bytes = u32_or(info->attrs[FIELDPROF_A_RING_BYTES], FIELDPROF_DEFAULT_RING_BYTES);
+
+	request->ring_bytes = bytes;
+	request->flags = u32_or(info->attrs[FIELDPROF_A_FLAGS], 0);
+	if (tids) {
+		request->tids = nla_data(tids);
+		request->nr_tids = nla_len(tids) / sizeof(u32);
+	}
+
+	if (request->flags & ~FIELDPROF_CAPTURE_FLAGS)
+		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; update the module");
+	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||
+	    bytes > FIELDPROF_MAX_RING_BYTES)
+		return refuse(ack, -ERANGE, "a ring's size is a power of two, 32 KiB to 4 MiB");
+	if (READ_ONCE(request->sk->sk_rcvbuf) < FIELDPROF_MIN_RCVBUF)
+		return refuse(ack, -ENOBUFS, "the socket needs a receive buffer of 64 KiB or more");
+	return parse_events(request, info);
+}
+
+struct request *request_parse(struct sk_buff *skb, struct genl_info *info)
+{
+	struct request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	int err;
+
+	if (!request)
+		return ERR_PTR(refuse(info->extack, -ENOMEM, "out of memory"));
+
+	request->sk = NETLINK_CB(skb).sk;
+	request->portid = info->snd_portid;
+	err = parse_capture(request, info);
+	if (err) {
+		kvfree(request);
+		return ERR_PTR(err);
+	}
+	return request;
+}

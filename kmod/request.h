@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* request.h: a START command, parsed and checked against the limits. */
+#ifndef FIELDPROF_REQUEST_H
+#define FIELDPROF_REQUEST_H
+
+#include <linux/cpumask.h>
+#include <net/genetlink.h>
+
+#include "fieldprof_netlink.h"
+
+struct event_request {
+	const struct nlattr *nest; /* for an extended ack to point at */
+	u64 config[3];
+	u32 type;
+	u32 period;
+	u32 flags;
+	bool per_cpu;
+	struct cpumask cpus; /* where it may fire: every possible CPU if it follows threads */
+};
+
+/* Points into the message, so it lives no longer than the command. */
+struct request {
+	struct sock *sk;
+	u32 portid;
+	u32 flags;
+	u32 ring_bytes;
+	const u32 *tids;
+	unsigned int nr_tids;
+	struct cpumask sampled_cpus;
+	unsigned int nr_events;
+	struct event_request events[FIELDPROF_MAX_EVENTS];
+};
+
+/* Returns a request to kvfree(), or an ERR_PTR() with the extended ack set. */
+struct request *request_parse(struct sk_buff *skb, struct genl_info *info);
+
+int request_check_period(enum fieldprof_trigger trigger, u32 period, struct netlink_ext_ack *ack);
+
+#endif

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/slab.h>
+#include <linux/topology.h>
+#include <linux/vmalloc.h>
+
+#include "ring.h"
+
+static u32 chunk_start(u32 position)
+{
+	return round_down(position, RING_CHUNK_BYTES);
+}
+
+static u32 *chunk_end(const struct ring *ring, u32 position)
+{
+	return &ring->chunk_ends[(position & ring->mask) / RING_CHUNK_BYTES];
+}
+
+int ring_init(struct ring *ring, int cpu, u32 bytes, struct irq_work *wake)
+{
+	ring->mask = bytes - 1;
+	ring->wake = wake;
+	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
+	if (!ring->chunk_ends)
+		return -ENOMEM;
+	ring->data = vzalloc_node(bytes, cpu_to_node(cpu));
+	return ring->data ? 0 : -ENOMEM;
+}
+
+void ring_destroy(struct ring *ring)
+{
+	vfree(ring->data);
+	kfree(ring->chunk_ends);
+}
+
+/* Context: any, with the ring claimed by ring_reserve(). */
+bool ring_next_chunk(struct ring *ring)
+{
+	u32 next = chunk_start(ring->head) + RING_CHUNK_BYTES;
+
+	/* Pairs with the release in ring_consume(). */
+	if (next - chunk_start(smp_load_acquire(&ring->tail)) > ring->mask)
+		return false;
+
+	*chunk_end(ring, ring->head) = ring->head;
+	/* Pairs with the acquire in ring_head(). */
+	smp_store_release(&ring->head, next);
+	irq_work_queue(ring->wake);
+	return true;
+}
+
+u32 ring_head(struct ring *ring)
+{
+	/* Pairs with the releases in ring_commit() and ring_next_chunk(). */
+	return smp_load_acquire(&ring->head);
+}
+
+u32 ring_full_head(struct ring *ring)
+{
+	return chunk_start(ring_head(ring));
+}
+
+bool ring_has_before(const struct ring *ring, u32 head)
+{
+	return (s32)(head - ring->tail) > 0;
+}
+
+static bool tail_shares_chunk(const struct ring *ring, u32 head)
+{
+	return chunk_start(ring->tail) == chunk_start(head);
+}
+
+const void *ring_peek(const struct ring *ring, u32 head, u32 *len)
+{
+	*len = (tail_shares_chunk(ring, head) ? head : *chunk_end(ring, ring->tail)) - ring->tail;
+	return ring->data + (ring->tail & ring->mask);
+}
+
+void ring_consume(struct ring *ring, u32 head)
+{
+	if (!tail_shares_chunk(ring, head))
+		head = chunk_start(ring->tail) + RING_CHUNK_BYTES;
+	/* Pairs with the acquire in ring_next_chunk(). */
+	smp_store_release(&ring->tail, head);
+}

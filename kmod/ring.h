@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * ring.h: one CPU's queue of records, written by overflow handlers and read by the sender.
+ *
+ * The ring is cut into chunks, each of which fits one message. No record crosses a chunk, so the
+ * reader never parses them, and the writer looks at the reader only when it leaves a chunk.
+ */
+#ifndef FIELDPROF_RING_H
+#define FIELDPROF_RING_H
+
+#include <linux/cache.h>
+#include <linux/irq_work.h>
+#include <linux/types.h>
+
+#include "fieldprof_netlink.h"
+
+#define RING_CHUNK_BYTES FIELDPROF_MAX_MESSAGE_BYTES
+/* Leaves room for netlink's headers and skb_shared_info in an allocation of the chunk's size. */
+#define RING_CHUNK_FILL (RING_CHUNK_BYTES - 1024)
+
+/* Positions are byte counts that run freely; masking one gives its place in @data. */
+struct ring {
+	void *data;
+	u32 mask;
+	u32 head;
+	bool busy;
+	u32 *chunk_ends; /* the position at which the writer left each chunk */
+	struct irq_work *wake; /* queued when a chunk fills */
+
+	u32 tail ____cacheline_aligned;
+};
+
+int ring_init(struct ring *ring, int cpu, u32 bytes, struct irq_work *wake);
+/* Also takes a zeroed ring. */
+void ring_destroy(struct ring *ring);
+
+bool ring_next_chunk(struct ring *ring);
+
+/*
+ * Returns room for a record, which ring_commit() must publish, or NULL if the ring is full or
+ * this is an NMI that interrupted another writer.
+ *
+ * Context: any, on the ring's CPU, with interrupts off.
+ */
+static __always_inline void *ring_reserve(struct ring *ring, u32 len)
+{
+	if (unlikely(READ_ONCE(ring->busy)))
+		return NULL;
+	WRITE_ONCE(ring->busy, true);
+	/* Only this CPU looks at busy, so only the compiler needs ordering. */
+	barrier();
+
+	if (unlikely(ring->head % RING_CHUNK_BYTES + len > RING_CHUNK_FILL) &&
+	    !ring_next_chunk(ring)) {
+		WRITE_ONCE(ring->busy, false);
+		return NULL;
+	}
+	return ring->data + (ring->head & ring->mask);
+}
+
+static __always_inline void ring_commit(struct ring *ring, u32 len)
+{
+	/* Pairs with the acquire in ring_head(). */
+	smp_store_release(&ring->head, ring->head + len);
+	barrier();
+	WRITE_ONCE(ring->busy, false);
+}
+
+/* The reader's side. Context: process, one caller at a time. */
+
+/* The position before which all records are whole. */
+u32 ring_head(struct ring *ring);
+/* The same, less the chunk that is still being filled. */
+u32 ring_full_head(struct ring *ring);
+bool ring_has_before(const struct ring *ring, u32 head);
+/* The oldest records before @head, up to the end of their chunk. @len may come back as 0. */
+const void *ring_peek(const struct ring *ring, u32 head, u32 *len);
+/* Gives the writer back what ring_peek() returned for the same @head. */
+void ring_consume(struct ring *ring, u32 head);
+
+#endif

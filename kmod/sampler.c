@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * All that sampler_overflow() calls may run in an NMI: it takes no lock, allocates nothing and
+ * touches only this CPU's data.
+ */
+#include <linux/random.h>
+#include <linux/sched.h>
+#include <linux/timekeeping.h>
+#include <linux/u64_stats_sync.h>
+
+#include "arch/irq.h"
+#include "fieldprof_record.h"
+#include "sampler.h"
+
+/* The rate is judged once in this many samples. */
+#define BURST_SAMPLES 32
+#define MIN_BURST_NS (BURST_SAMPLES * (NSEC_PER_SEC / FIELDPROF_MAX_RATE))
+/* What perf's core leaves in hw.interrupts when it stops a counter until the next tick. */
+#define THROTTLED_BY_CORE (~0ULL)
+
+struct sampler_cpu {
+	struct ring *ring;
+	u32 random;
+	u32 burst_left;
+	u32 min_period; /* above the sampler's period while this CPU is throttled */
+	u64 burst_start_ns;
+
+	/* Keeps 32-bit readers from tearing these. An event's handler never interrupts itself. */
+	struct u64_stats_sync sync;
+	u64 lost;
+	u64 throttled;
+};
+
+static noinline void count_one(struct sampler_cpu *cpu, u64 *counter)
+{
+	u64_stats_update_begin(&cpu->sync);
+	(*counter)++;
+	u64_stats_update_end(&cpu->sync);
+}
+
+/*
+ * Throttles by doubling the period rather than by stopping the counter. Samples carry their
+ * period, so the profile stays unbiased and its counts stay right.
+ */
+static noinline void judge_burst(const struct sampler *sampler, struct sampler_cpu *cpu, u32 period,
+				 u64 now)
+{
+	u64 elapsed = now - cpu->burst_start_ns;
+
+	cpu->burst_start_ns = now;
+	cpu->burst_left = BURST_SAMPLES;
+
+	/* Such an event cannot outrun the code that causes it. */
+	if (sampler->trigger == FIELDPROF_TRIGGER_CALL)
+		return;
+
+	if (elapsed < MIN_BURST_NS) {
+		cpu->min_period = min(period, FIELDPROF_MAX_PERIOD / 2) * 2;
+		count_one(cpu, &cpu->throttled);
+	} else if (elapsed > 4 * MIN_BURST_NS) {
+		cpu->min_period /= 2;
+	}
+}
+
+/* Uniform within a quarter of @period on either side, so that the mean is @period. */
+static u32 add_jitter(struct sampler_cpu *cpu, u32 period)
+{
+	u32 reach = period / 4;
+
+	cpu->random = cpu->random * 1664525 + 1013904223;
+	return period - reach + (u32)(mul_u32_u32(cpu->random, 2 * reach + 1) >> 32);
+}
+
+/*
+ * Sets the next interval that is not yet under way, and returns the nominal period of the one
+ * that has just ended. perf_sample_data cannot tell that: it includes the jitter, and on e500 and
+ * for timers it describes another interval.
+ *
+ * The periods in flight belong to the counter, and an inherited counter comes with no room of
+ * ours. So they live in the two fields that perf's core uses only in its own frequency mode.
+ */
+static u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
+			  struct hw_perf_event *hw, u32 period)
+{
+	u32 interval = sampler->jitter ? add_jitter(cpu, period) : period;
+	u32 ended = hw->freq_time_stamp;
+
+	if (unlikely(!ended)) {
+		ended = hw->sample_period;
+		hw->freq_count_stamp = ended;
+	}
+	hw->sample_period = interval;
+
+	if (sampler->trigger == FIELDPROF_TRIGGER_PMU) {
+		/* The driver has reloaded the counter already. */
+		hw->freq_time_stamp = hw->freq_count_stamp;
+		hw->freq_count_stamp = period;
+		return ended;
+	}
+
+	hw->freq_time_stamp = period;
+	if (sampler->trigger == FIELDPROF_TRIGGER_CALL) {
+		hw->last_period = interval;
+		local64_set(&hw->period_left, -(s64)interval);
+	}
+	return ended;
+}
+
+static enum fieldprof_context sample_context(const struct sampler *sampler, struct pt_regs *regs)
+{
+	if (user_mode(regs))
+		return FIELDPROF_CONTEXT_USER;
+	if (sampler->trigger == FIELDPROF_TRIGGER_CALL ? hardirq_count() :
+							 arch_interrupted_hardirq(regs))
+		return FIELDPROF_CONTEXT_HARDIRQ;
+	if (in_serving_softirq())
+		return FIELDPROF_CONTEXT_SOFTIRQ;
+	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
+}
+
+static void fill_task(const struct sampler *sampler, struct fieldprof_sample *sample)
+{
+	if (likely(!sampler->pid_ns)) {
+		sample->pid = task_tgid_nr(current);
+		sample->tid = task_pid_nr(current);
+	} else {
+		sample->pid = task_tgid_nr_ns(current, sampler->pid_ns);
+		sample->tid = task_pid_nr_ns(current, sampler->pid_ns);
+	}
+}
+
+void sampler_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+{
+	const struct sampler *sampler = event->overflow_handler_context;
+	struct fieldprof_sample *sample;
+	struct sampler_cpu *cpu;
+	unsigned long flags;
+	u32 period, ended;
+	u64 now;
+
+	/* A page fault's handler runs with interrupts on, and another event's may land in it. */
+	local_irq_save(flags);
+	cpu = this_cpu_ptr(sampler->cpus);
+	now = ktime_get_mono_fast_ns();
+
+	period = max(READ_ONCE(sampler->period), cpu->min_period);
+	ended = advance_period(sampler, cpu, &event->hw, period);
+	if (unlikely(!--cpu->burst_left))
+		judge_burst(sampler, cpu, period, now);
+	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
+		count_one(cpu, &cpu->throttled);
+
+	sample = ring_reserve(cpu->ring, sizeof(*sample));
+	if (likely(sample)) {
+		sample->size = sizeof(*sample);
+		sample->event = sampler->event_index;
+		sample->context = sample_context(sampler, regs);
+		sample->period = ended;
+		sample->time_ns = now;
+		sample->ip = instruction_pointer(regs);
+		fill_task(sampler, sample);
+		ring_commit(cpu->ring, sizeof(*sample));
+	} else {
+		count_one(cpu, &cpu->lost);
+	}
+	local_irq_restore(flags);
+}
+
+int sampler_init(struct sampler *sampler, struct ring __percpu *rings)
+{
+	int i;
+
+	sampler->cpus = alloc_percpu(struct sampler_cpu);
+	if (!sampler->cpus)
+		return -ENOMEM;
+
+	for_each_possible_cpu(i) {
+		struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
+
+		cpu->ring = per_cpu_ptr(rings, i);
+		cpu->random = get_random_u32();
+		cpu->burst_left = BURST_SAMPLES;
+		cpu->burst_start_ns = ktime_get_mono_fast_ns();
+		u64_stats_init(&cpu->sync);
+	}
+	return 0;
+}
+
+void sampler_destroy(struct sampler *sampler)
+{
+	free_percpu(sampler->cpus);
+}
+
+void sampler_read(const struct sampler *sampler, int i, struct fieldprof_total *total)
+{
+	const struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
+	unsigned int start;
+
+	/* On a uniprocessor the sequence count compiles away, and only this keeps handlers out. */
+	local_irq_disable();
+	do {
+		start = u64_stats_fetch_begin(&cpu->sync);
+		total->lost = cpu->lost;
+		total->throttled = cpu->throttled;
+	} while (u64_stats_fetch_retry(&cpu->sync, start));
+	local_irq_enable();
+}

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The generic netlink interface of fieldprof.ko.
+ *
+ * A capture is one set of counters, owned by the socket that started it. No command names a
+ * capture: each acts on its sender's, so nobody else can reach it. Closing the socket frees it.
+ *
+ * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and
+ * every refusal carries extended-ack text. All but START fail with ENOENT without a capture.
+ * Values are in the machine's byte order; 64-bit attributes may be unaligned.
+ *
+ * FIELDPROF_CMD_START
+ *	Creates the capture and starts its counters.
+ *
+ *	FIELDPROF_A_EVENT: nested, one for each event, which are numbered from 0 in this order
+ *		FIELDPROF_EVENT_A_TYPE, _CONFIG: u32 and u64, as in struct perf_event_attr
+ *		FIELDPROF_EVENT_A_CONFIG1, _CONFIG2: u64, optional
+ *		FIELDPROF_EVENT_A_PERIOD: u32, events per sample; absent or 0 only counts
+ *		FIELDPROF_EVENT_A_FLAGS: u32, enum fieldprof_event_flag, optional
+ *		FIELDPROF_EVENT_A_CPUS: u32[], a bitmap. Counts all that runs on these CPUs,
+ *			whenever they are online. If absent, the event follows FIELDPROF_A_TIDS.
+ *	FIELDPROF_A_TIDS: u32[], threads in the sender's PID namespace. Dead ones are skipped.
+ *	FIELDPROF_A_FLAGS: u32, enum fieldprof_capture_flag, optional
+ *	FIELDPROF_A_RING_BYTES: u32, the size of each CPU's ring, a power of two, optional
+ *
+ *	EEXIST: the socket has a capture. EBUSY: too many captures, or the PMU is reserved.
+ *	E2BIG: too many events or counters. ERANGE: a period or ring size is out of range.
+ *	ENOMEM: the rings would pass their share of memory. ENOBUFS: the socket's receive buffer
+ *	is under FIELDPROF_MIN_RCVBUF. ESRCH: no thread is alive. An event that the kernel refuses
+ *	gives the kernel's errno, and the extended ack points at its FIELDPROF_A_EVENT.
+ *
+ * FIELDPROF_CMD_SET_PERIOD
+ *	Changes the period of a sampling event, within two samples, in inherited counters too.
+ *
+ *	FIELDPROF_A_EVENT_INDEX: u32
+ *	FIELDPROF_A_PERIOD: u32
+ *
+ *	EINVAL: no such sampling event. ERANGE: as for START.
+ *
+ * FIELDPROF_CMD_FLUSH
+ *	Sends what the rings hold, then replies with:
+ *
+ *	FIELDPROF_A_TIME: u64, CLOCK_MONOTONIC. Every sample taken before it has been sent or
+ *		counted as lost. It stays where it was if the socket filled up: read, and repeat.
+ *	FIELDPROF_A_TOTAL: struct fieldprof_total, repeated
+ *
+ * FIELDPROF_CMD_STOP
+ *	Releases the counters. Their totals and the last samples stay, for FLUSH.
+ *
+ * FIELDPROF_CMD_SAMPLES
+ *	Sent by the module, with sequence number 0. It fills at most half of the receive buffer
+ *	with these, so the socket never overruns and a reply always finds room.
+ *
+ *	FIELDPROF_A_RECORDS: whole records, as in fieldprof_record.h. It is the first attribute,
+ *		which puts them at a multiple of 8 bytes from the start of the message.
+ *	FIELDPROF_A_CPU: u32, where they were taken
+ */
+#ifndef FIELDPROF_NETLINK_H
+#define FIELDPROF_NETLINK_H
+
+#include <linux/perf_event.h>
+#include <linux/types.h>
+
+#define FIELDPROF_GENL_NAME "fieldprof"
+/* Changes only if an old peer could be misled. New commands and attributes leave it alone. */
+#define FIELDPROF_GENL_VERSION 1
+
+#define FIELDPROF_MAX_CAPTURES 16
+#define FIELDPROF_MAX_EVENTS 32 /* per capture */
+#define FIELDPROF_MAX_COUNTERS 8192 /* per capture: events times threads or CPUs */
+#define FIELDPROF_MIN_RING_BYTES (32U << 10)
+#define FIELDPROF_DEFAULT_RING_BYTES (256U << 10)
+#define FIELDPROF_MAX_RING_BYTES (4U << 20)
+#define FIELDPROF_RAM_SHARE 8 /* all rings together take at most an eighth of RAM */
+#define FIELDPROF_MIN_RCVBUF (64U << 10)
+#define FIELDPROF_MAX_MESSAGE_BYTES (16U << 10) /* of FIELDPROF_CMD_SAMPLES */
+#define FIELDPROF_MAX_PERIOD (1U << 31)
+/* Samples a second, per event and CPU, past which the module stretches an interrupt's period. */
+#define FIELDPROF_MAX_RATE 25000
+
+/* What makes an event take a sample. */
+enum fieldprof_trigger {
+	FIELDPROF_TRIGGER_PMU, /* a counter's interrupt */
+	FIELDPROF_TRIGGER_TIMER, /* an hrtimer; the period is in nanoseconds */
+	FIELDPROF_TRIGGER_CALL, /* the kernel itself, as a page fault or the like happens */
+};
+
+static inline enum fieldprof_trigger fieldprof_trigger(__u32 type, __u64 config)
+{
+	if (type != PERF_TYPE_SOFTWARE)
+		return FIELDPROF_TRIGGER_PMU;
+	if (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK)
+		return FIELDPROF_TRIGGER_TIMER;
+	return FIELDPROF_TRIGGER_CALL;
+}
+
+static inline __u32 fieldprof_min_period(enum fieldprof_trigger trigger)
+{
+	if (trigger == FIELDPROF_TRIGGER_CALL)
+		return 1;
+	/* The kernel would raise a timer's period to 10 us without saying so. */
+	return trigger == FIELDPROF_TRIGGER_TIMER ? 20000 : 100;
+}
+
+enum fieldprof_cmd {
+	FIELDPROF_CMD_UNSPEC,
+	FIELDPROF_CMD_START,
+	FIELDPROF_CMD_SET_PERIOD,
+	FIELDPROF_CMD_FLUSH,
+	FIELDPROF_CMD_STOP,
+	FIELDPROF_CMD_SAMPLES,
+};
+
+enum fieldprof_attr {
+	FIELDPROF_A_UNSPEC,
+	FIELDPROF_A_EVENT,
+	FIELDPROF_A_TIDS,
+	FIELDPROF_A_FLAGS,
+	FIELDPROF_A_RING_BYTES,
+	FIELDPROF_A_EVENT_INDEX,
+	FIELDPROF_A_PERIOD,
+	FIELDPROF_A_TIME,
+	FIELDPROF_A_TOTAL,
+	FIELDPROF_A_RECORDS,
+	FIELDPROF_A_CPU,
+	FIELDPROF_A_COUNT
+};
+
+enum fieldprof_event_attr {
+	FIELDPROF_EVENT_A_UNSPEC,
+	FIELDPROF_EVENT_A_TYPE,
+	FIELDPROF_EVENT_A_CONFIG,
+	FIELDPROF_EVENT_A_CONFIG1,
+	FIELDPROF_EVENT_A_CONFIG2,
+	FIELDPROF_EVENT_A_PERIOD,
+	FIELDPROF_EVENT_A_FLAGS,
+	FIELDPROF_EVENT_A_CPUS,
+	FIELDPROF_EVENT_A_COUNT
+};
+
+enum fieldprof_capture_flag {
+	FIELDPROF_CAPTURE_INHERIT = 1 << 0, /* also follow threads and children started later */
+	FIELDPROF_CAPTURE_ON_EXEC = 1 << 1, /* a thread's counters wait for its next exec */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 2) - 1
+};
+
+enum fieldprof_event_flag {
+	FIELDPROF_EVENT_EXCLUDE_USER = 1 << 0,
+	FIELDPROF_EVENT_EXCLUDE_KERNEL = 1 << 1,
+	FIELDPROF_EVENT_JITTER = 1 << 2, /* vary each interval by up to a quarter of the period */
+	FIELDPROF_EVENT_FLAGS = (1 << 3) - 1
+};
+
+#define FIELDPROF_ANY_CPU (-1)
+
+/*
+ * One event's sums on one CPU since START. Counters that follow threads give their count and
+ * times under FIELDPROF_ANY_CPU, and their losses under the CPU where they happened.
+ */
+struct fieldprof_total {
+	__u32 event;
+	__s32 cpu;
+	__u64 count;
+	__u64 enabled_ns;
+	__u64 running_ns; /* below enabled_ns if the event had to share a counter */
+	__u64 lost; /* samples taken that found no room in the ring */
+	__u64 throttled; /* times that the module or the kernel held the rate down */
+};
+
+#endif

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The records that fieldprof.ko sends. They are in the machine's byte order, and the same for
+ * either word size, so that a 32-bit agent can run on a 64-bit kernel.
+ */
+#ifndef FIELDPROF_RECORD_H
+#define FIELDPROF_RECORD_H
+
+#include <linux/types.h>
+
+/* What the CPU was doing. Recordings store these values. */
+enum fieldprof_context {
+	FIELDPROF_CONTEXT_USER,
+	FIELDPROF_CONTEXT_KERNEL,
+	FIELDPROF_CONTEXT_SOFTIRQ,
+	FIELDPROF_CONTEXT_HARDIRQ,
+	FIELDPROF_CONTEXT_IDLE,
+};
+
+struct fieldprof_sample {
+	__u16 size; /* a multiple of 8; a reader skips what follows the fields that it knows */
+	__u8 event;
+	__u8 context;
+	__u32 period; /* of the interval that this sample ends, without jitter */
+	__u32 pid; /* in the owner's PID namespace; 0 for a task outside it */
+	__u32 tid;
+	__u64 time_ns; /* CLOCK_MONOTONIC */
+	__u64 ip;
+};
+
+#endif
