@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+#define MAX_TEXT_BYTES (1 << 20)
+#define TEXT_STEP_BYTES 4096
+
+static char *read_text(int fd)
+{
+	VEC(char) text = {};
+	ssize_t got;
+
+	do {
+		vec_reserve(&text, text.len + TEXT_STEP_BYTES + 1);
+		got = read(fd, text.at + text.len, TEXT_STEP_BYTES);
+		if (got < 0) {
+			vec_free(&text);
+			return NULL;
+		}
+		text.len += got;
+	} while (got && text.len < MAX_TEXT_BYTES);
+
+	while (text.len && isspace((u8)text.at[text.len - 1]))
+		text.len--;
+	text.at[text.len] = '\0';
+	return mem_resize(text.at, text.len + 1, 1);
+}
+
+char *file_text(const char *format, ...)
+{
+	char *path, *text;
+	va_list args;
+	int fd;
+
+	va_start(args, format);
+	path = mem_vprintf(format, args);
+	va_end(args);
+	fd = file_open_regular(path);
+	free(path);
+	if (fd < 0)
+		return NULL;
+	text = read_text(fd);
+	close(fd);
+	return text;
+}
+
+bool file_list(const char *folder, string_vec *names)
+{
+	struct dirent **entries;
+	int count = scandir(folder, &entries, NULL, alphasort);
+
+	if (count < 0)
+		return false;
+	for (int i = 0; i < count; i++) {
+		if (entries[i]->d_name[0] != '.')
+			vec_push(names, mem_strdup(entries[i]->d_name));
+		free(entries[i]);
+	}
+	free(entries);
+	return true;
+}
+
+int file_open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status))
+		return -1;
+	if (!S_ISREG(status.st_mode)) {
+		errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+		return -1;
+	}
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+bool file_read_at(int fd, void *buffer, size_t len, u64 offset)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t got = pread(fd, (char *)buffer + done, len - done, (off_t)(offset + done));
+
+		if (!got)
+			errno = ENODATA;
+		if (got <= 0)
+			return false;
+		done += got;
+	}
+	return true;
+}
+
+bool file_write(int fd, const void *data, size_t len)
+{
+	for (size_t done = 0; done < len;) {
+		ssize_t put = write(fd, (const char *)data + done, len - done);
+
+		if (put < 0)
+			return false;
+		done += put;
+	}
+	return true;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* base/file.h: whole reads and writes. Failures leave errno set. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/vec.h"
+
+/* Returns the first megabyte of a file, as a string without trailing white space, or NULL. */
+PRINTF_LIKE(1, 2) char *file_text(const char *format, ...);
+/* Appends the names in a folder, sorted, leaving out those that start with a dot. */
+bool file_list(const char *folder, string_vec *names);
+
+/* Opens a regular file for reading, and never a FIFO or a device, which might block or act. */
+int file_open_regular(const char *path);
+/* Fails with ENODATA at the end of the file. */
+bool file_read_at(int fd, void *buffer, size_t len, u64 offset);
+bool file_write(int fd, const void *data, size_t len);
+
+#endif

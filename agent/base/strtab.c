@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/strtab.h"
+
+/* Strings with the same hash take one @rival number each. */
+struct hash_key {
+	u32 hash;
+	u32 rival;
+};
+
+void strtab_init(struct strtab *strtab)
+{
+	*strtab = (struct strtab){};
+	table_init(&strtab->hashes, sizeof(struct hash_key), sizeof(struct hash_key));
+}
+
+void strtab_free(struct strtab *strtab)
+{
+	table_free(&strtab->hashes);
+	string_vec_free(&strtab->texts);
+}
+
+u32 strtab_add(struct strtab *strtab, const char *text)
+{
+	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };
+
+	for (;; key.rival++) {
+		u32 number = table_add(&strtab->hashes, &key);
+
+		if (number == strtab->texts.len)
+			vec_push(&strtab->texts, mem_strdup(text));
+		else if (strcmp(strtab_text(strtab, number), text) != 0)
+			continue;
+		return number;
+	}
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* base/strtab.h: numbers distinct strings 0, 1, 2... The strings never move. */
+#ifndef BASE_STRTAB_H
+#define BASE_STRTAB_H
+
+#include "base/table.h"
+#include "base/vec.h"
+
+struct strtab {
+	struct table hashes;
+	string_vec texts;
+};
+
+void strtab_init(struct strtab *strtab);
+void strtab_free(struct strtab *strtab);
+
+u32 strtab_add(struct strtab *strtab, const char *text);
+
+static inline const char *strtab_text(const struct strtab *strtab, u32 number)
+{
+	return strtab->texts.at[number];
+}
+
+#endif

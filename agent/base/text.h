@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* base/text.h: small jobs on strings. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include "base/vec.h"
+
+/* Cuts white space off both ends, in place. */
+char *text_trim(char *text);
+/* What follows the byte-order mark that some editors put first. */
+char *text_skip_bom(char *text);
+/* Appends the parts between any of @separators, trimmed, and leaves out empty ones. */
+void text_split(const char *text, const char *separators, string_vec *parts);
+bool text_starts_with(const char *text, const char *prefix);
+/* What follows the last slash. */
+const char *text_basename(const char *path);
+/* Appends to the allocated string *@text, which may be NULL. */
+PRINTF_LIKE(2, 3) void text_append(char **text, const char *format, ...);
+
+/* Returns a copy that is UTF-8 and safe on a terminal: other bytes become \xNN. */
+char *text_printable(const char *text);
+/* The characters in UTF-8 text. */
+size_t text_width(const char *text);
+
+#endif

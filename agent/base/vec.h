@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* base/vec.h: growing arrays. A zeroed one is empty; growth moves the items. */
+#ifndef BASE_VEC_H
+#define BASE_VEC_H
+
+#include "base/mem.h"
+
+#define VEC(type)           \
+	struct {            \
+		type *at;   \
+		size_t len; \
+		size_t cap; \
+	}
+
+/* Returns @at with room for @want items. */
+NEVER_NULL void *vec_grow(void *at, size_t *cap, size_t want, size_t size);
+
+#define vec_reserve(v, want) \
+	((v)->at = vec_grow((v)->at, &(v)->cap, (want), sizeof(__typeof__(*(v)->at))))
+
+#define vec_push(v, ...)                                    \
+	do {                                                \
+		__typeof__(*(v)->at) item_ = (__VA_ARGS__); \
+		vec_reserve(v, (v)->len + 1);               \
+		(v)->at[(v)->len++] = item_;                \
+	} while (0)
+
+#define vec_last(v) (&(v)->at[(v)->len - 1])
+
+#define vec_for_each(item, v) \
+	for (__typeof__((v)->at[0]) *item = (v)->at; item && item < (v)->at + (v)->len; item++)
+
+#define vec_sort(v, compare)                                                             \
+	do {                                                                             \
+		if ((v)->len)                                                            \
+			qsort((v)->at, (v)->len, sizeof(__typeof__(*(v)->at)), compare); \
+	} while (0)
+
+#define vec_free(v)                      \
+	do {                             \
+		free((v)->at);           \
+		(v)->at = NULL;          \
+		(v)->len = (v)->cap = 0; \
+	} while (0)
+
+typedef VEC(u32) u32_vec;
+/* Borrows its strings. */
+typedef VEC(const char *) name_vec;
+/* Owns its strings. */
+typedef VEC(char *) string_vec;
+
+void string_vec_free(string_vec *strings);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* cmd/cmd.h: the commands, and how they talk to the user. */
+#ifndef CMD_CMD_H
+#define CMD_CMD_H
+
+#include <getopt.h>
+
+#include "base/error.h"
+#include "report/sheet.h"
+
+#define EXIT_USAGE 2
+#define DEFAULT_RECORDING "fieldprof.data"
+
+struct cmd {
+	const char *name;
+	const char *purpose;
+	const char *help;
+	/* argv[0] is the command's name. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct cmd cmd_record, cmd_report, cmd_import;
+
+/* Prints a line on standard error, behind the program's name. */
+PRINTF_LIKE(1, 2) void say(const char *format, ...);
+/* Prints the warnings that it has not printed yet. */
+void say_warnings(struct warnings *warnings);
+/* These print the error, and return the exit status for it. */
+int fail(const struct error *err);
+int fail_usage(const struct cmd *cmd, const struct error *err);
+
+/* Takes an option's letter or value, and its argument. */
+typedef int option_handler(void *context, int option, const char *argument, struct error *err);
+
+/*
+ * Reads options as getopt_long() does, leaving optind at the first operand. @letters begins with
+ * ":h", or "+:h" to stop at the first operand. For --help, prints the help and exits.
+ */
+int parse_options(const struct cmd *cmd, int argc, char **argv, const char *letters,
+		  const struct option *options, option_handler *handle, void *context,
+		  struct error *err);
+/* A whole number from 1 to @max. */
+int parse_positive(const char *option, const char *text, u64 max, u64 *value, struct error *err);
+int parse_format(const char *text, enum format *format, struct error *err);
+
+#endif

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <string.h>
+
+#include "cmd/cmd.h"
+#include "event/event.h"
+#include "exchange/folded.h"
+#include "store/writer.h"
+
+enum {
+	OPTION_PMU = 256
+};
+
+struct import {
+	const char *event;
+	const char *pmu;
+	const char *input;
+	const char *output;
+	u64 period;
+	struct dict dict;
+	struct window window;
+};
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	struct import *import = context;
+
+	switch (option) {
+	case 'e':
+		if (import->event || !*argument)
+			return error_set(err, -EINVAL,
+					 "a folded file holds one event: give -e one name");
+		import->event = argument;
+		return 0;
+	case 'c':
+		return parse_positive("-c", argument, U64_MAX, &import->period, err);
+	case 'o':
+		import->output = argument;
+		return 0;
+	default:
+		import->pmu = argument;
+		return 0;
+	}
+}
+
+static int parse(struct import *import, int argc, char **argv, struct error *err)
+{
+	static const struct option options[] = {
+		{ "event", required_argument, NULL, 'e' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "pmu", required_argument, NULL, OPTION_PMU },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+
+	if (parse_options(&cmd_import, argc, argv, ":he:c:o:", options, take_option, import, err))
+		return err->code;
+	if (!import->event || !import->output || optind != argc - 1)
+		return error_set(err, -EINVAL,
+				 "import needs -e EVENT, -o FILE and one folded file");
+	import->input = argv[optind];
+	return 0;
+}
+
+static void describe(struct import *import)
+{
+	struct dict *dict = &import->dict;
+	struct window_event described = { .pmu = dict_add_string(dict, import->pmu) };
+	struct catalog catalog;
+	event_vec events = {};
+
+	catalog_init(&catalog);
+	event_describe(&catalog, import->event, import->pmu, &events);
+	described.name = dict_add_string(dict, events.at->name);
+	described.meaning = dict_add_string(dict, events.at->meaning);
+	import->period = events.at->period ?: import->period;
+	event_vec_free(&events);
+	catalog_free(&catalog);
+
+	window_start_stream(&import->window);
+	vec_push(&import->window.events, described);
+	import->window.origin = dict_add_property(dict, ID_NONE, "source", "import");
+}
+
+static int read_input(struct import *import, struct error *err)
+{
+	bool is_stdin = !strcmp(import->input, "-");
+	FILE *file = is_stdin ? stdin : fopen(import->input, "re");
+	int ret;
+
+	if (!file) {
+		error_describe_errno(err, "cannot open %s", import->input);
+		return error_advise(err, "Name a file of folded stacks, or - for standard input.");
+	}
+	ret = folded_read(file, import->period, &import->dict, &import->window, err);
+	if (!is_stdin)
+		fclose(file);
+	if (!ret && !import->window.rows.len)
+		say("%s holds no samples", import->input);
+	return ret ? error_prefix(err, "%s", is_stdin ? "standard input" : import->input) : 0;
+}
+
+static int write_output(struct import *import, struct error *err)
+{
+	struct output *output = output_open(import->output, err);
+	struct writer *writer = output ? writer_new(output, &import->dict, err) : NULL;
+	int ret = err->code;
+
+	if (writer)
+		ret = writer_add_window(writer, &import->window, err) ?: output_commit(output, err);
+	writer_free(writer);
+	output_close(output);
+	return ret;
+}
+
+static int run(int argc, char **argv)
+{
+	struct import import = { .pmu = "", .period = 1 };
+	struct error err = {};
+	int ret;
+
+	if (parse(&import, argc, argv, &err))
+		return fail_usage(&cmd_import, &err);
+	signal(SIGXFSZ, SIG_IGN);
+	dict_init(&import.dict);
+	window_init(&import.window);
+	describe(&import);
+	ret = read_input(&import, &err) ?: write_output(&import, &err);
+	window_free(&import.window);
+	dict_free(&import.dict);
+	return ret ? fail(&err) : EXIT_SUCCESS;
+}
+
+const struct cmd cmd_import = {
+	.name = "import",
+	.purpose = "make a recording from another profiler's folded stacks",
+	.help = "usage: fieldprof import -e EVENT [-c PERIOD] [--pmu NAME] -o FILE FOLDED\n"
+		"\n"
+		"FOLDED is a file, or -, with lines such as 'main;libc.so.6`qsort 42'.\n"
+		"\n"
+		"  -e, --event EVENT    what the samples are of\n"
+		"  -c, --count PERIOD   how many events a sample stands for (default 1)\n"
+		"      --pmu NAME       the PMU that took them, on a board with several\n"
+		"  -o, --output FILE    - for standard output; the previous file is kept as FILE.old\n"
+		"\n"
+		"  fieldprof import -e CPU_CLK -c 45000 -o clk.data clk.folded\n",
+	.run = run,
+};

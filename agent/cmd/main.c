@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "cmd/cmd.h"
+
+static const struct cmd *const commands[] = { &cmd_record, &cmd_report, &cmd_import };
+
+static void print_usage(FILE *out)
+{
+	fputs("usage: fieldprof COMMAND [OPTION...]\n\n", out);
+	array_for_each(cmd, commands)
+		fprintf(out, "  %-8s %s\n", (*cmd)->name, (*cmd)->purpose);
+	fputs("\n'fieldprof COMMAND --help' tells more.\n", out);
+}
+
+static int run(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	array_for_each(cmd, commands)
+		if (!strcmp(argv[1], (*cmd)->name))
+			return (*cmd)->run(argc - 1, argv + 1);
+
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_usage(stdout);
+	} else if (!strcmp(argv[1], "--version")) {
+		puts("fieldprof " FIELDPROF_VERSION);
+	} else {
+		say("there is no command '%s'", argv[1]);
+		print_usage(stderr);
+		return EXIT_USAGE;
+	}
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	int status = run(argc, argv);
+	struct error err;
+
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	error_describe_errno(&err, "cannot write to standard output");
+	return fail(&err);
+}

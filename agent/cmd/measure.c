@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "cmd/measure.h"
+#include "record/command.h"
+
+static int parse_ids(const char *option, const char *list, u32_vec *ids, struct error *err)
+{
+	string_vec words = {};
+	u64 id;
+	int ret;
+
+	/* Spaces are what pidof puts between them. */
+	text_split(list, ", \n", &words);
+	ret = words.len ? 0 : error_set(err, -EINVAL, "%s needs an ID", option);
+	for (size_t i = 0; !ret && i < words.len; i++) {
+		ret = parse_positive(option, words.at[i], INT_MAX, &id, err);
+		if (!ret)
+			vec_push(ids, id);
+	}
+	string_vec_free(&words);
+	return ret;
+}
+
+static int parse_source(const char *name, const struct source_ops **source, struct error *err)
+{
+	static const struct source_ops *const sources[] = { &kmod_source, &perf_source };
+
+	array_for_each(ops, sources) {
+		if (!strcasecmp(name, (*ops)->name)) {
+			*source = *ops;
+			return 0;
+		}
+	}
+	return error_set(err, -EINVAL, "--source takes kmod or perf, not '%s'", name);
+}
+
+int measure_option(struct measure *measure, int option, const char *argument, struct error *err)
+{
+	struct target *target = &measure->target;
+
+	switch (option) {
+	case 'e':
+		vec_push(&measure->event_lists, argument);
+		return 0;
+	case OPTION_SOURCE:
+		return parse_source(argument, &measure->plan.source, err);
+	case 'a':
+		target->whole_cpus = true;
+		return 0;
+	case 'C':
+		target->whole_cpus = target->some_cpus = true;
+		if (cpuset_parse(&target->cpus, argument) && cpuset_count(&target->cpus))
+			return 0;
+		return error_set(err, -EINVAL, "-C takes CPUs as in 0,2-3, not '%s'", argument);
+	case 'p':
+		return parse_ids("-p", argument, &target->pids, err);
+	case 't':
+		return parse_ids("-t", argument, &target->tids, err);
+	default:
+		if (parse_duration(argument, &target->duration_ns) && target->duration_ns)
+			return 0;
+		return error_set(err, -EINVAL,
+				 "--duration takes a time such as 10s or 500ms, not '%s'",
+				 argument);
+	}
+}
+
+int measure_resolve(struct measure *measure, char **operands, struct error *err)
+{
+	struct target *target = &measure->target;
+	int ret = 0;
+
+	if (target->whole_cpus + !!target->pids.len + !!target->tids.len > 1)
+		return error_set(err, -EINVAL, "choose one of -a or -C, -p, and -t");
+	target->command = *operands ? operands : NULL;
+
+	catalog_init(&measure->catalog);
+	machine_init(&measure->machine, "", &measure->catalog);
+	vec_for_each(list, &measure->event_lists)
+		ret = ret ?: event_parse(&measure->machine, *list, &measure->plan.events, err);
+	return ret;
+}
+
+int measure_fail(const struct error *err, int command_status)
+{
+	int status = fail(err);
+
+	return command_status == EXIT_NOT_FOUND || command_status == EXIT_CANNOT_RUN ?
+		       command_status :
+		       status;
+}
+
+void measure_free(struct measure *measure)
+{
+	event_vec_free(&measure->plan.events);
+	machine_free(&measure->machine);
+	catalog_free(&measure->catalog);
+	vec_free(&measure->event_lists);
+	vec_free(&measure->target.pids);
+	vec_free(&measure->target.tids);
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* cmd/measure.h: the options that say what to measure: events, source and target. */
+#ifndef CMD_MEASURE_H
+#define CMD_MEASURE_H
+
+#include "cmd/cmd.h"
+#include "record/plan.h"
+#include "record/run.h"
+
+enum {
+	OPTION_SOURCE = 256,
+	OPTION_DURATION,
+	OPTION_FIRST_FREE
+};
+
+#define MEASURE_LETTERS "e:aC:p:t:"
+/* clang-format off */
+#define MEASURE_OPTIONS \
+	{ "event", required_argument, NULL, 'e' }, \
+	{ "source", required_argument, NULL, OPTION_SOURCE }, \
+	{ "all-cpus", no_argument, NULL, 'a' }, \
+	{ "cpu", required_argument, NULL, 'C' }, \
+	{ "pid", required_argument, NULL, 'p' }, \
+	{ "tid", required_argument, NULL, 't' }, \
+	{ "duration", required_argument, NULL, OPTION_DURATION }
+/* clang-format on */
+
+#define MEASURE_HELP                                                                      \
+	"TARGET, which is -a if none is given:\n"                                         \
+	"  -a, --all-cpus        everything that runs\n"                                  \
+	"  -C, --cpu CPUS        everything on these CPUs, as in 0,2-3\n"                 \
+	"  -p, --pid PIDS        these processes, their threads and their new children\n" \
+	"  -t, --tid TIDS        these threads alone\n"                                   \
+	"      --duration TIME   stop after 10s, 500ms or 2h; Ctrl-C stops at any time\n" \
+	"  -- COMMAND...         run it and measure it; with one of the above, until it ends\n"
+
+struct measure {
+	name_vec event_lists;
+	struct target target;
+	struct catalog catalog;
+	struct machine machine;
+	struct plan plan;
+};
+
+int measure_option(struct measure *measure, int option, const char *argument, struct error *err);
+/* Takes the operands as the command, looks at the machine, and resolves the events. */
+int measure_resolve(struct measure *measure, char **operands, struct error *err);
+/* Prints the error. Returns 1, or the status of a command that could not be run, as a shell does. */
+int measure_fail(const struct error *err, int command_status);
+void measure_free(struct measure *measure);
+
+#endif

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "cmd/measure.h"
+#include "record/recorder.h"
+#include "store/writer.h"
+
+#define WINDOW_NS (10 * NS_PER_S)
+
+enum {
+	OPTION_LABEL = OPTION_FIRST_FREE,
+	OPTION_COUNTER
+};
+
+struct record {
+	struct measure measure;
+	const char *path;
+	name_vec labels;
+	name_vec counters;
+
+	struct dict dict;
+	struct output *output;
+	struct writer *writer;
+	struct warnings notes;
+	u64 recorded;
+	u64 lost;
+	u64 throttled;
+};
+
+static int add_pair(name_vec *pairs, const char *form, const char *text, struct error *err)
+{
+	size_t len = strcspn(text, "=");
+
+	if (!len || !text[len])
+		return error_set(err, -EINVAL, "write %s, not '%s'", form, text);
+	vec_for_each(old, pairs)
+		if (!strncmp(*old, text, len + 1))
+			return error_set(err, -EINVAL, "'%.*s' is given twice", (int)len, text);
+	vec_push(pairs, text);
+	return 0;
+}
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	struct record *record = context;
+	struct plan *plan = &record->measure.plan;
+	u64 hz = PLAN_MAX_HZ;
+
+	switch (option) {
+	case 'F':
+		if (strcmp(argument, "max") != 0 &&
+		    parse_positive("-F", argument, PLAN_MAX_HZ, &hz, err))
+			return err->code;
+		plan->hz = hz;
+		return 0;
+	case 'c':
+		return parse_positive("-c", argument, FIELDPROF_MAX_PERIOD, &plan->period, err);
+	case 'o':
+		record->path = argument;
+		return 0;
+	case OPTION_LABEL:
+		return add_pair(&record->labels, "--label KEY=VALUE", argument, err);
+	case OPTION_COUNTER:
+		return add_pair(&record->counters, "--counter NAME=FILE", argument, err);
+	default:
+		return measure_option(&record->measure, option, argument, err);
+	}
+}
+
+static int parse(struct record *record, int argc, char **argv, struct error *err)
+{
+	static const struct option options[] = {
+		MEASURE_OPTIONS,
+		{ "freq", required_argument, NULL, 'F' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "label", required_argument, NULL, OPTION_LABEL },
+		{ "counter", required_argument, NULL, OPTION_COUNTER },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	struct plan *plan = &record->measure.plan;
+
+	if (parse_options(&cmd_record, argc, argv, "+:hF:c:o:" MEASURE_LETTERS, options,
+			  take_option, record, err))
+		return err->code;
+	if (plan->hz && plan->period)
+		return error_set(err, -EINVAL, "choose one of -F and -c");
+	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
+	return measure_resolve(&record->measure, argv + optind, err);
+}
+
+static int take_window(void *context, const struct window *window, const struct anchor *anchor,
+		       struct error *err)
+{
+	struct record *record = context;
+
+	say_warnings(&record->notes);
+	if ((anchor && writer_add_anchor(record->writer, anchor, err)) ||
+	    writer_add_window(record->writer, window, err))
+		return err->code;
+	vec_for_each(total, &window->totals) {
+		record->recorded += total->recorded;
+		record->lost += total->lost;
+		record->throttled += total->throttled;
+	}
+	return 0;
+}
+
+static int record_run(struct record *record, struct run *run, struct error *err)
+{
+	const struct target *target = &record->measure.target;
+	struct recorder_config config = {
+		.machine = &record->measure.machine,
+		.plan = &record->measure.plan,
+		.run = run,
+		.dict = &record->dict,
+		.window_ns = WINDOW_NS,
+		.labels = &record->labels,
+		.counters = &record->counters,
+		.notes = &record->notes,
+		.take_window = take_window,
+		.context = record,
+	};
+	struct recorder *recorder = recorder_open(&config, err);
+	int ret;
+
+	if (!recorder)
+		return err->code;
+	say_warnings(&record->notes);
+	/* Only a run that has really begun may push the previous recording aside. */
+	ret = run_start(run, err) ?: output_commit(record->output, err);
+	if (!ret && !target->command && !target->duration_ns)
+		say("recording; Ctrl-C ends it");
+	ret = ret ?: recorder_run(recorder, err);
+	recorder_close(recorder);
+	return ret;
+}
+
+static void say_result(const struct record *record)
+{
+	say("wrote %llu samples to %s (%llu bytes, source %s); %llu lost, throttled %llu times",
+	    record->recorded, strcmp(record->path, "-") ? record->path : "standard output",
+	    writer_bytes(record->writer), record->measure.plan.source->name, record->lost,
+	    record->throttled);
+}
+
+static int record_to_output(struct record *record)
+{
+	struct error err;
+	struct run *run = run_prepare(&record->measure.target, !strcmp(record->path, "-"), &err);
+	int ret, status;
+
+	if (!run)
+		return fail(&err);
+	record->output = output_open(record->path, &err);
+	if (record->output)
+		record->writer = writer_new(record->output, &record->dict, &err);
+	ret = record->writer ? record_run(record, run, &err) : err.code;
+
+	status = run_finish(run, &record->notes);
+	say_warnings(&record->notes);
+	if (ret)
+		return measure_fail(&err, status);
+	say_result(record);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct record record = { .path = DEFAULT_RECORDING };
+	struct error err;
+	int status;
+
+	dict_init(&record.dict);
+	status = parse(&record, argc, argv, &err) ? fail_usage(&cmd_record, &err) :
+						    record_to_output(&record);
+	writer_free(record.writer);
+	output_close(record.output);
+	dict_free(&record.dict);
+	warnings_free(&record.notes);
+	vec_free(&record.labels);
+	vec_free(&record.counters);
+	measure_free(&record.measure);
+	return status;
+}
+
+const struct cmd cmd_record = {
+	.name = "record",
+	.purpose = "sample a command, some processes or the whole system",
+	.help = "usage: fieldprof record [OPTION...] TARGET\n"
+		"\n"
+		"  -e, --event EVENT,... cycles, r0c, CPU_CLK:45000; add :u or :k for user or kernel\n"
+		"                        code alone (default: cycles or, with no PMU, a timer)\n"
+		"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"
+		"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"
+		"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"
+		"      --label K=V       stored, to sort and select by; may repeat\n"
+		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"
+		"  -o, --output FILE     - for standard output (default " DEFAULT_RECORDING ");\n"
+		"                        the previous file is kept as FILE.old\n"
+		"\n" MEASURE_HELP "\n"
+		"  fieldprof record -- gzip -k big.log\n"
+		"  fieldprof record -a --duration 10s -o - | ssh desk 'cat >board.data'\n",
+	.run = run,
+};

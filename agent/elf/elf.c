@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "elf/elf.h"
+
+#define MAX_READ_BYTES (256U << 20)
+
+u64 elf_number(bool big_endian, const void *at, size_t size)
+{
+	const u8 *bytes = at;
+	u64 value = 0;
+
+	for (size_t i = 0; i < size; i++)
+		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
+	return value;
+}
+
+void *elf_read(const struct elf *elf, u64 offset, u64 bytes)
+{
+	void *data;
+
+	if (offset > elf->file_bytes || bytes > elf->file_bytes - offset || bytes > MAX_READ_BYTES)
+		return NULL;
+	data = mem_zalloc(bytes + 1, 1);
+	if (file_read_at(elf->fd, data, bytes, offset))
+		return data;
+	free(data);
+	return NULL;
+}
+
+static bool read_segments(struct elf *elf, u64 offset, u64 count)
+{
+	size_t size = elf_sizeof(elf, Phdr);
+	u8 *table = elf_read(elf, offset, count * size);
+
+	if (!table)
+		return false;
+	for (const u8 *at = table; at < table + count * size; at += size) {
+		struct elf_segment segment = {
+			.type = elf_field(elf, at, Phdr, p_type),
+			.flags = elf_field(elf, at, Phdr, p_flags),
+			.offset = elf_field(elf, at, Phdr, p_offset),
+			.address = elf_field(elf, at, Phdr, p_vaddr),
+			.file_bytes = elf_field(elf, at, Phdr, p_filesz),
+			.align = elf_field(elf, at, Phdr, p_align),
+		};
+
+		vec_push(&elf->segments, segment);
+	}
+	elf->headers_end = elf_sizeof(elf, Ehdr);
+	if (offset == elf->headers_end)
+		elf->headers_end += count * size;
+	free(table);
+	return true;
+}
+
+/* A program runs without sections, so a table that is missing or cut off is no error. */
+static void read_sections(struct elf *elf, u64 offset, u64 count)
+{
+	size_t size = elf_sizeof(elf, Shdr);
+	u8 *table = elf_read(elf, offset, count * size);
+
+	for (const u8 *at = table; table && at < table + count * size; at += size) {
+		struct elf_section section = {
+			.type = elf_field(elf, at, Shdr, sh_type),
+			.link = elf_field(elf, at, Shdr, sh_link),
+			.offset = elf_field(elf, at, Shdr, sh_offset),
+			.bytes = elf_field(elf, at, Shdr, sh_size),
+		};
+
+		vec_push(&elf->sections, section);
+	}
+	free(table);
+}
+
+bool elf_open(struct elf *elf, int fd)
+{
+	u8 header[sizeof(Elf64_Ehdr)];
+
+	if (!file_read_at(fd, header, sizeof(header), 0) || memcmp(header, ELFMAG, SELFMAG) != 0)
+		return false;
+	*elf = (struct elf){
+		.fd = fd,
+		.file_bytes = lseek(fd, 0, SEEK_END),
+		.is_64 = header[EI_CLASS] == ELFCLASS64,
+		.big_endian = header[EI_DATA] == ELFDATA2MSB,
+	};
+	elf->machine = elf_field(elf, header, Ehdr, e_machine);
+
+	if (!read_segments(elf, elf_field(elf, header, Ehdr, e_phoff),
+			   elf_field(elf, header, Ehdr, e_phnum)))
+		return false;
+	read_sections(elf, elf_field(elf, header, Ehdr, e_shoff),
+		      elf_field(elf, header, Ehdr, e_shnum));
+	return true;
+}
+
+void elf_close(struct elf *elf)
+{
+	vec_free(&elf->segments);
+	vec_free(&elf->sections);
+}
+
+bool elf_code_address(const struct elf *elf, u64 offset, u64 *address)
+{
+	vec_for_each(segment, &elf->segments) {
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    offset >= segment->offset && offset - segment->offset < segment->file_bytes) {
+			*address = segment->address + (offset - segment->offset);
+			return true;
+		}
+	}
+	return false;
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* elf/elf.h: reads ELF files of any class and byte order, trusting nothing in them. */
+#ifndef ELF_ELF_H
+#define ELF_ELF_H
+
+#include "base/vec.h"
+
+struct elf_segment {
+	u32 type;
+	u32 flags;
+	u64 offset;
+	u64 address;
+	u64 file_bytes;
+	u64 align;
+};
+
+struct elf_section {
+	u32 type;
+	u32 link;
+	u64 offset;
+	u64 bytes;
+};
+
+struct elf {
+	int fd;
+	u64 file_bytes;
+	bool is_64;
+	bool big_endian;
+	u16 machine;
+	u64 headers_end; /* of the file's and the segments' headers */
+	VEC(struct elf_segment) segments;
+	VEC(struct elf_section) sections;
+};
+
+/* Borrows @fd. Returns false, with nothing to close, if it is no sound ELF file. */
+bool elf_open(struct elf *elf, int fd);
+void elf_close(struct elf *elf);
+
+/* Returns part of the file, followed by a zero byte, to free(); or NULL if it is out of bounds. */
+void *elf_read(const struct elf *elf, u64 offset, u64 bytes);
+
+/* An unsigned number of @size bytes in the file's byte order. */
+u64 elf_number(bool big_endian, const void *at, size_t size);
+
+/* Reads a member of the Elf32_ or Elf64_ structure @type that lies at @at. */
+#define elf_field(elf, at, type, member)                            \
+	((elf)->is_64 ? elf_member(elf, at, Elf64_##type, member) : \
+			elf_member(elf, at, Elf32_##type, member))
+#define elf_member(elf, at, type, member)                                        \
+	elf_number((elf)->big_endian, (const u8 *)(at) + offsetof(type, member), \
+		   sizeof(((type *)0)->member))
+#define elf_sizeof(elf, type) ((elf)->is_64 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
+
+/* The link-time address of the code at @offset in the file. */
+bool elf_code_address(const struct elf *elf, u64 offset, u64 *address);
+
+#endif

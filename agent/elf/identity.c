@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "elf/identity.h"
+
+#define MAX_NOTES_BYTES (64 << 10)
+#define MAX_HASHED_BYTES (64 << 20)
+#define NOTE_HEADER_BYTES 12
+
+static u64 round_up(u64 value, u64 align)
+{
+	return (value + align - 1) & ~(align - 1);
+}
+
+bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t align,
+			 char identity[IDENTITY_BYTES])
+{
+	for (u64 at = 0; at + NOTE_HEADER_BYTES <= len;) {
+		u64 name_bytes = elf_number(big_endian, notes + at, 4);
+		u64 id_bytes = elf_number(big_endian, notes + at + 4, 4);
+		u64 id = round_up(at + NOTE_HEADER_BYTES + name_bytes, align);
+
+		if (id + id_bytes > len)
+			return false;
+		if (elf_number(big_endian, notes + at + 8, 4) == NT_GNU_BUILD_ID && id_bytes &&
+		    name_bytes == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(notes + at + NOTE_HEADER_BYTES, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
+			for (size_t i = 0; i < MIN(id_bytes, (IDENTITY_BYTES - 1) / 2); i++)
+				sprintf(identity + 2 * i, "%02x", notes[id + i]);
+			return true;
+		}
+		at = round_up(id + id_bytes, align);
+	}
+	return false;
+}
+
+static bool find_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	bool found = false;
+
+	vec_for_each(segment, &elf->segments) {
+		u8 *notes;
+
+		if (found || segment->type != PT_NOTE || segment->file_bytes > MAX_NOTES_BYTES)
+			continue;
+		notes = elf_read(elf, segment->offset, segment->file_bytes);
+		found = notes && identity_from_notes(notes, segment->file_bytes, elf->big_endian,
+						     segment->align == 8 ? 8 : 4, identity);
+		free(notes);
+	}
+	return found;
+}
+
+static void hash_code(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	u64 hash = HASH_FNV_START, hashed = 0;
+	u8 chunk[16384];
+
+	vec_for_each(segment, &elf->segments) {
+		/* The first segment may hold the headers, which strip rewrites. */
+		u64 at = MAX(segment->offset, elf->headers_end);
+		u64 end = segment->offset + segment->file_bytes;
+
+		if (segment->type != PT_LOAD || !(segment->flags & PF_X))
+			continue;
+		while (at < end && hashed < MAX_HASHED_BYTES) {
+			size_t len = MIN(end - at, sizeof(chunk));
+
+			if (!file_read_at(elf->fd, chunk, len, at))
+				return;
+			hash = hash_fnv(hash, chunk, len);
+			hashed += len;
+			at += len;
+		}
+	}
+	if (hashed)
+		sprintf(identity, "code-%016llx%08llx", hash, hashed);
+}
+
+void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	identity[0] = '\0';
+	if (!find_build_id(elf, identity))
+		hash_code(elf, identity);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* elf/identity.h: a name for a binary's code that is the same wherever, and however, it is stored. */
+#ifndef ELF_IDENTITY_H
+#define ELF_IDENTITY_H
+
+#include "elf/elf.h"
+
+#define IDENTITY_BYTES 80
+
+/*
+ * The GNU build ID in hexadecimal or, without one, "code-" and a hash of the executable segments,
+ * which strip leaves alone. Empty if the file has neither.
+ */
+void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES]);
+
+/* Finds a build ID among notes that are padded to @align. */
+bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t align,
+			 char identity[IDENTITY_BYTES]);
+
+#endif

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "event/generic.h"
+
+#define MAX_SPELLINGS 4
+
+#define HARDWARE(config, ...)                                               \
+	{                                                                   \
+		{ __VA_ARGS__ }, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
+	}
+#define SOFTWARE(config, ...)                                               \
+	{                                                                   \
+		{ __VA_ARGS__ }, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
+	}
+
+static const struct {
+	const char *names[2];
+	u32 type;
+	u32 config;
+} plain_events[] = {
+	HARDWARE(CPU_CYCLES, "cycles", "cpu-cycles"),
+	HARDWARE(INSTRUCTIONS, "instructions"),
+	HARDWARE(CACHE_REFERENCES, "cache-references"),
+	HARDWARE(CACHE_MISSES, "cache-misses"),
+	HARDWARE(BRANCH_INSTRUCTIONS, "branches", "branch-instructions"),
+	HARDWARE(BRANCH_MISSES, "branch-misses"),
+	HARDWARE(BUS_CYCLES, "bus-cycles"),
+	HARDWARE(STALLED_CYCLES_FRONTEND, "stalled-cycles-frontend", "idle-cycles-frontend"),
+	HARDWARE(STALLED_CYCLES_BACKEND, "stalled-cycles-backend", "idle-cycles-backend"),
+	HARDWARE(REF_CPU_CYCLES, "ref-cycles"),
+	SOFTWARE(CPU_CLOCK, "cpu-clock"),
+	SOFTWARE(TASK_CLOCK, "task-clock"),
+	SOFTWARE(PAGE_FAULTS, "page-faults", "faults"),
+	SOFTWARE(PAGE_FAULTS_MIN, "minor-faults"),
+	SOFTWARE(PAGE_FAULTS_MAJ, "major-faults"),
+	SOFTWARE(CONTEXT_SWITCHES, "context-switches", "cs"),
+	SOFTWARE(CPU_MIGRATIONS, "cpu-migrations", "migrations"),
+	SOFTWARE(ALIGNMENT_FAULTS, "alignment-faults"),
+	SOFTWARE(EMULATION_FAULTS, "emulation-faults"),
+};
+
+typedef const char *const spellings[MAX_SPELLINGS];
+
+/* In the order of the kernel's enums. The first spelling is the usual one. */
+static spellings caches[] = {
+	{ "L1-dcache", "l1-d", "l1d", "L1-data" },
+	{ "L1-icache", "l1-i", "l1i", "L1-instruction" },
+	{ "LLC", "L2" },
+	{ "dTLB", "d-tlb", "Data-TLB" },
+	{ "iTLB", "i-tlb", "Instruction-TLB" },
+	{ "branch", "bpu", "btb", "bpc" },
+	{ "node" },
+};
+static spellings operations[] = {
+	{ "loads", "load", "read" },
+	{ "stores", "store", "write" },
+	{ "prefetches", "prefetch", "speculative-read", "speculative-load" },
+};
+static spellings results[] = {
+	{ "refs", "reference", "ops", "access" },
+	{ "misses", "miss" },
+};
+
+/* Moves *@text past one of the words and its dash, and returns the word's row, or @fallback. */
+static int take_word(const char **text, spellings *rows, size_t nr_rows, int fallback)
+{
+	for (size_t row = 0; row < nr_rows; row++) {
+		array_for_each(word, rows[row]) {
+			size_t len = *word ? strlen(*word) : 0;
+
+			if (!len || strncasecmp(*text, *word, len) != 0 ||
+			    ((*text)[len] && (*text)[len] != '-'))
+				continue;
+			*text += len + ((*text)[len] == '-');
+			return (int)row;
+		}
+	}
+	return fallback;
+}
+
+static void make_cache_event(struct generic_event *event, u32 cache, u32 operation, bool miss)
+{
+	snprintf(event->name, sizeof(event->name), "%s-%s%s", caches[cache][0],
+		 operations[operation][miss], miss ? "-misses" : "");
+	event->type = PERF_TYPE_HW_CACHE;
+	event->config = cache | operation << 8 | (u32)miss << 16;
+}
+
+static bool find_cache_event(const char *name, struct generic_event *event)
+{
+	int cache = take_word(&name, caches, ARRAY_SIZE(caches), -1);
+	int operation, result;
+
+	if (cache < 0 || !*name)
+		return false;
+	operation = take_word(&name, operations, ARRAY_SIZE(operations), 0);
+	result = take_word(&name, results, ARRAY_SIZE(results), 0);
+	make_cache_event(event, cache, operation, result);
+	return !*name;
+}
+
+bool generic_find(const char *name, struct generic_event *event)
+{
+	array_for_each(plain, plain_events) {
+		array_for_each(spelling, plain->names) {
+			if (!*spelling || strcasecmp(name, *spelling) != 0)
+				continue;
+			snprintf(event->name, sizeof(event->name), "%s", plain->names[0]);
+			event->type = plain->type;
+			event->config = plain->config;
+			return true;
+		}
+	}
+	return find_cache_event(name, event);
+}
+
+void generic_list(string_vec *names)
+{
+	struct generic_event event;
+
+	array_for_each(plain, plain_events)
+		vec_push(names, mem_strdup(plain->names[0]));
+	for (u32 cache = 0; cache < ARRAY_SIZE(caches); cache++) {
+		for (u32 i = 0; i < 2 * ARRAY_SIZE(operations); i++) {
+			make_cache_event(&event, cache, i / 2, i % 2);
+			vec_push(names, mem_strdup(event.name));
+		}
+	}
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "profile/dict.h"
+
+static void init_table(struct table *table, const void *damaged, size_t size)
+{
+	static const struct frame zeroes; /* the largest entry */
+
+	table_init(table, size, size);
+	table_add(table, &zeroes);
+	table_add(table, damaged);
+}
+
+void dict_init(struct dict *dict)
+{
+	static const struct binary binary = { .path = ID_DAMAGED };
+	static const struct frame frame = { .kind = FRAME_DAMAGED, .binary = ID_DAMAGED };
+	static const struct stack stack = { .frame = ID_DAMAGED };
+	static const struct task task = { .comm = ID_DAMAGED, .process = ID_DAMAGED };
+	static const struct property property = { .key = ID_DAMAGED };
+
+	*dict = (struct dict){};
+	strtab_init(&dict->strings);
+	dict_add_string(dict, "");
+	dict_add_string(dict, "[damaged]");
+	init_table(&dict->tables[DICT_BINARY], &binary, sizeof(binary));
+	init_table(&dict->tables[DICT_FRAME], &frame, sizeof(frame));
+	init_table(&dict->tables[DICT_STACK], &stack, sizeof(stack));
+	init_table(&dict->tables[DICT_TASK], &task, sizeof(task));
+	init_table(&dict->tables[DICT_PROPERTY], &property, sizeof(property));
+}
+
+void dict_free(struct dict *dict)
+{
+	strtab_free(&dict->strings);
+	array_for_each(table, dict->tables)
+		table_free(table);
+}
+
+u32 dict_add_string(struct dict *dict, const char *text)
+{
+	return strtab_add(&dict->strings, text);
+}
+
+u32 dict_add_binary(struct dict *dict, const char *path, const char *identity)
+{
+	struct binary binary = { .path = dict_add_string(dict, path) };
+
+	binary.identity = dict_add_string(dict, identity);
+	return table_add(&dict->tables[DICT_BINARY], &binary);
+}
+
+u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset)
+{
+	struct frame frame = { FRAME_OFFSET, binary, ID_NONE, offset >> 32, (u32)offset };
+
+	return table_add(&dict->tables[DICT_FRAME], &frame);
+}
+
+u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name)
+{
+	struct frame frame = { FRAME_NAMED, binary, dict_add_string(dict, name), 0, 0 };
+
+	return table_add(&dict->tables[DICT_FRAME], &frame);
+}
+
+u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame)
+{
+	struct stack stack = { caller, frame };
+
+	return table_add(&dict->tables[DICT_STACK], &stack);
+}
+
+u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid)
+{
+	struct task task = { .comm = dict_add_string(dict, comm), .pid = pid, .tid = tid };
+
+	task.process = dict_add_string(dict, process);
+	return table_add(&dict->tables[DICT_TASK], &task);
+}
+
+u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *value)
+{
+	struct property property = { .next = list, .key = dict_add_string(dict, key) };
+
+	property.value = dict_add_string(dict, value);
+	return table_add(&dict->tables[DICT_PROPERTY], &property);
+}
+
+u32 dict_find_property(const struct dict *dict, u32 list, const char *key)
+{
+	while (list >= ID_FIRST_FREE) {
+		struct property property = dict_property(dict, list);
+
+		if (!strcmp(dict_string(dict, property.key), key))
+			return property.value;
+		list = property.next;
+	}
+	return list;
+}

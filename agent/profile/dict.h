@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * profile/dict.h: the names, frames, stacks and tasks that rows refer to, each held once.
+ *
+ * In every table, ID_NONE is the empty entry and ID_DAMAGED stands for one that was lost.
+ */
+#ifndef PROFILE_DICT_H
+#define PROFILE_DICT_H
+
+#include "base/strtab.h"
+
+#define ID_NONE 0
+#define ID_DAMAGED 1
+#define ID_FIRST_FREE 2
+
+#define DICT_MAX_STRING 65535 /* bytes that a recording keeps of one */
+
+enum dict_table {
+	DICT_STRING,
+	DICT_BINARY,
+	DICT_FRAME,
+	DICT_STACK,
+	DICT_TASK,
+	DICT_PROPERTY,
+	DICT_TABLES
+};
+
+struct binary {
+	u32 path;
+	u32 identity; /* as from elf_identity(); ID_NONE if the file could not be read */
+};
+
+/* Recordings store these values. */
+enum frame_kind {
+	FRAME_UNKNOWN,
+	FRAME_DAMAGED,
+	FRAME_OFFSET, /* a place in a binary's file, to be named when it is read */
+	FRAME_NAMED,
+	FRAME_TRUNCATED, /* the stack went on, but could not be walked */
+	FRAME_OTHER, /* rare stacks, folded together */
+};
+
+struct frame {
+	u32 kind;
+	u32 binary;
+	u32 name;
+	u32 offset_high;
+	u32 offset_low;
+};
+
+/* A node of the trie of stacks: the innermost frame, and the stack that called it. */
+struct stack {
+	u32 caller;
+	u32 frame;
+};
+
+struct task {
+	u32 comm;
+	u32 process;
+	u32 pid;
+	u32 tid;
+};
+
+/* A link of a list that says where a window came from. The keys are in docs/file-format.md. */
+struct property {
+	u32 next;
+	u32 key;
+	u32 value;
+};
+
+struct dict {
+	struct strtab strings;
+	struct table tables[DICT_TABLES]; /* but for DICT_STRING */
+};
+
+void dict_init(struct dict *dict);
+void dict_free(struct dict *dict);
+
+u32 dict_add_string(struct dict *dict, const char *text);
+u32 dict_add_binary(struct dict *dict, const char *path, const char *identity);
+u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset);
+u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name);
+u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame);
+u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid);
+u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *value);
+
+/* The value that was added last under @key, as a string's ID, or ID_NONE. */
+u32 dict_find_property(const struct dict *dict, u32 list, const char *key);
+
+static inline const char *dict_string(const struct dict *dict, u32 id)
+{
+	return strtab_text(&dict->strings, id);
+}
+
+/* Adding to a table moves its entries, so these return copies. */
+#define dict_entry(dict, table, type, id) (*(const type *)table_at(&(dict)->tables[table], id))
+#define dict_binary(dict, id) dict_entry(dict, DICT_BINARY, struct binary, id)
+#define dict_frame(dict, id) dict_entry(dict, DICT_FRAME, struct frame, id)
+#define dict_stack(dict, id) dict_entry(dict, DICT_STACK, struct stack, id)
+#define dict_task(dict, id) dict_entry(dict, DICT_TASK, struct task, id)
+#define dict_property(dict, id) dict_entry(dict, DICT_PROPERTY, struct property, id)
+
+static inline u64 frame_offset(const struct frame *frame)
+{
+	return (u64)frame->offset_high << 32 | frame->offset_low;
+}
+
+#endif

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/hash.h"
+#include "profile/window.h"
+
+void window_init(struct window *window)
+{
+	*window = (struct window){};
+	table_init(&window->rows, sizeof(struct row_key), sizeof(struct row));
+}
+
+void window_free(struct window *window)
+{
+	vec_free(&window->id.ranges);
+	vec_free(&window->events);
+	vec_free(&window->totals);
+	vec_free(&window->counters);
+	table_free(&window->rows);
+}
+
+void window_start_stream(struct window *window)
+{
+	window->id.stream = hash_unique();
+	vec_push(&window->id.ranges, (struct range){});
+}
+
+void window_advance(struct window *window)
+{
+	u64 next = vec_last(&window->id.ranges)->last + 1;
+
+	window->id.ranges.len = 0;
+	vec_push(&window->id.ranges, (struct range){ next, next });
+	window->start_ns = window->end_ns;
+	window->totals.len = 0;
+	window->counters.len = 0;
+	table_clear(&window->rows);
+}
+
+struct window_total *window_total(struct window *window, u32 event, u32 cpu)
+{
+	vec_for_each(total, &window->totals)
+		if (total->event == event && total->cpu == cpu)
+			return total;
+	vec_push(&window->totals, (struct window_total){ .event = event, .cpu = cpu });
+	return vec_last(&window->totals);
+}
+
+void window_count_recorded(struct window *window)
+{
+	vec_for_each(total, &window->totals)
+		total->recorded = 0;
+	for (u32 i = 0; i < window->rows.len; i++) {
+		const struct row *row = window_row(window, i);
+		u32 cpu = window->keys & WINDOW_HAS_CPU ? row->key.cpu : WINDOW_ANY_CPU;
+
+		window_total(window, row->key.event, cpu)->recorded += row->samples;
+	}
+}

@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* profile/window.h: the sums of one span of time. IDs and strings are those of a struct dict. */
+#ifndef PROFILE_WINDOW_H
+#define PROFILE_WINDOW_H
+
+#include "base/u128.h"
+#include "profile/dict.h"
+
+#define WINDOW_MAX_EVENTS 256
+#define WINDOW_ANY_CPU U32_MAX
+
+/* What a window's rows tell apart, besides event and stack. Recordings store these values. */
+enum window_key {
+	WINDOW_HAS_COMM = 1 << 0,
+	WINDOW_HAS_PROCESS = 1 << 1,
+	WINDOW_HAS_PID = 1 << 2,
+	WINDOW_HAS_TID = 1 << 3,
+	WINDOW_HAS_CPU = 1 << 4,
+	WINDOW_HAS_CONTEXT = 1 << 5,
+	WINDOW_HAS_ALL = (1 << 6) - 1
+};
+
+/* Recordings store these values. */
+enum context {
+	CONTEXT_USER,
+	CONTEXT_KERNEL,
+	CONTEXT_SOFTIRQ,
+	CONTEXT_HARDIRQ,
+	CONTEXT_IDLE,
+};
+
+/* One event on one PMU. */
+struct window_event {
+	u32 name; /* as the user wrote it */
+	u32 meaning; /* equal for events whose counts may be added */
+	u32 pmu;
+	u32 core;
+};
+
+/* Samples taken are @recorded plus @lost. */
+struct window_total {
+	u32 event;
+	u32 cpu;
+	u64 recorded;
+	u64 lost;
+	u64 throttled;
+	u64 count;
+	u64 enabled_ns;
+	u64 running_ns;
+};
+
+/* How much one of the user's own counters grew. */
+struct window_counter {
+	u32 name;
+	u64 growth;
+};
+
+struct row_key {
+	u64 period; /* 0 if the samples came with counts of their own */
+	u32 task;
+	u32 stack;
+	u32 cpu;
+	u16 event;
+	u16 context;
+};
+
+struct row {
+	struct row_key key;
+	u64 samples;
+	u64 own_count; /* if key.period is 0 */
+};
+
+struct range {
+	u64 first;
+	u64 last;
+};
+
+/* Which windows of which run a block of sums stands for. */
+struct window_id {
+	u64 stream;
+	VEC(struct range) ranges; /* ascending, and apart */
+};
+
+struct window {
+	struct window_id id;
+	u32 origin; /* a list of properties */
+	u32 keys;
+	u64 start_ns; /* CLOCK_BOOTTIME of the origin's boot; both are 0 if there is none */
+	u64 end_ns;
+	VEC(struct window_event) events;
+	VEC(struct window_total) totals;
+	VEC(struct window_counter) counters;
+	struct table rows;
+};
+
+/* Ties a boot's CLOCK_BOOTTIME to the calendar. */
+struct anchor {
+	u32 boot;
+	u64 boottime_ns;
+	s64 realtime_ns;
+};
+
+void window_init(struct window *window);
+void window_free(struct window *window);
+
+/* Makes an empty window the first of a new stream. */
+void window_start_stream(struct window *window);
+/* Drops the sums, and makes this the next window of its stream. */
+void window_advance(struct window *window);
+
+/* Finds a total, or adds a zero one. Adding moves the others. */
+struct window_total *window_total(struct window *window, u32 event, u32 cpu);
+/* Sets each total's @recorded from the rows. */
+void window_count_recorded(struct window *window);
+
+static inline struct row *window_row(const struct window *window, u32 number)
+{
+	return table_at(&window->rows, number);
+}
+
+static inline struct u128 row_count(const struct row *row)
+{
+	return row->key.period ? u128_product(row->samples, row->key.period) :
+				 u128_from(row->own_count);
+}
+
+#endif

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/units.h"
+#include "record/pace.h"
+
+/* Each period makes rows of its own in the file, so a small error is left alone. */
+#define TOLERANCE 1.1
+#define MIN_RUNNING_NS (2 * NS_PER_MS)
+/* Only a pause is a hundred times quieter for a moment, and a burst follows it. */
+#define MAX_FALL 8
+/* Cycles stop in idle. Following them down would keep an idle board busy sampling itself. */
+#define MAX_CYCLES_FALL 16
+
+static u64 wanted_period(struct pace *pace, const struct event *event, u32 index, double per_second)
+{
+	double period = per_second / pace->hz;
+	u64 least = MAX(fieldprof_min_period(event_trigger(event)), event->period / MAX_FALL);
+
+	pace->longest_period[index] = MAX(pace->longest_period[index], event->period);
+	if (event_is_cycles(event))
+		least = MAX(least, pace->longest_period[index] / MAX_CYCLES_FALL);
+	period = MIN(MAX(period, (double)least), FIELDPROF_MAX_PERIOD);
+
+	if (period < (double)event->period * TOLERANCE &&
+	    period * TOLERANCE > (double)event->period)
+		return event->period;
+	return (u64)(period + 0.5);
+}
+
+bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
+		 const total_vec *totals, u64 time_ns)
+{
+	total_vec growth = {};
+	bool changed = false;
+
+	if (time_ns - pace->before_ns < MIN_RUNNING_NS)
+		return false;
+	pace->before_ns = time_ns;
+	totals_advance(&pace->before, totals, &growth);
+
+	for (u32 i = 0; i < events->len; i++) {
+		struct event *event = &events->at[i];
+		double busiest = -1;
+		u64 period;
+
+		vec_for_each(total, &growth)
+			if (total->event == i && total->running_ns >= MIN_RUNNING_NS)
+				busiest = MAX(busiest, total_per_second(total));
+		if (!event->paced || event_trigger(event) == FIELDPROF_TRIGGER_TIMER || busiest < 0)
+			continue;
+
+		period = wanted_period(pace, event, i, busiest);
+		if (period != event->period && source->ops->set_period(source, i, period)) {
+			event->period = period;
+			changed = true;
+		}
+	}
+	vec_free(&growth);
+	return changed;
+}
+
+void pace_free(struct pace *pace)
+{
+	vec_free(&pace->before);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * record/pace.h: holds a sampling rate by changing fixed periods.
+ *
+ * It goes by the counters' totals, not by the samples, so losses and throttling do not mislead it.
+ */
+#ifndef RECORD_PACE_H
+#define RECORD_PACE_H
+
+#include "source/source.h"
+
+struct pace {
+	u32 hz;
+	u64 longest_period[FIELDPROF_MAX_EVENTS];
+	total_vec before;
+	u64 before_ns;
+};
+
+/*
+ * Changes the period of each paced event whose busiest CPU has strayed from the rate since the
+ * last call. Returns whether any had.
+ */
+bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
+		 const total_vec *totals, u64 time_ns);
+void pace_free(struct pace *pace);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/units.h"
+#include "record/plan.h"
+#include "record/probe.h"
+
+/* An event that the probe hardly saw may be common in the program to come. */
+#define MIN_FIRST_PMU_PERIOD 10000
+
+int plan_choose_source(struct plan *plan, struct warnings *notes, struct error *err)
+{
+	int ret = plan->source == &perf_source ? 0 : kmod_check(err);
+
+	if (plan->source)
+		return ret;
+	plan->source = ret ? &perf_source : &kmod_source;
+	if (ret && ret != -ENOENT)
+		warn(notes, "%s; using perf_event_open instead", err->cause);
+	return 0;
+}
+
+int plan_fit_scope(struct plan *plan, const struct scope *scope, struct error *err)
+{
+	event_vec kept = {}, dropped = {};
+	struct cpuset cpus;
+	int ret = 0;
+
+	vec_for_each(event, &plan->events) {
+		bool outside = source_event_cpus(scope, event, &cpus) && !cpuset_count(&cpus);
+
+		vec_push(outside ? &dropped : &kept, *event);
+	}
+	vec_for_each(event, &dropped) {
+		bool elsewhere = false;
+
+		vec_for_each(other, &kept)
+			elsewhere |= !strcmp(other->name, event->name);
+		if (elsewhere)
+			continue;
+		error_describe(err, -ENODEV, "none of the chosen CPUs can count %s", event->name);
+		ret = error_advise(err, "Choose other CPUs with -C, or another event.");
+	}
+	vec_free(&plan->events);
+	plan->events = kept;
+	event_vec_free(&dropped);
+	return ret;
+}
+
+/* Tries @name, and tries it for user code alone if the kernel's is forbidden. */
+static int try_default(struct plan *plan, const struct machine *machine, const char *name,
+		       struct warnings *notes, struct error *err)
+{
+	char *user_only = mem_printf("%s:u", name);
+	int ret;
+
+	event_vec_free(&plan->events);
+	ret = event_parse(machine, name, &plan->events, err) ?:
+		      probe_sampling(plan->source, &plan->events, err);
+	if (ret == -EACCES) {
+		event_vec_free(&plan->events);
+		ret = event_parse(machine, user_only, &plan->events, err) ?:
+			      probe_sampling(plan->source, &plan->events, err);
+		if (!ret)
+			warn(notes, "no permission to sample the kernel; sampling user code only");
+	}
+	free(user_only);
+	return ret;
+}
+
+static int choose_default(struct plan *plan, const struct machine *machine, struct warnings *notes,
+			  struct error *err)
+{
+	struct error pmu_err;
+
+	if (!try_default(plan, machine, "cycles", notes, &pmu_err))
+		return 0;
+	if (try_default(plan, machine, "cpu-clock", notes, err))
+		return err->code;
+	warn(notes, "no working PMU (%s); sampling on a timer, cpu-clock, instead", pmu_err.cause);
+	return 0;
+}
+
+static bool needs_rate(const struct event *event)
+{
+	return event->paced && event_trigger(event) != FIELDPROF_TRIGGER_TIMER;
+}
+
+static int set_periods(struct plan *plan, struct error *err)
+{
+	double per_second[FIELDPROF_MAX_EVENTS];
+	bool measure = false;
+
+	vec_for_each(event, &plan->events) {
+		event->period = event->period ?: plan->period;
+		event->paced = !event->period;
+		if (event->paced && !needs_rate(event))
+			event->period = NS_PER_S / plan->hz;
+		measure |= needs_rate(event);
+	}
+	if (source_check_events(&plan->events, err))
+		return err->code;
+	if (measure && probe_rates(plan->source, &plan->events, per_second, err))
+		return err->code;
+
+	for (size_t i = 0; measure && i < plan->events.len; i++) {
+		struct event *event = &plan->events.at[i];
+		double least =
+			event_trigger(event) == FIELDPROF_TRIGGER_PMU ? MIN_FIRST_PMU_PERIOD : 1;
+
+		if (needs_rate(event))
+			event->period = (u64)MIN(MAX(per_second[i] / plan->hz, least),
+						 FIELDPROF_MAX_PERIOD);
+	}
+	return 0;
+}
+
+int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		  struct warnings *notes, struct error *err)
+{
+	int ret = plan_choose_source(plan, notes, err);
+
+	if (!ret && !plan->events.len)
+		ret = choose_default(plan, machine, notes, err);
+	return ret ?: plan_fit_scope(plan, scope, err) ?: set_periods(plan, err);
+}

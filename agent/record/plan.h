@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* record/plan.h: chooses the source, the default event and the first periods. */
+#ifndef RECORD_PLAN_H
+#define RECORD_PLAN_H
+
+#include "source/source.h"
+
+#define PLAN_DEFAULT_HZ 997
+#define PLAN_MAX_HZ 20000
+
+struct plan {
+	const struct source_ops *source; /* NULL to choose */
+	event_vec events; /* empty to choose */
+	u64 period; /* for events that have none of their own; 0 to follow @hz */
+	u32 hz;
+};
+
+/* Prefers the module. If that is there and cannot be used, @notes says so. */
+int plan_choose_source(struct plan *plan, struct warnings *notes, struct error *err);
+/* Drops events of clusters that have no CPU in @scope. */
+int plan_fit_scope(struct plan *plan, const struct scope *scope, struct error *err);
+/* Does all of the above, and gives every event a period. Every fallback goes to @notes. */
+int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		  struct warnings *notes, struct error *err);
+
+#endif

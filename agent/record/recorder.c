@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/units.h"
+#include "record/attribute.h"
+#include "record/counter_file.h"
+#include "record/origin.h"
+#include "record/pace.h"
+#include "record/recorder.h"
+#include "source/hotplug.h"
+#include "source/sideband.h"
+#include "track/proc.h"
+
+/* Ticks come quickly while the periods settle, and then leave the board alone. */
+#define FIRST_TICK_NS (20 * NS_PER_MS)
+#define UNSETTLED_TICK_NS (250 * NS_PER_MS)
+#define LAST_TICK_NS NS_PER_S
+
+struct recorder {
+	struct recorder_config config;
+	struct scope scope;
+	struct hotplug *hotplug;
+	struct sideband *sideband;
+	struct source *source;
+	struct tracker *tracker;
+	struct kernel *kernel;
+	struct attributor *attributor;
+	struct pace pace;
+	counter_file_vec counters;
+
+	struct window window;
+	u64 window_end_ns; /* this and the other times here are CLOCK_MONOTONIC */
+	struct anchor anchor;
+	size_t nr_notes; /* that the window's origin has */
+	total_vec totals;
+	total_vec totals_at_start; /* of the window */
+
+	u64 ticked_ns;
+	u64 tick_interval_ns;
+	u64 samples_since_tick;
+	u64 flood_samples; /* more than a tick should bring */
+};
+
+static void take_news(void *context, const struct news *news)
+{
+	struct tracker *tracker = context;
+
+	switch (news->kind) {
+	case NEWS_FORK:
+		tracker_fork(tracker, news->time_ns, news->pid, news->tid, news->parent_pid,
+			     news->parent_tid);
+		break;
+	case NEWS_EXEC:
+		tracker_exec(tracker, news->time_ns, news->pid, news->name);
+		break;
+	case NEWS_RENAME:
+		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
+		break;
+	case NEWS_MAP:
+		tracker_map(tracker, news->pid,
+			    &(struct mapping){ news->start, news->end, news->offset, news->inode,
+					       news->time_ns, news->name, 0 });
+		break;
+	case NEWS_EXIT:
+		tracker_exit(tracker, news->time_ns, news->tid);
+		break;
+	}
+}
+
+static void follow_tasks(struct recorder *recorder)
+{
+	u64 gap_ns = sideband_drain(recorder->sideband, take_news, recorder->tracker);
+
+	if (!gap_ns)
+		return;
+	warn(recorder->config.notes,
+	     "news of processes was lost, so some short-lived ones show as [unknown]");
+	proc_scan(recorder->tracker, gap_ns);
+}
+
+static void follow_cpus(struct recorder *recorder)
+{
+	const struct source_ops *ops = recorder->source->ops;
+	struct cpuset fresh;
+
+	if (!hotplug_find_fresh(recorder->hotplug, &fresh))
+		return;
+	follow_tasks(recorder);
+	for_each_cpu(cpu, &fresh)
+		sideband_renew_cpu(recorder->sideband, cpu);
+	warn(recorder->config.notes,
+	     "a CPU came online, so some short-lived processes may show as [unknown]");
+	proc_scan(recorder->tracker, recorder->ticked_ns);
+	if (ops->renew_cpu)
+		for_each_cpu(cpu, &fresh)
+			ops->renew_cpu(recorder->source, cpu);
+}
+
+static void take_samples(void *context, int cpu, const void *records, size_t len)
+{
+	struct recorder *recorder = context;
+
+	follow_tasks(recorder);
+	recorder->samples_since_tick += attributor_add(recorder->attributor, cpu, records, len);
+}
+
+static void describe_events(struct recorder *recorder)
+{
+	struct dict *dict = recorder->config.dict;
+
+	vec_for_each(event, &recorder->config.plan->events) {
+		struct window_event described = { .name = dict_add_string(dict, event->name) };
+
+		described.meaning = dict_add_string(dict, event->meaning);
+		described.pmu = dict_add_string(dict, event->pmu);
+		described.core = dict_add_string(dict, event->core);
+		vec_push(&recorder->window.events, described);
+	}
+}
+
+static void load_kernel(struct recorder *recorder)
+{
+	bool sampled = false;
+
+	vec_for_each(event, &recorder->config.plan->events)
+		sampled |= !event->exclude_kernel;
+	if (!sampled)
+		return;
+	recorder->kernel = kernel_load("");
+	if (!kernel_has_names(recorder->kernel))
+		warn(recorder->config.notes,
+		     "kernel functions have no names: /proc/kallsyms is missing, or hides its "
+		     "addresses from this user (kernel.kptr_restrict)");
+}
+
+static void prepare_window(struct recorder *recorder)
+{
+	const struct recorder_config *config = &recorder->config;
+	struct window *window = &recorder->window;
+
+	window_start_stream(window);
+	window->keys = WINDOW_HAS_ALL;
+	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
+					 config->labels);
+	describe_events(recorder);
+	recorder->attributor =
+		attributor_new(recorder->tracker, recorder->kernel, config->dict, window);
+}
+
+static void prepare_ticks(struct recorder *recorder)
+{
+	const struct plan *plan = recorder->config.plan;
+	u64 cpus = cpuset_count(&recorder->scope.cpus);
+	bool all_paced = true, any_paced = false;
+
+	vec_for_each(event, &plan->events) {
+		all_paced &= event->paced;
+		any_paced |= event->paced;
+	}
+	recorder->pace.hz = plan->hz;
+	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
+	recorder->flood_samples = all_paced ? 2 * cpus * plan->events.len * plan->hz : U64_MAX;
+	recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->window_end_ns = recorder->ticked_ns + recorder->config.window_ns;
+	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
+}
+
+static int start(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_config *config = &recorder->config;
+	const struct cpuset *cpus = &config->machine->cpus;
+	int epoll_fd = run_epoll_fd(config->run);
+	struct source_config source_config = { &config->plan->events, &recorder->scope, epoll_fd,
+					       take_samples, recorder };
+
+	if (run_scope(config->run, config->machine, &recorder->scope, err) ||
+	    plan_sampling(config->plan, config->machine, &recorder->scope, config->notes, err))
+		return err->code;
+	load_kernel(recorder);
+	prepare_window(recorder);
+
+	/* In this order, so that whatever changes is either in the scan or in the news. */
+	recorder->hotplug = hotplug_open(cpus, epoll_fd);
+	recorder->sideband = sideband_open(cpus, &recorder->scope, epoll_fd, err);
+	if (!recorder->sideband)
+		return err->code;
+	if (!run_is_of_command(config->run))
+		proc_scan(recorder->tracker, 0);
+
+	if (counter_files_open(&recorder->counters, config->counters, err))
+		return err->code;
+	recorder->source = run_attach(config->run, config->plan->source, &source_config,
+				      &recorder->scope, config->notes, err);
+	prepare_ticks(recorder);
+	return recorder->source ? 0 : err->code;
+}
+
+struct recorder *recorder_open(const struct recorder_config *config, struct error *err)
+{
+	struct recorder *recorder = mem_new(struct recorder);
+
+	recorder->config = *config;
+	recorder->tracker = tracker_new();
+	window_init(&recorder->window);
+	if (!start(recorder, err))
+		return recorder;
+	recorder_close(recorder);
+	return NULL;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	if (recorder->source)
+		recorder->source->ops->close(recorder->source);
+	sideband_close(recorder->sideband);
+	hotplug_close(recorder->hotplug);
+	attributor_free(recorder->attributor);
+	kernel_free(recorder->kernel);
+	tracker_free(recorder->tracker);
+	pace_free(&recorder->pace);
+	counter_files_free(&recorder->counters);
+	window_free(&recorder->window);
+	vec_free(&recorder->totals);
+	vec_free(&recorder->totals_at_start);
+	vec_free(&recorder->scope.tids);
+	free(recorder);
+}
+
+static void add_totals(struct recorder *recorder)
+{
+	total_vec growth = {};
+
+	totals_advance(&recorder->totals_at_start, &recorder->totals, &growth);
+	vec_for_each(total, &growth)
+		vec_push(&recorder->window.totals,
+			 (struct window_total){
+				 .event = total->event,
+				 .cpu = total->cpu == FIELDPROF_ANY_CPU ? WINDOW_ANY_CPU :
+									  (u32)total->cpu,
+				 .lost = total->lost,
+				 .throttled = total->throttled,
+				 .count = total->count,
+				 .enabled_ns = total->enabled_ns,
+				 .running_ns = total->running_ns,
+			 });
+	vec_free(&growth);
+	window_count_recorded(&recorder->window);
+}
+
+/* Context: straight after a flush, so that the rows and the totals cover the same time. */
+static int close_window(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_config *config = &recorder->config;
+	struct window *window = &recorder->window;
+	struct anchor now = origin_anchor(config->dict, window->origin);
+	bool anchored = !recorder->anchor.boottime_ns || anchors_disagree(&recorder->anchor, &now);
+	int ret;
+
+	window->end_ns = now.boottime_ns;
+	if (anchored)
+		recorder->anchor = now;
+	add_totals(recorder);
+	counter_files_read(&recorder->counters, config->dict, window, config->notes);
+	while (recorder->nr_notes < config->notes->texts.len)
+		window->origin = dict_add_property(config->dict, window->origin, "note",
+						   config->notes->texts.at[recorder->nr_notes++]);
+
+	ret = config->take_window(config->context, window, anchored ? &now : NULL, err);
+	window_advance(window);
+	attributor_reset(recorder->attributor);
+	recorder->window_end_ns = recorder->ticked_ns + config->window_ns;
+	return ret;
+}
+
+static int flush(struct recorder *recorder, struct error *err)
+{
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC), flushed_ns;
+
+	follow_cpus(recorder);
+	if (recorder->source->ops->flush(recorder->source, &recorder->totals, &flushed_ns, err))
+		return err->code;
+	tracker_forget(recorder->tracker, flushed_ns);
+	if (recorder->kernel && kernel_refresh(recorder->kernel))
+		attributor_reset(recorder->attributor);
+	recorder->ticked_ns = now_ns;
+	recorder->samples_since_tick = 0;
+	return 0;
+}
+
+static int tick(struct recorder *recorder, struct error *err)
+{
+	bool unsettled;
+
+	if (flush(recorder, err))
+		return err->code;
+	unsettled = pace_adjust(&recorder->pace, recorder->source, &recorder->config.plan->events,
+				&recorder->totals, recorder->ticked_ns);
+	recorder->tick_interval_ns =
+		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
+	return recorder->ticked_ns >= recorder->window_end_ns ? close_window(recorder, err) : 0;
+}
+
+static u64 next_tick_ns(const struct recorder *recorder)
+{
+	return MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->window_end_ns);
+}
+
+static int handle_wakeup(struct recorder *recorder, struct error *err)
+{
+	if (hotplug_announced(recorder->hotplug))
+		return tick(recorder, err);
+	follow_tasks(recorder);
+	if (recorder->source->ops->drain(recorder->source, err))
+		return err->code;
+	if (recorder->samples_since_tick > recorder->flood_samples ||
+	    clock_ns(CLOCK_MONOTONIC) >= next_tick_ns(recorder))
+		return tick(recorder, err);
+	return 0;
+}
+
+int recorder_run(struct recorder *recorder, struct error *err)
+{
+	int ret = 0;
+
+	while (!ret && run_wait(recorder->config.run, next_tick_ns(recorder)))
+		ret = handle_wakeup(recorder, err);
+	return ret							  ?:
+		       recorder->source->ops->stop(recorder->source, err) ?:
+		       flush(recorder, err)				  ?:
+		       close_window(recorder, err);
+}

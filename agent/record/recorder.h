@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* record/recorder.h: joins samples with what is known of their tasks, and closes windows of sums. */
+#ifndef RECORD_RECORDER_H
+#define RECORD_RECORDER_H
+
+#include "profile/window.h"
+#include "record/plan.h"
+#include "record/run.h"
+
+/* All that it points to must outlive the recorder. */
+struct recorder_config {
+	const struct machine *machine;
+	struct plan *plan;
+	struct run *run;
+	struct dict *dict;
+	u64 window_ns;
+	const name_vec *labels; /* "KEY=VALUE" */
+	const name_vec *counters; /* "NAME=FILE" */
+	/* Every fallback goes here, and from here into the recording. */
+	struct warnings *notes;
+
+	/* Gets each window, and an anchor with the first and whenever the clock has been set. */
+	int (*take_window)(void *context, const struct window *window, const struct anchor *anchor,
+			   struct error *err);
+	void *context;
+};
+
+struct recorder;
+
+/* Completes the plan and starts sampling, or has it wait for the command's exec. */
+struct recorder *recorder_open(const struct recorder_config *config, struct error *err);
+/* Records until the run ends, or the callback fails. */
+int recorder_run(struct recorder *recorder, struct error *err);
+/* Takes NULL. */
+void recorder_close(struct recorder *recorder);
+
+#endif

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report/flat.h"
+#include "report/header.h"
+
+struct flat {
+	const struct tally *tally;
+	const struct flat_options *options;
+	const struct counter_sum *per;
+	bool as_text;
+	struct sheet sheet;
+	VEC(size_t) keys; /* those that are shown */
+};
+
+static void choose_keys(struct flat *flat)
+{
+	const struct tally *tally = flat->tally;
+
+	for (size_t i = 0; i < tally->config.keys->len; i++) {
+		size_t lacking = 0;
+
+		vec_for_each(line, &tally->lines)
+			lacking += line->values[i] == ID_NONE;
+		if (lacking && flat->options->keys_were_asked_for)
+			warn(tally->config.warnings, "%s '%s', so that column is empty there",
+			     lacking == tally->lines.len ? "the recording does not have" :
+							   "some windows do not have",
+			     tally->config.keys->at[i].name);
+		/* A program may count on the columns; a person is better off without an empty one. */
+		if (!lacking || lacking < tally->lines.len || !flat->as_text ||
+		    flat->options->keys_were_asked_for)
+			vec_push(&flat->keys, i);
+	}
+}
+
+static void add_key_columns(struct flat *flat)
+{
+	vec_for_each(key, &flat->keys)
+		sheet_add_column(&flat->sheet, NULL, flat->tally->config.keys->at[*key].name,
+				 false);
+}
+
+static void add_keys(struct flat *flat, const struct line *line)
+{
+	vec_for_each(key, &flat->keys) {
+		if (line->values[*key] == ID_NONE)
+			sheet_add_blank(&flat->sheet);
+		else
+			sheet_add(&flat->sheet, "%s",
+				  dict_string(flat->tally->config.dict, line->values[*key]));
+	}
+}
+
+static void add_event_columns(struct flat *flat, const struct event_sum *sum)
+{
+	sheet_add_column(&flat->sheet, sum->title, "samples", true);
+	if (!flat->as_text)
+		sheet_add_column(&flat->sheet, sum->title, "count", true);
+	sheet_add_column(&flat->sheet, sum->title, "percent", true);
+	if (flat->tally->config.children)
+		sheet_add_column(&flat->sheet, sum->title, "children", true);
+	if (flat->per) {
+		char *name = mem_printf("per_%s", flat->options->per_counter);
+
+		sheet_add_column(&flat->sheet, sum->title, name, true);
+		free(name);
+	}
+}
+
+static void add_percent(struct flat *flat, struct u128 part, struct u128 whole)
+{
+	if (u128_is_zero(whole))
+		sheet_add_blank(&flat->sheet);
+	else
+		sheet_add(&flat->sheet, flat->as_text ? "%.2f%%" : "%.4f",
+			  u128_percent(part, whole));
+}
+
+static void add_event(struct flat *flat, const struct event_sum *sum, const struct cell *cell)
+{
+	bool counted = event_was_counted(sum);
+
+	sheet_add_count(&flat->sheet, counted, cell->samples);
+	if (!flat->as_text)
+		sheet_add_count(&flat->sheet, counted, cell->count);
+	add_percent(flat, cell->count, sum->count);
+	if (flat->tally->config.children)
+		add_percent(flat, cell->children, sum->count);
+	if (!flat->per)
+		return;
+	if (counted && !u128_is_zero(flat->per->growth))
+		sheet_add(&flat->sheet, "%.4f",
+			  u128_to_double(cell->count) / u128_to_double(flat->per->growth));
+	else
+		sheet_add_blank(&flat->sheet);
+}
+
+static bool reaches_limit(const struct flat *flat, const struct line *line)
+{
+	const struct summary *summary = &flat->tally->summary;
+
+	for (size_t i = 0; i < summary->events.len; i++)
+		if (!u128_is_zero(summary->events.at[i].count) &&
+		    u128_percent(tally_weight(flat->tally, line, i), summary->events.at[i].count) >=
+			    flat->options->percent_limit)
+			return true;
+	return false;
+}
+
+/* Names differ in length, so in text they come last. */
+static void fill_sheet(struct flat *flat)
+{
+	const struct summary *summary = &flat->tally->summary;
+
+	if (!flat->as_text)
+		add_key_columns(flat);
+	vec_for_each(sum, &summary->events)
+		add_event_columns(flat, sum);
+	if (flat->as_text)
+		add_key_columns(flat);
+
+	vec_for_each(line, &flat->tally->lines) {
+		if (!reaches_limit(flat, line))
+			continue;
+		if (!flat->as_text)
+			add_keys(flat, line);
+		for (size_t i = 0; i < summary->events.len; i++)
+			add_event(flat, &summary->events.at[i], &line->cells.at[i]);
+		if (flat->as_text)
+			add_keys(flat, line);
+	}
+}
+
+static void print(const struct flat *flat, FILE *out)
+{
+	const struct summary *summary = &flat->tally->summary;
+
+	switch (flat->options->format) {
+	case FORMAT_TEXT:
+		header_print_text(summary, out);
+		sheet_print_text(&flat->sheet, "", out);
+		break;
+	case FORMAT_CSV:
+		header_warn(summary, flat->tally->config.warnings);
+		sheet_print_csv(&flat->sheet, true, out);
+		break;
+	case FORMAT_JSON:
+		fputs("{\n", out);
+		header_print_json(summary, out);
+		fputs("\"rows\": ", out);
+		sheet_print_json(&flat->sheet, out);
+		fputs("\n}\n", out);
+		break;
+	}
+}
+
+int flat_print(const struct tally *tally, const struct flat_options *options, FILE *out,
+	       struct error *err)
+{
+	struct flat flat = { .tally = tally, .options = options };
+
+	flat.as_text = options->format == FORMAT_TEXT;
+	if (options->per_counter) {
+		flat.per = summary_counter(&tally->summary, options->per_counter);
+		if (!flat.per) {
+			error_describe(err, -ENOENT, "the recording has no counter '%s'",
+				       options->per_counter);
+			return error_advise(err, "Record one with --counter NAME=FILE.");
+		}
+	}
+	if (!tally->lines.len)
+		warn(tally->config.warnings, "no samples were recorded, or none is selected");
+
+	choose_keys(&flat);
+	fill_sheet(&flat);
+	print(&flat, out);
+	sheet_free(&flat.sheet);
+	vec_free(&flat.keys);
+	return 0;
+}

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/header.h"
+
+#define MAX_VALUES_SHOWN 4
+/* Below this, an event is said to have shared its counter. */
+#define WHOLE_TIME_PERCENT 99.5
+
+static const struct {
+	const char *key;
+	const char *title;
+} shown_facts[] = {
+	{ "board", "Board" },	{ "model", "Model" },	    { "core", "Core" },
+	{ "kernel", "Kernel" }, { "firmware", "Firmware" }, { "source", "Source" },
+};
+
+static void print_line(const char *title, const char *text, FILE *out)
+{
+	char *printable = text_printable(text);
+
+	fprintf(out, "# %-9s %s\n", title, printable);
+	free(printable);
+}
+
+static void print_fact(const struct summary *summary, const char *key, const char *title, FILE *out)
+{
+	name_vec values = {};
+	char *text = NULL;
+
+	summary_facts(summary, key, &values);
+	for (size_t i = 0; i < MIN(values.len, MAX_VALUES_SHOWN); i++)
+		text_append(&text, "%s%s", i ? ", " : "", values.at[i]);
+	if (values.len > MAX_VALUES_SHOWN)
+		text_append(&text, " and %zu more", values.len - MAX_VALUES_SHOWN);
+	if (text)
+		print_line(title, text, out);
+	free(text);
+	vec_free(&values);
+}
+
+static double duration_s(const struct summary *summary)
+{
+	return u128_to_double(summary->duration_ns) / 1e9;
+}
+
+static void print_duration(const struct summary *summary, FILE *out)
+{
+	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES];
+
+	if (u128_is_zero(summary->duration_ns))
+		return;
+	fprintf(out, "# %-9s %.3f s", "Duration", duration_s(summary));
+	if (summary->dates.known)
+		fprintf(out, ", from %s to %s", format_date(summary->dates.start_ns, from),
+			format_date(summary->dates.end_ns, to));
+	fputc('\n', out);
+}
+
+static void add_period(struct sheet *sheet, const struct event_sum *sum, bool as_text)
+{
+	if (as_text && sum->min_period != sum->max_period) {
+		sheet_add(sheet, "%llu..%llu", sum->min_period, sum->max_period);
+		return;
+	}
+	for (int i = 0; i < (as_text ? 1 : 2); i++) {
+		if (sum->max_period)
+			sheet_add(sheet, "%llu", i ? sum->max_period : sum->min_period);
+		else
+			sheet_add_blank(sheet);
+	}
+}
+
+static void fill_events(struct sheet *sheet, const struct summary *summary, bool as_text)
+{
+	static const char *const sums[] = { "samples", "count",	    "counted",
+					    "lost",    "throttled", "running" };
+
+	sheet_add_column(sheet, NULL, "event", false);
+	sheet_add_column(sheet, NULL, as_text ? "period" : "min_period", true);
+	if (!as_text)
+		sheet_add_column(sheet, NULL, "max_period", true);
+	array_for_each(name, sums)
+		sheet_add_column(sheet, NULL, *name, true);
+
+	vec_for_each(sum, &summary->events) {
+		double running = event_running_percent(sum);
+
+		sheet_add(sheet, "%s", sum->title);
+		add_period(sheet, sum, as_text);
+		sheet_add_count(sheet, event_was_counted(sum), sum->samples);
+		sheet_add_count(sheet, event_was_counted(sum), sum->count);
+		sheet_add_count(sheet, running > 0, sum->counted);
+		sheet_add_count(sheet, true, sum->lost);
+		sheet_add_count(sheet, true, sum->throttled);
+		if (running < 0)
+			sheet_add_blank(sheet);
+		else
+			sheet_add(sheet, as_text ? "%.1f%%" : "%.4f", running);
+	}
+}
+
+static void warn_of_event(const struct event_sum *sum, struct warnings *warnings)
+{
+	double running = event_running_percent(sum);
+	struct u128 taken = sum->recorded;
+
+	u128_add(&taken, sum->lost);
+	if (!u128_is_zero(sum->lost))
+		warn(warnings, "%s: lost %s of %s samples (%.2f%%), because the agent fell behind",
+		     sum->title, u128_text(sum->lost), u128_text(taken),
+		     u128_percent(sum->lost, taken));
+	if (!u128_is_zero(sum->throttled))
+		warn(warnings, "%s: throttled %s times, because samples came too fast", sum->title,
+		     u128_text(sum->throttled));
+	if (!event_was_counted(sum))
+		warn(warnings, "%s: not counted, because it never got a counter", sum->title);
+	else if (running >= 0 && running < WHOLE_TIME_PERCENT)
+		warn(warnings,
+		     "%s: multiplexed; its counts are for the %.1f%% of the time that it ran",
+		     sum->title, running);
+}
+
+void header_warn(const struct summary *summary, struct warnings *warnings)
+{
+	name_vec notes = {};
+
+	summary_facts(summary, "note", &notes);
+	vec_for_each(note, &notes)
+		warn(warnings, "%s", *note);
+	vec_free(&notes);
+	vec_for_each(sum, &summary->events)
+		warn_of_event(sum, warnings);
+}
+
+void header_print_text(const struct summary *summary, FILE *out)
+{
+	struct warnings notes = {};
+	struct sheet events = {};
+
+	array_for_each(fact, shown_facts)
+		print_fact(summary, fact->key, fact->title, out);
+	print_duration(summary, out);
+	vec_for_each(counter, &summary->counters) {
+		char *text = mem_printf("%s grew by %s", dict_string(summary->dict, counter->name),
+					u128_text(counter->growth));
+
+		print_line("Counter", text, out);
+		free(text);
+	}
+	header_warn(summary, &notes);
+	vec_for_each(note, &notes.texts)
+		print_line("Note", *note, out);
+	warnings_free(&notes);
+
+	fputs("#\n", out);
+	fill_events(&events, summary, true);
+	sheet_print_text(&events, "# ", out);
+	sheet_free(&events);
+	fputc('\n', out);
+}
+
+static void print_json_list(const char *key, const char *const *values, size_t count, FILE *out)
+{
+	fprintf(out, "\"%s\": [", key);
+	for (size_t i = 0; i < count; i++) {
+		fputs(i ? ", " : "", out);
+		print_json_string(values[i], out);
+	}
+	fputs("],\n", out);
+}
+
+static void print_json_date(const char *key, bool known, s64 ns, FILE *out)
+{
+	char date[DATE_TEXT_BYTES];
+
+	if (known)
+		fprintf(out, "\"%s\": \"%s\",\n", key, format_date(ns, date));
+	else
+		fprintf(out, "\"%s\": null,\n", key);
+}
+
+static void print_json_sheet(const char *key, struct sheet *sheet, FILE *out)
+{
+	fprintf(out, "\"%s\": ", key);
+	sheet_print_json(sheet, out);
+	fputs(",\n", out);
+	sheet_free(sheet);
+}
+
+void header_print_json(const struct summary *summary, FILE *out)
+{
+	struct warnings notes = {};
+	struct sheet sheet = {};
+
+	array_for_each(fact, shown_facts) {
+		name_vec values = {};
+
+		summary_facts(summary, fact->key, &values);
+		print_json_list(fact->key, values.at, values.len, out);
+		vec_free(&values);
+	}
+	fprintf(out, "\"duration\": %.9f,\n", duration_s(summary));
+	print_json_date("start", summary->dates.known, summary->dates.start_ns, out);
+	print_json_date("end", summary->dates.known, summary->dates.end_ns, out);
+
+	header_warn(summary, &notes);
+	print_json_list("notes", (const char *const *)notes.texts.at, notes.texts.len, out);
+	warnings_free(&notes);
+
+	sheet_add_column(&sheet, NULL, "name", false);
+	sheet_add_column(&sheet, NULL, "growth", true);
+	vec_for_each(counter, &summary->counters) {
+		sheet_add(&sheet, "%s", dict_string(summary->dict, counter->name));
+		sheet_add_count(&sheet, true, counter->growth);
+	}
+	print_json_sheet("counters", &sheet, out);
+	fill_events(&sheet, summary, false);
+	print_json_sheet("events", &sheet, out);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/header.h: says where a report's numbers come from, and what they lack. */
+#ifndef REPORT_HEADER_H
+#define REPORT_HEADER_H
+
+#include "report/sheet.h"
+#include "report/summary.h"
+
+void header_print_text(const struct summary *summary, FILE *out);
+/* Members of an object, each followed by a comma. */
+void header_print_json(const struct summary *summary, FILE *out);
+/* For a format that has no place for a header: losses, throttling, multiplexing and fallbacks. */
+void header_warn(const struct summary *summary, struct warnings *warnings);
+
+#endif

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "report/key.h"
+
+#define LABEL_PREFIX "label:"
+
+static const struct {
+	const char *name;
+	const char *perf_name;
+	enum key_kind kind;
+	u32 needs;
+} known_keys[] = {
+	{ "comm", "", KEY_COMM, WINDOW_HAS_COMM },
+	{ "process", "", KEY_PROCESS, WINDOW_HAS_PROCESS },
+	{ "pid", "", KEY_PID, WINDOW_HAS_PID },
+	{ "tid", "", KEY_TID, WINDOW_HAS_TID },
+	{ "dso", "", KEY_DSO, 0 },
+	{ "symbol", "sym", KEY_SYMBOL, 0 },
+	{ "context", "", KEY_CONTEXT, WINDOW_HAS_CONTEXT },
+	{ "cpu", "", KEY_CPU, WINDOW_HAS_CPU },
+	{ "pmu", "", KEY_PMU, 0 },
+	{ "board", "", KEY_PROPERTY, 0 },
+	{ "firmware", "", KEY_PROPERTY, 0 },
+	{ "boot", "", KEY_PROPERTY, 0 },
+	{ "mark", "", KEY_PROPERTY, 0 },
+};
+
+int key_parse(struct key *key, const char *name, struct error *err)
+{
+	char *choices = NULL;
+
+	if (!strncasecmp(name, LABEL_PREFIX, strlen(LABEL_PREFIX)) && name[strlen(LABEL_PREFIX)]) {
+		*key = (struct key){ KEY_PROPERTY,
+				     mem_printf(LABEL_PREFIX "%s", strchr(name, ':') + 1), 0 };
+		return 0;
+	}
+	array_for_each(known, known_keys) {
+		if (!strcasecmp(name, known->name) ||
+		    (*name && !strcasecmp(name, known->perf_name))) {
+			*key = (struct key){ known->kind, mem_strdup(known->name), known->needs };
+			return 0;
+		}
+	}
+
+	array_for_each(known, known_keys)
+		text_append(&choices, "%s, ", known->name);
+	error_describe(err, -EINVAL, "unknown key '%s'", name);
+	error_advise(err, "The keys are %sand " LABEL_PREFIX "NAME.", choices);
+	free(choices);
+	return -EINVAL;
+}
+
+static int add_key(key_vec *keys, const char *name, struct error *err)
+{
+	struct key key;
+	int ret = key_parse(&key, name, err);
+
+	if (ret)
+		return ret;
+	vec_for_each(old, keys) {
+		if (!strcmp(old->name, key.name)) {
+			free(key.name);
+			return 0;
+		}
+	}
+	vec_push(keys, key);
+	return 0;
+}
+
+int keys_parse(key_vec *keys, const char *list, struct error *err)
+{
+	string_vec names = {};
+	int ret;
+
+	text_split(list, ",", &names);
+	ret = names.len ? 0 : add_key(keys, list, err);
+	vec_for_each(name, &names)
+		ret = ret ?: add_key(keys, *name, err);
+	string_vec_free(&names);
+	return ret;
+}
+
+void keys_free(key_vec *keys)
+{
+	vec_for_each(key, keys)
+		free(key->name);
+	vec_free(keys);
+}
+
+static u32 number_value(struct dict *dict, u32 number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", number);
+	return dict_add_string(dict, text);
+}
+
+static const char *context_name(enum context context)
+{
+	static const char *const names[] = { "user", "kernel", "softirq", "hardirq", "idle" };
+
+	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
+}
+
+static u32 task_value(const struct key *key, const struct place *place)
+{
+	struct task task = dict_task(place->dict, place->row->key.task);
+
+	if (place->row->key.task == ID_DAMAGED)
+		return ID_DAMAGED;
+	if (key->kind == KEY_PID || key->kind == KEY_TID)
+		return number_value(place->dict, key->kind == KEY_PID ? task.pid : task.tid);
+	return (key->kind == KEY_COMM ? task.comm : task.process) ?:
+		       dict_add_string(place->dict, "[unknown]");
+}
+
+u32 key_value(const struct key *key, const struct place *place)
+{
+	if (key->needs & ~place->window->keys)
+		return ID_NONE;
+
+	switch (key->kind) {
+	case KEY_DSO:
+		return namer_dso(place->namer, place->frame);
+	case KEY_SYMBOL:
+		return namer_symbol(place->namer, place->frame);
+	case KEY_CONTEXT:
+		return dict_add_string(place->dict, context_name(place->row->key.context));
+	case KEY_CPU:
+		return number_value(place->dict, place->row->key.cpu);
+	case KEY_PMU:
+		return place->window->events.at[place->row->key.event].pmu;
+	case KEY_PROPERTY:
+		return dict_find_property(place->dict, place->window->origin, key->name);
+	default:
+		return task_value(key, place);
+	}
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/key.h: what rows can be sorted and selected by. A key's value is a string's ID. */
+#ifndef REPORT_KEY_H
+#define REPORT_KEY_H
+
+#include "profile/window.h"
+#include "symbol/namer.h"
+
+enum key_kind {
+	KEY_COMM,
+	KEY_PROCESS,
+	KEY_PID,
+	KEY_TID,
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_CONTEXT,
+	KEY_CPU,
+	KEY_PMU,
+	KEY_PROPERTY, /* of the window's origin, under the key's own name */
+};
+
+struct key {
+	enum key_kind kind;
+	char *name;
+	u32 needs; /* enum window_key */
+};
+
+typedef VEC(struct key) key_vec;
+
+/* One frame of one row. Only the window is needed for a KEY_PROPERTY. */
+struct place {
+	struct dict *dict;
+	struct namer *namer;
+	const struct window *window;
+	const struct row *row;
+	u32 frame;
+};
+
+/* Fills in @key, whose name is then to free(). */
+int key_parse(struct key *key, const char *name, struct error *err);
+/* Appends the keys of a list with commas between, each once. */
+int keys_parse(key_vec *keys, const char *list, struct error *err);
+void keys_free(key_vec *keys);
+
+/* ID_NONE if the window does not have the key. */
+u32 key_value(const struct key *key, const struct place *place);
+
+#endif

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/selection.h"
+
+int moment_parse(struct moment *moment, const char *text, struct error *err)
+{
+	u64 ns;
+
+	*moment = (struct moment){ .set = true };
+	if (parse_date(text, &moment->ns))
+		return 0;
+	/* A bare number might be a year as well as seconds. */
+	if (text[strspn(text, "0123456789.")] && parse_duration(text, &ns)) {
+		moment->before_end = true;
+		moment->ns = (s64)ns;
+		return 0;
+	}
+	error_describe(err, -EINVAL, "'%s' is no date and no duration", text);
+	return error_advise(err, "Write 2026-03-01, '2026-03-01 12:30', 2026-03-01T12:30:00+01:00, "
+				 "or 2h to count back from the end.");
+}
+
+static int add_condition(struct selection *selection, const char *name, const char *value,
+			 struct error *err)
+{
+	struct condition added = {};
+	int ret = key_parse(&added.key, name, err);
+
+	if (ret)
+		return ret;
+	vec_for_each(old, &selection->conditions) {
+		if (!strcmp(old->key.name, added.key.name)) {
+			free(added.key.name);
+			vec_push(&old->values, mem_strdup(value));
+			return 0;
+		}
+	}
+	vec_push(&added.values, mem_strdup(value));
+	vec_push(&selection->conditions, added);
+	return 0;
+}
+
+int selection_add(struct selection *selection, const char *text, struct error *err)
+{
+	char *copy = mem_strdup(text), *value = copy;
+	const char *name = text_trim(strsep(&value, "="));
+	int ret;
+
+	if (!value)
+		ret = error_set(err, -EINVAL, "--where takes KEY=VALUE, not '%s'", text);
+	else if (!strcasecmp(name, "since"))
+		ret = moment_parse(&selection->since, text_trim(value), err);
+	else if (!strcasecmp(name, "until"))
+		ret = moment_parse(&selection->until, text_trim(value), err);
+	else
+		ret = add_condition(selection, name, text_trim(value), err);
+	free(copy);
+	return ret;
+}
+
+void selection_free(struct selection *selection)
+{
+	vec_for_each(condition, &selection->conditions) {
+		free(condition->key.name);
+		string_vec_free(&condition->values);
+	}
+	vec_free(&selection->conditions);
+}
+
+bool selection_needs_end(const struct selection *selection)
+{
+	return selection->since.before_end || selection->until.before_end;
+}
+
+static void fix_moment(struct moment *moment, s64 end_ns)
+{
+	if (moment->before_end)
+		moment->ns = end_ns - moment->ns;
+	moment->before_end = false;
+}
+
+void selection_set_end(struct selection *selection, s64 end_ns)
+{
+	fix_moment(&selection->since, end_ns);
+	fix_moment(&selection->until, end_ns);
+}
+
+static bool holds(const struct condition *condition, const struct place *place)
+{
+	const char *actual = dict_string(place->dict, key_value(&condition->key, place));
+
+	vec_for_each(value, &condition->values)
+		if (!strcmp(*value, actual))
+			return true;
+	return false;
+}
+
+bool selection_takes_window(const struct selection *selection, const struct place *place,
+			    const struct dates *dates, struct warnings *warnings)
+{
+	if ((selection->since.set || selection->until.set) && !dates->known) {
+		warn(warnings, "--since and --until leave out the windows that have no date");
+		return false;
+	}
+	if ((selection->since.set && dates->end_ns <= selection->since.ns) ||
+	    (selection->until.set && dates->start_ns >= selection->until.ns))
+		return false;
+
+	vec_for_each(condition, &selection->conditions) {
+		if (condition->key.needs & ~place->window->keys) {
+			warn(warnings, "--where leaves out the windows that do not have '%s'",
+			     condition->key.name);
+			return false;
+		}
+		if (condition->key.kind == KEY_PROPERTY && !holds(condition, place))
+			return false;
+	}
+	return true;
+}
+
+bool selection_takes_row(const struct selection *selection, const struct place *place)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (condition->key.kind != KEY_PROPERTY && !holds(condition, place))
+			return false;
+	return true;
+}

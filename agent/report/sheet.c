@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <jansson.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "report/sheet.h"
+
+#define GAP 2
+/* One very long name pushes its own line out, rather than every line. */
+#define MAX_PADDED_WIDTH 60
+
+void sheet_add_column(struct sheet *sheet, const char *group, const char *name, bool numeric)
+{
+	vec_push(&sheet->columns, (struct sheet_column){ group ? text_printable(group) : NULL,
+							 text_printable(name), numeric });
+}
+
+void sheet_add(struct sheet *sheet, const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = mem_vprintf(format, args);
+	va_end(args);
+	vec_push(&sheet->cells, text_printable(text));
+	free(text);
+}
+
+void sheet_add_blank(struct sheet *sheet)
+{
+	vec_push(&sheet->cells, NULL);
+}
+
+void sheet_add_count(struct sheet *sheet, bool known, struct u128 count)
+{
+	vec_push(&sheet->cells, known ? mem_strdup(u128_text(count)) : NULL);
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	vec_for_each(column, &sheet->columns) {
+		free(column->group);
+		free(column->name);
+	}
+	vec_free(&sheet->columns);
+	string_vec_free(&sheet->cells);
+}
+
+static char *full_name(const struct sheet_column *column)
+{
+	return mem_printf("%s%s%s", column->group ?: "", column->group ? ":" : "", column->name);
+}
+
+/* The column after the last one that shares a heading with column @first. */
+static size_t group_end(const struct sheet *sheet, size_t first)
+{
+	const struct sheet_column *columns = sheet->columns.at;
+	size_t end = first + 1;
+
+	while (end < sheet->columns.len && columns[first].group && columns[end].group &&
+	       !strcmp(columns[first].group, columns[end].group))
+		end++;
+	return end;
+}
+
+static size_t span_width(const size_t *widths, size_t first, size_t end)
+{
+	size_t width = (end - first - 1) * GAP;
+
+	while (first < end)
+		width += widths[first++];
+	return width;
+}
+
+static size_t *measure(const struct sheet *sheet)
+{
+	size_t count = sheet->columns.len, *widths = mem_zalloc(count, sizeof(*widths));
+
+	for (size_t i = 0; i < count; i++) {
+		widths[i] = text_width(sheet->columns.at[i].name);
+		for (size_t cell = i; cell < sheet->cells.len; cell += count) {
+			size_t width = text_width(sheet->cells.at[cell] ?: "-");
+
+			widths[i] = MAX(widths[i], MIN(width, MAX_PADDED_WIDTH));
+		}
+	}
+	for (size_t first = 0; first < count; first = group_end(sheet, first)) {
+		size_t span = span_width(widths, first, group_end(sheet, first));
+		size_t heading = text_width(sheet->columns.at[first].group ?: "");
+
+		widths[first] += heading > span ? heading - span : 0;
+	}
+	return widths;
+}
+
+/* Padding waits in *@owed for the next text, so that no line ends in spaces. */
+static void print_padded(const char *text, size_t width, bool to_right, size_t *owed, FILE *out)
+{
+	size_t padding = width - MIN(width, text_width(text));
+
+	*owed += to_right ? padding : 0;
+	if (*text) {
+		fprintf(out, "%*s%s", (int)*owed, "", text);
+		*owed = 0;
+	}
+	*owed += (to_right ? 0 : padding) + GAP;
+}
+
+static void print_headings(const struct sheet *sheet, const size_t *widths, const char *margin,
+			   FILE *out)
+{
+	const struct sheet_column *columns = sheet->columns.at;
+	bool grouped = false;
+	size_t owed = 0;
+
+	vec_for_each(column, &sheet->columns)
+		grouped |= !!column->group;
+	if (grouped) {
+		fputs(margin, out);
+		for (size_t i = 0; i < sheet->columns.len; i = group_end(sheet, i))
+			print_padded(columns[i].group ?: "",
+				     span_width(widths, i, group_end(sheet, i)), true, &owed, out);
+		fputc('\n', out);
+	}
+
+	fputs(margin, out);
+	owed = 0;
+	for (size_t i = 0; i < sheet->columns.len; i++)
+		print_padded(columns[i].name, widths[i], columns[i].numeric, &owed, out);
+	fputc('\n', out);
+}
+
+void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out)
+{
+	size_t *widths = measure(sheet);
+
+	print_headings(sheet, widths, margin, out);
+	for (size_t row = 0; row < sheet->cells.len; row += sheet->columns.len) {
+		size_t owed = 0;
+
+		fputs(margin, out);
+		for (size_t i = 0; i < sheet->columns.len; i++)
+			print_padded(sheet->cells.at[row + i] ?: "-", widths[i],
+				     sheet->columns.at[i].numeric, &owed, out);
+		fputc('\n', out);
+	}
+	free(widths);
+}
+
+static void print_csv_field(const char *text, bool numeric, bool last, FILE *out)
+{
+	bool quoted = strpbrk(text, ",\"");
+
+	if (quoted)
+		fputc('"', out);
+	/* A spreadsheet would run it as a formula. */
+	if (!numeric && *text && strchr("=+-@", *text))
+		fputc('\'', out);
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	if (quoted)
+		fputc('"', out);
+	fputc(last ? '\n' : ',', out);
+}
+
+void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out)
+{
+	size_t count = sheet->columns.len;
+
+	for (size_t i = 0; with_header && i < count; i++) {
+		char *name = full_name(&sheet->columns.at[i]);
+
+		print_csv_field(name, false, i == count - 1, out);
+		free(name);
+	}
+	for (size_t row = 0; row < sheet->cells.len; row += count)
+		for (size_t i = 0; i < count; i++)
+			print_csv_field(sheet->cells.at[row + i] ?: "",
+					sheet->columns.at[i].numeric, i == count - 1, out);
+}
+
+void print_json_string(const char *text, FILE *out)
+{
+	char *printable = text_printable(text);
+	json_t *string = mem_check(json_string(printable));
+
+	json_dumpf(string, out, JSON_ENCODE_ANY);
+	json_decref(string);
+	free(printable);
+}
+
+static void print_json_member(const struct sheet_column *column, const char *cell, FILE *out)
+{
+	char *name = full_name(column);
+
+	print_json_string(name, out);
+	fputs(": ", out);
+	if (!cell || column->numeric)
+		fputs(cell ?: "null", out);
+	else
+		print_json_string(cell, out);
+	free(name);
+}
+
+void sheet_print_json(const struct sheet *sheet, FILE *out)
+{
+	fputc('[', out);
+	for (size_t row = 0; row < sheet->cells.len; row += sheet->columns.len) {
+		fputs(row ? ",\n  {" : "\n  {", out);
+		for (size_t i = 0; i < sheet->columns.len; i++) {
+			fputs(i ? ", " : "", out);
+			print_json_member(&sheet->columns.at[i], sheet->cells.at[row + i], out);
+		}
+		fputc('}', out);
+	}
+	fputs("\n]", out);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/sheet.h: a table of results, printed as text, CSV or JSON. Names in it stay text. */
+#ifndef REPORT_SHEET_H
+#define REPORT_SHEET_H
+
+#include <stdio.h>
+
+#include "base/u128.h"
+#include "base/vec.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_CSV,
+	FORMAT_JSON
+};
+
+struct sheet_column {
+	char *group; /* may be NULL; CSV and JSON call the column "group:name" */
+	char *name;
+	bool numeric;
+};
+
+/* A zeroed sheet is empty. */
+struct sheet {
+	VEC(struct sheet_column) columns;
+	string_vec cells; /* row by row; NULL where there is no value */
+};
+
+/* All columns come before any cell. */
+void sheet_add_column(struct sheet *sheet, const char *group, const char *name, bool numeric);
+PRINTF_LIKE(2, 3) void sheet_add(struct sheet *sheet, const char *format, ...);
+/* "-" in text, empty in CSV, null in JSON. */
+void sheet_add_blank(struct sheet *sheet);
+/* A blank unless it is @known. */
+void sheet_add_count(struct sheet *sheet, bool known, struct u128 count);
+void sheet_free(struct sheet *sheet);
+
+/* Each line begins with @margin. */
+void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out);
+void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out);
+/* An array of objects. Numbers keep all their digits. */
+void sheet_print_json(const struct sheet *sheet, FILE *out);
+
+void print_json_string(const char *text, FILE *out);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "report/summary.h"
+
+void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
+{
+	*summary = (struct summary){ .dict = dict, .per_pmu = per_pmu };
+	table_init(&summary->origins, sizeof(u32), sizeof(u32));
+	table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
+}
+
+void summary_free(struct summary *summary)
+{
+	vec_for_each(sum, &summary->events)
+		free(sum->title);
+	vec_free(&summary->events);
+	vec_free(&summary->counters);
+	table_free(&summary->origins);
+	table_free(&summary->facts);
+}
+
+static u32 find_sum(struct summary *summary, const struct window_event *event)
+{
+	vec_for_each(sum, &summary->events)
+		if (sum->event.meaning == event->meaning &&
+		    (!summary->per_pmu || sum->event.pmu == event->pmu))
+			return sum - summary->events.at;
+	vec_push(&summary->events, (struct event_sum){ .event = *event });
+	return summary->events.len - 1;
+}
+
+static void add_totals(struct summary *summary, const struct window *window, const u32 *sums)
+{
+	/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
+	u64 *threads_ns = mem_zalloc(summary->events.len, sizeof(*threads_ns));
+
+	vec_for_each(total, &window->totals) {
+		u32 index = sums[total->event];
+		struct event_sum *sum = &summary->events.at[index];
+
+		u128_add(&sum->recorded, u128_from(total->recorded));
+		u128_add(&sum->lost, u128_from(total->lost));
+		u128_add(&sum->throttled, u128_from(total->throttled));
+		u128_add(&sum->counted, u128_from(total->count));
+		u128_add(&sum->running_ns, u128_from(total->running_ns));
+		if (total->cpu == WINDOW_ANY_CPU)
+			threads_ns[index] = MAX(threads_ns[index], total->enabled_ns);
+		else
+			u128_add(&sum->enabled_ns, u128_from(total->enabled_ns));
+	}
+	for (size_t i = 0; i < summary->events.len; i++)
+		u128_add(&summary->events.at[i].enabled_ns, u128_from(threads_ns[i]));
+	free(threads_ns);
+}
+
+static void add_counter(struct summary *summary, const struct window_counter *counter)
+{
+	vec_for_each(sum, &summary->counters) {
+		if (sum->name == counter->name) {
+			u128_add(&sum->growth, u128_from(counter->growth));
+			return;
+		}
+	}
+	vec_push(&summary->counters,
+		 (struct counter_sum){ counter->name, u128_from(counter->growth) });
+}
+
+static void add_origin(struct summary *summary, u32 list)
+{
+	while (list >= ID_FIRST_FREE && table_find(&summary->origins, &list) == TABLE_ABSENT) {
+		struct property property = dict_property(summary->dict, list);
+
+		table_add(&summary->origins, &list);
+		table_add(&summary->facts, &(struct property){ 0, property.key, property.value });
+		list = property.next;
+	}
+}
+
+static void widen(struct dates *all, const struct dates *dates)
+{
+	if (!all->known)
+		*all = *dates;
+	if (!dates->known)
+		return;
+	all->start_ns = MIN(all->start_ns, dates->start_ns);
+	all->end_ns = MAX(all->end_ns, dates->end_ns);
+}
+
+void summary_add_window(struct summary *summary, const struct window *window,
+			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS])
+{
+	for (size_t i = 0; i < window->events.len; i++)
+		sums[i] = find_sum(summary, &window->events.at[i]);
+	add_totals(summary, window, sums);
+	vec_for_each(counter, &window->counters)
+		add_counter(summary, counter);
+	add_origin(summary, window->origin);
+	widen(&summary->dates, dates);
+	u128_add(&summary->duration_ns, u128_from(window->end_ns - window->start_ns));
+	summary->windows++;
+}
+
+void summary_add_row(struct summary *summary, u32 index, const struct row *row)
+{
+	struct event_sum *sum = &summary->events.at[index];
+
+	u128_add(&sum->samples, u128_from(row->samples));
+	u128_add(&sum->count, row_count(row));
+	if (!sum->min_period || row->key.period < sum->min_period)
+		sum->min_period = row->key.period;
+	sum->max_period = MAX(sum->max_period, row->key.period);
+}
+
+void summary_finish(struct summary *summary)
+{
+	vec_for_each(sum, &summary->events) {
+		const char *name = dict_string(summary->dict, sum->event.name);
+		const char *pmu = dict_string(summary->dict, sum->event.pmu);
+		bool ambiguous = false;
+
+		vec_for_each(other, &summary->events)
+			ambiguous |= other != sum && other->event.name == sum->event.name;
+		if (!ambiguous || !*pmu)
+			sum->title = mem_strdup(name);
+		else
+			sum->title = mem_printf("%s/%s/", pmu, name);
+	}
+}
+
+const struct counter_sum *summary_counter(const struct summary *summary, const char *name)
+{
+	vec_for_each(sum, &summary->counters)
+		if (!strcmp(dict_string(summary->dict, sum->name), name))
+			return sum;
+	return NULL;
+}
+
+void summary_facts(const struct summary *summary, const char *key, name_vec *values)
+{
+	for (u32 i = 0; i < summary->facts.len; i++) {
+		const struct property *fact = table_at(&summary->facts, i);
+
+		if (!strcmp(dict_string(summary->dict, fact->key), key))
+			vec_push(values, dict_string(summary->dict, fact->value));
+	}
+}
+
+bool event_was_counted(const struct event_sum *sum)
+{
+	return u128_is_zero(sum->enabled_ns) || !u128_is_zero(sum->running_ns);
+}
+
+double event_running_percent(const struct event_sum *sum)
+{
+	if (u128_is_zero(sum->enabled_ns))
+		return -1;
+	return MIN(u128_percent(sum->running_ns, sum->enabled_ns), 100);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/summary.h: what a set of windows adds up to, apart from its rows. */
+#ifndef REPORT_SUMMARY_H
+#define REPORT_SUMMARY_H
+
+#include "report/selection.h"
+
+/* The events that are added up as one: those with the same meaning. */
+struct event_sum {
+	struct window_event event; /* the first of them */
+	char *title; /* set by summary_finish() */
+
+	/* Of the selected rows. */
+	struct u128 samples;
+	struct u128 count;
+	u64 min_period;
+	u64 max_period;
+
+	/* Of the selected windows. */
+	struct u128 recorded;
+	struct u128 lost;
+	struct u128 throttled;
+	struct u128 counted;
+	struct u128 enabled_ns;
+	struct u128 running_ns;
+};
+
+struct counter_sum {
+	u32 name;
+	struct u128 growth;
+};
+
+struct summary {
+	struct dict *dict;
+	bool per_pmu; /* keeps each PMU's events apart */
+	VEC(struct event_sum) events;
+	VEC(struct counter_sum) counters;
+	struct table origins;
+	struct table facts; /* of struct property, each key and value once */
+	u64 windows;
+	struct u128 duration_ns;
+	struct dates dates;
+};
+
+void summary_init(struct summary *summary, struct dict *dict, bool per_pmu);
+void summary_free(struct summary *summary);
+
+/* Sets @sums to the index in summary->events of each of the window's events. */
+void summary_add_window(struct summary *summary, const struct window *window,
+			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS]);
+void summary_add_row(struct summary *summary, u32 sum, const struct row *row);
+void summary_finish(struct summary *summary);
+
+/* NULL if no window has it. */
+const struct counter_sum *summary_counter(const struct summary *summary, const char *name);
+/* Appends the distinct values of a property. */
+void summary_facts(const struct summary *summary, const char *key, name_vec *values);
+
+/* False if the event was enabled and never got a counter, so that its zeroes mean nothing. */
+bool event_was_counted(const struct event_sum *sum);
+/* Of the time that it was enabled. Negative if that is not known. */
+double event_running_percent(const struct event_sum *sum);
+
+#endif

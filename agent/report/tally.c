@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "report/tally.h"
+
+void tally_init(struct tally *tally, const struct tally_config *config)
+{
+	size_t key_bytes = config->keys->len * sizeof(u32);
+
+	*tally = (struct tally){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
+	summary_init(&tally->summary, config->dict, config->per_pmu);
+	table_init(&tally->numbers, key_bytes, key_bytes);
+}
+
+void tally_free(struct tally *tally)
+{
+	vec_for_each(line, &tally->lines)
+		vec_free(&line->cells);
+	vec_free(&tally->lines);
+	table_free(&tally->numbers);
+	summary_free(&tally->summary);
+	free(tally->values);
+}
+
+static void fill_cells(const struct tally *tally, struct line *line)
+{
+	size_t events = tally->summary.events.len;
+
+	if (line->cells.cap < events) {
+		line->cells.at = mem_resize(line->cells.at, events, sizeof(struct cell));
+		line->cells.cap = events;
+	}
+	while (line->cells.len < events)
+		vec_push(&line->cells, (struct cell){});
+}
+
+/* For a caller, only the keys that depend on the frame are worked out again. */
+static struct line *find_line(struct tally *tally, const struct place *place, bool is_caller)
+{
+	const key_vec *keys = tally->config.keys;
+	u32 number;
+
+	for (size_t i = 0; i < keys->len; i++)
+		if (!is_caller || keys->at[i].kind == KEY_DSO || keys->at[i].kind == KEY_SYMBOL)
+			tally->values[i] = key_value(&keys->at[i], place);
+
+	number = table_add(&tally->numbers, tally->values);
+	if (number == tally->lines.len)
+		vec_push(&tally->lines, (struct line){});
+	fill_cells(tally, &tally->lines.at[number]);
+	return &tally->lines.at[number];
+}
+
+static void add_row(struct tally *tally, struct place *place, u32 event)
+{
+	struct stack stack = dict_stack(place->dict, place->row->key.stack);
+	struct u128 count = row_count(place->row);
+	struct line *line;
+
+	place->frame = stack.frame;
+	if (!selection_takes_row(tally->config.selection, place))
+		return;
+	summary_add_row(&tally->summary, event, place->row);
+	line = find_line(tally, place, false);
+	u128_add(&line->cells.at[event].samples, u128_from(place->row->samples));
+	u128_add(&line->cells.at[event].count, count);
+
+	tally->nr_rows++;
+	while (tally->config.children) {
+		if (line->last_row != tally->nr_rows)
+			u128_add(&line->cells.at[event].children, count);
+		line->last_row = tally->nr_rows;
+		if (stack.caller == ID_NONE)
+			break;
+		stack = dict_stack(place->dict, stack.caller);
+		place->frame = stack.frame;
+		line = find_line(tally, place, true);
+	}
+}
+
+void tally_add(struct tally *tally, const struct window *window, const struct dates *dates)
+{
+	const struct tally_config *config = &tally->config;
+	struct place place = { config->dict, config->namer, window, NULL, ID_NONE };
+	u32 sums[WINDOW_MAX_EVENTS];
+
+	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
+		return;
+	summary_add_window(&tally->summary, window, dates, sums);
+	for (u32 i = 0; i < window->rows.len; i++) {
+		place.row = window_row(window, i);
+		add_row(tally, &place, sums[place.row->key.event]);
+	}
+}
+
+struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event)
+{
+	return tally->config.children ? line->cells.at[event].children :
+					line->cells.at[event].count;
+}
+
+/* Names break ties, so that every machine gives the same order. */
+static int compare_lines(const void *left, const void *right, void *context)
+{
+	const struct line *a = left, *b = right;
+	const struct tally *tally = context;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < tally->summary.events.len; i++)
+		order = u128_compare(tally_weight(tally, b, i), tally_weight(tally, a, i));
+	for (size_t i = 0; !order && i < tally->config.keys->len; i++)
+		order = strcmp(dict_string(tally->config.dict, a->values[i]),
+			       dict_string(tally->config.dict, b->values[i]));
+	return order;
+}
+
+void tally_finish(struct tally *tally)
+{
+	summary_finish(&tally->summary);
+	for (u32 i = 0; i < tally->lines.len; i++) {
+		tally->lines.at[i].values = table_at(&tally->numbers, i);
+		fill_cells(tally, &tally->lines.at[i]);
+	}
+	if (tally->lines.len)
+		qsort_r(tally->lines.at, tally->lines.len, sizeof(struct line), compare_lines,
+			tally);
+}

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The source that talks to fieldprof.ko. */
+#include <string.h>
+#include <sys/epoll.h>
+
+#include "source/genl.h"
+#include "source/source.h"
+
+/* Each empties the socket, which holds several rings' worth. */
+#define MAX_FLUSH_ROUNDS 64
+
+struct kmod {
+	struct source source;
+	struct source_config config;
+	struct genl *genl;
+	u64 flushed_ns;
+	total_vec *totals;
+};
+
+static struct kmod *to_kmod(struct source *source)
+{
+	return container_of(source, struct kmod, source);
+}
+
+static void take_samples(void *context, const struct nlmsghdr *message)
+{
+	const struct source_config *config = &((struct kmod *)context)->config;
+	const struct nlattr *attr, *records = NULL;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_RECORDS)
+			records = attr;
+		else if (mnl_attr_get_type(attr) == FIELDPROF_A_CPU && records)
+			config->take_samples(config->context, (int)mnl_attr_get_u32(attr),
+					     mnl_attr_get_payload(records),
+					     mnl_attr_get_payload_len(records));
+	}
+}
+
+static void put_event(struct nlmsghdr *request, const struct event *event,
+		      const struct scope *scope)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
+	struct cpuset cpus;
+
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_TYPE, event->type);
+	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG, event->config[0]);
+	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG1, event->config[1]);
+	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG2, event->config[2]);
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_PERIOD, event->period);
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_FLAGS,
+			 (event->exclude_user ? FIELDPROF_EVENT_EXCLUDE_USER : 0) |
+				 (event->exclude_kernel ? FIELDPROF_EVENT_EXCLUDE_KERNEL : 0) |
+				 (event->paced ? FIELDPROF_EVENT_JITTER : 0));
+	if (source_event_cpus(scope, event, &cpus))
+		mnl_attr_put(request, FIELDPROF_EVENT_A_CPUS, sizeof(cpus.words), cpus.words);
+	mnl_attr_nest_end(request, nest);
+}
+
+static int start(struct kmod *kmod, struct error *err)
+{
+	struct nlmsghdr *request = genl_begin(kmod->genl, FIELDPROF_CMD_START);
+	const struct scope *scope = kmod->config.scope;
+	const event_vec *events = kmod->config.events;
+	u32 offsets[FIELDPROF_MAX_EVENTS];
+
+	if (scope->tids.len > FIELDPROF_MAX_COUNTERS) {
+		error_describe(err, -E2BIG, "too many threads: %zu", scope->tids.len);
+		return error_advise(err, "Profile the whole system with -a.");
+	}
+	if (scope->tids.len)
+		mnl_attr_put(request, FIELDPROF_A_TIDS, scope->tids.len * sizeof(u32),
+			     scope->tids.at);
+	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS,
+			 (scope->inherit ? FIELDPROF_CAPTURE_INHERIT : 0) |
+				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0));
+	for (size_t i = 0; i < events->len; i++) {
+		offsets[i] = request->nlmsg_len;
+		put_event(request, &events->at[i], scope);
+	}
+
+	if (!genl_call(kmod->genl, NULL, NULL, err))
+		return 0;
+	for (size_t i = 0; i < events->len; i++)
+		if (offsets[i] == genl_bad_offset(kmod->genl))
+			return source_explain(&events->at[i], err);
+	error_advise(err, err->code == -EPERM ?
+				  "Run as root, or use --source perf." :
+				  "Stop another capture, ask for less, or use --source perf.");
+	return error_prefix(err, "the module refused");
+}
+
+static void kmod_close(struct source *source)
+{
+	struct kmod *kmod = to_kmod(source);
+
+	if (kmod->genl)
+		genl_close(kmod->genl);
+	free(kmod);
+}
+
+static size_t flush_reply_bytes(const event_vec *events)
+{
+	size_t totals = 1; /* stands for the headers and the time */
+
+	vec_for_each(event, events)
+		totals += cpuset_count(&event->cpus) + 1;
+	return totals * (MNL_ATTR_HDRLEN + sizeof(struct fieldprof_total));
+}
+
+static struct source *kmod_open(const struct source_config *config, struct error *err)
+{
+	struct kmod *kmod = mem_new(struct kmod);
+	struct epoll_event readable = { .events = EPOLLIN };
+
+	kmod->source.ops = &kmod_source;
+	kmod->config = *config;
+	if (source_check_events(config->events, err))
+		goto close;
+	kmod->genl = genl_open(flush_reply_bytes(config->events), take_samples, kmod, err);
+	if (!kmod->genl || start(kmod, err))
+		goto close;
+	epoll_ctl(config->epoll_fd, EPOLL_CTL_ADD, genl_fd(kmod->genl), &readable);
+	return &kmod->source;
+
+close:
+	kmod_close(&kmod->source);
+	return NULL;
+}
+
+static int kmod_drain(struct source *source, struct error *err)
+{
+	return genl_drain(to_kmod(source)->genl, err);
+}
+
+static void take_totals(void *context, const struct nlmsghdr *message)
+{
+	struct kmod *kmod = context;
+	struct fieldprof_total total;
+	const struct nlattr *attr;
+
+	kmod->totals->len = 0;
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_TIME)
+			kmod->flushed_ns = mnl_attr_get_u64(attr);
+		if (mnl_attr_get_type(attr) != FIELDPROF_A_TOTAL ||
+		    mnl_attr_get_payload_len(attr) < sizeof(total))
+			continue;
+		memcpy(&total, mnl_attr_get_payload(attr), sizeof(total));
+		if (total.event < kmod->config.events->len)
+			vec_push(kmod->totals, total);
+	}
+}
+
+static int kmod_flush(struct source *source, total_vec *totals, u64 *time_ns, struct error *err)
+{
+	struct kmod *kmod = to_kmod(source);
+	u64 before = kmod->flushed_ns;
+	int ret = 0;
+
+	kmod->totals = totals;
+	for (int round = 0; !ret && kmod->flushed_ns == before && round < MAX_FLUSH_ROUNDS;
+	     round++) {
+		genl_begin(kmod->genl, FIELDPROF_CMD_FLUSH);
+		ret = genl_call(kmod->genl, take_totals, kmod, err);
+	}
+	*time_ns = kmod->flushed_ns;
+	return ret;
+}
+
+static bool kmod_set_period(struct source *source, u32 event, u32 period)
+{
+	struct genl *genl = to_kmod(source)->genl;
+	struct nlmsghdr *request = genl_begin(genl, FIELDPROF_CMD_SET_PERIOD);
+	struct error err;
+
+	mnl_attr_put_u32(request, FIELDPROF_A_EVENT_INDEX, event);
+	mnl_attr_put_u32(request, FIELDPROF_A_PERIOD, period);
+	return !genl_call(genl, NULL, NULL, &err);
+}
+
+static int kmod_stop(struct source *source, struct error *err)
+{
+	struct genl *genl = to_kmod(source)->genl;
+
+	genl_begin(genl, FIELDPROF_CMD_STOP);
+	return genl_call(genl, NULL, NULL, err);
+}
+
+int kmod_check(struct error *err)
+{
+	struct genl *genl = genl_open(0, NULL, NULL, err);
+	int ret;
+
+	if (!genl)
+		return err->code;
+	/* With no capture this does nothing, and tells whether we may ask. */
+	genl_begin(genl, FIELDPROF_CMD_STOP);
+	ret = genl_call(genl, NULL, NULL, err);
+	genl_close(genl);
+	if (ret != -EPERM)
+		return 0;
+	error_advise(err, "Run as root, or use --source perf.");
+	return error_prefix(err, "no permission to use the module");
+}
+
+const struct source_ops kmod_source = {
+	.name = "kmod",
+	.open = kmod_open,
+	.close = kmod_close,
+	.drain = kmod_drain,
+	.flush = kmod_flush,
+	.set_period = kmod_set_period,
+	.stop = kmod_stop,
+};

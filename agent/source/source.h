@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* source/source.h: samples and counts, from the module or from perf_event_open. */
+#ifndef SOURCE_SOURCE_H
+#define SOURCE_SOURCE_H
+
+#include "event/event.h"
+#include "fieldprof_netlink.h"
+#include "fieldprof_record.h"
+
+/* What to count: whole CPUs or, if there are any threads, those. */
+struct scope {
+	struct cpuset cpus;
+	u32_vec tids;
+	bool inherit; /* also the threads and children that they start */
+	bool on_exec; /* from their next exec */
+};
+
+struct source_config {
+	const event_vec *events;
+	const struct scope *scope;
+	int epoll_fd; /* is made readable when source_drain() has work */
+
+	/* Takes whole records that are 8-byte aligned. It must check their sizes and events. */
+	void (*take_samples)(void *context, int cpu, const void *records, size_t len);
+	void *context;
+};
+
+typedef VEC(struct fieldprof_total) total_vec;
+
+struct source {
+	const struct source_ops *ops;
+};
+
+struct source_ops {
+	const char *name;
+
+	/* Starts counting. The config is copied, and its events are borrowed. */
+	struct source *(*open)(const struct source_config *config, struct error *err);
+	void (*close)(struct source *source);
+	/* Hands over the samples that are waiting. */
+	int (*drain)(struct source *source, struct error *err);
+	/* Hands over every sample taken before *@time_ns, and gives the sums since the start. */
+	int (*flush)(struct source *source, total_vec *totals, u64 *time_ns, struct error *err);
+	/* Returns false if the period has to stay as it is. */
+	bool (*set_period)(struct source *source, u32 event, u32 period);
+	/* Counts on a CPU again after it has been offline. NULL if that happens by itself. */
+	void (*renew_cpu)(struct source *source, int cpu);
+	/* Ends the counting. A last flush may follow. */
+	int (*stop)(struct source *source, struct error *err);
+};
+
+extern const struct source_ops kmod_source, perf_source;
+
+/* Whether the module is loaded, and this process may use it. */
+int kmod_check(struct error *err);
+
+static inline enum fieldprof_trigger event_trigger(const struct event *event)
+{
+	return fieldprof_trigger(event->type, event->config[0]);
+}
+
+/* How often the event happened while it had a counter, which must have been for some time. */
+double total_per_second(const struct fieldprof_total *total);
+/* Sets @growth to what each of @now has gained since *@before, which then becomes a copy of it. */
+void totals_advance(total_vec *before, const total_vec *now, total_vec *growth);
+
+/* Holds events to the limits that both sources share. */
+int source_check_events(const event_vec *events, struct error *err);
+/* The CPUs on which @event is counted, unless it follows threads. Returns false if it does. */
+bool source_event_cpus(const struct scope *scope, const struct event *event, struct cpuset *cpus);
+/* Adds the next step to a refusal by the kernel that is not about an event. Returns if it was. */
+bool source_advise(struct error *err);
+/* Puts the kernel's refusal of @event, in @err, into the user's terms. Returns its code. */
+int source_explain(const struct event *event, struct error *err);
+
+#endif

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* store/block.h: the framing of a recording, as docs/file-format.md lays it out. */
+#ifndef STORE_BLOCK_H
+#define STORE_BLOCK_H
+
+#include "base/error.h"
+#include "store/bytes.h"
+
+#define FORMAT_VERSION 1
+#define FILE_HEADER_BYTES 16
+#define BLOCK_HEADER_BYTES 24
+#define BLOCK_MAX_BYTES (32U << 20) /* unpacked */
+
+enum block_type {
+	BLOCK_DICTIONARY = 1,
+	BLOCK_WINDOW,
+	BLOCK_ANCHOR,
+};
+
+void block_put_file_header(bytes *out);
+
+struct block_packer;
+
+struct block_packer *block_packer_new(void);
+void block_packer_free(struct block_packer *packer);
+/* Appends a block to @out. @dictionary names the numbering that its IDs belong to. */
+int block_pack(struct block_packer *packer, bytes *out, enum block_type type, u32 dictionary,
+	       const bytes *payload, struct error *err);
+
+struct block {
+	u64 offset;
+	u64 size; /* in the file */
+	u32 type;
+	u32 dictionary;
+	struct cursor payload; /* valid until the scanner's next call */
+};
+
+/* Walks through the sound blocks of a file, and counts what lies between them. */
+struct block_scanner {
+	int fd;
+	u64 size;
+	u64 offset;
+	u64 damaged_bytes;
+	u64 damaged_places;
+	u64 cut_bytes; /* of a block that the file ends in the middle of */
+	bool saw_header;
+
+	struct ZSTD_DCtx_s *zstd;
+	bytes packed;
+	bytes unpacked;
+};
+
+/* Starts on a file, which it borrows. The scanner is zeroed, or has been used before. */
+void block_scanner_start(struct block_scanner *scanner, int fd, u64 size);
+void block_scanner_free(struct block_scanner *scanner);
+/* Returns 1, 0 at the end, or an error: a failed read, a newer format, or no recording at all. */
+int block_scanner_next(struct block_scanner *scanner, struct block *block, struct error *err);
+
+#endif

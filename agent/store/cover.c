@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "store/cover.h"
+
+/* A range that a chosen candidate holds. A stream's claims are sorted and never overlap. */
+struct claim {
+	struct range range;
+	struct candidate *owner;
+};
+
+typedef VEC(struct claim) claim_vec;
+typedef VEC(struct candidate *) candidate_vec;
+
+void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset, bool suspect)
+{
+	struct candidate candidate = {
+		.offset = offset,
+		.file = file,
+		.suspect = suspect,
+		.stream = id->stream,
+		.first_range = cover->ranges.len,
+		.nr_ranges = id->ranges.len,
+	};
+
+	vec_for_each(range, &id->ranges) {
+		candidate.nr_windows += range->last - range->first + 1;
+		vec_push(&cover->ranges, *range);
+	}
+	vec_push(&cover->candidates, candidate);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->file, b->file) ?: COMPARE(a->offset, b->offset);
+}
+
+static int compare_preference(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->stream, b->stream)		     ?:
+		       COMPARE(a->nr_windows, b->nr_windows) ?:
+		       COMPARE(a->suspect, b->suspect)	     ?:
+							       compare_places(a, b);
+}
+
+/* The index of the first claim that ends at or after @window. */
+static size_t claim_from(const claim_vec *claims, u64 window)
+{
+	size_t low = 0, high = claims->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (claims->at[middle].range.last < window)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Unchooses the candidates that overlap @ranges, lists them, and returns their windows. */
+static u64 take_rivals(const claim_vec *claims, const struct range *ranges, size_t nr_ranges,
+		       candidate_vec *rivals)
+{
+	u64 windows = 0;
+
+	for (const struct range *range = ranges; range < ranges + nr_ranges; range++) {
+		for (size_t i = claim_from(claims, range->first);
+		     i < claims->len && claims->at[i].range.first <= range->last; i++) {
+			struct candidate *rival = claims->at[i].owner;
+
+			if (!rival->chosen)
+				continue;
+			rival->chosen = false;
+			windows += rival->nr_windows;
+			vec_push(rivals, rival);
+		}
+	}
+	return windows;
+}
+
+static void drop_unchosen(claim_vec *claims)
+{
+	size_t kept = 0;
+
+	vec_for_each(claim, claims)
+		if (claim->owner->chosen)
+			claims->at[kept++] = *claim;
+	claims->len = kept;
+}
+
+static void insert_claim(claim_vec *claims, struct claim claim)
+{
+	size_t i = claim_from(claims, claim.range.first);
+
+	vec_reserve(claims, claims->len + 1);
+	memmove(&claims->at[i + 1], &claims->at[i], (claims->len++ - i) * sizeof(claim));
+	claims->at[i] = claim;
+}
+
+static void consider(const struct cover *cover, claim_vec *claims, struct candidate *candidate)
+{
+	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+	candidate_vec rivals = {};
+
+	if (take_rivals(claims, ranges, candidate->nr_ranges, &rivals) >= candidate->nr_windows) {
+		vec_for_each(rival, &rivals)
+			(*rival)->chosen = true;
+	} else {
+		if (rivals.len)
+			drop_unchosen(claims);
+		candidate->chosen = true;
+		for (size_t i = 0; i < candidate->nr_ranges; i++)
+			insert_claim(claims, (struct claim){ ranges[i], candidate });
+	}
+	vec_free(&rivals);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return COMPARE(a->first, b->first);
+}
+
+static u64 count_distinct(const struct cover *cover, const struct candidate *first,
+			  const struct candidate *end)
+{
+	VEC(struct range) ranges = {};
+	u64 windows = 0, next = 0;
+
+	for (; first < end; first++)
+		for (size_t i = 0; i < first->nr_ranges; i++)
+			vec_push(&ranges, cover->ranges.at[first->first_range + i]);
+	vec_sort(&ranges, compare_ranges);
+	vec_for_each(range, &ranges) {
+		if (range->last < next)
+			continue;
+		windows += range->last + 1 - MAX(range->first, next);
+		next = range->last + 1;
+	}
+	vec_free(&ranges);
+	return windows;
+}
+
+static void choose_in_stream(struct cover *cover, struct candidate *first, struct candidate *end)
+{
+	claim_vec claims = {};
+
+	for (struct candidate *candidate = first; candidate < end; candidate++)
+		consider(cover, &claims, candidate);
+
+	cover->left_out += count_distinct(cover, first, end);
+	vec_for_each(claim, &claims)
+		cover->left_out -= claim->range.last - claim->range.first + 1;
+	vec_free(&claims);
+}
+
+void cover_choose(struct cover *cover)
+{
+	struct candidate *all = cover->candidates.at;
+	size_t kept = 0;
+
+	vec_sort(&cover->candidates, compare_preference);
+	for (size_t start = 0, end = 0; start < cover->candidates.len; start = end) {
+		while (end < cover->candidates.len && all[end].stream == all[start].stream)
+			end++;
+		choose_in_stream(cover, &all[start], &all[end]);
+	}
+
+	vec_for_each(candidate, &cover->candidates)
+		if (candidate->chosen)
+			all[kept++] = *candidate;
+	cover->candidates.len = kept;
+	vec_sort(&cover->candidates, compare_places);
+}
+
+void cover_free(struct cover *cover)
+{
+	vec_free(&cover->candidates);
+	vec_free(&cover->ranges);
+}

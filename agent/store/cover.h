@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* store/cover.h: picks, from blocks that may repeat each other, a set that counts each window once. */
+#ifndef STORE_COVER_H
+#define STORE_COVER_H
+
+#include "profile/window.h"
+
+struct candidate {
+	u64 offset;
+	u32 file;
+	bool suspect; /* there is damage before it in its file, so its names may be lost */
+	bool chosen;
+	u64 stream;
+	u64 nr_windows;
+	size_t first_range;
+	size_t nr_ranges;
+};
+
+struct cover {
+	VEC(struct candidate) candidates;
+	VEC(struct range) ranges;
+	u64 left_out; /* windows that only came merged with others that are counted already */
+};
+
+void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset, bool suspect);
+/*
+ * Chooses the finest blocks, unless a merged one holds more windows than the finer ones that it
+ * overlaps. Leaves only the chosen candidates, ordered by file and offset.
+ */
+void cover_choose(struct cover *cover);
+void cover_free(struct cover *cover);
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "store/dict_codec.h"
+
+#define MAX_FIELDS 5
+#define MAX_FIELD_BYTES 5
+#define NUMBER DICT_TABLES
+
+/* Every entry but a string is a row of u32: each an ID in some table, or a plain number. */
+static const struct schema {
+	unsigned int nr_fields;
+	enum dict_table fields[MAX_FIELDS];
+} schemas[DICT_TABLES] = {
+	[DICT_BINARY] = { 2, { DICT_STRING, DICT_STRING } },
+	[DICT_FRAME] = { 5, { NUMBER, DICT_BINARY, DICT_STRING, NUMBER, NUMBER } },
+	[DICT_STACK] = { 2, { DICT_STACK, DICT_FRAME } },
+	[DICT_TASK] = { 4, { DICT_STRING, DICT_STRING, NUMBER, NUMBER } },
+	[DICT_PROPERTY] = { 3, { DICT_PROPERTY, DICT_STRING, DICT_STRING } },
+};
+
+_Static_assert(sizeof(struct frame) == MAX_FIELDS * sizeof(u32), "the largest entry");
+
+void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict)
+{
+	*encoder = (struct dict_encoder){ .dict = dict };
+}
+
+void dict_encoder_free(struct dict_encoder *encoder)
+{
+	for (int table = 0; table < DICT_TABLES; table++) {
+		vec_free(&encoder->file_ids[table]);
+		vec_free(&encoder->pending[table]);
+	}
+}
+
+static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32 id,
+			unsigned int field)
+{
+	const u32 *entry = table_at(&encoder->dict->tables[table], id);
+	enum dict_table target = schemas[table].fields[field];
+
+	return target == NUMBER ? entry[field] : dict_encoder_export(encoder, target, entry[field]);
+}
+
+u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
+{
+	u32_vec *file_ids = &encoder->file_ids[table], *pending = &encoder->pending[table];
+
+	if (id < ID_FIRST_FREE)
+		return id;
+	while (file_ids->len <= id)
+		vec_push(file_ids, 0);
+	if (file_ids->at[id])
+		return file_ids->at[id];
+
+	for (unsigned int field = 0; field < schemas[table].nr_fields; field++)
+		export_field(encoder, table, id, field);
+	file_ids->at[id] = ID_FIRST_FREE + encoder->written[table] + pending->len;
+	vec_push(pending, id);
+
+	encoder->pending_bytes += (size_t)MAX_FIELDS * MAX_FIELD_BYTES;
+	if (table == DICT_STRING)
+		encoder->pending_bytes += strlen(dict_string(encoder->dict, id));
+	return file_ids->at[id];
+}
+
+static void encode_table(struct dict_encoder *encoder, enum dict_table table, bytes *out)
+{
+	u32_vec *pending = &encoder->pending[table];
+
+	put_varint(out, ID_FIRST_FREE + encoder->written[table]);
+	put_varint(out, pending->len);
+	if (table == DICT_STRING)
+		vec_for_each(id, pending)
+			put_string(out, dict_string(encoder->dict, *id));
+
+	for (unsigned int field = 0; field < schemas[table].nr_fields; field++) {
+		u64 previous = 0;
+
+		vec_for_each(id, pending)
+			put_delta(out, &previous, export_field(encoder, table, *id, field));
+	}
+	encoder->written[table] += pending->len;
+	pending->len = 0;
+}
+
+void dict_encode(struct dict_encoder *encoder, bytes *out)
+{
+	for (int table = 0; table < DICT_TABLES; table++)
+		encode_table(encoder, table, out);
+	encoder->pending_bytes = 0;
+}
+
+void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict)
+{
+	*decoder = (struct dict_decoder){ .dict = dict };
+}
+
+void dict_decoder_reset(struct dict_decoder *decoder)
+{
+	array_for_each(map, decoder->maps) {
+		vec_free(&map->runs);
+		vec_free(&map->ids);
+	}
+}
+
+static int compare_to_run(const void *key, const void *item)
+{
+	const struct id_run *run = item;
+	const u64 *id = key;
+
+	return *id < run->first ? -1 : *id - run->first >= run->count;
+}
+
+u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table table, u64 file_id)
+{
+	const struct id_map *map = &decoder->maps[table];
+	const struct id_run *run;
+
+	if (file_id < ID_FIRST_FREE)
+		return file_id;
+	if (!map->runs.len)
+		return ID_DAMAGED;
+	run = bsearch(&file_id, map->runs.at, map->runs.len, sizeof(*run), compare_to_run);
+	return run ? map->ids.at[run->index + (file_id - run->first)] : ID_DAMAGED;
+}
+
+/* IDs only ever rise, so no entry can be redefined, and no stack can call itself. */
+static bool open_run(struct id_map *map, u32 first)
+{
+	u64 next = ID_FIRST_FREE;
+
+	if (map->runs.len)
+		next = (u64)vec_last(&map->runs)->first + vec_last(&map->runs)->count;
+	if (first < next)
+		return false;
+	if (first > next || !map->runs.len)
+		vec_push(&map->runs, (struct id_run){ .first = first, .index = map->ids.len });
+	return true;
+}
+
+static void define_next(struct id_map *map, u32 id)
+{
+	vec_push(&map->ids, id);
+	vec_last(&map->runs)->count++;
+}
+
+static void decode_strings(struct dict_decoder *decoder, size_t count, struct cursor *in)
+{
+	while (count-- && !in->bad) {
+		char *text = get_string(in);
+
+		if (!in->bad)
+			define_next(&decoder->maps[DICT_STRING],
+				    dict_add_string(decoder->dict, text));
+		free(text);
+	}
+}
+
+static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
+			   struct cursor *in)
+{
+	const struct schema *schema = &schemas[table];
+	struct cursor columns[MAX_FIELDS];
+	u64 previous[MAX_FIELDS] = {};
+
+	for (unsigned int field = 0; field < schema->nr_fields; field++) {
+		columns[field] = *in;
+		for (size_t i = 0; i < count; i++)
+			get_varint(in);
+	}
+
+	while (count-- && !in->bad) {
+		u32 entry[MAX_FIELDS];
+
+		for (unsigned int field = 0; field < schema->nr_fields; field++) {
+			enum dict_table target = schema->fields[field];
+			u64 value = get_delta(&columns[field], &previous[field]);
+
+			entry[field] = target == NUMBER ?
+					       value :
+					       dict_decoder_import(decoder, target, value);
+		}
+		define_next(&decoder->maps[table], table_add(&decoder->dict->tables[table], entry));
+	}
+}
+
+bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
+{
+	for (int table = 0; table < DICT_TABLES && !in->bad; table++) {
+		u32 first = get_bounded(in, U32_MAX / 2);
+		size_t count = get_count(in, schemas[table].nr_fields ?: 1);
+
+		if (in->bad || !open_run(&decoder->maps[table], first))
+			return false;
+		if (table == DICT_STRING)
+			decode_strings(decoder, count, in);
+		else
+			decode_entries(decoder, table, count, in);
+	}
+	return !in->bad;
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * store/dict_codec.h: dictionary blocks. A file numbers its entries for itself and holds only
+ * those that its rows use, so IDs are translated both ways.
+ */
+#ifndef STORE_DICT_CODEC_H
+#define STORE_DICT_CODEC_H
+
+#include "profile/dict.h"
+#include "store/bytes.h"
+
+struct dict_encoder {
+	const struct dict *dict;
+	u32_vec file_ids[DICT_TABLES]; /* by ID in memory; 0 until it has one */
+	u32_vec pending[DICT_TABLES]; /* IDs in memory that have yet to be written */
+	u32 written[DICT_TABLES];
+	size_t pending_bytes; /* at most */
+};
+
+void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict);
+void dict_encoder_free(struct dict_encoder *encoder);
+/* Returns an entry's ID in the file, making it and all that it refers to pending if they are new. */
+u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id);
+/* Appends the pending entries, as a block's payload. */
+void dict_encode(struct dict_encoder *encoder, bytes *out);
+
+/* A run of a file's IDs. Where a block was lost there is a gap between two runs. */
+struct id_run {
+	u32 first;
+	u32 count;
+	size_t index;
+};
+
+struct id_map {
+	VEC(struct id_run) runs;
+	u32_vec ids;
+};
+
+struct dict_decoder {
+	struct dict *dict;
+	struct id_map maps[DICT_TABLES];
+};
+
+void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict);
+/* Forgets the file's IDs. The decoder may be used again. */
+void dict_decoder_reset(struct dict_decoder *decoder);
+/* Returns false if the payload is malformed. */
+bool dict_decode(struct dict_decoder *decoder, struct cursor *in);
+/* Returns the ID in memory, or ID_DAMAGED if the file never defined @file_id. */
+u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table table, u64 file_id);
+
+#endif

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "store/block.h"
+#include "store/cover.h"
+#include "store/inputs.h"
+#include "store/reader.h"
+#include "store/window_codec.h"
+
+struct reader {
+	struct dict *dict;
+	struct warnings *warnings;
+	input_vec inputs;
+	struct cover cover;
+	struct table anchors; /* the latest of each boot */
+
+	size_t next; /* of the cover's candidates */
+	const struct input *input; /* that the scanner has open */
+	struct block_scanner scanner;
+	struct dict_decoder decoder;
+	u32 dictionary;
+};
+
+static void close_input(struct reader *reader)
+{
+	if (reader->input)
+		close(reader->scanner.fd);
+	reader->input = NULL;
+}
+
+static int open_input(struct reader *reader, const struct input *input, struct error *err)
+{
+	u64 size;
+	int fd;
+
+	close_input(reader);
+	fd = input_open(input, &size, err);
+	if (fd < 0)
+		return fd;
+	reader->input = input;
+	block_scanner_start(&reader->scanner, fd, size);
+	dict_decoder_reset(&reader->decoder);
+	return 0;
+}
+
+static void warn_malformed(struct reader *reader, const struct block *block)
+{
+	warn(reader->warnings, "%s: skipped a malformed block at byte %llu", reader->input->path,
+	     block->offset);
+}
+
+static bool survey_anchor(struct reader *reader, struct block *block)
+{
+	struct anchor anchor, *latest;
+
+	if (!anchor_decode(&anchor, reader->dict, &block->payload))
+		return false;
+	latest = table_entry(&reader->anchors, &anchor.boot);
+	if (anchor.boottime_ns >= latest->boottime_ns)
+		*latest = anchor;
+	return true;
+}
+
+static bool survey_window(struct reader *reader, struct block *block)
+{
+	struct window_id id = {};
+	bool sound = window_decode_id(&id, &block->payload);
+
+	if (sound)
+		cover_add(&reader->cover, &id, reader->input - reader->inputs.at, block->offset,
+			  reader->scanner.damaged_places);
+	vec_free(&id.ranges);
+	return sound;
+}
+
+static void survey_block(struct reader *reader, struct block *block)
+{
+	bool sound = true;
+
+	if (block->type == BLOCK_ANCHOR)
+		sound = survey_anchor(reader, block);
+	else if (block->type == BLOCK_WINDOW)
+		sound = survey_window(reader, block);
+	else if (block->type != BLOCK_DICTIONARY)
+		warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
+		     reader->input->path);
+	if (!sound)
+		warn_malformed(reader, block);
+}
+
+static int survey_input(struct reader *reader, const struct input *input, struct error *err)
+{
+	const struct block_scanner *scanner = &reader->scanner;
+	struct block block;
+	int ret;
+
+	ret = open_input(reader, input, err);
+	if (ret)
+		return ret;
+	while ((ret = block_scanner_next(&reader->scanner, &block, err)) > 0)
+		survey_block(reader, &block);
+	close_input(reader);
+	if (ret)
+		return ret;
+
+	if (scanner->damaged_places)
+		warn(reader->warnings, "%s: skipped %llu damaged bytes, in %llu place(s)",
+		     input->path, scanner->damaged_bytes, scanner->damaged_places);
+	if (scanner->cut_bytes)
+		warn(reader->warnings, "%s: cut short; skipped the unfinished last %llu bytes",
+		     input->path, scanner->cut_bytes);
+	return 0;
+}
+
+static int survey(struct reader *reader, struct error *err)
+{
+	vec_for_each(input, &reader->inputs) {
+		int ret = survey_input(reader, input, err);
+
+		/* A folder may hold other things. */
+		if (ret && (ret != -ENOEXEC || input->named))
+			return error_prefix(err, "%s", input->path);
+	}
+
+	cover_choose(&reader->cover);
+	if (reader->cover.left_out)
+		warn(reader->warnings,
+		     "left out %llu window(s) that came merged with others that are counted already",
+		     reader->cover.left_out);
+	if (reader->cover.candidates.len)
+		return 0;
+	error_describe(err, -ENODATA, "found no whole window of samples");
+	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
+}
+
+struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
+			   struct error *err)
+{
+	struct reader *reader = mem_new(struct reader);
+	int ret = 0;
+
+	reader->dict = dict;
+	reader->warnings = warnings;
+	table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
+	dict_decoder_init(&reader->decoder, dict);
+
+	vec_for_each(path, paths)
+		ret = ret ?: inputs_add(&reader->inputs, *path, err);
+	if (!ret && !survey(reader, err))
+		return reader;
+	reader_close(reader);
+	return NULL;
+}
+
+void reader_close(struct reader *reader)
+{
+	close_input(reader);
+	block_scanner_free(&reader->scanner);
+	dict_decoder_reset(&reader->decoder);
+	table_free(&reader->anchors);
+	cover_free(&reader->cover);
+	inputs_free(&reader->inputs);
+	free(reader);
+}
+
+/* Reads up to the candidate's block, taking in the dictionary blocks on the way. */
+static int seek_block(struct reader *reader, const struct candidate *wanted, struct block *block,
+		      struct error *err)
+{
+	const struct input *input = &reader->inputs.at[wanted->file];
+	int ret = reader->input == input ? 0 : open_input(reader, input, err);
+
+	if (ret)
+		return ret;
+	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
+		if (block->dictionary != reader->dictionary)
+			dict_decoder_reset(&reader->decoder);
+		reader->dictionary = block->dictionary;
+
+		if (block->offset == wanted->offset && block->type == BLOCK_WINDOW)
+			return 0;
+		if (block->type == BLOCK_DICTIONARY &&
+		    !dict_decode(&reader->decoder, &block->payload))
+			warn_malformed(reader, block);
+	}
+	return ret ?: error_set(err, -ESTALE, "changed while it was being read");
+}
+
+int reader_next(struct reader *reader, struct window *window, struct error *err)
+{
+	while (reader->next < reader->cover.candidates.len) {
+		const struct candidate *wanted = &reader->cover.candidates.at[reader->next++];
+		struct block block;
+
+		if (seek_block(reader, wanted, &block, err))
+			return error_prefix(err, "%s", reader->inputs.at[wanted->file].path);
+		if (window_decode(window, &reader->decoder, &block.payload))
+			return 1;
+		warn_malformed(reader, &block);
+	}
+	return 0;
+}
+
+void reader_rewind(struct reader *reader)
+{
+	close_input(reader);
+	reader->next = 0;
+}
+
+bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
+		 s64 *end_ns)
+{
+	u32 boot = dict_find_property(reader->dict, window->origin, "boot");
+	u32 number = table_find(&reader->anchors, &boot);
+	const struct anchor *anchor;
+	s64 boot_date_ns;
+
+	if (number == TABLE_ABSENT)
+		return false;
+	anchor = table_at(&reader->anchors, number);
+	boot_date_ns = anchor->realtime_ns - (s64)anchor->boottime_ns;
+	*start_ns = boot_date_ns + (s64)window->start_ns;
+	*end_ns = boot_date_ns + (s64)window->end_ns;
+	return true;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* store/reader.h: reads recordings back, each window once, skipping what is damaged. */
+#ifndef STORE_READER_H
+#define STORE_READER_H
+
+#include "base/error.h"
+#include "profile/window.h"
+
+struct reader;
+
+/* Surveys @paths: files, folders or "-". What it has to skip goes to @warnings, now and later. */
+struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
+			   struct error *err);
+void reader_close(struct reader *reader);
+
+/* Fills @window with the next one. Returns 1, 0 at the end, or a negative errno. */
+int reader_next(struct reader *reader, struct window *window, struct error *err);
+void reader_rewind(struct reader *reader);
+
+/* Dates a window by the latest anchor of its boot. Returns false if there is none. */
+bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
+		 s64 *end_ns);
+
+#endif

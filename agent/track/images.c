@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/units.h"
+#include "track/images.h"
+
+#define MAX_REMEMBERED 4096
+#define DELETED " (deleted)"
+
+struct file_key {
+	u64 device;
+	u64 inode;
+	u64 size;
+	u64 changed_ns;
+};
+
+struct known_file {
+	struct file_key key;
+	char identity[IDENTITY_BYTES];
+};
+
+void images_init(struct images *images)
+{
+	table_init(&images->files, sizeof(struct file_key), sizeof(struct known_file));
+}
+
+void images_free(struct images *images)
+{
+	table_free(&images->files);
+}
+
+char *mapping_name(const struct mapping *mapping)
+{
+	size_t len = strlen(mapping->path);
+
+	if (!len || !strcmp(mapping->path, "//anon"))
+		return mem_strdup("[anon]");
+	if (len > strlen(DELETED) && !strcmp(mapping->path + len - strlen(DELETED), DELETED))
+		len -= strlen(DELETED);
+	return mem_strndup(mapping->path, len);
+}
+
+static u64 changed_ns(const struct stat *status)
+{
+	return status->st_ctim.tv_sec * NS_PER_S + status->st_ctim.tv_nsec;
+}
+
+/* A date in the future is no change: it is what a board that boots in 1970 sees on every file. */
+static bool changed_since(const struct stat *status, u64 since_ns)
+{
+	u64 now_ns = clock_ns(CLOCK_REALTIME);
+
+	return since_ns && changed_ns(status) <= now_ns &&
+	       now_ns - changed_ns(status) < clock_ns(CLOCK_MONOTONIC) - since_ns;
+}
+
+/* Frees @path. An inode can be reused, so a file that is not @pinned by a mapping must be older. */
+static int open_if_mapped(char *path, bool pinned, const struct mapping *mapping,
+			  struct stat *status)
+{
+	int fd = file_open_regular(path);
+
+	free(path);
+	if (fd < 0)
+		return -1;
+	if (!fstat(fd, status) && status->st_ino == mapping->inode &&
+	    (pinned || !changed_since(status, mapping->since_ns)))
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static int open_mapped(u32 pid, const struct mapping *mapping, struct stat *status)
+{
+	int fd = open_if_mapped(mem_printf("/proc/%u/map_files/%llx-%llx", pid, mapping->start,
+					   mapping->end),
+				true, mapping, status);
+
+	if (fd < 0)
+		fd = open_if_mapped(mem_printf("/proc/%u/exe", pid), true, mapping, status);
+	if (fd < 0)
+		fd = open_if_mapped(mem_printf("/proc/%u/root%s", pid, mapping->path), false,
+				    mapping, status);
+	return fd < 0 ? open_if_mapped(mem_strdup(mapping->path), false, mapping, status) : fd;
+}
+
+const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping)
+{
+	struct known_file *file;
+	struct stat status;
+	struct elf elf;
+	int fd = mapping->inode ? open_mapped(pid, mapping, &status) : -1;
+
+	if (fd < 0)
+		return "";
+	if (images->files.len == MAX_REMEMBERED)
+		table_clear(&images->files);
+
+	file = table_entry(&images->files,
+			   &(struct file_key){ status.st_dev, status.st_ino, status.st_size,
+					       changed_ns(&status) });
+	if (!*file->identity && elf_open(&elf, fd)) {
+		elf_identity(&elf, file->identity);
+		elf_close(&elf);
+	}
+	close(fd);
+	return file->identity;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "track/proc.h"
+
+typedef VEC(struct mapping) mapping_vec;
+
+static bool list_ids(const char *folder, u32_vec *ids)
+{
+	string_vec names = {};
+	bool listed = file_list(folder, &names);
+	u64 id;
+
+	vec_for_each(name, &names)
+		if (parse_u64(*name, &id))
+			vec_push(ids, id);
+	string_vec_free(&names);
+	return listed;
+}
+
+bool proc_threads(u32 pid, u32_vec *tids)
+{
+	char folder[32];
+
+	snprintf(folder, sizeof(folder), "/proc/%u/task", pid);
+	return list_ids(folder, tids);
+}
+
+bool proc_is_running(u32 id)
+{
+	char *status = file_text("/proc/%u/status", id);
+	/* A main thread that has ended stays a zombie while the others run. */
+	bool running = status &&
+		       !(strstr(status, "\nState:\tZ") && strstr(status, "\nThreads:\t1\n"));
+
+	free(status);
+	return running;
+}
+
+/* "start-end permissions offset device inode path" */
+static void parse_mapping(char *line, mapping_vec *mappings)
+{
+	struct mapping mapping = {};
+	const char *fields[5];
+
+	array_for_each(field, fields)
+		*field = strsep(&line, " ");
+	if (!line || !strchr(fields[0], '-') || !strchr(fields[1], 'x'))
+		return;
+	mapping.start = strtoull(fields[0], NULL, 16);
+	mapping.end = strtoull(strchr(fields[0], '-') + 1, NULL, 16);
+	mapping.offset = strtoull(fields[2], NULL, 16);
+	mapping.inode = strtoull(fields[4], NULL, 10);
+	mapping.path = mem_strdup(text_trim(line));
+	vec_push(mappings, mapping);
+}
+
+static void read_mappings(u32 pid, u32 tid, mapping_vec *mappings)
+{
+	char path[64], *line = NULL;
+	size_t size = 0;
+	FILE *maps;
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/maps", pid, tid);
+	maps = fopen(path, "re");
+	if (!maps)
+		return;
+	while (getline(&line, &size, maps) > 0)
+		parse_mapping(line, mappings);
+	free(line);
+	fclose(maps);
+}
+
+/* Whether each mapping either was there at @time_ns or lies where none was, and some were there. */
+static bool runs_same_program(struct tracker *tracker, u32 pid, const mapping_vec *mappings,
+			      u64 time_ns)
+{
+	struct span span = {};
+
+	if (!mappings->len)
+		return tracker_thread(tracker, pid, pid, time_ns, &span);
+	vec_for_each(now, mappings) {
+		const struct mapping *then =
+			tracker_mapping(tracker, pid, now->start, time_ns, &span);
+
+		if (then ? then->inode != now->inode : now == mappings->at)
+			return false;
+	}
+	return true;
+}
+
+static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
+{
+	u64 since_ns = gap_ns ? clock_ns(CLOCK_MONOTONIC) : 0;
+	char *name = file_text("/proc/%u/comm", pid);
+	mapping_vec mappings = {};
+	u32_vec tids = {};
+
+	if (!name)
+		return;
+	proc_threads(pid, &tids);
+	for (size_t i = 0; i < MIN(tids.len, 2) && !mappings.len; i++)
+		read_mappings(pid, tids.at[i], &mappings);
+	if (gap_ns && runs_same_program(tracker, pid, &mappings, gap_ns - 1))
+		since_ns = gap_ns;
+
+	tracker_exec(tracker, since_ns, pid, name);
+	vec_for_each(mapping, &mappings) {
+		mapping->since_ns = since_ns;
+		tracker_map(tracker, pid, mapping);
+		free((char *)mapping->path);
+	}
+	vec_for_each(tid, &tids) {
+		char *comm = *tid == pid ? NULL : file_text("/proc/%u/task/%u/comm", pid, *tid);
+
+		if (comm)
+			tracker_rename(tracker, since_ns, pid, *tid, comm);
+		free(comm);
+	}
+	vec_free(&mappings);
+	vec_free(&tids);
+	free(name);
+}
+
+void proc_scan(struct tracker *tracker, u64 gap_ns)
+{
+	u32_vec pids = {};
+
+	if (gap_ns)
+		tracker_doubt(tracker, gap_ns);
+	list_ids("/proc", &pids);
+	vec_for_each(pid, &pids)
+		scan_process(tracker, *pid, gap_ns);
+	vec_free(&pids);
+}

@@ -1,0 +1,334 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "base/vec.h"
+#include "track/tracker.h"
+
+#define BUCKETS 1024
+/* A thread goes on running in the kernel after the news of its exit. */
+#define EXIT_GRACE_NS (2 * NS_PER_S)
+
+/* What one ID stood for, from some time on. In a bucket the newest comes first. */
+struct version {
+	struct version *next;
+	u32 id;
+	u64 since_ns;
+	u64 ended_ns;
+	u64 doubted_ns;
+};
+
+struct thread_version {
+	struct version version;
+	u32 pid;
+	struct thread thread;
+};
+
+/* Shared between a parent and the children that it forks. */
+struct shared_mapping {
+	struct mapping mapping;
+	unsigned int users;
+	char path[];
+};
+
+struct space {
+	struct version version;
+	VEC(struct shared_mapping *) mappings; /* the oldest first */
+	size_t nr_pruned; /* mappings that have been checked for hiding older ones */
+	bool threaded;
+	bool in_use;
+};
+
+struct tracker {
+	struct version *threads[BUCKETS];
+	struct version *spaces[BUCKETS];
+	u32 epochs[TRACKER_EPOCHS];
+	size_t size;
+};
+
+#define for_each_version(version, buckets)                     \
+	for (size_t bucket_ = 0; bucket_ < BUCKETS; bucket_++) \
+		for (struct version *version = (buckets)[bucket_]; version; version = version->next)
+
+/* The version comes first in both, so NULL stays NULL. */
+static struct thread_version *as_thread(struct version *version)
+{
+	return (struct thread_version *)version;
+}
+
+static struct space *as_space(struct version *version)
+{
+	return (struct space *)version;
+}
+
+/* Narrows @span by a change at @change_ns, and returns whether that is in force at @time_ns. */
+static bool in_force(u64 change_ns, u64 time_ns, struct span *span)
+{
+	if (change_ns <= time_ns)
+		span->from_ns = MAX(span->from_ns, change_ns);
+	else
+		span->until_ns = MIN(span->until_ns, change_ns);
+	return change_ns <= time_ns;
+}
+
+static struct version *find(struct version **buckets, u32 id, u64 time_ns, struct span *span)
+{
+	for (struct version *version = buckets[id % BUCKETS]; version; version = version->next)
+		if (version->id == id && in_force(version->since_ns, time_ns, span))
+			return in_force(version->doubted_ns, time_ns, span) ? NULL : version;
+	return NULL;
+}
+
+static struct version *newest(struct version **buckets, u32 id)
+{
+	return find(buckets, id, U64_MAX - 1, &(struct span){});
+}
+
+static void end_version(struct version *version, u64 time_ns)
+{
+	if (version)
+		version->ended_ns = MIN(version->ended_ns, MAX(time_ns, version->since_ns));
+}
+
+static void push(struct tracker *tracker, struct version **buckets, struct version *version, u32 id,
+		 u64 time_ns)
+{
+	end_version(newest(buckets, id), time_ns);
+	*version = (struct version){ buckets[id % BUCKETS], id, time_ns, U64_MAX, U64_MAX };
+	buckets[id % BUCKETS] = version;
+	tracker->size++;
+}
+
+static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm,
+		       const char *process)
+{
+	struct thread_version *added = mem_new(struct thread_version);
+	struct space *space = as_space(newest(tracker->spaces, pid));
+
+	added->pid = pid;
+	snprintf(added->thread.comm, COMM_BYTES, "%s", comm);
+	snprintf(added->thread.process, COMM_BYTES, "%s", pid == tid ? comm : process);
+	push(tracker, tracker->threads, &added->version, tid, time_ns);
+	tracker->epochs[pid % TRACKER_EPOCHS]++;
+	if (space && pid != tid)
+		space->threaded = true;
+}
+
+static struct space *add_space(struct tracker *tracker, u64 time_ns, u32 pid)
+{
+	struct space *space = mem_new(struct space);
+
+	push(tracker, tracker->spaces, &space->version, pid, time_ns);
+	return space;
+}
+
+void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 parent_pid,
+		  u32 parent_tid)
+{
+	const struct thread_version *parent = as_thread(newest(tracker->threads, parent_tid));
+
+	if (pid != parent_pid) {
+		const struct space *inherited = as_space(newest(tracker->spaces, parent_pid));
+		struct space *space = add_space(tracker, time_ns, pid);
+
+		for (size_t i = 0; inherited && i < inherited->mappings.len; i++) {
+			inherited->mappings.at[i]->users++;
+			vec_push(&space->mappings, inherited->mappings.at[i]);
+		}
+	}
+	add_thread(tracker, time_ns, pid, tid, parent ? parent->thread.comm : "",
+		   parent ? parent->thread.process : "");
+}
+
+void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm)
+{
+	const struct space *old = as_space(newest(tracker->spaces, pid));
+
+	/* A thread that execs takes its process's ID, and its own goes without an exit. */
+	if (old && old->threaded)
+		for_each_version(version, tracker->threads)
+			if (as_thread(version)->pid == pid)
+				end_version(version, time_ns);
+	add_space(tracker, time_ns, pid);
+	add_thread(tracker, time_ns, pid, pid, comm, comm);
+}
+
+void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm)
+{
+	const struct thread_version *kin =
+		as_thread(newest(tracker->threads, pid) ?: newest(tracker->threads, tid));
+
+	add_thread(tracker, time_ns, pid, tid, comm, kin ? kin->thread.process : "");
+}
+
+void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
+{
+	struct space *space = as_space(newest(tracker->spaces, pid));
+	size_t path_bytes = strlen(mapping->path) + 1;
+	struct shared_mapping *shared = mem_zalloc(1, sizeof(*shared) + path_bytes);
+
+	shared->mapping = *mapping;
+	shared->mapping.path = memcpy(shared->path, mapping->path, path_bytes);
+	shared->users = 1;
+	if (!space)
+		space = add_space(tracker, mapping->since_ns, pid);
+	vec_push(&space->mappings, shared);
+	tracker->epochs[pid % TRACKER_EPOCHS]++;
+}
+
+void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)
+{
+	end_version(newest(tracker->threads, tid), time_ns);
+}
+
+static void doubt_all(struct version **buckets, u64 time_ns)
+{
+	for_each_version(version, buckets) {
+		version->doubted_ns = MIN(version->doubted_ns, time_ns);
+		end_version(version, time_ns);
+	}
+}
+
+void tracker_doubt(struct tracker *tracker, u64 time_ns)
+{
+	doubt_all(tracker->threads, time_ns);
+	doubt_all(tracker->spaces, time_ns);
+	array_for_each(epoch, tracker->epochs)
+		++*epoch;
+}
+
+struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u64 time_ns,
+			      struct span *span)
+{
+	struct thread_version *found = as_thread(find(tracker->threads, tid, time_ns, span));
+
+	return found && found->pid == pid ? &found->thread : NULL;
+}
+
+struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u64 time_ns,
+				struct span *span)
+{
+	const struct space *space = as_space(find(tracker->spaces, pid, time_ns, span));
+
+	for (size_t i = space ? space->mappings.len : 0; i--;) {
+		struct mapping *mapping = &space->mappings.at[i]->mapping;
+
+		if (address >= mapping->start && address < mapping->end &&
+		    in_force(mapping->since_ns, time_ns, span))
+			return mapping;
+	}
+	return NULL;
+}
+
+static void put_mapping(struct shared_mapping *shared)
+{
+	if (!--shared->users)
+		free(shared);
+}
+
+static void free_space(struct version *version)
+{
+	vec_for_each(shared, &as_space(version)->mappings)
+		put_mapping(*shared);
+	vec_free(&as_space(version)->mappings);
+	free(version);
+}
+
+/* A program that loads and unloads a library, again and again, maps the same place each time. */
+static void prune_mappings(struct space *space, u64 time_ns)
+{
+	struct shared_mapping **all = space->mappings.at;
+
+	while (space->nr_pruned < space->mappings.len &&
+	       all[space->nr_pruned]->mapping.since_ns < time_ns) {
+		const struct mapping *cover = &all[space->nr_pruned]->mapping;
+		size_t kept = 0, older = space->nr_pruned;
+
+		for (size_t i = 0; i < space->mappings.len; i++) {
+			if (i < older && all[i]->mapping.start >= cover->start &&
+			    all[i]->mapping.end <= cover->end) {
+				put_mapping(all[i]);
+				space->nr_pruned--;
+			} else {
+				all[kept++] = all[i];
+			}
+		}
+		space->mappings.len = kept;
+		space->nr_pruned++;
+	}
+}
+
+static bool forget_thread(struct tracker *tracker, struct version *version, u64 time_ns)
+{
+	struct space *space;
+
+	if (time_ns > EXIT_GRACE_NS && version->ended_ns <= time_ns - EXIT_GRACE_NS) {
+		free(version);
+		return true;
+	}
+	space = as_space(newest(tracker->spaces, as_thread(version)->pid));
+	if (space)
+		space->in_use = true;
+	return false;
+}
+
+static bool forget_space(struct tracker *tracker, struct version *version, u64 time_ns)
+{
+	struct space *space = as_space(version);
+	bool abandoned = !space->in_use && version->ended_ns == U64_MAX;
+
+	if ((abandoned ? version->since_ns : version->ended_ns) < time_ns) {
+		free_space(version);
+		return true;
+	}
+	space->in_use = false;
+	prune_mappings(space, time_ns);
+	return false;
+}
+
+/* Unlinks each version that @forget frees. */
+static void sweep(struct tracker *tracker, struct version **buckets, u64 time_ns,
+		  bool (*forget)(struct tracker *, struct version *, u64))
+{
+	for (size_t bucket = 0; bucket < BUCKETS; bucket++) {
+		for (struct version **link = &buckets[bucket]; *link;) {
+			struct version *next = (*link)->next;
+
+			if (forget(tracker, *link, time_ns)) {
+				*link = next;
+				tracker->size--;
+			} else {
+				link = &(*link)->next;
+			}
+		}
+	}
+}
+
+void tracker_forget(struct tracker *tracker, u64 time_ns)
+{
+	sweep(tracker, tracker->threads, time_ns, forget_thread);
+	sweep(tracker, tracker->spaces, time_ns, forget_space);
+}
+
+struct tracker *tracker_new(void)
+{
+	return mem_new(struct tracker);
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	tracker_doubt(tracker, 0);
+	tracker_forget(tracker, U64_MAX);
+	free(tracker);
+}
+
+size_t tracker_size(const struct tracker *tracker)
+{
+	return tracker->size;
+}
+
+const u32 *tracker_epochs(const struct tracker *tracker)
+{
+	return tracker->epochs;
+}
