@@ -1,0 +1,43 @@
+# shellcheck shell=bash disable=SC2154
+# Assembles an emulated board's root file system in $root.
+
+# add_libraries FILE FOLDER...: copies what FILE links, in turn, from the first FOLDER that has it.
+add_libraries() {
+	local file=$1 name folder
+	shift
+	for name in $("${CROSS_COMPILE}readelf" -dl "$file" |
+		sed -n -e 's/.*(NEEDED).*\[\(.*\)\]/\1/p' -e 's/.*interpreter: .*\/\(.*\)\]/\1/p'); do
+		[ ! -e "$root/lib/$name" ] || continue
+		for folder in "$@" ""; do
+			[ -n "$folder" ] || die "$file needs $name, which the board does not have"
+			[ ! -e "$folder/$name" ] || break
+		done
+		cp -L "$folder/$name" "$root/lib/$name"
+		add_libraries "$root/lib/$name" "$@"
+	done
+}
+
+# add_program FILE SYSROOT
+add_program() {
+	local triplet=${CROSS_COMPILE%-}
+
+	install "$1" "$root/usr/bin"
+	add_libraries "$1" "/usr/$triplet/lib" "$2/usr/lib/$triplet" "$2/lib/$triplet"
+}
+
+# make_rootfs BUILD SYSROOT
+make_rootfs() {
+	mkdir -p "$root"/{bin,dev,etc,lib/modules,proc,sys,tmp,usr/bin,work}
+	chmod 755 "$root"
+	install "$2/bin/busybox" "$root/bin"
+	install "$top/boards/lab/init" "$root"
+	install -m 644 "$1/fieldprof.ko" "$root/lib/modules"
+	add_program "$1/fieldprof" "$2"
+	# For the user's own programs, and the unit tests.
+	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libm.so.6,libgcc_s.so.1} "$root/lib"
+	find "$2" -name libcmocka.so.0 -exec cp -L {} "$root/lib" \;
+	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libdl.so.2,libpthread.so.0,librt.so.1} "$root/lib"
+	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
+	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
+	printf '%s\n' ID=fieldprof-lab VERSION_ID=1 >"$root/etc/os-release"
+}
