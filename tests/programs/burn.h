@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* burn.h: spends a known number of instructions in the function that uses it. */
+#ifndef FIELDPROF_TESTS_PROGRAMS_BURN_H
+#define FIELDPROF_TESTS_PROGRAMS_BURN_H
+
+#include <stdint.h>
+
+#define NOINLINE __attribute__((noinline, noclone))
+
+/* Every copy compiles to the same few instructions a round. */
+static inline __attribute__((always_inline)) void burn(unsigned long rounds)
+{
+	while (rounds--)
+		__asm__ volatile("" : "+r"(rounds));
+}
+
+/* From half to one and a half times @mean, so that no fixed period can lock onto a load. */
+static inline unsigned long uneven(uint32_t *seed, unsigned long mean)
+{
+	*seed = *seed * 1664525 + 1013904223;
+	return mean / 2 + (unsigned long)((uint64_t)*seed * mean >> 32);
+}
+
+#endif

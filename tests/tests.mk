@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+# The tests' programs, and the targets that check the project. The top Makefile includes this.
+
+emulated_boards := $(notdir $(wildcard boards/qemu-*))
+
+unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c))
+unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
+test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
+
+.PHONY: unit-tests test-programs test-modules test test-host bench lint format
+
+unit-tests: $(unit_tests)
+test-programs: $(test_programs) $O/tests/programs/libplugin.so
+
+$O/tests/unit/%.o: cppflags += -Itests/unit
+
+$(unit_tests): %: %.o $(unit_support) $O/libagent.a
+	$(call show,LD)
+	$Q$(link) -o $@ $^ -lcmocka $(libraries)
+
+# What is profiled is built alike whatever CFLAGS says: sanitizers would take samples of their own.
+program_flags = $(sysroot) $(cppflags) $(warnings) $(filter -Werror,$(CFLAGS)) -O2 -g -MMD -MP
+
+$O/tests/programs/%: tests/programs/%.c
+	$(call show,CC)
+	@mkdir -p $(@D)
+	$Q$(CC) $(program_flags) -pthread -o $@ $< -Wl,--as-needed -lmnl
+
+$O/tests/programs/lib%.so: tests/programs/lib/%.c
+	$(call show,CC)
+	@mkdir -p $(@D)
+	$Q$(CC) $(program_flags) -fPIC -shared -o $@ $<
+
+test-modules:
+	$(call kbuild,tests/modules)
+
+test:
+	@tests/run host $(emulated_boards)
+
+test-host $(addprefix test-,$(emulated_boards)): test-%:
+	@tests/run $*
+
+bench:
+	@tests/bench/run
+
+lint:
+	@tests/lint
+
+format:
+	@tests/lint --format
