@@ -69,7 +69,7 @@ static int counter_create(struct meter *meter, struct counter *counter, int cpu,
 	return 0;
 }
 
-static int start_cpu(struct meter *meter, int cpu)
+static int count_cpu(struct meter *meter, int cpu)
 {
 	int err;
 
@@ -80,19 +80,19 @@ static int start_cpu(struct meter *meter, int cpu)
 	return err == -ENODEV && !cpu_active(cpu) ? 0 : err;
 }
 
-static int start_cpus(struct meter *meter)
+static int count_cpus(struct meter *meter)
 {
 	int cpu, err;
 
 	for_each_cpu(cpu, &meter->cpus) {
-		err = start_cpu(meter, cpu);
+		err = count_cpu(meter, cpu);
 		if (err)
 			return err;
 	}
 	return 0;
 }
 
-static int start_thread(struct meter *meter, struct counter *counter, u32 tid)
+static int count_thread(struct meter *meter, struct counter *counter, u32 tid)
 {
 	struct pid *pid = find_get_pid(tid);
 	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
@@ -106,14 +106,14 @@ static int start_thread(struct meter *meter, struct counter *counter, u32 tid)
 	return err;
 }
 
-static int start_threads(struct meter *meter, const u32 *tids)
+static int count_threads(struct meter *meter, const u32 *tids)
 {
 	bool any_alive = false;
 	unsigned int i;
 	int err;
 
 	for (i = 0; i < meter->nr_counters; i++) {
-		err = start_thread(meter, &meter->counters[i], tids[i]);
+		err = count_thread(meter, &meter->counters[i], tids[i]);
 		if (err && err != -ESRCH)
 			return err;
 		any_alive |= !err;
@@ -180,7 +180,7 @@ int meter_start(struct meter *meter, const struct request *request, unsigned int
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 
-	return explain(meter->per_cpu ? start_cpus(meter) : start_threads(meter, request->tids),
+	return explain(meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids),
 		       ack);
 }
 
@@ -205,7 +205,7 @@ void meter_renew_cpu(struct meter *meter, int cpu)
 	if (!meter->per_cpu || !cpumask_test_cpu(cpu, &meter->cpus))
 		return;
 	counter_release(&meter->counters[cpu]);
-	err = start_cpu(meter, cpu);
+	err = count_cpu(meter, cpu);
 	if (err)
 		pr_warn_ratelimited("cannot count on CPU %d again: error %d\n", cpu, err);
 }

@@ -3,11 +3,11 @@
 
 emulated_boards := $(notdir $(wildcard boards/qemu-*))
 
-unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c))
+unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c tests/board/*_test.c))
 unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
 test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
 
-.PHONY: unit-tests test-programs test-modules test test-host bench lint format
+.PHONY: unit-tests test-programs test-modules test test-host bench lint format show-cppflags
 
 unit-tests: $(unit_tests)
 test-programs: $(test_programs) $O/tests/programs/libplugin.so
@@ -48,3 +48,6 @@ lint:
 
 format:
 	@tests/lint --format
+
+show-cppflags:
+	$(info $(filter-out -DFIELDPROF_VERSION=%,$(cppflags)) -DFIELDPROF_VERSION=__VERSION__)

@@ -27,13 +27,15 @@ equal() {
 	[ "$1" = "$2" ] || fail "got '$1', expected '$2'"
 }
 
-# has FILE PATTERN, an extended regular expression
+# has FILE PATTERN: an extended regular expression. The file may be - for standard input.
 has() {
-	grep -Eq -e "$2" "$1" || fail "no '$2' in $1: $(cat "$1")"
+	content=$(cat "$1")
+	printf '%s\n' "$content" | grep -Eq -e "$2" || fail "no '$2' in $1: $content"
 }
 
 lacks() {
-	! grep -Eq -e "$2" "$1" || fail "unexpected '$2' in $1: $(cat "$1")"
+	content=$(cat "$1")
+	! printf '%s\n' "$content" | grep -Eq -e "$2" || fail "unexpected '$2' in $1: $content"
 }
 
 # holds CONDITION, in awk's arithmetic

@@ -4,6 +4,7 @@
 #define FIELDPROF_TESTS_PROGRAMS_BURN_H
 
 #include <stdint.h>
+#include <time.h>
 
 #define NOINLINE __attribute__((noinline, noclone))
 
@@ -19,6 +20,14 @@ static inline unsigned long uneven(uint32_t *seed, unsigned long mean)
 {
 	*seed = *seed * 1664525 + 1013904223;
 	return mean / 2 + (unsigned long)((uint64_t)*seed * mean >> 32);
+}
+
+static inline unsigned long long now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
 #endif

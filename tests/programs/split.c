@@ -9,7 +9,7 @@
 #define SHARE(name, tenths)                                                       \
 	static NOINLINE __attribute__((aligned(64))) int name(unsigned long unit) \
 	{                                                                         \
-		burn(unit * (tenths));                                            \
+		burn(unit *(tenths));                                             \
 		return tenths;                                                    \
 	}
 
@@ -19,7 +19,8 @@ SHARE(ten, 1)
 
 int main(int argc, char **argv)
 {
-	clock_t end = clock() + strtol(argc > 1 ? argv[1] : "1000", NULL, 10) * (CLOCKS_PER_SEC / 1000);
+	clock_t end =
+		clock() + strtol(argc > 1 ? argv[1] : "1000", NULL, 10) * (CLOCKS_PER_SEC / 1000);
 	uint32_t seed = 1;
 
 	while (clock() < end) {

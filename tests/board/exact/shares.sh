@@ -1,0 +1,101 @@
+# shellcheck shell=sh
+# Samples fall where the time goes, at the rate or period that was asked for.
+. "$TESTS/board/lib.sh"
+
+check_split() {
+	rows symbol
+	near "$(share sixty)" 60 2
+	near "$(share thirty)" 30 2
+	near "$(share ten)" 10 2
+}
+
+test_a_60_30_10_split_is_within_2_points_by_both_sources() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -F 9000 -- split 600
+		check_split
+		fieldprof report | has - "^# Source +$source"
+	done
+}
+
+test_the_split_is_the_same_for_the_whole_system() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -a -F 9000 -- split 600
+		check_split
+	done
+}
+
+test_the_module_is_the_default_source() {
+	run 0 fieldprof record -- true
+	has err 'source kmod'
+}
+
+# The share of control() in the loop.
+control_share() {
+	fieldprof record -a "$@" -- control_loop 1200
+	fieldprof report --format csv --sort symbol | awk -F, '
+		$1 == "control" { control = $3 }
+		$1 == "rest" { rest = $3 }
+		END { print 100 * control / (control + rest) }'
+}
+
+test_jitter_gives_a_loop_at_the_sampling_rate_its_true_share() {
+	locked=$(control_share -e cpu-clock -c 1000000)
+	holds "$locked < 5 || $locked > 95"
+	near "$(control_share -e cpu-clock -F 1000)" 30 5
+	near "$(control_share -e cycles -F 1000)" 30 5
+}
+
+test_the_default_rate_is_997() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -- split 400
+		near "$(total samples)" 399 20
+	done
+}
+
+# The probe's spinning makes no page faults, so the first period is 1: thousands a second.
+test_the_rate_holds_for_an_event_that_the_first_period_does_not_suit() {
+	fieldprof record -a -e page-faults -F 500 --duration 3s -- \
+		sh -c 'while :; do dd if=/dev/zero of=/dev/null bs=8M count=1 2>/dev/null; done'
+	holds "$(total counted) > 20 * 1500"
+	holds "$(total samples) > 1000 && $(total samples) < 1500 * 2 + 2000"
+	near "$(total count)" "$(total counted)" "$(total counted) / 50"
+}
+
+test_a_fixed_period_is_exact() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -e cycles -c 123457 -- split 100
+		equal "$(total min_period) $(total max_period)" '123457 123457'
+		near "$(total samples)" "int($(total counted) / 123457)" 1
+		fieldprof record --source "$source" -e page-faults -c 7 -- split 1
+		equal "$(total samples)" $(($(total counted) / 7))
+	done
+}
+
+test_jitter_leaves_the_sum_of_periods_right() {
+	fieldprof record -F 9000 -- split 300
+	near "$(total count)" "$(total counted)" "$(total counted) / 100"
+}
+
+test_user_and_kernel_code_are_sampled_apart() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -e cycles:u,cycles:k -c 200000 -- \
+			sh -c 'split 50; dd if=/dev/zero of=/dev/null bs=1M count=200'
+		rows context
+		holds "$(cell rows user cycles:u:percent) > 97"
+		holds "$(cell rows kernel cycles:k:percent) > 97"
+	done
+}
+
+# The model's rates for 1024 cycles are 768, 128 and 8.
+test_four_e500_events_are_sampled_side_by_side() {
+	[ "$BOARD" = qemu-e500 ] || skip "only the e500 model samples other events than cycles"
+	fieldprof record -e CPU_CLK,COMPLETED_INSNS,BRANCHES_FINISHED,BRANCHES_MISPREDICTED -F 2000 \
+		-- split 600
+	rows symbol
+	cycles=$(column_sum rows CPU_CLK:count)
+	for event in CPU_CLK=1024 COMPLETED_INSNS=768 BRANCHES_FINISHED=128 BRANCHES_MISPREDICTED=8; do
+		near "$(column_sum rows "${event%=*}:count") * 1024 / $cycles" "${event#*=}" "${event#*=} / 30"
+		near "$(cell rows sixty "${event%=*}:percent")" 60 5
+	done
+	fieldprof report | has - '^# Core +e500v2'
+}

@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+# Nothing is lost silently, and no count wraps. An idle emulated core counts a cycle a nanosecond.
+. "$TESTS/board/lib.sh"
+
+test_a_live_count_passes_32_bits() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -a -e cycles -c 1000000 --duration 9s
+		near "$(total counted)" 9e9 9e7
+		near "$(total samples)" "int($(total counted) / 1000000)" 1
+		equal "$(total count)" "$(total samples)000000"
+	done
+}
+
+test_recorded_plus_lost_is_all_that_was_counted() {
+	for source in $SOURCES; do
+		start_recording --source "$source" -a -e cycles -c 100000
+		kill -STOP "$recorder"
+		sleep 4
+		kill -CONT "$recorder"
+		sleep 0.2
+		end_recording
+		holds "$(total lost) > 10000 && $(total samples) > 5000"
+		near "$(total samples) + $(total lost)" "int($(total counted) / 100000)" 1
+		fieldprof report | has - "^# Note +cycles: lost $(total lost) of"
+	done
+}
+
+test_the_shortest_period_is_throttled_and_says_so() {
+	fieldprof record -a -e cycles -c 100 -- split 200
+	holds "$(total throttled) > 0"
+	fieldprof report | has - '^# Note +cycles: throttled [0-9]+ times'
+	near "$(total count)" "$(total counted)" "$(total counted) / 20"
+	rows symbol
+	near "$(share sixty) / $(share thirty)" 2 0.3
+}
+
+test_more_events_than_counters_are_shown_as_multiplexed() {
+	[ "$BOARD" = qemu-e500 ] || skip "the emulated ARM cores count too few events"
+	fieldprof record -a -e r1,r2,r3,r4,r5,r6 --duration 1s
+	fieldprof report | has - '^# Note +r6: multiplexed'
+	near "$(total running)" 66.7 3
+}
+
+test_kill_9_leaves_every_whole_window() {
+	start_recording -a -e cycles -c 10000000
+	sleep 25
+	kill -KILL "$recorder"
+	wait_for captures_are 0
+	near "$(total samples)" 2000 10
+	fieldprof report | has - '^# Duration +20\.0'
+}

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's netlink interface, as fieldprof_netlink.h describes it, without the agent's checks. */
+#include <linux/capability.h>
+#include <linux/genetlink.h>
+#include <sched.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/units.h"
+#include "fieldprof_netlink.h"
+#include "source/genl.h"
+
+#define NOBODY 65534
+#define CLOCK PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK
+#define FAULTS PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS
+#define CYCLES PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES
+#define ON_CPU_0 1
+#define ON_THREADS 0
+
+static struct error err;
+static struct genl *owner;
+static struct nlmsghdr *request;
+static unsigned int batches;
+
+static void count_batch(void *context, const struct nlmsghdr *message)
+{
+	batches++;
+}
+
+static struct genl *connect_socket(void)
+{
+	struct genl *genl = genl_open(0, count_batch, NULL, &err);
+
+	assert_non_null(genl);
+	return genl;
+}
+
+static int set_up(void **state)
+{
+	batches = 0;
+	owner = connect_socket();
+	request = genl_begin(owner, FIELDPROF_CMD_START);
+	return 0;
+}
+
+static int tear_down(void **state)
+{
+	genl_close(owner);
+	return 0;
+}
+
+static void put_event(u32 type, u64 config, u32 period, u32 cpus)
+{
+	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
+
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_TYPE, type);
+	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG, config);
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_PERIOD, period);
+	if (cpus)
+		mnl_attr_put_u32(request, FIELDPROF_EVENT_A_CPUS, cpus);
+	mnl_attr_nest_end(request, nest);
+}
+
+static int call(struct genl *genl)
+{
+	return genl_call(genl, NULL, NULL, &err);
+}
+
+static int start_clock(struct genl *genl, u32 ring_bytes)
+{
+	request = genl_begin(genl, FIELDPROF_CMD_START);
+	mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, ring_bytes);
+	put_event(CLOCK, 1000000, 3);
+	return call(genl);
+}
+
+static int command(struct genl *genl, u8 cmd)
+{
+	genl_begin(genl, cmd);
+	return call(genl);
+}
+
+static int set_period(struct genl *genl, u32 event, u32 period)
+{
+	request = genl_begin(genl, FIELDPROF_CMD_SET_PERIOD);
+	mnl_attr_put_u32(request, FIELDPROF_A_EVENT_INDEX, event);
+	mnl_attr_put_u32(request, FIELDPROF_A_PERIOD, period);
+	return call(genl);
+}
+
+static void assert_refusal(int result, int code, const char *words)
+{
+	assert_int_equal(result, code);
+	if (!strstr(err.cause, words))
+		fail_msg("'%s' does not say '%s'", err.cause, words);
+}
+
+/* Sends the START that has been built, and begins another. */
+static void assert_start_refused(int code, const char *words)
+{
+	assert_refusal(call(owner), code, words);
+	request = genl_begin(owner, FIELDPROF_CMD_START);
+}
+
+static void take_first_total(void *total, const struct nlmsghdr *message)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_TOTAL) {
+			memcpy(total, mnl_attr_get_payload(attr), sizeof(struct fieldprof_total));
+			return;
+		}
+	}
+}
+
+static struct fieldprof_total flush(void)
+{
+	struct fieldprof_total total = {};
+
+	genl_begin(owner, FIELDPROF_CMD_FLUSH);
+	assert_int_equal(genl_call(owner, take_first_total, &total, &err), 0);
+	return total;
+}
+
+static void counting_sends_no_samples_and_is_exact(void **state)
+{
+	const size_t pages = 1000, page_bytes = getpagesize();
+	volatile char *memory = malloc((pages + 2) * page_bytes);
+	u64 before;
+
+	mnl_attr_put_u32(request, FIELDPROF_A_TIDS, getpid());
+	put_event(FAULTS, 0, ON_THREADS);
+	assert_int_equal(call(owner), 0);
+	flush();
+	before = flush().count;
+	for (size_t i = 1; i <= pages; i++)
+		memory[i * page_bytes] = 1;
+	assert_int_equal(flush().count - before, pages);
+	assert_int_equal(batches, 0);
+	free((char *)memory);
+}
+
+static void stop_keeps_the_totals_and_the_last_samples(void **state)
+{
+	u64 count;
+
+	assert_int_equal(start_clock(owner, FIELDPROF_DEFAULT_RING_BYTES), 0);
+	usleep(50000);
+	assert_int_equal(command(owner, FIELDPROF_CMD_STOP), 0);
+	count = flush().count;
+	assert_true(count >= 50 * NS_PER_MS);
+	assert_true(batches > 0);
+	usleep(10000);
+	assert_int_equal(flush().count, count);
+}
+
+static void only_the_owner_can_touch_a_capture(void **state)
+{
+	struct genl *stranger = connect_socket();
+	u64 before;
+
+	assert_int_equal(start_clock(owner, FIELDPROF_DEFAULT_RING_BYTES), 0);
+	assert_refusal(command(stranger, FIELDPROF_CMD_STOP), -ENOENT, "no capture");
+	assert_refusal(command(stranger, FIELDPROF_CMD_FLUSH), -ENOENT, "no capture");
+	assert_refusal(set_period(stranger, 0, 50000), -ENOENT, "no capture");
+	genl_close(stranger);
+	before = flush().count;
+	assert_true(flush().count > before);
+	assert_refusal(start_clock(owner, FIELDPROF_DEFAULT_RING_BYTES), -EEXIST, "already");
+}
+
+static void periods_have_limits(void **state)
+{
+	put_event(CYCLES, 1, ON_CPU_0);
+	assert_start_refused(-ERANGE, "shortest period");
+	put_event(CLOCK, 19999, ON_CPU_0);
+	assert_start_refused(-ERANGE, "shortest period");
+	put_event(CYCLES, FIELDPROF_MAX_PERIOD + 1, ON_CPU_0);
+	assert_start_refused(-ERANGE, "longest period");
+
+	put_event(CYCLES, 1000000, ON_CPU_0);
+	put_event(FAULTS, 0, ON_CPU_0);
+	assert_int_equal(call(owner), 0);
+	assert_refusal(set_period(owner, 0, 99), -ERANGE, "shortest period");
+	assert_refusal(set_period(owner, 1, 1000), -EINVAL, "only counts");
+	assert_refusal(set_period(owner, 2, 1000), -EINVAL, "no such event");
+	assert_int_equal(set_period(owner, 0, 2000000), 0);
+}
+
+static void events_and_counters_have_limits(void **state)
+{
+	static const u32 tids[FIELDPROF_MAX_COUNTERS / 2 + 1];
+
+	assert_start_refused(-EINVAL, "needs an event");
+	for (int i = 0; i <= FIELDPROF_MAX_EVENTS; i++)
+		put_event(FAULTS, 0, ON_CPU_0);
+	assert_start_refused(-E2BIG, "at most 32 events");
+	mnl_attr_put(request, FIELDPROF_A_TIDS, sizeof(tids), tids);
+	put_event(FAULTS, 0, ON_THREADS);
+	put_event(CLOCK, 0, ON_THREADS);
+	assert_start_refused(-E2BIG, "at most 8192");
+}
+
+/* Returns the error of the first of many captures to fail. */
+static int start_until_refused(u32 ring_bytes, size_t *started)
+{
+	struct genl *sockets[FIELDPROF_MAX_CAPTURES + 1];
+	size_t opened = 0;
+	int ret = 0;
+
+	while (!ret && opened < ARRAY_SIZE(sockets)) {
+		sockets[opened] = connect_socket();
+		ret = start_clock(sockets[opened++], ring_bytes);
+	}
+	*started = opened - 1;
+	while (opened)
+		genl_close(sockets[--opened]);
+	return ret;
+}
+
+static void captures_and_memory_have_limits(void **state)
+{
+	u64 ram_bytes = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
+	size_t started;
+
+	assert_refusal(start_clock(owner, 100000), -ERANGE, "power of two");
+	assert_refusal(start_clock(owner, 2 * FIELDPROF_MAX_RING_BYTES), -ERANGE, "4 MiB");
+	assert_refusal(start_until_refused(FIELDPROF_MAX_RING_BYTES, &started), -ENOMEM, "eighth");
+	assert_int_equal(started, ram_bytes / 8 / (2 * FIELDPROF_MAX_RING_BYTES));
+	assert_refusal(start_until_refused(FIELDPROF_MIN_RING_BYTES, &started), -EBUSY,
+		       "16 captures");
+	assert_int_equal(started, FIELDPROF_MAX_CAPTURES);
+}
+
+static void a_refusal_points_at_the_event(void **state)
+{
+	u32 offset;
+
+	put_event(FAULTS, 0, ON_CPU_0);
+	offset = request->nlmsg_len;
+	put_event(PERF_TYPE_SOFTWARE, 9999, 0, ON_CPU_0);
+	assert_refusal(call(owner), -ENOENT, "no PMU driver");
+	assert_int_equal(genl_bad_offset(owner), offset);
+}
+
+static void what_does_not_exist_is_refused(void **state)
+{
+	put_event(FAULTS, 0, 1U << 31);
+	assert_start_refused(-EINVAL, "no such CPU");
+	put_event(FAULTS, 0, ON_THREADS);
+	assert_start_refused(-EINVAL, "CPUs or threads");
+	mnl_attr_put_u32(request, FIELDPROF_A_TIDS, 4000000);
+	put_event(FAULTS, 0, ON_THREADS);
+	assert_start_refused(-ESRCH, "alive");
+	put_event(PERF_TYPE_BREAKPOINT, 0, 0, ON_CPU_0);
+	assert_start_refused(-EOPNOTSUPP, "breakpoints");
+	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS, 1U << 31);
+	put_event(FAULTS, 0, ON_CPU_0);
+	assert_start_refused(-EOPNOTSUPP, "update the module");
+}
+
+static bool become_nobody_with(u64 capabilities)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[2] = {
+		{ .effective = capabilities, .permitted = capabilities },
+		{ .effective = capabilities >> 32, .permitted = capabilities >> 32 },
+	};
+
+	return !prctl(PR_SET_KEEPCAPS, 1) && !setuid(NOBODY) && !syscall(SYS_capset, &header, data);
+}
+
+/* Returns what a START gives a child with these capabilities, which then makes these namespaces. */
+static int start_as(u64 capabilities, int namespaces)
+{
+	int status;
+
+	if (!fork()) {
+		if (!become_nobody_with(capabilities) || unshare(namespaces))
+			_exit(EDOM);
+		_exit(-start_clock(connect_socket(), FIELDPROF_MIN_RING_BYTES));
+	}
+	assert_true(wait(&status) > 0 && WIFEXITED(status));
+	return -WEXITSTATUS(status);
+}
+
+static void only_perfmon_and_sys_admin_may_start(void **state)
+{
+	const u64 perfmon = 1ULL << CAP_PERFMON, sys_admin = 1ULL << CAP_SYS_ADMIN;
+
+	assert_int_equal(start_as(0, 0), -EPERM);
+	assert_int_equal(start_as((perfmon - 1) & ~sys_admin, 0), -EPERM);
+	assert_int_equal(start_as(0, CLONE_NEWUSER), -EPERM);
+	assert_int_equal(start_as(perfmon, 0), 0);
+	assert_int_equal(start_as(sys_admin, 0), 0);
+}
+
+#define with_socket(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		with_socket(counting_sends_no_samples_and_is_exact),
+		with_socket(stop_keeps_the_totals_and_the_last_samples),
+		with_socket(only_the_owner_can_touch_a_capture),
+		with_socket(periods_have_limits),
+		with_socket(events_and_counters_have_limits),
+		with_socket(captures_and_memory_have_limits),
+		with_socket(a_refusal_points_at_the_event),
+		with_socket(what_does_not_exist_is_refused),
+		with_socket(only_perfmon_and_sys_admin_may_start),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
