@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
 #include <string.h>
 #include <strings.h>
 
@@ -48,6 +49,39 @@ int fail_usage(const struct cmd *cmd, const struct error *err)
 	return EXIT_USAGE;
 }
 
+/* getopt_long() refuses for several reasons, and leaves it to the caller to tell them apart. */
+static int refuse_option(const struct cmd *cmd, const struct option *options, const char *word,
+			 struct error *err)
+{
+	int len = (int)strcspn(word, "=");
+	char *matches = NULL;
+
+	for (; text_starts_with(word, "--") && options->name; options++)
+		if (!strncmp(options->name, word + 2, len - 2) &&
+		    (!optopt || (optopt == options->val && !options->has_arg)))
+			text_append(&matches, "%s--%s", matches ? " or " : "", options->name);
+
+	if (matches && optopt)
+		error_describe(err, -EINVAL, "%s takes no value", matches);
+	else if (matches)
+		error_describe(err, -EINVAL, "%.*s could be %s", len, word, matches);
+	else if (optopt)
+		error_describe(err, -EINVAL, "%s has no option -%c", cmd->name, optopt);
+	else
+		error_describe(err, -EINVAL, "%s has no option %.*s", cmd->name, len, word);
+	free(matches);
+	return -EINVAL;
+}
+
+static int refuse_missing_value(const struct option *options, int option, struct error *err)
+{
+	while (options->name && options->val != option)
+		options++;
+	if (option > UCHAR_MAX)
+		return error_set(err, -EINVAL, "--%s needs a value", options->name);
+	return error_set(err, -EINVAL, "-%c needs a value", option);
+}
+
 int parse_options(const struct cmd *cmd, int argc, char **argv, const char *letters,
 		  const struct option *options, option_handler *handle, void *context,
 		  struct error *err)
@@ -59,13 +93,11 @@ int parse_options(const struct cmd *cmd, int argc, char **argv, const char *lett
 			fputs(cmd->help, stdout);
 			exit(EXIT_SUCCESS);
 		}
-		if (option == ':')
-			return error_set(err, -EINVAL, "%s needs a value", argv[optind - 1]);
-		if (option == '?' && optopt > ' ' && optopt <= '~')
-			return error_set(err, -EINVAL, "%s has no option -%c", cmd->name, optopt);
 		if (option == '?')
-			return error_set(err, -EINVAL, "%s has no option %s", cmd->name,
-					 argv[optind - 1]);
+			return refuse_option(cmd, options, argv[optind - 1], err);
+		/* An empty value is most often a script's unset variable. */
+		if (option == ':' || (optarg && !*optarg))
+			return refuse_missing_value(options, option == ':' ? optopt : option, err);
 		ret = handle(context, option, optarg, err);
 	}
 	return ret;

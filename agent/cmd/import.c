@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "cmd/cmd.h"
 #include "event/event.h"
@@ -21,13 +23,25 @@ struct import {
 	struct window window;
 };
 
+/* The commas in perf's "cpu/event=0x3c,umask=0/" make no list. */
+static bool is_one_event(const char *text)
+{
+	bool in_slashes = false;
+
+	if (strchr(": ", *text))
+		return false;
+	for (; *text && (*text != ',' || in_slashes); text++)
+		in_slashes ^= *text == '/';
+	return !*text;
+}
+
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
 	struct import *import = context;
 
 	switch (option) {
 	case 'e':
-		if (import->event || !*argument)
+		if (import->event || !is_one_event(argument))
 			return error_set(err, -EINVAL,
 					 "a folded file holds one event: give -e one name");
 		import->event = argument;
@@ -41,6 +55,21 @@ static int take_option(void *context, int option, const char *argument, struct e
 		import->pmu = argument;
 		return 0;
 	}
+}
+
+static bool reads_stdin(const struct import *import)
+{
+	return !strcmp(import->input, "-");
+}
+
+static bool would_replace_input(const struct import *import)
+{
+	struct stat in, out;
+
+	if (reads_stdin(import) ? fstat(STDIN_FILENO, &in) : stat(import->input, &in))
+		return false;
+	return S_ISREG(in.st_mode) && !stat(import->output, &out) && in.st_dev == out.st_dev &&
+	       in.st_ino == out.st_ino;
 }
 
 static int parse(struct import *import, int argc, char **argv, struct error *err)
@@ -60,7 +89,10 @@ static int parse(struct import *import, int argc, char **argv, struct error *err
 		return error_set(err, -EINVAL,
 				 "import needs -e EVENT, -o FILE and one folded file");
 	import->input = argv[optind];
-	return 0;
+	if (!would_replace_input(import))
+		return 0;
+	error_describe(err, -EINVAL, "-o %s is the folded file itself", import->output);
+	return error_advise(err, "Give the recording another name.");
 }
 
 static void describe(struct import *import)
@@ -85,20 +117,19 @@ static void describe(struct import *import)
 
 static int read_input(struct import *import, struct error *err)
 {
-	bool is_stdin = !strcmp(import->input, "-");
+	bool is_stdin = reads_stdin(import);
+	const char *name = is_stdin ? "standard input" : import->input;
 	FILE *file = is_stdin ? stdin : fopen(import->input, "re");
-	int ret;
+	int ret = file ? folded_read(file, import->period, &import->dict, &import->window, err) :
+			 error_errno(err, "cannot open");
 
-	if (!file) {
-		error_describe_errno(err, "cannot open %s", import->input);
-		return error_advise(err, "Name a file of folded stacks, or - for standard input.");
-	}
-	ret = folded_read(file, import->period, &import->dict, &import->window, err);
-	if (!is_stdin)
+	if (file && !is_stdin)
 		fclose(file);
 	if (!ret && !import->window.rows.len)
-		say("%s holds no samples", import->input);
-	return ret ? error_prefix(err, "%s", is_stdin ? "standard input" : import->input) : 0;
+		say("%s holds no samples", name);
+	if (ret && !*err->next_step)
+		error_advise(err, "Name a file of folded stacks, or - for standard input.");
+	return ret ? error_prefix(err, "%s", name) : 0;
 }
 
 static int write_output(struct import *import, struct error *err)
@@ -138,6 +169,7 @@ const struct cmd cmd_import = {
 	.help = "usage: fieldprof import -e EVENT [-c PERIOD] [--pmu NAME] -o FILE FOLDED\n"
 		"\n"
 		"FOLDED is a file, or -, with lines such as 'main;libc.so.6`qsort 42'.\n"
+		"It may hold a million different stacks of 4096 frames, in lines of up to 1 MiB.\n"
 		"\n"
 		"  -e, --event EVENT    what the samples are of\n"
 		"  -c, --count PERIOD   how many events a sample stands for (default 1)\n"

@@ -13,18 +13,32 @@ static void print_usage(FILE *out)
 	fputs("\n'fieldprof COMMAND --help' tells more.\n", out);
 }
 
+static const struct cmd *find_command(const char *name)
+{
+	array_for_each(cmd, commands)
+		if (!strcmp(name, (*cmd)->name))
+			return *cmd;
+	return NULL;
+}
+
 static int run(int argc, char **argv)
 {
+	const struct cmd *cmd;
+
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_USAGE;
 	}
-	array_for_each(cmd, commands)
-		if (!strcmp(argv[1], (*cmd)->name))
-			return (*cmd)->run(argc - 1, argv + 1);
+	cmd = find_command(argv[1]);
+	if (cmd)
+		return cmd->run(argc - 1, argv + 1);
 
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		print_usage(stdout);
+		cmd = argc > 2 ? find_command(argv[2]) : NULL;
+		if (cmd)
+			fputs(cmd->help, stdout);
+		else
+			print_usage(stdout);
 	} else if (!strcmp(argv[1], "--version")) {
 		puts("fieldprof " FIELDPROF_VERSION);
 	} else {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +36,12 @@ static int add_pair(name_vec *pairs, const char *form, const char *text, struct 
 
 	if (!len || !text[len])
 		return error_set(err, -EINVAL, "write %s, not '%s'", form, text);
+	/* --sort splits its keys at commas, and --where trims both sides. */
+	if (memchr(text, ',', len) || isspace((u8)text[len - 1]) || isspace((u8)text[len + 1]))
+		return error_set(err, -EINVAL,
+				 "write %s with no comma before the = and no space beside it, "
+				 "not '%s'",
+				 form, text);
 	vec_for_each(old, pairs)
 		if (!strncmp(*old, text, len + 1))
 			return error_set(err, -EINVAL, "'%.*s' is given twice", (int)len, text);

@@ -73,7 +73,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 		report->tally.per_pmu = true;
 		return 0;
 	case OPTION_PER:
-		report->flat.per_counter = argument;
+		report->tally.per_counter = argument;
 		return 0;
 	case OPTION_FORMAT:
 		return parse_format(argument, &report->flat.format, err);
@@ -112,6 +112,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 	};
 
 	if (parse_options(&cmd_report, argc, argv, ":hi:s:", options, take_option, report, err))
+		return err->code;
+	if (selection_check(&report->selection, err))
 		return err->code;
 	while (optind < argc)
 		vec_push(&report->paths, argv[optind++]);
@@ -181,8 +183,9 @@ static int print_report(struct report *report)
 
 	ret = add_windows(report, &tally, &err);
 	say_warnings(&report->warnings);
-	tally_finish(&tally);
-	ret = ret ?: flat_print(&tally, &report->flat, stdout, &err);
+	ret = ret ?: tally_finish(&tally, &err);
+	if (!ret)
+		flat_print(&tally, &report->flat, stdout);
 	say_warnings(&report->warnings);
 
 	tally_free(&tally);

@@ -5,7 +5,6 @@
 struct flat {
 	const struct tally *tally;
 	const struct flat_options *options;
-	const struct counter_sum *per;
 	bool as_text;
 	struct sheet sheet;
 	VEC(size_t) keys; /* those that are shown */
@@ -58,8 +57,8 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 	sheet_add_column(&flat->sheet, sum->title, "percent", true);
 	if (flat->tally->config.children)
 		sheet_add_column(&flat->sheet, sum->title, "children", true);
-	if (flat->per) {
-		char *name = mem_printf("per_%s", flat->options->per_counter);
+	if (flat->tally->config.per_counter) {
+		char *name = mem_printf("per_%s", flat->tally->config.per_counter);
 
 		sheet_add_column(&flat->sheet, sum->title, name, true);
 		free(name);
@@ -85,11 +84,11 @@ static void add_event(struct flat *flat, const struct event_sum *sum, const stru
 	add_percent(flat, cell->count, sum->count);
 	if (flat->tally->config.children)
 		add_percent(flat, cell->children, sum->count);
-	if (!flat->per)
+	if (!flat->tally->config.per_counter)
 		return;
-	if (counted && !u128_is_zero(flat->per->growth))
+	if (counted && !u128_is_zero(sum->units))
 		sheet_add(&flat->sheet, "%.4f",
-			  u128_to_double(cell->count) / u128_to_double(flat->per->growth));
+			  u128_to_double(cell->count) / u128_to_double(sum->units));
 	else
 		sheet_add_blank(&flat->sheet);
 }
@@ -153,20 +152,11 @@ static void print(const struct flat *flat, FILE *out)
 	}
 }
 
-int flat_print(const struct tally *tally, const struct flat_options *options, FILE *out,
-	       struct error *err)
+void flat_print(const struct tally *tally, const struct flat_options *options, FILE *out)
 {
 	struct flat flat = { .tally = tally, .options = options };
 
 	flat.as_text = options->format == FORMAT_TEXT;
-	if (options->per_counter) {
-		flat.per = summary_counter(&tally->summary, options->per_counter);
-		if (!flat.per) {
-			error_describe(err, -ENOENT, "the recording has no counter '%s'",
-				       options->per_counter);
-			return error_advise(err, "Record one with --counter NAME=FILE.");
-		}
-	}
 	if (!tally->lines.len)
 		warn(tally->config.warnings, "no samples were recorded, or none is selected");
 
@@ -175,5 +165,4 @@ int flat_print(const struct tally *tally, const struct flat_options *options, FI
 	print(&flat, out);
 	sheet_free(&flat.sheet);
 	vec_free(&flat.keys);
-	return 0;
 }

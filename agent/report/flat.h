@@ -9,11 +9,9 @@
 struct flat_options {
 	enum format format;
 	double percent_limit; /* a line stays if any event reaches it */
-	const char *per_counter; /* adds each event's count for one of this; may be NULL */
 	bool keys_were_asked_for; /* so that the lack of one is worth a warning */
 };
 
-int flat_print(const struct tally *tally, const struct flat_options *options, FILE *out,
-	       struct error *err);
+void flat_print(const struct tally *tally, const struct flat_options *options, FILE *out);
 
 #endif

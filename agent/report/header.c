@@ -202,7 +202,10 @@ void header_print_json(const struct summary *summary, FILE *out)
 		print_json_list(fact->key, values.at, values.len, out);
 		vec_free(&values);
 	}
-	fprintf(out, "\"duration\": %.9f,\n", duration_s(summary));
+	if (u128_is_zero(summary->duration_ns))
+		fputs("\"duration\": null,\n", out);
+	else
+		fprintf(out, "\"duration\": %.9f,\n", duration_s(summary));
 	print_json_date("start", summary->dates.known, summary->dates.start_ns, out);
 	print_json_date("end", summary->dates.known, summary->dates.end_ns, out);
 

@@ -62,6 +62,17 @@ int selection_add(struct selection *selection, const char *text, struct error *e
 	return ret;
 }
 
+int selection_check(const struct selection *selection, struct error *err)
+{
+	const struct moment *since = &selection->since, *until = &selection->until;
+
+	if (!since->set || !until->set || since->before_end != until->before_end ||
+	    (since->before_end ? since->ns >= until->ns : since->ns <= until->ns))
+		return 0;
+	error_describe(err, -EINVAL, "--since is later than --until");
+	return error_advise(err, "Swap them. A duration counts back from the recording's end.");
+}
+
 void selection_free(struct selection *selection)
 {
 	vec_for_each(condition, &selection->conditions) {

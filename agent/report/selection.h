@@ -32,6 +32,8 @@ struct dates {
 /* Takes "KEY=VALUE", where the key may also be "since" or "until". */
 int selection_add(struct selection *selection, const char *text, struct error *err);
 int moment_parse(struct moment *moment, const char *text, struct error *err);
+/* Refuses a span that ends before it begins. */
+int selection_check(const struct selection *selection, struct error *err);
 void selection_free(struct selection *selection);
 
 /* Whether selection_set_end() must come before any window is judged. */

@@ -101,6 +101,18 @@ void summary_add_window(struct summary *summary, const struct window *window,
 	summary->windows++;
 }
 
+void summary_add_units(struct summary *summary, const u32 *sums, size_t count, u64 units)
+{
+	for (size_t i = 0; i < count; i++) {
+		size_t first = 0;
+
+		while (sums[first] != sums[i])
+			first++;
+		if (first == i)
+			u128_add(&summary->events.at[sums[i]].units, u128_from(units));
+	}
+}
+
 void summary_add_row(struct summary *summary, u32 index, const struct row *row)
 {
 	struct event_sum *sum = &summary->events.at[index];
@@ -112,28 +124,29 @@ void summary_add_row(struct summary *summary, u32 index, const struct row *row)
 	sum->max_period = MAX(sum->max_period, row->key.period);
 }
 
-void summary_finish(struct summary *summary)
+/* Each column needs a name of its own, and boards with different cores may call their PMUs alike. */
+static char *make_title(const struct summary *summary, const struct event_sum *sum)
 {
-	vec_for_each(sum, &summary->events) {
-		const char *name = dict_string(summary->dict, sum->event.name);
-		const char *pmu = dict_string(summary->dict, sum->event.pmu);
-		bool ambiguous = false;
+	const struct window_event *event = &sum->event;
+	const char *name = dict_string(summary->dict, event->name);
+	u32 place = ID_NONE;
 
-		vec_for_each(other, &summary->events)
-			ambiguous |= other != sum && other->event.name == sum->event.name;
-		if (!ambiguous || !*pmu)
-			sum->title = mem_strdup(name);
-		else
-			sum->title = mem_printf("%s/%s/", pmu, name);
+	vec_for_each(other, &summary->events) {
+		if (other == sum ||
+		    (other->event.name != event->name && other->event.meaning != event->meaning))
+			continue;
+		if (other->event.pmu == event->pmu && event->core)
+			place = event->core;
+		place = place ?: event->pmu;
 	}
+	return place ? mem_printf("%s/%s/", dict_string(summary->dict, place), name) :
+		       mem_strdup(name);
 }
 
-const struct counter_sum *summary_counter(const struct summary *summary, const char *name)
+void summary_finish(struct summary *summary)
 {
-	vec_for_each(sum, &summary->counters)
-		if (!strcmp(dict_string(summary->dict, sum->name), name))
-			return sum;
-	return NULL;
+	vec_for_each(sum, &summary->events)
+		sum->title = make_title(summary, sum);
 }
 
 void summary_facts(const struct summary *summary, const char *key, name_vec *values)

@@ -23,6 +23,8 @@ struct event_sum {
 	struct u128 counted;
 	struct u128 enabled_ns;
 	struct u128 running_ns;
+	struct u128
+		units; /* to divide by: a counter's growth in the windows that have this event */
 };
 
 struct counter_sum {
@@ -48,11 +50,11 @@ void summary_free(struct summary *summary);
 /* Sets @sums to the index in summary->events of each of the window's events. */
 void summary_add_window(struct summary *summary, const struct window *window,
 			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS]);
+/* Adds to the units of a window's @sums, once each, though several PMUs may share one. */
+void summary_add_units(struct summary *summary, const u32 *sums, size_t count, u64 units);
 void summary_add_row(struct summary *summary, u32 sum, const struct row *row);
 void summary_finish(struct summary *summary);
 
-/* NULL if no window has it. */
-const struct counter_sum *summary_counter(const struct summary *summary, const char *name);
 /* Appends the distinct values of a property. */
 void summary_facts(const struct summary *summary, const char *key, name_vec *values);
 

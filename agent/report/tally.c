@@ -78,15 +78,32 @@ static void add_row(struct tally *tally, struct place *place, u32 event)
 	}
 }
 
+static const struct window_counter *find_counter(const struct tally_config *config,
+						 const struct window *window)
+{
+	vec_for_each(counter, &window->counters)
+		if (!strcmp(dict_string(config->dict, counter->name), config->per_counter))
+			return counter;
+	return NULL;
+}
+
 void tally_add(struct tally *tally, const struct window *window, const struct dates *dates)
 {
 	const struct tally_config *config = &tally->config;
 	struct place place = { config->dict, config->namer, window, NULL, ID_NONE };
+	const struct window_counter *per = config->per_counter ? find_counter(config, window) :
+								 NULL;
 	u32 sums[WINDOW_MAX_EVENTS];
 
 	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
 		return;
+	if (config->per_counter && !per) {
+		tally->lacked_counter = true;
+		return;
+	}
 	summary_add_window(&tally->summary, window, dates, sums);
+	if (per)
+		summary_add_units(&tally->summary, sums, window->events.len, per->growth);
 	for (u32 i = 0; i < window->rows.len; i++) {
 		place.row = window_row(window, i);
 		add_row(tally, &place, sums[place.row->key.event]);
@@ -114,8 +131,18 @@ static int compare_lines(const void *left, const void *right, void *context)
 	return order;
 }
 
-void tally_finish(struct tally *tally)
+int tally_finish(struct tally *tally, struct error *err)
 {
+	const char *counter = tally->config.per_counter;
+
+	if (tally->lacked_counter && !tally->summary.windows) {
+		error_describe(err, -ENOENT, "the recording has no counter '%s'", counter);
+		return error_advise(err, "Record one with --counter NAME=FILE.");
+	}
+	if (tally->lacked_counter)
+		warn(tally->config.warnings, "--per leaves out the windows that do not have '%s'",
+		     counter);
+
 	summary_finish(&tally->summary);
 	for (u32 i = 0; i < tally->lines.len; i++) {
 		tally->lines.at[i].values = table_at(&tally->numbers, i);
@@ -124,4 +151,5 @@ void tally_finish(struct tally *tally)
 	if (tally->lines.len)
 		qsort_r(tally->lines.at, tally->lines.len, sizeof(struct line), compare_lines,
 			tally);
+	return 0;
 }

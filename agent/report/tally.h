@@ -9,8 +9,7 @@
 struct cell {
 	struct u128 samples;
 	struct u128 count;
-	struct u128
-		children; /* the count of the samples that have the line anywhere in their stack */
+	struct u128 children; /* of the samples that have the line anywhere in their stack */
 };
 
 struct line {
@@ -26,6 +25,7 @@ struct tally_config {
 	const key_vec *keys;
 	const struct selection *selection;
 	struct warnings *warnings;
+	const char *per_counter; /* takes only the windows that have it; may be NULL */
 	bool children;
 	bool per_pmu;
 };
@@ -37,14 +37,18 @@ struct tally {
 	struct table numbers; /* of the lines, by their keys' values */
 	u32 *values;
 	u64 nr_rows;
+	bool lacked_counter;
 };
 
 void tally_init(struct tally *tally, const struct tally_config *config);
 void tally_free(struct tally *tally);
 
 void tally_add(struct tally *tally, const struct window *window, const struct dates *dates);
-/* Sorts the lines, the largest in the first event first. Nothing may be added afterwards. */
-void tally_finish(struct tally *tally);
+/*
+ * Sorts the lines, the largest in the first event first. Nothing may be added afterwards.
+ * Fails if every selected window lacked the counter.
+ */
+int tally_finish(struct tally *tally, struct error *err);
 
 /* What a line is ranked by: its own count, or with its children's. */
 struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event);
