@@ -24,6 +24,7 @@ struct sampler_cpu {
 	u32 burst_left;
 	u32 min_period; /* above the sampler's period while this CPU is throttled */
 	u64 burst_start_ns;
+	u64 idle_tick_ns;
 
 	/* Keeps 32-bit readers from tearing these. An event's handler never interrupts itself. */
 	struct u64_stats_sync sync;
@@ -106,6 +107,18 @@ static u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu
 	return ended;
 }
 
+/*
+ * perf's core allows so many samples from one tick to the next, and an idle CPU stops its tick.
+ * It would throttle at any rate, and miss the start of whatever runs next.
+ */
+static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_event *hw, u64 now)
+{
+	if (now - cpu->idle_tick_ns < TICK_NSEC || hw->interrupts == THROTTLED_BY_CORE)
+		return;
+	cpu->idle_tick_ns = now;
+	hw->interrupts = 0;
+}
+
 static enum fieldprof_context sample_context(const struct sampler *sampler, struct pt_regs *regs)
 {
 	if (user_mode(regs))
@@ -149,6 +162,8 @@ void sampler_overflow(struct perf_event *event, struct perf_sample_data *data, s
 		judge_burst(sampler, cpu, period, now);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
 		count_one(cpu, &cpu->throttled);
+	if (is_idle_task(current))
+		stand_in_for_tick(cpu, &event->hw, now);
 
 	sample = ring_reserve(cpu->ring, sizeof(*sample));
 	if (likely(sample)) {

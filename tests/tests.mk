@@ -12,7 +12,7 @@ test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
 unit-tests: $(unit_tests)
 test-programs: $(test_programs) $O/tests/programs/libplugin.so
 
-$O/tests/unit/%.o: cppflags += -Itests/unit
+$O/tests/%.o: cppflags += -Itests/unit
 
 $(unit_tests): %: %.o $(unit_support) $O/libagent.a
 	$(call show,LD)

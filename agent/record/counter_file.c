@@ -26,7 +26,7 @@ int counter_files_open(counter_file_vec *files, const name_vec *specs, struct er
 		const char *equals = strchr(*spec, '=');
 
 		vec_push(files, (struct counter_file){ mem_strndup(*spec, equals - *spec),
-						       equals + 1, 0 });
+						       equals + 1, 0, false });
 		if (read_value(vec_last(files), &vec_last(files)->value, err))
 			return error_advise(err, "Name a file such as "
 						 "/sys/class/net/eth0/statistics/rx_packets.");
@@ -51,10 +51,13 @@ void counter_files_read(counter_file_vec *files, struct dict *dict, struct windo
 
 		if (read_value(file, &value, &err)) {
 			warn(warnings, "%s", err.cause);
+			file->missed = true;
 			continue;
 		}
 		counter.growth = value < file->value ? value : value - file->value;
 		file->value = value;
-		vec_push(&window->counters, counter);
+		if (!file->missed)
+			vec_push(&window->counters, counter);
+		file->missed = false;
 	}
 }

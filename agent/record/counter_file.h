@@ -10,6 +10,7 @@ struct counter_file {
 	char *name;
 	const char *path;
 	u64 value;
+	bool missed; /* the last reading, so that the growth since is not one window's */
 };
 
 typedef VEC(struct counter_file) counter_file_vec;

@@ -13,6 +13,8 @@
 #define FIRST_TICK_NS (20 * NS_PER_MS)
 #define UNSETTLED_TICK_NS (250 * NS_PER_MS)
 #define LAST_TICK_NS NS_PER_S
+/* From when a CPU can run tasks until the kernel's announcement of it has woken us. */
+#define ANNOUNCEMENT_DELAY_NS (100 * NS_PER_MS)
 
 struct recorder {
 	struct recorder_config config;
@@ -76,7 +78,8 @@ static void follow_tasks(struct recorder *recorder)
 	proc_scan(recorder->tracker, gap_ns);
 }
 
-static void follow_cpus(struct recorder *recorder)
+/* No CPU has come online unnoticed before @since_ns. */
+static void follow_cpus(struct recorder *recorder, u64 since_ns)
 {
 	const struct source_ops *ops = recorder->source->ops;
 	struct cpuset fresh;
@@ -88,7 +91,7 @@ static void follow_cpus(struct recorder *recorder)
 		sideband_renew_cpu(recorder->sideband, cpu);
 	warn(recorder->config.notes,
 	     "a CPU came online, so some short-lived processes may show as [unknown]");
-	proc_scan(recorder->tracker, recorder->ticked_ns);
+	proc_scan(recorder->tracker, since_ns);
 	if (ops->renew_cpu)
 		for_each_cpu(cpu, &fresh)
 			ops->renew_cpu(recorder->source, cpu);
@@ -276,7 +279,7 @@ static int flush(struct recorder *recorder, struct error *err)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC), flushed_ns;
 
-	follow_cpus(recorder);
+	follow_cpus(recorder, recorder->ticked_ns);
 	if (recorder->source->ops->flush(recorder->source, &recorder->totals, &flushed_ns, err))
 		return err->code;
 	tracker_forget(recorder->tracker, flushed_ns);
@@ -307,8 +310,13 @@ static u64 next_tick_ns(const struct recorder *recorder)
 
 static int handle_wakeup(struct recorder *recorder, struct error *err)
 {
-	if (hotplug_announced(recorder->hotplug))
+	if (hotplug_announced(recorder->hotplug)) {
+		u64 woken_ns = MIN(clock_ns(CLOCK_MONOTONIC), next_tick_ns(recorder));
+
+		follow_cpus(recorder, MAX(woken_ns, recorder->ticked_ns + ANNOUNCEMENT_DELAY_NS) -
+					      ANNOUNCEMENT_DELAY_NS);
 		return tick(recorder, err);
+	}
 	follow_tasks(recorder);
 	if (recorder->source->ops->drain(recorder->source, err))
 		return err->code;

@@ -3,20 +3,15 @@
 #include <linux/capability.h>
 #include <linux/genetlink.h>
 #include <sched.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cmocka.h>
-
 #include "base/units.h"
 #include "fieldprof_netlink.h"
 #include "source/genl.h"
+#include "support/test.h"
 
 #define NOBODY 65534
 #define CLOCK PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK
@@ -43,19 +38,24 @@ static struct genl *connect_socket(void)
 	return genl;
 }
 
-static int set_up(void **state)
+/* Ends the previous test's capture, even if that failed. */
+static void begin_first_start(void)
 {
+	if (owner)
+		genl_close(owner);
 	batches = 0;
 	owner = connect_socket();
 	request = genl_begin(owner, FIELDPROF_CMD_START);
-	return 0;
 }
 
-static int tear_down(void **state)
-{
-	genl_close(owner);
-	return 0;
-}
+#define NETLINK_TEST(name)             \
+	static void name##_body(void); \
+	TEST(name)                     \
+	{                              \
+		begin_first_start();   \
+		name##_body();         \
+	}                              \
+	static void name##_body(void)
 
 static void put_event(u32 type, u64 config, u32 period, u32 cpus)
 {
@@ -99,8 +99,7 @@ static int set_period(struct genl *genl, u32 event, u32 period)
 static void assert_refusal(int result, int code, const char *words)
 {
 	assert_int_equal(result, code);
-	if (!strstr(err.cause, words))
-		fail_msg("'%s' does not say '%s'", err.cause, words);
+	assert_contains(err.cause, words);
 }
 
 /* Sends the START that has been built, and begins another. */
@@ -131,7 +130,7 @@ static struct fieldprof_total flush(void)
 	return total;
 }
 
-static void counting_sends_no_samples_and_is_exact(void **state)
+NETLINK_TEST(counting_sends_no_samples_and_is_exact)
 {
 	const size_t pages = 1000, page_bytes = getpagesize();
 	volatile char *memory = malloc((pages + 2) * page_bytes);
@@ -149,7 +148,7 @@ static void counting_sends_no_samples_and_is_exact(void **state)
 	free((char *)memory);
 }
 
-static void stop_keeps_the_totals_and_the_last_samples(void **state)
+NETLINK_TEST(stop_keeps_the_totals_and_the_last_samples)
 {
 	u64 count;
 
@@ -163,7 +162,7 @@ static void stop_keeps_the_totals_and_the_last_samples(void **state)
 	assert_int_equal(flush().count, count);
 }
 
-static void only_the_owner_can_touch_a_capture(void **state)
+NETLINK_TEST(only_the_owner_can_touch_a_capture)
 {
 	struct genl *stranger = connect_socket();
 	u64 before;
@@ -178,7 +177,7 @@ static void only_the_owner_can_touch_a_capture(void **state)
 	assert_refusal(start_clock(owner, FIELDPROF_DEFAULT_RING_BYTES), -EEXIST, "already");
 }
 
-static void periods_have_limits(void **state)
+NETLINK_TEST(periods_have_limits)
 {
 	put_event(CYCLES, 1, ON_CPU_0);
 	assert_start_refused(-ERANGE, "shortest period");
@@ -196,7 +195,7 @@ static void periods_have_limits(void **state)
 	assert_int_equal(set_period(owner, 0, 2000000), 0);
 }
 
-static void events_and_counters_have_limits(void **state)
+NETLINK_TEST(events_and_counters_have_limits)
 {
 	static const u32 tids[FIELDPROF_MAX_COUNTERS / 2 + 1];
 
@@ -227,7 +226,7 @@ static int start_until_refused(u32 ring_bytes, size_t *started)
 	return ret;
 }
 
-static void captures_and_memory_have_limits(void **state)
+NETLINK_TEST(captures_and_memory_have_limits)
 {
 	u64 ram_bytes = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 	size_t started;
@@ -241,7 +240,7 @@ static void captures_and_memory_have_limits(void **state)
 	assert_int_equal(started, FIELDPROF_MAX_CAPTURES);
 }
 
-static void a_refusal_points_at_the_event(void **state)
+NETLINK_TEST(a_refusal_points_at_the_event)
 {
 	u32 offset;
 
@@ -252,7 +251,7 @@ static void a_refusal_points_at_the_event(void **state)
 	assert_int_equal(genl_bad_offset(owner), offset);
 }
 
-static void what_does_not_exist_is_refused(void **state)
+NETLINK_TEST(what_does_not_exist_is_refused)
 {
 	put_event(FAULTS, 0, 1U << 31);
 	assert_start_refused(-EINVAL, "no such CPU");
@@ -293,7 +292,7 @@ static int start_as(u64 capabilities, int namespaces)
 	return -WEXITSTATUS(status);
 }
 
-static void only_perfmon_and_sys_admin_may_start(void **state)
+NETLINK_TEST(only_perfmon_and_sys_admin_may_start)
 {
 	const u64 perfmon = 1ULL << CAP_PERFMON, sys_admin = 1ULL << CAP_SYS_ADMIN;
 
@@ -302,23 +301,4 @@ static void only_perfmon_and_sys_admin_may_start(void **state)
 	assert_int_equal(start_as(0, CLONE_NEWUSER), -EPERM);
 	assert_int_equal(start_as(perfmon, 0), 0);
 	assert_int_equal(start_as(sys_admin, 0), 0);
-}
-
-#define with_socket(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
-
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		with_socket(counting_sends_no_samples_and_is_exact),
-		with_socket(stop_keeps_the_totals_and_the_last_samples),
-		with_socket(only_the_owner_can_touch_a_capture),
-		with_socket(periods_have_limits),
-		with_socket(events_and_counters_have_limits),
-		with_socket(captures_and_memory_have_limits),
-		with_socket(a_refusal_points_at_the_event),
-		with_socket(what_does_not_exist_is_refused),
-		with_socket(only_perfmon_and_sys_admin_may_start),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -45,7 +45,7 @@ holds() {
 
 # near ACTUAL EXPECTED TOLERANCE
 near() {
-	holds "${1:-no value} - ($2) <= $3 && ($2) - $1 <= $3"
+	holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
 }
 
 # cell FILE ROW COLUMN: from CSV without quoted fields. ROW is a line's first field, or its first

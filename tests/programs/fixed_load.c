@@ -5,8 +5,8 @@
 
 #include "burn.h"
 
-/* Two instructions each. */
-#define ROUNDS 500000000UL
+/* Three instructions each. */
+#define ROUNDS 333333000UL
 #define CALLS 1000
 
 static NOINLINE int level_0(unsigned long rounds)

@@ -80,7 +80,7 @@ test_one_thread_alone() {
 		family &
 		family=$!
 		wait_for test -e ready
-		start_recording --source "$source" -t $((family + 1))
+		start_recording --source "$source" -t "$(find /proc/$family/task -maxdepth 1 -name '[0-9]*' ! -name $family | cut -d/ -f5)"
 		kill -USR1 $family
 		wait $family "$recorder"
 		rows comm,symbol

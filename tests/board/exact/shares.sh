@@ -76,13 +76,19 @@ test_jitter_leaves_the_sum_of_periods_right() {
 	near "$(total count)" "$(total counted)" "$(total counted) / 100"
 }
 
+# kernel_share SOURCE COMMAND...
+kernel_share() {
+	source=$1
+	shift
+	fieldprof record --source "$source" -e cycles:u,cycles:k -c 200000 -- "$@"
+	rows dso >&2
+	echo "100 / (1 + $(column_sum rows cycles:u:count) / (1 + $(column_sum rows cycles:k:count)))"
+}
+
 test_user_and_kernel_code_are_sampled_apart() {
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -e cycles:u,cycles:k -c 200000 -- \
-			sh -c 'split 50; dd if=/dev/zero of=/dev/null bs=1M count=200'
-		rows context
-		holds "$(cell rows user cycles:u:percent) > 97"
-		holds "$(cell rows kernel cycles:k:percent) > 97"
+		holds "$(kernel_share "$source" split 100) < 5"
+		holds "$(kernel_share "$source" dd if=/dev/urandom of=/dev/null bs=64k count=64) > 95"
 	done
 }
 

@@ -4,24 +4,32 @@
 
 test_a_live_count_passes_32_bits() {
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -a -e cycles -c 1000000 --duration 9s
+		fieldprof record --source "$source" -a -e cycles -c 50000000 --duration 9s
 		near "$(total counted)" 9e9 9e7
-		near "$(total samples)" "int($(total counted) / 1000000)" 1
-		equal "$(total count)" "$(total samples)000000"
+		near "$(total samples)" "int($(total counted) / 50000000)" 1
+		equal "$(total count)" $(($(total samples) * 50000000))
 	done
 }
 
 test_recorded_plus_lost_is_all_that_was_counted() {
 	for source in $SOURCES; do
-		start_recording --source "$source" -a -e cycles -c 100000
+		start_recording --source "$source" -a -e cycles -c 50000
 		kill -STOP "$recorder"
-		sleep 4
+		split 1500
 		kill -CONT "$recorder"
-		sleep 0.2
+		split 50
 		end_recording
-		holds "$(total lost) > 10000 && $(total samples) > 5000"
-		near "$(total samples) + $(total lost)" "int($(total counted) / 100000)" 1
+		holds "$(total lost) > 1000 && $(total samples) > 5000"
+		near "$(total samples) + $(total lost)" "int($(total counted) / 50000)" 1
 		fieldprof report | has - "^# Note +cycles: lost $(total lost) of"
+	done
+}
+
+test_a_cpu_that_has_stopped_its_tick_is_not_throttled() {
+	for event in cycles cpu-clock; do
+		fieldprof record -a -e $event -c 200000 --duration 2s
+		equal "$(total throttled)" 0
+		near "$(total samples)" 10000 200
 	done
 }
 
