@@ -15,6 +15,18 @@ void error_describe(struct error *err, int code, const char *format, ...)
 	err->next_step[0] = '\0';
 }
 
+/* A long path gives way to the reason, which is at the end. Frees @where. */
+static void set_cause(struct error *err, char *where, const char *reason)
+{
+	size_t needed = strlen(reason) + sizeof(": ");
+	int room = needed < sizeof(err->cause) ? (int)(sizeof(err->cause) - needed) : 0;
+	char *cause = mem_printf("%.*s%s%s", room, where, room ? ": " : "", reason);
+
+	snprintf(err->cause, sizeof(err->cause), "%s", cause);
+	free(cause);
+	free(where);
+}
+
 void error_describe_errno(struct error *err, const char *format, ...)
 {
 	int number = errno ?: EIO;
@@ -24,8 +36,8 @@ void error_describe_errno(struct error *err, const char *format, ...)
 	va_start(args, format);
 	what = mem_vprintf(format, args);
 	va_end(args);
-	error_describe(err, -number, "%.400s: %s", what, strerror(number));
-	free(what);
+	*err = (struct error){ .code = -number };
+	set_cause(err, what, strerror(number));
 }
 
 int error_advise(struct error *err, const char *format, ...)
@@ -40,16 +52,13 @@ int error_advise(struct error *err, const char *format, ...)
 
 int error_prefix(struct error *err, const char *format, ...)
 {
-	char *cause = mem_strdup(err->cause);
 	va_list args;
 	char *where;
 
 	va_start(args, format);
 	where = mem_vprintf(format, args);
 	va_end(args);
-	snprintf(err->cause, sizeof(err->cause), "%.250s: %s", where, cause);
-	free(where);
-	free(cause);
+	set_cause(err, where, err->cause);
 	return err->code;
 }
 

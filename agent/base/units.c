@@ -103,7 +103,7 @@ bool parse_date(const char *text, s64 *ns)
 
 const char *format_date(s64 ns, char buffer[DATE_TEXT_BYTES])
 {
-	time_t seconds = ns / (s64)NS_PER_S;
+	time_t seconds = ns / (s64)NS_PER_S - (ns % (s64)NS_PER_S < 0);
 	struct tm date = {};
 
 	gmtime_r(&seconds, &date);

@@ -76,11 +76,18 @@ static void read_sections(struct elf *elf, u64 offset, u64 count)
 	free(table);
 }
 
+static bool is_known_kind(const u8 *header)
+{
+	return !memcmp(header, ELFMAG, SELFMAG) &&
+	       (header[EI_CLASS] == ELFCLASS32 || header[EI_CLASS] == ELFCLASS64) &&
+	       (header[EI_DATA] == ELFDATA2LSB || header[EI_DATA] == ELFDATA2MSB);
+}
+
 bool elf_open(struct elf *elf, int fd)
 {
 	u8 header[sizeof(Elf64_Ehdr)];
 
-	if (!file_read_at(fd, header, sizeof(header), 0) || memcmp(header, ELFMAG, SELFMAG) != 0)
+	if (!file_read_at(fd, header, sizeof(header), 0) || !is_known_kind(header))
 		return false;
 	*elf = (struct elf){
 		.fd = fd,

@@ -90,12 +90,15 @@ u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *
 
 u32 dict_find_property(const struct dict *dict, u32 list, const char *key)
 {
+	bool lost_key = false;
+
 	while (list >= ID_FIRST_FREE) {
 		struct property property = dict_property(dict, list);
 
 		if (!strcmp(dict_string(dict, property.key), key))
 			return property.value;
+		lost_key |= property.key == ID_DAMAGED;
 		list = property.next;
 	}
-	return list;
+	return lost_key ? ID_DAMAGED : list;
 }

@@ -84,7 +84,7 @@ u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame);
 u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid);
 u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *value);
 
-/* The value that was added last under @key, as a string's ID, or ID_NONE. */
+/* The value that was added last under @key, as a string's ID; or ID_NONE, or ID_DAMAGED. */
 u32 dict_find_property(const struct dict *dict, u32 list, const char *key);
 
 static inline const char *dict_string(const struct dict *dict, u32 id)

@@ -186,10 +186,12 @@ static int examine(struct block_scanner *scanner, struct block *block)
 static int skip_to_marker(struct block_scanner *scanner)
 {
 	const size_t prefix = strlen(MARKER_PREFIX);
-	size_t len = MIN(scanner->size - ++scanner->offset, 4096);
 	char chunk[4096];
 	const char *marker;
+	size_t len;
 
+	scanner->offset++;
+	len = MIN(scanner->size - scanner->offset, sizeof(chunk));
 	if (!file_read_at(scanner->fd, chunk, len, scanner->offset))
 		return -errno;
 	marker = memmem(chunk, len, MARKER_PREFIX, prefix);
@@ -231,7 +233,7 @@ int block_scanner_next(struct block_scanner *scanner, struct block *block, struc
 			scanner->offset += found == FOUND_BLOCK ? block->size : FILE_HEADER_BYTES;
 			if (found == FOUND_BLOCK)
 				return 1;
-			sound_until = scanner->offset;
+			sound_until = scanner->file_start = scanner->offset;
 			cut = false;
 			continue;
 		}

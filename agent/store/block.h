@@ -40,6 +40,7 @@ struct block_scanner {
 	int fd;
 	u64 size;
 	u64 offset;
+	u64 file_start; /* just past the latest file header; files may be joined */
 	u64 damaged_bytes;
 	u64 damaged_places;
 	u64 cut_bytes; /* of a block that the file ends in the middle of */

@@ -103,12 +103,24 @@ static void insert_claim(claim_vec *claims, struct claim claim)
 	claims->at[i] = claim;
 }
 
+static bool beats(const struct candidate *candidate, const candidate_vec *rivals, u64 their_windows)
+{
+	bool any_suspect = false;
+
+	if (candidate->nr_windows != their_windows)
+		return candidate->nr_windows > their_windows;
+	vec_for_each(rival, rivals)
+		any_suspect |= (*rival)->suspect;
+	return any_suspect && !candidate->suspect;
+}
+
 static void consider(const struct cover *cover, claim_vec *claims, struct candidate *candidate)
 {
 	const struct range *ranges = &cover->ranges.at[candidate->first_range];
 	candidate_vec rivals = {};
+	u64 their_windows = take_rivals(claims, ranges, candidate->nr_ranges, &rivals);
 
-	if (take_rivals(claims, ranges, candidate->nr_ranges, &rivals) >= candidate->nr_windows) {
+	if (!beats(candidate, &rivals, their_windows)) {
 		vec_for_each(rival, &rivals)
 			(*rival)->chosen = true;
 	} else {

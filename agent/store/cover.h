@@ -25,7 +25,8 @@ struct cover {
 void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset, bool suspect);
 /*
  * Chooses the finest blocks, unless a merged one holds more windows than the finer ones that it
- * overlaps. Leaves only the chosen candidates, ordered by file and offset.
+ * overlaps, or as many and is sound where they are suspect. Leaves only the chosen candidates,
+ * ordered by file and offset.
  */
 void cover_choose(struct cover *cover);
 void cover_free(struct cover *cover);

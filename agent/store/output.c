@@ -52,7 +52,9 @@ struct output *output_open(const char *path, struct error *err)
 {
 	struct output *output = mem_new(struct output);
 	struct stat status;
-	bool is_stream = !strcmp(path, "-") || (!stat(path, &status) && !S_ISREG(status.st_mode));
+	/* An empty name must fail now, not after the run, as it would by way of a temporary one. */
+	bool is_stream = !*path || !strcmp(path, "-") ||
+			 (!stat(path, &status) && !S_ISREG(status.st_mode));
 
 	if (!(is_stream ? open_stream : open_file)(output, path, err))
 		return output;
@@ -75,6 +77,7 @@ static void sync_folder_of(const char *path)
 
 int output_commit(struct output *output, struct error *err)
 {
+	bool moved;
 	char *old;
 	int ret = 0;
 
@@ -82,10 +85,13 @@ int output_commit(struct output *output, struct error *err)
 		return 0;
 
 	old = mem_printf("%s.old", output->path);
-	if (rename(output->path, old) && errno != ENOENT)
+	moved = !rename(output->path, old);
+	if (!moved && errno != ENOENT)
 		ret = error_errno(err, "cannot keep the previous recording as %s", old);
 	else if (rename(output->temporary, output->path))
 		ret = error_errno(err, "cannot create %s", output->path);
+	if (ret && moved)
+		rename(old, output->path);
 	free(old);
 	if (ret)
 		return error_advise(err, "Name another file with -o.");

@@ -18,7 +18,8 @@ struct reader {
 	const struct input *input; /* that the scanner has open */
 	struct block_scanner scanner;
 	struct dict_decoder decoder;
-	u32 dictionary;
+	u32 dictionary; /* these two say whose IDs the decoder holds */
+	u64 file_start;
 };
 
 static void close_input(struct reader *reader)
@@ -163,6 +164,16 @@ void reader_close(struct reader *reader)
 	free(reader);
 }
 
+/* A file header starts the IDs afresh too, since a file may be joined to a copy of itself. */
+static void follow_numbering(struct reader *reader, const struct block *block)
+{
+	if (block->dictionary != reader->dictionary ||
+	    reader->scanner.file_start != reader->file_start)
+		dict_decoder_reset(&reader->decoder);
+	reader->dictionary = block->dictionary;
+	reader->file_start = reader->scanner.file_start;
+}
+
 /* Reads up to the candidate's block, taking in the dictionary blocks on the way. */
 static int seek_block(struct reader *reader, const struct candidate *wanted, struct block *block,
 		      struct error *err)
@@ -173,10 +184,8 @@ static int seek_block(struct reader *reader, const struct candidate *wanted, str
 	if (ret)
 		return ret;
 	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
-		if (block->dictionary != reader->dictionary)
-			dict_decoder_reset(&reader->decoder);
-		reader->dictionary = block->dictionary;
-
+		if (block->type == BLOCK_DICTIONARY || block->type == BLOCK_WINDOW)
+			follow_numbering(reader, block);
 		if (block->offset == wanted->offset && block->type == BLOCK_WINDOW)
 			return 0;
 		if (block->type == BLOCK_DICTIONARY &&
@@ -215,7 +224,8 @@ bool reader_date(const struct reader *reader, const struct window *window, s64 *
 	const struct anchor *anchor;
 	s64 boot_date_ns;
 
-	if (number == TABLE_ABSENT)
+	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
+	if (boot < ID_FIRST_FREE || number == TABLE_ABSENT)
 		return false;
 	anchor = table_at(&reader->anchors, number);
 	boot_date_ns = anchor->realtime_ns - (s64)anchor->boottime_ns;

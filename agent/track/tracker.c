@@ -44,6 +44,7 @@ struct tracker {
 	struct version *threads[BUCKETS];
 	struct version *spaces[BUCKETS];
 	u32 epochs[TRACKER_EPOCHS];
+	u32 last_epoch;
 	size_t size;
 };
 
@@ -100,6 +101,12 @@ static void push(struct tracker *tracker, struct version **buckets, struct versi
 	tracker->size++;
 }
 
+/* No two counters share a value, so an ID that passes to another process meets another epoch. */
+static void new_epoch(struct tracker *tracker, u32 pid)
+{
+	tracker->epochs[pid % TRACKER_EPOCHS] = ++tracker->last_epoch;
+}
+
 static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm,
 		       const char *process)
 {
@@ -110,7 +117,7 @@ static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, c
 	snprintf(added->thread.comm, COMM_BYTES, "%s", comm);
 	snprintf(added->thread.process, COMM_BYTES, "%s", pid == tid ? comm : process);
 	push(tracker, tracker->threads, &added->version, tid, time_ns);
-	tracker->epochs[pid % TRACKER_EPOCHS]++;
+	new_epoch(tracker, pid);
 	if (space && pid != tid)
 		space->threaded = true;
 }
@@ -174,7 +181,7 @@ void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 	if (!space)
 		space = add_space(tracker, mapping->since_ns, pid);
 	vec_push(&space->mappings, shared);
-	tracker->epochs[pid % TRACKER_EPOCHS]++;
+	new_epoch(tracker, pid);
 }
 
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)
@@ -194,8 +201,8 @@ void tracker_doubt(struct tracker *tracker, u64 time_ns)
 {
 	doubt_all(tracker->threads, time_ns);
 	doubt_all(tracker->spaces, time_ns);
-	array_for_each(epoch, tracker->epochs)
-		++*epoch;
+	for (u32 pid = 0; pid < TRACKER_EPOCHS; pid++)
+		new_epoch(tracker, pid);
 }
 
 struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u64 time_ns,

@@ -65,7 +65,7 @@ struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u64 tim
 struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u64 time_ns,
 				struct span *span);
 
-/* TRACKER_EPOCHS counters. A process's is the one at its ID, modulo that. */
+/* TRACKER_EPOCHS counters, which differ unless 0. A process's is the one at its ID, modulo that. */
 const u32 *tracker_epochs(const struct tracker *tracker);
 
 #endif
