@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "support/files.h"
+#include "support/test.h"
+
+void put_file(const char *path, const void *data, size_t len)
+{
+	int fd;
+
+	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+		mkdir(test_printf("%.*s", (int)(slash - path), path), 0700);
+	/* ext4 would flush a file that is truncated and written again. */
+	unlink(path);
+	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	assert_true(fd >= 0 && file_write(fd, data, len));
+	close(fd);
+}
+
+void put_text(const char *path, const char *text)
+{
+	put_file(path, text, strlen(text));
+}
+
+bytes get_file(const char *path)
+{
+	int fd = file_open_regular(path);
+	bytes data = {};
+
+	assert_true(fd >= 0);
+	data.len = lseek(fd, 0, SEEK_END);
+	data.at = until_test_ends(mem_zalloc(data.len + 1, 1));
+	assert_true(file_read_at(fd, data.at, data.len, 0));
+	close(fd);
+	return data;
+}
+
+const char *tests_path(const char *name)
+{
+	const char *tests = getenv("TESTS");
+
+	assert_non_null(tests);
+	return test_printf("%s/%s", tests, name);
+}

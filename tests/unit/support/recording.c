@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "store/reader.h"
+#include "support/describe.h"
+#include "support/files.h"
+#include "support/recording.h"
+#include "support/test.h"
+
+/* A disk would take milliseconds to sync each window. */
+static struct output *open_in_memory(int *fd)
+{
+	int saved = dup(STDOUT_FILENO);
+	struct output *output;
+	struct error err;
+
+	*fd = memfd_create("recording", MFD_CLOEXEC);
+	assert_true(*fd >= 0);
+	dup2(*fd, STDOUT_FILENO);
+	output = output_open("-", &err);
+	dup2(saved, STDOUT_FILENO);
+	close(saved);
+	assert_non_null(output);
+	return output;
+}
+
+void recording_start(struct recording *recording, u64 stream)
+{
+	struct error err;
+	u32 cycles;
+
+	dict_init(&recording->dict);
+	window_init(&recording->window);
+	window_start_stream(&recording->window);
+	recording->window.id.stream = stream;
+	cycles = dict_add_string(&recording->dict, "cycles");
+	vec_push(&recording->window.events, (struct window_event){ cycles, cycles, 0, 0 });
+
+	recording->output = open_in_memory(&recording->fd);
+	recording->writer = writer_new(recording->output, &recording->dict, &err);
+	assert_non_null(recording->writer);
+}
+
+void recording_add(struct recording *recording, const char *function, u64 samples)
+{
+	struct dict *dict = &recording->dict;
+	struct row_key key = { .period = 1000, .task = dict_add_task(dict, "app", "app", 7, 7) };
+	struct row *row;
+
+	key.stack = dict_add_stack(dict, ID_NONE, dict_add_named_frame(dict, ID_NONE, function));
+	row = table_entry(&recording->window.rows, &key);
+	row->samples += samples;
+	window_count_recorded(&recording->window);
+}
+
+size_t recording_write(struct recording *recording)
+{
+	struct error err;
+
+	assert_int_equal(writer_add_window(recording->writer, &recording->window, &err), 0);
+	window_advance(&recording->window);
+	return writer_bytes(recording->writer);
+}
+
+bytes recording_finish(struct recording *recording, const char *path)
+{
+	bytes file = get_file(test_printf("/proc/self/fd/%d", recording->fd));
+
+	assert_int_equal(file.len, writer_bytes(recording->writer));
+	put_file(path, file.at, file.len);
+	writer_free(recording->writer);
+	output_close(recording->output);
+	close(recording->fd);
+	window_free(&recording->window);
+	dict_free(&recording->dict);
+	return file;
+}
+
+size_t block_offset(const bytes *file, unsigned int number)
+{
+	size_t offset = 16;
+
+	while (number--) {
+		const u8 *packed = file->at + offset + 12;
+
+		assert_true(offset + 24 <= file->len);
+		offset += 24 + (packed[0] | packed[1] << 8 | packed[2] << 16);
+	}
+	return offset;
+}
+
+static void read_windows(struct reader *reader, const struct dict *dict, struct reading *reading)
+{
+	struct window window;
+	s64 start_ns, end_ns;
+
+	window_init(&window);
+	while (reader_next(reader, &window, &reading->err) > 0) {
+		assert_true(reading->nr_windows < READING_MAX_WINDOWS);
+		reading->windows[reading->nr_windows++] = describe_window(dict, &window);
+		reading->rows = test_printf("%s%s-\n", reading->rows, describe_rows(dict, &window));
+		if (reader_date(reader, &window, &start_ns, &end_ns))
+			reading->dates =
+				test_printf("%s%lld %lld\n", reading->dates, start_ns, end_ns);
+		else
+			reading->dates = test_printf("%snone\n", reading->dates);
+	}
+	window_free(&window);
+}
+
+struct reading read_recordings(const char *paths)
+{
+	struct reading reading = { .rows = "", .dates = "", .warnings = "" };
+	struct warnings warnings = {};
+	struct reader *reader;
+	name_vec names = {};
+	struct dict dict;
+
+	for (char *rest = test_printf("%s", paths); rest;)
+		vec_push(&names, strsep(&rest, " "));
+	dict_init(&dict);
+	reader = reader_open(&names, &dict, &warnings, &reading.err);
+	if (reader) {
+		/* A file that a folder's survey passed over may have left an error behind. */
+		reading.err.code = 0;
+		read_windows(reader, &dict, &reading);
+		reader_close(reader);
+	}
+	vec_for_each(text, &warnings.texts)
+		reading.warnings = test_printf("%s%s\n", reading.warnings, *text);
+	warnings_free(&warnings);
+	dict_free(&dict);
+	vec_free(&names);
+	return reading;
+}
+
+struct reading read_bytes(const void *data, size_t len)
+{
+	put_file("x.data", data, len);
+	return read_recordings("x.data");
+}

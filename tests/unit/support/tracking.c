@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "support/test.h"
+#include "support/tracking.h"
+
+void map_page(struct tracker *tracker, u64 time_ns, u32 pid, u64 start, const char *path)
+{
+	tracker_map(tracker, pid,
+		    &(struct mapping){ start, start + 0x1000, 0, 0, time_ns, path, 0 });
+}
+
+const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid)
+{
+	const struct thread *thread = tracker_thread(tracker, pid, tid, time_ns, &(struct span){});
+
+	return thread ? test_printf("%s/%s", thread->process, thread->comm) : NULL;
+}
+
+const char *path_at(struct tracker *tracker, u64 time_ns, u32 pid, u64 address)
+{
+	const struct mapping *found =
+		tracker_mapping(tracker, pid, address, time_ns, &(struct span){});
+
+	return found ? found->path : NULL;
+}

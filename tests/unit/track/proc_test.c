@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "support/test.h"
+#include "support/tracking.h"
+#include "track/proc.h"
+
+TEST(a_scan_finds_this_program_and_bridges_a_gap_in_the_news)
+{
+	const char *program = until_test_ends(realpath("/proc/self/exe", NULL));
+	struct tracker *tracker = tracker_new();
+	u64 code = (uintptr_t)proc_scan;
+	u32 pid = getpid();
+
+	prctl(PR_SET_NAME, "my name");
+	proc_scan(tracker, 0);
+	assert_text(thread_at(tracker, 0, pid, pid), "my name/my name");
+	assert_text(path_at(tracker, 0, pid, code), program);
+	assert_null(path_at(tracker, 0, pid, (uintptr_t)tracker));
+
+	proc_scan(tracker, 100);
+	assert_text(path_at(tracker, 100, pid, code), program);
+	tracker_free(tracker);
+}
+
+TEST(a_process_that_changed_its_program_in_a_gap_is_unknown_during_it)
+{
+	struct tracker *tracker = tracker_new();
+	u32 pid = getpid();
+
+	tracker_exec(tracker, 0, pid, "old");
+	proc_scan(tracker, 100);
+	assert_text(thread_at(tracker, 99, pid, pid), "old/old");
+	assert_null(thread_at(tracker, 100, pid, pid));
+	assert_non_null(thread_at(tracker, clock_ns(CLOCK_MONOTONIC), pid, pid));
+	tracker_free(tracker);
+}
+
+TEST(a_zombie_is_not_running)
+{
+	pid_t child = fork();
+	siginfo_t info;
+
+	if (!child)
+		_exit(0);
+	assert_int_equal(waitid(P_PID, child, &info, WEXITED | WNOWAIT), 0);
+	assert_false(proc_is_running(child));
+	assert_true(proc_is_running(getpid()));
+	waitpid(child, NULL, 0);
+}
