@@ -66,8 +66,8 @@ TEST(what_a_recording_could_not_hold_is_refused)
 {
 	char *deep = test_printf("%*s 1", 2 * (FOLDED_MAX_DEPTH + 1), "");
 
-	for (int i = 0; i <= 2 * FOLDED_MAX_DEPTH; i += 2)
-		memcpy(deep + i, "f;", 2);
+	for (int i = 0; i < 2 * (FOLDED_MAX_DEPTH + 1); i++)
+		deep[i] = "f;"[i % 2];
 	assert_contains(import(deep), "deeper than 4096");
 	assert_contains(import(deep + 2), "f;f 1\n");
 	assert_contains(import(test_printf("a%*s 1", 65535, "z")), "a name of over 65535");

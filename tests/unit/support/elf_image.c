@@ -119,7 +119,7 @@ bytes image_build(const struct image *image)
 					 STRINGS_OFFSET;
 	u8 *file = until_test_ends(mem_zalloc(len, 1));
 
-	memcpy(file, ELFMAG, SELFMAG);
+	memcpy(file, ELFMAG, sizeof(ELFMAG));
 	file[EI_CLASS] = image->is_64 ? ELFCLASS64 : ELFCLASS32;
 	file[EI_DATA] = image->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	file[EI_VERSION] = EV_CURRENT;
