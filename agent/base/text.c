@@ -62,16 +62,27 @@ void text_append(char **text, const char *format, ...)
 	free(old);
 }
 
+/* U+0080 to U+009F, and U+202A to U+202E and U+2066 to U+2069, which reorder a line. */
+static size_t wide_control_bytes(const u8 *utf8)
+{
+	u32 last;
+
+	if (utf8[0] != 0xe2)
+		return utf8[0] == 0xc2 && utf8[1] < 0xa0 ? 2 : 0;
+	last = utf8[1] << 8 | utf8[2];
+	return (last >= 0x80aa && last <= 0x80ae) || (last >= 0x81a6 && last <= 0x81a9) ? 3 : 0;
+}
+
 char *text_printable(const char *text)
 {
 	json_t *utf8 = json_string(text);
 	char *copy = mem_zalloc(strlen(text) + 1, 4), *out = copy;
+	const u8 *control_end = (const u8 *)text;
 
 	for (const u8 *in = (const u8 *)text; *in; in++) {
-		/* U+0080 to U+009F are controls too. */
-		if (utf8 && in[0] == 0xc2 && in[1] < 0xa0)
-			out += sprintf(out, "\\xc2\\x%02x", *++in);
-		else if (*in < ' ' || *in == 0x7f || (*in > 0x7f && !utf8))
+		if (utf8 && in >= control_end)
+			control_end = in + wide_control_bytes(in);
+		if (in < control_end || *in < ' ' || *in == 0x7f || (*in > 0x7f && !utf8))
 			out += sprintf(out, "\\x%02x", *in);
 		else
 			*out++ = (char)*in;

@@ -22,9 +22,16 @@ typedef long long s64;
 	for (__typeof__(&(array)[0]) item = (array); item < (array) + ARRAY_SIZE(array); item++)
 #define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
-/* These evaluate their arguments twice. */
-#define MIN(a, b) ((a) < (b) ? (a) : (b))
-#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define pick_named(a, op, b, x, y)                      \
+	({                                              \
+		__typeof__((a) + (b)) x = (a), y = (b); \
+		x op y ? x : y;                         \
+	})
+#define pick_numbered(a, op, b, n) pick_named(a, op, b, left_##n, right_##n)
+#define pick(a, op, b, n) pick_numbered(a, op, b, n)
+#define MIN(a, b) pick(a, <, b, __COUNTER__)
+#define MAX(a, b) pick(a, >, b, __COUNTER__)
+/* This one evaluates its arguments twice. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif

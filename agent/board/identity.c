@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 #include "base/text.h"
 #include "board/identity.h"
 
@@ -75,5 +76,5 @@ char *board_firmware(void)
 
 char *board_boot_id(void)
 {
-	return file_text("/proc/sys/kernel/random/boot_id") ?: mem_strdup("");
+	return file_text("/proc/sys/kernel/random/boot_id") ?: mem_printf("%016llx", hash_unique());
 }

@@ -11,6 +11,7 @@ char *board_model(void);
 char *board_kernel(void);
 /* From os-release: the image's name and version if it gives them, else the system's. */
 char *board_firmware(void);
+/* The kernel's, else a new one at each call. */
 char *board_boot_id(void);
 
 #endif

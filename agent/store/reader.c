@@ -104,6 +104,8 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 	if (ret)
 		return ret;
 
+	if (!scanner->size)
+		warn(reader->warnings, "%s: empty", input->path);
 	if (scanner->damaged_places)
 		warn(reader->warnings, "%s: skipped %llu damaged bytes, in %llu place(s)",
 		     input->path, scanner->damaged_bytes, scanner->damaged_places);

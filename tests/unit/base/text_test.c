@@ -28,6 +28,7 @@ TEST(control_characters_are_spelt_out)
 {
 	assert_string_equal(printable("\x1b[2J\n\x7f"), "\\x1b[2J\\x0a\\x7f");
 	assert_string_equal(printable("\xc2\x9b"), "\\xc2\\x9b");
+	assert_string_equal(printable(test_printf("a\xe2\x80%cz", 0xae)), "a\\xe2\\x80\\xaez");
 }
 
 TEST(utf8_stays_and_other_bytes_are_spelt_out)
