@@ -25,6 +25,14 @@ int cpuset_count(const struct cpuset *set)
 	return count;
 }
 
+bool cpuset_overlap(const struct cpuset *a, const struct cpuset *b)
+{
+	struct cpuset both = *a;
+
+	cpuset_intersect(&both, b);
+	return cpuset_next(&both, 0) >= 0;
+}
+
 void cpuset_intersect(struct cpuset *set, const struct cpuset *other)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(set->words); i++)

@@ -24,6 +24,7 @@ static inline bool cpuset_has(const struct cpuset *set, int cpu)
 /* The first CPU from @cpu on, or -1. */
 int cpuset_next(const struct cpuset *set, int cpu);
 int cpuset_count(const struct cpuset *set);
+bool cpuset_overlap(const struct cpuset *a, const struct cpuset *b);
 void cpuset_intersect(struct cpuset *set, const struct cpuset *other);
 
 /* Takes the kernel's list form, "0,2-3". An empty text is the empty set. */

@@ -67,6 +67,8 @@ void warn(struct warnings *warnings, const char *format, ...)
 	va_list args;
 	char *text;
 
+	if (!warnings)
+		return;
 	va_start(args, format);
 	text = mem_vprintf(format, args);
 	va_end(args);

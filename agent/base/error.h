@@ -41,7 +41,7 @@ struct warnings {
 	size_t shown;
 };
 
-/* Adds a warning, unless the same one is there already. */
+/* Adds a warning, unless the same one is there already. @warnings may be NULL. */
 PRINTF_LIKE(2, 3) void warn(struct warnings *warnings, const char *format, ...);
 void warnings_free(struct warnings *warnings);
 

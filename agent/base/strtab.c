@@ -36,3 +36,15 @@ u32 strtab_add(struct strtab *strtab, const char *text)
 		return number;
 	}
 }
+
+u32 strtab_find(const struct strtab *strtab, const char *text)
+{
+	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };
+
+	for (;; key.rival++) {
+		u32 number = table_find(&strtab->hashes, &key);
+
+		if (number == TABLE_ABSENT || !strcmp(strtab_text(strtab, number), text))
+			return number;
+	}
+}

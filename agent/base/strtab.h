@@ -15,6 +15,8 @@ void strtab_init(struct strtab *strtab);
 void strtab_free(struct strtab *strtab);
 
 u32 strtab_add(struct strtab *strtab, const char *text);
+/* Its number, or TABLE_ABSENT. */
+u32 strtab_find(const struct strtab *strtab, const char *text);
 
 static inline const char *strtab_text(const struct strtab *strtab, u32 number)
 {

@@ -37,6 +37,13 @@ void text_split(const char *text, const char *separators, string_vec *parts)
 	free(copy);
 }
 
+char *text_lower(char *text)
+{
+	for (char *letter = text; *letter; letter++)
+		*letter = (char)tolower((u8)*letter);
+	return text;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

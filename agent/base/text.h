@@ -11,6 +11,8 @@ char *text_trim(char *text);
 char *text_skip_bom(char *text);
 /* Appends the parts between any of @separators, trimmed, and leaves out empty ones. */
 void text_split(const char *text, const char *separators, string_vec *parts);
+/* In place. Returns @text. */
+char *text_lower(char *text);
 bool text_starts_with(const char *text, const char *prefix);
 /* What follows the last slash. */
 const char *text_basename(const char *path);

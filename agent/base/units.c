@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,15 @@ bool parse_number(const char *text, u64 *value)
 	if (!strncasecmp(text, "0x", 2))
 		return parse_digits(text + 2, DIGITS "abcdefABCDEF", 16, value);
 	return parse_u64(text, value);
+}
+
+bool parse_scale(const char *text, double *scale, const char **unit)
+{
+	char *end;
+
+	*scale = strtod(text, &end);
+	*unit = end + strspn(end, " ");
+	return end != text && isfinite(*scale);
 }
 
 bool parse_duration(const char *text, u64 *ns)

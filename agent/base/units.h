@@ -17,6 +17,8 @@ u64 clock_ns(clockid_t clock);
 bool parse_u64(const char *text, u64 *value);
 /* The same, or hexadecimal after 0x. */
 bool parse_number(const char *text, u64 *value);
+/* "1e-6MB/s" or "100%": a number, and whatever follows it. */
+bool parse_scale(const char *text, double *scale, const char **unit);
 /* "1.5s", "200ms", "2h"; also us, m, min, d and w. A bare number is seconds. */
 bool parse_duration(const char *text, u64 *ns);
 /* "2026-03-01", then optionally " 12:30", ":59" and "Z" or "+01:00". UTC by default. */

@@ -111,6 +111,20 @@ int parse_positive(const char *option, const char *text, u64 max, u64 *value, st
 			 max, text);
 }
 
+int load_catalog(struct catalog *catalog, const name_vec *paths, struct warnings *warnings,
+		 struct error *err)
+{
+	const char *usual = getenv("FIELDPROF_CATALOG");
+	int ret = 0;
+
+	catalog_init(catalog);
+	if (!paths->len && usual && *usual)
+		return catalog_add(catalog, usual, warnings, err);
+	vec_for_each(path, paths)
+		ret = ret ?: catalog_add(catalog, *path, warnings, err);
+	return ret;
+}
+
 int parse_format(const char *text, enum format *format, struct error *err)
 {
 	static const char *const names[] = {

@@ -6,6 +6,7 @@
 #include <getopt.h>
 
 #include "base/error.h"
+#include "event/catalog.h"
 #include "report/sheet.h"
 
 #define EXIT_USAGE 2
@@ -19,7 +20,7 @@ struct cmd {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct cmd cmd_record, cmd_report, cmd_import;
+extern const struct cmd cmd_record, cmd_stat, cmd_report, cmd_import, cmd_list;
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);
@@ -41,6 +42,9 @@ int parse_options(const struct cmd *cmd, int argc, char **argv, const char *lett
 		  struct error *err);
 /* A whole number from 1 to @max. */
 int parse_positive(const char *option, const char *text, u64 max, u64 *value, struct error *err);
+/* Starts the catalogue with the user's files: @paths, or else $FIELDPROF_CATALOG. */
+int load_catalog(struct catalog *catalog, const name_vec *paths, struct warnings *warnings,
+		 struct error *err);
 int parse_format(const char *text, enum format *format, struct error *err);
 
 #endif

@@ -103,7 +103,7 @@ static void describe(struct import *import)
 	event_vec events = {};
 
 	catalog_init(&catalog);
-	event_describe(&catalog, import->event, import->pmu, &events);
+	event_describe(&catalog, import->event, import->pmu, "", &events);
 	described.name = dict_add_string(dict, events.at->name);
 	described.meaning = dict_add_string(dict, events.at->meaning);
 	import->period = events.at->period ?: import->period;

@@ -81,7 +81,9 @@ int measure_resolve(struct measure *measure, char **operands, struct error *err)
 	catalog_init(&measure->catalog);
 	machine_init(&measure->machine, "", &measure->catalog);
 	vec_for_each(list, &measure->event_lists)
-		ret = ret ?: event_parse(&measure->machine, *list, &measure->plan.events, err);
+		ret = ret   ?:
+			      event_parse(&measure->machine, *list, &measure->plan.events,
+					  &measure->notes, err);
 	return ret;
 }
 
@@ -99,6 +101,7 @@ void measure_free(struct measure *measure)
 	event_vec_free(&measure->plan.events);
 	machine_free(&measure->machine);
 	catalog_free(&measure->catalog);
+	warnings_free(&measure->notes);
 	vec_free(&measure->event_lists);
 	vec_free(&measure->target.pids);
 	vec_free(&measure->target.tids);

@@ -40,6 +40,7 @@ struct measure {
 	struct catalog catalog;
 	struct machine machine;
 	struct plan plan;
+	struct warnings notes;
 };
 
 int measure_option(struct measure *measure, int option, const char *argument, struct error *err);

@@ -24,7 +24,6 @@ struct record {
 	struct dict dict;
 	struct output *output;
 	struct writer *writer;
-	struct warnings notes;
 	u64 recorded;
 	u64 lost;
 	u64 throttled;
@@ -104,7 +103,7 @@ static int take_window(void *context, const struct window *window, const struct 
 {
 	struct record *record = context;
 
-	say_warnings(&record->notes);
+	say_warnings(&record->measure.notes);
 	if ((anchor && writer_add_anchor(record->writer, anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
@@ -127,7 +126,7 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.window_ns = WINDOW_NS,
 		.labels = &record->labels,
 		.counters = &record->counters,
-		.notes = &record->notes,
+		.notes = &record->measure.notes,
 		.take_window = take_window,
 		.context = record,
 	};
@@ -136,7 +135,7 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 
 	if (!recorder)
 		return err->code;
-	say_warnings(&record->notes);
+	say_warnings(&record->measure.notes);
 	/* Only a run that has really begun may push the previous recording aside. */
 	ret = run_start(run, err) ?: output_commit(record->output, err);
 	if (!ret && !target->command && !target->duration_ns)
@@ -167,8 +166,8 @@ static int record_to_output(struct record *record)
 		record->writer = writer_new(record->output, &record->dict, &err);
 	ret = record->writer ? record_run(record, run, &err) : err.code;
 
-	status = run_finish(run, &record->notes);
-	say_warnings(&record->notes);
+	status = run_finish(run, &record->measure.notes);
+	say_warnings(&record->measure.notes);
 	if (ret)
 		return measure_fail(&err, status);
 	say_result(record);
@@ -187,7 +186,6 @@ static int run(int argc, char **argv)
 	writer_free(record.writer);
 	output_close(record.output);
 	dict_free(&record.dict);
-	warnings_free(&record.notes);
 	vec_free(&record.labels);
 	vec_free(&record.counters);
 	measure_free(&record.measure);

@@ -1,20 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* event/catalog.h: the cores that fieldprof knows, and their events, from the files of events/. */
+/*
+ * event/catalog.h: the cores that fieldprof knows, with their events and metrics, from the files
+ * of events/ and from the user's. docs/events.md has the format.
+ */
 #ifndef EVENT_CATALOG_H
 #define EVENT_CATALOG_H
 
-#include <jansson.h>
+#include "event/entries.h"
 
-#include "base/error.h"
-
+/* A folder of the catalogue. */
 struct core {
-	char *name; /* its folder's */
-	json_t *facts; /* its core.json */
-	json_t *entries; /* of its other files; read on first use */
+	char *name;
+	json_t *facts; /* its core.json; NULL if it is no core */
+	json_t *added; /* the user's entries for it */
+	json_t *built_in; /* read on first use */
+	json_t *entries; /* put together on first use */
 };
 
 struct catalog {
 	VEC(struct core *) cores;
+	json_t *loose; /* the user's entries that are not for one core */
+	struct core *unknown; /* stands for any core that is not in @cores */
 };
 
 /* Generated from events/, and ended by a NULL path. */
@@ -25,19 +31,27 @@ extern const struct catalog_file {
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
+/* Adds a file, or a folder to any depth. This must come before anything is looked up. */
+int catalog_add(struct catalog *catalog, const char *path, struct warnings *warnings,
+		struct error *err);
 
 /* These return NULL if there is no such thing. Names match in any letter case. */
 struct core *catalog_core(const struct catalog *catalog, const char *name);
 /* The core whose list @fact, such as "Cpuid", has a pattern that matches @value. */
 struct core *catalog_core_with(const struct catalog *catalog, const char *fact, const char *value);
-/* Finds an event by its name or an alias, in @core or a core that it extends. */
+/* The first core that has an event. */
+struct core *catalog_core_of(const struct catalog *catalog, const char *event);
+/* A member of the core's core.json, or of one that it extends. @core may be NULL. */
+const json_t *catalog_fact(const struct catalog *catalog, const struct core *core,
+			   const char *fact);
+/* Finds an event by its name or an alias. @core may be NULL. */
 const json_t *catalog_event(const struct catalog *catalog, struct core *core, const char *name);
-/* The same in the first core that has it. */
-const json_t *catalog_any_event(const struct catalog *catalog, const char *name);
 
-/* A string member, or NULL. */
-const char *entry_text(const json_t *entry, const char *member);
-/* What counts of this event have in common on every core: its first alias, else its name. */
-const char *entry_meaning(const json_t *entry);
+/* A core's events and metrics, the entry that counts first. @core may be NULL. */
+const json_t *catalog_entries(const struct catalog *catalog, struct core *core);
+/* Those of the PMUs outside the cores, of every SoC. The caller drops the reference. */
+json_t *catalog_system_entries(const struct catalog *catalog);
+/* Fills in an entry from the one that its ArchStdEvent names. Returns false if there is none. */
+bool catalog_complete(const struct catalog *catalog, const struct core *core, json_t *entry);
 
 #endif

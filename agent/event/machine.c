@@ -21,15 +21,16 @@ typedef VEC(struct cpu_facts) facts_vec;
 
 char *machine_pmu_file(const struct machine *machine, const char *pmu, const char *file)
 {
-	return file_text(PMU_PATH, machine->root, pmu, file);
+	return machine->root ? file_text(PMU_PATH, machine->root, pmu, file) : NULL;
 }
 
 void machine_pmu_list(const struct machine *machine, const char *pmu, const char *folder,
 		      string_vec *names)
 {
-	char *path = mem_printf(PMU_PATH, machine->root, pmu, folder);
+	char *path = mem_printf(PMU_PATH, machine->root ?: "", pmu, folder);
 
-	file_list(path, names);
+	if (machine->root)
+		file_list(path, names);
 	free(path);
 }
 
@@ -98,6 +99,36 @@ static struct core *recognise(const struct catalog *catalog, const char *pmu, co
 		       catalog_core_with(catalog, "FallbackPmu", pmu);
 }
 
+/*
+ * An ARMv8 core lists which of the common events it has, and counts 0 for the others without a
+ * word. The driver shows that list, less the software increment, as its named events.
+ */
+static u64 find_missing_events(const struct machine *machine, const char *pmu)
+{
+	string_vec names = {};
+	u64 present = 1, code;
+
+	if (text_starts_with(pmu, "armv8") || text_starts_with(pmu, "armv9"))
+		machine_pmu_list(machine, pmu, "events", &names);
+	vec_for_each(name, &names) {
+		char *file = mem_printf("events/%s", *name),
+		     *text = machine_pmu_file(machine, pmu, file);
+
+		if (text && text_starts_with(text, "event=") &&
+		    parse_number(text + strlen("event="), &code) && code < 64)
+			present |= 1ULL << code;
+		free(file);
+		free(text);
+	}
+	string_vec_free(&names);
+	return present == 1 ? 0 : ~present;
+}
+
+bool cluster_implements(const struct cluster *cluster, u64 code)
+{
+	return code >= 64 || !(cluster->missing_events >> code & 1);
+}
+
 static struct cluster *cluster_for(struct machine *machine, const struct cluster *pmu,
 				   struct core *core, const char *model)
 {
@@ -107,6 +138,7 @@ static struct cluster *cluster_for(struct machine *machine, const struct cluster
 		if (!strcmp(old->pmu, pmu->pmu) && old->core == core)
 			return old;
 	cluster.pmu = mem_strdup(pmu->pmu);
+	cluster.missing_events = find_missing_events(machine, pmu->pmu);
 	cluster.title = mem_strdup(core ? entry_text(core->facts, "Title") ?: core->name : model);
 	vec_push(&machine->clusters, cluster);
 	return vec_last(&machine->clusters);
@@ -137,12 +169,16 @@ static void find_clusters(struct machine *machine, const facts_vec *all)
 	char no_name[] = "";
 
 	machine_pmu_list(machine, "", "", &names);
-	vec_for_each(name, &names)
+	vec_for_each(name, &names) {
 		if (read_core_pmu(machine, *name, &found))
 			vec_push(&pmus, found);
+		else
+			vec_push(&machine->other_pmus, mem_strdup(*name));
+	}
 	if (!pmus.len)
-		vec_push(&pmus,
-			 (struct cluster){ no_name, PERF_TYPE_RAW, machine->cpus, NULL, NULL });
+		vec_push(&pmus, (struct cluster){ .pmu = no_name,
+						  .type = PERF_TYPE_RAW,
+						  .cpus = machine->cpus });
 
 	vec_for_each(pmu, &pmus) {
 		for_each_cpu(cpu, &pmu->cpus) {
@@ -174,6 +210,18 @@ void machine_init(struct machine *machine, const char *root, const struct catalo
 	free(possible);
 }
 
+void machine_imagine(struct machine *machine, const struct catalog *catalog, struct core *core,
+		     const char *pmu)
+{
+	char *name = mem_strdup(pmu);
+
+	*machine = (struct machine){ .catalog = catalog };
+	cpuset_add(&machine->cpus, 0);
+	cluster_for(machine, &(struct cluster){ .pmu = name, .type = PERF_TYPE_RAW }, core, "")
+		->cpus = machine->cpus;
+	free(name);
+}
+
 void machine_free(struct machine *machine)
 {
 	vec_for_each(cluster, &machine->clusters) {
@@ -181,4 +229,5 @@ void machine_free(struct machine *machine)
 		free(cluster->title);
 	}
 	vec_free(&machine->clusters);
+	string_vec_free(&machine->other_pmus);
 }

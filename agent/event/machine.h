@@ -12,19 +12,26 @@ struct cluster {
 	u32 type;
 	struct cpuset cpus;
 	struct core *core; /* NULL if the catalogue does not know it */
+	u64 missing_events; /* a bit for each of the first 64 codes that the PMU denies having */
 	char *title; /* the core's name, for people */
 };
 
 struct machine {
-	const char *root;
+	const char *root; /* NULL if it is imagined */
 	const struct catalog *catalog;
 	struct cpuset cpus; /* all that are possible */
 	VEC(struct cluster) clusters; /* at least one */
+	string_vec other_pmus; /* in sysfs, outside the cores */
 };
 
 /* @root holds proc/ and sys/; it is "" for this machine. Both arguments are borrowed. */
 void machine_init(struct machine *machine, const char *root, const struct catalog *catalog);
+/* A machine with one CPU, of which only the catalogue tells. @core may be NULL. */
+void machine_imagine(struct machine *machine, const struct catalog *catalog, struct core *core,
+		     const char *pmu);
 void machine_free(struct machine *machine);
+
+bool cluster_implements(const struct cluster *cluster, u64 code);
 
 /* A file of a PMU's folder in sysfs, to free(), or NULL. */
 char *machine_pmu_file(const struct machine *machine, const char *pmu, const char *file);

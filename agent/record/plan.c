@@ -55,11 +55,11 @@ static int try_default(struct plan *plan, const struct machine *machine, const c
 	int ret;
 
 	event_vec_free(&plan->events);
-	ret = event_parse(machine, name, &plan->events, err) ?:
+	ret = event_parse(machine, name, &plan->events, notes, err) ?:
 		      probe_sampling(plan->source, &plan->events, err);
 	if (ret == -EACCES) {
 		event_vec_free(&plan->events);
-		ret = event_parse(machine, user_only, &plan->events, err) ?:
+		ret = event_parse(machine, user_only, &plan->events, notes, err) ?:
 			      probe_sampling(plan->source, &plan->events, err);
 		if (!ret)
 			warn(notes, "no permission to sample the kernel; sampling user code only");

@@ -54,6 +54,11 @@ extern const struct source_ops kmod_source, perf_source;
 /* Whether the module is loaded, and this process may use it. */
 int kmod_check(struct error *err);
 
+/* Asks the kernel, without counting anything. If this user may not ask, the answer is yes. */
+bool source_can_count(const struct event *event);
+/* Whether perf_event_open lets this user count in the kernel too. */
+bool perf_may_count_kernel(void);
+
 static inline enum fieldprof_trigger event_trigger(const struct event *event)
 {
 	return fieldprof_trigger(event->type, event->config[0]);

@@ -29,11 +29,12 @@ static const char *parse(const char *list)
 	struct machine machine;
 	event_vec events = {};
 	struct error err;
+	struct warnings warnings = {};
 	int ret;
 
 	catalog_init(&catalog);
 	machine_init(&machine, ".", &catalog);
-	ret = event_parse(&machine, list, &events, &err);
+	ret = event_parse(&machine, list, &events, &warnings, &err);
 	vec_for_each(event, &events)
 		text = test_printf("%s%s %s %s %s %u:%llx %x %llu%s%s\n", text, event->name,
 				   event->meaning, event->pmu, event->core, event->type,
@@ -106,7 +107,7 @@ TEST(an_imported_event_means_what_it_would_on_its_own_board)
 
 	catalog_init(&catalog);
 	array_for_each(pair, meanings) {
-		event_describe(&catalog, (*pair)[0], "big", &events);
+		event_describe(&catalog, (*pair)[0], "big", "", &events);
 		assert_string_equal(vec_last(&events)->meaning, (*pair)[1]);
 	}
 	assert_int_equal(events.at->period, 45000);

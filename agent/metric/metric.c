@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+
+#include "base/guess.h"
+#include "base/strtab.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "metric/metric.h"
+
+/* All that is known under one name. */
+struct slot {
+	struct metric metric;
+	struct metric_set *set;
+	u32_vec definitions; /* indexes of the host's entries */
+	enum {
+		UNTRIED,
+		BINDING,
+		BOUND,
+		FAILED
+	} state;
+	struct error *failure;
+	int depth; /* of the metrics below it */
+	struct expr expr;
+	struct expr threshold;
+	bool threshold_tried;
+	u64 round; /* of evaluation, in which @value was worked out */
+	double value;
+};
+
+struct metric_set {
+	struct metric_host host;
+	struct strtab names; /* in lower case */
+	VEC(struct slot) slots;
+	int depth;
+	u64 round;
+	metric_reader *read;
+	void *read_context;
+};
+
+static const char *member(const json_t *entry, const char *name)
+{
+	return json_string_value(json_object_get(entry, name));
+}
+
+static struct slot *find_slot(const struct metric_set *set, const char *name)
+{
+	char *lower = text_lower(mem_strdup(name));
+	u32 number = strtab_find(&set->names, lower);
+
+	free(lower);
+	return number == TABLE_ABSENT ? NULL : &set->slots.at[number];
+}
+
+static struct slot *add_slot(struct metric_set *set, const char *name)
+{
+	char *lower = text_lower(mem_strdup(name));
+	u32 number = strtab_add(&set->names, lower);
+
+	free(lower);
+	if (number == set->slots.len)
+		vec_push(&set->slots, (struct slot){ .metric.name = name, .set = set });
+	return &set->slots.at[number];
+}
+
+struct metric_set *metric_set_new(const struct metric_host *host)
+{
+	struct metric_set *set = mem_new(struct metric_set);
+	const json_t *entry;
+	size_t i;
+
+	set->host = *host;
+	strtab_init(&set->names);
+	json_array_foreach(host->entries, i, entry) {
+		struct slot *slot;
+
+		if (!member(entry, "MetricName"))
+			continue;
+		slot = add_slot(set, member(entry, "MetricName"));
+		vec_push(&slot->definitions, i);
+	}
+	return set;
+}
+
+void metric_set_free(struct metric_set *set)
+{
+	vec_for_each(slot, &set->slots) {
+		vec_free(&slot->metric.events);
+		vec_free(&slot->definitions);
+		expr_free(&slot->expr);
+		expr_free(&slot->threshold);
+		free(slot->failure);
+	}
+	vec_free(&set->slots);
+	strtab_free(&set->names);
+	free(set);
+}
+
+void metric_set_names(const struct metric_set *set, name_vec *names)
+{
+	vec_for_each(slot, &set->slots)
+		vec_push(names, slot->metric.name);
+}
+
+static bool is_in_group(const json_t *entry, struct guess *guess)
+{
+	string_vec groups = {};
+	bool found = false;
+
+	text_split(member(entry, "MetricGroup") ?: "", ";", &groups);
+	vec_for_each(group, &groups) {
+		found |= !strcasecmp(*group, guess->wanted);
+		guess_offer(guess, *group);
+	}
+	string_vec_free(&groups);
+	return found;
+}
+
+/* Members come in the order of their last definitions, which are the most general. */
+int metric_set_expand(const struct metric_set *set, const char *word, name_vec *names,
+		      bool *is_group, struct error *err)
+{
+	const struct slot *slot = find_slot(set, word);
+	struct guess guess = { .wanted = word };
+	size_t before = names->len, i;
+	const json_t *entry;
+
+	*is_group = !slot;
+	if (slot) {
+		vec_push(names, slot->metric.name);
+		return 0;
+	}
+	json_array_foreach(set->host.entries, i, entry) {
+		bool belongs = false;
+
+		slot = find_slot(set, member(entry, "MetricName") ?: "");
+		if (!slot || i != *vec_last(&slot->definitions))
+			continue;
+		vec_for_each(index, &slot->definitions)
+			belongs |= is_in_group(json_array_get(set->host.entries, *index), &guess);
+		if (belongs)
+			vec_push(names, slot->metric.name);
+		guess_offer(&guess, slot->metric.name);
+	}
+	if (names->len > before)
+		return 0;
+	error_describe(err, -ENOENT, "unknown metric or group '%s'", word);
+	return *guess.best ?
+		       error_advise(err, "Did you mean %s?", guess.best) :
+		       error_advise(err, "'fieldprof list metrics' shows those of this core.");
+}
+
+static int blame(const json_t *entry, const char *field, struct error *err)
+{
+	if (!*err->next_step)
+		error_advise(err, "Mend the definition; 'fieldprof list --check FILE' tests it.");
+	return error_prefix(err, "%s: metric %s: %s", member(entry, "File") ?: "built in",
+			    member(entry, "MetricName"), field);
+}
+
+static int parse_field(struct expr *expr, const json_t *entry, const char *field, struct error *err)
+{
+	return expr_parse(expr, member(entry, field) ?: "", err) ? blame(entry, field, err) : 0;
+}
+
+static int parse_scale_field(struct metric *metric, const json_t *entry, struct error *err)
+{
+	if (parse_scale(member(entry, "ScaleUnit") ?: "1", &metric->scale, &metric->unit))
+		return 0;
+	error_describe(err, -EINVAL, "column 1: expected a number and a unit, such as 100%%");
+	return blame(entry, "ScaleUnit", err);
+}
+
+int metric_check(const json_t *entry, struct error *err)
+{
+	struct expr expr = {}, threshold = {};
+	struct metric metric;
+	int ret = parse_field(&expr, entry, "MetricExpr", err) ?:
+			  parse_scale_field(&metric, entry, err);
+
+	if (!ret && member(entry, "MetricThreshold"))
+		ret = parse_field(&threshold, entry, "MetricThreshold", err);
+	expr_free(&expr);
+	expr_free(&threshold);
+	return ret;
+}
+
+static double constant_or_unknown(void *context, const struct expr_node *leaf)
+{
+	const struct metric_host *host = context;
+
+	return leaf->op == EXPR_NAME ? NAN : host->constant(host->context, leaf);
+}
+
+static void need_event(struct metric *metric, const char *name)
+{
+	vec_for_each(old, &metric->events)
+		if (!strcasecmp(*old, name))
+			return;
+	vec_push(&metric->events, name);
+}
+
+static int bind_slot(struct slot *slot, struct error *err);
+
+static int bind_reference(struct slot *slot, struct slot *used, struct error *err)
+{
+	int ret;
+
+	if (used->state == BINDING)
+		return error_set(err, -ELOOP, "%s is defined in terms of itself",
+				 used->metric.name);
+	ret = slot->set->depth < METRIC_MAX_NESTING ? bind_slot(used, err) : 0;
+	if (ret)
+		return ret;
+	if (used->state != BOUND || used->depth + 1 >= METRIC_MAX_NESTING)
+		return error_set(err, -ELOOP, "metrics are nested more than %d deep",
+				 METRIC_MAX_NESTING);
+	slot->depth = MAX(slot->depth, used->depth + 1);
+	for (size_t i = 0; used != slot && i < used->metric.events.len; i++)
+		need_event(&slot->metric, used->metric.events.at[i]);
+	return 0;
+}
+
+static int bind_name(struct slot *slot, struct expr_node *leaf, const char *field,
+		     struct error *err)
+{
+	const struct metric_host *host = &slot->set->host;
+	struct expr_node question = { .op = EXPR_HAS_EVENT, .name = leaf->name };
+	struct slot *used = find_slot(slot->set, leaf->name);
+
+	leaf->binding = used;
+	if (!used) {
+		if (host->constant(host->context, &question) == 0)
+			return error_set(err, -ENODEV, "it needs the event %s", leaf->name);
+		need_event(&slot->metric, leaf->name);
+		return 0;
+	}
+	if (!bind_reference(slot, used, err))
+		return 0;
+	if (used->state == FAILED)
+		return err->code;
+	error_prefix(err, "column %u", leaf->column);
+	return blame(slot->metric.entry, field, err);
+}
+
+static int bind_field(struct slot *slot, struct expr *expr, const char *field, struct error *err)
+{
+	int ret = parse_field(expr, slot->metric.entry, field, err);
+
+	if (ret)
+		return ret;
+	expr_evaluate(expr, constant_or_unknown, &slot->set->host);
+	expr_prune(expr);
+	vec_for_each(node, &expr->nodes)
+		if (!ret && node->needed && node->op == EXPR_NAME)
+			ret = bind_name(slot, node, field, err);
+	return ret;
+}
+
+static int bind_definition(struct slot *slot, const json_t *entry, struct error *err)
+{
+	const struct metric_host *host = &slot->set->host;
+	struct metric *metric = &slot->metric;
+
+	if (!host->fits(host->context, entry, err))
+		return -ENODEV;
+	metric->entry = entry;
+	metric->events.len = 0;
+	metric->ungrouped = !strcasecmp(member(entry, "MetricConstraint") ?: "", "NO_GROUP_EVENTS");
+	expr_free(&slot->expr);
+	return parse_scale_field(metric, entry, err) ?:
+		       bind_field(slot, &slot->expr, "MetricExpr", err);
+}
+
+/* Each name is bound once, however many metrics use it. */
+static int bind_slot(struct slot *slot, struct error *err)
+{
+	int ret = -ENODEV;
+
+	if (slot->state == FAILED)
+		*err = *slot->failure;
+	if (slot->state != UNTRIED)
+		return slot->state == FAILED ? err->code : 0;
+
+	slot->state = BINDING;
+	slot->set->depth++;
+	for (size_t i = 0; ret == -ENODEV && i < slot->definitions.len; i++)
+		ret = bind_definition(
+			slot, json_array_get(slot->set->host.entries, slot->definitions.at[i]),
+			err);
+	slot->set->depth--;
+	slot->state = ret ? FAILED : BOUND;
+	if (ret) {
+		slot->failure = mem_new(struct error);
+		*slot->failure = *err;
+	}
+	return ret;
+}
+
+/* A metric is still of use without a threshold that needs other events. */
+static int bind_threshold(struct slot *slot, struct error *err)
+{
+	size_t nr_events = slot->metric.events.len;
+	int depth = slot->depth, ret;
+
+	if (slot->threshold_tried || !member(slot->metric.entry, "MetricThreshold"))
+		return 0;
+	slot->threshold_tried = true;
+	ret = bind_field(slot, &slot->threshold, "MetricThreshold", err);
+	slot->depth = depth;
+	if (ret) {
+		slot->metric.events.len = nr_events;
+		expr_free(&slot->threshold);
+	}
+	return ret == -ENODEV ? 0 : ret;
+}
+
+struct metric *metric_bind(struct metric_set *set, const char *name, struct error *err)
+{
+	struct slot *slot = find_slot(set, name);
+
+	if (!slot) {
+		error_describe(err, -ENODEV, "it is not defined for this kind of core");
+		return NULL;
+	}
+	return bind_slot(slot, err) || bind_threshold(slot, err) ? NULL : &slot->metric;
+}
+
+static double slot_value(struct slot *slot);
+
+static double leaf_value(void *context, const struct expr_node *leaf)
+{
+	struct metric_set *set = context;
+
+	if (leaf->op != EXPR_NAME)
+		return leaf->value;
+	return leaf->binding ? slot_value(leaf->binding) : set->read(set->read_context, leaf->name);
+}
+
+static double slot_value(struct slot *slot)
+{
+	if (slot->round != slot->set->round)
+		slot->value = expr_evaluate(&slot->expr, leaf_value, slot->set);
+	slot->round = slot->set->round;
+	return slot->value;
+}
+
+double metric_evaluate(struct metric *metric, metric_reader *read, void *context, bool *alarming)
+{
+	struct slot *slot = container_of(metric, struct slot, metric);
+	struct metric_set *set = slot->set;
+	double verdict, value;
+
+	set->round++;
+	set->read = read;
+	set->read_context = context;
+	verdict = slot->threshold.nodes.len ? expr_evaluate(&slot->threshold, leaf_value, set) : 0;
+	*alarming = !isnan(verdict) && verdict != 0;
+	value = slot_value(slot) * metric->scale;
+	return isfinite(value) ? value : NAN;
+}
