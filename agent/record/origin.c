@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "board/identity.h"
+#include "event/topology.h"
 #include "record/origin.h"
 
 /* Frees @value. */
@@ -25,6 +27,20 @@ static char *core_titles(const struct machine *machine)
 	return titles;
 }
 
+/* For metrics that are evaluated later, on another machine. */
+static u32 add_literals(struct dict *dict, u32 list, const struct machine *machine)
+{
+	for (const char *const *name = topology_names; *name; name++) {
+		double value = topology_value(machine, *name);
+		char *key = mem_printf("literal:%s", *name);
+
+		if (!isnan(value))
+			list = add(dict, list, key, mem_printf("%.0f", value));
+		free(key);
+	}
+	return list;
+}
+
 u32 origin_describe(struct dict *dict, const struct machine *machine, const char *source,
 		    const name_vec *labels)
 {
@@ -36,6 +52,7 @@ u32 origin_describe(struct dict *dict, const struct machine *machine, const char
 	list = add(dict, list, "kernel", board_kernel());
 	list = add(dict, list, "firmware", board_firmware());
 	list = add(dict, list, "boot", board_boot_id());
+	list = add_literals(dict, list, machine);
 	vec_for_each(label, labels) {
 		const char *equals = strchr(*label, '=');
 		char *key = mem_printf("label:%.*s", (int)(equals - *label), *label);

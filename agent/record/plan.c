@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "record/plan.h"
 #include "record/probe.h"
+#include "record/simplify.h"
 
 /* An event that the probe hardly saw may be common in the program to come. */
 #define MIN_FIRST_PMU_PERIOD 10000
@@ -47,6 +48,76 @@ int plan_fit_scope(struct plan *plan, const struct scope *scope, struct error *e
 	return ret;
 }
 
+static const struct event *find_member(const event_vec *events)
+{
+	vec_for_each(event, events)
+		if (!event->one_sample && event_leader(events, event) != event)
+			return event;
+	return NULL;
+}
+
+static bool any_has_one_sample(const event_vec *events)
+{
+	vec_for_each(event, events)
+		if (event->one_sample)
+			return true;
+	return false;
+}
+
+/* Fails with what the module cannot do, unless simpler events give the same numbers. */
+static int fit_module(event_vec *events, const struct machine *machine, const struct scope *scope,
+		      struct error *err)
+{
+	const struct event *confined;
+
+	if (find_member(events))
+		return error_set(err, -EOPNOTSUPP, "the module cannot keep a group together");
+	if (!scope->tids.len)
+		return 0;
+	if (any_has_one_sample(events))
+		return error_set(err, -EOPNOTSUPP,
+				 "the module samples a group (:S) only on whole CPUs");
+	confined = simplify_confined(machine, events);
+	if (confined)
+		return error_set(err, -EOPNOTSUPP,
+				 "the module cannot follow a thread's %s on one kind of core alone",
+				 confined->name);
+	return 0;
+}
+
+static int fit_source(struct plan *plan, bool forced, const struct machine *machine,
+		      const struct scope *scope, struct warnings *notes, struct error *err)
+{
+	if (plan->source != &kmod_source)
+		return 0;
+	if (forced && find_member(&plan->events)) {
+		warn(notes, "the module cannot keep a group together; its events count separately");
+		simplify_groups(&plan->events);
+	}
+	if (!fit_module(&plan->events, machine, scope, err))
+		return 0;
+	if (forced)
+		return error_advise(err, "Use --source perf, or measure whole CPUs with -a.");
+	warn(notes, "%s; using perf_event_open instead", err->cause);
+	plan->source = &perf_source;
+	return 0;
+}
+
+int plan_counting(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		  struct warnings *notes, struct error *err)
+{
+	bool forced = plan->source;
+
+	vec_for_each(event, &plan->events) {
+		event->period = 0;
+		event->one_sample = false;
+	}
+	if (plan_choose_source(plan, notes, err) || plan_fit_scope(plan, scope, err) ||
+	    fit_source(plan, forced, machine, scope, notes, err))
+		return err->code;
+	return source_check_events(&plan->events, err);
+}
+
 /* Tries @name, and tries it for user code alone if the kernel's is forbidden. */
 static int try_default(struct plan *plan, const struct machine *machine, const char *name,
 		       struct warnings *notes, struct error *err)
@@ -81,6 +152,25 @@ static int choose_default(struct plan *plan, const struct machine *machine, stru
 	return 0;
 }
 
+static int check_sampled(const event_vec *events, struct error *err)
+{
+	vec_for_each(event, events) {
+		if (event->system) {
+			error_describe(err, -EOPNOTSUPP,
+				       "cannot sample %s: %s counts for the whole system, not for "
+				       "the code that runs",
+				       event->name, event->pmu);
+			return error_advise(err, "Count it with 'fieldprof stat'.");
+		}
+		if (event->period && event_rides(events, event)) {
+			error_describe(err, -EINVAL, "%s has a period, but only %s takes samples",
+				       event->name, event_leader(events, event)->name);
+			return error_advise(err, "Leave out that period, or the group's :S.");
+		}
+	}
+	return 0;
+}
+
 static bool needs_rate(const struct event *event)
 {
 	return event->paced && event_trigger(event) != FIELDPROF_TRIGGER_TIMER;
@@ -92,6 +182,8 @@ static int set_periods(struct plan *plan, struct error *err)
 	bool measure = false;
 
 	vec_for_each(event, &plan->events) {
+		if (event_rides(&plan->events, event))
+			continue;
 		event->period = event->period ?: plan->period;
 		event->paced = !event->period;
 		if (event->paced && !needs_rate(event))
@@ -118,9 +210,18 @@ static int set_periods(struct plan *plan, struct error *err)
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err)
 {
-	int ret = plan_choose_source(plan, notes, err);
+	bool forced = plan->source;
 
-	if (!ret && !plan->events.len)
-		ret = choose_default(plan, machine, notes, err);
-	return ret ?: plan_fit_scope(plan, scope, err) ?: set_periods(plan, err);
+	if (check_sampled(&plan->events, err) || plan_choose_source(plan, notes, err))
+		return err->code;
+	if (!plan->events.len && choose_default(plan, machine, notes, err))
+		return err->code;
+	/* A report adds up the events that mean the same. */
+	simplify_repeats(&plan->events);
+	if (plan_fit_scope(plan, scope, err) ||
+	    fit_source(plan, forced, machine, scope, notes, err))
+		return err->code;
+	if (scope->tids.len && scope->inherit && any_has_one_sample(&plan->events))
+		warn(notes, "a group with :S does not follow new threads and children; -a does");
+	return set_periods(plan, err);
 }

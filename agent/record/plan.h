@@ -19,7 +19,14 @@ struct plan {
 int plan_choose_source(struct plan *plan, struct warnings *notes, struct error *err);
 /* Drops events of clusters that have no CPU in @scope. */
 int plan_fit_scope(struct plan *plan, const struct scope *scope, struct error *err);
-/* Does all of the above, and gives every event a period. Every fallback goes to @notes. */
+/*
+ * Does both of the above, and passes over the module if the events need what it cannot do. If the
+ * module was asked for, groups are broken up instead, and what it would count wrongly is refused.
+ * Events may be dropped or merged, so pointers to them go stale. Every fallback goes to @notes.
+ */
+int plan_counting(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		  struct warnings *notes, struct error *err);
+/* The same, with a default event, and a period for each event that takes samples. */
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err);
 

@@ -31,8 +31,12 @@ static int probe_open(struct probe *probe, const struct source_ops *ops, const e
 	*probe = (struct probe){};
 	vec_push(&probe->scope.tids, syscall(SYS_gettid));
 	vec_for_each(event, events) {
-		vec_push(&probe->events, *event);
-		vec_last(&probe->events)->period = period;
+		struct event alone = *event;
+
+		alone.period = period;
+		alone.group = 0;
+		alone.one_sample = alone.confined = false;
+		vec_push(&probe->events, alone);
 	}
 	probe->source = ops->open(&config, err);
 	return probe->source ? 0 : err->code;

@@ -155,7 +155,7 @@ static void prepare_ticks(struct recorder *recorder)
 	bool all_paced = true, any_paced = false;
 
 	vec_for_each(event, &plan->events) {
-		all_paced &= event->paced;
+		all_paced &= event->paced || !event->period;
 		any_paced |= event->paced;
 	}
 	recorder->pace.hz = plan->hz;
@@ -229,6 +229,16 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
+/* A thread's counts are not by CPU, but a report must know where an event could be counted. */
+static void add_cpus_of_threads(struct recorder *recorder)
+{
+	const event_vec *events = &recorder->config.plan->events;
+
+	for (u32 i = 0; i < events->len; i++)
+		for_each_cpu(cpu, &events->at[i].cpus)
+			window_total(&recorder->window, i, cpu);
+}
+
 static void add_totals(struct recorder *recorder)
 {
 	total_vec growth = {};
@@ -247,6 +257,8 @@ static void add_totals(struct recorder *recorder)
 				 .running_ns = total->running_ns,
 			 });
 	vec_free(&growth);
+	if (recorder->scope.tids.len)
+		add_cpus_of_threads(recorder);
 	window_count_recorded(&recorder->window);
 }
 

@@ -70,6 +70,8 @@ int source_check_events(const event_vec *events, struct error *err)
 bool source_event_cpus(const struct scope *scope, const struct event *event, struct cpuset *cpus)
 {
 	*cpus = event->cpus;
+	if (event->system)
+		return true;
 	if (scope->tids.len)
 		return false;
 	cpuset_intersect(cpus, &scope->cpus);
