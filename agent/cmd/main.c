@@ -3,7 +3,8 @@
 
 #include "cmd/cmd.h"
 
-static const struct cmd *const commands[] = { &cmd_record, &cmd_report, &cmd_import };
+static const struct cmd *const commands[] = { &cmd_record, &cmd_stat, &cmd_report, &cmd_import,
+					      &cmd_list };
 
 static void print_usage(FILE *out)
 {

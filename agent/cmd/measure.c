@@ -46,6 +46,12 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 	case 'e':
 		vec_push(&measure->event_lists, argument);
 		return 0;
+	case 'M':
+		vec_push(&measure->metric_lists, argument);
+		return 0;
+	case OPTION_CATALOG:
+		vec_push(&measure->catalog_paths, argument);
+		return 0;
 	case OPTION_SOURCE:
 		return parse_source(argument, &measure->plan.source, err);
 	case 'a':
@@ -69,6 +75,26 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 	}
 }
 
+bool measure_is_of_cpus(const struct measure *measure)
+{
+	const struct target *target = &measure->target;
+
+	return target->whole_cpus || (!target->command && !target->pids.len && !target->tids.len);
+}
+
+void measure_prepare_gauges(struct measure *measure)
+{
+	struct error err;
+	bool user_only = !perf_may_count_kernel() &&
+			 (measure->plan.source == &perf_source || kmod_check(&err));
+
+	if (user_only)
+		warn(&measure->notes,
+		     "no permission to count in the kernel; counting user code only");
+	gauges_init(&measure->gauges, &measure->machine, user_only ? ":u" : "",
+		    measure_is_of_cpus(measure));
+}
+
 int measure_resolve(struct measure *measure, char **operands, struct error *err)
 {
 	struct target *target = &measure->target;
@@ -78,13 +104,23 @@ int measure_resolve(struct measure *measure, char **operands, struct error *err)
 		return error_set(err, -EINVAL, "choose one of -a or -C, -p, and -t");
 	target->command = *operands ? operands : NULL;
 
-	catalog_init(&measure->catalog);
+	if (load_catalog(&measure->catalog, &measure->catalog_paths, &measure->notes, err))
+		return err->code;
 	machine_init(&measure->machine, "", &measure->catalog);
 	vec_for_each(list, &measure->event_lists)
 		ret = ret   ?:
 			      event_parse(&measure->machine, *list, &measure->plan.events,
 					  &measure->notes, err);
+	if (!ret && measure->metric_lists.len)
+		measure_prepare_gauges(measure);
+	vec_for_each(list, &measure->metric_lists)
+		ret = ret ?: gauges_add(&measure->gauges, *list, &measure->notes, err);
 	return ret;
+}
+
+int measure_refuse(const struct cmd *cmd, const struct error *err)
+{
+	return err->code == -ENODEV ? fail(err) : fail_usage(cmd, err);
 }
 
 int measure_fail(const struct error *err, int command_status)
@@ -99,10 +135,13 @@ int measure_fail(const struct error *err, int command_status)
 void measure_free(struct measure *measure)
 {
 	event_vec_free(&measure->plan.events);
+	gauges_free(&measure->gauges);
 	machine_free(&measure->machine);
 	catalog_free(&measure->catalog);
 	warnings_free(&measure->notes);
 	vec_free(&measure->event_lists);
+	vec_free(&measure->metric_lists);
+	vec_free(&measure->catalog_paths);
 	vec_free(&measure->target.pids);
 	vec_free(&measure->target.tids);
 }

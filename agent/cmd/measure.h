@@ -6,17 +6,21 @@
 #include "cmd/cmd.h"
 #include "record/plan.h"
 #include "record/run.h"
+#include "stat/gauge.h"
 
 enum {
 	OPTION_SOURCE = 256,
 	OPTION_DURATION,
+	OPTION_CATALOG,
 	OPTION_FIRST_FREE
 };
 
-#define MEASURE_LETTERS "e:aC:p:t:"
+#define MEASURE_LETTERS "e:M:aC:p:t:"
 /* clang-format off */
 #define MEASURE_OPTIONS \
 	{ "event", required_argument, NULL, 'e' }, \
+	{ "metrics", required_argument, NULL, 'M' }, \
+	{ "catalog", required_argument, NULL, OPTION_CATALOG }, \
 	{ "source", required_argument, NULL, OPTION_SOURCE }, \
 	{ "all-cpus", no_argument, NULL, 'a' }, \
 	{ "cpu", required_argument, NULL, 'C' }, \
@@ -36,16 +40,24 @@ enum {
 
 struct measure {
 	name_vec event_lists;
+	name_vec metric_lists;
+	name_vec catalog_paths;
 	struct target target;
 	struct catalog catalog;
 	struct machine machine;
+	struct gauges gauges;
 	struct plan plan;
 	struct warnings notes;
 };
 
 int measure_option(struct measure *measure, int option, const char *argument, struct error *err);
-/* Takes the operands as the command, looks at the machine, and resolves the events. */
+/* Takes the operands as the command, looks at the machine, and resolves events and metrics. */
 int measure_resolve(struct measure *measure, char **operands, struct error *err);
+/* Makes @gauges ready to take metrics, if measure_resolve() had none to add. */
+void measure_prepare_gauges(struct measure *measure);
+bool measure_is_of_cpus(const struct measure *measure);
+/* Prints an error of the above. What the user got wrong gives 2, and what the board lacks 1. */
+int measure_refuse(const struct cmd *cmd, const struct error *err);
 /* Prints the error. Returns 1, or the status of a command that could not be run, as a shell does. */
 int measure_fail(const struct error *err, int command_status);
 void measure_free(struct measure *measure);

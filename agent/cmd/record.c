@@ -95,7 +95,10 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 	if (plan->hz && plan->period)
 		return error_set(err, -EINVAL, "choose one of -F and -c");
 	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
-	return measure_resolve(&record->measure, argv + optind, err);
+	if (measure_resolve(&record->measure, argv + optind, err))
+		return err->code;
+	gauges_plan(&record->measure.gauges, &plan->events, false);
+	return 0;
 }
 
 static int take_window(void *context, const struct window *window, const struct anchor *anchor,
@@ -181,7 +184,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	dict_init(&record.dict);
-	status = parse(&record, argc, argv, &err) ? fail_usage(&cmd_record, &err) :
+	status = parse(&record, argc, argv, &err) ? measure_refuse(&cmd_record, &err) :
 						    record_to_output(&record);
 	writer_free(record.writer);
 	output_close(record.output);
@@ -199,6 +202,9 @@ const struct cmd cmd_record = {
 		"\n"
 		"  -e, --event EVENT,... cycles, r0c, CPU_CLK:45000; add :u or :k for user or kernel\n"
 		"                        code alone (default: cycles or, with no PMU, a timer)\n"
+		"                        '{cycles,instructions}:S' reads all at the first one's samples\n"
+		"  -M, --metrics NAME,... also the events that these metrics or groups need\n"
+		"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"
 		"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"
 		"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"
 		"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"

@@ -20,11 +20,15 @@ enum {
 	OPTION_SINCE,
 	OPTION_UNTIL,
 	OPTION_SYSROOT,
+	OPTION_CATALOG,
 };
 
 struct report {
 	name_vec paths;
 	name_vec sysroots;
+	name_vec metric_lists;
+	name_vec catalog_paths;
+	struct catalog catalog;
 	key_vec keys;
 	struct selection selection;
 	struct tally_config tally;
@@ -59,6 +63,12 @@ static int take_option(void *context, int option, const char *argument, struct e
 	switch (option) {
 	case 'i':
 		vec_push(&report->paths, argument);
+		return 0;
+	case 'M':
+		vec_push(&report->metric_lists, argument);
+		return 0;
+	case OPTION_CATALOG:
+		vec_push(&report->catalog_paths, argument);
 		return 0;
 	case 's':
 		report->flat.keys_were_asked_for = true;
@@ -95,6 +105,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 	static const struct option options[] = {
 		{ "input", required_argument, NULL, 'i' },
 		{ "sort", required_argument, NULL, 's' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "catalog", required_argument, NULL, OPTION_CATALOG },
 		{ "children", no_argument, NULL, OPTION_CHILDREN },
 		{ "no-children", no_argument, NULL, OPTION_NO_CHILDREN },
 		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
@@ -111,7 +123,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{},
 	};
 
-	if (parse_options(&cmd_report, argc, argv, ":hi:s:", options, take_option, report, err))
+	if (parse_options(&cmd_report, argc, argv, ":hi:s:M:", options, take_option, report, err))
 		return err->code;
 	if (selection_check(&report->selection, err))
 		return err->code;
@@ -166,6 +178,16 @@ static int add_windows(struct report *report, struct tally *tally, struct error 
 	return ret;
 }
 
+static int print_tally(struct report *report, const struct tally *tally, struct error *err)
+{
+	report->flat.metrics = row_metrics_new(tally, &report->catalog, &report->metric_lists, err);
+	if (!report->flat.metrics)
+		return err->code;
+	flat_print(tally, &report->flat, stdout);
+	row_metrics_free(report->flat.metrics);
+	return 0;
+}
+
 static int print_report(struct report *report)
 {
 	struct tally tally;
@@ -181,11 +203,10 @@ static int print_report(struct report *report)
 	report->tally.warnings = &report->warnings;
 	tally_init(&tally, &report->tally);
 
-	ret = add_windows(report, &tally, &err);
+	ret = load_catalog(&report->catalog, &report->catalog_paths, &report->warnings, &err) ?:
+		      add_windows(report, &tally, &err);
 	say_warnings(&report->warnings);
-	ret = ret ?: tally_finish(&tally, &err);
-	if (!ret)
-		flat_print(&tally, &report->flat, stdout);
+	ret = ret ?: tally_finish(&tally, &err) ?: print_tally(report, &tally, &err);
 	say_warnings(&report->warnings);
 
 	tally_free(&tally);
@@ -203,6 +224,9 @@ static int run(int argc, char **argv)
 
 	vec_free(&report.paths);
 	vec_free(&report.sysroots);
+	vec_free(&report.metric_lists);
+	vec_free(&report.catalog_paths);
+	catalog_free(&report.catalog);
 	keys_free(&report.keys);
 	selection_free(&report.selection);
 	warnings_free(&report.warnings);
@@ -220,6 +244,8 @@ const struct cmd cmd_report = {
 		"  -s, --sort KEY,...      comm, process, pid, tid, dso, symbol, context, cpu, pmu,\n"
 		"                          board, firmware, boot, mark, label:K (default " DEFAULT_KEYS
 		")\n"
+		"  -M, --metrics NAME,...  metrics or groups for each line (default: IPC, if it can be had)\n"
+		"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
 		"      --children          add each line's share with all that it calls\n"
 		"      --percent-limit P   leave out lines that are below P in every event\n"
 		"      --per-pmu           keep the counts of each kind of core apart\n"

@@ -6,6 +6,8 @@ struct flat {
 	const struct tally *tally;
 	const struct flat_options *options;
 	bool as_text;
+	bool any_uncertain;
+	bool any_alarming;
 	struct sheet sheet;
 	VEC(size_t) keys; /* those that are shown */
 };
@@ -65,25 +67,27 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 	}
 }
 
-static void add_percent(struct flat *flat, struct u128 part, struct u128 whole)
+static void add_percent(struct flat *flat, bool counted, struct u128 part, struct u128 whole)
 {
-	if (u128_is_zero(whole))
+	if (!counted || u128_is_zero(whole))
 		sheet_add_blank(&flat->sheet);
 	else
 		sheet_add(&flat->sheet, flat->as_text ? "%.2f%%" : "%.4f",
 			  u128_percent(part, whole));
 }
 
-static void add_event(struct flat *flat, const struct event_sum *sum, const struct cell *cell)
+static void add_event(struct flat *flat, const struct line *line, size_t event)
 {
-	bool counted = event_was_counted(sum);
+	const struct event_sum *sum = &flat->tally->summary.events.at[event];
+	const struct cell *cell = &line->cells.at[event];
+	bool counted = tally_was_counted(flat->tally, line, event);
 
 	sheet_add_count(&flat->sheet, counted, cell->samples);
 	if (!flat->as_text)
 		sheet_add_count(&flat->sheet, counted, cell->count);
-	add_percent(flat, cell->count, sum->count);
+	add_percent(flat, counted, cell->count, sum->count);
 	if (flat->tally->config.children)
-		add_percent(flat, cell->children, sum->count);
+		add_percent(flat, counted, cell->children, sum->count);
 	if (!flat->tally->config.per_counter)
 		return;
 	if (counted && !u128_is_zero(sum->units))
@@ -91,6 +95,33 @@ static void add_event(struct flat *flat, const struct event_sum *sum, const stru
 			  u128_to_double(cell->count) / u128_to_double(sum->units));
 	else
 		sheet_add_blank(&flat->sheet);
+}
+
+static void add_metric_columns(struct flat *flat, const struct metric_choice *choice)
+{
+	bool unit_below = flat->as_text && *choice->metric->unit;
+
+	sheet_add_column(&flat->sheet, unit_below ? choice->title : NULL,
+			 unit_below ? choice->metric->unit : choice->title, true);
+	if (flat->options->format != FORMAT_JSON)
+		return;
+	sheet_add_column(&flat->sheet, choice->title, "uncertain", true);
+	sheet_add_column(&flat->sheet, choice->title, "over_threshold", true);
+}
+
+static void add_metric(struct flat *flat, const struct metric_choice *choice,
+		       const struct line *line)
+{
+	struct row_value result = row_metrics_value(flat->options->metrics, choice, line);
+
+	flat->any_uncertain |= result.uncertain;
+	flat->any_alarming |= result.alarming;
+	sheet_add_value(&flat->sheet, flat->as_text && result.uncertain ? "~" : "", result.value,
+			flat->as_text && result.alarming ? "!" : "");
+	if (flat->options->format != FORMAT_JSON)
+		return;
+	sheet_add(&flat->sheet, "%s", result.uncertain ? "true" : "false");
+	sheet_add(&flat->sheet, "%s", result.alarming ? "true" : "false");
 }
 
 static bool reaches_limit(const struct flat *flat, const struct line *line)
@@ -108,12 +139,15 @@ static bool reaches_limit(const struct flat *flat, const struct line *line)
 /* Names differ in length, so in text they come last. */
 static void fill_sheet(struct flat *flat)
 {
+	const struct metric_menu *menu = row_metrics_menu(flat->options->metrics);
 	const struct summary *summary = &flat->tally->summary;
 
 	if (!flat->as_text)
 		add_key_columns(flat);
 	vec_for_each(sum, &summary->events)
 		add_event_columns(flat, sum);
+	vec_for_each(choice, &menu->chosen)
+		add_metric_columns(flat, choice);
 	if (flat->as_text)
 		add_key_columns(flat);
 
@@ -123,7 +157,9 @@ static void fill_sheet(struct flat *flat)
 		if (!flat->as_text)
 			add_keys(flat, line);
 		for (size_t i = 0; i < summary->events.len; i++)
-			add_event(flat, &summary->events.at[i], &line->cells.at[i]);
+			add_event(flat, line, i);
+		vec_for_each(choice, &menu->chosen)
+			add_metric(flat, choice, line);
 		if (flat->as_text)
 			add_keys(flat, line);
 	}
@@ -137,9 +173,18 @@ static void print(const struct flat *flat, FILE *out)
 	case FORMAT_TEXT:
 		header_print_text(summary, out);
 		sheet_print_text(&flat->sheet, "", out);
+		if (flat->any_uncertain)
+			fprintf(out, "# ~ rests on fewer than %d samples of an event\n",
+				ROW_METRIC_MIN_SAMPLES);
+		if (flat->any_alarming)
+			fputs("# ! is over the metric's threshold\n", out);
 		break;
 	case FORMAT_CSV:
 		header_warn(summary, flat->tally->config.warnings);
+		if (flat->any_uncertain)
+			warn(flat->tally->config.warnings,
+			     "where an event has fewer than %d samples, its metrics are uncertain",
+			     ROW_METRIC_MIN_SAMPLES);
 		sheet_print_csv(&flat->sheet, true, out);
 		break;
 	case FORMAT_JSON:

@@ -4,11 +4,12 @@
 #define REPORT_FLAT_H
 
 #include "report/sheet.h"
-#include "report/tally.h"
+#include "report/row_metrics.h"
 
 struct flat_options {
 	enum format format;
 	double percent_limit; /* a line stays if any event reaches it */
+	struct row_metrics *metrics;
 	bool keys_were_asked_for; /* so that the lack of one is worth a warning */
 };
 

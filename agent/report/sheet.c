@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <jansson.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "report/sheet.h"
 
 #define GAP 2
+#define NO_VALUE "n/a"
 /* One very long name pushes its own line out, rather than every line. */
 #define MAX_PADDED_WIDTH 60
 
@@ -35,6 +37,15 @@ void sheet_add_blank(struct sheet *sheet)
 void sheet_add_count(struct sheet *sheet, bool known, struct u128 count)
 {
 	vec_push(&sheet->cells, known ? mem_strdup(u128_text(count)) : NULL);
+}
+
+void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after)
+{
+	if (isnan(value))
+		sheet_add(sheet, NO_VALUE);
+	else
+		sheet_add(sheet, value != 0 && fabs(value) < 0.1 ? "%s%.4g%s" : "%s%.4f%s", before,
+			  value, after);
 }
 
 void sheet_free(struct sheet *sheet)
@@ -200,22 +211,27 @@ static void print_json_member(const struct sheet_column *column, const char *cel
 	print_json_string(name, out);
 	fputs(": ", out);
 	if (!cell || column->numeric)
-		fputs(cell ?: "null", out);
+		fputs(cell && strcmp(cell, NO_VALUE) != 0 ? cell : "null", out);
 	else
 		print_json_string(cell, out);
 	free(name);
 }
 
-void sheet_print_json(const struct sheet *sheet, FILE *out)
+void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out)
 {
-	fputc('[', out);
 	for (size_t row = 0; row < sheet->cells.len; row += sheet->columns.len) {
-		fputs(row ? ",\n  {" : "\n  {", out);
+		fputs((*printed)++ ? ",\n  {" : "\n  {", out);
 		for (size_t i = 0; i < sheet->columns.len; i++) {
 			fputs(i ? ", " : "", out);
 			print_json_member(&sheet->columns.at[i], sheet->cells.at[row + i], out);
 		}
 		fputc('}', out);
 	}
+}
+
+void sheet_print_json(const struct sheet *sheet, FILE *out)
+{
+	fputc('[', out);
+	sheet_print_json_rows(sheet, &(size_t){ 0 }, out);
 	fputs("\n]", out);
 }

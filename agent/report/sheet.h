@@ -33,6 +33,8 @@ PRINTF_LIKE(2, 3) void sheet_add(struct sheet *sheet, const char *format, ...);
 void sheet_add_blank(struct sheet *sheet);
 /* A blank unless it is @known. */
 void sheet_add_count(struct sheet *sheet, bool known, struct u128 count);
+/* A metric's value between two marks, with at least four digits; or "n/a", which is null in JSON. */
+void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after);
 void sheet_free(struct sheet *sheet);
 
 /* Each line begins with @margin. */
@@ -41,6 +43,8 @@ void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out);
 /* An array of objects. Numbers keep all their digits. */
 void sheet_print_json(const struct sheet *sheet, FILE *out);
 
+/* The objects alone, for an array that has *@printed already. */
+void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out);
 void print_json_string(const char *text, FILE *out);
 
 #endif

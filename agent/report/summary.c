@@ -12,8 +12,10 @@ void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
 
 void summary_free(struct summary *summary)
 {
-	vec_for_each(sum, &summary->events)
+	vec_for_each(sum, &summary->events) {
 		free(sum->title);
+		vec_free(&sum->members);
+	}
 	vec_free(&summary->events);
 	vec_free(&summary->counters);
 	table_free(&summary->origins);
@@ -30,6 +32,14 @@ static u32 find_sum(struct summary *summary, const struct window_event *event)
 	return summary->events.len - 1;
 }
 
+static void add_member(struct event_sum *sum, const struct window_event *event)
+{
+	vec_for_each(member, &sum->members)
+		if (member->pmu == event->pmu && member->core == event->core)
+			return;
+	vec_push(&sum->members, *event);
+}
+
 static void add_totals(struct summary *summary, const struct window *window, const u32 *sums)
 {
 	/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
@@ -44,6 +54,8 @@ static void add_totals(struct summary *summary, const struct window *window, con
 		u128_add(&sum->throttled, u128_from(total->throttled));
 		u128_add(&sum->counted, u128_from(total->count));
 		u128_add(&sum->running_ns, u128_from(total->running_ns));
+		if (total->cpu < CPUSET_MAX)
+			cpuset_add(&sum->cpus, (int)total->cpu);
 		if (total->cpu == WINDOW_ANY_CPU)
 			threads_ns[index] = MAX(threads_ns[index], total->enabled_ns);
 		else
@@ -90,8 +102,10 @@ static void widen(struct dates *all, const struct dates *dates)
 void summary_add_window(struct summary *summary, const struct window *window,
 			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS])
 {
-	for (size_t i = 0; i < window->events.len; i++)
+	for (size_t i = 0; i < window->events.len; i++) {
 		sums[i] = find_sum(summary, &window->events.at[i]);
+		add_member(&summary->events.at[sums[i]], &window->events.at[i]);
+	}
 	add_totals(summary, window, sums);
 	vec_for_each(counter, &window->counters)
 		add_counter(summary, counter);
@@ -162,6 +176,15 @@ void summary_facts(const struct summary *summary, const char *key, name_vec *val
 bool event_was_counted(const struct event_sum *sum)
 {
 	return u128_is_zero(sum->enabled_ns) || !u128_is_zero(sum->running_ns);
+}
+
+double event_extrapolation(const struct event_sum *sum)
+{
+	double running = event_running_percent(sum), factor = running > 0 ? 100 / running : 1;
+
+	if (u128_is_zero(sum->recorded))
+		return factor;
+	return factor * (1 + u128_to_double(sum->lost) / u128_to_double(sum->recorded));
 }
 
 double event_running_percent(const struct event_sum *sum)

@@ -3,11 +3,14 @@
 #ifndef REPORT_SUMMARY_H
 #define REPORT_SUMMARY_H
 
+#include "base/cpuset.h"
 #include "report/selection.h"
 
 /* The events that are added up as one: those with the same meaning. */
 struct event_sum {
 	struct window_event event; /* the first of them */
+	VEC(struct window_event) members; /* one for each PMU and kind of core */
+	struct cpuset cpus; /* that have a total */
 	char *title; /* set by summary_finish() */
 
 	/* Of the selected rows. */
@@ -23,8 +26,7 @@ struct event_sum {
 	struct u128 counted;
 	struct u128 enabled_ns;
 	struct u128 running_ns;
-	struct u128
-		units; /* to divide by: a counter's growth in the windows that have this event */
+	struct u128 units; /* a counter's growth in the windows that have this event */
 };
 
 struct counter_sum {
@@ -60,6 +62,8 @@ void summary_facts(const struct summary *summary, const char *key, name_vec *val
 
 /* False if the event was enabled and never got a counter, so that its zeroes mean nothing. */
 bool event_was_counted(const struct event_sum *sum);
+/* What its counts must be multiplied by, to make up for multiplexing and lost samples. */
+double event_extrapolation(const struct event_sum *sum);
 /* Of the time that it was enabled. Negative if that is not known. */
 double event_running_percent(const struct event_sum *sum);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/units.h"
 #include "report/tally.h"
 
 void tally_init(struct tally *tally, const struct tally_config *config)
@@ -67,8 +68,11 @@ static void add_row(struct tally *tally, struct place *place, u32 event)
 
 	tally->nr_rows++;
 	while (tally->config.children) {
-		if (line->last_row != tally->nr_rows)
+		if (line->last_row != tally->nr_rows) {
 			u128_add(&line->cells.at[event].children, count);
+			u128_add(&line->cells.at[event].children_samples,
+				 u128_from(place->row->samples));
+		}
 		line->last_row = tally->nr_rows;
 		if (stack.caller == ID_NONE)
 			break;
@@ -108,6 +112,30 @@ void tally_add(struct tally *tally, const struct window *window, const struct da
 		place.row = window_row(window, i);
 		add_row(tally, &place, sums[place.row->key.event]);
 	}
+}
+
+static bool was_counted_at(const struct tally *tally, const struct event_sum *sum,
+			   enum key_kind kind, u32 value)
+{
+	bool found = false;
+	u64 cpu;
+
+	if (kind == KEY_CPU && parse_u64(dict_string(tally->config.dict, value), &cpu))
+		return cpu >= CPUSET_MAX || cpuset_has(&sum->cpus, (int)cpu);
+	vec_for_each(member, &sum->members)
+		found |= member->pmu == value;
+	return kind != KEY_PMU || found;
+}
+
+bool tally_was_counted(const struct tally *tally, const struct line *line, size_t event)
+{
+	const struct event_sum *sum = &tally->summary.events.at[event];
+	bool counted = event_was_counted(sum);
+
+	for (size_t i = 0; counted && i < tally->config.keys->len; i++)
+		counted =
+			was_counted_at(tally, sum, tally->config.keys->at[i].kind, line->values[i]);
+	return counted;
 }
 
 struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event)

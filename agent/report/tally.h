@@ -10,6 +10,7 @@ struct cell {
 	struct u128 samples;
 	struct u128 count;
 	struct u128 children; /* of the samples that have the line anywhere in their stack */
+	struct u128 children_samples;
 };
 
 struct line {
@@ -50,6 +51,8 @@ void tally_add(struct tally *tally, const struct window *window, const struct da
  */
 int tally_finish(struct tally *tally, struct error *err);
 
+/* False if the event never ran, or if the line is of a CPU or PMU that did not count it. */
+bool tally_was_counted(const struct tally *tally, const struct line *line, size_t event);
 /* What a line is ranked by: its own count, or with its children's. */
 struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event);
 

@@ -2,15 +2,6 @@
 # Chosen CPUs, and CPUs that go off and on line. The board has two.
 . "$TESTS/board/lib.sh"
 
-set_cpu_1() {
-	echo "$1" >/sys/devices/system/cpu/cpu1/online
-}
-
-needs_hotplug() {
-	[ "$BOARD" != qemu-e500 ] || skip "the e500 has no CPU hotplug"
-	trap 'set_cpu_1 1' EXIT
-}
-
 # split_as NAME CPU
 split_as() {
 	cp /opt/bin/split "$1"

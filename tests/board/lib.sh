@@ -41,3 +41,27 @@ load_burner() {
 	insmod /opt/bin/burner.ko "$@"
 	trap 'rmmod burner' EXIT
 }
+
+set_cpu_1() {
+	echo "$1" >/sys/devices/system/cpu/cpu1/online
+}
+
+needs_hotplug() {
+	[ "$BOARD" != qemu-e500 ] || skip "the e500 has no CPU hotplug"
+	trap 'set_cpu_1 1' EXIT
+}
+
+# Sets $family to that program's PID, and $elder to its second thread's ID.
+start_family() {
+	rm -f ready
+	family &
+	family=$!
+	wait_for test -e ready
+	elder=$(find /proc/$family/task -maxdepth 1 -name '[0-9]*' ! -name $family | cut -d/ -f5)
+}
+
+# count STAT_ARGUMENT...: leaves CSV in ./counts.
+count() {
+	fieldprof stat --format csv -o counts "$@"
+	cat counts
+}

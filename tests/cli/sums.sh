@@ -26,7 +26,7 @@ test_the_e500_report_that_wrapped_in_oprofile_is_right() {
 	run 0 fieldprof report --sort dso ./*.data
 	total=$((3889486282 + 563256558 + 41498878 + 841696))
 	has out "^# BRANCHES_FINISHED +7500 +$total +$((total * 7500)) "
-	has out '86\.53% .* 29\.91% .* 85\.57% .* 85\.50% +no-vmlinux$'
+	has out '86\.53% .* 29\.91% .* 85\.57% .* 85\.50% +1\.1259 +no-vmlinux$'
 }
 
 test_one_address_holds_2_to_the_32_plus_5_samples() {

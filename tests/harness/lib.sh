@@ -66,6 +66,11 @@ column_sum() {
 		sed 's/\.0000$//'
 }
 
+# value NAME [COLUMN]: from stat's CSV in ./counts; a line for each interval or CPU.
+value() {
+	awk -F, -v name="$1" -v column="${2:-4}" '$3 == name { print $column }' counts
+}
+
 # event_total RECORDING MEMBER: a number of the first event in the JSON report, such as "lost".
 event_total() {
 	fieldprof report --format json --sort cpu "$1" 2>/dev/null |

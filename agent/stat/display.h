@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* stat/display.h: prints counts and metrics, an interval at a time. */
+#ifndef STAT_DISPLAY_H
+#define STAT_DISPLAY_H
+
+#include "report/sheet.h"
+#include "stat/reading.h"
+
+struct display {
+	FILE *out;
+	enum format format;
+	bool per_cpu;
+	bool intervals;
+	const struct gauges *gauges;
+	bool begun;
+	size_t rows_printed;
+};
+
+void display_counts(struct display *display, const struct counts *counts, const char *source);
+/* JSON ends with the notes; other formats leave them to the caller. */
+void display_end(struct display *display, const struct warnings *notes);
+
+#endif

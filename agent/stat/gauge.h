@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* stat/gauge.h: metrics to be measured on this machine, and the events that they add to a plan. */
+#ifndef STAT_GAUGE_H
+#define STAT_GAUGE_H
+
+#include "metric/choice.h"
+#include "stat/site.h"
+
+struct gauge {
+	const char *title;
+	struct metric *metric;
+	const struct cluster *cluster; /* NULL for all */
+	event_vec events; /* all that it needs */
+	string_vec meanings; /* of each of the metric's events; empty for a time */
+	u32 group; /* that has its own copies of the core's events, or 0 */
+};
+
+struct gauges {
+	const struct machine *machine;
+	VEC(struct site) sites; /* all clusters at once, then each */
+	struct metric_menu menu;
+	VEC(struct gauge) list;
+};
+
+/* The last two arguments are as in struct site. */
+void gauges_init(struct gauges *gauges, const struct machine *machine, const char *mode,
+		 bool whole_cpus);
+/* Also takes a zeroed one. */
+void gauges_free(struct gauges *gauges);
+
+/* Takes metrics and groups, with commas between. */
+int gauges_add(struct gauges *gauges, const char *list, struct warnings *warnings,
+	       struct error *err);
+/* Takes as many of the group Default as the core's counters hold at once. */
+int gauges_add_default(struct gauges *gauges, struct error *err);
+
+/*
+ * Appends what @events lacks. With @may_group, and more events than counters, it puts each
+ * metric's events in a weak group where they fit, so that they are counted over the same time.
+ */
+void gauges_plan(struct gauges *gauges, event_vec *events, bool may_group);
+
+#endif
