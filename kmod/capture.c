@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
 #include <linux/cpuhotplug.h>
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
@@ -38,6 +40,9 @@ static void renew_fresh_cpus(struct work_struct *work)
 			continue;
 		for (i = 0; i < capture->nr_meters; i++)
 			meter_renew_cpu(&capture->meters[i], cpu);
+		for (i = 0; i < capture->nr_meters; i++)
+			if (meter_start_group(capture->meters, i, cpumask_of(cpu), NULL))
+				pr_warn_ratelimited("cannot start a group on CPU %d again\n", cpu);
 	}
 	mutex_unlock(&capture->lock);
 }
@@ -105,20 +110,29 @@ static int start_meters(struct capture *capture, const struct request *request,
 			struct netlink_ext_ack *ack)
 {
 	struct pid_namespace *pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns;
-	int err = 0;
+	unsigned int i;
+	int err;
 
 	mutex_lock(&capture->lock);
-	while (!err && capture->nr_meters < request->nr_events) {
-		unsigned int i = capture->nr_meters++;
-
-		err = meter_start(&capture->meters[i], request, i, capture->delivery.rings, pid_ns,
+	for (i = 0; i < request->nr_events; i++) {
+		capture->nr_meters++;
+		err = meter_start(capture->meters, request, i, capture->delivery.rings, pid_ns,
 				  ack);
-		if (err) {
-			NL_SET_BAD_ATTR(ack, request->events[i].nest);
-			/* Keeps the hotplug work away from a meter that is half made. */
-			capture->stopped = true;
-		}
+		if (err)
+			goto blame_event;
 	}
+	for (i = 0; i < request->nr_events; i++) {
+		err = meter_start_group(capture->meters, i, &request->events[i].cpus, ack);
+		if (err)
+			goto blame_event;
+	}
+	mutex_unlock(&capture->lock);
+	return 0;
+
+blame_event:
+	NL_SET_BAD_ATTR(ack, request->events[i].nest);
+	/* Keeps the hotplug work away from a meter that is half made. */
+	capture->stopped = true;
 	mutex_unlock(&capture->lock);
 	return err;
 }

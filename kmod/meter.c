@@ -6,6 +6,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "group.h"
 #include "meter.h"
 #include "netlink.h"
 
@@ -57,8 +58,8 @@ static int counter_create(struct meter *meter, struct counter *counter, int cpu,
 {
 	struct perf_event *event;
 
-	event = perf_event_create_kernel_counter(&meter->attr, cpu, task, sampler_overflow,
-						 &meter->sampler);
+	event = perf_event_create_kernel_counter(&meter->attr, cpu, task,
+						 sampler_handler(&meter->sampler), &meter->sampler);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	if (!pmu_is_fit(event)) {
@@ -132,6 +133,10 @@ static void fill_attr(struct perf_event_attr *attr, const struct event_request *
 	attr->exclude_user = !!(event->flags & FIELDPROF_EVENT_EXCLUDE_USER);
 	attr->exclude_kernel = !!(event->flags & FIELDPROF_EVENT_EXCLUDE_KERNEL);
 	attr->exclude_hv = attr->exclude_user || attr->exclude_kernel;
+	if (event->flags & FIELDPROF_EVENT_GROUPED) {
+		attr->pinned = 1;
+		attr->disabled = 1;
+	}
 	if (!event->per_cpu) {
 		attr->inherit = !!(flags & FIELDPROF_CAPTURE_INHERIT);
 		attr->enable_on_exec = !!(flags & FIELDPROF_CAPTURE_ON_EXEC);
@@ -150,6 +155,8 @@ static int explain(int err, struct netlink_ext_ack *ack)
 		return refuse(ack, err, "no PMU driver in this kernel knows the event");
 	case -EBUSY:
 		return refuse(ack, err, "another user has reserved the PMU");
+	case -ENOSPC:
+		return refuse(ack, err, "the PMU has too few free counters for the whole group");
 	case -ENOMEM:
 		return refuse(ack, err, "out of memory");
 	default:
@@ -157,14 +164,16 @@ static int explain(int err, struct netlink_ext_ack *ack)
 	}
 }
 
-int meter_start(struct meter *meter, const struct request *request, unsigned int index,
+int meter_start(struct meter *meters, const struct request *request, unsigned int index,
 		struct ring __percpu *rings, struct pid_namespace *pid_ns,
 		struct netlink_ext_ack *ack)
 {
 	const struct event_request *event = &request->events[index];
 	unsigned int nr_counters = event->per_cpu ? nr_cpu_ids : request->nr_tids;
+	struct meter *meter = &meters[index];
 
 	fill_attr(&meter->attr, event, request->flags);
+	meter->taker = &meters[event->taker];
 	meter->per_cpu = event->per_cpu;
 	cpumask_copy(&meter->cpus, &event->cpus);
 	meter->sampler = (struct sampler){
@@ -175,6 +184,11 @@ int meter_start(struct meter *meter, const struct request *request, unsigned int
 		.jitter = event->flags & FIELDPROF_EVENT_JITTER,
 	};
 
+	if (event->group) {
+		meter->sampler.group = group_alloc(event->group);
+		if (!meter->sampler.group)
+			return explain(-ENOMEM, ack);
+	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
 	if (!meter->counters || sampler_init(&meter->sampler, rings))
 		return explain(-ENOMEM, ack);
@@ -184,10 +198,43 @@ int meter_start(struct meter *meter, const struct request *request, unsigned int
 		       ack);
 }
 
+static int start_group_on(struct group *group, const struct meter *meters, int cpu)
+{
+	struct perf_event *counters[FIELDPROF_MAX_GROUP];
+	unsigned long members = group->events;
+	unsigned int i, size = 0;
+
+	for_each_set_bit(i, &members, FIELDPROF_MAX_EVENTS)
+	{
+		counters[size] = meters[i].counters[cpu].event;
+		if (!counters[size++])
+			return 0;
+	}
+	return group_start(group, cpu, counters);
+}
+
+int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
+		      struct netlink_ext_ack *ack)
+{
+	struct group *group = meters[index].sampler.group;
+	int cpu, err;
+
+	if (!group)
+		return 0;
+	for_each_cpu(cpu, cpus) {
+		err = start_group_on(group, meters, cpu);
+		if (err)
+			return explain(err, ack);
+	}
+	return 0;
+}
+
 void meter_stop(struct meter *meter)
 {
 	unsigned int i;
 
+	if (meter->sampler.group)
+		group_stop(meter->sampler.group, &meter->cpus);
 	for (i = 0; i < meter->nr_counters; i++)
 		counter_release(&meter->counters[i]);
 }
@@ -195,6 +242,7 @@ void meter_stop(struct meter *meter)
 void meter_free(struct meter *meter)
 {
 	sampler_destroy(&meter->sampler);
+	kfree(meter->sampler.group);
 	kvfree(meter->counters);
 }
 
@@ -204,6 +252,8 @@ void meter_renew_cpu(struct meter *meter, int cpu)
 
 	if (!meter->per_cpu || !cpumask_test_cpu(cpu, &meter->cpus))
 		return;
+	if (meter->sampler.group)
+		group_stop(meter->sampler.group, cpumask_of(cpu));
 	counter_release(&meter->counters[cpu]);
 	err = count_cpu(meter, cpu);
 	if (err)
@@ -248,7 +298,7 @@ int meter_put_totals(struct meter *meter, struct sk_buff *skb)
 		total = (struct fieldprof_total){ .event = index, .cpu = cpu };
 		if (meter->per_cpu)
 			counter_add_to(&meter->counters[cpu], &total);
-		sampler_read(&meter->sampler, cpu, &total);
+		sampler_read(&meter->taker->sampler, cpu, &total);
 		if (!meter->per_cpu && !total.lost && !total.throttled)
 			continue;
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))

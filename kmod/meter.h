@@ -15,17 +15,27 @@ struct counter;
 struct meter {
 	struct perf_event_attr attr;
 	struct sampler sampler;
+	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
 	bool per_cpu;
 	struct cpumask cpus;
 	unsigned int nr_counters;
 	struct counter *counters; /* indexed by CPU, or in the order of the request's threads */
 };
 
-/* Starts the request's event @index. Even if this fails, the meter must be stopped and freed. */
-int meter_start(struct meter *meter, const struct request *request, unsigned int index,
+/*
+ * Starts @meters[@index] for that event of the request. The counters of a group wait for
+ * meter_start_group(). Even if this fails, the meter must be stopped and freed.
+ */
+int meter_start(struct meter *meters, const struct request *request, unsigned int index,
 		struct ring __percpu *rings, struct pid_namespace *pid_ns,
 		struct netlink_ext_ack *ack);
-/* Releases the counters and keeps their sums. A handler may run until a grace period passes. */
+/* If @meters[@index] leads a group, starts that on those of @cpus where it has counters. */
+int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
+		      struct netlink_ext_ack *ack);
+/*
+ * Releases the counters and keeps their sums. A handler may run until a grace period passes.
+ * A leader must come before its members, here and in meter_renew_cpu().
+ */
 void meter_stop(struct meter *meter);
 void meter_free(struct meter *meter);
 

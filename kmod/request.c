@@ -89,6 +89,35 @@ static int parse_event(struct event_request *event, const struct nlattr *nest,
 	return 0;
 }
 
+static int join_group(struct request *request, unsigned int index, struct netlink_ext_ack *ack)
+{
+	struct event_request *event = &request->events[index];
+	int i;
+
+	event->taker = index;
+	if (!(event->flags & FIELDPROF_EVENT_GROUPED))
+		return 0;
+	if (!event->per_cpu)
+		return refuse(ack, -EINVAL, "a group counts on CPUs, and cannot follow threads");
+	if (event->period) {
+		event->group = BIT(index);
+		return 0;
+	}
+
+	for (i = (int)index - 1; i >= 0; i--) {
+		struct event_request *leader = &request->events[i];
+
+		if (!leader->group || !cpumask_equal(&leader->cpus, &event->cpus))
+			continue;
+		if (hweight32(leader->group) == FIELDPROF_MAX_GROUP)
+			return refuse(ack, -E2BIG, "a group takes at most 8 events");
+		leader->group |= BIT(index);
+		event->taker = i;
+		return 0;
+	}
+	return refuse(ack, -EINVAL, "a member needs a leader before it, on the same CPUs");
+}
+
 static int parse_events(struct request *request, struct genl_info *info)
 {
 	struct netlink_ext_ack *ack = info->extack;
@@ -108,6 +137,8 @@ static int parse_events(struct request *request, struct genl_info *info)
 		err = parse_event(event, attr, ack);
 		if (!err && !event->per_cpu && !request->nr_tids)
 			err = refuse(ack, -EINVAL, "an event needs CPUs or threads to count on");
+		if (!err)
+			err = join_group(request, request->nr_events - 1, ack);
 		if (err) {
 			NL_SET_BAD_ATTR(ack, attr);
 			return err;

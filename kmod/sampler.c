@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * All that sampler_overflow() calls may run in an NMI: it takes no lock, allocates nothing and
+ * All that take_sample() calls may run in an NMI: it takes no lock, allocates nothing and
  * touches only this CPU's data.
  */
 #include <linux/random.h>
@@ -10,6 +10,7 @@
 
 #include "arch/irq.h"
 #include "fieldprof_record.h"
+#include "group.h"
 #include "sampler.h"
 
 /* The rate is judged once in this many samples. */
@@ -64,7 +65,7 @@ static noinline void judge_burst(const struct sampler *sampler, struct sampler_c
 }
 
 /* Uniform within a quarter of @period on either side, so that the mean is @period. */
-static u32 add_jitter(struct sampler_cpu *cpu, u32 period)
+static __always_inline u32 add_jitter(struct sampler_cpu *cpu, u32 period)
 {
 	u32 reach = period / 4;
 
@@ -80,8 +81,8 @@ static u32 add_jitter(struct sampler_cpu *cpu, u32 period)
  * The periods in flight belong to the counter, and an inherited counter comes with no room of
  * ours. So they live in the two fields that perf's core uses only in its own frequency mode.
  */
-static u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
-			  struct hw_perf_event *hw, u32 period)
+static __always_inline u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
+					  struct hw_perf_event *hw, u32 period)
 {
 	u32 interval = sampler->jitter ? add_jitter(cpu, period) : period;
 	u32 ended = hw->freq_time_stamp;
@@ -119,7 +120,8 @@ static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_e
 	hw->interrupts = 0;
 }
 
-static enum fieldprof_context sample_context(const struct sampler *sampler, struct pt_regs *regs)
+static __always_inline enum fieldprof_context sample_context(const struct sampler *sampler,
+							     struct pt_regs *regs)
 {
 	if (user_mode(regs))
 		return FIELDPROF_CONTEXT_USER;
@@ -131,7 +133,8 @@ static enum fieldprof_context sample_context(const struct sampler *sampler, stru
 	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
 }
 
-static void fill_task(const struct sampler *sampler, struct fieldprof_sample *sample)
+static __always_inline void fill_task(const struct sampler *sampler,
+				      struct fieldprof_sample *sample)
 {
 	if (likely(!sampler->pid_ns)) {
 		sample->pid = task_tgid_nr(current);
@@ -142,19 +145,21 @@ static void fill_task(const struct sampler *sampler, struct fieldprof_sample *sa
 	}
 }
 
-void sampler_overflow(struct perf_event *event, struct perf_sample_data *data, struct pt_regs *regs)
+/*
+ * Records a sample with @extra_bytes of @sections after it, or counts it as lost. It is inlined so
+ * that a sample without any pays nothing for them.
+ *
+ * Context: interrupts off. A page fault's handler runs with them on, and another may land in it.
+ */
+static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs, bool usable,
+					const void *sections, u32 extra_bytes)
 {
 	const struct sampler *sampler = event->overflow_handler_context;
+	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	u64 now = ktime_get_mono_fast_ns();
 	struct fieldprof_sample *sample;
-	struct sampler_cpu *cpu;
-	unsigned long flags;
+	u32 size = sizeof(*sample) + extra_bytes;
 	u32 period, ended;
-	u64 now;
-
-	/* A page fault's handler runs with interrupts on, and another event's may land in it. */
-	local_irq_save(flags);
-	cpu = this_cpu_ptr(sampler->cpus);
-	now = ktime_get_mono_fast_ns();
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
 	ended = advance_period(sampler, cpu, &event->hw, period);
@@ -165,20 +170,52 @@ void sampler_overflow(struct perf_event *event, struct perf_sample_data *data, s
 	if (is_idle_task(current))
 		stand_in_for_tick(cpu, &event->hw, now);
 
-	sample = ring_reserve(cpu->ring, sizeof(*sample));
+	sample = usable ? ring_reserve(cpu->ring, size) : NULL;
 	if (likely(sample)) {
-		sample->size = sizeof(*sample);
+		sample->size = size;
 		sample->event = sampler->event_index;
 		sample->context = sample_context(sampler, regs);
 		sample->period = ended;
 		sample->time_ns = now;
 		sample->ip = instruction_pointer(regs);
 		fill_task(sampler, sample);
-		ring_commit(cpu->ring, sizeof(*sample));
+		if (extra_bytes)
+			memcpy(sample + 1, sections, extra_bytes);
+		ring_commit(cpu->ring, size);
 	} else {
 		count_one(cpu, &cpu->lost);
 	}
+}
+
+static void sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
+			     struct pt_regs *regs)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	take_sample(event, regs, true, NULL, 0);
 	local_irq_restore(flags);
+}
+
+static void sampler_group_overflow(struct perf_event *event, struct perf_sample_data *data,
+				   struct pt_regs *regs)
+{
+	const struct sampler *sampler = event->overflow_handler_context;
+	u64 section[sizeof(struct fieldprof_counts) / sizeof(u64) + FIELDPROF_MAX_GROUP];
+	unsigned long flags;
+	bool in_step;
+
+	local_irq_save(flags);
+	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
+	in_step = group_read(sampler->group, (struct fieldprof_counts *)section,
+			     event->hw.interrupts == THROTTLED_BY_CORE);
+	take_sample(event, regs, in_step, section, group_section_bytes(sampler->group));
+	local_irq_restore(flags);
+}
+
+perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
+{
+	return sampler->group ? sampler_group_overflow : sampler_overflow;
 }
 
 int sampler_init(struct sampler *sampler, struct ring __percpu *rings)

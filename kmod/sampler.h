@@ -7,12 +7,14 @@
 
 #include "ring.h"
 
+struct group;
 struct sampler_cpu;
 
 /* Shared by all counters of one event, inherited ones too. The owner fills in all but @cpus. */
 struct sampler {
 	struct sampler_cpu __percpu *cpus;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
+	struct group *group; /* if it leads one */
 	u32 period; /* changed with WRITE_ONCE() at any time */
 	enum fieldprof_trigger trigger;
 	u8 event_index;
@@ -23,9 +25,8 @@ int sampler_init(struct sampler *sampler, struct ring __percpu *rings);
 /* Also takes a sampler that was never initialised. */
 void sampler_destroy(struct sampler *sampler);
 
-/* A perf_overflow_handler_t, whose context is the sampler. */
-void sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
-		      struct pt_regs *regs);
+/* The overflow handler for the sampler's counters, whose context must be the sampler. */
+perf_overflow_handler_t sampler_handler(const struct sampler *sampler);
 
 /* Fills in the lost and throttled fields of @total. */
 void sampler_read(const struct sampler *sampler, int cpu, struct fieldprof_total *total);

@@ -23,8 +23,14 @@
  *	FIELDPROF_A_FLAGS: u32, enum fieldprof_capture_flag, optional
  *	FIELDPROF_A_RING_BYTES: u32, the size of each CPU's ring, a power of two, optional
  *
+ *	An event with FIELDPROF_EVENT_GROUPED and a period leads a group. One with that flag and no
+ *	period joins the last leader before it that has the same CPUs. The leader's samples carry
+ *	a struct fieldprof_counts, and its lost and throttled totals are every member's. A group
+ *	needs FIELDPROF_EVENT_A_CPUS, and never shares its counters.
+ *
+ *	EINVAL: a group follows threads or has no leader. ENOSPC: the PMU has no room for a group.
  *	EEXIST: the socket has a capture. EBUSY: too many captures, or the PMU is reserved.
- *	E2BIG: too many events or counters. ERANGE: a period or ring size is out of range.
+ *	E2BIG: too many events, members or counters. ERANGE: a period or ring size is out of range.
  *	ENOMEM: the rings would pass their share of memory. ENOBUFS: the socket's receive buffer
  *	is under FIELDPROF_MIN_RCVBUF. ESRCH: no thread is alive. An event that the kernel refuses
  *	gives the kernel's errno, and the extended ack points at its FIELDPROF_A_EVENT.
@@ -67,6 +73,7 @@
 
 #define FIELDPROF_MAX_CAPTURES 16
 #define FIELDPROF_MAX_EVENTS 32 /* per capture */
+#define FIELDPROF_MAX_GROUP 8 /* events, with the leader */
 #define FIELDPROF_MAX_COUNTERS 8192 /* per capture: events times threads or CPUs */
 #define FIELDPROF_MIN_RING_BYTES (32U << 10)
 #define FIELDPROF_DEFAULT_RING_BYTES (256U << 10)
@@ -148,7 +155,8 @@ enum fieldprof_event_flag {
 	FIELDPROF_EVENT_EXCLUDE_USER = 1 << 0,
 	FIELDPROF_EVENT_EXCLUDE_KERNEL = 1 << 1,
 	FIELDPROF_EVENT_JITTER = 1 << 2, /* vary each interval by up to a quarter of the period */
-	FIELDPROF_EVENT_FLAGS = (1 << 3) - 1
+	FIELDPROF_EVENT_GROUPED = 1 << 3, /* leads a group, or is read when its leader samples */
+	FIELDPROF_EVENT_FLAGS = (1 << 4) - 1
 };
 
 #define FIELDPROF_ANY_CPU (-1)

@@ -18,7 +18,7 @@ enum fieldprof_context {
 };
 
 struct fieldprof_sample {
-	__u16 size; /* a multiple of 8; a reader skips what follows the fields that it knows */
+	__u16 size; /* a multiple of 8, with the sections that follow these fields */
 	__u8 event;
 	__u8 context;
 	__u32 period; /* of the interval that this sample ends, without jitter */
@@ -26,6 +26,23 @@ struct fieldprof_sample {
 	__u32 tid;
 	__u64 time_ns; /* CLOCK_MONOTONIC */
 	__u64 ip;
+};
+
+enum fieldprof_section_kind {
+	FIELDPROF_SECTION_COUNTS = 1,
+};
+
+/* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
+struct fieldprof_section {
+	__u16 kind;
+	__u16 bytes; /* a multiple of 8, with this header */
+};
+
+/* How much each event of a group has grown since its last sample on this CPU, lost or not. */
+struct fieldprof_counts {
+	struct fieldprof_section section;
+	__u32 events; /* a bit for the index of each, the leader's too */
+	__u64 growth[]; /* by rising index */
 };
 
 #endif

@@ -143,14 +143,14 @@ static u32 find_kernel_frame(struct attributor *attributor, u64 ip)
 }
 
 static __attribute__((noinline)) u32 find_row(struct attributor *attributor, int cpu,
-					      const struct fieldprof_sample *sample,
-					      struct span *span)
+					      const struct fieldprof_sample *sample, u8 event,
+					      u32 period, struct span *span)
 {
 	struct row_key key = {
-		.period = sample->period,
+		.period = period,
 		.task = find_task(attributor, sample, span),
 		.cpu = cpu,
-		.event = sample->event,
+		.event = event,
 		.context = sample->context,
 	};
 	u32 frame = sample->context == CONTEXT_USER ? find_user_frame(attributor, sample, span) :
@@ -160,10 +160,89 @@ static __attribute__((noinline)) u32 find_row(struct attributor *attributor, int
 	return table_add(&attributor->window->rows, &key);
 }
 
-static bool is_known(const struct attributor *attributor, const struct fieldprof_sample *sample)
+/* @event and @period stand in for the sample's own. Returns NULL if they make no sense. */
+static inline __attribute__((always_inline)) struct row *row_of(
+	struct attributor *attributor, const u32 *epochs, int cpu,
+	const struct fieldprof_sample *sample, u8 event, u32 period, bool has_counts)
 {
-	return sample->event < attributor->window->events.len && sample->context <= CONTEXT_IDLE &&
-	       sample->period;
+	u32 tag = (u32)cpu << 16 | event << 8 | sample->context;
+	u32 hash = ((u32)sample->ip + (sample->tid << 12) + tag * 0x1235U) * 0x9e3779b1U;
+	struct shortcut *shortcut = &attributor->shortcuts[hash >> (32 - CACHE_BITS)];
+	u32 epoch = epochs[sample->pid % TRACKER_EPOCHS];
+
+	if (shortcut->ip != sample->ip || shortcut->tid != sample->tid || shortcut->tag != tag ||
+	    shortcut->period != period || shortcut->epoch != epoch ||
+	    sample->time_ns < shortcut->span.from_ns ||
+	    sample->time_ns >= shortcut->span.until_ns) {
+		struct span span = { 0, U64_MAX };
+		u32 row;
+
+		if (event >= attributor->window->events.len || sample->context > CONTEXT_IDLE ||
+		    (!period && !has_counts))
+			return NULL;
+		row = find_row(attributor, cpu, sample, event, period, &span);
+		*shortcut =
+			(struct shortcut){ sample->ip, span, sample->tid, period, tag, epoch, row };
+	}
+	return window_row(attributor->window, shortcut->row);
+}
+
+static inline __attribute__((always_inline)) bool add_plain(struct attributor *attributor,
+							    const u32 *epochs, int cpu,
+							    const struct fieldprof_sample *sample)
+{
+	struct row *row =
+		row_of(attributor, epochs, cpu, sample, sample->event, sample->period, false);
+
+	if (row)
+		row->samples++;
+	return row;
+}
+
+static bool add_counts(struct attributor *attributor, const u32 *epochs, int cpu,
+		       const struct fieldprof_sample *sample, const struct fieldprof_counts *counts)
+{
+	const __u64 *growth = counts->growth;
+
+	if (counts->section.bytes !=
+	    sizeof(*counts) + __builtin_popcount(counts->events) * sizeof(*growth))
+		return false;
+	for (u32 events = counts->events; events; events &= events - 1) {
+		struct row *row =
+			row_of(attributor, epochs, cpu, sample, __builtin_ctz(events), 0, true);
+
+		if (!row)
+			return false;
+		row->samples++;
+		row->own_count += *growth++;
+	}
+	return true;
+}
+
+static bool fits(size_t size, size_t least, size_t room)
+{
+	return size >= least && size <= room && !(size % sizeof(u64));
+}
+
+static __attribute__((noinline)) bool add_with_sections(struct attributor *attributor,
+							const u32 *epochs, int cpu,
+							const struct fieldprof_sample *sample,
+							size_t room)
+{
+	const struct fieldprof_section *section;
+	const struct fieldprof_counts *counts = NULL;
+
+	if (!fits(sample->size, sizeof(*sample), room))
+		return false;
+	for (size_t at = sizeof(*sample); at < sample->size; at += section->bytes) {
+		section = (const void *)((const u8 *)sample + at);
+		if (!fits(section->bytes, sizeof(*section), sample->size - at))
+			return false;
+		if (section->kind == FIELDPROF_SECTION_COUNTS)
+			counts = (const void *)section;
+	}
+	return counts ? add_counts(attributor, epochs, cpu, sample, counts) :
+			add_plain(attributor, epochs, cpu, sample);
 }
 
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len)
@@ -173,30 +252,16 @@ size_t attributor_add(struct attributor *attributor, int cpu, const void *record
 	size_t count = 0;
 
 	attributor->modules_checked = false;
-	for (; len >= sizeof(*sample) && sample->size >= sizeof(*sample) && sample->size <= len &&
-	       !(sample->size % sizeof(u64));
-	     len -= sample->size, sample = (const void *)((const u8 *)sample + sample->size)) {
-		u32 tag = (u32)cpu << 16 | sample->event << 8 | sample->context;
-		u32 hash = ((u32)sample->ip + (sample->tid << 12) + tag * 0x1235U) * 0x9e3779b1U;
-		struct shortcut *shortcut = &attributor->shortcuts[hash >> (32 - CACHE_BITS)];
-		u32 epoch = epochs[sample->pid % TRACKER_EPOCHS];
+	while (len >= sizeof(*sample)) {
+		size_t size = sample->size;
 
-		if (shortcut->ip != sample->ip || shortcut->tid != sample->tid ||
-		    shortcut->tag != tag || shortcut->period != sample->period ||
-		    shortcut->epoch != epoch || sample->time_ns < shortcut->span.from_ns ||
-		    sample->time_ns >= shortcut->span.until_ns) {
-			struct span span = { 0, U64_MAX };
-			u32 row;
-
-			if (!is_known(attributor, sample))
-				break;
-			row = find_row(attributor, cpu, sample, &span);
-			*shortcut =
-				(struct shortcut){ sample->ip, span,  sample->tid, sample->period,
-						   tag,	       epoch, row };
-		}
-		window_row(attributor->window, shortcut->row)->samples++;
+		if (size == sizeof(*sample) ?
+			    !add_plain(attributor, epochs, cpu, sample) :
+			    !add_with_sections(attributor, epochs, cpu, sample, len))
+			break;
 		count++;
+		len -= size;
+		sample = (const void *)((const u8 *)sample + size);
 	}
 	return count;
 }

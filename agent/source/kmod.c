@@ -51,7 +51,8 @@ static void put_event(struct nlmsghdr *request, const struct event *event,
 	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_FLAGS,
 			 (event->exclude_user ? FIELDPROF_EVENT_EXCLUDE_USER : 0) |
 				 (event->exclude_kernel ? FIELDPROF_EVENT_EXCLUDE_KERNEL : 0) |
-				 (event->paced ? FIELDPROF_EVENT_JITTER : 0));
+				 (event->paced ? FIELDPROF_EVENT_JITTER : 0) |
+				 (event->one_sample ? FIELDPROF_EVENT_GROUPED : 0));
 	if (source_event_cpus(scope, event, &cpus))
 		mnl_attr_put(request, FIELDPROF_EVENT_A_CPUS, sizeof(cpus.words), cpus.words);
 	mnl_attr_nest_end(request, nest);

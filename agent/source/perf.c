@@ -1,52 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The source for kernels without the module. Each event has a ring on each CPU, for exact losses. */
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/units.h"
-#include "source/perf_set.h"
-#include "source/source.h"
+#include "source/perf_samples.h"
 
 #define RING_BYTES (256 << 10)
 #define MIN_RING_BYTES (64 << 10)
-#define BATCH_SAMPLES 256
-/* PERF_FORMAT_LOST, which Linux has from 6.0 and older toolchains do not name. */
-#define FORMAT_LOST (1 << 4)
-#define INITIAL_PID_NS_INODE 0xeffffffcU
 
-struct perf_sample {
-	struct perf_event_header header;
-	u64 ip;
-	u32 pid;
-	u32 tid;
-	u64 time_ns;
-	u64 period; /* if it was asked for */
+/* What read() gives with FORMAT_LOST. The times have the same place in both. */
+union perf_reading {
+	struct {
+		u64 count, enabled_ns, running_ns, lost;
+	} alone;
+	struct {
+		u64 size, enabled_ns, running_ns, count, lost;
+		u64 others[2 * (FIELDPROF_MAX_GROUP - 1)];
+	} leader;
 };
 
-struct perf_lost {
-	struct perf_event_header header;
-	u64 id;
-	u64 lost;
-};
-
-struct perf_reading {
-	u64 count;
-	u64 enabled_ns;
-	u64 running_ns;
-	u64 lost;
+struct lane_sums {
+	struct fieldprof_total closed; /* of the descriptors that the lane had before */
+	struct perf_samples samples;
 };
 
 struct meter {
+	const struct event *event;
+	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
 	struct perf_set set;
-	struct fieldprof_total
-		*past; /* by lane: sums from records, and of descriptors now closed */
+	struct lane_sums *sums; /* by lane */
 };
 
 struct perf {
 	struct source source;
 	struct source_config config;
 	VEC(struct meter) meters;
-	bool pid_0_is_idle; /* and not a task outside our PID namespace */
 };
 
 static struct perf *to_perf(struct source *source)
@@ -54,7 +43,19 @@ static struct perf *to_perf(struct source *source)
 	return container_of(source, struct perf, source);
 }
 
-static void fill_attr(struct perf_event_attr *attr, const struct event *event)
+static struct lane_sums *sums_of(const struct meter *meter, const struct perf_lane *lane)
+{
+	return &meter->sums[lane - meter->set.lanes.at];
+}
+
+static struct meter *leader_of(const struct perf *perf, const struct meter *meter)
+{
+	const event_vec *events = perf->config.events;
+
+	return &perf->meters.at[event_leader(events, meter->event) - events->at];
+}
+
+static void fill_attr(struct perf_event_attr *attr, const struct event *event, bool timed)
 {
 	*attr = (struct perf_event_attr){
 		.type = event->type,
@@ -65,61 +66,121 @@ static void fill_attr(struct perf_event_attr *attr, const struct event *event)
 		.exclude_user = event->exclude_user,
 		.exclude_kernel = event->exclude_kernel,
 		.exclude_hv = event->exclude_user || event->exclude_kernel,
+		.use_clockid = timed,
+		.clockid = timed ? CLOCK_MONOTONIC : 0,
 	};
-	if (!event->period)
-		return;
-
-	attr->sample_period = event->period;
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	/* Asked for its period, a software event would take a sample every time. */
-	if (event_trigger(event) == FIELDPROF_TRIGGER_PMU)
-		attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->read_format |= FORMAT_LOST;
-	attr->use_clockid = 1;
-	attr->clockid = CLOCK_MONOTONIC;
+	if (event->period)
+		perf_samples_ask(attr, event);
 }
 
-static int open_meter(struct perf *perf, struct meter *meter, const struct event *event,
-		      struct error *err)
+/* With @together it joins its group, or leads it and is left disabled. */
+static int open_meter(struct perf *perf, struct meter *meter, bool together, struct error *err)
 {
 	const struct scope *scope = perf->config.scope;
+	const struct meter *leader = leader_of(perf, meter);
+	const struct event *event = meter->event;
 	struct perf_set *set = &meter->set;
-	const struct cpuset *lanes;
-	struct cpuset cpus;
+	bool sampled = leader->event->period;
+	struct cpuset cpus, *lanes = &cpus;
 	int ret;
 
-	fill_attr(&set->attr, event);
+	/* A group has one clock. */
+	fill_attr(&set->attr, event, sampled);
 	set->epoll_fd = perf->config.epoll_fd;
+	set->leader = together && leader != meter ? &leader->set : NULL;
 	if (event->period)
-		set->ring_bytes = perf->config.events->len > 1 ? MIN_RING_BYTES : RING_BYTES;
+		set->ring_bytes = perf->config.events->len > 1 && !event->one_sample ?
+					  MIN_RING_BYTES :
+					  RING_BYTES;
 
-	lanes = &cpus;
 	if (!source_event_cpus(scope, event, &cpus)) {
 		perf_set_copy_tids(set, &scope->tids);
-		set->attr.inherit = scope->inherit;
-		set->attr.disabled = set->attr.enable_on_exec = scope->on_exec;
-		/* Only a ring needs an inherited event to be tied to a CPU. */
-		if (!event->period)
+		/* Before Linux 6.12, an inherited counter's samples cannot carry a reading. */
+		set->attr.inherit = scope->inherit && !event->one_sample;
+		set->attr.disabled = scope->on_exec && !set->leader;
+		/* Otherwise only a ring needs an inherited event to be tied to a CPU. */
+		if (!sampled && !leader->event->confined)
 			lanes = NULL;
 	}
+	set->attr.disabled |= together && leader == meter;
+	/* ARM's driver leaves a disabled leader out of its check for room, unless it has this. */
+	set->attr.enable_on_exec = set->attr.disabled;
 
 	ret = perf_set_open(set, lanes, err);
 	if (ret == -EINVAL && set->attr.read_format & FORMAT_LOST) {
 		set->attr.read_format &= ~FORMAT_LOST;
 		ret = perf_set_open(set, lanes, err);
 	}
-	meter->past = mem_zalloc(set->lanes.len, sizeof(*meter->past));
-	return ret ? source_explain(event, err) : 0;
+	if (ret)
+		return source_explain(event, err);
+
+	meter->sums = mem_zalloc(set->lanes.len, sizeof(*meter->sums));
+	vec_for_each(lane, &set->lanes)
+		perf_samples_init(&sums_of(meter, lane)->samples, &perf->config,
+				  meter - perf->meters.at, &set->attr);
+	return 0;
+}
+
+static void close_meter(struct meter *meter)
+{
+	vec_for_each(lane, &meter->set.lanes)
+		perf_samples_free(&sums_of(meter, lane)->samples);
+	perf_set_free(&meter->set);
+	free(meter->sums);
+	meter->sums = NULL;
+}
+
+static int open_members(struct perf *perf, const struct meter *leader, bool together,
+			struct error *err)
+{
+	vec_for_each(meter, &perf->meters)
+		if (leader_of(perf, meter) == leader && open_meter(perf, meter, together, err))
+			return err->code;
+	return 0;
+}
+
+static int refuse_group(const struct perf *perf, const struct meter *leader, struct error *err)
+{
+	char *names = NULL;
+
+	vec_for_each(meter, &perf->meters)
+		if (leader_of(perf, meter) == leader)
+			text_append(&names, "%s%s", names ? "," : "", meter->event->name);
+	error_describe(err, -ENOSPC,
+		       "the group {%s} needs more counters than its PMU has, or spans two PMUs",
+		       names);
+	free(names);
+	return error_advise(err, "Make the group smaller, or leave out the braces.");
+}
+
+static int open_group(struct perf *perf, struct meter *leader, struct error *err)
+{
+	u32 members = source_group(perf->config.events, leader->event);
+	bool several = __builtin_popcount(members) > 1;
+	int ret = open_members(perf, leader, several, err);
+
+	if (!ret && several && !(leader->set.tids.len && perf->config.scope->on_exec))
+		perf_set_ioctl(&leader->set, PERF_EVENT_IOC_ENABLE, NULL);
+	if (!several || (ret != -EINVAL && ret != -ENOSPC && ret != -E2BIG))
+		return ret;
+
+	/* The kernel says the same of a bad event and a bad group. Only trying tells which. */
+	vec_for_each(meter, &perf->meters)
+		if (leader_of(perf, meter) == leader)
+			close_meter(meter);
+	if (open_members(perf, leader, false, err))
+		return err->code;
+	if (leader->event->weak_group && !leader->event->one_sample)
+		return 0;
+	return refuse_group(perf, leader, err);
 }
 
 static void perf_close(struct source *source)
 {
 	struct perf *perf = to_perf(source);
 
-	vec_for_each(meter, &perf->meters) {
-		perf_set_free(&meter->set);
-		free(meter->past);
-	}
+	vec_for_each(meter, &perf->meters)
+		close_meter(meter);
 	vec_free(&perf->meters);
 	free(perf);
 }
@@ -127,15 +188,16 @@ static void perf_close(struct source *source)
 static struct source *perf_source_open(const struct source_config *config, struct error *err)
 {
 	struct perf *perf = mem_new(struct perf);
-	struct stat ns;
 	int ret = source_check_events(config->events, err);
 
 	perf->source.ops = &perf_source;
 	perf->config = *config;
-	perf->pid_0_is_idle = stat("/proc/self/ns/pid", &ns) || ns.st_ino == INITIAL_PID_NS_INODE;
-	for (size_t i = 0; !ret && i < config->events->len; i++) {
-		vec_push(&perf->meters, (struct meter){});
-		ret = open_meter(perf, vec_last(&perf->meters), &config->events->at[i], err);
+	vec_for_each(event, config->events)
+		vec_push(&perf->meters, (struct meter){ .event = event });
+	vec_for_each(meter, &perf->meters) {
+		meter->taker = meter->event->one_sample ? leader_of(perf, meter) : meter;
+		if (!ret && leader_of(perf, meter) == meter)
+			ret = open_group(perf, meter, err);
 	}
 	if (!ret)
 		return &perf->source;
@@ -143,86 +205,43 @@ static struct source *perf_source_open(const struct source_config *config, struc
 	return NULL;
 }
 
-static struct fieldprof_sample convert(const struct perf *perf, const struct meter *meter,
-				       const struct perf_sample *in)
-{
-	const struct perf_event_attr *attr = &meter->set.attr;
-	struct fieldprof_sample out = {
-		.size = sizeof(out),
-		.event = meter - perf->meters.at,
-		.context = FIELDPROF_CONTEXT_KERNEL,
-		.period = attr->sample_type & PERF_SAMPLE_PERIOD ? in->period : attr->sample_period,
-		/* A task that has all but ended has the ID -1. */
-		.pid = in->pid == U32_MAX ? 0 : in->pid,
-		.tid = in->tid == U32_MAX ? 0 : in->tid,
-		.time_ns = in->time_ns,
-		.ip = in->ip,
-	};
-
-	if ((in->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
-		out.context = FIELDPROF_CONTEXT_USER;
-	else if (!in->pid && perf->pid_0_is_idle)
-		out.context = FIELDPROF_CONTEXT_IDLE;
-	return out;
-}
-
-static struct fieldprof_total *past_of(const struct meter *meter, const struct perf_lane *lane)
-{
-	return &meter->past[lane - meter->set.lanes.at];
-}
-
-static void drain_lane(struct perf *perf, struct meter *meter, struct perf_lane *lane)
-{
-	struct fieldprof_sample batch[BATCH_SAMPLES];
-	const struct perf_event_header *record;
-	size_t count = 0;
-
-	perf_ring_refresh(&lane->ring);
-	while ((record = perf_ring_peek(&lane->ring))) {
-		if (record->type == PERF_RECORD_SAMPLE)
-			batch[count++] = convert(perf, meter, (const void *)record);
-		else if (record->type == PERF_RECORD_THROTTLE)
-			past_of(meter, lane)->throttled++;
-		/* This record comes only with the next sample, so a reading is the better count. */
-		else if (record->type == PERF_RECORD_LOST &&
-			 !(meter->set.attr.read_format & FORMAT_LOST))
-			past_of(meter, lane)->lost += ((const struct perf_lost *)record)->lost;
-		perf_ring_consume(&lane->ring, record);
-
-		if (count == BATCH_SAMPLES || (count && !perf_ring_peek(&lane->ring))) {
-			perf->config.take_samples(perf->config.context, lane->cpu, batch,
-						  count * sizeof(*batch));
-			count = 0;
-		}
-	}
-	perf_ring_release(&lane->ring);
-}
-
 static int perf_drain(struct source *source, struct error *err)
 {
-	struct perf *perf = to_perf(source);
-
-	vec_for_each(meter, &perf->meters)
+	vec_for_each(meter, &to_perf(source)->meters)
 		vec_for_each(lane, &meter->set.lanes)
-			drain_lane(perf, meter, lane);
+			perf_samples_drain(&sums_of(meter, lane)->samples, lane);
 	return 0;
 }
 
 static struct fieldprof_total read_lane(const struct meter *meter, const struct perf_lane *lane)
 {
-	struct fieldprof_total total = *past_of(meter, lane);
+	bool leads = meter->set.attr.read_format & PERF_FORMAT_GROUP;
+	bool tells_losses = meter->set.attr.read_format & FORMAT_LOST;
+	struct fieldprof_total total = sums_of(meter, lane)->closed;
 
 	vec_for_each(fd, &lane->fds) {
-		struct perf_reading reading = {};
+		union perf_reading reading;
 
-		if (*fd < 0 || read(*fd, &reading, sizeof(reading)) < 0)
+		if (*fd < 0 || read(*fd, &reading, sizeof(reading)) <= 0)
 			continue;
-		total.count += reading.count;
-		total.enabled_ns += reading.enabled_ns;
-		total.running_ns += reading.running_ns;
-		total.lost += reading.lost;
+		total.count += leads ? reading.leader.count : reading.alone.count;
+		total.enabled_ns += reading.alone.enabled_ns;
+		total.running_ns += reading.alone.running_ns;
+		if (tells_losses)
+			total.lost += leads ? reading.leader.lost : reading.alone.lost;
 	}
 	return total;
+}
+
+/* A sample that is lost is lost to every event whose counts it carried. */
+static void add_losses(const struct meter *meter, size_t lane, struct fieldprof_total *total)
+{
+	const struct meter *taker = meter->taker;
+
+	if (taker != meter)
+		total->lost = read_lane(taker, &taker->set.lanes.at[lane]).lost;
+	total->lost += taker->sums[lane].samples.lost;
+	total->throttled = taker->sums[lane].samples.throttled;
 }
 
 static void read_meter(const struct meter *meter, u32 event, total_vec *totals)
@@ -232,6 +251,7 @@ static void read_meter(const struct meter *meter, u32 event, total_vec *totals)
 	vec_for_each(lane, &meter->set.lanes) {
 		struct fieldprof_total total = read_lane(meter, lane);
 
+		add_losses(meter, lane - meter->set.lanes.at, &total);
 		total.event = event;
 		total.cpu = lane->cpu;
 		if (meter->set.tids.len) {
@@ -279,19 +299,36 @@ static bool perf_set_period(struct source *source, u32 event, u32 period)
 	return perf_set_ioctl(set, PERF_EVENT_IOC_PERIOD, &value);
 }
 
+/* The lane that counts all that runs on @cpu, or NULL. */
+static struct perf_lane *whole_cpu_lane(const struct meter *meter, int cpu)
+{
+	vec_for_each(lane, &meter->set.lanes)
+		if (lane->cpu == cpu && !meter->set.tids.len)
+			return lane;
+	return NULL;
+}
+
 static void perf_renew_cpu(struct source *source, int cpu)
 {
 	struct perf *perf = to_perf(source);
 	struct error err;
 
+	/* A leader comes before its members, and starts once all of them have joined it. */
 	vec_for_each(meter, &perf->meters) {
-		vec_for_each(lane, &meter->set.lanes) {
-			if (lane->cpu != cpu || meter->set.tids.len)
-				continue;
-			drain_lane(perf, meter, lane);
-			*past_of(meter, lane) = read_lane(meter, lane);
-			perf_set_reopen(&meter->set, lane, &err);
-		}
+		struct perf_lane *lane = whole_cpu_lane(meter, cpu);
+
+		if (!lane)
+			continue;
+		perf_samples_drain(&sums_of(meter, lane)->samples, lane);
+		sums_of(meter, lane)->closed = read_lane(meter, lane);
+		perf_set_reopen(&meter->set, lane, &err);
+		perf_samples_restart(&sums_of(meter, lane)->samples);
+	}
+	vec_for_each(meter, &perf->meters) {
+		const struct perf_lane *lane = whole_cpu_lane(meter, cpu);
+
+		if (lane && meter->set.attr.disabled)
+			perf_lane_ioctl(lane, PERF_EVENT_IOC_ENABLE, NULL);
 	}
 }
 

@@ -57,14 +57,28 @@ static int attach_ring(struct perf_set *set, struct perf_lane *lane, struct erro
 	return 0;
 }
 
+static int open_one(struct perf_set *set, const struct perf_lane *lane, size_t thread)
+{
+	int tid = set->tids.len ? (int)set->tids.at[thread] : -1;
+	const struct perf_lane *leaders;
+
+	if (!set->leader)
+		return perf_open(&set->attr, tid, lane->cpu, -1);
+	leaders = &set->leader->lanes.at[lane - set->lanes.at];
+	if (thread < leaders->fds.len && leaders->fds.at[thread] >= 0)
+		return perf_open(&set->attr, tid, lane->cpu, leaders->fds.at[thread]);
+	/* It is missing for the same reason as its leader. */
+	errno = set->tids.len ? ESRCH : ENODEV;
+	return -1;
+}
+
 /* Returns how many descriptors it opened. */
 static int open_lane(struct perf_set *set, struct perf_lane *lane, struct error *err)
 {
 	int opened = 0;
 
 	for (size_t i = 0; i < MAX(set->tids.len, 1); i++) {
-		int fd = perf_open(&set->attr, set->tids.len ? (int)set->tids.at[i] : -1, lane->cpu,
-				   -1);
+		int fd = open_one(set, lane, i);
 
 		if (fd < 0 && errno != (set->tids.len ? ESRCH : ENODEV))
 			return error_errno(err, "perf_event_open");
@@ -125,12 +139,20 @@ int perf_set_reopen(struct perf_set *set, struct perf_lane *lane, struct error *
 	return MIN(opened, 0);
 }
 
+bool perf_lane_ioctl(const struct perf_lane *lane, unsigned long request, void *argument)
+{
+	bool taken = true;
+
+	vec_for_each(fd, &lane->fds)
+		taken &= *fd < 0 || !ioctl(*fd, request, argument);
+	return taken;
+}
+
 bool perf_set_ioctl(const struct perf_set *set, unsigned long request, void *argument)
 {
 	bool taken = true;
 
 	vec_for_each(lane, &set->lanes)
-		vec_for_each(fd, &lane->fds)
-			taken &= *fd < 0 || !ioctl(*fd, request, argument);
+		taken &= perf_lane_ioctl(lane, request, argument);
 	return taken;
 }

@@ -20,6 +20,7 @@ struct perf_set {
 	u32_vec tids; /* a copy; empty to count whole CPUs */
 	size_t ring_bytes; /* 0 for no rings; else the set shrinks them until they are allowed */
 	int epoll_fd;
+	const struct perf_set *leader; /* open on the same CPUs and threads, or NULL */
 	VEC(struct perf_lane) lanes;
 };
 
@@ -32,7 +33,8 @@ void perf_set_free(struct perf_set *set);
 
 /* Opens a lane afresh. What its ring still held is dropped. */
 int perf_set_reopen(struct perf_set *set, struct perf_lane *lane, struct error *err);
-/* Gives the ioctl to every descriptor, and returns whether all took it. */
+/* These give the ioctl to every descriptor, and return whether all took it. */
+bool perf_lane_ioctl(const struct perf_lane *lane, unsigned long request, void *argument);
 bool perf_set_ioctl(const struct perf_set *set, unsigned long request, void *argument);
 
 #endif

@@ -46,6 +46,16 @@ void totals_advance(total_vec *before, const total_vec *now, total_vec *growth)
 		vec_push(before, *total);
 }
 
+u32 source_group(const event_vec *events, const struct event *leader)
+{
+	u32 members = 0;
+
+	for (size_t i = 0; i < events->len; i++)
+		if (event_leader(events, &events->at[i]) == leader)
+			members |= 1U << i;
+	return members;
+}
+
 int source_check_events(const event_vec *events, struct error *err)
 {
 	if (events->len > FIELDPROF_MAX_EVENTS) {
@@ -56,6 +66,12 @@ int source_check_events(const event_vec *events, struct error *err)
 	vec_for_each(event, events) {
 		u32 least = fieldprof_min_period(event_trigger(event));
 
+		if (event->one_sample &&
+		    __builtin_popcount(source_group(events, event)) > FIELDPROF_MAX_GROUP) {
+			error_describe(err, -E2BIG, "a group with :S takes at most %d events",
+				       FIELDPROF_MAX_GROUP);
+			return error_advise(err, "Spread them over several runs.");
+		}
 		if (!event->period ||
 		    (event->period >= least && event->period <= FIELDPROF_MAX_PERIOD))
 			continue;
@@ -110,6 +126,9 @@ bool source_advise(struct error *err)
 		return true;
 	case EBUSY:
 		error_advise(err, "Stop the other user of the PMU.");
+		return true;
+	case ENOSPC:
+		error_advise(err, "Make the group smaller, or stop another user of the PMU.");
 		return true;
 	case ENOMEM:
 		error_advise(err, "Free some memory, raise 'ulimit -l', or stop another capture.");

@@ -71,6 +71,8 @@ void totals_advance(total_vec *before, const total_vec *now, total_vec *growth);
 
 /* Holds events to the limits that both sources share. */
 int source_check_events(const event_vec *events, struct error *err);
+/* A bit for the index of each event that @leader leads, itself included. */
+u32 source_group(const event_vec *events, const struct event *leader);
 /* The CPUs on which @event is counted, unless it follows threads. Returns false if it does. */
 bool source_event_cpus(const struct scope *scope, const struct event *event, struct cpuset *cpus);
 /* Adds the next step to a refusal by the kernel that is not about an event. Returns if it was. */

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/rcupdate.h>
+#include <linux/slab.h>
+
+#include "group.h"
+
+/* The group on one CPU. Once it is published, only the leader's handler writes to it. */
+struct lineup {
+	struct lineup *next_stopped;
+	bool leader_stopped;
+	struct {
+		struct perf_event *event;
+		u64 count; /* at the last sample */
+	} members[];
+};
+
+struct group *group_alloc(u32 events)
+{
+	struct group *group = kzalloc(struct_size(group, lineups, nr_cpu_ids), GFP_KERNEL);
+
+	if (!group)
+		return NULL;
+	group->events = events;
+	group->size = hweight32(events);
+	return group;
+}
+
+int group_start(struct group *group, int cpu, struct perf_event *const *counters)
+{
+	struct lineup *lineup = kzalloc(struct_size(lineup, members, group->size), GFP_KERNEL);
+	unsigned int i;
+
+	if (!lineup)
+		return -ENOMEM;
+	for (i = 0; i < group->size; i++)
+		lineup->members[i].event = counters[i];
+	rcu_assign_pointer(group->lineups[cpu], lineup);
+
+	/* The leader comes last, so that its first sample finds the others counting. */
+	while (i--) {
+		perf_event_enable(counters[i]);
+		if (READ_ONCE(counters[i]->state) == PERF_EVENT_STATE_ERROR) {
+			group_stop(group, cpumask_of(cpu));
+			return -ENOSPC;
+		}
+	}
+	return 0;
+}
+
+void group_stop(struct group *group, const struct cpumask *cpus)
+{
+	struct lineup *lineup, *stopped = NULL;
+	unsigned int i;
+	int cpu;
+
+	for_each_cpu(cpu, cpus) {
+		lineup = rcu_dereference_protected(group->lineups[cpu], true);
+		if (!lineup)
+			continue;
+		for (i = 0; i < group->size; i++)
+			perf_event_disable(lineup->members[i].event);
+		RCU_INIT_POINTER(group->lineups[cpu], NULL);
+		lineup->next_stopped = stopped;
+		stopped = lineup;
+	}
+	if (!stopped)
+		return;
+
+	/* Disabling a software counter can interrupt its handler, which then carries on. */
+	synchronize_rcu();
+	while ((lineup = stopped)) {
+		stopped = lineup->next_stopped;
+		kfree(lineup);
+	}
+}
+
+/* As perf_event_read_local(), which is not exported. */
+static u64 read_local(struct perf_event *event)
+{
+	if (READ_ONCE(event->oncpu) == smp_processor_id())
+		event->pmu->read(event);
+	return local64_read(&event->count);
+}
+
+bool group_read(const struct group *group, struct fieldprof_counts *counts, bool leader_stops)
+{
+	/* Having interrupts off holds up a grace period. */
+	struct lineup *lineup = rcu_dereference_sched(group->lineups[smp_processor_id()]);
+	unsigned int i;
+	bool in_step;
+
+	if (unlikely(!lineup))
+		return false;
+
+	counts->section.kind = FIELDPROF_SECTION_COUNTS;
+	counts->section.bytes = group_section_bytes(group);
+	counts->events = group->events;
+	for (i = 0; i < group->size; i++) {
+		u64 count = read_local(lineup->members[i].event);
+
+		counts->growth[i] = count - lineup->members[i].count;
+		lineup->members[i].count = count;
+	}
+	in_step = !lineup->leader_stopped;
+	lineup->leader_stopped = leader_stops;
+	return in_step;
+}
