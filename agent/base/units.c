@@ -46,7 +46,8 @@ bool parse_scale(const char *text, double *scale, const char **unit)
 
 	*scale = strtod(text, &end);
 	*unit = end + strspn(end, " ");
-	return end != text && isfinite(*scale);
+	/* "1,5MB" is not one ",5MB". */
+	return end != text && isfinite(*scale) && *end != ',' && *end != '.';
 }
 
 bool parse_duration(const char *text, u64 *ns)

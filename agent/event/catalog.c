@@ -2,16 +2,11 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "event/catalog.h"
 
-#define CORE_FILE "core.json"
-/* An architecture's entries that a core has only if it names them. */
-#define OPTIONAL_FILE "recommended.json"
 #define COMMON_FOLDER "common"
 #define MAX_EXTENSIONS 8
-#define MAX_FOLDER_DEPTH 8
 
 static struct core *core_new(const char *name)
 {
@@ -28,6 +23,8 @@ static void core_free(struct core *core)
 	json_decref(core->added);
 	json_decref(core->built_in);
 	json_decref(core->entries);
+	json_decref(core->standards);
+	json_decref(core->events);
 	free(core->name);
 	free(core);
 }
@@ -40,7 +37,7 @@ struct core *catalog_core(const struct catalog *catalog, const char *name)
 	return NULL;
 }
 
-static struct core *add_core(struct catalog *catalog, const char *name)
+struct core *catalog_add_core(struct catalog *catalog, const char *name)
 {
 	if (!catalog_core(catalog, name))
 		vec_push(&catalog->cores, core_new(name));
@@ -49,12 +46,14 @@ static struct core *add_core(struct catalog *catalog, const char *name)
 
 void catalog_init(struct catalog *catalog)
 {
-	*catalog = (struct catalog){ .loose = mem_check(json_array()), .unknown = core_new("") };
+	*catalog = (struct catalog){ .loose = mem_check(json_array()),
+				     .standards = mem_check(json_object()),
+				     .unknown = core_new("") };
 	for (const struct catalog_file *file = catalog_files; file->path; file++) {
 		char *folder = mem_strndup(file->path, strcspn(file->path, "/"));
-		struct core *core = add_core(catalog, folder);
+		struct core *core = catalog_add_core(catalog, folder);
 
-		if (!strcmp(text_basename(file->path), CORE_FILE))
+		if (!strcmp(text_basename(file->path), ENTRIES_CORE_FILE))
 			core->facts = json_loads(file->text, 0, NULL);
 		free(folder);
 	}
@@ -66,86 +65,9 @@ void catalog_free(struct catalog *catalog)
 		core_free(*core);
 	vec_free(&catalog->cores);
 	json_decref(catalog->loose);
+	json_decref(catalog->standards);
 	if (catalog->unknown)
 		core_free(catalog->unknown);
-}
-
-/* A core's event codes are wrong for another core, so they are loose only where the user put them. */
-static void add_entries(struct catalog *catalog, struct core *core, const json_t *entries,
-			bool is_nested, struct warnings *warnings)
-{
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(entries, i, entry) {
-		if (core && !entry_is_system(entry))
-			json_array_append(core->added, entry);
-		else if (!is_nested || entry_is_system(entry) || entry_text(entry, "MetricName"))
-			json_array_append(catalog->loose, entry);
-		else
-			warn(warnings,
-			     "%s: its events are left out, because its folder is not named "
-			     "after a core and has no " CORE_FILE,
-			     entry_text(entry, "File"));
-	}
-}
-
-static int add_file(struct catalog *catalog, const char *path, const char *folder, int depth,
-		    struct warnings *warnings, struct error *err)
-{
-	json_t *json = entries_read(path, err);
-	struct core *core;
-
-	if (!json)
-		return err->code;
-	core = json_is_object(json) ? add_core(catalog, folder) : catalog_core(catalog, folder);
-	if (json_is_object(json)) {
-		json_object_update_missing(json, core->facts);
-		json_decref(core->facts);
-		core->facts = json;
-		return 0;
-	}
-	add_entries(catalog, core && core->facts ? core : NULL, json, depth > 1, warnings);
-	json_decref(json);
-	return 0;
-}
-
-static int core_file_first(const void *left, const void *right)
-{
-	const char *const *a = left, *const *b = right;
-
-	return COMPARE(!strcasecmp(*b, CORE_FILE), !strcasecmp(*a, CORE_FILE)) ?: strcmp(*a, *b);
-}
-
-static int add_path(struct catalog *catalog, const char *path, const char *folder, int depth,
-		    struct warnings *warnings, struct error *err)
-{
-	string_vec names = {};
-	char *real;
-	int ret = 0;
-
-	if (depth > MAX_FOLDER_DEPTH || !file_list(path, &names)) {
-		bool wanted = !depth || !fnmatch("*.json", path, FNM_CASEFOLD);
-
-		return wanted ? add_file(catalog, path, folder, depth, warnings, err) : 0;
-	}
-	real = realpath(path, NULL) ?: mem_strdup(path);
-	vec_sort(&names, core_file_first);
-	for (size_t i = 0; !ret && i < names.len; i++) {
-		char *inner = mem_printf("%s/%s", path, names.at[i]);
-
-		ret = add_path(catalog, inner, text_basename(real), depth + 1, warnings, err);
-		free(inner);
-	}
-	string_vec_free(&names);
-	free(real);
-	return ret;
-}
-
-int catalog_add(struct catalog *catalog, const char *path, struct warnings *warnings,
-		struct error *err)
-{
-	return add_path(catalog, path, "user", 0, warnings, err);
 }
 
 static bool list_matches(const json_t *patterns, const char *value)
@@ -153,10 +75,8 @@ static bool list_matches(const json_t *patterns, const char *value)
 	const json_t *pattern;
 	size_t i;
 
-	if (json_is_string(patterns))
-		return !fnmatch(json_string_value(patterns), value, FNM_CASEFOLD);
 	json_array_foreach(patterns, i, pattern)
-		if (json_is_string(pattern) && list_matches(pattern, value))
+		if (!fnmatch(json_string_value(pattern), value, FNM_CASEFOLD))
 			return true;
 	return false;
 }
@@ -183,43 +103,77 @@ const json_t *catalog_fact(const struct catalog *catalog, const struct core *cor
 	return NULL;
 }
 
-static json_t *built_in(struct core *core)
+/* An index is an object of entries, under their names in lower case. */
+static json_t *look_up(const json_t *index, const char *name)
 {
-	size_t len = strlen(core->name);
+	char *lower = text_lower(mem_strdup(name));
+	json_t *entry = json_object_get(index, lower);
 
-	if (core->built_in)
-		return core->built_in;
-	core->built_in = mem_check(json_array());
-	for (const struct catalog_file *file = catalog_files; file->path; file++) {
-		json_t *entries, *entry;
-		size_t i;
-
-		if (strncmp(file->path, core->name, len) != 0 || file->path[len] != '/' ||
-		    !strcmp(file->path + len + 1, CORE_FILE))
-			continue;
-		entries = json_loads(file->text, 0, NULL);
-		if (!strcmp(file->path + len + 1, OPTIONAL_FILE))
-			json_array_foreach(entries, i, entry)
-				json_object_set_new(entry, "Optional", json_true());
-		json_array_extend(core->built_in, entries);
-		json_decref(entries);
-	}
-	return core->built_in;
+	free(lower);
+	return entry;
 }
 
-static json_t *find_standard(const json_t *entries, const char *name)
+/* The first entry keeps a name. */
+static void index_entry(json_t *index, const char *name, json_t *entry)
+{
+	char *lower = text_lower(mem_strdup(name));
+
+	if (!json_object_get(index, lower))
+		json_object_set_nocheck(index, lower, entry);
+	free(lower);
+}
+
+static void index_standards(json_t *index, const json_t *entries)
 {
 	json_t *entry;
 	size_t i;
 
 	json_array_foreach(entries, i, entry)
-		if (!strcasecmp(entry_text(entry, "EventName")		?:
-					entry_text(entry, "MetricName") ?:
-									  "",
-				name) &&
-		    !entry_text(entry, "ArchStdEvent"))
-			return entry;
-	return NULL;
+		if (!entry_text(entry, "ArchStdEvent"))
+			index_entry(index, entry_name(entry), entry);
+}
+
+void catalog_add_standards(struct catalog *catalog, const json_t *entries)
+{
+	index_standards(catalog->standards, entries);
+}
+
+static void read_built_in(struct core *core)
+{
+	size_t len = strlen(core->name);
+
+	core->built_in = mem_check(json_array());
+	core->standards = mem_check(json_object());
+	for (const struct catalog_file *file = catalog_files; file->path; file++) {
+		json_t *entries;
+
+		if (strncmp(file->path, core->name, len) != 0 || file->path[len] != '/' ||
+		    !strcmp(file->path + len + 1, ENTRIES_CORE_FILE))
+			continue;
+		entries = json_loads(file->text, 0, NULL);
+		index_standards(core->standards, entries);
+		if (!catalog_only_defines(file->path))
+			json_array_extend(core->built_in, entries);
+		json_decref(entries);
+	}
+}
+
+const json_t *catalog_built_in(struct core *core)
+{
+	if (!core->built_in)
+		read_built_in(core);
+	return core->built_in;
+}
+
+bool catalog_only_defines(const char *path)
+{
+	static const char *const names[] = { "recommended.json", "common-and-microarch.json",
+					     "sbsa.json" };
+
+	array_for_each(name, names)
+		if (!strcmp(text_basename(path), *name))
+			return true;
+	return false;
 }
 
 static struct core *architecture(const struct catalog *catalog, const struct core *core)
@@ -232,31 +186,42 @@ static struct core *architecture(const struct catalog *catalog, const struct cor
 bool catalog_complete(const struct catalog *catalog, const struct core *core, json_t *entry)
 {
 	const char *name = entry_text(entry, "ArchStdEvent");
-	json_t *standard;
+	struct core *shared;
+	json_t *users, *ours;
 
 	if (!name)
 		return true;
-	standard = entry_text(entry, "File") ? find_standard(catalog->loose, name) : NULL;
-	if (!standard)
-		standard = find_standard(built_in(architecture(catalog, core) ?:
-							  catalog_core(catalog, "armv8")),
-					 name);
-	json_object_update_missing(entry, standard);
-	json_object_del(entry, "Optional");
-	return standard;
+	shared = architecture(catalog, core) ?: catalog_core(catalog, "armv8");
+	catalog_built_in(shared);
+	users = entry_text(entry, "File") ? look_up(catalog->standards, name) : NULL;
+	ours = look_up(shared->standards, name);
+	json_object_update_missing(entry, users);
+	if (entry_text(entry, "MetricExpr")) {
+		if (!entry_text(entry, "MetricName"))
+			json_object_set(entry, "MetricName",
+					json_object_get(entry, "ArchStdEvent"));
+		return true;
+	}
+	json_object_update_missing(entry, ours);
+	return users || ours;
 }
 
+/* A loose entry may stand for one code on this core and another on the next, so it is copied. */
 static void take_entries(const struct catalog *catalog, struct core *core, const json_t *entries,
 			 bool only_metrics)
 {
 	json_t *entry;
 	size_t i;
 
-	json_array_foreach(entries, i, entry)
+	json_array_foreach(entries, i, entry) {
+		bool is_shared = entries == catalog->loose && entry_text(entry, "ArchStdEvent");
+
+		entry = is_shared ? mem_check(json_copy(entry)) : json_incref(entry);
 		if (!entry_is_system(entry) && catalog_complete(catalog, core, entry) &&
-		    !json_object_get(entry, "Optional") &&
 		    (!only_metrics || entry_text(entry, "MetricName")))
 			json_array_append(core->entries, entry);
+		json_decref(entry);
+	}
 }
 
 const json_t *catalog_entries(const struct catalog *catalog, struct core *core)
@@ -274,12 +239,12 @@ const json_t *catalog_entries(const struct catalog *catalog, struct core *core)
 	ancestor = core;
 	for (int steps = 0; ancestor && steps < MAX_EXTENSIONS;
 	     steps++, ancestor = parent(catalog, ancestor))
-		take_entries(catalog, core, built_in(ancestor), false);
+		take_entries(catalog, core, catalog_built_in(ancestor), false);
 	if (shared) {
 		take_entries(catalog, core, shared->added, true);
-		take_entries(catalog, core, built_in(shared), true);
+		take_entries(catalog, core, catalog_built_in(shared), true);
 	}
-	take_entries(catalog, core, built_in(catalog_core(catalog, COMMON_FOLDER)), true);
+	take_entries(catalog, core, catalog_built_in(catalog_core(catalog, COMMON_FOLDER)), true);
 	return core->entries;
 }
 
@@ -300,21 +265,34 @@ json_t *catalog_system_entries(const struct catalog *catalog)
 	take_system_entries(all, catalog->loose);
 	vec_for_each(core, &catalog->cores)
 		if (!(*core)->facts)
-			take_system_entries(all, built_in(*core));
+			take_system_entries(all, catalog_built_in(*core));
 	return all;
+}
+
+static void index_events(json_t *index, const json_t *entries)
+{
+	json_t *entry, *alias;
+	size_t i, k;
+
+	json_array_foreach(entries, i, entry) {
+		const json_t *aliases = json_object_get(entry, "Aliases");
+
+		if (!entry_text(entry, "EventName"))
+			continue;
+		index_entry(index, entry_text(entry, "EventName"), entry);
+		json_array_foreach(aliases, k, alias)
+			index_entry(index, json_string_value(alias), entry);
+	}
 }
 
 const json_t *catalog_event(const struct catalog *catalog, struct core *core, const char *name)
 {
-	const json_t *entries = catalog_entries(catalog, core), *entry;
-	size_t i;
-
-	json_array_foreach(entries, i, entry)
-		if (entry_text(entry, "EventName") &&
-		    (!strcasecmp(entry_text(entry, "EventName"), name) ||
-		     list_matches(json_object_get(entry, "Aliases"), name)))
-			return entry;
-	return NULL;
+	core = core ?: catalog->unknown;
+	if (!core->events) {
+		core->events = mem_check(json_object());
+		index_events(core->events, catalog_entries(catalog, core));
+	}
+	return look_up(core->events, name);
 }
 
 struct core *catalog_core_of(const struct catalog *catalog, const char *event)

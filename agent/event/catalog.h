@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * event/catalog.h: the cores that fieldprof knows, with their events and metrics, from the files
- * of events/ and from the user's. docs/events.md has the format.
+ * of events/ and from the user's. docs/cores.md has the format.
  */
 #ifndef EVENT_CATALOG_H
 #define EVENT_CATALOG_H
@@ -14,12 +14,15 @@ struct core {
 	json_t *facts; /* its core.json; NULL if it is no core */
 	json_t *added; /* the user's entries for it */
 	json_t *built_in; /* read on first use */
+	json_t *standards; /* those of @built_in that an ArchStdEvent can name, by name */
 	json_t *entries; /* put together on first use */
+	json_t *events; /* those of @entries, by name and alias */
 };
 
 struct catalog {
 	VEC(struct core *) cores;
 	json_t *loose; /* the user's entries that are not for one core */
+	json_t *standards; /* the user's entries that an ArchStdEvent can name, by name */
 	struct core *unknown; /* stands for any core that is not in @cores */
 };
 
@@ -34,6 +37,16 @@ void catalog_free(struct catalog *catalog);
 /* Adds a file, or a folder to any depth. This must come before anything is looked up. */
 int catalog_add(struct catalog *catalog, const char *path, struct warnings *warnings,
 		struct error *err);
+/* Appends the files that catalog_add() would read, in its order. A path that is no folder is one. */
+void catalog_find_files(const char *path, string_vec *files);
+/* The name of the folder that holds a file, to free(). */
+char *catalog_folder_of(const char *file);
+/* Returns the folder of that name, which may be new. */
+struct core *catalog_add_core(struct catalog *catalog, const char *name);
+/* Lets an ArchStdEvent of the user's name these. */
+void catalog_add_standards(struct catalog *catalog, const json_t *entries);
+/* Whether a file holds an architecture's entries, which a core has only if it names them. */
+bool catalog_only_defines(const char *path);
 
 /* These return NULL if there is no such thing. Names match in any letter case. */
 struct core *catalog_core(const struct catalog *catalog, const char *name);
@@ -49,6 +62,8 @@ const json_t *catalog_event(const struct catalog *catalog, struct core *core, co
 
 /* A core's events and metrics, the entry that counts first. @core may be NULL. */
 const json_t *catalog_entries(const struct catalog *catalog, struct core *core);
+/* What the program's own files have in one folder. */
+const json_t *catalog_built_in(struct core *core);
 /* Those of the PMUs outside the cores, of every SoC. The caller drops the reference. */
 json_t *catalog_system_entries(const struct catalog *catalog);
 /* Fills in an entry from the one that its ArchStdEvent names. Returns false if there is none. */

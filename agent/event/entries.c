@@ -9,37 +9,73 @@
 #include "event/entries.h"
 
 #define MAX_COMPAT_BYTES 256
+#define MAX_COUNTERS 64
 
-static const char *const text_members[] = {
-	"Architecture",
-	"ArchStdEvent",
-	"BriefDescription",
-	"Compat",
-	"ConfigCode",
-	"EventCode",
-	"EventName",
-	"Extends",
-	"Filter",
-	"MetricConstraint",
-	"MetricExpr",
-	"MetricGroup",
-	"MetricName",
-	"MetricThreshold",
-	"PublicDescription",
-	"ScaleUnit",
-	"Title",
-	"UMask",
-	"Unit",
+const struct entry_code entry_codes[] = {
+	{ "ConfigCode", "config" },
+	{ "EventCode", "event" },
+	{ "UMask", "umask" },
+	{ "NodeType", "type" },
+	{ "EventidCode", "eventid" },
+	{ "CounterMask", "cmask" },
+	{ "Invert", "inv" },
+	{ "EdgeDetect", "edge" },
+	{ "AnyThread", "any" },
+	{ "PortMask", "ch_mask" },
+	{ "FCMask", "fc_mask" },
+	{ "MSRValue", "config1" },
+	{},
 };
 
-static const char *const other_members[] = {
-	"Aliases",     "Counters", "Cpuid", "CycleCounter",
-	"FallbackPmu", "Format",   "Pmu",   "TakesThreshold",
+enum shape {
+	TEXT,
+	EXPRESSION, /* keeps its leading spaces, for the sake of columns */
+	LIST,
+	COUNT,
+	FLAG,
+	TERMS,
+};
+
+static const struct member {
+	const char *name;
+	enum shape shape;
+} members[] = {
+	{ "Aliases", LIST },
+	{ "Architecture", TEXT },
+	{ "ArchStdEvent", TEXT },
+	{ "BriefDescription", TEXT },
+	{ "Compat", TEXT },
+	{ "Counters", COUNT },
+	{ "Cpuid", LIST },
+	{ "CycleCounter", FLAG },
+	{ "EventName", TEXT },
+	{ "Extends", TEXT },
+	{ "FallbackPmu", LIST },
+	{ "Filter", TEXT },
+	{ "Format", TERMS },
+	{ "MetricConstraint", TEXT },
+	{ "MetricExpr", EXPRESSION },
+	{ "MetricGroup", TEXT },
+	{ "MetricName", TEXT },
+	{ "MetricThreshold", EXPRESSION },
+	{ "Pmu", LIST },
+	{ "PublicDescription", TEXT },
+	{ "ScaleUnit", TEXT },
+	{ "TakesThreshold", FLAG },
+	{ "Title", TEXT },
+	{ "Unit", TEXT },
 };
 
 const char *entry_text(const json_t *entry, const char *member)
 {
 	return json_string_value(json_object_get(entry, member));
+}
+
+const char *entry_name(const json_t *entry)
+{
+	const char *name = entry_text(entry, "MetricName") ?: entry_text(entry, "EventName");
+
+	return name ?: entry_text(entry, "ArchStdEvent");
 }
 
 const char *entry_meaning(const json_t *entry)
@@ -52,7 +88,9 @@ bool entry_is_system(const json_t *entry)
 {
 	const char *unit = entry_text(entry, "Unit");
 
-	return unit && strcasecmp(unit, "cpu") != 0 && strcasecmp(unit, "default_core") != 0;
+	if (!unit)
+		return entry_text(entry, "Compat");
+	return strcasecmp(unit, "cpu") != 0 && strcasecmp(unit, "default_core") != 0;
 }
 
 /* Counted repeats are left out: a few nested ones take regcomp() gigabytes. */
@@ -79,98 +117,168 @@ bool entry_is_compatible(const json_t *entry, const char *identifier)
 	return matches;
 }
 
-static const char *usual_name(const char *const *names, size_t count, const char *key)
+/* The name is NULL for a member that means nothing here. */
+static struct member find_member(const char *written)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!strcasecmp(names[i], key))
-			return names[i];
+	char *copy = mem_strdup(written), *key = text_trim(copy);
+	struct member found = {};
+
+	for (size_t i = 0; !found.name && i < ARRAY_SIZE(members); i++)
+		if (!strcasecmp(members[i].name, key))
+			found = members[i];
+	for (const struct entry_code *code = entry_codes; !found.name && code->member; code++)
+		if (!strcasecmp(code->member, key))
+			found.name = code->member;
+	free(copy);
+	return found;
+}
+
+/* An empty text is the same as none. */
+static bool put_text(json_t *entry, struct member member, const json_t *value)
+{
+	char *text, *trimmed;
+
+	if (!json_is_string(value) && !json_is_number(value))
+		return false;
+	text = json_is_string(value) ? mem_strdup(json_string_value(value)) :
+				       mem_check(json_dumps(value, JSON_ENCODE_ANY));
+	trimmed = text_trim(text);
+	if (*trimmed)
+		json_object_set_new(entry, member.name,
+				    json_string(member.shape == EXPRESSION ? text : trimmed));
+	free(text);
+	return true;
+}
+
+static bool holds_only_strings(json_t *container)
+{
+	const char *key;
+	json_t *item;
+	bool sound = true;
+	size_t i;
+
+	json_array_foreach(container, i, item)
+		sound &= json_is_string(item);
+	json_object_foreach(container, key, item)
+		sound &= json_is_string(item);
+	return sound;
+}
+
+/* Returns what the value should have been, or NULL. */
+static const char *put_member(json_t *entry, struct member member, json_t *value)
+{
+	if (member.shape == TEXT || member.shape == EXPRESSION)
+		return put_text(entry, member, value) ? NULL : "a string";
+	if (member.shape == LIST && json_is_string(value)) {
+		json_object_set_new(entry, member.name, json_pack("[O]", value));
+		return NULL;
+	}
+	if (member.shape == LIST && !(json_is_array(value) && holds_only_strings(value)))
+		return "a list of strings";
+	if (member.shape == TERMS && !(json_is_object(value) && holds_only_strings(value)))
+		return "an object of strings";
+	if (member.shape == FLAG && !json_is_boolean(value))
+		return "true or false";
+	if (member.shape == COUNT &&
+	    (json_integer_value(value) < 1 || json_integer_value(value) > MAX_COUNTERS))
+		return "a small number above 0, without quotes";
+	json_object_set(entry, member.name, value);
 	return NULL;
 }
 
-/* An empty text is the same as none. An expression keeps its spaces, for the sake of columns. */
-static int put_text(json_t *entry, const char *name, const json_t *value, struct error *err)
+static void copy_members(json_t *entry, json_t *written, string_vec *faults)
 {
-	char *text;
-
-	if (json_is_null(value))
-		return 0;
-	if (!json_is_string(value) && !json_is_number(value))
-		return error_set(err, -EINVAL, "%s must be a string", name);
-	text = json_is_string(value) ? mem_strdup(json_string_value(value)) :
-				       mem_check(json_dumps(value, JSON_ENCODE_ANY));
-	if (*text_trim(text))
-		json_object_set_new(entry, name,
-				    json_string(strstr(name, "Expr") || strstr(name, "Threshold") ?
-							text :
-							text_trim(text)));
-	free(text);
-	return 0;
-}
-
-static int copy_members(json_t *entry, json_t *written, struct error *err)
-{
-	const char *key;
+	const char *key, *expected;
 	json_t *value;
 
-	if (!json_is_object(written))
-		return error_set(err, -EINVAL, "expected an object, in { }");
 	json_object_foreach(written, key, value) {
-		char *copy = mem_strdup(key);
-		const char *text =
-			usual_name(text_members, ARRAY_SIZE(text_members), text_trim(copy));
-		const char *other =
-			usual_name(other_members, ARRAY_SIZE(other_members), text_trim(copy));
+		struct member member = find_member(key);
 
-		free(copy);
-		if (text && json_object_get(entry, text))
-			return error_set(err, -EINVAL, "%s is given twice", text);
-		if (text && put_text(entry, text, value, err))
-			return err->code;
-		if (other)
-			json_object_set(entry, other, value);
+		if (!member.name || json_is_null(value))
+			continue;
+		if (json_object_get(entry, member.name)) {
+			vec_push(faults, mem_printf("%s is given twice", member.name));
+			continue;
+		}
+		expected = put_member(entry, member, value);
+		if (expected)
+			vec_push(faults, mem_printf("%s must be %s", member.name, expected));
 	}
-	return 0;
 }
 
-static int check_entry(const json_t *entry, struct error *err)
+bool entry_number(const json_t *entry, const char *member, u64 *number)
 {
-	static const char *const numbers[] = { "EventCode", "ConfigCode", "UMask" };
+	const char *text = entry_text(entry, member) ?: "0";
+	char *first = mem_strndup(text, strcspn(text, ","));
+	bool sound = parse_number(text_trim(first), number);
+
+	free(first);
+	return sound;
+}
+
+bool entry_has_code(const json_t *entry)
+{
+	for (const struct entry_code *code = entry_codes; code->member; code++)
+		if (entry_text(entry, code->member))
+			return true;
+	return false;
+}
+
+static void check_entry(const json_t *entry, string_vec *faults)
+{
 	const char *compat = entry_text(entry, "Compat");
 	regex_t regex;
 	u64 number;
 
-	if (!entry_text(entry, "EventName") && !entry_text(entry, "MetricName") &&
-	    !entry_text(entry, "ArchStdEvent"))
-		return error_set(err, -EINVAL, "it has no MetricName, EventName or ArchStdEvent");
-	array_for_each(name, numbers)
-		if (!parse_number(entry_text(entry, *name) ?: "0", &number) &&
-		    !strchr(entry_text(entry, *name), ','))
-			return error_set(err, -EINVAL, "%s: column 1: expected a number", *name);
-	if (compat && !compile_compat(&regex, compat))
-		return error_set(
-			err, -EINVAL,
-			"Compat: column 1: expected a short regular expression without { }");
-	if (compat)
+	if (!entry_name(entry) && !faults->len)
+		vec_push(faults, mem_strdup("it has no MetricName, EventName or ArchStdEvent"));
+	for (const struct entry_code *code = entry_codes; code->member; code++)
+		if (!entry_number(entry, code->member, &number))
+			vec_push(faults,
+				 mem_printf("%s: column 1: expected a number", code->member));
+	if (compat && compile_compat(&regex, compat))
 		regfree(&regex);
-	return 0;
+	else if (compat)
+		vec_push(faults, mem_strdup("Compat: column 1: expected a short regular expression "
+					    "without { }"));
 }
 
-static int add_entry(json_t *entries, json_t *written, const char *path, struct error *err)
+char *entry_place(const json_t *entry)
+{
+	bool is_metric = entry_text(entry, "MetricName") || entry_text(entry, "MetricExpr");
+
+	return mem_printf("%s: %s %s", entry_text(entry, "File") ?: "built in",
+			  is_metric ? "metric" : "event", entry_name(entry));
+}
+
+/* Frees @place and @found. */
+static void report(char *place, string_vec *found, string_vec *faults)
+{
+	vec_for_each(fault, found)
+		vec_push(faults, mem_printf("%s: %s", place, *fault));
+	string_vec_free(found);
+	free(place);
+}
+
+static void add_entry(json_t *entries, json_t *written, json_t *file, size_t index,
+		      string_vec *faults)
 {
 	json_t *entry = mem_check(json_object());
-	char *printable = text_printable(path);
-	const char *name;
+	string_vec found = {};
 
-	json_object_set_new(entry, "File", json_string(printable));
-	free(printable);
-	json_array_append_new(entries, entry);
-	if (!copy_members(entry, written, err) && !check_entry(entry, err))
-		return 0;
-	name = entry_text(entry, "MetricName") ?: entry_text(entry, "EventName");
-	if (!name)
-		return error_prefix(err, "entry %zu", json_array_size(entries));
-	return error_prefix(err, "%s %s", entry_text(entry, "MetricName") ? "metric" : "event",
-			    name);
+	json_object_set(entry, "File", file);
+	if (!json_is_object(written))
+		vec_push(&found, mem_strdup("expected an object, in { }"));
+	copy_members(entry, written, &found);
+	check_entry(entry, &found);
+	if (!found.len)
+		json_array_append(entries, entry);
+	else if (entry_name(entry))
+		report(entry_place(entry), &found, faults);
+	else
+		report(mem_printf("%s: entry %zu", json_string_value(file), index + 1), &found,
+		       faults);
+	json_decref(entry);
 }
 
 static json_t *read_json(const char *path, struct error *err)
@@ -200,38 +308,57 @@ static json_t *read_json(const char *path, struct error *err)
 	return json;
 }
 
-static int convert(json_t *result, json_t *json, const char *path, struct error *err)
+static void convert(json_t *result, json_t *json, json_t *file, string_vec *faults)
 {
+	const char *path = json_string_value(file);
+	string_vec found = {};
 	json_t *written;
 	size_t i;
 
-	if (json_is_object(result))
-		return copy_members(result, json, err);
+	if (json_is_object(result)) {
+		if (!json_is_object(json))
+			vec_push(&found, mem_strdup("expected an object, in { }"));
+		copy_members(result, json, &found);
+		report(mem_strdup(path), &found, faults);
+		return;
+	}
 	/* perf's metricgroups.json only describes groups. */
-	if (json_is_object(json))
-		return strcmp(text_basename(path), "metricgroups.json") ?
-			       add_entry(result, json, path, err) :
-			       0;
+	if (json_is_object(json) && strcmp(text_basename(path), "metricgroups.json") != 0)
+		add_entry(result, json, file, 0, faults);
 	json_array_foreach(json, i, written)
-		if (add_entry(result, written, path, err))
-			return err->code;
-	return 0;
+		add_entry(result, written, file, i, faults);
+}
+
+json_t *entries_salvage(const char *path, string_vec *faults)
+{
+	bool is_core = !strcasecmp(text_basename(path), ENTRIES_CORE_FILE);
+	char *printable = text_printable(path);
+	json_t *result = mem_check(is_core ? json_object() : json_array());
+	json_t *file = mem_check(json_string(printable));
+	struct error err;
+	json_t *json = read_json(path, &err);
+
+	if (json)
+		convert(result, json, file, faults);
+	else
+		vec_push(faults, mem_printf("%s: %s", path, err.cause));
+	json_decref(json);
+	json_decref(file);
+	free(printable);
+	return result;
 }
 
 json_t *entries_read(const char *path, struct error *err)
 {
-	json_t *json = read_json(path, err);
-	json_t *result = mem_check(strcasecmp(text_basename(path), "core.json") ? json_array() :
-										  json_object());
-	int ret = json ? convert(result, json, path, err) : err->code;
+	string_vec faults = {};
+	json_t *result = entries_salvage(path, &faults);
 
-	json_decref(json);
-	if (!ret)
+	if (!faults.len)
 		return result;
+	error_describe(err, -EINVAL, "%s", *faults.at);
+	error_advise(err, "It should be UTF-8 JSON such as "
+			  "[{\"MetricName\": \"m\", \"MetricExpr\": \"a / b\"}].");
+	string_vec_free(&faults);
 	json_decref(result);
-	error_prefix(err, "%s", path);
-	error_advise(
-		err,
-		"It should be UTF-8 JSON such as [{\"MetricName\": \"m\", \"MetricExpr\": \"a / b\"}].");
 	return NULL;
 }

@@ -8,39 +8,37 @@
 
 #define MAX_SPELLINGS 4
 
-#define HARDWARE(config, ...)                                               \
-	{                                                                   \
-		{ __VA_ARGS__ }, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
-	}
-#define SOFTWARE(config, ...)                                               \
-	{                                                                   \
-		{ __VA_ARGS__ }, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
-	}
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
 
-static const struct {
-	const char *names[2];
+static const struct plain_event {
 	u32 type;
 	u32 config;
+	const char *name;
+	const char *alias;
+	const char *description;
 } plain_events[] = {
-	HARDWARE(CPU_CYCLES, "cycles", "cpu-cycles"),
-	HARDWARE(INSTRUCTIONS, "instructions"),
-	HARDWARE(CACHE_REFERENCES, "cache-references"),
-	HARDWARE(CACHE_MISSES, "cache-misses"),
-	HARDWARE(BRANCH_INSTRUCTIONS, "branches", "branch-instructions"),
-	HARDWARE(BRANCH_MISSES, "branch-misses"),
-	HARDWARE(BUS_CYCLES, "bus-cycles"),
-	HARDWARE(STALLED_CYCLES_FRONTEND, "stalled-cycles-frontend", "idle-cycles-frontend"),
-	HARDWARE(STALLED_CYCLES_BACKEND, "stalled-cycles-backend", "idle-cycles-backend"),
-	HARDWARE(REF_CPU_CYCLES, "ref-cycles"),
-	SOFTWARE(CPU_CLOCK, "cpu-clock"),
-	SOFTWARE(TASK_CLOCK, "task-clock"),
-	SOFTWARE(PAGE_FAULTS, "page-faults", "faults"),
-	SOFTWARE(PAGE_FAULTS_MIN, "minor-faults"),
-	SOFTWARE(PAGE_FAULTS_MAJ, "major-faults"),
-	SOFTWARE(CONTEXT_SWITCHES, "context-switches", "cs"),
-	SOFTWARE(CPU_MIGRATIONS, "cpu-migrations", "migrations"),
-	SOFTWARE(ALIGNMENT_FAULTS, "alignment-faults"),
-	SOFTWARE(EMULATION_FAULTS, "emulation-faults"),
+	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "Core clock cycles" },
+	{ HARDWARE(INSTRUCTIONS), "instructions", NULL, "Instructions" },
+	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL, "Lookups in one of the caches" },
+	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL, "Misses in that cache" },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions", "Branches" },
+	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL, "Branches predicted wrongly" },
+	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL, "Clock cycles of the bus" },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
+	  "Cycles stalled in the front end" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
+	  "Cycles stalled in the back end" },
+	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL, "Cycles of a clock with a fixed rate" },
+	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL, "Nanoseconds, by the CPU's timer" },
+	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL, "Nanoseconds of the task's CPU time" },
+	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults", "Page faults" },
+	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults served from memory" },
+	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL, "Page faults that waited for storage" },
+	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs", "Switches to another task" },
+	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations", "Moves to another CPU" },
+	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL, "Unaligned accesses that trapped" },
+	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL, "Instructions emulated in a trap" },
 };
 
 typedef const char *const spellings[MAX_SPELLINGS];
@@ -54,6 +52,10 @@ static spellings caches[] = {
 	{ "iTLB", "i-tlb", "Instruction-TLB" },
 	{ "branch", "bpu", "btb", "bpc" },
 	{ "node" },
+};
+static const char *const cache_titles[ARRAY_SIZE(caches)] = {
+	"L1 data cache",   "L1 instruction cache", "Last-level cache", "Data TLB",
+	"Instruction TLB", "Branch predictor",	   "Local memory",
 };
 static spellings operations[] = {
 	{ "loads", "load", "read" },
@@ -86,6 +88,9 @@ static void make_cache_event(struct generic_event *event, u32 cache, u32 operati
 {
 	snprintf(event->name, sizeof(event->name), "%s-%s%s", caches[cache][0],
 		 operations[operation][miss], miss ? "-misses" : "");
+	snprintf(event->description, sizeof(event->description), "%s: %s%s", cache_titles[cache],
+		 operations[operation][0], miss ? " that missed" : "");
+	event->alias = NULL;
 	event->type = PERF_TYPE_HW_CACHE;
 	event->config = cache | operation << 8 | (u32)miss << 16;
 }
@@ -106,16 +111,24 @@ static bool find_cache_event(const char *name, struct generic_event *event)
 bool generic_find(const char *name, struct generic_event *event)
 {
 	array_for_each(plain, plain_events) {
-		array_for_each(spelling, plain->names) {
-			if (!*spelling || strcasecmp(name, *spelling) != 0)
-				continue;
-			snprintf(event->name, sizeof(event->name), "%s", plain->names[0]);
-			event->type = plain->type;
-			event->config = plain->config;
-			return true;
-		}
+		if (strcasecmp(name, plain->name) != 0 &&
+		    (!plain->alias || strcasecmp(name, plain->alias) != 0))
+			continue;
+		snprintf(event->name, sizeof(event->name), "%s", plain->name);
+		snprintf(event->description, sizeof(event->description), "%s", plain->description);
+		event->alias = plain->alias;
+		event->type = plain->type;
+		event->config = plain->config;
+		return true;
 	}
 	return find_cache_event(name, event);
+}
+
+static bool makes_sense(u32 cache, u32 operation)
+{
+	if (cache == PERF_COUNT_HW_CACHE_ITLB || cache == PERF_COUNT_HW_CACHE_BPU)
+		return operation == PERF_COUNT_HW_CACHE_OP_READ;
+	return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
 }
 
 void generic_list(string_vec *names)
@@ -123,11 +136,12 @@ void generic_list(string_vec *names)
 	struct generic_event event;
 
 	array_for_each(plain, plain_events)
-		vec_push(names, mem_strdup(plain->names[0]));
+		vec_push(names, mem_strdup(plain->name));
 	for (u32 cache = 0; cache < ARRAY_SIZE(caches); cache++) {
 		for (u32 i = 0; i < 2 * ARRAY_SIZE(operations); i++) {
 			make_cache_event(&event, cache, i / 2, i % 2);
-			vec_push(names, mem_strdup(event.name));
+			if (makes_sense(cache, i / 2))
+				vec_push(names, mem_strdup(event.name));
 		}
 	}
 }

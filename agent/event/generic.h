@@ -7,6 +7,8 @@
 
 struct generic_event {
 	char name[32]; /* the usual spelling */
+	const char *alias; /* another, or NULL */
+	char description[48];
 	u32 type;
 	u64 config;
 };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -148,13 +148,14 @@ static struct cluster *cluster_for(struct machine *machine, const struct cluster
 static bool read_core_pmu(const struct machine *machine, char *name, struct cluster *pmu)
 {
 	char *cpus = machine_pmu_file(machine, name, "cpus");
-	char *type = machine_pmu_file(machine, name, "type");
 	u64 number = 0;
 	bool is_core;
+	char *type;
 
 	*pmu = (struct cluster){ .pmu = name, .cpus = machine->cpus };
 	is_core = cpus ? cpuset_parse(&pmu->cpus, cpus) && *cpus : !strcmp(name, "cpu");
-	is_core = is_core && type && parse_u64(type, &number);
+	type = is_core ? machine_pmu_file(machine, name, "type") : NULL;
+	is_core = type && parse_u64(type, &number);
 	pmu->type = number;
 	free(cpus);
 	free(type);

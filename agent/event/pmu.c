@@ -8,8 +8,13 @@
 #include "base/units.h"
 #include "event/pmu.h"
 
+/* Some drivers name an instance after its address, as in "arm_dmc620_10008c000". */
 static const char *skip_instance(const char *text)
 {
+	size_t digits = *text == '_' ? strspn(text + 1, "0123456789abcdef") : 0;
+
+	if (digits > 2 && !text[1 + digits] && strpbrk(text, "0123456789"))
+		return text + 1 + digits;
 	while (isdigit((u8)*text) || (*text == '_' && isdigit((u8)text[1])))
 		text++;
 	return text;
@@ -22,6 +27,8 @@ bool pmu_matches(const char *pmu, const char *pattern)
 
 	if (text_starts_with(pmu, "uncore_") && pmu_matches(pmu + strlen("uncore_"), pattern))
 		return true;
+	if (strpbrk(pattern, "*?["))
+		return !fnmatch(pattern, pmu, FNM_CASEFOLD);
 	if (!len || strncasecmp(pmu, pattern, len) != 0)
 		return false;
 	/* "ddr1" is not the start of "ddr12". */
@@ -36,7 +43,7 @@ bool pmu_fits_entry(const struct machine *machine, const char *pmu, const json_t
 	char *identifier;
 	bool fits;
 
-	if (!pmu_matches(pmu, entry_text(entry, "Unit") ?: ""))
+	if (!pmu_matches(pmu, entry_text(entry, "Unit") ?: "*"))
 		return false;
 	identifier = machine_pmu_file(machine, pmu, "identifier");
 	fits = entry_is_compatible(entry, identifier);
@@ -194,23 +201,16 @@ int pmu_apply_name(const struct machine *machine, const struct core *core, const
 int pmu_apply_entry(const struct machine *machine, const struct core *core, const json_t *entry,
 		    struct event *event, struct error *err)
 {
-	static const char *const terms[][2] = {
-		{ "ConfigCode", "config" },
-		{ "EventCode", "event" },
-		{ "UMask", "umask" },
-	};
 	const char *unit = "";
 	char *text = NULL;
+	u64 number;
 	int ret;
 
-	/* Of several codes, any will do. */
-	array_for_each(term, terms) {
-		const char *value = entry_text(entry, (*term)[0]);
-
-		if (value)
-			text_append(&text, "%s=%.*s,", (*term)[1], (int)strcspn(value, ","), value);
-	}
-	if (!text)
+	/* Files spell out zeros for terms that the PMU may not have. */
+	for (const struct entry_code *code = entry_codes; code->member; code++)
+		if (entry_number(entry, code->member, &number) && number)
+			text_append(&text, "%s=%llu,", code->term, number);
+	if (!entry_has_code(entry))
 		return error_set(err, -EINVAL, "the event %s has no EventCode",
 				 entry_text(entry, "EventName"));
 	text_append(&text, "%s", entry_text(entry, "Filter") ?: "");

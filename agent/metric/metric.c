@@ -21,6 +21,7 @@ struct slot {
 	} state;
 	struct error *failure;
 	int depth; /* of the metrics below it */
+	size_t nr_own_events; /* the rest are its threshold's */
 	struct expr expr;
 	struct expr threshold;
 	bool threshold_tried;
@@ -33,6 +34,7 @@ struct metric_set {
 	struct strtab names; /* in lower case */
 	VEC(struct slot) slots;
 	int depth;
+	bool too_deep; /* which is the fault of the outermost metric, not of those on the way */
 	u64 round;
 	metric_reader *read;
 	void *read_context;
@@ -150,6 +152,19 @@ int metric_set_expand(const struct metric_set *set, const char *word, name_vec *
 		       error_advise(err, "'fieldprof list metrics' shows those of this core.");
 }
 
+const json_t *metric_definition(const struct metric_set *set, const char *name)
+{
+	const struct slot *slot = find_slot(set, name);
+
+	for (size_t i = 0; slot && i < slot->definitions.len; i++) {
+		const json_t *entry = json_array_get(set->host.entries, slot->definitions.at[i]);
+
+		if (set->host.fits(set->host.context, entry, NULL))
+			return entry;
+	}
+	return NULL;
+}
+
 static int blame(const json_t *entry, const char *field, struct error *err)
 {
 	if (!*err->next_step)
@@ -160,7 +175,10 @@ static int blame(const json_t *entry, const char *field, struct error *err)
 
 static int parse_field(struct expr *expr, const json_t *entry, const char *field, struct error *err)
 {
-	return expr_parse(expr, member(entry, field) ?: "", err) ? blame(entry, field, err) : 0;
+	if (member(entry, field))
+		return expr_parse(expr, member(entry, field), err) ? blame(entry, field, err) : 0;
+	error_describe(err, -EINVAL, "missing");
+	return blame(entry, field, err);
 }
 
 static int parse_scale_field(struct metric *metric, const json_t *entry, struct error *err)
@@ -171,18 +189,26 @@ static int parse_scale_field(struct metric *metric, const json_t *entry, struct 
 	return blame(entry, "ScaleUnit", err);
 }
 
+int metric_check_field(const json_t *entry, const char *field, struct error *err)
+{
+	struct expr expr = {};
+	struct metric metric;
+	int ret = 0;
+
+	if (!strcmp(field, "ScaleUnit"))
+		ret = parse_scale_field(&metric, entry, err);
+	else if (member(entry, field) || !strcmp(field, "MetricExpr"))
+		ret = parse_field(&expr, entry, field, err);
+	expr_free(&expr);
+	return ret;
+}
+
 int metric_check(const json_t *entry, struct error *err)
 {
-	struct expr expr = {}, threshold = {};
-	struct metric metric;
-	int ret = parse_field(&expr, entry, "MetricExpr", err) ?:
-			  parse_scale_field(&metric, entry, err);
+	int ret = metric_check_field(entry, "MetricExpr", err);
 
-	if (!ret && member(entry, "MetricThreshold"))
-		ret = parse_field(&threshold, entry, "MetricThreshold", err);
-	expr_free(&expr);
-	expr_free(&threshold);
-	return ret;
+	ret = ret ?: metric_check_field(entry, "MetricThreshold", err);
+	return ret ?: metric_check_field(entry, "ScaleUnit", err);
 }
 
 static double constant_or_unknown(void *context, const struct expr_node *leaf)
@@ -204,40 +230,57 @@ static int bind_slot(struct slot *slot, struct error *err);
 
 static int bind_reference(struct slot *slot, struct slot *used, struct error *err)
 {
+	struct metric_set *set = slot->set;
 	int ret;
 
 	if (used->state == BINDING)
 		return error_set(err, -ELOOP, "%s is defined in terms of itself",
 				 used->metric.name);
-	ret = slot->set->depth < METRIC_MAX_NESTING ? bind_slot(used, err) : 0;
+	set->too_deep = set->depth >= METRIC_MAX_NESTING;
+	ret = set->too_deep ? 0 : bind_slot(used, err);
 	if (ret)
 		return ret;
-	if (used->state != BOUND || used->depth + 1 >= METRIC_MAX_NESTING)
+	if (set->too_deep || (used != slot && used->depth + 1 >= METRIC_MAX_NESTING))
 		return error_set(err, -ELOOP, "metrics are nested more than %d deep",
 				 METRIC_MAX_NESTING);
 	slot->depth = MAX(slot->depth, used->depth + 1);
-	for (size_t i = 0; used != slot && i < used->metric.events.len; i++)
+	for (size_t i = 0; used != slot && i < used->nr_own_events; i++)
 		need_event(&slot->metric, used->metric.events.at[i]);
 	return 0;
+}
+
+static bool has_event(const struct metric_host *host, const struct expr_node *leaf)
+{
+	struct expr_node question = { .op = EXPR_HAS_EVENT, .name = leaf->name };
+
+	return host->constant(host->context, &question) != 0;
+}
+
+/*
+ * A metric hides an event of its name, as in perf. But it may be made from that event, and the
+ * built-in metrics must not change because a user has called one "branches".
+ */
+static bool prefers_event(const struct slot *slot, const struct slot *used)
+{
+	return (used == slot && slot->state == BINDING) || !member(slot->metric.entry, "File");
 }
 
 static int bind_name(struct slot *slot, struct expr_node *leaf, const char *field,
 		     struct error *err)
 {
-	const struct metric_host *host = &slot->set->host;
-	struct expr_node question = { .op = EXPR_HAS_EVENT, .name = leaf->name };
-	struct slot *used = find_slot(slot->set, leaf->name);
+	struct metric_set *set = slot->set;
+	struct slot *used = find_slot(set, leaf->name);
 
-	leaf->binding = used;
-	if (!used) {
-		if (host->constant(host->context, &question) == 0)
-			return error_set(err, -ENODEV, "it needs the event %s", leaf->name);
+	if ((!used || prefers_event(slot, used)) && has_event(&set->host, leaf)) {
 		need_event(&slot->metric, leaf->name);
 		return 0;
 	}
+	if (!used)
+		return error_set(err, -ENODEV, "it needs the event %s", leaf->name);
+	leaf->binding = used;
 	if (!bind_reference(slot, used, err))
 		return 0;
-	if (used->state == FAILED)
+	if (set->too_deep ? set->depth > 1 : used->state == FAILED)
 		return err->code;
 	error_prefix(err, "column %u", leaf->column);
 	return blame(slot->metric.entry, field, err);
@@ -259,23 +302,48 @@ static int bind_field(struct slot *slot, struct expr *expr, const char *field, s
 
 static int bind_definition(struct slot *slot, const json_t *entry, struct error *err)
 {
-	const struct metric_host *host = &slot->set->host;
 	struct metric *metric = &slot->metric;
 
-	if (!host->fits(host->context, entry, err))
-		return -ENODEV;
 	metric->entry = entry;
 	metric->events.len = 0;
 	metric->ungrouped = !strcasecmp(member(entry, "MetricConstraint") ?: "", "NO_GROUP_EVENTS");
+	slot->depth = 0;
 	expr_free(&slot->expr);
 	return parse_scale_field(metric, entry, err) ?:
 		       bind_field(slot, &slot->expr, "MetricExpr", err);
 }
 
+/* If none will do, the reason is that of the first that fits, or else that none fits. */
+static int bind_any_definition(struct slot *slot, struct error *err)
+{
+	const struct metric_host *host = &slot->set->host;
+	bool some_fit = false;
+
+	vec_for_each(index, &slot->definitions) {
+		const json_t *entry = json_array_get(host->entries, *index);
+		struct error cause;
+		int ret;
+
+		if (!host->fits(host->context, entry, NULL))
+			continue;
+		ret = bind_definition(slot, entry, &cause);
+		if (ret && (!some_fit || ret != -ENODEV))
+			*err = cause;
+		if (ret != -ENODEV)
+			return ret;
+		some_fit = true;
+	}
+	if (!some_fit)
+		host->fits(host->context, json_array_get(host->entries, *slot->definitions.at),
+			   err);
+	return -ENODEV;
+}
+
 /* Each name is bound once, however many metrics use it. */
 static int bind_slot(struct slot *slot, struct error *err)
 {
-	int ret = -ENODEV;
+	struct metric_set *set = slot->set;
+	int ret;
 
 	if (slot->state == FAILED)
 		*err = *slot->failure;
@@ -283,33 +351,32 @@ static int bind_slot(struct slot *slot, struct error *err)
 		return slot->state == FAILED ? err->code : 0;
 
 	slot->state = BINDING;
-	slot->set->depth++;
-	for (size_t i = 0; ret == -ENODEV && i < slot->definitions.len; i++)
-		ret = bind_definition(
-			slot, json_array_get(slot->set->host.entries, slot->definitions.at[i]),
-			err);
-	slot->set->depth--;
-	slot->state = ret ? FAILED : BOUND;
-	if (ret) {
-		slot->failure = mem_new(struct error);
-		*slot->failure = *err;
+	set->depth++;
+	ret = bind_any_definition(slot, err);
+	set->depth--;
+	slot->nr_own_events = slot->metric.events.len;
+	if (!ret || set->too_deep) {
+		slot->state = ret ? UNTRIED : BOUND;
+		return ret;
 	}
+	slot->state = FAILED;
+	slot->failure = mem_new(struct error);
+	*slot->failure = *err;
 	return ret;
 }
 
 /* A metric is still of use without a threshold that needs other events. */
 static int bind_threshold(struct slot *slot, struct error *err)
 {
-	size_t nr_events = slot->metric.events.len;
 	int depth = slot->depth, ret;
 
 	if (slot->threshold_tried || !member(slot->metric.entry, "MetricThreshold"))
 		return 0;
-	slot->threshold_tried = true;
 	ret = bind_field(slot, &slot->threshold, "MetricThreshold", err);
 	slot->depth = depth;
+	slot->threshold_tried = !ret || ret == -ENODEV;
 	if (ret) {
-		slot->metric.events.len = nr_events;
+		slot->metric.events.len = slot->nr_own_events;
 		expr_free(&slot->threshold);
 	}
 	return ret == -ENODEV ? 0 : ret;
@@ -323,6 +390,7 @@ struct metric *metric_bind(struct metric_set *set, const char *name, struct erro
 		error_describe(err, -ENODEV, "it is not defined for this kind of core");
 		return NULL;
 	}
+	set->too_deep = false;
 	return bind_slot(slot, err) || bind_threshold(slot, err) ? NULL : &slot->metric;
 }
 

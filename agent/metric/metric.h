@@ -13,7 +13,10 @@
 struct metric_host {
 	/* The better definition of a name comes first. Entries that are no metric are ignored. */
 	const json_t *entries;
-	/* Whether an entry's Unit and Compat are met. Asked only of those with a wanted name. */
+	/*
+	 * Whether an entry's Unit and Compat are met. Asked only of those with a wanted name.
+	 * @why_not may be NULL.
+	 */
 	bool (*fits)(void *context, const json_t *entry, struct error *why_not);
 	/* Gives every leaf but EXPR_NAME. EXPR_HAS_EVENT also decides which definition is taken. */
 	expr_lookup *constant;
@@ -25,8 +28,8 @@ struct metric {
 	const json_t *entry;
 	double scale;
 	const char *unit;
-	name_vec
-		events; /* each name once; also those of its threshold and of metrics that it uses */
+	/* Each name once; also those of its threshold and of the metrics that it uses. */
+	name_vec events;
 	bool ungrouped; /* its MetricConstraint keeps its events from being scheduled together */
 };
 
@@ -43,6 +46,8 @@ int metric_set_expand(const struct metric_set *set, const char *word, name_vec *
 		      bool *is_group, struct error *err);
 /* Appends every metric's name once. */
 void metric_set_names(const struct metric_set *set, name_vec *names);
+/* The first definition of @name that fits, whether or not it has its events, or NULL. */
+const json_t *metric_definition(const struct metric_set *set, const char *name);
 
 /*
  * Returns the first definition of @name that fits and has all its events. The error is -ENODEV if
@@ -57,5 +62,7 @@ double metric_evaluate(struct metric *metric, metric_reader *read, void *context
 
 /* Checks all of an entry that does not depend on a host. */
 int metric_check(const json_t *entry, struct error *err);
+/* The same for one of MetricExpr, MetricThreshold and ScaleUnit. */
+int metric_check_field(const json_t *entry, const char *field, struct error *err);
 
 #endif

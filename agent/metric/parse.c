@@ -28,8 +28,8 @@ static const struct function {
 };
 
 static const char *const literals[] = {
-	"core_wide", "has_pmem",     "num_cores", "num_cpus", "num_cpus_online",
-	"num_dies",  "num_packages", "slots",	  "smt_on",   "system_tsc_freq",
+	"core_wide",	"has_pmem", "num_cores", "num_cpus",	    "num_cpus_online", "num_dies",
+	"num_packages", "slots",    "smt_on",	 "system_tsc_freq", "target_cpu",
 };
 
 struct parser {

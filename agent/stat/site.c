@@ -85,6 +85,8 @@ static double constant(void *context, const struct expr_node *leaf)
 	case EXPR_CPUID:
 		return topology_has_cpuid(topology_value(site->machine, "cpuid"), leaf->name);
 	default:
+		if (!strcmp(leaf->name, "target_cpu"))
+			return site->whole_cpus;
 		if (!strcmp(leaf->name, "core_wide"))
 			return site->whole_cpus || topology_value(site->machine, "smt_on") == 0;
 		return topology_value(site->machine, leaf->name);
@@ -116,11 +118,11 @@ static bool fits(void *context, const json_t *entry, struct error *why_not)
 		found = found || pmu_fits_entry(machine, *pmu, entry);
 	vec_for_each(cluster, &machine->clusters)
 		found = found || pmu_fits_entry(machine, cluster->pmu, entry);
-	if (found)
-		return true;
+	if (found || !why_not)
+		return found;
 	list_socs(site, entry, &socs);
-	error_describe(why_not, -ENODEV, "it needs the PMU %s%s", entry_text(entry, "Unit"),
-		       socs ?: "");
+	error_describe(why_not, -ENODEV, "it needs the PMU %s%s",
+		       entry_text(entry, "Unit") ?: "of its events", socs ?: "");
 	free(socs);
 	return false;
 }
