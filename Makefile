@@ -39,7 +39,21 @@ compile = $(CC) $(sysroot) $(cppflags) $(warnings) -ffp-contract=off $(CPPFLAGS)
 link = $(CC) $(sysroot) $(CFLAGS) $(LDFLAGS)
 libraries := -lmnl -lzstd -ljansson
 
-agent_sources := $(wildcard agent/*/*.c)
+# Optional features. Each is one file, which defines feature_NAME, and some libraries. A build for
+# this machine takes those whose header it finds; a cross build takes none unless it is told to.
+all_features := dwarf demangle disassembly
+dwarf := agent/symbol/dwarf.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
+demangle := agent/symbol/demangle.c libiberty/demangle.h -liberty
+disassembly := agent/symbol/disassembly.c capstone/capstone.h -lcapstone
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -xc /dev/null >/dev/null 2>&1 && echo yes)
+ifeq ($(origin FEATURES),undefined)
+FEATURES := $(if $(CROSS_COMPILE),,$(foreach feature,$(all_features),\
+	$(if $(and $(wildcard $(word 1,$($(feature)))),$(call has_header,$(word 2,$($(feature))))),$(feature))))
+endif
+libraries += $(foreach feature,$(FEATURES),-Wl,-u,feature_$(feature) $(filter -l%,$($(feature))))
+left_out := $(foreach feature,$(filter-out $(FEATURES),$(all_features)),$(word 1,$($(feature))))
+
+agent_sources := $(filter-out $(left_out),$(wildcard agent/*/*.c))
 event_files := $(sort $(wildcard events/*/*.json))
 library_objects := $(patsubst %.c,$O/%.o,$(filter-out agent/cmd/%,$(agent_sources))) $O/events.o
 command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources)))
@@ -58,7 +72,7 @@ all: agent $(if $(with_module),module)
 agent: $O/fieldprof
 module: $O/fieldprof.ko
 
-$O/%.o: %.c Makefile
+$O/%.o: %.c
 	$(call show,CC)
 	@mkdir -p $(@D)
 	$Q$(compile) -c -o $@ $<
@@ -71,8 +85,13 @@ $O/events.o: $O/events.c
 	$(call show,CC)
 	$Q$(compile) -c -o $@ $<
 
-$O/libagent.a: $(library_objects)
-	$Qrm -f $@ && $(AR) rcs $@ $^
+# Changes when a file comes or goes.
+$O/objects: FORCE
+	@mkdir -p $(@D)
+	@echo '$(library_objects)' | cmp -s - $@ || echo '$(library_objects)' >$@
+
+$O/libagent.a: $(library_objects) $O/objects
+	$Qrm -f $@ && $(AR) rcs $@ $(library_objects)
 
 $O/fieldprof: $(command_objects) $O/libagent.a
 	$(call show,LD)
