@@ -8,6 +8,12 @@
 #include "elf/symtab.h"
 #include "symbol/namer.h"
 
+struct frame_names {
+	u32 dso;
+	u32 symbol;
+	struct source_frame *chain;
+};
+
 struct image {
 	u32 binary;
 	bool searched;
@@ -44,6 +50,8 @@ void namer_free(struct namer *namer)
 	for (u32 i = 0; i < namer->images.len; i++)
 		unload(table_at(&namer->images, i));
 	table_free(&namer->images);
+	vec_for_each(names, &namer->names)
+		free(names->chain);
 	vec_free(&namer->names);
 	free(namer);
 }
@@ -181,4 +189,51 @@ u32 namer_symbol(struct namer *namer, u32 id)
 	else
 		names->symbol = dict_add_string(namer->dict, marker_name(&frame));
 	return names->symbol;
+}
+
+size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain)
+{
+	u32 symbol = namer_symbol(namer, id);
+	struct frame_names *names = names_of(namer, id);
+
+	if (!names->chain)
+		names->chain = mem_new(struct source_frame);
+	*names->chain = (struct source_frame){ symbol, symbol };
+	*chain = names->chain;
+	return 1;
+}
+
+int namer_set_kernel(struct namer *namer, const char *path, struct error *err)
+{
+	return access(path, R_OK) ? error_errno(err, "cannot read %s", path) : 0;
+}
+
+void namer_finish(struct namer *namer)
+{
+}
+
+bool namer_function(struct namer *namer, u32 frame, struct function *function)
+{
+	return false;
+}
+
+u8 *namer_code(struct namer *namer, const struct function *function)
+{
+	return NULL;
+}
+
+enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address)
+{
+	return CODE_NATIVE;
+}
+
+bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
+		       struct source_line *line)
+{
+	return false;
+}
+
+u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to)
+{
+	return ID_NONE;
 }

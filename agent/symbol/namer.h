@@ -1,28 +1,83 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* symbol/namer.h: gives frames their library's and function's names, on any machine. */
+/*
+ * symbol/namer.h: gives frames their library's and function's names, on any machine.
+ *
+ * Names are the IDs of strings in the dictionary, and are demangled. What has no name is called
+ * "dso+0xoffset". A file is read only when an answer needs it.
+ */
 #ifndef SYMBOL_NAMER_H
 #define SYMBOL_NAMER_H
 
 #include "base/error.h"
 #include "profile/dict.h"
 
-/* Both are strings' IDs. What has no name is called "dso+0xoffset". */
-struct frame_names {
-	u32 dso;
-	u32 symbol;
-};
-
 struct namer;
 
 /*
- * Looks for each binary below each of @sysroots and then on this machine, and uses only a file
- * with the recorded identity. Borrows its arguments.
+ * Looks for each binary in each of @sysroots and on this machine, and uses only a file with the
+ * recorded identity. Borrows its arguments.
  */
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings);
 void namer_free(struct namer *namer);
 
+/* Offers a vmlinux or a System.map, before the first question. Fails if @path is neither. */
+int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
+/* After the last question: warns, once, of the binaries not found and the files that differ. */
+void namer_finish(struct namer *namer);
+
 /* Reads no file. */
 u32 namer_dso(struct namer *namer, u32 frame);
+/* The real function, never an inlined one. Reads no DWARF if a symbol table has the answer. */
 u32 namer_symbol(struct namer *namer, u32 frame);
+
+struct source_frame {
+	u32 symbol;
+	u32 srcline; /* "file.c:123", or "dso+0xoffset"; a stored name or a marker stands for itself */
+};
+
+/*
+ * Points *@chain at the functions that are active at @frame, innermost first, and returns their
+ * number, at least 1. The last is namer_symbol()'s, and the others are inlined into it. The chain
+ * lasts as long as the namer.
+ */
+size_t namer_inlined(struct namer *namer, u32 frame, const struct source_frame **chain);
+
+/* Addresses are those of link time, without a Thumb bit. In a module they count from a section. */
+struct function {
+	u32 binary;
+	u64 address; /* of the frame */
+	u64 start;
+	u64 end;
+	u16 machine; /* EM_*, or EM_NONE from a System.map */
+	bool is_64;
+	bool big_endian; /* of the instructions, which on arm64 and BE8 ARM is not that of data */
+};
+
+enum code_kind {
+	CODE_NATIVE, /* on ARM: not Thumb */
+	CODE_THUMB,
+	CODE_DATA,
+};
+
+struct source_line {
+	u32 path; /* a string's ID: the full path, as it was when compiling */
+	u32 line;
+};
+
+/* Fails if no file says which function holds @frame. */
+bool namer_function(struct namer *namer, u32 frame, struct function *function);
+/* The bytes from its start to its end, to free(); or NULL if no copy of the binary has code. */
+u8 *namer_code(struct namer *namer, const struct function *function);
+
+/* These take any address in the binary of @function. */
+enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address);
+/* The innermost line: that of the inlined function, if there is one. */
+bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
+		       struct source_line *line);
+/*
+ * Where the branch at @from leads, whose encoded target is @to: "name" or "name+0x1c", or ID_NONE.
+ * In a module a relocation of the branch overrides @to.
+ */
+u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to);
 
 #endif
