@@ -108,9 +108,10 @@ static u64 next_interval_ns(const struct counter *counter)
 static int count(struct counter *counter, struct error *err)
 {
 	struct run *run = counter->config->run;
-	int ret = read_growth(counter, err) ?: run_start(run, err);
+	int ret;
 
-	counter->start_ns = counter->read_ns;
+	counter->start_ns = counter->read_ns = clock_ns(CLOCK_MONOTONIC);
+	ret = run_start(run, err);
 	while (!ret && run_wait(run, MIN(next_interval_ns(counter),
 					 clock_ns(CLOCK_MONOTONIC) + CPU_CHECK_NS))) {
 		follow_cpus(counter);
