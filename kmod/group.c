@@ -37,8 +37,11 @@ int group_start(struct group *group, int cpu, struct perf_event *const *counters
 	rcu_assign_pointer(group->lineups[cpu], lineup);
 
 	/* The leader comes last, so that its first sample finds the others counting. */
-	while (i--) {
+	while (i--)
 		perf_event_enable(counters[i]);
+
+	/* Older counters have the first claim, so enabling one may have pushed out another. */
+	for (i = 0; i < group->size; i++) {
 		if (READ_ONCE(counters[i]->state) == PERF_EVENT_STATE_ERROR) {
 			group_stop(group, cpumask_of(cpu));
 			return -ENOSPC;
