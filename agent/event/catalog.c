@@ -135,7 +135,14 @@ static void index_standards(json_t *index, const json_t *entries)
 
 void catalog_add_standards(struct catalog *catalog, const json_t *entries)
 {
-	index_standards(catalog->standards, entries);
+	json_t *index = mem_check(json_object());
+
+	index_standards(index, entries);
+	if (catalog_only_defines(entry_text(json_array_get(entries, 0), "File") ?: ""))
+		json_object_update(catalog->standards, index);
+	else
+		json_object_update_missing(catalog->standards, index);
+	json_decref(index);
 }
 
 static void read_built_in(struct core *core)

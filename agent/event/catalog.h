@@ -43,7 +43,7 @@ void catalog_find_files(const char *path, string_vec *files);
 char *catalog_folder_of(const char *file);
 /* Returns the folder of that name, which may be new. */
 struct core *catalog_add_core(struct catalog *catalog, const char *name);
-/* Lets an ArchStdEvent of the user's name these. */
+/* Lets an ArchStdEvent of the user's name these. A file that only defines has the last word. */
 void catalog_add_standards(struct catalog *catalog, const json_t *entries);
 /* Whether a file holds an architecture's entries, which a core has only if it names them. */
 bool catalog_only_defines(const char *path);

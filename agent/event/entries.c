@@ -221,7 +221,8 @@ bool entry_has_code(const json_t *entry)
 	for (const struct entry_code *code = entry_codes; code->member; code++)
 		if (entry_text(entry, code->member))
 			return true;
-	return false;
+	/* perf's files leave out a system PMU's code 0. */
+	return entry_is_system(entry);
 }
 
 static void check_entry(const json_t *entry, string_vec *faults)
@@ -300,7 +301,10 @@ static json_t *read_json(const char *path, struct error *err)
 		json = json_loads(start, JSON_REJECT_DUPLICATES, &fault);
 		if (!json)
 			error_describe(err, -EINVAL, "line %d, column %d: %s", fault.line,
-				       fault.column, fault.text);
+				       fault.column,
+				       strstr(fault.text, "JSON_ALLOW_NUL") ?
+					       "a string holds \\u0000" :
+					       fault.text);
 	}
 	if (fd >= 0)
 		close(fd);
@@ -308,39 +312,42 @@ static json_t *read_json(const char *path, struct error *err)
 	return json;
 }
 
-static void convert(json_t *result, json_t *json, json_t *file, string_vec *faults)
+/* Beside its entries, perf describes its groups and counts each PMU's counters. */
+static bool is_aside(const char *name, const json_t *json)
 {
-	const char *path = json_string_value(file);
+	return !strcmp(name, "metricgroups.json") ||
+	       json_object_get(json_array_get(json, 0), "CountersNumGeneric");
+}
+
+static json_t *convert(json_t *json, json_t *file, string_vec *faults)
+{
+	const char *path = json_string_value(file), *name = text_basename(path);
+	/* perf has lists of events by this name too. */
+	bool is_core = json_is_object(json) && !strcasecmp(name, ENTRIES_CORE_FILE);
+	json_t *result = mem_check(is_core ? json_object() : json_array()), *written;
 	string_vec found = {};
-	json_t *written;
 	size_t i;
 
-	if (json_is_object(result)) {
-		if (!json_is_object(json))
-			vec_push(&found, mem_strdup("expected an object, in { }"));
+	if (is_core) {
 		copy_members(result, json, &found);
 		report(mem_strdup(path), &found, faults);
-		return;
+	} else if (!is_aside(name, json)) {
+		if (json_is_object(json))
+			add_entry(result, json, file, 0, faults);
+		json_array_foreach(json, i, written)
+			add_entry(result, written, file, i, faults);
 	}
-	/* perf's metricgroups.json only describes groups. */
-	if (json_is_object(json) && strcmp(text_basename(path), "metricgroups.json") != 0)
-		add_entry(result, json, file, 0, faults);
-	json_array_foreach(json, i, written)
-		add_entry(result, written, file, i, faults);
+	return result;
 }
 
 json_t *entries_salvage(const char *path, string_vec *faults)
 {
-	bool is_core = !strcasecmp(text_basename(path), ENTRIES_CORE_FILE);
 	char *printable = text_printable(path);
-	json_t *result = mem_check(is_core ? json_object() : json_array());
 	json_t *file = mem_check(json_string(printable));
 	struct error err;
-	json_t *json = read_json(path, &err);
+	json_t *json = read_json(path, &err), *result = convert(json, file, faults);
 
-	if (json)
-		convert(result, json, file, faults);
-	else
+	if (!json)
 		vec_push(faults, mem_printf("%s: %s", path, err.cause));
 	json_decref(json);
 	json_decref(file);

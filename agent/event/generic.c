@@ -92,7 +92,7 @@ static void make_cache_event(struct generic_event *event, u32 cache, u32 operati
 		 operations[operation][0], miss ? " that missed" : "");
 	event->alias = NULL;
 	event->type = PERF_TYPE_HW_CACHE;
-	event->config = cache | operation << 8 | (u32)miss << 16;
+	event->config = cache | operation << 8 | (miss ? 1U << 16 : 0);
 }
 
 static bool find_cache_event(const char *name, struct generic_event *event)

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A recursive-descent parser for metric/expr.h. Each function leaves its result as the last node. */
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "metric/expr.h"
+
+/* A formula that is copied from a manual may have these. */
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 /* From the loosest to the tightest. */
 static const struct level {
@@ -59,8 +63,8 @@ static int expected(struct parser *parser, const char *what)
 static void advance(struct parser *parser, size_t len)
 {
 	parser->at += len;
-	while (isspace((u8)*parser->at))
-		parser->at++;
+	while (isspace((u8)*parser->at) || text_starts_with(parser->at, NO_BREAK_SPACE))
+		parser->at += isspace((u8)*parser->at) ? 1 : strlen(NO_BREAK_SPACE);
 }
 
 static bool take_sign(struct parser *parser, char sign)
@@ -170,6 +174,8 @@ static int parse_primary(struct parser *parser)
 		advance(parser, end - parser->at);
 		return add_node(parser, (struct expr_node){ .op = EXPR_NUMBER, .value = number });
 	}
+	if (take_word(parser, "NaN"))
+		return add_node(parser, (struct expr_node){ .op = EXPR_NUMBER, .value = NAN });
 	if (take_sign(parser, '('))
 		return parse_conditional(parser) ?: need_sign(parser, ')');
 	if (*parser->at == '#')

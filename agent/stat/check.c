@@ -91,9 +91,10 @@ static void check_dashes(string_vec *faults, const json_t *entry, const char *fi
 			continue;
 		word = mem_strndup(text + at, len);
 		if (generic_find(word, &generic))
-			add_line(faults, entry,
-				 "%s: column %zu: %s is a subtraction; write each dash as \\\\-",
-				 field, at + 1, word);
+			add_line(
+				faults, entry,
+				"%s: column %zu: %s is a subtraction; in JSON, write each dash as \\\\-",
+				field, at + 1, word);
 		free(word);
 	}
 }

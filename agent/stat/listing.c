@@ -12,8 +12,13 @@
 
 static void set(struct listing_item *item, enum item_field field, const char *text)
 {
+	char *line = mem_strdup(text ?: "");
+
+	for (char *at = line; (at = strpbrk(at, "\t\r\n"));)
+		*at = ' ';
 	free(item->fields[field]);
-	item->fields[field] = text && *text ? text_printable(text) : NULL;
+	item->fields[field] = *line ? text_printable(line) : NULL;
+	free(line);
 }
 
 static void item_free(struct listing_item *item)

@@ -6,7 +6,7 @@
 #include "stat/listing.h"
 
 /* One very long name pushes its own line out, rather than every line. */
-#define MAX_PADDED_WIDTH 40
+#define MAX_PADDED_WIDTH 44
 
 static const char *const column_names[ITEM_FIELDS] = {
 	"kind",	  "source",	"name", "code",	       "aliases",

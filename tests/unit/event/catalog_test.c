@@ -28,3 +28,27 @@ TEST(every_core_that_is_extended_exists)
 	}
 	catalog_free(&catalog);
 }
+
+TEST(every_event_of_a_core_is_complete_and_has_a_name_of_its_own)
+{
+	struct catalog catalog;
+
+	catalog_init(&catalog);
+	vec_for_each(core, &catalog.cores) {
+		const json_t *entries = catalog_built_in(*core);
+		json_t *entry;
+		size_t i;
+
+		json_array_foreach(entries, i, entry) {
+			if (!(*core)->facts || entry_text(entry, "MetricName"))
+				continue;
+			assert_true(catalog_complete(&catalog, *core, entry));
+			assert_true(entry_has_code(entry) && entry_text(entry, "BriefDescription"));
+			if (catalog_event(&catalog, *core, entry_name(entry)) != entry)
+				assert_string_equal(entry_name(entry), (*core)->name);
+			if (json_object_get(entry, "TakesThreshold"))
+				assert_contains(entry_text(entry, "BriefDescription"), "threshold");
+		}
+	}
+	catalog_free(&catalog);
+}
