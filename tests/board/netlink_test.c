@@ -18,6 +18,7 @@
 #define FAULTS PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS
 #define CYCLES PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES
 #define ON_CPU_0 1
+#define ON_CPU_1 2
 #define ON_THREADS 0
 
 static struct error err;
@@ -57,16 +58,27 @@ static void begin_first_start(void)
 	}                              \
 	static void name##_body(void)
 
-static void put_event(u32 type, u64 config, u32 period, u32 cpus)
+static void put_flagged_event(u32 type, u64 config, u32 period, u32 cpus, u32 flags)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
 
 	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_TYPE, type);
 	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG, config);
 	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_PERIOD, period);
+	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_FLAGS, flags);
 	if (cpus)
 		mnl_attr_put_u32(request, FIELDPROF_EVENT_A_CPUS, cpus);
 	mnl_attr_nest_end(request, nest);
+}
+
+static void put_event(u32 type, u64 config, u32 period, u32 cpus)
+{
+	put_flagged_event(type, config, period, cpus, 0);
+}
+
+static void put_grouped(u32 type, u64 config, u32 period, u32 cpus)
+{
+	put_flagged_event(type, config, period, cpus, FIELDPROF_EVENT_GROUPED);
 }
 
 static int call(struct genl *genl)
@@ -207,6 +219,48 @@ NETLINK_TEST(events_and_counters_have_limits)
 	put_event(FAULTS, 0, ON_THREADS);
 	put_event(CLOCK, 0, ON_THREADS);
 	assert_start_refused(-E2BIG, "at most 8192");
+}
+
+NETLINK_TEST(a_group_needs_cpus_and_a_leader_on_them)
+{
+	mnl_attr_put_u32(request, FIELDPROF_A_TIDS, getpid());
+	put_grouped(CLOCK, 1000000, ON_THREADS);
+	assert_start_refused(-EINVAL, "cannot follow threads");
+	put_grouped(FAULTS, 0, ON_CPU_0);
+	put_grouped(CLOCK, 1000000, ON_CPU_0);
+	assert_start_refused(-EINVAL, "needs a leader");
+	put_event(CLOCK, 1000000, ON_CPU_0);
+	put_grouped(FAULTS, 0, ON_CPU_0);
+	assert_start_refused(-EINVAL, "needs a leader");
+	put_grouped(CLOCK, 1000000, ON_CPU_1);
+	put_grouped(FAULTS, 0, ON_CPU_0);
+	assert_start_refused(-EINVAL, "same CPUs");
+	put_flagged_event(FAULTS, 0, ON_CPU_0, FIELDPROF_EVENT_FLAGS + 1);
+	assert_start_refused(-EOPNOTSUPP, "update the module");
+}
+
+static void put_group_of(int size, u32 type, u64 config)
+{
+	put_grouped(type, config, 1000000, ON_CPU_0);
+	while (--size)
+		put_grouped(type, config, 0, ON_CPU_0);
+}
+
+NETLINK_TEST(a_group_must_fit_the_limit_and_the_pmu)
+{
+	put_group_of(FIELDPROF_MAX_GROUP + 1, CLOCK);
+	assert_start_refused(-E2BIG, "at most 8 events");
+	/* No emulated core has more than seven counters. */
+	put_group_of(FIELDPROF_MAX_GROUP, CYCLES);
+	assert_start_refused(-ENOSPC, "too few free counters");
+
+	put_group_of(FIELDPROF_MAX_GROUP, CLOCK);
+	assert_int_equal(call(owner), 0);
+	assert_refusal(set_period(owner, 1, 1000000), -EINVAL, "only counts");
+	usleep(50000);
+	assert_int_equal(command(owner, FIELDPROF_CMD_STOP), 0);
+	assert_true(flush().count >= 50 * NS_PER_MS);
+	assert_true(batches > 0);
 }
 
 /* Returns the error of the first of many captures to fail. */

@@ -149,3 +149,68 @@ TEST(a_batch_is_taken_up_to_its_first_malformed_record)
 	}
 	finish_with(&bench, "app [kernel]`schedule 6\n");
 }
+
+struct group_sample {
+	struct fieldprof_sample sample;
+	struct fieldprof_section unknown;
+	u32 padding;
+	struct fieldprof_section counts;
+	u32 events;
+	u64 growth[2];
+};
+
+/* Of events 0 and 2, behind a section of a kind that is yet to be invented. */
+static struct group_sample group_sample_of(u64 leader, u64 member)
+{
+	struct group_sample record = {
+		.sample = sample_of(5, APP, CONTEXT_KERNEL, SCHEDULE),
+		.unknown = { 999, 8 },
+		.counts = { FIELDPROF_SECTION_COUNTS, 24 },
+		.events = 1 << 0 | 1 << 2,
+		.growth = { leader, member },
+	};
+
+	record.sample.size = sizeof(record);
+	return record;
+}
+
+static void start_with_three_events(struct bench *bench)
+{
+	start(bench);
+	vec_push(&bench->window.events, (struct window_event){});
+	vec_push(&bench->window.events, (struct window_event){});
+}
+
+TEST(each_member_of_a_group_gets_the_sample_and_its_own_growth)
+{
+	struct group_sample records[] = { group_sample_of(100, 1ULL << 32),
+					  group_sample_of(900, 0) };
+	struct bench bench;
+
+	start_with_three_events(&bench);
+	assert_int_equal(attributor_add(bench.attributor, 0, records, sizeof(records)), 2);
+	for (u32 i = 0; i < 2; i++) {
+		assert_int_equal(window_row(&bench.window, i)->key.event, 2 * i);
+		assert_int_equal(window_row(&bench.window, i)->key.period, 0);
+	}
+	finish_with(&bench, "app [kernel]`schedule 2 own=1000\n"
+			    "app [kernel]`schedule 2 own=4294967296\n");
+}
+
+TEST(a_malformed_section_ends_the_batch)
+{
+	struct group_sample records[5];
+	struct bench bench;
+
+	array_for_each(record, records)
+		*record = group_sample_of(1, 1);
+	records[0].unknown.bytes = 0;
+	records[1].unknown.bytes = 4;
+	records[2].counts.bytes = 32;
+	records[3].events = 7;
+	records[4].events = 3 << 3;
+	start_with_three_events(&bench);
+	array_for_each(record, records)
+		assert_int_equal(attributor_add(bench.attributor, 0, record, sizeof(*record)), 0);
+	finish_with(&bench, "");
+}
