@@ -104,12 +104,19 @@ static struct pmr_model *advance(void)
 	return m;
 }
 
+/*
+ * Only ever brings the timer forward; one that fires early arms itself again. The timer's own
+ * interrupt comes through here on its way in from user mode, and would put itself off for good.
+ */
 static void arm_timer(struct pmr_model *m)
 {
 	u64 delay = m->global & PMGC0_PMIE ? until_overflow(m) : NEVER;
+	ktime_t due = m->updated_ns + delay;
 
-	if (delay != NEVER)
-		hrtimer_start(&m->timer, m->updated_ns + delay, HRTIMER_MODE_ABS_PINNED_HARD);
+	if (delay == NEVER)
+		return;
+	if (!hrtimer_is_queued(&m->timer) || due < hrtimer_get_expires(&m->timer))
+		hrtimer_start(&m->timer, due, HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
 static enum hrtimer_restart interrupt(struct hrtimer *timer)
