@@ -15,7 +15,9 @@ static_library() {
 
 build_busybox() {
 	make defconfig
-	sed -i -e 's/^# CONFIG_STATIC is not set/CONFIG_STATIC=y/' -e '/^CONFIG_TC=/s/=y/=n/' .config
+	# MODPROBE_SMALL's rmmod exits with 0 when it fails.
+	sed -i -E -e 's/^# CONFIG_STATIC is not set/CONFIG_STATIC=y/' \
+		-e '/^CONFIG_(TC|MODPROBE_SMALL)=/s/=y/=n/' .config
 	make -j"$(nproc)" CROSS_COMPILE="$CROSS_COMPILE"
 	install -D busybox "$root/bin/busybox"
 }
