@@ -132,6 +132,23 @@ static void parse_symbol(struct kernel *kernel, char *line)
 	kernel->names.len += bytes;
 }
 
+/* Stubs that the loader adds to a module have a section and no symbol: a function ends there. */
+static void add_stub_sections(struct kernel *kernel, const struct module *module)
+{
+	static const char *const sections[] = { ".plt", ".stubs", ".text.ftrace_trampoline" };
+
+	array_for_each(section, sections) {
+		char *text = file_text("%s/sys/module/%s/sections/%s", kernel->root, module->name,
+				       *section);
+		u64 address = text ? strtoull(text, NULL, 16) : 0;
+
+		if (address)
+			vec_push(&kernel->symbols,
+				 (struct kernel_symbol){ .address = address, .module = NO_MODULE });
+		free(text);
+	}
+}
+
 /* The search takes the last symbol at an address, so the best name goes there. */
 static int compare_symbols(const void *left, const void *right, void *names)
 {
@@ -158,9 +175,12 @@ static void read_symbols(struct kernel *kernel)
 		parse_symbol(kernel, line);
 	free(line);
 	fclose(file);
-	if (kernel->symbols.len)
-		qsort_r(kernel->symbols.at, kernel->symbols.len, sizeof(*kernel->symbols.at),
-			compare_symbols, kernel->names.at);
+	if (!kernel->symbols.len)
+		return;
+	vec_for_each(module, &kernel->modules)
+		add_stub_sections(kernel, module);
+	qsort_r(kernel->symbols.at, kernel->symbols.len, sizeof(*kernel->symbols.at),
+		compare_symbols, kernel->names.at);
 }
 
 static void read_identity(struct kernel *kernel)

@@ -67,6 +67,19 @@ TEST(a_module_has_names_only_inside_it_and_while_it_is_loaded)
 	kernel_free(kernel);
 }
 
+TEST(a_modules_stubs_are_not_named_after_the_function_before_them)
+{
+	struct kernel *kernel;
+
+	put_text("proc/modules", "can 4096 0 - Live 0xf1000000\n");
+	put_text("proc/kallsyms", "c0000000 T _stext\nf1000010 t can_exit\t[can]\n");
+	put_text("sys/module/can/sections/.plt", "0xf1000040\n");
+	kernel = kernel_load(".");
+	assert_finds(kernel, 0xf100003f, "can_exit", "can");
+	assert_finds(kernel, 0xf1000040, NULL, NULL);
+	kernel_free(kernel);
+}
+
 TEST(hidden_addresses_give_no_names)
 {
 	struct kernel *kernel;
