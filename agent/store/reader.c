@@ -104,7 +104,7 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 	if (ret)
 		return ret;
 
-	if (!scanner->size)
+	if (!scanner->size && input->named)
 		warn(reader->warnings, "%s: empty", input->path);
 	if (scanner->damaged_places)
 		warn(reader->warnings, "%s: skipped %llu damaged bytes, in %llu place(s)",
