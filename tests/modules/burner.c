@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #define TIMER_PERIOD_NS 1370000
-#define ROUNDS_A_CHECK 1000
+#define ROUNDS_A_CHECK 2000
 
 static char *irq = "";
 module_param(irq, charp, 0);
@@ -17,9 +17,10 @@ static noinline void burner_spin(u64 ns)
 	u64 end_ns = ktime_get_ns() + ns;
 	int i;
 
+	/* The compiler must not unroll this, or reading the clock would take a share. */
 	while (ktime_get_ns() < end_ns)
 		for (i = 0; i < ROUNDS_A_CHECK; i++)
-			barrier();
+			OPTIMIZER_HIDE_VAR(i);
 }
 
 static int spin_in_task(const char *text, const struct kernel_param *param)

@@ -89,6 +89,7 @@ test_one_thread_alone() {
 }
 
 test_kernel_functions_have_names() {
+	seed_urandom
 	for source in $SOURCES; do
 		fieldprof record --source "$source" -F 5000 -- dd if=/dev/urandom of=/dev/null bs=64k count=64
 		rows dso,symbol
@@ -102,7 +103,8 @@ test_a_module_that_is_loaded_meanwhile_has_names() {
 		fieldprof record --source "$source" -a -- sh -c 'insmod /opt/bin/burner.ko
 			echo 300 >/sys/module/burner/parameters/spin_ms; rmmod burner'
 		rows comm,context,dso,symbol
-		holds "$(share 'sh,kernel,[burner],burner_spin') > 70"
+		near "$(cell rows 'sh,kernel,[burner],burner_spin' cycles:samples)" 299 15
+		lacks rows burner_exit
 	done
 }
 

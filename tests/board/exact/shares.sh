@@ -86,6 +86,7 @@ kernel_share() {
 }
 
 test_user_and_kernel_code_are_sampled_apart() {
+	seed_urandom
 	for source in $SOURCES; do
 		holds "$(kernel_share "$source" split 100) < 5"
 		holds "$(kernel_share "$source" dd if=/dev/urandom of=/dev/null bs=64k count=64) > 95"

@@ -25,11 +25,12 @@ test_recorded_plus_lost_is_all_that_was_counted() {
 	done
 }
 
+# An e500 freezes its counters from an overflow to the handler's end: 1.3% of this period.
 test_a_cpu_that_has_stopped_its_tick_is_not_throttled() {
 	for event in cycles cpu-clock; do
-		fieldprof record -a -e $event -c 200000 --duration 2s
+		fieldprof record -a -e $event -c 400000 --duration 2s
 		equal "$(total throttled)" 0
-		near "$(total samples)" 10000 200
+		near "$(total samples)" 5000 100
 	done
 }
 
