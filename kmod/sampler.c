@@ -206,9 +206,9 @@ void sampler_destroy(struct sampler *sampler)
 	free_percpu(sampler->cpus);
 }
 
-void sampler_read(const struct sampler *sampler, int i, struct fieldprof_total *total)
+void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total)
 {
-	const struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
+	const struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, cpu_id);
 	unsigned int start;
 
 	/* On a uniprocessor the sequence count compiles away, and only this keeps handlers out. */

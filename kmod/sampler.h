@@ -28,6 +28,6 @@ void sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
 		      struct pt_regs *regs);
 
 /* Fills in the lost and throttled fields of @total. */
-void sampler_read(const struct sampler *sampler, int cpu, struct fieldprof_total *total);
+void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total);
 
 #endif

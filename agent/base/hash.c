@@ -17,8 +17,12 @@ u64 hash_unique(void)
 {
 	static u64 calls;
 	/* Unlike getrandom(), these bytes never keep a board that has just booted waiting. */
-	const void *random = (const void *)getauxval(AT_RANDOM);
-	u64 salt[] = { clock_ns(CLOCK_REALTIME), clock_ns(CLOCK_BOOTTIME), calls++ };
+	const void *random = (const void *)getauxval(AT_RANDOM); /* NOLINT(*-no-int-to-ptr) */
+	u64 salt[3] = {};
+
+	salt[0] = clock_ns(CLOCK_REALTIME);
+	salt[1] = clock_ns(CLOCK_BOOTTIME);
+	salt[2] = calls++;
 
 	return hash_fnv(hash_fnv(HASH_FNV_START, salt, sizeof(salt)), random, AT_RANDOM_BYTES);
 }

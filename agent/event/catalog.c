@@ -48,7 +48,7 @@ const char *entry_meaning(const json_t *entry)
 struct core *catalog_core(const struct catalog *catalog, const char *name)
 {
 	vec_for_each(core, &catalog->cores)
-		if (name && !strcasecmp((*core)->name, name))
+		if (name && *core && !strcasecmp((*core)->name, name))
 			return *core;
 	return NULL;
 }

@@ -87,7 +87,7 @@ static void make_cache_event(struct generic_event *event, u32 cache, u32 operati
 	snprintf(event->name, sizeof(event->name), "%s-%s%s", caches[cache][0],
 		 operations[operation][miss], miss ? "-misses" : "");
 	event->type = PERF_TYPE_HW_CACHE;
-	event->config = cache | operation << 8 | (u32)miss << 16;
+	event->config = cache | operation << 8 | (miss ? 1U << 16 : 0);
 }
 
 static bool find_cache_event(const char *name, struct generic_event *event)

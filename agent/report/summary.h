@@ -52,7 +52,7 @@ void summary_add_window(struct summary *summary, const struct window *window,
 			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS]);
 /* Adds to the units of a window's @sums, once each, though several PMUs may share one. */
 void summary_add_units(struct summary *summary, const u32 *sums, size_t count, u64 units);
-void summary_add_row(struct summary *summary, u32 sum, const struct row *row);
+void summary_add_row(struct summary *summary, u32 index, const struct row *row);
 void summary_finish(struct summary *summary);
 
 /* Appends the distinct values of a property. */

@@ -21,8 +21,8 @@ struct namer;
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings);
 void namer_free(struct namer *namer);
 
-/* Reads no file. */
-u32 namer_dso(struct namer *namer, u32 frame);
-u32 namer_symbol(struct namer *namer, u32 frame);
+/* Both take the ID of a frame. The first reads no file. */
+u32 namer_dso(struct namer *namer, u32 id);
+u32 namer_symbol(struct namer *namer, u32 id);
 
 #endif

@@ -38,28 +38,28 @@ digest() {
 # cached NAME WHAT COMMAND...: prints the path of the cache's folder NAME, first running COMMAND
 # in it unless an earlier run finished. Shows progress, and the log's end on failure.
 cached() (
-	local dir=$cache/$1 what=$2 start=$SECONDS job
+	local entry=$cache/$1 what=$2 start=$SECONDS job
 	shift 2
 	mkdir -p "$cache"
-	exec 9>"$dir.lock"
+	exec 9>"$entry.lock"
 	flock 9
-	if [ ! -e "$dir/.complete" ]; then
-		say "$what (once; log: $dir.log)"
-		rm -rf "$dir"
-		mkdir "$dir"
-		cd "$dir" || exit
-		(set -e; "$@"; touch "$dir/.complete") >"$dir.log" 2>&1 </dev/null &
+	if [ ! -e "$entry/.complete" ]; then
+		say "$what (once; log: $entry.log)"
+		rm -rf "$entry"
+		mkdir "$entry"
+		cd "$entry" || exit
+		(set -e; "$@"; touch "$entry/.complete") >"$entry.log" 2>&1 </dev/null &
 		job=$!
 		trap 'kill $job' INT TERM
 		while kill -0 $job 2>/dev/null; do
 			sleep 1
 			(((SECONDS - start) % 20)) ||
-				say "  $((SECONDS - start)) s: $(tail -n 1 "$dir.log" | cut -c1-70)"
+				say "  $((SECONDS - start)) s: $(tail -n 1 "$entry.log" | cut -c1-70)"
 		done
-		if [ ! -e "$dir/.complete" ]; then
-			tail -n 20 "$dir.log" >&2
+		if [ ! -e "$entry/.complete" ]; then
+			tail -n 20 "$entry.log" >&2
 			die "failed: $what"
 		fi
 	fi
-	echo "$dir"
+	echo "$entry"
 )

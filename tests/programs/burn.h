@@ -6,7 +6,12 @@
 #include <stdint.h>
 #include <time.h>
 
+/* A clone would have another name. */
+#if __has_attribute(noclone)
 #define NOINLINE __attribute__((noinline, noclone))
+#else
+#define NOINLINE __attribute__((noinline))
+#endif
 
 /* Every copy compiles to the same few instructions a round. */
 static inline __attribute__((always_inline)) void burn(unsigned long rounds)

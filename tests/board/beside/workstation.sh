@@ -2,13 +2,14 @@
 # These run on the workstation, and boot $BOARD themselves.
 
 top=$TESTS/..
+# shellcheck source=boards/qemu-arm64/board.conf
+. "$top/boards/$BOARD/board.conf"
 
 on_board() {
 	"$top/boards/run" "$BOARD" "$@"
 }
 
 test_a_piped_recording_gives_the_same_report_here_as_on_the_board() {
-	. "$top/boards/$BOARD/board.conf"
 	mkdir board
 	cp "$top/build/$BOARD/tests/programs/split" board
 	on_board --dir board -- "fieldprof record -a -e $EVENTS -o - -- ./split 300 | tee /tmp/rec
@@ -35,7 +36,6 @@ test_the_runner_fails_on_a_kernel_warning_and_a_time_out() {
 }
 
 test_the_demo_shows_a_profile_by_function_for_each_event() {
-	. "$top/boards/$BOARD/board.conf"
 	run 0 "$top/boards/demo" "$BOARD"
 	has out '^# Source +kmod'
 	has out "^ +$(echo "$EVENTS" | sed 's/,/ +/g')$"
