@@ -29,6 +29,6 @@ void sampler_destroy(struct sampler *sampler);
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler);
 
 /* Fills in the lost and throttled fields of @total. */
-void sampler_read(const struct sampler *sampler, int cpu, struct fieldprof_total *total);
+void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total);
 
 #endif
