@@ -5,8 +5,8 @@
 
 #include "burn.h"
 
-/* Three instructions each. */
-#define ROUNDS 333334000UL
+/* Three instructions each on arm64, and four in Thumb-2. */
+#define ROUNDS 333333000UL
 #define CALLS 1000
 
 static NOINLINE int level_0(unsigned long rounds)
