@@ -10,10 +10,12 @@
 #include "delivery.h"
 #include "meter.h"
 #include "netlink.h"
+#include "rules.h"
 
 struct capture {
 	struct delivery delivery;
 	struct pid_namespace *pid_ns;
+	struct rules *rules; /* NULL without stacks */
 
 	struct hlist_node hotplug_node;
 	struct work_struct hotplug_work;
@@ -87,6 +89,12 @@ static struct capture *capture_alloc(const struct request *request)
 	mutex_init(&capture->lock);
 	INIT_WORK(&capture->hotplug_work, renew_fresh_cpus);
 
+	err = -ENOMEM;
+	if (request->flags & FIELDPROF_CAPTURE_STACKS) {
+		capture->rules = rules_alloc();
+		if (!capture->rules)
+			goto free_capture;
+	}
 	err = delivery_init(&capture->delivery, request->sk, request->portid,
 			    &request->sampled_cpus, request->ring_bytes);
 	if (err)
@@ -102,6 +110,7 @@ static struct capture *capture_alloc(const struct request *request)
 destroy_delivery:
 	delivery_destroy(&capture->delivery);
 free_capture:
+	kvfree(capture->rules);
 	kvfree(capture);
 	return ERR_PTR(err);
 }
@@ -109,15 +118,18 @@ free_capture:
 static int start_meters(struct capture *capture, const struct request *request,
 			struct netlink_ext_ack *ack)
 {
-	struct pid_namespace *pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns;
+	const struct meter_context context = {
+		.rings = capture->delivery.rings,
+		.pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns,
+		.rules = capture->rules,
+	};
 	unsigned int i;
 	int err;
 
 	mutex_lock(&capture->lock);
 	for (i = 0; i < request->nr_events; i++) {
 		capture->nr_meters++;
-		err = meter_start(capture->meters, request, i, capture->delivery.rings, pid_ns,
-				  ack);
+		err = meter_start(capture->meters, request, i, &context, ack);
 		if (err)
 			goto blame_event;
 	}
@@ -188,6 +200,7 @@ void capture_free(struct capture *capture)
 	for (i = 0; i < capture->nr_meters; i++)
 		meter_free(&capture->meters[i]);
 	put_pid_ns(capture->pid_ns);
+	kvfree(capture->rules);
 	kvfree(capture);
 	module_put(THIS_MODULE);
 }
@@ -203,6 +216,21 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 	err = meter_set_period(&capture->meters[index], period, ack);
 	mutex_unlock(&capture->lock);
 	return err;
+}
+
+int capture_teach(struct capture *capture, const void *rules, size_t bytes, bool forget_first,
+		  struct netlink_ext_ack *ack)
+{
+	size_t count = bytes / sizeof(struct fieldprof_rule);
+
+	if (!capture->rules)
+		return refuse(ack, -EINVAL, "the capture takes no stacks");
+	if (bytes % sizeof(struct fieldprof_rule) || count > FIELDPROF_MAX_LESSONS)
+		return refuse(ack, -EINVAL, "at most 1024 whole rules can be taught at once");
+	mutex_lock(&capture->lock);
+	rules_learn(capture->rules, rules, count, forget_first);
+	mutex_unlock(&capture->lock);
+	return 0;
 }
 
 size_t capture_flush_bytes(const struct capture *capture)

@@ -21,6 +21,9 @@ void capture_free(struct capture *capture);
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
 
+int capture_teach(struct capture *capture, const void *rules, size_t bytes, bool forget_first,
+		  struct netlink_ext_ack *ack);
+
 /* Sends what the rings hold, and adds up to capture_flush_bytes() of attributes to @reply. */
 int capture_flush(struct capture *capture, struct sk_buff *reply);
 size_t capture_flush_bytes(const struct capture *capture);

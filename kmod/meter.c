@@ -165,8 +165,7 @@ static int explain(int err, struct netlink_ext_ack *ack)
 }
 
 int meter_start(struct meter *meters, const struct request *request, unsigned int index,
-		struct ring __percpu *rings, struct pid_namespace *pid_ns,
-		struct netlink_ext_ack *ack)
+		const struct meter_context *context, struct netlink_ext_ack *ack)
 {
 	const struct event_request *event = &request->events[index];
 	unsigned int nr_counters = event->per_cpu ? nr_cpu_ids : request->nr_tids;
@@ -177,7 +176,8 @@ int meter_start(struct meter *meters, const struct request *request, unsigned in
 	meter->per_cpu = event->per_cpu;
 	cpumask_copy(&meter->cpus, &event->cpus);
 	meter->sampler = (struct sampler){
-		.pid_ns = pid_ns,
+		.pid_ns = context->pid_ns,
+		.rules = context->rules,
 		.period = event->period,
 		.trigger = fieldprof_trigger(event->type, event->config[0]),
 		.event_index = index,
@@ -190,7 +190,7 @@ int meter_start(struct meter *meters, const struct request *request, unsigned in
 			return explain(-ENOMEM, ack);
 	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
-	if (!meter->counters || sampler_init(&meter->sampler, rings))
+	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 

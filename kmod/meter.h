@@ -12,6 +12,13 @@
 
 struct counter;
 
+/* What the meters of one capture share. */
+struct meter_context {
+	struct ring __percpu *rings;
+	struct pid_namespace *pid_ns; /* NULL for the initial one */
+	const struct rules *rules; /* NULL without stacks */
+};
+
 struct meter {
 	struct perf_event_attr attr;
 	struct sampler sampler;
@@ -27,8 +34,7 @@ struct meter {
  * meter_start_group(). Even if this fails, the meter must be stopped and freed.
  */
 int meter_start(struct meter *meters, const struct request *request, unsigned int index,
-		struct ring __percpu *rings, struct pid_namespace *pid_ns,
-		struct netlink_ext_ack *ack);
+		const struct meter_context *context, struct netlink_ext_ack *ack);
 /* If @meters[@index] leads a group, starts that on those of @cpus where it has counters. */
 int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
 		      struct netlink_ext_ack *ack);

@@ -59,6 +59,14 @@ static int set_period(struct capture *capture, struct genl_info *info)
 	return capture_set_period(capture, nla_get_u32(index), nla_get_u32(period), info->extack);
 }
 
+static int teach(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *rules = info->attrs[FIELDPROF_A_RULES];
+
+	return capture_teach(capture, rules ? nla_data(rules) : NULL, rules ? nla_len(rules) : 0,
+			     nla_get_flag(info->attrs[FIELDPROF_A_FORGET]), info->extack);
+}
+
 static int flush(struct capture *capture, struct genl_info *info)
 {
 	struct sk_buff *reply;
@@ -90,6 +98,8 @@ static int run_command(struct sk_buff *skb, struct genl_info *info)
 	switch (info->genlhdr->cmd) {
 	case FIELDPROF_CMD_SET_PERIOD:
 		return set_period(owner->capture, info);
+	case FIELDPROF_CMD_TEACH:
+		return teach(owner->capture, info);
 	case FIELDPROF_CMD_FLUSH:
 		return flush(owner->capture, info);
 	default:
@@ -150,6 +160,8 @@ static const struct nla_policy policy[FIELDPROF_A_COUNT] = {
 	[FIELDPROF_A_RING_BYTES] = { .type = NLA_U32 },
 	[FIELDPROF_A_EVENT_INDEX] = { .type = NLA_U32 },
 	[FIELDPROF_A_PERIOD] = { .type = NLA_U32 },
+	[FIELDPROF_A_RULES] = { .type = NLA_BINARY },
+	[FIELDPROF_A_FORGET] = { .type = NLA_FLAG },
 };
 
 static const struct genl_ops ops[] = {
@@ -157,6 +169,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_SET_PERIOD, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_FLUSH, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_STOP, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_TEACH, .doit = handle_command },
 };
 
 struct genl_family fieldprof_family __ro_after_init = {

@@ -6,6 +6,7 @@
 
 #include "netlink.h"
 #include "request.h"
+#include "walk.h"
 
 static const struct nla_policy event_policy[FIELDPROF_EVENT_A_COUNT] = {
 	[FIELDPROF_EVENT_A_TYPE] = { .type = NLA_U32 },
@@ -169,6 +170,8 @@ static int parse_capture(struct request *request, struct genl_info *info)
 
 	if (request->flags & ~FIELDPROF_CAPTURE_FLAGS)
 		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; update the module");
+	if (request->flags & FIELDPROF_CAPTURE_STACKS && !walk_is_supported())
+		return refuse(ack, -EOPNOTSUPP, "the module walks no stacks on this architecture");
 	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||
 	    bytes > FIELDPROF_MAX_RING_BYTES)
 		return refuse(ack, -ERANGE, "a ring's size is a power of two, 32 KiB to 4 MiB");

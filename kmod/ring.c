@@ -48,6 +48,16 @@ bool ring_next_chunk(struct ring *ring)
 	return true;
 }
 
+void *ring_extend(struct ring *ring, u32 len, u32 more)
+{
+	void *record = ring->data + (ring->head & ring->mask);
+
+	if (ring->head % RING_CHUNK_BYTES + len + more <= RING_CHUNK_FILL)
+		return record;
+	return ring_next_chunk(ring) ? memcpy(ring->data + (ring->head & ring->mask), record, len) :
+				       NULL;
+}
+
 u32 ring_head(struct ring *ring)
 {
 	/* Pairs with the releases in ring_commit() and ring_next_chunk(). */

@@ -58,6 +58,12 @@ static __always_inline void *ring_reserve(struct ring *ring, u32 len)
 	return ring->data + (ring->head & ring->mask);
 }
 
+/*
+ * Makes room for @more bytes after the @len that are written of the reserved record. Returns where
+ * the record now is, or NULL if it stays as it was.
+ */
+void *ring_extend(struct ring *ring, u32 len, u32 more);
+
 static __always_inline void ring_commit(struct ring *ring, u32 len)
 {
 	/* Pairs with the acquire in ring_head(). */

@@ -12,6 +12,7 @@
 #include "fieldprof_record.h"
 #include "group.h"
 #include "sampler.h"
+#include "walk.h"
 
 /* The rate is judged once in this many samples. */
 #define BURST_SAMPLES 32
@@ -152,7 +153,7 @@ static __always_inline void fill_task(const struct sampler *sampler,
  * Context: interrupts off. A page fault's handler runs with them on, and another may land in it.
  */
 static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs, bool usable,
-					const void *sections, u32 extra_bytes)
+					const void *sections, u32 extra_bytes, bool stacks)
 {
 	const struct sampler *sampler = event->overflow_handler_context;
 	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
@@ -170,7 +171,7 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	if (is_idle_task(current))
 		stand_in_for_tick(cpu, &event->hw, now);
 
-	sample = usable ? ring_reserve(cpu->ring, size) : NULL;
+	sample = usable ? ring_reserve(cpu->ring, size + (stacks ? WALK_BYTES : 0)) : NULL;
 	if (likely(sample)) {
 		sample->size = size;
 		sample->event = sampler->event_index;
@@ -181,6 +182,8 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		fill_task(sampler, sample);
 		if (extra_bytes)
 			memcpy(sample + 1, sections, extra_bytes);
+		if (stacks)
+			size = walk_stacks(sampler->rules, cpu->ring, sample, regs);
 		ring_commit(cpu->ring, size);
 	} else {
 		count_one(cpu, &cpu->lost);
@@ -193,7 +196,17 @@ static void sampler_overflow(struct perf_event *event, struct perf_sample_data *
 	unsigned long flags;
 
 	local_irq_save(flags);
-	take_sample(event, regs, true, NULL, 0);
+	take_sample(event, regs, true, NULL, 0, false);
+	local_irq_restore(flags);
+}
+
+static void sampler_stack_overflow(struct perf_event *event, struct perf_sample_data *data,
+				   struct pt_regs *regs)
+{
+	unsigned long flags;
+
+	local_irq_save(flags);
+	take_sample(event, regs, true, NULL, 0, true);
 	local_irq_restore(flags);
 }
 
@@ -209,13 +222,16 @@ static void sampler_group_overflow(struct perf_event *event, struct perf_sample_
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
 	in_step = group_read(sampler->group, (struct fieldprof_counts *)section,
 			     event->hw.interrupts == THROTTLED_BY_CORE);
-	take_sample(event, regs, in_step, section, group_section_bytes(sampler->group));
+	take_sample(event, regs, in_step, section, group_section_bytes(sampler->group),
+		    sampler->rules);
 	local_irq_restore(flags);
 }
 
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
 {
-	return sampler->group ? sampler_group_overflow : sampler_overflow;
+	if (sampler->group)
+		return sampler_group_overflow;
+	return sampler->rules ? sampler_stack_overflow : sampler_overflow;
 }
 
 int sampler_init(struct sampler *sampler, struct ring __percpu *rings)

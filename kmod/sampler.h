@@ -8,6 +8,7 @@
 #include "ring.h"
 
 struct group;
+struct rules;
 struct sampler_cpu;
 
 /* Shared by all counters of one event, inherited ones too. The owner fills in all but @cpus. */
@@ -15,6 +16,7 @@ struct sampler {
 	struct sampler_cpu __percpu *cpus;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct group *group; /* if it leads one */
+	const struct rules *rules; /* if its samples carry stacks */
 	u32 period; /* changed with WRITE_ONCE() at any time */
 	enum fieldprof_trigger trigger;
 	u8 event_index;

@@ -53,6 +53,14 @@
  * FIELDPROF_CMD_STOP
  *	Releases the counters. Their totals and the last samples stay, for FLUSH.
  *
+ * FIELDPROF_CMD_TEACH
+ *	Gives unwind rules to a capture with FIELDPROF_CAPTURE_STACKS. It keeps about 4096.
+ *
+ *	FIELDPROF_A_FORGET: flag, drops all earlier ones first
+ *	FIELDPROF_A_RULES: struct fieldprof_rule[], at most FIELDPROF_MAX_LESSONS, optional
+ *
+ *	EINVAL: the capture takes no stacks, or the rules are too many or not whole.
+ *
  * FIELDPROF_CMD_SAMPLES
  *	Sent by the module, with sequence number 0. It fills at most half of the receive buffer
  *	with these, so the socket never overruns and a reply always finds room.
@@ -73,6 +81,7 @@
 
 #define FIELDPROF_MAX_CAPTURES 16
 #define FIELDPROF_MAX_EVENTS 32 /* per capture */
+#define FIELDPROF_MAX_LESSONS 1024 /* rules in one command */
 #define FIELDPROF_MAX_GROUP 8 /* events, with the leader */
 #define FIELDPROF_MAX_COUNTERS 8192 /* per capture: events times threads or CPUs */
 #define FIELDPROF_MIN_RING_BYTES (32U << 10)
@@ -116,6 +125,7 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_FLUSH,
 	FIELDPROF_CMD_STOP,
 	FIELDPROF_CMD_SAMPLES,
+	FIELDPROF_CMD_TEACH,
 };
 
 enum fieldprof_attr {
@@ -130,6 +140,8 @@ enum fieldprof_attr {
 	FIELDPROF_A_TOTAL,
 	FIELDPROF_A_RECORDS,
 	FIELDPROF_A_CPU,
+	FIELDPROF_A_RULES,
+	FIELDPROF_A_FORGET,
 	FIELDPROF_A_COUNT
 };
 
@@ -148,7 +160,8 @@ enum fieldprof_event_attr {
 enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_INHERIT = 1 << 0, /* also follow threads and children started later */
 	FIELDPROF_CAPTURE_ON_EXEC = 1 << 1, /* a thread's counters wait for its next exec */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 2) - 1
+	FIELDPROF_CAPTURE_STACKS = 1 << 2, /* samples carry call stacks; EOPNOTSUPP on x86 */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 3) - 1
 };
 
 enum fieldprof_event_flag {

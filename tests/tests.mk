@@ -6,11 +6,12 @@ emulated_boards := $(notdir $(wildcard boards/qemu-*))
 unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c tests/board/*_test.c))
 unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
 test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
+test_libraries := $(patsubst tests/programs/lib/%.c,$O/tests/programs/lib%.so,$(wildcard tests/programs/lib/*.c))
 
 .PHONY: unit-tests test-programs test-modules test test-host bench lint format show-cppflags
 
 unit-tests: $(unit_tests)
-test-programs: $(test_programs) $O/tests/programs/libplugin.so
+test-programs: $(test_programs) $(test_libraries)
 
 $O/tests/%.o: cppflags += -Itests/unit
 
@@ -24,7 +25,9 @@ program_flags = $(sysroot) $(cppflags) $(warnings) $(filter -Werror,$(CFLAGS)) -
 $O/tests/programs/%: tests/programs/%.c
 	$(call show,CC)
 	@mkdir -p $(@D)
-	$Q$(CC) $(program_flags) -pthread -o $@ $< -Wl,--as-needed -lmnl
+	$Q$(CC) $(program_flags) -pthread -o $@ $< $(filter %.so,$^)
+
+$O/tests/programs/sorter: $O/tests/programs/libsorting.so
 
 $O/tests/programs/lib%.so: tests/programs/lib/%.c
 	$(call show,CC)

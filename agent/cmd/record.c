@@ -63,6 +63,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return 0;
 	case 'c':
 		return parse_positive("-c", argument, FIELDPROF_MAX_PERIOD, &plan->period, err);
+	case 'g':
+		plan->stacks = true;
+		return 0;
 	case 'o':
 		record->path = argument;
 		return 0;
@@ -81,6 +84,7 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 		MEASURE_OPTIONS,
 		{ "freq", required_argument, NULL, 'F' },
 		{ "count", required_argument, NULL, 'c' },
+		{ "call-graph", required_argument, NULL, 'g' },
 		{ "output", required_argument, NULL, 'o' },
 		{ "label", required_argument, NULL, OPTION_LABEL },
 		{ "counter", required_argument, NULL, OPTION_COUNTER },
@@ -89,7 +93,7 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 	};
 	struct plan *plan = &record->measure.plan;
 
-	if (parse_options(&cmd_record, argc, argv, "+:hF:c:o:" MEASURE_LETTERS, options,
+	if (parse_options(&cmd_record, argc, argv, "+:hF:c:go:" MEASURE_LETTERS, options,
 			  take_option, record, err))
 		return err->code;
 	if (plan->hz && plan->period)
@@ -207,6 +211,7 @@ const struct cmd cmd_record = {
 		"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"
 		"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"
 		"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"
+		"  -g                    call stacks too; there is no method to choose\n"
 		"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"
 		"      --label K=V       stored, to sort and select by; may repeat\n"
 		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"

@@ -3,7 +3,7 @@
 
 #include "fieldprof_record.h"
 #include "record/attribute.h"
-#include "track/images.h"
+#include "record/stacks.h"
 
 #define CACHE_BITS 11
 
@@ -16,7 +16,7 @@ _Static_assert((int)CONTEXT_USER == FIELDPROF_CONTEXT_USER &&
 
 /* Remembers the row of a sample, for the next one like it. Zeroed, it matches none. */
 struct shortcut {
-	u64 ip;
+	u64 place;
 	struct span span;
 	u32 tid;
 	u32 period;
@@ -26,31 +26,25 @@ struct shortcut {
 };
 
 struct attributor {
-	struct tracker *tracker;
-	struct kernel *kernel;
-	struct dict *dict;
+	struct stacker stacker;
 	struct window *window;
 	struct images images;
-	u32 kernel_binary;
-	u32 unknown_binary;
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
-	bool modules_checked; /* during this batch */
 	struct shortcut shortcuts[1 << CACHE_BITS];
 };
+
+static const struct sections no_sections;
 
 struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel, struct dict *dict,
 				  struct window *window)
 {
 	struct attributor *attributor = mem_new(struct attributor);
+	struct images *images = &attributor->images;
 
-	attributor->tracker = tracker;
-	attributor->kernel = kernel;
-	attributor->dict = dict;
+	images_init(images);
+	attributor->stacker = (struct stacker){ dict, tracker, framer_new(dict, images, kernel),
+						walker_new(tracker, images) };
 	attributor->window = window;
-	images_init(&attributor->images);
-	attributor->kernel_binary =
-		dict_add_binary(dict, "[kernel]", kernel ? kernel_identity(kernel) : "");
-	attributor->unknown_binary = dict_add_binary(dict, "[unknown]", "");
 	attributor->context_tasks[CONTEXT_SOFTIRQ] =
 		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
 	attributor->context_tasks[CONTEXT_HARDIRQ] =
@@ -63,8 +57,15 @@ void attributor_free(struct attributor *attributor)
 {
 	if (!attributor)
 		return;
+	walker_free(attributor->stacker.walker);
+	framer_free(attributor->stacker.framer);
 	images_free(&attributor->images);
 	free(attributor);
+}
+
+struct walker *attributor_walker(const struct attributor *attributor)
+{
+	return attributor->stacker.walker;
 }
 
 void attributor_reset(struct attributor *attributor)
@@ -80,137 +81,98 @@ static u32 find_task(struct attributor *attributor, const struct fieldprof_sampl
 	if (attributor->context_tasks[sample->context])
 		return attributor->context_tasks[sample->context];
 
-	thread = tracker_thread(attributor->tracker, sample->pid, sample->tid, sample->time_ns,
-				span);
+	thread = tracker_thread(attributor->stacker.tracker, sample->pid, sample->tid,
+				sample->time_ns, span);
 	if (!thread)
-		return dict_add_task(attributor->dict, "", "", sample->pid, sample->tid);
+		return dict_add_task(attributor->stacker.dict, "", "", sample->pid, sample->tid);
 	if (!thread->cookie)
-		thread->cookie = dict_add_task(attributor->dict, thread->comm, thread->process,
-					       sample->pid, sample->tid);
+		thread->cookie = dict_add_task(attributor->stacker.dict, thread->comm,
+					       thread->process, sample->pid, sample->tid);
 	return thread->cookie;
 }
 
-static u32 find_user_frame(struct attributor *attributor, const struct fieldprof_sample *sample,
-			   struct span *span)
-{
-	struct mapping *mapping = tracker_mapping(attributor->tracker, sample->pid, sample->ip,
-						  sample->time_ns, span);
-	u64 offset;
+/* A sample, as one of the events that it counts for sees it. */
+struct hit {
+	const struct fieldprof_sample *sample;
+	const struct sections *sections;
+	u64 place; /* stands for its address and callers */
+	int cpu;
+	u32 period;
+	u8 event;
+};
 
-	if (!mapping)
-		return dict_add_offset_frame(attributor->dict, attributor->unknown_binary,
-					     sample->ip);
-	if (!mapping->cookie) {
-		char *name = mapping_name(mapping);
-
-		mapping->cookie =
-			dict_add_binary(attributor->dict, name,
-					images_identify(&attributor->images, sample->pid, mapping));
-		free(name);
-	}
-
-	/* With no file, only the vDSO and its like have a start that means anything. */
-	if (mapping->inode)
-		offset = sample->ip - mapping->start + mapping->offset;
-	else
-		offset = sample->ip - (*mapping->path == '[' ? mapping->start : 0);
-	return dict_add_offset_frame(attributor->dict, mapping->cookie, offset);
-}
-
-static u32 find_kernel_frame(struct attributor *attributor, u64 ip)
-{
-	const char *module = NULL;
-	const char *name = attributor->kernel ? kernel_find(attributor->kernel, ip, &module) : NULL;
-	u32 binary = attributor->kernel_binary;
-
-	if (!name && attributor->kernel && !attributor->modules_checked) {
-		attributor->modules_checked = true;
-		if (kernel_refresh(attributor->kernel)) {
-			attributor_reset(attributor);
-			name = kernel_find(attributor->kernel, ip, &module);
-		}
-	}
-	if (!name)
-		return dict_add_offset_frame(attributor->dict, binary, ip);
-
-	if (module) {
-		char *path = mem_printf("[%s]", module);
-
-		binary = dict_add_binary(attributor->dict, path, "");
-		free(path);
-	}
-	return dict_add_named_frame(attributor->dict, binary, name);
-}
-
-static __attribute__((noinline)) u32 find_row(struct attributor *attributor, int cpu,
-					      const struct fieldprof_sample *sample, u8 event,
-					      u32 period, struct span *span)
+static __attribute__((noinline)) u32 find_row(struct attributor *attributor, struct hit hit,
+					      struct span *span)
 {
 	struct row_key key = {
-		.period = period,
-		.task = find_task(attributor, sample, span),
-		.cpu = cpu,
-		.event = event,
-		.context = sample->context,
+		.period = hit.period,
+		.task = find_task(attributor, hit.sample, span),
+		.stack = stack_of_sample(&attributor->stacker, hit.sample, hit.sections, span),
+		.cpu = hit.cpu,
+		.event = hit.event,
+		.context = hit.sample->context,
 	};
-	u32 frame = sample->context == CONTEXT_USER ? find_user_frame(attributor, sample, span) :
-						      find_kernel_frame(attributor, sample->ip);
 
-	key.stack = dict_add_stack(attributor->dict, ID_NONE, frame);
+	if (framer_names_changed(attributor->stacker.framer))
+		attributor_reset(attributor);
+	/* The words of a stack are no part of its place. */
+	if (hit.sections->stack && hit.sections->stack->data_bytes)
+		*span = (struct span){};
 	return table_add(&attributor->window->rows, &key);
 }
 
-/* @event and @period stand in for the sample's own. Returns NULL if they make no sense. */
-static inline __attribute__((always_inline)) struct row *row_of(
-	struct attributor *attributor, const u32 *epochs, int cpu,
-	const struct fieldprof_sample *sample, u8 event, u32 period, bool has_counts)
+/* Returns NULL if the hit makes no sense. */
+static inline __attribute__((always_inline)) struct row *row_of(struct attributor *attributor,
+								const u32 *epochs, struct hit hit)
 {
-	u32 tag = (u32)cpu << 16 | event << 8 | sample->context;
-	u32 hash = ((u32)sample->ip + (sample->tid << 12) + tag * 0x1235U) * 0x9e3779b1U;
+	const struct fieldprof_sample *sample = hit.sample;
+	u32 tag = (u32)hit.cpu << 16 | hit.event << 8 | sample->context;
+	u32 hash = ((u32)hit.place + (sample->tid << 12) + tag * 0x1235U) * 0x9e3779b1U;
 	struct shortcut *shortcut = &attributor->shortcuts[hash >> (32 - CACHE_BITS)];
 	u32 epoch = epochs[sample->pid % TRACKER_EPOCHS];
 
-	if (shortcut->ip != sample->ip || shortcut->tid != sample->tid || shortcut->tag != tag ||
-	    shortcut->period != period || shortcut->epoch != epoch ||
+	if (shortcut->place != hit.place || shortcut->tid != sample->tid || shortcut->tag != tag ||
+	    shortcut->period != hit.period || shortcut->epoch != epoch ||
 	    sample->time_ns < shortcut->span.from_ns ||
 	    sample->time_ns >= shortcut->span.until_ns) {
 		struct span span = { 0, U64_MAX };
 		u32 row;
 
-		if (event >= attributor->window->events.len || sample->context > CONTEXT_IDLE ||
-		    (!period && !has_counts))
+		if (hit.event >= attributor->window->events.len || sample->context > CONTEXT_IDLE ||
+		    (!hit.period && !hit.sections->counts))
 			return NULL;
-		row = find_row(attributor, cpu, sample, event, period, &span);
-		*shortcut =
-			(struct shortcut){ sample->ip, span, sample->tid, period, tag, epoch, row };
+		row = find_row(attributor, hit, &span);
+		*shortcut = (struct shortcut){ hit.place, span,	 sample->tid, hit.period,
+					       tag,	  epoch, row };
 	}
 	return window_row(attributor->window, shortcut->row);
 }
 
-static inline __attribute__((always_inline)) bool add_plain(struct attributor *attributor,
-							    const u32 *epochs, int cpu,
-							    const struct fieldprof_sample *sample)
+static inline __attribute__((always_inline)) bool add_hit(struct attributor *attributor,
+							  const u32 *epochs, struct hit hit)
 {
-	struct row *row =
-		row_of(attributor, epochs, cpu, sample, sample->event, sample->period, false);
+	struct row *row = row_of(attributor, epochs, hit);
 
 	if (row)
 		row->samples++;
 	return row;
 }
 
-static bool add_counts(struct attributor *attributor, const u32 *epochs, int cpu,
-		       const struct fieldprof_sample *sample, const struct fieldprof_counts *counts)
+static __attribute__((noinline)) bool add_counts(struct attributor *attributor, const u32 *epochs,
+						 struct hit hit)
 {
+	const struct fieldprof_counts *counts = hit.sections->counts;
 	const __u64 *growth = counts->growth;
 
 	if (counts->section.bytes !=
 	    sizeof(*counts) + __builtin_popcount(counts->events) * sizeof(*growth))
 		return false;
+	hit.period = 0;
 	for (u32 events = counts->events; events; events &= events - 1) {
-		struct row *row =
-			row_of(attributor, epochs, cpu, sample, __builtin_ctz(events), 0, true);
+		struct row *row;
 
+		hit.event = __builtin_ctz(events);
+		row = row_of(attributor, epochs, hit);
 		if (!row)
 			return false;
 		row->samples++;
@@ -224,39 +186,74 @@ static bool fits(size_t size, size_t least, size_t room)
 	return size >= least && size <= room && !(size % sizeof(u64));
 }
 
+/* Two of a process's stacks meet in 64 bits too seldom to be worth comparing them. */
+static u64 mix(u64 place, u64 word)
+{
+	return (place << 31 | place >> 33) * 0x9e3779b97f4a7c15ULL + word;
+}
+
+static inline __attribute__((always_inline)) bool take_section(
+	struct sections *sections, u64 *place, const struct fieldprof_section *section)
+{
+	const struct fieldprof_frames *frames = (const void *)section;
+	const struct fieldprof_stack *stack = (const void *)section;
+
+	if (section->kind == FIELDPROF_SECTION_USER_FRAMES ||
+	    section->kind == FIELDPROF_SECTION_KERNEL_FRAMES) {
+		const __u64 *end = (const void *)((const u8 *)section + section->bytes);
+
+		*(section->kind == FIELDPROF_SECTION_USER_FRAMES ? &sections->user :
+								   &sections->kernel) = frames;
+		for (const __u64 *at = frames->at; at < end; at++)
+			*place = mix(*place, *at);
+	} else if (section->kind == FIELDPROF_SECTION_COUNTS) {
+		sections->counts = (const void *)section;
+	} else if (section->kind == FIELDPROF_SECTION_STACK) {
+		if (section->bytes < sizeof(*stack) ||
+		    stack->data_bytes > section->bytes - sizeof(*stack) ||
+		    (stack->word_bytes != sizeof(u32) && stack->word_bytes != sizeof(u64)))
+			return false;
+		sections->stack = stack;
+		*place = mix(mix(*place, stack->key), stack->data_bytes);
+	}
+	return true;
+}
+
 static __attribute__((noinline)) bool add_with_sections(struct attributor *attributor,
 							const u32 *epochs, int cpu,
 							const struct fieldprof_sample *sample,
 							size_t room)
 {
 	const struct fieldprof_section *section;
-	const struct fieldprof_counts *counts = NULL;
+	struct sections sections = {};
+	struct hit hit = { sample, &sections, sample->ip, cpu, sample->period, sample->event };
 
 	if (!fits(sample->size, sizeof(*sample), room))
 		return false;
 	for (size_t at = sizeof(*sample); at < sample->size; at += section->bytes) {
 		section = (const void *)((const u8 *)sample + at);
-		if (!fits(section->bytes, sizeof(*section), sample->size - at))
+		if (!fits(section->bytes, sizeof(*section), sample->size - at) ||
+		    !take_section(&sections, &hit.place, section))
 			return false;
-		if (section->kind == FIELDPROF_SECTION_COUNTS)
-			counts = (const void *)section;
 	}
-	return counts ? add_counts(attributor, epochs, cpu, sample, counts) :
-			add_plain(attributor, epochs, cpu, sample);
+	return sections.counts ? add_counts(attributor, epochs, hit) :
+				 add_hit(attributor, epochs, hit);
 }
 
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len)
 {
-	const u32 *epochs = tracker_epochs(attributor->tracker);
+	const u32 *epochs = tracker_epochs(attributor->stacker.tracker);
 	const struct fieldprof_sample *sample = records;
 	size_t count = 0;
 
-	attributor->modules_checked = false;
+	framer_begin_batch(attributor->stacker.framer);
 	while (len >= sizeof(*sample)) {
 		size_t size = sample->size;
 
 		if (size == sizeof(*sample) ?
-			    !add_plain(attributor, epochs, cpu, sample) :
+			    !add_hit(attributor, epochs,
+				     (struct hit){ sample, &no_sections, sample->ip, cpu,
+						   sample->period, sample->event }) :
 			    !add_with_sections(attributor, epochs, cpu, sample, len))
 			break;
 		count++;

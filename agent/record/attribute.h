@@ -8,12 +8,15 @@
 #include "track/tracker.h"
 
 struct attributor;
+struct walker;
 
 /* Borrows everything. @kernel is NULL if no sample can come from there. */
 struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel, struct dict *dict,
 				  struct window *window);
 /* Takes NULL. */
 void attributor_free(struct attributor *attributor);
+
+struct walker *attributor_walker(const struct attributor *attributor);
 
 /* Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many. */
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len);

@@ -13,6 +13,7 @@ struct plan {
 	event_vec events; /* empty to choose */
 	u64 period; /* for events that have none of their own; 0 to follow @hz */
 	u32 hz;
+	bool stacks;
 };
 
 /* Prefers the module. If that is there and cannot be used, @notes says so. */

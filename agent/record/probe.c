@@ -26,7 +26,8 @@ static void note_samples(void *context, int cpu, const void *records, size_t len
 static int probe_open(struct probe *probe, const struct source_ops *ops, const event_vec *events,
 		      u64 period, struct error *err)
 {
-	struct source_config config = { &probe->events, &probe->scope, -1, note_samples, probe };
+	struct source_config config = { &probe->events, &probe->scope, -1,
+					note_samples,	probe,	       false };
 
 	*probe = (struct probe){};
 	vec_push(&probe->scope.tids, syscall(SYS_gettid));

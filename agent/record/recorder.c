@@ -8,6 +8,7 @@
 #include "source/hotplug.h"
 #include "source/sideband.h"
 #include "track/proc.h"
+#include "unwind/walker.h"
 
 /* Ticks come quickly while the periods settle, and then leave the board alone. */
 #define FIRST_TICK_NS (20 * NS_PER_MS)
@@ -41,9 +42,37 @@ struct recorder {
 	u64 flood_samples; /* more than a tick should bring */
 };
 
+static void distrust_rules(struct recorder *recorder, u32 pid, u64 time_ns)
+{
+	if (recorder->config.plan->stacks)
+		walker_distrust(attributor_walker(recorder->attributor), pid, time_ns);
+}
+
+static void rescan(struct recorder *recorder, u64 gap_ns)
+{
+	distrust_rules(recorder, 0, gap_ns);
+	proc_scan(recorder->tracker, gap_ns);
+}
+
+static void take_mapping(struct recorder *recorder, const struct news *news)
+{
+	struct mapping mapping = {
+		.start = news->start,
+		.end = news->end,
+		.offset = news->offset,
+		.inode = news->inode,
+		.since_ns = news->time_ns,
+		.path = news->name,
+	};
+
+	if (tracker_map(recorder->tracker, news->pid, &mapping))
+		distrust_rules(recorder, news->pid, news->time_ns);
+}
+
 static void take_news(void *context, const struct news *news)
 {
-	struct tracker *tracker = context;
+	struct recorder *recorder = context;
+	struct tracker *tracker = recorder->tracker;
 
 	switch (news->kind) {
 	case NEWS_FORK:
@@ -57,9 +86,7 @@ static void take_news(void *context, const struct news *news)
 		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
 		break;
 	case NEWS_MAP:
-		tracker_map(tracker, news->pid,
-			    &(struct mapping){ news->start, news->end, news->offset, news->inode,
-					       news->time_ns, news->name, 0 });
+		take_mapping(recorder, news);
 		break;
 	case NEWS_EXIT:
 		tracker_exit(tracker, news->time_ns, news->tid);
@@ -69,13 +96,13 @@ static void take_news(void *context, const struct news *news)
 
 static void follow_tasks(struct recorder *recorder)
 {
-	u64 gap_ns = sideband_drain(recorder->sideband, take_news, recorder->tracker);
+	u64 gap_ns = sideband_drain(recorder->sideband, take_news, recorder);
 
 	if (!gap_ns)
 		return;
 	warn(recorder->config.notes,
 	     "news of processes was lost, so some short-lived ones show as [unknown]");
-	proc_scan(recorder->tracker, gap_ns);
+	rescan(recorder, gap_ns);
 }
 
 /* No CPU has come online unnoticed before @since_ns. */
@@ -91,7 +118,7 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 		sideband_renew_cpu(recorder->sideband, cpu);
 	warn(recorder->config.notes,
 	     "a CPU came online, so some short-lived processes may show as [unknown]");
-	proc_scan(recorder->tracker, since_ns);
+	rescan(recorder, since_ns);
 	if (ops->renew_cpu)
 		for_each_cpu(cpu, &fresh)
 			ops->renew_cpu(recorder->source, cpu);
@@ -143,6 +170,8 @@ static void prepare_window(struct recorder *recorder)
 	window->keys = WINDOW_HAS_ALL;
 	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
 					 config->labels);
+	if (config->plan->stacks)
+		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
 	describe_events(recorder);
 	recorder->attributor =
 		attributor_new(recorder->tracker, recorder->kernel, config->dict, window);
@@ -171,8 +200,10 @@ static int start(struct recorder *recorder, struct error *err)
 	const struct recorder_config *config = &recorder->config;
 	const struct cpuset *cpus = &config->machine->cpus;
 	int epoll_fd = run_epoll_fd(config->run);
-	struct source_config source_config = { &config->plan->events, &recorder->scope, epoll_fd,
-					       take_samples, recorder };
+	struct source_config source_config = {
+		&config->plan->events, &recorder->scope, epoll_fd,
+		take_samples,	       recorder,	 config->plan->stacks
+	};
 
 	if (run_scope(config->run, config->machine, &recorder->scope, err) ||
 	    plan_sampling(config->plan, config->machine, &recorder->scope, config->notes, err))
@@ -295,6 +326,7 @@ static int flush(struct recorder *recorder, struct error *err)
 	if (recorder->source->ops->flush(recorder->source, &recorder->totals, &flushed_ns, err))
 		return err->code;
 	tracker_forget(recorder->tracker, flushed_ns);
+	walker_rest(attributor_walker(recorder->attributor), flushed_ns);
 	if (recorder->kernel && kernel_refresh(recorder->kernel))
 		attributor_reset(recorder->attributor);
 	recorder->ticked_ns = now_ns;
@@ -320,6 +352,23 @@ static u64 next_tick_ns(const struct recorder *recorder)
 	return MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->window_end_ns);
 }
 
+/* Context: outside the source's callbacks. Samples come in during the call, with new lessons. */
+static int teach(struct recorder *recorder, struct error *err)
+{
+	struct walker *walker = attributor_walker(recorder->attributor);
+	struct lessons lessons = walker_take_lessons(walker);
+	struct source *source = recorder->source;
+	int ret = 0;
+
+	if (source->ops->teach && (lessons.rules.len || lessons.forget))
+		ret = source->ops->teach(source, lessons.rules.at, lessons.rules.len,
+					 lessons.forget, err);
+	if (lessons.forget)
+		walker_forgotten(walker, clock_ns(CLOCK_MONOTONIC));
+	vec_free(&lessons.rules);
+	return ret;
+}
+
 static int handle_wakeup(struct recorder *recorder, struct error *err)
 {
 	if (hotplug_announced(recorder->hotplug)) {
@@ -343,7 +392,7 @@ int recorder_run(struct recorder *recorder, struct error *err)
 	int ret = 0;
 
 	while (!ret && run_wait(recorder->config.run, next_tick_ns(recorder)))
-		ret = handle_wakeup(recorder, err);
+		ret = handle_wakeup(recorder, err) ?: teach(recorder, err);
 	return ret							  ?:
 		       recorder->source->ops->stop(recorder->source, err) ?:
 		       flush(recorder, err)				  ?:

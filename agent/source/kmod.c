@@ -8,6 +8,8 @@
 
 /* Each empties the socket, which holds several rings' worth. */
 #define MAX_FLUSH_ROUNDS 64
+/* Until the rules are learnt, a sample may take most of a message. */
+#define STACKS_RING_BYTES (1 << 20)
 
 struct kmod {
 	struct source source;
@@ -74,7 +76,10 @@ static int start(struct kmod *kmod, struct error *err)
 			     scope->tids.at);
 	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS,
 			 (scope->inherit ? FIELDPROF_CAPTURE_INHERIT : 0) |
-				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0));
+				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
+				 (kmod->config.stacks ? FIELDPROF_CAPTURE_STACKS : 0));
+	if (kmod->config.stacks)
+		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
 	for (size_t i = 0; i < events->len; i++) {
 		offsets[i] = request->nlmsg_len;
 		put_event(request, &events->at[i], scope);
@@ -180,6 +185,19 @@ static bool kmod_set_period(struct source *source, u32 event, u32 period)
 	return !genl_call(genl, NULL, NULL, &err);
 }
 
+static int kmod_teach(struct source *source, const struct fieldprof_rule *rules, size_t count,
+		      bool forget_first, struct error *err)
+{
+	struct genl *genl = to_kmod(source)->genl;
+	struct nlmsghdr *request = genl_begin(genl, FIELDPROF_CMD_TEACH);
+
+	if (forget_first)
+		mnl_attr_put(request, FIELDPROF_A_FORGET, 0, "");
+	if (count)
+		mnl_attr_put(request, FIELDPROF_A_RULES, count * sizeof(*rules), rules);
+	return genl_call(genl, NULL, NULL, err);
+}
+
 static int kmod_stop(struct source *source, struct error *err)
 {
 	struct genl *genl = to_kmod(source)->genl;
@@ -212,5 +230,6 @@ const struct source_ops kmod_source = {
 	.drain = kmod_drain,
 	.flush = kmod_flush,
 	.set_period = kmod_set_period,
+	.teach = kmod_teach,
 	.stop = kmod_stop,
 };

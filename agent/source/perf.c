@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "source/perf_samples.h"
+#include "source/perf_stacks.h"
 
 #define RING_BYTES (256 << 10)
+#define STACKS_RING_FACTOR 8
 #define MIN_RING_BYTES (64 << 10)
 
 /* What read() gives with FORMAT_LOST. The times have the same place in both. */
@@ -92,6 +94,13 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 		set->ring_bytes = perf->config.events->len > 1 && !event->one_sample ?
 					  MIN_RING_BYTES :
 					  RING_BYTES;
+
+	if (event->period && perf->config.stacks) {
+		if (!perf_stacks_ask(&set->attr))
+			return error_set(err, -EOPNOTSUPP,
+					 "call stacks are not supported on this architecture");
+		set->ring_bytes *= STACKS_RING_FACTOR;
+	}
 
 	if (!source_event_cpus(scope, event, &cpus)) {
 		perf_set_copy_tids(set, &scope->tids);

@@ -3,11 +3,12 @@
 
 #include "base/units.h"
 #include "source/perf_samples.h"
+#include "source/perf_stacks.h"
 
-#define BATCH_BYTES 8192
+#define BATCH_BYTES (32 << 10)
 #define MAX_RECORD_BYTES                                                     \
 	(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) + \
-	 FIELDPROF_MAX_GROUP * sizeof(u64))
+	 FIELDPROF_MAX_GROUP * sizeof(u64) + PERF_STACKS_MAX_BYTES)
 #define INITIAL_PID_NS_INODE 0xeffffffcU
 
 struct perf_sample {
@@ -111,6 +112,13 @@ static bool find_growth(struct perf_samples *samples, const struct perf_sample *
 	return in_step;
 }
 
+static const u64 *call_chain(const struct perf_event_attr *attr, const struct perf_sample *in)
+{
+	if (attr->sample_type & PERF_SAMPLE_READ)
+		return in->values + in->group_size * (attr->read_format & FORMAT_LOST ? 2 : 1);
+	return attr->sample_type & PERF_SAMPLE_PERIOD ? &in->group_size : &in->period;
+}
+
 /* Returns the bytes written to @out, which has room for MAX_RECORD_BYTES. */
 static size_t convert(struct perf_samples *samples, const struct perf_sample *in,
 		      struct fieldprof_sample *out)
@@ -134,13 +142,15 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 	else if (!in->pid && samples->pid_0_is_idle)
 		out->context = FIELDPROF_CONTEXT_IDLE;
 
-	if (!samples->group_events)
-		return sizeof(*out);
-	if (!find_growth(samples, in, counts)) {
-		samples->lost++;
-		return 0;
+	if (samples->group_events) {
+		if (!find_growth(samples, in, counts)) {
+			samples->lost++;
+			return 0;
+		}
+		out->size += counts->section.bytes;
 	}
-	out->size += counts->section.bytes;
+	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		out->size += perf_stacks_convert(call_chain(attr, in), (u8 *)out + out->size);
 	return out->size;
 }
 

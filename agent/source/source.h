@@ -23,6 +23,7 @@ struct source_config {
 	/* Takes whole records that are 8-byte aligned. It must check their sizes and events. */
 	void (*take_samples)(void *context, int cpu, const void *records, size_t len);
 	void *context;
+	bool stacks;
 };
 
 typedef VEC(struct fieldprof_total) total_vec;
@@ -43,6 +44,9 @@ struct source_ops {
 	int (*flush)(struct source *source, total_vec *totals, u64 *time_ns, struct error *err);
 	/* Returns false if the period has to stay as it is. */
 	bool (*set_period)(struct source *source, u32 event, u32 period);
+	/* Passes on unwind rules. NULL if the source sends whole stacks regardless. */
+	int (*teach)(struct source *source, const struct fieldprof_rule *rules, size_t count,
+		     bool forget_first, struct error *err);
 	/* Counts on a CPU again after it has been offline. NULL if that happens by itself. */
 	void (*renew_cpu)(struct source *source, int cpu);
 	/* Ends the counting. A last flush may follow. */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,11 +21,13 @@ struct file_key {
 
 struct known_file {
 	struct file_key key;
+	u32 number;
 	char identity[IDENTITY_BYTES];
 };
 
 void images_init(struct images *images)
 {
+	images->last_number = IMAGE_VDSO;
 	table_init(&images->files, sizeof(struct file_key), sizeof(struct known_file));
 }
 
@@ -87,7 +91,7 @@ static int open_mapped(u32 pid, const struct mapping *mapping, struct stat *stat
 	return fd < 0 ? open_if_mapped(mem_strdup(mapping->path), false, mapping, status) : fd;
 }
 
-const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping)
+static struct known_file *know_file(struct images *images, u32 pid, const struct mapping *mapping)
 {
 	struct known_file *file;
 	struct stat status;
@@ -95,17 +99,62 @@ const char *images_identify(struct images *images, u32 pid, const struct mapping
 	int fd = mapping->inode ? open_mapped(pid, mapping, &status) : -1;
 
 	if (fd < 0)
-		return "";
+		return NULL;
 	if (images->files.len == MAX_REMEMBERED)
 		table_clear(&images->files);
-
 	file = table_entry(&images->files,
 			   &(struct file_key){ status.st_dev, status.st_ino, status.st_size,
 					       changed_ns(&status) });
-	if (!*file->identity && elf_open(&elf, fd)) {
+	if (!file->number && elf_open(&elf, fd)) {
 		elf_identity(&elf, file->identity);
 		elf_close(&elf);
 	}
+	file->number = file->number ?: ++images->last_number;
 	close(fd);
-	return file->identity;
+	return file;
+}
+
+const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping)
+{
+	const struct known_file *file = know_file(images, pid, mapping);
+
+	return file ? file->identity : "";
+}
+
+u32 images_number(struct images *images, u32 pid, struct mapping *mapping, size_t word_bytes)
+{
+	const struct known_file *file;
+
+	if (mapping->image)
+		return mapping->image;
+	file = know_file(images, pid, mapping);
+	if (file)
+		mapping->image = file->number;
+	else if (!strcmp(mapping->path, "[vdso]") && word_bytes == sizeof(long))
+		mapping->image = IMAGE_VDSO;
+	else
+		mapping->image = IMAGE_UNREADABLE;
+	return mapping->image;
+}
+
+/* The kernel maps the same one into us. write() stops by itself where that ends. */
+static int open_vdso(size_t bytes)
+{
+	const void *own =
+		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+	int fd = own ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd < 0 || write(fd, own, bytes) > 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+int images_open(struct images *images, u32 pid, const struct mapping *mapping)
+{
+	struct stat status;
+
+	if (mapping->image == IMAGE_VDSO)
+		return open_vdso(mapping->end - mapping->start);
+	return open_mapped(pid, mapping, &status);
 }

@@ -169,11 +169,23 @@ void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, cons
 	add_thread(tracker, time_ns, pid, tid, comm, kin ? kin->thread.process : "");
 }
 
-void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
+static bool replaces_code(const struct space *space, const struct mapping *new)
+{
+	vec_for_each(shared, &space->mappings) {
+		const struct mapping *old = &(*shared)->mapping;
+
+		if (old->inode && old->start < new->end &&new->start < old->end)
+			return true;
+	}
+	return false;
+}
+
+bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
 {
 	struct space *space = as_space(newest(tracker->spaces, pid));
 	size_t path_bytes = strlen(mapping->path) + 1;
 	struct shared_mapping *shared = mem_zalloc(1, sizeof(*shared) + path_bytes);
+	bool replaces = space && replaces_code(space, mapping);
 
 	shared->mapping = *mapping;
 	shared->mapping.path = memcpy(shared->path, mapping->path, path_bytes);
@@ -182,6 +194,7 @@ void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 		space = add_space(tracker, mapping->since_ns, pid);
 	vec_push(&space->mappings, shared);
 	new_epoch(tracker, pid);
+	return replaces;
 }
 
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)

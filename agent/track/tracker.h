@@ -27,6 +27,7 @@ struct mapping {
 	u64 since_ns;
 	const char *path;
 	u32 cookie; /* the caller's; starts as 0 */
+	u32 image; /* see images_number(); starts as 0 */
 };
 
 /* From @from_ns up to, but not including, @until_ns. */
@@ -45,8 +46,11 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 /* Leaves the process with one thread and no mappings. */
 void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm);
 void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm);
-/* Copies @mapping, which hides whatever it overlaps from its @since_ns on. */
-void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping);
+/*
+ * Copies @mapping, which hides whatever it overlaps from its @since_ns on. Returns whether it
+ * takes the place of other code from a file.
+ */
+bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping);
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid);
 /* Changes were lost: nothing that is known so far holds from @time_ns on. */
 void tracker_doubt(struct tracker *tracker, u64 time_ns);

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "base/text.h"
+#include "source/perf_stacks.h"
+
+#define NONE (-1)
+
+enum {
+	PC = FIELDPROF_REGISTERS,
+	LAYOUT_SIZE
+};
+
+/* perf's numbers for SP, FP, FP2, LR and PC, in tasks with narrow words and with wide ones. */
+static const struct layout {
+	const char *machine;
+	signed char narrow[LAYOUT_SIZE];
+	signed char wide[LAYOUT_SIZE];
+	bool has_thumb;
+	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
+} layouts[] = {
+	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
+	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
+	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, true, false },
+	{ "ppc", { 1, 31, NONE, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
+	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false, false },
+};
+
+/* These describe the running kernel, which is the same for every caller. */
+static const struct layout *layout;
+static u64 register_mask;
+
+static bool has_frame_records(void)
+{
+	return layout->wide[FIELDPROF_LR] != NONE;
+}
+
+bool perf_stacks_ask(struct perf_event_attr *attr)
+{
+	struct utsname names = {};
+
+	uname(&names);
+	array_for_each(known, layouts)
+		if (!layout && text_starts_with(names.machine, known->machine))
+			layout = known;
+	if (!layout)
+		return false;
+	for (int i = 0; i < LAYOUT_SIZE; i++)
+		register_mask |= (layout->narrow[i] == NONE ? 0 : 1ULL << layout->narrow[i]) |
+				 (layout->wide[i] == NONE ? 0 : 1ULL << layout->wide[i]);
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_user = 1;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
+	attr->sample_regs_user = register_mask;
+	attr->sample_stack_user = PERF_STACK_BYTES;
+	if (has_frame_records()) {
+		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
+		attr->sample_regs_intr = 1ULL << layout->wide[FIELDPROF_LR];
+	}
+	return true;
+}
+
+/* Each run of the chain is a marker, the interrupted address, and its callers. */
+static size_t convert_chain(const u64 *chain, size_t len, const u64 *link,
+			    struct fieldprof_frames *out)
+{
+	size_t count = 0, position = 0;
+
+	if (len < 2)
+		return 0;
+	if (link) {
+		out->at[count++] = FIELDPROF_FRAME_LINK;
+		out->at[count++] = *link;
+	}
+	for (size_t i = 1; i < len && count + 3 <= FIELDPROF_MAX_KERNEL_FRAMES; i++, position++) {
+		if (chain[i] == (u64)PERF_CONTEXT_KERNEL) {
+			out->at[count++] = FIELDPROF_FRAME_INTERRUPTED;
+			position = -1;
+		} else if (i > 1 && chain[i]) {
+			if (position == 1 && layout->link_in_chain)
+				out->at[count++] = FIELDPROF_FRAME_LINK;
+			out->at[count++] = chain[i];
+		}
+	}
+	*out = (struct fieldprof_frames){
+		{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*out) + count * sizeof(u64) }, 0
+	};
+	return out->section.bytes;
+}
+
+static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
+			    struct fieldprof_stack *out)
+{
+	bool narrow = abi == PERF_SAMPLE_REGS_ABI_32;
+	const signed char *numbers = narrow ? layout->narrow : layout->wide;
+	u64 registers[LAYOUT_SIZE];
+
+	for (int i = 0; i < LAYOUT_SIZE; i++)
+		registers[i] = numbers[i] == NONE ?
+				       0 :
+				       values[__builtin_popcountll(register_mask &
+								   ((1ULL << numbers[i]) - 1))];
+	if (!registers[PC])
+		return 0;
+	*out = (struct fieldprof_stack){
+		.section.kind = FIELDPROF_SECTION_STACK,
+		.data_bytes = dump[0] ? MIN(dump[1 + dump[0] / sizeof(u64)], PERF_STACK_BYTES) : 0,
+		.word_bytes = narrow ? sizeof(u32) : sizeof(u64),
+		.mode_unknown = narrow && layout->has_thumb,
+		.key = registers[PC] | FIELDPROF_KEY_INTERRUPTED,
+	};
+	memcpy(out->registers, registers, sizeof(out->registers));
+	memcpy(out->data, dump + 1, out->data_bytes);
+	out->section.bytes = sizeof(*out) + (out->data_bytes + 7U) / 8 * 8;
+	return out->section.bytes;
+}
+
+size_t perf_stacks_convert(const u64 *in, void *out)
+{
+	const u64 *abi = in + 1 + in[0];
+	const u64 *dump = abi + 1 + (*abi ? __builtin_popcountll(register_mask) : 0);
+	const u64 *interrupted = dump + 1 + (*dump ? *dump / sizeof(u64) + 1 : 0);
+	size_t bytes = convert_chain(
+		in + 1, in[0], has_frame_records() && *interrupted ? interrupted + 1 : NULL, out);
+
+	return bytes + (*abi ? convert_stack(*abi, abi + 1, dump, (void *)((u8 *)out + bytes)) : 0);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+
+#include "unwind/rulebook.h"
+
+#define MAX_RULINGS 16384
+#define OPEN_FILES 16
+/* How many words on either side of an address are looked at to tell ARM from Thumb. */
+#define MODE_REACH 6
+
+struct place {
+	u64 offset; /* with any Thumb bit */
+	u32 image;
+	u16 is_return;
+	u16 mode_unknown;
+};
+
+struct page {
+	struct place place;
+	struct ruling ruling;
+};
+
+struct open_file {
+	u32 image;
+	struct code *code;
+};
+
+struct rulebook {
+	struct images *images;
+	struct table pages;
+	struct open_file files[OPEN_FILES];
+	unsigned int next_file;
+};
+
+struct rulebook *rulebook_new(struct images *images)
+{
+	struct rulebook *book = mem_new(struct rulebook);
+
+	book->images = images;
+	table_init(&book->pages, sizeof(struct place), sizeof(struct page));
+	return book;
+}
+
+void rulebook_close_files(struct rulebook *book)
+{
+	array_for_each(file, book->files) {
+		code_close(file->code);
+		*file = (struct open_file){};
+	}
+}
+
+void rulebook_free(struct rulebook *book)
+{
+	rulebook_close_files(book);
+	table_free(&book->pages);
+	free(book);
+}
+
+static struct code *open_code(struct rulebook *book, u32 pid, const struct mapping *mapping)
+{
+	struct open_file *file;
+	int fd;
+
+	array_for_each(open, book->files)
+		if (open->image == mapping->image)
+			return open->code;
+	fd = images_open(book->images, pid, mapping);
+	if (fd < 0)
+		return NULL;
+	file = &book->files[book->next_file++ % OPEN_FILES];
+	code_close(file->code);
+	*file = (struct open_file){ mapping->image, code_open(fd) };
+	return file->code;
+}
+
+static const struct unwind_arch *arch_of(const struct code *code)
+{
+	static const struct unwind_arch *const known[] = { &unwind_arm, &unwind_arm64,
+							   &unwind_powerpc, &unwind_x86_64 };
+
+	array_for_each(arch, known)
+		if ((*arch)->machine == code_elf(code)->machine)
+			return *arch;
+	return NULL;
+}
+
+/*
+ * perf's samples lack the status register. Nearly every ARM instruction has the condition "always"
+ * in its top four bits, or is one of NEON's or a preload; hardly one in eight Thumb pairs looks so.
+ * Returns false if the evidence is mixed.
+ */
+static bool tell_mode(struct code *code, u64 address, bool *thumb)
+{
+	int weight = 0, arm_weight = 0;
+
+	*thumb = true;
+	if (address % 4)
+		return true;
+	for (int i = -MODE_REACH; i <= MODE_REACH; i++) {
+		int nearness = MODE_REACH + 1 - abs(i);
+		u64 word;
+
+		if (!code_number(code, address + (u64)(4 * (s64)i), 4, &word) || !(word >> 20))
+			continue;
+		weight += nearness;
+		if (word >> 28 == 0xe || (word >> 24 >= 0xf2 && word >> 24 <= 0xf5) ||
+		    (word >> 24 & 0xf) == 0xa)
+			arm_weight += nearness;
+	}
+	*thumb = 2 * arm_weight < weight;
+	return 5 * arm_weight < 2 * weight || 5 * arm_weight > 3 * weight;
+}
+
+static void work_out(struct code *code, const struct place *place, struct ruling *ruling)
+{
+	const struct unwind_arch *arch = arch_of(code);
+	u64 address;
+
+	*ruling = (struct ruling){ .readable = true, .has_thumb = arch == &unwind_arm };
+	/* A call that never returns may be a segment's last instruction. */
+	if (!arch ||
+	    !elf_code_address(code_elf(code), place->offset - 2 * place->is_return, &address))
+		return;
+	address += 2 * place->is_return;
+	ruling->thumb = ruling->has_thumb && address & 1;
+	if (ruling->has_thumb && place->mode_unknown && !tell_mode(code, address, &ruling->thumb))
+		return;
+	address |= ruling->thumb;
+	ruling->follows_call = place->is_return && arch->is_return_address(code, address);
+	if (ruling->follows_call || !place->is_return)
+		ruling->rule = arch->find_rule(code, address, place->is_return);
+}
+
+const struct ruling *rulebook_ask(struct rulebook *book, struct mapping *mapping,
+				  const struct question *question)
+{
+	static const struct ruling unreadable;
+	struct place place = {
+		.offset = question->address - mapping->start + mapping->offset,
+		.image = images_number(book->images, question->pid, mapping, question->word_bytes),
+		.is_return = question->is_return,
+		.mode_unknown = question->mode_unknown,
+	};
+	u32 number = table_find(&book->pages, &place);
+	struct code *code;
+	struct page *page;
+
+	if (number != TABLE_ABSENT)
+		return &((struct page *)table_at(&book->pages, number))->ruling;
+	code = place.image == IMAGE_UNREADABLE ? NULL : open_code(book, question->pid, mapping);
+	if (!code)
+		return &unreadable;
+	if (book->pages.len == MAX_RULINGS)
+		table_clear(&book->pages);
+	page = table_entry(&book->pages, &place);
+	work_out(code, &place, &page->ruling);
+	return &page->ruling;
+}

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* arch/arm64.h: see arch/stack.h. */
+#ifndef FIELDPROF_ARCH_ARM64_H
+#define FIELDPROF_ARCH_ARM64_H
+
+#include <asm/pointer_auth.h>
+
+#define ARCH_WALKS_STACKS true
+#define ARCH_HAS_BACK_CHAIN false
+/* Above these bits lies a pointer's signature. */
+#define ARCH_CODE_ADDRESS_MASK (DEFAULT_MAP_WINDOW_64 - 1)
+
+static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
+{
+	return IS_ENABLED(CONFIG_COMPAT) && unlikely(compat_user_mode(regs));
+}
+
+static __always_inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
+							 unsigned long *values)
+{
+	values[FIELDPROF_SP] = narrow ? (u32)regs->compat_sp : regs->sp;
+	values[FIELDPROF_FP] = narrow ? (u32)regs->regs[7] : regs->regs[29];
+	values[FIELDPROF_FP2] = narrow ? (u32)regs->compat_fp : 0;
+	values[FIELDPROF_LR] = narrow ? (u32)regs->compat_lr : regs->regs[30];
+	return regs->pc | (narrow && regs->pstate & PSR_AA32_T_BIT);
+}
+
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+{
+	return narrow ? current->thread.uw.tp_value : read_sysreg(tpidr_el0);
+}
+
+/* With bit 55 clear it is a user address, even in speculation, so get_user()'s checks can go. */
+static __always_inline bool arch_read_user(unsigned long *word, unsigned long address, bool narrow)
+{
+	int err = 0;
+
+	address &= ~BIT(55);
+	if (narrow)
+		__raw_get_user(*word, (u32 __user *)address, err);
+	else
+		__raw_get_user(*word, (u64 __user *)address, err);
+	return !err;
+}
+
+static inline unsigned long strip_kernel_signature(unsigned long address)
+{
+	return address | GENMASK(63, vabits_actual);
+}
+
+/* A leaf function has no frame record, so its caller is only in the link register. */
+static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
+{
+	unsigned long below = regs->sp - 1, record = regs->regs[29], next, pc;
+	unsigned int count = 0;
+
+	frames[count++] = FIELDPROF_FRAME_LINK;
+	frames[count++] = strip_kernel_signature(regs->regs[30]);
+	while (count < room && kernel_frame_follows(below, record) && read_kernel(&next, record) &&
+	       read_kernel(&pc, record + sizeof(long)) && pc) {
+		frames[count++] = strip_kernel_signature(pc);
+		below = record;
+		record = next;
+	}
+	return count;
+}
+
+#endif

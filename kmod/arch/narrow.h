@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* arch/narrow.h: the part of arch/stack.h that 32-bit kernels share. */
+#ifndef FIELDPROF_ARCH_NARROW_H
+#define FIELDPROF_ARCH_NARROW_H
+
+#define ARCH_CODE_ADDRESS_MASK ULONG_MAX
+
+static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
+{
+	return true;
+}
+
+static __always_inline bool arch_read_user(unsigned long *word, unsigned long address, bool narrow)
+{
+	return IS_ALIGNED(address, sizeof(long)) &&
+	       !get_user(*word, (unsigned long __user *)address);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* arch/none.h: arch/stack.h for an architecture with no walker, where START refuses stacks. */
+#ifndef FIELDPROF_ARCH_NONE_H
+#define FIELDPROF_ARCH_NONE_H
+
+#include "narrow.h"
+
+#define ARCH_WALKS_STACKS false
+#define ARCH_HAS_BACK_CHAIN false
+
+static inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
+						unsigned long *values)
+{
+	memset(values, 0, FIELDPROF_REGISTERS * sizeof(*values));
+	return 0;
+}
+
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+{
+	return 0;
+}
+
+static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
+{
+	return 0;
+}
+
+#endif

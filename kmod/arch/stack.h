@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * arch/stack.h: what walk.c needs of an architecture. All of it may run in an NMI.
+ *
+ * arch_user_is_narrow(): whether the task's words have 32 bits.
+ * arch_user_registers(): fills in those of enum fieldprof_register, and returns the PC.
+ * arch_user_tls(): the start of the thread's own storage.
+ * arch_read_user(): reads a word, with page faults disabled. On failure it is undefined.
+ * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES.
+ */
+#ifndef FIELDPROF_ARCH_STACK_H
+#define FIELDPROF_ARCH_STACK_H
+
+#include <linux/ptrace.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "fieldprof_record.h"
+
+/* Whether a kernel frame at @next can be the caller of one at @frame: higher up, or the task's. */
+static inline bool kernel_frame_follows(unsigned long frame, unsigned long next)
+{
+	unsigned long stack = (unsigned long)task_stack_page(current);
+
+	if (!IS_ALIGNED(next, sizeof(long)))
+		return false;
+	if (frame - stack < THREAD_SIZE)
+		return next > frame && next - stack < THREAD_SIZE;
+	return next - stack < THREAD_SIZE || (next > frame && next - frame < THREAD_SIZE);
+}
+
+static inline bool read_kernel(unsigned long *word, unsigned long address)
+{
+	return !copy_from_kernel_nofault(word, (void *)address, sizeof(*word));
+}
+
+#if defined(CONFIG_ARM64)
+#include "arm64.h"
+#elif defined(CONFIG_ARM)
+#include "arm.h"
+#elif defined(CONFIG_PPC32)
+#include "powerpc.h"
+#else
+#include "none.h"
+#endif
+
+#endif

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
+#include <linux/slab.h>
+#include <linux/string.h>
+
+#include "rules.h"
+
+struct rules *rules_alloc(void)
+{
+	struct rules *rules = kvzalloc(sizeof(*rules), GFP_KERNEL);
+
+	if (rules)
+		seqcount_init(&rules->changes);
+	return rules;
+}
+
+static struct fieldprof_rule *place_for(struct rules *rules, const struct fieldprof_rule *rule)
+{
+	const struct fieldprof_rule *old = rules_find(rules, rule->space, rule->key);
+	unsigned int slot = rules_slot(rule->space, rule->key);
+
+	if (old)
+		return &rules->slots[old - rules->slots];
+	if (!rules->slots[slot].space)
+		return &rules->slots[slot];
+	if (!rules->slots[slot ^ 1].space)
+		return &rules->slots[slot ^ 1];
+	return &rules->slots[slot ^ (rules->evictions++ & 1)];
+}
+
+void rules_learn(struct rules *rules, const void *lessons, unsigned int count, bool forget_first)
+{
+	struct fieldprof_rule rule;
+
+	raw_write_seqcount_begin(&rules->changes);
+	if (forget_first)
+		memset(rules->slots, 0, sizeof(rules->slots));
+	for (; count--; lessons += sizeof(rule)) {
+		memcpy(&rule, lessons, sizeof(rule));
+		*place_for(rules, &rule) = rule;
+	}
+	raw_write_seqcount_end(&rules->changes);
+}

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * User stacks are walked by the rules that the agent has taught. At an address with no rule, the
+ * registers and the rest of the stack go up instead: the agent finishes that walk, and teaches
+ * what it needed. So a known stack costs a word or two a frame, and no sample waits for a rule.
+ */
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "arch/stack.h"
+#include "fieldprof_netlink.h"
+#include "walk.h"
+
+static_assert(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) +
+		      FIELDPROF_MAX_GROUP * sizeof(u64) + WALK_BYTES + FIELDPROF_MAX_STACK_BYTES <=
+	      RING_CHUNK_FILL);
+
+/* A frame pointer is seldom needed, so the walk notes where it was saved and reads it only then. */
+struct lazy_register {
+	unsigned long value;
+	unsigned long saved_at; /* or 0 */
+};
+
+struct walk {
+	u64 key;
+	unsigned long sp;
+	unsigned long lr;
+	struct lazy_register fp;
+	struct lazy_register fp2;
+};
+
+bool walk_is_supported(void)
+{
+	return ARCH_WALKS_STACKS;
+}
+
+/* Tells apart the programs that a process runs, and the processes that have one ID in turn. */
+static __always_inline u32 current_space(void)
+{
+	const struct task_struct *leader = current->group_leader;
+
+	return ((u32)leader->start_time * 31 + current->tgid * 0x10001U + (u32)current->self_exec_id * 0x9e3779b1U) ?:
+		       1;
+}
+
+static __always_inline void begin_walk(struct walk *walk, const struct pt_regs *regs, bool narrow)
+{
+	unsigned long values[FIELDPROF_REGISTERS];
+	unsigned long pc = arch_user_registers(regs, narrow, values);
+
+	*walk = (struct walk){
+		.key = pc | FIELDPROF_KEY_INTERRUPTED,
+		.sp = values[FIELDPROF_SP],
+		.lr = values[FIELDPROF_LR],
+		.fp.value = values[FIELDPROF_FP],
+		.fp2.value = values[FIELDPROF_FP2],
+	};
+}
+
+static __always_inline unsigned long read_register(const struct lazy_register *reg, bool narrow)
+{
+	unsigned long value = reg->value;
+
+	return reg->saved_at && !arch_read_user(&value, reg->saved_at, narrow) ? 0 : value;
+}
+
+static __always_inline void restore_register(struct lazy_register *reg, unsigned long cfa, s32 slot)
+{
+	if (likely(!(slot & FIELDPROF_SLOT_SAME)))
+		reg->saved_at = cfa + slot;
+	else if (unlikely(slot != FIELDPROF_SLOT_SAME))
+		*reg = (struct lazy_register){};
+}
+
+/* Moves to the caller. On anything amiss it changes nothing, and leaves the verdict to the agent. */
+static __always_inline bool step(struct walk *walk, const struct fieldprof_rule *rule, bool narrow)
+{
+	unsigned long cfa = walk->sp, pc = walk->lr;
+
+	if (unlikely(rule->base != FIELDPROF_SP))
+		cfa = rule->base == FIELDPROF_FP ? read_register(&walk->fp, narrow) :
+						   read_register(&walk->fp2, narrow);
+	cfa += rule->cfa;
+	if (ARCH_HAS_BACK_CHAIN && rule->cfa_is_saved && !arch_read_user(&cfa, cfa, narrow))
+		return false;
+	if (unlikely(cfa < walk->sp))
+		return false;
+	if (likely(rule->pc != FIELDPROF_SLOT_SAME) &&
+	    unlikely(!arch_read_user(&pc, cfa + rule->pc, narrow)))
+		return false;
+
+	restore_register(&walk->fp, cfa, rule->fp);
+	if (narrow)
+		restore_register(&walk->fp2, cfa, rule->fp2);
+	walk->key = pc & ARCH_CODE_ADDRESS_MASK;
+	walk->sp = cfa;
+	walk->lr = 0;
+	return true;
+}
+
+enum outcome {
+	WALKED_ALL,
+	NEEDS_STACK,
+	CANNOT_GO_ON
+};
+
+static __always_inline enum outcome follow_rules(const struct rules *rules, u32 space,
+						 struct walk *walk, u64 **frames, bool narrow)
+{
+	const u64 *end = *frames + FIELDPROF_MAX_USER_FRAMES;
+
+	do {
+		const struct fieldprof_rule *rule = rules_find(rules, space, walk->key);
+		u64 key = walk->key;
+
+		if (unlikely(!rule))
+			return NEEDS_STACK;
+		if (unlikely(rule->kind != FIELDPROF_RULE_CALLED)) {
+			if (rule->kind != FIELDPROF_RULE_OUTERMOST)
+				return CANNOT_GO_ON;
+			*(*frames)++ = key;
+			return WALKED_ALL;
+		}
+		if (!step(walk, rule, narrow))
+			return NEEDS_STACK;
+		*(*frames)++ = key;
+	} while (*frames < end);
+	return CANNOT_GO_ON;
+}
+
+/* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
+static u32 stack_bytes(const struct pt_regs *regs, unsigned long sp, bool narrow)
+{
+	unsigned long to_arguments = current->mm->start_stack - sp;
+	unsigned long to_storage = arch_user_tls(regs, narrow) - sp;
+
+	return round_up(min3(to_arguments, to_storage, (unsigned long)FIELDPROF_MAX_STACK_BYTES),
+			sizeof(u64));
+}
+
+static noinline u32 add_stack(struct ring *ring, struct fieldprof_sample *sample, struct walk walk,
+			      const struct pt_regs *regs, bool with_bytes)
+{
+	const bool narrow = arch_user_is_narrow(regs);
+	const void __user *from = (const void __user *)walk.sp;
+	u32 bytes = with_bytes ? stack_bytes(regs, walk.sp, narrow) : 0;
+	struct fieldprof_sample *moved;
+	struct fieldprof_stack *stack;
+
+	moved = access_ok(from, bytes) ? ring_extend(ring, sample->size, sizeof(*stack) + bytes) :
+					 NULL;
+	if (moved)
+		sample = moved;
+	stack = (void *)sample + sample->size;
+	*stack = (struct fieldprof_stack){
+		.section.kind = FIELDPROF_SECTION_STACK,
+		.space = current_space(),
+		.word_bytes = narrow ? sizeof(u32) : sizeof(u64),
+		.key = walk.key,
+		.registers = {
+			[FIELDPROF_SP] = walk.sp,
+			[FIELDPROF_FP] = read_register(&walk.fp, narrow),
+			[FIELDPROF_FP2] = read_register(&walk.fp2, narrow),
+			[FIELDPROF_LR] = walk.lr,
+		},
+	};
+	/* The checked copies look the target up under a lock. */
+	if (moved)
+		stack->data_bytes = bytes - raw_copy_from_user(stack->data, from, bytes);
+	stack->section.bytes = sizeof(*stack) + round_up(stack->data_bytes, sizeof(u64));
+	sample->size += stack->section.bytes;
+	return sample->size;
+}
+
+static __always_inline u32 add_user(const struct rules *rules, struct ring *ring,
+				    struct fieldprof_sample *sample, const struct pt_regs *regs,
+				    bool narrow)
+{
+	struct fieldprof_frames *frames = (void *)sample + sample->size;
+	unsigned int sequence = raw_seqcount_begin(&rules->changes);
+	u64 *end = frames->at;
+	enum outcome outcome;
+	struct walk walk;
+
+	begin_walk(&walk, regs, narrow);
+	outcome = follow_rules(rules, current_space(), &walk, &end, narrow);
+	if (unlikely(read_seqcount_retry(&rules->changes, sequence))) {
+		begin_walk(&walk, regs, narrow);
+		end = frames->at;
+		outcome = NEEDS_STACK;
+	}
+	*frames = (struct fieldprof_frames){ { FIELDPROF_SECTION_USER_FRAMES,
+					       (void *)end - (void *)frames } };
+	sample->size += frames->section.bytes;
+	if (likely(outcome == WALKED_ALL))
+		return sample->size;
+	return add_stack(ring, sample, walk, regs, outcome == NEEDS_STACK);
+}
+
+static noinline void add_kernel(struct fieldprof_sample *sample, struct pt_regs *regs)
+{
+	struct fieldprof_frames *frames = (void *)sample + sample->size;
+	unsigned int count = arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES);
+
+	*frames = (struct fieldprof_frames){ { FIELDPROF_SECTION_KERNEL_FRAMES,
+					       struct_size(frames, at, count) } };
+	sample->size += frames->section.bytes;
+}
+
+u32 walk_stacks(const struct rules *rules, struct ring *ring, struct fieldprof_sample *sample,
+		struct pt_regs *regs)
+{
+	u32 size;
+
+	if (!user_mode(regs)) {
+		add_kernel(sample, regs);
+		/* During an exec the registers are the old program's, and the memory may be the new one's. */
+		if (!current->mm || current->flags & PF_KTHREAD || current->in_execve)
+			return sample->size;
+		regs = task_pt_regs(current);
+		if (!instruction_pointer(regs))
+			return sample->size;
+	}
+	pagefault_disable();
+	size = arch_user_is_narrow(regs) ? add_user(rules, ring, sample, regs, true) :
+					   add_user(rules, ring, sample, regs, false);
+	pagefault_enable();
+	return size;
+}

@@ -1,0 +1,108 @@
+# shellcheck shell=sh
+# Call stacks through the kernel, and stacks that are hard to walk.
+. "$TESTS/board/lib.sh"
+
+# stacks SOURCE RECORD_ARGUMENT...: leaves folded stacks in ./stacks.
+stacks() {
+	source=$1
+	shift
+	fieldprof record --source "$source" -g -c 200000 "$@"
+	fieldprof export --format folded -o stacks
+	sort -k2 -n -r stacks | head -n 8 | cut -c1-300
+}
+
+# share_of PATTERN [AMONG]: the percentage of the samples, or of those that match AMONG, that match.
+share_of() {
+	awk -v part="$1" -v whole="${2-}" '
+		$0 ~ whole { all += $NF; if ($0 ~ part) some += $NF }
+		END { print all ? 100 * some / all : 0 }' stacks
+}
+
+test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
+	for source in $SOURCES; do
+		stacks "$source" -- awkward syscall
+		holds "$(share_of '^awkward;_start;.*;main;system_calls;_*getppid;.*sys_getppid' sys_getppid) == 100"
+		holds "$(share_of '^awkward;_start;.*;main;system_calls') > 97"
+	done
+}
+
+test_a_module_s_function_has_its_callers() {
+	load_burner
+	for source in $SOURCES; do
+		stacks "$source" -- sh -c 'echo 100 >/sys/module/burner/parameters/spin_ms'
+		holds "$(share_of ';vfs_write;.*;param_attr_store;spin_in_task;burner_spin[^;]* ' 'burner_spin[^;]* ') > 97"
+	done
+}
+
+test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
+	load_burner irq=soft
+	for source in $SOURCES; do
+		stacks "$source" -a -- awkward variable
+		holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' burner_spin) > 85"
+	done
+}
+
+test_a_frame_of_variable_size_is_walked() {
+	for source in $SOURCES; do
+		stacks "$source" -- awkward variable
+		holds "$(share_of '^awkward;_start;.*;main;variable;leaf ' ';leaf ') == 100"
+	done
+}
+
+# The perf source copies a fixed amount, and the module learns to step over the frame.
+test_a_frame_of_600_kb_is_stepped_over_or_marked() {
+	stacks perf -- awkward huge
+	holds "$(share_of '^awkward;(.truncated.|_start;.*);(main;)?huge;leaf ' ';leaf ') == 100"
+	stacks kmod -- awkward huge
+	holds "$(share_of '^awkward;_start;.*;main;huge;leaf ' ';leaf ') > 90"
+}
+
+test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
+	for source in $SOURCES; do
+		stacks "$source" -- awkward deep
+		holds "$(share_of '^awkward;_start;.*;main;recurse' ';leaf ') == 100"
+		equal "$(grep ';leaf ' stacks | tr ';' '\n' | grep -c recurse)" 151
+		stacks "$source" -- awkward endless
+		holds "$(share_of '^awkward;.truncated.;recurse' ';leaf ') == 100"
+		equal "$(grep ';leaf ' stacks | tr ';' '\n' | grep -c recurse)" 254
+	done
+}
+
+test_a_signal_handler_has_the_interrupted_code_below_it() {
+	for source in $SOURCES; do
+		stacks "$source" -- awkward signal
+		holds "$(share_of '^awkward;_start;.*;main;signalled;.*;handler;leaf ' ';leaf ') == 100"
+	done
+}
+
+test_threads_that_come_and_go_have_whole_stacks() {
+	for source in $SOURCES; do
+		stacks "$source" -a -- awkward threads
+		holds "$(share_of '^awkward;[^[].*;brief;leaf ' ';leaf ') == 100"
+	done
+}
+
+test_a_corrupt_or_cyclic_stack_is_marked() {
+	for source in $SOURCES; do
+		stacks "$source" -- awkward corrupt
+		holds "$(share_of '^awkward;.truncated.;corrupt;leaf ' ';leaf ') > 99"
+	done
+	fieldprof report | has - 'truncated'
+}
+
+test_a_library_that_takes_another_s_place_has_its_own_stacks() {
+	cp /opt/bin/libplugin.so first.so
+	cp /opt/bin/libplugin.so second.so
+	stacks kmod -- loader ./first.so ./second.so
+	rows dso --children
+	near "$(cell rows second.so cycles:percent)" 49 4
+	holds "$(share_of '^loader;(_start;.*;main|.truncated.);in_plugin ' 'in_plugin ') == 100"
+}
+
+test_stacks_and_a_group_s_counts_go_in_one_sample() {
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -a -g -e '{cycles,instructions}:S' -- awkward variable
+		rows symbol --children
+		holds "$(cell rows variable instructions:children) > 90"
+	done
+}
