@@ -66,6 +66,11 @@ static struct flow_insn insn_at(struct arm_text *text, u32 address, u8 mode)
 	return insn;
 }
 
+static u32 insn_bytes(struct arm_text *text, u32 address)
+{
+	return address & ARM_THUMB && !thumb_is_wide(arm_text_half(text, address)) ? 2 : 4;
+}
+
 static bool has_op(const struct flow_insn *insn, enum flow_op_kind kind, unsigned int reg)
 {
 	for (int i = 0; i < insn->nr_ops; i++)
@@ -77,17 +82,14 @@ static bool has_op(const struct flow_insn *insn, enum flow_op_kind kind, unsigne
 /* The number of the system call that the two instructions at @address make, or 0. */
 static u32 system_call_at(struct arm_text *text, u32 address)
 {
-	u32 first = arm_text_insn(text, address), number = first & 0xff;
+	u32 first = arm_text_insn(text, address), number = first & 0xff, move = first - number;
+	u32 next = address + insn_bytes(text, address);
 
-	if (!(address & ARM_THUMB))
-		return first - number == 0xe3a07000 &&
-				       arm_text_word(text, address + 4) >> 24 == 0xef ?
-			       number :
-			       0;
-	if (first - number == 0x2700)
-		return arm_text_half(text, address + 2) == 0xdf00 ? number : 0;
-	return first - number == 0xf04f0700 && arm_text_half(text, address + 4) == 0xdf00 ? number :
-											    0;
+	if (address & ARM_THUMB ? move != 0x2700 && move != 0xf04f0700 : move != 0xe3a07000)
+		return 0;
+	if (address & ARM_THUMB)
+		return arm_text_half(text, next) == 0xdf00 ? number : 0;
+	return arm_text_word(text, next) >> 24 == 0xef ? number : 0;
 }
 
 static bool is_sigreturn(u32 number)
@@ -113,13 +115,12 @@ static struct unwind_rule signal_rule(u32 number)
 /* A thread in the kernel shows the address after its svc. Returns the call's number, or 0. */
 static u32 sigreturn_around(struct arm_text *text, u32 address, bool is_return)
 {
-	for (u32 back = 0; back <= (is_return ? 0 : 8); back += address & ARM_THUMB ? 2 : 4) {
-		u32 number = system_call_at(text, address - back);
-		bool is_narrow = address & ARM_THUMB &&
-				 arm_text_insn(text, address - back) <= 0xffff;
-		u32 bytes = address & ARM_THUMB ? 6 - 2 * is_narrow : 8;
+	u32 step = address & ARM_THUMB ? 2 : 4;
 
-		if (is_sigreturn(number) && back <= bytes)
+	for (u32 back = 0; back <= (is_return ? 0 : 4 + step); back += step) {
+		u32 number = system_call_at(text, address - back);
+
+		if (is_sigreturn(number) && back <= insn_bytes(text, address - back) + step)
 			return number;
 	}
 	return 0;
@@ -144,7 +145,8 @@ static bool is_program_start(struct arm_text *text, u32 address, bool is_return)
 {
 	u32 entry = entry_of(text->code), at = entry;
 
-	if (!entry || address - entry > MAX_START_BYTES || (address ^ entry) & ARM_THUMB)
+	if (!entry || address - is_return - entry > MAX_START_BYTES ||
+	    (address ^ entry) & ARM_THUMB)
 		return false;
 	for (int calls = 0; calls < 2 && at - entry < MAX_START_BYTES;) {
 		struct flow_insn insn = insn_at(text, at, 0);
@@ -191,18 +193,31 @@ static bool spills_arguments(u32 bits, bool is_thumb)
 	       (bits > 0xe24dd000 && bits <= 0xe24dd010);
 }
 
+/* It may be the second half of an instruction, unless what seems the first half is data. */
+static bool begins_insn(struct arm_text *text, u32 address)
+{
+	return arm_text_previous(text, address + insn_bytes(text, address)) == address ||
+	       arm_text_is_literal(text, address - 2);
+}
+
+static bool runs_straight(struct arm_text *text, u32 from, u32 to)
+{
+	while (from < to && insn_at(text, from, 0).control == FLOW_NEXT)
+		from += insn_bytes(text, from);
+	return from == to;
+}
+
 static struct unwind_rule rule_from_push(const struct flow_query *query, u32 push, bool past_calls)
 {
 	struct arm_text *text = query->decoder;
-	u32 at = push;
+	u32 step = push & ARM_THUMB ? 2 : 4;
 
-	for (int i = 0; i < MAX_SPREAD; i++) {
-		at = arm_text_previous(text, at);
-		if (insn_at(text, at, 0).control != FLOW_NEXT || arm_text_is_literal(text, at))
-			break;
-		if (spills_arguments(arm_text_insn(text, at), at & ARM_THUMB))
-			return flow_from_entry(query, at, past_calls);
-	}
+	for (u32 at = push - step; push - at <= 4 * MAX_SPREAD; at -= step)
+		if (spills_arguments(arm_text_insn(text, at), at & ARM_THUMB) &&
+		    begins_insn(text, at) && runs_straight(text, at, push))
+			return arm_text_is_literal(text, at) ?
+				       no_rule :
+				       flow_from_entry(query, at, past_calls);
 	return flow_from_entry(query, push, past_calls);
 }
 
@@ -215,13 +230,9 @@ static struct unwind_rule rule_from_prologue(const struct flow_query *query, boo
 	int tries = 0;
 
 	for (u32 back = step; back <= reach && tries < MAX_PROLOGUES && !rule.kind; back += step) {
-		u32 at = address - back, bits = arm_text_insn(text, at);
-		u32 next = at + (step == 2 && bits <= 0xffff ? 2 : 4);
+		u32 at = address - back;
 
-		if (!pushes_lr(bits, at & ARM_THUMB))
-			continue;
-		/* It may be half of another instruction, unless what seems its first half is data. */
-		if (arm_text_previous(text, next) != at && !arm_text_is_literal(text, at - 2))
+		if (!pushes_lr(arm_text_insn(text, at), at & ARM_THUMB) || !begins_insn(text, at))
 			continue;
 		tries++;
 		if (!arm_text_is_literal(text, at))

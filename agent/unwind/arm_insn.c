@@ -3,6 +3,10 @@
 
 #define BIT(n) (1U << (n))
 #define BRANCH_ALWAYS 0xeaU
+#define ADD_PC_IP_PC 0x008cf00fU
+#define ADD_PC_PC_IP 0xe08ff00cU
+#define LDR_IP_PC 0xe59fc000U
+#define MOV_LR_PC 0x01a0e00fU
 
 enum {
 	OP_SUB = 2,
@@ -132,8 +136,8 @@ static void write_pc(u32 word, struct flow_insn *insn)
 
 	insn->via = arm_field(word, 0, 4);
 	if (bare >> 4 == 0x1a0f00) /* mov pc, Rm */
-		insn->control = FLOW_RETURN;
-	else if (bare == 0x08ff00c || bare == 0x08cf00f) /* a veneer adds ip to pc */
+		insn->control = insn->via == ARM_LR ? FLOW_RETURN : FLOW_SWITCH;
+	else if (bare == ADD_PC_IP_PC) /* a veneer */
 		insn->control = FLOW_JUMP;
 	else if (bare >> 12 == 0x08ff) /* add pc, pc, Rm, lsl #n */
 		insn->control = FLOW_SWITCH;
@@ -322,9 +326,11 @@ void arm_decode(struct arm_text *text, u32 address, struct flow_insn *insn)
 		unconditional(word, insn);
 	else
 		conditional(text, address + 8, word, insn);
+	if (word == ADD_PC_PC_IP && arm_text_word(text, address - 4) == LDR_IP_PC) /* a veneer */
+		insn->control = FLOW_JUMP;
 	/* Before blx, a call was mov lr, pc and a jump. */
 	if (insn->control > FLOW_CALL && insn->control != FLOW_STOP &&
-	    arm_text_word(text, address - 4) == ((word & 0xf0000000) | 0x01a0e00f))
+	    arm_text_word(text, address - 4) == ((word & 0xf0000000) | MOV_LR_PC))
 		insn->control = FLOW_CALL;
 	if (insn->clobbers & FLOW_BIT(ARM_PC))
 		insn->control = FLOW_STOP;
@@ -333,9 +339,11 @@ void arm_decode(struct arm_text *text, u32 address, struct flow_insn *insn)
 /* The table holds branches or addresses. Hand-written code also jumps into an unrolled loop. */
 bool arm_switch_case(struct arm_text *text, u32 address, u32 index, u64 *target)
 {
-	u32 entry = address + 8 + 4 * index;
+	u32 entry = address + 8 + 4 * index, word = arm_text_word(text, address);
 
-	if (arm_text_word(text, address) & BIT(26))
+	if (arm_field(word, 16, 4) != ARM_PC)
+		return false;
+	if (word & BIT(26))
 		return code_number(text->code, entry, 4, target) && *target % 4 == 0 &&
 		       (u32)*target - address + 0x8000 < 0x10000;
 	*target = entry;

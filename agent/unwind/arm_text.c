@@ -6,6 +6,10 @@
 
 /* How far a load can lie before its literal. */
 #define LITERAL_REACH (4096U + 8)
+/* The same for most Thumb loads, with room to fall into step with the instructions. */
+#define NARROW_REACH (1024U + 64)
+#define THUMB_LDR_PC 0xf8dfU
+#define THUMB_ADDW_PC 0xf20fU
 #define MAX_WIDE_RUN 64
 
 bool arm_text_open(struct arm_text *text, struct code *code, u64 address)
@@ -15,7 +19,7 @@ bool arm_text_open(struct arm_text *text, struct code *code, u64 address)
 	text->code = code;
 	text->big_endian = elf_code_is_big_endian(elf);
 	text->cache_address = text->cache_bytes = 0;
-	text->scan_start = text->scan_end = 0;
+	text->scan_origin = text->scan_end = 0;
 	vec_for_each(segment, &elf->segments) {
 		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
 		    address < segment->address || segment->address % 4 ||
@@ -104,7 +108,41 @@ static void mark(struct arm_text *text, u32 address)
 	*literal_byte(text, address) |= 1U << address / 4 % 8;
 }
 
-/* Both scans return how many bytes they took, which may be two more than @len. */
+static bool is_marked(struct arm_text *text, u32 address)
+{
+	return *literal_byte(text, address) >> address / 4 % 8 & 1;
+}
+
+static void mark_far(struct arm_text *text, u32 address, u32 first)
+{
+	u32 second = arm_text_half(text, address + 2), pc = (address + 4) & ~3U;
+
+	if (first == THUMB_LDR_PC)
+		mark(text, pc + (second & 0xfff));
+	else if (second < 0x8000)
+		mark(text, pc + ((first & 0x400) << 1 | (second >> 4 & 0x700) | (second & 0xff)));
+}
+
+static bool reaches_far(u32 first)
+{
+	return first == THUMB_LDR_PC || (first & ~0x400U) == THUMB_ADDW_PC;
+}
+
+/* The scans return how many bytes they took, which may be two more than @len. */
+static u32 scan_thumb_far(struct arm_text *text, u32 address, const u8 *bytes, u32 len)
+{
+	static const u8 low_bytes[] = { THUMB_LDR_PC & 0xff, THUMB_ADDW_PC & 0xff };
+
+	array_for_each(low, low_bytes) {
+		for (const u8 *hit = bytes; (hit = memchr(hit, *low, bytes + len - hit)); hit++) {
+			u32 at = (hit - bytes) & ~1U, first = half_at(bytes + at, text->big_endian);
+
+			if (reaches_far(first))
+				mark_far(text, address + at, first);
+		}
+	}
+	return len;
+}
 static u32 scan_thumb(struct arm_text *text, u32 address, const u8 *bytes, u32 len)
 {
 	bool big_endian = text->big_endian;
@@ -114,11 +152,9 @@ static u32 scan_thumb(struct arm_text *text, u32 address, const u8 *bytes, u32 l
 		u32 top = bytes[at + !big_endian];
 		u32 first, pc;
 
-		if (thumb_is_wide(top << 8) && (bytes[at + big_endian] & 0x9f) != 0x9f) {
-			at += 2;
-			continue;
-		}
 		if (!thumb_is_wide(top << 8) && top >> 3 != 0x09 && top >> 3 != 0x14)
+			continue;
+		if (is_marked(text, address + at))
 			continue;
 		first = half_at(bytes + at, big_endian);
 		pc = (address + at + 4) & ~3U;
@@ -127,8 +163,8 @@ static u32 scan_thumb(struct arm_text *text, u32 address, const u8 *bytes, u32 l
 			continue;
 		}
 		at += 2;
-		if (first == 0xf8df) /* ldr.w */
-			mark(text, pc + (arm_text_half(text, address + at) & 0xfff));
+		if (reaches_far(first))
+			mark_far(text, address + at - 2, first);
 		else if (first == 0xe9df || (first & ~0x40U) == 0xed9f) /* ldrd, vldr */
 			mark(text, pc + (arm_text_half(text, address + at) & 0xff) * 4);
 	}
@@ -142,7 +178,7 @@ static u32 scan_arm(struct arm_text *text, u32 address, const u8 *bytes, u32 len
 	for (u32 at = 0; at + 4 <= len; at += 4) {
 		u32 word, pc = address + at + 8;
 
-		if ((bytes[at + rn_byte] & 0x8f) != 0x8f)
+		if ((bytes[at + rn_byte] & 0x8f) != 0x8f || is_marked(text, address + at))
 			continue;
 		word = word_at(bytes + at, text->big_endian) & 0x0fffffff;
 		if (word >> 16 == 0x59f) /* ldr */
@@ -157,29 +193,42 @@ static u32 scan_arm(struct arm_text *text, u32 address, const u8 *bytes, u32 len
 	return len;
 }
 
+static void scan(struct arm_text *text, u32 end,
+		 u32 (*scan_part)(struct arm_text *text, u32 address, const u8 *bytes, u32 len))
+{
+	u8 bytes[1024];
+
+	while (text->scan_end < end) {
+		u32 len = MIN(end - text->scan_end, sizeof(bytes));
+
+		if (!code_read(text->code, text->scan_end, bytes, len))
+			return;
+		text->scan_end += scan_part(text, text->scan_end, bytes, len);
+	}
+}
+
+static u32 reach_back(const struct arm_text *text, u32 address, u32 bytes)
+{
+	return address - MIN(address - text->start, bytes);
+}
+
 bool arm_text_is_literal(struct arm_text *text, u32 address)
 {
-	u32 thumb = address & ARM_THUMB, word = address & ~3U, first;
-	u8 bytes[1024];
+	u32 thumb = address & ARM_THUMB, word = address & ~3U;
+	u32 distance = (word | thumb) - text->scan_origin;
 
 	if (word < text->start || word >= text->end)
 		return false;
-	first = (word - MIN(word - text->start, LITERAL_REACH)) & ~3U;
-	if (!text->scan_end || thumb != (text->scan_start & ARM_THUMB) ||
-	    (first | thumb) < text->scan_start || first > text->scan_end ||
-	    word - (text->scan_start - thumb) > ARM_LITERAL_WINDOW - LITERAL_REACH) {
+	if (!text->scan_end || distance % 2 || distance > ARM_LITERAL_WINDOW - 2 * LITERAL_REACH ||
+	    reach_back(text, word, LITERAL_REACH) > text->scan_end) {
 		memset(text->literals, 0, sizeof(text->literals));
-		text->scan_start = first | thumb;
-		text->scan_end = first;
+		text->scan_origin = word | thumb;
+		text->scan_end = reach_back(text, word, LITERAL_REACH);
+		if (thumb)
+			scan(text, reach_back(text, word, NARROW_REACH), scan_thumb_far);
 	}
-	while (text->scan_end < word) {
-		u32 len = MIN(word - text->scan_end, sizeof(bytes));
-
-		if (!code_read(text->code, text->scan_end, bytes, len))
-			return false;
-		text->scan_end += (thumb ? scan_thumb : scan_arm)(text, text->scan_end, bytes, len);
-	}
-	return *literal_byte(text, word) >> word / 4 % 8 & 1;
+	scan(text, word, thumb ? scan_thumb : scan_arm);
+	return is_marked(text, word);
 }
 
 static bool is_padding(u32 insn)

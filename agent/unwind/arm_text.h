@@ -19,8 +19,8 @@ struct arm_text {
 	u32 start, end;
 	u32 cache_address, cache_bytes;
 	u8 cache[128];
-	/* A bit for each word that the instructions between these two addresses load. */
-	u32 scan_start, scan_end;
+	/* A bit for each word that code loads. It is complete between these two addresses. */
+	u32 scan_origin, scan_end;
 	u8 literals[ARM_LITERAL_WINDOW / 32];
 };
 

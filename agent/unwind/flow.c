@@ -22,6 +22,7 @@ struct path {
 	u8 holds; /* a condition */
 	bool follows_call;
 	bool has_branched;
+	bool sp_has_fallen; /* since it branched */
 	struct flow_state state;
 };
 
@@ -114,22 +115,21 @@ static void leave(struct search *search, const struct path *path, const struct f
 	search->is_done = true;
 }
 
-/* Returns whether the path goes on at once. */
-static bool call(struct search *search, struct path *path)
+/* The path is at something that neither a prologue nor an epilogue does. */
+static void note_body(struct search *search, const struct path *path)
 {
-	struct flow_state *state = &path->state;
+	const struct flow_state *state = &path->state;
 	const struct flow_machine *machine = state->machine;
 
-	if (!path->calls && !state->lr_is_saved) {
-		search->result.lr_is_spent = true;
-		search->result.is_in_body |= flow_state_is_same(state, machine->sp) &&
-					     flow_state_is_same(state, machine->fp) &&
-					     flow_state_is_same(state, machine->fp2);
-	}
-	flow_state_call(state);
-	if (search->from_entry && !search->has_arrived && search->query->is_return &&
-	    path->address == search->query->address)
-		arrive(search, state);
+	if (!path->calls && !state->lr_is_saved && flow_state_is_same(state, machine->sp) &&
+	    flow_state_is_same(state, machine->fp) && flow_state_is_same(state, machine->fp2))
+		search->result.is_in_body = true;
+}
+
+/* Goes on behind a call. Returns whether the path does so at once. */
+static bool pass_over(struct search *search, struct path *path)
+{
+	flow_state_call(&path->state);
 	if (!search->past_calls)
 		return false;
 	path->calls++;
@@ -142,6 +142,19 @@ static bool call(struct search *search, struct path *path)
 	return false;
 }
 
+static bool call(struct search *search, struct path *path)
+{
+	if (!path->calls && !path->state.lr_is_saved)
+		search->result.lr_is_spent = true;
+	note_body(search, path);
+	if (search->from_entry && !search->has_arrived && search->query->is_return &&
+	    path->address == search->query->address) {
+		flow_state_call(&path->state);
+		arrive(search, &path->state);
+	}
+	return pass_over(search, path);
+}
+
 static bool jump(struct search *search, struct path *path, u64 target)
 {
 	path->address = target;
@@ -151,19 +164,34 @@ static bool jump(struct search *search, struct path *path, u64 target)
 	return is_first_visit(search, path);
 }
 
+static bool find_case(const struct flow_query *query, u64 address, u32 index, u64 *target)
+{
+	return query->machine->switch_case &&
+	       query->machine->switch_case(query->decoder, address, index, target);
+}
+
 static bool take_case(struct search *search, struct path *path)
 {
-	const struct flow_query *query = search->query;
-	u32 index = path->next_case;
 	u64 target;
 
-	if (!query->machine->switch_case ||
-	    !query->machine->switch_case(query->decoder, path->address, index, &target))
+	if (!find_case(search->query, path->address, path->next_case, &target))
 		return false;
 	path->next_case++;
 	postpone(search, path);
 	path->next_case = 0;
 	return jump(search, path, target);
+}
+
+/* What follows a computed goto has the same frame or is another function, just as after a call. */
+static bool enter_switch(struct search *search, struct path *path, u64 address)
+{
+	u64 target;
+
+	note_body(search, path);
+	if (!find_case(search->query, address, 0, &target))
+		return search->query->machine->is_data && pass_over(search, path);
+	path->address = address;
+	return take_case(search, path);
 }
 
 static u64 written_by(const struct flow_insn *insn)
@@ -206,13 +234,14 @@ static bool execute(struct search *search, struct path *path, const struct flow_
 	unsigned int sp = search->query->machine->sp;
 	int before, after;
 
-	if (!search->from_entry || !path->has_branched)
+	/* A push is no alloca(), but the start of a function after a call that never returns. */
+	if (!search->from_entry || !path->has_branched || insn->nr_ops > 1)
 		return flow_state_apply(&path->state, insn);
 	flow_state_depth(&path->state, sp, &before);
 	if (!flow_state_apply(&path->state, insn))
 		return false;
 	if (!flow_state_depth(&path->state, sp, &after) || after > before)
-		search->sp_varies = true;
+		path->sp_has_fallen = true;
 	return true;
 }
 
@@ -245,6 +274,10 @@ static bool step(struct search *search, struct path *path)
 	if (insn.control == FLOW_STOP || !execute(search, path, &insn))
 		return false;
 
+	/* A path that has run on into the prologue of another function ends before this. */
+	if (insn.control != FLOW_NEXT)
+		search->sp_varies |= path->sp_has_fallen;
+
 	switch (insn.control) {
 	case FLOW_NEXT:
 		return true;
@@ -253,8 +286,7 @@ static bool step(struct search *search, struct path *path)
 	case FLOW_BRANCH:
 		return jump(search, path, insn.target);
 	case FLOW_SWITCH:
-		path->address = address;
-		return take_case(search, path);
+		return enter_switch(search, path, address);
 	default:
 		if (!search->from_entry)
 			leave(search, path, &insn);

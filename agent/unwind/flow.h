@@ -101,7 +101,7 @@ struct flow_result {
 	struct unwind_rule rule;
 	/* The rest is for when there is no rule. */
 	bool lr_is_spent; /* a call overwrites lr unsaved, so the prologue lies behind */
-	bool is_in_body; /* and sp and the frame pointers do not move before that call */
+	bool is_in_body; /* a call or a switch comes with lr unsaved, and sp, fp and fp2 unmoved */
 };
 
 /* Follows the code from the address until it returns. */

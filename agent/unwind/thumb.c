@@ -5,7 +5,7 @@
 #define ARM_PUSH 0x092d0000U
 #define ARM_POP 0x08bd0000U
 #define ARM_STORE_MULTIPLE 0x08a00000U
-#define MAX_CASES 128
+#define MAX_DISPATCH 6 /* instructions that prepare a computed jump */
 #define MAX_BLOCK 4
 
 enum {
@@ -31,21 +31,48 @@ static u32 literal_base(u32 address)
 	return (address + 4) & ~3U;
 }
 
-/* A jump within a function has just made its target: by adding to a table, or the Thumb bit. */
-static bool is_computed_goto(struct arm_text *text, u32 address, u32 reg)
+/* Before the bx stand adr, ldr.w and add, and after it offsets from the table to each case. */
+static bool has_word_table(struct arm_text *text, u32 address)
 {
-	for (int i = 0; i < 4; i++) {
+	return (arm_text_insn(text, address - 6) & 0xfff00ff0) == 0xf8500020 &&
+	       (arm_text_half(text, address - 8) >> 11 == 0x14 ||
+		(arm_text_half(text, address - 10) & ~0x400U) == 0xf20f);
+}
+
+/* A jump within a function has just made its target, which a tail call seldom has. */
+static void exchange(struct arm_text *text, u32 address, u32 reg, struct flow_insn *insn)
+{
+	u32 add = 0x4400 | (reg & 8) << 4 | (reg & 7), at = address;
+
+	arm_exchange(reg, insn);
+	for (int i = 0; i < MAX_DISPATCH && insn->control == FLOW_JUMP; i++) {
+		u32 before;
+
+		at = arm_text_previous(text, at);
+		before = arm_text_insn(text, at);
+		if ((before & 0xfff0ffff) == (0xf0400001 | reg << 8)) /* orr with the Thumb bit */
+			insn->control = FLOW_SWITCH;
+		else if (!i && (before & ~0x78U) == add && before != (add | ARM_PC << 3))
+			insn->control = has_word_table(text, address) ? FLOW_SWITCH : FLOW_RETURN;
+	}
+}
+
+/* libgcc's division takes the address of an unrolled loop, and jumps some way into it. */
+static void move_to_pc(struct arm_text *text, u32 address, struct flow_insn *insn)
+{
+	insn->control = FLOW_RETURN;
+	for (int i = 0; i < 3 && insn->via != ARM_LR; i++) {
 		u32 before;
 
 		address = arm_text_previous(text, address);
 		before = arm_text_insn(text, address);
-		if ((before & 0xfff0ffff) == (0xf0400001 | reg << 8))
-			return true;
-		if (!i && reg != ARM_IP &&
-		    (before & 0xffffff87) == (0x4400 | (reg & 8) << 4 | (reg & 7)))
-			return true;
+		if (before >> 11 == 0x14) { /* adr */
+			branch(address & ~2U, (before & 0xff) * 4, insn);
+			return;
+		}
+		if (before >> 20 != 0xeb0 && before >> 16 != 0xf04f) /* add.w, mov.w */
+			return;
 	}
-	return false;
 }
 
 static void high_registers(struct arm_text *text, u32 address, u32 half, struct flow_insn *insn)
@@ -64,7 +91,7 @@ static void high_registers(struct arm_text *text, u32 address, u32 half, struct 
 	case 2:
 		insn->via = rm;
 		if (rd == ARM_PC)
-			insn->control = FLOW_RETURN;
+			move_to_pc(text, address, insn);
 		else
 			flow_emit(insn, FLOW_ADD, rd, rm, 0);
 		break;
@@ -75,10 +102,8 @@ static void high_registers(struct arm_text *text, u32 address, u32 half, struct 
 			insn->control = FLOW_CALL;
 		else if (rm == ARM_PC) /* on in ARM code */
 			branch(address & ~3U, 0, insn);
-		else if (rm != ARM_LR && is_computed_goto(text, address, rm))
-			insn->control = FLOW_STOP;
 		else
-			arm_exchange(rm, insn);
+			exchange(text, address, rm, insn);
 	}
 }
 
@@ -415,22 +440,37 @@ u8 thumb_mode_at(struct arm_text *text, u32 address)
 	return 0;
 }
 
-/* The table ends no later than the nearest of its cases begins. */
+/* From the cmp and bhi that guard a switch. Without them, only the first case is certain. */
+static u32 last_case(struct arm_text *text, u32 address)
+{
+	for (int i = 0; i < MAX_DISPATCH; i++) {
+		u32 bits;
+
+		address = arm_text_previous(text, address);
+		bits = arm_text_insn(text, address);
+		if (bits >> 8 != 0xd8 && (bits & 0xfbc0d000) != 0xf2008000)
+			continue;
+		bits = arm_text_insn(text, arm_text_previous(text, address));
+		return bits >> 11 == 5 || (bits & 0xfff0ff00) == 0xf1b00f00 ? bits & 0xff : 0;
+	}
+	return 0;
+}
+
 bool thumb_switch_case(struct arm_text *text, u32 address, u32 index, u64 *target)
 {
 	u32 bits = arm_text_insn(text, address), size = bits & BIT(4) ? 2 : 1;
-	u32 table = (address & ~ARM_THUMB) + 4, end = (index + 1) * size;
-	u8 entries[MAX_CASES * 2];
-	u32 offset = 0;
+	u32 table = (address & ~ARM_THUMB) + 4;
+	u64 entry;
 
-	if (bits >> 16 != 0xe8df || index >= MAX_CASES ||
-	    !code_read(text->code, table, entries, end))
-		return false;
-	for (u32 at = 0; at < end; at += size) {
-		offset = 2 * elf_number(code_elf(text->code)->big_endian, entries + at, size);
-		if (offset < end)
+	if (bits >> 16 != 0xe8df) {
+		if (!has_word_table(text, address))
 			return false;
+		table &= ~3U;
+		size = 4;
 	}
-	*target = address + 4 + offset;
-	return true;
+	if (index > last_case(text, address) ||
+	    !code_number(text->code, table + index * size, size, &entry))
+		return false;
+	*target = (u32)(table + (size == 4 ? entry : 2 * entry + ARM_THUMB));
+	return *target & ARM_THUMB;
 }
