@@ -39,19 +39,19 @@ compile = $(CC) $(sysroot) $(cppflags) $(warnings) -ffp-contract=off $(CPPFLAGS)
 link = $(CC) $(sysroot) $(CFLAGS) $(LDFLAGS)
 libraries := -lmnl -lzstd -ljansson
 
-# Optional features. Each is one file, which defines feature_NAME, and some libraries. A build for
+# Optional features. Each is files that define feature_NAME, a header and some libraries. A build for
 # this machine takes those whose header it finds; a cross build takes none unless it is told to.
 all_features := dwarf demangle disassembly
-dwarf := agent/symbol/dwarf.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
+dwarf := agent/symbol/dwarf.c agent/symbol/dwarf_scopes.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
 demangle := agent/symbol/demangle.c libiberty/demangle.h -liberty
 disassembly := agent/symbol/disassembly.c capstone/capstone.h -lcapstone
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -xc /dev/null >/dev/null 2>&1 && echo yes)
 ifeq ($(origin FEATURES),undefined)
 FEATURES := $(if $(CROSS_COMPILE),,$(foreach feature,$(all_features),\
-	$(if $(and $(wildcard $(word 1,$($(feature)))),$(call has_header,$(word 2,$($(feature))))),$(feature))))
+	$(if $(and $(wildcard $(word 1,$($(feature)))),$(call has_header,$(filter %.h,$($(feature))))),$(feature))))
 endif
 libraries += $(foreach feature,$(FEATURES),-Wl,-u,feature_$(feature) $(filter -l%,$($(feature))))
-left_out := $(foreach feature,$(filter-out $(FEATURES),$(all_features)),$(word 1,$($(feature))))
+left_out := $(foreach feature,$(filter-out $(FEATURES),$(all_features)),$(filter %.c,$($(feature))))
 
 agent_sources := $(filter-out $(left_out),$(wildcard agent/*/*.c))
 event_files := $(sort $(wildcard events/*/*.json))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <endian.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,7 +13,16 @@ u64 elf_number(bool big_endian, const void *at, size_t size)
 {
 	const u8 *bytes = at;
 	u64 value = 0;
+	u32 word;
 
+	if (size == sizeof(value)) {
+		memcpy(&value, at, sizeof(value));
+		return big_endian ? be64toh(value) : le64toh(value);
+	}
+	if (size == sizeof(word)) {
+		memcpy(&word, at, sizeof(word));
+		return big_endian ? be32toh(word) : le32toh(word);
+	}
 	for (size_t i = 0; i < size; i++)
 		value = value << 8 | bytes[big_endian ? i : size - 1 - i];
 	return value;
@@ -45,6 +55,7 @@ static bool read_segments(struct elf *elf, u64 offset, u64 count)
 			.offset = elf_field(elf, at, Phdr, p_offset),
 			.address = elf_field(elf, at, Phdr, p_vaddr),
 			.file_bytes = elf_field(elf, at, Phdr, p_filesz),
+			.memory_bytes = elf_field(elf, at, Phdr, p_memsz),
 			.align = elf_field(elf, at, Phdr, p_align),
 		};
 
@@ -65,10 +76,15 @@ static void read_sections(struct elf *elf, u64 offset, u64 count)
 
 	for (const u8 *at = table; table && at < table + count * size; at += size) {
 		struct elf_section section = {
+			.name = elf_field(elf, at, Shdr, sh_name),
 			.type = elf_field(elf, at, Shdr, sh_type),
 			.link = elf_field(elf, at, Shdr, sh_link),
+			.info = elf_field(elf, at, Shdr, sh_info),
+			.flags = elf_field(elf, at, Shdr, sh_flags),
+			.address = elf_field(elf, at, Shdr, sh_addr),
 			.offset = elf_field(elf, at, Shdr, sh_offset),
 			.bytes = elf_field(elf, at, Shdr, sh_size),
+			.entry_bytes = elf_field(elf, at, Shdr, sh_entsize),
 		};
 
 		vec_push(&elf->sections, section);
@@ -96,6 +112,9 @@ bool elf_open(struct elf *elf, int fd)
 		.big_endian = header[EI_DATA] == ELFDATA2MSB,
 	};
 	elf->machine = elf_field(elf, header, Ehdr, e_machine);
+	elf->type = elf_field(elf, header, Ehdr, e_type);
+	elf->flags = elf_field(elf, header, Ehdr, e_flags);
+	elf->names_section = elf_field(elf, header, Ehdr, e_shstrndx);
 
 	if (!read_segments(elf, elf_field(elf, header, Ehdr, e_phoff),
 			   elf_field(elf, header, Ehdr, e_phnum)))
@@ -109,6 +128,38 @@ void elf_close(struct elf *elf)
 {
 	vec_free(&elf->segments);
 	vec_free(&elf->sections);
+}
+
+void *elf_read_section(const struct elf *elf, const struct elf_section *section)
+{
+	if (!section || section->type == SHT_NOBITS)
+		return NULL;
+	return elf_read(elf, section->offset, section->bytes);
+}
+
+const struct elf_section *elf_section_at(const struct elf *elf, u64 index)
+{
+	return index && index < elf->sections.len ? &elf->sections.at[index] : NULL;
+}
+
+const struct elf_section *elf_section_named(const struct elf *elf, const char *name)
+{
+	const struct elf_section *table = elf_section_at(elf, elf->names_section), *found = NULL;
+	char *names = elf_read_section(elf, table);
+
+	if (!names)
+		return NULL;
+	vec_for_each(section, &elf->sections)
+		if (!found && section->name < table->bytes && !strcmp(names + section->name, name))
+			found = section;
+	free(names);
+	return found;
+}
+
+bool elf_code_is_big_endian(const struct elf *elf)
+{
+	return elf->big_endian && elf->machine != EM_AARCH64 &&
+	       !(elf->machine == EM_ARM && elf->flags & EF_ARM_BE8);
 }
 
 bool elf_code_address(const struct elf *elf, u64 offset, u64 *address)

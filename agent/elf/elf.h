@@ -11,14 +11,20 @@ struct elf_segment {
 	u64 offset;
 	u64 address;
 	u64 file_bytes;
+	u64 memory_bytes;
 	u64 align;
 };
 
 struct elf_section {
+	u32 name;
 	u32 type;
 	u32 link;
+	u32 info;
+	u64 flags;
+	u64 address;
 	u64 offset;
 	u64 bytes;
+	u64 entry_bytes;
 };
 
 struct elf {
@@ -26,7 +32,10 @@ struct elf {
 	u64 file_bytes;
 	bool is_64;
 	bool big_endian;
+	u16 type;
 	u16 machine;
+	u32 flags;
+	u32 names_section;
 	u64 headers_end; /* of the file's and the segments' headers */
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_section) sections;
@@ -38,6 +47,15 @@ void elf_close(struct elf *elf);
 
 /* Returns part of the file, followed by a zero byte, to free(); or NULL if it is out of bounds. */
 void *elf_read(const struct elf *elf, u64 offset, u64 bytes);
+
+/* The same for a section, which may be NULL or take no room in the file. */
+void *elf_read_section(const struct elf *elf, const struct elf_section *section);
+/* These return NULL if there is none. */
+const struct elf_section *elf_section_at(const struct elf *elf, u64 index);
+const struct elf_section *elf_section_named(const struct elf *elf, const char *name);
+
+/* On arm64 and BE8 ARM, instructions are little-endian whatever the data is. */
+bool elf_code_is_big_endian(const struct elf *elf);
 
 /* An unsigned number of @size bytes in the file's byte order. */
 u64 elf_number(bool big_endian, const void *at, size_t size);

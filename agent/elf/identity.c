@@ -38,21 +38,30 @@ bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t al
 	return false;
 }
 
-static bool find_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
+static bool read_notes(const struct elf *elf, u64 offset, u64 bytes, size_t align,
+		       char identity[IDENTITY_BYTES])
 {
-	bool found = false;
+	u8 *notes = bytes <= MAX_NOTES_BYTES ? elf_read(elf, offset, bytes) : NULL;
+	bool found = notes && identity_from_notes(notes, bytes, elf->big_endian, align, identity);
 
-	vec_for_each(segment, &elf->segments) {
-		u8 *notes;
-
-		if (found || segment->type != PT_NOTE || segment->file_bytes > MAX_NOTES_BYTES)
-			continue;
-		notes = elf_read(elf, segment->offset, segment->file_bytes);
-		found = notes && identity_from_notes(notes, segment->file_bytes, elf->big_endian,
-						     segment->align == 8 ? 8 : 4, identity);
-		free(notes);
-	}
+	free(notes);
 	return found;
+}
+
+bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	identity[0] = '\0';
+	vec_for_each(segment, &elf->segments)
+		if (segment->type == PT_NOTE &&
+		    read_notes(elf, segment->offset, segment->file_bytes,
+			       segment->align == 8 ? 8 : 4, identity))
+			return true;
+	/* A kernel module has no segments, and those of a debug file may point anywhere. */
+	vec_for_each(section, &elf->sections)
+		if (section->type == SHT_NOTE &&
+		    read_notes(elf, section->offset, section->bytes, 4, identity))
+			return true;
+	return false;
 }
 
 static void hash_code(const struct elf *elf, char identity[IDENTITY_BYTES])
@@ -78,12 +87,11 @@ static void hash_code(const struct elf *elf, char identity[IDENTITY_BYTES])
 		}
 	}
 	if (hashed)
-		sprintf(identity, "code-%016llx%08llx", hash, hashed);
+		sprintf(identity, IDENTITY_HASH_PREFIX "%016llx%08llx", hash, hashed);
 }
 
 void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
 {
-	identity[0] = '\0';
-	if (!find_build_id(elf, identity))
+	if (!elf_build_id(elf, identity))
 		hash_code(elf, identity);
 }

@@ -6,12 +6,16 @@
 #include "elf/elf.h"
 
 #define IDENTITY_BYTES 80
+#define IDENTITY_HASH_PREFIX "code-"
 
 /*
  * The GNU build ID in hexadecimal or, without one, "code-" and a hash of the executable segments,
  * which strip leaves alone. Empty if the file has neither.
  */
 void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES]);
+
+/* The same without the hash, which reads all the code. */
+bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES]);
 
 /* Finds a build ID among notes that are padded to @align. */
 bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t align,

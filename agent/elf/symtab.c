@@ -4,29 +4,56 @@
 
 #include "elf/symtab.h"
 
-static void add_symbol(struct symtab *symtab, const struct elf *elf, const u8 *at,
-		       const char *strings, u64 strings_bytes)
+struct load {
+	struct symtab *symtab;
+	const struct elf *elf;
+	const struct elf_section *only;
+	bool labels;
+};
+
+static bool is_mark(const struct elf *elf, const char *name)
 {
-	u64 name = elf_field(elf, at, Sym, st_name), size = elf_field(elf, at, Sym, st_size);
-	u8 info = elf_field(elf, at, Sym, st_info);
+	return (elf->machine == EM_ARM || elf->machine == EM_AARCH64) && name[0] == '$' &&
+	       name[1] && strchr("atxd", name[1]) && (!name[2] || name[2] == '.');
+}
+
+static void add_symbol(const struct load *load, const u8 *at, const char *name)
+{
+	const struct elf *elf = load->elf;
+	u64 index = elf_field(elf, at, Sym, st_shndx), size = elf_field(elf, at, Sym, st_size);
+	const struct elf_section *section = elf_section_at(elf, index);
+	u8 info = elf_field(elf, at, Sym, st_info), type = ELF32_ST_TYPE(info);
+	bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
+	bool in_code = section && section->flags & SHF_EXECINSTR;
 	struct elf_symbol symbol = {
 		.start = elf_field(elf, at, Sym, st_value),
+		.name = name,
 		.local = ELF32_ST_BIND(info) == STB_LOCAL,
 	};
 
-	if ((ELF32_ST_TYPE(info) != STT_FUNC && ELF32_ST_TYPE(info) != STT_GNU_IFUNC) || !size ||
-	    elf_field(elf, at, Sym, st_shndx) == SHN_UNDEF || name >= strings_bytes ||
-	    !strings[name])
+	if (index == SHN_UNDEF || (load->only && section != load->only) || !*name)
 		return;
-	if (elf->machine == EM_ARM)
-		symbol.start &= ~1ULL; /* the Thumb bit */
+	if (is_mark(elf, name)) {
+		if (in_code)
+			vec_push(&load->symtab->marks, (struct elf_mark){ symbol.start, name[1] });
+		return;
+	}
+	if (!is_function && !(in_code && type == STT_NOTYPE))
+		return;
+	if (elf->machine == EM_ARM && is_function) {
+		symbol.thumb = symbol.start & 1;
+		symbol.start &= ~1ULL;
+	}
 	symbol.end = symbol.start + size;
-	symbol.name = strings + name;
-	vec_push(&symtab->symbols, symbol);
+	if (load->labels && !size && in_code && name[0] != '.')
+		symbol.end = section->address + section->bytes;
+	if (symbol.end > symbol.start)
+		vec_push(&load->symtab->symbols, symbol);
 }
 
-static void load_table(struct symtab *symtab, const struct elf *elf, u32 type)
+static void load_table(const struct load *load, u32 type)
 {
+	const struct elf *elf = load->elf;
 	const struct elf_section *table = NULL, *names;
 	size_t size = elf_sizeof(elf, Sym);
 	char *strings;
@@ -35,17 +62,19 @@ static void load_table(struct symtab *symtab, const struct elf *elf, u32 type)
 	vec_for_each(section, &elf->sections)
 		if (section->type == type)
 			table = section;
-	if (!table || table->link >= elf->sections.len)
-		return;
-	names = &elf->sections.at[table->link];
-	strings = elf_read(elf, names->offset, names->bytes);
+	names = table ? elf_section_at(elf, table->link) : NULL;
+	strings = names ? elf_read_section(elf, names) : NULL;
 	if (!strings)
 		return;
-	vec_push(&symtab->string_tables, strings);
+	vec_push(&load->symtab->string_tables, strings);
 
-	symbols = elf_read(elf, table->offset, table->bytes);
-	for (u64 at = 0; symbols && at + size <= table->bytes; at += size)
-		add_symbol(symtab, elf, symbols + at, strings, names->bytes);
+	symbols = elf_read_section(elf, table);
+	for (u64 at = 0; symbols && at + size <= table->bytes; at += size) {
+		u64 name = elf_field(elf, symbols + at, Sym, st_name);
+
+		if (name < names->bytes)
+			add_symbol(load, symbols + at, strings + name);
+	}
 	free(symbols);
 }
 
@@ -67,13 +96,19 @@ static int compare_symbols(const void *left, const void *right)
 						     symbol_compare_aliases(b->name, a->name);
 }
 
-void symtab_load(struct symtab *symtab, const struct elf *elf)
+/* Data that ends where it begins gives way to the code there. */
+static int compare_marks(const void *left, const void *right)
+{
+	const struct elf_mark *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(a->kind != 'd', b->kind != 'd');
+}
+
+void symtab_sort(struct symtab *symtab)
 {
 	u64 furthest_end = 0;
 
-	*symtab = (struct symtab){};
-	load_table(symtab, elf, SHT_SYMTAB);
-	load_table(symtab, elf, SHT_DYNSYM);
+	vec_sort(&symtab->marks, compare_marks);
 	vec_sort(&symtab->symbols, compare_symbols);
 	vec_for_each(symbol, &symtab->symbols) {
 		furthest_end = MAX(furthest_end, symbol->end);
@@ -81,27 +116,96 @@ void symtab_load(struct symtab *symtab, const struct elf *elf)
 	}
 }
 
+void symtab_sort_labels(struct symtab *symtab)
+{
+	struct elf_symbol *symbols = symtab->symbols.at;
+	u64 next = U64_MAX;
+
+	symtab_sort(symtab);
+	for (size_t i = symtab->symbols.len; i--;) {
+		symbols[i].end = MIN(symbols[i].end, next);
+		if (i && symbols[i - 1].start < symbols[i].start)
+			next = symbols[i].start;
+	}
+	symtab_sort(symtab);
+}
+
+void symtab_load_section(struct symtab *symtab, const struct elf *elf,
+			 const struct elf_section *section)
+{
+	struct load load = { symtab, elf, section, false };
+
+	*symtab = (struct symtab){};
+	load_table(&load, SHT_SYMTAB);
+	load_table(&load, SHT_DYNSYM);
+	symtab_sort(symtab);
+}
+
+void symtab_load(struct symtab *symtab, const struct elf *elf)
+{
+	symtab_load_section(symtab, elf, NULL);
+}
+
+void symtab_load_labels(struct symtab *symtab, const struct elf *elf,
+			const struct elf_section *section)
+{
+	*symtab = (struct symtab){};
+	load_table(&(struct load){ symtab, elf, section, true }, SHT_SYMTAB);
+	symtab_sort_labels(symtab);
+}
+
+void symtab_add(struct symtab *symtab, struct elf_symbol symbol)
+{
+	vec_push(&symtab->string_tables, mem_strdup(symbol.name));
+	symbol.name = *vec_last(&symtab->string_tables);
+	vec_push(&symtab->symbols, symbol);
+}
+
 void symtab_free(struct symtab *symtab)
 {
 	vec_free(&symtab->symbols);
+	vec_free(&symtab->marks);
 	string_vec_free(&symtab->string_tables);
 }
 
-const char *symtab_find(const struct symtab *symtab, u64 address)
+/* How many of the sorted items begin at or before @address, which is each one's first member. */
+static size_t count_up_to(const void *items, size_t len, size_t size, u64 address)
 {
-	const struct elf_symbol *symbols = symtab->symbols.at;
-	size_t low = 0, high = symtab->symbols.len;
+	size_t low = 0, high = len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (symbols[middle].start <= address)
+		if (*(const u64 *)((const char *)items + middle * size) <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	while (low-- && symbols[low].furthest_end > address)
-		if (symbols[low].end > address)
-			return symbols[low].name;
+	return low;
+}
+
+const struct elf_symbol *symtab_symbol(const struct symtab *symtab, u64 address)
+{
+	const struct elf_symbol *symbols = symtab->symbols.at;
+	size_t i = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), address);
+
+	while (i-- && symbols[i].furthest_end > address)
+		if (symbols[i].end > address)
+			return &symbols[i];
 	return NULL;
+}
+
+const char *symtab_find(const struct symtab *symtab, u64 address)
+{
+	const struct elf_symbol *symbol = symtab_symbol(symtab, address);
+
+	return symbol ? symbol->name : NULL;
+}
+
+const struct elf_mark *symtab_mark(const struct symtab *symtab, u64 address)
+{
+	const struct elf_mark *marks = symtab->marks.at;
+	size_t count = count_up_to(marks, symtab->marks.len, sizeof(*marks), address);
+
+	return count ? &marks[count - 1] : NULL;
 }

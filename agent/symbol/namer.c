@@ -1,128 +1,183 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/text.h"
-#include "elf/identity.h"
-#include "elf/symtab.h"
+#include "symbol/demangle.h"
+#include "symbol/kernel.h"
+#include "symbol/missing.h"
 #include "symbol/namer.h"
 
 struct frame_names {
 	u32 dso;
 	u32 symbol;
+	u32 depth;
 	struct source_frame *chain;
 };
 
-struct image {
-	u32 binary;
-	bool searched;
-	bool found;
-	struct elf elf; /* for its segments; the file is closed */
-	struct symtab symtab;
-};
-
 struct namer {
+	struct library library;
 	struct dict *dict;
-	const name_vec *sysroots;
-	struct warnings *warnings;
-	struct table images;
-	VEC(struct frame_names) names; /* by frame; ID_NONE until asked for */
+	VEC(struct image *) images; /* by binary; NULL until asked for */
+	VEC(struct frame_names) names; /* by frame; zero until asked for */
+	u32_vec demangled; /* by string */
 };
 
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings)
 {
 	struct namer *namer = mem_new(struct namer);
 
-	*namer = (struct namer){ .dict = dict, .sysroots = sysroots, .warnings = warnings };
-	table_init(&namer->images, sizeof(u32), sizeof(struct image));
+	namer->dict = dict;
+	namer->library =
+		(struct library){ .dict = dict, .warnings = warnings, .inventory.roots = sysroots };
 	return namer;
-}
-
-static void unload(struct image *image)
-{
-	elf_close(&image->elf);
-	symtab_free(&image->symtab);
 }
 
 void namer_free(struct namer *namer)
 {
-	for (u32 i = 0; i < namer->images.len; i++)
-		unload(table_at(&namer->images, i));
-	table_free(&namer->images);
+	for (size_t i = 0; i < namer->images.len; i++)
+		if (namer->images.at[i])
+			image_free(namer->images.at[i]);
 	vec_for_each(names, &namer->names)
 		free(names->chain);
+	vec_free(&namer->images);
 	vec_free(&namer->names);
+	vec_free(&namer->demangled);
+	inventory_free(&namer->library.inventory);
+	free(namer->library.kernel);
 	free(namer);
 }
 
-/* Takes the file if it matches and has more names than the best so far. Frees @path. */
-static void try_file(struct image *image, char *path, const char *wanted, char **mismatch)
+int namer_set_kernel(struct namer *namer, const char *path, struct error *err)
 {
-	struct image other = { .binary = image->binary, .searched = true, .found = true };
-	char identity[IDENTITY_BYTES];
-	int fd = file_open_regular(path);
+	int ret = kernel_check_file(path, err);
 
-	if (fd >= 0 && elf_open(&other.elf, fd)) {
-		elf_identity(&other.elf, identity);
-		if (!strcmp(identity, wanted))
-			symtab_load(&other.symtab, &other.elf);
-		else if (!*mismatch)
-			*mismatch = mem_strdup(path);
+	if (ret)
+		return ret;
+	free(namer->library.kernel);
+	namer->library.kernel = mem_strdup(path);
+	return 0;
+}
 
-		if (!strcmp(identity, wanted) &&
-		    (!image->found || other.symtab.symbols.len > image->symtab.symbols.len)) {
-			unload(image);
-			*image = other;
-		} else {
-			unload(&other);
+void namer_finish(struct namer *namer)
+{
+	missing_warn(namer->images.at, namer->images.len, namer->library.warnings);
+}
+
+static struct image *image_of(struct namer *namer, u32 binary)
+{
+	while (namer->images.len <= binary)
+		vec_push(&namer->images, NULL);
+	if (!namer->images.at[binary])
+		namer->images.at[binary] = image_new(&namer->library, binary);
+	return namer->images.at[binary];
+}
+
+static struct frame_names *names_of(struct namer *namer, u32 frame)
+{
+	while (namer->names.len <= frame)
+		vec_push(&namer->names, (struct frame_names){});
+	return &namer->names.at[frame];
+}
+
+static bool has_offset(const struct frame *frame)
+{
+	return frame->kind == FRAME_OFFSET || (frame->kind == FRAME_NAMED && frame_offset(frame));
+}
+
+/* The image that can tell of @frame, and its address there; or NULL. */
+static struct image *locate(struct namer *namer, const struct frame *frame, u64 *address)
+{
+	struct image *image = has_offset(frame) ? image_of(namer, frame->binary) : NULL;
+
+	if (!image || image_address(image, frame_offset(frame), address))
+		return image;
+	image->missed |= frame->kind == FRAME_OFFSET;
+	return NULL;
+}
+
+/* Frees @text. */
+static u32 take_string(struct namer *namer, char *text)
+{
+	u32 id = dict_add_string(namer->dict, text);
+
+	free(text);
+	return id;
+}
+
+static u32 demangle(struct namer *namer, u32 id)
+{
+	const char *name = dict_string(namer->dict, id);
+	char *plain = NULL;
+
+	if (!text_starts_with(name, "_Z") && !text_starts_with(name, "_R"))
+		return id;
+	while (namer->demangled.len <= id)
+		vec_push(&namer->demangled, ID_NONE);
+	if (namer->demangled.at[id])
+		return namer->demangled.at[id];
+	if (&feature_demangle)
+		plain = feature_demangle.demangle(name);
+	else if (name[1] == 'Z')
+		warn(namer->library.warnings,
+		     "this fieldprof was built without libiberty, so C++ names stay mangled");
+	namer->demangled.at[id] = plain ? take_string(namer, plain) : id;
+	return namer->demangled.at[id];
+}
+
+static u32 function_name(struct namer *namer, const char *name)
+{
+	return demangle(namer, dict_add_string(namer->dict, name));
+}
+
+/* The length of @name without what the compiler adds to its copies and parts of a function. */
+static size_t source_name_length(const char *name)
+{
+	static const char *const suffixes[] = { "constprop", "isra",	   "part", "cold",
+						"lto_priv",  "localalias", "llvm" };
+
+	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
+		array_for_each(suffix, suffixes) {
+			size_t len = strlen(*suffix);
+
+			if (dot > name && !strncmp(dot + 1, *suffix, len) &&
+			    (!dot[1 + len] || dot[1 + len] == '.'))
+				return dot - name;
 		}
 	}
-	if (fd >= 0)
-		close(fd);
-	free(path);
+	return strlen(name);
 }
 
-static void search(struct namer *namer, struct image *image)
+/* DWARF calls "parse.part.0" by its name in the source, and so does this, without reading any. */
+static u32 symbol_name(struct namer *namer, const struct image *image,
+		       const struct elf_symbol *symbol)
 {
-	struct binary binary = dict_binary(namer->dict, image->binary);
-	const char *path = dict_string(namer->dict, binary.path);
-	const char *identity = dict_string(namer->dict, binary.identity);
-	char *mismatch = NULL;
+	size_t len = image->has_dwarf ? source_name_length(symbol->name) : strlen(symbol->name);
 
-	image->searched = true;
-	if (*path != '/')
-		return;
-	if (!*identity) {
-		warn(namer->warnings, "no names for %s: it could not be read while recording",
-		     path);
-		return;
-	}
-
-	vec_for_each(sysroot, namer->sysroots) {
-		try_file(image, mem_printf("%s%s", *sysroot, path), identity, &mismatch);
-		try_file(image, mem_printf("%s/%s", *sysroot, text_basename(path)), identity,
-			 &mismatch);
-	}
-	try_file(image, mem_strdup(path), identity, &mismatch);
-
-	if (!image->found)
-		warn(namer->warnings,
-		     "no names for %s (%s): %s%s; point --sysroot at the board's files", path,
-		     identity, mismatch ?: "not found", mismatch ? " is another build" : "");
-	free(mismatch);
+	return demangle(namer, take_string(namer, mem_strndup(symbol->name, len)));
 }
 
-static const char *find_function(struct namer *namer, const struct frame *frame)
+/* The name and extent of the real function at @address, or ID_NONE. */
+static u32 find_function(struct namer *namer, struct image *image, u64 address, u64 *start,
+			 u64 *end)
 {
-	struct image *image = table_entry(&namer->images, &frame->binary);
-	u64 address;
+	const struct elf_symbol *symbol = image_symbol(image, address);
+	struct scopes scopes;
+	const char *name;
 
-	if (!image->searched)
-		search(namer, image);
-	if (!elf_code_address(&image->elf, frame_offset(frame), &address))
-		return NULL;
-	return symtab_find(&image->symtab, address);
+	if (symbol) {
+		*start = symbol->start;
+		*end = symbol->end;
+		return symbol_name(namer, image, symbol);
+	}
+	if (!image->has_dwarf)
+		return ID_NONE;
+	image_scopes(image, address, &scopes);
+	name = vec_last(&scopes.chain)->function;
+	vec_free(&scopes.chain);
+	*start = scopes.start;
+	*end = scopes.end;
+	return name ? function_name(namer, name) : ID_NONE;
 }
 
 static const char *marker_name(const struct frame *frame)
@@ -139,13 +194,6 @@ static const char *marker_name(const struct frame *frame)
 	}
 }
 
-static struct frame_names *names_of(struct namer *namer, u32 frame)
-{
-	while (namer->names.len <= frame)
-		vec_push(&namer->names, (struct frame_names){});
-	return &namer->names.at[frame];
-}
-
 u32 namer_dso(struct namer *namer, u32 id)
 {
 	struct frame_names *names = names_of(namer, id);
@@ -153,87 +201,175 @@ u32 namer_dso(struct namer *namer, u32 id)
 	if (!names->dso) {
 		struct frame frame = dict_frame(namer->dict, id);
 		u32 path = dict_binary(namer->dict, frame.binary).path;
-		const char *name = text_basename(dict_string(namer->dict, path));
 
-		names->dso = dict_add_string(namer->dict, *name ? name : marker_name(&frame));
+		names->dso = take_string(namer, image_dso(dict_string(namer->dict, path))) ?:
+				     dict_add_string(namer->dict, marker_name(&frame));
 	}
 	return names->dso;
 }
 
-static u32 name_offset(struct namer *namer, u32 id, const struct frame *frame)
+static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
 {
-	const char *function = find_function(namer, frame);
-	char *place;
-	u32 name;
+	return take_string(namer,
+			   mem_printf("%s+0x%llx", dict_string(namer->dict, namer_dso(namer, id)),
+				      frame_offset(frame)));
+}
 
-	if (function)
-		return dict_add_string(namer->dict, function);
-	place = mem_printf("%s+0x%llx", dict_string(namer->dict, namer_dso(namer, id)),
-			   frame_offset(frame));
-	name = dict_add_string(namer->dict, place);
-	free(place);
-	return name;
+static u32 find_symbol(struct namer *namer, u32 id)
+{
+	struct frame frame = dict_frame(namer->dict, id);
+	u64 address, start, end;
+	struct image *image = locate(namer, &frame, &address);
+	u32 name = ID_NONE;
+
+	/* Labels alone know no more than kallsyms did. */
+	if (image && (frame.kind == FRAME_OFFSET || symtab_symbol(&image->symbols, address)))
+		name = find_function(namer, image, address, &start, &end);
+	if (name)
+		return name;
+	if (frame.kind == FRAME_NAMED)
+		return demangle(namer, frame.name);
+	if (frame.kind == FRAME_OFFSET)
+		return place_name(namer, id, &frame);
+	return dict_add_string(namer->dict, marker_name(&frame));
 }
 
 u32 namer_symbol(struct namer *namer, u32 id)
 {
 	struct frame_names *names = names_of(namer, id);
-	struct frame frame = dict_frame(namer->dict, id);
 
-	if (names->symbol)
-		return names->symbol;
-	if (frame.kind == FRAME_NAMED)
-		names->symbol = frame.name;
-	else if (frame.kind == FRAME_OFFSET)
-		names->symbol = name_offset(namer, id, &frame);
-	else
-		names->symbol = dict_add_string(namer->dict, marker_name(&frame));
+	if (!names->symbol)
+		names->symbol = find_symbol(namer, id);
 	return names->symbol;
+}
+
+static bool has_line(const struct scope *scope)
+{
+	return scope->file && scope->line;
+}
+
+static void find_chain(struct namer *namer, u32 id, struct frame_names *names)
+{
+	struct frame frame = dict_frame(namer->dict, id);
+	u32 symbol = namer_symbol(namer, id);
+	struct scopes scopes = {};
+	u64 address;
+	struct image *image = locate(namer, &frame, &address);
+
+	if (image)
+		image_scopes(image, address, &scopes);
+	else
+		vec_push(&scopes.chain, (struct scope){});
+
+	names->chain = mem_zalloc(scopes.chain.len, sizeof(*names->chain));
+	vec_for_each(scope, &scopes.chain) {
+		struct source_frame *link = &names->chain[names->depth++];
+
+		if (scope == vec_last(&scopes.chain))
+			link->symbol = symbol;
+		else if (scope->function)
+			link->symbol = function_name(namer, scope->function);
+		else
+			link->symbol = place_name(namer, id, &frame);
+		if (has_line(scope))
+			link->srcline =
+				take_string(namer, mem_printf("%s:%u", text_basename(scope->file),
+							      scope->line));
+		else
+			link->srcline = has_offset(&frame) ? place_name(namer, id, &frame) : symbol;
+	}
+	vec_free(&scopes.chain);
 }
 
 size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain)
 {
-	u32 symbol = namer_symbol(namer, id);
 	struct frame_names *names = names_of(namer, id);
 
 	if (!names->chain)
-		names->chain = mem_new(struct source_frame);
-	*names->chain = (struct source_frame){ symbol, symbol };
+		find_chain(namer, id, names);
 	*chain = names->chain;
-	return 1;
+	return names->depth;
 }
 
-int namer_set_kernel(struct namer *namer, const char *path, struct error *err)
+bool namer_function(struct namer *namer, u32 id, struct function *function)
 {
-	return access(path, R_OK) ? error_errno(err, "cannot read %s", path) : 0;
-}
+	struct frame frame = dict_frame(namer->dict, id);
+	const struct object *object;
+	struct image *image;
 
-void namer_finish(struct namer *namer)
-{
-}
-
-bool namer_function(struct namer *namer, u32 frame, struct function *function)
-{
-	return false;
+	*function = (struct function){ .binary = frame.binary };
+	image = locate(namer, &frame, &function->address);
+	if (!image && has_offset(&frame))
+		image_of(namer, frame.binary)->missed = true;
+	if (!image ||
+	    !find_function(namer, image, function->address, &function->start, &function->end))
+		return false;
+	object = image->copies.symbols;
+	if (object) {
+		function->machine = object->elf.machine;
+		function->is_64 = object->elf.is_64;
+		function->big_endian = elf_code_is_big_endian(&object->elf);
+	}
+	return true;
 }
 
 u8 *namer_code(struct namer *namer, const struct function *function)
 {
-	return NULL;
+	return image_code(image_of(namer, function->binary), function->start,
+			  function->end - function->start);
 }
 
 enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address)
 {
-	return CODE_NATIVE;
+	struct image *image = image_of(namer, function->binary);
+	const struct elf_symbol *symbol = image_symbol(image, address);
+	const struct elf_mark *mark = symtab_mark(&image->symbols, address);
+
+	/* A mark from before the function yields to its symbol, unless that is a bare label. */
+	if (symbol && (!mark || (mark->address < symbol->start && symbol->thumb)))
+		return symbol->thumb ? CODE_THUMB : CODE_NATIVE;
+	if (mark && mark->kind == 'd')
+		return CODE_DATA;
+	return mark && mark->kind == 't' ? CODE_THUMB : CODE_NATIVE;
 }
 
 bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
 		       struct source_line *line)
 {
-	return false;
+	struct scopes scopes;
+	struct scope scope;
+
+	image_scopes(image_of(namer, function->binary), address, &scopes);
+	scope = scopes.chain.at[0];
+	vec_free(&scopes.chain);
+	if (!has_line(&scope))
+		return false;
+	/* libdw has joined a file in the compiler's own folder to that already. */
+	if (*scope.file == '/' || !scope.folder ||
+	    (text_starts_with(scope.file, scope.folder) && scope.file[strlen(scope.folder)] == '/'))
+		line->path = dict_add_string(namer->dict, scope.file);
+	else
+		line->path = take_string(namer, mem_printf("%s/%s", scope.folder, scope.file));
+	line->line = scope.line;
+	return true;
 }
 
 u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to)
 {
-	return ID_NONE;
+	struct image *image = image_of(namer, function->binary);
+	/* On x86 the displacement follows one or two bytes of opcode. */
+	const char *relocated = function->machine == EM_X86_64 ?
+					image_relocation(image, from + 1) ?:
+					image_relocation(image, from + 2) :
+					image_relocation(image, from);
+	u64 start, end;
+	u32 name;
+
+	if (relocated)
+		return function_name(namer, relocated);
+	name = find_function(namer, image, to, &start, &end);
+	if (!name || to == start)
+		return name;
+	return take_string(namer,
+			   mem_printf("%s+0x%llx", dict_string(namer->dict, name), to - start));
 }

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* symbol/dwarf.h: what elfutils adds. In a build without it, &feature_dwarf is NULL. */
+#ifndef SYMBOL_DWARF_H
+#define SYMBOL_DWARF_H
+
+#include "elf/symtab.h"
+#include "symbol/object.h"
+
+/* The strings last until the DWARF is closed. */
+struct scope {
+	const char *function; /* NULL if unknown, as may be the others */
+	const char *file;
+	const char *folder; /* where a relative @file lies */
+	u32 line;
+};
+
+struct scopes {
+	VEC(struct scope) chain; /* innermost first */
+	u64 start; /* of the piece of the last, real function that holds the address */
+	u64 end;
+};
+
+struct dwarf;
+
+/* Objects are passed open, and may be suspended afterwards. */
+struct dwarf_ops {
+	/*
+	 * @shared is NULL, or the file that dwz moved common parts to. In a relocatable file,
+	 * addresses count from @section. Returns NULL if the DWARF cannot be read.
+	 */
+	struct dwarf *(*open)(const struct object *object, const struct object *shared,
+			      const char *section);
+	void (*close)(struct dwarf *dwarf);
+	/* Appends at least one scope to @scopes, which is empty. */
+	void (*find)(struct dwarf *dwarf, u64 address, struct scopes *scopes);
+	/* Adds the functions of .gnu_debugdata, and sorts @symtab. */
+	void (*add_minidebuginfo)(const struct object *object, struct symtab *symtab);
+	/* The path, to free(), of a debug file or of the @code from DEBUGINFOD_URLS; or NULL. */
+	char *(*fetch)(const char *build_id, bool code);
+};
+
+extern const struct dwarf_ops feature_dwarf __attribute__((weak));
+
+#endif

@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "elf/identity.h"
+#include "symbol/image.h"
+#include "symbol/kernel.h"
+#include "symbol/plt.h"
+
+#define NO_DWARF "this fieldprof was built without elfutils, so it reads no %s"
+
+char *image_dso(const char *path)
+{
+	const char *anchor = *path == '[' ? strstr(path, "]@") : NULL;
+
+	return anchor ? mem_strndup(path, anchor + 1 - path) : mem_strdup(text_basename(path));
+}
+
+static void classify(struct image *image)
+{
+	char *dso = image_dso(image->path);
+	size_t len = strlen(dso);
+	const char *anchor = image->path[len] == '@' ? image->path + len + 1 : NULL;
+
+	if (*image->path == '/') {
+		image->file_name = mem_strdup(image->path);
+	} else if (!strcmp(dso, "[kernel]")) {
+		image->kind = IMAGE_KERNEL;
+		image->file_name = mem_strdup("vmlinux");
+		image->anchor = anchor ?: "_stext";
+	} else if (*dso != '[' || len < 3 || !*image->copies.identity) {
+		image->kind = IMAGE_NO_FILE;
+	} else if (!strcmp(dso, "[vdso]")) {
+		image->file_name = mem_strdup("vdso");
+	} else {
+		image->kind = IMAGE_MODULE;
+		image->file_name = mem_printf("%.*s.ko", (int)len - 2, dso + 1);
+		image->anchor = anchor ?: ".text";
+	}
+	image->copies.path = image->file_name;
+	free(dso);
+}
+
+static const char *section_name(const struct image *image)
+{
+	return image->kind == IMAGE_MODULE ? image->anchor : NULL;
+}
+
+static void read_minidebuginfo(struct image *image)
+{
+	struct object *object = image->copies.code;
+
+	if (!object_resume(object))
+		return;
+	if (elf_section_named(&object->elf, ".gnu_debugdata")) {
+		if (&feature_dwarf)
+			feature_dwarf.add_minidebuginfo(object, &image->symbols);
+		else
+			warn(image->library->warnings, NO_DWARF, "MiniDebugInfo");
+	}
+	object_suspend(object);
+}
+
+static void read_symbols(struct image *image)
+{
+	struct object *object = image->copies.symbols;
+	const struct elf_section *section = NULL;
+
+	if (!object_resume(object))
+		return;
+	if (section_name(image))
+		section = elf_section_named(&object->elf, section_name(image));
+	if (section || !section_name(image)) {
+		symtab_load_section(&image->symbols, &object->elf, section);
+		if (image->kind != IMAGE_PROGRAM)
+			symtab_load_labels(&image->labels, &object->elf, section);
+	}
+	object_suspend(object);
+	if (!object->has_symtab)
+		read_minidebuginfo(image);
+}
+
+static bool has_symtab(const struct image *image)
+{
+	return image->copies.symbols && image->copies.symbols->has_symtab;
+}
+
+static bool has_offset_frames(const struct image *image)
+{
+	const struct dict *dict = image->library->dict;
+
+	for (u32 id = ID_FIRST_FREE; id < dict->tables[DICT_FRAME].len; id++) {
+		struct frame frame = dict_frame(dict, id);
+
+		if (frame.binary == image->binary && frame.kind == FRAME_OFFSET)
+			return true;
+	}
+	return false;
+}
+
+static void search(struct image *image)
+{
+	struct inventory *inventory = &image->library->inventory;
+
+	if (image->kind == IMAGE_KERNEL)
+		kernel_offer_file(image);
+	copies_search(&image->copies, inventory);
+	/* Stored names are not worth a slow search. */
+	if (!has_symtab(image) && (image->kind == IMAGE_PROGRAM || has_offset_frames(image)))
+		copies_search_everywhere(&image->copies, inventory);
+}
+
+struct image *image_new(struct library *library, u32 binary)
+{
+	struct binary recorded = dict_binary(library->dict, binary);
+	struct image *image = mem_new(struct image);
+
+	image->library = library;
+	image->binary = binary;
+	image->path = dict_string(library->dict, recorded.path);
+	image->copies.identity = dict_string(library->dict, recorded.identity);
+	classify(image);
+	if (image->kind == IMAGE_NO_FILE)
+		return image;
+	search(image);
+	image->has_dwarf = image->copies.dwarf;
+	read_symbols(image);
+	if (image->kind == IMAGE_KERNEL)
+		kernel_place(image);
+	return image;
+}
+
+void image_free(struct image *image)
+{
+	if (image->dwarf)
+		feature_dwarf.close(image->dwarf);
+	relocations_free(&image->relocations);
+	symtab_free(&image->stubs);
+	symtab_free(&image->labels);
+	symtab_free(&image->symbols);
+	copies_free(&image->copies);
+	free(image->file_name);
+	free(image);
+}
+
+bool image_address(struct image *image, u64 offset, u64 *address)
+{
+	const struct object *layout = image->copies.code ?: image->copies.symbols;
+
+	*address = image->base + offset;
+	switch (image->kind) {
+	case IMAGE_KERNEL:
+		return kernel_check_names(image);
+	case IMAGE_MODULE:
+		return symtab_symbol(&image->labels, offset) ||
+		       symtab_symbol(&image->symbols, offset);
+	default:
+		return layout && object_address(layout, offset, address);
+	}
+}
+
+static void read_stubs(struct image *image)
+{
+	struct object *object = image->copies.code;
+	const struct elf_section *section;
+
+	if (image->read_stubs || !object_resume(object))
+		return;
+	image->read_stubs = true;
+	section = section_name(image) ? elf_section_named(&object->elf, section_name(image)) : NULL;
+	if (section)
+		relocations_load(&image->relocations, &object->elf, section);
+	else if (image->kind == IMAGE_PROGRAM)
+		plt_load(&image->stubs, &object->elf);
+	object_suspend(object);
+}
+
+const struct elf_symbol *image_symbol(struct image *image, u64 address)
+{
+	const struct elf_symbol *symbol = symtab_symbol(&image->symbols, address) ?:
+						  symtab_symbol(&image->labels, address);
+
+	if (symbol)
+		return symbol;
+	read_stubs(image);
+	return symtab_symbol(&image->stubs, address);
+}
+
+const char *image_relocation(struct image *image, u64 address)
+{
+	read_stubs(image);
+	return relocations_find(&image->relocations, address);
+}
+
+/* dwz leaves a path, a zero byte and a build ID. Returns the path, to free(), or NULL. */
+static char *read_shared_link(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	const struct elf_section *section = elf_section_named(elf, ".gnu_debugaltlink");
+	char *link = elf_read_section(elf, section);
+	size_t start = link ? strlen(link) + 1 : 0;
+
+	*identity = '\0';
+	for (size_t i = 0; link && start + i < section->bytes && 2 * i + 2 < IDENTITY_BYTES; i++)
+		sprintf(identity + 2 * i, "%02x", (u8)link[start + i]);
+	return link;
+}
+
+static void find_shared(struct copies *shared, const struct object *user,
+			struct inventory *inventory)
+{
+	char *real = realpath(user->path, NULL);
+	char *beside =
+		real ? mem_printf("%.*s%s", (int)(text_basename(real) - real), real, shared->path) :
+		       NULL;
+
+	if (beside)
+		copies_offer(shared, beside);
+	if (!shared->symbols)
+		copies_search(shared, inventory);
+	if (!shared->symbols)
+		copies_search_everywhere(shared, inventory);
+	free(beside);
+	free(real);
+}
+
+static void open_dwarf(struct image *image, const struct object *object)
+{
+	char identity[IDENTITY_BYTES];
+	char *link = read_shared_link(&object->elf, identity);
+	struct copies shared = { .path = link, .identity = identity };
+
+	if (link)
+		find_shared(&shared, object, &image->library->inventory);
+	if (link && !object_resume(shared.symbols)) {
+		warn(image->library->warnings, "no lines from %s: it needs %s (%s)", object->path,
+		     link, identity);
+	} else {
+		image->dwarf = feature_dwarf.open(object, shared.symbols, section_name(image));
+		if (!image->dwarf)
+			warn(image->library->warnings, "no lines from %s: its DWARF is unreadable",
+			     object->path);
+	}
+	copies_free(&shared);
+	free(link);
+}
+
+static void read_dwarf(struct image *image)
+{
+	struct copies *copies = &image->copies;
+
+	image->read_dwarf = true;
+	if (!copies->dwarf && &feature_dwarf)
+		copies_search_everywhere(copies, &image->library->inventory);
+	if (!&feature_dwarf) {
+		if (copies->dwarf)
+			warn(image->library->warnings, NO_DWARF, "lines or inlined functions");
+	} else if (object_resume(copies->dwarf)) {
+		open_dwarf(image, copies->dwarf);
+		object_suspend(copies->dwarf);
+	}
+}
+
+void image_scopes(struct image *image, u64 address, struct scopes *scopes)
+{
+	*scopes = (struct scopes){};
+	if (!image->read_dwarf)
+		read_dwarf(image);
+	if (image->dwarf)
+		feature_dwarf.find(image->dwarf, address, scopes);
+	else
+		vec_push(&scopes->chain, (struct scope){});
+}
+
+u8 *image_code(struct image *image, u64 address, u64 bytes)
+{
+	struct copies *copies = &image->copies;
+	u8 *code;
+
+	if (!copies->code)
+		copies_search_everywhere(copies, &image->library->inventory);
+	if (!copies->code)
+		copies_fetch_code(copies);
+	if (!object_resume(copies->code))
+		return NULL;
+	code = object_code(copies->code, section_name(image), address, bytes);
+	object_suspend(copies->code);
+	return code;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* symbol/image.h: what is known of one recorded binary, by address. Each part is read on demand. */
+#ifndef SYMBOL_IMAGE_H
+#define SYMBOL_IMAGE_H
+
+#include "base/error.h"
+#include "profile/dict.h"
+#include "symbol/copies.h"
+#include "symbol/dwarf.h"
+#include "symbol/relocations.h"
+
+/* What all images share. */
+struct library {
+	struct dict *dict;
+	struct warnings *warnings;
+	struct inventory inventory;
+	char *kernel; /* the path given with -k */
+};
+
+enum image_kind {
+	IMAGE_PROGRAM, /* or a library, or the vDSO */
+	IMAGE_KERNEL,
+	IMAGE_MODULE,
+	IMAGE_NO_FILE,
+};
+
+struct image {
+	struct library *library;
+	u32 binary;
+	enum image_kind kind;
+	const char *path; /* as recorded */
+	char *file_name; /* what a build calls it */
+	const char *anchor; /* a kernel's symbol or a module's section, that offsets count from */
+	struct copies copies;
+	bool missed; /* something had to go without, for want of a file */
+	bool has_dwarf; /* in the first search, so that names do not depend on what is asked first */
+
+	struct symtab symbols;
+	struct symtab labels; /* of a kernel or a module */
+	struct symtab stubs;
+	struct relocations relocations; /* of a module */
+	struct dwarf *dwarf;
+	bool read_stubs;
+	bool read_dwarf;
+
+	/* For the kernel. */
+	bool placed; /* @base is known */
+	u64 base;
+	u32 frames_checked;
+	const char *refusal; /* why a file that may be the right one is not used */
+};
+
+struct image *image_new(struct library *library, u32 binary);
+void image_free(struct image *image);
+/* The dso's name within a recorded path, to free(). */
+char *image_dso(const char *path);
+
+/* Turns a frame's offset into an address. Fails if no file says how. */
+bool image_address(struct image *image, u64 offset, u64 *address);
+/* From the symbol tables and the PLT, or NULL. */
+const struct elf_symbol *image_symbol(struct image *image, u64 address);
+/* Fills @scopes from DWARF with at least one; vec_free() its chain. */
+void image_scopes(struct image *image, u64 address, struct scopes *scopes);
+/* To free(), or NULL. */
+u8 *image_code(struct image *image, u64 address, u64 bytes);
+/* What a module's relocation at @address refers to; see relocations_find(). */
+const char *image_relocation(struct image *image, u64 address);
+
+#endif

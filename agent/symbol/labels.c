@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "symbol/labels.h"
+
+#define MAX_LINE_BYTES 1024
+
+static bool ends_code(const char *name)
+{
+	return !strcmp(name, "_etext") || !strcmp(name, "_einittext");
+}
+
+/* What is no code gets an empty name for now, so that it ends the label before it. */
+static bool add_line(struct symtab *labels, char *line)
+{
+	char *rest, *name;
+	u64 address = strtoull(line, &rest, 16);
+
+	if (rest == line || rest[0] != ' ' || !rest[1] || rest[2] != ' ')
+		return text_starts_with(line, "        "); /* undefined */
+	name = text_trim(rest + 3);
+	if (!address || strchr("aA", rest[1]) || *name == '$' || strchr(name, '\t'))
+		return true;
+	symtab_add(labels, (struct elf_symbol){
+				   .start = address,
+				   .end = U64_MAX,
+				   .name = strchr("tTwW", rest[1]) && !ends_code(name) ? name : "",
+				   .local = rest[1] == 't',
+			   });
+	return true;
+}
+
+bool labels_read_map(struct symtab *labels, const char *path)
+{
+	int fd = file_open_regular(path);
+	FILE *file = fd < 0 ? NULL : mem_check(fdopen(fd, "r"));
+	char line[MAX_LINE_BYTES];
+	bool sound = file;
+	size_t kept = 0;
+
+	*labels = (struct symtab){};
+	while (sound && fgets(line, sizeof(line), file))
+		sound = add_line(labels, line) || !*text_trim(line);
+	if (file)
+		fclose(file);
+
+	symtab_sort_labels(labels);
+	vec_for_each(label, &labels->symbols)
+		if (*label->name && label->end != U64_MAX)
+			labels->symbols.at[kept++] = *label;
+	labels->symbols.len = kept;
+	symtab_sort(labels);
+	if (!sound || !kept)
+		symtab_free(labels);
+	return sound && kept;
+}
+
+const struct elf_symbol *labels_named(const struct symtab *labels, const char *name)
+{
+	const struct elf_symbol *found = NULL;
+
+	vec_for_each(label, &labels->symbols)
+		if (!strcmp(label->name, name) && (!found || found->local))
+			found = label;
+	return found;
+}
+
+/* kallsyms leaves these out, and calls their code by the name before. */
+static bool is_hidden(const char *name)
+{
+	static const char *const parts[] = { "_veneer",	      "_from_arm", "_from_thumb", "__pi_",
+					     ".long_branch.", "Thunk_",	   "__efistub_" };
+
+	array_for_each(part, parts)
+		if (strstr(name, *part))
+			return true;
+	return false;
+}
+
+bool labels_agree(const struct symtab *labels, u64 address, const char *name)
+{
+	const struct elf_symbol *found = symtab_symbol(labels, address);
+	const struct elf_symbol *first = labels->symbols.at;
+
+	/* kallsyms gives a function the padding that follows it, so a gap proves nothing. */
+	if (!found)
+		return true;
+	while (found + 1 < first + labels->symbols.len && found[1].start == found->start)
+		found++;
+	for (size_t i = found - first + 1; i-- && first[i].start == found->start;)
+		if (!strcmp(first[i].name, name) || is_hidden(first[i].name))
+			return true;
+	return false;
+}
+
+bool labels_show_kaslr(const struct symtab *labels)
+{
+	static const char *const names[] = { "kaslr_init", "kaslr_early_init",
+					     "__pi_kaslr_early_init", "kaslr_get_random_long" };
+
+	array_for_each(name, names)
+		if (labels_named(labels, *name))
+			return true;
+	return false;
+}
