@@ -110,7 +110,7 @@ static struct capture *capture_alloc(const struct request *request)
 destroy_delivery:
 	delivery_destroy(&capture->delivery);
 free_capture:
-	kvfree(capture->rules);
+	rules_free(capture->rules);
 	kvfree(capture);
 	return ERR_PTR(err);
 }
@@ -200,7 +200,7 @@ void capture_free(struct capture *capture)
 	for (i = 0; i < capture->nr_meters; i++)
 		meter_free(&capture->meters[i]);
 	put_pid_ns(capture->pid_ns);
-	kvfree(capture->rules);
+	rules_free(capture->rules);
 	kvfree(capture);
 	module_put(THIS_MODULE);
 }

@@ -4,6 +4,7 @@
 #define FIELDPROF_COMPAT_H
 
 #include <linux/capability.h>
+#include <linux/module.h>
 #include <linux/version.h>
 
 #ifndef CONFIG_PERF_EVENTS
@@ -31,6 +32,37 @@
 	{                                                        \
 		return take(context, pc);                        \
 	}
+#endif
+
+/* The set behind /sys/module is not exported. */
+#ifdef MODULE
+#define compat_module_folders() (THIS_MODULE->mkobj.kobj.kset)
+#else
+#define compat_module_folders() module_kset
+#endif
+
+struct module_part {
+	const u8 *start;
+	unsigned int bytes;
+};
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+#define COMPAT_PART(mod, type) \
+	((struct module_part){ (mod)->mem[type].base, (mod)->mem[type].size })
+#define compat_module_code(mod) COMPAT_PART(mod, MOD_TEXT)
+#define compat_module_init(mod) COMPAT_PART(mod, MOD_INIT_TEXT)
+#define compat_module_constants(mod) COMPAT_PART(mod, MOD_RODATA)
+#else
+#define COMPAT_PART(layout, from, to) \
+	((struct module_part){ (const u8 *)(layout).base + (from), (layout).to - (from) })
+#define compat_module_code(mod) COMPAT_PART((mod)->core_layout, 0, text_size)
+#define compat_module_init(mod) COMPAT_PART((mod)->init_layout, 0, text_size)
+#ifdef CONFIG_ARCH_WANTS_MODULES_DATA_IN_VMALLOC
+#define compat_module_constants(mod) COMPAT_PART((mod)->data_layout, 0, ro_size)
+#else
+#define compat_module_constants(mod) \
+	COMPAT_PART((mod)->core_layout, (mod)->core_layout.text_size, ro_size)
+#endif
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)

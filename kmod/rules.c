@@ -1,17 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 
 #include "rules.h"
+#include "trail.h"
 
 struct rules *rules_alloc(void)
 {
 	struct rules *rules = kvzalloc(sizeof(*rules), GFP_KERNEL);
 
+	if (!rules)
+		return NULL;
+	rules->teacher = current->tgid;
+	seqcount_init(&rules->changes);
+	rules->trails = alloc_percpu(struct trail);
+	if (rules->trails)
+		return rules;
+	kvfree(rules);
+	return NULL;
+}
+
+void rules_free(struct rules *rules)
+{
 	if (rules)
-		seqcount_init(&rules->changes);
-	return rules;
+		free_percpu(rules->trails);
+	kvfree(rules);
 }
 
 static struct fieldprof_rule *place_for(struct rules *rules, const struct fieldprof_rule *rule)

@@ -13,15 +13,20 @@
 
 #define RULES_BITS 12
 
+struct trail;
+
 /* A reader never waits. If @changes has moved by the end of its walk, it drops what it found. */
 struct rules {
 	struct fieldprof_rule slots[1 << RULES_BITS];
 	seqcount_t changes;
 	unsigned int evictions;
+	pid_t teacher; /* the process that started the capture */
+	struct trail __percpu *trails;
 };
 
-/* To kvfree(). */
 struct rules *rules_alloc(void);
+/* Takes NULL. */
+void rules_free(struct rules *rules);
 
 /* Context: process, one caller at a time. @lessons need not be aligned. */
 void rules_learn(struct rules *rules, const void *lessons, unsigned int count, bool forget_first);

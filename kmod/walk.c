@@ -9,8 +9,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-#include "arch/stack.h"
 #include "fieldprof_netlink.h"
+#include "trail.h"
 #include "walk.h"
 
 static_assert(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) +
@@ -61,9 +61,7 @@ static __always_inline void begin_walk(struct walk *walk, const struct pt_regs *
 
 static __always_inline unsigned long read_register(const struct lazy_register *reg, bool narrow)
 {
-	unsigned long value = reg->value;
-
-	return reg->saved_at && !arch_read_user(&value, reg->saved_at, narrow) ? 0 : value;
+	return reg->saved_at ? arch_read_user(reg->saved_at, narrow) : reg->value;
 }
 
 static __always_inline void restore_register(struct lazy_register *reg, unsigned long cfa, s32 slot)
@@ -74,22 +72,31 @@ static __always_inline void restore_register(struct lazy_register *reg, unsigned
 		*reg = (struct lazy_register){};
 }
 
-/* Moves to the caller. On anything amiss it changes nothing, and leaves the verdict to the agent. */
-static __always_inline bool step(struct walk *walk, const struct fieldprof_rule *rule, bool narrow)
+/*
+ * Moves to the caller, and notes in @frame where its address was. On anything amiss it leaves the
+ * walk as it is, and the verdict to the agent.
+ */
+static __always_inline bool step(struct walk *walk, const struct fieldprof_rule *rule,
+				 struct trail_frame *frame, bool narrow)
 {
-	unsigned long cfa = walk->sp, pc = walk->lr;
+	unsigned long cfa = walk->sp + rule->cfa, pc = walk->lr;
 
-	if (unlikely(rule->base != FIELDPROF_SP))
-		cfa = rule->base == FIELDPROF_FP ? read_register(&walk->fp, narrow) :
-						   read_register(&walk->fp2, narrow);
-	cfa += rule->cfa;
-	if (ARCH_HAS_BACK_CHAIN && rule->cfa_is_saved && !arch_read_user(&cfa, cfa, narrow))
-		return false;
+	frame->saved_at = cfa + rule->pc;
+	if (unlikely(rule->base != FIELDPROF_SP)) {
+		cfa = rule->cfa + (rule->base == FIELDPROF_FP ? read_register(&walk->fp, narrow) :
+								read_register(&walk->fp2, narrow));
+		frame->saved_at = 0;
+	}
+	if (ARCH_HAS_BACK_CHAIN && rule->cfa_is_saved) {
+		cfa = arch_read_user(cfa, narrow);
+		frame->saved_at = 0;
+	}
 	if (unlikely(cfa < walk->sp))
 		return false;
-	if (likely(rule->pc != FIELDPROF_SLOT_SAME) &&
-	    unlikely(!arch_read_user(&pc, cfa + rule->pc, narrow)))
-		return false;
+	if (rule->pc == FIELDPROF_SLOT_SAME)
+		frame->saved_at = 0;
+	else
+		pc = frame->saved = arch_read_user(cfa + rule->pc, narrow);
 
 	restore_register(&walk->fp, cfa, rule->fp);
 	if (narrow)
@@ -106,28 +113,52 @@ enum outcome {
 	CANNOT_GO_ON
 };
 
-static __always_inline enum outcome follow_rules(const struct rules *rules, u32 space,
-						 struct walk *walk, u64 **frames, bool narrow)
+/* Fills in @frames, but for the section's kind. */
+static __always_inline enum outcome follow_rules(const struct rules *rules, unsigned int sequence,
+						 struct walk *walk, struct fieldprof_frames *frames,
+						 bool narrow)
 {
-	const u64 *end = *frames + FIELDPROF_MAX_USER_FRAMES;
+	struct trail *trail = this_cpu_ptr(rules->trails);
+	const u32 space = current_space();
+	unsigned int shared = trail_begin(trail, space, sequence);
+	struct trail_frame *frame = trail->fresh;
+	enum outcome outcome = CANNOT_GO_ON;
+	unsigned int count = 0;
 
-	do {
+	while (count < FIELDPROF_MAX_USER_FRAMES) {
 		const struct fieldprof_rule *rule = rules_find(rules, space, walk->key);
-		u64 key = walk->key;
 
-		if (unlikely(!rule))
-			return NEEDS_STACK;
-		if (unlikely(rule->kind != FIELDPROF_RULE_CALLED)) {
-			if (rule->kind != FIELDPROF_RULE_OUTERMOST)
-				return CANNOT_GO_ON;
-			*(*frames)++ = key;
-			return WALKED_ALL;
+		frame->key = frames->at[count] = walk->key;
+		frame->sp = walk->sp;
+		if (unlikely(!rule || rule->kind != FIELDPROF_RULE_CALLED)) {
+			outcome = !rule					 ? NEEDS_STACK :
+				  rule->kind == FIELDPROF_RULE_OUTERMOST ? WALKED_ALL :
+									   CANNOT_GO_ON;
+			frame += outcome == WALKED_ALL;
+			count += outcome == WALKED_ALL;
+			shared = 0;
+			break;
 		}
-		if (!step(walk, rule, narrow))
-			return NEEDS_STACK;
-		*(*frames)++ = key;
-	} while (*frames < end);
-	return CANNOT_GO_ON;
+		if (unlikely(!step(walk, rule, frame, narrow))) {
+			outcome = NEEDS_STACK;
+			break;
+		}
+		frame++;
+		count++;
+		if (trail_joins(trail, &shared, walk->key, walk->sp, narrow) &&
+		    count + shared <= FIELDPROF_MAX_USER_FRAMES) {
+			outcome = WALKED_ALL;
+			break;
+		}
+	}
+	if (unlikely(outcome != WALKED_ALL)) {
+		shared = 0;
+		frame = trail->fresh;
+	}
+	trail_end(trail, shared, frame);
+	frames->shared = shared;
+	frames->section.bytes = sizeof(*frames) + count * sizeof(*frames->at);
+	return outcome;
 }
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
@@ -180,19 +211,18 @@ static __always_inline u32 add_user(const struct rules *rules, struct ring *ring
 {
 	struct fieldprof_frames *frames = (void *)sample + sample->size;
 	unsigned int sequence = raw_seqcount_begin(&rules->changes);
-	u64 *end = frames->at;
 	enum outcome outcome;
 	struct walk walk;
 
 	begin_walk(&walk, regs, narrow);
-	outcome = follow_rules(rules, current_space(), &walk, &end, narrow);
+	outcome = follow_rules(rules, sequence, &walk, frames, narrow);
 	if (unlikely(read_seqcount_retry(&rules->changes, sequence))) {
 		begin_walk(&walk, regs, narrow);
-		end = frames->at;
+		*frames = (struct fieldprof_frames){ .section.bytes = sizeof(*frames) };
+		this_cpu_ptr(rules->trails)->len = 0;
 		outcome = NEEDS_STACK;
 	}
-	*frames = (struct fieldprof_frames){ { FIELDPROF_SECTION_USER_FRAMES,
-					       (void *)end - (void *)frames } };
+	frames->section.kind = FIELDPROF_SECTION_USER_FRAMES;
 	sample->size += frames->section.bytes;
 	if (likely(outcome == WALKED_ALL))
 		return sample->size;
@@ -223,6 +253,10 @@ u32 walk_stacks(const struct rules *rules, struct ring *ring, struct fieldprof_s
 		if (!instruction_pointer(regs))
 			return sample->size;
 	}
+	/* Working out rules for its own stack would give the agent more samples to work out. */
+	if (unlikely(current->tgid == rules->teacher))
+		return sample->size;
+
 	pagefault_disable();
 	size = arch_user_is_narrow(regs) ? add_user(rules, ring, sample, regs, true) :
 					   add_user(rules, ring, sample, regs, false);

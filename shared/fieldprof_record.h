@@ -69,7 +69,7 @@ struct fieldprof_counts {
  */
 struct fieldprof_frames {
 	struct fieldprof_section section;
-	__u32 reserved;
+	__u32 shared; /* the outermost so many of the last user frames from this CPU follow these */
 	__u64 at[];
 };
 

@@ -2,10 +2,13 @@
 #include <string.h>
 
 #include "fieldprof_record.h"
+#include "base/cpuset.h"
 #include "record/attribute.h"
 #include "record/stacks.h"
 
 #define CACHE_BITS 11
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 
 _Static_assert((int)CONTEXT_USER == FIELDPROF_CONTEXT_USER &&
 		       (int)CONTEXT_KERNEL == FIELDPROF_CONTEXT_KERNEL &&
@@ -29,6 +32,8 @@ struct attributor {
 	struct stacker stacker;
 	struct window *window;
 	struct images images;
+	VEC(struct trail *) trails; /* by CPU */
+	struct trail *trail; /* of this batch */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
 	struct shortcut shortcuts[1 << CACHE_BITS];
 };
@@ -43,7 +48,7 @@ struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel
 
 	images_init(images);
 	attributor->stacker = (struct stacker){ dict, tracker, framer_new(dict, images, kernel),
-						walker_new(tracker, images) };
+						walker_new(tracker, images), 0 };
 	attributor->window = window;
 	attributor->context_tasks[CONTEXT_SOFTIRQ] =
 		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
@@ -59,8 +64,16 @@ void attributor_free(struct attributor *attributor)
 		return;
 	walker_free(attributor->stacker.walker);
 	framer_free(attributor->stacker.framer);
+	vec_for_each(trail, &attributor->trails)
+		free(*trail);
+	vec_free(&attributor->trails);
 	images_free(&attributor->images);
 	free(attributor);
+}
+
+void attributor_expect_stacks(struct attributor *attributor, u32 own_pid)
+{
+	attributor->stacker.own_pid = own_pid;
 }
 
 struct walker *attributor_walker(const struct attributor *attributor)
@@ -101,8 +114,7 @@ struct hit {
 	u8 event;
 };
 
-static __attribute__((noinline)) u32 find_row(struct attributor *attributor, struct hit hit,
-					      struct span *span)
+static NOINLINE u32 find_row(struct attributor *attributor, struct hit hit, struct span *span)
 {
 	struct row_key key = {
 		.period = hit.period,
@@ -122,8 +134,8 @@ static __attribute__((noinline)) u32 find_row(struct attributor *attributor, str
 }
 
 /* Returns NULL if the hit makes no sense. */
-static inline __attribute__((always_inline)) struct row *row_of(struct attributor *attributor,
-								const u32 *epochs, struct hit hit)
+static ALWAYS_INLINE struct row *row_of(struct attributor *attributor, const u32 *epochs,
+					struct hit hit)
 {
 	const struct fieldprof_sample *sample = hit.sample;
 	u32 tag = (u32)hit.cpu << 16 | hit.event << 8 | sample->context;
@@ -148,8 +160,7 @@ static inline __attribute__((always_inline)) struct row *row_of(struct attributo
 	return window_row(attributor->window, shortcut->row);
 }
 
-static inline __attribute__((always_inline)) bool add_hit(struct attributor *attributor,
-							  const u32 *epochs, struct hit hit)
+static ALWAYS_INLINE bool add_hit(struct attributor *attributor, const u32 *epochs, struct hit hit)
 {
 	struct row *row = row_of(attributor, epochs, hit);
 
@@ -158,8 +169,7 @@ static inline __attribute__((always_inline)) bool add_hit(struct attributor *att
 	return row;
 }
 
-static __attribute__((noinline)) bool add_counts(struct attributor *attributor, const u32 *epochs,
-						 struct hit hit)
+static NOINLINE bool add_counts(struct attributor *attributor, const u32 *epochs, struct hit hit)
 {
 	const struct fieldprof_counts *counts = hit.sections->counts;
 	const __u64 *growth = counts->growth;
@@ -186,26 +196,29 @@ static bool fits(size_t size, size_t least, size_t room)
 	return size >= least && size <= room && !(size % sizeof(u64));
 }
 
-/* Two of a process's stacks meet in 64 bits too seldom to be worth comparing them. */
-static u64 mix(u64 place, u64 word)
+static ALWAYS_INLINE bool take_user_frames(struct hit *hit, struct trail *trail,
+					   const struct fieldprof_frames *frames)
 {
-	return (place << 31 | place >> 33) * 0x9e3779b97f4a7c15ULL + word;
+	if (!trail_advance(trail, frames))
+		return false;
+	hit->place = hash_frame(hit->place, trail->hashes[trail->len]);
+	return true;
 }
 
-static inline __attribute__((always_inline)) bool take_section(
-	struct sections *sections, u64 *place, const struct fieldprof_section *section)
+static bool take_section(struct attributor *attributor, struct hit *hit, struct sections *sections,
+			 const struct fieldprof_section *section)
 {
 	const struct fieldprof_frames *frames = (const void *)section;
 	const struct fieldprof_stack *stack = (const void *)section;
 
-	if (section->kind == FIELDPROF_SECTION_USER_FRAMES ||
-	    section->kind == FIELDPROF_SECTION_KERNEL_FRAMES) {
-		const __u64 *end = (const void *)((const u8 *)section + section->bytes);
-
-		*(section->kind == FIELDPROF_SECTION_USER_FRAMES ? &sections->user :
-								   &sections->kernel) = frames;
-		for (const __u64 *at = frames->at; at < end; at++)
-			*place = mix(*place, *at);
+	if (section->kind == FIELDPROF_SECTION_USER_FRAMES) {
+		sections->user = attributor->trail;
+		return take_user_frames(hit, attributor->trail, frames);
+	}
+	if (section->kind == FIELDPROF_SECTION_KERNEL_FRAMES) {
+		sections->kernel = frames;
+		for (size_t i = 0; i < frames_count(frames); i++)
+			hit->place = hash_frame(hit->place, frames->at[i]);
 	} else if (section->kind == FIELDPROF_SECTION_COUNTS) {
 		sections->counts = (const void *)section;
 	} else if (section->kind == FIELDPROF_SECTION_STACK) {
@@ -214,51 +227,73 @@ static inline __attribute__((always_inline)) bool take_section(
 		    (stack->word_bytes != sizeof(u32) && stack->word_bytes != sizeof(u64)))
 			return false;
 		sections->stack = stack;
-		*place = mix(mix(*place, stack->key), stack->data_bytes);
+		hit->place = hash_frame(hash_frame(hit->place, stack->key), stack->data_bytes);
 	}
 	return true;
 }
 
-static __attribute__((noinline)) bool add_with_sections(struct attributor *attributor,
-							const u32 *epochs, int cpu,
-							const struct fieldprof_sample *sample,
-							size_t room)
+static NOINLINE bool add_with_sections(struct attributor *attributor, const u32 *epochs, int cpu,
+				       const struct fieldprof_sample *sample)
 {
 	const struct fieldprof_section *section;
 	struct sections sections = {};
 	struct hit hit = { sample, &sections, sample->ip, cpu, sample->period, sample->event };
 
-	if (!fits(sample->size, sizeof(*sample), room))
-		return false;
 	for (size_t at = sizeof(*sample); at < sample->size; at += section->bytes) {
 		section = (const void *)((const u8 *)sample + at);
-		if (!fits(section->bytes, sizeof(*section), sample->size - at) ||
-		    !take_section(&sections, &hit.place, section))
+		if (!fits(section->bytes, sizeof(*section), sample->size - at))
+			return false;
+		if (!take_section(attributor, &hit, &sections, section))
 			return false;
 	}
 	return sections.counts ? add_counts(attributor, epochs, hit) :
 				 add_hit(attributor, epochs, hit);
 }
 
+static struct trail *trail_of(struct attributor *attributor, int cpu)
+{
+	while (attributor->trails.len <= (size_t)cpu)
+		vec_push(&attributor->trails, mem_new(struct trail));
+	return attributor->trails.at[cpu];
+}
+
+/* Nearly every sample has no section, or user frames alone. */
+static ALWAYS_INLINE bool add_sample(struct attributor *attributor, const u32 *epochs, int cpu,
+				     const struct fieldprof_sample *sample, size_t room,
+				     const struct sections *only_user)
+{
+	const struct fieldprof_frames *frames = (const void *)(sample + 1);
+	struct hit hit = { sample, &no_sections, sample->ip, cpu, sample->period, sample->event };
+
+	if (sample->size != sizeof(*sample)) {
+		if (!fits(sample->size, sizeof(*sample) + sizeof(*frames), room))
+			return false;
+		if (frames->section.kind != FIELDPROF_SECTION_USER_FRAMES ||
+		    frames->section.bytes != sample->size - sizeof(*sample))
+			return add_with_sections(attributor, epochs, cpu, sample);
+		if (!take_user_frames(&hit, attributor->trail, frames))
+			return false;
+		hit.sections = only_user;
+	}
+	return add_hit(attributor, epochs, hit);
+}
+
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len)
 {
 	const u32 *epochs = tracker_epochs(attributor->stacker.tracker);
 	const struct fieldprof_sample *sample = records;
+	struct sections only_user = {};
 	size_t count = 0;
 
+	if (cpu < 0 || cpu >= CPUSET_MAX)
+		return 0;
+	only_user.user = attributor->trail = trail_of(attributor, cpu);
 	framer_begin_batch(attributor->stacker.framer);
-	while (len >= sizeof(*sample)) {
-		size_t size = sample->size;
-
-		if (size == sizeof(*sample) ?
-			    !add_hit(attributor, epochs,
-				     (struct hit){ sample, &no_sections, sample->ip, cpu,
-						   sample->period, sample->event }) :
-			    !add_with_sections(attributor, epochs, cpu, sample, len))
-			break;
-		count++;
-		len -= size;
-		sample = (const void *)((const u8 *)sample + size);
+	for (;
+	     len >= sizeof(*sample) && add_sample(attributor, epochs, cpu, sample, len, &only_user);
+	     count++) {
+		len -= sample->size;
+		sample = (const void *)((const u8 *)sample + sample->size);
 	}
 	return count;
 }

@@ -16,6 +16,8 @@ struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel
 /* Takes NULL. */
 void attributor_free(struct attributor *attributor);
 
+/* Marks the samples of this process as truncated: its stack is never walked. */
+void attributor_expect_stacks(struct attributor *attributor, u32 own_pid);
 struct walker *attributor_walker(const struct attributor *attributor);
 
 /* Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
 #include "base/units.h"
 #include "record/attribute.h"
 #include "record/counter_file.h"
@@ -61,6 +63,7 @@ static void take_mapping(struct recorder *recorder, const struct news *news)
 		.end = news->end,
 		.offset = news->offset,
 		.inode = news->inode,
+		.device = news->device,
 		.since_ns = news->time_ns,
 		.path = news->name,
 	};
@@ -155,10 +158,14 @@ static void load_kernel(struct recorder *recorder)
 	if (!sampled)
 		return;
 	recorder->kernel = kernel_load("");
-	if (!kernel_has_names(recorder->kernel))
-		warn(recorder->config.notes,
-		     "kernel functions have no names: /proc/kallsyms is missing, or hides its "
-		     "addresses from this user (kernel.kptr_restrict)");
+	if (kernel_has_names(recorder->kernel))
+		return;
+	warn(recorder->config.notes,
+	     "kernel functions have no names: /proc/kallsyms is missing, or hides its addresses "
+	     "from this user (kernel.kptr_restrict); report with -k vmlinux or -k System.map%s",
+	     kernel_has_base(recorder->kernel) ?
+		     "" :
+		     ". With KASLR, and for modules, record as root with fieldprof.ko loaded");
 }
 
 static void prepare_window(struct recorder *recorder)
@@ -170,11 +177,13 @@ static void prepare_window(struct recorder *recorder)
 	window->keys = WINDOW_HAS_ALL;
 	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
 					 config->labels);
-	if (config->plan->stacks)
-		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
 	describe_events(recorder);
 	recorder->attributor =
 		attributor_new(recorder->tracker, recorder->kernel, config->dict, window);
+	if (config->plan->stacks) {
+		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
+		attributor_expect_stacks(recorder->attributor, getpid());
+	}
 }
 
 static void prepare_ticks(struct recorder *recorder)

@@ -4,7 +4,7 @@
 /* Recordings store these. */
 static const char *const reasons[] = {
 	[WALK_NO_RULE] = "rule",    [WALK_NO_FILE] = "file",   [WALK_NO_CODE] = "jit",
-	[WALK_BAD_STACK] = "stack", [WALK_TOO_DEEP] = "depth",
+	[WALK_BAD_STACK] = "stack", [WALK_TOO_DEEP] = "depth", [WALK_OWN] = "self",
 };
 
 static u32 truncated_stack(struct dict *dict, u32 binary, enum walk_end end)
@@ -83,31 +83,37 @@ u32 stack_of_sample(const struct stacker *stacker, const struct fieldprof_sample
 	u64 addresses[FIELDPROF_MAX_KERNEL_FRAMES + 1] = { sample->ip };
 	struct framer *framer = stacker->framer;
 	u32 stack = ID_NONE;
+	bool is_own = stacker->own_pid && sample->pid == stacker->own_pid;
 	size_t count = 1;
 
 	/* Frames beyond a gap would pass for its callers. */
 	if (sections->kernel && frames_count(sections->kernel) + 4 > FIELDPROF_MAX_KERNEL_FRAMES)
 		stack = truncated_stack(
 			stacker->dict,
-			dict_frame(stacker->dict, framer_kernel(framer, sample->ip)).binary,
+			dict_frame(stacker->dict,
+				   framer_kernel(framer, sample->ip, sample->time_ns, span))
+				.binary,
 			WALK_TOO_DEEP);
+	else if (is_own)
+		stack = truncated_stack(stacker->dict, ID_NONE, WALK_OWN);
 	else if (sections->user || sections->stack)
 		stack = user_stack(stacker, sample, sections, span);
 
 	if (sample->context == FIELDPROF_CONTEXT_USER) {
 		struct mapping *mapping;
 
-		if (stack)
+		if (stack && !is_own)
 			return stack;
 		mapping = tracker_mapping(stacker->tracker, sample->pid, sample->ip,
 					  sample->time_ns, span);
-		return dict_add_stack(stacker->dict, ID_NONE,
+		return dict_add_stack(stacker->dict, stack,
 				      framer_user(framer, sample->pid, mapping, sample->ip));
 	}
 	if (sections->kernel)
 		count = kernel_addresses(framer, sample->ip, sections->kernel, addresses);
 	while (count--)
 		stack = dict_add_stack(stacker->dict, stack,
-				       framer_kernel(framer, addresses[count]));
+				       framer_kernel(framer, addresses[count], sample->time_ns,
+						     span));
 	return stack;
 }

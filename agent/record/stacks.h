@@ -10,7 +10,7 @@
 struct sections {
 	const struct fieldprof_counts *counts;
 	const struct fieldprof_frames *kernel;
-	const struct fieldprof_frames *user;
+	const struct trail *user;
 	const struct fieldprof_stack *stack;
 };
 
@@ -19,6 +19,7 @@ struct stacker {
 	struct tracker *tracker;
 	struct framer *framer;
 	struct walker *walker;
+	u32 own_pid; /* whose user stack is not walked; 0 if samples carry no stacks */
 };
 
 /* Narrows @span to the time in which the same addresses mean the same stack. */

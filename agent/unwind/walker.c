@@ -141,12 +141,12 @@ static struct mapping *find_mapping(struct walker *walker, struct span *span)
 }
 
 /* The module had a rule for each of these, so each has been checked before. */
-static bool take_frames(struct walker *walker, const struct fieldprof_frames *frames)
+static bool take_frames(struct walker *walker, const struct trail *trail)
 {
-	for (size_t i = 0; i < MIN(frames_count(frames), ARRAY_SIZE(walker->walk.steps)); i++) {
+	for (size_t i = 0; i < trail->len; i++) {
 		struct mapping *mapping;
 
-		take_key(walker, frames->at[i]);
+		take_key(walker, trail->keys[trail->len - 1 - i]);
 		mapping = find_mapping(walker, walker->span);
 		if (mapping || !i)
 			add_step(walker, mapping, step_address(&walker->question, true, i));
@@ -286,8 +286,8 @@ static bool take_step(struct walker *walker)
 }
 
 const struct walk *walker_walk(struct walker *walker, const struct fieldprof_sample *sample,
-			       const struct fieldprof_frames *frames,
-			       const struct fieldprof_stack *stack, struct span *span)
+			       const struct trail *trail, const struct fieldprof_stack *stack,
+			       struct span *span)
 {
 	walker->sample = sample;
 	walker->stack = stack;
@@ -295,7 +295,7 @@ const struct walk *walker_walk(struct walker *walker, const struct fieldprof_sam
 	walker->walk.depth = 0;
 	walker->walk.end = WALK_WHOLE;
 	walker->question = (struct question){ .pid = sample->pid };
-	if ((frames && !take_frames(walker, frames)) || !stack)
+	if ((trail && !take_frames(walker, trail)) || !stack)
 		return &walker->walk;
 
 	memcpy(walker->registers, stack->registers, sizeof(walker->registers));

@@ -13,6 +13,7 @@ enum walk_end {
 	WALK_NO_CODE, /* it is in no file, as a JIT's is */
 	WALK_BAD_STACK,
 	WALK_TOO_DEEP,
+	WALK_OWN, /* the agent's stack, which would only make more work of the same kind */
 };
 
 struct walk_step {
@@ -35,9 +36,37 @@ struct lessons {
 	bool forget; /* all earlier ones first */
 };
 
+/* The user frames that the module last sent from one CPU. */
+struct trail {
+	size_t len;
+	u64 keys[FIELDPROF_MAX_USER_FRAMES]; /* the outermost first */
+	u64 hashes[FIELDPROF_MAX_USER_FRAMES + 1]; /* of so many keys */
+};
+
+/* Two of a process's stacks meet in 64 bits too seldom to be worth comparing them. */
+static inline u64 hash_frame(u64 hash, u64 address)
+{
+	return (hash << 31 | hash >> 33) * 0x9e3779b97f4a7c15ULL + address;
+}
+
 static inline size_t frames_count(const struct fieldprof_frames *frames)
 {
 	return (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
+}
+
+/* Every section of user frames must pass through here, in order. Fails on one that cannot follow. */
+static inline bool trail_advance(struct trail *trail, const struct fieldprof_frames *frames)
+{
+	size_t count = frames_count(frames), len = frames->shared;
+
+	if (len > trail->len || len + count > FIELDPROF_MAX_USER_FRAMES)
+		return false;
+	for (; count--; len++) {
+		trail->keys[len] = frames->at[count];
+		trail->hashes[len + 1] = hash_frame(trail->hashes[len], frames->at[count]);
+	}
+	trail->len = len;
+	return true;
 }
 
 struct walker;
@@ -51,8 +80,8 @@ void walker_free(struct walker *walker);
  * same frames mean the same. The result lasts until the next call.
  */
 const struct walk *walker_walk(struct walker *walker, const struct fieldprof_sample *sample,
-			       const struct fieldprof_frames *frames,
-			       const struct fieldprof_stack *stack, struct span *span);
+			       const struct trail *trail, const struct fieldprof_stack *stack,
+			       struct span *span);
 
 /* Other code has taken the place of some in @pid, or in any process for 0, from @time_ns on. */
 void walker_distrust(struct walker *walker, u32 pid, u64 time_ns);

@@ -31,16 +31,17 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 }
 
 /* With bit 55 clear it is a user address, even in speculation, so get_user()'s checks can go. */
-static __always_inline bool arch_read_user(unsigned long *word, unsigned long address, bool narrow)
+static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
 {
+	unsigned long word;
 	int err = 0;
 
 	address &= ~BIT(55);
 	if (narrow)
-		__raw_get_user(*word, (u32 __user *)address, err);
+		__raw_get_user(word, (u32 __user *)address, err);
 	else
-		__raw_get_user(*word, (u64 __user *)address, err);
-	return !err;
+		__raw_get_user(word, (u64 __user *)address, err);
+	return word;
 }
 
 static inline unsigned long strip_kernel_signature(unsigned long address)

@@ -10,10 +10,13 @@ static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
 	return true;
 }
 
-static __always_inline bool arch_read_user(unsigned long *word, unsigned long address, bool narrow)
+static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
 {
-	return IS_ALIGNED(address, sizeof(long)) &&
-	       !get_user(*word, (unsigned long __user *)address);
+	unsigned long word;
+
+	if (!IS_ALIGNED(address, sizeof(word)) || get_user(word, (unsigned long __user *)address))
+		return 0;
+	return word;
 }
 
 #endif

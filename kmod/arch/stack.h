@@ -5,7 +5,7 @@
  * arch_user_is_narrow(): whether the task's words have 32 bits.
  * arch_user_registers(): fills in those of enum fieldprof_register, and returns the PC.
  * arch_user_tls(): the start of the thread's own storage.
- * arch_read_user(): reads a word, with page faults disabled. On failure it is undefined.
+ * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES.
  */
 #ifndef FIELDPROF_ARCH_STACK_H

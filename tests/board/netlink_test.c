@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "fieldprof_netlink.h"
+#include "fieldprof_record.h"
 #include "source/genl.h"
 #include "support/test.h"
 
@@ -319,6 +320,29 @@ NETLINK_TEST(what_does_not_exist_is_refused)
 	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS, 1U << 31);
 	put_event(FAULTS, 0, ON_CPU_0);
 	assert_start_refused(-EOPNOTSUPP, "update the module");
+}
+
+static int teach(const void *rules, size_t bytes)
+{
+	request = genl_begin(owner, FIELDPROF_CMD_TEACH);
+	mnl_attr_put(request, FIELDPROF_A_RULES, bytes, rules);
+	return call(owner);
+}
+
+NETLINK_TEST(rules_need_stacks_and_have_a_limit)
+{
+	static const struct fieldprof_rule rules[FIELDPROF_MAX_LESSONS + 1];
+
+	assert_int_equal(start_clock(owner, FIELDPROF_MIN_RING_BYTES), 0);
+	assert_refusal(teach(rules, sizeof(*rules)), -EINVAL, "no stacks");
+
+	begin_first_start();
+	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS, FIELDPROF_CAPTURE_STACKS);
+	put_event(CLOCK, 1000000, ON_CPU_0);
+	assert_int_equal(call(owner), 0);
+	assert_refusal(teach(rules, sizeof(*rules) - 4), -EINVAL, "whole rules");
+	assert_refusal(teach(rules, sizeof(rules)), -EINVAL, "at most 1024");
+	assert_int_equal(teach(rules, sizeof(rules) - sizeof(*rules)), 0);
 }
 
 static bool become_nobody_with(u64 capabilities)
