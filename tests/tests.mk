@@ -34,9 +34,11 @@ $O/tests/programs/lib%.so: tests/programs/lib/%.c
 	@mkdir -p $(@D)
 	$Q$(CC) $(program_flags) -fPIC -shared -o $@ $<
 
-# Asks the namer about frames that a test makes up.
-test-programs: $O/tests/programs/name_frames
-$O/tests/programs/name_frames: $O/tests/unit/symbol/name_frames.o $O/libagent.a
+# These ask the namer about frames that a test makes up; the second has no optional feature.
+namers := $O/tests/programs/name_frames $O/tests/programs/name_frames_small
+test-programs: $(namers)
+$O/tests/programs/name_frames_small: libraries := $(filter -l%,$(libraries))
+$(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
 	$(call show,LD)
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)

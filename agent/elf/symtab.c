@@ -38,8 +38,11 @@ static void add_symbol(const struct load *load, const u8 *at, const char *name)
 			vec_push(&load->symtab->marks, (struct elf_mark){ symbol.start, name[1] });
 		return;
 	}
-	if (!is_function && !(in_code && type == STT_NOTYPE))
+	if (!is_function &&
+	    !(in_code && (type == STT_NOTYPE || (load->labels && type == STT_OBJECT))))
 		return;
+	/* Every kernel module has these aliases, which say less than its own names. */
+	symbol.last_resort = !strcmp(name, "init_module") || !strcmp(name, "cleanup_module");
 	if (elf->machine == EM_ARM && is_function) {
 		symbol.thumb = symbol.start & 1;
 		symbol.start &= ~1ULL;
@@ -90,10 +93,11 @@ static int compare_symbols(const void *left, const void *right)
 {
 	const struct elf_symbol *a = left, *b = right;
 
-	return COMPARE(a->start, b->start)	   ?:
-		       COMPARE(b->end, a->end)	   ?:
-		       COMPARE(b->local, a->local) ?:
-						     symbol_compare_aliases(b->name, a->name);
+	return COMPARE(a->start, b->start)		       ?:
+		       COMPARE(b->end, a->end)		       ?:
+		       COMPARE(b->last_resort, a->last_resort) ?:
+		       COMPARE(b->local, a->local)	       ?:
+		       symbol_compare_aliases(b->name, a->name);
 }
 
 /* Data that ends where it begins gives way to the code there. */

@@ -11,6 +11,7 @@ struct elf_symbol {
 	u64 furthest_end; /* of this symbol and all before it */
 	const char *name;
 	bool local;
+	bool last_resort;
 	bool thumb;
 };
 

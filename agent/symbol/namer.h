@@ -25,10 +25,10 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
 /* After the last question: warns, once, of the binaries not found and the files that differ. */
 void namer_finish(struct namer *namer);
 
-/* Reads no file. */
-u32 namer_dso(struct namer *namer, u32 frame);
+/* Here and below, @id is a frame's. This one reads no file. */
+u32 namer_dso(struct namer *namer, u32 id);
 /* The real function, never an inlined one. Reads no DWARF if a symbol table has the answer. */
-u32 namer_symbol(struct namer *namer, u32 frame);
+u32 namer_symbol(struct namer *namer, u32 id);
 
 struct source_frame {
 	u32 symbol;
@@ -36,11 +36,11 @@ struct source_frame {
 };
 
 /*
- * Points *@chain at the functions that are active at @frame, innermost first, and returns their
+ * Points *@chain at the functions that are active at the frame, innermost first, and returns their
  * number, at least 1. The last is namer_symbol()'s, and the others are inlined into it. The chain
  * lasts as long as the namer.
  */
-size_t namer_inlined(struct namer *namer, u32 frame, const struct source_frame **chain);
+size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain);
 
 /* Addresses are those of link time, without a Thumb bit. In a module they count from a section. */
 struct function {
@@ -64,8 +64,8 @@ struct source_line {
 	u32 line;
 };
 
-/* Fails if no file says which function holds @frame. */
-bool namer_function(struct namer *namer, u32 frame, struct function *function);
+/* Fails if no file says which function holds the frame. */
+bool namer_function(struct namer *namer, u32 id, struct function *function);
 /* The bytes from its start to its end, to free(); or NULL if no copy of the binary has code. */
 u8 *namer_code(struct namer *namer, const struct function *function);
 

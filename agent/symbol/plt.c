@@ -125,18 +125,19 @@ static void scan_arm(struct scan *scan)
 }
 
 #define PPC_STUB_BYTES 16
+#define PPC_NO_REGISTER 32
 #define PPC_MTCTR_R11 0x7d6903a6
 #define PPC_BCTR 0x4e800420
 #define PPC_BCL_NEXT 0x429f0005
-#define PPC_MFLR_R30 0x7fc802a6
 /* These are the upper halves. */
 #define PPC_LIS_R11 0x3d60
 #define PPC_ADDIS_R11_R30 0x3d7e
 #define PPC_LWZ_R11_R11 0x816b
 #define PPC_LWZ_R11_R30 0x817e
-#define PPC_ADDIS_R30_R30 0x3fde
+#define PPC_ADDIS_R30 0x3fc0 /* plus the source register */
 #define PPC_ADDI_R30_R30 0x3bde
 #define PPC_STWU_R1 0x9421
+#define ppc_is_mflr(word) (((word)&0xfc1fffff) == 0x7c0802a6)
 #define ppc_is_branch(word) (((word)&0xfc000002) == 0x48000000)
 
 /* Decodes a secure-PLT call stub. *@slot is absolute after a lis, and otherwise counts from r30. */
@@ -176,12 +177,12 @@ static void ppc_note_call(const struct scan *scan, struct table *calls, u32 stub
 
 /*
  * Each object file has its own value of r30, and stubs to suit it. So a stub's slot is known only
- * from its callers, each of which sets r30 up in its prologue.
+ * from its callers, each of which adds a constant to its own address: bcl, mflr, addis, addi.
  */
 static void scan_powerpc(struct scan *scan)
 {
 	u64 base = scan->section->address;
-	u32 link = 0, r30 = 0, slot;
+	u32 link = 0, holder = PPC_NO_REGISTER, r30 = 0, slot;
 	bool has_called = false;
 	struct table calls;
 
@@ -191,12 +192,14 @@ static void scan_powerpc(struct scan *scan)
 
 		if (word == PPC_BCL_NEXT) {
 			link = base + at + 4;
-		} else if (word == PPC_MFLR_R30) {
-			r30 = link;
+			holder = PPC_NO_REGISTER;
+		} else if (link && holder == PPC_NO_REGISTER && ppc_is_mflr(word)) {
+			holder = word >> 21 & 31;
+		} else if (link && holder != PPC_NO_REGISTER &&
+			   word >> 16 == PPC_ADDIS_R30 + holder) {
+			r30 = link + (word << 16);
 			link = 0;
 			has_called = false;
-		} else if (word >> 16 == PPC_ADDIS_R30_R30 && r30 && !has_called) {
-			r30 += word << 16;
 		} else if (word >> 16 == PPC_ADDI_R30_R30 && r30 && !has_called) {
 			r30 += sign_extend(word, 16);
 		} else if (word >> 16 == PPC_STWU_R1 && has_called) {

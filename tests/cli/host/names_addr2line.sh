@@ -4,7 +4,7 @@
 . "$TESTS/cli/host/names_lib.sh"
 
 # Lines of "ADDRESS LABEL", where the label is objdump's.
-instructions() {
+list_instructions() {
 	tool objdump -dz --no-show-raw-insn "$1" | awk '
 		/^[0-9a-f]+ <.*>:$/ { label = substr($2, 2, length($2) - 3) }
 		/^ *[0-9a-f]+:\t/ { sub(":", "", $1); print $1, label }'
@@ -21,7 +21,7 @@ ask_addr2line() {
 # Where no sized symbol holds an address, addr2line guesses at the function; the right answer there
 # is a stub's name or the offset. objdump knows the stubs, or on PowerPC the linker has labelled them.
 # There the stub of __gmon_start__ stays unnamed, since no function in .text calls it.
-expected() {
+expect() {
 	readelf -sW "$1" | awk '$4 == "FUNC" && $3 && $7 != "UND" { print $2, $3 }' >sized
 	ask_addr2line "$1" | paste -d' ' instructions frames - | awk -v arm="$arm" "$AWK_HEX"'
 		NR == FNR { start[NR] = hex($1) - (arm ? hex($1) % 2 : 0); size[NR] = $2; next }
@@ -36,9 +36,9 @@ expected() {
 
 # The board has the stripped file, and the sysroot both that and the debug file.
 agrees() {
-	instructions "$1" >instructions
+	list_instructions "$1" >instructions
 	frames "$1" <instructions
-	expected "$1" >expected
+	expect "$1" >expected
 	mkdir -p root/usr/bin/.debug
 	tool strip -o root/usr/bin/app "$1"
 	tool objcopy --only-keep-debug "$1" root/usr/bin/.debug/app
@@ -107,8 +107,17 @@ test_a_function_that_the_linker_discarded_lends_no_lines() {
 		echo '}'
 	} >app.c
 	gcc -g -ffunction-sections -Wl,--gc-sections -o app app.c
-	instructions app | frames app
+	list_instructions app | frames app
 	ask -l -s .
 	grep -q '^main ' out || fail 'main has no name'
 	equal "$(grep -Ec 'unused|app\.c:([2-9]|[0-9]{2})' out)" 0
+}
+
+test_lld_packs_its_segments_and_a_debug_file_alone_retraces_them() {
+	command -v ld.lld >/dev/null || skip 'there is no lld'
+	program app -fuse-ld=lld -Wl,--build-id
+	frame_at app dispatch
+	mkdir root
+	objcopy --only-keep-debug app root/app
+	answers dispatch -s root
 }

@@ -133,3 +133,16 @@ test_annotate_gets_the_extent_bytes_source_and_instruction_set() {
 	ask -a -s stripped
 	equal "$(cut -d' ' -f6 out | xargs)" 'thumb thumb native'
 }
+
+test_a_small_build_says_what_it_lacks_only_when_that_matters() {
+	split_program
+	run 0 name_frames_small -s . <frames
+	is out dispatch
+	is err
+	echo '[jit] - 0 _Z1fv' >>frames
+	run 0 name_frames_small -l -s . <frames
+	has out '^dispatch app\+0x'
+	has out '^_Z1fv '
+	has err 'without elfutils'
+	has err 'without libiberty'
+}

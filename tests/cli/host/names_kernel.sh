@@ -85,7 +85,8 @@ test_a_module_is_named_by_section_with_lines_and_call_targets() {
 	cat >module.c <<-'END'
 		int printk(void);
 		int poll_bus(void) { return printk(); }
-		__attribute__((section(".init.text"))) int probe(void) { return 1; }
+		__attribute__((section(".init.text"))) static int probe(void) { return 1; }
+		int init_module(void) __attribute__((alias("probe")));
 	END
 	mkdir -p root/lib/modules
 	for cross in aarch64-linux-gnu- arm-linux-gnueabihf- powerpc-linux-gnu-; do
