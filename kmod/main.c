@@ -1,9 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
+#include <linux/sched.h>
 
 #include "capture.h"
 #include "compat.h"
+#include "layout.h"
 #include "netlink.h"
+
+/* Without KALLSYMS nothing else says where KASLR has put the kernel. */
+static int get_anchor(char *buffer, const struct kernel_param *param)
+{
+	if (!capable(CAP_SYSLOG))
+		return -EPERM;
+	return scnprintf(buffer, PAGE_SIZE, "schedule %lx\n", (unsigned long)schedule);
+}
+
+static int set_anchor(const char *text, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+module_param_call(anchor, set_anchor, get_anchor, NULL, 0400);
+MODULE_PARM_DESC(anchor, "read-only: a kernel function and its address");
 
 static int __init fieldprof_init(void)
 {
@@ -12,14 +30,18 @@ static int __init fieldprof_init(void)
 	if (err)
 		return err;
 	err = fieldprof_netlink_init();
-	if (err)
+	if (err) {
 		capture_hotplug_exit();
-	return err;
+		return err;
+	}
+	layout_init();
+	return 0;
 }
 
 /* Each capture pins the module, so there are none left. */
 static void __exit fieldprof_exit(void)
 {
+	layout_exit();
 	fieldprof_netlink_exit();
 	capture_hotplug_exit();
 }

@@ -13,7 +13,10 @@ struct framer;
 struct framer *framer_new(struct dict *dict, struct images *images, struct kernel *kernel);
 void framer_free(struct framer *framer);
 
-/* Allows one more look for new modules, which is too dear for each unknown address. */
+/* From now on a frame with a name has no offset: far fewer frames, but no lines for them. */
+void framer_omit_offsets(struct framer *framer);
+
+/* Catches up with modules and JIT maps, which is too dear for each address. */
 void framer_begin_batch(struct framer *framer);
 /* Whether, since the last call, an address may have come to mean another frame. */
 bool framer_names_changed(struct framer *framer);
@@ -22,7 +25,8 @@ bool framer_names_changed(struct framer *framer);
 u32 framer_binary(struct framer *framer, u32 pid, struct mapping *mapping);
 u32 framer_user(struct framer *framer, u32 pid, struct mapping *mapping, u64 address);
 
-u32 framer_kernel(struct framer *framer, u64 address);
+/* Narrows @span to a time in which @address means the same. */
+u32 framer_kernel(struct framer *framer, u64 address, u64 time_ns, struct span *span);
 /* Equal for two addresses in one kernel function; 0 if that is not known. */
 u64 framer_kernel_function(struct framer *framer, u64 address);
 

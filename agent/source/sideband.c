@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <sys/sysmacros.h>
 
 #include "base/units.h"
 #include "source/perf_set.h"
@@ -125,6 +126,7 @@ static bool translate(const struct perf_event_header *record, struct news *news)
 			.end = map->start + map->len,
 			.offset = map->offset,
 			.inode = map->inode,
+			.device = makedev(map->major, map->minor),
 		};
 		break;
 	default:

@@ -25,6 +25,7 @@ struct news {
 	u64 end;
 	u64 offset;
 	u64 inode;
+	u64 device;
 };
 
 typedef void news_handler(void *context, const struct news *news);

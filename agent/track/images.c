@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/magic.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -77,6 +79,24 @@ static int open_if_mapped(char *path, bool pinned, const struct mapping *mapping
 	return -1;
 }
 
+/*
+ * The process may have had another root, where the same path and inode number are another file.
+ * Overlays and btrfs give stat() a device of their own making, which tells nothing.
+ */
+static int open_in_our_root(const struct mapping *mapping, struct stat *status)
+{
+	int fd = open_if_mapped(mem_strdup(mapping->path), false, mapping, status);
+	struct statfs system;
+
+	if (fd < 0 || status->st_dev == mapping->device)
+		return fd;
+	if (!fstatfs(fd, &system) && ((u32)system.f_type == OVERLAYFS_SUPER_MAGIC ||
+				      (u32)system.f_type == BTRFS_SUPER_MAGIC))
+		return fd;
+	close(fd);
+	return -1;
+}
+
 static int open_mapped(u32 pid, const struct mapping *mapping, struct stat *status)
 {
 	int fd = open_if_mapped(mem_printf("/proc/%u/map_files/%llx-%llx", pid, mapping->start,
@@ -88,7 +108,7 @@ static int open_mapped(u32 pid, const struct mapping *mapping, struct stat *stat
 	if (fd < 0)
 		fd = open_if_mapped(mem_printf("/proc/%u/root%s", pid, mapping->path), false,
 				    mapping, status);
-	return fd < 0 ? open_if_mapped(mem_strdup(mapping->path), false, mapping, status) : fd;
+	return fd < 0 ? open_in_our_root(mapping, status) : fd;
 }
 
 static struct known_file *know_file(struct images *images, u32 pid, const struct mapping *mapping)

@@ -1,208 +1,179 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
-#include "elf/symtab.h"
+#include "base/units.h"
 #include "track/kernel.h"
+#include "track/module_list.h"
 
-#define NO_MODULE 0xffff
-
-#ifdef __arm__
-#define THUMB_BIT 1ULL
-#else
-#define THUMB_BIT 0ULL
-#endif
-
-struct module {
-	char name[64];
-	u64 start;
-	u64 end;
-};
-
-typedef VEC(struct module) module_vec;
-
-/* kallsyms gives no sizes: a function reaches to the next symbol, or to the end of its module. */
-struct kernel_symbol {
-	u64 address;
-	u32 name; /* an offset in @names */
-	u16 module;
-	bool is_code;
-	bool is_marker; /* of a section's start or end, as "_stext" is */
-};
+/* Samples wait for about a second. */
+#define KEEP_GONE_NS (5 * NS_PER_S)
 
 struct kernel {
 	const char *root;
 	char identity[IDENTITY_BYTES];
-	module_vec modules;
-	VEC(struct kernel_symbol) symbols;
-	VEC(char) names;
-	u64 end; /* of the last symbol that is in no module */
+	struct kallsyms symbols;
+	char *base;
+	u64 base_address;
+	module_vec modules; /* the oldest first */
+	int uevents_fd;
+	/* As of the last look: */
+	u64 looked_ns;
+	u64 uevents;
+	char *listing;
 };
 
-static FILE *open_below(const char *root, const char *name)
+static u64 count_uevents(const struct kernel *kernel)
 {
-	char *path = mem_printf("%s%s", root, name);
-	FILE *file = fopen(path, "re");
+	char text[24] = "";
 
-	free(path);
-	return file;
+	if (kernel->uevents_fd < 0 || pread(kernel->uevents_fd, text, sizeof(text) - 1, 0) < 0)
+		return 0;
+	return strtoull(text, NULL, 10);
 }
 
-/* "name size users dependents state address" */
-static void read_modules(const char *root, module_vec *modules)
+bool kernel_has_news(const struct kernel *kernel)
 {
-	char *text = file_text("%s/proc/modules", root);
-
-	for (char *rest = text; rest && modules->len < NO_MODULE;) {
-		char *line = strsep(&rest, "\n");
-		struct module module = {};
-		const char *fields[6];
-
-		array_for_each(field, fields)
-			*field = strsep(&line, " ");
-		if (!fields[5])
-			continue;
-		snprintf(module.name, sizeof(module.name), "%s", fields[0]);
-		module.start = strtoull(fields[5], NULL, 16);
-		module.end = module.start + strtoull(fields[1], NULL, 10);
-		vec_push(modules, module);
-	}
-	free(text);
+	return count_uevents(kernel) != kernel->uevents;
 }
 
-static bool find_module(const struct kernel *kernel, const char *name, u16 *index)
+/* A module that is on its way out has lost its notes. */
+static bool is_among(const struct module *module, const module_vec *modules)
 {
-	vec_for_each(module, &kernel->modules) {
-		if (!strcmp(module->name, name)) {
-			*index = module - kernel->modules.at;
+	vec_for_each(other, modules)
+		if (!other->gone_ns && other->start == module->start &&
+		    other->starting == module->starting && !strcmp(other->name, module->name) &&
+		    (!*other->identity || !*module->identity ||
+		     !strcmp(other->identity, module->identity)))
 			return true;
-		}
-	}
 	return false;
 }
 
-static bool is_end_marker(const char *name)
+/* Returns whether any came or went. Those that came have no names yet. */
+static bool update_modules(struct kernel *kernel, u64 now_ns)
 {
-	return !strcmp(name, "_etext") || !strcmp(name, "_einittext");
-}
+	module_vec loaded = {};
+	bool changed = false;
 
-static bool is_marker(const char *name)
-{
-	return *name == '_' &&
-	       (strstr(name, "text_start") || strstr(name, "text_end") || !strcmp(name, "_text") ||
-		!strcmp(name, "_stext") || !strcmp(name, "_sinittext"));
-}
-
-/* "address type name", then a tab and "[module]" */
-static void parse_symbol(struct kernel *kernel, char *line)
-{
-	struct kernel_symbol symbol = { .name = kernel->names.len, .module = NO_MODULE };
-	char *rest, *name;
-	size_t bytes;
-
-	symbol.address = strtoull(line, &rest, 16);
-	if (!symbol.address || strlen(rest) < strlen(" t x"))
-		return;
-	symbol.is_code = strchr("tTwW", rest[1]);
-	rest += strlen(" t ");
-	name = strsep(&rest, "\t\n");
-	/* ARM's mapping symbols, and an assembler's labels, lie inside functions. */
-	if (*name == '$' || text_starts_with(name, ".L"))
-		return;
-	if (rest && *rest == '[') {
-		*strchrnul(rest, ']') = '\0';
-		if (!find_module(kernel, rest + 1, &symbol.module))
-			return;
+	module_list_read(kernel->root, kernel->listing, &loaded);
+	vec_for_each(module, &kernel->modules) {
+		if (!module->gone_ns && !is_among(module, &loaded)) {
+			module->gone_ns = now_ns;
+			changed = true;
+		}
 	}
-
-	symbol.address &= ~THUMB_BIT;
-	symbol.is_code &= !is_end_marker(name);
-	symbol.is_marker = is_marker(name);
-	if (symbol.module == NO_MODULE)
-		kernel->end = MAX(kernel->end, symbol.address);
-	vec_push(&kernel->symbols, symbol);
-	if (!symbol.is_code)
-		return;
-
-	bytes = strlen(name) + 1;
-	vec_reserve(&kernel->names, kernel->names.len + bytes);
-	memcpy(kernel->names.at + kernel->names.len, name, bytes);
-	kernel->names.len += bytes;
-}
-
-/* Stubs that the loader adds to a module have a section and no symbol: a function ends there. */
-static void add_stub_sections(struct kernel *kernel, const struct module *module)
-{
-	static const char *const sections[] = { ".plt", ".stubs", ".text.ftrace_trampoline" };
-
-	array_for_each(section, sections) {
-		char *text = file_text("%s/sys/module/%s/sections/%s", kernel->root, module->name,
-				       *section);
-		u64 address = text ? strtoull(text, NULL, 16) : 0;
-
-		if (address)
-			vec_push(&kernel->symbols,
-				 (struct kernel_symbol){ .address = address, .module = NO_MODULE });
-		free(text);
+	vec_for_each(module, &loaded) {
+		if (is_among(module, &kernel->modules)) {
+			module_free(module);
+			continue;
+		}
+		module->absent_ns = kernel->looked_ns;
+		module->seen_ns = now_ns;
+		module_read_sections(kernel->root, module);
+		vec_push(&kernel->modules, *module);
+		changed = true;
 	}
+	vec_free(&loaded);
+	return changed;
 }
 
-/* The search takes the last symbol at an address, so the best name goes there. */
-static int compare_symbols(const void *left, const void *right, void *names)
+static void forget_modules(struct kernel *kernel, u64 now_ns)
 {
-	const struct kernel_symbol *a = left, *b = right;
-	int order = COMPARE(a->address, b->address)		?:
-			    COMPARE(b->is_marker, a->is_marker) ?:
-								  COMPARE(a->is_code, b->is_code);
+	size_t kept = 0;
 
-	if (order || !a->is_code)
-		return order;
-	return symbol_compare_aliases((char *)names + b->name, (char *)names + a->name);
+	vec_for_each(module, &kernel->modules) {
+		if (module->gone_ns && module->gone_ns + KEEP_GONE_NS < now_ns)
+			module_free(module);
+		else
+			kernel->modules.at[kept++] = *module;
+	}
+	kernel->modules.len = kept;
 }
 
-static void read_symbols(struct kernel *kernel)
+static bool look(struct kernel *kernel)
 {
-	FILE *file = open_below(kernel->root, "/proc/kallsyms");
-	char *line = NULL;
-	size_t size = 0;
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC), uevents = count_uevents(kernel);
+	char *listing = file_text("%s/proc/modules", kernel->root) ?: mem_strdup("");
+	bool changed = !kernel->listing || uevents != kernel->uevents ||
+		       strcmp(listing, kernel->listing) != 0;
 
-	kernel->symbols.len = kernel->names.len = 0;
-	if (!file)
-		return;
-	while (getline(&line, &size, file) > 0)
-		parse_symbol(kernel, line);
-	free(line);
-	fclose(file);
-	if (!kernel->symbols.len)
-		return;
+	free(kernel->listing);
+	kernel->listing = listing;
+	kernel->uevents = uevents;
+	forget_modules(kernel, now_ns);
+	changed = changed && update_modules(kernel, now_ns);
+	kernel->looked_ns = now_ns;
+	return changed;
+}
+
+static struct kallsyms *choose_newcomer(void *context, const char *name)
+{
+	struct kernel *kernel = context;
+
+	if (!name)
+		return NULL;
 	vec_for_each(module, &kernel->modules)
-		add_stub_sections(kernel, module);
-	qsort_r(kernel->symbols.at, kernel->symbols.len, sizeof(*kernel->symbols.at),
-		compare_symbols, kernel->names.at);
+		if (module->seen_ns == kernel->looked_ns && !strcmp(module->name, name))
+			return &module->symbols;
+	return NULL;
 }
 
-static void read_identity(struct kernel *kernel)
+static struct kallsyms *choose_any(void *context, const char *name)
 {
-	FILE *file = open_below(kernel->root, "/sys/kernel/notes");
-	u8 notes[4096];
+	return name ? choose_newcomer(context, name) : &((struct kernel *)context)->symbols;
+}
 
-	if (!file)
+static void read_names(struct kernel *kernel, kallsyms_chooser *choose)
+{
+	kallsyms_read(kernel->root, choose, kernel);
+	vec_for_each(module, &kernel->modules)
+		if (module->seen_ns == kernel->looked_ns)
+			kallsyms_sort(&module->symbols);
+}
+
+bool kernel_refresh(struct kernel *kernel)
+{
+	if (!look(kernel))
+		return false;
+	if (kernel_has_names(kernel) && kernel->modules.len &&
+	    vec_last(&kernel->modules)->seen_ns == kernel->looked_ns)
+		read_names(kernel, choose_newcomer);
+	return true;
+}
+
+/* The module's parameter is "symbol address". */
+static void find_base(struct kernel *kernel)
+{
+	char *anchor, *space;
+
+	kernel->base_address = kernel->symbols.stext;
+	if (kernel->base_address)
 		return;
-	identity_from_notes(notes, fread(notes, 1, sizeof(notes), file),
-			    __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__, 4, kernel->identity);
-	fclose(file);
+	anchor = file_text("%s/sys/module/fieldprof/parameters/anchor", kernel->root);
+	space = anchor ? strchr(anchor, ' ') : NULL;
+	if (space)
+		kernel->base_address = strtoull(space, NULL, 16) & ~THUMB_BIT;
+	kernel->base = kernel->base_address ? mem_strndup(anchor, space - anchor) : mem_strdup("0");
+	free(anchor);
 }
 
 struct kernel *kernel_load(const char *root)
 {
 	struct kernel *kernel = mem_new(struct kernel);
+	char *path = mem_printf("%s/sys/kernel/uevent_seqnum", root);
 
 	kernel->root = root;
-	read_identity(kernel);
-	read_modules(root, &kernel->modules);
-	read_symbols(kernel);
+	kernel->uevents_fd = open(path, O_RDONLY | O_CLOEXEC);
+	free(path);
+	identity_from_sysfs(mem_printf("%s/sys/kernel/notes", root), kernel->identity);
+	look(kernel);
+	read_names(kernel, choose_any);
+	kallsyms_sort(&kernel->symbols);
+	find_base(kernel);
+	/* A sample may be older than this look, but no other is. */
+	kernel->looked_ns = 0;
 	return kernel;
 }
 
@@ -210,71 +181,88 @@ void kernel_free(struct kernel *kernel)
 {
 	if (!kernel)
 		return;
+	vec_for_each(module, &kernel->modules)
+		module_free(module);
 	vec_free(&kernel->modules);
-	vec_free(&kernel->symbols);
-	vec_free(&kernel->names);
+	kallsyms_free(&kernel->symbols);
+	if (kernel->uevents_fd >= 0)
+		close(kernel->uevents_fd);
+	free(kernel->listing);
+	free(kernel->base);
 	free(kernel);
-}
-
-bool kernel_refresh(struct kernel *kernel)
-{
-	module_vec now = {};
-	bool same;
-
-	read_modules(kernel->root, &now);
-	same = now.len == kernel->modules.len &&
-	       (!now.len || !memcmp(now.at, kernel->modules.at, now.len * sizeof(*now.at)));
-	vec_free(&kernel->modules);
-	kernel->modules = now;
-	if (!same)
-		read_symbols(kernel);
-	return !same;
 }
 
 bool kernel_has_names(const struct kernel *kernel)
 {
-	return kernel->symbols.len;
+	return kernel->symbols.symbols.len;
 }
 
-const char *kernel_identity(const struct kernel *kernel)
+bool kernel_has_base(const struct kernel *kernel)
 {
-	return kernel->identity;
+	return kernel->base_address;
 }
 
-/* The first symbol that starts above @address, or the end of them all. */
-static const struct kernel_symbol *symbol_after(const struct kernel *kernel, u64 address)
+static const struct module_section *section_at(const struct module *module, u64 address)
 {
-	size_t low = 0, high = kernel->symbols.len;
+	vec_for_each(section, &module->sections)
+		if (address >= section->start && address < section->end)
+			return section;
+	return NULL;
+}
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+static bool may_be_loaded(const struct module *module, u64 time_ns, struct span *span)
+{
+	return span_passed(span, module->absent_ns, time_ns) &&
+	       !(module->gone_ns && span_passed(span, module->gone_ns, time_ns));
+}
 
-		if (kernel->symbols.at[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
+static bool are_alike(const struct module *a, const struct module *b)
+{
+	return a->start == b->start && !strcmp(a->name, b->name) &&
+	       !strcmp(a->identity, b->identity);
+}
+
+static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_ns,
+			    struct span *span, struct kernel_place *place)
+{
+	const struct module_section *section = NULL;
+	const struct module *owner = NULL;
+
+	vec_for_each(module, &kernel->modules) {
+		const struct module_section *candidate = section_at(module, address);
+
+		if (!candidate || !may_be_loaded(module, time_ns, span))
+			continue;
+		if (owner && owner->gone_ns && owner->gone_ns <= module->seen_ns &&
+		    !are_alike(owner, module))
+			return;
+		/* Of two that were there together, the lower ends where the higher starts. */
+		if (!section || candidate->start >= section->start) {
+			owner = module;
+			section = candidate;
+		}
 	}
-	return kernel->symbols.at + low;
+	if (!owner)
+		return;
+	*place = (struct kernel_place){
+		.module = owner->name,
+		.identity = owner->identity,
+		.base = strcmp(section->name, ".text") != 0 ? section->name : NULL,
+		.offset = address - section->start,
+		.function = kallsyms_find(&owner->symbols, section->start, address),
+	};
 }
 
-const char *kernel_find(const struct kernel *kernel, u64 address, const char **module)
+struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns,
+				struct span *span)
 {
-	const struct kernel_symbol *symbol;
-	const struct module *owner;
+	struct kernel_place place = { .identity = kernel->identity,
+				      .base = kernel->base,
+				      .offset = address - kernel->base_address };
 
-	*module = NULL;
-	if (!kernel->symbols.len || address < kernel->symbols.at->address)
-		return NULL;
-	symbol = symbol_after(kernel, address) - 1;
-	if (!symbol->is_code)
-		return NULL;
-	if (symbol->module == NO_MODULE)
-		return address < kernel->end ? kernel->names.at + symbol->name : NULL;
-
-	/* What a module runs to start lies elsewhere, and is freed. */
-	owner = &kernel->modules.at[symbol->module];
-	if (symbol->address < owner->start || address >= owner->end)
-		return NULL;
-	*module = owner->name;
-	return kernel->names.at + symbol->name;
+	if (kernel_has_names(kernel) && address < vec_last(&kernel->symbols.symbols)->address)
+		place.function = kallsyms_find(&kernel->symbols, 0, address);
+	if (!place.function)
+		find_in_modules(kernel, address, time_ns, span, &place);
+	return place;
 }

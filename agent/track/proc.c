@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "track/proc.h"
+
+#define STAT_FIELDS_FROM_NAME_TO_START 20
 
 typedef VEC(struct mapping) mapping_vec;
 
@@ -41,6 +45,36 @@ bool proc_is_running(u32 id)
 	return running;
 }
 
+static u32 last_number_of(const char *status, const char *key, u32 otherwise)
+{
+	const char *line = strstr(status, key), *last;
+
+	if (!line)
+		return otherwise;
+	last = memrchr(line, '\t', strchrnul(line + 1, '\n') - line);
+	return last ? strtoul(last, NULL, 10) : otherwise;
+}
+
+bool proc_identify(u32 pid, struct proc_identity *identity)
+{
+	char *status = file_text("/proc/%u/status", pid), *stat = file_text("/proc/%u/stat", pid);
+	const char *start = status && stat ? strrchr(stat, ')') : NULL;
+	bool found;
+
+	for (int i = 0; start && i < STAT_FIELDS_FROM_NAME_TO_START; i++)
+		start = strchr(start + 1, ' ');
+	found = start;
+	if (found)
+		*identity = (struct proc_identity){
+			.own_pid = last_number_of(status, "\nNStgid:", pid),
+			.uid = last_number_of(status, "\nUid:", 0),
+			.started_ns = strtoull(start, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+		};
+	free(stat);
+	free(status);
+	return found;
+}
+
 /* "start-end permissions offset device inode path" */
 static void parse_mapping(char *line, mapping_vec *mappings)
 {
@@ -49,11 +83,13 @@ static void parse_mapping(char *line, mapping_vec *mappings)
 
 	array_for_each(field, fields)
 		*field = strsep(&line, " ");
-	if (!line || !strchr(fields[0], '-') || !strchr(fields[1], 'x'))
+	if (!line || !strchr(fields[0], '-') || !strchr(fields[1], 'x') || !strchr(fields[3], ':'))
 		return;
 	mapping.start = strtoull(fields[0], NULL, 16);
 	mapping.end = strtoull(strchr(fields[0], '-') + 1, NULL, 16);
 	mapping.offset = strtoull(fields[2], NULL, 16);
+	mapping.device = makedev(strtoul(fields[3], NULL, 16),
+				 strtoul(strchr(fields[3], ':') + 1, NULL, 16));
 	mapping.inode = strtoull(fields[4], NULL, 10);
 	mapping.path = mem_strdup(text_trim(line));
 	vec_push(mappings, mapping);

@@ -63,21 +63,11 @@ static struct space *as_space(struct version *version)
 	return (struct space *)version;
 }
 
-/* Narrows @span by a change at @change_ns, and returns whether that is in force at @time_ns. */
-static bool in_force(u64 change_ns, u64 time_ns, struct span *span)
-{
-	if (change_ns <= time_ns)
-		span->from_ns = MAX(span->from_ns, change_ns);
-	else
-		span->until_ns = MIN(span->until_ns, change_ns);
-	return change_ns <= time_ns;
-}
-
 static struct version *find(struct version **buckets, u32 id, u64 time_ns, struct span *span)
 {
 	for (struct version *version = buckets[id % BUCKETS]; version; version = version->next)
-		if (version->id == id && in_force(version->since_ns, time_ns, span))
-			return in_force(version->doubted_ns, time_ns, span) ? NULL : version;
+		if (version->id == id && span_passed(span, version->since_ns, time_ns))
+			return span_passed(span, version->doubted_ns, time_ns) ? NULL : version;
 	return NULL;
 }
 
@@ -235,7 +225,7 @@ struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u
 		struct mapping *mapping = &space->mappings.at[i]->mapping;
 
 		if (address >= mapping->start && address < mapping->end &&
-		    in_force(mapping->since_ns, time_ns, span))
+		    span_passed(span, mapping->since_ns, time_ns))
 			return mapping;
 	}
 	return NULL;

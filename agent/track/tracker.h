@@ -26,6 +26,7 @@ struct mapping {
 	u64 inode; /* 0 if there is no file */
 	u64 since_ns;
 	const char *path;
+	u64 device; /* as from makedev() */
 	u32 cookie; /* the caller's; starts as 0 */
 	u32 image; /* see images_number(); starts as 0 */
 };
@@ -35,6 +36,16 @@ struct span {
 	u64 from_ns;
 	u64 until_ns;
 };
+
+/* Narrows @span by a change at @change_ns, and returns whether that is in force at @time_ns. */
+static inline bool span_passed(struct span *span, u64 change_ns, u64 time_ns)
+{
+	if (change_ns <= time_ns)
+		span->from_ns = MAX(span->from_ns, change_ns);
+	else
+		span->until_ns = MIN(span->until_ns, change_ns);
+	return change_ns <= time_ns;
+}
 
 struct tracker;
 

@@ -19,7 +19,7 @@ struct bench {
 
 static void start(struct bench *bench)
 {
-	put_text("proc/kallsyms", "c0000000 T schedule\nc0000100 T _etext\n");
+	put_text("proc/kallsyms", "c0000000 T _stext\nc0000000 T schedule\nc0000100 T _etext\n");
 	dict_init(&bench->dict);
 	window_init(&bench->window);
 	vec_push(&bench->window.events, (struct window_event){});
@@ -64,7 +64,7 @@ TEST(user_code_is_a_file_offset_or_else_an_address)
 
 	start(&bench);
 	tracker_map(bench.tracker, APP,
-		    &(struct mapping){ 0x1000, 0x2000, 0x7000, 1, 0, "gone", 0 });
+		    &(struct mapping){ 0x1000, 0x2000, 0x7000, .inode = 1, .path = "gone" });
 	map_page(bench.tracker, 0, APP, 0x3000, "[vdso]");
 	map_page(bench.tracker, 0, APP, 0x5000, "//anon");
 	for (u64 ip = 0x1010; ip < 0x9000; ip += 0x2000)
@@ -126,7 +126,7 @@ TEST(a_module_is_named_from_its_first_sample)
 	put_text("proc/kallsyms", "bf000000 t can_rcv\t[can]\n");
 	add(&bench, sample_of(5, APP, CONTEXT_KERNEL, 0xbf000010));
 	add(&bench, sample_of(5, APP, CONTEXT_KERNEL, 0xbf001000));
-	finish_with(&bench, "app [can]`can_rcv 1\napp [kernel]+0xbf001000 1\n");
+	finish_with(&bench, "app [can]`can_rcv 1\napp [kernel]+0xffffffffff001000 1\n");
 }
 
 TEST(a_batch_is_taken_up_to_its_first_malformed_record)

@@ -4,8 +4,10 @@
 
 void map_page(struct tracker *tracker, u64 time_ns, u32 pid, u64 start, const char *path)
 {
-	tracker_map(tracker, pid,
-		    &(struct mapping){ start, start + 0x1000, 0, 0, time_ns, path, 0 });
+	tracker_map(
+		tracker, pid,
+		&(struct mapping){
+			.start = start, .end = start + 0x1000, .since_ns = time_ns, .path = path });
 }
 
 const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid)

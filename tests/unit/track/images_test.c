@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -7,6 +9,8 @@
 #include "support/files.h"
 #include "support/test.h"
 #include "track/images.h"
+
+#define NO_PROCESS 0x7fffffff
 
 static struct mapping install(const char *path, const char *build_id)
 {
@@ -16,18 +20,37 @@ static struct mapping install(const char *path, const char *build_id)
 	put_file(path, file.at, file.len);
 	assert_int_equal(stat(path, &status), 0);
 	return (struct mapping){ .inode = status.st_ino,
+				 .device = status.st_dev,
 				 .path = until_test_ends(realpath(path, NULL)) };
 }
 
-static const char *identify(const struct mapping *mapping)
+static const char *identify_in(u32 pid, const struct mapping *mapping)
 {
 	struct images images;
 	const char *identity;
 
 	images_init(&images);
-	identity = test_printf("%s", images_identify(&images, getpid(), mapping));
+	identity = test_printf("%s", images_identify(&images, pid, mapping));
 	images_free(&images);
 	return identity;
+}
+
+static const char *identify(const struct mapping *mapping)
+{
+	return identify_in(getpid(), mapping);
+}
+
+TEST(the_same_path_and_inode_on_another_device_are_another_file)
+{
+	struct mapping mapping = install("lib.so", "\x01");
+	struct statfs system;
+
+	assert_string_equal(identify_in(NO_PROCESS, &mapping), "01");
+	assert_int_equal(statfs(".", &system), 0);
+	if ((u32)system.f_type == OVERLAYFS_SUPER_MAGIC || (u32)system.f_type == BTRFS_SUPER_MAGIC)
+		skip();
+	mapping.device++;
+	assert_string_equal(identify_in(NO_PROCESS, &mapping), "");
 }
 
 TEST(a_file_that_took_the_place_of_the_mapped_one_lends_it_no_identity)

@@ -148,7 +148,9 @@ static void take_step(struct tracker *tracker, struct model_process *all, u32 st
 		tracker_rename(tracker, now_ns, pid, pid, name);
 		process->name = name;
 	} else {
-		tracker_map(tracker, pid, &(struct mapping){ first, end, 0, 0, now_ns, name, 0 });
+		tracker_map(tracker, pid,
+			    &(struct mapping){
+				    .start = first, .end = end, .since_ns = now_ns, .path = name });
 		while (first < end)
 			process->pages[first++] = name;
 	}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "elf/symtab.h"
+#include "track/kallsyms.h"
+
+static bool is_end_marker(const char *name)
+{
+	return !strcmp(name, "_etext") || !strcmp(name, "_einittext");
+}
+
+static bool is_marker(const char *name)
+{
+	return *name == '_' &&
+	       (strstr(name, "text_start") || strstr(name, "text_end") || !strcmp(name, "_text") ||
+		!strcmp(name, "_stext") || !strcmp(name, "_sinittext"));
+}
+
+static bool is_loaders_alias(const char *name)
+{
+	return !strcmp(name, "init_module") || !strcmp(name, "cleanup_module");
+}
+
+static void add_symbol(struct kallsyms *table, u64 address, char type, const char *name)
+{
+	struct kallsym symbol = { address & ~THUMB_BIT, table->names.len,
+				  strchr("tTwW", type) && !is_end_marker(name),
+				  is_marker(name) || is_loaders_alias(name) };
+	size_t bytes = strlen(name) + 1;
+
+	vec_push(&table->symbols, symbol);
+	if (symbol.is_marker && !strcmp(name, "_stext"))
+		table->stext = symbol.address;
+	if (!symbol.is_code)
+		return;
+	vec_reserve(&table->names, table->names.len + bytes);
+	memcpy(table->names.at + table->names.len, name, bytes);
+	table->names.len += bytes;
+}
+
+/* "address type name", then a tab and "[module]" */
+static void parse_symbol(char *line, kallsyms_chooser *choose, void *context)
+{
+	char *rest, *name, *module = NULL, type;
+	u64 address = strtoull(line, &rest, 16);
+	struct kallsyms *table;
+
+	if (!address || strlen(rest) < strlen(" t x"))
+		return;
+	type = rest[1];
+	rest += strlen(" t ");
+	name = strsep(&rest, "\t\n");
+	/* ARM's mapping symbols, and an assembler's labels, lie inside functions. */
+	if (*name == '$' || text_starts_with(name, ".L"))
+		return;
+	if (rest && *rest == '[') {
+		module = rest + 1;
+		*strchrnul(module, ']') = '\0';
+	}
+	table = choose(context, module);
+	if (table)
+		add_symbol(table, address, type, name);
+}
+
+void kallsyms_read(const char *root, kallsyms_chooser *choose, void *context)
+{
+	char *path = mem_printf("%s/proc/kallsyms", root), *line = NULL;
+	FILE *file = fopen(path, "re");
+	size_t size = 0;
+
+	free(path);
+	if (!file)
+		return;
+	while (getline(&line, &size, file) > 0)
+		parse_symbol(line, choose, context);
+	free(line);
+	fclose(file);
+}
+
+/* The search takes the last symbol at an address, so the best name goes there. */
+static int compare_symbols(const void *left, const void *right, void *names)
+{
+	const struct kallsym *a = left, *b = right;
+	int order = COMPARE(a->address, b->address)		?:
+			    COMPARE(b->is_marker, a->is_marker) ?:
+								  COMPARE(a->is_code, b->is_code);
+
+	if (order || !a->is_code)
+		return order;
+	return symbol_compare_aliases((char *)names + b->name, (char *)names + a->name);
+}
+
+void kallsyms_sort(struct kallsyms *table)
+{
+	if (table->symbols.len)
+		qsort_r(table->symbols.at, table->symbols.len, sizeof(*table->symbols.at),
+			compare_symbols, table->names.at);
+}
+
+void kallsyms_free(struct kallsyms *table)
+{
+	vec_free(&table->symbols);
+	vec_free(&table->names);
+}
+
+const char *kallsyms_find(const struct kallsyms *table, u64 floor, u64 address)
+{
+	size_t low = 0, high = table->symbols.len;
+	const struct kallsym *symbol;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->symbols.at[middle].address <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	symbol = &table->symbols.at[low - 1];
+	return symbol->is_code && symbol->address >= floor ? table->names.at + symbol->name : NULL;
+}
