@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "report/flat.h"
 #include "report/header.h"
+#include "report/tree_print.h"
 
 struct flat {
 	const struct tally *tally;
@@ -10,22 +11,23 @@ struct flat {
 	bool any_alarming;
 	struct sheet sheet;
 	VEC(size_t) keys; /* those that are shown */
+	VEC(const struct line *) lines; /* those that are shown */
 };
 
 static void choose_keys(struct flat *flat)
 {
 	const struct tally *tally = flat->tally;
 
-	for (size_t i = 0; i < tally->config.keys->len; i++) {
+	for (size_t i = 0; i < tally->config->keys->len; i++) {
 		size_t lacking = 0;
 
 		vec_for_each(line, &tally->lines)
 			lacking += line->values[i] == ID_NONE;
 		if (lacking && flat->options->keys_were_asked_for)
-			warn(tally->config.warnings, "%s '%s', so that column is empty there",
+			warn(tally->config->warnings, "%s '%s', so that column is empty there",
 			     lacking == tally->lines.len ? "the recording does not have" :
 							   "some windows do not have",
-			     tally->config.keys->at[i].name);
+			     tally->config->keys->at[i].name);
 		/* A program may count on the columns; a person is better off without an empty one. */
 		if (!lacking || lacking < tally->lines.len || !flat->as_text ||
 		    flat->options->keys_were_asked_for)
@@ -36,18 +38,24 @@ static void choose_keys(struct flat *flat)
 static void add_key_columns(struct flat *flat)
 {
 	vec_for_each(key, &flat->keys)
-		sheet_add_column(&flat->sheet, NULL, flat->tally->config.keys->at[*key].name,
+		sheet_add_column(&flat->sheet, NULL, flat->tally->config->keys->at[*key].name,
 				 false);
 }
 
 static void add_keys(struct flat *flat, const struct line *line)
 {
+	const struct intake_config *config = flat->tally->config;
+
 	vec_for_each(key, &flat->keys) {
+		bool marked = flat->as_text && !line->out_of_line &&
+			      config->keys->at[*key].kind == KEY_SYMBOL;
+
 		if (line->values[*key] == ID_NONE)
 			sheet_add_blank(&flat->sheet);
 		else
-			sheet_add(&flat->sheet, "%s",
-				  dict_string(flat->tally->config.dict, line->values[*key]));
+			sheet_add(&flat->sheet, "%s%s",
+				  dict_string(config->dict, line->values[*key]),
+				  marked ? INLINED_MARK : "");
 	}
 }
 
@@ -57,38 +65,29 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 	if (!flat->as_text)
 		sheet_add_column(&flat->sheet, sum->title, "count", true);
 	sheet_add_column(&flat->sheet, sum->title, "percent", true);
-	if (flat->tally->config.children)
+	if (flat->tally->options.children)
 		sheet_add_column(&flat->sheet, sum->title, "children", true);
-	if (flat->tally->config.per_counter) {
-		char *name = mem_printf("per_%s", flat->tally->config.per_counter);
+	if (flat->tally->config->per_counter) {
+		char *name = mem_printf("per_%s", flat->tally->config->per_counter);
 
 		sheet_add_column(&flat->sheet, sum->title, name, true);
 		free(name);
 	}
 }
 
-static void add_percent(struct flat *flat, bool counted, struct u128 part, struct u128 whole)
-{
-	if (!counted || u128_is_zero(whole))
-		sheet_add_blank(&flat->sheet);
-	else
-		sheet_add(&flat->sheet, flat->as_text ? "%.2f%%" : "%.4f",
-			  u128_percent(part, whole));
-}
-
 static void add_event(struct flat *flat, const struct line *line, size_t event)
 {
-	const struct event_sum *sum = &flat->tally->summary.events.at[event];
+	const struct event_sum *sum = &flat->tally->summary->events.at[event];
 	const struct cell *cell = &line->cells.at[event];
 	bool counted = tally_was_counted(flat->tally, line, event);
 
 	sheet_add_count(&flat->sheet, counted, cell->samples);
 	if (!flat->as_text)
 		sheet_add_count(&flat->sheet, counted, cell->count);
-	add_percent(flat, counted, cell->count, sum->count);
-	if (flat->tally->config.children)
-		add_percent(flat, counted, cell->children, sum->count);
-	if (!flat->tally->config.per_counter)
+	sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->count, sum->count);
+	if (flat->tally->options.children)
+		sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->children, sum->count);
+	if (!flat->tally->config->per_counter)
 		return;
 	if (counted && !u128_is_zero(sum->units))
 		sheet_add(&flat->sheet, "%.4f",
@@ -126,7 +125,7 @@ static void add_metric(struct flat *flat, const struct metric_choice *choice,
 
 static bool reaches_limit(const struct flat *flat, const struct line *line)
 {
-	const struct summary *summary = &flat->tally->summary;
+	const struct summary *summary = flat->tally->summary;
 
 	for (size_t i = 0; i < summary->events.len; i++)
 		if (!u128_is_zero(summary->events.at[i].count) &&
@@ -140,7 +139,7 @@ static bool reaches_limit(const struct flat *flat, const struct line *line)
 static void fill_sheet(struct flat *flat)
 {
 	const struct metric_menu *menu = row_metrics_menu(flat->options->metrics);
-	const struct summary *summary = &flat->tally->summary;
+	const struct summary *summary = flat->tally->summary;
 
 	if (!flat->as_text)
 		add_key_columns(flat);
@@ -154,6 +153,7 @@ static void fill_sheet(struct flat *flat)
 	vec_for_each(line, &flat->tally->lines) {
 		if (!reaches_limit(flat, line))
 			continue;
+		vec_push(&flat->lines, line);
 		if (!flat->as_text)
 			add_keys(flat, line);
 		for (size_t i = 0; i < summary->events.len; i++)
@@ -165,9 +165,22 @@ static void fill_sheet(struct flat *flat)
 	}
 }
 
+static void print_tree(const void *context, size_t row, FILE *out)
+{
+	const struct flat *flat = context;
+	struct tree tree;
+
+	tree_init(&tree, flat->tally, flat->lines.at[row], flat->options->branch_limit);
+	if (flat->as_text)
+		tree_print_text(&tree, out);
+	else
+		tree_print_json(&tree, out);
+	tree_free(&tree);
+}
+
 static void print(const struct flat *flat, FILE *out)
 {
-	const struct summary *summary = &flat->tally->summary;
+	const struct summary *summary = flat->tally->summary;
 
 	switch (flat->options->format) {
 	case FORMAT_TEXT:
@@ -180,9 +193,9 @@ static void print(const struct flat *flat, FILE *out)
 			fputs("# ! is over the metric's threshold\n", out);
 		break;
 	case FORMAT_CSV:
-		header_warn(summary, flat->tally->config.warnings);
+		header_warn(summary, flat->tally->config->warnings);
 		if (flat->any_uncertain)
-			warn(flat->tally->config.warnings,
+			warn(flat->tally->config->warnings,
 			     "where an event has fewer than %d samples, its metrics are uncertain",
 			     ROW_METRIC_MIN_SAMPLES);
 		sheet_print_csv(&flat->sheet, true, out);
@@ -202,12 +215,13 @@ void flat_print(const struct tally *tally, const struct flat_options *options, F
 	struct flat flat = { .tally = tally, .options = options };
 
 	flat.as_text = options->format == FORMAT_TEXT;
-	if (!tally->lines.len)
-		warn(tally->config.warnings, "no samples were recorded, or none is selected");
+	flat.sheet.sequel = tally->options.tree ? print_tree : NULL;
+	flat.sheet.context = &flat;
 
 	choose_keys(&flat);
 	fill_sheet(&flat);
 	print(&flat, out);
 	sheet_free(&flat.sheet);
 	vec_free(&flat.keys);
+	vec_free(&flat.lines);
 }

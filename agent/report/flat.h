@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* report/flat.h: prints a finished tally, with its events side by side. */
+/* report/flat.h: prints a tally with its events side by side, and any tree below its line. */
 #ifndef REPORT_FLAT_H
 #define REPORT_FLAT_H
 
@@ -9,6 +9,7 @@
 struct flat_options {
 	enum format format;
 	double percent_limit; /* a line stays if any event reaches it */
+	double branch_limit; /* the same for a branch of a tree */
 	struct row_metrics *metrics;
 	bool keys_were_asked_for; /* so that the lack of one is worth a warning */
 };

@@ -133,6 +133,7 @@ void header_warn(const struct summary *summary, struct warnings *warnings)
 	vec_free(&notes);
 	vec_for_each(sum, &summary->events)
 		warn_of_event(sum, warnings);
+	truncation_warn(&summary->truncation, warnings);
 }
 
 void header_print_text(const struct summary *summary, FILE *out)
@@ -220,6 +221,8 @@ void header_print_json(const struct summary *summary, FILE *out)
 		sheet_add_count(&sheet, true, counter->growth);
 	}
 	print_json_sheet("counters", &sheet, out);
+	truncation_fill_sheet(&summary->truncation, &sheet);
+	print_json_sheet("truncated", &sheet, out);
 	fill_events(&sheet, summary, false);
 	print_json_sheet("events", &sheet, out);
 }

@@ -9,7 +9,7 @@
 void header_print_text(const struct summary *summary, FILE *out);
 /* Members of an object, each followed by a comma. */
 void header_print_json(const struct summary *summary, FILE *out);
-/* For a format that has no place for a header: losses, throttling, multiplexing and fallbacks. */
+/* For a format that has no place for a header: losses, throttling, truncation and the like. */
 void header_warn(const struct summary *summary, struct warnings *warnings);
 
 #endif

@@ -20,6 +20,7 @@ static const struct {
 	{ "tid", "", KEY_TID, WINDOW_HAS_TID },
 	{ "dso", "", KEY_DSO, 0 },
 	{ "symbol", "sym", KEY_SYMBOL, 0 },
+	{ "srcline", "", KEY_SRCLINE, 0 },
 	{ "context", "", KEY_CONTEXT, WINDOW_HAS_CONTEXT },
 	{ "cpu", "", KEY_CPU, WINDOW_HAS_CPU },
 	{ "pmu", "", KEY_PMU, 0 },
@@ -91,6 +92,14 @@ void keys_free(key_vec *keys)
 	vec_free(keys);
 }
 
+bool keys_have(const key_vec *keys, enum key_kind kind)
+{
+	vec_for_each(key, keys)
+		if (key->kind == kind)
+			return true;
+	return false;
+}
+
 static u32 number_value(struct dict *dict, u32 number)
 {
 	char text[16];
@@ -118,6 +127,14 @@ static u32 task_value(const struct key *key, const struct place *place)
 		       dict_add_string(place->dict, "[unknown]");
 }
 
+u32 key_srcline(struct namer *namer, u32 frame)
+{
+	const struct source_frame *chain;
+
+	namer_inlined(namer, frame, &chain);
+	return chain->srcline;
+}
+
 u32 key_value(const struct key *key, const struct place *place)
 {
 	if (key->needs & ~place->window->keys)
@@ -128,6 +145,8 @@ u32 key_value(const struct key *key, const struct place *place)
 		return namer_dso(place->namer, place->frame);
 	case KEY_SYMBOL:
 		return namer_symbol(place->namer, place->frame);
+	case KEY_SRCLINE:
+		return key_srcline(place->namer, place->frame);
 	case KEY_CONTEXT:
 		return dict_add_string(place->dict, context_name(place->row->key.context));
 	case KEY_CPU:

@@ -13,6 +13,7 @@ enum key_kind {
 	KEY_TID,
 	KEY_DSO,
 	KEY_SYMBOL,
+	KEY_SRCLINE,
 	KEY_CONTEXT,
 	KEY_CPU,
 	KEY_PMU,
@@ -41,8 +42,17 @@ int key_parse(struct key *key, const char *name, struct error *err);
 /* Appends the keys of a list with commas between, each once. */
 int keys_parse(key_vec *keys, const char *list, struct error *err);
 void keys_free(key_vec *keys);
+bool keys_have(const key_vec *keys, enum key_kind kind);
+
+/* Whether its value differs from one frame of a stack to the next. */
+static inline bool key_is_of_frame(const struct key *key)
+{
+	return key->kind == KEY_DSO || key->kind == KEY_SYMBOL || key->kind == KEY_SRCLINE;
+}
 
 /* ID_NONE if the window does not have the key. */
 u32 key_value(const struct key *key, const struct place *place);
+/* The innermost: that of an inlined function, if there is one. */
+u32 key_srcline(struct namer *namer, u32 frame);
 
 #endif

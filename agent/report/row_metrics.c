@@ -37,7 +37,7 @@ struct row_metrics {
 
 static const char *text_of(const struct row_metrics *metrics, u32 id)
 {
-	return dict_string(metrics->tally->config.dict, id);
+	return dict_string(metrics->tally->config->dict, id);
 }
 
 static bool same_place(const struct window_event *a, const struct window_event *b)
@@ -70,7 +70,7 @@ static bool is_named(const struct row_metrics *metrics, const struct window_even
 static void find_sums(const struct view *view, struct term *term)
 {
 	const struct row_metrics *metrics = view->owner;
-	const struct summary *summary = &metrics->tally->summary;
+	const struct summary *summary = metrics->tally->summary;
 	size_t places = 0;
 	bool whole = false;
 
@@ -110,7 +110,7 @@ static double recorded_literal(const struct row_metrics *metrics, const char *na
 	name_vec values = {};
 	double value;
 
-	summary_facts(&metrics->tally->summary, key, &values);
+	summary_facts(metrics->tally->summary, key, &values);
 	value = values.len == 1 ? strtod(*values.at, NULL) : NAN;
 	vec_free(&values);
 	free(key);
@@ -169,7 +169,7 @@ static void survey(struct row_metrics *metrics)
 	const char *colon;
 
 	metrics->entries = mem_check(json_array());
-	vec_for_each(sum, &metrics->tally->summary.events) {
+	vec_for_each(sum, &metrics->tally->summary->events) {
 		vec_for_each(member, &sum->members) {
 			size_t known = metrics->places.len;
 
@@ -192,7 +192,7 @@ static void survey(struct row_metrics *metrics)
 
 static void open_views(struct row_metrics *metrics)
 {
-	bool split = metrics->tally->config.per_pmu && metrics->places.len > 1;
+	bool split = metrics->tally->config->per_pmu && metrics->places.len > 1;
 
 	vec_push(&metrics->views, (struct view){ .owner = metrics });
 	for (size_t i = 0; split && i < metrics->places.len; i++)
@@ -218,19 +218,19 @@ struct row_metrics *row_metrics_new(const struct tally *tally, const struct cata
 
 	metrics->tally = tally;
 	metrics->catalog = catalog;
-	if (!lists->len && tally->summary.events.len < 2)
+	if (!lists->len && tally->summary->events.len < 2)
 		return metrics;
 	survey(metrics);
 	open_views(metrics);
 	if (!lists->len && metric_choose(&metrics->menu, "IPC", NULL, err) && err->code != -ENODEV)
 		ret = err->code;
 	vec_for_each(list, lists)
-		ret = ret ?: metric_choose(&metrics->menu, *list, tally->config.warnings, err);
+		ret = ret ?: metric_choose(&metrics->menu, *list, tally->config->warnings, err);
 	if (!ret)
 		return metrics;
 	if (ret == -ENODEV)
 		error_advise(err, "Record its events with 'fieldprof record -M'.%s",
-			     metrics->places.len > 1 && !tally->config.per_pmu ?
+			     metrics->places.len > 1 && !tally->config->per_pmu ?
 				     " If only one kind of core has them, add --per-pmu." :
 				     "");
 	row_metrics_free(metrics);
@@ -269,11 +269,11 @@ static double read_event(void *context, const char *name)
 	bool sampled = false;
 
 	if (!strcasecmp(name, "duration_time"))
-		return u128_is_zero(tally->summary.duration_ns) ?
+		return u128_is_zero(tally->summary->duration_ns) ?
 			       NAN :
-			       u128_to_double(tally->summary.duration_ns) / 1e9;
+			       u128_to_double(tally->summary->duration_ns) / 1e9;
 	vec_for_each(index, &find_term(metrics->view, name)->sums) {
-		const struct event_sum *sum = &tally->summary.events.at[*index];
+		const struct event_sum *sum = &tally->summary->events.at[*index];
 		const struct cell *cell = &metrics->line->cells.at[*index];
 
 		if (!tally_was_counted(tally, metrics->line, *index))
@@ -281,8 +281,8 @@ static double read_event(void *context, const char *name)
 		value = (isnan(value) ? 0 : value) +
 			u128_to_double(tally_weight(tally, metrics->line, *index)) *
 				event_extrapolation(sum);
-		samples += u128_to_double(tally->config.children ? cell->children_samples :
-								   cell->samples);
+		samples += u128_to_double(tally->options.children ? cell->children_samples :
+								    cell->samples);
 		sampled |= sum->max_period != 1;
 	}
 	metrics->uncertain |= sampled && samples < ROW_METRIC_MIN_SAMPLES;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* report/row_metrics.h: metrics for each line of a finished tally, from that line's own sums. */
+/* report/row_metrics.h: metrics for each line of a tally, from that line's own sums. */
 #ifndef REPORT_ROW_METRICS_H
 #define REPORT_ROW_METRICS_H
 

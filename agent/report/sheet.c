@@ -39,6 +39,15 @@ void sheet_add_count(struct sheet *sheet, bool known, struct u128 count)
 	vec_push(&sheet->cells, known ? mem_strdup(u128_text(count)) : NULL);
 }
 
+void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u128 part,
+		       struct u128 whole)
+{
+	if (!known || u128_is_zero(whole))
+		sheet_add_blank(sheet);
+	else
+		sheet_add(sheet, as_text ? "%.2f%%" : "%.4f", u128_percent(part, whole));
+}
+
 void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after)
 {
 	if (isnan(value))
@@ -142,6 +151,12 @@ static void print_headings(const struct sheet *sheet, const size_t *widths, cons
 	fputc('\n', out);
 }
 
+static void print_sequel(const struct sheet *sheet, size_t first_cell, FILE *out)
+{
+	if (sheet->sequel)
+		sheet->sequel(sheet->context, first_cell / sheet->columns.len, out);
+}
+
 void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out)
 {
 	size_t *widths = measure(sheet);
@@ -155,6 +170,7 @@ void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out)
 			print_padded(sheet->cells.at[row + i] ?: "-", widths[i],
 				     sheet->columns.at[i].numeric, &owed, out);
 		fputc('\n', out);
+		print_sequel(sheet, row, out);
 	}
 	free(widths);
 }
@@ -225,6 +241,7 @@ void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out
 			fputs(i ? ", " : "", out);
 			print_json_member(&sheet->columns.at[i], sheet->cells.at[row + i], out);
 		}
+		print_sequel(sheet, row, out);
 		fputc('}', out);
 	}
 }

@@ -20,10 +20,16 @@ struct sheet_column {
 	bool numeric;
 };
 
+/* Prints more about row number @row. */
+typedef void sheet_sequel(const void *context, size_t row, FILE *out);
+
 /* A zeroed sheet is empty. */
 struct sheet {
 	VEC(struct sheet_column) columns;
 	string_vec cells; /* row by row; NULL where there is no value */
+	/* May be NULL. It adds lines below a row of text, and members to a JSON object. */
+	sheet_sequel *sequel;
+	const void *context;
 };
 
 /* All columns come before any cell. */
@@ -33,6 +39,9 @@ PRINTF_LIKE(2, 3) void sheet_add(struct sheet *sheet, const char *format, ...);
 void sheet_add_blank(struct sheet *sheet);
 /* A blank unless it is @known. */
 void sheet_add_count(struct sheet *sheet, bool known, struct u128 count);
+/* A blank unless it is @known and has a @whole. Text gets two decimals and a sign, the rest four. */
+void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u128 part,
+		       struct u128 whole);
 /* A metric's value between two marks, with at least four digits; or "n/a", which is null in JSON. */
 void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after);
 void sheet_free(struct sheet *sheet);

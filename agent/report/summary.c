@@ -6,6 +6,7 @@
 void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
 {
 	*summary = (struct summary){ .dict = dict, .per_pmu = per_pmu };
+	truncation_init(&summary->truncation, dict);
 	table_init(&summary->origins, sizeof(u32), sizeof(u32));
 	table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
 }
@@ -18,6 +19,7 @@ void summary_free(struct summary *summary)
 	}
 	vec_free(&summary->events);
 	vec_free(&summary->counters);
+	truncation_free(&summary->truncation);
 	table_free(&summary->origins);
 	table_free(&summary->facts);
 }
@@ -131,10 +133,10 @@ void summary_add_row(struct summary *summary, u32 index, const struct row *row)
 {
 	struct event_sum *sum = &summary->events.at[index];
 
+	if (u128_is_zero(sum->samples) || row->key.period < sum->min_period)
+		sum->min_period = row->key.period;
 	u128_add(&sum->samples, u128_from(row->samples));
 	u128_add(&sum->count, row_count(row));
-	if (!sum->min_period || row->key.period < sum->min_period)
-		sum->min_period = row->key.period;
 	sum->max_period = MAX(sum->max_period, row->key.period);
 }
 

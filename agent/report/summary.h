@@ -5,6 +5,7 @@
 
 #include "base/cpuset.h"
 #include "report/selection.h"
+#include "report/truncation.h"
 
 /* The events that are added up as one: those with the same meaning. */
 struct event_sum {
@@ -16,7 +17,7 @@ struct event_sum {
 	/* Of the selected rows. */
 	struct u128 samples;
 	struct u128 count;
-	u64 min_period;
+	u64 min_period; /* 0 if some samples came with counts of their own */
 	u64 max_period;
 
 	/* Of the selected windows. */
@@ -41,6 +42,7 @@ struct summary {
 	VEC(struct counter_sum) counters;
 	struct table origins;
 	struct table facts; /* of struct property, each key and value once */
+	struct truncation truncation;
 	u64 windows;
 	struct u128 duration_ns;
 	struct dates dates;

@@ -1,9 +1,24 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* report/tally.h: adds windows up into one line for each combination of the sort keys. */
+/* report/tally.h: one line for each combination of the sort keys, the largest first. */
 #ifndef REPORT_TALLY_H
 #define REPORT_TALLY_H
 
-#include "report/summary.h"
+#include "report/intake.h"
+#include "report/site.h"
+
+/* As in perf, by what comes first. */
+enum tree_order {
+	TREE_NONE,
+	TREE_CALLER,
+	TREE_CALLEE,
+};
+
+/* The first two need an intake with callers. */
+struct tally_options {
+	bool children;
+	enum tree_order tree;
+	bool inlined; /* functions count as frames */
+};
 
 /* One event's part of a line. */
 struct cell {
@@ -13,43 +28,36 @@ struct cell {
 	struct u128 children_samples;
 };
 
-struct line {
-	const u32 *values; /* of the keys */
-	VEC(struct cell) cells; /* as the summary's events, once the tally is finished */
-	u64 last_row; /* keeps recursion from counting a sample twice */
+/* The part of one stack that a line's tree shows. */
+struct trail {
+	u32 sum; /* of the intake */
+	u32 len;
+	size_t first; /* in the tally's @steps */
 };
 
-/* All that it points to must outlive the tally. */
-struct tally_config {
-	struct dict *dict;
-	struct namer *namer;
-	const key_vec *keys;
-	const struct selection *selection;
-	struct warnings *warnings;
-	const char *per_counter; /* takes only the windows that have it; may be NULL */
-	bool children;
-	bool per_pmu;
+struct line {
+	const u32 *values; /* of the keys */
+	VEC(struct cell) cells; /* as the summary's events */
+	VEC(struct trail) trails;
+	bool out_of_line; /* somewhere, rather than inlined everywhere */
+	u32 last_sum; /* plus one; keeps recursion from counting a sample twice */
 };
 
 struct tally {
-	struct tally_config config;
-	struct summary summary;
+	const struct intake *intake;
+	const struct intake_config *config; /* the intake's */
+	const struct summary *summary; /* the intake's */
+	struct tally_options options;
+	struct sites sites;
 	VEC(struct line) lines;
 	struct table numbers; /* of the lines, by their keys' values */
-	u32 *values;
-	u64 nr_rows;
-	bool lacked_counter;
+	u32_vec steps; /* for trees: each stack's sites, in the tree's order */
 };
 
-void tally_init(struct tally *tally, const struct tally_config *config);
+/* Borrows a finished intake. */
+void tally_init(struct tally *tally, const struct intake *intake,
+		const struct tally_options *options);
 void tally_free(struct tally *tally);
-
-void tally_add(struct tally *tally, const struct window *window, const struct dates *dates);
-/*
- * Sorts the lines, the largest in the first event first. Nothing may be added afterwards.
- * Fails if every selected window lacked the counter.
- */
-int tally_finish(struct tally *tally, struct error *err);
 
 /* False if the event never ran, or if the line is of a CPU or PMU that did not count it. */
 bool tally_was_counted(const struct tally *tally, const struct line *line, size_t event);

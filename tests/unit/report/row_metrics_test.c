@@ -35,27 +35,32 @@ static struct row_value ipc(void)
 {
 	struct warnings warnings = {};
 	key_vec keys = {};
-	struct tally_config config = { .dict = &dict,
-				       .keys = &keys,
-				       .selection = &(struct selection){},
-				       .warnings = &warnings };
+	struct intake_config config = { .dict = &dict,
+					.namer = namer_new(&dict, &(name_vec){}, &warnings),
+					.keys = &keys,
+					.selection = &(struct selection){},
+					.warnings = &warnings };
 	struct row_metrics *metrics;
 	struct row_value result;
 	struct catalog catalog;
+	struct intake intake;
 	struct tally tally;
 	struct error err;
 
 	catalog_init(&catalog);
 	assert_int_equal(keys_parse(&keys, "board", &err), 0);
-	tally_init(&tally, &config);
-	tally_add(&tally, &window, &(struct dates){});
-	assert_int_equal(tally_finish(&tally, &err), 0);
+	intake_init(&intake, &config);
+	intake_add(&intake, &window, &(struct dates){});
+	assert_int_equal(intake_finish(&intake, &err), 0);
+	tally_init(&tally, &intake, &(struct tally_options){});
 	metrics = row_metrics_new(&tally, &catalog, &(name_vec){}, &err);
 	assert_int_equal(row_metrics_menu(metrics)->chosen.len, 1);
 	result = row_metrics_value(metrics, row_metrics_menu(metrics)->chosen.at, tally.lines.at);
 
 	row_metrics_free(metrics);
 	tally_free(&tally);
+	intake_free(&intake);
+	namer_free(config.namer);
 	keys_free(&keys);
 	catalog_free(&catalog);
 	window_free(&window);

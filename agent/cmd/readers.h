@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* cmd/readers.h: what the commands that read recordings share: their options, and the reading. */
+#ifndef CMD_READERS_H
+#define CMD_READERS_H
+
+#include "cmd/cmd.h"
+#include "report/intake.h"
+
+enum {
+	OPTION_WHERE = 256,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_SYSROOT,
+	OPTION_CATALOG,
+	OPTION_STDIO,
+	READERS_OPTIONS_END
+};
+
+#define READERS_LETTERS ":hi:k:"
+
+/* clang-format off */
+#define READERS_OPTIONS							\
+	{ "input", required_argument, NULL, 'i' },			\
+	{ "where", required_argument, NULL, OPTION_WHERE },		\
+	{ "stdio", no_argument, NULL, OPTION_STDIO },			\
+	{ "since", required_argument, NULL, OPTION_SINCE },		\
+	{ "until", required_argument, NULL, OPTION_UNTIL },		\
+	{ "sysroot", required_argument, NULL, OPTION_SYSROOT },		\
+	{ "symfs", required_argument, NULL, OPTION_SYSROOT },		\
+	{ "vmlinux", required_argument, NULL, 'k' },			\
+	{ "catalog", required_argument, NULL, OPTION_CATALOG },		\
+	{ "help", no_argument, NULL, 'h' }
+/* clang-format on */
+
+#define READERS_HELP_OPERANDS \
+	"A RECORDING is a file, a folder or - (default " DEFAULT_RECORDING ").\n"
+
+#define READERS_HELP                                                                              \
+	"  -i, --input RECORDING   the same as an operand\n"                                      \
+	"      --where KEY=VALUE   only such samples; repeat a key for any of its values\n"       \
+	"      --since TIME        a UTC date such as '2026-03-01 12:30', or 2h before the end\n" \
+	"      --until TIME\n"                                                                    \
+	"      --sysroot DIR       the board's files, for names; may repeat (also --symfs)\n"     \
+	"  -k, --vmlinux FILE      the kernel's vmlinux or System.map\n"                          \
+	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
+
+/* Starts out zeroed. */
+struct readers {
+	name_vec paths;
+	name_vec sysroots;
+	name_vec catalog_paths;
+	const char *kernel;
+	struct selection selection;
+	struct warnings warnings;
+	struct catalog catalog; /* loaded by readers_run() */
+};
+
+/* An option_handler for READERS_OPTIONS, whose context is a struct readers. */
+int readers_take_option(void *context, int option, const char *argument, struct error *err);
+/* Takes the operands from optind on, once the options are read. */
+int readers_take_operands(struct readers *readers, int argc, char **argv, struct error *err);
+void readers_free(struct readers *readers);
+
+/* Prints the result of a command. */
+typedef int intake_viewer(void *context, const struct intake *intake, struct error *err);
+
+/*
+ * Reads the recordings into an intake, and shows that to @view. Of @config, it supplies the dict,
+ * the namer, the selection and the warnings. Prints warnings and errors, and returns the exit status.
+ */
+int readers_run(struct readers *readers, struct intake_config config, intake_viewer *view,
+		void *context);
+
+#endif

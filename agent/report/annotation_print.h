@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/annotation_print.h: lists a function's source and code, with each event's share of it. */
+#ifndef REPORT_ANNOTATION_PRINT_H
+#define REPORT_ANNOTATION_PRINT_H
+
+#include "report/annotation.h"
+#include "report/sources.h"
+
+/* Where the code cannot be had, it lists the sampled addresses and warns of the reason. */
+void annotation_print(const struct annotation *annotation, const struct intake *intake,
+		      struct sources *sources, FILE *out);
+
+#endif

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "report/intake.h"
+
+void intake_init(struct intake *intake, const struct intake_config *config)
+{
+	size_t key_bytes = MAX(config->keys->len, 1U) * sizeof(u32);
+
+	*intake = (struct intake){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
+	summary_init(&intake->summary, config->dict, config->per_pmu);
+	table_init(&intake->groups, key_bytes, key_bytes);
+	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+}
+
+void intake_free(struct intake *intake)
+{
+	table_free(&intake->sums);
+	table_free(&intake->groups);
+	summary_free(&intake->summary);
+	free(intake->values);
+}
+
+static u32 find_group(struct intake *intake, const struct place *place)
+{
+	const key_vec *keys = intake->config.keys;
+
+	for (size_t i = 0; i < keys->len; i++)
+		if (!key_is_of_frame(&keys->at[i]))
+			intake->values[i] = key_value(&keys->at[i], place);
+	return table_add(&intake->groups, intake->values);
+}
+
+static bool differ_in_stack_alone(const struct row_key *a, const struct row_key *b)
+{
+	return a->task == b->task && a->cpu == b->cpu && a->event == b->event &&
+	       a->context == b->context;
+}
+
+/* Returns whether any row has a caller. */
+static bool add_rows(struct intake *intake, struct place *place, const u32 *events)
+{
+	const struct row *previous = NULL;
+	struct stack_sum_key key = {};
+	bool any_caller = false;
+
+	for (u32 i = 0; i < place->window->rows.len; i++) {
+		const struct row *row = window_row(place->window, i);
+		struct stack_sum *sum;
+
+		key.stack = dict_stack(place->dict, row->key.stack);
+		any_caller |= key.stack.caller != ID_NONE;
+		place->row = row;
+		place->frame = key.stack.frame;
+		if (!selection_takes_row(intake->config.selection, place))
+			continue;
+		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))
+			key.group = find_group(intake, place);
+		previous = row;
+		key.event = events[row->key.event];
+		if (!intake->config.callers)
+			key.stack.caller = ID_NONE;
+
+		summary_add_row(&intake->summary, key.event, row);
+		truncation_add(&intake->summary.truncation, place);
+		sum = table_entry(&intake->sums, &key);
+		u128_add(&sum->samples, u128_from(row->samples));
+		u128_add(&sum->count, row_count(row));
+	}
+	return any_caller;
+}
+
+static const struct window_counter *find_counter(const struct intake_config *config,
+						 const struct window *window)
+{
+	vec_for_each(counter, &window->counters)
+		if (!strcmp(dict_string(config->dict, counter->name), config->per_counter))
+			return counter;
+	return NULL;
+}
+
+void intake_add(struct intake *intake, const struct window *window, const struct dates *dates)
+{
+	const struct intake_config *config = &intake->config;
+	struct place place = { config->dict, config->namer, window, NULL, ID_NONE };
+	const struct window_counter *per = config->per_counter ? find_counter(config, window) :
+								 NULL;
+	u32 events[WINDOW_MAX_EVENTS];
+
+	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
+		return;
+	if (config->per_counter && !per) {
+		intake->lacked_counter = true;
+		return;
+	}
+	summary_add_window(&intake->summary, window, dates, events);
+	if (per)
+		summary_add_units(&intake->summary, events, window->events.len, per->growth);
+	/* An import has no property to say so. */
+	if (add_rows(intake, &place, events) ||
+	    dict_find_property(config->dict, window->origin, "stacks") != ID_NONE)
+		intake->had_stacks = true;
+	else if (window->rows.len)
+		intake->lacked_stacks = true;
+}
+
+int intake_finish(struct intake *intake, struct error *err)
+{
+	const struct intake_config *config = &intake->config;
+
+	if (intake->lacked_counter && !intake->summary.windows) {
+		error_describe(err, -ENOENT, "the recording has no counter '%s'",
+			       config->per_counter);
+		return error_advise(err, "Record one with --counter NAME=FILE.");
+	}
+	if (intake->lacked_counter)
+		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
+		     config->per_counter);
+	if (config->callers && intake->lacked_stacks)
+		warn(config->warnings, "%s no call stacks; record with -g to see callers",
+		     intake->had_stacks ? "some windows have" : "the recording has");
+	if (!intake->sums.len)
+		warn(config->warnings, "no samples were recorded, or none is selected");
+	summary_finish(&intake->summary);
+	return 0;
+}

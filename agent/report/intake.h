@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * report/intake.h: adds up the selected rows of any number of windows, by stack.
+ *
+ * Every view starts from these sums, so that it names and walks each distinct stack once.
+ */
+#ifndef REPORT_INTAKE_H
+#define REPORT_INTAKE_H
+
+#include "report/summary.h"
+
+/* All that it points to must outlive the intake. */
+struct intake_config {
+	struct dict *dict;
+	struct namer *namer;
+	const key_vec *keys; /* rows stay apart by those that are not of the frame */
+	const struct selection *selection;
+	struct warnings *warnings;
+	const char *per_counter; /* takes only the windows that have it; may be NULL */
+	bool per_pmu;
+	bool callers; /* without them, a stack is its innermost frame */
+};
+
+struct stack_sum_key {
+	u32 group; /* see intake_values() */
+	u32 event; /* an index into the summary's events */
+	struct stack stack;
+};
+
+struct stack_sum {
+	struct stack_sum_key key;
+	struct u128 samples;
+	struct u128 count;
+};
+
+struct intake {
+	struct intake_config config;
+	struct summary summary;
+	struct table groups;
+	struct table sums;
+	u32 *values;
+	bool lacked_counter;
+	bool had_stacks;
+	bool lacked_stacks;
+};
+
+void intake_init(struct intake *intake, const struct intake_config *config);
+void intake_free(struct intake *intake);
+
+void intake_add(struct intake *intake, const struct window *window, const struct dates *dates);
+/* Nothing may be added afterwards. Fails if every selected window lacked the counter. */
+int intake_finish(struct intake *intake, struct error *err);
+
+/* @number is below intake->sums.len. */
+static inline const struct stack_sum *intake_sum(const struct intake *intake, u32 number)
+{
+	return table_at(&intake->sums, number);
+}
+
+/* A value for each key; ID_NONE for those of the frame. */
+static inline const u32 *intake_values(const struct intake *intake, const struct stack_sum *sum)
+{
+	return table_at(&intake->groups, sum->key.group);
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* report/truncation.h: where stacks could not be walked to their end, and what mends that. */
+#ifndef REPORT_TRUNCATION_H
+#define REPORT_TRUNCATION_H
+
+#include "report/key.h"
+#include "report/sheet.h"
+
+struct truncation {
+	struct dict *dict;
+	u32_vec outermost; /* frame, by stack */
+	struct table stops;
+	struct u128 truncated;
+	struct u128 samples; /* of all events */
+};
+
+void truncation_init(struct truncation *truncation, struct dict *dict);
+void truncation_free(struct truncation *truncation);
+
+/* Takes every selected row, whole or not. */
+void truncation_add(struct truncation *truncation, const struct place *place);
+
+/* The share in all, and then the largest few causes. Nothing if every stack is whole. */
+void truncation_warn(const struct truncation *truncation, struct warnings *warnings);
+/* Every cause, the largest first. */
+void truncation_fill_sheet(const struct truncation *truncation, struct sheet *sheet);
+
+#endif
