@@ -251,7 +251,14 @@ static struct unwind_rule rule_from_table(struct code *code, u32 address)
 
 static struct unwind_rule rule_from_code(struct arm_text *text, u32 address, bool is_return)
 {
-	struct flow_query query = { &machine, text, address, mode_at(text, address), is_return };
+	struct flow_query query = {
+		.machine = &machine,
+		.decoder = text,
+		.address = address,
+		.mode = mode_at(text, address),
+		.is_return = is_return,
+		.prefers_fp2 = !(address & ARM_THUMB),
+	};
 	struct flow_result result = flow_to_return(&query);
 
 	if (!result.rule.kind && result.is_in_body && !is_return)

@@ -9,9 +9,9 @@
 
 #include "unwind/flow_state.h"
 
-#define MAX_STEPS 4000
-#define MAX_PATHS 48
-#define SEEN_BITS 10
+#define MAX_STEPS 10000
+#define MAX_PATHS 64
+#define SEEN_BITS 11
 #define SEEN_SIZE (1U << SEEN_BITS)
 
 struct path {
@@ -22,7 +22,7 @@ struct path {
 	u8 holds; /* a condition */
 	bool follows_call;
 	bool has_branched;
-	bool sp_has_fallen; /* since it branched */
+	bool sp_has_fallen, fp_has_moved; /* since it first branched */
 	struct flow_state state;
 };
 
@@ -38,6 +38,7 @@ struct search {
 	bool past_calls;
 	bool has_arrived;
 	bool sp_varies;
+	bool has_frame_pointer;
 	struct flow_state arrival;
 
 	u32 nr_seen;
@@ -81,16 +82,23 @@ static void postpone(struct search *search, const struct path *path)
 	search->paths[spare] = *path;
 }
 
-static void arrive(struct search *search, const struct flow_state *state)
+static unsigned int frame_pointer(const struct flow_query *query)
 {
-	const struct flow_machine *machine = state->machine;
+	return query->prefers_fp2 ? query->machine->fp2 : query->machine->fp;
+}
+
+static void arrive(struct search *search, const struct path *path)
+{
 	int depth;
 
 	search->has_arrived = true;
-	search->arrival = *state;
-	/* With a frame pointer, another path may come here by way of alloca(). */
-	search->is_done = !flow_state_depth(state, machine->fp, &depth) &&
-			  !flow_state_depth(state, machine->fp2, &depth);
+	search->arrival = path->state;
+	/* A frame pointer is set in the prologue; what is set later is a pointer like any other. */
+	search->has_frame_pointer =
+		!path->fp_has_moved &&
+		flow_state_depth(&path->state, frame_pointer(search->query), &depth);
+	/* With one, another path may come here by way of alloca(). */
+	search->is_done = !search->has_frame_pointer;
 }
 
 static void leave(struct search *search, const struct path *path, const struct flow_insn *insn)
@@ -150,7 +158,7 @@ static bool call(struct search *search, struct path *path)
 	if (search->from_entry && !search->has_arrived && search->query->is_return &&
 	    path->address == search->query->address) {
 		flow_state_call(&path->state);
-		arrive(search, &path->state);
+		arrive(search, path);
 	}
 	return pass_over(search, path);
 }
@@ -223,7 +231,9 @@ static bool settle_condition(struct search *search, struct path *path, const str
 	is_related &= insn->control == FLOW_NEXT;
 	path->holds = is_related ? insn->condition ^ 1 : 0;
 	path->has_branched = true;
-	if (is_first_visit(search, path))
+	if (search->nr_waiting == MAX_PATHS) /* it stays unseen, for a later path to take */
+		search->is_incomplete = true;
+	else if (is_first_visit(search, path))
 		postpone(search, path);
 	path->holds = is_related ? insn->condition : 0;
 	return true;
@@ -231,7 +241,7 @@ static bool settle_condition(struct search *search, struct path *path, const str
 
 static bool execute(struct search *search, struct path *path, const struct flow_insn *insn)
 {
-	unsigned int sp = search->query->machine->sp;
+	unsigned int sp = search->query->machine->sp, fp = frame_pointer(search->query);
 	int before, after;
 
 	/* A push is no alloca(), but the start of a function after a call that never returns. */
@@ -242,6 +252,8 @@ static bool execute(struct search *search, struct path *path, const struct flow_
 		return false;
 	if (!flow_state_depth(&path->state, sp, &after) || after > before)
 		path->sp_has_fallen = true;
+	if (fp != FLOW_NONE && written_by(insn) & FLOW_BIT(fp))
+		path->fp_has_moved = true;
 	return true;
 }
 
@@ -260,7 +272,7 @@ static bool step(struct search *search, struct path *path)
 	path->follows_call = false;
 	if (search->from_entry && !search->has_arrived && !query->is_return &&
 	    address == query->address)
-		arrive(search, &path->state);
+		arrive(search, path);
 
 	memset(&insn, 0, offsetof(struct flow_insn, ops));
 	insn.mode = path->mode;
@@ -338,6 +350,8 @@ struct flow_result flow_to_return(const struct flow_query *query)
 
 struct unwind_rule flow_from_entry(const struct flow_query *query, u64 entry, bool past_calls)
 {
+	static const struct unwind_rule no_rule;
+	struct unwind_rule rule;
 	struct search search;
 	struct path path;
 
@@ -346,7 +360,10 @@ struct unwind_rule flow_from_entry(const struct flow_query *query, u64 entry, bo
 	search.past_calls = past_calls;
 	path.address = entry;
 	run(&search, &path);
-	if (!search.has_arrived || (!search.is_done && !search.sp_varies && search.is_incomplete))
-		return (struct unwind_rule){ .kind = RULE_UNKNOWN };
-	return flow_state_last_rule(&search.arrival, search.sp_varies && !search.is_done);
+	if (!search.has_arrived ||
+	    (search.has_frame_pointer && !search.sp_varies && search.is_incomplete))
+		return no_rule;
+	rule = flow_state_last_rule(&search.arrival, search.sp_varies && search.has_frame_pointer,
+				    query->prefers_fp2);
+	return rule.base == UNWIND_SP || search.has_frame_pointer ? rule : no_rule;
 }

@@ -91,6 +91,7 @@ struct flow_query {
 	u64 address;
 	u8 mode;
 	bool is_return;
+	bool prefers_fp2; /* a function here that needs a frame pointer takes fp2, and not fp */
 };
 
 struct flow_result {

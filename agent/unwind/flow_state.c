@@ -235,20 +235,17 @@ static struct rule_slot last_slot(const struct flow_state *state, unsigned int r
 	return (struct rule_slot){ flow_state_is_same(state, reg) ? SLOT_SAME : SLOT_LOST, 0 };
 }
 
-struct unwind_rule flow_state_last_rule(const struct flow_state *state, bool sp_varies)
+struct unwind_rule flow_state_last_rule(const struct flow_state *state, bool sp_varies,
+					bool prefers_fp2)
 {
 	const struct flow_machine *machine = state->machine;
 	struct unwind_rule rule = { .kind = RULE_CALLED, .base = UNWIND_SP };
 
 	if (sp_varies || !flow_state_depth(state, machine->sp, &rule.cfa_offset)) {
-		int depth, depth2;
-		bool has_fp = flow_state_depth(state, machine->fp, &depth);
-
-		/* With two, one may be a pointer that moves through a local array. */
-		if (has_fp == flow_state_depth(state, machine->fp2, &depth2))
+		rule.base = prefers_fp2 ? UNWIND_FP2 : UNWIND_FP;
+		if (!flow_state_depth(state, prefers_fp2 ? machine->fp2 : machine->fp,
+				      &rule.cfa_offset))
 			return no_rule;
-		rule.base = has_fp ? UNWIND_FP : UNWIND_FP2;
-		rule.cfa_offset = has_fp ? depth : depth2;
 	}
 	rule.pc = last_slot(state, machine->lr);
 	rule.fp = last_slot(state, machine->fp);

@@ -41,6 +41,7 @@ bool flow_state_depth(const struct flow_state *state, unsigned int reg, int *dep
 /* The rule where the path began, if it now returns to the address in @via. */
 struct unwind_rule flow_state_first_rule(const struct flow_state *state, unsigned int via);
 /* The rule here, if the path began at a function's entry. */
-struct unwind_rule flow_state_last_rule(const struct flow_state *state, bool sp_varies);
+struct unwind_rule flow_state_last_rule(const struct flow_state *state, bool sp_varies,
+					bool prefers_fp2);
 
 #endif

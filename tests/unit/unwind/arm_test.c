@@ -39,7 +39,7 @@ static bool is_return_address(const char *text, u32 address)
 
 TEST(each_step_of_a_thumb_prologue_and_epilogue_has_its_rule)
 {
-	/* push {r4, r7, lr}; vpush {d8}; sub sp, #12; bl; add sp, #12; vpop {d8}; pop {r4, r7, pc} */
+	/* push {r4,r7,lr}; vpush {d8}; sub sp, #12; bl; add sp, #12; vpop {d8}; pop {r4,r7,pc} */
 	const char *text = "b590 ed2d 8b02 b083 f000 f800 b003 ecbd 8b02 bd90";
 
 	assert_at(text, THUMB, "sp+0");
