@@ -153,7 +153,7 @@ static void print_headings(const struct sheet *sheet, const size_t *widths, cons
 
 static void print_sequel(const struct sheet *sheet, size_t first_cell, FILE *out)
 {
-	if (sheet->sequel)
+	if (sheet->sequel && sheet->columns.len)
 		sheet->sequel(sheet->context, first_cell / sheet->columns.len, out);
 }
 
