@@ -97,6 +97,8 @@ static __always_inline bool step(struct walk *walk, const struct fieldprof_rule 
 		frame->saved_at = 0;
 	else
 		pc = frame->saved = arch_read_user(cfa + rule->pc, narrow);
+	if (unlikely(!pc))
+		return false;
 
 	restore_register(&walk->fp, cfa, rule->fp);
 	if (narrow)

@@ -109,12 +109,15 @@ static int take_window(void *context, const struct window *window, const struct 
 		       struct error *err)
 {
 	struct record *record = context;
+	const event_vec *events = &record->measure.plan.events;
 
 	say_warnings(&record->measure.notes);
 	if ((anchor && writer_add_anchor(record->writer, anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
 	vec_for_each(total, &window->totals) {
+		if (event_rides(events, &events->at[total->event]))
+			continue;
 		record->recorded += total->recorded;
 		record->lost += total->lost;
 		record->throttled += total->throttled;

@@ -54,6 +54,13 @@ static void add_symbol(const struct load *load, const u8 *at, const char *name)
 		vec_push(&load->symtab->symbols, symbol);
 }
 
+/* "memcpy@@GLIBC_2.14". A name that shares these bytes shares their end too, so it can be cut. */
+static const char *without_version(char *name)
+{
+	*strchrnul(name, '@') = '\0';
+	return name;
+}
+
 static void load_table(const struct load *load, u32 type)
 {
 	const struct elf *elf = load->elf;
@@ -76,7 +83,7 @@ static void load_table(const struct load *load, u32 type)
 		u64 name = elf_field(elf, symbols + at, Sym, st_name);
 
 		if (name < names->bytes)
-			add_symbol(load, symbols + at, strings + name);
+			add_symbol(load, symbols + at, without_version(strings + name));
 	}
 	free(symbols);
 }

@@ -74,6 +74,10 @@ static size_t kernel_addresses(struct framer *framer, u64 ip, const struct field
 		addresses[count++] = (*at & ~1ULL) - 1;
 		at += covered;
 	}
+	/* Entry code may set a return address by hand, to the start of another function. */
+	if (count > 1 && framer_kernel_function(framer, addresses[count - 1]) !=
+				 framer_kernel_function(framer, addresses[count - 1] + 1))
+		addresses[count - 1]++;
 	return count;
 }
 
@@ -95,7 +99,8 @@ u32 stack_of_sample(const struct stacker *stacker, const struct fieldprof_sample
 				.binary,
 			WALK_TOO_DEEP);
 	else if (is_own)
-		stack = truncated_stack(stacker->dict, ID_NONE, WALK_OWN);
+		stack = truncated_stack(stacker->dict,
+					dict_add_binary(stacker->dict, "fieldprof", ""), WALK_OWN);
 	else if (sections->user || sections->stack)
 		stack = user_stack(stacker, sample, sections, span);
 

@@ -109,9 +109,13 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 
 	u128_add(&taken, sum->lost);
 	if (!u128_is_zero(sum->lost))
-		warn(warnings, "%s: lost %s of %s samples (%.2f%%), because the agent fell behind",
+		warn(warnings,
+		     "%s: lost %s of %s samples (%.2f%%), because the agent fell behind%s",
 		     sum->title, u128_text(sum->lost), u128_text(taken),
-		     u128_percent(sum->lost, taken));
+		     u128_percent(sum->lost, taken),
+		     sum->max_period || u128_is_zero(sum->throttled) ?
+			     "" :
+			     " or they followed throttling");
 	if (!u128_is_zero(sum->throttled))
 		warn(warnings, "%s: throttled %s times, because samples came too fast", sum->title,
 		     u128_text(sum->throttled));
@@ -119,8 +123,9 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 		warn(warnings, "%s: not counted, because it never got a counter", sum->title);
 	else if (running >= 0 && running < WHOLE_TIME_PERCENT)
 		warn(warnings,
-		     "%s: multiplexed; its counts are for the %.1f%% of the time that it ran",
-		     sum->title, running);
+		     "%s: multiplexed%s; its counts are for the %.1f%% of the time that it ran",
+		     sum->title, sum->partial ? ", or its threads ran on other cores" : "",
+		     running);
 }
 
 void header_warn(const struct summary *summary, struct warnings *warnings)

@@ -161,8 +161,12 @@ static char *make_title(const struct summary *summary, const struct event_sum *s
 
 void summary_finish(struct summary *summary)
 {
-	vec_for_each(sum, &summary->events)
+	vec_for_each(sum, &summary->events) {
 		sum->title = make_title(summary, sum);
+		vec_for_each(other, &summary->events)
+			for_each_cpu(cpu, &other->cpus)
+				sum->partial |= !cpuset_has(&sum->cpus, cpu);
+	}
 }
 
 void summary_facts(const struct summary *summary, const char *key, name_vec *values)

@@ -12,6 +12,7 @@ struct event_sum {
 	struct window_event event; /* the first of them */
 	VEC(struct window_event) members; /* one for each PMU and kind of core */
 	struct cpuset cpus; /* that have a total */
+	bool partial; /* another event was counted on CPUs where this was not */
 	char *title; /* set by summary_finish() */
 
 	/* Of the selected rows. */

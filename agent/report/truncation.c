@@ -26,7 +26,9 @@ static const struct {
 	{ "file",
 	  "it could not be read on the board; leave it in place, and readable to 'record'" },
 	{ "stack", "the stack was corrupt or could not be read; look for an overflow, for "
-		   "coroutines, or for stack pages that were swapped out" },
+		   "coroutines, for pages that were swapped out, or for frames past the perf "
+		   "source's 16 KiB" },
+	{ "self", "fieldprof does not walk its own stack; nothing needs mending" },
 	{ "depth", "the stack is deeper than 'record' follows; only its inner frames are kept" },
 	{ "jit", "generated code has no unwind rules; have the runtime keep frame pointers, or "
 		 "interpret" },

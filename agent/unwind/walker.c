@@ -220,6 +220,20 @@ static u64 restore(const struct walker *walker, const struct rule_slot *slot, u6
 	return slot->place == SLOT_SAME ? same : 0;
 }
 
+/* PowerPC's entry code makes no call. It leaves a null back chain, beside a null return address. */
+static bool ends_back_chain(const struct walker *walker, const struct unwind_rule *rule)
+{
+	u64 cfa = walker->registers[rule->base] + (u64)(s64)rule->cfa_offset, chain, pc;
+
+	if (rule->kind != RULE_CALLED || rule->pc.place != SLOT_SAVED ||
+	    rule->pc.offset != sizeof(u32))
+		return false;
+	if (rule->cfa_is_saved && !read_word(walker, cfa, &cfa))
+		return false;
+	return read_word(walker, cfa, &chain) && read_word(walker, cfa + sizeof(u32), &pc) &&
+	       !chain && !pc;
+}
+
 static bool apply(struct walker *walker, const struct unwind_rule *rule)
 {
 	const u64 thumb_state = 1 << 5;
@@ -229,8 +243,6 @@ static bool apply(struct walker *walker, const struct unwind_rule *rule)
 
 	if (rule->cfa_is_saved && !read_word(walker, cfa, &cfa))
 		return stop(walker, WALK_BAD_STACK, NULL);
-	if (rule->cfa_is_saved && !cfa)
-		return stop(walker, WALK_WHOLE, NULL);
 	pc = restore(walker, &rule->pc, cfa, registers[UNWIND_LR]) & CODE_ADDRESS_MASK;
 	if (!pc || cfa < registers[UNWIND_SP])
 		return stop(walker, WALK_BAD_STACK, NULL);
@@ -249,11 +261,12 @@ static bool apply(struct walker *walker, const struct unwind_rule *rule)
 /* Adds the frame at the question's address, and returns whether the walk has moved to its caller. */
 static bool take_step(struct walker *walker)
 {
-	static const struct unwind_rule no_rule;
+	static const struct unwind_rule no_rule, outermost = { .kind = RULE_OUTERMOST };
 	const struct question *question = &walker->question;
 	struct span lifetime = { 0, U64_MAX };
 	struct mapping *mapping = find_mapping(walker, &lifetime);
 	const struct ruling *ruling;
+	const struct unwind_rule *rule;
 	bool trusted;
 
 	walker->span->from_ns = MAX(walker->span->from_ns, lifetime.from_ns);
@@ -268,21 +281,23 @@ static bool take_step(struct walker *walker)
 
 	ruling = rulebook_ask(walker->book, mapping, question);
 	trusted = ruling->follows_call || !question->is_return;
+	rule = !trusted				      ? &no_rule :
+	       ends_back_chain(walker, &ruling->rule) ? &outermost :
+							&ruling->rule;
 	/* A rule for code that has since been replaced would outlive the module's forgetting. */
 	if (lifetime.until_ns == U64_MAX)
-		teach(walker, trusted ? &ruling->rule : &no_rule);
+		teach(walker, rule);
 	if (trusted)
 		add_step(walker, mapping,
 			 step_address(question, ruling->has_thumb,
-				      question->is_return && ruling->rule.kind != RULE_SIGNAL));
+				      question->is_return && rule->kind != RULE_SIGNAL));
 	if (!ruling->readable)
 		return stop(walker, mapping->inode ? WALK_NO_FILE : WALK_NO_CODE, mapping);
 	if (!trusted)
 		return stop(walker, WALK_BAD_STACK, NULL);
-	if (ruling->rule.kind == RULE_UNKNOWN || ruling->rule.kind == RULE_OUTERMOST)
-		return stop(walker, ruling->rule.kind == RULE_UNKNOWN ? WALK_NO_RULE : WALK_WHOLE,
-			    NULL);
-	return apply(walker, &ruling->rule);
+	if (rule->kind == RULE_UNKNOWN || rule->kind == RULE_OUTERMOST)
+		return stop(walker, rule->kind == RULE_UNKNOWN ? WALK_NO_RULE : WALK_WHOLE, NULL);
+	return apply(walker, rule);
 }
 
 const struct walk *walker_walk(struct walker *walker, const struct fieldprof_sample *sample,

@@ -55,10 +55,10 @@ judge() {
 			samples = $NF
 			sub(/ [0-9]+$/, "")
 			depth = split($0, frames, ";")
-			whole = frames[2] == "_start"
+			whole = frames[2] != "[truncated]"
 			first = 3
 			while (whole && first <= depth && frames[first] != "main") first++
-			wrong_here = first > depth || (!whole && frames[2] != "[truncated]")
+			wrong_here = first > depth
 			for (i = first; i < depth; i++)
 				wrong_here = wrong_here || !((kind(frames[i]) ">" kind(frames[i + 1])) in calls)
 			if (wrong_here || !whole) print samples, wrong_here ? "wrong:" : "short:", $0 >"/dev/stderr"

@@ -2,6 +2,9 @@
 # Call stacks through the kernel, and stacks that are hard to walk.
 . "$TESTS/board/lib.sh"
 
+# A stack that is whole, as far as main().
+MAIN='^awkward;[^[].*;main'
+
 # stacks SOURCE RECORD_ARGUMENT...: leaves folded stacks in ./stacks.
 stacks() {
 	source=$1
@@ -21,8 +24,8 @@ share_of() {
 test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward syscall
-		holds "$(share_of '^awkward;_start;.*;main;system_calls;_*getppid;.*sys_getppid' sys_getppid) == 100"
-		holds "$(share_of '^awkward;_start;.*;main;system_calls') > 97"
+		holds "$(share_of "$MAIN"';system_calls;_*getppid;.*sys_getppid' sys_getppid) == 100"
+		holds "$(share_of "$MAIN"';system_calls') > 97"
 	done
 }
 
@@ -45,22 +48,22 @@ test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
 test_a_frame_of_variable_size_is_walked() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward variable
-		holds "$(share_of '^awkward;_start;.*;main;variable;leaf ' ';leaf ') == 100"
+		holds "$(share_of "$MAIN"';variable;leaf ' ';leaf ') == 100"
 	done
 }
 
 # The perf source copies a fixed amount, and the module learns to step over the frame.
 test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	stacks perf -- awkward huge
-	holds "$(share_of '^awkward;(.truncated.|_start;.*);(main;)?huge;leaf ' ';leaf ') == 100"
+	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
 	stacks kmod -- awkward huge
-	holds "$(share_of '^awkward;_start;.*;main;huge;leaf ' ';leaf ') > 90"
+	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') > 90"
 }
 
 test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward deep
-		holds "$(share_of '^awkward;_start;.*;main;recurse' ';leaf ') == 100"
+		holds "$(share_of "$MAIN"';recurse' ';leaf ') == 100"
 		equal "$(grep ';leaf ' stacks | tr ';' '\n' | grep -c recurse)" 151
 		stacks "$source" -- awkward endless
 		holds "$(share_of '^awkward;.truncated.;recurse' ';leaf ') == 100"
@@ -71,7 +74,7 @@ test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
 test_a_signal_handler_has_the_interrupted_code_below_it() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward signal
-		holds "$(share_of '^awkward;_start;.*;main;signalled;.*;handler;leaf ' ';leaf ') == 100"
+		holds "$(share_of "$MAIN"';signalled;.*;handler;leaf ' ';leaf ') == 100"
 	done
 }
 
@@ -85,7 +88,7 @@ test_threads_that_come_and_go_have_whole_stacks() {
 test_a_corrupt_or_cyclic_stack_is_marked() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward corrupt
-		holds "$(share_of '^awkward;.truncated.;corrupt;leaf ' ';leaf ') > 99"
+		holds "$(share_of '^awkward;.truncated.;(main;)?corrupt;leaf ' ';leaf ') > 99"
 	done
 	fieldprof report | has - 'truncated'
 }
@@ -96,7 +99,7 @@ test_a_library_that_takes_another_s_place_has_its_own_stacks() {
 	stacks kmod -- loader ./first.so ./second.so
 	rows dso --children
 	near "$(cell rows second.so cycles:percent)" 49 4
-	holds "$(share_of '^loader;(_start;.*;main|.truncated.);in_plugin ' 'in_plugin ') == 100"
+	holds "$(share_of '^loader;([^[].*;main|.truncated.);in_plugin ' 'in_plugin ') == 100"
 }
 
 test_stacks_and_a_group_s_counts_go_in_one_sample() {
