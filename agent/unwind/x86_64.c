@@ -6,6 +6,13 @@
 #include "unwind/cfi.h"
 
 #define MAX_CALL_BYTES 7 /* without prefixes */
+#define EPILOGUE_REACH 24
+#define FUNCTION_REACH 4096
+
+#define RET 0xc3
+#define PUSH_RBP "\x55"
+#define MOV_RSP_RBP "\x48\x89\xe5"
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 /* Once a handler has returned, rsp points at a struct ucontext. */
 #define SIGNAL_REGISTER(index)               \
@@ -45,14 +52,76 @@ static bool is_trampoline_call(struct code *code, u64 address)
 	       (is_trampoline(code, address - 7) || is_trampoline(code, address - 5));
 }
 
+static struct unwind_rule frame_rule(enum unwind_register base, bool has_pushed)
+{
+	return (struct unwind_rule){
+		.kind = RULE_CALLED,
+		.base = base,
+		.cfa_offset = has_pushed ? 16 : 8,
+		.pc = { SLOT_SAVED, -8 },
+		.fp = { has_pushed ? SLOT_SAVED : SLOT_SAME, has_pushed ? -16 : 0 },
+	};
+}
+
+/*
+ * Has a function set up rbp before @address, and not ended since? Instructions cannot be decoded
+ * backwards, so whatever looks like an end counts as one.
+ */
+static bool has_frame(struct code *code, u64 address)
+{
+	u32 later = 0; /* the bytes from @at to the address, the first one lowest */
+
+	for (u64 at = address - 1; address - at <= FUNCTION_REACH; at--) {
+		u8 byte, next = later;
+
+		if (!code_read(code, at, &byte, 1))
+			return false;
+		later = later << 8 | byte;
+		if (later == 0xe5894855) /* push %rbp; mov %rsp, %rbp */
+			return true;
+		if ((byte == 0x5d || byte == 0xc9) &&
+		    (next == 0xe9 || next == 0xeb || next == 0xff))
+			return false; /* pop %rbp or leave, and a tail call */
+		if ((next == RET && byte != 0x89 && byte != 0x83 && byte != 0x01) ||
+		    (byte == RET && at == address - 1))
+			return false; /* after those opcodes, the byte names rbx */
+	}
+	return false;
+}
+
+/* Is pop %rbp or leave so near that this may be an instruction scheduled after it? */
+static bool may_have_left(struct code *code, u64 address)
+{
+	u8 bytes[EPILOGUE_REACH];
+
+	return !code_read(code, address - sizeof(bytes), bytes, sizeof(bytes)) ||
+	       memchr(bytes, 0x5d, sizeof(bytes)) || memchr(bytes, 0xc9, sizeof(bytes));
+}
+
+static struct unwind_rule rule_from_code(struct code *code, u64 address, bool is_return)
+{
+	if (!is_return) {
+		if (has(code, address, "\xc3") || has(code, address, PUSH_RBP MOV_RSP_RBP) ||
+		    has(code, address, ENDBR64 PUSH_RBP MOV_RSP_RBP))
+			return frame_rule(UNWIND_SP, false);
+		if (has(code, address - 1, PUSH_RBP MOV_RSP_RBP))
+			return frame_rule(UNWIND_SP, true);
+	}
+	if (has_frame(code, address) && (is_return || !may_have_left(code, address)))
+		return frame_rule(UNWIND_FP, true);
+	return (struct unwind_rule){ .kind = RULE_UNKNOWN };
+}
+
 static struct unwind_rule find_rule(struct code *code, u64 address, bool is_return)
 {
 	struct unwind_rule rule = { .kind = RULE_UNKNOWN };
 
 	if (is_trampoline(code, address) || (!is_return && is_trampoline_call(code, address)))
 		return signal_rule;
-	cfi_find_rule(code, &columns, address, is_return, &rule);
-	return rule;
+	if (!code_is_executable(code, address - is_return) ||
+	    cfi_find_rule(code, &columns, address, is_return, &rule))
+		return rule;
+	return rule_from_code(code, address, is_return);
 }
 
 /* The bytes from a ModRM byte to the end of its displacement. */
