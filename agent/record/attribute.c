@@ -289,6 +289,8 @@ size_t attributor_add(struct attributor *attributor, int cpu, const void *record
 		return 0;
 	only_user.user = attributor->trail = trail_of(attributor, cpu);
 	framer_begin_batch(attributor->stacker.framer);
+	if (framer_names_changed(attributor->stacker.framer))
+		attributor_reset(attributor);
 	for (;
 	     len >= sizeof(*sample) && add_sample(attributor, epochs, cpu, sample, len, &only_user);
 	     count++) {

@@ -23,7 +23,7 @@ test_names_from_a_perf_map_that_comes_late_and_grows() {
 		has rows '^\[anon\],\[anon\]\+0x'
 		# Each edge moves by as much as a batch of samples.
 		near "$(share '[jit],first one')" 30 20
-		near "$(share '[jit],second')" 35 10
+		near "$(share '[jit],second')" 41 10
 	done
 }
 
