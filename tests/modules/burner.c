@@ -4,7 +4,7 @@
 #include <linux/module.h>
 
 #define TIMER_PERIOD_NS 1370000
-#define ROUNDS_A_CHECK 2000
+#define ROUNDS_A_CHECK 150
 
 static char *irq = "";
 module_param(irq, charp, 0);
@@ -17,10 +17,10 @@ static noinline void burner_spin(u64 ns)
 	u64 end_ns = ktime_get_ns() + ns;
 	int i;
 
-	/* The compiler must not unroll this, or reading the clock would take a share. */
+	/* Long beside reading the clock; and nops cost an emulator next to nothing. */
 	while (ktime_get_ns() < end_ns)
 		for (i = 0; i < ROUNDS_A_CHECK; i++)
-			OPTIMIZER_HIDE_VAR(i);
+			asm volatile(".rept 45; nop; .endr");
 }
 
 static int spin_in_task(const char *text, const struct kernel_param *param)

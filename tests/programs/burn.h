@@ -13,11 +13,14 @@
 #define NOINLINE __attribute__((noinline))
 #endif
 
-/* Every copy compiles to the same few instructions a round. */
+/*
+ * About three instructions a round, the same in every copy. An emulator pays for each branch and
+ * hardly at all for a nop, so one turn of the loop stands for 16 rounds.
+ */
 static inline __attribute__((always_inline)) void burn(unsigned long rounds)
 {
-	while (rounds--)
-		__asm__ volatile("" : "+r"(rounds));
+	for (unsigned long turns = rounds / 16; turns; turns--)
+		__asm__ volatile(".rept 45; nop; .endr" : "+r"(turns));
 }
 
 /* From half to one and a half times @mean, so that no fixed period can lock onto a load. */

@@ -12,10 +12,11 @@ static NOINLINE void control(unsigned long long end_ns)
 		burn(3000);
 }
 
+/* Its rounds differ, or the compiler would fold the two functions into one. */
 static NOINLINE void rest(unsigned long long end_ns)
 {
 	while (now_ns() < end_ns)
-		burn(3001);
+		burn(3100);
 }
 
 int main(int argc, char **argv)

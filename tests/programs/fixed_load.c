@@ -5,7 +5,7 @@
 
 #include "burn.h"
 
-/* Three instructions each on arm64, and four in Thumb-2. */
+/* Three instructions each. */
 #define ROUNDS 333333000UL
 #define CALLS 1000
 

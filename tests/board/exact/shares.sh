@@ -55,7 +55,7 @@ test_the_default_rate_is_997() {
 # The probe's spinning makes no page faults, so the first period is 1: thousands a second.
 test_the_rate_holds_for_an_event_that_the_first_period_does_not_suit() {
 	fieldprof record -a -e page-faults -F 500 --duration 3s -- \
-		sh -c 'while :; do dd if=/dev/zero of=/dev/null bs=8M count=1 2>/dev/null; done'
+		sh -c 'while :; do dd if=/dev/zero of=/dev/null bs=8M count=1 2>/dev/null; split 100; done'
 	holds "$(total counted) > 20 * 1500"
 	holds "$(total samples) > 1000 && $(total samples) < 1500 * 2 + 2000"
 	near "$(total count)" "$(total counted)" "$(total counted) / 50"
