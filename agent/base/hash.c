@@ -17,7 +17,7 @@ u64 hash_unique(void)
 {
 	static u64 calls;
 	/* Unlike getrandom(), these bytes never keep a board that has just booted waiting. */
-	const void *random = (const void *)getauxval(AT_RANDOM); /* NOLINT(*-no-int-to-ptr) */
+	const void *random = (const void *)getauxval(AT_RANDOM);
 	u64 salt[3] = {};
 
 	salt[0] = clock_ns(CLOCK_REALTIME);

@@ -77,13 +77,14 @@ static u64 until_overflow(const struct pmr_model *m)
 
 	for (i = 0; i < COUNTERS; i++) {
 		u64 left = (u64)(OVERFLOW_BIT - count(m, i)) << RATE_SHIFT;
+		u32 speed = rate(m, i);
 
 		if (!(m->control[i] & PMLCA_CE))
 			continue;
 		if (count(m, i) & OVERFLOW_BIT)
 			return 0;
-		if (rate(m, i))
-			soonest = min(soonest, DIV_ROUND_UP_ULL(left, rate(m, i)));
+		if (speed)
+			soonest = min(soonest, DIV_ROUND_UP_ULL(left, speed));
 	}
 	return soonest;
 }
