@@ -46,6 +46,8 @@ struct core *catalog_add_core(struct catalog *catalog, const char *name)
 
 void catalog_init(struct catalog *catalog)
 {
+	/* Else jansson reads /dev/urandom, which spins for seconds on a fresh boot. */
+	json_object_seed(1);
 	*catalog = (struct catalog){ .loose = mem_check(json_array()),
 				     .standards = mem_check(json_object()),
 				     .unknown = core_new("") };

@@ -21,6 +21,11 @@ test_a_piped_recording_gives_the_same_report_here_as_on_the_board() {
 	done
 }
 
+test_a_board_with_no_entropy_yet_starts_recording_at_once() {
+	run 0 on_board --icount -- 'time -f "took %e" fieldprof record -- true'
+	holds "$(sed -n 's/^took //p' err) < 0.5"
+}
+
 test_the_runner_passes_on_output_files_and_status() {
 	mkdir board
 	echo there >board/in
