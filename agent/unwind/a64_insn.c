@@ -177,6 +177,18 @@ static bool is_switch(struct code *code, u64 address, u32 reg)
 	return false;
 }
 
+/* And no computed goto: it uses a scratch register as the PLT does, or follows an epilogue. */
+static bool is_tail_call(struct code *code, u64 address, u32 reg)
+{
+	for (u32 back = 1; back <= SWITCH_REACH; back++) {
+		u32 word = a64_fetch(code, address - 4 * back);
+
+		if ((word & 0xfe407fff) == 0xa8407bfd) /* ldp x29, x30 from the stack */
+			return true;
+	}
+	return reg == 16 || reg == 17;
+}
+
 static void decode_indirect(struct code *code, u64 address, u32 word, struct flow_insn *insn)
 {
 	u32 reg = field(word, 5, 5);
@@ -192,9 +204,8 @@ static void decode_indirect(struct code *code, u64 address, u32 word, struct flo
 	} else if (is_switch(code, address, reg)) {
 		insn->control = FLOW_SWITCH;
 	} else {
-		/* The PLT and GCC's tail calls go through the two scratch registers. */
-		insn->control = FLOW_JUMP;
-		insn->via = reg;
+		insn->control = is_tail_call(code, address, reg) ? FLOW_JUMP : FLOW_STOP;
+		insn->via = FLOW_NONE;
 	}
 }
 

@@ -11,6 +11,7 @@
 #include "unwind/cfi.h"
 
 /* In instructions. */
+#define PLT_HEAD_REACH 5
 #define START_REACH 16
 #define PROLOGUE_REACH 24
 #define FUNCTION_REACH 2048
@@ -18,6 +19,7 @@
 #define MOV(reg, number) (0xd2800000 | (number) << 5 | (reg))
 #define SVC 0xd4000001
 #define CMP_X0_ZERO 0xf100001f
+#define PUSH_X16_LR 0xa9bf7bf0
 #define NR_RT_SIGRETURN 139
 #define NR_CLONE 220
 
@@ -42,6 +44,23 @@ static const struct unwind_rule signal_rule = {
 	.sp = SIGNAL_REGISTER(A64_SP),
 	.pc = SIGNAL_REGISTER(32),
 };
+
+static const struct unwind_rule plt_head_rule = {
+	.kind = RULE_CALLED,
+	.base = UNWIND_SP,
+	.cfa_offset = 16,
+	.pc = { SLOT_SAVED, -8 },
+	.fp = { SLOT_SAME, 0 },
+};
+
+/* The PLT's first entry jumps to the lazy binder with two words still on the stack. */
+static bool is_in_plt_head(struct code *code, u64 address)
+{
+	for (u32 back = 1; back <= PLT_HEAD_REACH; back++)
+		if (a64_fetch(code, address - 4 * back) == PUSH_X16_LR)
+			return true;
+	return false;
+}
 
 static bool is_system_call(struct code *code, u64 address, u32 number)
 {
@@ -108,6 +127,20 @@ static bool find_prologue_start(struct code *code, u64 address, u64 *start)
 	return found;
 }
 
+static bool is_before_prologue(struct code *code, u64 address)
+{
+	struct flow_insn insn;
+
+	for (u32 i = 0; i < PROLOGUE_REACH; i++, address += 4) {
+		a64_decode(code, address, &insn);
+		if (has_op(&insn, FLOW_STORE, A64_LR))
+			return true;
+		if (insn.control != FLOW_NEXT)
+			break;
+	}
+	return false;
+}
+
 /* For code that has saved lr and never returns, or only by a way that cannot be followed. */
 static struct unwind_rule rule_from_prologue(const struct flow_query *query)
 {
@@ -136,13 +169,19 @@ static struct unwind_rule find_rule(struct code *code, u64 address, bool is_retu
 	if (is_system_call(code, address, NR_RT_SIGRETURN) ||
 	    (!is_return && is_system_call(code, address - 4, NR_RT_SIGRETURN)))
 		return signal_rule;
-	if (is_in_two_threads(code, address) ||
-	    cfi_find_rule(code, &columns, address, is_return, &rule))
+	if (is_in_two_threads(code, address))
 		return rule;
+	/* glibc's table for its lazy binder overlooks what the PLT pushed, lr among it. */
+	if (cfi_find_rule(code, &columns, address, is_return, &rule) &&
+	    (rule.pc.place != SLOT_SAVED || rule.pc.offset < 0))
+		return rule;
+	if (!is_return && is_in_plt_head(code, address))
+		return plt_head_rule;
 	if (is_outermost(code, address - 4 * is_return))
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	result = flow_to_return(&query);
-	if (result.rule.kind == RULE_UNKNOWN && result.lr_is_spent)
+	if (result.rule.kind == RULE_UNKNOWN && result.lr_is_spent &&
+	    (is_return || !is_before_prologue(code, address)))
 		return rule_from_prologue(&query);
 	return result.rule;
 }

@@ -253,32 +253,17 @@ static bool scan_entries(struct code *code, struct eh_range range, u64 address,
 	return false;
 }
 
-static bool section_range(const struct code *code, const struct elf_section *section,
-			  struct eh_range *range)
-{
-	vec_for_each(segment, &code_elf(code)->segments) {
-		if (segment->type == PT_LOAD &&
-		    section->offset - segment->offset < segment->file_bytes) {
-			range->start = segment->address + (section->offset - segment->offset);
-			range->end = range->start + section->bytes;
-			return true;
-		}
-	}
-	return false;
-}
-
 /* For static programs, which get no search table. No other section begins with a CIE. */
 static bool scan_section(struct code *code, u64 address, struct eh_entry *entry)
 {
 	const struct elf *elf = code_elf(code);
-	struct eh_range range;
 
 	for (size_t i = 0; i < MIN(elf->sections.len, MAX_SCANNED_SECTIONS); i++) {
 		const struct elf_section *section = &elf->sections.at[i];
+		struct eh_range range = { section->address, section->address + section->bytes };
 
 		if ((section->type == SHT_PROGBITS || section->type == SHT_X86_64_UNWIND) &&
-		    section_range(code, section, &range) &&
-		    read_common(code, range.start, &entry->common) &&
+		    section->flags & SHF_ALLOC && read_common(code, range.start, &entry->common) &&
 		    entry->common.has_augmentation)
 			return scan_entries(code, range, address, entry);
 	}

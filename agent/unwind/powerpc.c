@@ -14,14 +14,17 @@
 #define LR_SAVE_OFFSET 4
 
 /* In instructions. */
+#define CLONE_REACH 10
 #define START_REACH 16
 #define CARRIER_REACH 48
 
 #define LI_R0(number) (0x38000000 | (number))
+#define BCTRL 0x4e800421
 #define SC 0x44000002
 #define MR_R9_SP 0x7c290b78
 #define ALIGN_SP 0x54210036
 #define NR_SIGRETURN 119
+#define NR_CLONE 120
 #define NR_RT_SIGRETURN 172
 
 /* From sp to the saved registers: a gap and a sigcontext; a gap, a siginfo and most of a ucontext. */
@@ -202,6 +205,17 @@ static bool is_in_start(struct code *code, u64 address)
 	return false;
 }
 
+/* Only the new thread makes an indirect call so soon after clone()'s system call. */
+static bool is_thread_start(struct code *code, u64 address)
+{
+	if (powerpc_fetch(code, address - 4) != BCTRL)
+		return false;
+	for (u32 back = 2; back <= CLONE_REACH; back++)
+		if (powerpc_fetch(code, address - 4 * back) == SC)
+			return powerpc_fetch(code, address - 4 * back - 4) == LI_R0(NR_CLONE);
+	return false;
+}
+
 static bool follows_call(struct code *code, u64 address)
 {
 	struct flow_insn insn;
@@ -221,7 +235,7 @@ static struct unwind_rule find_rule(struct code *code, u64 address, bool is_retu
 		registers = signal_registers(code, address - 4);
 	if (registers)
 		return signal_rule(registers);
-	if (is_in_start(code, address - 4 * is_return))
+	if (is_in_start(code, address - 4 * is_return) || is_thread_start(code, address))
 		return (struct unwind_rule){ .kind = RULE_OUTERMOST };
 	if (is_return && follows_call(code, address))
 		return back_chain;

@@ -9,6 +9,7 @@
 #define RA(word) ((word) >> 16 & 31)
 #define RB(word) ((word) >> 11 & 31)
 #define EXTENDED(word) ((word) >> 1 & 1023)
+#define SPR(word) ((word) >> 11 & 1023)
 #define SIGNED(word) ((u32)(short)(word))
 /* As a base, r0 reads as zero. */
 #define BASE(word) (RA(word) ?: FLOW_NONE)
@@ -118,7 +119,7 @@ static u64 written_by_extended(u32 word)
 
 static void decode_extended(u32 word, struct flow_insn *insn)
 {
-	bool names_lr = (word >> 11 & 1023) == SPR_LR;
+	bool names_lr = SPR(word) == SPR_LR;
 	u32 extended = EXTENDED(word);
 
 	if (word == TRAP) {
@@ -171,7 +172,7 @@ static void decode_branch(struct code *code, u64 address, u32 word, struct flow_
 	if (is_short && !insn->condition) { /* bcl 20,31, which may skip a word of data */
 		insn->control = offset == 4 ? FLOW_NEXT : FLOW_BRANCH;
 		insn->clobbers = FLOW_BIT(PPC_LR);
-	} else if (is_no_function(code, address, insn->target)) {
+	} else if (insn->condition || is_no_function(code, address, insn->target)) {
 		insn->control = FLOW_NEXT;
 		insn->clobbers = FLOW_BIT(PPC_LR);
 	} else {
@@ -179,22 +180,35 @@ static void decode_branch(struct code *code, u64 address, u32 word, struct flow_
 	}
 }
 
-/* A switch computes its target from a table; a tail call only loads or moves one. */
-static bool is_switch(struct code *code, u64 address)
+/*
+ * What a bctr is. A switch computes its target from a table. A PLT stub loads it into r11, and the
+ * resolver's stub into r0. Anything else may be a computed goto, unless it follows an epilogue.
+ */
+static enum flow_control classify_jump(struct code *code, u64 address)
 {
 	u32 reg = FLOW_NONE;
+	bool is_traced = false;
 
 	for (u32 back = 1; back <= SWITCH_REACH; back++) {
-		u32 word = powerpc_fetch(code, address - 4 * back);
+		u32 word = powerpc_fetch(code, address - 4 * back), opcode = word >> 26;
 
-		if (reg == FLOW_NONE) {
-			if (is_extended(word, X_MTSPR) && (word >> 11 & 1023) == SPR_CTR)
+		if (opcode == OP_B || opcode == OP_BRANCH_UNIT)
+			break;
+		if (is_extended(word, X_MTSPR)) {
+			if (SPR(word) == SPR_LR)
+				return FLOW_JUMP;
+			if (SPR(word) == SPR_CTR && reg == FLOW_NONE)
 				reg = RD(word);
-		} else if (RD(word) == reg && word >> 26 != OP_STW) {
-			return is_extended(word, X_ADD) || is_extended(word, X_LWZX);
+		} else if (!is_traced && RD(word) == reg && opcode != OP_STW) {
+			if (is_extended(word, X_ADD) || is_extended(word, X_LWZX))
+				return FLOW_SWITCH;
+			if ((opcode & ~1) == OP_LWZ && (reg == 11 || reg == 0) &&
+			    RA(word) != PPC_SP)
+				return FLOW_JUMP;
+			is_traced = true;
 		}
 	}
-	return false;
+	return FLOW_STOP;
 }
 
 static void decode_indirect(struct code *code, u64 address, u32 word, struct flow_insn *insn)
@@ -209,7 +223,7 @@ static void decode_indirect(struct code *code, u64 address, u32 word, struct flo
 	else if (EXTENDED(word) == X_BCLR)
 		insn->control = FLOW_RETURN;
 	else
-		insn->control = is_switch(code, address) ? FLOW_SWITCH : FLOW_JUMP;
+		insn->control = classify_jump(code, address);
 	if (insn->control == FLOW_JUMP)
 		insn->via = FLOW_NONE;
 }
