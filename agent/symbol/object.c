@@ -18,8 +18,8 @@ static void survey(struct object *object)
 	object->has_code = true;
 	vec_for_each(section, &elf->sections) {
 		object->has_symtab |= section->type == SHT_SYMTAB;
-		/* PowerPC's old PLT is filled in at run time, and is writable. */
-		if (section->type == SHT_NOBITS &&
+		/* PowerPC's old PLT is filled in at run time, and is writable; a module's is empty. */
+		if (section->type == SHT_NOBITS && section->bytes &&
 		    (section->flags & (SHF_EXECINSTR | SHF_WRITE)) == SHF_EXECINSTR)
 			object->has_code = false;
 	}
