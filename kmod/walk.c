@@ -93,10 +93,13 @@ static __always_inline bool step(struct walk *walk, const struct fieldprof_rule 
 	}
 	if (unlikely(cfa < walk->sp))
 		return false;
-	if (rule->pc == FIELDPROF_SLOT_SAME)
+	if (rule->pc & FIELDPROF_SLOT_SAME) {
 		frame->saved_at = 0;
-	else
+		if (ARCH_HAS_BACK_CHAIN && rule->pc != FIELDPROF_SLOT_SAME)
+			pc = rule->pc == FIELDPROF_SLOT_IN_FP ? walk->fp.value : walk->fp2.value;
+	} else {
 		pc = frame->saved = arch_read_user(cfa + rule->pc, narrow);
+	}
 	if (unlikely(!pc))
 		return false;
 

@@ -75,8 +75,8 @@ struct fieldprof_frames {
 
 enum fieldprof_register {
 	FIELDPROF_SP,
-	FIELDPROF_FP, /* x29; r7 on 32-bit ARM; r31 on PowerPC */
-	FIELDPROF_FP2, /* r11 on 32-bit ARM */
+	FIELDPROF_FP, /* x29; r7 on 32-bit ARM; r12 on PowerPC */
+	FIELDPROF_FP2, /* r11 on 32-bit ARM; r0 on PowerPC */
 	FIELDPROF_LR,
 	FIELDPROF_REGISTERS
 };
@@ -103,6 +103,8 @@ enum fieldprof_rule_kind {
 /* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */
 #define FIELDPROF_SLOT_SAME 1 /* the return address is then in the link register */
 #define FIELDPROF_SLOT_LOST 3
+#define FIELDPROF_SLOT_IN_FP 5 /* these two only for a return address, on PowerPC */
+#define FIELDPROF_SLOT_IN_FP2 7
 
 /* How to step from @key to its caller, whose stack pointer is the CFA. The agent sends these. */
 struct fieldprof_rule {

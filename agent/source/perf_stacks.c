@@ -23,7 +23,7 @@ static const struct layout {
 	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
 	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
 	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, true, false },
-	{ "ppc", { 1, 31, NONE, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
+	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
 	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false, false },
 };
 

@@ -51,6 +51,7 @@ static const struct unwind_rule back_chain = {
 enum cargo {
 	CARGO_NONE,
 	CARGO_FROM_LR, /* which still has it */
+	CARGO_ONLY_COPY, /* finding the code's own address has overwritten lr */
 	CARGO_FROM_STACK, /* if it is the return address at all */
 };
 
@@ -69,7 +70,7 @@ static void decode(void *context, u64 address, struct flow_insn *insn)
 		return;
 	}
 	flow_emit(insn, FLOW_ADD, decoder->carrier, PPC_LR, 0);
-	if (insn->mode == CARGO_FROM_STACK)
+	if (insn->mode != CARGO_FROM_LR)
 		insn->clobbers = FLOW_BIT(PPC_LR);
 	insn->mode = CARGO_NONE;
 }
@@ -113,7 +114,7 @@ static enum cargo find_cargo(struct code *code, u64 address, u8 *carrier)
 			if (!op || written & FLOW_BIT(*carrier))
 				continue;
 			if (op->source == PPC_LR)
-				return written & FLOW_BIT(PPC_LR) ? CARGO_NONE : CARGO_FROM_LR;
+				return written & FLOW_BIT(PPC_LR) ? CARGO_ONLY_COPY : CARGO_FROM_LR;
 			if (op->kind == FLOW_LOAD && !*carrier)
 				return CARGO_FROM_STACK;
 			written |= FLOW_BIT(*carrier);
@@ -152,6 +153,8 @@ static struct unwind_rule rule_from_code(struct code *code, u64 address)
 
 	query.mode = find_cargo(code, address, &decoder.carrier);
 	result = flow_to_return(&query);
+	if (query.mode == CARGO_ONLY_COPY && result.rule.pc.place == SLOT_SAME)
+		result.rule.pc.place = decoder.carrier ? SLOT_IN_FP : SLOT_IN_FP2;
 	if (query.mode == CARGO_FROM_STACK) {
 		query.mode = CARGO_NONE;
 		if (result.rule.kind == RULE_UNKNOWN)
@@ -184,7 +187,8 @@ static struct unwind_rule signal_rule(int registers)
 		.kind = RULE_SIGNAL,
 		.base = UNWIND_SP,
 		.sp = { SLOT_SAVED, registers + 4 * PPC_SP },
-		.fp = { SLOT_SAVED, registers + 4 * PPC_FP },
+		.fp = { SLOT_SAVED, registers + 4 * 12 },
+		.fp2 = { SLOT_SAVED, registers },
 		.pc = { SLOT_SAVED, registers + 4 * 32 },
 		.lr = { SLOT_SAVED, registers + 4 * 36 },
 	};
@@ -244,7 +248,7 @@ static struct unwind_rule find_rule(struct code *code, u64 address, bool is_retu
 	/* Tables may be late in saying that lr is overwritten, but never early in saying it is saved. */
 	if (rule.kind == RULE_UNKNOWN && cfi_find_rule(code, &columns, address, false, &rule))
 		rule = rule.pc.place == SLOT_SAVED ? by_back_chain(&rule) : no_rule;
-	return is_return && rule.pc.place == SLOT_SAME ? no_rule : rule;
+	return is_return && rule.pc.place != SLOT_SAVED ? no_rule : rule;
 }
 
 static bool is_return_address(struct code *code, u64 address)

@@ -12,8 +12,8 @@
 /* The registers that a walk keeps. */
 enum unwind_register {
 	UNWIND_SP,
-	UNWIND_FP, /* x29; rbp; r7 on 32-bit ARM; r31 on PowerPC */
-	UNWIND_FP2, /* r11 on 32-bit ARM */
+	UNWIND_FP, /* x29; rbp; r7 on 32-bit ARM; on PowerPC, which needs none, r12 */
+	UNWIND_FP2, /* r11 on 32-bit ARM; r0 on PowerPC */
 	UNWIND_LR, /* holds a value only where the code was interrupted */
 	UNWIND_REGISTERS
 };
@@ -31,6 +31,8 @@ struct rule_slot {
 		SLOT_LOST,
 		SLOT_SAME, /* still in the register; for the return address, in the link register */
 		SLOT_SAVED, /* in the word at the CFA plus @offset */
+		SLOT_IN_FP, /* these two hold a return address on its way to the stack */
+		SLOT_IN_FP2,
 	} place;
 	int offset;
 };

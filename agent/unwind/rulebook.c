@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <string.h>
 
 #include "unwind/rulebook.h"
 
@@ -108,7 +109,22 @@ static bool tell_mode(struct code *code, u64 address, bool *thumb)
 			arm_weight += nearness;
 	}
 	*thumb = 2 * arm_weight < weight;
-	return 5 * arm_weight < 2 * weight || 5 * arm_weight > 3 * weight;
+	return 5 * arm_weight < weight || 5 * arm_weight > 4 * weight;
+}
+
+/* Code that is read in the wrong mode hardly ever leads to a return. */
+static struct unwind_rule rule_in_either_mode(struct code *code, u64 address, bool *thumb)
+{
+	struct unwind_rule arm = unwind_arm.find_rule(code, address, false);
+	struct unwind_rule other = unwind_arm.find_rule(code, address | 1, false);
+
+	*thumb = arm.kind == RULE_UNKNOWN;
+	if (*thumb || other.kind == RULE_UNKNOWN)
+		return *thumb ? other : arm;
+	if (arm.kind == other.kind && arm.base == other.base &&
+	    arm.cfa_offset == other.cfa_offset && !memcmp(&arm.pc, &other.pc, sizeof(arm.pc)))
+		return arm;
+	return (struct unwind_rule){};
 }
 
 static void work_out(struct code *code, const struct place *place, struct ruling *ruling)
@@ -123,8 +139,10 @@ static void work_out(struct code *code, const struct place *place, struct ruling
 		return;
 	address += 2 * place->is_return;
 	ruling->thumb = ruling->has_thumb && address & 1;
-	if (ruling->has_thumb && place->mode_unknown && !tell_mode(code, address, &ruling->thumb))
+	if (ruling->has_thumb && place->mode_unknown && !tell_mode(code, address, &ruling->thumb)) {
+		ruling->rule = rule_in_either_mode(code, address, &ruling->thumb);
 		return;
+	}
 	address |= ruling->thumb;
 	ruling->follows_call = place->is_return && arch->is_return_address(code, address);
 	if (ruling->follows_call || !place->is_return)

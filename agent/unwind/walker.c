@@ -160,9 +160,14 @@ static bool take_frames(struct walker *walker, const struct trail *trail)
 
 static bool encode_slot(const struct rule_slot *slot, __s32 *encoded)
 {
-	*encoded = slot->place == SLOT_SAVED ? slot->offset :
-		   slot->place == SLOT_SAME  ? FIELDPROF_SLOT_SAME :
-					       FIELDPROF_SLOT_LOST;
+	static const __s32 codes[] = {
+		[SLOT_LOST] = FIELDPROF_SLOT_LOST,
+		[SLOT_SAME] = FIELDPROF_SLOT_SAME,
+		[SLOT_IN_FP] = FIELDPROF_SLOT_IN_FP,
+		[SLOT_IN_FP2] = FIELDPROF_SLOT_IN_FP2,
+	};
+
+	*encoded = slot->place == SLOT_SAVED ? slot->offset : codes[slot->place];
 	return slot->place != SLOT_SAVED || !(slot->offset & FIELDPROF_SLOT_SAME);
 }
 
@@ -217,6 +222,8 @@ static u64 restore(const struct walker *walker, const struct rule_slot *slot, u6
 
 	if (slot->place == SLOT_SAVED)
 		return read_word(walker, address, &word) ? word : 0;
+	if (slot->place == SLOT_IN_FP || slot->place == SLOT_IN_FP2)
+		return walker->registers[slot->place == SLOT_IN_FP ? UNWIND_FP : UNWIND_FP2];
 	return slot->place == SLOT_SAME ? same : 0;
 }
 

@@ -15,8 +15,8 @@ static __always_inline unsigned long arch_user_registers(const struct pt_regs *r
 							 unsigned long *values)
 {
 	values[FIELDPROF_SP] = regs->gpr[1];
-	values[FIELDPROF_FP] = regs->gpr[31];
-	values[FIELDPROF_FP2] = 0;
+	values[FIELDPROF_FP] = regs->gpr[12];
+	values[FIELDPROF_FP2] = regs->gpr[0];
 	values[FIELDPROF_LR] = regs->link;
 	return regs->nip;
 }

@@ -6,7 +6,7 @@
 #include "burn.h"
 
 /* Three instructions each. */
-#define ROUNDS 333333000UL
+#define ROUNDS 333344000UL
 #define CALLS 1000
 
 static NOINLINE int level_0(unsigned long rounds)

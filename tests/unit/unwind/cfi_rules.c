@@ -14,7 +14,7 @@ static void print_slot(const struct rule_slot *slot)
 	if (slot->place == SLOT_SAVED)
 		printf("c%+d ", slot->offset);
 	else
-		printf("%s ", slot->place == SLOT_SAME ? "u" : "lost");
+		printf("%s ", slot->place == SLOT_LOST ? "lost" : "u");
 }
 
 static void print_rule(const struct unwind_rule *rule)
