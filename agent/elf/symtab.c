@@ -57,7 +57,9 @@ static void add_symbol(const struct load *load, const u8 *at, const char *name)
 /* "memcpy@@GLIBC_2.14". A name that shares these bytes shares their end too, so it can be cut. */
 static const char *without_version(char *name)
 {
-	*strchrnul(name, '@') = '\0';
+	/* The linker names its veneers after a whole such name: "__puts@@GLIBC_2.4_from_thumb". */
+	if (!strstr(name, "_from_") && !strstr(name, "_veneer"))
+		*strchrnul(name, '@') = '\0';
 	return name;
 }
 

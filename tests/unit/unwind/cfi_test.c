@@ -149,7 +149,7 @@ TEST(powerpc_follows_the_return_address_through_a_function)
 		{ 0x9421fff0, false, SLOT_SAME }, /* stwu r1,-16(r1) */
 		{ 0x7c0802a6, true, SLOT_SAME }, /* mflr r0 */
 		{ 0x429f0005, true, SLOT_SAME }, /* bcl 20,31,.+4 */
-		{ 0x90010014, false, SLOT_LOST }, /* stw r0,20(r1): only r0 has it, so no rule */
+		{ 0x90010014, true, SLOT_IN_FP2 }, /* stw r0,20(r1): only r0 has it */
 		{ 0x13c10b21, true, SLOT_SAVED }, /* evstdd r30,8(r1) */
 		{ 0x4e800421, true, SLOT_SAVED }, /* bctrl */
 		{ 0x80010014, true, SLOT_SAVED }, /* lwz r0,20(r1) */
