@@ -63,6 +63,7 @@ static const struct member {
 	{ "ScaleUnit", TEXT },
 	{ "TakesThreshold", FLAG },
 	{ "Title", TEXT },
+	{ "SpareCycleCode", TEXT },
 	{ "Unit", TEXT },
 };
 

@@ -103,6 +103,25 @@ static int fit_source(struct plan *plan, bool forced, const struct machine *mach
 	return 0;
 }
 
+/* ARMv7's driver gives cycles the cycle counter or nothing, even while others are free. */
+static void spare_cycle_counter(struct plan *plan, const struct machine *machine)
+{
+	vec_for_each(event, &plan->events) {
+		const struct core *core = catalog_core(machine->catalog, event->core);
+		const char *spare =
+			json_string_value(catalog_fact(machine->catalog, core, "SpareCycleCode"));
+		u64 code;
+
+		if (!spare || !event_is_cycles(event) || !parse_number(spare, &code) ||
+		    !probe_is_crowded(plan->source, event))
+			continue;
+		vec_for_each(cluster, &machine->clusters)
+			if (cluster->pmu == event->pmu)
+				event->type = cluster->type;
+		event->config[0] = code;
+	}
+}
+
 int plan_counting(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err)
 {
@@ -115,7 +134,18 @@ int plan_counting(struct plan *plan, const struct machine *machine, const struct
 	if (plan_choose_source(plan, notes, err) || plan_fit_scope(plan, scope, err) ||
 	    fit_source(plan, forced, machine, scope, notes, err))
 		return err->code;
+	spare_cycle_counter(plan, machine);
 	return source_check_events(&plan->events, err);
+}
+
+static int try_event(struct plan *plan, const struct machine *machine, const char *name,
+		     struct warnings *notes, struct error *err)
+{
+	event_vec_free(&plan->events);
+	if (event_parse(machine, name, &plan->events, notes, err))
+		return err->code;
+	spare_cycle_counter(plan, machine);
+	return probe_sampling(plan->source, &plan->events, err);
 }
 
 /* Tries @name, and tries it for user code alone if the kernel's is forbidden. */
@@ -125,13 +155,9 @@ static int try_default(struct plan *plan, const struct machine *machine, const c
 	char *user_only = mem_printf("%s:u", name);
 	int ret;
 
-	event_vec_free(&plan->events);
-	ret = event_parse(machine, name, &plan->events, notes, err) ?:
-		      probe_sampling(plan->source, &plan->events, err);
+	ret = try_event(plan, machine, name, notes, err);
 	if (ret == -EACCES) {
-		event_vec_free(&plan->events);
-		ret = event_parse(machine, user_only, &plan->events, notes, err) ?:
-			      probe_sampling(plan->source, &plan->events, err);
+		ret = try_event(plan, machine, user_only, notes, err);
 		if (!ret)
 			warn(notes, "no permission to sample the kernel; sampling user code only");
 	}
@@ -223,5 +249,6 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 		return err->code;
 	if (scope->tids.len && scope->inherit && any_has_one_sample(&plan->events))
 		warn(notes, "a group with :S does not follow new threads and children; -a does");
+	spare_cycle_counter(plan, machine);
 	return set_periods(plan, err);
 }

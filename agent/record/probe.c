@@ -80,6 +80,21 @@ int probe_sampling(const struct source_ops *ops, const event_vec *events, struct
 	return ret;
 }
 
+bool probe_is_crowded(const struct source_ops *ops, const struct event *event)
+{
+	struct event copy = *event;
+	struct probe probe;
+	struct error err;
+	bool crowded = false;
+
+	if (!probe_open(&probe, ops, &(event_vec){ &copy, 1, 1 }, 0, &err) &&
+	    !spin_and_read(&probe, &err))
+		vec_for_each(total, &probe.totals)
+			crowded |= total->running_ns < total->enabled_ns / 10 * 9;
+	probe_close(&probe);
+	return crowded;
+}
+
 int probe_rates(const struct source_ops *ops, const event_vec *events, double *per_second,
 		struct error *err)
 {

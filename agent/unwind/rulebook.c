@@ -7,7 +7,8 @@
 #define MAX_RULINGS 16384
 #define OPEN_FILES 16
 /* How many words on either side of an address are looked at to tell ARM from Thumb. */
-#define MODE_REACH 6
+#define NEAR_WORDS 6
+#define FAR_WORDS 40
 
 struct place {
 	u64 offset; /* with any Thumb bit */
@@ -86,19 +87,16 @@ static const struct unwind_arch *arch_of(const struct code *code)
 }
 
 /*
- * perf's samples lack the status register. Nearly every ARM instruction has the condition "always"
- * in its top four bits, or is one of NEON's or a preload; hardly one in eight Thumb pairs looks so.
- * Returns false if the evidence is mixed.
+ * perf's samples lack the status register. Most ARM instructions have the condition "always" in
+ * their top four bits, or are branches, NEON or preloads; about one in five Thumb pairs looks so.
+ * Returns the percentage of such words around @address, the nearer counting for more.
  */
-static bool tell_mode(struct code *code, u64 address, bool *thumb)
+static int arm_likeness(struct code *code, u64 address, int reach)
 {
 	int weight = 0, arm_weight = 0;
 
-	*thumb = true;
-	if (address % 4)
-		return true;
-	for (int i = -MODE_REACH; i <= MODE_REACH; i++) {
-		int nearness = MODE_REACH + 1 - abs(i);
+	for (int i = -reach; i <= reach; i++) {
+		int nearness = reach + 1 - abs(i);
 		u64 word;
 
 		if (!code_number(code, address + (u64)(4 * (s64)i), 4, &word) || !(word >> 20))
@@ -108,23 +106,26 @@ static bool tell_mode(struct code *code, u64 address, bool *thumb)
 		    (word >> 24 & 0xf) == 0xa)
 			arm_weight += nearness;
 	}
-	*thumb = 2 * arm_weight < weight;
-	return 5 * arm_weight < weight || 5 * arm_weight > 4 * weight;
+	return weight ? 100 * arm_weight / weight : 50;
 }
 
-/* Code that is read in the wrong mode hardly ever leads to a return. */
-static struct unwind_rule rule_in_either_mode(struct code *code, u64 address, bool *thumb)
+/* Where the words nearby are mixed, code that is read in the wrong mode seldom leads to a return. */
+static struct unwind_rule rule_in_likely_mode(struct code *code, u64 address)
 {
-	struct unwind_rule arm = unwind_arm.find_rule(code, address, false);
-	struct unwind_rule other = unwind_arm.find_rule(code, address | 1, false);
+	int likeness = address % 4 ? 0 : arm_likeness(code, address, NEAR_WORDS);
+	struct unwind_rule arm, thumb;
 
-	*thumb = arm.kind == RULE_UNKNOWN;
-	if (*thumb || other.kind == RULE_UNKNOWN)
-		return *thumb ? other : arm;
-	if (arm.kind == other.kind && arm.base == other.base &&
-	    arm.cfa_offset == other.cfa_offset && !memcmp(&arm.pc, &other.pc, sizeof(arm.pc)))
+	if (likeness < 20 || likeness > 80)
+		return unwind_arm.find_rule(code, address | (likeness < 20), false);
+	arm = unwind_arm.find_rule(code, address, false);
+	thumb = unwind_arm.find_rule(code, address | 1, false);
+	if (arm.kind == RULE_UNKNOWN || thumb.kind == RULE_UNKNOWN)
+		return arm.kind == RULE_UNKNOWN ? thumb : arm;
+	if (arm.kind == thumb.kind && arm.base == thumb.base &&
+	    arm.cfa_offset == thumb.cfa_offset && !memcmp(&arm.pc, &thumb.pc, sizeof(arm.pc)))
 		return arm;
-	return (struct unwind_rule){};
+	likeness = arm_likeness(code, address, FAR_WORDS);
+	return likeness > 60 ? arm : likeness < 30 ? thumb : (struct unwind_rule){};
 }
 
 static void work_out(struct code *code, const struct place *place, struct ruling *ruling)
@@ -138,12 +139,10 @@ static void work_out(struct code *code, const struct place *place, struct ruling
 	    !elf_code_address(code_elf(code), place->offset - 2 * place->is_return, &address))
 		return;
 	address += 2 * place->is_return;
-	ruling->thumb = ruling->has_thumb && address & 1;
-	if (ruling->has_thumb && place->mode_unknown && !tell_mode(code, address, &ruling->thumb)) {
-		ruling->rule = rule_in_either_mode(code, address, &ruling->thumb);
+	if (ruling->has_thumb && place->mode_unknown) {
+		ruling->rule = rule_in_likely_mode(code, address);
 		return;
 	}
-	address |= ruling->thumb;
 	ruling->follows_call = place->is_return && arch->is_return_address(code, address);
 	if (ruling->follows_call || !place->is_return)
 		ruling->rule = arch->find_rule(code, address, place->is_return);

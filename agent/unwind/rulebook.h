@@ -11,7 +11,6 @@ struct ruling {
 	bool readable; /* the binary is; if not, nothing else here means anything */
 	bool follows_call;
 	bool has_thumb; /* bit 0 of an address is no part of it */
-	bool thumb; /* the code here is, which may have had to be told from the instructions */
 };
 
 struct question {

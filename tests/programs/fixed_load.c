@@ -5,8 +5,8 @@
 
 #include "burn.h"
 
-/* Three instructions each. */
-#define ROUNDS 333344000UL
+/* About three instructions each. */
+#define ROUNDS 345000000UL
 #define CALLS 1000
 
 static NOINLINE int level_0(unsigned long rounds)

@@ -52,12 +52,13 @@ test_a_frame_of_variable_size_is_walked() {
 	done
 }
 
-# The perf source copies a fixed amount, and the module learns to step over the frame.
+# The perf source copies a fixed amount, and the module steps over the frame once it has been taught.
 test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	stacks perf -- awkward huge
 	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
 	stacks kmod -- awkward huge
-	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') > 90"
+	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') > 75"
+	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
 }
 
 test_deep_recursion_is_whole_and_endless_recursion_is_marked() {

@@ -2,6 +2,11 @@
 # Nothing is lost silently, and no count wraps. An idle emulated core counts a cycle a nanosecond.
 . "$TESTS/board/lib.sh"
 
+# The kernel lowers its own limit on the rate whenever an earlier test's interrupts were slow.
+echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+
 test_a_live_count_passes_32_bits() {
 	for source in $SOURCES; do
 		fieldprof record --source "$source" -a -e cycles -c 50000000 --duration 9s
