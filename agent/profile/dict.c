@@ -3,6 +3,16 @@
 
 #include "profile/dict.h"
 
+const struct dict_schema dict_schemas[DICT_TABLES] = {
+	[DICT_BINARY] = { 2, { DICT_STRING, DICT_STRING } },
+	[DICT_FRAME] = { 5, { DICT_NUMBER, DICT_BINARY, DICT_STRING, DICT_NUMBER, DICT_NUMBER } },
+	[DICT_STACK] = { 2, { DICT_STACK, DICT_FRAME } },
+	[DICT_TASK] = { 4, { DICT_STRING, DICT_STRING, DICT_NUMBER, DICT_NUMBER } },
+	[DICT_PROPERTY] = { 3, { DICT_PROPERTY, DICT_STRING, DICT_STRING } },
+};
+
+_Static_assert(sizeof(struct frame) == DICT_MAX_FIELDS * sizeof(u32), "the largest entry");
+
 static void init_table(struct table *table, const void *damaged, size_t size)
 {
 	static const struct frame zeroes; /* the largest entry */

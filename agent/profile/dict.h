@@ -68,6 +68,17 @@ struct property {
 	u32 value;
 };
 
+#define DICT_MAX_FIELDS 5
+#define DICT_NUMBER DICT_TABLES
+
+/* Every entry but a string is a row of u32: each an ID in some table, or a DICT_NUMBER. */
+struct dict_schema {
+	unsigned int nr_fields;
+	enum dict_table fields[DICT_MAX_FIELDS];
+};
+
+extern const struct dict_schema dict_schemas[DICT_TABLES];
+
 struct dict {
 	struct strtab strings;
 	struct table tables[DICT_TABLES]; /* but for DICT_STRING */

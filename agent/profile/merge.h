@@ -17,6 +17,9 @@ struct dict_copier {
 void dict_copier_init(struct dict_copier *copier, struct dict *to, const struct dict *from);
 void dict_copier_free(struct dict_copier *copier);
 u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id);
+struct window_event window_event_copy(const struct window_event *event, struct dict_copier *copier);
+/* Initialises @copy. */
+void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier);
 
 /* What a dictionary or a window has allocated, near enough. */
 size_t dict_memory_bytes(const struct dict *dict);
@@ -40,9 +43,9 @@ bool window_merge(struct window *sum, const struct window *from, struct dict_cop
 		  u32 keys);
 
 /*
- * Keeps the heaviest rows, and folds the rest into rows whose stack is one FRAME_OTHER, until at
- * most @max_rows are left. Each event's samples and count stay exact, so one row for each event is
- * the least. Folded rows keep their task and context as far as there is room.
+ * Keeps the heaviest rows, and folds the rest until at most @max_rows are left. A folded row gives
+ * up its callers for a FRAME_OTHER; if it is still rare, its innermost frame too; and then its task.
+ * Samples and counts stay exact for each event, context and CPU, so one row for each is the least.
  */
 void window_fold(struct window *window, struct dict *dict, u32 max_rows);
 

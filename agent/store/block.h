@@ -15,6 +15,7 @@ enum block_type {
 	BLOCK_DICTIONARY = 1,
 	BLOCK_WINDOW,
 	BLOCK_ANCHOR,
+	BLOCK_MARKED,
 };
 
 void block_put_file_header(bytes *out);

@@ -12,7 +12,8 @@ struct claim {
 typedef VEC(struct claim) claim_vec;
 typedef VEC(struct candidate *) candidate_vec;
 
-void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset, bool suspect)
+struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+			    bool suspect)
 {
 	struct candidate candidate = {
 		.offset = offset,
@@ -28,6 +29,7 @@ void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 of
 		vec_push(&cover->ranges, *range);
 	}
 	vec_push(&cover->candidates, candidate);
+	return vec_last(&cover->candidates);
 }
 
 static int compare_places(const void *left, const void *right)
@@ -42,6 +44,7 @@ static int compare_preference(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 
 	return COMPARE(a->stream, b->stream)		     ?:
+		       COMPARE(a->marked, b->marked)	     ?:
 		       COMPARE(a->nr_windows, b->nr_windows) ?:
 		       COMPARE(a->suspect, b->suspect)	     ?:
 							       compare_places(a, b);
@@ -107,6 +110,8 @@ static bool beats(const struct candidate *candidate, const candidate_vec *rivals
 {
 	bool any_suspect = false;
 
+	if (candidate->marked)
+		return !rivals->len;
 	if (candidate->nr_windows != their_windows)
 		return candidate->nr_windows > their_windows;
 	vec_for_each(rival, rivals)

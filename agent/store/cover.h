@@ -9,6 +9,7 @@ struct candidate {
 	u64 offset;
 	u32 file;
 	bool suspect; /* there is damage before it in its file, so its names may be lost */
+	bool marked;
 	bool chosen;
 	u64 stream;
 	u64 nr_windows;
@@ -22,11 +23,13 @@ struct cover {
 	u64 left_out; /* windows that only came merged with others that are counted already */
 };
 
-void cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset, bool suspect);
+/* Returns the candidate, which the next call may move. */
+struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+			    bool suspect);
 /*
  * Chooses the finest blocks, unless a merged one holds more windows than the finer ones that it
- * overlaps, or as many and is sound where they are suspect. Leaves only the chosen candidates,
- * ordered by file and offset.
+ * overlaps, or as many and is sound where they are suspect. Marked blocks only fill what the
+ * others leave. Leaves only the chosen candidates, ordered by file and offset.
  */
 void cover_choose(struct cover *cover);
 void cover_free(struct cover *cover);

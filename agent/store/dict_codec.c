@@ -3,23 +3,7 @@
 
 #include "store/dict_codec.h"
 
-#define MAX_FIELDS 5
 #define MAX_FIELD_BYTES 5
-#define NUMBER DICT_TABLES
-
-/* Every entry but a string is a row of u32: each an ID in some table, or a plain number. */
-static const struct schema {
-	unsigned int nr_fields;
-	enum dict_table fields[MAX_FIELDS];
-} schemas[DICT_TABLES] = {
-	[DICT_BINARY] = { 2, { DICT_STRING, DICT_STRING } },
-	[DICT_FRAME] = { 5, { NUMBER, DICT_BINARY, DICT_STRING, NUMBER, NUMBER } },
-	[DICT_STACK] = { 2, { DICT_STACK, DICT_FRAME } },
-	[DICT_TASK] = { 4, { DICT_STRING, DICT_STRING, NUMBER, NUMBER } },
-	[DICT_PROPERTY] = { 3, { DICT_PROPERTY, DICT_STRING, DICT_STRING } },
-};
-
-_Static_assert(sizeof(struct frame) == MAX_FIELDS * sizeof(u32), "the largest entry");
 
 void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict)
 {
@@ -38,9 +22,10 @@ static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32
 			unsigned int field)
 {
 	const u32 *entry = table_at(&encoder->dict->tables[table], id);
-	enum dict_table target = schemas[table].fields[field];
+	enum dict_table target = dict_schemas[table].fields[field];
 
-	return target == NUMBER ? entry[field] : dict_encoder_export(encoder, target, entry[field]);
+	return target == DICT_NUMBER ? entry[field] :
+				       dict_encoder_export(encoder, target, entry[field]);
 }
 
 u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
@@ -54,12 +39,12 @@ u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32
 	if (file_ids->at[id])
 		return file_ids->at[id];
 
-	for (unsigned int field = 0; field < schemas[table].nr_fields; field++)
+	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++)
 		export_field(encoder, table, id, field);
 	file_ids->at[id] = ID_FIRST_FREE + encoder->written[table] + pending->len;
 	vec_push(pending, id);
 
-	encoder->pending_bytes += (size_t)MAX_FIELDS * MAX_FIELD_BYTES;
+	encoder->pending_bytes += (size_t)DICT_MAX_FIELDS * MAX_FIELD_BYTES;
 	if (table == DICT_STRING)
 		encoder->pending_bytes += strlen(dict_string(encoder->dict, id));
 	return file_ids->at[id];
@@ -75,7 +60,7 @@ static void encode_table(struct dict_encoder *encoder, enum dict_table table, by
 		vec_for_each(id, pending)
 			put_string(out, dict_string(encoder->dict, *id));
 
-	for (unsigned int field = 0; field < schemas[table].nr_fields; field++) {
+	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++) {
 		u64 previous = 0;
 
 		vec_for_each(id, pending)
@@ -89,6 +74,18 @@ void dict_encode(struct dict_encoder *encoder, bytes *out)
 {
 	for (int table = 0; table < DICT_TABLES; table++)
 		encode_table(encoder, table, out);
+	encoder->pending_bytes = 0;
+}
+
+void dict_encoder_rewind(struct dict_encoder *encoder, const u32 written[DICT_TABLES])
+{
+	for (int table = 0; table < DICT_TABLES; table++) {
+		vec_for_each(file_id, &encoder->file_ids[table])
+			if (*file_id >= ID_FIRST_FREE + written[table])
+				*file_id = 0;
+		encoder->written[table] = written[table];
+		encoder->pending[table].len = 0;
+	}
 	encoder->pending_bytes = 0;
 }
 
@@ -161,9 +158,9 @@ static void decode_strings(struct dict_decoder *decoder, size_t count, struct cu
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
 			   struct cursor *in)
 {
-	const struct schema *schema = &schemas[table];
-	struct cursor columns[MAX_FIELDS];
-	u64 previous[MAX_FIELDS] = {};
+	const struct dict_schema *schema = &dict_schemas[table];
+	struct cursor columns[DICT_MAX_FIELDS];
+	u64 previous[DICT_MAX_FIELDS] = {};
 
 	for (unsigned int field = 0; field < schema->nr_fields; field++) {
 		columns[field] = *in;
@@ -171,14 +168,17 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 			get_varint(in);
 	}
 
+	if (decoder->only_origins && table != DICT_PROPERTY)
+		return;
+
 	while (count-- && !in->bad) {
-		u32 entry[MAX_FIELDS];
+		u32 entry[DICT_MAX_FIELDS];
 
 		for (unsigned int field = 0; field < schema->nr_fields; field++) {
 			enum dict_table target = schema->fields[field];
 			u64 value = get_delta(&columns[field], &previous[field]);
 
-			entry[field] = target == NUMBER ?
+			entry[field] = target == DICT_NUMBER ?
 					       value :
 					       dict_decoder_import(decoder, target, value);
 		}
@@ -190,7 +190,7 @@ bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
 {
 	for (int table = 0; table < DICT_TABLES && !in->bad; table++) {
 		u32 first = get_bounded(in, U32_MAX / 2);
-		size_t count = get_count(in, schemas[table].nr_fields ?: 1);
+		size_t count = get_count(in, dict_schemas[table].nr_fields ?: 1);
 
 		if (in->bad || !open_run(&decoder->maps[table], first))
 			return false;

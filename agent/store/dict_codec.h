@@ -23,6 +23,8 @@ void dict_encoder_free(struct dict_encoder *encoder);
 u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id);
 /* Appends the pending entries, as a block's payload. */
 void dict_encode(struct dict_encoder *encoder, bytes *out);
+/* Forgets what was encoded since encoder->written was @written. */
+void dict_encoder_rewind(struct dict_encoder *encoder, const u32 written[DICT_TABLES]);
 
 /* A run of a file's IDs. Where a block was lost there is a gap between two runs. */
 struct id_run {
@@ -39,6 +41,7 @@ struct id_map {
 struct dict_decoder {
 	struct dict *dict;
 	struct id_map maps[DICT_TABLES];
+	bool only_origins; /* tasks and stacks take no memory, and read as ID_DAMAGED */
 };
 
 void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict);

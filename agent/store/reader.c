@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <unistd.h>
 
 #include "store/block.h"
@@ -8,6 +9,7 @@
 #include "store/window_codec.h"
 
 struct reader {
+	struct reader_options options;
 	struct dict *dict;
 	struct warnings *warnings;
 	input_vec inputs;
@@ -62,14 +64,38 @@ static bool survey_anchor(struct reader *reader, struct block *block)
 	return true;
 }
 
+static bool holds_window(const struct block *block)
+{
+	return block->type == BLOCK_WINDOW || block->type == BLOCK_MARKED;
+}
+
+/* Moves past a marked block's text, to its window. */
+static bool take_if_wanted(const struct reader_options *options, struct block *block)
+{
+	bool wanted;
+	char *mark;
+
+	if (block->type != BLOCK_MARKED)
+		return !options->only_marked;
+	mark = get_string(&block->payload);
+	wanted = !options->mark || !strcmp(mark, options->mark);
+	free(mark);
+	return wanted;
+}
+
 static bool survey_window(struct reader *reader, struct block *block)
 {
+	bool wanted = take_if_wanted(&reader->options, block);
 	struct window_id id = {};
 	bool sound = window_decode_id(&id, &block->payload);
 
-	if (sound)
-		cover_add(&reader->cover, &id, reader->input - reader->inputs.at, block->offset,
-			  reader->scanner.damaged_places);
+	if (sound && wanted) {
+		struct candidate *candidate =
+			cover_add(&reader->cover, &id, reader->input - reader->inputs.at,
+				  block->offset, reader->scanner.damaged_places);
+
+		candidate->marked = block->type == BLOCK_MARKED;
+	}
 	vec_free(&id.ranges);
 	return sound;
 }
@@ -80,7 +106,7 @@ static void survey_block(struct reader *reader, struct block *block)
 
 	if (block->type == BLOCK_ANCHOR)
 		sound = survey_anchor(reader, block);
-	else if (block->type == BLOCK_WINDOW)
+	else if (holds_window(block))
 		sound = survey_window(reader, block);
 	else if (block->type != BLOCK_DICTIONARY)
 		warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
@@ -132,20 +158,26 @@ static int survey(struct reader *reader, struct error *err)
 		     reader->cover.left_out);
 	if (reader->cover.candidates.len)
 		return 0;
+	if (reader->options.only_marked) {
+		error_describe(err, -ENODATA, "found no such marked span");
+		return error_advise(err, "'fieldprof mark TEXT' saves one while collecting.");
+	}
 	error_describe(err, -ENODATA, "found no whole window of samples");
 	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
 }
 
-struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
-			   struct error *err)
+struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+				struct dict *dict, struct warnings *warnings, struct error *err)
 {
 	struct reader *reader = mem_new(struct reader);
 	int ret = 0;
 
+	reader->options = *options;
 	reader->dict = dict;
 	reader->warnings = warnings;
 	table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
 	dict_decoder_init(&reader->decoder, dict);
+	reader->decoder.only_origins = options->only_totals;
 
 	vec_for_each(path, paths)
 		ret = ret ?: inputs_add(&reader->inputs, *path, err);
@@ -153,6 +185,12 @@ struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warn
 		return reader;
 	reader_close(reader);
 	return NULL;
+}
+
+struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
+			   struct error *err)
+{
+	return reader_open_with(paths, &(struct reader_options){}, dict, warnings, err);
 }
 
 void reader_close(struct reader *reader)
@@ -186,9 +224,9 @@ static int seek_block(struct reader *reader, const struct candidate *wanted, str
 	if (ret)
 		return ret;
 	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
-		if (block->type == BLOCK_DICTIONARY || block->type == BLOCK_WINDOW)
+		if (block->type == BLOCK_DICTIONARY || holds_window(block))
 			follow_numbering(reader, block);
-		if (block->offset == wanted->offset && block->type == BLOCK_WINDOW)
+		if (block->offset == wanted->offset && holds_window(block))
 			return 0;
 		if (block->type == BLOCK_DICTIONARY &&
 		    !dict_decode(&reader->decoder, &block->payload))
@@ -205,6 +243,7 @@ int reader_next(struct reader *reader, struct window *window, struct error *err)
 
 		if (seek_block(reader, wanted, &block, err))
 			return error_prefix(err, "%s", reader->inputs.at[wanted->file].path);
+		take_if_wanted(&reader->options, &block);
 		if (window_decode(window, &reader->decoder, &block.payload))
 			return 1;
 		warn_malformed(reader, &block);
@@ -216,6 +255,11 @@ void reader_rewind(struct reader *reader)
 {
 	close_input(reader);
 	reader->next = 0;
+}
+
+const char *reader_path(const struct reader *reader)
+{
+	return reader->input->path;
 }
 
 bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,

@@ -11,11 +11,24 @@ struct reader;
 /* Surveys @paths: files, folders or "-". What it has to skip goes to @warnings, now and later. */
 struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
 			   struct error *err);
+
+struct reader_options {
+	/* Otherwise marked spans are used only where no other block holds their windows. */
+	bool only_marked;
+	const char *mark; /* if not NULL, the text that a marked span must have */
+	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
+};
+
+/* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */
+struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+				struct dict *dict, struct warnings *warnings, struct error *err);
 void reader_close(struct reader *reader);
 
 /* Fills @window with the next one. Returns 1, 0 at the end, or a negative errno. */
 int reader_next(struct reader *reader, struct window *window, struct error *err);
 void reader_rewind(struct reader *reader);
+/* The file of the window that reader_next() has just given. */
+const char *reader_path(const struct reader *reader);
 
 /* Dates a window by the latest anchor of its boot. Returns false if there is none. */
 bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,

@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "profile/merge.h"
+
+/* A typical symbol or path, with the allocator's share. Measuring each would take a pass. */
+#define STRING_BYTES 48
+
+void dict_copier_init(struct dict_copier *copier, struct dict *to, const struct dict *from)
+{
+	*copier = (struct dict_copier){ .to = to, .from = from };
+}
+
+void dict_copier_free(struct dict_copier *copier)
+{
+	array_for_each(ids, copier->ids)
+		vec_free(ids);
+}
+
+static u32 copy_entry(struct dict_copier *copier, enum dict_table table, u32 id)
+{
+	const struct dict_schema *schema = &dict_schemas[table];
+	u32 entry[DICT_MAX_FIELDS];
+
+	if (table == DICT_STRING)
+		return dict_add_string(copier->to, dict_string(copier->from, id));
+
+	memcpy(entry, table_at(&copier->from->tables[table], id), schema->nr_fields * sizeof(u32));
+	for (unsigned int field = 0; field < schema->nr_fields; field++)
+		if (schema->fields[field] != DICT_NUMBER)
+			entry[field] = dict_copy(copier, schema->fields[field], entry[field]);
+	return table_add(&copier->to->tables[table], entry);
+}
+
+u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
+{
+	u32_vec *ids = &copier->ids[table];
+
+	if (id < ID_FIRST_FREE || copier->to == copier->from)
+		return id;
+	while (ids->len <= id)
+		vec_push(ids, 0);
+	if (!ids->at[id]) {
+		u32 copy = copy_entry(copier, table, id);
+
+		ids->at[id] = copy;
+	}
+	return ids->at[id];
+}
+
+static size_t table_bytes(const struct table *table)
+{
+	return table->nr_slots * (sizeof(*table->slots) + table->entry_size / 2);
+}
+
+size_t dict_memory_bytes(const struct dict *dict)
+{
+	size_t size = table_bytes(&dict->strings.hashes) + dict->strings.texts.len * STRING_BYTES;
+
+	array_for_each(table, dict->tables)
+		size += table_bytes(table);
+	return size;
+}
+
+size_t window_memory_bytes(const struct window *window)
+{
+	return table_bytes(&window->rows) + window->totals.cap * sizeof(struct window_total);
+}
+
+void window_renew_dict(struct window *window, struct dict *dict)
+{
+	struct dict_copier copier;
+	struct dict old = *dict;
+	struct window renewed;
+
+	dict_init(dict);
+	dict_copier_init(&copier, dict, &old);
+	window_copy(&renewed, window, &copier);
+	dict_copier_free(&copier);
+	dict_free(&old);
+	window_free(window);
+	*window = renewed;
+}
+
+struct window_event window_event_copy(const struct window_event *event, struct dict_copier *copier)
+{
+	struct window_event copy = { .name = dict_copy(copier, DICT_STRING, event->name) };
+
+	copy.meaning = dict_copy(copier, DICT_STRING, event->meaning);
+	copy.pmu = dict_copy(copier, DICT_STRING, event->pmu);
+	copy.core = dict_copy(copier, DICT_STRING, event->core);
+	return copy;
+}
+
+void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier)
+{
+	window_init(copy);
+	copy->id.stream = from->id.stream;
+	copy->origin = dict_copy(copier, DICT_PROPERTY, from->origin);
+	copy->keys = from->keys;
+	copy->start_ns = from->start_ns;
+	copy->end_ns = from->end_ns;
+	vec_for_each(range, &from->id.ranges)
+		vec_push(&copy->id.ranges, *range);
+	vec_for_each(event, &from->events)
+		vec_push(&copy->events, window_event_copy(event, copier));
+	vec_for_each(total, &from->totals)
+		vec_push(&copy->totals, *total);
+	vec_for_each(counter, &from->counters) {
+		u32 name = dict_copy(copier, DICT_STRING, counter->name);
+
+		vec_push(&copy->counters, (struct window_counter){ name, counter->growth });
+	}
+
+	for (u32 i = 0; i < from->rows.len; i++) {
+		struct row row = *window_row(from, i);
+
+		row.key.task = dict_copy(copier, DICT_TASK, row.key.task);
+		row.key.stack = dict_copy(copier, DICT_STACK, row.key.stack);
+		*(struct row *)table_entry(&copy->rows, &row.key) = row;
+	}
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * store/draft.h: the blocks that are to go on the end of one file. A draft has a dictionary of its
+ * own, so a file spells out each stack once, whatever becomes of the callers' dictionaries.
+ */
+#ifndef STORE_DRAFT_H
+#define STORE_DRAFT_H
+
+#include "store/encoder.h"
+
+/* An anchor that belongs to no dictionary. A zeroed one is none. */
+struct dating {
+	char *boot;
+	u64 boottime_ns;
+	s64 realtime_ns;
+};
+
+void dating_set(struct dating *dating, const struct dict *dict, const struct anchor *anchor);
+/* Numbers spans of @span_ns, which begin with UTC's hours and days if there is a date. */
+u64 dating_span(const struct dating *dating, const struct window *window, u64 span_ns);
+
+struct draft {
+	bytes blocks; /* the caller empties it */
+	struct dict dict;
+	struct encoder encoder;
+	size_t max_dict_bytes; /* past this, the next window starts a new numbering */
+};
+
+/* Borrows @packer. The draft must not move. */
+void draft_init(struct draft *draft, struct block_packer *packer, size_t max_dict_bytes);
+void draft_free(struct draft *draft);
+/* Makes later blocks independent of earlier ones, and frees the dictionary. */
+void draft_renumber(struct draft *draft);
+
+void draft_add_anchor(struct draft *draft, const struct dating *dating);
+
+/* Initialises @copy, with IDs of draft->dict. It is the only window to pass to draft_add(). */
+void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
+		  const struct window *window);
+/*
+ * Appends @copy, folded until it takes @goal_bytes or can be folded no further, and frees it.
+ * Returns false, having appended nothing, if it then takes more than @room_bytes.
+ */
+bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes);
+
+#endif

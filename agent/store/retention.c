@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "store/retention.h"
+
+/* Each takes memory and a look at every rotation, however small it is. */
+#define MAX_FILES 1024
+#define MAX_FILES_MERGED 64
+
+enum tier {
+	TIER_MINUTES,
+	TIER_HOURS,
+	TIER_DAYS,
+	TIERS
+};
+
+/* Of the space in use. At 64 MiB, minutes get a day of four busy cores. */
+static const unsigned int shares[TIERS] = { 9, 2, 5 };
+
+struct census {
+	u64 bytes[TIERS];
+	u64 files[TIERS];
+	u64 promised_bytes; /* to the file of minutes that is growing */
+};
+
+u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes)
+{
+	return shelf_charge(shelf, 2 * retention_file_bytes(quota_bytes));
+}
+
+u64 retention_window_bytes(u64 quota_bytes, enum grade grade)
+{
+	u64 unmerged = retention_file_bytes(quota_bytes) / 2;
+	u64 merged = MIN(MAX(quota_bytes / 1024, 16ULL << 10), unmerged);
+
+	if (grade == GRADE_MINUTES || grade == GRADE_MARK)
+		return unmerged;
+	return grade == GRADE_HOURS ? merged : merged >> (grade - GRADE_DAYS);
+}
+
+static struct census take_census(const struct shelf *shelf, u64 quota_bytes)
+{
+	struct census census = { .promised_bytes = retention_file_bytes(quota_bytes) };
+
+	vec_for_each(file, &shelf->files) {
+		enum tier tier = file->unmergeable ? TIER_DAYS :
+						     MIN((int)file->name.grade, TIER_DAYS);
+
+		if (file->name.grade == GRADE_MARK)
+			continue;
+		if (file->growing) {
+			census.promised_bytes -= MIN(census.promised_bytes, file->charge);
+		} else {
+			census.bytes[tier] += file->charge;
+			census.files[tier]++;
+		}
+	}
+	return census;
+}
+
+/* Finds the oldest run. Merging the last grade gains nothing unless it joins files. */
+static bool find_run(const struct shelf *shelf, u64 quota_bytes, enum grade grade,
+		     file_name_vec *run)
+{
+	size_t least = grade == GRADE_THINNEST_DAYS ? 2 : 1;
+	u64 size = 0;
+
+	vec_for_each(file, &shelf->files) {
+		bool usable = file->name.grade == grade && !file->growing && !file->unmergeable;
+
+		if (file->name.grade == GRADE_MARK)
+			continue;
+		if (!usable || size + file->size > retention_file_bytes(quota_bytes) ||
+		    run->len == MAX_FILES_MERGED) {
+			if (run->len >= least)
+				return true;
+			run->len = size = 0;
+		}
+		if (usable) {
+			vec_push(run, file->name);
+			size += file->size;
+		}
+	}
+	if (run->len < least)
+		run->len = 0;
+	return run->len;
+}
+
+static bool find_run_in_tier(const struct shelf *shelf, u64 quota_bytes, enum tier tier,
+			     file_name_vec *run)
+{
+	enum grade last = tier == TIER_DAYS ? GRADE_THINNEST_DAYS : (enum grade)tier;
+
+	for (enum grade grade = (enum grade)tier; grade <= last; grade++)
+		if (find_run(shelf, quota_bytes, grade, run))
+			return true;
+	return false;
+}
+
+/* Tries the tiers in the order of how far they are over their shares. */
+static bool find_merge(const struct shelf *shelf, u64 quota_bytes, const u64 weights[TIERS],
+		       file_name_vec *run)
+{
+	bool tried[TIERS] = {};
+
+	for (int round = 0; round < TIERS; round++) {
+		int worst = -1;
+
+		for (int tier = 0; tier < TIERS; tier++)
+			if (!tried[tier] && (worst < 0 || weights[tier] * shares[worst] >
+								  weights[worst] * shares[tier]))
+				worst = tier;
+		if (find_run_in_tier(shelf, quota_bytes, worst, run))
+			return true;
+		tried[worst] = true;
+	}
+	return false;
+}
+
+static bool find_oldest(const struct shelf *shelf, bool marked, file_name_vec *files)
+{
+	vec_for_each(file, &shelf->files) {
+		if (!file->growing && (file->name.grade == GRADE_MARK) == marked) {
+			vec_push(files, file->name);
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum chore relieve_quota(const struct shelf *shelf, u64 quota_bytes,
+				const struct census *census, bool needed, file_name_vec *files)
+{
+	/* Days that can shrink no further must not squeeze out the recent minutes for ever. */
+	bool days_crowd = census->bytes[TIER_DAYS] > quota_bytes / 2;
+
+	if (days_crowd ? find_run_in_tier(shelf, quota_bytes, TIER_DAYS, files) :
+			 find_merge(shelf, quota_bytes, census->bytes, files))
+		return CHORE_MERGE;
+	/* A large file that somebody left here is no reason to destroy the history. */
+	if (shelf->foreign_bytes > quota_bytes / 2)
+		return CHORE_NONE;
+	if ((needed || days_crowd) && find_oldest(shelf, false, files))
+		return CHORE_DELETE;
+	return needed && find_oldest(shelf, true, files) ? CHORE_DELETE : CHORE_NONE;
+}
+
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, bool needed,
+			    file_name_vec *files)
+{
+	struct census census = take_census(shelf, quota_bytes);
+	u64 wanted = retention_scratch_bytes(shelf, quota_bytes) + census.promised_bytes +
+		     shelf_charge(shelf, retention_file_bytes(quota_bytes));
+	const u64 *weights;
+
+	if (needed || shelf->used_bytes + wanted > quota_bytes)
+		return relieve_quota(shelf, quota_bytes, &census, needed, files);
+
+	/* Nor is a disk that others have filled. */
+	if (shelf_spare_bytes(shelf) < wanted)
+		weights = census.bytes;
+	else if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] > MAX_FILES)
+		weights = census.files;
+	else
+		return CHORE_NONE;
+	return find_merge(shelf, quota_bytes, weights, files) ? CHORE_MERGE : CHORE_NONE;
+}
