@@ -20,8 +20,8 @@ struct cmd {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct cmd cmd_record, cmd_stat, cmd_report, cmd_annotate, cmd_export, cmd_import,
-	cmd_list;
+extern const struct cmd cmd_record, cmd_stat, cmd_collect, cmd_mark, cmd_status, cmd_report,
+	cmd_annotate, cmd_export, cmd_import, cmd_list;
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);

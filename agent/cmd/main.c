@@ -3,8 +3,9 @@
 
 #include "cmd/cmd.h"
 
-static const struct cmd *const commands[] = { &cmd_record, &cmd_stat,	&cmd_report, &cmd_annotate,
-					      &cmd_export, &cmd_import, &cmd_list };
+static const struct cmd *const commands[] = { &cmd_record, &cmd_stat,	&cmd_collect,  &cmd_mark,
+					      &cmd_status, &cmd_report, &cmd_annotate, &cmd_export,
+					      &cmd_import, &cmd_list };
 
 static void print_usage(FILE *out)
 {

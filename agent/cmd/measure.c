@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -27,14 +26,9 @@ static int parse_ids(const char *option, const char *list, u32_vec *ids, struct 
 
 static int parse_source(const char *name, const struct source_ops **source, struct error *err)
 {
-	static const struct source_ops *const sources[] = { &kmod_source, &perf_source };
-
-	array_for_each(ops, sources) {
-		if (!strcasecmp(name, (*ops)->name)) {
-			*source = *ops;
-			return 0;
-		}
-	}
+	*source = plan_source_named(name);
+	if (*source)
+		return 0;
 	return error_set(err, -EINVAL, "--source takes kmod or perf, not '%s'", name);
 }
 
@@ -84,9 +78,7 @@ bool measure_is_of_cpus(const struct measure *measure)
 
 void measure_prepare_gauges(struct measure *measure)
 {
-	struct error err;
-	bool user_only = !perf_may_count_kernel() &&
-			 (measure->plan.source == &perf_source || kmod_check(&err));
+	bool user_only = !plan_may_count_kernel(&measure->plan);
 
 	if (user_only)
 		warn(&measure->notes,
@@ -95,16 +87,22 @@ void measure_prepare_gauges(struct measure *measure)
 		    measure_is_of_cpus(measure));
 }
 
-int measure_resolve(struct measure *measure, char **operands, struct error *err)
+int measure_take_command(struct measure *measure, char **operands, struct error *err)
 {
 	struct target *target = &measure->target;
-	int ret = 0;
 
 	if (target->whole_cpus + !!target->pids.len + !!target->tids.len > 1)
 		return error_set(err, -EINVAL, "choose one of -a or -C, -p, and -t");
 	target->command = *operands ? operands : NULL;
+	return 0;
+}
 
-	if (load_catalog(&measure->catalog, &measure->catalog_paths, &measure->notes, err))
+int measure_resolve(struct measure *measure, char **operands, struct error *err)
+{
+	int ret = 0;
+
+	if (measure_take_command(measure, operands, err) ||
+	    load_catalog(&measure->catalog, &measure->catalog_paths, &measure->notes, err))
 		return err->code;
 	machine_init(&measure->machine, "", &measure->catalog);
 	vec_for_each(list, &measure->event_lists)

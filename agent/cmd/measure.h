@@ -51,7 +51,9 @@ struct measure {
 };
 
 int measure_option(struct measure *measure, int option, const char *argument, struct error *err);
-/* Takes the operands as the command, looks at the machine, and resolves events and metrics. */
+/* Takes the operands as the command, and checks the target. */
+int measure_take_command(struct measure *measure, char **operands, struct error *err);
+/* Does the same, looks at the machine, and resolves events and metrics. */
 int measure_resolve(struct measure *measure, char **operands, struct error *err);
 /* Makes @gauges ready to take metrics, if measure_resolve() had none to add. */
 void measure_prepare_gauges(struct measure *measure);

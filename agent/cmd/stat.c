@@ -53,7 +53,7 @@ static int add_default_events(struct measure *measure, struct error *err)
 		if (!site_events(site, *name, &measure->plan.events))
 			warn(&measure->notes, "this machine cannot count %s", *name);
 	}
-	return gauges_add_default(&measure->gauges, err);
+	return gauges_add_default(&measure->gauges, &(event_vec){}, err);
 }
 
 static int parse(struct stat_command *stat, int argc, char **argv, struct error *err)

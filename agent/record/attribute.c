@@ -31,7 +31,10 @@ struct shortcut {
 struct attributor {
 	struct stacker stacker;
 	struct window *window;
+	struct kernel *kernel;
 	struct images images;
+	u64 slices_start_ns;
+	u64 slice_ns;
 	VEC(struct trail *) trails; /* by CPU */
 	struct trail *trail; /* of this batch */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
@@ -40,6 +43,20 @@ struct attributor {
 
 static const struct sections no_sections;
 
+static void start_naming(struct attributor *attributor)
+{
+	struct dict *dict = attributor->stacker.dict;
+
+	attributor->stacker.framer = framer_new(dict, &attributor->images, attributor->kernel);
+	if (attributor->slice_ns)
+		framer_omit_offsets(attributor->stacker.framer);
+	attributor->context_tasks[CONTEXT_SOFTIRQ] =
+		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
+	attributor->context_tasks[CONTEXT_HARDIRQ] =
+		dict_add_task(dict, "[hardirq]", "[hardirq]", 0, 0);
+	attributor->context_tasks[CONTEXT_IDLE] = dict_add_task(dict, "[idle]", "[idle]", 0, 0);
+}
+
 struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel, struct dict *dict,
 				  struct window *window)
 {
@@ -47,14 +64,11 @@ struct attributor *attributor_new(struct tracker *tracker, struct kernel *kernel
 	struct images *images = &attributor->images;
 
 	images_init(images);
-	attributor->stacker = (struct stacker){ dict, tracker, framer_new(dict, images, kernel),
-						walker_new(tracker, images), 0 };
+	attributor->stacker =
+		(struct stacker){ dict, tracker, NULL, walker_new(tracker, images), 0 };
 	attributor->window = window;
-	attributor->context_tasks[CONTEXT_SOFTIRQ] =
-		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
-	attributor->context_tasks[CONTEXT_HARDIRQ] =
-		dict_add_task(dict, "[hardirq]", "[hardirq]", 0, 0);
-	attributor->context_tasks[CONTEXT_IDLE] = dict_add_task(dict, "[idle]", "[idle]", 0, 0);
+	attributor->kernel = kernel;
+	start_naming(attributor);
 	return attributor;
 }
 
@@ -76,6 +90,13 @@ void attributor_expect_stacks(struct attributor *attributor, u32 own_pid)
 	attributor->stacker.own_pid = own_pid;
 }
 
+void attributor_slice(struct attributor *attributor, u64 start_ns, u64 slice_ns)
+{
+	attributor->slices_start_ns = start_ns;
+	attributor->slice_ns = slice_ns;
+	framer_omit_offsets(attributor->stacker.framer);
+}
+
 struct walker *attributor_walker(const struct attributor *attributor)
 {
 	return attributor->stacker.walker;
@@ -84,6 +105,22 @@ struct walker *attributor_walker(const struct attributor *attributor)
 void attributor_reset(struct attributor *attributor)
 {
 	memset(attributor->shortcuts, 0, sizeof(attributor->shortcuts));
+}
+
+void attributor_forget_ids(struct attributor *attributor)
+{
+	tracker_clear_cookies(attributor->stacker.tracker);
+	framer_free(attributor->stacker.framer);
+	start_naming(attributor);
+	attributor_reset(attributor);
+}
+
+static u32 add_task(struct attributor *attributor, const char *comm, const char *process,
+		    const struct fieldprof_sample *sample)
+{
+	if (attributor->slice_ns)
+		return dict_add_task(attributor->stacker.dict, comm, process, 0, 0);
+	return dict_add_task(attributor->stacker.dict, comm, process, sample->pid, sample->tid);
 }
 
 static u32 find_task(struct attributor *attributor, const struct fieldprof_sample *sample,
@@ -97,11 +134,20 @@ static u32 find_task(struct attributor *attributor, const struct fieldprof_sampl
 	thread = tracker_thread(attributor->stacker.tracker, sample->pid, sample->tid,
 				sample->time_ns, span);
 	if (!thread)
-		return dict_add_task(attributor->stacker.dict, "", "", sample->pid, sample->tid);
+		return add_task(attributor, "", "", sample);
 	if (!thread->cookie)
-		thread->cookie = dict_add_task(attributor->stacker.dict, thread->comm,
-					       thread->process, sample->pid, sample->tid);
+		thread->cookie = add_task(attributor, thread->comm, thread->process, sample);
 	return thread->cookie;
+}
+
+static u32 find_slice(const struct attributor *attributor, u64 time_ns, struct span *span)
+{
+	u64 start_ns = attributor->slices_start_ns, slice_ns = attributor->slice_ns;
+	u64 slice = (MAX(time_ns, start_ns) - start_ns) / slice_ns;
+
+	span_passed(span, start_ns + slice * slice_ns, time_ns);
+	span_passed(span, start_ns + (slice + 1) * slice_ns, time_ns);
+	return slice;
 }
 
 /* A sample, as one of the events that it counts for sees it. */
@@ -125,6 +171,8 @@ static NOINLINE u32 find_row(struct attributor *attributor, struct hit hit, stru
 		.context = hit.sample->context,
 	};
 
+	if (attributor->slice_ns)
+		key.cpu = find_slice(attributor, hit.sample->time_ns, span);
 	if (framer_names_changed(attributor->stacker.framer))
 		attributor_reset(attributor);
 	/* The words of a stack are no part of its place. */

@@ -18,11 +18,18 @@ void attributor_free(struct attributor *attributor);
 
 /* Marks the samples of this process as truncated: its stack is never walked. */
 void attributor_expect_stacks(struct attributor *attributor, u32 own_pid);
+/*
+ * Has rows tell apart slices of time in place of CPUs and IDs of tasks, and kernel frames by name
+ * alone. A row's @cpu is then the number of whole slices since @start_ns. Reset afterwards.
+ */
+void attributor_slice(struct attributor *attributor, u64 start_ns, u64 slice_ns);
 struct walker *attributor_walker(const struct attributor *attributor);
 
 /* Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many. */
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len);
 /* Must follow any change to the window's rows or the kernel's names. */
 void attributor_reset(struct attributor *attributor);
+/* Must follow a replacement of the dictionary's contents, while the window has no rows. */
+void attributor_forget_ids(struct attributor *attributor);
 
 #endif

@@ -22,16 +22,20 @@ static int read_value(const struct counter_file *file, u64 *value, struct error 
 
 int counter_files_open(counter_file_vec *files, const name_vec *specs, struct error *err)
 {
+	int ret = 0;
+
 	vec_for_each(spec, specs) {
 		const char *equals = strchr(*spec, '=');
 
 		vec_push(files, (struct counter_file){ mem_strndup(*spec, equals - *spec),
 						       equals + 1, 0, false });
-		if (read_value(vec_last(files), &vec_last(files)->value, err))
-			return error_advise(err, "Name a file such as "
-						 "/sys/class/net/eth0/statistics/rx_packets.");
+		if (!read_value(vec_last(files), &vec_last(files)->value, err))
+			continue;
+		vec_last(files)->missed = true;
+		ret = error_advise(err, "Name a file such as "
+					"/sys/class/net/eth0/statistics/rx_packets.");
 	}
-	return 0;
+	return ret;
 }
 
 void counter_files_free(counter_file_vec *files)

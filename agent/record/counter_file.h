@@ -15,7 +15,10 @@ struct counter_file {
 
 typedef VEC(struct counter_file) counter_file_vec;
 
-/* Takes a first reading of each of @specs, "NAME=FILE", which it borrows. */
+/*
+ * Takes a first reading of each of @specs, "NAME=FILE", which it borrows. After an error the files
+ * can still be used: one that was missing joins in once it is there.
+ */
 int counter_files_open(counter_file_vec *files, const name_vec *specs, struct error *err);
 void counter_files_free(counter_file_vec *files);
 /* Adds to @window how much each has grown. One that has fallen has started again from 0. */

@@ -42,11 +42,11 @@ static u32 add_literals(struct dict *dict, u32 list, const struct machine *machi
 }
 
 u32 origin_describe(struct dict *dict, const struct machine *machine, const char *source,
-		    const name_vec *labels)
+		    const char *board, const name_vec *labels)
 {
 	u32 list = dict_add_property(dict, ID_NONE, "source", source);
 
-	list = add(dict, list, "board", board_id());
+	list = add(dict, list, "board", board ? mem_strdup(board) : board_id());
 	list = add(dict, list, "model", board_model());
 	list = add(dict, list, "core", core_titles(machine));
 	list = add(dict, list, "kernel", board_kernel());

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -6,15 +7,26 @@
 
 /* Each period makes rows of its own in the file, so a small error is left alone. */
 #define TOLERANCE 1.1
+#define COARSE_TOLERANCE 1.5
 #define MIN_RUNNING_NS (2 * NS_PER_MS)
 /* Only a pause is a hundred times quieter for a moment, and a burst follows it. */
 #define MAX_FALL 8
 /* Cycles stop in idle. Following them down would keep an idle board busy sampling itself. */
 #define MAX_CYCLES_FALL 16
 
+static u64 power_of_two_near(double period, u64 least)
+{
+	u64 power = 1;
+
+	while (power < least || (double)power * M_SQRT2 < period)
+		power *= 2;
+	return MIN(power, FIELDPROF_MAX_PERIOD);
+}
+
 static u64 wanted_period(struct pace *pace, const struct event *event, u32 index, double per_second)
 {
 	double period = per_second / pace->hz;
+	double tolerance = pace->coarse ? COARSE_TOLERANCE : TOLERANCE;
 	u64 least = MAX(fieldprof_min_period(event_trigger(event)), event->period / MAX_FALL);
 
 	pace->longest_period[index] = MAX(pace->longest_period[index], event->period);
@@ -22,10 +34,10 @@ static u64 wanted_period(struct pace *pace, const struct event *event, u32 index
 		least = MAX(least, pace->longest_period[index] / MAX_CYCLES_FALL);
 	period = MIN(MAX(period, (double)least), FIELDPROF_MAX_PERIOD);
 
-	if (period < (double)event->period * TOLERANCE &&
-	    period * TOLERANCE > (double)event->period)
+	if (period < (double)event->period * tolerance &&
+	    period * tolerance > (double)event->period)
 		return event->period;
-	return (u64)(period + 0.5);
+	return pace->coarse ? power_of_two_near(period, least) : (u64)(period + 0.5);
 }
 
 bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,

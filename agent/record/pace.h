@@ -11,6 +11,7 @@
 
 struct pace {
 	u32 hz;
+	bool coarse; /* takes only powers of two, so that a long window has few periods */
 	u64 longest_period[FIELDPROF_MAX_EVENTS];
 	total_vec before;
 	u64 before_ns;

@@ -9,6 +9,23 @@
 /* An event that the probe hardly saw may be common in the program to come. */
 #define MIN_FIRST_PMU_PERIOD 10000
 
+const struct source_ops *plan_source_named(const char *name)
+{
+	static const struct source_ops *const sources[] = { &kmod_source, &perf_source };
+
+	array_for_each(ops, sources)
+		if (!strcasecmp(name, (*ops)->name))
+			return *ops;
+	return NULL;
+}
+
+bool plan_may_count_kernel(const struct plan *plan)
+{
+	struct error err;
+
+	return perf_may_count_kernel() || (plan->source != &perf_source && !kmod_check(&err));
+}
+
 int plan_choose_source(struct plan *plan, struct warnings *notes, struct error *err)
 {
 	int ret = plan->source == &perf_source ? 0 : kmod_check(err);
@@ -207,6 +224,17 @@ static int set_periods(struct plan *plan, struct error *err)
 	return 0;
 }
 
+static int add_counted(struct plan *plan, const struct scope *scope, struct error *err)
+{
+	if (!plan->counted.len)
+		return 0;
+	vec_for_each(event, &plan->counted)
+		vec_push(&plan->events, *event);
+	vec_free(&plan->counted);
+	simplify_repeats(&plan->events);
+	return plan_fit_scope(plan, scope, err) ?: source_check_events(&plan->events, err);
+}
+
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err)
 {
@@ -223,5 +251,5 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 		return err->code;
 	if (scope->tids.len && scope->inherit && any_has_one_sample(&plan->events))
 		warn(notes, "a group with :S does not follow new threads and children; -a does");
-	return set_periods(plan, err);
+	return set_periods(plan, err) ?: add_counted(plan, scope, err);
 }

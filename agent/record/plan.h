@@ -11,11 +11,16 @@
 struct plan {
 	const struct source_ops *source; /* NULL to choose */
 	event_vec events; /* empty to choose */
+	event_vec counted; /* to be counted beside the sampled ones, which they then join */
 	u64 period; /* for events that have none of their own; 0 to follow @hz */
 	u32 hz;
 	bool stacks;
 };
 
+/* In any letter case. Returns NULL if there is none. */
+const struct source_ops *plan_source_named(const char *name);
+/* Whether the source that will be chosen lets this user count in the kernel too. */
+bool plan_may_count_kernel(const struct plan *plan);
 /* Prefers the module. If that is there and cannot be used, @notes says so. */
 int plan_choose_source(struct plan *plan, struct warnings *notes, struct error *err);
 /* Drops events of clusters that have no CPU in @scope. */

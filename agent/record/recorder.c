@@ -168,6 +168,19 @@ static void load_kernel(struct recorder *recorder)
 		     ". With KASLR, and for modules, record as root with fieldprof.ko loaded");
 }
 
+static void describe_window(struct recorder *recorder)
+{
+	const struct recorder_config *config = &recorder->config;
+	struct window *window = &recorder->window;
+
+	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
+					 config->board, config->labels);
+	if (config->plan->stacks)
+		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
+	window->events.len = 0;
+	describe_events(recorder);
+}
+
 static void prepare_window(struct recorder *recorder)
 {
 	const struct recorder_config *config = &recorder->config;
@@ -175,33 +188,42 @@ static void prepare_window(struct recorder *recorder)
 
 	window_start_stream(window);
 	window->keys = WINDOW_HAS_ALL;
-	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
-					 config->labels);
-	describe_events(recorder);
+	if (config->slice_ns)
+		window->keys = WINDOW_HAS_COMM | WINDOW_HAS_PROCESS | WINDOW_HAS_CONTEXT;
+	describe_window(recorder);
 	recorder->attributor =
 		attributor_new(recorder->tracker, recorder->kernel, config->dict, window);
-	if (config->plan->stacks) {
-		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
+	if (config->plan->stacks)
 		attributor_expect_stacks(recorder->attributor, getpid());
-	}
+}
+
+static void begin_window(struct recorder *recorder)
+{
+	const struct recorder_config *config = &recorder->config;
+
+	recorder->window_end_ns = recorder->ticked_ns + config->window_ns;
+	if (config->slice_ns)
+		attributor_slice(recorder->attributor, recorder->ticked_ns, config->slice_ns);
 }
 
 static void prepare_ticks(struct recorder *recorder)
 {
 	const struct plan *plan = recorder->config.plan;
-	u64 cpus = cpuset_count(&recorder->scope.cpus);
+	u64 cpus = cpuset_count(&recorder->scope.cpus), sampled = 0;
 	bool all_paced = true, any_paced = false;
 
 	vec_for_each(event, &plan->events) {
 		all_paced &= event->paced || !event->period;
 		any_paced |= event->paced;
+		sampled += event->period || event->one_sample;
 	}
 	recorder->pace.hz = plan->hz;
+	recorder->pace.coarse = recorder->config.slice_ns;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
-	recorder->flood_samples = all_paced ? 2 * cpus * plan->events.len * plan->hz : U64_MAX;
+	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
 	recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
-	recorder->window_end_ns = recorder->ticked_ns + recorder->config.window_ns;
 	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
+	begin_window(recorder);
 }
 
 static int start(struct recorder *recorder, struct error *err)
@@ -228,7 +250,7 @@ static int start(struct recorder *recorder, struct error *err)
 	if (!run_is_of_command(config->run))
 		proc_scan(recorder->tracker, 0);
 
-	if (counter_files_open(&recorder->counters, config->counters, err))
+	if (counter_files_open(&recorder->counters, config->counters, err) && !config->slice_ns)
 		return err->code;
 	recorder->source = run_attach(config->run, config->plan->source, &source_config,
 				      &recorder->scope, config->notes, err);
@@ -316,15 +338,19 @@ static int close_window(struct recorder *recorder, struct error *err)
 		recorder->anchor = now;
 	add_totals(recorder);
 	counter_files_read(&recorder->counters, config->dict, window, config->notes);
-	while (recorder->nr_notes < config->notes->texts.len)
+	while (!config->slice_ns && recorder->nr_notes < config->notes->texts.len)
 		window->origin = dict_add_property(config->dict, window->origin, "note",
 						   config->notes->texts.at[recorder->nr_notes++]);
 
 	ret = config->take_window(config->context, window, anchored ? &now : NULL, err);
 	window_advance(window);
 	attributor_reset(recorder->attributor);
-	recorder->window_end_ns = recorder->ticked_ns + config->window_ns;
-	return ret;
+	begin_window(recorder);
+	if (ret != RECORDER_DICT_REPLACED)
+		return ret;
+	describe_window(recorder);
+	attributor_forget_ids(recorder->attributor);
+	return 0;
 }
 
 static int flush(struct recorder *recorder, struct error *err)
@@ -356,7 +382,7 @@ static int tick(struct recorder *recorder, struct error *err)
 	return recorder->ticked_ns >= recorder->window_end_ns ? close_window(recorder, err) : 0;
 }
 
-static u64 next_tick_ns(const struct recorder *recorder)
+u64 recorder_due_ns(const struct recorder *recorder)
 {
 	return MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->window_end_ns);
 }
@@ -381,7 +407,7 @@ static int teach(struct recorder *recorder, struct error *err)
 static int handle_wakeup(struct recorder *recorder, struct error *err)
 {
 	if (hotplug_announced(recorder->hotplug)) {
-		u64 woken_ns = MIN(clock_ns(CLOCK_MONOTONIC), next_tick_ns(recorder));
+		u64 woken_ns = MIN(clock_ns(CLOCK_MONOTONIC), recorder_due_ns(recorder));
 
 		follow_cpus(recorder, MAX(woken_ns, recorder->ticked_ns + ANNOUNCEMENT_DELAY_NS) -
 					      ANNOUNCEMENT_DELAY_NS);
@@ -391,19 +417,28 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 	if (recorder->source->ops->drain(recorder->source, err))
 		return err->code;
 	if (recorder->samples_since_tick > recorder->flood_samples ||
-	    clock_ns(CLOCK_MONOTONIC) >= next_tick_ns(recorder))
+	    clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
 		return tick(recorder, err);
 	return 0;
+}
+
+int recorder_step(struct recorder *recorder, struct error *err)
+{
+	return handle_wakeup(recorder, err) ?: teach(recorder, err);
+}
+
+int recorder_finish(struct recorder *recorder, struct error *err)
+{
+	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, err))
+		return err->code;
+	return close_window(recorder, err);
 }
 
 int recorder_run(struct recorder *recorder, struct error *err)
 {
 	int ret = 0;
 
-	while (!ret && run_wait(recorder->config.run, next_tick_ns(recorder)))
-		ret = handle_wakeup(recorder, err) ?: teach(recorder, err);
-	return ret							  ?:
-		       recorder->source->ops->stop(recorder->source, err) ?:
-		       flush(recorder, err)				  ?:
-		       close_window(recorder, err);
+	while (!ret && run_wait(recorder->config.run, recorder_due_ns(recorder)))
+		ret = recorder_step(recorder, err);
+	return ret ?: recorder_finish(recorder, err);
 }

@@ -17,6 +17,9 @@ struct run {
 	struct command command;
 	int epoll_fd;
 	int signal_fd;
+	sigset_t signals;
+	sigset_t heeded;
+	sigset_t arrived;
 	int stop_signal;
 	u64 deadline_ns;
 	u64 next_check_ns;
@@ -27,7 +30,6 @@ struct run *run_prepare(const struct target *target, bool spare_stdout, struct e
 	static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 	struct run *run = mem_new(struct run);
 	struct sigaction hangup;
-	sigset_t signals;
 
 	run->target = target;
 	if (target->command && command_fork(&run->command, target->command, spare_stdout, err)) {
@@ -35,19 +37,21 @@ struct run *run_prepare(const struct target *target, bool spare_stdout, struct e
 		return NULL;
 	}
 
-	sigemptyset(&signals);
+	sigemptyset(&run->heeded);
+	sigemptyset(&run->arrived);
+	sigemptyset(&run->signals);
 	array_for_each(number, handled)
-		sigaddset(&signals, *number);
+		sigaddset(&run->signals, *number);
 	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler == SIG_IGN)
-		sigdelset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+		sigdelset(&run->signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &run->signals, NULL);
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 
 	run->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	run->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	run->signal_fd = signalfd(-1, &run->signals, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->epoll_fd >= 0 && run->signal_fd >= 0 &&
 	    !epoll_ctl(run->epoll_fd, EPOLL_CTL_ADD, run->signal_fd,
 		       &(struct epoll_event){ .events = EPOLLIN, .data.ptr = run }))
@@ -165,6 +169,22 @@ struct source *run_attach(const struct run *run, const struct source_ops *ops,
 	}
 }
 
+void run_heed(struct run *run, int number)
+{
+	sigaddset(&run->heeded, number);
+	sigaddset(&run->signals, number);
+	sigprocmask(SIG_BLOCK, &run->signals, NULL);
+	signalfd(run->signal_fd, &run->signals, 0);
+}
+
+bool run_signalled(struct run *run, int number)
+{
+	bool arrived = sigismember(&run->arrived, number);
+
+	sigdelset(&run->arrived, number);
+	return arrived;
+}
+
 int run_start(struct run *run, struct error *err)
 {
 	u64 duration_ns = run->target->duration_ns;
@@ -187,9 +207,14 @@ static bool take_signals(struct run *run)
 {
 	struct signalfd_siginfo info;
 
-	while (read(run->signal_fd, &info, sizeof(info)) == sizeof(info))
-		if (info.ssi_signo != SIGCHLD)
-			run->stop_signal = (int)info.ssi_signo;
+	while (read(run->signal_fd, &info, sizeof(info)) == sizeof(info)) {
+		int number = (int)info.ssi_signo;
+
+		if (sigismember(&run->heeded, number))
+			sigaddset(&run->arrived, number);
+		else if (number != SIGCHLD)
+			run->stop_signal = number;
+	}
 	return !run->stop_signal && !(run->command.pid && command_has_ended(&run->command));
 }
 

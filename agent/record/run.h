@@ -35,6 +35,11 @@ struct source *run_attach(const struct run *run, const struct source_ops *ops,
 			  const struct source_config *config, struct scope *scope,
 			  struct warnings *warnings, struct error *err);
 
+/* From now on this signal does not end the run or the program, but only wakes run_wait(). */
+void run_heed(struct run *run, int number);
+/* Whether a heeded signal has come since the last call. */
+bool run_signalled(struct run *run, int number);
+
 /* Starts the command and the clock. */
 int run_start(struct run *run, struct error *err);
 /* Sleeps until there is work, or until @until_ns on CLOCK_MONOTONIC. Returns false at the end. */

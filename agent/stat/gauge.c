@@ -139,7 +139,7 @@ static bool all_fit(const struct gauges *gauges, const event_vec *others)
 	return fit;
 }
 
-int gauges_add_default(struct gauges *gauges, struct error *err)
+int gauges_add_default(struct gauges *gauges, const event_vec *beside, struct error *err)
 {
 	name_vec names = {};
 	bool is_group;
@@ -151,7 +151,7 @@ int gauges_add_default(struct gauges *gauges, struct error *err)
 		ret = gauges_add(gauges, names.at[i], NULL, err);
 		if (ret == -ENODEV)
 			ret = 0;
-		if (!all_fit(gauges, &(event_vec){}))
+		if (!all_fit(gauges, beside))
 			truncate_list(gauges, before);
 	}
 	vec_free(&names);

@@ -31,8 +31,8 @@ void gauges_free(struct gauges *gauges);
 /* Takes metrics and groups, with commas between. */
 int gauges_add(struct gauges *gauges, const char *list, struct warnings *warnings,
 	       struct error *err);
-/* Takes as many of the group Default as the core's counters hold at once. */
-int gauges_add_default(struct gauges *gauges, struct error *err);
+/* Takes as many of the group Default as the core's counters hold at once, @beside those. */
+int gauges_add_default(struct gauges *gauges, const event_vec *beside, struct error *err);
 
 /*
  * Appends what @events lacks. With @may_group, and more events than counters, it puts each

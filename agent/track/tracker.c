@@ -321,6 +321,15 @@ void tracker_forget(struct tracker *tracker, u64 time_ns)
 	sweep(tracker, tracker->spaces, time_ns, forget_space);
 }
 
+void tracker_clear_cookies(struct tracker *tracker)
+{
+	for_each_version(version, tracker->threads)
+		as_thread(version)->thread.cookie = 0;
+	for_each_version(version, tracker->spaces)
+		vec_for_each(shared, &as_space(version)->mappings)
+			(*shared)->mapping.cookie = 0;
+}
+
 struct tracker *tracker_new(void)
 {
 	return mem_new(struct tracker);

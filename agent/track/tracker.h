@@ -68,6 +68,8 @@ void tracker_doubt(struct tracker *tracker, u64 time_ns);
 
 /* Frees what only samples from before @time_ns could need. */
 void tracker_forget(struct tracker *tracker, u64 time_ns);
+/* Sets every cookie to 0 again. */
+void tracker_clear_cookies(struct tracker *tracker);
 /* The threads and address spaces that it holds. */
 size_t tracker_size(const struct tracker *tracker);
 

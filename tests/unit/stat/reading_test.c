@@ -39,7 +39,7 @@ static void plan_on(const char *core, const char *event_list, const char *metric
 	gauges_init(&gauges, &machine, "", true);
 	assert_true(!event_list || !event_parse(&machine, event_list, &events, NULL, &err));
 	assert_int_equal(metric_list ? gauges_add(&gauges, metric_list, NULL, &err) :
-				       gauges_add_default(&gauges, &err),
+				       gauges_add_default(&gauges, &(event_vec){}, &err),
 			 0);
 	gauges_plan(&gauges, &events, true);
 }

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
+#include "cmd/cmd.h"
+#include "collect/control.h"
+#include "collect/settings.h"
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	*(const char **)context = argument;
+	return 0;
+}
+
+static int mark(const char *dir, const char *text)
+{
+	struct control_reply reply;
+	struct error err;
+
+	if (mark_check(text, &err))
+		return fail_usage(&cmd_mark, &err);
+	if (control_ask(dir, CONTROL_MARK, text, &reply, &err))
+		return fail(&err);
+	if (reply.trouble.code)
+		say("the span may be incomplete: %s", reply.trouble.cause);
+	return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "dir", required_argument, NULL, 'd' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	const char *dir = COLLECT_DEFAULT_DIR;
+	struct error err;
+	char *text;
+	int status;
+
+	if (parse_options(&cmd_mark, argc, argv, ":h", options, take_option, &dir, &err))
+		return fail_usage(&cmd_mark, &err);
+	text = mem_strdup("");
+	while (optind < argc)
+		text_append(&text, " %s", argv[optind++]);
+	status = mark(dir, text_trim(text));
+	free(text);
+	return status;
+}
+
+const struct cmd cmd_mark = {
+	.name = "mark",
+	.purpose = "have the collector keep the last 30 s and the next 5 s in detail",
+	.help = "usage: fieldprof mark [--dir DIR] TEXT\n"
+		"\n"
+		"Saves that span in windows of 100 ms, which are never merged. Marks must be 35 s\n"
+		"apart, and after ten in a row there may be one an hour.\n"
+		"\n"
+		"      --dir DIR         the collector's folder (default " COLLECT_DEFAULT_DIR ")\n"
+		"\n"
+		"  fieldprof mark 'audio dropout'\n"
+		"  fieldprof report --where 'mark=audio dropout' --timeline 100ms " COLLECT_DEFAULT_DIR
+		"\n",
+	.run = run,
+};

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* collect/agenda.h: what the settings ask to have sampled and counted, on this machine as it is now. */
+#ifndef COLLECT_AGENDA_H
+#define COLLECT_AGENDA_H
+
+#include "collect/settings.h"
+#include "record/plan.h"
+
+/* Good for one recorder, which completes the plan. */
+struct agenda {
+	struct catalog catalog;
+	struct machine machine;
+	struct plan plan;
+};
+
+/* Returns NULL after an error, which names the line or the flag. */
+struct agenda *agenda_new(const struct settings *settings, bool whole_cpus, struct warnings *notes,
+			  struct error *err);
+/* Takes NULL. */
+void agenda_free(struct agenda *agenda);
+
+#endif

@@ -1,0 +1,449 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "board/identity.h"
+#include "board/vitals.h"
+#include "collect/agenda.h"
+#include "collect/collector.h"
+#include "collect/control.h"
+#include "collect/hook.h"
+#include "collect/journal.h"
+#include "collect/slicer.h"
+#include "record/recorder.h"
+
+#define FIRST_RETRY_NS NS_PER_S
+#define LAST_RETRY_NS (30 * NS_PER_S)
+#define LISTEN_AGAIN_NS (10 * NS_PER_S)
+#define LOG_AGAIN_NS (3600 * NS_PER_S)
+/* One each for the ledger, its copy while it is renewed, and the folder. */
+#define MEMORY_SHARES 3
+
+struct collector {
+	struct collector_config config;
+	struct run *run;
+	struct settings *settings;
+	u64 started_ns; /* this and the other times here are CLOCK_MONOTONIC */
+
+	struct folder *folder;
+	struct journal *journal;
+	struct control *control;
+	u64 listen_ns;
+	struct marker marker;
+	struct hook hook;
+
+	struct agenda *agenda;
+	struct recorder *recorder; /* NULL until @retry_ns, because of @failure */
+	struct error failure;
+	u64 retry_ns;
+	u64 pause_ns;
+	bool awaits_module;
+
+	struct warnings lasting; /* notes for all of this recorder's windows */
+	struct warnings passing; /* notes for the next beat alone */
+	struct warnings logged;
+	u64 logged_since_ns;
+};
+
+static void log_line(struct collector *collector, const char *line)
+{
+	struct warnings *logged = &collector->logged;
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (now_ns - collector->logged_since_ns > LOG_AGAIN_NS) {
+		warnings_free(logged);
+		collector->logged_since_ns = now_ns;
+	}
+	warn(logged, "%s", line);
+	while (logged->shown < logged->texts.len)
+		collector->config.log(logged->texts.at[logged->shown++]);
+}
+
+static void log_notes(struct collector *collector, struct warnings *notes)
+{
+	while (notes->shown < notes->texts.len)
+		log_line(collector, notes->texts.at[notes->shown++]);
+}
+
+/* For what happens only when somebody asks, and so is news each time. */
+static PRINTF_LIKE(2, 3) void announce(struct collector *collector, const char *format, ...)
+{
+	va_list args;
+	char *line;
+
+	va_start(args, format);
+	line = mem_vprintf(format, args);
+	va_end(args);
+	collector->config.log(line);
+	free(line);
+}
+
+static int take_beat(void *context, const struct window *beat, const struct anchor *anchor,
+		     struct error *err)
+{
+	struct collector *collector = context;
+	struct warnings passing = collector->passing;
+	name_vec notes = {};
+	bool replaced;
+
+	collector->passing = (struct warnings){};
+	log_notes(collector, &passing);
+	vec_for_each(note, &collector->lasting.texts)
+		vec_push(&notes, *note);
+	vec_for_each(note, &passing.texts)
+		vec_push(&notes, *note);
+	replaced = journal_add(collector->journal, beat, anchor, &notes);
+	vec_free(&notes);
+	warnings_free(&passing);
+	collector->pause_ns = 0;
+	return replaced ? RECORDER_DICT_REPLACED : 0;
+}
+
+static bool module_is_loaded(void)
+{
+	return !access("/sys/module/fieldprof", F_OK);
+}
+
+static int open_recorder(struct collector *collector, struct error *err)
+{
+	const struct settings *settings = collector->settings;
+	struct recorder_config config = {
+		.run = collector->run,
+		.dict = journal_dict(collector->journal),
+		.window_ns = journal_begin(collector->journal, settings->window_ns),
+		.slice_ns = SLICE_NS,
+		.board = settings->board_id,
+		.labels = &settings->labels,
+		.counters = &settings->counters,
+		.notes = &collector->passing,
+		.take_window = take_beat,
+		.context = collector,
+	};
+
+	collector->agenda = agenda_new(settings, collector->config.whole_cpus, config.notes, err);
+	if (!collector->agenda)
+		return err->code;
+	config.machine = &collector->agenda->machine;
+	config.plan = &collector->agenda->plan;
+	collector->recorder = recorder_open(&config, err);
+	return collector->recorder ? 0 : err->code;
+}
+
+static void drop_recorder(struct collector *collector)
+{
+	recorder_close(collector->recorder);
+	agenda_free(collector->agenda);
+	collector->recorder = NULL;
+	collector->agenda = NULL;
+	warnings_free(&collector->lasting);
+}
+
+/* What is noted while a recorder starts, such as a fallback, holds for as long as it runs. */
+static int start_sampling(struct collector *collector, struct error *err)
+{
+	struct warnings earlier = collector->passing;
+	int ret;
+
+	collector->passing = (struct warnings){};
+	collector->awaits_module = !collector->settings->source && !module_is_loaded();
+	ret = open_recorder(collector, err);
+	collector->lasting = collector->passing;
+	collector->passing = earlier;
+	if (ret)
+		drop_recorder(collector);
+	log_notes(collector, &collector->lasting);
+	return ret;
+}
+
+static void stop_sampling(struct collector *collector)
+{
+	struct error err;
+
+	if (collector->recorder && recorder_finish(collector->recorder, &err))
+		warn(&collector->passing, "the last second of samples was lost: %s", err.cause);
+	drop_recorder(collector);
+	journal_close_window(collector->journal);
+}
+
+static void pause_sampling(struct collector *collector, const struct error *err)
+{
+	drop_recorder(collector);
+	journal_close_window(collector->journal);
+	warn(&collector->passing, "sampling was interrupted: %s", err->cause);
+	collector->failure = *err;
+	collector->pause_ns = MIN(2 * collector->pause_ns ?: FIRST_RETRY_NS, LAST_RETRY_NS);
+	collector->retry_ns = clock_ns(CLOCK_MONOTONIC) + collector->pause_ns;
+}
+
+static void resume_sampling(struct collector *collector)
+{
+	struct error err;
+
+	if (start_sampling(collector, &err))
+		pause_sampling(collector, &err);
+}
+
+static void take_up_module(struct collector *collector)
+{
+	struct error err;
+	int ret = kmod_check(&err);
+
+	/* It shows in sysfs a moment before it answers. */
+	collector->awaits_module = ret == -ENOENT;
+	if (ret)
+		return;
+	stop_sampling(collector);
+	warn(&collector->passing, "the module was loaded, and takes over from perf_event_open");
+	resume_sampling(collector);
+}
+
+static void sample(struct collector *collector)
+{
+	struct error err;
+
+	if (!collector->recorder) {
+		if (clock_ns(CLOCK_MONOTONIC) >= collector->retry_ns)
+			resume_sampling(collector);
+	} else if (recorder_step(collector->recorder, &err)) {
+		pause_sampling(collector, &err);
+	} else if (collector->awaits_module && module_is_loaded()) {
+		take_up_module(collector);
+	}
+}
+
+static void take_finished_file(void *context, const char *path)
+{
+	struct collector *collector = context;
+
+	if (collector->settings->on_file.len)
+		hook_add(&collector->hook, path, &collector->passing);
+}
+
+static void keep_listening(struct collector *collector)
+{
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
+	struct error err;
+
+	if (now_ns < collector->listen_ns)
+		return;
+	collector->listen_ns = now_ns + LISTEN_AGAIN_NS;
+	if (control_listen(collector->control, &err))
+		warn(&collector->passing, "only SIGUSR1 can set a mark: %s", err.cause);
+}
+
+static int open_folder(struct collector *collector, struct error *err)
+{
+	const struct settings *settings = collector->settings;
+	u64 share_bytes = settings_spare_bytes(settings) / MEMORY_SHARES;
+	char *boot_id = board_boot_id();
+	struct folder_options options = {
+		.path = settings->dir,
+		.boot_id = boot_id,
+		.quota_bytes = settings->quota_bytes,
+		.flush_ns = settings->flush_ns,
+		.memory_bytes = share_bytes,
+		.finished = take_finished_file,
+		.context = collector,
+	};
+
+	collector->folder = folder_open(&options, err);
+	free(boot_id);
+	if (!collector->folder)
+		return err->code;
+	collector->journal = journal_new(collector->folder, &collector->marker, share_bytes);
+	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
+	collector->listen_ns = 0;
+	return 0;
+}
+
+static void close_folder(struct collector *collector)
+{
+	control_free(collector->control);
+	journal_free(collector->journal);
+	folder_close(collector->folder);
+	collector->control = NULL;
+	collector->journal = NULL;
+	collector->folder = NULL;
+}
+
+static struct settings *load_settings(struct collector *collector, struct error *err)
+{
+	const struct collector_config *config = &collector->config;
+	struct warnings warnings = {};
+	struct settings *settings = settings_load(config->path, config->flags, &warnings, err);
+	struct agenda *agenda;
+
+	vec_for_each(warning, &warnings.texts)
+		config->log(*warning);
+	agenda = settings ? agenda_new(settings, config->whole_cpus, &warnings, err) : NULL;
+	warnings_free(&warnings);
+	if (!agenda) {
+		settings_free(settings);
+		return NULL;
+	}
+	agenda_free(agenda);
+	return settings;
+}
+
+static bool same_folder(const struct settings *a, const struct settings *b)
+{
+	return !strcmp(a->dir, b->dir) && a->quota_bytes == b->quota_bytes &&
+	       a->flush_ns == b->flush_ns && a->memory_bytes == b->memory_bytes;
+}
+
+/* Context: no recorder runs. */
+static int switch_settings(struct collector *collector, struct settings *settings,
+			   struct error *err)
+{
+	if (!same_folder(collector->settings, settings))
+		close_folder(collector);
+	collector->settings = settings;
+	return collector->folder ? 0 : open_folder(collector, err);
+}
+
+/* Fails only if the old folder, too, can no longer be had. */
+static int reload(struct collector *collector, struct error *err)
+{
+	struct settings *old = collector->settings, *new = load_settings(collector, err);
+	int ret;
+
+	if (!new) {
+		announce(collector, "keeping the old settings: %s", err->cause);
+		return 0;
+	}
+	stop_sampling(collector);
+	if (!switch_settings(collector, new, err) && !start_sampling(collector, err)) {
+		announce(collector, "reloaded the settings");
+		settings_free(old);
+		return 0;
+	}
+	announce(collector, "keeping the old settings: %s", err->cause);
+	ret = switch_settings(collector, old, err);
+	settings_free(new);
+	if (!ret)
+		resume_sampling(collector);
+	return ret;
+}
+
+static int mark(struct collector *collector, const char *text, struct error *err)
+{
+	if (journal_mark(collector->journal, text, err)) {
+		warn(&collector->passing, "a mark was refused: %s", err->cause);
+		return err->code;
+	}
+	announce(collector, "marked '%s'", text);
+	return 0;
+}
+
+static void answer(void *context, const struct control_request *request,
+		   struct control_reply *reply)
+{
+	struct collector *collector = context;
+	const struct folder_health *health = folder_health(collector->folder);
+
+	if (request->verb == CONTROL_MARK)
+		mark(collector, request->text, &reply->refusal);
+	reply->pid = getpid();
+	reply->uptime_ns = clock_ns(CLOCK_MONOTONIC) - collector->started_ns;
+	reply->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	reply->rss_kib = level_of_rss_kib("").sum;
+	reply->quota_bytes = health->quota_bytes;
+	reply->written_bytes = health->written_bytes;
+	reply->syncs = health->syncs;
+	reply->dropped_samples = health->dropped_samples;
+	reply->trouble = collector->recorder ? health->trouble : collector->failure;
+	if (collector->recorder)
+		snprintf(reply->source, sizeof(reply->source), "%s",
+			 collector->agenda->plan.source->name);
+}
+
+static void log_trouble(struct collector *collector)
+{
+	const struct error *trouble = &folder_health(collector->folder)->trouble;
+
+	if (trouble->code)
+		log_line(collector, trouble->cause);
+	log_notes(collector, &collector->passing);
+}
+
+static u64 due_ns(const struct collector *collector)
+{
+	return collector->recorder ? recorder_due_ns(collector->recorder) : collector->retry_ns;
+}
+
+static int serve(struct collector *collector, struct error *err)
+{
+	struct run *run = collector->run;
+	bool busy = true;
+
+	while (run_wait(run, busy ? 0 : due_ns(collector))) {
+		sample(collector);
+		if (run_signalled(run, SIGHUP) && reload(collector, err))
+			return err->code;
+		if (run_signalled(run, SIGUSR1))
+			mark(collector, "SIGUSR1", err);
+		keep_listening(collector);
+		control_serve(collector->control, answer, collector);
+		busy = journal_tidy(collector->journal);
+		hook_tend(&collector->hook, &collector->settings->on_file,
+			  clock_ns(CLOCK_MONOTONIC), &collector->passing);
+		log_trouble(collector);
+	}
+	stop_sampling(collector);
+	log_trouble(collector);
+	return 0;
+}
+
+/* The module may come later in the boot, and another user of the PMU may leave. */
+static int start_or_wait(struct collector *collector, struct error *err)
+{
+	int ret = start_sampling(collector, err);
+
+	if (ret != -ENOENT && ret != -EBUSY && ret != -ENOMEM)
+		return ret;
+	pause_sampling(collector, err);
+	return 0;
+}
+
+int collector_run(struct collector *collector, struct run *run, struct error *err)
+{
+	int ret;
+
+	collector->run = run;
+	run_heed(run, SIGHUP);
+	run_heed(run, SIGUSR1);
+	ret = open_folder(collector, err) ?: start_or_wait(collector, err);
+	if (!ret) {
+		keep_listening(collector);
+		announce(collector, "collecting into %s", collector->settings->dir);
+		ret = run_start(run, err) ?: serve(collector, err);
+	}
+	drop_recorder(collector);
+	close_folder(collector);
+	hook_finish(&collector->hook, &collector->settings->on_file, &collector->passing);
+	log_notes(collector, &collector->passing);
+	return ret;
+}
+
+struct collector *collector_new(const struct collector_config *config, struct error *err)
+{
+	struct collector *collector = mem_new(struct collector);
+
+	collector->config = *config;
+	collector->started_ns = collector->logged_since_ns = clock_ns(CLOCK_MONOTONIC);
+	collector->settings = load_settings(collector, err);
+	if (collector->settings)
+		return collector;
+	free(collector);
+	return NULL;
+}
+
+void collector_free(struct collector *collector)
+{
+	settings_free(collector->settings);
+	warnings_free(&collector->passing);
+	warnings_free(&collector->logged);
+	free(collector);
+}

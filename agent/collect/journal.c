@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
+#include "collect/journal.h"
+#include "collect/ledger.h"
+#include "collect/pulse.h"
+#include "collect/slicer.h"
+
+#define MAX_BEAT_NS NS_PER_S
+#define LEVELS_EVERY_NS (10 * NS_PER_S)
+
+struct journal {
+	struct folder *folder;
+	struct marker *marker;
+	size_t max_bytes;
+	u64 window_ns;
+	u64 beat_ns;
+	struct ledger ledger;
+	struct pulse pulse;
+	u64 levels_due_ns;
+	bool untidy;
+};
+
+struct journal *journal_new(struct folder *folder, struct marker *marker, size_t max_bytes)
+{
+	struct journal *journal = mem_new(struct journal);
+
+	journal->folder = folder;
+	journal->marker = marker;
+	journal->max_bytes = max_bytes;
+	ledger_init(&journal->ledger);
+	marker->next_slice = 0;
+	return journal;
+}
+
+static void end_mark(struct journal *journal)
+{
+	journal->marker->open = false;
+	folder_end_mark(journal->folder);
+}
+
+void journal_free(struct journal *journal)
+{
+	if (!journal)
+		return;
+	journal_close_window(journal);
+	if (journal->marker->open)
+		end_mark(journal);
+	ledger_free(&journal->ledger);
+	free(journal);
+}
+
+struct dict *journal_dict(struct journal *journal)
+{
+	return &journal->ledger.dict;
+}
+
+u64 journal_begin(struct journal *journal, u64 window_ns)
+{
+	journal->window_ns = window_ns;
+	journal->beat_ns = window_ns / ((window_ns + MAX_BEAT_NS - 1) / MAX_BEAT_NS);
+	pulse_start(&journal->pulse, "");
+	return journal->beat_ns;
+}
+
+void journal_close_window(struct journal *journal)
+{
+	struct ledger *ledger = &journal->ledger;
+
+	if (!ledger_is_open(ledger))
+		return;
+	folder_add_window(journal->folder, &ledger->dict, &ledger->window);
+	window_clear(&ledger->window);
+	journal->levels_due_ns = 0;
+	journal->untidy = true;
+}
+
+static void offer_to_mark(struct journal *journal, const struct window *slice)
+{
+	struct dict *dict = &journal->ledger.dict;
+	struct marker *marker = journal->marker;
+	struct window marked = *slice;
+
+	if (!marker->open)
+		return;
+	if (marker_takes(marker, slice)) {
+		marked.origin = dict_add_property(dict, slice->origin, "mark", marker->text);
+		folder_add_marked(journal->folder, dict, &marked);
+	}
+	if (!marker->open)
+		end_mark(journal);
+}
+
+static void add_slices(struct journal *journal, const struct window *beat)
+{
+	struct ledger *ledger = &journal->ledger;
+	struct slicer slicer;
+
+	slicer_init(&slicer, beat);
+	while (!slicer_is_done(&slicer)) {
+		struct window *slice = ledger_new_slice(ledger);
+
+		slicer_cut(&slicer, slice);
+		if (slicer_is_done(&slicer) && slice->end_ns >= journal->levels_due_ns) {
+			pulse_add_levels(&journal->pulse, &ledger->dict, slice);
+			journal->levels_due_ns = slice->end_ns + LEVELS_EVERY_NS;
+		}
+		if (!ledger_add(ledger, slice)) {
+			journal_close_window(journal);
+			ledger_add(ledger, slice);
+		}
+		offer_to_mark(journal, slice);
+	}
+	slicer_free(&slicer);
+}
+
+static u32 describe(struct journal *journal, u32 origin, const name_vec *notes)
+{
+	struct dict *dict = &journal->ledger.dict;
+	char number[16];
+
+	snprintf(number, sizeof(number), "%u", folder_boot_number(journal->folder));
+	origin = dict_add_property(dict, origin, "boot_number", number);
+	vec_for_each(note, notes)
+		origin = dict_add_property(dict, origin, "note", *note);
+	if (journal->pulse.suspended)
+		origin = dict_add_property(dict, origin, "note", "the board was suspended");
+	return origin;
+}
+
+bool journal_add(struct journal *journal, const struct window *beat, const struct anchor *anchor,
+		 const name_vec *notes)
+{
+	struct ledger *ledger = &journal->ledger;
+	const struct window *window = &ledger->window;
+	struct window full = *beat;
+
+	if (anchor)
+		folder_add_anchor(journal->folder, &ledger->dict, anchor);
+
+	full.counters = (__typeof__(full.counters)){};
+	vec_for_each(counter, &beat->counters)
+		vec_push(&full.counters, *counter);
+	pulse_add_growth(&journal->pulse, &ledger->dict, &full);
+	full.origin = describe(journal, beat->origin, notes);
+	/* Time asleep belongs to no window: it is the gap before the next. */
+	full.end_ns -= MIN(journal->pulse.slept_ns, full.end_ns - full.start_ns);
+	add_slices(journal, &full);
+	vec_free(&full.counters);
+
+	if (journal->pulse.suspended ||
+	    window->end_ns - window->start_ns + journal->beat_ns / 2 >= journal->window_ns)
+		journal_close_window(journal);
+	return ledger_trim(ledger, journal->max_bytes);
+}
+
+int journal_mark(struct journal *journal, const char *text, struct error *err)
+{
+	struct ledger *ledger = &journal->ledger;
+	bool was_open = journal->marker->open;
+
+	if (marker_set(journal->marker, text, clock_ns(CLOCK_BOOTTIME), err))
+		return err->code;
+	/* With no source, no slice came to end the last one. */
+	if (was_open)
+		folder_end_mark(journal->folder);
+	for (u64 number = ledger_oldest(ledger); number < ledger->nr_slices; number++)
+		offer_to_mark(journal, ledger_slice(ledger, number));
+	/* Whatever called for a mark may bring the board down next. */
+	folder_flush(journal->folder);
+	return 0;
+}
+
+bool journal_tidy(struct journal *journal)
+{
+	journal->untidy = journal->untidy && folder_tidy(journal->folder);
+	return journal->untidy;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* collect/journal.h: turns the recorder's beats into the windows and marked spans of a folder. */
+#ifndef COLLECT_JOURNAL_H
+#define COLLECT_JOURNAL_H
+
+#include "collect/marker.h"
+#include "store/folder.h"
+
+struct journal;
+
+/* Borrows both. The sums in memory take about @max_bytes at most. */
+struct journal *journal_new(struct folder *folder, struct marker *marker, size_t max_bytes);
+/* Stores what is open. Takes NULL. */
+void journal_free(struct journal *journal);
+
+/* The recorder's. Its place stays the same. */
+struct dict *journal_dict(struct journal *journal);
+
+/* Prepares for a new recorder. Returns the length of its beats. */
+u64 journal_begin(struct journal *journal, u64 window_ns);
+/*
+ * Adds a beat, with @notes. @anchor may be NULL. Returns whether the dictionary's contents have been
+ * replaced.
+ */
+bool journal_add(struct journal *journal, const struct window *beat, const struct anchor *anchor,
+		 const name_vec *notes);
+/* Stores the open window, however short. */
+void journal_close_window(struct journal *journal);
+
+/* Saves the latest slices, and sees to the next ones. Fails as marker_set() does. */
+int journal_mark(struct journal *journal, const char *text, struct error *err);
+/* Does a little of the folder's merging. Returns whether there is more to do. */
+bool journal_tidy(struct journal *journal);
+
+#endif

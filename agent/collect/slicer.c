@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "collect/slicer.h"
+
+static int compare_slices(const void *left, const void *right)
+{
+	return COMPARE(((const struct row *)left)->key.cpu, ((const struct row *)right)->key.cpu);
+}
+
+void slicer_init(struct slicer *slicer, const struct window *beat)
+{
+	u64 count = (beat->end_ns - beat->start_ns + SLICE_NS / 2) / SLICE_NS;
+
+	*slicer = (struct slicer){ .beat = beat, .count = MAX(count, 1) };
+	for (u32 i = 0; i < beat->rows.len; i++)
+		vec_push(&slicer->rows, *window_row(beat, i));
+	vec_sort(&slicer->rows, compare_slices);
+}
+
+void slicer_free(struct slicer *slicer)
+{
+	vec_free(&slicer->rows);
+}
+
+static u64 share(const struct slicer *slicer, u64 whole)
+{
+	return whole / slicer->count + (slicer->next < whole % slicer->count);
+}
+
+static void share_sums(const struct slicer *slicer, struct window *slice)
+{
+	vec_for_each(whole, &slicer->beat->totals) {
+		struct window_total *total = window_total(slice, whole->event, WINDOW_ANY_CPU);
+
+		total->lost += share(slicer, whole->lost);
+		total->throttled += share(slicer, whole->throttled);
+		total->count += share(slicer, whole->count);
+		total->enabled_ns += share(slicer, whole->enabled_ns);
+		total->running_ns += share(slicer, whole->running_ns);
+	}
+	vec_for_each(whole, &slicer->beat->counters)
+		vec_push(&slice->counters,
+			 (struct window_counter){ whole->name, share(slicer, whole->growth) });
+}
+
+static void take_rows(struct slicer *slicer, u32 last, struct window *slice)
+{
+	for (; slicer->next_row < slicer->rows.len; slicer->next_row++) {
+		struct row from = slicer->rows.at[slicer->next_row], *to;
+
+		if (from.key.cpu > last)
+			break;
+		from.key.cpu = 0;
+		to = table_entry(&slice->rows, &from.key);
+		to->samples += from.samples;
+		to->own_count += from.own_count;
+	}
+}
+
+void slicer_cut(struct slicer *slicer, struct window *slice)
+{
+	const struct window *beat = slicer->beat;
+	bool is_last = slicer->next + 1 == slicer->count;
+
+	slice->origin = beat->origin;
+	slice->keys = beat->keys;
+	slice->start_ns = beat->start_ns + slicer->next * SLICE_NS;
+	slice->end_ns = is_last ? beat->end_ns : slice->start_ns + SLICE_NS;
+	vec_for_each(event, &beat->events)
+		vec_push(&slice->events, *event);
+	share_sums(slicer, slice);
+	take_rows(slicer, is_last ? U32_MAX : slicer->next, slice);
+	window_count_recorded(slice);
+	slicer->next++;
+}
