@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <sys/stat.h>
 
 #include "cmd/readers.h"
@@ -71,25 +72,35 @@ static int next_window(struct reader *reader, struct window *window, struct date
 	return ret;
 }
 
-static int find_end(struct readers *readers, struct reader *reader, struct window *window,
-		    struct error *err)
+static int survey(struct readers *readers, const struct dict *dict, struct reader *reader,
+		  struct window *window, struct error *err)
 {
 	struct dates dates = {};
-	s64 end_ns = 0;
 	int ret;
 
 	while ((ret = next_window(reader, window, &dates, err)) > 0)
-		if (dates.known)
-			end_ns = MAX(end_ns, dates.end_ns);
-	selection_set_end(&readers->selection, end_ns);
+		selection_survey(&readers->selection, dict, window, &dates);
+	selection_end_survey(&readers->selection, dict);
 	reader_rewind(reader);
 	return ret;
 }
 
+static bool keys_name_marks(const key_vec *keys)
+{
+	vec_for_each(key, keys)
+		if (!strcmp(key->name, "mark"))
+			return true;
+	return false;
+}
+
 static int add_windows(struct readers *readers, struct intake *intake, struct error *err)
 {
-	struct reader *reader =
-		reader_open(&readers->paths, intake->config.dict, &readers->warnings, err);
+	struct reader_options options = {
+		.only_marked = selection_names_marks(&readers->selection) ||
+			       keys_name_marks(intake->config.keys),
+	};
+	struct reader *reader = reader_open_with(&readers->paths, &options, intake->config.dict,
+						 &readers->warnings, err);
 	struct dates dates = {};
 	struct window window;
 	int ret = 0;
@@ -97,8 +108,8 @@ static int add_windows(struct readers *readers, struct intake *intake, struct er
 	if (!reader)
 		return err->code;
 	window_init(&window);
-	if (selection_needs_end(&readers->selection))
-		ret = find_end(readers, reader, &window, err);
+	if (selection_needs_survey(&readers->selection))
+		ret = survey(readers, intake->config.dict, reader, &window, err);
 	while (ret >= 0 && (ret = next_window(reader, &window, &dates, err)) > 0)
 		intake_add(intake, &window, &dates);
 	window_free(&window);

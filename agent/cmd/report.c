@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "cmd/readers.h"
 #include "report/flat.h"
+#include "report/timeline.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_BRANCH_LIMIT 0.5
@@ -17,6 +19,7 @@ enum {
 	OPTION_PER_PMU,
 	OPTION_PER,
 	OPTION_FORMAT,
+	OPTION_TIMELINE,
 };
 
 struct report {
@@ -26,6 +29,8 @@ struct report {
 	struct intake_config intake;
 	struct tally_options tally;
 	struct flat_options flat;
+	u64 step_ns; /* of a timeline, or 0 */
+	struct timeline *timeline;
 };
 
 static bool parse_percent(const char *text, double *percent)
@@ -97,11 +102,28 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_PER:
 		report->intake.per_counter = argument;
 		return 0;
+	case OPTION_TIMELINE:
+		if (parse_duration(argument, &report->step_ns) && report->step_ns)
+			return 0;
+		return error_set(err, -EINVAL,
+				 "--timeline takes a step such as 1h or 100ms, not '%s'", argument);
 	case OPTION_FORMAT:
 		return parse_format(argument, &report->flat.format, err);
 	default:
 		return readers_take_option(&report->readers, option, argument, err);
 	}
+}
+
+static int start_timeline(struct report *report, struct error *err)
+{
+	if (report->keys.len || report->tally.children || report->tally.tree ||
+	    report->intake.per_counter || report->intake.per_pmu)
+		return error_set(
+			err, -EINVAL,
+			"--timeline has columns of its own, and takes no --sort, --children, -g, --per or --per-pmu");
+	report->timeline = timeline_new(report->step_ns);
+	timeline_attach(report->timeline, &report->intake);
+	return 0;
 }
 
 static int parse(struct report *report, int argc, char **argv, struct error *err)
@@ -117,6 +139,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
 		{ "per-pmu", no_argument, NULL, OPTION_PER_PMU },
 		{ "per", required_argument, NULL, OPTION_PER },
+		{ "timeline", required_argument, NULL, OPTION_TIMELINE },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		READERS_OPTIONS,
 		{},
@@ -130,6 +153,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		error_describe(err, -EINVAL, "CSV has no place for the trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
 	}
+	if (report->step_ns)
+		return start_timeline(report, err);
 	report->intake.keys = &report->keys;
 	report->intake.callers = report->tally.children || report->tally.tree;
 	return report->keys.len ? 0 : keys_parse(&report->keys, DEFAULT_KEYS, err);
@@ -141,6 +166,9 @@ static int view(void *context, const struct intake *intake, struct error *err)
 	struct row_metrics *metrics;
 	struct tally tally;
 
+	if (report->timeline)
+		return timeline_print(report->timeline, intake, &report->readers.catalog,
+				      &report->metric_lists, report->flat.format, stdout, err);
 	tally_init(&tally, intake, &report->tally);
 	metrics = row_metrics_new(&tally, &report->readers.catalog, &report->metric_lists, err);
 	report->flat.metrics = metrics;
@@ -161,6 +189,7 @@ static int run(int argc, char **argv)
 
 	vec_free(&report.metric_lists);
 	keys_free(&report.keys);
+	timeline_free(report.timeline);
 	readers_free(&report.readers);
 	return status;
 }
@@ -180,6 +209,7 @@ const struct cmd cmd_report = {
 		"      --no-inline         show no inlined functions in trees and --children\n"
 		"      --percent-limit P   leave out lines and branches that are below P in every event\n"
 		"                          (default 0 for lines, 0.5 for branches)\n"
+		"      --timeline STEP     load, metrics and top functions for each 1h, 10m or 100ms\n"
 		"      --per-pmu           keep the counts of each kind of core apart\n"
 		"      --per COUNTER       add events for each unit of a recorded --counter\n"
 		"      --format FORMAT     text, csv or json\n" READERS_HELP "\n"

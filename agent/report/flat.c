@@ -180,34 +180,18 @@ static void print_tree(const void *context, size_t row, FILE *out)
 
 static void print(const struct flat *flat, FILE *out)
 {
-	const struct summary *summary = flat->tally->summary;
+	struct warnings *warnings = flat->tally->config->warnings;
 
-	switch (flat->options->format) {
-	case FORMAT_TEXT:
-		header_print_text(summary, out);
-		sheet_print_text(&flat->sheet, "", out);
-		if (flat->any_uncertain)
-			fprintf(out, "# ~ rests on fewer than %d samples of an event\n",
-				ROW_METRIC_MIN_SAMPLES);
-		if (flat->any_alarming)
-			fputs("# ! is over the metric's threshold\n", out);
-		break;
-	case FORMAT_CSV:
-		header_warn(summary, flat->tally->config->warnings);
-		if (flat->any_uncertain)
-			warn(flat->tally->config->warnings,
-			     "where an event has fewer than %d samples, its metrics are uncertain",
-			     ROW_METRIC_MIN_SAMPLES);
-		sheet_print_csv(&flat->sheet, true, out);
-		break;
-	case FORMAT_JSON:
-		fputs("{\n", out);
-		header_print_json(summary, out);
-		fputs("\"rows\": ", out);
-		sheet_print_json(&flat->sheet, out);
-		fputs("\n}\n", out);
-		break;
-	}
+	header_print_with(flat->tally->summary, &flat->sheet, flat->options->format, warnings, out);
+	if (flat->any_uncertain && flat->options->format == FORMAT_CSV)
+		warn(warnings,
+		     "where an event has fewer than %d samples, its metrics are uncertain",
+		     ROW_METRIC_MIN_SAMPLES);
+	if (flat->any_uncertain && flat->as_text)
+		fprintf(out, "# ~ rests on fewer than %d samples of an event\n",
+			ROW_METRIC_MIN_SAMPLES);
+	if (flat->any_alarming && flat->as_text)
+		fputs("# ! is over the metric's threshold\n", out);
 }
 
 void flat_print(const struct tally *tally, const struct flat_options *options, FILE *out)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "report/header.h"
+#include "report/vitals.h"
 
 #define MAX_VALUES_SHOWN 4
 /* Below this, an event is said to have shared its counter. */
@@ -57,6 +59,19 @@ static void print_duration(const struct summary *summary, FILE *out)
 		fprintf(out, ", from %s to %s", format_date(summary->dates.start_ns, from),
 			format_date(summary->dates.end_ns, to));
 	fputc('\n', out);
+}
+
+static void print_vitals(const struct summary *summary, FILE *out)
+{
+	char *text = NULL;
+
+	for (const struct vital *vital = vitals; vital->name; vital++)
+		if (!isnan(vital_value(vital, summary)))
+			text_append(&text, "%s%s %.1f %s", text ? ", " : "", vital->name,
+				    vital_value(vital, summary), vital->unit);
+	if (text)
+		print_line("Averages", text, out);
+	free(text);
 }
 
 static void add_period(struct sheet *sheet, const struct event_sum *sum, bool as_text)
@@ -149,11 +164,13 @@ void header_print_text(const struct summary *summary, FILE *out)
 	array_for_each(fact, shown_facts)
 		print_fact(summary, fact->key, fact->title, out);
 	print_duration(summary, out);
+	print_vitals(summary, out);
 	vec_for_each(counter, &summary->counters) {
 		char *text = mem_printf("%s grew by %s", dict_string(summary->dict, counter->name),
 					u128_text(counter->growth));
 
-		print_line("Counter", text, out);
+		if (!vital_owns_counter(dict_string(summary->dict, counter->name)))
+			print_line("Counter", text, out);
 		free(text);
 	}
 	header_warn(summary, &notes);
@@ -230,4 +247,22 @@ void header_print_json(const struct summary *summary, FILE *out)
 	print_json_sheet("truncated", &sheet, out);
 	fill_events(&sheet, summary, false);
 	print_json_sheet("events", &sheet, out);
+}
+
+void header_print_with(const struct summary *summary, const struct sheet *rows, enum format format,
+		       struct warnings *warnings, FILE *out)
+{
+	if (format == FORMAT_TEXT) {
+		header_print_text(summary, out);
+		sheet_print_text(rows, "", out);
+	} else if (format == FORMAT_CSV) {
+		header_warn(summary, warnings);
+		sheet_print_csv(rows, true, out);
+	} else {
+		fputs("{\n", out);
+		header_print_json(summary, out);
+		fputs("\"rows\": ", out);
+		sheet_print_json(rows, out);
+		fputs("\n}\n", out);
+	}
 }

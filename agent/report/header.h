@@ -4,6 +4,7 @@
 #define REPORT_HEADER_H
 
 #include "report/sheet.h"
+#include "report/sheet.h"
 #include "report/summary.h"
 
 void header_print_text(const struct summary *summary, FILE *out);
@@ -11,5 +12,8 @@ void header_print_text(const struct summary *summary, FILE *out);
 void header_print_json(const struct summary *summary, FILE *out);
 /* For a format that has no place for a header: losses, throttling, truncation and the like. */
 void header_warn(const struct summary *summary, struct warnings *warnings);
+/* Prints a whole report: the header, as that format has it, and @rows. */
+void header_print_with(const struct summary *summary, const struct sheet *rows, enum format format,
+		       struct warnings *warnings, FILE *out);
 
 #endif

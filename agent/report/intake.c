@@ -26,7 +26,9 @@ static u32 find_group(struct intake *intake, const struct place *place)
 	const key_vec *keys = intake->config.keys;
 
 	for (size_t i = 0; i < keys->len; i++)
-		if (!key_is_of_frame(&keys->at[i]))
+		if (keys->at[i].kind == KEY_TAG)
+			intake->values[i] = intake->tag;
+		else if (!key_is_of_frame(&keys->at[i]))
 			intake->values[i] = key_value(&keys->at[i], place);
 	return table_add(&intake->groups, intake->values);
 }
@@ -94,6 +96,8 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 		return;
 	}
 	summary_add_window(&intake->summary, window, dates, events);
+	if (config->tag_window)
+		intake->tag = config->tag_window(config->tag_context, config->dict, window, dates);
 	if (per)
 		summary_add_units(&intake->summary, events, window->events.len, per->growth);
 	/* An import has no property to say so. */
@@ -121,6 +125,7 @@ int intake_finish(struct intake *intake, struct error *err)
 		     intake->had_stacks ? "some windows have" : "the recording has");
 	if (!intake->sums.len)
 		warn(config->warnings, "no samples were recorded, or none is selected");
+	selection_warn_of_overhang(config->selection, &intake->summary.dates, config->warnings);
 	summary_finish(&intake->summary);
 	return 0;
 }

@@ -17,6 +17,10 @@ struct intake_config {
 	const struct selection *selection;
 	struct warnings *warnings;
 	const char *per_counter; /* takes only the windows that have it; may be NULL */
+	/* Sees each selected window, and returns its KEY_TAG; may be NULL. */
+	u32 (*tag_window)(void *context, struct dict *dict, const struct window *window,
+			  const struct dates *dates);
+	void *tag_context;
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
 };
@@ -39,6 +43,7 @@ struct intake {
 	struct table groups;
 	struct table sums;
 	u32 *values;
+	u32 tag; /* of the window that is being added */
 	bool lacked_counter;
 	bool had_stacks;
 	bool lacked_stacks;

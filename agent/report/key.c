@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "report/key.h"
 
 #define LABEL_PREFIX "label:"
@@ -158,4 +159,14 @@ u32 key_value(const struct key *key, const struct place *place)
 	default:
 		return task_value(key, place);
 	}
+}
+
+u64 boot_number_of(const struct dict *dict, const struct window *window)
+{
+	u64 number;
+
+	return parse_u64(dict_string(dict, dict_find_property(dict, window->origin, "boot_number")),
+			 &number) ?
+		       number :
+		       0;
 }

@@ -17,6 +17,7 @@ enum key_kind {
 	KEY_CONTEXT,
 	KEY_CPU,
 	KEY_PMU,
+	KEY_TAG, /* that the intake's owner gives each window; it has no name to be asked for by */
 	KEY_PROPERTY, /* of the window's origin, under the key's own name */
 };
 
@@ -52,6 +53,8 @@ static inline bool key_is_of_frame(const struct key *key)
 
 /* ID_NONE if the window does not have the key. */
 u32 key_value(const struct key *key, const struct place *place);
+/* The collector's number for the window's boot, or 0. */
+u64 boot_number_of(const struct dict *dict, const struct window *window);
 /* The innermost: that of an inlined function, if there is one. */
 u32 key_srcline(struct namer *namer, u32 frame);
 

@@ -22,7 +22,9 @@ struct view {
 };
 
 struct row_metrics {
-	const struct tally *tally;
+	const struct tally *tally; /* NULL for totals */
+	const struct summary *summary;
+	const struct intake_config *config;
 	const struct catalog *catalog;
 	const char *mode;
 	VEC(struct window_event) places; /* an event of each kind of core */
@@ -32,12 +34,13 @@ struct row_metrics {
 	/* Of the value that is being worked out. */
 	struct view *view;
 	const struct line *line;
+	const struct summary *part;
 	bool uncertain;
 };
 
 static const char *text_of(const struct row_metrics *metrics, u32 id)
 {
-	return dict_string(metrics->tally->config->dict, id);
+	return dict_string(metrics->config->dict, id);
 }
 
 static bool same_place(const struct window_event *a, const struct window_event *b)
@@ -70,7 +73,7 @@ static bool is_named(const struct row_metrics *metrics, const struct window_even
 static void find_sums(const struct view *view, struct term *term)
 {
 	const struct row_metrics *metrics = view->owner;
-	const struct summary *summary = metrics->tally->summary;
+	const struct summary *summary = metrics->summary;
 	size_t places = 0;
 	bool whole = false;
 
@@ -110,7 +113,7 @@ static double recorded_literal(const struct row_metrics *metrics, const char *na
 	name_vec values = {};
 	double value;
 
-	summary_facts(metrics->tally->summary, key, &values);
+	summary_facts(metrics->summary, key, &values);
 	value = values.len == 1 ? strtod(*values.at, NULL) : NAN;
 	vec_free(&values);
 	free(key);
@@ -169,7 +172,7 @@ static void survey(struct row_metrics *metrics)
 	const char *colon;
 
 	metrics->entries = mem_check(json_array());
-	vec_for_each(sum, &metrics->tally->summary->events) {
+	vec_for_each(sum, &metrics->summary->events) {
 		vec_for_each(member, &sum->members) {
 			size_t known = metrics->places.len;
 
@@ -192,7 +195,7 @@ static void survey(struct row_metrics *metrics)
 
 static void open_views(struct row_metrics *metrics)
 {
-	bool split = metrics->tally->config->per_pmu && metrics->places.len > 1;
+	bool split = metrics->summary->per_pmu && metrics->places.len > 1;
 
 	vec_push(&metrics->views, (struct view){ .owner = metrics });
 	for (size_t i = 0; split && i < metrics->places.len; i++)
@@ -210,31 +213,52 @@ static void open_views(struct row_metrics *metrics)
 	metrics->menu.parts_first = split;
 }
 
-struct row_metrics *row_metrics_new(const struct tally *tally, const struct catalog *catalog,
-				    const name_vec *lists, struct error *err)
+/* Takes @usual, as far as it can be had, if there are no @lists. Frees @metrics on failure. */
+static struct row_metrics *choose(struct row_metrics *metrics, const name_vec *lists,
+				  const char *usual, struct error *err)
 {
-	struct row_metrics *metrics = mem_new(struct row_metrics);
 	int ret = 0;
 
-	metrics->tally = tally;
-	metrics->catalog = catalog;
-	if (!lists->len && tally->summary->events.len < 2)
+	if (!lists->len && metrics->summary->events.len < 2)
 		return metrics;
 	survey(metrics);
 	open_views(metrics);
-	if (!lists->len && metric_choose(&metrics->menu, "IPC", NULL, err) && err->code != -ENODEV)
+	if (!lists->len && metric_choose(&metrics->menu, usual, NULL, err) && err->code != -ENODEV)
 		ret = err->code;
 	vec_for_each(list, lists)
-		ret = ret ?: metric_choose(&metrics->menu, *list, tally->config->warnings, err);
+		ret = ret ?: metric_choose(&metrics->menu, *list, metrics->config->warnings, err);
 	if (!ret)
 		return metrics;
 	if (ret == -ENODEV)
 		error_advise(err, "Record its events with 'fieldprof record -M'.%s",
-			     metrics->places.len > 1 && !tally->config->per_pmu ?
+			     metrics->places.len > 1 && !metrics->summary->per_pmu ?
 				     " If only one kind of core has them, add --per-pmu." :
 				     "");
 	row_metrics_free(metrics);
 	return NULL;
+}
+
+struct row_metrics *row_metrics_new(const struct tally *tally, const struct catalog *catalog,
+				    const name_vec *lists, struct error *err)
+{
+	struct row_metrics *metrics = mem_new(struct row_metrics);
+
+	*metrics = (struct row_metrics){ .tally = tally,
+					 .summary = tally->summary,
+					 .config = tally->config,
+					 .catalog = catalog };
+	return choose(metrics, lists, "IPC", err);
+}
+
+struct row_metrics *row_metrics_for_totals(const struct summary *summary,
+					   const struct intake_config *config,
+					   const struct catalog *catalog, const name_vec *lists,
+					   struct error *err)
+{
+	struct row_metrics *metrics = mem_new(struct row_metrics);
+
+	*metrics = (struct row_metrics){ .summary = summary, .config = config, .catalog = catalog };
+	return choose(metrics, lists, "Default", err);
 }
 
 void row_metrics_free(struct row_metrics *metrics)
@@ -300,4 +324,29 @@ struct row_value row_metrics_value(struct row_metrics *metrics, const struct met
 	result.value = metric_evaluate(choice->metric, read_event, metrics, &result.alarming);
 	result.uncertain = metrics->uncertain && !isnan(result.value);
 	return result;
+}
+
+static double read_total(void *context, const char *name)
+{
+	struct row_metrics *metrics = context;
+	const u32_vec *sums = &find_term(metrics->view, name)->sums;
+
+	if (!strcasecmp(name, "duration_time"))
+		return u128_to_double(metrics->part->duration_ns) / 1e9;
+	vec_for_each(sum, &metrics->part->events)
+		if (sums->len &&
+		    sum->event.meaning == metrics->summary->events.at[*sums->at].event.meaning &&
+		    event_running_percent(sum) > 0)
+			return u128_to_double(sum->counted) * 100 / event_running_percent(sum);
+	return NAN;
+}
+
+double row_metrics_total(struct row_metrics *metrics, const struct metric_choice *choice,
+			 const struct summary *part)
+{
+	bool alarming;
+
+	metrics->view = metrics->views.at;
+	metrics->part = part;
+	return metric_evaluate(choice->metric, read_total, metrics, &alarming);
 }

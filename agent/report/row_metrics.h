@@ -21,11 +21,19 @@ struct row_value {
 /* Takes the metrics and groups of @lists; with none, IPC if it can be had. Borrows the rest. */
 struct row_metrics *row_metrics_new(const struct tally *tally, const struct catalog *catalog,
 				    const name_vec *lists, struct error *err);
+/* The same for the counters' own totals, in a summary that keeps no PMUs apart; or the defaults. */
+struct row_metrics *row_metrics_for_totals(const struct summary *summary,
+					   const struct intake_config *config,
+					   const struct catalog *catalog, const name_vec *lists,
+					   struct error *err);
 /* Takes NULL. */
 void row_metrics_free(struct row_metrics *metrics);
 
 const struct metric_menu *row_metrics_menu(const struct row_metrics *metrics);
 struct row_value row_metrics_value(struct row_metrics *metrics, const struct metric_choice *choice,
 				   const struct line *line);
+/* @part sums some of the same windows. */
+double row_metrics_total(struct row_metrics *metrics, const struct metric_choice *choice,
+			 const struct summary *part);
 
 #endif

@@ -80,11 +80,72 @@ void selection_free(struct selection *selection)
 		string_vec_free(&condition->values);
 	}
 	vec_free(&selection->conditions);
+	vec_free(&selection->boots);
 }
 
-bool selection_needs_end(const struct selection *selection)
+static struct condition *find_condition(const struct selection *selection, const char *key)
 {
-	return selection->since.before_end || selection->until.before_end;
+	vec_for_each(condition, &selection->conditions)
+		if (!strcmp(condition->key.name, key))
+			return condition;
+	return NULL;
+}
+
+bool selection_names_marks(const struct selection *selection)
+{
+	return find_condition(selection, "mark");
+}
+
+bool selection_needs_survey(const struct selection *selection)
+{
+	return selection->since.before_end || selection->until.before_end ||
+	       find_condition(selection, "boot");
+}
+
+void selection_survey(struct selection *selection, const struct dict *dict,
+		      const struct window *window, const struct dates *dates)
+{
+	struct boot boot = {
+		.board = dict_find_property(dict, window->origin, "board"),
+		.id = dict_find_property(dict, window->origin, "boot"),
+		.number = boot_number_of(dict, window),
+		.date_ns = dates->known ? dates->start_ns : 0,
+	};
+
+	if (dates->known)
+		selection->end_ns = MAX(selection->end_ns, dates->end_ns);
+	for (size_t i = selection->boots.len; i--;)
+		if (selection->boots.at[i].id == boot.id)
+			return;
+	vec_push(&selection->boots, boot);
+}
+
+/* As journalctl counts: 0 is a board's last boot and -1 the one before. 1 is the folder's first. */
+static bool is_boot(const struct selection *selection, const struct boot *boot, const char *value)
+{
+	u64 number, later = 0;
+
+	if (!parse_u64(value + (*value == '-'), &number))
+		return false;
+	if (number && *value != '-')
+		return boot->number == number;
+	vec_for_each(other, &selection->boots)
+		later += other->board == boot->board &&
+			 (COMPARE(other->number, boot->number) ?:
+				  COMPARE(other->date_ns, boot->date_ns)) > 0;
+	return later == number;
+}
+
+static void name_boots(const struct selection *selection, const struct dict *dict,
+		       struct condition *condition)
+{
+	size_t given = condition->values.len;
+
+	vec_for_each(boot, &selection->boots)
+		for (size_t i = 0; boot->id && i < given; i++)
+			if (is_boot(selection, boot, condition->values.at[i]))
+				vec_push(&condition->values,
+					 mem_strdup(dict_string(dict, boot->id)));
 }
 
 static void fix_moment(struct moment *moment, s64 end_ns)
@@ -94,10 +155,24 @@ static void fix_moment(struct moment *moment, s64 end_ns)
 	moment->before_end = false;
 }
 
-void selection_set_end(struct selection *selection, s64 end_ns)
+void selection_end_survey(struct selection *selection, const struct dict *dict)
 {
-	fix_moment(&selection->since, end_ns);
-	fix_moment(&selection->until, end_ns);
+	fix_moment(&selection->since, selection->end_ns);
+	fix_moment(&selection->until, selection->end_ns);
+	if (find_condition(selection, "boot"))
+		name_boots(selection, dict, find_condition(selection, "boot"));
+}
+
+void selection_warn_of_overhang(const struct selection *selection, const struct dates *covered,
+				struct warnings *warnings)
+{
+	const struct moment *since = &selection->since, *until = &selection->until;
+	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES];
+
+	if (covered->known && ((since->set && covered->start_ns + (s64)NS_PER_S <= since->ns) ||
+			       (until->set && covered->end_ns - (s64)NS_PER_S >= until->ns)))
+		warn(warnings, "the range cuts through windows, so this really covers %s to %s",
+		     format_date(covered->start_ns, from), format_date(covered->end_ns, to));
 }
 
 static bool holds(const struct condition *condition, const struct place *place)

@@ -16,10 +16,19 @@ struct moment {
 	s64 ns;
 };
 
+struct boot {
+	u32 board;
+	u32 id;
+	u64 number;
+	s64 date_ns;
+};
+
 struct selection {
 	VEC(struct condition) conditions;
 	struct moment since;
 	struct moment until;
+	s64 end_ns; /* this and @boots are from the survey */
+	VEC(struct boot) boots;
 };
 
 /* A window's dates. */
@@ -36,9 +45,15 @@ int moment_parse(struct moment *moment, const char *text, struct error *err);
 int selection_check(const struct selection *selection, struct error *err);
 void selection_free(struct selection *selection);
 
-/* Whether selection_set_end() must come before any window is judged. */
-bool selection_needs_end(const struct selection *selection);
-void selection_set_end(struct selection *selection, s64 end_ns);
+/* Whether it counts back from the end, so that selection_survey() must see every window first. */
+bool selection_needs_survey(const struct selection *selection);
+void selection_survey(struct selection *selection, const struct dict *dict,
+		      const struct window *window, const struct dates *dates);
+void selection_end_survey(struct selection *selection, const struct dict *dict);
+bool selection_names_marks(const struct selection *selection);
+/* Says what the chosen windows really cover, if that goes beyond what was asked for. */
+void selection_warn_of_overhang(const struct selection *selection, const struct dates *covered,
+				struct warnings *warnings);
 
 /* Takes a window that overlaps the span at all. @place needs no row. */
 bool selection_takes_window(const struct selection *selection, const struct place *place,

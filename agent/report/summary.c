@@ -159,8 +159,27 @@ static char *make_title(const struct summary *summary, const struct event_sum *s
 		       mem_strdup(name);
 }
 
+/* The collector counts its metrics' events after those that it samples. They have no rows. */
+static void drop_unsampled(struct summary *summary)
+{
+	name_vec boots = {};
+
+	summary_facts(summary, "boot_number", &boots);
+	while (boots.len && summary->events.len > 1) {
+		struct event_sum *sum = vec_last(&summary->events);
+
+		if (!u128_is_zero(sum->samples) || !u128_is_zero(sum->recorded) ||
+		    !u128_is_zero(sum->lost))
+			break;
+		vec_free(&sum->members);
+		summary->events.len--;
+	}
+	vec_free(&boots);
+}
+
 void summary_finish(struct summary *summary)
 {
+	drop_unsampled(summary);
 	vec_for_each(sum, &summary->events) {
 		sum->title = make_title(summary, sum);
 		vec_for_each(other, &summary->events)

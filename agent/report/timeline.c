@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/header.h"
+#include "report/row_metrics.h"
+#include "report/timeline.h"
+#include "report/vitals.h"
+
+#define TOP_FUNCTIONS 3
+/* Windows that follow each other meet exactly, unless the collector was restarted. */
+#define MIN_GAP_NS NS_PER_S
+
+/* A clock that starts from 1970 at every boot gives the same dates again. */
+struct step_key {
+	s64 index;
+	u32 board;
+	u32 boot;
+};
+
+struct step {
+	struct step_key key;
+	u32 tag; /* a string that stands for it among the intake's keys */
+	u64 boot_number; /* 0 if the recording has none */
+	s64 boot_date_ns;
+	const char *board;
+	struct summary summary;
+	char *top;
+	unsigned int nr_top;
+};
+
+struct timeline {
+	u64 step_ns;
+	struct table steps;
+	struct summary whole; /* keeps the events that were only counted */
+	key_vec keys;
+};
+
+struct timeline *timeline_new(u64 step_ns)
+{
+	struct timeline *timeline = mem_new(struct timeline);
+
+	timeline->step_ns = step_ns;
+	table_init(&timeline->steps, sizeof(struct step_key), sizeof(struct step));
+	vec_push(&timeline->keys, (struct key){ KEY_TAG, mem_strdup("step"), 0 });
+	vec_push(&timeline->keys, (struct key){ KEY_SYMBOL, mem_strdup("symbol"), 0 });
+	return timeline;
+}
+
+static struct step *step_at(const struct timeline *timeline, u32 number)
+{
+	return table_at(&timeline->steps, number);
+}
+
+void timeline_free(struct timeline *timeline)
+{
+	if (!timeline)
+		return;
+	for (u32 i = 0; i < timeline->steps.len; i++) {
+		summary_free(&step_at(timeline, i)->summary);
+		free(step_at(timeline, i)->top);
+	}
+	table_free(&timeline->steps);
+	summary_free(&timeline->whole);
+	keys_free(&timeline->keys);
+	free(timeline);
+}
+
+/* A window belongs to the step that holds its middle, however long it is. */
+static u32 take_window(void *context, struct dict *dict, const struct window *window,
+		       const struct dates *dates)
+{
+	struct timeline *timeline = context;
+	struct step_key key = {
+		.index = dates->known ? (dates->start_ns / 2 + dates->end_ns / 2) /
+						(s64)timeline->step_ns :
+					0,
+		.board = dict_find_property(dict, window->origin, "board"),
+		.boot = dict_find_property(dict, window->origin, "boot"),
+	};
+	u32 number = table_add(&timeline->steps, &key), events[WINDOW_MAX_EVENTS];
+	struct step *step = step_at(timeline, number);
+	char tag[16];
+
+	if (!timeline->whole.dict)
+		summary_init(&timeline->whole, dict, false);
+	if (!step->tag) {
+		snprintf(tag, sizeof(tag), "%u", number);
+		step->tag = dict_add_string(dict, tag);
+		step->board = dict_string(dict, key.board);
+		step->boot_number = boot_number_of(dict, window);
+		step->boot_date_ns = dates->known ? dates->start_ns - (s64)window->start_ns : 0;
+		summary_init(&step->summary, dict, false);
+	}
+	summary_add_window(&step->summary, window, dates, events);
+	summary_add_window(&timeline->whole, window, dates, events);
+	return step->tag;
+}
+
+void timeline_attach(struct timeline *timeline, struct intake_config *config)
+{
+	config->keys = &timeline->keys;
+	config->tag_window = take_window;
+	config->tag_context = timeline;
+}
+
+static struct step *step_of(const struct timeline *timeline, const struct tally *tally,
+			    const struct line *line)
+{
+	return step_at(timeline,
+		       strtoul(dict_string(tally->config->dict, line->values[0]), NULL, 10));
+}
+
+/* By the first event. The tally's lines come the largest first. */
+static void find_top_functions(struct timeline *timeline, const struct intake *intake)
+{
+	struct u128 *totals = mem_zalloc(timeline->steps.len, sizeof(*totals));
+	struct tally tally;
+
+	tally_init(&tally, intake, &(struct tally_options){});
+	vec_for_each(line, &tally.lines)
+		u128_add(&totals[step_of(timeline, &tally, line) - step_at(timeline, 0)],
+			 line->cells.at->count);
+	vec_for_each(line, &tally.lines) {
+		struct step *step = step_of(timeline, &tally, line);
+
+		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(line->cells.at->count))
+			continue;
+		text_append(&step->top, "%s%s %.0f%%", step->nr_top++ ? ", " : "",
+			    dict_string(tally.config->dict, line->values[1]),
+			    u128_percent(line->cells.at->count,
+					 totals[step - step_at(timeline, 0)]));
+	}
+	tally_free(&tally);
+	free(totals);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return strcmp(a->board, b->board) ?: COMPARE(a->boot_number, b->boot_number) ?:
+	       (a->key.boot == b->key.boot ? 0 : COMPARE(a->boot_date_ns, b->boot_date_ns) ?: COMPARE(a->key.boot, b->key.boot)) ?:
+	       COMPARE(a->key.index, b->key.index);
+}
+
+struct page {
+	const struct timeline *timeline;
+	struct row_metrics *metrics;
+	bool as_text;
+	bool several_boards;
+	struct sheet sheet;
+};
+
+/* A program may count on the columns; a person is better off without an empty one. */
+static bool shows_vital(const struct page *page, const struct vital *vital)
+{
+	return !page->as_text || !isnan(vital_value(vital, &page->timeline->whole));
+}
+
+static void add_columns(struct page *page)
+{
+	struct sheet *sheet = &page->sheet;
+
+	if (page->several_boards || !page->as_text)
+		sheet_add_column(sheet, NULL, "board", false);
+	sheet_add_column(sheet, NULL, "start", false);
+	if (!page->as_text)
+		sheet_add_column(sheet, NULL, "end", false);
+	sheet_add_column(sheet, NULL, "seconds", true);
+	sheet_add_column(sheet, NULL, "boot", true);
+	for (const struct vital *vital = vitals; vital->name; vital++)
+		if (shows_vital(page, vital))
+			sheet_add_column(sheet, page->as_text ? vital->name : NULL,
+					 page->as_text ? vital->unit : vital->name, true);
+	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
+		sheet_add_column(sheet, NULL, choice->title, true);
+	sheet_add_column(sheet, NULL, "note", false);
+	sheet_add_column(sheet, NULL, "top", false);
+}
+
+static void add_date(struct sheet *sheet, bool known, s64 ns)
+{
+	char date[DATE_TEXT_BYTES];
+
+	if (known)
+		sheet_add(sheet, "%s", format_date(ns, date));
+	else
+		sheet_add_blank(sheet);
+}
+
+/* Time that is missing before the step or within it. Across a reboot the dates may be of no use. */
+static void add_note(struct page *page, const struct step *step, const struct step *before)
+{
+	const struct dates *dates = &step->summary.dates;
+	bool follows = before && before->key.board == step->key.board;
+	s64 from_ns = follows && before->summary.dates.known &&
+				      before->summary.dates.end_ns <= dates->start_ns ?
+			      before->summary.dates.end_ns :
+			      dates->start_ns;
+	double duration_ns = u128_to_double(step->summary.duration_ns);
+	double missing_ns = (double)(dates->end_ns - from_ns) - duration_ns;
+	char *note = NULL;
+
+	if (follows && before->key.boot != step->key.boot)
+		text_append(&note, "reboot");
+	if (dates->known && missing_ns >= MIN_GAP_NS)
+		text_append(&note, "%sgap of %.0f s", note ? ", " : "", missing_ns / 1e9);
+	if (duration_ns > 1.5 * (double)page->timeline->step_ns)
+		text_append(&note, "%scoarser than a step", note ? ", " : "");
+	sheet_add(&page->sheet, "%s", note ?: "");
+	free(note);
+}
+
+static void add_step(struct page *page, const struct step *step, const struct step *before)
+{
+	const struct summary *summary = &step->summary;
+	struct sheet *sheet = &page->sheet;
+
+	if (page->several_boards || !page->as_text)
+		sheet_add(sheet, "%s", step->board);
+	add_date(sheet, summary->dates.known, summary->dates.start_ns);
+	if (!page->as_text)
+		add_date(sheet, summary->dates.known, summary->dates.end_ns);
+	sheet_add(sheet, page->as_text ? "%.1f" : "%.3f",
+		  u128_to_double(summary->duration_ns) / 1e9);
+	sheet_add_count(sheet, step->boot_number, u128_from(step->boot_number));
+	for (const struct vital *vital = vitals; vital->name; vital++) {
+		if (!shows_vital(page, vital))
+			continue;
+		if (isnan(vital_value(vital, summary)))
+			sheet_add_blank(sheet);
+		else
+			sheet_add(sheet, page->as_text ? "%.1f" : "%.4f",
+				  vital_value(vital, summary));
+	}
+	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
+		sheet_add_value(sheet, "", row_metrics_total(page->metrics, choice, summary), "");
+	add_note(page, step, before);
+	sheet_add(sheet, "%s", step->top ?: "");
+}
+
+int timeline_print(struct timeline *timeline, const struct intake *intake,
+		   const struct catalog *catalog, const name_vec *metric_lists, enum format format,
+		   FILE *out, struct error *err)
+{
+	struct page page = { .timeline = timeline, .as_text = format == FORMAT_TEXT };
+	u32 count = timeline->steps.len;
+
+	page.metrics = row_metrics_for_totals(&timeline->whole, &intake->config, catalog,
+					      metric_lists, err);
+	if (!page.metrics)
+		return err->code;
+	if (count) {
+		find_top_functions(timeline, intake);
+		qsort(step_at(timeline, 0), count, sizeof(struct step), compare_steps);
+		page.several_boards = step_at(timeline, 0)->key.board !=
+				      step_at(timeline, count - 1)->key.board;
+	}
+	add_columns(&page);
+	for (u32 i = 0; i < count; i++)
+		add_step(&page, step_at(timeline, i), i ? step_at(timeline, i - 1) : NULL);
+	header_print_with(&intake->summary, &page.sheet, format, intake->config.warnings, out);
+	sheet_free(&page.sheet);
+	row_metrics_free(page.metrics);
+	return 0;
+}
