@@ -85,19 +85,10 @@ static int survey(struct readers *readers, const struct dict *dict, struct reade
 	return ret;
 }
 
-static bool keys_name_marks(const key_vec *keys)
-{
-	vec_for_each(key, keys)
-		if (!strcmp(key->name, "mark"))
-			return true;
-	return false;
-}
-
 static int add_windows(struct readers *readers, struct intake *intake, struct error *err)
 {
 	struct reader_options options = {
-		.only_marked = selection_names_marks(&readers->selection) ||
-			       keys_name_marks(intake->config.keys),
+		.only_marked = selection_names_marks(&readers->selection),
 	};
 	struct reader *reader = reader_open_with(&readers->paths, &options, intake->config.dict,
 						 &readers->warnings, err);
