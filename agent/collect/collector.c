@@ -112,7 +112,7 @@ static int open_recorder(struct collector *collector, struct error *err)
 	struct recorder_config config = {
 		.run = collector->run,
 		.dict = journal_dict(collector->journal),
-		.window_ns = journal_begin(collector->journal, settings->window_ns),
+		.window_ns = journal_beat_ns(settings->window_ns),
 		.slice_ns = SLICE_NS,
 		.board = settings->board_id,
 		.labels = &settings->labels,
@@ -128,7 +128,10 @@ static int open_recorder(struct collector *collector, struct error *err)
 	config.machine = &collector->agenda->machine;
 	config.plan = &collector->agenda->plan;
 	collector->recorder = recorder_open(&config, err);
-	return collector->recorder ? 0 : err->code;
+	if (!collector->recorder)
+		return err->code;
+	journal_begin(collector->journal, settings->window_ns);
+	return 0;
 }
 
 static void drop_recorder(struct collector *collector)

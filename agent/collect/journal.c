@@ -14,7 +14,6 @@ struct journal {
 	struct marker *marker;
 	size_t max_bytes;
 	u64 window_ns;
-	u64 beat_ns;
 	struct ledger ledger;
 	struct pulse pulse;
 	u64 levels_due_ns;
@@ -55,12 +54,15 @@ struct dict *journal_dict(struct journal *journal)
 	return &journal->ledger.dict;
 }
 
-u64 journal_begin(struct journal *journal, u64 window_ns)
+u64 journal_beat_ns(u64 window_ns)
+{
+	return window_ns / ((window_ns + MAX_BEAT_NS - 1) / MAX_BEAT_NS);
+}
+
+void journal_begin(struct journal *journal, u64 window_ns)
 {
 	journal->window_ns = window_ns;
-	journal->beat_ns = window_ns / ((window_ns + MAX_BEAT_NS - 1) / MAX_BEAT_NS);
 	pulse_start(&journal->pulse, "");
-	return journal->beat_ns;
 }
 
 void journal_close_window(struct journal *journal)
@@ -128,11 +130,19 @@ static u32 describe(struct journal *journal, u32 origin, const name_vec *notes)
 	return origin;
 }
 
+/* Beats come a little late, so a window ends with the one that is nearest. */
+static bool is_due(const struct journal *journal)
+{
+	const struct window *window = &journal->ledger.window;
+
+	return window->end_ns - window->start_ns + journal_beat_ns(journal->window_ns) / 2 >=
+	       journal->window_ns;
+}
+
 bool journal_add(struct journal *journal, const struct window *beat, const struct anchor *anchor,
 		 const name_vec *notes)
 {
 	struct ledger *ledger = &journal->ledger;
-	const struct window *window = &ledger->window;
 	struct window full = *beat;
 
 	if (anchor)
@@ -148,8 +158,7 @@ bool journal_add(struct journal *journal, const struct window *beat, const struc
 	add_slices(journal, &full);
 	vec_free(&full.counters);
 
-	if (journal->pulse.suspended ||
-	    window->end_ns - window->start_ns + journal->beat_ns / 2 >= journal->window_ns)
+	if (journal->pulse.suspended || is_due(journal))
 		journal_close_window(journal);
 	return ledger_trim(ledger, journal->max_bytes);
 }

@@ -16,8 +16,10 @@ void journal_free(struct journal *journal);
 /* The recorder's. Its place stays the same. */
 struct dict *journal_dict(struct journal *journal);
 
-/* Prepares for a new recorder. Returns the length of its beats. */
-u64 journal_begin(struct journal *journal, u64 window_ns);
+/* How long beats should be, for a whole number of them to fill a window. */
+u64 journal_beat_ns(u64 window_ns);
+/* A recorder has just started. */
+void journal_begin(struct journal *journal, u64 window_ns);
 /*
  * Adds a beat, with @notes. @anchor may be NULL. Returns whether the dictionary's contents have been
  * replaced.

@@ -99,3 +99,15 @@ TEST(a_fixed_period_a_timer_and_a_refusal_change_nothing)
 		pace_free(&bench.pace);
 	}
 }
+
+TEST(a_coarse_pace_keeps_to_powers_of_two_and_within_a_half_of_the_rate)
+{
+	struct bench bench = bench_for("instructions", 1000);
+
+	bench.pace.coarse = true;
+	assert_int_equal(run(&bench, 1400000, 1000), 1000);
+	assert_int_equal(run(&bench, 100000000, 1000), 1 << 17);
+	assert_int_equal(run(&bench, 190000000, 1000), 1 << 17);
+	assert_int_equal(run(&bench, 80000000, 1000), 1 << 16);
+	pace_free(&bench.pace);
+}
