@@ -129,6 +129,7 @@ help:
 	@echo 'make demo [BOARD=...] profile a program on an emulated board'
 	@echo 'make test             unit, command-line and board tests; also test-host, test-BOARD'
 	@echo 'make bench            instructions per sample, beside perf'
+	@echo 'make soak             half an hour of collecting under churn, on two boards; or SOAK_SECONDS'
 	@echo 'make lint             layout, static analysis and strict warnings; make format mends layout'
 
 -include $(shell find $O -name '*.d' ! -name '.*' 2>/dev/null)

@@ -8,7 +8,7 @@ unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
 test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
 test_libraries := $(patsubst tests/programs/lib/%.c,$O/tests/programs/lib%.so,$(wildcard tests/programs/lib/*.c))
 
-.PHONY: unit-tests test-programs test-modules test test-host bench lint format show-cppflags
+.PHONY: unit-tests test-programs test-modules test test-host soak soak-year bench lint format show-cppflags
 
 unit-tests: $(unit_tests)
 test-programs: $(test_programs) $(test_libraries)
@@ -43,6 +43,12 @@ $(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)
 
+test-programs: $O/tests/programs/audit_folder
+$O/tests/programs/audit_folder: $O/tests/unit/store/audit_folder.o $O/libagent.a
+	$(call show,LD)
+	@mkdir -p $(@D)
+	$Q$(link) -o $@ $^ $(libraries)
+
 test-modules:
 	$(call kbuild,tests/modules)
 
@@ -51,6 +57,13 @@ test:
 
 test-host $(addprefix test-,$(emulated_boards)): test-%:
 	@tests/run $*
+
+soak-year: $O/tests/unit/store/year_test
+	@scratch=$$(mktemp -d) && cd "$$scratch" && YEAR_ROWS=$(or $(YEAR_ROWS),400) '$(abspath $<)'; \
+		status=$$?; rm -rf "$$scratch"; exit $$status
+
+soak:
+	@tests/soak/run $(SOAK_SECONDS)
 
 bench:
 	@tests/bench/run

@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "cmd/measure.h"
 #include "collect/collector.h"
 
@@ -114,6 +115,17 @@ static void have_memory_returned(void)
 #endif
 }
 
+static int print_settings(const struct settings *settings)
+{
+	vec_for_each(entry, &settings->entries) {
+		char *value = text_printable(entry->value);
+
+		printf("%s = %s\n", entry->key, value);
+		free(value);
+	}
+	return EXIT_SUCCESS;
+}
+
 static int collect_to_folder(struct collect *collect, struct collector *collector)
 {
 	struct error err;
@@ -142,7 +154,8 @@ static int run(int argc, char **argv)
 						    collect.measure.target.whole_cpus, log_line },
 			&err);
 	if (collector) {
-		status = collect.only_check ? EXIT_SUCCESS : collect_to_folder(&collect, collector);
+		status = collect.only_check ? print_settings(collector_settings(collector)) :
+					      collect_to_folder(&collect, collector);
 		collector_free(collector);
 	} else {
 		status = measure_refuse(&cmd_collect, &err);
@@ -161,7 +174,7 @@ const struct cmd cmd_collect = {
 		"\n"
 		"      --config FILE     lines of KEY = VALUE, with the long options below as keys;\n"
 		"                        a flag overrides the file\n"
-		"      --check           only check the settings\n"
+		"      --check           only check the settings, and print those that were given\n"
 		"      --dir DIR         (default " COLLECT_DEFAULT_DIR ")\n"
 		"      --window TIME     what one window of sums covers (default 60s)\n"
 		"      --flush TIME      how long windows may wait to be synced (default: not at all)\n"

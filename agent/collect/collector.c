@@ -443,6 +443,11 @@ struct collector *collector_new(const struct collector_config *config, struct er
 	return NULL;
 }
 
+const struct settings *collector_settings(const struct collector *collector)
+{
+	return collector->settings;
+}
+
 void collector_free(struct collector *collector)
 {
 	settings_free(collector->settings);

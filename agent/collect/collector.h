@@ -19,6 +19,7 @@ struct collector;
 
 /* Reads the settings and checks them against this machine. It touches nothing yet. */
 struct collector *collector_new(const struct collector_config *config, struct error *err);
+const struct settings *collector_settings(const struct collector *collector);
 /* Collects until the run ends. SIGHUP reloads, and SIGUSR1 marks. */
 int collector_run(struct collector *collector, struct run *run, struct error *err);
 void collector_free(struct collector *collector);

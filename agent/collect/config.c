@@ -9,6 +9,7 @@
 #include "collect/config.h"
 
 #define MAX_FILE_BYTES (1 << 20)
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
 
 void config_add(config_vec *entries, const char *key, const char *value, const char *place)
@@ -82,11 +83,21 @@ static char *unquoted(char *value)
 	return value + 1;
 }
 
+/* Text that is copied from a web page has these, and nobody sees them. */
+static char *with_plain_spaces(char *line)
+{
+	for (char *at = line; (at = strstr(at, NO_BREAK_SPACE));) {
+		memmove(at, at + 1, strlen(at));
+		*at = ' ';
+	}
+	return line;
+}
+
 static int parse_line(config_vec *entries, char *line, const char *place, struct error *err)
 {
 	char *key, *value;
 
-	line = without_comment(line);
+	line = without_comment(with_plain_spaces(line));
 	if (!*line || *line == ';')
 		return 0;
 	value = strchr(line, '=');

@@ -4,6 +4,8 @@
 #include "store/dict_codec.h"
 
 #define MAX_FIELD_BYTES 5
+#define STACK_CALLER 0
+#define STACK_FRAME 1
 
 void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict)
 {
@@ -70,8 +72,86 @@ static void encode_table(struct dict_encoder *encoder, enum dict_table table, by
 	pending->len = 0;
 }
 
+struct ranked {
+	u32 key[DICT_MAX_FIELDS];
+	u32 id;
+};
+
+static int compare_ranked(const void *left, const void *right)
+{
+	const struct ranked *a = left, *b = right;
+	int order = 0;
+
+	for (int i = 0; !order && i < DICT_MAX_FIELDS; i++)
+		order = COMPARE(a->key[i], b->key[i]);
+	return order;
+}
+
+/* Sorts @count entries, and makes them the pending ones from @place on. */
+static void renumber(struct dict_encoder *encoder, enum dict_table table, struct ranked *entries,
+		     size_t count, size_t place)
+{
+	qsort(entries, count, sizeof(*entries), compare_ranked);
+	for (size_t i = 0; i < count; i++, place++) {
+		encoder->pending[table].at[place] = entries[i].id;
+		encoder->file_ids[table].at[entries[i].id] =
+			ID_FIRST_FREE + encoder->written[table] + place;
+	}
+}
+
+/* In the order of their offsets, which then differ little. */
+static void sort_frames(struct dict_encoder *encoder)
+{
+	const u32_vec *pending = &encoder->pending[DICT_FRAME];
+	struct ranked *entries = mem_zalloc(pending->len + 1, sizeof(*entries));
+
+	for (size_t i = 0; i < pending->len; i++) {
+		struct frame frame = dict_frame(encoder->dict, pending->at[i]);
+
+		entries[i] = (struct ranked){
+			{ frame.kind, frame.binary, frame.offset_high, frame.offset_low,
+			  frame.name },
+			pending->at[i],
+		};
+	}
+	renumber(encoder, DICT_FRAME, entries, pending->len, 0);
+	free(entries);
+}
+
+/*
+ * Callers must come first, so new stacks go by how many of their callers are new too. Within that
+ * they go by frame: neighbouring frames are in one function, and tend to have neighbouring callers.
+ */
+static void sort_stacks(struct dict_encoder *encoder)
+{
+	const u32_vec *pending = &encoder->pending[DICT_STACK];
+	struct ranked *entries = mem_zalloc(pending->len + 1, sizeof(*entries));
+	u32 first = ID_FIRST_FREE + encoder->written[DICT_STACK];
+
+	for (size_t i = 0; i < pending->len; i++) {
+		u32 caller = export_field(encoder, DICT_STACK, pending->at[i], STACK_CALLER);
+
+		entries[i].id = pending->at[i];
+		entries[i].key[0] = caller < first ? 0 : entries[caller - first].key[0] + 1;
+	}
+	qsort(entries, pending->len, sizeof(*entries), compare_ranked);
+
+	for (size_t start = 0, end = 0; start < pending->len; start = end) {
+		for (; end < pending->len && entries[end].key[0] == entries[start].key[0]; end++) {
+			struct ranked *entry = &entries[end];
+
+			entry->key[1] = export_field(encoder, DICT_STACK, entry->id, STACK_FRAME);
+			entry->key[2] = export_field(encoder, DICT_STACK, entry->id, STACK_CALLER);
+		}
+		renumber(encoder, DICT_STACK, entries + start, end - start, start);
+	}
+	free(entries);
+}
+
 void dict_encode(struct dict_encoder *encoder, bytes *out)
 {
+	sort_frames(encoder);
+	sort_stacks(encoder);
 	for (int table = 0; table < DICT_TABLES; table++)
 		encode_table(encoder, table, out);
 	encoder->pending_bytes = 0;

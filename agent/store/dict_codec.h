@@ -21,7 +21,7 @@ void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict);
 void dict_encoder_free(struct dict_encoder *encoder);
 /* Returns an entry's ID in the file, making it and all that it refers to pending if they are new. */
 u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id);
-/* Appends the pending entries, as a block's payload. */
+/* Appends the pending entries, as a block's payload. It reorders them: ask for their IDs again. */
 void dict_encode(struct dict_encoder *encoder, bytes *out);
 /* Forgets what was encoded since encoder->written was @written. */
 void dict_encoder_rewind(struct dict_encoder *encoder, const u32 written[DICT_TABLES]);

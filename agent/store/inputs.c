@@ -10,6 +10,7 @@
 #include "store/inputs.h"
 
 #define SPOOL_CHECK_BYTES (2 << 20)
+#define MAX_LISTINGS 10
 
 static bool begins_as_recording(int fd, u64 size)
 {
@@ -61,7 +62,32 @@ static int add_stream(input_vec *inputs, const char *name, int fd, struct error 
 	return ret ? error_prefix(err, "%s", name) : 0;
 }
 
-static int add_folder(input_vec *inputs, const char *folder, struct error *err)
+/* Holds the file open, if descriptors are plentiful. Returns false if it has gone. */
+static bool add_found_file(input_vec *inputs, const char *path)
+{
+	bool plentiful = (long)inputs->len < sysconf(_SC_OPEN_MAX) / 2;
+	int fd = plentiful ? file_open_regular(path) : -1;
+
+	if (plentiful && fd < 0 && errno == ENOENT)
+		return false;
+	vec_push(inputs, (struct input){ mem_strdup(path), fd, false });
+	return true;
+}
+
+static void drop_from(input_vec *inputs, size_t first)
+{
+	while (inputs->len > first) {
+		struct input *input = &inputs->at[--inputs->len];
+
+		if (input->fd >= 0)
+			close(input->fd);
+		free(input->path);
+	}
+}
+
+static int add_folder(input_vec *inputs, const char *folder, struct error *err);
+
+static int add_listing(input_vec *inputs, const char *folder, bool *stale, struct error *err)
 {
 	string_vec names = {};
 	int ret = 0;
@@ -72,14 +98,35 @@ static int add_folder(input_vec *inputs, const char *folder, struct error *err)
 		char *path = mem_printf("%s/%s", folder, names.at[i]);
 		struct stat status;
 
-		if (!lstat(path, &status) && S_ISDIR(status.st_mode))
+		if (lstat(path, &status))
+			*stale |= errno == ENOENT;
+		else if (S_ISDIR(status.st_mode))
 			ret = add_folder(inputs, path, err);
 		else if (!stat(path, &status) && S_ISREG(status.st_mode))
-			vec_push(inputs, (struct input){ mem_strdup(path), -1, false });
+			*stale |= !add_found_file(inputs, path);
+		else
+			*stale |= lstat(path, &status) && errno == ENOENT;
 		free(path);
 	}
 	string_vec_free(&names);
 	return ret;
+}
+
+/* A running collector may merge a listed file into one that was not listed. */
+static int add_folder(input_vec *inputs, const char *folder, struct error *err)
+{
+	size_t first = inputs->len;
+
+	for (int tries = MAX_LISTINGS; tries; tries--) {
+		bool stale = false;
+		int ret = add_listing(inputs, folder, &stale, err);
+
+		if (ret || !stale)
+			return ret;
+		drop_from(inputs, first);
+	}
+	error_describe(err, -ESTALE, "files keep vanishing from %s", folder);
+	return error_advise(err, "Try again, or read a copy.");
 }
 
 int inputs_add(input_vec *inputs, const char *path, struct error *err)
@@ -110,17 +157,13 @@ int inputs_add(input_vec *inputs, const char *path, struct error *err)
 
 void inputs_free(input_vec *inputs)
 {
-	vec_for_each(input, inputs) {
-		if (input->spool_fd >= 0)
-			close(input->spool_fd);
-		free(input->path);
-	}
+	drop_from(inputs, 0);
 	vec_free(inputs);
 }
 
 int input_open(const struct input *input, u64 *size, struct error *err)
 {
-	int fd = input->spool_fd >= 0 ? dup(input->spool_fd) : file_open_regular(input->path);
+	int fd = input->fd >= 0 ? dup(input->fd) : file_open_regular(input->path);
 
 	if (fd < 0) {
 		error_describe_errno(err, "cannot open");

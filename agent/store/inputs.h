@@ -7,7 +7,7 @@
 
 struct input {
 	char *path;
-	int spool_fd; /* holds what came from a pipe, or is -1 */
+	int fd; /* holds what came from a pipe or may leave its folder, or is -1 */
 	bool named; /* by the user, rather than found in a folder */
 };
 

@@ -6,7 +6,7 @@
 #include "profile/window.h"
 #include "store/dict_codec.h"
 
-/* The dictionary must hold, or have pending, every ID that the window uses. */
+/* The dictionary must have encoded every ID that the window uses. */
 void window_encode(const struct window *window, struct dict_encoder *encoder, bytes *out);
 /* Replaces what @window held. */
 bool window_decode(struct window *window, struct dict_decoder *decoder, struct cursor *in);

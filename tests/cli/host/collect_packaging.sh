@@ -10,7 +10,8 @@ test_every_line_of_the_example_config_is_valid() {
 	sed -e 's/^#\([a-z]\)/\1/' -e 's/= cycles/= cpu-clock/' -e 's/= IPC/= none/' \
 		"$PACKAGING/fieldprof.conf" >conf
 	run 0 fieldprof collect --config conf --check
-	equal "$(cat out err)" ''
+	equal "$(cat err)" ''
+	equal "$(cat out)" "$(grep '^[a-z]' conf)"
 }
 
 test_the_init_script_starts_reloads_and_stops() {

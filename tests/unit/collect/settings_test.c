@@ -43,7 +43,7 @@ TEST(line_endings_case_spacing_quotes_and_comments_do_not_matter)
 		"quota=2M\nboard-id=a#1\nlabel=site=x y\nstacks=no",
 		"\xef\xbb\xbfQUOTA = 2 MiB\r\nBoard_ID\t=\ta#1 # it's\r\n\r\nlabel = site = x y\r\n"
 		"Stacks = OFF\r\n",
-		"; old\r  quota = 2048kb\rboard-id = 'a#1'\rlabel = \"site=x y\"  \rstacks = 0\r",
+		"; old\r  quota = 2048kb\rboard-id =\xc2\xa0'a#1'\rlabel = \"site=x y\"  \rstacks = 0\r",
 	};
 
 	array_for_each(text, texts) {

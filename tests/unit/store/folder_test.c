@@ -322,6 +322,31 @@ TEST(a_huge_window_is_folded_and_a_small_memory_only_costs_bytes)
 	assert_true(load_check(&load, "folder")->other_samples > 0);
 }
 
+TEST(a_reader_keeps_the_files_that_are_merged_away_under_it)
+{
+	const char *path = "folder";
+	struct reader *reader;
+	struct window window;
+	struct error err;
+	struct dict dict;
+	u32 count = 0;
+
+	start_small();
+	load_run(&load, 99);
+	dict_init(&dict);
+	window_init(&window);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, NULL, &err);
+	while (!folder_count("folder", ".hours"))
+		load_run(&load, 1);
+	while (reader_next(reader, &window, &err) > 0)
+		count++;
+	assert_int_equal(count, 100);
+	reader_close(reader);
+	window_free(&window);
+	dict_free(&dict);
+	load_stop(&load);
+}
+
 TEST(a_survey_says_what_is_held)
 {
 	struct folder_survey survey;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A few days in a small quota or, with $WHOLE_YEAR set, a year in the default one. */
+/* A few days in a small quota; or a year in the default one, of $YEAR_ROWS rows a minute. */
 #include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,11 +10,10 @@
 static const struct scale {
 	u64 quota_bytes;
 	u32 days;
-	u32 rows;
-	u32 last_rows; /* for the last two days */
+	u32 last_rows; /* for the last day */
 	u32 copy_minutes;
 	u32 boot_minutes;
-} small = { 1536 << 10, 7, 4, 4, 611, 3000 }, whole = { 64 << 20, 365, 400, 14000, 9001, 40000 };
+} small = { 1536 << 10, 7, 4, 611, 3000 }, whole = { 64 << 20, 365, 14000, 9001, 40000 };
 
 static u64 disk_bytes, peak_disk_bytes;
 
@@ -72,8 +71,10 @@ static void print_peak_memory(void)
 
 TEST(months_stay_within_the_quota_and_keep_every_day_exact)
 {
-	const struct scale *scale = getenv("WHOLE_YEAR") ? &whole : &small;
-	u32 minutes = scale->days * LOAD_DAY_MINUTES, even = minutes - 2 * LOAD_DAY_MINUTES;
+	const char *year_rows = getenv("YEAR_ROWS");
+	const struct scale *scale = year_rows ? &whole : &small;
+	u32 rows = year_rows ? strtoul(year_rows, NULL, 10) : small.last_rows;
+	u32 minutes = scale->days * LOAD_DAY_MINUTES, even = minutes - LOAD_DAY_MINUTES;
 	size_t heap[2] = {}; /* the most in each half of the even load */
 	const struct holdings *held;
 	static struct load load;
@@ -91,7 +92,7 @@ TEST(months_stay_within_the_quota_and_keep_every_day_exact)
 			copy(scale);
 		if (minute % 5000 == 100)
 			load_mark(&load, "stutter", 35);
-		load.rows = minute < even ? scale->rows : scale->last_rows;
+		load.rows = minute < even ? rows : scale->last_rows;
 		load_run(&load, 1);
 		if (minute < even && minute % 7 == 0)
 			heap[minute >= even / 2] = MAX(heap[minute >= even / 2], heap_bytes());

@@ -1,0 +1,48 @@
+# shellcheck shell=sh
+# The collector's rate, counts and cost, where an instruction is a nanosecond.
+# shellcheck source=tests/harness/collector.sh
+. "$TESTS/harness/collector.sh"
+
+test_the_rate_holds_when_an_event_swings_a_hundredfold() {
+	for source in kmod perf; do
+		fieldprof collect --dir $source --source $source -e page-faults -M none -- \
+			swinger 10 200 20000 200
+		fieldprof report --format csv --sort comm $source | tee rows
+		for phase in 1 2 3; do
+			rate="$(cell rows phase$phase page-faults:samples) / 10"
+			holds "$rate >= 97 / 2 && $rate <= 97 * 2"
+		done
+	done
+}
+
+# member EVENT NAME: from ./facts.
+member() {
+	sed -n "/{\"event\": \"$1\"/s/.*\"$2\": \([^,}]*\).*/\1/p" facts
+}
+
+test_the_default_metrics_are_counted_beside_the_samples() {
+	case $BOARD in qemu-e500) ipc=0.75 ;; *) ipc=1 ;; esac
+	for source in kmod perf; do
+		fieldprof collect --dir d --source $source -- split 300
+		facts
+		grep '"event"' facts
+		near "$(member cycles samples) / $(duration)" 97 10
+		equal "$(member instructions samples)" 0
+		holds "$(member instructions running) == 100 && $(member cycles running) == 100"
+		near "$(member instructions counted) / $(member cycles counted)" $ipc 0.02
+		rm -r d
+	done
+}
+
+switches() {
+	awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$collector/status"
+}
+
+# Each second it sleeps until its beat, and then until the module has answered.
+test_an_idle_board_is_woken_about_once_a_second() {
+	start_collector --dir d
+	sleep 3
+	before=$(switches)
+	sleep 20
+	holds "$(switches) - $before <= 20 * 2.5"
+}
