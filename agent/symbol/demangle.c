@@ -4,7 +4,8 @@
 #include "base/mem.h"
 #include "symbol/demangle.h"
 
-/* Last, since it has an ARRAY_SIZE of its own. */
+/* libiberty has one of its own. */
+#undef ARRAY_SIZE
 #include <libiberty/demangle.h>
 
 /* The parameters stay, since they tell overloads apart. So does a suffix such as "@plt". */

@@ -70,6 +70,7 @@ judge() {
 }
 
 test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
+	# shellcheck source=boards/qemu-arm64/board.conf
 	. "$top/boards/$BOARD/board.conf"
 	build_all
 	# shellcheck disable=SC2016 # for the board's shell

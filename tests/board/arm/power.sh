@@ -36,7 +36,6 @@ board_script='
 	done'
 
 test_power_cuts_lose_only_the_last_second_and_double_nothing() {
-	[ "$BOARD" = qemu-arm ] || skip "only qemu-arm has a disk"
 	cuts=${CUTS:-3}
 	quota_kb=$((256 + 4 * cuts))
 	mkdir -p board disk/field

@@ -49,7 +49,6 @@ board_script='
 
 # on_flash 'MODULE...' SETUP MOUNT
 on_flash() {
-	[ "$BOARD" = qemu-arm ] || skip "only qemu-arm has raw flash"
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board
 	programs=$top/build/$BOARD/tests/programs
