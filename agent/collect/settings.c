@@ -26,7 +26,8 @@ enum repeat {
 
 struct key {
 	const char *name;
-	int (*take)(struct settings *settings, char *value, struct error *err); /* may be NULL */
+	int (*take)(struct settings *settings, const char *value,
+		    struct error *err); /* may be NULL */
 	enum repeat repeat;
 };
 
@@ -55,19 +56,19 @@ static bool parse_size(const char *text, u64 *size)
 	return true;
 }
 
-static int take_dir(struct settings *settings, char *value, struct error *err)
+static int take_dir(struct settings *settings, const char *value, struct error *err)
 {
 	settings->dir = value;
 	return 0;
 }
 
-static int take_board_id(struct settings *settings, char *value, struct error *err)
+static int take_board_id(struct settings *settings, const char *value, struct error *err)
 {
 	settings->board_id = value;
 	return 0;
 }
 
-static int take_window(struct settings *settings, char *value, struct error *err)
+static int take_window(struct settings *settings, const char *value, struct error *err)
 {
 	if (parse_duration(value, &settings->window_ns) && settings->window_ns >= MIN_WINDOW_NS &&
 	    settings->window_ns <= MAX_WINDOW_NS)
@@ -75,14 +76,14 @@ static int take_window(struct settings *settings, char *value, struct error *err
 	return refuse("a window from 100ms to 1h", value, err);
 }
 
-static int take_flush(struct settings *settings, char *value, struct error *err)
+static int take_flush(struct settings *settings, const char *value, struct error *err)
 {
 	return parse_duration(value, &settings->flush_ns) ?
 		       0 :
 		       refuse("a time such as 15m", value, err);
 }
 
-static int take_quota(struct settings *settings, char *value, struct error *err)
+static int take_quota(struct settings *settings, const char *value, struct error *err)
 {
 	if (parse_size(value, &settings->quota_bytes) &&
 	    settings->quota_bytes >= FOLDER_MIN_QUOTA_BYTES)
@@ -90,7 +91,7 @@ static int take_quota(struct settings *settings, char *value, struct error *err)
 	return refuse("a quota of 256K or more, such as 64M", value, err);
 }
 
-static int take_memory(struct settings *settings, char *value, struct error *err)
+static int take_memory(struct settings *settings, const char *value, struct error *err)
 {
 	if (parse_size(value, &settings->memory_bytes) &&
 	    settings->memory_bytes >= MIN_MEMORY_BYTES && settings->memory_bytes <= U32_MAX / 2 + 1)
@@ -98,7 +99,7 @@ static int take_memory(struct settings *settings, char *value, struct error *err
 	return refuse("a cap on memory from 8M to 2G", value, err);
 }
 
-static int take_freq(struct settings *settings, char *value, struct error *err)
+static int take_freq(struct settings *settings, const char *value, struct error *err)
 {
 	settings->hz = PLAN_MAX_HZ;
 	if (!strcasecmp(value, "max") ||
@@ -107,7 +108,7 @@ static int take_freq(struct settings *settings, char *value, struct error *err)
 	return refuse("a rate from 1 to 20000", value, err);
 }
 
-static int take_count(struct settings *settings, char *value, struct error *err)
+static int take_count(struct settings *settings, const char *value, struct error *err)
 {
 	if (parse_u64(value, &settings->period) && settings->period &&
 	    settings->period <= FIELDPROF_MAX_PERIOD)
@@ -115,7 +116,7 @@ static int take_count(struct settings *settings, char *value, struct error *err)
 	return refuse("a period from 1 to 2^31", value, err);
 }
 
-static int take_stacks(struct settings *settings, char *value, struct error *err)
+static int take_stacks(struct settings *settings, const char *value, struct error *err)
 {
 	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
 
@@ -128,13 +129,13 @@ static int take_stacks(struct settings *settings, char *value, struct error *err
 	return refuse("yes or no", value, err);
 }
 
-static int take_source(struct settings *settings, char *value, struct error *err)
+static int take_source(struct settings *settings, const char *value, struct error *err)
 {
 	settings->source = plan_source_named(value);
 	return settings->source ? 0 : refuse("kmod or perf", value, err);
 }
 
-static int take_on_file(struct settings *settings, char *value, struct error *err)
+static int take_on_file(struct settings *settings, const char *value, struct error *err)
 {
 	if (config_split_words(value, &settings->on_file) && settings->on_file.len)
 		return 0;
@@ -152,12 +153,12 @@ static int take_pair(name_vec *pairs, const char *form, const char *value, struc
 	return 0;
 }
 
-static int take_label(struct settings *settings, char *value, struct error *err)
+static int take_label(struct settings *settings, const char *value, struct error *err)
 {
 	return take_pair(&settings->labels, "KEY=VALUE, with no comma in KEY", value, err);
 }
 
-static int take_counter(struct settings *settings, char *value, struct error *err)
+static int take_counter(struct settings *settings, const char *value, struct error *err)
 {
 	if (text_starts_with(value, "board:") || text_starts_with(value, "collector:"))
 		return refuse("a name that begins with neither board: nor collector:", value, err);

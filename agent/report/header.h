@@ -4,7 +4,6 @@
 #define REPORT_HEADER_H
 
 #include "report/sheet.h"
-#include "report/sheet.h"
 #include "report/summary.h"
 
 void header_print_text(const struct summary *summary, FILE *out);
