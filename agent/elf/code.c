@@ -19,6 +19,7 @@ struct page {
 struct code {
 	struct elf elf;
 	u64 serial;
+	struct code_index index;
 };
 
 /* One cache for all binaries, so that memory does not follow their number. */
@@ -43,12 +44,18 @@ void code_close(struct code *code)
 		return;
 	close(code->elf.fd);
 	elf_close(&code->elf);
+	vec_free(&code->index.functions);
 	free(code);
 }
 
 const struct elf *code_elf(const struct code *code)
 {
 	return &code->elf;
+}
+
+struct code_index *code_index(struct code *code)
+{
+	return &code->index;
 }
 
 const struct elf_segment *code_segment(const struct code *code, u32 type)

@@ -88,6 +88,23 @@ static void add_period(struct sheet *sheet, const struct event_sum *sum, bool as
 	}
 }
 
+static void add_event(struct sheet *sheet, const struct event_sum *sum, bool sampled, bool as_text)
+{
+	double running = event_running_percent(sum);
+
+	sheet_add(sheet, "%s", sum->title);
+	add_period(sheet, sum, as_text);
+	sheet_add_count(sheet, sampled, sum->samples);
+	sheet_add_count(sheet, sampled, sum->count);
+	sheet_add_count(sheet, running > 0, sum->counted);
+	sheet_add_count(sheet, true, sum->lost);
+	sheet_add_count(sheet, true, sum->throttled);
+	if (running < 0)
+		sheet_add_blank(sheet);
+	else
+		sheet_add(sheet, as_text ? "%.1f%%" : "%.4f", running);
+}
+
 static void fill_events(struct sheet *sheet, const struct summary *summary, bool as_text)
 {
 	static const char *const sums[] = { "samples", "count",	    "counted",
@@ -100,21 +117,10 @@ static void fill_events(struct sheet *sheet, const struct summary *summary, bool
 	array_for_each(name, sums)
 		sheet_add_column(sheet, NULL, *name, true);
 
-	vec_for_each(sum, &summary->events) {
-		double running = event_running_percent(sum);
-
-		sheet_add(sheet, "%s", sum->title);
-		add_period(sheet, sum, as_text);
-		sheet_add_count(sheet, event_was_counted(sum), sum->samples);
-		sheet_add_count(sheet, event_was_counted(sum), sum->count);
-		sheet_add_count(sheet, running > 0, sum->counted);
-		sheet_add_count(sheet, true, sum->lost);
-		sheet_add_count(sheet, true, sum->throttled);
-		if (running < 0)
-			sheet_add_blank(sheet);
-		else
-			sheet_add(sheet, as_text ? "%.1f%%" : "%.4f", running);
-	}
+	vec_for_each(sum, &summary->events)
+		add_event(sheet, sum, event_was_counted(sum), as_text);
+	vec_for_each(sum, &summary->unsampled)
+		add_event(sheet, sum, false, as_text);
 }
 
 static void warn_of_event(const struct event_sum *sum, struct warnings *warnings)

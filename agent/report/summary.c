@@ -11,13 +11,19 @@ void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
 	table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
 }
 
-void summary_free(struct summary *summary)
+static void free_sums(event_sum_vec *sums)
 {
-	vec_for_each(sum, &summary->events) {
+	vec_for_each(sum, sums) {
 		free(sum->title);
 		vec_free(&sum->members);
 	}
-	vec_free(&summary->events);
+	vec_free(sums);
+}
+
+void summary_free(struct summary *summary)
+{
+	free_sums(&summary->events);
+	free_sums(&summary->unsampled);
 	vec_free(&summary->counters);
 	truncation_free(&summary->truncation);
 	table_free(&summary->origins);
@@ -159,33 +165,37 @@ static char *make_title(const struct summary *summary, const struct event_sum *s
 		       mem_strdup(name);
 }
 
-/* The collector counts its metrics' events after those that it samples. They have no rows. */
-static void drop_unsampled(struct summary *summary)
+static bool has_samples(const struct event_sum *sum)
 {
+	return !u128_is_zero(sum->samples) || !u128_is_zero(sum->recorded) ||
+	       !u128_is_zero(sum->lost);
+}
+
+/* The collector counts its metrics' events after those that it samples. They have no rows. */
+static void set_unsampled_apart(struct summary *summary)
+{
+	event_sum_vec *events = &summary->events;
+	size_t sampled = events->len;
 	name_vec boots = {};
 
 	summary_facts(summary, "boot_number", &boots);
-	while (boots.len && summary->events.len > 1) {
-		struct event_sum *sum = vec_last(&summary->events);
-
-		if (!u128_is_zero(sum->samples) || !u128_is_zero(sum->recorded) ||
-		    !u128_is_zero(sum->lost))
-			break;
-		vec_free(&sum->members);
-		summary->events.len--;
-	}
+	while (boots.len && sampled > 1 && !has_samples(&events->at[sampled - 1]))
+		sampled--;
+	for (size_t i = sampled; i < events->len; i++)
+		vec_push(&summary->unsampled, events->at[i]);
+	events->len = sampled;
 	vec_free(&boots);
 }
 
 void summary_finish(struct summary *summary)
 {
-	drop_unsampled(summary);
-	vec_for_each(sum, &summary->events) {
+	vec_for_each(sum, &summary->events)
 		sum->title = make_title(summary, sum);
+	set_unsampled_apart(summary);
+	vec_for_each(sum, &summary->events)
 		vec_for_each(other, &summary->events)
 			for_each_cpu(cpu, &other->cpus)
 				sum->partial |= !cpuset_has(&sum->cpus, cpu);
-	}
 }
 
 void summary_facts(const struct summary *summary, const char *key, name_vec *values)

@@ -31,6 +31,8 @@ struct event_sum {
 	struct u128 units; /* a counter's growth in the windows that have this event */
 };
 
+typedef VEC(struct event_sum) event_sum_vec;
+
 struct counter_sum {
 	u32 name;
 	struct u128 growth;
@@ -39,7 +41,8 @@ struct counter_sum {
 struct summary {
 	struct dict *dict;
 	bool per_pmu; /* keeps each PMU's events apart */
-	VEC(struct event_sum) events;
+	event_sum_vec events;
+	event_sum_vec unsampled; /* only counted; summary_finish() moves them here */
 	VEC(struct counter_sum) counters;
 	struct table origins;
 	struct table facts; /* of struct property, each key and value once */

@@ -188,28 +188,31 @@ static bool read_common(struct code *code, u64 address, struct eh_common *common
 	return !reader.failed;
 }
 
-/* Reads the rest of an FDE whose CIE is in @entry already, if it covers @address. */
-static bool read_entry(struct eh_reader *reader, u64 address, struct eh_entry *entry)
+/* Reads the FDE that lies @at, if it covers @address. */
+static bool read_entry(struct code *code, u64 at, u64 address, struct eh_entry *entry)
 {
-	u64 start = eh_pointer(reader, entry->common.pointer_encoding);
-	u64 len = read_encoded(reader, entry->common.pointer_encoding);
-	u64 skipped;
+	struct eh_reader reader;
+	u32 back = enter(&reader, code, at);
+	u64 start, len, skipped;
 
+	if (!back || !read_common(code, at + 4 - back, &entry->common))
+		return false;
+	start = eh_pointer(&reader, entry->common.pointer_encoding);
+	len = read_encoded(&reader, entry->common.pointer_encoding);
 	if (address < start || address - start >= len)
 		return false;
-	skipped = entry->common.has_augmentation ? eh_uleb(reader) : 0;
+	skipped = entry->common.has_augmentation ? eh_uleb(&reader) : 0;
 	entry->function = (struct eh_range){ start, start + len };
-	entry->program = (struct eh_range){ reader->at + skipped, reader->end };
-	return !reader->failed && skipped <= reader->end - reader->at;
+	entry->program = (struct eh_range){ reader.at + skipped, reader.end };
+	return !reader.failed && skipped <= reader.end - reader.at;
 }
 
 /* @table has @count sorted pairs: a function, and its FDE, both relative to @base. */
 static bool search_table(struct code *code, u64 base, u64 table, u32 count, u64 address,
 			 struct eh_entry *entry)
 {
-	struct eh_reader reader;
-	u32 low = 0, high = count, back;
-	u64 offset, at;
+	u32 low = 0, high = count;
+	u64 offset;
 
 	while (low < high) {
 		u32 middle = low + (high - low) / 2;
@@ -221,36 +224,59 @@ static bool search_table(struct code *code, u64 base, u64 table, u32 count, u64 
 		else
 			high = middle;
 	}
-	if (!low || !code_number(code, table + 8ULL * low - 4, 4, &offset))
-		return false;
-	at = wrapped(code, base + (int)offset);
-	back = enter(&reader, code, at);
-	return back && read_common(code, at + 4 - back, &entry->common) &&
-	       read_entry(&reader, address, entry);
+	return low && code_number(code, table + 8ULL * low - 4, 4, &offset) &&
+	       read_entry(code, wrapped(code, base + (int)offset), address, entry);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+	const struct code_function *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+static void make_index(struct code *code, struct eh_range range, struct code_index *index)
+{
+	u64 at = range.start, common_at = U64_MAX;
+	struct eh_common common = {};
+	struct eh_reader reader;
+
+	for (int i = 0; i < MAX_SCANNED_ENTRIES && at < range.end; i++, at = reader.end) {
+		u32 back = enter(&reader, code, at);
+		u64 start;
+
+		if (reader.failed)
+			break;
+		if (!back)
+			continue;
+		if (common_at != at + 4 - back && !read_common(code, at + 4 - back, &common))
+			break;
+		common_at = at + 4 - back;
+		start = eh_pointer(&reader, common.pointer_encoding);
+		if (read_encoded(&reader, common.pointer_encoding))
+			vec_push(&index->functions, (struct code_function){ start, at });
+	}
+	vec_sort(&index->functions, compare_functions);
+	index->is_made = true;
 }
 
 static bool scan_entries(struct code *code, struct eh_range range, u64 address,
 			 struct eh_entry *entry)
 {
-	u64 at = range.start, common_at = U64_MAX;
-	struct eh_reader reader;
+	struct code_index *index = code_index(code);
+	size_t low = 0, high;
 
-	for (int i = 0; i < MAX_SCANNED_ENTRIES && at < range.end; i++, at = reader.end) {
-		u32 back = enter(&reader, code, at);
+	if (!index->is_made)
+		make_index(code, range, index);
+	for (high = index->functions.len; low < high;) {
+		size_t middle = low + (high - low) / 2;
 
-		if (reader.failed)
-			return false;
-		if (!back)
-			continue;
-		if (common_at != at + 4 - back) {
-			common_at = at + 4 - back;
-			if (!read_common(code, common_at, &entry->common))
-				return false;
-		}
-		if (read_entry(&reader, address, entry))
-			return true;
+		if (index->functions.at[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return false;
+	return low && read_entry(code, index->functions.at[low - 1].entry, address, entry);
 }
 
 /* For static programs, which get no search table. No other section begins with a CIE. */

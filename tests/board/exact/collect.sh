@@ -6,10 +6,10 @@
 test_the_rate_holds_when_an_event_swings_a_hundredfold() {
 	for source in kmod perf; do
 		fieldprof collect --dir $source --source $source -e page-faults -M none -- \
-			swinger 10 200 20000 200
+			swinger 8 100 10000 100
 		fieldprof report --format csv --sort comm $source | tee rows
 		for phase in 1 2 3; do
-			rate="$(cell rows phase$phase page-faults:samples) / 10"
+			rate="$(cell rows phase$phase page-faults:samples) / 8"
 			holds "$rate >= 97 / 2 && $rate <= 97 * 2"
 		done
 	done
@@ -27,7 +27,7 @@ test_the_default_metrics_are_counted_beside_the_samples() {
 		facts
 		grep '"event"' facts
 		near "$(member cycles samples) / $(duration)" 97 10
-		equal "$(member instructions samples)" 0
+		equal "$(member instructions samples)" null
 		holds "$(member instructions running) == 100 && $(member cycles running) == 100"
 		near "$(member instructions counted) / $(member cycles counted)" $ipc 0.02
 		rm -r d
