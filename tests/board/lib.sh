@@ -36,11 +36,6 @@ captures_are() {
 	[ "$(cat /sys/module/fieldprof/refcnt)" = "$1" ]
 }
 
-# A board with no source of entropy spends its first read on gathering some.
-seed_urandom() {
-	head -c 1 /dev/urandom >/dev/null
-}
-
 # load_burner [PARAMETER...], until the test ends.
 load_burner() {
 	insmod /opt/bin/burner.ko "$@"

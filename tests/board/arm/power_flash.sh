@@ -52,13 +52,13 @@ on_flash() {
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board
 	programs=$top/build/$BOARD/tests/programs
-	cp "$programs/audit_folder" "$programs/ubi_volume" "$TESTS/harness/lib.sh" board
+	cp "$programs/audit_folder" "$programs/ubi_volume" "$programs/seed_urandom" "$TESTS/harness/lib.sh" board
 	for module in $1; do
 		find "$tree/crypto" "$tree/lib" "$tree/drivers/mtd" "$tree/fs" -name "$module.ko" \
 			-exec cp {} board \;
 	done
 	"$top/boards/run" "$BOARD" --dir board -- \
-		"set -e; $2; mount_flash() { $3; }; $board_script"
+		"set -e; ./seed_urandom; $2; mount_flash() { $3; }; $board_script"
 
 	paste -d ' ' board/audit board/kills | tee runs
 	equal "$(wc -l <board/audit)" 3

@@ -8,11 +8,11 @@ top=$TESTS/..
 test_names_of_the_kernel_and_a_module_fit_their_files() {
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board host
-	cp "$top/build/$BOARD/tests/modules/burner.ko" board
+	cp "$top/build/$BOARD/tests/modules/burner.ko" "$top/build/$BOARD/tests/programs/seed_urandom" board
 	cp board/burner.ko host
 	set --
 	[ "$ARCH" != arm64 ] || set -- --kaslr
-	"$top/boards/run" "$BOARD" --icount "$@" --dir board -- 'set -e; head -c 1 /dev/urandom >/dev/null
+	"$top/boards/run" "$BOARD" --icount "$@" --dir board -- 'set -e; ./seed_urandom
 		cp /sys/module/fieldprof/parameters/anchor .
 		fieldprof record -e cycles -F 5000 -- sh -c "dd if=/dev/urandom of=/dev/null bs=64k count=64
 			insmod burner.ko; echo 20 >/sys/module/burner/parameters/spin_ms; rmmod burner"'

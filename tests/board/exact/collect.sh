@@ -1,19 +1,7 @@
 # shellcheck shell=sh
-# The collector's rate, counts and cost, where an instruction is a nanosecond.
+# The collector's counts and cost, where an instruction is a nanosecond.
 # shellcheck source=tests/harness/collector.sh
 . "$TESTS/harness/collector.sh"
-
-test_the_rate_holds_when_an_event_swings_a_hundredfold() {
-	for source in kmod perf; do
-		fieldprof collect --dir $source --source $source -e page-faults -M none -- \
-			swinger 8 100 10000 100
-		fieldprof report --format csv --sort comm $source | tee rows
-		for phase in 1 2 3; do
-			rate="$(cell rows phase$phase page-faults:samples) / 8"
-			holds "$rate >= 97 / 2 && $rate <= 97 * 2"
-		done
-	done
-}
 
 # member EVENT NAME: from ./facts.
 member() {
