@@ -46,21 +46,32 @@ size_t perf_ring_refresh(struct perf_ring *ring)
 	return waiting;
 }
 
+static const struct perf_event_header *copy_out(struct perf_ring *ring, size_t offset, size_t len)
+{
+	size_t first = MIN(len, ring->bytes - offset);
+
+	vec_reserve(&ring->unwrapped, len);
+	memcpy(ring->unwrapped.at, ring->data + offset, first);
+	memcpy(ring->unwrapped.at + first, ring->data, len - first);
+	return (const void *)ring->unwrapped.at;
+}
+
+/*
+ * The kernel cuts a copy of the stack off at the end of the address space, to any length. Later
+ * records then lie at odd places, and even a header may wrap.
+ */
 const struct perf_event_header *perf_ring_peek(struct perf_ring *ring)
 {
-	size_t offset = ring->tail & (ring->bytes - 1), to_end = ring->bytes - offset;
-	const struct perf_event_header *record;
+	size_t offset = ring->tail & (ring->bytes - 1);
+	const struct perf_event_header *record = (const void *)(ring->data + offset);
 
 	if (ring->tail >= ring->head)
 		return NULL;
-	record = (const void *)(ring->data + offset);
-	if (record->size <= to_end)
+	if (offset % sizeof(u64))
+		record = copy_out(ring, offset, sizeof(*record));
+	else if (record->size <= ring->bytes - offset)
 		return record;
-
-	vec_reserve(&ring->unwrapped, record->size);
-	memcpy(ring->unwrapped.at, record, to_end);
-	memcpy(ring->unwrapped.at + to_end, ring->data, record->size - to_end);
-	return (const void *)ring->unwrapped.at;
+	return copy_out(ring, offset, record->size);
 }
 
 void perf_ring_consume(struct perf_ring *ring, const struct perf_event_header *record)

@@ -89,6 +89,20 @@ static size_t convert_chain(const u64 *chain, size_t len, const u64 *link,
 	return out->section.bytes;
 }
 
+/* A dump is its room, that many bytes, and how many of them were read. The room may be odd. */
+static size_t dump_bytes(const u64 *dump)
+{
+	return sizeof(*dump) + (*dump ? *dump + sizeof(u64) : 0);
+}
+
+static u64 word_at(const void *base, size_t offset)
+{
+	u64 word;
+
+	memcpy(&word, (const u8 *)base + offset, sizeof(word));
+	return word;
+}
+
 static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 			    struct fieldprof_stack *out)
 {
@@ -105,7 +119,7 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 		return 0;
 	*out = (struct fieldprof_stack){
 		.section.kind = FIELDPROF_SECTION_STACK,
-		.data_bytes = dump[0] ? MIN(dump[1 + dump[0] / sizeof(u64)], PERF_STACK_BYTES) : 0,
+		.data_bytes = MIN(word_at(dump, dump_bytes(dump) - sizeof(u64)), PERF_STACK_BYTES),
 		.word_bytes = narrow ? sizeof(u32) : sizeof(u64),
 		.mode_unknown = narrow && layout->has_thumb,
 		.key = registers[PC] | FIELDPROF_KEY_INTERRUPTED,
@@ -120,9 +134,9 @@ size_t perf_stacks_convert(const u64 *in, void *out)
 {
 	const u64 *abi = in + 1 + in[0];
 	const u64 *dump = abi + 1 + (*abi ? __builtin_popcountll(register_mask) : 0);
-	const u64 *interrupted = dump + 1 + (*dump ? *dump / sizeof(u64) + 1 : 0);
-	size_t bytes = convert_chain(
-		in + 1, in[0], has_frame_records() && *interrupted ? interrupted + 1 : NULL, out);
+	bool has_link = has_frame_records() && word_at(dump, dump_bytes(dump));
+	u64 link = has_link ? word_at(dump, dump_bytes(dump) + sizeof(u64)) : 0;
+	size_t bytes = convert_chain(in + 1, in[0], has_link ? &link : NULL, out);
 
 	return bytes + (*abi ? convert_stack(*abi, abi + 1, dump, (void *)((u8 *)out + bytes)) : 0);
 }

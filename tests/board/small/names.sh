@@ -10,8 +10,8 @@ tree=$("$top/boards/lab/kernel" "$BOARD")
 record() {
 	mkdir board host
 	cp "$top/build/$BOARD"/tests/modules/*.ko host
-	cp host/*.ko board
-	"$top/boards/run" "$BOARD" --icount --dir board -- "set -e; head -c 1 /dev/urandom >/dev/null; ${2-}
+	cp host/*.ko "$top/build/$BOARD/tests/programs/seed_urandom" board
+	"$top/boards/run" "$BOARD" --icount --dir board -- "set -e; ./seed_urandom; ${2-}
 		fieldprof record -F 10000 $1" 2>notes
 }
 
