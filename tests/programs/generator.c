@@ -11,7 +11,7 @@
 
 #include "burn.h"
 
-#define CODE_BYTES 256
+#define CODE_BYTES 512
 #define ROUNDS 100000
 
 /* Calls nothing and refers to nothing, so it runs anywhere. */

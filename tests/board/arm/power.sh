@@ -16,13 +16,13 @@ board_script='
 	read -r boot </proc/sys/kernel/random/boot_id
 	[ $((CUTS_LEFT % 8)) != 7 ] || echo "$boot" # for a cut while it starts
 	for before in /disk/field/*.minutes; do :; done
-	fieldprof collect --dir /disk/field --window 100ms --quota ${QUOTA_KB}K 2>/tmp/log &
+	fieldprof collect --dir /disk/field --no-stacks --window 100ms --quota ${QUOTA_KB}K 2>/tmp/log &
 	# Reading symbols holds the first windows up, for seconds on a busy workstation.
 	while :; do
 		for newest in /disk/field/*.minutes; do :; done
 		if [ -s "$newest" ] && [ "$newest" != "$before" ]; then
-			set -- $(./audit_folder "$newest" 2>/dev/null)
 			read -r now idle </proc/uptime
+			set -- $(./audit_folder "$newest" 2>/dev/null)
 			[ $((${now%.*}${now#*.}0 - ${3:-0})) -gt 700 ] || break
 		fi
 		kill -0 $! || exit

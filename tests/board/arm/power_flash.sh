@@ -8,14 +8,13 @@ board_script='
 	. ./lib.sh
 	start() {
 		runs=$((runs + 1))
-		fieldprof collect --dir /flash/field --window 100ms --quota 256K 2>log &
+		fieldprof collect --dir /flash/field --no-stacks --window 100ms --quota 256K 2>log &
 		wait_for keeps_up
 	}
-	# Reading symbols holds the first windows up, for seconds on a busy workstation.
 	keeps_up() {
 		sleep 0.3
-		set -- $(./audit_folder /flash/field | sed -n ${runs}p)
 		read -r now idle </proc/uptime
+		set -- $(./audit_folder /flash/field | sed -n ${runs}p)
 		[ $((${now%.*}${now#*.}0 - ${3:-0})) -le 700 ]
 	}
 	kill_collector() {
@@ -28,7 +27,7 @@ board_script='
 	mount_flash
 	mkdir /flash/field
 	head -c 180000 /dev/urandom >/flash/field/ballast
-	for pause in 0.23 0.77; do
+	for pause in 0.23 7.77; do
 		start
 		sleep $pause
 		kill_collector
@@ -57,7 +56,7 @@ on_flash() {
 		find "$tree/crypto" "$tree/lib" "$tree/drivers/mtd" "$tree/fs" -name "$module.ko" \
 			-exec cp {} board \;
 	done
-	"$top/boards/run" "$BOARD" --dir board -- \
+	"$top/boards/run" "$BOARD" --icount --dir board -- \
 		"set -e; ./seed_urandom; $2; mount_flash() { $3; }; $board_script"
 
 	paste -d ' ' board/audit board/kills | tee runs
@@ -68,7 +67,8 @@ on_flash() {
 }
 
 test_kills_and_a_full_disk_on_ubifs() {
-	helpers='crypto_acompress zlib_deflate deflate lzo_compress lzo zstd_compress zstd'
+	helpers='crypto_acompress zlib_deflate deflate lzo_compress lzo_decompress lzo xxhash'
+	helpers="$helpers zstd_common zstd_compress zstd_decompress zstd"
 	on_flash "$helpers nandsim ubi ubifs" "
 		for module in $helpers; do insmod \$module.ko; done
 		insmod nandsim.ko id_bytes=0x20,0x33 parts=384

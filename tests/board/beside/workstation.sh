@@ -44,5 +44,5 @@ test_the_demo_shows_a_profile_by_function_for_each_event() {
 	run 0 "$top/boards/demo" "$BOARD"
 	has out '^# Source +kmod'
 	has out "^ +$(echo "$EVENTS" | sed 's/,/ +/g')$"
-	has out '% +fieldprof +folded_read$'
+	has out '%[ 0-9.]+fieldprof +folded_read$'
 }

@@ -41,7 +41,9 @@ test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
 	load_burner irq=soft
 	for source in $SOURCES; do
 		stacks "$source" -a -- awkward variable
-		holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' burner_spin) > 85"
+		holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' 'leaf;.*burner_spin') > 97"
+		# Most of the rest interrupted the agent.
+		holds "$(share_of ';leaf;' burner_spin) > 50"
 	done
 }
 
@@ -61,14 +63,18 @@ test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
 }
 
+deepest() {
+	awk '/;leaf / { n = gsub(/;recurse/, ""); if (n > most) most = n } END { print most }' stacks
+}
+
 test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward deep
 		holds "$(share_of "$MAIN"';recurse' ';leaf ') == 100"
-		equal "$(grep ';leaf ' stacks | tr ';' '\n' | grep -c recurse)" 151
+		equal "$(deepest)" 151
 		stacks "$source" -- awkward endless
 		holds "$(share_of '^awkward;.truncated.;recurse' ';leaf ') == 100"
-		equal "$(grep ';leaf ' stacks | tr ';' '\n' | grep -c recurse)" 254
+		equal "$(deepest)" 254
 	done
 }
 

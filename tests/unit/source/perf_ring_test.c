@@ -13,7 +13,8 @@ TEST(records_of_any_length_come_out_whole_and_aligned_wherever_they_wrap)
 		struct {
 			struct perf_event_header header;
 			u8 body[64];
-		} sent = { { .size = sizeof(sent.header) + random_below(sizeof(sent.body)) } };
+		} sent = { .header = { .size = sizeof(sent.header) +
+					       random_below(sizeof(sent.body)) } };
 		const struct perf_event_header *record;
 
 		array_for_each(byte, sent.body)
