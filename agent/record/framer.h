@@ -24,6 +24,9 @@ bool framer_names_changed(struct framer *framer);
 /* Both take a NULL @mapping, for an address that lies in none. */
 u32 framer_binary(struct framer *framer, u32 pid, struct mapping *mapping);
 u32 framer_user(struct framer *framer, u32 pid, struct mapping *mapping, u64 address);
+/* Returns the stack in which @caller calls that frame. */
+u32 framer_user_stack(struct framer *framer, u32 caller, u32 pid, struct mapping *mapping,
+		      u64 address);
 
 /* Narrows @span to a time in which @address means the same. */
 u32 framer_kernel(struct framer *framer, u64 address, u64 time_ns, struct span *span);

@@ -28,9 +28,8 @@ static u32 user_stack(const struct stacker *stacker, const struct fieldprof_samp
 	for (size_t i = walk->depth; i--;) {
 		const struct walk_step *step = &walk->steps[i];
 
-		stack = dict_add_stack(stacker->dict, stack,
-				       framer_user(stacker->framer, sample->pid, step->mapping,
-						   step->address));
+		stack = framer_user_stack(stacker->framer, stack, sample->pid, step->mapping,
+					  step->address);
 	}
 	return stack;
 }
@@ -111,8 +110,7 @@ u32 stack_of_sample(const struct stacker *stacker, const struct fieldprof_sample
 			return stack;
 		mapping = tracker_mapping(stacker->tracker, sample->pid, sample->ip,
 					  sample->time_ns, span);
-		return dict_add_stack(stacker->dict, stack,
-				      framer_user(framer, sample->pid, mapping, sample->ip));
+		return framer_user_stack(framer, stack, sample->pid, mapping, sample->ip);
 	}
 	if (sections->kernel)
 		count = kernel_addresses(framer, sample->ip, sections->kernel, addresses);
