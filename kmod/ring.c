@@ -19,6 +19,7 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, struct irq_work *wake)
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
+	ring->wake_bytes = min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;
@@ -36,15 +37,18 @@ void ring_destroy(struct ring *ring)
 bool ring_next_chunk(struct ring *ring)
 {
 	u32 next = chunk_start(ring->head) + RING_CHUNK_BYTES;
-
 	/* Pairs with the release in ring_consume(). */
-	if (next - chunk_start(smp_load_acquire(&ring->tail)) > ring->mask)
+	u32 waiting = next - chunk_start(smp_load_acquire(&ring->tail));
+
+	if (waiting > ring->mask)
 		return false;
 
 	*chunk_end(ring, ring->head) = ring->head;
 	/* Pairs with the acquire in ring_head(). */
 	smp_store_release(&ring->head, next);
-	irq_work_queue(ring->wake);
+	if (ring->urgent || waiting >= ring->wake_bytes)
+		irq_work_queue(ring->wake);
+	ring->urgent = false;
 	return true;
 }
 
@@ -52,10 +56,13 @@ void *ring_extend(struct ring *ring, u32 len, u32 more)
 {
 	void *record = ring->data + (ring->head & ring->mask);
 
-	if (ring->head % RING_CHUNK_BYTES + len + more <= RING_CHUNK_FILL)
-		return record;
-	return ring_next_chunk(ring) ? memcpy(ring->data + (ring->head & ring->mask), record, len) :
-				       NULL;
+	if (ring->head % RING_CHUNK_BYTES + len + more > RING_CHUNK_FILL) {
+		if (!ring_next_chunk(ring))
+			return NULL;
+		record = memcpy(ring->data + (ring->head & ring->mask), record, len);
+	}
+	ring->urgent = true;
+	return record;
 }
 
 u32 ring_head(struct ring *ring)

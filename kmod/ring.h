@@ -24,8 +24,10 @@ struct ring {
 	u32 mask;
 	u32 head;
 	bool busy;
+	bool urgent; /* this chunk has a stack, whose rules the reader has yet to teach */
+	u32 wake_bytes; /* of full chunks, which otherwise wait for company */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
-	struct irq_work *wake; /* queued when a chunk fills */
+	struct irq_work *wake;
 
 	u32 tail ____cacheline_aligned;
 };

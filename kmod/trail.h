@@ -53,8 +53,12 @@ static __always_inline bool trail_joins(const struct trail *trail, unsigned int 
 	frame = &trail->frames[*len - 1];
 	if (frame->sp != sp || frame->key != key)
 		return false;
-	for (; frame > trail->frames; frame--) {
-		if (unlikely(arch_read_user(frame->saved_at, narrow) != frame->saved)) {
+	for (; frame != trail->frames; frame--) {
+		unsigned long saved_at = frame->saved_at, saved = frame->saved;
+
+		/* Has both loaded before the read, with one instruction. */
+		OPTIMIZER_HIDE_VAR(saved);
+		if (unlikely(arch_read_user(saved_at, narrow) != saved)) {
 			*len = frame - trail->frames;
 			return false;
 		}

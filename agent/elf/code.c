@@ -19,7 +19,7 @@ struct page {
 struct code {
 	struct elf elf;
 	u64 serial;
-	struct code_index index;
+	void *memo;
 };
 
 /* One cache for all binaries, so that memory does not follow their number. */
@@ -44,7 +44,7 @@ void code_close(struct code *code)
 		return;
 	close(code->elf.fd);
 	elf_close(&code->elf);
-	vec_free(&code->index.functions);
+	free(code->memo);
 	free(code);
 }
 
@@ -53,9 +53,9 @@ const struct elf *code_elf(const struct code *code)
 	return &code->elf;
 }
 
-struct code_index *code_index(struct code *code)
+void **code_memo(struct code *code)
 {
-	return &code->index;
+	return &code->memo;
 }
 
 const struct elf_segment *code_segment(const struct code *code, u32 type)

@@ -17,18 +17,8 @@ const struct elf *code_elf(const struct code *code);
 const struct elf_segment *code_segment(const struct code *code, u32 type);
 bool code_is_executable(const struct code *code, u64 address);
 
-struct code_function {
-	u64 start;
-	u64 entry; /* the address of what describes it */
-};
-
-/* For a binary whose linker made no search table: room for the unwinder's, until it is closed. */
-struct code_index {
-	bool is_made;
-	VEC(struct code_function) functions;
-};
-
-struct code_index *code_index(struct code *code);
+/* Holds what the unwinder has worked out of the tables, which is given to free() at the end. */
+void **code_memo(struct code *code);
 
 /* These fail unless every byte lies in the file's part of one loaded segment. */
 bool code_read(struct code *code, u64 address, void *buffer, size_t len);

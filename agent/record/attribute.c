@@ -20,11 +20,10 @@ _Static_assert((int)CONTEXT_USER == FIELDPROF_CONTEXT_USER &&
 /* Remembers the row of a sample, for the next one like it. Zeroed, it matches none. */
 struct shortcut {
 	u64 place;
-	struct span span;
-	u32 tid;
-	u32 period;
-	u32 tag; /* CPU, event and context */
-	u32 epoch;
+	u64 tid_and_period;
+	u64 tag_and_epoch; /* the tag is CPU, event and context */
+	u64 from_ns;
+	u64 lasts_ns;
 	u32 row;
 };
 
@@ -189,12 +188,14 @@ static ALWAYS_INLINE struct row *row_of(struct attributor *attributor, const u32
 	u32 tag = (u32)hit.cpu << 16 | hit.event << 8 | sample->context;
 	u32 hash = ((u32)hit.place + (sample->tid << 12) + tag * 0x1235U) * 0x9e3779b1U;
 	struct shortcut *shortcut = &attributor->shortcuts[hash >> (32 - CACHE_BITS)];
-	u32 epoch = epochs[sample->pid % TRACKER_EPOCHS];
+	u64 tid_and_period = (u64)sample->tid << 32 | hit.period;
+	u64 tag_and_epoch = (u64)tag << 32 | epochs[sample->pid % TRACKER_EPOCHS];
 
-	if (shortcut->place != hit.place || shortcut->tid != sample->tid || shortcut->tag != tag ||
-	    shortcut->period != hit.period || shortcut->epoch != epoch ||
-	    sample->time_ns < shortcut->span.from_ns ||
-	    sample->time_ns >= shortcut->span.until_ns) {
+	if (__builtin_expect(shortcut->place != hit.place ||
+				     shortcut->tid_and_period != tid_and_period ||
+				     shortcut->tag_and_epoch != tag_and_epoch ||
+				     sample->time_ns - shortcut->from_ns >= shortcut->lasts_ns,
+			     false)) {
 		struct span span = { 0, U64_MAX };
 		u32 row;
 
@@ -202,8 +203,14 @@ static ALWAYS_INLINE struct row *row_of(struct attributor *attributor, const u32
 		    (!hit.period && !hit.sections->counts))
 			return NULL;
 		row = find_row(attributor, hit, &span);
-		*shortcut = (struct shortcut){ hit.place, span,	 sample->tid, hit.period,
-					       tag,	  epoch, row };
+		*shortcut = (struct shortcut){
+			.place = hit.place,
+			.tid_and_period = tid_and_period,
+			.tag_and_epoch = tag_and_epoch,
+			.from_ns = span.from_ns,
+			.lasts_ns = span.until_ns - MIN(span.from_ns, span.until_ns),
+			.row = row,
+		};
 	}
 	return window_row(attributor->window, shortcut->row);
 }
@@ -244,8 +251,8 @@ static bool fits(size_t size, size_t least, size_t room)
 	return size >= least && size <= room && !(size % sizeof(u64));
 }
 
-static ALWAYS_INLINE bool take_user_frames(struct hit *hit, struct trail *trail,
-					   const struct fieldprof_frames *frames)
+static bool take_user_frames(struct hit *hit, struct trail *trail,
+			     const struct fieldprof_frames *frames)
 {
 	if (!trail_advance(trail, frames))
 		return false;
@@ -319,8 +326,10 @@ static ALWAYS_INLINE bool add_sample(struct attributor *attributor, const u32 *e
 		if (frames->section.kind != FIELDPROF_SECTION_USER_FRAMES ||
 		    frames->section.bytes != sample->size - sizeof(*sample))
 			return add_with_sections(attributor, epochs, cpu, sample);
-		if (!take_user_frames(&hit, attributor->trail, frames))
+		if (!trail_advance(attributor->trail, frames))
 			return false;
+		/* The sample is of user code, so its address is its first frame. */
+		hit.place = attributor->trail->hashes[attributor->trail->len];
 		hit.sections = only_user;
 	}
 	return add_hit(attributor, epochs, hit);

@@ -134,9 +134,20 @@ static struct known_file *know_file(struct images *images, u32 pid, const struct
 	return file;
 }
 
+/* Files are numbered in the order of their table. */
+static const struct known_file *recall(const struct images *images, u32 number)
+{
+	u32 back = images->last_number - number;
+
+	return number && back < images->files.len ?
+		       table_at(&images->files, images->files.len - 1 - back) :
+		       NULL;
+}
+
 const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping)
 {
-	const struct known_file *file = know_file(images, pid, mapping);
+	const struct known_file *file = recall(images, mapping->image) ?:
+						know_file(images, pid, mapping);
 
 	return file ? file->identity : "";
 }

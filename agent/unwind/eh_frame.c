@@ -22,6 +22,21 @@ enum {
 	DW_EH_PE_datarel = 0x30,
 };
 
+struct function {
+	u64 start;
+	u64 entry; /* where its FDE lies */
+};
+
+typedef VEC(struct function) function_vec;
+
+struct memo {
+	struct eh_entry last; /* samples come in runs from one function */
+	/* The search table of a binary that the linker gave none. */
+	bool is_indexed;
+	size_t nr_functions;
+	struct function functions[];
+};
+
 static bool refill(struct eh_reader *reader)
 {
 	reader->buffer_at = reader->at;
@@ -228,14 +243,21 @@ static bool search_table(struct code *code, u64 base, u64 table, u32 count, u64 
 	       read_entry(code, wrapped(code, base + (int)offset), address, entry);
 }
 
+static struct memo *memo_of(struct code *code)
+{
+	void **memo = code_memo(code);
+
+	return *memo = *memo ?: mem_new(struct memo);
+}
+
 static int compare_functions(const void *left, const void *right)
 {
-	const struct code_function *a = left, *b = right;
+	const struct function *a = left, *b = right;
 
 	return COMPARE(a->start, b->start);
 }
 
-static void make_index(struct code *code, struct eh_range range, struct code_index *index)
+static void list_functions(struct code *code, struct eh_range range, function_vec *functions)
 {
 	u64 at = range.start, common_at = U64_MAX;
 	struct eh_common common = {};
@@ -246,37 +268,50 @@ static void make_index(struct code *code, struct eh_range range, struct code_ind
 		u64 start;
 
 		if (reader.failed)
-			break;
+			return;
 		if (!back)
 			continue;
 		if (common_at != at + 4 - back && !read_common(code, at + 4 - back, &common))
-			break;
+			return;
 		common_at = at + 4 - back;
 		start = eh_pointer(&reader, common.pointer_encoding);
 		if (read_encoded(&reader, common.pointer_encoding))
-			vec_push(&index->functions, (struct code_function){ start, at });
+			vec_push(functions, (struct function){ start, at });
 	}
-	vec_sort(&index->functions, compare_functions);
-	index->is_made = true;
+}
+
+static const struct memo *indexed(struct code *code, struct eh_range range)
+{
+	struct memo *memo = memo_of(code);
+	function_vec functions = {};
+
+	if (memo->is_indexed)
+		return memo;
+	list_functions(code, range, &functions);
+	vec_sort(&functions, compare_functions);
+	memo = mem_resize(memo, 1, sizeof(*memo) + functions.len * sizeof(*functions.at));
+	memo->is_indexed = true;
+	vec_for_each(function, &functions)
+		memo->functions[memo->nr_functions++] = *function;
+	vec_free(&functions);
+	return *code_memo(code) = memo;
 }
 
 static bool scan_entries(struct code *code, struct eh_range range, u64 address,
 			 struct eh_entry *entry)
 {
-	struct code_index *index = code_index(code);
-	size_t low = 0, high;
+	const struct memo *memo = indexed(code, range);
+	size_t low = 0, high = memo->nr_functions;
 
-	if (!index->is_made)
-		make_index(code, range, index);
-	for (high = index->functions.len; low < high;) {
+	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (index->functions.at[middle].start <= address)
+		if (memo->functions[middle].start <= address)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	return low && read_entry(code, index->functions.at[low - 1].entry, address, entry);
+	return low && read_entry(code, memo->functions[low - 1].entry, address, entry);
 }
 
 /* For static programs, which get no search table. No other section begins with a CIE. */
@@ -296,7 +331,7 @@ static bool scan_section(struct code *code, u64 address, struct eh_entry *entry)
 	return false;
 }
 
-bool eh_frame_find(struct code *code, u64 address, struct eh_entry *entry)
+static bool look_up(struct code *code, u64 address, struct eh_entry *entry)
 {
 	const struct elf_segment *header = code_segment(code, PT_GNU_EH_FRAME);
 	struct eh_reader reader = { .code = code };
@@ -320,4 +355,15 @@ bool eh_frame_find(struct code *code, u64 address, struct eh_entry *entry)
 	count = eh_pointer(&reader, count_encoding);
 	return !reader.failed && count <= (reader.end - reader.at) / 8 &&
 	       search_table(code, header->address, reader.at, count, address, entry);
+}
+
+bool eh_frame_find(struct code *code, u64 address, struct eh_entry *entry)
+{
+	*entry = memo_of(code)->last;
+	if (address >= entry->function.start && address < entry->function.end)
+		return true;
+	if (!look_up(code, address, entry))
+		return false;
+	memo_of(code)->last = *entry;
+	return true;
 }

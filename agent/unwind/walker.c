@@ -6,6 +6,7 @@
 
 /* Above these bits an arm64 return address has its signature. */
 #define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
+#define QUEUED_BITS 11
 
 /* A time in which the module may have applied one binary's rules to another. */
 struct stale_time {
@@ -17,7 +18,7 @@ struct walker {
 	struct tracker *tracker;
 	struct rulebook *book;
 	struct lessons lessons;
-	struct table queued; /* the keys and spaces of the lessons */
+	u16 queued[1 << QUEUED_BITS]; /* by a hash of its key, where a lesson may be already */
 	VEC(struct stale_time) stale;
 	struct walk walk;
 	/* Of the walk that is under way. */
@@ -35,11 +36,9 @@ _Static_assert((int)UNWIND_SP == FIELDPROF_SP && (int)UNWIND_FP == FIELDPROF_FP 
 struct walker *walker_new(struct tracker *tracker, struct images *images)
 {
 	struct walker *walker = mem_new(struct walker);
-	const size_t key_bytes = offsetof(struct fieldprof_rule, kind);
 
 	walker->tracker = tracker;
 	walker->book = rulebook_new(images);
-	table_init(&walker->queued, key_bytes, key_bytes);
 	return walker;
 }
 
@@ -47,7 +46,6 @@ void walker_free(struct walker *walker)
 {
 	rulebook_free(walker->book);
 	vec_free(&walker->lessons.rules);
-	table_free(&walker->queued);
 	vec_free(&walker->stale);
 	free(walker);
 }
@@ -55,7 +53,6 @@ void walker_free(struct walker *walker)
 void walker_distrust(struct walker *walker, u32 pid, u64 time_ns)
 {
 	walker->lessons.rules.len = 0;
-	table_clear(&walker->queued);
 	walker->lessons.forget = true;
 	vec_for_each(stale, &walker->stale)
 		if (stale->pid == pid && stale->span.until_ns == U64_MAX &&
@@ -69,8 +66,6 @@ struct lessons walker_take_lessons(struct walker *walker)
 	struct lessons lessons = walker->lessons;
 
 	walker->lessons = (struct lessons){};
-	if (lessons.rules.len)
-		table_clear(&walker->queued);
 	return lessons;
 }
 
@@ -172,30 +167,39 @@ static bool encode_slot(const struct rule_slot *slot, __s32 *encoded)
 }
 
 /* What the module has no form for stays untaught, so that it keeps sending the stack. */
+static bool encode_rule(const struct unwind_rule *rule, struct fieldprof_rule *lesson)
+{
+	lesson->kind = rule->kind == RULE_OUTERMOST ? FIELDPROF_RULE_OUTERMOST :
+						      FIELDPROF_RULE_NONE;
+	if (rule->kind != RULE_CALLED)
+		return rule->kind != RULE_SIGNAL;
+	lesson->kind = FIELDPROF_RULE_CALLED;
+	lesson->base = rule->base;
+	lesson->cfa_is_saved = rule->cfa_is_saved;
+	lesson->cfa = rule->cfa_offset;
+	return rule->base != UNWIND_LR && rule->pc.place != SLOT_LOST &&
+	       encode_slot(&rule->pc, &lesson->pc) && encode_slot(&rule->fp, &lesson->fp) &&
+	       encode_slot(&rule->fp2, &lesson->fp2);
+}
+
 static void teach(struct walker *walker, const struct unwind_rule *rule)
 {
 	const struct question *question = &walker->question;
+	lesson_vec *rules = &walker->lessons.rules;
 	struct fieldprof_rule lesson = {
 		.key = question->address | (question->is_return ? 0 : FIELDPROF_KEY_INTERRUPTED),
 		.space = walker->stack->space,
-		.kind = rule->kind == RULE_CALLED    ? FIELDPROF_RULE_CALLED :
-			rule->kind == RULE_OUTERMOST ? FIELDPROF_RULE_OUTERMOST :
-						       FIELDPROF_RULE_NONE,
-		.base = rule->base,
-		.cfa_is_saved = rule->cfa_is_saved,
-		.cfa = rule->cfa_offset,
 	};
-	bool encoded = encode_slot(&rule->pc, &lesson.pc) && encode_slot(&rule->fp, &lesson.fp) &&
-		       encode_slot(&rule->fp2, &lesson.fp2);
+	u16 *place = &walker->queued[((u32)lesson.key + lesson.space) * 0x9e3779b1U >>
+				     (32 - QUEUED_BITS)];
 
-	if (!lesson.space || rule->kind == RULE_SIGNAL ||
-	    walker->lessons.rules.len == FIELDPROF_MAX_LESSONS)
+	if (*place < rules->len && rules->at[*place].key == lesson.key &&
+	    rules->at[*place].space == lesson.space)
 		return;
-	if (rule->kind == RULE_CALLED &&
-	    (!encoded || rule->base == UNWIND_LR || rule->pc.place == SLOT_LOST))
+	if (!lesson.space || rules->len == FIELDPROF_MAX_LESSONS || !encode_rule(rule, &lesson))
 		return;
-	if (table_add(&walker->queued, &lesson) == walker->lessons.rules.len)
-		vec_push(&walker->lessons.rules, lesson);
+	*place = rules->len;
+	vec_push(rules, lesson);
 }
 
 static bool read_word(const struct walker *walker, u64 address, u64 *word)

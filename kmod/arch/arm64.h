@@ -34,8 +34,10 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
 {
 	unsigned long word;
-	int err = 0;
+	int err;
 
+	/* Nobody reads it, so it needs no instruction to give it a value. */
+	asm volatile("" : "=r"(err));
 	address &= ~BIT(55);
 	if (narrow)
 		__raw_get_user(word, (u32 __user *)address, err);
