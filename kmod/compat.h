@@ -5,6 +5,8 @@
 
 #include <linux/capability.h>
 #include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/timer.h>
 #include <linux/version.h>
 
 #ifndef CONFIG_PERF_EVENTS
@@ -63,6 +65,32 @@ struct module_part {
 #define compat_module_constants(mod) \
 	COMPAT_PART((mod)->core_layout, (mod)->core_layout.text_size, ro_size)
 #endif
+#endif
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define timer_delete_sync del_timer_sync
+
+/* All of a core's PMUs share their contexts, and a second one has to say that it means to. */
+#define COMPAT_PMU_CAP_SECOND_CORE_PMU PERF_PMU_CAP_HETEROGENEOUS_CPUS
+
+/*
+ * A thread's context points to the PMU of its first event for as long as the thread lives, which
+ * may be longer than the module. This points it to the PMU that the CPUs' contexts belong to.
+ */
+static inline void compat_disown_context(struct perf_event *event)
+{
+	struct perf_event_context *ctx = event->ctx;
+	unsigned long flags;
+
+	if (!ctx)
+		return;
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	ctx->pmu = this_cpu_ptr(event->pmu->pmu_cpu_context)->ctx.pmu;
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+}
+#else
+#define COMPAT_PMU_CAP_SECOND_CORE_PMU 0
+#define compat_disown_context NULL
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)

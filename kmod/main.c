@@ -2,6 +2,7 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
+#include "backend.h"
 #include "capture.h"
 #include "compat.h"
 #include "layout.h"
@@ -43,6 +44,7 @@ static void __exit fieldprof_exit(void)
 {
 	layout_exit();
 	fieldprof_netlink_exit();
+	backend_exit();
 	capture_hotplug_exit();
 }
 

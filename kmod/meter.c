@@ -6,6 +6,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "backend.h"
 #include "group.h"
 #include "meter.h"
 #include "netlink.h"
@@ -26,7 +27,8 @@ static void counter_add_to(const struct counter *counter, struct fieldprof_total
 		total->count += perf_event_read_value(counter->event, &enabled, &running);
 	total->count += counter->count;
 	total->enabled_ns += counter->enabled_ns + enabled;
-	total->running_ns += counter->running_ns + running;
+	/* arch/e500.c takes back frozen time by a clock of its own, which may overshoot. */
+	total->running_ns += counter->running_ns + max_t(s64, running, 0);
 }
 
 static void counter_release(struct counter *counter)
@@ -170,6 +172,7 @@ int meter_start(struct meter *meters, const struct request *request, unsigned in
 	const struct event_request *event = &request->events[index];
 	unsigned int nr_counters = event->per_cpu ? nr_cpu_ids : request->nr_tids;
 	struct meter *meter = &meters[index];
+	int err;
 
 	fill_attr(&meter->attr, event, request->flags);
 	meter->taker = &meters[event->taker];
@@ -194,6 +197,12 @@ int meter_start(struct meter *meters, const struct request *request, unsigned in
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 
+	if (fieldprof_is_core_event(event->type)) {
+		err = backend_get(&meter->attr, ack);
+		if (err)
+			return err;
+		meter->has_backend = true;
+	}
 	return explain(meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids),
 		       ack);
 }
@@ -204,8 +213,7 @@ static int start_group_on(struct group *group, const struct meter *meters, int c
 	unsigned long members = group->events;
 	unsigned int i, size = 0;
 
-	for_each_set_bit(i, &members, FIELDPROF_MAX_EVENTS)
-	{
+	for_each_set_bit(i, &members, FIELDPROF_MAX_EVENTS) {
 		counters[size] = meters[i].counters[cpu].event;
 		if (!counters[size++])
 			return 0;
@@ -237,6 +245,9 @@ void meter_stop(struct meter *meter)
 		group_stop(meter->sampler.group, &meter->cpus);
 	for (i = 0; i < meter->nr_counters; i++)
 		counter_release(&meter->counters[i]);
+	if (meter->has_backend)
+		backend_put();
+	meter->has_backend = false;
 }
 
 void meter_free(struct meter *meter)

@@ -24,6 +24,7 @@ struct meter {
 	struct sampler sampler;
 	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
 	bool per_cpu;
+	bool has_backend;
 	struct cpumask cpus;
 	unsigned int nr_counters;
 	struct counter *counters; /* indexed by CPU, or in the order of the request's threads */

@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
+#include "backend.h"
 #include "capture.h"
 #include "compat.h"
 #include "netlink.h"
@@ -85,10 +86,23 @@ static int flush(struct capture *capture, struct genl_info *info)
 	return genlmsg_reply(reply, info);
 }
 
+static int check(struct genl_info *info)
+{
+	const struct nlattr *nest = info->attrs[FIELDPROF_A_EVENT];
+	struct event_request event = {};
+
+	if (!nest)
+		return refuse(info->extack, -EINVAL, "an event is needed");
+	return request_parse_event(&event, nest, info->extack) ?:
+		       backend_check(event.type, event.config[0], info->extack);
+}
+
 static int run_command(struct sk_buff *skb, struct genl_info *info)
 {
 	struct owner *owner = owner_find(NETLINK_CB(skb).sk);
 
+	if (info->genlhdr->cmd == FIELDPROF_CMD_CHECK)
+		return check(info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
 		return owner ? refuse(info->extack, -EEXIST, "this socket has a capture already") :
 			       start(skb, info);
@@ -170,6 +184,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_FLUSH, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_STOP, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TEACH, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_CHECK, .doit = handle_command },
 };
 
 struct genl_family fieldprof_family __ro_after_init = {

@@ -53,8 +53,8 @@ static int parse_cpus(struct cpumask *cpus, const struct nlattr *attr, struct ne
 	return cpumask_empty(cpus) ? refuse(ack, -EINVAL, "the set of CPUs is empty") : 0;
 }
 
-static int parse_event(struct event_request *event, const struct nlattr *nest,
-		       struct netlink_ext_ack *ack)
+int request_parse_event(struct event_request *event, const struct nlattr *nest,
+			struct netlink_ext_ack *ack)
 {
 	struct nlattr *attrs[FIELDPROF_EVENT_A_COUNT];
 	int err;
@@ -77,7 +77,7 @@ static int parse_event(struct event_request *event, const struct nlattr *nest,
 	if (event->type == PERF_TYPE_TRACEPOINT || event->type == PERF_TYPE_BREAKPOINT)
 		return refuse(ack, -EOPNOTSUPP, "tracepoints and breakpoints are not supported");
 	if (event->flags & ~FIELDPROF_EVENT_FLAGS)
-		return refuse(ack, -EOPNOTSUPP, "unknown event flag; update the module");
+		return refuse(ack, -EOPNOTSUPP, "unknown event flag; " FIELDPROF_UPDATE_TEXT);
 	if (event->period) {
 		err = request_check_period(fieldprof_trigger(event->type, event->config[0]),
 					   event->period, ack);
@@ -135,7 +135,7 @@ static int parse_events(struct request *request, struct genl_info *info)
 			return refuse(ack, -E2BIG, "a capture takes at most 32 events");
 
 		event = &request->events[request->nr_events++];
-		err = parse_event(event, attr, ack);
+		err = request_parse_event(event, attr, ack);
 		if (!err && !event->per_cpu && !request->nr_tids)
 			err = refuse(ack, -EINVAL, "an event needs CPUs or threads to count on");
 		if (!err)
@@ -169,7 +169,7 @@ static int parse_capture(struct request *request, struct genl_info *info)
 	}
 
 	if (request->flags & ~FIELDPROF_CAPTURE_FLAGS)
-		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; update the module");
+		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; " FIELDPROF_UPDATE_TEXT);
 	if (request->flags & FIELDPROF_CAPTURE_STACKS && !walk_is_supported())
 		return refuse(ack, -EOPNOTSUPP, "the module walks no stacks on this architecture");
 	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||

@@ -36,6 +36,10 @@ struct request {
 /* Returns a request to kvfree(), or an ERR_PTR() with the extended ack set. */
 struct request *request_parse(struct sk_buff *skb, struct genl_info *info);
 
+/* Fills in a zeroed @event from one FIELDPROF_A_EVENT. */
+int request_parse_event(struct event_request *event, const struct nlattr *nest,
+			struct netlink_ext_ack *ack);
+
 int request_check_period(enum fieldprof_trigger trigger, u32 period, struct netlink_ext_ack *ack);
 
 #endif

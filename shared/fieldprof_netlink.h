@@ -6,8 +6,8 @@
  * capture: each acts on its sender's, so nobody else can reach it. Closing the socket frees it.
  *
  * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and
- * every refusal carries extended-ack text. All but START fail with ENOENT without a capture.
- * Values are in the machine's byte order; 64-bit attributes may be unaligned.
+ * every refusal carries extended-ack text. All but START and CHECK fail with ENOENT without a
+ * capture. Values are in the machine's byte order; 64-bit attributes may be unaligned.
  *
  * FIELDPROF_CMD_START
  *	Creates the capture and starts its counters.
@@ -61,6 +61,14 @@
  *
  *	EINVAL: the capture takes no stacks, or the rules are too many or not whole.
  *
+ * FIELDPROF_CMD_CHECK
+ *	Asks whether the module's own driver has an event, without taking the PMU. Asking the
+ *	kernel's driver instead would freeze the counters of the captures that are running.
+ *
+ *	FIELDPROF_A_EVENT: as for START
+ *
+ *	EOPNOTSUPP, EINVAL: the core has no such event. ENODEV: it goes to a driver of the kernel's.
+ *
  * FIELDPROF_CMD_SAMPLES
  *	Sent by the module, with sequence number 0. It fills at most half of the receive buffer
  *	with these, so the socket never overruns and a reply always finds room.
@@ -78,6 +86,8 @@
 #define FIELDPROF_GENL_NAME "fieldprof"
 /* Changes only if an old peer could be misled. New commands and attributes leave it alone. */
 #define FIELDPROF_GENL_VERSION 1
+/* Ends the extended ack's text when the module refuses a flag that it does not know. */
+#define FIELDPROF_UPDATE_TEXT "update the module"
 
 #define FIELDPROF_MAX_CAPTURES 16
 #define FIELDPROF_MAX_EVENTS 32 /* per capture */
@@ -93,6 +103,12 @@
 #define FIELDPROF_MAX_PERIOD (1U << 31)
 /* Samples a second, per event and CPU, past which the module stretches an interrupt's period. */
 #define FIELDPROF_MAX_RATE 25000
+
+/* The types of event that the module's own e500 driver takes over, when it is in effect. */
+static inline int fieldprof_is_core_event(__u32 type)
+{
+	return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW;
+}
 
 /* What makes an event take a sample. */
 enum fieldprof_trigger {
@@ -126,6 +142,7 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_STOP,
 	FIELDPROF_CMD_SAMPLES,
 	FIELDPROF_CMD_TEACH,
+	FIELDPROF_CMD_CHECK,
 };
 
 enum fieldprof_attr {
@@ -183,7 +200,7 @@ struct fieldprof_total {
 	__s32 cpu;
 	__u64 count;
 	__u64 enabled_ns;
-	__u64 running_ns; /* below enabled_ns if the event had to share a counter */
+	__u64 running_ns; /* below enabled_ns if it had to share a counter, or that was frozen */
 	__u64 lost; /* samples taken that found no room in the ring */
 	__u64 throttled; /* times that the module or the kernel held the rate down */
 };
