@@ -8,6 +8,8 @@
 #define RCVBUF_BYTES (512 << 10)
 /* Leaves the caller time for its other duties when samples never stop coming. */
 #define MAX_DRAINED_MESSAGES 256
+/* How netlink refuses one on the module's behalf. Its errno is that of any malformed request. */
+#define UNKNOWN_ATTRIBUTE_TEXT "Unknown attribute type"
 
 struct genl {
 	struct mnl_socket *socket;
@@ -15,6 +17,7 @@ struct genl {
 	u32 version;
 	u32 sequence;
 	u32 bad_offset;
+	bool module_is_older;
 	genl_handler *unasked;
 	void *context;
 	struct nlmsghdr *request;
@@ -69,8 +72,11 @@ static int read_acknowledgement(struct genl *genl, struct error *err)
 	if (!ack->error)
 		return 0;
 	error_describe(err, ack->error, "%s", strerror(-ack->error));
-	if (!(message->nlmsg_flags & NLM_F_ACK_TLVS))
+	if (!(message->nlmsg_flags & NLM_F_ACK_TLVS)) {
+		/* The module explains all of its own refusals. This is netlink's, of a command. */
+		genl->module_is_older = ack->error == -EOPNOTSUPP;
 		return ack->error;
+	}
 
 	/* NETLINK_CAP_ACK is older than extended acks, so no copy of the request comes first. */
 	mnl_attr_for_each(attr, message, sizeof(*ack)) {
@@ -80,6 +86,8 @@ static int read_acknowledgement(struct genl *genl, struct error *err)
 		else if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_OFFS)
 			genl->bad_offset = mnl_attr_get_u32(attr);
 	}
+	genl->module_is_older = strstr(err->cause, FIELDPROF_UPDATE_TEXT) ||
+				strstr(err->cause, UNKNOWN_ATTRIBUTE_TEXT);
 	return ack->error;
 }
 
@@ -88,6 +96,7 @@ int genl_call(struct genl *genl, genl_handler *reply, void *context, struct erro
 	int ret;
 
 	genl->bad_offset = 0;
+	genl->module_is_older = false;
 	if (!reply)
 		genl->request->nlmsg_flags |= NLM_F_ACK;
 	if (mnl_socket_sendto(genl->socket, genl->request, genl->request->nlmsg_len) < 0)
@@ -109,6 +118,11 @@ int genl_call(struct genl *genl, genl_handler *reply, void *context, struct erro
 u32 genl_bad_offset(const struct genl *genl)
 {
 	return genl->bad_offset;
+}
+
+bool genl_module_is_older(const struct genl *genl)
+{
+	return genl->module_is_older;
 }
 
 int genl_drain(struct genl *genl, struct error *err)

@@ -28,6 +28,8 @@ struct nlmsghdr *genl_begin(struct genl *genl, u8 command);
 int genl_call(struct genl *genl, genl_handler *reply, void *context, struct error *err);
 /* After a refusal, the offset in the request of the attribute at fault, or 0. */
 u32 genl_bad_offset(const struct genl *genl);
+/* After a refusal, whether it was of a command, attribute or flag that the module lacks. */
+bool genl_module_is_older(const struct genl *genl);
 
 /* Handles the messages that are waiting. */
 int genl_drain(struct genl *genl, struct error *err);

@@ -25,9 +25,14 @@ bool source_can_count(const struct event *event)
 		.config2 = event->config[2],
 		.disabled = 1,
 	};
-	int number = event->system ? try_open(&attr, -1, cpuset_next(&event->cpus, 0)) :
-				     try_open(&attr, 0, -1);
+	int number;
 
+	/* The kernel's driver would freeze a running capture's counters as it refused. */
+	if (kmod_drives(event))
+		return kmod_can_count(event);
+
+	number = event->system ? try_open(&attr, -1, cpuset_next(&event->cpus, 0)) :
+				 try_open(&attr, 0, -1);
 	if (number == EACCES && !event->system) {
 		attr.exclude_kernel = attr.exclude_hv = 1;
 		number = try_open(&attr, 0, -1);

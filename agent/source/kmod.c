@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#include "base/file.h"
 #include "source/genl.h"
 #include "source/source.h"
 
@@ -39,11 +40,11 @@ static void take_samples(void *context, const struct nlmsghdr *message)
 	}
 }
 
+/* With NULL @cpus, it follows threads. */
 static void put_event(struct nlmsghdr *request, const struct event *event,
-		      const struct scope *scope)
+		      const struct cpuset *cpus)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
-	struct cpuset cpus;
 
 	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_TYPE, event->type);
 	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG, event->config[0]);
@@ -55,8 +56,8 @@ static void put_event(struct nlmsghdr *request, const struct event *event,
 				 (event->exclude_kernel ? FIELDPROF_EVENT_EXCLUDE_KERNEL : 0) |
 				 (event->paced ? FIELDPROF_EVENT_JITTER : 0) |
 				 (event->one_sample ? FIELDPROF_EVENT_GROUPED : 0));
-	if (source_event_cpus(scope, event, &cpus))
-		mnl_attr_put(request, FIELDPROF_EVENT_A_CPUS, sizeof(cpus.words), cpus.words);
+	if (cpus)
+		mnl_attr_put(request, FIELDPROF_EVENT_A_CPUS, sizeof(cpus->words), cpus->words);
 	mnl_attr_nest_end(request, nest);
 }
 
@@ -81,12 +82,19 @@ static int start(struct kmod *kmod, struct error *err)
 	if (kmod->config.stacks)
 		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
 	for (size_t i = 0; i < events->len; i++) {
+		struct cpuset cpus;
+		bool per_cpu = source_event_cpus(scope, &events->at[i], &cpus);
+
 		offsets[i] = request->nlmsg_len;
-		put_event(request, &events->at[i], scope);
+		put_event(request, &events->at[i], per_cpu ? &cpus : NULL);
 	}
 
 	if (!genl_call(kmod->genl, NULL, NULL, err))
 		return 0;
+	if (genl_module_is_older(kmod->genl)) {
+		error_advise(err, "Update the module, or use --source perf.");
+		return error_prefix(err, "the module is older than this program");
+	}
 	for (size_t i = 0; i < events->len; i++)
 		if (offsets[i] == genl_bad_offset(kmod->genl))
 			return source_explain(&events->at[i], err);
@@ -221,6 +229,41 @@ int kmod_check(struct error *err)
 		return 0;
 	error_advise(err, "Run as root, or use --source perf.");
 	return error_prefix(err, "no permission to use the module");
+}
+
+bool kmod_drives(const struct event *event)
+{
+	char *driver;
+	bool own;
+
+	if (!fieldprof_is_core_event(event->type))
+		return false;
+	driver = file_text("/sys/module/fieldprof/parameters/counters");
+	own = driver && !strcmp(driver, "own");
+	free(driver);
+	return own;
+}
+
+bool kmod_drives_any(const event_vec *events)
+{
+	vec_for_each(event, events)
+		if (fieldprof_is_core_event(event->type))
+			return kmod_drives(event);
+	return false;
+}
+
+bool kmod_can_count(const struct event *event)
+{
+	struct error err;
+	struct genl *genl = genl_open(0, NULL, NULL, &err);
+	int ret;
+
+	if (!genl)
+		return true;
+	put_event(genl_begin(genl, FIELDPROF_CMD_CHECK), event, NULL);
+	ret = genl_call(genl, NULL, NULL, &err);
+	genl_close(genl);
+	return ret != -EOPNOTSUPP && ret != -EINVAL;
 }
 
 const struct source_ops kmod_source = {

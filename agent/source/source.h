@@ -57,6 +57,11 @@ extern const struct source_ops kmod_source, perf_source;
 
 /* Whether the module is loaded, and this process may use it. */
 int kmod_check(struct error *err);
+/* Whether the module counts the event with its own e500 driver, which perf_event_open cannot use. */
+bool kmod_drives(const struct event *event);
+bool kmod_drives_any(const event_vec *events);
+/* For such an event, whether the core has it. If this user may not ask, the answer is yes. */
+bool kmod_can_count(const struct event *event);
 
 /* Asks the kernel, without counting anything. If this user may not ask, the answer is yes. */
 bool source_can_count(const struct event *event);

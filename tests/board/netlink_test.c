@@ -322,6 +322,24 @@ NETLINK_TEST(what_does_not_exist_is_refused)
 	assert_start_refused(-EOPNOTSUPP, "update the module");
 }
 
+NETLINK_TEST(a_newer_agent_can_tell_that_the_module_is_older)
+{
+	put_flagged_event(FAULTS, 0, ON_CPU_0, 1U << 31);
+	assert_start_refused(-EOPNOTSUPP, "event flag");
+	assert_true(genl_module_is_older(owner));
+	put_event(PERF_TYPE_BREAKPOINT, 0, 0, ON_CPU_0);
+	assert_start_refused(-EOPNOTSUPP, "breakpoints");
+	assert_false(genl_module_is_older(owner));
+
+	mnl_attr_put_u32(request, FIELDPROF_A_COUNT, 1);
+	put_event(FAULTS, 0, ON_CPU_0);
+	assert_int_equal(call(owner), -EINVAL);
+	assert_true(genl_module_is_older(owner));
+
+	assert_int_equal(command(owner, 200), -EOPNOTSUPP);
+	assert_true(genl_module_is_older(owner));
+}
+
 static int teach(const void *rules, size_t bytes)
 {
 	request = genl_begin(owner, FIELDPROF_CMD_TEACH);
