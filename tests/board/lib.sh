@@ -4,6 +4,14 @@
 # shellcheck disable=SC2034
 SOURCES='kmod perf'
 
+own_counters() {
+	grep -qsx own /sys/module/fieldprof/parameters/counters
+}
+
+# The module chooses its own driver by itself only where perf_event_open counts nothing.
+# shellcheck disable=SC2034
+! own_counters || SOURCES=kmod
+
 # rows KEYS [OPTION...]: reports on ./fieldprof.data, as CSV in ./rows.
 rows() {
 	fieldprof report --format csv --sort "$@" >rows
@@ -32,8 +40,10 @@ end_recording() {
 	wait "$recorder"
 }
 
+# Each capture pins the module once, and so does each counter of the module's own driver.
 captures_are() {
-	[ "$(cat /sys/module/fieldprof/refcnt)" = "$1" ]
+	pins=$(cat /sys/module/fieldprof/refcnt)
+	[ "$pins" = "$1" ] || { [ "$1" -gt 0 ] && [ "$pins" -gt "$1" ] && own_counters; }
 }
 
 # A board with no source of entropy spends its first read on gathering some.

@@ -1,27 +1,26 @@
 # shellcheck shell=sh
 # An agent that meets a module of another version says which of them to update.
 
-meet_version() {
-	rmmod fieldprof
-	trap 'rmmod impostor; insmod /lib/modules/fieldprof.ko' EXIT
+# meet VERSION STATUS OPTION...
+meet() {
 	insmod /opt/bin/impostor.ko version="$1"
-	run 1 fieldprof stat --source kmod -e page-faults -- true
+	status=$2
+	shift 2
+	run "$status" fieldprof stat -e page-faults "$@" -- true
+	rmmod impostor
 }
 
-test_an_older_protocol_asks_for_a_new_module() {
-	meet_version 0
+test_the_agent_names_the_half_to_update() {
+	rmmod fieldprof
+	trap 'rmmod impostor 2>/dev/null || true; insmod /lib/modules/fieldprof.ko' EXIT
+
+	meet 0 1 --source kmod
 	has err 'Update the module'
-}
-
-test_a_newer_protocol_asks_for_a_new_program_and_leaves_perf() {
-	meet_version 99
+	meet 99 1 --source kmod
 	has err 'Update the program'
-	run 0 fieldprof stat -e page-faults -- true
+	meet 99 0
 	has err 'speaks protocol 99.*using perf_event_open instead'
-}
-
-test_a_missing_command_asks_for_a_new_module() {
-	meet_version 1
+	meet 1 1 --source kmod
 	has err 'the module is older than this program'
 	has err 'Update the module'
 }
