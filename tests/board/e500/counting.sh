@@ -20,6 +20,23 @@ test_the_core_s_last_code_counts_and_the_next_is_refused() {
 	has err 'this core has no such event'
 }
 
+test_generic_names_mean_what_they_do_to_the_kernel_s_driver() {
+	needs_kernel_driver
+	names='cache-misses L1-dcache-loads L1-dcache-stores L1-dcache-prefetches L1-icache-loads
+		L1-icache-load-misses dTLB-loads dTLB-load-misses branch-loads branch-load-misses'
+	[ "$CORE" = e6500 ] || names="$names stalled-cycles-frontend stalled-cycles-backend"
+	events=task-clock,$(echo "$names" | xargs | tr ' ' ,)
+
+	count --source perf -C0 -e "$events" --duration 200ms
+	for name in $names; do
+		echo "$name $(value "$name")*1024/$(value task-clock)"
+	done >rates
+	count -C0 -e "$events" --duration 200ms
+	while read -r name rate; do
+		has_rate "$name" "$rate" 0.7
+	done <rates
+}
+
 test_user_and_kernel_code_are_counted_apart() {
 	seed_urandom
 	count -e cycles,cycles:u,cycles:k -- split 50
