@@ -105,14 +105,23 @@ static int fit_module(event_vec *events, const struct machine *machine, const st
 static int fit_source(struct plan *plan, bool forced, const struct machine *machine,
 		      const struct scope *scope, struct warnings *notes, struct error *err)
 {
-	if (plan->source != &kmod_source)
+	bool module_only = kmod_drives_any(&plan->events);
+
+	if (plan->source != &kmod_source) {
+		if (module_only)
+			warn(notes, "the module drives this e500's counters itself; "
+				    "perf_event_open may count nothing, or be refused");
 		return 0;
+	}
+	forced |= module_only;
 	if (forced && find_member(&plan->events)) {
 		warn(notes, "the module cannot keep a group together; its events count separately");
 		simplify_groups(&plan->events);
 	}
 	if (!fit_module(&plan->events, machine, scope, err))
 		return 0;
+	if (module_only)
+		return error_advise(err, "Measure whole CPUs with -a, or leave out :S.");
 	if (forced)
 		return error_advise(err, "Use --source perf, or measure whole CPUs with -a.");
 	warn(notes, "%s; using perf_event_open instead", err->cause);
