@@ -130,6 +130,7 @@ static int open_recorder(struct collector *collector, struct error *err)
 	collector->recorder = recorder_open(&config, err);
 	if (!collector->recorder)
 		return err->code;
+	catalog_unload(&collector->agenda->catalog);
 	journal_begin(collector->journal, settings->window_ns);
 	return 0;
 }

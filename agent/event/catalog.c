@@ -17,14 +17,20 @@ static struct core *core_new(const char *name)
 	return core;
 }
 
-static void core_free(struct core *core)
+static void core_unload(struct core *core)
 {
-	json_decref(core->facts);
-	json_decref(core->added);
 	json_decref(core->built_in);
 	json_decref(core->entries);
 	json_decref(core->standards);
 	json_decref(core->events);
+	core->built_in = core->entries = core->standards = core->events = NULL;
+}
+
+static void core_free(struct core *core)
+{
+	core_unload(core);
+	json_decref(core->facts);
+	json_decref(core->added);
 	free(core->name);
 	free(core);
 }
@@ -59,6 +65,13 @@ void catalog_init(struct catalog *catalog)
 			core->facts = json_loads(file->text, 0, NULL);
 		free(folder);
 	}
+}
+
+void catalog_unload(struct catalog *catalog)
+{
+	vec_for_each(core, &catalog->cores)
+		core_unload(*core);
+	core_unload(catalog->unknown);
 }
 
 void catalog_free(struct catalog *catalog)

@@ -34,6 +34,8 @@ extern const struct catalog_file {
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);
+/* Frees what was read on first use. No entry that was looked up may be kept past this. */
+void catalog_unload(struct catalog *catalog);
 /* Adds a file, or a folder to any depth. This must come before anything is looked up. */
 int catalog_add(struct catalog *catalog, const char *path, struct warnings *warnings,
 		struct error *err);

@@ -8,6 +8,8 @@
 #include "store/block.h"
 
 #define COMPRESSION_LEVEL 3
+/* Columns of differences have few long matches, and the level's own tables take up to 768 KiB. */
+#define MATCH_TABLE_BITS 13
 /* A file without a header is a recording only if it has a sound block this near its start. */
 #define MAX_HEADLESS_BYTES (1 << 20)
 
@@ -68,6 +70,8 @@ struct block_packer *block_packer_new(void)
 
 	packer->zstd = mem_check(ZSTD_createCCtx());
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_hashLog, MATCH_TABLE_BITS);
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_chainLog, MATCH_TABLE_BITS);
 	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
 	return packer;
 }
