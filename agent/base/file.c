@@ -67,17 +67,40 @@ bool file_list(const char *folder, string_vec *names)
 	return true;
 }
 
-int file_open_regular(const char *path)
+/* The path may lead elsewhere by now. Only a system without /proc has to take that risk. */
+static int reopen(int path_fd, const char *path)
 {
+	const int flags = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY;
+	char link[32];
+	int fd;
+
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", path_fd);
+	fd = open(link, flags);
+	return fd < 0 && errno == ENOENT ? open(path, flags) : fd;
+}
+
+int file_open_inode(const char *path, u64 inode)
+{
+	int path_fd = open(path, O_PATH | O_CLOEXEC), fd = -1;
 	struct stat status;
 
-	if (stat(path, &status))
+	if (path_fd < 0)
 		return -1;
-	if (!S_ISREG(status.st_mode)) {
-		errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
-		return -1;
+	if (!fstat(path_fd, &status)) {
+		if (!S_ISREG(status.st_mode))
+			errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+		else if (inode && status.st_ino != inode)
+			errno = ESTALE;
+		else
+			fd = reopen(path_fd, path);
 	}
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	close(path_fd);
+	return fd;
+}
+
+int file_open_regular(const char *path)
+{
+	return file_open_inode(path, 0);
 }
 
 bool file_read_at(int fd, void *buffer, size_t len, u64 offset)

@@ -12,6 +12,8 @@ bool file_list(const char *folder, string_vec *names);
 
 /* Opens a regular file for reading, and never a FIFO or a device, which might block or act. */
 int file_open_regular(const char *path);
+/* The same, and fails with ESTALE unless the file has that inode number, or @inode is 0. */
+int file_open_inode(const char *path, u64 inode);
 /* Fails with ENODATA at the end of the file. */
 bool file_read_at(int fd, void *buffer, size_t len, u64 offset);
 bool file_write(int fd, const void *data, size_t len);

@@ -67,13 +67,12 @@ static bool changed_since(const struct stat *status, u64 since_ns)
 static int open_if_mapped(char *path, bool pinned, const struct mapping *mapping,
 			  struct stat *status)
 {
-	int fd = file_open_regular(path);
+	int fd = file_open_inode(path, mapping->inode);
 
 	free(path);
 	if (fd < 0)
 		return -1;
-	if (!fstat(fd, status) && status->st_ino == mapping->inode &&
-	    (pinned || !changed_since(status, mapping->since_ns)))
+	if (!fstat(fd, status) && (pinned || !changed_since(status, mapping->since_ns)))
 		return fd;
 	close(fd);
 	return -1;

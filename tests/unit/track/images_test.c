@@ -87,3 +87,13 @@ TEST(names_lose_the_kernels_decorations)
 			until_test_ends(mapping_name(&(struct mapping){ .path = (*name)[0] })),
 			(*name)[1]);
 }
+
+TEST(a_fifo_in_the_place_of_the_mapped_file_is_not_waited_for)
+{
+	struct mapping mapping = install("lib.so", "\x01");
+	struct stat status;
+
+	assert_int_equal(unlink("lib.so") || mkfifo("lib.so", 0600) || stat("lib.so", &status), 0);
+	mapping.inode = status.st_ino;
+	assert_string_equal(identify(&mapping), "");
+}
