@@ -30,7 +30,7 @@ struct code *code_open(int fd)
 	struct code *code = mem_new(struct code);
 
 	code->serial = ++last_serial;
-	if (elf_open(&code->elf, fd))
+	if (elf_open_partly(&code->elf, fd, CODE_MAX_SECTIONS))
 		return code;
 	close(fd);
 	free(code);

@@ -5,6 +5,8 @@
 
 #include "elf/elf.h"
 
+#define CODE_MAX_SECTIONS 64 /* that code_elf() has */
+
 struct code;
 
 /* Takes over @fd. Returns NULL, having closed it, if it is no sound ELF file. */

@@ -2,12 +2,10 @@
 #include <elf.h>
 #include <endian.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "base/file.h"
 #include "elf/elf.h"
-
-#define MAX_READ_BYTES (256U << 20)
 
 u64 elf_number(bool big_endian, const void *at, size_t size)
 {
@@ -32,7 +30,8 @@ void *elf_read(const struct elf *elf, u64 offset, u64 bytes)
 {
 	void *data;
 
-	if (offset > elf->file_bytes || bytes > elf->file_bytes - offset || bytes > MAX_READ_BYTES)
+	if (offset > elf->file_bytes || bytes > elf->file_bytes - offset ||
+	    bytes > ELF_MAX_READ_BYTES)
 		return NULL;
 	data = mem_zalloc(bytes + 1, 1);
 	if (file_read_at(elf->fd, data, bytes, offset))
@@ -44,7 +43,7 @@ void *elf_read(const struct elf *elf, u64 offset, u64 bytes)
 static bool read_segments(struct elf *elf, u64 offset, u64 count)
 {
 	size_t size = elf_sizeof(elf, Phdr);
-	u8 *table = elf_read(elf, offset, count * size);
+	u8 *table = count <= ELF_MAX_SEGMENTS ? elf_read(elf, offset, count * size) : NULL;
 
 	if (!table)
 		return false;
@@ -99,15 +98,18 @@ static bool is_known_kind(const u8 *header)
 	       (header[EI_DATA] == ELFDATA2LSB || header[EI_DATA] == ELFDATA2MSB);
 }
 
-bool elf_open(struct elf *elf, int fd)
+bool elf_open_partly(struct elf *elf, int fd, size_t max_sections)
 {
 	u8 header[sizeof(Elf64_Ehdr)];
+	struct stat status;
 
-	if (!file_read_at(fd, header, sizeof(header), 0) || !is_known_kind(header))
+	/* Files such as /proc/kmsg have no size, and lose what is read from them. */
+	if (fstat(fd, &status) || status.st_size < (off_t)sizeof(header) ||
+	    !file_read_at(fd, header, sizeof(header), 0) || !is_known_kind(header))
 		return false;
 	*elf = (struct elf){
 		.fd = fd,
-		.file_bytes = lseek(fd, 0, SEEK_END),
+		.file_bytes = status.st_size,
 		.is_64 = header[EI_CLASS] == ELFCLASS64,
 		.big_endian = header[EI_DATA] == ELFDATA2MSB,
 	};
@@ -120,8 +122,13 @@ bool elf_open(struct elf *elf, int fd)
 			   elf_field(elf, header, Ehdr, e_phnum)))
 		return false;
 	read_sections(elf, elf_field(elf, header, Ehdr, e_shoff),
-		      elf_field(elf, header, Ehdr, e_shnum));
+		      MIN(elf_field(elf, header, Ehdr, e_shnum), max_sections));
 	return true;
+}
+
+bool elf_open(struct elf *elf, int fd)
+{
+	return elf_open_partly(elf, fd, U32_MAX);
 }
 
 void elf_close(struct elf *elf)

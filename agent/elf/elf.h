@@ -5,6 +5,10 @@
 
 #include "base/vec.h"
 
+#define ELF_MAX_READ_BYTES (256U << 20)
+/* Linkers write about a dozen, and every read of code looks through them. */
+#define ELF_MAX_SEGMENTS 256
+
 struct elf_segment {
 	u32 type;
 	u32 flags;
@@ -43,6 +47,8 @@ struct elf {
 
 /* Borrows @fd. Returns false, with nothing to close, if it is no sound ELF file. */
 bool elf_open(struct elf *elf, int fd);
+/* The same with only the first sections, since all of them could take megabytes. */
+bool elf_open_partly(struct elf *elf, int fd, size_t max_sections);
 void elf_close(struct elf *elf);
 
 /* Returns part of the file, followed by a zero byte, to free(); or NULL if it is out of bounds. */

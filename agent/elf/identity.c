@@ -8,6 +8,7 @@
 #include "elf/identity.h"
 
 #define MAX_NOTES_BYTES (64 << 10)
+#define MAX_NOTE_AREAS 32 /* of each kind, since they may all overlap */
 #define MAX_HASHED_BYTES (64 << 20)
 #define NOTE_HEADER_BYTES 12
 
@@ -50,15 +51,17 @@ static bool read_notes(const struct elf *elf, u64 offset, u64 bytes, size_t alig
 
 bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
 {
+	size_t segments = 0, sections = 0;
+
 	identity[0] = '\0';
 	vec_for_each(segment, &elf->segments)
-		if (segment->type == PT_NOTE &&
+		if (segment->type == PT_NOTE && segments++ < MAX_NOTE_AREAS &&
 		    read_notes(elf, segment->offset, segment->file_bytes,
 			       segment->align == 8 ? 8 : 4, identity))
 			return true;
 	/* A kernel module has no segments, and those of a debug file may point anywhere. */
 	vec_for_each(section, &elf->sections)
-		if (section->type == SHT_NOTE &&
+		if (section->type == SHT_NOTE && sections++ < MAX_NOTE_AREAS &&
 		    read_notes(elf, section->offset, section->bytes, 4, identity))
 			return true;
 	return false;

@@ -4,6 +4,9 @@
 
 #include "elf/symtab.h"
 
+/* Symbols may share a name's bytes, so their names together can be far longer than the file. */
+#define MAX_NAME_REUSE 16
+
 struct load {
 	struct symtab *symtab;
 	const struct elf *elf;
@@ -63,6 +66,18 @@ static const char *without_version(char *name)
 	return name;
 }
 
+static bool names_are_in_proportion(const struct elf *elf, const u8 *symbols, u64 symbols_bytes,
+				    const char *strings, u64 strings_bytes)
+{
+	u64 allowed = MAX_NAME_REUSE * (symbols_bytes + strings_bytes), used = 0;
+	size_t size = elf_sizeof(elf, Sym);
+
+	for (u64 at = 0; at + size <= symbols_bytes && used <= allowed; at += size)
+		used += strlen(strings +
+			       MIN(elf_field(elf, symbols + at, Sym, st_name), strings_bytes));
+	return used <= allowed;
+}
+
 static void load_table(const struct load *load, u32 type)
 {
 	const struct elf *elf = load->elf;
@@ -70,6 +85,7 @@ static void load_table(const struct load *load, u32 type)
 	size_t size = elf_sizeof(elf, Sym);
 	char *strings;
 	u8 *symbols;
+	bool sound;
 
 	vec_for_each(section, &elf->sections)
 		if (section->type == type)
@@ -81,7 +97,9 @@ static void load_table(const struct load *load, u32 type)
 	vec_push(&load->symtab->string_tables, strings);
 
 	symbols = elf_read_section(elf, table);
-	for (u64 at = 0; symbols && at + size <= table->bytes; at += size) {
+	sound = symbols &&
+		names_are_in_proportion(elf, symbols, table->bytes, strings, names->bytes);
+	for (u64 at = 0; sound && at + size <= table->bytes; at += size) {
 		u64 name = elf_field(elf, symbols + at, Sym, st_name);
 
 		if (name < names->bytes)

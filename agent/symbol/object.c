@@ -7,6 +7,7 @@
 #include "symbol/object.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320U
+#define MAX_CRC_BYTES (4ULL << 30)
 
 static void survey(struct object *object)
 {
@@ -123,6 +124,8 @@ bool object_has_crc(const struct object *object, u32 crc)
 	u32 table[256], sum = U32_MAX;
 	u8 chunk[16384];
 
+	if (object->elf.file_bytes > MAX_CRC_BYTES)
+		return false;
 	for (u32 i = 0; i < ARRAY_SIZE(table); i++) {
 		table[i] = i;
 		for (int bit = 0; bit < 8; bit++)

@@ -6,12 +6,16 @@
 #include "symbol/plt.h"
 #include "symbol/relocations.h"
 
+/* Each stub gets a copy of its name, and all of them may have the same long one. */
+#define MAX_NAMES_BYTES (16 << 20)
+
 struct scan {
 	const struct elf *elf;
 	struct symtab *stubs;
 	struct relocations slots;
 	const struct elf_section *section;
 	u8 *code; /* of that section */
+	size_t names_bytes;
 };
 
 /* The word at an offset in the section, or 0 outside it. */
@@ -34,9 +38,10 @@ static void add_stub(struct scan *scan, u64 address, u64 bytes, u64 slot, bool t
 	const char *target = relocations_find(&scan->slots, scan->elf->is_64 ? slot : (u32)slot);
 	char *name;
 
-	if (!target || !*target)
+	if (!target || !*target || scan->names_bytes > MAX_NAMES_BYTES)
 		return;
 	name = mem_printf("%s@plt", target);
+	scan->names_bytes += strlen(name);
 	symtab_add(scan->stubs, (struct elf_symbol){
 					.start = address,
 					.end = address + bytes,

@@ -35,6 +35,8 @@ void relocations_load(struct relocations *relocations, const struct elf *elf,
 		      const struct elf_section *section)
 {
 	const struct elf_section *symtab = NULL, *names;
+	/* Tables may overlap, so each one's fitting in the file does not bound their sum. */
+	u64 room = MIN(elf->file_bytes, ELF_MAX_READ_BYTES);
 	u8 *symbols;
 
 	*relocations = (struct relocations){};
@@ -47,13 +49,16 @@ void relocations_load(struct relocations *relocations, const struct elf *elf,
 	relocations->strings = elf_read_section(elf, names);
 	symbols = elf_read_section(elf, symtab);
 
-	vec_for_each(table, &elf->sections)
-		if (symbols && relocations->strings &&
+	vec_for_each(table, &elf->sections) {
+		if (symbols && relocations->strings && table->bytes <= room &&
 		    (table->type == SHT_REL || table->type == SHT_RELA) &&
 		    elf_section_at(elf, table->link) == symtab &&
-		    (!section || elf_section_at(elf, table->info) == section))
+		    (!section || elf_section_at(elf, table->info) == section)) {
+			room -= table->bytes;
 			add_table(relocations, elf, table, symbols,
 				  symtab->bytes / elf_sizeof(elf, Sym), names->bytes);
+		}
+	}
 	vec_sort(&relocations->list, compare_relocations);
 	free(symbols);
 }

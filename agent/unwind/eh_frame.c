@@ -4,7 +4,6 @@
 #include "unwind/eh_frame.h"
 
 #define MAX_ENTRY_BYTES (64U << 10)
-#define MAX_SCANNED_SECTIONS 64
 #define MAX_SCANNED_ENTRIES 32768
 
 enum {
@@ -256,10 +255,7 @@ static bool scan_entries(struct code *code, struct eh_range range, u64 address,
 /* For static programs, which get no search table. No other section begins with a CIE. */
 static bool scan_section(struct code *code, u64 address, struct eh_entry *entry)
 {
-	const struct elf *elf = code_elf(code);
-
-	for (size_t i = 0; i < MIN(elf->sections.len, MAX_SCANNED_SECTIONS); i++) {
-		const struct elf_section *section = &elf->sections.at[i];
+	vec_for_each(section, &code_elf(code)->sections) {
 		struct eh_range range = { section->address, section->address + section->bytes };
 
 		if ((section->type == SHT_PROGBITS || section->type == SHT_X86_64_UNWIND) &&
