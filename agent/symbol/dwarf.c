@@ -3,9 +3,13 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "symbol/dwarf_scopes.h"
+
+#define MAX_COPIED_BYTES (512 << 20)
 
 /* libdwfl relocates a module's DWARF, and unpacks MiniDebugInfo. */
 struct session {
@@ -27,13 +31,34 @@ static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwar
 	return -1;
 }
 
+static int copy_to_memory(const struct elf *elf)
+{
+	int fd = elf->file_bytes <= MAX_COPIED_BYTES ? memfd_create("dwarf", MFD_CLOEXEC) : -1;
+
+	for (off_t done = 0; fd >= 0 && (u64)done < elf->file_bytes;) {
+		if (sendfile(fd, elf->fd, &done, elf->file_bytes - done) <= 0) {
+			close(fd);
+			return -1;
+		}
+	}
+	return fd;
+}
+
+/* libdwfl maps the file, so whoever may shorten it could kill root's report with SIGBUS. */
+static int open_for_mapping(const struct object *object)
+{
+	if (!geteuid() && (object->status.st_uid || object->status.st_mode & (S_IWGRP | S_IWOTH)))
+		return copy_to_memory(&object->elf);
+	return fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0);
+}
+
 static bool session_begin(struct session *session, const struct object *object)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = find_nothing,
 		.section_address = dwfl_offline_section_address,
 	};
-	int fd = fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0);
+	int fd = open_for_mapping(object);
 
 	*session = (struct session){ .dwfl = mem_check(dwfl_begin(&callbacks)) };
 	if (fd < 0)
