@@ -9,6 +9,7 @@
 
 #define CHUNK_BYTES 16384
 #define MAX_UNSORTED 256
+#define MAX_SEARCHED 4096
 
 void perf_map_drop(struct perf_map *map)
 {
@@ -130,8 +131,12 @@ const char *perf_map_find(const struct perf_map *map, u64 address)
 		else
 			high = middle;
 	}
-	while (low-- && all[low].furthest_end > address)
+	while (low-- && all[low].furthest_end > address) {
+		/* One line that spans all the others would have each sample visit them all. */
+		if (high - low > MAX_SEARCHED)
+			return NULL;
 		if (address < all[low].end && (!best || all[low].name > best->name))
 			best = &all[low];
+	}
 	return best ? map->names.at + best->name : NULL;
 }

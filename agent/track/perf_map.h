@@ -32,7 +32,10 @@ void perf_map_read(struct perf_map *map, int fd, u64 file_bytes, size_t max_byte
 void perf_map_drop(struct perf_map *map);
 size_t perf_map_bytes(const struct perf_map *map);
 
-/* The name on the last line that covers @address, until the next read; or NULL. */
+/*
+ * The name on the last line that covers @address, until the next read. NULL if there is none, or
+ * if a line that covers it also spans thousands of others.
+ */
 const char *perf_map_find(const struct perf_map *map, u64 address);
 
 #endif

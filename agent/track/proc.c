@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "track/proc.h"
 
+#define MAX_MAPS_BYTES (8 << 20)
 #define STAT_FIELDS_FROM_NAME_TO_START 20
 
 typedef VEC(struct mapping) mapping_vec;
@@ -95,17 +96,19 @@ static void parse_mapping(char *line, mapping_vec *mappings)
 	vec_push(mappings, mapping);
 }
 
+/* A process may have 65,530 mappings, and their paths here have no limit. */
 static void read_mappings(u32 pid, u32 tid, mapping_vec *mappings)
 {
 	char path[64], *line = NULL;
-	size_t size = 0;
+	size_t size = 0, left = MAX_MAPS_BYTES;
+	ssize_t len;
 	FILE *maps;
 
 	snprintf(path, sizeof(path), "/proc/%u/task/%u/maps", pid, tid);
 	maps = fopen(path, "re");
 	if (!maps)
 		return;
-	while (getline(&line, &size, maps) > 0)
+	for (; (len = getline(&line, &size, maps)) > 0 && (size_t)len <= left; left -= len)
 		parse_mapping(line, mappings);
 	free(line);
 	fclose(maps);

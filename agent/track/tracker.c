@@ -29,12 +29,14 @@ struct thread_version {
 struct shared_mapping {
 	struct mapping mapping;
 	unsigned int users;
+	unsigned int bytes;
 	char path[];
 };
 
 struct space {
 	struct version version;
 	VEC(struct shared_mapping *) mappings; /* the oldest first */
+	size_t bytes; /* of those */
 	size_t nr_pruned; /* mappings that have been checked for hiding older ones */
 	bool threaded;
 	bool in_use;
@@ -132,6 +134,7 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 		for (size_t i = 0; inherited && i < inherited->mappings.len; i++) {
 			inherited->mappings.at[i]->users++;
 			vec_push(&space->mappings, inherited->mappings.at[i]);
+			space->bytes += inherited->mappings.at[i]->bytes;
 		}
 	}
 	add_thread(tracker, time_ns, pid, tid, parent ? parent->thread.comm : "",
@@ -159,15 +162,64 @@ void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, cons
 	add_thread(tracker, time_ns, pid, tid, comm, kin ? kin->thread.process : "");
 }
 
-static bool replaces_code(const struct space *space, const struct mapping *new)
+static bool overlap(const struct mapping *a, const struct mapping *b)
 {
-	vec_for_each(shared, &space->mappings) {
-		const struct mapping *old = &(*shared)->mapping;
+	return a->start < b->end && b->start < a->end;
+}
 
-		if (old->inode && old->start < new->end &&new->start < old->end)
+static bool replaces_code(const struct space *space, const struct mapping *added)
+{
+	vec_for_each(shared, &space->mappings)
+		if ((*shared)->mapping.inode && overlap(&(*shared)->mapping, added))
 			return true;
-	}
 	return false;
+}
+
+static void put_mapping(struct space *space, struct shared_mapping *shared)
+{
+	space->bytes -= shared->bytes;
+	if (!--shared->users)
+		free(shared);
+}
+
+/* The index after the mappings from @first on that take @bytes. */
+static size_t skip_bytes(const struct space *space, size_t first, size_t bytes)
+{
+	for (size_t sum = 0; sum < bytes && first < space->mappings.len; first++)
+		sum += space->mappings.at[first]->bytes;
+	return first;
+}
+
+/*
+ * The kernel tells of no munmap(), so a process may gain mappings for ever. Its first ones are its
+ * libraries, and stay. The next go, and with them any that they hid, which must not show again.
+ */
+static void shed_mappings(struct space *space)
+{
+	struct shared_mapping **all = space->mappings.at;
+	size_t first = skip_bytes(space, 0, TRACKER_MAX_SPACE_BYTES / 16);
+	size_t end = skip_bytes(space, first, TRACKER_MAX_SPACE_BYTES / 4);
+
+	/* From the newest, since one that goes for being hidden may have hidden others. */
+	for (size_t i = first; i--;) {
+		bool hidden = false;
+
+		for (size_t k = first; k < end && !hidden; k++)
+			hidden = overlap(&all[i]->mapping, &all[k]->mapping);
+		if (hidden) {
+			struct shared_mapping *gone = all[i];
+
+			memmove(&all[i], &all[i + 1],
+				(--first - i) * sizeof(struct shared_mapping *));
+			all[first] = gone;
+		}
+	}
+	for (size_t i = first; i < end; i++)
+		put_mapping(space, all[i]);
+	memmove(&all[first], &all[end],
+		(space->mappings.len - end) * sizeof(struct shared_mapping *));
+	space->mappings.len -= end - first;
+	space->nr_pruned = MIN(space->nr_pruned, MAX(space->nr_pruned, end) - (end - first));
 }
 
 bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
@@ -180,9 +232,15 @@ bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 	shared->mapping = *mapping;
 	shared->mapping.path = memcpy(shared->path, mapping->path, path_bytes);
 	shared->users = 1;
+	shared->bytes = sizeof(*shared) + path_bytes;
 	if (!space)
 		space = add_space(tracker, mapping->since_ns, pid);
+	if (space->bytes > TRACKER_MAX_SPACE_BYTES) {
+		shed_mappings(space);
+		replaces = true;
+	}
 	vec_push(&space->mappings, shared);
+	space->bytes += shared->bytes;
 	new_epoch(tracker, pid);
 	return replaces;
 }
@@ -231,16 +289,10 @@ struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u
 	return NULL;
 }
 
-static void put_mapping(struct shared_mapping *shared)
-{
-	if (!--shared->users)
-		free(shared);
-}
-
 static void free_space(struct version *version)
 {
 	vec_for_each(shared, &as_space(version)->mappings)
-		put_mapping(*shared);
+		put_mapping(as_space(version), *shared);
 	vec_free(&as_space(version)->mappings);
 	free(version);
 }
@@ -258,7 +310,7 @@ static void prune_mappings(struct space *space, u64 time_ns)
 		for (size_t i = 0; i < space->mappings.len; i++) {
 			if (i < older && all[i]->mapping.start >= cover->start &&
 			    all[i]->mapping.end <= cover->end) {
-				put_mapping(all[i]);
+				put_mapping(space, all[i]);
 				space->nr_pruned--;
 			} else {
 				all[kept++] = all[i];

@@ -12,6 +12,7 @@
 
 #define COMM_BYTES 16
 #define TRACKER_EPOCHS 256
+#define TRACKER_MAX_SPACE_BYTES (2 << 20) /* of one process's mappings */
 
 struct thread {
 	char comm[COMM_BYTES];
@@ -59,7 +60,7 @@ void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *com
 void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm);
 /*
  * Copies @mapping, which hides whatever it overlaps from its @since_ns on. Returns whether it
- * takes the place of other code from a file.
+ * takes the place of other code from a file, or the process has so many that some were forgotten.
  */
 bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping);
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid);

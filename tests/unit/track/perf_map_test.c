@@ -119,3 +119,32 @@ TEST(only_the_end_of_a_huge_file_is_read)
 	assert_text(perf_map_find(&map, 0x2000), "new");
 	perf_map_drop(&map);
 }
+
+TEST(a_line_that_spans_thousands_of_others_is_not_searched_for)
+{
+	struct perf_map map = {};
+	char *lines = until_test_ends(mem_zalloc(5000, 16)), *end = lines;
+
+	append(&map, "0 100000 all\n");
+	for (int i = 1; i <= 5000; i++)
+		end += sprintf(end, "%x 1 f\n", 16 * i);
+	append(&map, lines);
+	assert_text(perf_map_find(&map, 16 * 4000), "f");
+	assert_text(perf_map_find(&map, 16 * 4000 + 1), "all");
+	assert_null(perf_map_find(&map, 16 * 5000 + 1));
+	perf_map_drop(&map);
+}
+
+TEST(only_the_end_of_a_huge_sparse_map_is_read)
+{
+	static const char last[] = "\n1000 10 last\n";
+	const u64 hole = 1ULL << 40;
+	int fd = open("map", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	struct perf_map map = {};
+
+	assert_int_equal(pwrite(fd, last, strlen(last), hole), strlen(last));
+	perf_map_read(&map, fd, hole + strlen(last), ROOMY);
+	assert_text(perf_map_find(&map, 0x1000), "last");
+	perf_map_drop(&map);
+	close(fd);
+}

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/units.h"
+#include "support/files.h"
 #include "support/test.h"
 #include "support/tracking.h"
 #include "track/proc.h"
@@ -50,4 +53,29 @@ TEST(a_zombie_is_not_running)
 	assert_false(proc_is_running(child));
 	assert_true(proc_is_running(getpid()));
 	waitpid(child, NULL, 0);
+}
+
+TEST(only_the_first_8_megabytes_of_a_list_of_mappings_are_read)
+{
+	const size_t page = sysconf(_SC_PAGESIZE), count = 3000;
+	u8 *area = mmap(NULL, count * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct tracker *tracker = tracker_new();
+	const char *path = "code";
+	int fd;
+
+	for (int i = 0; i < 15; i++)
+		path = test_printf("%0200d/%s", i, path);
+	put_text(path, "x");
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	for (u8 *at = area; at < area + count * page; at += page)
+		assert_ptr_equal(
+			mmap(at, page, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0), at);
+	proc_scan(tracker, 0);
+	munmap(area, count * page);
+	close(fd);
+
+	/* Each line has over 3,000 bytes. */
+	assert_non_null(path_at(tracker, 1, getpid(), (unsigned long)(area + 2400 * page)));
+	assert_null(path_at(tracker, 1, getpid(), (unsigned long)(area + 2800 * page)));
+	tracker_free(tracker);
 }

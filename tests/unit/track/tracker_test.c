@@ -200,3 +200,25 @@ TEST(random_histories_with_reused_ids_agree_with_a_model_that_forgets_nothing)
 		tracker_free(tracker);
 	}
 }
+
+TEST(a_process_that_maps_without_end_keeps_its_first_and_latest_code)
+{
+	const char *path = test_printf("/%4000s", "");
+	const u32 count = 3 * TRACKER_MAX_SPACE_BYTES / 4000, pid = 7;
+	struct tracker *tracker = tracker_new();
+	u32 known = 0;
+
+	map_page(tracker, 1, pid, 0x1000, "libc");
+	map_page(tracker, 1, pid, 0x2000, "unloaded");
+	for (u32 i = 0; i < count; i++)
+		map_page(tracker, 2, pid, i == 100 ? 0x2000 : 0x10000 + i * 0x1000, path);
+	for (u32 i = 0; i < count; i++)
+		known += !!path_at(tracker, 3, pid, 0x10000 + i * 0x1000);
+
+	assert_in_range(known, count / 5, count / 3);
+	assert_text(path_at(tracker, 3, pid, 0x1000), "libc");
+	assert_text(path_at(tracker, 3, pid, 0x10000 + (count - 1) * 0x1000), path);
+	/* What took its place is forgotten, which does not bring it back. */
+	assert_null(path_at(tracker, 3, pid, 0x2000));
+	tracker_free(tracker);
+}
