@@ -9,7 +9,7 @@
 #include "profile/window.h"
 
 #define FOLDED_MAX_LINE_BYTES (1 << 20)
-#define FOLDED_MAX_DEPTH 4096
+#define FOLDED_MAX_DEPTH DICT_MAX_DEPTH
 #define FOLDED_MAX_STACKS 1000000
 
 /* Adds the lines to @window, as samples of its first event. An error names its line. */

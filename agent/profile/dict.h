@@ -14,6 +14,7 @@
 #define ID_FIRST_FREE 2
 
 #define DICT_MAX_STRING 65535 /* bytes that a recording keeps of one */
+#define DICT_MAX_DEPTH 4096 /* of a stack or a list of properties, which are copied by recursion */
 
 enum dict_table {
 	DICT_STRING,

@@ -107,7 +107,7 @@ static bool merge_ranges(struct window_id *id, const struct window_id *from)
 			id->ranges.at[kept++] = *range;
 	}
 	id->ranges.len = kept;
-	return true;
+	return kept <= WINDOW_MAX_RANGES;
 }
 
 static bool merge_identity(struct merge *merge, u32 keys)
@@ -183,7 +183,7 @@ static bool merge_counters(struct merge *merge)
 		if (!add(&find_counter(&merge->head, name)->growth, from->growth))
 			return false;
 	}
-	return true;
+	return merge->head.counters.len <= WINDOW_MAX_COUNTERS;
 }
 
 /* Field by field, so that the pids which are dropped never reach the sum's dictionary. */

@@ -37,7 +37,7 @@ void window_clear(struct window *window);
  * by name.
  *
  * Returns false, with @sum as it was, if the two differ in stream, keys or any property but notes,
- * if their ranges overlap, or if a sum would pass 2^64.
+ * if their ranges overlap, if a sum would pass 2^64, or if the result would pass a WINDOW_MAX_*.
  */
 bool window_merge(struct window *sum, const struct window *from, struct dict_copier *copier,
 		  u32 keys);

@@ -7,6 +7,8 @@
 #include "profile/dict.h"
 
 #define WINDOW_MAX_EVENTS 256
+#define WINDOW_MAX_COUNTERS 4096
+#define WINDOW_MAX_RANGES 4096
 #define WINDOW_ANY_CPU U32_MAX
 
 /* What a window's rows tell apart, besides event and stack. Recordings store these values. */

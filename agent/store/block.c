@@ -104,6 +104,15 @@ int block_pack(struct block_packer *packer, bytes *out, enum block_type type, u3
 	return 0;
 }
 
+int block_check_expansion(u64 file_bytes, u64 unpacked_bytes, struct error *err)
+{
+	if (unpacked_bytes <= BLOCK_FREE_BYTES + BLOCK_MAX_EXPANSION * file_bytes)
+		return 0;
+	error_describe(err, -E2BIG, "unpacks to more than %u MiB and %u times its size",
+		       BLOCK_FREE_BYTES >> 20, BLOCK_MAX_EXPANSION);
+	return error_advise(err, "No real profile does; leave this file out.");
+}
+
 void block_scanner_start(struct block_scanner *scanner, int fd, u64 size)
 {
 	*scanner = (struct block_scanner){
@@ -127,12 +136,13 @@ enum found {
 	FOUND_BLOCK,
 	FOUND_FILE_HEADER,
 	FOUND_NEWER_FORMAT,
+	FOUND_EXCESS,
 	FOUND_CUT,
 	FOUND_DAMAGE
 };
 
 static int read_block(struct block_scanner *scanner, const struct block_header *header,
-		      struct block *block)
+		      struct block *block, struct error *err)
 {
 	u32 packed = le32toh(header->packed_bytes), unpacked = le32toh(header->unpacked_bytes);
 
@@ -141,6 +151,9 @@ static int read_block(struct block_scanner *scanner, const struct block_header *
 		return FOUND_DAMAGE;
 	if (scanner->size - scanner->offset < sizeof(*header) + packed)
 		return FOUND_CUT;
+	scanner->handled_bytes += packed + unpacked;
+	if (block_check_expansion(scanner->offset + packed, scanner->handled_bytes, err))
+		return FOUND_EXCESS;
 
 	vec_reserve(&scanner->packed, packed);
 	vec_reserve(&scanner->unpacked, unpacked);
@@ -161,7 +174,7 @@ static int read_block(struct block_scanner *scanner, const struct block_header *
 	return FOUND_BLOCK;
 }
 
-static int examine(struct block_scanner *scanner, struct block *block)
+static int examine(struct block_scanner *scanner, struct block *block, struct error *err)
 {
 	size_t len = MIN(scanner->size - scanner->offset, sizeof(union header));
 	union header header;
@@ -171,7 +184,7 @@ static int examine(struct block_scanner *scanner, struct block *block)
 
 	if (!memcmp(&header, block_marker, MIN(len, sizeof(block_marker))))
 		return len < sizeof(header.block) ? FOUND_CUT :
-						    read_block(scanner, &header.block, block);
+						    read_block(scanner, &header.block, block, err);
 	if (memcmp(&header, file_marker, MIN(len, sizeof(file_marker))) != 0)
 		return FOUND_DAMAGE;
 	if (len < sizeof(header.file))
@@ -221,8 +234,10 @@ int block_scanner_next(struct block_scanner *scanner, struct block *block, struc
 	bool cut = false;
 
 	while (scanner->offset < scanner->size) {
-		int found = examine(scanner, block);
+		int found = examine(scanner, block, err);
 
+		if (found == FOUND_EXCESS)
+			return err->code;
 		if (found == FOUND_NEWER_FORMAT) {
 			error_describe(err, -EPROTO, "recorded in a newer format");
 			return error_advise(err, "Update fieldprof on this machine.");

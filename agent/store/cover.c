@@ -51,14 +51,14 @@ static int compare_preference(const void *left, const void *right)
 }
 
 /* The index of the first claim that ends at or after @window. */
-static size_t claim_from(const claim_vec *claims, u64 window)
+static size_t claim_from(const struct claim *claims, size_t count, u64 window)
 {
-	size_t low = 0, high = claims->len;
+	size_t low = 0, high = count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (claims->at[middle].range.last < window)
+		if (claims[middle].range.last < window)
 			low = middle + 1;
 		else
 			high = middle;
@@ -73,7 +73,7 @@ static u64 take_rivals(const claim_vec *claims, const struct range *ranges, size
 	u64 windows = 0;
 
 	for (const struct range *range = ranges; range < ranges + nr_ranges; range++) {
-		for (size_t i = claim_from(claims, range->first);
+		for (size_t i = claim_from(claims->at, claims->len, range->first);
 		     i < claims->len && claims->at[i].range.first <= range->last; i++) {
 			struct candidate *rival = claims->at[i].owner;
 
@@ -97,13 +97,21 @@ static void drop_unchosen(claim_vec *claims)
 	claims->len = kept;
 }
 
-static void insert_claim(claim_vec *claims, struct claim claim)
+/* From the last, so that no claim moves twice. */
+static void add_claims(claim_vec *claims, const struct range *ranges, struct candidate *owner)
 {
-	size_t i = claim_from(claims, claim.range.first);
+	size_t unmoved = claims->len;
 
-	vec_reserve(claims, claims->len + 1);
-	memmove(&claims->at[i + 1], &claims->at[i], (claims->len++ - i) * sizeof(claim));
-	claims->at[i] = claim;
+	vec_reserve(claims, claims->len + owner->nr_ranges);
+	claims->len += owner->nr_ranges;
+	for (size_t i = owner->nr_ranges; i--;) {
+		size_t place = claim_from(claims->at, unmoved, ranges[i].first);
+
+		memmove(&claims->at[place + i + 1], &claims->at[place],
+			(unmoved - place) * sizeof(*claims->at));
+		claims->at[place + i] = (struct claim){ ranges[i], owner };
+		unmoved = place;
+	}
 }
 
 static bool beats(const struct candidate *candidate, const candidate_vec *rivals, u64 their_windows)
@@ -132,8 +140,7 @@ static void consider(const struct cover *cover, claim_vec *claims, struct candid
 		if (rivals.len)
 			drop_unchosen(claims);
 		candidate->chosen = true;
-		for (size_t i = 0; i < candidate->nr_ranges; i++)
-			insert_claim(claims, (struct claim){ ranges[i], candidate });
+		add_claims(claims, ranges, candidate);
 	}
 	vec_free(&rivals);
 }

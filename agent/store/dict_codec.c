@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
 #include <string.h>
 
 #include "store/dict_codec.h"
@@ -179,6 +180,7 @@ void dict_decoder_reset(struct dict_decoder *decoder)
 	array_for_each(map, decoder->maps) {
 		vec_free(&map->runs);
 		vec_free(&map->ids);
+		vec_free(&map->depths);
 	}
 }
 
@@ -190,17 +192,25 @@ static int compare_to_run(const void *key, const void *item)
 	return *id < run->first ? -1 : *id - run->first >= run->count;
 }
 
+/* Where the map has @file_id, or SIZE_MAX. */
+static size_t find_index(const struct id_map *map, u64 file_id)
+{
+	const struct id_run *run = NULL;
+
+	if (map->runs.len)
+		run = bsearch(&file_id, map->runs.at, map->runs.len, sizeof(*run), compare_to_run);
+	return run ? run->index + (file_id - run->first) : SIZE_MAX;
+}
+
 u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table table, u64 file_id)
 {
 	const struct id_map *map = &decoder->maps[table];
-	const struct id_run *run;
+	size_t index;
 
 	if (file_id < ID_FIRST_FREE)
 		return file_id;
-	if (!map->runs.len)
-		return ID_DAMAGED;
-	run = bsearch(&file_id, map->runs.at, map->runs.len, sizeof(*run), compare_to_run);
-	return run ? map->ids.at[run->index + (file_id - run->first)] : ID_DAMAGED;
+	index = find_index(map, file_id);
+	return index == SIZE_MAX ? ID_DAMAGED : map->ids.at[index];
 }
 
 /* IDs only ever rise, so no entry can be redefined, and no stack can call itself. */
@@ -235,10 +245,22 @@ static void decode_strings(struct dict_decoder *decoder, size_t count, struct cu
 	}
 }
 
+/* For the next stack or property, which has the file's ID @link as its first field. */
+static bool add_depth(struct id_map *map, u64 link)
+{
+	size_t index = find_index(map, link);
+	u16 depth = index == SIZE_MAX ? 1 : map->depths.at[index] + 1;
+
+	if (depth <= DICT_MAX_DEPTH)
+		vec_push(&map->depths, depth);
+	return depth <= DICT_MAX_DEPTH;
+}
+
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
 			   struct cursor *in)
 {
 	const struct dict_schema *schema = &dict_schemas[table];
+	struct id_map *map = &decoder->maps[table];
 	struct cursor columns[DICT_MAX_FIELDS];
 	u64 previous[DICT_MAX_FIELDS] = {};
 
@@ -262,7 +284,10 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 					       value :
 					       dict_decoder_import(decoder, target, value);
 		}
-		define_next(&decoder->maps[table], table_add(&decoder->dict->tables[table], entry));
+		if (schema->fields[0] == table && !add_depth(map, previous[0]))
+			in->bad = true;
+		else
+			define_next(map, table_add(&decoder->dict->tables[table], entry));
 	}
 }
 

@@ -36,6 +36,7 @@ struct id_run {
 struct id_map {
 	VEC(struct id_run) runs;
 	u32_vec ids;
+	VEC(u16) depths; /* as @ids, if entries refer to their own table */
 };
 
 struct dict_decoder {

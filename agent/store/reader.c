@@ -8,6 +8,10 @@
 #include "store/reader.h"
 #include "store/window_codec.h"
 
+#define MAX_MALFORMED_WARNINGS 10
+/* What the cover needs for a range, of which a payload can hold one in two bytes. */
+#define RANGE_BYTES 64
+
 struct reader {
 	struct reader_options options;
 	struct dict *dict;
@@ -16,7 +20,10 @@ struct reader {
 	struct cover cover;
 	struct table anchors; /* the latest of each boot */
 
+	u64 packed_bytes; /* these two are of all the blocks surveyed */
+	u64 unpacked_bytes;
 	size_t next; /* of the cover's candidates */
+	u64 nr_malformed; /* in the open input */
 	const struct input *input; /* that the scanner has open */
 	struct block_scanner scanner;
 	struct dict_decoder decoder;
@@ -41,6 +48,7 @@ static int open_input(struct reader *reader, const struct input *input, struct e
 	if (fd < 0)
 		return fd;
 	reader->input = input;
+	reader->nr_malformed = 0;
 	block_scanner_start(&reader->scanner, fd, size);
 	dict_decoder_reset(&reader->decoder);
 	return 0;
@@ -48,8 +56,14 @@ static int open_input(struct reader *reader, const struct input *input, struct e
 
 static void warn_malformed(struct reader *reader, const struct block *block)
 {
-	warn(reader->warnings, "%s: skipped a malformed block at byte %llu", reader->input->path,
-	     block->offset);
+	const char *path = reader->input->path;
+
+	if (reader->nr_malformed < MAX_MALFORMED_WARNINGS)
+		warn(reader->warnings, "%s: skipped a malformed block at byte %llu", path,
+		     block->offset);
+	else if (reader->nr_malformed == MAX_MALFORMED_WARNINGS)
+		warn(reader->warnings, "%s: skipped more malformed blocks", path);
+	reader->nr_malformed++;
 }
 
 static bool survey_anchor(struct reader *reader, struct block *block)
@@ -89,6 +103,7 @@ static bool survey_window(struct reader *reader, struct block *block)
 	struct window_id id = {};
 	bool sound = window_decode_id(&id, &block->payload);
 
+	reader->unpacked_bytes += id.ranges.len * RANGE_BYTES;
 	if (sound && wanted) {
 		struct candidate *candidate =
 			cover_add(&reader->cover, &id, reader->input - reader->inputs.at,
@@ -100,10 +115,13 @@ static bool survey_window(struct reader *reader, struct block *block)
 	return sound;
 }
 
-static void survey_block(struct reader *reader, struct block *block)
+/* Files are held to the limit together, since many small ones could each stay within it. */
+static int survey_block(struct reader *reader, struct block *block, struct error *err)
 {
 	bool sound = true;
 
+	reader->packed_bytes += block->size;
+	reader->unpacked_bytes += block->payload.end - block->payload.at;
 	if (block->type == BLOCK_ANCHOR)
 		sound = survey_anchor(reader, block);
 	else if (holds_window(block))
@@ -113,6 +131,7 @@ static void survey_block(struct reader *reader, struct block *block)
 		     reader->input->path);
 	if (!sound)
 		warn_malformed(reader, block);
+	return block_check_expansion(reader->packed_bytes, reader->unpacked_bytes, err);
 }
 
 static int survey_input(struct reader *reader, const struct input *input, struct error *err)
@@ -124,8 +143,8 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 	ret = open_input(reader, input, err);
 	if (ret)
 		return ret;
-	while ((ret = block_scanner_next(&reader->scanner, &block, err)) > 0)
-		survey_block(reader, &block);
+	while (!ret && (ret = block_scanner_next(&reader->scanner, &block, err)) > 0)
+		ret = survey_block(reader, &block, err);
 	close_input(reader);
 	if (ret)
 		return ret;

@@ -32,7 +32,8 @@ bool window_decode_id(struct window_id *id, struct cursor *in)
 
 	id->stream = get_varint(in);
 	id->ranges.len = 0;
-	for (size_t count = get_count(in, 2); count && next <= MAX_WINDOW_NUMBER; count--) {
+	for (size_t count = get_bounded(in, WINDOW_MAX_RANGES);
+	     count && !in->bad && next <= MAX_WINDOW_NUMBER; count--) {
 		struct range range = { .first = next + get_bounded(in, MAX_WINDOW_NUMBER) };
 
 		range.last = range.first + get_bounded(in, MAX_WINDOW_NUMBER);
@@ -80,7 +81,7 @@ static void decode_events(struct window *window, struct dict *dict, struct curso
 		vec_push(&window->events, event);
 	}
 
-	for (size_t count = get_count(in, 2); count; count--) {
+	for (size_t count = get_bounded(in, WINDOW_MAX_COUNTERS); count && !in->bad; count--) {
 		struct window_counter counter = { .name = get_name(dict, in) };
 
 		counter.growth = get_varint(in);

@@ -168,3 +168,20 @@ TEST(shrinking_frees_the_dictionary)
 	assert_sums(2499, "24990");
 	finish();
 }
+
+TEST(a_sum_takes_no_more_ranges_than_a_reader_does)
+{
+	struct dict_copier copier;
+
+	start();
+	dict_copier_init(&copier, &sum_dict, &dict);
+	for (u64 i = 1; i < WINDOW_MAX_RANGES; i++)
+		vec_push(&window.id.ranges, (struct range){ 2 * i, 2 * i });
+	assert_true(window_merge(&sum, &window, &copier, FEWER_KEYS));
+	window_advance(&window);
+	window_advance(&window);
+	assert_false(window_merge(&sum, &window, &copier, FEWER_KEYS));
+	assert_int_equal(sum.id.ranges.len, WINDOW_MAX_RANGES);
+	dict_copier_free(&copier);
+	finish();
+}
