@@ -9,6 +9,8 @@
 #include "collect/config.h"
 
 #define MAX_FILE_BYTES (1 << 20)
+#define MAX_LINE_BYTES 16384
+#define MAX_ENTRIES 1024
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyz0123456789-."
 
@@ -97,6 +99,8 @@ static int parse_line(config_vec *entries, char *line, const char *place, struct
 {
 	char *key, *value;
 
+	if (strlen(line) > MAX_LINE_BYTES)
+		return error_set(err, -E2BIG, "%s: longer than %d bytes", place, MAX_LINE_BYTES);
 	line = without_comment(with_plain_spaces(line));
 	if (!*line || *line == ';')
 		return 0;
@@ -112,8 +116,18 @@ static int parse_line(config_vec *entries, char *line, const char *place, struct
 		return error_set(err, -EINVAL,
 				 "%s: a key is one word of plain letters, and '%s' is not", place,
 				 key);
+	if (entries->len >= MAX_ENTRIES)
+		return error_set(err, -E2BIG, "%s: more than %d settings", place, MAX_ENTRIES);
 	config_add(entries, key, unquoted(text_trim(value)), place);
 	return 0;
+}
+
+/* A file that was converted twice has a CR too many. */
+static size_t line_ending_length(const char *end)
+{
+	if (text_starts_with(end, "\r\r\n"))
+		return 3;
+	return text_starts_with(end, "\r\n") ? 2 : !!*end;
 }
 
 static int parse(config_vec *entries, char *text, const char *path, struct error *err)
@@ -124,8 +138,7 @@ static int parse(config_vec *entries, char *text, const char *path, struct error
 		char *line = text_skip_bom(text), *end = line + strcspn(line, "\r\n");
 		char *place = mem_printf("%s:%u", path, number);
 
-		text = end + strspn(end, "\r");
-		text = *text == '\n' ? text + 1 : end + !!*end;
+		text = end + line_ending_length(end);
 		*end = '\0';
 		ret = parse_line(entries, line, place, err);
 		free(place);

@@ -6,6 +6,8 @@
 #include "event/spelling.h"
 
 #define SPACES " \t\r\n"
+#define MAX_LIST_BYTES 16384
+#define MAX_MODIFIERS_BYTES 128 /* a group's are copied to each member */
 
 static int malformed(const char *what, const char *at, struct error *err)
 {
@@ -63,12 +65,15 @@ static int apply_letters(struct spelling *spelling, char *letters, bool of_group
 static int apply_modifiers(struct spelling *spelling, const char *text, size_t len, bool of_group,
 			   struct error *err)
 {
-	char *copy = mem_strndup(text, len);
 	string_vec words = {};
 	size_t count = 0;
 	u64 numbers[4];
 	int ret = 0;
+	char *copy;
 
+	if (len > MAX_MODIFIERS_BYTES)
+		return malformed("a few modifiers", text, err);
+	copy = mem_strndup(text, len);
 	text_split(copy, ":", &words);
 	for (size_t i = 0; !ret && i < words.len; i++) {
 		if (count < ARRAY_SIZE(numbers) && parse_number(words.at[i], &numbers[count]))
@@ -146,6 +151,11 @@ int spellings_parse(spelling_vec *spellings, const char *list, struct error *err
 	int ret = 0;
 
 	*spellings = (spelling_vec){};
+	if (strlen(list) > MAX_LIST_BYTES) {
+		error_describe(err, -E2BIG, "the list of events is longer than %d bytes",
+			       MAX_LIST_BYTES);
+		return error_advise(err, "Name fewer events.");
+	}
 	while (!ret && skip_commas(&list))
 		ret = *list == '{' ? parse_group(spellings, &list, ++groups, err) :
 				     parse_event(spellings, &list, 0, err);

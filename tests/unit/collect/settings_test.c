@@ -125,3 +125,18 @@ TEST(a_command_is_split_at_spaces_outside_quotes)
 	assert_text(settings->on_file.at[3], "$x;y");
 	settings_free(settings);
 }
+
+TEST(a_file_past_the_limits_is_refused_at_the_line_that_passes_them)
+{
+	char *lines = until_test_ends(mem_zalloc(1 << 20, 1)), *end = lines;
+
+	assert_contains(refusal(test_printf("\ndir = %16379s", "x")), "conf:2: longer than 16384");
+	for (int i = 0; i < 2000; i++)
+		end += sprintf(end, "label = key%d=1\n", i);
+	assert_contains(refusal(lines), "conf:1025: more than 1024");
+}
+
+TEST(each_of_a_run_of_carriage_returns_ends_a_line)
+{
+	assert_contains(refusal("\r\r\r\r#\r\r\n?"), "conf:6: ");
+}

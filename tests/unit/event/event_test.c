@@ -241,3 +241,9 @@ TEST(an_imported_event_means_what_it_would_on_its_own_board)
 	event_vec_free(&events);
 	catalog_free(&catalog);
 }
+
+TEST(a_list_or_modifiers_of_absurd_length_are_refused)
+{
+	assert_contains(codes(test_printf("%16385s", "cycles")), "longer than 16384 bytes");
+	assert_contains(codes(test_printf("{cycles}:%128s", "u")), "expected a few modifiers");
+}
