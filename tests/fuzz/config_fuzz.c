@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The collector's config file. What is accepted must lie within the documented ranges. */
+#include <string.h>
+
+#include "base/units.h"
+#include "collect/settings.h"
+#include "fuzz.h"
+
+static void check_settings(const struct settings *settings)
+{
+	fuzz_check(*settings->dir && settings->hz >= 1 && settings->hz <= 20000);
+	fuzz_check(settings->window_ns >= 100 * NS_PER_MS &&
+		   settings->window_ns <= 3600 * NS_PER_S);
+	fuzz_check(settings->memory_bytes >= 8 << 20 && settings->memory_bytes <= 1ULL << 31);
+	fuzz_check(!settings->quota_bytes || settings->quota_bytes >= 256 << 10);
+	vec_for_each(label, &settings->labels)
+		fuzz_check(strchr(*label, '='));
+	vec_for_each(counter, &settings->counters)
+		fuzz_check(strchr(*counter, '='));
+}
+
+void fuzz_one(const u8 *data, size_t len)
+{
+	struct warnings warnings = {};
+	struct settings *settings;
+	config_vec flags = {};
+	struct error err = {};
+
+	config_add(&flags, "label", "rig=7", "--label");
+	settings = settings_load(fuzz_file(data, len)->path, &flags, &warnings, &err);
+	if (settings)
+		check_settings(settings);
+	else
+		fuzz_check(err.code < 0 && *err.cause);
+	settings_free(settings);
+	config_free(&flags);
+	warnings_free(&warnings);
+}
+
+void fuzz_make_seeds(void)
+{
+	fuzz_seed_text(
+		"dir = /data # here\nwindow = 1.5min\nflush=15m\nquota = 64 MiB\nmemory=16M\n");
+	fuzz_seed_text(
+		"\xef\xbb\xbf; old\r\nBoard_ID\xc2\xa0= 'a #1'\r\nfreq = max\rstacks = off\r");
+	fuzz_seed_text("on-file = gzip -k \"a b\"'c'\ncount = 100000\nsource = perf\nqouta = 1\n");
+	fuzz_seed_text("label = rig = 8\nlabel = a=b\ncounter = frames=/run/f\nevent = cycles\n"
+		       "event = r0c\nmetrics = IPC\ncatalog = /etc/events\n");
+}

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0
+# The libFuzzer targets; see docs/safety.md. The top Makefile includes this.
+
+FUZZ_SECONDS ?= 600
+FUZZ_CC ?= clang
+FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+
+fuzz_out := build/fuzz
+fuzz_flags := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+# Without the optional features, whose parsers are other people's.
+fuzz_sources := $(filter-out agent/cmd/% agent/stat/% $(foreach feature,$(all_features),$($(feature))),\
+	$(wildcard agent/*/*.c))
+fuzz_objects := $(patsubst %.c,$(fuzz_out)/%.o,$(fuzz_sources)) $O/events.o
+fuzz_programs := $(addprefix $(fuzz_out)/,$(FUZZERS))
+
+# Each is a target triple and its options.
+specimen_arm := armv7a-linux-gnueabihf -marm -funwind-tables
+specimen_thumb := armv7a-linux-gnueabihf -mthumb -funwind-tables
+specimen_arm64 := aarch64-linux-gnu -funwind-tables
+specimen_powerpc := powerpc-linux-gnu -funwind-tables -msecure-plt
+specimen_x86_64 := x86_64-linux-gnu
+specimens := $(foreach machine,arm thumb arm64 powerpc x86_64,\
+	$(addprefix $(fuzz_out)/specimens/$(machine),.so .bare .ko))
+specimen_cc = $(FUZZ_CC) --target=$(specimen_$*) -O2 -fPIC -fno-ident
+specimen_link := -shared -nostdlib -fuse-ld=lld -Wl,-z,max-page-size=16,-z,norelro
+
+.PHONY: fuzz fuzz-short fuzzers
+
+fuzz: fuzzers
+	@tests/fuzz/run $(FUZZ_SECONDS) $(fuzz_programs)
+
+fuzz-short: fuzzers
+	@tests/fuzz/run short $(fuzz_programs)
+
+fuzzers: $(fuzz_programs) $(specimens)
+
+$(fuzz_out)/%.o: %.c
+	$(call show,CC)
+	@mkdir -p $(@D)
+	$Q$(FUZZ_CC) $(cppflags) $(fuzz_flags) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+
+$(fuzz_out)/libagent.a: $(fuzz_objects)
+	$Qrm -f $@ && $(AR) rcs $@ $^
+
+$(fuzz_programs): $(fuzz_out)/%: $(addprefix $(fuzz_out)/,tests/fuzz/%_fuzz.o tests/fuzz/fuzz.o libagent.a)
+	$(call show,LD)
+	$Q$(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
+		-o $@ $^ -lmnl -lzstd -ljansson
+
+$(fuzz_out)/specimens/%.so: tests/fuzz/specimen.c
+	@mkdir -p $(@D)
+	$Q$(specimen_cc) $(specimen_link) -Wl,--build-id -o $@ $<
+
+# No symbols, no build ID and no search table for .eh_frame.
+$(fuzz_out)/specimens/%.bare: tests/fuzz/specimen.c
+	@mkdir -p $(@D)
+	$Q$(specimen_cc) $(specimen_link) -Wl,-s,--build-id=none,--no-eh-frame-hdr -o $@ $<
+
+$(fuzz_out)/specimens/%.ko: tests/fuzz/specimen.c
+	@mkdir -p $(@D)
+	$Q$(specimen_cc) -r -nostdlib -fuse-ld=lld -Wl,--build-id -o $@ $<
+
+-include $(wildcard $(fuzz_out)/*/*/*.d)
