@@ -25,6 +25,14 @@ static const char *const board_files[][2] = {
 	{ DEVICES "imx8_ddr0/events/axid-read", "event=0x41,axi_id=?" },
 };
 
+/* These search the whole catalogue, which is slow, so each is left to inputs of some lengths. */
+enum errand {
+	EXPLAIN,
+	DESCRIBE_BARE,
+	DESCRIBE_ON_CORE,
+	ERRANDS = 16
+};
+
 static struct catalog catalog;
 static struct machine machine;
 
@@ -41,22 +49,25 @@ static void set_up(void)
 
 void fuzz_one(const u8 *data, size_t len)
 {
+	enum errand errand = len % ERRANDS;
 	char *list = fuzz_text(data, len);
 	struct warnings warnings = {};
 	struct error err = {};
 	event_vec events = {};
 
 	set_up();
-	if (event_parse(&machine, list, &events, &warnings, &err))
-		fuzz_check(err.code < 0 && *err.cause);
-	else
+	if (!event_parse(&machine, list, &events, errand == EXPLAIN ? &warnings : NULL, &err))
 		fuzz_check(events.len);
+	else if (errand == EXPLAIN)
+		fuzz_check(err.code < 0 && *err.cause);
 	vec_for_each(event, &events)
 		fuzz_check(*event->meaning && cpuset_count(&event->cpus) &&
 			   event_leader(&events, event) <= event);
 
-	event_describe(&catalog, list, "", "", &events);
-	event_describe(&catalog, list, "cpu", "e500v2", &events);
+	if (errand == DESCRIBE_BARE)
+		event_describe(&catalog, list, "", "", &events);
+	else if (errand == DESCRIBE_ON_CORE)
+		event_describe(&catalog, list, "cpu", "e500v2", &events);
 	event_vec_free(&events);
 	warnings_free(&warnings);
 	free(list);

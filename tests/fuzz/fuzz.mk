@@ -6,12 +6,21 @@ FUZZ_CC ?= clang
 FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 
 fuzz_out := build/fuzz
-fuzz_flags := -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
+fuzz_flags := -O1 -gline-tables-only $(sanitizers)
+fuzz_target := $(fuzz_out)/tests/fuzz/%_fuzz.o $(fuzz_out)/tests/fuzz/fuzz.o
+fuzz_link = $(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
+	-o $@ $^ -lmnl -lzstd -ljansson
 # Without the optional features, whose parsers are other people's.
 fuzz_sources := $(filter-out agent/cmd/% agent/stat/% $(foreach feature,$(all_features),$($(feature))),\
 	$(wildcard agent/*/*.c))
 fuzz_objects := $(patsubst %.c,$(fuzz_out)/%.o,$(fuzz_sources)) $O/events.o
 fuzz_programs := $(addprefix $(fuzz_out)/,$(FUZZERS))
+
+# These link the agent as tests/run builds it. That has the sanitizers, and gives libFuzzer no
+# coverage to steer by, which a short pass could make little of and would wait minutes to compile.
+short_programs := $(addsuffix -short,$(fuzz_programs))
+short_library := build/sanitized/libagent.a
 
 # Each is a target triple and its options.
 specimen_arm := armv7a-linux-gnueabihf -marm -funwind-tables
@@ -24,15 +33,13 @@ specimens := $(foreach machine,arm thumb arm64 powerpc x86_64,\
 specimen_cc = $(FUZZ_CC) --target=$(specimen_$*) -O2 -fPIC -fno-ident
 specimen_link := -shared -nostdlib -fuse-ld=lld -Wl,-z,max-page-size=16,-z,norelro
 
-.PHONY: fuzz fuzz-short fuzzers
+.PHONY: fuzz fuzz-short
 
-fuzz: fuzzers
+fuzz: $(fuzz_programs) $(specimens)
 	@tests/fuzz/run $(FUZZ_SECONDS) $(fuzz_programs)
 
-fuzz-short: fuzzers
-	@tests/fuzz/run short $(fuzz_programs)
-
-fuzzers: $(fuzz_programs) $(specimens)
+fuzz-short: $(short_programs) $(specimens)
+	@tests/fuzz/run short $(short_programs)
 
 $(fuzz_out)/%.o: %.c
 	$(call show,CC)
@@ -42,10 +49,18 @@ $(fuzz_out)/%.o: %.c
 $(fuzz_out)/libagent.a: $(fuzz_objects)
 	$Qrm -f $@ && $(AR) rcs $@ $^
 
-$(fuzz_programs): $(fuzz_out)/%: $(addprefix $(fuzz_out)/,tests/fuzz/%_fuzz.o tests/fuzz/fuzz.o libagent.a)
+ifneq ($O/libagent.a,$(short_library))
+$(short_library): FORCE
+	+$Q$(MAKE) O=$(@D) CFLAGS='-O1 -g $(sanitizers)' $@
+endif
+
+$(fuzz_programs): $(fuzz_out)/%: $(fuzz_target) $(fuzz_out)/libagent.a
 	$(call show,LD)
-	$Q$(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
-		-o $@ $^ -lmnl -lzstd -ljansson
+	$Q$(fuzz_link)
+
+$(short_programs): $(fuzz_out)/%-short: $(fuzz_target) $(short_library)
+	$(call show,LD)
+	$Q$(fuzz_link)
 
 $(fuzz_out)/specimens/%.so: tests/fuzz/specimen.c
 	@mkdir -p $(@D)

@@ -56,7 +56,8 @@ static bool fits(void *context, const json_t *entry, struct error *why_not)
 
 static void evaluate_all(const json_t *entries)
 {
-	struct metric_set *set = metric_set_new(&(struct metric_host){ entries, fits, constant });
+	struct metric_set *set =
+		metric_set_new(&(struct metric_host){ entries, fits, constant, NULL });
 	name_vec names = {};
 	bool is_group, alarming;
 	struct error err;

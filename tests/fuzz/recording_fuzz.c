@@ -28,14 +28,14 @@ static const struct view {
 	struct reader_options reader;
 	bool per_pmu;
 } views[] = {
-	{ "comm,dso,symbol" },
+	{ .keys = "comm,dso,symbol" },
 	{ "process,pid,tid,cpu,context,pmu", .per_pmu = true },
 	{ "symbol", .tally = { .children = true, .tree = TREE_CALLER, .inlined = true } },
 	{ "srcline", .tally = { .tree = TREE_CALLEE, .inlined = true } },
-	{ "board,firmware,boot,label:rig", "since=1h", "frames" },
+	{ "board,firmware,boot,label:rig", "since=1h", .per_counter = "frames" },
 	{ "mark,dso", "comm=app", .reader.only_marked = true },
 	{ "boot", "boot=-1", .reader.only_totals = true },
-	{ NULL },
+	{ .keys = NULL },
 };
 
 static const enum format formats[] = { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV };
@@ -301,11 +301,12 @@ static void fill_window(struct window *window, struct dict *dict)
 	static const char *const counters[] = { "frames", "board:busy_ns", "board:idle_ns" };
 	u32 app = dict_add_binary(dict, "/bin/app", "abcdef");
 	const struct frame frames[] = {
-		{ FRAME_TRUNCATED, app, dict_add_string(dict, "rule") },
+		{ FRAME_TRUNCATED, app, .name = dict_add_string(dict, "rule") },
 		{ FRAME_OFFSET, app, .offset_low = 0x400 + window->id.ranges.at->first },
 		{ FRAME_NAMED, dict_add_binary(dict, "[kernel]", ""),
-		  dict_add_string(dict, "read") },
-		{ FRAME_OFFSET, dict_add_binary(dict, "[can]@.init.text", "1234") },
+		  .name = dict_add_string(dict, "read") },
+		{ FRAME_OFFSET, dict_add_binary(dict, "[can]@.init.text", "1234"),
+		  .offset_low = 8 },
 	};
 	struct row_key key = { .task = dict_add_task(dict, "app", "app", 7, 8) };
 

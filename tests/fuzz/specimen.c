@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A function of each shape of frame. It is built for every machine, to be read and never run. */
 
-int imported(const void *pointer, int number);
+int imported(void *pointer, int number);
 __attribute__((noreturn)) void give_up(void);
 
 int leaf(int a, int b);

@@ -20,7 +20,8 @@ static const struct kind {
 	u16 machine; /* EM_NONE for a whole file */
 	bool big_endian;
 } kinds[] = {
-	{ EM_NONE }, { EM_ARM }, { EM_ARM, true }, { EM_AARCH64 }, { EM_PPC, true }, { EM_X86_64 },
+	{ EM_NONE, false },    { EM_ARM, false }, { EM_ARM, true },
+	{ EM_AARCH64, false }, { EM_PPC, true },  { EM_X86_64, false },
 };
 
 struct bare_header {
