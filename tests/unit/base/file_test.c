@@ -30,6 +30,15 @@ static void point(const char *target)
 		_exit(1);
 }
 
+static void alternate(void)
+{
+	while (getppid() != 1) {
+		point("fifo");
+		point("file");
+	}
+	_exit(0);
+}
+
 TEST(a_link_that_keeps_changing_never_leads_to_a_fifo)
 {
 	int opened = 0, wrong = 0;
@@ -41,10 +50,8 @@ TEST(a_link_that_keeps_changing_never_leads_to_a_fifo)
 	point("file");
 	child = fork();
 	assert_true(child >= 0);
-	while (!child) {
-		point("fifo");
-		point("file");
-	}
+	if (!child)
+		alternate();
 	for (int i = 0; i < 5000 || !opened; i++) {
 		int fd = file_open_regular("link");
 

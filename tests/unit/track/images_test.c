@@ -93,7 +93,8 @@ TEST(a_fifo_in_the_place_of_the_mapped_file_is_not_waited_for)
 	struct mapping mapping = install("lib.so", "\x01");
 	struct stat status;
 
-	assert_int_equal(unlink("lib.so") || mkfifo("lib.so", 0600) || stat("lib.so", &status), 0);
+	assert_int_equal(unlink("lib.so") || mkfifo("lib.so", 0600), 0);
+	assert_int_equal(stat("lib.so", &status), 0);
 	mapping.inode = status.st_ino;
 	assert_string_equal(identify(&mapping), "");
 }
