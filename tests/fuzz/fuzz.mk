@@ -8,6 +8,8 @@ FUZZERS ?= $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 fuzz_out := build/fuzz
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 fuzz_flags := -O1 -gline-tables-only $(sanitizers)
+# The depth of the stack depends on where it starts, which would make runs differ.
+fuzz_coverage := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 fuzz_target := $(fuzz_out)/tests/fuzz/%_fuzz.o $(fuzz_out)/tests/fuzz/fuzz.o
 fuzz_link = $(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
 	-o $@ $^ -lmnl -lzstd -ljansson
@@ -44,7 +46,7 @@ fuzz-short: $(short_programs) $(specimens)
 $(fuzz_out)/%.o: %.c
 	$(call show,CC)
 	@mkdir -p $(@D)
-	$Q$(FUZZ_CC) $(cppflags) $(fuzz_flags) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
+	$Q$(FUZZ_CC) $(cppflags) $(fuzz_flags) $(fuzz_coverage) -MMD -MP -c -o $@ $<
 
 $(fuzz_out)/libagent.a: $(fuzz_objects)
 	$Qrm -f $@ && $(AR) rcs $@ $^
