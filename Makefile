@@ -115,7 +115,7 @@ install: agent
 demo:
 	@boards/demo $(or $(BOARD),qemu-arm64)
 
--include tests/tests.mk
+-include tests/tests.mk tests/fuzz/fuzz.mk
 
 clean:
 	rm -rf build
@@ -131,5 +131,7 @@ help:
 	@echo 'make bench            instructions per sample, beside perf'
 	@echo 'make soak             half an hour of collecting under churn, on two boards; or SOAK_SECONDS'
 	@echo 'make lint             layout, static analysis and strict warnings; make format mends layout'
+	@echo 'After boards/setup fuzz:'
+	@echo 'make fuzz             ten minutes, or FUZZ_SECONDS, for each parser; fuzz-short is what CI runs'
 
 -include $(shell find $O -name '*.d' ! -name '.*' 2>/dev/null)
