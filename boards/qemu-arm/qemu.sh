@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Sourced by boards/run, which gives $cpus, $pmu and the scratch folder $tmp.
+# Sourced by boards/run, which gives $cpus, $pmu, $bad_pmu and the scratch folder $tmp.
 qemu=(qemu-system-arm -M "virt,highmem=off" -cpu cortex-a15)
 console=ttyAMA0
 virtio_serial=virtio-serial-device
@@ -9,6 +9,12 @@ if $pmu; then
 	"${qemu[@]}" -M "dumpdtb=$tmp/board.dtb" -smp "$cpus" -m "$memory" -nic none -display none \
 		2>"$tmp/dumpdtb.log"
 	fdtput -p -t s "$tmp/board.dtb" /pmu compatible arm,cortex-a15-pmu
-	fdtput -t u "$tmp/board.dtb" /pmu interrupts 1 7 $((((1 << cpus) - 1) << 8 | 4))
+	flags=$((((1 << cpus) - 1) << 8 | 4))
+	case $bad_pmu in
+	'') fdtput -t u "$tmp/board.dtb" /pmu interrupts 1 7 $flags ;;
+	wrong-irq) fdtput -t u "$tmp/board.dtb" /pmu interrupts 1 6 $flags ;;
+	# As on an i.MX 6, one SPI for all CPUs. Nothing in QEMU raises it.
+	one-irq) fdtput -t u "$tmp/board.dtb" /pmu interrupts 0 94 4 ;;
+	esac
 	qemu+=(-dtb "$tmp/board.dtb")
 fi

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Sourced by boards/run, which gives $cpus and the scratch folder $tmp.
+# Sourced by boards/run, which gives $cpus, $bad_pmu and the scratch folder $tmp.
 qemu=(qemu-system-aarch64 -M "virt,gic-version=3,its=off" -cpu cortex-a53)
 console=ttyAMA0
 virtio_serial=virtio-serial-device
@@ -22,7 +22,7 @@ done
 # Nothing is on the PCI bus, whose interrupt map would have to follow.
 fdtput -r "$dtb" "/$(fdtget -l "$dtb" / | grep '^pcie')"
 
-# add_pmu CORE FIRST_CPU END_CPU
+# add_pmu CORE FIRST_CPU END_CPU PPI
 add_pmu() {
 	local partition=$gic/ppi-partitions/$1 phandle=$((0x9000 + $2)) affinity=() cpu
 
@@ -32,8 +32,11 @@ add_pmu() {
 	fdtput -p -t u "$dtb" "$partition" affinity "${affinity[@]}"
 	fdtput -t u "$dtb" "$partition" phandle "$phandle"
 	fdtput -p -t s "$dtb" "/pmu-$1" compatible "arm,$1-pmu"
-	fdtput -t u "$dtb" "/pmu-$1" interrupts 1 7 4 "$phandle"
+	fdtput -t u "$dtb" "/pmu-$1" interrupts 1 "$4" 4 "$phandle"
 }
-add_pmu cortex-a72 $((cpus / 2)) "$cpus"
-add_pmu cortex-a53 0 $((cpus / 2))
+case $bad_pmu in
+'') add_pmu cortex-a72 $((cpus / 2)) "$cpus" 7 ;;
+wrong-irq) add_pmu cortex-a72 $((cpus / 2)) "$cpus" 6 ;;
+esac
+add_pmu cortex-a53 0 $((cpus / 2)) 7
 qemu+=(-dtb "$dtb")
