@@ -125,6 +125,18 @@ static int take_window(void *context, const struct window *window, const struct 
 	return 0;
 }
 
+static void take_fault(void *context, const struct error *fault, bool lasting)
+{
+	struct warnings *notes = &((struct record *)context)->measure.notes;
+
+	say_warnings(notes);
+	warn(notes, "%s", fault->cause);
+	if (notes->shown == notes->texts.len)
+		return;
+	say_warnings(notes);
+	fprintf(stderr, "  %s\n", fault->next_step);
+}
+
 static int record_run(struct record *record, struct run *run, struct error *err)
 {
 	const struct target *target = &record->measure.target;
@@ -138,6 +150,7 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.counters = &record->counters,
 		.notes = &record->measure.notes,
 		.take_window = take_window,
+		.take_fault = take_fault,
 		.context = record,
 	};
 	struct recorder *recorder = recorder_open(&config, err);

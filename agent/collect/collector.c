@@ -101,6 +101,14 @@ static int take_beat(void *context, const struct window *beat, const struct anch
 	return replaced ? RECORDER_DICT_REPLACED : 0;
 }
 
+static void take_fault(void *context, const struct error *fault, bool lasting)
+{
+	struct collector *collector = context;
+
+	warn(lasting ? &collector->lasting : &collector->passing, "%s. %s", fault->cause,
+	     fault->next_step);
+}
+
 static bool module_is_loaded(void)
 {
 	return !access("/sys/module/fieldprof", F_OK);
@@ -119,6 +127,7 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.counters = &settings->counters,
 		.notes = &collector->passing,
 		.take_window = take_beat,
+		.take_fault = take_fault,
 		.context = collector,
 	};
 
@@ -152,7 +161,9 @@ static int start_sampling(struct collector *collector, struct error *err)
 	collector->passing = (struct warnings){};
 	collector->awaits_module = !collector->settings->source && !module_is_loaded();
 	ret = open_recorder(collector, err);
-	collector->lasting = collector->passing;
+	vec_for_each(note, &collector->passing.texts)
+		warn(&collector->lasting, "%s", *note);
+	warnings_free(&collector->passing);
 	collector->passing = earlier;
 	if (ret)
 		drop_recorder(collector);
@@ -368,6 +379,7 @@ static void log_trouble(struct collector *collector)
 
 	if (trouble->code)
 		log_line(collector, trouble->cause);
+	log_notes(collector, &collector->lasting);
 	log_notes(collector, &collector->passing);
 }
 
@@ -399,12 +411,12 @@ static int serve(struct collector *collector, struct error *err)
 	return 0;
 }
 
-/* The module may come later in the boot, and another user of the PMU may leave. */
+/* The module may come later in the boot, another user of the PMU may leave, or a CPU come online. */
 static int start_or_wait(struct collector *collector, struct error *err)
 {
 	int ret = start_sampling(collector, err);
 
-	if (ret != -ENOENT && ret != -EBUSY && ret != -ENOMEM)
+	if (ret != -ENOENT && ret != -EBUSY && ret != -ENOMEM && ret != -EIO)
 		return ret;
 	pause_sampling(collector, err);
 	return 0;

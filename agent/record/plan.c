@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <string.h>
 
 #include "base/units.h"
+#include "doctor/cpus.h"
+#include "doctor/probe.h"
+#include "doctor/trial.h"
 #include "record/plan.h"
-#include "record/probe.h"
 #include "record/simplify.h"
 
 /* An event that the probe hardly saw may be common in the program to come. */
 #define MIN_FIRST_PMU_PERIOD 10000
+#define TIMER "cpu-clock"
+#define ON_TIMER "sampling with the timer instead"
 
 const struct source_ops *plan_source_named(const char *name)
 {
@@ -120,25 +125,6 @@ static int fit_source(struct plan *plan, bool forced, const struct machine *mach
 	return 0;
 }
 
-/* ARMv7's driver gives cycles the cycle counter or nothing, even while others are free. */
-static void spare_cycle_counter(struct plan *plan, const struct machine *machine)
-{
-	vec_for_each(event, &plan->events) {
-		const struct core *core = catalog_core(machine->catalog, event->core);
-		const char *spare =
-			json_string_value(catalog_fact(machine->catalog, core, "SpareCycleCode"));
-		u64 code;
-
-		if (!spare || !event_is_cycles(event) || !parse_number(spare, &code) ||
-		    !probe_is_crowded(plan->source, event))
-			continue;
-		vec_for_each(cluster, &machine->clusters)
-			if (cluster->pmu == event->pmu)
-				event->type = cluster->type;
-		event->config[0] = code;
-	}
-}
-
 int plan_counting(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err)
 {
@@ -151,30 +137,55 @@ int plan_counting(struct plan *plan, const struct machine *machine, const struct
 	if (plan_choose_source(plan, notes, err) || plan_fit_scope(plan, scope, err) ||
 	    fit_source(plan, forced, machine, scope, notes, err))
 		return err->code;
-	spare_cycle_counter(plan, machine);
+	probe_spare_cycle_counter(plan->source, machine, &plan->events);
 	return source_check_events(&plan->events, err);
 }
 
-static int try_event(struct plan *plan, const struct machine *machine, const char *name,
-		     struct warnings *notes, struct error *err)
+static int try_cycles(const struct plan *plan, const struct machine *machine,
+		      const struct scope *scope, event_vec *cycles, const struct cpuset *cpus,
+		      struct trial *trial, struct error *err)
+{
+	struct trial_request request = {
+		.machine = machine,
+		.source = plan->source,
+		.events = cycles,
+		.cpus = *cpus,
+		.whole_cpus = !scope->tids.len,
+		.kind = TRIAL_QUICK,
+	};
+	struct cpuset allowed = cpus_allowed();
+
+	/* A command starts out with this program's affinity. */
+	if (scope->on_exec)
+		cpuset_intersect(&request.cpus, &allowed);
+	probe_spare_cycle_counter(plan->source, machine, cycles);
+	return trial_run(&request, trial, err);
+}
+
+/* Makes @name the plan's event, if the kernel takes it. A timer leaves @trial alone. */
+static int try_event(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		     const char *name, struct trial *trial, struct warnings *notes,
+		     struct error *err)
 {
 	event_vec_free(&plan->events);
 	if (event_parse(machine, name, &plan->events, notes, err))
 		return err->code;
-	spare_cycle_counter(plan, machine);
+	if (event_is_cycles(plan->events.at))
+		return try_cycles(plan, machine, scope, &plan->events, &scope->cpus, trial, err);
 	return probe_sampling(plan->source, &plan->events, err);
 }
 
 /* Tries @name, and tries it for user code alone if the kernel's is forbidden. */
-static int try_default(struct plan *plan, const struct machine *machine, const char *name,
-		       struct warnings *notes, struct error *err)
+static int try_default(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		       const char *name, struct trial *trial, struct warnings *notes,
+		       struct error *err)
 {
 	char *user_only = mem_printf("%s:u", name);
 	int ret;
 
-	ret = try_event(plan, machine, name, notes, err);
+	ret = try_event(plan, machine, scope, name, trial, notes, err);
 	if (ret == -EACCES) {
-		ret = try_event(plan, machine, user_only, notes, err);
+		ret = try_event(plan, machine, scope, user_only, trial, notes, err);
 		if (!ret)
 			warn(notes, "no permission to sample the kernel; sampling user code only");
 	}
@@ -182,17 +193,129 @@ static int try_default(struct plan *plan, const struct machine *machine, const c
 	return ret;
 }
 
-static int choose_default(struct plan *plan, const struct machine *machine, struct warnings *notes,
-			  struct error *err)
+static void add_outcome(struct error *fault, const char *outcome)
 {
-	struct error pmu_err;
+	size_t len = strlen(fault->cause);
 
-	if (!try_default(plan, machine, "cycles", notes, &pmu_err))
+	snprintf(fault->cause + len, sizeof(fault->cause) - len, "; %s", outcome);
+}
+
+/* They would show as 0, when they were not counted at all. */
+static void drop_counted_by_cores(struct plan *plan, const struct machine *machine)
+{
+	event_vec kept = {};
+
+	vec_for_each(event, &plan->counted)
+		if (!event_is_of_core(machine, event))
+			vec_push(&kept, event_copy(event));
+	event_vec_free(&plan->counted);
+	plan->counted = kept;
+}
+
+static int choose_default(struct plan *plan, const struct machine *machine,
+			  const struct scope *scope, struct warnings *notes, struct error *err)
+{
+	struct trial trial = {};
+	enum symptom symptom;
+
+	if (try_default(plan, machine, scope, "cycles", &trial, notes, err)) {
+		error_describe(&plan->fault, -EIO,
+			       "no working PMU (%s); sampling on a timer, " TIMER ", instead",
+			       err->cause);
+		error_advise(&plan->fault, "Run 'fieldprof doctor'.");
+		return try_default(plan, machine, scope, TIMER, &trial, notes, err);
+	}
+	symptom = trial_worst(&trial);
+	plan->may_fall_back = !symptom;
+	if (!symptom)
 		return 0;
-	if (try_default(plan, machine, "cpu-clock", notes, err))
+	symptom_describe(symptom, machine, "cycles", &trial.cpus[symptom], &plan->fault);
+	add_outcome(&plan->fault, ON_TIMER);
+	if (symptom == SYMPTOM_ZERO)
+		drop_counted_by_cores(plan, machine);
+	return try_default(plan, machine, scope, TIMER, &trial, notes, err);
+}
+
+int plan_fall_back(struct plan *plan, const struct machine *machine, struct error *fault,
+		   struct error *err)
+{
+	event_vec timer = {};
+
+	if (event_parse(machine, TIMER, &timer, NULL, err))
 		return err->code;
-	warn(notes, "no working PMU (%s); sampling on a timer, cpu-clock, instead", pmu_err.cause);
+	vec_for_each(event, &plan->events) {
+		event->period = 0;
+		event->paced = false;
+	}
+	/* A period that the user gave is in cycles, and means nothing to a timer. */
+	timer.at->paced = true;
+	timer.at->period = NS_PER_S / plan->hz;
+	vec_push(&plan->events, *timer.at);
+	vec_free(&timer);
+	plan->may_fall_back = false;
+	add_outcome(fault, ON_TIMER);
 	return 0;
+}
+
+/* Where the named events need a PMU's interrupt. Returns whether any does without one. */
+static bool find_interrupting_cpus(const event_vec *events, struct cpuset *cpus)
+{
+	bool others = false;
+
+	vec_for_each(event, events) {
+		if (event_rides(events, event))
+			continue;
+		if (event_trigger(event) == FIELDPROF_TRIGGER_PMU)
+			cpus_join(cpus, &event->cpus);
+		else
+			others = true;
+	}
+	return others;
+}
+
+/* A named event may be too rare to try, so cycles stand in for it. Fails if it is hopeless. */
+static int judge_named(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		       struct trial *trial, bool has_other_events, struct error *err)
+{
+	enum symptom symptom;
+
+	/* They may be given back at any moment, and the watch on whole CPUs will tell. */
+	cpus_join(&trial->untried, &trial->cpus[SYMPTOM_HELD]);
+	if (!scope->tids.len)
+		trial->cpus[SYMPTOM_HELD] = (struct cpuset){};
+	symptom = trial_worst(trial);
+	if (!symptom)
+		return 0;
+	symptom_describe(symptom, machine, "cycles", &trial->cpus[symptom], &plan->fault);
+	plan->faulty_cpus = trial->cpus[symptom];
+	if (has_other_events || cpuset_count(&trial->cpus[SYMPTOM_NONE]) ||
+	    cpuset_count(&trial->untried)) {
+		add_outcome(&plan->fault, "the PMU's samples from there will be missing");
+		return 0;
+	}
+	*err = plan->fault;
+	add_outcome(err, "only a timer can sample here (-e " TIMER ")");
+	return err->code;
+}
+
+static int check_named(struct plan *plan, const struct machine *machine, const struct scope *scope,
+		       struct error *err)
+{
+	struct cpuset cpus = {}, bare = cpus_without_pmu(machine);
+	bool has_other_events = find_interrupting_cpus(&plan->events, &cpus);
+	event_vec cycles = {};
+	struct trial trial;
+	int ret;
+
+	if (!cpuset_count(&cpus))
+		return 0;
+	cpus_join(&cpus, &bare);
+	cpuset_intersect(&cpus, &scope->cpus);
+	ret = event_parse(machine, plan_may_count_kernel(plan) ? "cycles" : "cycles:u", &cycles, NULL, err) ?:
+		      try_cycles(plan, machine, scope, &cycles, &cpus, &trial, err);
+	event_vec_free(&cycles);
+	/* A refusal is better explained when the named events meet it. */
+	return ret ? 0 : judge_named(plan, machine, scope, &trial, has_other_events, err);
 }
 
 static int check_sampled(const event_vec *events, struct error *err)
@@ -264,11 +387,11 @@ static int add_counted(struct plan *plan, const struct scope *scope, struct erro
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err)
 {
-	bool forced = plan->source;
+	bool forced = plan->source, named = plan->events.len;
 
 	if (check_sampled(&plan->events, err) || plan_choose_source(plan, notes, err))
 		return err->code;
-	if (!plan->events.len && choose_default(plan, machine, notes, err))
+	if (!named && choose_default(plan, machine, scope, notes, err))
 		return err->code;
 	/* A report adds up the events that mean the same. */
 	simplify_repeats(&plan->events);
@@ -277,6 +400,8 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 		return err->code;
 	if (scope->tids.len && scope->inherit && any_has_one_sample(&plan->events))
 		warn(notes, "a group with :S does not follow new threads and children; -a does");
-	spare_cycle_counter(plan, machine);
+	if (named && check_named(plan, machine, scope, err))
+		return err->code;
+	probe_spare_cycle_counter(plan->source, machine, &plan->events);
 	return set_periods(plan, err) ?: add_counted(plan, scope, err);
 }

@@ -15,6 +15,12 @@ struct plan {
 	u64 period; /* for events that have none of their own; 0 to follow @hz */
 	u32 hz;
 	bool stacks;
+
+	/* plan_sampling() sets these. */
+	struct error
+		fault; /* of the PMU, and what is done about it; the code is 0 if it has none */
+	struct cpuset faulty_cpus; /* that a named event is sampled on in spite of it */
+	bool may_fall_back; /* the event is the default one, and no timer yet */
 };
 
 /* In any letter case. Returns NULL if there is none. */
@@ -32,8 +38,15 @@ int plan_fit_scope(struct plan *plan, const struct scope *scope, struct error *e
  */
 int plan_counting(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err);
-/* The same, with a default event, and a period for each event that takes samples. */
+/*
+ * The same, with a default event, and a period for each event that takes samples. It tries the PMU
+ * on each CPU. A fault turns the default into a timer; named events stay, or fail with -EIO if they
+ * could take no sample at all.
+ */
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
 		  struct warnings *notes, struct error *err);
+/* Appends a timer that takes over the sampling from the default event, and adds that to @fault. */
+int plan_fall_back(struct plan *plan, const struct machine *machine, struct error *fault,
+		   struct error *err);
 
 #endif

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "doctor/watch.h"
 #include "record/attribute.h"
 #include "record/counter_file.h"
 #include "record/origin.h"
@@ -29,6 +30,7 @@ struct recorder {
 	struct kernel *kernel;
 	struct attributor *attributor;
 	struct pace pace;
+	struct watch watch;
 	counter_file_vec counters;
 
 	struct window window;
@@ -116,6 +118,7 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 
 	if (!hotplug_find_fresh(recorder->hotplug, &fresh))
 		return;
+	watch_disturb(&recorder->watch);
 	follow_tasks(recorder);
 	for_each_cpu(cpu, &fresh)
 		sideband_renew_cpu(recorder->sideband, cpu);
@@ -130,9 +133,12 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 static void take_samples(void *context, int cpu, const void *records, size_t len)
 {
 	struct recorder *recorder = context;
+	size_t count;
 
 	follow_tasks(recorder);
-	recorder->samples_since_tick += attributor_add(recorder->attributor, cpu, records, len);
+	count = attributor_add(recorder->attributor, cpu, records, len);
+	recorder->samples_since_tick += count;
+	watch_add_batch(&recorder->watch, cpu, count);
 }
 
 static void describe_events(struct recorder *recorder)
@@ -181,20 +187,26 @@ static void describe_window(struct recorder *recorder)
 	describe_events(recorder);
 }
 
-static void prepare_window(struct recorder *recorder)
+static void prepare_attributor(struct recorder *recorder)
 {
 	const struct recorder_config *config = &recorder->config;
+
+	recorder->attributor = attributor_new(recorder->tracker, recorder->kernel, config->dict,
+					      &recorder->window);
+	if (config->plan->stacks)
+		attributor_expect_stacks(recorder->attributor, getpid());
+}
+
+static void prepare_window(struct recorder *recorder)
+{
 	struct window *window = &recorder->window;
 
 	window_start_stream(window);
 	window->keys = WINDOW_HAS_ALL;
-	if (config->slice_ns)
+	if (recorder->config.slice_ns)
 		window->keys = WINDOW_HAS_COMM | WINDOW_HAS_PROCESS | WINDOW_HAS_CONTEXT;
 	describe_window(recorder);
-	recorder->attributor =
-		attributor_new(recorder->tracker, recorder->kernel, config->dict, window);
-	if (config->plan->stacks)
-		attributor_expect_stacks(recorder->attributor, getpid());
+	prepare_attributor(recorder);
 }
 
 static void begin_window(struct recorder *recorder)
@@ -226,15 +238,32 @@ static void prepare_ticks(struct recorder *recorder)
 	begin_window(recorder);
 }
 
+static int open_source(struct recorder *recorder, struct error *err)
+{
+	const struct recorder_config *config = &recorder->config;
+	const struct plan *plan = config->plan;
+	struct source_config source_config = {
+		.events = &plan->events,
+		.scope = &recorder->scope,
+		.epoll_fd = run_epoll_fd(config->run),
+		.take_samples = take_samples,
+		.context = recorder,
+		.stacks = plan->stacks,
+	};
+
+	recorder->source = run_attach(config->run, plan->source, &source_config, &recorder->scope,
+				      config->notes, err);
+	prepare_ticks(recorder);
+	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
+	recorder->watch.excused = plan->faulty_cpus;
+	return recorder->source ? 0 : err->code;
+}
+
 static int start(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
 	const struct cpuset *cpus = &config->machine->cpus;
 	int epoll_fd = run_epoll_fd(config->run);
-	struct source_config source_config = {
-		&config->plan->events, &recorder->scope, epoll_fd,
-		take_samples,	       recorder,	 config->plan->stacks
-	};
 
 	if (run_scope(config->run, config->machine, &recorder->scope, err) ||
 	    plan_sampling(config->plan, config->machine, &recorder->scope, config->notes, err))
@@ -252,10 +281,11 @@ static int start(struct recorder *recorder, struct error *err)
 
 	if (counter_files_open(&recorder->counters, config->counters, err) && !config->slice_ns)
 		return err->code;
-	recorder->source = run_attach(config->run, config->plan->source, &source_config,
-				      &recorder->scope, config->notes, err);
-	prepare_ticks(recorder);
-	return recorder->source ? 0 : err->code;
+	if (open_source(recorder, err))
+		return err->code;
+	if (config->plan->fault.code)
+		config->take_fault(config->context, &config->plan->fault, true);
+	return 0;
 }
 
 struct recorder *recorder_open(const struct recorder_config *config, struct error *err)
@@ -283,6 +313,7 @@ void recorder_close(struct recorder *recorder)
 	kernel_free(recorder->kernel);
 	tracker_free(recorder->tracker);
 	pace_free(&recorder->pace);
+	watch_free(&recorder->watch);
 	counter_files_free(&recorder->counters);
 	window_free(&recorder->window);
 	vec_free(&recorder->totals);
@@ -369,12 +400,43 @@ static int flush(struct recorder *recorder, struct error *err)
 	return 0;
 }
 
+/* The tracker goes on, so no process is lost. What the old capture was taught goes with it. */
+static int fall_back(struct recorder *recorder, struct error *fault, struct error *err)
+{
+	const struct recorder_config *config = &recorder->config;
+
+	if (recorder_finish(recorder, err))
+		return err->code;
+	recorder->source->ops->close(recorder->source);
+	recorder->source = NULL;
+	if (plan_fall_back(config->plan, config->machine, fault, err))
+		return err->code;
+	config->take_fault(config->context, fault, true);
+
+	recorder->totals_at_start.len = 0;
+	watch_free(&recorder->watch);
+	attributor_free(recorder->attributor);
+	prepare_attributor(recorder);
+	recorder->window.events.len = 0;
+	describe_events(recorder);
+	return open_source(recorder, err);
+}
+
 static int tick(struct recorder *recorder, struct error *err)
 {
+	const struct recorder_config *config = &recorder->config;
+	enum symptom symptom;
+	struct error fault;
 	bool unsettled;
 
 	if (flush(recorder, err))
 		return err->code;
+	symptom = watch_check(&recorder->watch, &recorder->totals, recorder->ticked_ns, &fault);
+	/* New counters could not find all the children that have inherited the old ones. */
+	if (symptom > SYMPTOM_SHORT && config->plan->may_fall_back && !recorder->scope.tids.len)
+		return fall_back(recorder, &fault, err);
+	if (symptom)
+		config->take_fault(config->context, &fault, false);
 	unsettled = pace_adjust(&recorder->pace, recorder->source, &recorder->config.plan->events,
 				&recorder->totals, recorder->ticked_ns);
 	recorder->tick_interval_ns =

@@ -33,6 +33,11 @@ struct recorder_config {
 	 */
 	int (*take_window)(void *context, const struct window *window, const struct anchor *anchor,
 			   struct error *err);
+	/*
+	 * Gets a fault of the PMU as soon as it is seen, and is to add it to @notes. If it is not
+	 * @lasting, it comes again about once a second until it has passed.
+	 */
+	void (*take_fault)(void *context, const struct error *fault, bool lasting);
 	void *context;
 };
 

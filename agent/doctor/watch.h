@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * doctor/watch.h: notices a PMU's faults in a running capture.
+ *
+ * It works from the totals that a flush brings anyway, and from the size of each batch. So it costs
+ * nothing for a sample and wakes nobody, but cannot tell one event's samples from another's.
+ */
+#ifndef DOCTOR_WATCH_H
+#define DOCTOR_WATCH_H
+
+#include "base/table.h"
+#include "doctor/symptom.h"
+
+struct watch {
+	const struct machine *machine;
+	const event_vec *events;
+	struct cpuset excused; /* CPUs whose faults are known already */
+
+	u64 longest_period[FIELDPROF_MAX_EVENTS];
+	struct table lanes;
+	total_vec before;
+	u64 before_ns;
+	bool disturbed;
+	u32 samples[CPUSET_MAX]; /* since @before_ns */
+};
+
+/* Borrows both. The capture starts at @time_ns. */
+void watch_init(struct watch *watch, const struct machine *machine, const event_vec *events,
+		u64 time_ns);
+void watch_free(struct watch *watch);
+
+static inline void watch_add_batch(struct watch *watch, int cpu, u32 samples)
+{
+	watch->samples[(u32)cpu % CPUSET_MAX] += samples;
+}
+
+/* Counters have been started afresh, so the next check proves nothing. */
+static inline void watch_disturb(struct watch *watch)
+{
+	watch->disturbed = true;
+}
+
+/*
+ * Returns the worst symptom since the last check that was at least half a second ago, and describes
+ * it in @fault. A fault that lasts is returned each time.
+ *
+ * Context: straight after a flush, and before any change of period.
+ */
+enum symptom watch_check(struct watch *watch, const total_vec *totals, u64 time_ns,
+			 struct error *fault);
+
+#endif
