@@ -21,7 +21,7 @@ struct cmd {
 };
 
 extern const struct cmd cmd_record, cmd_stat, cmd_collect, cmd_mark, cmd_status, cmd_report,
-	cmd_annotate, cmd_export, cmd_import, cmd_list;
+	cmd_annotate, cmd_export, cmd_import, cmd_list, cmd_doctor;
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);

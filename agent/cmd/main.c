@@ -5,7 +5,7 @@
 
 static const struct cmd *const commands[] = { &cmd_record, &cmd_stat,	&cmd_collect,  &cmd_mark,
 					      &cmd_status, &cmd_report, &cmd_annotate, &cmd_export,
-					      &cmd_import, &cmd_list };
+					      &cmd_import, &cmd_list,	&cmd_doctor };
 
 static void print_usage(FILE *out)
 {

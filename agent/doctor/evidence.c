@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/netlink.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/file.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "doctor/cpus.h"
+#include "doctor/evidence.h"
+#include "doctor/probe.h"
+#include "doctor/setting.h"
+#include "source/perf_set.h"
+
+/* Without high-resolution timers it is a tick: 1 ms at least. */
+#define MAX_FINE_RESOLUTION_NS 1000
+
+/* Takes what a call for a new descriptor has just returned. Returns 0 or an errno. */
+static int outcome(int fd)
+{
+	if (fd < 0)
+		return errno;
+	close(fd);
+	return 0;
+}
+
+/* A call that is refused for another reason is there. */
+static bool is_missing(int fd)
+{
+	int number = outcome(fd);
+
+	return number == ENOSYS || number == EAFNOSUPPORT || number == EPROTONOSUPPORT;
+}
+
+static int open_dummy(int tid, int cpu, bool with_kernel)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = 1,
+		.exclude_kernel = !with_kernel,
+		.exclude_hv = !with_kernel,
+	};
+
+	return perf_open(&attr, tid, cpu, -1);
+}
+
+static void ask_for_options(struct evidence *evidence)
+{
+	struct timespec resolution = {};
+	bool *lacks = evidence->lacks;
+	sigset_t none;
+
+	sigemptyset(&none);
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+	lacks[KERNEL_PERF_EVENTS] = is_missing(open_dummy(0, -1, false));
+	lacks[KERNEL_EPOLL] = is_missing(epoll_create1(EPOLL_CLOEXEC));
+	lacks[KERNEL_SIGNALFD] = is_missing(signalfd(-1, &none, SFD_CLOEXEC));
+	lacks[KERNEL_UNIX] = is_missing(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+	lacks[KERNEL_NET] =
+		is_missing(socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_GENERIC));
+	lacks[KERNEL_HIGH_RES_TIMERS] = resolution.tv_nsec > MAX_FINE_RESOLUTION_NS;
+	lacks[KERNEL_FILE_LOCKING] = flock(-1, LOCK_SH) && errno == ENOSYS;
+}
+
+static enum reach ask_for_reach(const struct machine *machine)
+{
+	struct cpuset online = cpus_online(machine);
+
+	if (outcome(open_dummy(0, -1, false)))
+		return REACH_NOTHING;
+	if (outcome(open_dummy(0, -1, true)))
+		return REACH_USER;
+	return outcome(open_dummy(-1, cpuset_next(&online, 0), true)) ? REACH_KERNEL : REACH_CPUS;
+}
+
+/* A file for a whole architecture gives only the usual number. */
+static int counters_of(const struct machine *machine, const struct event *cycles)
+{
+	const struct catalog *catalog = machine->catalog;
+	const struct core *core = catalog_core(catalog, cycles->core);
+
+	if (!catalog_fact(catalog, core, "Cpuid"))
+		return 0;
+	return (int)MIN(json_integer_value(catalog_fact(catalog, core, "Counters")) +
+				json_is_true(catalog_fact(catalog, core, "CycleCounter")),
+			FIELDPROF_MAX_EVENTS);
+}
+
+/* Cycles fill a counter of their own, and on ARMv7 no other; so instructions fill the rest. */
+static void measure_crowd(struct evidence *evidence, const struct source_ops *source,
+			  const struct event *cycles, const event_vec *instructions, int cpu)
+{
+	struct crowd crowd = { cpu, counters_of(evidence->machine, cycles), 0 };
+	const struct event *filler = trial_event_on(instructions, cpu) ?: cycles;
+	struct crowd *worst = &evidence->crowd;
+	event_vec events = {};
+	struct error err;
+
+	if (crowd.counters <= 0)
+		return;
+	for (int i = 0; i < crowd.counters; i++)
+		vec_push(&events, i ? *filler : *cycles);
+	crowd.free = trial_free_counters(evidence->machine, source, &events, cpu, &err);
+	if (crowd.free >= 0 &&
+	    (!worst->counters || crowd.counters - crowd.free > worst->counters - worst->free))
+		*worst = crowd;
+	vec_free(&events);
+}
+
+static void try_events(struct evidence *evidence, event_vec *cycles, const event_vec *instructions)
+{
+	struct trial_request request = {
+		.machine = evidence->machine,
+		.source = evidence->module.code ? &perf_source : &kmod_source,
+		.events = cycles,
+		.cpus = evidence->machine->cpus,
+		.whole_cpus = evidence->reach == REACH_CPUS,
+		.kind = TRIAL_THOROUGH,
+	};
+	struct cpuset allowed = cpus_allowed();
+	struct trial counting;
+	struct error err;
+
+	vec_for_each(event, cycles)
+		for_each_cpu(cpu, &event->cpus)
+			if (cpuset_has(&allowed, cpu))
+				measure_crowd(evidence, request.source, event, instructions, cpu);
+
+	probe_spare_cycle_counter(request.source, evidence->machine, cycles);
+	if (trial_run(&request, &evidence->cycles, &err))
+		evidence->refusal = err;
+
+	request.kind = TRIAL_COUNTING;
+	if (evidence->refusal.code) {
+		evidence->counts_anyway = !trial_run(&request, &counting, &err);
+		return;
+	}
+	request.events = instructions;
+	request.cpus = evidence->cycles.cpus[SYMPTOM_NONE];
+	trial_run(&request, &evidence->instructions, &err);
+}
+
+static void try_pmu(struct evidence *evidence)
+{
+	bool user_only = evidence->reach == REACH_USER;
+	event_vec cycles = {}, instructions = {};
+	struct warnings ignored = {};
+	struct error err;
+
+	event_parse(evidence->machine, user_only ? "instructions:u" : "instructions", &instructions,
+		    NULL, &err);
+	if (event_parse(evidence->machine, user_only ? "cycles:u" : "cycles", &cycles, &ignored,
+			&err))
+		evidence->refusal = err;
+	else
+		try_events(evidence, &cycles, &instructions);
+	event_vec_free(&cycles);
+	event_vec_free(&instructions);
+	warnings_free(&ignored);
+}
+
+void evidence_gather(struct evidence *evidence, const struct machine *machine)
+{
+	struct error err;
+
+	*evidence = (struct evidence){ .machine = machine, .reach = ask_for_reach(machine) };
+	ask_for_options(evidence);
+	if (kmod_check(&err))
+		evidence->module = err;
+	evidence->captures = setting_number(machine->root, "sys/module/fieldprof/refcnt", 0);
+	if (evidence->reach)
+		try_pmu(evidence);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* doctor/finding.h: what a check has found, and what mends it. */
+#ifndef DOCTOR_FINDING_H
+#define DOCTOR_FINDING_H
+
+#include "base/vec.h"
+
+enum grade {
+	GRADE_OK,
+	GRADE_SKIPPED,
+	GRADE_WARNING, /* fieldprof works, with less */
+	GRADE_FAULT, /* samples will be missing, or a command refused */
+};
+
+/* The texts may hold any bytes that a file did. */
+struct finding {
+	enum grade grade;
+	const char *check;
+	char *text;
+	char *fix; /* or NULL */
+};
+
+typedef VEC(struct finding) finding_vec;
+
+PRINTF_LIKE(4, 5)
+void finding_add(finding_vec *findings, enum grade grade, const char *check, const char *format,
+		 ...);
+/* Appends to the fix of the last finding. */
+PRINTF_LIKE(2, 3) void finding_fix(finding_vec *findings, const char *format, ...);
+void findings_free(finding_vec *findings);
+
+#endif
