@@ -411,7 +411,7 @@ static int serve(struct collector *collector, struct error *err)
 	return 0;
 }
 
-/* The module may come later in the boot, another user of the PMU may leave, or a CPU come online. */
+/* The module or a sound CPU may come later in the boot, and another user of the PMU may leave. */
 static int start_or_wait(struct collector *collector, struct error *err)
 {
 	int ret = start_sampling(collector, err);

@@ -77,10 +77,10 @@ void check_permission(const struct evidence *evidence, finding_vec *findings)
 	finding_add(findings, GRADE_FAULT, "permission", "this user may measure %s",
 		    limits[evidence->reach]);
 	if (paranoid > 0)
-		finding_fix(
-			findings,
-			"Run as root or with CAP_PERFMON, or run 'sysctl kernel.perf_event_paranoid=0'; it is %lld now.",
-			paranoid);
+		finding_fix(findings,
+			    "Run as root or with CAP_PERFMON, or run "
+			    "'sysctl kernel.perf_event_paranoid=0'; it is %lld now.",
+			    paranoid);
 	if (paranoid <= 0 || (paranoid <= 2 && evidence->reach == REACH_NOTHING))
 		finding_fix(findings,
 			    "Let perf_event_open through the seccomp filter or security module.");
@@ -104,10 +104,10 @@ void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *find
 	finding_add(findings, GRADE_FAULT, "throttling",
 		    "the kernel allows %lld samples a second, so it will throttle the default %u",
 		    limit, hz);
-	finding_fix(
-		findings,
-		"Run 'sysctl kernel.perf_cpu_time_max_percent=75 kernel.perf_event_max_sample_rate=%d', or record with -F %lld.",
-		KERNEL_DEFAULT_RATE, MAX(limit / 2, 1));
+	finding_fix(findings,
+		    "Run 'sysctl kernel.perf_cpu_time_max_percent=75 "
+		    "kernel.perf_event_max_sample_rate=%d', or record with -F %lld.",
+		    KERNEL_DEFAULT_RATE, MAX(limit / 2, 1));
 	finding_fix(findings, "The kernel lowers the limit whenever sampling interrupts are slow.");
 }
 

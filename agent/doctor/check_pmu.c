@@ -194,7 +194,7 @@ static void explain_symptom(const struct evidence *evidence, enum symptom sympto
 		finding_fix(
 			findings,
 			"Give each kind of core a pmu node, and each CPU an interrupt there. If "
-			"the SoC has one for all, sample with -e cpu-clock, or boot with nr_cpus=1.");
+			"the SoC has one for all, sample with -e cpu-clock.");
 	}
 }
 

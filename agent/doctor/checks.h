@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * doctor/checks.h: the checks of a board. Each appends at least one finding. They go by the evidence
- * and by the files below the machine's root, and ask the running kernel nothing.
+ * doctor/checks.h: the checks of a board. Each appends at least one finding. They go by the
+ * evidence and by the files below the machine's root, and ask the running kernel nothing.
  */
 #ifndef DOCTOR_CHECKS_H
 #define DOCTOR_CHECKS_H

@@ -59,6 +59,11 @@ static bool confine_to(const struct cpuset *cpus)
 	return !sched_setaffinity(0, sizeof(mask), &mask);
 }
 
+struct home cpus_leave(void)
+{
+	return (struct home){ cpus_allowed(), sched_getcpu() };
+}
+
 bool cpus_visit(int cpu)
 {
 	struct cpuset one = {};
@@ -68,15 +73,17 @@ bool cpus_visit(int cpu)
 }
 
 /* The kernel leaves offline CPUs out when it tells the mask. A free thread must get them back. */
-void cpus_return(const struct machine *machine, const struct cpuset *allowed)
+void cpus_return(const struct machine *machine, const struct home *home)
 {
-	struct cpuset online = cpus_online(machine), cpus = *allowed;
+	struct cpuset online = cpus_online(machine), cpus = home->allowed;
 	bool was_free = true;
 
 	for_each_cpu(cpu, &online)
-		was_free &= cpuset_has(allowed, cpu);
+		was_free &= cpuset_has(&home->allowed, cpu);
 	if (was_free)
 		cpus_join(&cpus, &machine->cpus);
+	if (home->cpu >= 0 && home->cpu < CPUSET_MAX)
+		cpus_visit(home->cpu);
 	confine_to(&cpus);
 }
 

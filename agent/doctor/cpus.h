@@ -18,10 +18,17 @@ void cpus_join(struct cpuset *set, const struct cpuset *other);
  * not be disturbed, and might never let this thread run again.
  */
 struct cpuset cpus_allowed(void);
+
+/* What this thread goes back to after its visits. */
+struct home {
+	struct cpuset allowed;
+	int cpu;
+};
+
+struct home cpus_leave(void);
 /* Moves this thread there. Returns false if it cannot go. */
 bool cpus_visit(int cpu);
-/* Ends the visits. @allowed is from before them. */
-void cpus_return(const struct machine *machine, const struct cpuset *allowed);
+void cpus_return(const struct machine *machine, const struct home *home);
 
 /* "CPU 1", or "CPUs 0,2-3". A list that is too long ends in dots. */
 const char *cpus_format(const struct cpuset *cpus, char buffer[CPUS_TEXT_BYTES]);

@@ -102,8 +102,12 @@ static void measure_crowd(struct evidence *evidence, const struct source_ops *so
 	if (crowd.counters <= 0)
 		return;
 	for (int i = 0; i < crowd.counters; i++)
-		vec_push(&events, i ? *filler : *cycles);
+		vec_push(&events, i < crowd.counters - 1 ? *filler : *cycles);
 	crowd.free = trial_free_counters(evidence->machine, source, &events, cpu, &err);
+	/* While cycles wait in vain for theirs, the kernel holds back the events behind them. */
+	if (crowd.free >= 0 && crowd.free < crowd.counters && --events.len)
+		crowd.free = MAX(crowd.free, trial_free_counters(evidence->machine, source, &events,
+								 cpu, &err));
 	if (crowd.free >= 0 &&
 	    (!worst->counters || crowd.counters - crowd.free > worst->counters - worst->free))
 		*worst = crowd;

@@ -89,7 +89,7 @@ static int try_each(const struct trial_request *request, const struct cpuset *cp
 		    struct probe *probe, struct trial *trial, struct error *err)
 {
 	const struct regimen *regimen = &regimens[request->kind];
-	struct cpuset allowed = cpus_allowed();
+	struct home home = cpus_leave();
 	u64 start_ns = clock_ns(CLOCK_MONOTONIC);
 	int ret = 0;
 
@@ -99,12 +99,12 @@ static int try_each(const struct trial_request *request, const struct cpuset *cp
 		if (!event)
 			cpuset_add(&trial->cpus[SYMPTOM_NO_PMU], cpu);
 		else if (ret || clock_ns(CLOCK_MONOTONIC) - start_ns > regimen->max_ns ||
-			 !cpuset_has(&allowed, cpu) || !cpus_visit(cpu))
+			 !cpuset_has(&home.allowed, cpu) || !cpus_visit(cpu))
 			cpuset_add(&trial->untried, cpu);
 		else
 			ret = try_cpu(probe, regimen, event - probe->events.at, cpu, trial, err);
 	}
-	cpus_return(request->machine, &allowed);
+	cpus_return(request->machine, &home);
 	return ret;
 }
 
@@ -143,7 +143,7 @@ enum symptom trial_worst(const struct trial *trial)
 int trial_free_counters(const struct machine *machine, const struct source_ops *source,
 			const event_vec *events, int cpu, struct error *err)
 {
-	struct cpuset allowed = cpus_allowed();
+	struct home home = cpus_leave();
 	double counters = 0.5;
 	struct probe probe;
 	int ret;
@@ -156,6 +156,6 @@ int trial_free_counters(const struct machine *machine, const struct source_ops *
 		if (total->enabled_ns)
 			counters += (double)total->running_ns / (double)total->enabled_ns;
 	probe_close(&probe);
-	cpus_return(machine, &allowed);
+	cpus_return(machine, &home);
 	return ret ?: (int)counters;
 }

@@ -16,7 +16,7 @@ struct lane {
 	u64 period;
 	u64 unsampled; /* counted at that period in checks that saw no sample */
 	bool throttled;
-	bool was_short;
+	bool suspect; /* samples were missing at the last check */
 };
 
 struct verdict {
@@ -39,6 +39,7 @@ void watch_init(struct watch *watch, const struct machine *machine, const event_
 		u64 time_ns)
 {
 	*watch = (struct watch){ .machine = machine, .events = events, .before_ns = time_ns };
+	watch->recheck_ns = U64_MAX;
 	table_init(&watch->lanes, sizeof(struct lane_key), sizeof(struct lane));
 }
 
@@ -60,7 +61,7 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 	const struct event *event = &watch->events->at[growth->event];
 	struct lane *lane =
 		table_entry(&watch->lanes, &(struct lane_key){ growth->event, growth->cpu });
-	bool was_short = lane->was_short;
+	bool was_suspect = lane->suspect;
 	enum symptom symptom;
 
 	seen->enabled_ns = growth->enabled_ns;
@@ -77,11 +78,15 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 		lane->unsampled += seen->count;
 
 	symptom = watch->disturbed ? SYMPTOM_NONE : symptom_of(seen);
-	lane->was_short = symptom == SYMPTOM_SHORT;
-	/* Once may be a stall. And the kernel drops a sample that skids past an event's filter. */
-	if (lane->was_short && (!was_short || event->exclude_user || event->exclude_kernel))
-		return SYMPTOM_NONE;
-	return symptom;
+	/* The kernel drops a sample that skids past an event's filter. */
+	if (symptom == SYMPTOM_SHORT && (event->exclude_user || event->exclude_kernel))
+		symptom = SYMPTOM_NONE;
+	lane->suspect = symptom == SYMPTOM_SHORT || symptom == SYMPTOM_SILENT;
+	if (!lane->suspect || was_suspect)
+		return symptom;
+	/* Once may be a stall, as of a virtual machine. */
+	watch->recheck_ns = watch->before_ns + MIN_SPAN_NS;
+	return SYMPTOM_NONE;
 }
 
 static enum symptom judge(struct watch *watch, const struct fieldprof_total *growth)
@@ -138,6 +143,7 @@ enum symptom watch_check(struct watch *watch, const total_vec *totals, u64 time_
 	if (time_ns - watch->before_ns < MIN_SPAN_NS)
 		return SYMPTOM_NONE;
 	watch->before_ns = time_ns;
+	watch->recheck_ns = U64_MAX;
 	totals_advance(&watch->before, totals, &growth);
 	vec_for_each(total, &growth) {
 		symptom = judge(watch, total);

@@ -3,7 +3,7 @@
  * doctor/watch.h: notices a PMU's faults in a running capture.
  *
  * It works from the totals that a flush brings anyway, and from the size of each batch. So it costs
- * nothing for a sample and wakes nobody, but cannot tell one event's samples from another's.
+ * nothing for a sample and never wakes a sound board, but cannot tell events' samples apart.
  */
 #ifndef DOCTOR_WATCH_H
 #define DOCTOR_WATCH_H
@@ -15,6 +15,7 @@ struct watch {
 	const struct machine *machine;
 	const event_vec *events;
 	struct cpuset excused; /* CPUs whose faults are known already */
+	u64 recheck_ns; /* when a suspicion wants the next check; U64_MAX if there is none */
 
 	u64 longest_period[FIELDPROF_MAX_EVENTS];
 	struct table lanes;
@@ -42,7 +43,7 @@ static inline void watch_disturb(struct watch *watch)
 
 /*
  * Returns the worst symptom since the last check that was at least half a second ago, and describes
- * it in @fault. A fault that lasts is returned each time.
+ * it in @fault. Samples must be missing twice in a row. A fault that lasts is returned each time.
  *
  * Context: straight after a flush, and before any change of period.
  */

@@ -303,15 +303,17 @@ static int check_named(struct plan *plan, const struct machine *machine, const s
 {
 	struct cpuset cpus = {}, bare = cpus_without_pmu(machine);
 	bool has_other_events = find_interrupting_cpus(&plan->events, &cpus);
+	const char *name;
 	event_vec cycles = {};
 	struct trial trial;
 	int ret;
 
 	if (!cpuset_count(&cpus))
 		return 0;
+	name = plan_may_count_kernel(plan) ? "cycles" : "cycles:u";
 	cpus_join(&cpus, &bare);
 	cpuset_intersect(&cpus, &scope->cpus);
-	ret = event_parse(machine, plan_may_count_kernel(plan) ? "cycles" : "cycles:u", &cycles, NULL, err) ?:
+	ret = event_parse(machine, name, &cycles, NULL, err) ?:
 		      try_cycles(plan, machine, scope, &cycles, &cpus, &trial, err);
 	event_vec_free(&cycles);
 	/* A refusal is better explained when the named events meet it. */

@@ -446,7 +446,10 @@ static int tick(struct recorder *recorder, struct error *err)
 
 u64 recorder_due_ns(const struct recorder *recorder)
 {
-	return MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->window_end_ns);
+	u64 tick_ns =
+		MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->watch.recheck_ns);
+
+	return MIN(tick_ns, recorder->window_end_ns);
 }
 
 /* Context: outside the source's callbacks. Samples come in during the call, with new lessons. */

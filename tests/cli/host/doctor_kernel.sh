@@ -11,7 +11,7 @@ test_doctor_runs_every_check_and_fails_only_for_a_fault() {
 	done
 	faults=$(grep -c '^FAULT' out || true)
 	has out "^$faults fault"
-	equal $status $((faults > 0))
+	equal "$status" $((faults > 0))
 }
 
 test_doctor_infers_a_missing_option_from_its_system_call() {

@@ -54,13 +54,14 @@ TEST(a_cpu_is_without_a_pmu_only_if_others_have_one)
 TEST(visits_reach_each_cpu_and_leave_the_affinity_as_it_was)
 {
 	struct cpuset before = cpus_allowed(), after;
+	struct home home = cpus_leave();
 	struct machine machine = { .root = "", .cpus = before };
 
 	for_each_cpu(cpu, &before) {
 		assert_true(cpus_visit(cpu));
 		assert_int_equal(sched_getcpu(), cpu);
 	}
-	cpus_return(&machine, &before);
+	cpus_return(&machine, &home);
 	after = cpus_allowed();
 	assert_memory_equal(&after, &before, sizeof(after));
 }

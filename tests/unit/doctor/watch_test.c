@@ -62,11 +62,15 @@ static enum symptom pass(struct step step)
 
 #define assert_step(symptom, ...) assert_int_equal(pass((struct step){ __VA_ARGS__ }), symptom)
 
-TEST(a_silent_cpu_is_named_after_half_a_second_and_for_as_long_as_it_lasts)
+TEST(a_silent_cpu_is_named_at_a_second_look_and_for_as_long_as_it_lasts)
 {
 	start("cycles");
 	assert_step(SYMPTOM_NONE, .count = 300 * PERIOD, .ms = 300);
-	assert_step(SYMPTOM_SILENT, .count = 300 * PERIOD, .ms = 300);
+	assert_int_equal(bench.watch.recheck_ns, U64_MAX);
+	assert_step(SYMPTOM_NONE, .count = 300 * PERIOD, .ms = 300);
+	assert_int_equal(bench.watch.recheck_ns, 1100 * NS_PER_MS);
+	assert_step(SYMPTOM_SILENT, .count = 500 * PERIOD, .ms = 500);
+	assert_int_equal(bench.watch.recheck_ns, U64_MAX);
 	assert_string_equal(bench.fault.cause, "cycles counts on CPU 1 but never interrupts");
 	assert_contains(bench.fault.next_step, "wrong interrupt in the device tree");
 	assert_step(SYMPTOM_SILENT, .count = 1000 * PERIOD);
@@ -97,7 +101,7 @@ TEST(samples_must_fall_short_twice_in_a_row)
 TEST(a_quiet_cpu_is_judged_once_its_count_has_added_up)
 {
 	start("cycles");
-	for (int i = 1; i < SYMPTOM_MIN_DUE; i++)
+	for (int i = 0; i < SYMPTOM_MIN_DUE; i++)
 		assert_step(SYMPTOM_NONE, .count = PERIOD);
 	assert_step(SYMPTOM_SILENT, .count = PERIOD);
 	finish();
@@ -136,6 +140,7 @@ TEST(throttling_hotplug_and_a_known_fault_explain_missing_samples)
 		else
 			cpuset_add(&bench.watch.excused, 1);
 		assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
+		assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
 		put_text("sys/devices/system/cpu/online", "0-1\n");
 		finish();
 	}
@@ -165,6 +170,7 @@ TEST(threads_may_count_without_samples_but_not_stay_at_zero)
 	start("cycles");
 	bench.totals[1].cpu = FIELDPROF_ANY_CPU;
 	assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
+	assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
 	assert_step(SYMPTOM_NONE, .held = true);
 	assert_step(SYMPTOM_ZERO, .count = 0);
 	assert_string_equal(bench.fault.cause, "cycles stays at zero");
@@ -178,6 +184,7 @@ TEST(timers_and_events_that_only_count_are_left_alone)
 	assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
 	bench.event.period = PERIOD;
 	bench.event.type = PERF_TYPE_SOFTWARE;
+	assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
 	assert_step(SYMPTOM_NONE, .count = 1000 * PERIOD);
 	finish();
 }
