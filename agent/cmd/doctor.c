@@ -169,7 +169,7 @@ const struct cmd cmd_doctor = {
 	.help = "usage: fieldprof doctor [--sysroot ROOTFS [--sysroot DIR]...]\n"
 		"\n"
 		"Checks this board's kernel, module, PMU and permissions, and gives the fixes.\n"
-		"It changes nothing, and keeps each CPU busy for about a tenth of a second.\n"
+		"It keeps each CPU busy for about a tenth of a second.\n"
 		"\n"
 		"      --sysroot ROOTFS  instead, list the binaries there that will give poor\n"
 		"                        stacks or no names; further ones hold unstripped copies\n"

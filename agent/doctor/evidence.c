@@ -144,6 +144,7 @@ static void try_events(struct evidence *evidence, event_vec *cycles, const event
 	}
 	request.events = instructions;
 	request.cpus = evidence->cycles.cpus[SYMPTOM_NONE];
+	cpus_join(&request.cpus, &evidence->cycles.cpus[SYMPTOM_SHORT]);
 	trial_run(&request, &evidence->instructions, &err);
 }
 

@@ -13,8 +13,7 @@ if $pmu; then
 	case $bad_pmu in
 	'') fdtput -t u "$tmp/board.dtb" /pmu interrupts 1 7 $flags ;;
 	wrong-irq) fdtput -t u "$tmp/board.dtb" /pmu interrupts 1 6 $flags ;;
-	# As on an i.MX 6, one SPI for all CPUs. Nothing in QEMU raises it.
-	one-irq) fdtput -t u "$tmp/board.dtb" /pmu interrupts 0 94 4 ;;
+	no-irq) ;;
 	esac
 	qemu+=(-dtb "$tmp/board.dtb")
 fi
