@@ -1,0 +1,41 @@
+# shellcheck shell=sh
+# doctor on a sound board, and on one whose counters are in another's hands.
+. "$TESTS/board/lib.sh"
+
+# The kernel lowers its own limit on the rate whenever an earlier test's interrupts were slow.
+echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+
+test_doctor_finds_nothing_on_a_sound_board() {
+	run 0 fieldprof doctor
+	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '7 0 fault(s), 0 warning(s)'
+	case $BOARD in qemu-e500) counters=4 ;; *) counters=7 ;; esac
+	has out "counters +all $counters are free"
+}
+
+# A group with :S never shares its counters.
+test_doctor_and_record_notice_counters_that_someone_else_holds() {
+	case $BOARD in
+	qemu-e500) group=cycles,r2,r3,r4 ;;
+	*) group=cycles,r1,r2,r3,r4,r5,r6 ;;
+	esac
+	start_recording -a -e "{$group}:S" -c 100000000
+	trap end_recording EXIT
+	run 1 fieldprof doctor
+	has out '^FAULT +counters +someone else holds them on CPU 0'
+	has out "fieldprof \(PID $recorder\)"
+
+	run 0 fieldprof record -o default.data -- split 20
+	has err 'cycles gets no counter on CPU 0; sampling with the timer instead'
+	holds "$(event_total default.data samples) >= 15"
+	run 0 fieldprof record -o named.data -a -e cycles --duration 1500ms
+	equal "$(grep -c 'cycles gets no counter on CPU 0$' err)" 1
+}
+
+test_doctor_counts_the_counters_that_are_left() {
+	start_recording -a -e cycles,r2 -c 100000000
+	trap end_recording EXIT
+	run 0 fieldprof doctor
+	has out '^warning +counters +someone else holds 2 of the [47] on CPU 0'
+	has out '^ok +pmu'
+}
