@@ -8,7 +8,7 @@ unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
 test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
 test_libraries := $(patsubst tests/programs/lib/%.c,$O/tests/programs/lib%.so,$(wildcard tests/programs/lib/*.c))
 
-.PHONY: unit-tests test-programs test-modules test test-host soak soak-year bench lint format show-cppflags
+.PHONY: unit-tests test-programs test-modules test test-all test-host soak soak-year bench lint format show-cppflags
 
 unit-tests: $(unit_tests)
 test-programs: $(test_programs) $(test_libraries)
@@ -52,8 +52,12 @@ $O/tests/programs/audit_folder: $O/tests/unit/store/audit_folder.o $O/libagent.a
 test-modules:
 	$(call kbuild,tests/modules)
 
+# qemu-small takes a kernel of its own, for a few tests.
 test:
-	@tests/run host $(emulated_boards)
+	@tests/run host $(filter-out qemu-small,$(emulated_boards))
+
+test-all:
+	@THOROUGH=1 tests/run host $(emulated_boards)
 
 test-host $(addprefix test-,$(emulated_boards)): test-%:
 	@tests/run $*

@@ -26,6 +26,8 @@ test_a_group_is_sampled_again_after_its_cpu_was_offline() {
 	for source in $SOURCES; do
 		start_recording --source "$source" -a -e '{cycles,instructions,faults}:S' -c 200000
 		split_on_cpu_1 before
+		# What ended within 0.1 s before a CPU came online is left unnamed.
+		sleep 0.2
 		for _ in 1 2 3; do
 			set_cpu_1 0
 			set_cpu_1 1
