@@ -143,7 +143,8 @@ enum symptom watch_check(struct watch *watch, const total_vec *totals, u64 time_
 	if (time_ns - watch->before_ns < MIN_SPAN_NS)
 		return SYMPTOM_NONE;
 	watch->before_ns = time_ns;
-	watch->recheck_ns = U64_MAX;
+	/* A CPU that has just come online has been through no trial. */
+	watch->recheck_ns = watch->disturbed ? time_ns + MIN_SPAN_NS : U64_MAX;
 	totals_advance(&watch->before, totals, &growth);
 	vec_for_each(total, &growth) {
 		symptom = judge(watch, total);
