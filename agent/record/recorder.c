@@ -489,7 +489,10 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 
 int recorder_step(struct recorder *recorder, struct error *err)
 {
-	return handle_wakeup(recorder, err) ?: teach(recorder, err);
+	int ret = handle_wakeup(recorder, err);
+
+	/* A fall-back that fails leaves no source. */
+	return ret || !recorder->source ? ret : teach(recorder, err);
 }
 
 int recorder_finish(struct recorder *recorder, struct error *err)

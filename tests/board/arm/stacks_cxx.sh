@@ -45,10 +45,10 @@ test_stacks_pass_through_the_cxx_library() {
 	"$top/boards/run" "$BOARD" --icount --dir board -- \
 		'LD_LIBRARY_PATH=. fieldprof record -g -e cycles -c 100003 -- ./printer'
 	fieldprof export --format folded --no-inline --sysroot host --sysroot /usr/$cross \
-		--where context=user board/fieldprof.data >folded
+		--where context=user board/fieldprof.data >stacks
 
 	# Only the library lies between the program's own two functions.
-	grep -E ';Sink::overflow\(int\) [0-9]+$' folded | awk '
+	grep -E ';Sink::overflow\(int\) [0-9]+$' stacks | awk '
 		{ all += $NF }
 		/;main;print_round\([^;]*\);((std::|libstdc\+\+)[^;]*;)+Sink::/ { exact += $NF; next }
 		!/\[truncated\]/ { wrong += $NF; print "wrong: " $0 >"/dev/stderr" }
