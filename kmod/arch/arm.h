@@ -18,7 +18,7 @@ static __always_inline unsigned long arch_user_registers(const struct pt_regs *r
 	values[FIELDPROF_FP] = regs->ARM_r7;
 	values[FIELDPROF_FP2] = regs->ARM_fp;
 	values[FIELDPROF_LR] = regs->ARM_lr;
-	return regs->ARM_pc | !!thumb_mode(regs);
+	return regs->ARM_pc | (thumb_mode(regs) ? 1 : 0);
 }
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)

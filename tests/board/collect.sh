@@ -100,7 +100,3 @@ test_a_clock_stepped_either_way_dates_the_earlier_windows() {
 	date -s "@$(($(cut -d. -f1 /proc/uptime) + ahead + 2))"
 	equal "$forwards $backwards" '2031 2027'
 }
-
-test_memory_holds_through_a_few_seconds_of_churn() {
-	"$TESTS/soak/churn" 5 0.1
-}

@@ -77,6 +77,13 @@ event_total() {
 		sed -n "/^  {\"event\":/{s/.*\"$2\": \([^,}]*\).*/\1/p;q;}"
 }
 
+# On 32-bit ARM, perf's copy of a stack at the end of the address space makes Linux warn.
+pad_stacks() {
+	[ "${BOARD-}" = qemu-arm ] || return 0
+	PADDING=$(printf %17000s '')
+	export PADDING
+}
+
 # wait_for COMMAND...: until it succeeds, for a minute at most.
 wait_for() {
 	tries=1200

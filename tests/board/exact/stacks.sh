@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Call stacks through the kernel, and stacks that are hard to walk.
 . "$TESTS/board/lib.sh"
+pad_stacks
 
 # A stack that is whole, as far as main().
 MAIN='^awkward;[^[].*;main'

@@ -2,6 +2,7 @@
 # The collector holds its rate. That takes no PMU, and is the same on every board.
 
 test_the_rate_holds_when_an_event_swings_a_hundredfold() {
+	pad_stacks
 	for source in kmod perf; do
 		fieldprof collect --dir $source --source $source -e page-faults -M none -- \
 			swinger 8 100 10000 100
