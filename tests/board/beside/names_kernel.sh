@@ -28,6 +28,6 @@ test_names_of_the_kernel_and_a_module_fit_their_files() {
 	# These need the offset, even where the name was stored.
 	for function in chacha_permute burner_spin; do
 		run 0 fieldprof annotate $function "$@"
-		has out '[0-9]\.[0-9]+%? .* [0-9a-f]+:? +(add|eor|xor|ro[rt]|sub|cmp|b)'
+		has out '[0-9]\.[0-9]+%? .* [0-9a-f]+:? +(add|eor|xor|ro[rt]|sub|cmp|nop|b)'
 	done
 }

@@ -62,7 +62,8 @@ test_samples_carry_all_that_was_counted_before_the_last() {
 		holds "$(total_of page-faults count) >= 2048"
 		near "$(total_of page-faults counted) - $(total_of page-faults count)" 10 10
 		rows comm
-		holds "$(cell rows dd page-faults:count) >= 2048"
+		# A period holds about 25 faults, and they all go to the task of the sample that ends it.
+		near "$(cell rows dd page-faults:count)" 2048 100
 	done
 }
 
