@@ -15,10 +15,14 @@ from_lab = $(eval $1 := $(or $(shell boards/lab/$2 $(BOARD)),$(error No $2 for $
 KERNEL_SRC = $(call from_lab,KERNEL_SRC,kernel)
 SYSROOT = $(call from_lab,SYSROOT,sysroot)
 with_module := yes
+other_kernel := $(addprefix /linux-,$(filter-out 6.1,$(KERNEL)))
 else
 O ?= build/$(if $(CROSS_COMPILE),$(notdir $(CROSS_COMPILE:-=)),host)
 with_module := $(KERNEL_SRC)
 endif
+
+# One agent serves all of a board's kernels, and each has a module of its own.
+module_dir := $O$(other_kernel)
 
 ifeq ($(origin CC),default)
 CC := $(CROSS_COMPILE)gcc
@@ -70,7 +74,7 @@ show = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@echo '  $1 $@')
 
 all: agent $(if $(with_module),module)
 agent: $O/fieldprof
-module: $O/fieldprof.ko
+module: $(module_dir)/fieldprof.ko
 
 $O/%.o: %.c
 	$(call show,CC)
@@ -100,14 +104,15 @@ $O/fieldprof: $(command_objects) $O/libagent.a
 # kbuild FOLDER: kbuild writes beside the sources, so it gets a tree of links to them.
 define kbuild
 @test -f '$(KERNEL_SRC)/Makefile' || { echo 'Set KERNEL_SRC to a built kernel tree.' >&2; exit 1; }
-@mkdir -p $O/$1 && cp -rsf '$(CURDIR)/$1/.' $O/$1 && ln -sfn '$(CURDIR)/shared' $O/shared
-+$Q$(MAKE) -C '$(KERNEL_SRC)' M='$(abspath $O/$1)' $(addprefix ARCH=,$(ARCH)) \
+@mkdir -p $(module_dir)/$1 && cp -rsf '$(CURDIR)/$1/.' $(module_dir)/$1
+@ln -sfn '$(CURDIR)/shared' $(module_dir)/shared
++$Q$(MAKE) -C '$(KERNEL_SRC)' M='$(abspath $(module_dir)/$1)' $(addprefix ARCH=,$(ARCH)) \
 	CROSS_COMPILE=$(CROSS_COMPILE) O= $(KBUILD_OPTIONS) modules
 endef
 
-$O/fieldprof.ko: FORCE
+$(module_dir)/fieldprof.ko: FORCE
 	$(call kbuild,kmod)
-	$Qcmp -s $O/kmod/fieldprof.ko $@ || cp $O/kmod/fieldprof.ko $@
+	$Qcmp -s $(@D)/kmod/fieldprof.ko $@ || cp $(@D)/kmod/fieldprof.ko $@
 
 install: agent
 	install -D $O/fieldprof $(DESTDIR)$(PREFIX)/bin/fieldprof

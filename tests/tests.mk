@@ -52,9 +52,8 @@ $O/tests/programs/audit_folder: $O/tests/unit/store/audit_folder.o $O/libagent.a
 test-modules:
 	$(call kbuild,tests/modules)
 
-# qemu-small takes a kernel of its own, for a few tests.
 test:
-	@tests/run host $(filter-out qemu-small,$(emulated_boards))
+	@tests/run host qemu-arm64 qemu-arm qemu-e500 qemu-biglittle qemu-e500@6.12
 
 test-all:
 	@THOROUGH=1 tests/run host $(emulated_boards)

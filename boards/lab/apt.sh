@@ -1,7 +1,8 @@
 # shellcheck shell=bash disable=SC2154
 # Downloads another architecture's packages, and source packages, without changing this machine.
 
-# Makes ./apt a private state folder for the architecture $1, on the machine's own mirror.
+# apt_init ARCHITECTURE deb|deb-src [SUITE]: makes ./apt a private state folder, on the machine's
+# own mirror.
 apt_init() {
 	local mirror
 
@@ -11,7 +12,7 @@ apt_init() {
 	[ -n "$mirror" ] || die "apt has no source for Debian 12 (bookworm)"
 	mkdir -p apt/{lists,archives}/partial
 	: >apt/status
-	echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror bookworm main" \
+	echo "$2 [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror ${3:-bookworm} main" \
 		>apt/sources.list
 	apt_options=(-q -o "APT::Architecture=$1" -o "APT::Architectures=$1"
 		-o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::State::Status=$PWD/apt/status"

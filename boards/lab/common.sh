@@ -13,14 +13,19 @@ die() {
 	exit 1
 }
 
-# Sets $board, $board_dir and the variables of its board.conf.
+# Sets $board, $board_dir and the variables of its board.conf; and $board_build and $module_build,
+# where make puts its agent, and its module for $KERNEL.
 read_board() {
+	unset KERNEL_OF PARTS_OF MIN_CPUS
 	board=$1
 	board_dir=$top/boards/$board
 	[ -f "$board_dir/qemu.sh" ] ||
 		die "no emulated board '$board'; there are: $(cd "$top/boards" && echo qemu-*)"
 	# shellcheck source=boards/qemu-arm64/board.conf
 	. "$board_dir/board.conf"
+	board_build=$top/build/${KERNEL_OF:-$board}
+	module_build=$board_build
+	[ "${KERNEL:-6.1}" = 6.1 ] || module_build+=/linux-$KERNEL
 }
 
 # The same, for a script that goes on to use the board's toolchain.

@@ -25,17 +25,17 @@ add_program() {
 	add_libraries "$1" "/usr/$triplet/lib" "$2/usr/lib/$triplet" "$2/lib/$triplet"
 }
 
-# make_rootfs BUILD SYSROOT
+# make_rootfs SYSROOT
 make_rootfs() {
 	mkdir -p "$root"/{bin,dev,etc,lib/modules,proc,sys,tmp,usr/bin,work}
 	chmod 755 "$root"
-	install "$2/bin/busybox" "$root/bin"
+	install "$1/bin/busybox" "$root/bin"
 	install "$top/boards/lab/init" "$root"
-	install -m 644 "$1/fieldprof.ko" "$root/lib/modules"
-	add_program "$1/fieldprof" "$2"
+	install -m 644 "$module_build/fieldprof.ko" "$root/lib/modules"
+	add_program "$board_build/fieldprof" "$1"
 	# For the user's own programs, and the unit tests.
 	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libm.so.6,libgcc_s.so.1} "$root/lib"
-	find "$2" -name libcmocka.so.0 -exec cp -L {} "$root/lib" \;
+	find "$1" -name libcmocka.so.0 -exec cp -L {} "$root/lib" \;
 	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libdl.so.2,libpthread.so.0,librt.so.1} "$root/lib"
 	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"

@@ -56,7 +56,7 @@ test_a_source_that_fails_is_tried_again() {
 test_hotplug_is_survived_and_noted_where_it_happened() {
 	needs_hotplug
 	for source in $SOURCES; do
-		start_collector --dir d --window 1s --source "$source"
+		start_collector --dir d --window 1s --no-stacks --source "$source"
 		set_cpu_1 0
 		set_cpu_1 1
 		logged 'a CPU came online'
@@ -73,7 +73,7 @@ test_hotplug_is_survived_and_noted_where_it_happened() {
 test_suspend_is_survived_and_noted() {
 	[ "$BOARD" = qemu-arm ] || skip "only qemu-arm can suspend"
 	for source in $SOURCES; do
-		start_collector --dir d --window 1s --source "$source"
+		start_collector --dir d --window 1s --no-stacks --source "$source"
 		echo +5 >/sys/class/rtc/rtc0/wakealarm
 		echo freeze >/sys/power/state
 		more_windows 2

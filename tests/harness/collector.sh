@@ -1,8 +1,6 @@
 # shellcheck shell=sh
 # What the tests of the collector have in common. Its folder is ./d and its log ./log.
 
-pad_stacks
-
 # start_collector OPTION...: in the background, as $collector, until the test ends.
 start_collector() {
 	fieldprof collect "$@" >hooked 2>log &

@@ -83,10 +83,17 @@ static NOINLINE void threads(void)
 		pthread_join(thread, NULL);
 }
 
+/* Rounds of one length would have a fixed period sample the same instruction each time. */
 static NOINLINE void system_calls(void)
 {
-	for (int i = 0; i < 200000; i++)
+	uint32_t seed = 1;
+
+	for (int i = 0; i < 200000; i++) {
+		seed = seed * 1664525 + 1013904223;
+		for (uint32_t pause = seed >> 26; pause; pause--)
+			KEEP(pause);
 		getppid();
+	}
 	KEEP(0);
 }
 

@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* control_loop MS: every millisecond, on the dot, spends 30% in control() and 70% in rest(). */
+/* control_loop CYCLES: 5,000 times a second, on the dot, spends 30% in control() and 70% in rest(). */
 #include <stdlib.h>
 
 #include "burn.h"
 
-#define CYCLE_NS 1000000ULL
+#define CYCLE_NS 200000ULL
 
 static NOINLINE void control(unsigned long long end_ns)
 {
 	while (now_ns() < end_ns)
-		burn(3000);
+		burn(1000);
 }
 
 /* Its rounds differ, or the compiler would fold the two functions into one. */
 static NOINLINE void rest(unsigned long long end_ns)
 {
 	while (now_ns() < end_ns)
-		burn(3100);
+		burn(1010);
 }
 
 int main(int argc, char **argv)

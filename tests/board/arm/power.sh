@@ -39,7 +39,7 @@ test_power_cuts_lose_only_the_last_second_and_double_nothing() {
 	cuts=${CUTS:-3}
 	quota_kb=$((256 + 4 * cuts))
 	mkdir -p board disk/field
-	cp "$top/build/$BOARD/tests/programs/audit_folder" board
+	cp "$PROGRAMS/audit_folder" board
 	head -c $((quota_kb * 3 / 4 - 8))K /dev/urandom >disk/field/ballast
 	PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 -d disk disk.img 32M
 	"$top/boards/run" "$BOARD" --dir board --disk disk.img --cuts "$cuts" -- \

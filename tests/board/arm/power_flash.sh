@@ -50,7 +50,7 @@ board_script='
 on_flash() {
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board
-	programs=$top/build/$BOARD/tests/programs
+	programs=$PROGRAMS
 	cp "$programs/audit_folder" "$programs/ubi_volume" "$programs/seed_urandom" "$TESTS/harness/lib.sh" board
 	for module in $1; do
 		find "$tree/crypto" "$tree/lib" "$tree/drivers/mtd" "$tree/fs" -name "$module.ko" \

@@ -11,7 +11,7 @@ on_broken() {
 	mkdir -p board/tests/board
 	cp -r "$TESTS/harness" board/tests
 	cp -r "$TESTS/board/lib.sh" "$TESTS/board/broken" board/tests/board
-	cp "$top/build/$BOARD/tests/programs/split" board
+	cp "$PROGRAMS/split" board
 	"$top/boards/run" "$@" --icount --dir board -- \
 		"PATH=/work:\$PATH VERBOSE='${VERBOSE-}' tests/harness/suite tests/board/broken/$file" >results
 	cat results

@@ -8,7 +8,7 @@ top=$TESTS/..
 test_names_of_the_kernel_and_a_module_fit_their_files() {
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board host
-	cp "$top/build/$BOARD/tests/modules/burner.ko" "$top/build/$BOARD/tests/programs/seed_urandom" board
+	cp "$MODULES/burner.ko" "$PROGRAMS/seed_urandom" board
 	cp board/burner.ko host
 	set --
 	[ "$ARCH" != arm64 ] || set -- --kaslr

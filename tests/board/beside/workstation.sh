@@ -11,7 +11,7 @@ on_board() {
 
 test_a_piped_recording_gives_the_same_report_here_as_on_the_board() {
 	mkdir board
-	cp "$top/build/$BOARD/tests/programs/split" board
+	cp "$PROGRAMS/split" board
 	on_board --dir board -- "fieldprof record -a -e $EVENTS -o - -- ./split 300 | tee /tmp/rec
 		for format in text csv json; do fieldprof report --format \$format /tmp/rec >\$format; done
 		cp /bin/busybox /lib/*.so* /usr/bin/fieldprof ." >piped

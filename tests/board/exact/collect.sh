@@ -11,7 +11,7 @@ member() {
 test_the_default_metrics_are_counted_beside_the_samples() {
 	case $BOARD in qemu-e500) ipc=0.75 ;; *) ipc=1 ;; esac
 	for source in kmod perf; do
-		fieldprof collect --dir d --source $source -- split 300
+		fieldprof collect --dir d --source $source --no-stacks -- split 300
 		facts
 		grep '"event"' facts
 		near "$(member cycles samples) / $(duration)" 97 10

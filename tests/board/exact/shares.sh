@@ -31,18 +31,24 @@ test_the_module_is_the_default_source() {
 
 # The share of control() in the loop.
 control_share() {
-	fieldprof record -a "$@" -- control_loop 1200
+	fieldprof record -a "$@" -- control_loop "${CYCLES:-8000}"
 	fieldprof report --format csv --sort symbol | awk -F, '
 		$1 == "control" { control = $3 }
 		$1 == "rest" { rest = $3 }
 		END { print 100 * control / (control + rest) }'
 }
 
+# A fixed period sees one function alone, unless it falls on the edge between the two.
+locks() (
+	share=$(CYCLES=500 control_share -e cpu-clock -c 200000)
+	holds "$share < 5 || $share > 95"
+)
+
+# Jitter moves the phase by a random walk, which leaves a standard deviation of about 1 point.
 test_jitter_gives_a_loop_at_the_sampling_rate_its_true_share() {
-	locked=$(control_share -e cpu-clock -c 1000000)
-	holds "$locked < 5 || $locked > 95"
-	near "$(control_share -e cpu-clock -F 1000)" 30 5
-	near "$(control_share -e cycles -F 1000)" 30 5
+	locks || locks || locks || locks
+	near "$(control_share -e cpu-clock -F 5000)" 30 5
+	near "$(control_share -e cycles -F 5000)" 30 5
 }
 
 test_the_default_rate_is_997() {

@@ -9,8 +9,8 @@ tree=$("$top/boards/lab/kernel" "$BOARD")
 # record ARGUMENTS [BEFORE]: into board/fieldprof.data.
 record() {
 	mkdir board host
-	cp "$top/build/$BOARD"/tests/modules/*.ko host
-	cp host/*.ko "$top/build/$BOARD/tests/programs/seed_urandom" board
+	cp "$MODULES"/*.ko host
+	cp host/*.ko "$PROGRAMS/seed_urandom" board
 	"$top/boards/run" "$BOARD" --icount --dir board -- "set -e; ./seed_urandom; ${2-}
 		fieldprof record -F 10000 $1" 2>notes
 }

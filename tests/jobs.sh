@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# What tests/run runs where. Each line is
+#	job LABEL HOW FILE...
+# HOW is the options of boards/run; or "here" for tests that run on the workstation, which may boot
+# the board themselves. FILE is below tests/, and FILE:PATTERN picks some of its tests by name.
+
+# For 'make test', which has ten minutes. arm64 is emulated fastest, and runs all that is the same
+# everywhere. The others run what their architecture, word size or byte order could upset.
+quick_jobs() {
+	case $1 in
+	qemu-arm64)
+		job icount '--icount --with-perf' board/exact/*.sh
+		job beside here board/beside/*.sh
+		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
+		job nmi '--icount --nmi' board/nmi/*.sh
+		;;
+	qemu-arm)
+		job beside here board/beside/stacks.sh board/arm/power.sh
+		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
+		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
+			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal'} \
+			board/exact/stat.sh:agree_with_perf
+		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
+		;;
+	qemu-e500)
+		job icount --icount unit/{base/u128,source/*,store/{bytes,format,writer}}_test.c \
+			cli/sums.sh:wrapped board/exact/{totals.sh,stat.sh:'extrapolated|together'} \
+			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
+			board/exact/stacks.sh:'system_call|signal' board/e500/sharing.sh
+		job beside here board/beside/{stacks.sh,workstation.sh:'piped|demo'}
+		;;
+	qemu-e500@6.12) job own --icount board/*_test.c board/e500/{counting,sampling}.sh ;;
+	*) thorough_jobs "$1" ;;
+	esac
+}
+
+# For 'make test-all'.
+thorough_jobs() {
+	case $1 in
+	host) job '' here unit/*/*_test.c cli/*.sh cli/host/*.sh ;;
+	qemu-arm64)
+		every_board_job --with-perf
+		job nmi '--icount --nmi' board/nmi/*.sh
+		;;
+	qemu-arm)
+		every_board_job --with-perf
+		job portable '' unit/*/*_test.c cli/*.sh
+		job alone here board/arm/*.sh
+		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
+		;;
+	qemu-e500)
+		every_board_job
+		job portable '' unit/*/*_test.c cli/*.sh
+		job own --icount board/e500/{counting,sampling,sharing}.sh
+		job own-smp '--cpus 2' board/e500/smp.sh
+		;;
+	qemu-e500mc) job '' '' board/*_test.c board/e500/smp.sh ;;
+	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
+	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
+	qemu-e500@*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
+	*@*) other_kernel_jobs "$1" ;;
+	esac
+}
+
+every_board_job() {
+	job icount "--icount ${1-}" board/exact/*.sh
+	job smp '--cpus 2' board/*_test.c board/*.sh
+	job beside here board/beside/*.sh
+}
+
+# All that touches the kernel's interfaces.
+other_kernel_jobs() {
+	job icount --icount board/exact/{attribution,groups,names,shares,stacks,totals}.sh
+	job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
+}
