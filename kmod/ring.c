@@ -15,11 +15,11 @@ static u32 *chunk_end(const struct ring *ring, u32 position)
 	return &ring->chunk_ends[(position & ring->mask) / RING_CHUNK_BYTES];
 }
 
-int ring_init(struct ring *ring, int cpu, u32 bytes, struct irq_work *wake)
+int ring_init(struct ring *ring, int cpu, u32 bytes, bool prompt, struct irq_work *wake)
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
-	ring->wake_bytes = min(bytes / 8, 4 * RING_CHUNK_BYTES);
+	ring->wake_bytes = prompt ? 0 : min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;

@@ -32,7 +32,7 @@ struct ring {
 	u32 tail ____cacheline_aligned;
 };
 
-int ring_init(struct ring *ring, int cpu, u32 bytes, struct irq_work *wake);
+int ring_init(struct ring *ring, int cpu, u32 bytes, bool prompt, struct irq_work *wake);
 /* Also takes a zeroed ring. */
 void ring_destroy(struct ring *ring);
 

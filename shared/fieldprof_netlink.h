@@ -178,7 +178,8 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_INHERIT = 1 << 0, /* also follow threads and children started later */
 	FIELDPROF_CAPTURE_ON_EXEC = 1 << 1, /* a thread's counters wait for its next exec */
 	FIELDPROF_CAPTURE_STACKS = 1 << 2, /* samples carry call stacks; EOPNOTSUPP on x86 */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 3) - 1
+	FIELDPROF_CAPTURE_PROMPT = 1 << 3, /* a full message does not wait for others */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 4) - 1
 };
 
 enum fieldprof_event_flag {

@@ -3,7 +3,8 @@
 
 static int compare_slices(const void *left, const void *right)
 {
-	return COMPARE(((const struct row *)left)->key.cpu, ((const struct row *)right)->key.cpu);
+	return COMPARE(((const struct row *)left)->key.slice,
+		       ((const struct row *)right)->key.slice);
 }
 
 void slicer_init(struct slicer *slicer, const struct window *beat)
@@ -47,9 +48,9 @@ static void take_rows(struct slicer *slicer, u32 last, struct window *slice)
 	for (; slicer->next_row < slicer->rows.len; slicer->next_row++) {
 		struct row from = slicer->rows.at[slicer->next_row], *to;
 
-		if (from.key.cpu > last)
+		if (from.key.slice > last)
 			break;
-		from.key.cpu = 0;
+		from.key.slice = 0;
 		to = table_entry(&slice->rows, &from.key);
 		to->samples += from.samples;
 		to->own_count += from.own_count;

@@ -43,18 +43,6 @@ static void find_mixed_periods(struct fold *fold, const struct window *window)
 		fold->mixed_periods[event] = events[event].mixed && !events[event].count.high;
 }
 
-/* Returns false, and adds nothing, if a sum would wrap. */
-static bool add_row(struct table *rows, const struct row *row)
-{
-	struct row *sum = table_entry(rows, &row->key);
-
-	if (sum->samples > U64_MAX - row->samples || sum->own_count > U64_MAX - row->own_count)
-		return false;
-	sum->samples += row->samples;
-	sum->own_count += row->own_count;
-	return true;
-}
-
 static struct row coarsen(const struct fold *fold, struct row row, enum loss loss)
 {
 	struct stack stack = dict_stack(fold->dict, row.key.stack);
@@ -80,7 +68,7 @@ static bool coarsen_all(const struct fold *fold, const struct table *from, enum 
 	for (u32 i = 0; i < from->len; i++) {
 		struct row row = coarsen(fold, *(struct row *)table_at(from, i), loss);
 
-		fits &= add_row(to, &row);
+		fits &= rows_add(to, &row);
 	}
 	return fits;
 }
@@ -122,10 +110,10 @@ static void keep_heaviest(const struct fold *fold, struct table *rest, u32 count
 
 		if (row.samples > least || (row.samples == least && ties)) {
 			ties -= row.samples == least;
-			add_row(kept, &row);
+			rows_add(kept, &row);
 		} else {
 			row = coarsen(fold, row, loss);
-			add_row(&coarser, &row);
+			rows_add(&coarser, &row);
 		}
 	}
 	table_free(rest);
@@ -150,14 +138,12 @@ static void fold_rows(const struct fold *fold, struct table *rows, u32 room)
 
 void window_fold(struct window *window, struct dict *dict, u32 max_rows)
 {
-	static const struct frame other = { .kind = FRAME_OTHER };
 	struct fold fold = { .dict = dict };
 	struct table least;
 
 	if (window->rows.len <= max_rows)
 		return;
-	fold.other_stack =
-		dict_add_stack(dict, ID_NONE, table_add(&dict->tables[DICT_FRAME], &other));
+	fold.other_stack = dict_other_stack(dict);
 	fold.other_task = dict_add_task(dict, "[other]", "[other]", 0, 0);
 	find_mixed_periods(&fold, window);
 

@@ -55,3 +55,14 @@ void window_count_recorded(struct window *window)
 		window_total(window, row->key.event, cpu)->recorded += row->samples;
 	}
 }
+
+bool rows_add(struct table *rows, const struct row *row)
+{
+	struct row *sum = table_entry(rows, &row->key);
+
+	if (sum->samples > U64_MAX - row->samples || sum->own_count > U64_MAX - row->own_count)
+		return false;
+	sum->samples += row->samples;
+	sum->own_count += row->own_count;
+	return true;
+}

@@ -61,7 +61,10 @@ struct row_key {
 	u64 period; /* 0 if the samples came with counts of their own */
 	u32 task;
 	u32 stack;
-	u32 cpu;
+	union {
+		u32 cpu;
+		u32 slice; /* until the collector has cut a beat into its slices */
+	};
 	u16 event;
 	u16 context;
 };
@@ -114,6 +117,9 @@ void window_advance(struct window *window);
 struct window_total *window_total(struct window *window, u32 event, u32 cpu);
 /* Sets each total's @recorded from the rows. */
 void window_count_recorded(struct window *window);
+
+/* Adds to the row with the same key. Returns false, and adds nothing, if a sum would wrap. */
+bool rows_add(struct table *rows, const struct row *row);
 
 static inline struct row *window_row(const struct window *window, u32 number)
 {

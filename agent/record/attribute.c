@@ -171,7 +171,7 @@ static NOINLINE u32 find_row(struct attributor *attributor, struct hit hit, stru
 	};
 
 	if (attributor->slice_ns)
-		key.cpu = find_slice(attributor, hit.sample->time_ns, span);
+		key.slice = find_slice(attributor, hit.sample->time_ns, span);
 	if (framer_names_changed(attributor->stacker.framer))
 		attributor_reset(attributor);
 	/* The words of a stack are no part of its place. */

@@ -20,7 +20,7 @@ void attributor_free(struct attributor *attributor);
 void attributor_expect_stacks(struct attributor *attributor, u32 own_pid);
 /*
  * Has rows tell apart slices of time in place of CPUs and IDs of tasks, and kernel frames by name
- * alone. A row's @cpu is then the number of whole slices since @start_ns. Reset afterwards.
+ * alone. A row's @slice is the number of whole slices since @start_ns. Reset afterwards.
  */
 void attributor_slice(struct attributor *attributor, u64 start_ns, u64 slice_ns);
 struct walker *attributor_walker(const struct attributor *attributor);

@@ -23,7 +23,6 @@ bool framer_names_changed(struct framer *framer);
 
 /* Both take a NULL @mapping, for an address that lies in none. */
 u32 framer_binary(struct framer *framer, u32 pid, struct mapping *mapping);
-u32 framer_user(struct framer *framer, u32 pid, struct mapping *mapping, u64 address);
 /* Returns the stack in which @caller calls that frame. */
 u32 framer_user_stack(struct framer *framer, u32 caller, u32 pid, struct mapping *mapping,
 		      u64 address);

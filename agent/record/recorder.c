@@ -249,6 +249,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.take_samples = take_samples,
 		.context = recorder,
 		.stacks = plan->stacks,
+		.prompt = config->slice_ns,
 	};
 
 	recorder->source = run_attach(config->run, plan->source, &source_config, &recorder->scope,

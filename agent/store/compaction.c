@@ -123,7 +123,7 @@ static void close_sum(struct compaction *c)
 	if (!has_sum(c))
 		return;
 
-	draft_import(&c->draft, &copy, &c->sum_dict, &c->sum);
+	draft_import(&c->draft, &copy, &c->sum_dict, &c->sum, 0);
 	window_free(&c->sum);
 	window_init(&c->sum);
 	dict_copier_free(&c->copier);

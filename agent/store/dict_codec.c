@@ -31,15 +31,22 @@ static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32
 				       dict_encoder_export(encoder, target, entry[field]);
 }
 
+static u32 *file_id_of(struct dict_encoder *encoder, enum dict_table table, u32 id)
+{
+	u32_vec *file_ids = &encoder->file_ids[table];
+
+	while (file_ids->len <= id)
+		vec_push(file_ids, 0);
+	return &file_ids->at[id];
+}
+
 u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
 {
 	u32_vec *file_ids = &encoder->file_ids[table], *pending = &encoder->pending[table];
 
 	if (id < ID_FIRST_FREE)
 		return id;
-	while (file_ids->len <= id)
-		vec_push(file_ids, 0);
-	if (file_ids->at[id])
+	if (*file_id_of(encoder, table, id))
 		return file_ids->at[id];
 
 	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++)
@@ -168,6 +175,19 @@ void dict_encoder_rewind(struct dict_encoder *encoder, const u32 written[DICT_TA
 		encoder->pending[table].len = 0;
 	}
 	encoder->pending_bytes = 0;
+}
+
+void dict_encoder_follow(struct dict_encoder *encoder, const u32_vec new_ids[DICT_TABLES])
+{
+	for (int table = 0; table < DICT_TABLES; table++) {
+		u32_vec old = encoder->file_ids[table];
+
+		encoder->file_ids[table] = (u32_vec){};
+		for (size_t id = 0; id < MIN(old.len, new_ids[table].len); id++)
+			if (new_ids[table].at[id])
+				*file_id_of(encoder, table, new_ids[table].at[id]) = old.at[id];
+		vec_free(&old);
+	}
 }
 
 void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict)

@@ -25,6 +25,8 @@ u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32
 void dict_encode(struct dict_encoder *encoder, bytes *out);
 /* Forgets what was encoded since encoder->written was @written. */
 void dict_encoder_rewind(struct dict_encoder *encoder, const u32 written[DICT_TABLES]);
+/* The dictionary has been rebuilt: @new_ids gives each old entry's ID, or 0 if it is gone. */
+void dict_encoder_follow(struct dict_encoder *encoder, const u32_vec new_ids[DICT_TABLES]);
 
 /* A run of a file's IDs. Where a block was lost there is a gap between two runs. */
 struct id_run {

@@ -5,6 +5,8 @@
 #include "profile/merge.h"
 #include "store/draft.h"
 
+#define MAX_USES 15
+
 void dating_set(struct dating *dating, const struct dict *dict, const struct anchor *anchor)
 {
 	free(dating->boot);
@@ -31,6 +33,8 @@ void draft_free(struct draft *draft)
 {
 	encoder_free(&draft->encoder);
 	dict_free(&draft->dict);
+	sieve_forget(&draft->sieve);
+	vec_free(&draft->uses);
 	vec_free(&draft->blocks);
 }
 
@@ -38,6 +42,8 @@ void draft_renumber(struct draft *draft)
 {
 	encoder_free(&draft->encoder);
 	dict_free(&draft->dict);
+	sieve_forget(&draft->sieve);
+	vec_free(&draft->uses);
 	dict_init(&draft->dict);
 	encoder_init(&draft->encoder, &draft->dict, draft->encoder.packer);
 }
@@ -53,12 +59,15 @@ void draft_add_anchor(struct draft *draft, const struct dating *dating)
 }
 
 void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
-		  const struct window *window)
+		  const struct window *window, u64 allowance_bytes)
 {
 	struct dict_copier copier;
 
 	dict_copier_init(&copier, &draft->dict, dict);
-	window_copy(copy, window, &copier);
+	if (allowance_bytes)
+		sieve_copy(&draft->sieve, copy, window, &copier, allowance_bytes);
+	else
+		window_copy(copy, window, &copier);
 	dict_copier_free(&copier);
 }
 
@@ -79,6 +88,45 @@ static size_t try_add(struct draft *draft, const struct window *window, size_t m
 	return size;
 }
 
+static u8 *uses_of(bytes *uses, u32 stack)
+{
+	while (uses->len <= stack)
+		vec_push(uses, 0);
+	return &uses->at[stack];
+}
+
+static void count_uses(struct draft *draft, const struct window *window)
+{
+	for (u32 i = 0; i < window->rows.len; i++) {
+		u8 *uses = uses_of(&draft->uses, window_row(window, i)->key.stack);
+
+		*uses += *uses < MAX_USES;
+	}
+}
+
+/* Keeps the stacks that were used most, under the IDs that the file has for them. */
+static void thin_dict(struct draft *draft)
+{
+	size_t goal_bytes = draft->max_dict_bytes / 4 * 3;
+	struct dict old = draft->dict;
+	struct dict_copier copier;
+	bytes uses = {};
+
+	dict_init(&draft->dict);
+	dict_copier_init(&copier, &draft->dict, &old);
+	for (u32 wanted = MAX_USES; wanted; wanted--)
+		for (u32 id = draft->uses.len; id--;)
+			if (draft->uses.at[id] == wanted &&
+			    dict_memory_bytes(&draft->dict) < goal_bytes)
+				*uses_of(&uses, dict_copy(&copier, DICT_STACK, id)) =
+					wanted * 3 / 4;
+	dict_encoder_follow(&draft->encoder.ids, copier.ids);
+	dict_copier_free(&copier);
+	dict_free(&old);
+	vec_free(&draft->uses);
+	draft->uses = uses;
+}
+
 bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes)
 {
 	u32 max_rows = copy->rows.len;
@@ -92,8 +140,10 @@ bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size
 		max_rows = (u64)MIN(max_rows, copy->rows.len) * goal_bytes / size * 7 / 8;
 		window_fold(copy, &draft->dict, max_rows);
 	}
+	count_uses(draft, copy);
 	window_free(copy);
+	sieve_pay(&draft->sieve, MIN(size, room_bytes));
 	if (dict_memory_bytes(&draft->dict) > draft->max_dict_bytes)
-		draft_renumber(draft);
+		thin_dict(draft);
 	return size <= room_bytes;
 }

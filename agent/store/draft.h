@@ -7,6 +7,7 @@
 #define STORE_DRAFT_H
 
 #include "store/encoder.h"
+#include "store/sieve.h"
 
 /* An anchor that belongs to no dictionary. A zeroed one is none. */
 struct dating {
@@ -23,7 +24,9 @@ struct draft {
 	bytes blocks; /* the caller empties it */
 	struct dict dict;
 	struct encoder encoder;
-	size_t max_dict_bytes; /* past this, the next window starts a new numbering */
+	struct sieve sieve;
+	bytes uses; /* by stack: about how many recent windows had it */
+	size_t max_dict_bytes; /* past this, rare entries are forgotten, and spelt again if need be */
 };
 
 /* Borrows @packer. The draft must not move. */
@@ -34,9 +37,12 @@ void draft_renumber(struct draft *draft);
 
 void draft_add_anchor(struct draft *draft, const struct dating *dating);
 
-/* Initialises @copy, with IDs of draft->dict. It is the only window to pass to draft_add(). */
+/*
+ * Initialises @copy, with IDs of draft->dict. It is the only window to pass to draft_add(). With
+ * an @allowance_bytes that is not 0, it passes through the sieve.
+ */
 void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
-		  const struct window *window);
+		  const struct window *window, u64 allowance_bytes);
 /*
  * Appends @copy, folded until it takes @goal_bytes or can be folded no further, and frees it.
  * Returns false, having appended nothing, if it then takes more than @room_bytes.

@@ -315,7 +315,8 @@ static bool add_to_lane(struct folder *folder, struct lane *lane, const struct d
 	room -= MIN(room, blocks->len);
 	if (folder->health.trouble.code)
 		goal = MIN(goal, room / 16);
-	draft_import(&lane->draft, &copy, dict, window);
+	draft_import(&lane->draft, &copy, dict, window,
+		     lane == &folder->minutes ? retention_allowance(quota(folder), window) : 0);
 	if (folder->untold_windows && lane == &folder->minutes)
 		tell_drops(folder, &lane->draft.dict, &copy);
 	return draft_add(&lane->draft, &copy, goal, room);

@@ -4,6 +4,7 @@
 /* Each takes memory and a look at every rotation, however small it is. */
 #define MAX_FILES 1024
 #define MAX_FILES_MERGED 64
+#define MIN_ALLOWANCE_BYTES (16 << 10)
 
 enum tier {
 	TIER_MINUTES,
@@ -34,6 +35,16 @@ u64 retention_window_bytes(u64 quota_bytes, enum grade grade)
 	if (grade == GRADE_MINUTES || grade == GRADE_MARK)
 		return unmerged;
 	return grade == GRADE_HOURS ? merged : merged >> (grade - GRADE_DAYS);
+}
+
+/* At 64 MiB, that keeps a day of four busy cores by the minute. More room buys more callers. */
+u64 retention_allowance(u64 quota_bytes, const struct window *window)
+{
+	u64 samples = 0;
+
+	vec_for_each(total, &window->totals)
+		samples += MIN(total->recorded, U32_MAX);
+	return MAX(samples / 16 * 15, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
 }
 
 static struct census take_census(const struct shelf *shelf, u64 quota_bytes)

@@ -4,6 +4,7 @@
 #define STORE_RETENTION_H
 
 #include "base/units.h"
+#include "profile/window.h"
 #include "store/shelf.h"
 
 #define NS_PER_HOUR (3600 * NS_PER_S)
@@ -19,6 +20,8 @@ static inline u64 retention_file_bytes(u64 quota_bytes)
 u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes);
 /* What one window of a grade is folded to. */
 u64 retention_window_bytes(u64 quota_bytes, enum grade grade);
+/* What a window that has just been collected may spend on call paths and all else, on average. */
+u64 retention_allowance(u64 quota_bytes, const struct window *window);
 
 /* Neighbours of one grade, oldest first, so that one name can say what their merger replaces. */
 typedef VEC(struct file_name) file_name_vec;

@@ -37,12 +37,15 @@ struct rule_slot {
 	int offset;
 };
 
-/* The CFA is the caller's stack pointer, but for RULE_SIGNAL, where it only anchors the slots. */
+/*
+ * The CFA is the caller's stack pointer, but for RULE_SIGNAL, where it only anchors the slots.
+ * Rules are compared as bytes, so there is no padding.
+ */
 struct unwind_rule {
 	enum rule_kind kind;
 	enum unwind_register base;
 	int cfa_offset; /* the CFA is @base plus this... */
-	bool cfa_is_saved; /* ...or the word at that address, as with PowerPC's back chain */
+	int cfa_is_saved; /* ...or the word at that address, as with PowerPC's back chain */
 	struct rule_slot pc; /* the return address */
 	struct rule_slot fp;
 	struct rule_slot fp2;

@@ -17,9 +17,12 @@ struct place {
 	u16 mode_unknown;
 };
 
+/* Thousands of places share a few hundred rules. */
 struct page {
 	struct place place;
-	struct ruling ruling;
+	u32 rule;
+	bool follows_call;
+	bool has_thumb;
 };
 
 struct open_file {
@@ -30,6 +33,8 @@ struct open_file {
 struct rulebook {
 	struct images *images;
 	struct table pages;
+	struct table rules;
+	struct ruling answer;
 	struct open_file files[OPEN_FILES];
 	unsigned int next_file;
 };
@@ -40,6 +45,7 @@ struct rulebook *rulebook_new(struct images *images)
 
 	book->images = images;
 	table_init(&book->pages, sizeof(struct place), sizeof(struct page));
+	table_init(&book->rules, sizeof(struct unwind_rule), sizeof(struct unwind_rule));
 	return book;
 }
 
@@ -55,6 +61,7 @@ void rulebook_free(struct rulebook *book)
 {
 	rulebook_close_files(book);
 	table_free(&book->pages);
+	table_free(&book->rules);
 	free(book);
 }
 
@@ -148,6 +155,29 @@ static void work_out(struct code *code, const struct place *place, struct ruling
 		ruling->rule = arch->find_rule(code, address, place->is_return);
 }
 
+static void note_down(struct rulebook *book, const struct place *place, const struct ruling *ruling)
+{
+	struct page *page;
+
+	if (book->pages.len == MAX_RULINGS) {
+		table_clear(&book->pages);
+		table_clear(&book->rules);
+	}
+	page = table_entry(&book->pages, place);
+	page->rule = table_add(&book->rules, &ruling->rule);
+	page->follows_call = ruling->follows_call;
+	page->has_thumb = ruling->has_thumb;
+}
+
+static const struct ruling *recall(struct rulebook *book, const struct page *page)
+{
+	book->answer.rule = *(const struct unwind_rule *)table_at(&book->rules, page->rule);
+	book->answer.readable = true;
+	book->answer.follows_call = page->follows_call;
+	book->answer.has_thumb = page->has_thumb;
+	return &book->answer;
+}
+
 const struct ruling *rulebook_ask(struct rulebook *book, struct mapping *mapping,
 				  const struct question *question)
 {
@@ -160,16 +190,13 @@ const struct ruling *rulebook_ask(struct rulebook *book, struct mapping *mapping
 	};
 	u32 number = table_find(&book->pages, &place);
 	struct code *code;
-	struct page *page;
 
 	if (number != TABLE_ABSENT)
-		return &((struct page *)table_at(&book->pages, number))->ruling;
+		return recall(book, table_at(&book->pages, number));
 	code = place.image == IMAGE_UNREADABLE ? NULL : open_code(book, question->pid, mapping);
 	if (!code)
 		return &unreadable;
-	if (book->pages.len == MAX_RULINGS)
-		table_clear(&book->pages);
-	page = table_entry(&book->pages, &place);
-	work_out(code, &place, &page->ruling);
-	return &page->ruling;
+	work_out(code, &place, &book->answer);
+	note_down(book, &place, &book->answer);
+	return &book->answer;
 }

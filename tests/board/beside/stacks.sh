@@ -76,7 +76,7 @@ test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
 	# shellcheck disable=SC2016 # for the board's shell
 	"$top/boards/run" "$BOARD" --icount --dir board -- 'export PADDING="$(printf %17000s)"
 	for name in *; do for source in kmod perf; do
-		LD_LIBRARY_PATH=$name fieldprof record --source $source -g -e cycles -c 100003 -o $name.$source -- $name/sorter 100
+		LD_BIND_NOW=1 LD_LIBRARY_PATH=$name fieldprof record --source $source -g -e cycles -c 100003 -o $name.$source -- $name/sorter 100
 	done; done'
 	case $ARCH in arm) least=95 ;; *) least=99 ;; esac
 	for recording in board/*.*; do

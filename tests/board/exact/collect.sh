@@ -34,3 +34,17 @@ test_an_idle_board_is_woken_about_once_a_second() {
 	sleep 20
 	holds "$(switches) - $before <= 20 * 2.5"
 }
+
+test_the_rate_holds_when_an_event_swings_a_hundredfold() {
+	pad_stacks
+	for source in kmod perf; do
+		fieldprof collect --dir $source --source $source -e page-faults -M none -- \
+			swinger 8 100 10000 100
+		fieldprof report --format csv --sort comm $source | tee rows
+		for phase in 1 2 3; do
+			rate="$(cell rows phase$phase page-faults:samples) / 8"
+			echo "$source: $(($rate)) Hz"
+			holds "$rate >= 97 / 2 && $rate <= 97 * 2"
+		done
+	done
+}
