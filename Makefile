@@ -14,7 +14,7 @@ O ?= build/$(BOARD)
 from_lab = $(eval $1 := $(or $(shell boards/lab/$2 $(BOARD)),$(error No $2 for $(BOARD))))$($1)
 KERNEL_SRC = $(call from_lab,KERNEL_SRC,kernel)
 SYSROOT = $(call from_lab,SYSROOT,sysroot)
-with_module := yes
+with_module := $(filter-out %-builtin,linux-$(KERNEL))
 other_kernel := $(addprefix /linux-,$(filter-out 6.1,$(KERNEL)))
 else
 O ?= build/$(if $(CROSS_COMPILE),$(notdir $(CROSS_COMPILE:-=)),host)

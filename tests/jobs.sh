@@ -41,6 +41,7 @@ thorough_jobs() {
 	qemu-arm64)
 		every_board_job --with-perf
 		job nmi '--icount --nmi' board/nmi/*.sh
+		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)
 		every_board_job --with-perf
@@ -57,6 +58,8 @@ thorough_jobs() {
 	qemu-e500mc) job '' '' board/*_test.c board/e500/smp.sh ;;
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
+	*-debug) job '' '--cpus 2 --with-perf' board/{netlink,debug/abuse}_test.c board/debug/*.sh ;;
+	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
 	qemu-e500@*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
 	*@*) other_kernel_jobs "$1" ;;
 	esac
@@ -65,11 +68,12 @@ thorough_jobs() {
 every_board_job() {
 	job icount "--icount ${1-}" board/exact/*.sh
 	job smp '--cpus 2' board/*_test.c board/*.sh
-	job beside here board/beside/*.sh
+	job beside here board/beside/*.sh board/kernels/*.sh
 }
 
 # All that touches the kernel's interfaces.
 other_kernel_jobs() {
 	job icount --icount board/exact/{attribution,groups,names,shares,stacks,totals}.sh
-	job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
+	job exports here board/kernels/*.sh
+	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
 }

@@ -2,18 +2,19 @@
 # Assembles an emulated board's root file system in $root.
 
 # add_libraries FILE FOLDER...: copies what FILE links, in turn, from the first FOLDER that has it.
+# They go to $lib, or else to /lib.
 add_libraries() {
 	local file=$1 name folder
 	shift
 	for name in $("${CROSS_COMPILE}readelf" -dl "$file" |
 		sed -n -e 's/.*(NEEDED).*\[\(.*\)\]/\1/p' -e 's/.*interpreter: .*\/\(.*\)\]/\1/p'); do
-		[ ! -e "$root/lib/$name" ] || continue
+		[ ! -e "${lib:-$root/lib}/$name" ] || continue
 		for folder in "$@" ""; do
 			[ -n "$folder" ] || die "$file needs $name, which the board does not have"
 			[ ! -e "$folder/$name" ] || break
 		done
-		cp -L "$folder/$name" "$root/lib/$name"
-		add_libraries "$root/lib/$name" "$@"
+		cp -L "$folder/$name" "${lib:-$root/lib}/$name"
+		add_libraries "${lib:-$root/lib}/$name" "$@"
 	done
 }
 
@@ -31,7 +32,7 @@ make_rootfs() {
 	chmod 755 "$root"
 	install "$1/bin/busybox" "$root/bin"
 	install "$top/boards/lab/init" "$root"
-	install -m 644 "$module_build/fieldprof.ko" "$root/lib/modules"
+	[[ $KERNEL = *-builtin ]] || install -m 644 "$module_build/fieldprof.ko" "$root/lib/modules"
 	add_program "$board_build/fieldprof" "$1"
 	# For the user's own programs, and the unit tests.
 	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libm.so.6,libgcc_s.so.1} "$root/lib"
@@ -41,3 +42,13 @@ make_rootfs() {
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
 	printf '%s\n' ID=fieldprof-lab VERSION_ID=1 >"$root/etc/os-release"
 }
+
+# replace_agent BOARD: with that board's, whose libraries get a folder of their own.
+replace_agent() (
+	load_board "$1"
+	lib=$root/lib/${CROSS_COMPILE%-}
+	mkdir "$lib"
+	MAKEFLAGS='' make -s -j"$(nproc)" -C "$top" BOARD="$1" agent >&2
+	add_program "$board_build/fieldprof" "$("$top/boards/lab/sysroot" "$1")"
+	cp "$lib"/ld-* "$root/lib"
+)

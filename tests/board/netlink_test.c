@@ -9,28 +9,13 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "fieldprof_netlink.h"
 #include "fieldprof_record.h"
-#include "source/genl.h"
+#include "request.h"
 #include "support/test.h"
 
 #define NOBODY 65534
-#define CLOCK PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK
-#define FAULTS PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS
-#define CYCLES PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES
-#define ON_CPU_0 1
-#define ON_CPU_1 2
-#define ON_THREADS 0
 
-static struct error err;
 static struct genl *owner;
-static struct nlmsghdr *request;
-static unsigned int batches;
-
-static void count_batch(void *context, const struct nlmsghdr *message)
-{
-	batches++;
-}
 
 static struct genl *connect_socket(void)
 {
@@ -59,45 +44,11 @@ static void begin_first_start(void)
 	}                              \
 	static void name##_body(void)
 
-static void put_flagged_event(u32 type, u64 config, u32 period, u32 cpus, u32 flags)
-{
-	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
-
-	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_TYPE, type);
-	mnl_attr_put_u64(request, FIELDPROF_EVENT_A_CONFIG, config);
-	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_PERIOD, period);
-	mnl_attr_put_u32(request, FIELDPROF_EVENT_A_FLAGS, flags);
-	if (cpus)
-		mnl_attr_put_u32(request, FIELDPROF_EVENT_A_CPUS, cpus);
-	mnl_attr_nest_end(request, nest);
-}
-
-static void put_event(u32 type, u64 config, u32 period, u32 cpus)
-{
-	put_flagged_event(type, config, period, cpus, 0);
-}
-
-static void put_grouped(u32 type, u64 config, u32 period, u32 cpus)
-{
-	put_flagged_event(type, config, period, cpus, FIELDPROF_EVENT_GROUPED);
-}
-
-static int call(struct genl *genl)
-{
-	return genl_call(genl, NULL, NULL, &err);
-}
-
 static int start_clock(struct genl *genl, u32 ring_bytes)
 {
 	request = genl_begin(genl, FIELDPROF_CMD_START);
 	mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, ring_bytes);
 	put_event(CLOCK, 1000000, 3);
-	return call(genl);
-}
-
-static int command(struct genl *genl, u8 cmd)
-{
-	genl_begin(genl, cmd);
 	return call(genl);
 }
 
