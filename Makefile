@@ -41,14 +41,16 @@ sysroot = $(addprefix --sysroot=,$(SYSROOT))
 # Fused multiplies round differently, and a report must be the same on every machine.
 compile = $(CC) $(sysroot) $(cppflags) $(warnings) -ffp-contract=off $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) $(sysroot) $(CFLAGS) $(LDFLAGS)
-libraries := -lmnl -lzstd -ljansson
+libraries := -lmnl -lzstd -ljansson -lm
 
 # Optional features. Each is files that define feature_NAME, a header and some libraries. A build for
 # this machine takes those whose header it finds; a cross build takes none unless it is told to.
-all_features := dwarf demangle disassembly
+all_features := dwarf demangle disassembly gzip http
 dwarf := agent/symbol/dwarf.c agent/symbol/dwarf_scopes.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
 demangle := agent/symbol/demangle.c libiberty/demangle.h -liberty
 disassembly := agent/symbol/disassembly.c capstone/capstone.h -lcapstone
+gzip := agent/exchange/gzip.c zlib.h -lz
+http := agent/exchange/http.c curl/curl.h -lcurl
 has_header = $(shell $(CC) $(CPPFLAGS) -E -include $1 -xc /dev/null >/dev/null 2>&1 && echo yes)
 ifeq ($(origin FEATURES),undefined)
 FEATURES := $(if $(CROSS_COMPILE),,$(foreach feature,$(all_features),\
@@ -80,6 +82,8 @@ $O/%.o: %.c
 	$(call show,CC)
 	@mkdir -p $(@D)
 	$Q$(compile) -c -o $@ $<
+
+$O/agent/report/page.o: $(wildcard agent/report/page/*)
 
 $O/events.c: events/embed $(event_files) $(wildcard events/*/)
 	@mkdir -p $(@D)

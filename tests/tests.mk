@@ -43,8 +43,10 @@ $(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)
 
-test-programs: $O/tests/programs/audit_folder
-$O/tests/programs/audit_folder: $O/tests/unit/store/audit_folder.o $O/libagent.a
+# These read and write recordings with the agent's own code.
+store_tools := $O/tests/programs/audit_folder $O/tests/programs/synthesize
+test-programs: $(store_tools)
+$(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
 	$(call show,LD)
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)

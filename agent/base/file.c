@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -127,4 +128,14 @@ bool file_write(int fd, const void *data, size_t len)
 		done += put;
 	}
 	return true;
+}
+
+void file_make_parents(const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		char *folder = mem_strndup(path, slash - path);
+
+		mkdir(folder, 0700);
+		free(folder);
+	}
 }

@@ -9,6 +9,8 @@
 PRINTF_LIKE(1, 2) char *file_text(const char *format, ...);
 /* Appends the names in a folder, sorted, leaving out those that start with a dot. */
 bool file_list(const char *folder, string_vec *names);
+/* Makes the folders that lead to @path. What fails shows when that is opened. */
+void file_make_parents(const char *path);
 
 /* Opens a regular file for reading, and never a FIFO or a device, which might block or act. */
 int file_open_regular(const char *path);

@@ -106,3 +106,11 @@ size_t text_width(const char *text)
 		width += ((u8)*text & 0xc0) != 0x80;
 	return width;
 }
+
+const char *text_after(const char *text, size_t width)
+{
+	for (; *text; text++)
+		if (((u8)*text & 0xc0) != 0x80 && !width--)
+			break;
+	return text;
+}

@@ -23,5 +23,7 @@ PRINTF_LIKE(2, 3) void text_append(char **text, const char *format, ...);
 char *text_printable(const char *text);
 /* The characters in UTF-8 text. */
 size_t text_width(const char *text);
+/* What follows so many of them. */
+const char *text_after(const char *text, size_t width);
 
 #endif

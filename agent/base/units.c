@@ -121,3 +121,22 @@ const char *format_date(s64 ns, char buffer[DATE_TEXT_BYTES])
 	strftime(buffer, DATE_TEXT_BYTES, "%Y-%m-%dT%H:%M:%SZ", &date);
 	return buffer;
 }
+
+bool parse_size(const char *text, u64 *size)
+{
+	static const char prefixes[] = "KkMmGg";
+	const char *unit, *prefix;
+	double value;
+
+	if (!parse_scale(text, &value, &unit) || value < 0)
+		return false;
+	prefix = *unit ? strchr(prefixes, *unit) : NULL;
+	if (prefix) {
+		value *= (double)(1ULL << (10 * (1 + (prefix - prefixes) / 2)));
+		unit += strcasecmp(unit + 1, "iB") ? 1 : 2;
+	}
+	if (value >= 0x1p62 || (*unit && strcasecmp(unit, "B") != 0))
+		return false;
+	*size = (u64)value;
+	return true;
+}

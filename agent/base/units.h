@@ -19,6 +19,8 @@ bool parse_u64(const char *text, u64 *value);
 bool parse_number(const char *text, u64 *value);
 /* "1e-6MB/s" or "100%": a number, and whatever follows it. */
 bool parse_scale(const char *text, double *scale, const char **unit);
+/* "64M", "64 MB" and "64MiB" are all 2^26. */
+bool parse_size(const char *text, u64 *size);
 /* "1.5s", "200ms", "2h"; also us, m, min, d and w. A bare number is seconds. */
 bool parse_duration(const char *text, u64 *ns);
 /* "2026-03-01", then optionally " 12:30", ":59" and "Z" or "+01:00". UTC by default. */

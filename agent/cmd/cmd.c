@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <signal.h>
 #include <string.h>
 #include <strings.h>
 
@@ -140,4 +141,39 @@ int parse_format(const char *text, enum format *format, struct error *err)
 		}
 	}
 	return error_set(err, -EINVAL, "--format takes text, csv or json, not '%s'", text);
+}
+
+bool parse_percent(const char *text, double *percent)
+{
+	char *end;
+
+	*percent = strtod(text, &end);
+	return end != text && (!*end || !strcmp(end, "%")) && *percent >= 0 && *percent <= 100;
+}
+
+int parse_percent_limit(const char *text, double *percent, struct error *err)
+{
+	if (parse_percent(text, percent))
+		return 0;
+	return error_set(err, -EINVAL, "--percent-limit takes 0 to 100, not '%s'", text);
+}
+
+int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
+		 struct error *err)
+{
+	FILE *file = path ? fopen(path, "we") : stdout;
+	bool failed = !file;
+
+	signal(SIGXFSZ, SIG_IGN);
+	if (file)
+		print(context, file);
+	if (file && path) {
+		failed = ferror(file);
+		failed |= fclose(file) != 0;
+	}
+	if (!failed)
+		return 0;
+	error_describe_errno(err, "cannot write %s", path);
+	return error_advise(err,
+			    "Give -o a file in a folder that you may write to, and that has room.");
 }

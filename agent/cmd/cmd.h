@@ -20,8 +20,8 @@ struct cmd {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct cmd cmd_record, cmd_stat, cmd_collect, cmd_mark, cmd_status, cmd_report,
-	cmd_annotate, cmd_export, cmd_import, cmd_list, cmd_doctor;
+extern const struct cmd cmd_record, cmd_stat, cmd_top, cmd_collect, cmd_mark, cmd_status,
+	cmd_report, cmd_diff, cmd_annotate, cmd_export, cmd_import, cmd_push, cmd_list, cmd_doctor;
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);
@@ -47,5 +47,12 @@ int parse_positive(const char *option, const char *text, u64 max, u64 *value, st
 int load_catalog(struct catalog *catalog, const name_vec *paths, struct warnings *warnings,
 		 struct error *err);
 int parse_format(const char *text, enum format *format, struct error *err);
+/* From 0 to 100, with or without its sign. */
+bool parse_percent(const char *text, double *percent);
+int parse_percent_limit(const char *text, double *percent, struct error *err);
+
+/* Has @print write to the file at @path or, if that is NULL, to standard output. */
+int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
+		 struct error *err);
 
 #endif

@@ -16,6 +16,7 @@ enum {
 	OPTION_MEMORY,
 	OPTION_BOARD_ID,
 	OPTION_ON_FILE,
+	OPTION_TEXTFILE,
 	OPTION_LABEL,
 	OPTION_COUNTER,
 	OPTION_NO_STACKS
@@ -40,11 +41,10 @@ static const struct option options[] = {
 	{ "memory", required_argument, NULL, OPTION_MEMORY },
 	{ "board-id", required_argument, NULL, OPTION_BOARD_ID },
 	{ "on-file", required_argument, NULL, OPTION_ON_FILE },
+	{ "textfile", required_argument, NULL, OPTION_TEXTFILE },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "counter", required_argument, NULL, OPTION_COUNTER },
-	{ "freq", required_argument, NULL, 'F' },
-	{ "count", required_argument, NULL, 'c' },
-	{ "call-graph", required_argument, NULL, 'g' },
+	SAMPLING_OPTIONS,
 	{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
 	{ "help", no_argument, NULL, 'h' },
 	{},
@@ -92,7 +92,7 @@ static int parse(struct collect *collect, int argc, char **argv, struct error *e
 {
 	struct target *target = &collect->measure.target;
 
-	if (parse_options(&cmd_collect, argc, argv, "+:hF:c:g" MEASURE_LETTERS, options,
+	if (parse_options(&cmd_collect, argc, argv, "+:h" SAMPLING_LETTERS MEASURE_LETTERS, options,
 			  take_option, collect, err) ||
 	    measure_take_command(&collect->measure, argv + optind, err))
 		return err->code;
@@ -184,6 +184,7 @@ const struct cmd cmd_collect = {
 		"      --label K=V       stored, to sort and select by; may repeat\n"
 		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"
 		"      --on-file COMMAND run for each finished file, with its path and no shell\n"
+		"      --textfile FILE   keep counts, metrics and health there, for node_exporter\n"
 		"  -e, --event EVENT,... to sample (default: cycles or, with no PMU, a timer)\n"
 		"  -M, --metrics NAME,... to count, or none (default: the usual ones that fit)\n"
 		"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"

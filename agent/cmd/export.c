@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <signal.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/export_pprof.h"
 #include "cmd/readers.h"
 #include "event/event.h"
 #include "exchange/folded_writer.h"
 #include "report/header.h"
+#include "report/page.h"
 
 enum {
 	OPTION_FORMAT = READERS_OPTIONS_END,
@@ -17,12 +17,26 @@ enum {
 	OPTION_NO_INLINE,
 };
 
+struct exporter;
+
+struct export_format {
+	const char *name;
+	void (*prepare)(struct exporter *exporter, struct intake_config *config);
+	int (*write)(struct exporter *exporter, const struct intake *intake, u32 event,
+		     struct error *err);
+	bool is_binary;
+};
+
 struct exporter {
 	struct readers readers;
-	const char *format;
+	const char *format_name;
+	const struct export_format *format;
 	const char *event;
 	const char *output;
+	name_vec metric_lists;
 	bool inlined;
+	key_vec keys;
+	struct steps steps;
 };
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
@@ -32,15 +46,17 @@ static int take_option(void *context, int option, const char *argument, struct e
 	switch (option) {
 	case 'e':
 		if (exporter->event)
-			return error_set(err, -EINVAL,
-					 "a folded file holds one event: give -e once");
+			return error_set(err, -EINVAL, "-e chooses one event: give -e once");
 		exporter->event = argument;
+		return 0;
+	case 'M':
+		vec_push(&exporter->metric_lists, argument);
 		return 0;
 	case 'o':
 		exporter->output = strcmp(argument, "-") != 0 ? argument : NULL;
 		return 0;
 	case OPTION_FORMAT:
-		exporter->format = argument;
+		exporter->format_name = argument;
 		return 0;
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
@@ -49,48 +65,6 @@ static int take_option(void *context, int option, const char *argument, struct e
 	default:
 		return readers_take_option(&exporter->readers, option, argument, err);
 	}
-}
-
-static int check_output(const struct exporter *exporter, struct error *err)
-{
-	struct stat in, out;
-
-	if (!exporter->output || stat(exporter->output, &out) || !S_ISREG(out.st_mode))
-		return 0;
-	vec_for_each(path, &exporter->readers.paths) {
-		if (strcmp(*path, "-") != 0 ? stat(*path, &in) : fstat(STDIN_FILENO, &in))
-			continue;
-		if (in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
-			error_describe(err, -EINVAL, "-o %s is the recording itself",
-				       exporter->output);
-			return error_advise(err, "Give the export another name.");
-		}
-	}
-	return 0;
-}
-
-static int parse(struct exporter *exporter, int argc, char **argv, struct error *err)
-{
-	static const struct option options[] = {
-		{ "format", required_argument, NULL, OPTION_FORMAT },
-		{ "event", required_argument, NULL, 'e' },
-		{ "output", required_argument, NULL, 'o' },
-		{ "inline", no_argument, NULL, OPTION_INLINE },
-		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		READERS_OPTIONS,
-		{},
-	};
-
-	if (parse_options(&cmd_export, argc, argv, READERS_LETTERS "e:o:", options, take_option,
-			  exporter, err) ||
-	    readers_take_operands(&exporter->readers, argc, argv, err))
-		return err->code;
-	if (!exporter->format)
-		return error_set(err, -EINVAL, "export needs --format folded");
-	if (!strcasecmp(exporter->format, "folded"))
-		return check_output(exporter, err);
-	error_describe(err, -EINVAL, "this version cannot export '%s'", exporter->format);
-	return error_advise(err, "Use --format folded, which flamegraph.pl and speedscope read.");
 }
 
 static bool means_the_same(const struct exporter *exporter, const struct dict *dict,
@@ -124,7 +98,8 @@ static int choose_event(struct exporter *exporter, const struct summary *summary
 	if (chosen < 0) {
 		error_describe(err, chosen, "the recording has no event '%s'", exporter->event);
 		error_advise(err, "Its events are: %s.", titles ?: "none");
-	} else if (!exporter->event && summary->events.len > 1) {
+	} else if (!exporter->event && summary->events.len > 1 &&
+		   !strcmp(exporter->format->name, "folded")) {
 		warn(&exporter->readers.warnings, "exporting the first of %s; choose with -e",
 		     titles);
 	}
@@ -157,72 +132,189 @@ static void fold(struct folded_writer *writer, const struct intake *intake, u32 
 	}
 }
 
-static int write_file(const struct folded_writer *writer, const char *path, struct error *err)
+static void prepare_folded(struct exporter *exporter, struct intake_config *config)
 {
-	FILE *file = fopen(path, "we");
-	bool failed = !file;
+	keys_parse(&exporter->keys, "comm", &(struct error){});
+	config->keys = &exporter->keys;
+}
 
-	if (file) {
-		folded_writer_print(writer, file);
-		failed = ferror(file);
-		failed |= fclose(file) != 0;
+static void print_folded(void *writer, FILE *out)
+{
+	folded_writer_print(writer, out);
+}
+
+static int write_folded(struct exporter *exporter, const struct intake *intake, u32 event,
+			struct error *err)
+{
+	struct folded_writer *writer =
+		folded_writer_new(intake->config.dict, intake->config.namer, exporter->inlined);
+	int ret;
+
+	fold(writer, intake, event);
+	ret = write_output(exporter->output, print_folded, writer, err);
+	folded_writer_free(writer);
+	return ret;
+}
+
+static void prepare_pprof(struct exporter *exporter, struct intake_config *config)
+{
+	export_pprof_prepare(config, &exporter->keys);
+}
+
+static void print_bytes(void *context, FILE *out)
+{
+	const bytes *data = context;
+
+	fwrite(data->at, 1, data->len, out);
+}
+
+static int write_pprof(struct exporter *exporter, const struct intake *intake, u32 event,
+		       struct error *err)
+{
+	bytes packed = {};
+	int ret = export_pprof(intake, event, exporter->inlined, &packed, err) ?:
+			  write_output(exporter->output, print_bytes, &packed, err);
+
+	vec_free(&packed);
+	return ret;
+}
+
+static void prepare_page(struct exporter *exporter, struct intake_config *config)
+{
+	steps_init(&exporter->steps, config);
+}
+
+static void print_page(void *source, FILE *out)
+{
+	page_print(source, out);
+}
+
+/* A metric may be of events that were sampled, or only counted. */
+static int choose_metrics(struct exporter *exporter, const struct tally *tally,
+			  struct page_source *source, struct error *err)
+{
+	const struct catalog *catalog = &exporter->readers.catalog;
+
+	source->total_metrics = row_metrics_for_totals(&exporter->steps.whole, tally->config,
+						       catalog, &exporter->metric_lists, err);
+	if (source->total_metrics)
+		source->row_metrics =
+			row_metrics_new(tally, catalog, &exporter->metric_lists, err) ?:
+				row_metrics_new(tally, catalog, &(name_vec){}, err);
+	return source->row_metrics ? 0 : err->code;
+}
+
+static int write_page(struct exporter *exporter, const struct intake *intake, u32 event,
+		      struct error *err)
+{
+	struct page_source source = { .intake = intake,
+				      .steps = &exporter->steps,
+				      .event = event,
+				      .inlined = exporter->inlined };
+	/* The page adds up its own lines. */
+	struct tally tally = { .config = &intake->config, .summary = &intake->summary };
+	int ret;
+
+	steps_finish(&exporter->steps);
+	ret = choose_metrics(exporter, &tally, &source, err) ?:
+		      write_output(exporter->output, print_page, &source, err);
+	row_metrics_free(source.row_metrics);
+	row_metrics_free(source.total_metrics);
+	return ret;
+}
+
+static const struct export_format formats[] = {
+	{ "folded", prepare_folded, write_folded, false },
+	{ "pprof", prepare_pprof, write_pprof, true },
+	{ "html", prepare_page, write_page, false },
+};
+
+static int parse(struct exporter *exporter, int argc, char **argv, struct error *err)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "event", required_argument, NULL, 'e' },
+		{ "metrics", required_argument, NULL, 'M' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "inline", no_argument, NULL, OPTION_INLINE },
+		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
+		READERS_OPTIONS,
+		{},
+	};
+
+	if (parse_options(&cmd_export, argc, argv, READERS_LETTERS "e:M:o:", options, take_option,
+			  exporter, err) ||
+	    readers_take_operands(&exporter->readers, argc, argv, err))
+		return err->code;
+	if (!exporter->format_name)
+		return error_set(err, -EINVAL, "export needs --format folded, pprof or html");
+	array_for_each(format, formats)
+		if (!strcasecmp(exporter->format_name, format->name))
+			exporter->format = format;
+	if (!exporter->format) {
+		error_describe(err, -EINVAL, "this version cannot export '%s'",
+			       exporter->format_name);
+		return error_advise(err, "Use --format folded, pprof or html.");
 	}
-	if (!failed)
-		return 0;
-	error_describe_errno(err, "cannot write %s", path);
-	return error_advise(err,
-			    "Give -o a file in a folder that you may write to, and that has room.");
+	if (exporter->metric_lists.len && exporter->format->write != write_page)
+		return error_set(err, -EINVAL, "only --format html has metrics");
+	return readers_check_output(&exporter->readers, exporter->output, err);
 }
 
 static int view(void *context, const struct intake *intake, struct error *err)
 {
 	struct exporter *exporter = context;
-	int event = choose_event(exporter, &intake->summary, err), ret = 0;
-	struct folded_writer *writer;
+	int event = choose_event(exporter, &intake->summary, err);
 
 	if (event < 0)
 		return event;
 	header_warn(&intake->summary, intake->config.warnings);
-	writer = folded_writer_new(intake->config.dict, intake->config.namer, exporter->inlined);
-	fold(writer, intake, event);
-	if (exporter->output)
-		ret = write_file(writer, exporter->output, err);
-	else
-		folded_writer_print(writer, stdout);
-	folded_writer_free(writer);
-	return ret;
+	return exporter->format->write(exporter, intake, event, err);
+}
+
+static int export(struct exporter *exporter)
+{
+	struct intake_config config = { .callers = true };
+	struct error err;
+
+	if (exporter->format->is_binary && !exporter->output && isatty(STDOUT_FILENO)) {
+		error_describe(&err, -ENOTTY,
+			       "that format is binary, and standard output is a terminal");
+		error_advise(&err, "Name a file with -o, or pipe -o - to a program.");
+		return fail(&err);
+	}
+	exporter->format->prepare(exporter, &config);
+	return readers_run(&exporter->readers, config, view, exporter);
 }
 
 static int run(int argc, char **argv)
 {
 	struct exporter exporter = { .inlined = true };
-	key_vec keys = {};
-	struct intake_config config = { .keys = &keys, .callers = true };
 	struct error err;
-	int status;
+	int status = parse(&exporter, argc, argv, &err) ? fail_usage(&cmd_export, &err) :
+							  export(&exporter);
 
-	signal(SIGXFSZ, SIG_IGN);
-	if (parse(&exporter, argc, argv, &err) || keys_parse(&keys, "comm", &err))
-		status = fail_usage(&cmd_export, &err);
-	else
-		status = readers_run(&exporter.readers, config, view, &exporter);
-	keys_free(&keys);
+	steps_free(&exporter.steps);
+	keys_free(&exporter.keys);
+	vec_free(&exporter.metric_lists);
 	readers_free(&exporter.readers);
 	return status;
 }
 
 const struct cmd cmd_export = {
 	.name = "export",
-	.purpose = "write recordings in another tool's format",
-	.help = "usage: fieldprof export --format folded [OPTION...] [RECORDING...]\n"
-		"\n" READERS_HELP_OPERANDS
-		"A line is 'comm;outer;inner COUNT'. COUNT is in samples if all have one period, and\n"
-		"otherwise in events.\n"
-		"\n"
-		"      --format FORMAT     folded\n"
-		"  -e, --event EVENT       which of the recorded events (default: the first)\n"
+	.purpose = "write recordings as a web page, or in another tool's format",
+	.help = "usage: fieldprof export --format FORMAT [OPTION...] [RECORDING...]\n"
+		"\n" READERS_HELP_OPERANDS "\n"
+		"      --format html       one file with a flame graph, a table and a timeline\n"
+		"      --format pprof      every event, with mappings, lines and labels\n"
+		"      --format folded     lines of 'comm;outer;inner COUNT', for one event. COUNT is in\n"
+		"                          samples if all have one period, and otherwise in events\n"
+		"  -e, --event EVENT       the one to write, or to show first (default: the first)\n"
+		"  -M, --metrics NAME,...  for html (default: the usual ones that can be had)\n"
 		"  -o, --output FILE       (default: standard output)\n"
 		"      --no-inline         leave out inlined functions\n" READERS_HELP "\n"
-		"  fieldprof export --format folded | flamegraph.pl >flame.svg\n",
+		"  fieldprof export --format html -o pump.html field/\n"
+		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,
 };

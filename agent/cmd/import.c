@@ -132,7 +132,7 @@ static int read_input(struct import *import, struct error *err)
 	return ret ? error_prefix(err, "%s", name) : 0;
 }
 
-static int write_output(struct import *import, struct error *err)
+static int write_recording(struct import *import, struct error *err)
 {
 	struct output *output = output_open(import->output, err);
 	struct writer *writer = output ? writer_new(output, &import->dict, err) : NULL;
@@ -157,7 +157,7 @@ static int run(int argc, char **argv)
 	dict_init(&import.dict);
 	window_init(&import.window);
 	describe(&import);
-	ret = read_input(&import, &err) ?: write_output(&import, &err);
+	ret = read_input(&import, &err) ?: write_recording(&import, &err);
 	window_free(&import.window);
 	dict_free(&import.dict);
 	return ret ? fail(&err) : EXIT_SUCCESS;

@@ -3,9 +3,10 @@
 
 #include "cmd/cmd.h"
 
-static const struct cmd *const commands[] = { &cmd_record, &cmd_stat,	&cmd_collect,  &cmd_mark,
-					      &cmd_status, &cmd_report, &cmd_annotate, &cmd_export,
-					      &cmd_import, &cmd_list,	&cmd_doctor };
+static const struct cmd *const commands[] = {
+	&cmd_record, &cmd_stat,	    &cmd_top,	 &cmd_collect, &cmd_mark, &cmd_status, &cmd_report,
+	&cmd_diff,   &cmd_annotate, &cmd_export, &cmd_import,  &cmd_push, &cmd_list,   &cmd_doctor,
+};
 
 static void print_usage(FILE *out)
 {

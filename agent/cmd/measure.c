@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <string.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -35,8 +36,21 @@ static int parse_source(const char *name, const struct source_ops **source, stru
 int measure_option(struct measure *measure, int option, const char *argument, struct error *err)
 {
 	struct target *target = &measure->target;
+	struct plan *plan = &measure->plan;
+	u64 hz = PLAN_MAX_HZ;
 
 	switch (option) {
+	case 'F':
+		if (strcmp(argument, "max") != 0 &&
+		    parse_positive("-F", argument, PLAN_MAX_HZ, &hz, err))
+			return err->code;
+		plan->hz = hz;
+		return 0;
+	case 'c':
+		return parse_positive("-c", argument, FIELDPROF_MAX_PERIOD, &plan->period, err);
+	case 'g':
+		plan->stacks = true;
+		return 0;
 	case 'e':
 		vec_push(&measure->event_lists, argument);
 		return 0;
@@ -114,6 +128,19 @@ int measure_resolve(struct measure *measure, char **operands, struct error *err)
 	vec_for_each(list, &measure->metric_lists)
 		ret = ret ?: gauges_add(&measure->gauges, *list, &measure->notes, err);
 	return ret;
+}
+
+int measure_resolve_sampling(struct measure *measure, char **operands, struct error *err)
+{
+	struct plan *plan = &measure->plan;
+
+	if (plan->hz && plan->period)
+		return error_set(err, -EINVAL, "choose one of -F and -c");
+	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
+	if (measure_resolve(measure, operands, err))
+		return err->code;
+	gauges_plan(&measure->gauges, &plan->events, false);
+	return 0;
 }
 
 int measure_refuse(const struct cmd *cmd, const struct error *err)

@@ -27,7 +27,23 @@ enum {
 	{ "pid", required_argument, NULL, 'p' }, \
 	{ "tid", required_argument, NULL, 't' }, \
 	{ "duration", required_argument, NULL, OPTION_DURATION }
+#define SAMPLING_LETTERS "F:c:g"
+#define SAMPLING_OPTIONS \
+	{ "freq", required_argument, NULL, 'F' }, \
+	{ "count", required_argument, NULL, 'c' }, \
+	{ "call-graph", required_argument, NULL, 'g' }
 /* clang-format on */
+
+#define SAMPLING_HELP                                                                              \
+	"  -e, --event EVENT,... cycles, r0c, CPU_CLK:45000; add :u or :k for user or kernel\n"    \
+	"                        code alone (default: cycles or, with no PMU, a timer)\n"          \
+	"                        '{cycles,instructions}:S' reads all at the first one's samples\n" \
+	"  -M, --metrics NAME,... also the events that these metrics or groups need\n"             \
+	"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"            \
+	"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"         \
+	"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"                       \
+	"  -g                    call stacks too; there is no method to choose\n"                  \
+	"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"
 
 #define MEASURE_HELP                                                                      \
 	"TARGET, which is -a if none is given:\n"                                         \
@@ -55,6 +71,8 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 int measure_take_command(struct measure *measure, char **operands, struct error *err);
 /* Does the same, looks at the machine, and resolves events and metrics. */
 int measure_resolve(struct measure *measure, char **operands, struct error *err);
+/* The same for a command that samples, whose metrics add to the events. */
+int measure_resolve_sampling(struct measure *measure, char **operands, struct error *err);
 /* Makes @gauges ready to take metrics, if measure_resolve() had none to add. */
 void measure_prepare_gauges(struct measure *measure);
 bool measure_is_of_cpus(const struct measure *measure);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "cmd/readers.h"
 #include "store/reader.h"
@@ -13,6 +14,14 @@ static int add_sysroot(struct readers *readers, const char *path, struct error *
 		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is none", path);
 	vec_push(&readers->sysroots, path);
 	return 0;
+}
+
+int readers_select(struct selection *selection, int option, const char *argument, struct error *err)
+{
+	if (option == OPTION_WHERE)
+		return selection_add(selection, argument, err);
+	return moment_parse(option == OPTION_SINCE ? &selection->since : &selection->until,
+			    argument, err);
 }
 
 int readers_take_option(void *context, int option, const char *argument, struct error *err)
@@ -32,11 +41,9 @@ int readers_take_option(void *context, int option, const char *argument, struct 
 		vec_push(&readers->catalog_paths, argument);
 		return 0;
 	case OPTION_WHERE:
-		return selection_add(&readers->selection, argument, err);
 	case OPTION_SINCE:
-		return moment_parse(&readers->selection.since, argument, err);
 	case OPTION_UNTIL:
-		return moment_parse(&readers->selection.until, argument, err);
+		return readers_select(&readers->selection, option, argument, err);
 	case OPTION_SYSROOT:
 		return add_sysroot(readers, argument, err);
 	default: /* --stdio, out of perf's habit */
@@ -53,6 +60,23 @@ int readers_take_operands(struct readers *readers, int argc, char **argv, struct
 	return selection_check(&readers->selection, err);
 }
 
+int readers_check_output(const struct readers *readers, const char *path, struct error *err)
+{
+	struct stat in, out;
+
+	if (!path || stat(path, &out) || !S_ISREG(out.st_mode))
+		return 0;
+	vec_for_each(input, &readers->paths) {
+		if (strcmp(*input, "-") != 0 ? stat(*input, &in) : fstat(STDIN_FILENO, &in))
+			continue;
+		if (in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
+			error_describe(err, -EINVAL, "-o %s is the recording itself", path);
+			return error_advise(err, "Give the output another name.");
+		}
+	}
+	return 0;
+}
+
 void readers_free(struct readers *readers)
 {
 	vec_free(&readers->paths);
@@ -63,78 +87,148 @@ void readers_free(struct readers *readers)
 	warnings_free(&readers->warnings);
 }
 
-static int next_window(struct reader *reader, struct window *window, struct dates *dates,
-		       struct error *err)
+int readers_begin(struct readers *readers, struct error *err)
 {
-	int ret = reader_next(reader, window, err);
-
-	dates->known = ret > 0 && reader_date(reader, window, &dates->start_ns, &dates->end_ns);
-	return ret;
+	dict_init(&readers->dict);
+	readers->namer = namer_new(&readers->dict, &readers->sysroots, &readers->warnings);
+	if (readers->across_builds)
+		namer_match_builds(readers->namer);
+	if (load_catalog(&readers->catalog, &readers->catalog_paths, &readers->warnings, err))
+		return err->code;
+	return readers->kernel ? namer_set_kernel(readers->namer, readers->kernel, err) : 0;
 }
 
-static int survey(struct readers *readers, const struct dict *dict, struct reader *reader,
-		  struct window *window, struct error *err)
+int readers_end(struct readers *readers, int ret, const struct error *err)
 {
-	struct dates dates = {};
-	int ret;
-
-	while ((ret = next_window(reader, window, &dates, err)) > 0)
-		selection_survey(&readers->selection, dict, window, &dates);
-	selection_end_survey(&readers->selection, dict);
-	reader_rewind(reader);
-	return ret;
+	namer_finish(readers->namer);
+	say_warnings(&readers->warnings);
+	namer_free(readers->namer);
+	dict_free(&readers->dict);
+	return ret ? fail(err) : EXIT_SUCCESS;
 }
 
-static int add_windows(struct readers *readers, struct intake *intake, struct error *err)
+static void show_progress(void *context, const char *job, double done)
 {
-	struct reader_options options = {
-		.only_marked = selection_names_marks(&readers->selection),
-	};
-	struct reader *reader = reader_open_with(&readers->paths, &options, intake->config.dict,
-						 &readers->warnings, err);
+	progress_show(&((struct readers *)context)->progress, job, done);
+}
+
+static int read_all(struct reader *reader, window_taker *take, void *context, struct error *err)
+{
 	struct dates dates = {};
 	struct window window;
-	int ret = 0;
+	int ret;
 
-	if (!reader)
-		return err->code;
 	window_init(&window);
-	if (selection_needs_survey(&readers->selection))
-		ret = survey(readers, intake->config.dict, reader, &window, err);
-	while (ret >= 0 && (ret = next_window(reader, &window, &dates, err)) > 0)
-		intake_add(intake, &window, &dates);
+	reader_rewind(reader);
+	while ((ret = reader_next(reader, &window, err)) > 0) {
+		dates.known = reader_date(reader, &window, &dates.start_ns, &dates.end_ns);
+		ret = take(context, &window, &dates, err);
+		if (ret)
+			break;
+	}
 	window_free(&window);
-	reader_close(reader);
 	return ret;
+}
+
+struct pass {
+	struct readers *readers;
+	struct selection *selection;
+	window_taker *take;
+	void *context;
+};
+
+static int survey(void *context, const struct window *window, const struct dates *dates,
+		  struct error *err)
+{
+	struct pass *pass = context;
+
+	selection_survey(pass->selection, &pass->readers->dict, window, dates);
+	return 0;
+}
+
+static int take_selected(void *context, const struct window *window, const struct dates *dates,
+			 struct error *err)
+{
+	struct pass *pass = context;
+	struct readers *readers = pass->readers;
+	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
+
+	if (!selection_takes_window(pass->selection, &place, dates, &readers->warnings))
+		return 0;
+	return pass->take(pass->context, window, dates, err);
+}
+
+int readers_read(struct readers *readers, const struct reading_order *order, struct error *err)
+{
+	struct reader_options options = { .only_marked = selection_names_marks(order->selection),
+					  .show_progress = show_progress,
+					  .context = readers };
+	struct reader *reader =
+		reader_open_with(order->paths, &options, &readers->dict, &readers->warnings, err);
+	struct pass pass = { readers, order->selection, order->preview, order->context };
+	int ret = reader ? 0 : err->code;
+
+	if (!ret && selection_needs_survey(order->selection)) {
+		ret = read_all(reader, survey, &pass, err);
+		selection_end_survey(order->selection, &readers->dict);
+	}
+	if (!ret && order->preview)
+		ret = read_all(reader, take_selected, &pass, err);
+	pass.take = order->take;
+	ret = ret ?: read_all(reader, take_selected, &pass, err);
+	if (reader)
+		reader_close(reader);
+	progress_clear(&readers->progress);
+	say_warnings(&readers->warnings);
+	return ret;
+}
+
+static int preview_for_intake(void *context, const struct window *window, const struct dates *dates,
+			      struct error *err)
+{
+	const struct intake_config *config = &((struct intake *)context)->config;
+
+	config->preview_window(config->tag_context, dates);
+	return 0;
+}
+
+static int add_to_intake(void *context, const struct window *window, const struct dates *dates,
+			 struct error *err)
+{
+	intake_add(context, window, dates);
+	return 0;
+}
+
+void readers_init_intake(struct readers *readers, struct intake *intake,
+			 struct intake_config config, const struct selection *selection)
+{
+	config.dict = &readers->dict;
+	config.namer = readers->namer;
+	config.selection = selection;
+	config.warnings = &readers->warnings;
+	intake_init(intake, &config);
+}
+
+int readers_fill(struct readers *readers, struct intake *intake, const name_vec *paths,
+		 struct selection *selection, struct error *err)
+{
+	struct reading_order order = { paths, selection, NULL, add_to_intake, intake };
+
+	if (intake->config.preview_window)
+		order.preview = preview_for_intake;
+	return readers_read(readers, &order, err) ?: intake_finish(intake, err);
 }
 
 int readers_run(struct readers *readers, struct intake_config config, intake_viewer *view,
 		void *context)
 {
-	struct warnings *warnings = &readers->warnings;
 	struct intake intake;
 	struct error err;
-	struct dict dict;
-	int ret;
+	int ret = readers_begin(readers, &err);
 
-	dict_init(&dict);
-	config.dict = &dict;
-	config.namer = namer_new(&dict, &readers->sysroots, warnings);
-	config.selection = &readers->selection;
-	config.warnings = warnings;
-	intake_init(&intake, &config);
-
-	ret = load_catalog(&readers->catalog, &readers->catalog_paths, warnings, &err);
-	if (!ret && readers->kernel)
-		ret = namer_set_kernel(config.namer, readers->kernel, &err);
-	ret = ret ?: add_windows(readers, &intake, &err);
-	say_warnings(warnings);
-	ret = ret ?: intake_finish(&intake, &err) ?: view(context, &intake, &err);
-	namer_finish(config.namer);
-	say_warnings(warnings);
-
+	readers_init_intake(readers, &intake, config, &readers->selection);
+	ret = ret ?: readers_fill(readers, &intake, &readers->paths, &readers->selection, &err);
+	ret = ret ?: view(context, &intake, &err);
 	intake_free(&intake);
-	namer_free(config.namer);
-	dict_free(&dict);
-	return ret ? fail(&err) : EXIT_SUCCESS;
+	return readers_end(readers, ret, &err);
 }

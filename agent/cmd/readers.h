@@ -5,6 +5,7 @@
 
 #include "cmd/cmd.h"
 #include "report/intake.h"
+#include "report/terminal.h"
 
 enum {
 	OPTION_WHERE = 256,
@@ -52,13 +53,23 @@ struct readers {
 	const char *kernel;
 	struct selection selection;
 	struct warnings warnings;
-	struct catalog catalog; /* loaded by readers_run() */
+	bool across_builds; /* see namer_match_builds() */
+	/* From readers_begin() on. */
+	struct catalog catalog;
+	struct dict dict;
+	struct namer *namer;
+	struct progress progress;
 };
 
 /* An option_handler for READERS_OPTIONS, whose context is a struct readers. */
 int readers_take_option(void *context, int option, const char *argument, struct error *err);
+/* Takes OPTION_WHERE, OPTION_SINCE or OPTION_UNTIL. */
+int readers_select(struct selection *selection, int option, const char *argument,
+		   struct error *err);
 /* Takes the operands from optind on, once the options are read. */
 int readers_take_operands(struct readers *readers, int argc, char **argv, struct error *err);
+/* Refuses a @path, which may be NULL, that is one of the recordings. */
+int readers_check_output(const struct readers *readers, const char *path, struct error *err);
 void readers_free(struct readers *readers);
 
 /* Prints the result of a command. */
@@ -70,5 +81,27 @@ typedef int intake_viewer(void *context, const struct intake *intake, struct err
  */
 int readers_run(struct readers *readers, struct intake_config config, intake_viewer *view,
 		void *context);
+
+/* The parts of that. The end follows the beginning, even a failed one, and gives the exit status. */
+int readers_begin(struct readers *readers, struct error *err);
+void readers_init_intake(struct readers *readers, struct intake *intake,
+			 struct intake_config config, const struct selection *selection);
+int readers_fill(struct readers *readers, struct intake *intake, const name_vec *paths,
+		 struct selection *selection, struct error *err);
+int readers_end(struct readers *readers, int ret, const struct error *err);
+
+typedef int window_taker(void *context, const struct window *window, const struct dates *dates,
+			 struct error *err);
+
+struct reading_order {
+	const name_vec *paths;
+	struct selection *selection;
+	window_taker *preview; /* sees every window before any is taken; may be NULL */
+	window_taker *take;
+	void *context;
+};
+
+/* Hands over the selected windows, with all of their rows, in place of filling an intake. */
+int readers_read(struct readers *readers, const struct reading_order *order, struct error *err);
 
 #endif

@@ -51,21 +51,8 @@ static int add_pair(name_vec *pairs, const char *form, const char *text, struct 
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
 	struct record *record = context;
-	struct plan *plan = &record->measure.plan;
-	u64 hz = PLAN_MAX_HZ;
 
 	switch (option) {
-	case 'F':
-		if (strcmp(argument, "max") != 0 &&
-		    parse_positive("-F", argument, PLAN_MAX_HZ, &hz, err))
-			return err->code;
-		plan->hz = hz;
-		return 0;
-	case 'c':
-		return parse_positive("-c", argument, FIELDPROF_MAX_PERIOD, &plan->period, err);
-	case 'g':
-		plan->stacks = true;
-		return 0;
 	case 'o':
 		record->path = argument;
 		return 0;
@@ -82,27 +69,18 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 {
 	static const struct option options[] = {
 		MEASURE_OPTIONS,
-		{ "freq", required_argument, NULL, 'F' },
-		{ "count", required_argument, NULL, 'c' },
-		{ "call-graph", required_argument, NULL, 'g' },
+		SAMPLING_OPTIONS,
 		{ "output", required_argument, NULL, 'o' },
 		{ "label", required_argument, NULL, OPTION_LABEL },
 		{ "counter", required_argument, NULL, OPTION_COUNTER },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct plan *plan = &record->measure.plan;
 
-	if (parse_options(&cmd_record, argc, argv, "+:hF:c:go:" MEASURE_LETTERS, options,
-			  take_option, record, err))
+	if (parse_options(&cmd_record, argc, argv, "+:ho:" SAMPLING_LETTERS MEASURE_LETTERS,
+			  options, take_option, record, err))
 		return err->code;
-	if (plan->hz && plan->period)
-		return error_set(err, -EINVAL, "choose one of -F and -c");
-	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
-	if (measure_resolve(&record->measure, argv + optind, err))
-		return err->code;
-	gauges_plan(&record->measure.gauges, &plan->events, false);
-	return 0;
+	return measure_resolve_sampling(&record->measure, argv + optind, err);
 }
 
 static int take_window(void *context, const struct window *window, const struct anchor *anchor,
@@ -219,16 +197,7 @@ const struct cmd cmd_record = {
 	.name = "record",
 	.purpose = "sample a command, some processes or the whole system",
 	.help = "usage: fieldprof record [OPTION...] TARGET\n"
-		"\n"
-		"  -e, --event EVENT,... cycles, r0c, CPU_CLK:45000; add :u or :k for user or kernel\n"
-		"                        code alone (default: cycles or, with no PMU, a timer)\n"
-		"                        '{cycles,instructions}:S' reads all at the first one's samples\n"
-		"  -M, --metrics NAME,... also the events that these metrics or groups need\n"
-		"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"
-		"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"
-		"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"
-		"  -g                    call stacks too; there is no method to choose\n"
-		"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"
+		"\n" SAMPLING_HELP
 		"      --label K=V       stored, to sort and select by; may repeat\n"
 		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"
 		"  -o, --output FILE     - for standard output (default " DEFAULT_RECORDING ");\n"

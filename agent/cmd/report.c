@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "cmd/readers.h"
 #include "report/flat.h"
+#include "report/outliers.h"
 #include "report/timeline.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
@@ -20,6 +21,7 @@ enum {
 	OPTION_PER,
 	OPTION_FORMAT,
 	OPTION_TIMELINE,
+	OPTION_OUTLIERS,
 };
 
 struct report {
@@ -31,15 +33,8 @@ struct report {
 	struct flat_options flat;
 	u64 step_ns; /* of a timeline, or 0 */
 	struct timeline *timeline;
+	const char *outliers; /* the key that tells them apart */
 };
-
-static bool parse_percent(const char *text, double *percent)
-{
-	char *end;
-
-	*percent = strtod(text, &end);
-	return end != text && (!*end || !strcmp(end, "%")) && *percent >= 0 && *percent <= 100;
-}
 
 static bool take_graph_word(struct report *report, const char *word)
 {
@@ -91,9 +86,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 		report->tally.inlined = option == OPTION_INLINE;
 		return 0;
 	case OPTION_PERCENT_LIMIT:
-		if (!parse_percent(argument, &report->flat.percent_limit))
-			return error_set(err, -EINVAL, "--percent-limit takes 0 to 100, not '%s'",
-					 argument);
+		if (parse_percent_limit(argument, &report->flat.percent_limit, err))
+			return err->code;
 		report->flat.branch_limit = report->flat.percent_limit;
 		return 0;
 	case OPTION_PER_PMU:
@@ -107,6 +101,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 			return 0;
 		return error_set(err, -EINVAL,
 				 "--timeline takes a step such as 1h or 100ms, not '%s'", argument);
+	case OPTION_OUTLIERS:
+		report->outliers = argument;
+		return 0;
 	case OPTION_FORMAT:
 		return parse_format(argument, &report->flat.format, err);
 	default:
@@ -126,6 +123,28 @@ static int start_timeline(struct report *report, struct error *err)
 	return 0;
 }
 
+static int start_outliers(struct report *report, struct error *err)
+{
+	key_vec by = report->keys;
+	int ret;
+
+	if (report->step_ns || report->tally.children || report->tally.tree ||
+	    report->intake.per_counter || report->metric_lists.len)
+		return error_set(
+			err, -EINVAL,
+			"--outliers has columns of its own, and takes no --timeline, --children, -g, --per or -M");
+	report->keys = (key_vec){};
+	report->intake.keys = &report->keys;
+	report->readers.across_builds = true;
+	ret = keys_parse(&report->keys, report->outliers, err);
+	if (!ret && report->keys.len > 1)
+		ret = error_set(err, -EINVAL, "--outliers takes one key, such as board");
+	vec_for_each(key, &by)
+		ret = ret ?: keys_parse(&report->keys, key->name, err);
+	keys_free(&by);
+	return ret ?: report->keys.len > 1 ? 0 : keys_parse(&report->keys, "dso,symbol", err);
+}
+
 static int parse(struct report *report, int argc, char **argv, struct error *err)
 {
 	static const struct option options[] = {
@@ -140,6 +159,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "per-pmu", no_argument, NULL, OPTION_PER_PMU },
 		{ "per", required_argument, NULL, OPTION_PER },
 		{ "timeline", required_argument, NULL, OPTION_TIMELINE },
+		{ "outliers", required_argument, NULL, OPTION_OUTLIERS },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		READERS_OPTIONS,
 		{},
@@ -153,6 +173,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		error_describe(err, -EINVAL, "CSV has no place for the trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
 	}
+	if (report->outliers)
+		return start_outliers(report, err);
 	if (report->step_ns)
 		return start_timeline(report, err);
 	report->intake.keys = &report->keys;
@@ -160,23 +182,31 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 	return report->keys.len ? 0 : keys_parse(&report->keys, DEFAULT_KEYS, err);
 }
 
+static int print_table(struct report *report, const struct tally *tally, struct error *err)
+{
+	report->flat.metrics =
+		row_metrics_new(tally, &report->readers.catalog, &report->metric_lists, err);
+	if (!report->flat.metrics)
+		return err->code;
+	flat_print(tally, &report->flat, stdout);
+	row_metrics_free(report->flat.metrics);
+	return 0;
+}
+
 static int view(void *context, const struct intake *intake, struct error *err)
 {
 	struct report *report = context;
-	struct row_metrics *metrics;
 	struct tally tally;
+	int ret;
 
 	if (report->timeline)
 		return timeline_print(report->timeline, intake, &report->readers.catalog,
 				      &report->metric_lists, report->flat.format, stdout, err);
 	tally_init(&tally, intake, &report->tally);
-	metrics = row_metrics_new(&tally, &report->readers.catalog, &report->metric_lists, err);
-	report->flat.metrics = metrics;
-	if (metrics)
-		flat_print(&tally, &report->flat, stdout);
-	row_metrics_free(metrics);
+	ret = report->outliers ? outliers_print(&tally, report->flat.format, stdout, err) :
+				 print_table(report, &tally, err);
 	tally_free(&tally);
-	return metrics ? 0 : err->code;
+	return ret;
 }
 
 static int run(int argc, char **argv)
@@ -210,6 +240,7 @@ const struct cmd cmd_report = {
 		"      --percent-limit P   leave out lines and branches that are below P in every event\n"
 		"                          (default 0 for lines, 0.5 for branches)\n"
 		"      --timeline STEP     load, metrics and top functions for each 1h, 10m or 100ms\n"
+		"      --outliers KEY      rank each board, say, by how far it is from the rest\n"
 		"      --per-pmu           keep the counts of each kind of core apart\n"
 		"      --per COUNTER       add events for each unit of a recorded --counter\n"
 		"      --format FORMAT     text, csv or json\n" READERS_HELP "\n"

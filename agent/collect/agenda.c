@@ -3,7 +3,6 @@
 #include <strings.h>
 
 #include "collect/agenda.h"
-#include "stat/gauge.h"
 
 static int load_catalog(struct agenda *agenda, const struct settings *settings,
 			struct warnings *notes, struct error *err)
@@ -63,14 +62,13 @@ static int choose_metrics(struct agenda *agenda, const struct settings *settings
 static int add_metrics(struct agenda *agenda, const struct settings *settings, bool whole_cpus,
 		       struct warnings *notes, struct error *err)
 {
-	struct gauges gauges;
+	struct gauges *gauges = &agenda->gauges;
 	int ret;
 
-	gauges_init(&gauges, &agenda->machine, plan_may_count_kernel(&agenda->plan) ? "" : ":u",
+	gauges_init(gauges, &agenda->machine, plan_may_count_kernel(&agenda->plan) ? "" : ":u",
 		    whole_cpus);
-	ret = choose_metrics(agenda, settings, &gauges, notes, err);
-	gauges_plan(&gauges, &agenda->plan.counted, false);
-	gauges_free(&gauges);
+	ret = choose_metrics(agenda, settings, gauges, notes, err);
+	gauges_plan(gauges, &agenda->plan.counted, false);
 	return ret;
 }
 
@@ -97,12 +95,20 @@ free:
 	return NULL;
 }
 
+void agenda_shed(struct agenda *agenda)
+{
+	gauges_free(&agenda->gauges);
+	agenda->gauges = (struct gauges){};
+	catalog_unload(&agenda->catalog);
+}
+
 void agenda_free(struct agenda *agenda)
 {
 	if (!agenda)
 		return;
 	event_vec_free(&agenda->plan.events);
 	event_vec_free(&agenda->plan.counted);
+	gauges_free(&agenda->gauges);
 	machine_free(&agenda->machine);
 	catalog_free(&agenda->catalog);
 	free(agenda);

@@ -5,17 +5,21 @@
 
 #include "collect/settings.h"
 #include "record/plan.h"
+#include "stat/gauge.h"
 
 /* Good for one recorder, which completes the plan. */
 struct agenda {
 	struct catalog catalog;
 	struct machine machine;
+	struct gauges gauges;
 	struct plan plan;
 };
 
 /* Returns NULL after an error, which names the line or the flag. */
 struct agenda *agenda_new(const struct settings *settings, bool whole_cpus, struct warnings *notes,
 			  struct error *err);
+/* Frees the metrics and the catalogue, which sampling and counting do without. */
+void agenda_shed(struct agenda *agenda);
 /* Takes NULL. */
 void agenda_free(struct agenda *agenda);
 

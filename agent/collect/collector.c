@@ -12,6 +12,7 @@
 #include "collect/hook.h"
 #include "collect/journal.h"
 #include "collect/slicer.h"
+#include "collect/textfile.h"
 #include "record/recorder.h"
 
 #define FIRST_RETRY_NS NS_PER_S
@@ -33,6 +34,7 @@ struct collector {
 	u64 listen_ns;
 	struct marker marker;
 	struct hook hook;
+	struct textfile textfile;
 
 	struct agenda *agenda;
 	struct recorder *recorder; /* NULL until @retry_ns, because of @failure */
@@ -139,7 +141,8 @@ static int open_recorder(struct collector *collector, struct error *err)
 	collector->recorder = recorder_open(&config, err);
 	if (!collector->recorder)
 		return err->code;
-	catalog_unload(&collector->agenda->catalog);
+	if (!settings->textfile)
+		agenda_shed(collector->agenda);
 	journal_begin(collector->journal, settings->window_ns);
 	return 0;
 }
@@ -178,8 +181,8 @@ static void stop_sampling(struct collector *collector)
 
 	if (collector->recorder && recorder_finish(collector->recorder, &err))
 		warn(&collector->passing, "the last second of samples was lost: %s", err.cause);
-	drop_recorder(collector);
 	journal_close_window(collector->journal);
+	drop_recorder(collector);
 }
 
 static void pause_sampling(struct collector *collector, const struct error *err)
@@ -236,6 +239,25 @@ static void take_finished_file(void *context, const char *path)
 		hook_add(&collector->hook, path, &collector->passing);
 }
 
+static void take_closed_window(void *context, const struct dict *dict, const struct window *window)
+{
+	struct collector *collector = context;
+
+	if (collector->settings->textfile)
+		textfile_add(&collector->textfile, dict, window,
+			     collector->agenda ? &collector->agenda->gauges : NULL);
+}
+
+static void tend_textfile(struct collector *collector)
+{
+	struct textfile_health health = { folder_health(collector->folder), collector->recorder };
+	struct error err;
+
+	if (collector->settings->textfile &&
+	    textfile_update(&collector->textfile, collector->settings->textfile, &health, &err))
+		log_line(collector, err.cause);
+}
+
 static void keep_listening(struct collector *collector)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -268,6 +290,7 @@ static int open_folder(struct collector *collector, struct error *err)
 	if (!collector->folder)
 		return err->code;
 	collector->journal = journal_new(collector->folder, &collector->marker, share_bytes);
+	journal_watch(collector->journal, take_closed_window, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
 	collector->listen_ns = 0;
 	return 0;
@@ -405,9 +428,11 @@ static int serve(struct collector *collector, struct error *err)
 		busy = journal_tidy(collector->journal);
 		hook_tend(&collector->hook, &collector->settings->on_file,
 			  clock_ns(CLOCK_MONOTONIC), &collector->passing);
+		tend_textfile(collector);
 		log_trouble(collector);
 	}
 	stop_sampling(collector);
+	tend_textfile(collector);
 	log_trouble(collector);
 	return 0;
 }
@@ -464,6 +489,7 @@ const struct settings *collector_settings(const struct collector *collector)
 void collector_free(struct collector *collector)
 {
 	settings_free(collector->settings);
+	textfile_free(&collector->textfile);
 	warnings_free(&collector->passing);
 	warnings_free(&collector->logged);
 	free(collector);

@@ -18,6 +18,8 @@ struct journal {
 	struct pulse pulse;
 	u64 levels_due_ns;
 	bool untidy;
+	journal_watcher *watcher;
+	void *context;
 };
 
 struct journal *journal_new(struct folder *folder, struct marker *marker, size_t max_bytes)
@@ -30,6 +32,12 @@ struct journal *journal_new(struct folder *folder, struct marker *marker, size_t
 	ledger_init(&journal->ledger);
 	marker->next_slice = 0;
 	return journal;
+}
+
+void journal_watch(struct journal *journal, journal_watcher *watcher, void *context)
+{
+	journal->watcher = watcher;
+	journal->context = context;
 }
 
 static void end_mark(struct journal *journal)
@@ -72,6 +80,8 @@ void journal_close_window(struct journal *journal)
 	if (!ledger_is_open(ledger))
 		return;
 	folder_add_window(journal->folder, &ledger->dict, &ledger->window);
+	if (journal->watcher)
+		journal->watcher(journal->context, &ledger->dict, &ledger->window);
 	window_clear(&ledger->window);
 	journal->levels_due_ns = 0;
 	journal->untidy = true;

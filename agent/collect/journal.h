@@ -13,6 +13,10 @@ struct journal *journal_new(struct folder *folder, struct marker *marker, size_t
 /* Stores what is open. Takes NULL. */
 void journal_free(struct journal *journal);
 
+typedef void journal_watcher(void *context, const struct dict *dict, const struct window *window);
+/* Shows each window to @watcher once it is stored. */
+void journal_watch(struct journal *journal, journal_watcher *watcher, void *context);
+
 /* The recorder's. Its place stays the same. */
 struct dict *journal_dict(struct journal *journal);
 

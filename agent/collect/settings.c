@@ -36,26 +36,6 @@ static int refuse(const char *wanted, const char *value, struct error *err)
 	return error_set(err, -EINVAL, "write %s, not '%s'", wanted, value);
 }
 
-/* "64M", "64 MB" and "64MiB" are all 2^26. */
-static bool parse_size(const char *text, u64 *size)
-{
-	static const char prefixes[] = "KkMmGg";
-	const char *unit, *prefix;
-	double value;
-
-	if (!parse_scale(text, &value, &unit) || value < 0)
-		return false;
-	prefix = *unit ? strchr(prefixes, *unit) : NULL;
-	if (prefix) {
-		value *= (double)(1ULL << (10 * (1 + (prefix - prefixes) / 2)));
-		unit += strcasecmp(unit + 1, "iB") ? 1 : 2;
-	}
-	if (value >= 0x1p62 || (*unit && strcasecmp(unit, "B") != 0))
-		return false;
-	*size = (u64)value;
-	return true;
-}
-
 static int take_dir(struct settings *settings, const char *value, struct error *err)
 {
 	settings->dir = value;
@@ -66,6 +46,15 @@ static int take_board_id(struct settings *settings, const char *value, struct er
 {
 	settings->board_id = value;
 	return 0;
+}
+
+/* node_exporter reads no other ending. */
+static int take_textfile(struct settings *settings, const char *value, struct error *err)
+{
+	settings->textfile = value;
+	if (!strcmp(strrchr(value, '.') ?: "", ".prom"))
+		return 0;
+	return refuse("a file whose name ends in .prom", value, err);
 }
 
 static int take_window(struct settings *settings, const char *value, struct error *err)
@@ -173,6 +162,7 @@ static const struct key keys[] = {
 	{ "memory", take_memory, REPEAT_NEVER },
 	{ "board-id", take_board_id, REPEAT_NEVER },
 	{ "on-file", take_on_file, REPEAT_NEVER },
+	{ "textfile", take_textfile, REPEAT_NEVER },
 	{ "freq", take_freq, REPEAT_NEVER },
 	{ "count", take_count, REPEAT_NEVER },
 	{ "stacks", take_stacks, REPEAT_NEVER },

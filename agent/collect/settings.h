@@ -13,6 +13,7 @@ struct settings {
 	config_vec entries; /* those in force; "event", "metrics" and "catalog" are only here */
 	const char *dir;
 	const char *board_id; /* NULL for what the board says */
+	const char *textfile; /* may be NULL */
 	u64 window_ns;
 	u64 flush_ns;
 	u64 quota_bytes; /* 0 for the folder's default */

@@ -16,7 +16,7 @@ struct lane {
 	u64 period;
 	u64 unsampled; /* counted at that period in checks that saw no sample */
 	bool throttled;
-	bool suspect; /* samples were missing at the last check */
+	bool suspect; /* something was amiss at the last check */
 };
 
 struct verdict {
@@ -74,6 +74,8 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 	lane->throttled |= growth->throttled > 0;
 	if (!lane->throttled)
 		seen->due = (lane->unsampled + seen->count) / watch->longest_period[growth->event];
+	/* The kernel stops a counter that it throttles, and an idle CPU may leave it so. */
+	seen->must_count &= !lane->throttled;
 	if (!seen->taken && !watch->disturbed)
 		lane->unsampled += seen->count;
 
@@ -81,7 +83,7 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 	/* The kernel drops a sample that skids past an event's filter. */
 	if (symptom == SYMPTOM_SHORT && (event->exclude_user || event->exclude_kernel))
 		symptom = SYMPTOM_NONE;
-	lane->suspect = symptom == SYMPTOM_SHORT || symptom == SYMPTOM_SILENT;
+	lane->suspect = symptom != SYMPTOM_NONE && symptom != SYMPTOM_HELD;
 	if (!lane->suspect || was_suspect)
 		return symptom;
 	/* Once may be a stall, as of a virtual machine. */

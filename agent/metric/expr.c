@@ -3,9 +3,19 @@
 
 #include "metric/expr.h"
 
-static int nr_arguments(enum expr_op op)
+int expr_nr_arguments(enum expr_op op)
 {
 	return op < EXPR_NEGATE ? 0 : op == EXPR_NEGATE ? 1 : op == EXPR_IF ? 3 : 2;
+}
+
+const char *expr_op_name(enum expr_op op)
+{
+	static const char *const names[] = { "negate",	"or",  "xor",	   "and",      "less",
+					     "greater", "add", "subtract", "multiply", "divide",
+					     "modulo",	"min", "max",	   "ratio",    "if" };
+
+	_Static_assert(ARRAY_SIZE(names) == EXPR_IF - EXPR_NEGATE + 1, "one for each");
+	return names[op - EXPR_NEGATE];
 }
 
 /* Of the whole parts, as in perf. */
@@ -60,7 +70,7 @@ double expr_evaluate(struct expr *expr, expr_lookup *lookup, void *context)
 	vec_for_each(node, &expr->nodes) {
 		if (!node->needed || node->op == EXPR_NUMBER)
 			continue;
-		if (!nr_arguments(node->op))
+		if (!expr_nr_arguments(node->op))
 			node->value = lookup(context, node);
 		else if (node->op == EXPR_NEGATE)
 			node->value = 0 - argument(expr, node, 0);
@@ -83,7 +93,7 @@ void expr_prune(struct expr *expr)
 
 		if (node->op == EXPR_IF && !isnan(argument(expr, node, 1)))
 			untaken = argument(expr, node, 1) != 0 ? 2 : 0;
-		for (int k = 0; k < nr_arguments(node->op); k++)
+		for (int k = 0; k < expr_nr_arguments(node->op); k++)
 			expr->nodes.at[node->arguments[k]].needed = node->needed && k != untaken;
 	}
 }

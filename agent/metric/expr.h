@@ -50,6 +50,10 @@ struct expr {
 	VEC(struct expr_node) nodes;
 };
 
+int expr_nr_arguments(enum expr_op op);
+/* Of one that has arguments. */
+const char *expr_op_name(enum expr_op op);
+
 /* An error names its column. @expr is to be freed either way. */
 int expr_parse(struct expr *expr, const char *text, struct error *err);
 void expr_free(struct expr *expr);

@@ -60,6 +60,15 @@ typedef double metric_reader(void *context, const char *event);
 /* Returns the value with its scale applied, or NaN. *@alarming tells if its threshold is passed. */
 double metric_evaluate(struct metric *metric, metric_reader *read, void *context, bool *alarming);
 
+/* Returns a leaf of the program below, for an event. */
+typedef json_t *metric_leaf_maker(void *context, const char *event);
+
+/*
+ * The same calculation, for another program to do: a list of [OPERATION, ARGUMENT...] whose last
+ * has the value. An argument is the index of an earlier one, but in ["number", VALUE].
+ */
+json_t *metric_program(struct metric *metric, metric_leaf_maker *make_leaf, void *context);
+
 /* Checks all of an entry that does not depend on a host. */
 int metric_check(const json_t *entry, struct error *err);
 /* The same for one of MetricExpr, MetricThreshold and ScaleUnit. */

@@ -3,6 +3,8 @@
 #include "report/header.h"
 #include "report/tree_print.h"
 
+#define HOT_PERCENT 5
+
 struct flat {
 	const struct tally *tally;
 	const struct flat_options *options;
@@ -123,14 +125,14 @@ static void add_metric(struct flat *flat, const struct metric_choice *choice,
 	sheet_add(&flat->sheet, "%s", result.alarming ? "true" : "false");
 }
 
-static bool reaches_limit(const struct flat *flat, const struct line *line)
+static bool reaches(const struct flat *flat, const struct line *line, double percent)
 {
 	const struct summary *summary = flat->tally->summary;
 
 	for (size_t i = 0; i < summary->events.len; i++)
 		if (!u128_is_zero(summary->events.at[i].count) &&
 		    u128_percent(tally_weight(flat->tally, line, i), summary->events.at[i].count) >=
-			    flat->options->percent_limit)
+			    percent)
 			return true;
 	return false;
 }
@@ -151,9 +153,11 @@ static void fill_sheet(struct flat *flat)
 		add_key_columns(flat);
 
 	vec_for_each(line, &flat->tally->lines) {
-		if (!reaches_limit(flat, line))
+		if (!reaches(flat, line, flat->options->percent_limit))
 			continue;
 		vec_push(&flat->lines, line);
+		if (reaches(flat, line, HOT_PERCENT))
+			sheet_tint_row(&flat->sheet, TERMINAL_RED);
 		if (!flat->as_text)
 			add_keys(flat, line);
 		for (size_t i = 0; i < summary->events.len; i++)

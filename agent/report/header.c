@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/header.h"
+#include "report/terminal.h"
 #include "report/vitals.h"
 
 #define MAX_VALUES_SHOWN 4
@@ -21,25 +22,23 @@ static const struct {
 
 static void print_line(const char *title, const char *text, FILE *out)
 {
-	char *printable = text_printable(text);
+	char *printable = text_printable(text), *first = mem_printf("# %-9s ", title);
 
-	fprintf(out, "# %-9s %s\n", title, printable);
+	terminal_wrap(first, "#           ", printable, out);
+	free(first);
 	free(printable);
 }
 
-static void print_fact(const struct summary *summary, const char *key, const char *title, FILE *out)
+/* These append nothing where there is nothing to tell. */
+static void append_fact(char **text, const struct summary *summary, const char *key)
 {
 	name_vec values = {};
-	char *text = NULL;
 
 	summary_facts(summary, key, &values);
 	for (size_t i = 0; i < MIN(values.len, MAX_VALUES_SHOWN); i++)
-		text_append(&text, "%s%s", i ? ", " : "", values.at[i]);
+		text_append(text, "%s%s", *text ? ", " : "", values.at[i]);
 	if (values.len > MAX_VALUES_SHOWN)
-		text_append(&text, " and %zu more", values.len - MAX_VALUES_SHOWN);
-	if (text)
-		print_line(title, text, out);
-	free(text);
+		text_append(text, " and %zu more", values.len - MAX_VALUES_SHOWN);
 	vec_free(&values);
 }
 
@@ -48,17 +47,35 @@ static double duration_s(const struct summary *summary)
 	return u128_to_double(summary->duration_ns) / 1e9;
 }
 
-static void print_duration(const struct summary *summary, FILE *out)
+static void append_duration(char **text, const struct summary *summary)
 {
 	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES];
 
 	if (u128_is_zero(summary->duration_ns))
 		return;
-	fprintf(out, "# %-9s %.3f s", "Duration", duration_s(summary));
+	text_append(text, "%s%.3f s", *text ? ", " : "", duration_s(summary));
 	if (summary->dates.known)
-		fprintf(out, ", from %s to %s", format_date(summary->dates.start_ns, from),
-			format_date(summary->dates.end_ns, to));
-	fputc('\n', out);
+		text_append(text, ", from %s to %s", format_date(summary->dates.start_ns, from),
+			    format_date(summary->dates.end_ns, to));
+}
+
+/* Frees *@text, for the next line. */
+static void flush_line(const char *title, char **text, FILE *out)
+{
+	if (*text)
+		print_line(title, *text, out);
+	free(*text);
+	*text = NULL;
+}
+
+void header_print_brief(const struct summary *summary, const char *title, FILE *out)
+{
+	char *text = NULL;
+
+	text_append(&text, "%s samples", u128_text(summary->truncation.samples));
+	append_fact(&text, summary, "firmware");
+	append_duration(&text, summary);
+	flush_line(title, &text, out);
 }
 
 static void print_vitals(const struct summary *summary, FILE *out)
@@ -69,9 +86,7 @@ static void print_vitals(const struct summary *summary, FILE *out)
 		if (!isnan(vital_value(vital, summary)))
 			text_append(&text, "%s%s %.1f %s", text ? ", " : "", vital->name,
 				    vital_value(vital, summary), vital->unit);
-	if (text)
-		print_line("Averages", text, out);
-	free(text);
+	flush_line("Averages", &text, out);
 }
 
 static void add_period(struct sheet *sheet, const struct event_sum *sum, bool as_text)
@@ -166,18 +181,21 @@ void header_print_text(const struct summary *summary, FILE *out)
 {
 	struct warnings notes = {};
 	struct sheet events = {};
+	char *text = NULL;
 
-	array_for_each(fact, shown_facts)
-		print_fact(summary, fact->key, fact->title, out);
-	print_duration(summary, out);
+	array_for_each(fact, shown_facts) {
+		append_fact(&text, summary, fact->key);
+		flush_line(fact->title, &text, out);
+	}
+	append_duration(&text, summary);
+	flush_line("Duration", &text, out);
 	print_vitals(summary, out);
 	vec_for_each(counter, &summary->counters) {
-		char *text = mem_printf("%s grew by %s", dict_string(summary->dict, counter->name),
-					u128_text(counter->growth));
+		const char *name = dict_string(summary->dict, counter->name);
 
-		if (!vital_owns_counter(dict_string(summary->dict, counter->name)))
-			print_line("Counter", text, out);
-		free(text);
+		if (!vital_owns_counter(name))
+			text_append(&text, "%s grew by %s", name, u128_text(counter->growth));
+		flush_line("Counter", &text, out);
 	}
 	header_warn(summary, &notes);
 	vec_for_each(note, &notes.texts)

@@ -7,6 +7,8 @@
 #include "report/summary.h"
 
 void header_print_text(const struct summary *summary, FILE *out);
+/* One line, under @title. */
+void header_print_brief(const struct summary *summary, const char *title, FILE *out);
 /* Members of an object, each followed by a comma. */
 void header_print_json(const struct summary *summary, FILE *out);
 /* For a format that has no place for a header: losses, throttling, truncation and the like. */

@@ -39,6 +39,16 @@ static bool differ_in_stack_alone(const struct row_key *a, const struct row_key 
 	       a->context == b->context;
 }
 
+/* Samples with counts of their own are taken to be worth the same. */
+static double row_squares(const struct row *row)
+{
+	double samples = (double)row->samples, worth = (double)row->key.period;
+
+	if (!row->key.period && row->samples)
+		worth = (double)row->own_count / samples;
+	return samples * worth * worth;
+}
+
 /* Returns whether any row has a caller. */
 static bool add_rows(struct intake *intake, struct place *place, const u32 *events)
 {
@@ -68,6 +78,7 @@ static bool add_rows(struct intake *intake, struct place *place, const u32 *even
 		sum = table_entry(&intake->sums, &key);
 		u128_add(&sum->samples, u128_from(row->samples));
 		u128_add(&sum->count, row_count(row));
+		sum->squares += row_squares(row);
 	}
 	return any_caller;
 }

@@ -20,6 +20,8 @@ struct intake_config {
 	/* Sees each selected window, and returns its KEY_TAG; may be NULL. */
 	u32 (*tag_window)(void *context, struct dict *dict, const struct window *window,
 			  const struct dates *dates);
+	/* Sees the dates of all of them beforehand; may be NULL. */
+	void (*preview_window)(void *context, const struct dates *dates);
 	void *tag_context;
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
@@ -35,6 +37,7 @@ struct stack_sum {
 	struct stack_sum_key key;
 	struct u128 samples;
 	struct u128 count;
+	double squares; /* of what each sample is worth */
 };
 
 struct intake {

@@ -326,6 +326,23 @@ struct row_value row_metrics_value(struct row_metrics *metrics, const struct met
 	return result;
 }
 
+static json_t *make_leaf(void *view, const char *name)
+{
+	json_t *leaf;
+
+	if (!strcasecmp(name, "duration_time"))
+		return json_pack("[s]", "seconds");
+	leaf = json_pack("[s]", "events");
+	vec_for_each(index, &find_term(view, name)->sums)
+		json_array_append_new(leaf, json_integer(*index));
+	return leaf;
+}
+
+json_t *row_metrics_program(struct row_metrics *metrics, const struct metric_choice *choice)
+{
+	return metric_program(choice->metric, make_leaf, &metrics->views.at[choice->part + 1]);
+}
+
 static double read_total(void *context, const char *name)
 {
 	struct row_metrics *metrics = context;

@@ -32,6 +32,8 @@ void row_metrics_free(struct row_metrics *metrics);
 const struct metric_menu *row_metrics_menu(const struct row_metrics *metrics);
 struct row_value row_metrics_value(struct row_metrics *metrics, const struct metric_choice *choice,
 				   const struct line *line);
+/* As metric_program(). Its leaves are ["seconds"], and ["events", INDEX...] for their sum. */
+json_t *row_metrics_program(struct row_metrics *metrics, const struct metric_choice *choice);
 /* @part sums some of the same windows. */
 double row_metrics_total(struct row_metrics *metrics, const struct metric_choice *choice,
 			 const struct summary *part);

@@ -51,7 +51,7 @@ int selection_add(struct selection *selection, const char *text, struct error *e
 	int ret;
 
 	if (!value)
-		ret = error_set(err, -EINVAL, "--where takes KEY=VALUE, not '%s'", text);
+		ret = error_set(err, -EINVAL, "a selection is KEY=VALUE, not '%s'", text);
 	else if (!strcasecmp(name, "since"))
 		ret = moment_parse(&selection->since, text_trim(value), err);
 	else if (!strcasecmp(name, "until"))

@@ -6,10 +6,7 @@
 #include "base/text.h"
 #include "report/sheet.h"
 
-#define GAP 2
 #define NO_VALUE "n/a"
-/* One very long name pushes its own line out, rather than every line. */
-#define MAX_PADDED_WIDTH 60
 
 void sheet_add_column(struct sheet *sheet, const char *group, const char *name, bool numeric)
 {
@@ -57,6 +54,13 @@ void sheet_add_value(struct sheet *sheet, const char *before, double value, cons
 			  value, after);
 }
 
+void sheet_tint_row(struct sheet *sheet, const char *tint)
+{
+	while (sheet->tints.len < sheet->cells.len / sheet->columns.len)
+		vec_push(&sheet->tints, NULL);
+	vec_push(&sheet->tints, tint);
+}
+
 void sheet_free(struct sheet *sheet)
 {
 	vec_for_each(column, &sheet->columns) {
@@ -65,114 +69,12 @@ void sheet_free(struct sheet *sheet)
 	}
 	vec_free(&sheet->columns);
 	string_vec_free(&sheet->cells);
+	vec_free(&sheet->tints);
 }
 
 static char *full_name(const struct sheet_column *column)
 {
 	return mem_printf("%s%s%s", column->group ?: "", column->group ? ":" : "", column->name);
-}
-
-/* The column after the last one that shares a heading with column @first. */
-static size_t group_end(const struct sheet *sheet, size_t first)
-{
-	const struct sheet_column *columns = sheet->columns.at;
-	size_t end = first + 1;
-
-	while (end < sheet->columns.len && columns[first].group && columns[end].group &&
-	       !strcmp(columns[first].group, columns[end].group))
-		end++;
-	return end;
-}
-
-static size_t span_width(const size_t *widths, size_t first, size_t end)
-{
-	size_t width = (end - first - 1) * GAP;
-
-	while (first < end)
-		width += widths[first++];
-	return width;
-}
-
-static size_t *measure(const struct sheet *sheet)
-{
-	size_t count = sheet->columns.len, *widths = mem_zalloc(count, sizeof(*widths));
-
-	for (size_t i = 0; i < count; i++) {
-		widths[i] = text_width(sheet->columns.at[i].name);
-		for (size_t cell = i; cell < sheet->cells.len; cell += count) {
-			size_t width = text_width(sheet->cells.at[cell] ?: "-");
-
-			widths[i] = MAX(widths[i], MIN(width, MAX_PADDED_WIDTH));
-		}
-	}
-	for (size_t first = 0; first < count; first = group_end(sheet, first)) {
-		size_t span = span_width(widths, first, group_end(sheet, first));
-		size_t heading = text_width(sheet->columns.at[first].group ?: "");
-
-		widths[first] += heading > span ? heading - span : 0;
-	}
-	return widths;
-}
-
-/* Padding waits in *@owed for the next text, so that no line ends in spaces. */
-static void print_padded(const char *text, size_t width, bool to_right, size_t *owed, FILE *out)
-{
-	size_t padding = width - MIN(width, text_width(text));
-
-	*owed += to_right ? padding : 0;
-	if (*text) {
-		fprintf(out, "%*s%s", (int)*owed, "", text);
-		*owed = 0;
-	}
-	*owed += (to_right ? 0 : padding) + GAP;
-}
-
-static void print_headings(const struct sheet *sheet, const size_t *widths, const char *margin,
-			   FILE *out)
-{
-	const struct sheet_column *columns = sheet->columns.at;
-	bool grouped = false;
-	size_t owed = 0;
-
-	vec_for_each(column, &sheet->columns)
-		grouped |= !!column->group;
-	if (grouped) {
-		fputs(margin, out);
-		for (size_t i = 0; i < sheet->columns.len; i = group_end(sheet, i))
-			print_padded(columns[i].group ?: "",
-				     span_width(widths, i, group_end(sheet, i)), true, &owed, out);
-		fputc('\n', out);
-	}
-
-	fputs(margin, out);
-	owed = 0;
-	for (size_t i = 0; i < sheet->columns.len; i++)
-		print_padded(columns[i].name, widths[i], columns[i].numeric, &owed, out);
-	fputc('\n', out);
-}
-
-static void print_sequel(const struct sheet *sheet, size_t first_cell, FILE *out)
-{
-	if (sheet->sequel && sheet->columns.len)
-		sheet->sequel(sheet->context, first_cell / sheet->columns.len, out);
-}
-
-void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out)
-{
-	size_t *widths = measure(sheet);
-
-	print_headings(sheet, widths, margin, out);
-	for (size_t row = 0; row < sheet->cells.len; row += sheet->columns.len) {
-		size_t owed = 0;
-
-		fputs(margin, out);
-		for (size_t i = 0; i < sheet->columns.len; i++)
-			print_padded(sheet->cells.at[row + i] ?: "-", widths[i],
-				     sheet->columns.at[i].numeric, &owed, out);
-		fputc('\n', out);
-		print_sequel(sheet, row, out);
-	}
-	free(widths);
 }
 
 static void print_csv_field(const char *text, bool numeric, bool last, FILE *out)
@@ -241,7 +143,8 @@ void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out
 			fputs(i ? ", " : "", out);
 			print_json_member(&sheet->columns.at[i], sheet->cells.at[row + i], out);
 		}
-		print_sequel(sheet, row, out);
+		if (sheet->sequel)
+			sheet->sequel(sheet->context, row / sheet->columns.len, out);
 		fputc('}', out);
 	}
 }

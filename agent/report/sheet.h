@@ -7,6 +7,7 @@
 
 #include "base/u128.h"
 #include "base/vec.h"
+#include "report/terminal.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -27,6 +28,7 @@ typedef void sheet_sequel(const void *context, size_t row, FILE *out);
 struct sheet {
 	VEC(struct sheet_column) columns;
 	string_vec cells; /* row by row; NULL where there is no value */
+	name_vec tints; /* of the first rows; NULL for none */
 	/* May be NULL. It adds lines below a row of text, and members to a JSON object. */
 	sheet_sequel *sequel;
 	const void *context;
@@ -44,10 +46,15 @@ void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u12
 		       struct u128 whole);
 /* A metric's value between two marks, with at least four digits; or "n/a", which is null in JSON. */
 void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after);
+/* Gives the row that is about to be added a colour, where there are colours. */
+void sheet_tint_row(struct sheet *sheet, const char *tint);
 void sheet_free(struct sheet *sheet);
 
-/* Each line begins with @margin. */
+/* Each line begins with @margin. On a terminal, names are shortened until the lines fit. */
 void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out);
+/* The same, for text that will reach @terminal by way of @out. */
+void sheet_print_for(const struct sheet *sheet, struct terminal terminal, const char *margin,
+		     FILE *out);
 void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out);
 /* An array of objects. Numbers keep all their digits. */
 void sheet_print_json(const struct sheet *sheet, FILE *out);

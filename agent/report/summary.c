@@ -107,12 +107,25 @@ static void widen(struct dates *all, const struct dates *dates)
 	all->end_ns = MAX(all->end_ns, dates->end_ns);
 }
 
+/* Several PMUs of a window may share one sum. */
+static bool is_first_use(const u32 *sums, size_t index)
+{
+	size_t first = 0;
+
+	while (sums[first] != sums[index])
+		first++;
+	return first == index;
+}
+
 void summary_add_window(struct summary *summary, const struct window *window,
 			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS])
 {
 	for (size_t i = 0; i < window->events.len; i++) {
 		sums[i] = find_sum(summary, &window->events.at[i]);
 		add_member(&summary->events.at[sums[i]], &window->events.at[i]);
+		if (is_first_use(sums, i))
+			u128_add(&summary->events.at[sums[i]].duration_ns,
+				 u128_from(window->end_ns - window->start_ns));
 	}
 	add_totals(summary, window, sums);
 	vec_for_each(counter, &window->counters)
@@ -125,14 +138,9 @@ void summary_add_window(struct summary *summary, const struct window *window,
 
 void summary_add_units(struct summary *summary, const u32 *sums, size_t count, u64 units)
 {
-	for (size_t i = 0; i < count; i++) {
-		size_t first = 0;
-
-		while (sums[first] != sums[i])
-			first++;
-		if (first == i)
+	for (size_t i = 0; i < count; i++)
+		if (is_first_use(sums, i))
 			u128_add(&summary->events.at[sums[i]].units, u128_from(units));
-	}
 }
 
 void summary_add_row(struct summary *summary, u32 index, const struct row *row)

@@ -28,7 +28,8 @@ struct event_sum {
 	struct u128 counted;
 	struct u128 enabled_ns;
 	struct u128 running_ns;
-	struct u128 units; /* a counter's growth in the windows that have this event */
+	struct u128 duration_ns; /* of those that have this event */
+	struct u128 units; /* a counter's growth in them */
 };
 
 typedef VEC(struct event_sum) event_sum_vec;

@@ -94,6 +94,7 @@ static void add_sum(struct builder *builder, u32 number)
 	line = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
 	u128_add(&line->cells.at[sum->key.event].samples, sum->samples);
 	u128_add(&line->cells.at[sum->key.event].count, sum->count);
+	line->cells.at[sum->key.event].squares += sum->squares;
 	credit(tally, line, number, builder->path.len);
 }
 
@@ -132,10 +133,14 @@ static int compare_lines(const void *left, const void *right, void *context)
 {
 	const struct line *a = left, *b = right;
 	const struct tally *tally = context;
+	size_t events = tally->summary->events.len;
 	int order = 0;
 
-	for (size_t i = 0; !order && i < tally->summary->events.len; i++)
-		order = u128_compare(tally_weight(tally, b, i), tally_weight(tally, a, i));
+	for (size_t i = 0; !order && i < events; i++) {
+		size_t event = (tally->options.lead_event + i) % events;
+
+		order = u128_compare(tally_weight(tally, b, event), tally_weight(tally, a, event));
+	}
 	for (size_t i = 0; !order && i < tally->config->keys->len; i++)
 		order = strcmp(dict_string(tally->config->dict, a->values[i]),
 			       dict_string(tally->config->dict, b->values[i]));

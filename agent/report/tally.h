@@ -18,12 +18,14 @@ struct tally_options {
 	bool children;
 	enum tree_order tree;
 	bool inlined; /* functions count as frames */
+	size_t lead_event; /* that the lines are ranked by first */
 };
 
 /* One event's part of a line. */
 struct cell {
 	struct u128 samples;
 	struct u128 count;
+	double squares; /* as in struct stack_sum */
 	struct u128 children; /* of the samples that have the line anywhere in their stack */
 	struct u128 children_samples;
 };

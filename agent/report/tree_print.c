@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+#include <string.h>
+
 #include "base/text.h"
 #include "report/tree_print.h"
 
 #define MARGIN "        "
 #define SHARE_WIDTH 9
 #define MAX_INDENTS 12
+#define MIN_NAME_WIDTH 12
 
 static void print_shares(const struct tree *tree, const struct tree_node *node, FILE *out)
 {
@@ -22,30 +26,40 @@ static void print_shares(const struct tree *tree, const struct tree_node *node, 
 }
 
 /* @open tells which forks have a branch to come. Past the last indent, a number counts them. */
-static void print_indent(const bool *open, u32 forks, bool begins_branch, FILE *out)
+static size_t print_indent(const bool *open, u32 forks, bool begins_branch, FILE *out)
 {
 	u32 bars = MIN(forks - begins_branch, MAX_INDENTS + 0U);
+	size_t width = fprintf(out, "  ");
 
-	fputs("  ", out);
 	for (u32 i = 0; i < bars; i++)
-		fputs(open[i] ? "|  " : "   ", out);
+		width += fprintf(out, open[i] ? "|  " : "   ");
 	if (forks > MAX_INDENTS)
-		fprintf(out, "[%u] %s", forks, begins_branch ? "" : "   ");
+		width += fprintf(out, "[%u] %s", forks, begins_branch ? "" : "   ");
+	return width;
 }
 
-static void print_name(const struct tree *tree, u32 name, const char *before, FILE *out)
+/* @room is 0 for no limit. */
+static void print_site(const struct tree *tree, const struct site *site, size_t room, FILE *out)
 {
-	char *printable = text_printable(dict_string(tree->tally->config->dict, name));
+	const struct dict *dict = tree->tally->config->dict;
+	char *name = mem_printf("%s%s%s%s", dict_string(dict, site->symbol),
+				site->inlined ? INLINED_MARK : "", site->srcline ? "  " : "",
+				dict_string(dict, site->srcline));
+	char *printable = text_printable(name);
+	char *shown = terminal_shorten(printable, room ?: SIZE_MAX);
 
-	fprintf(out, "%s%s", before, printable);
+	fprintf(out, "%s\n", shown);
+	free(shown);
 	free(printable);
+	free(name);
 }
 
 static void print_node(const struct tree *tree, const struct tree_node *node, const bool *open,
-		       FILE *out)
+		       size_t columns, FILE *out)
 {
 	const struct site *site = sites_at(&tree->tally->sites, node->site);
 	const char *twig = node->is_last ? "`- " : "|- ";
+	size_t used = strlen(MARGIN) + tree->tally->summary->events.len * SHARE_WIDTH;
 
 	if (node->skipped) {
 		fprintf(out, MARGIN "%*s", (int)tree->tally->summary->events.len * SHARE_WIDTH, "");
@@ -54,23 +68,20 @@ static void print_node(const struct tree *tree, const struct tree_node *node, co
 	}
 	fputs(MARGIN, out);
 	print_shares(tree, node, out);
-	print_indent(open, node->forks, node->has_siblings, out);
-	print_name(tree, site->symbol, node->has_siblings ? twig : "", out);
-	if (site->inlined)
-		fputs(INLINED_MARK, out);
-	if (site->srcline != ID_NONE)
-		print_name(tree, site->srcline, "  ", out);
-	fputc('\n', out);
+	used += print_indent(open, node->forks, node->has_siblings, out);
+	used += fprintf(out, "%s", node->has_siblings ? twig : "");
+	print_site(tree, site, columns ? MAX(columns, used + MIN_NAME_WIDTH) - used : 0, out);
 }
 
 void tree_print_text(const struct tree *tree, FILE *out)
 {
+	size_t columns = terminal_of(out).columns;
 	bool open[MAX_INDENTS] = {};
 
 	vec_for_each(node, &tree->nodes) {
 		if (node->has_siblings && node->forks <= MAX_INDENTS)
 			open[node->forks - 1] = !node->is_last;
-		print_node(tree, node, open, out);
+		print_node(tree, node, open, columns, out);
 	}
 	if (tree->nodes.len)
 		fputc('\n', out);

@@ -17,6 +17,7 @@ struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32
 {
 	struct candidate candidate = {
 		.offset = offset,
+		.last_offset = offset,
 		.file = file,
 		.suspect = suspect,
 		.stream = id->stream,
@@ -30,6 +31,58 @@ struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32
 	}
 	vec_push(&cover->candidates, candidate);
 	return vec_last(&cover->candidates);
+}
+
+static struct range hull(const struct cover *cover, const struct candidate *candidate)
+{
+	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+
+	return (struct range){ ranges->first, ranges[candidate->nr_ranges - 1].last };
+}
+
+void cover_extend(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+		  bool suspect)
+{
+	struct candidate *run = cover->candidates.len ? vec_last(&cover->candidates) : NULL;
+
+	if (!run || run->file != file || run->stream != id->stream || run->marked ||
+	    run->suspect != suspect || hull(cover, run).last >= id->ranges.at->first) {
+		cover_add(cover, id, file, offset, suspect);
+		return;
+	}
+	run->last_offset = offset;
+	vec_last(&cover->ranges)->last = vec_last(&id->ranges)->last;
+}
+
+static int compare_starts(const void *left, const void *right, void *cover)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->stream, b->stream) ?: COMPARE(hull(cover, a).first, hull(cover, b).first);
+}
+
+void cover_drop_contested(struct cover *cover, bool *dropped)
+{
+	struct candidate *all = cover->candidates.at;
+	size_t count = cover->candidates.len, kept = 0;
+	u64 reached = 0; /* just past the earlier ones of the stream */
+
+	if (count)
+		qsort_r(all, count, sizeof(*all), compare_starts, cover);
+	for (size_t i = 0; i < count; i++) {
+		struct range own = hull(cover, &all[i]);
+		bool has_next = i + 1 < count && all[i + 1].stream == all[i].stream;
+
+		if (all[i].last_offset != all[i].offset &&
+		    (own.first < reached ||
+		     (has_next && hull(cover, &all[i + 1]).first <= own.last)))
+			dropped[all[i].file] = true;
+		reached = has_next ? MAX(reached, own.last + 1) : 0;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (!dropped[all[i].file])
+			all[kept++] = all[i];
+	cover->candidates.len = kept;
 }
 
 static int compare_places(const void *left, const void *right)

@@ -22,6 +22,7 @@ struct reader {
 
 	u64 packed_bytes; /* these two are of all the blocks surveyed */
 	u64 unpacked_bytes;
+	bool one_by_one; /* blocks are surveyed without joining them into runs */
 	size_t next; /* of the cover's candidates */
 	u64 nr_malformed; /* in the open input */
 	const struct input *input; /* that the scanner has open */
@@ -100,17 +101,16 @@ static bool take_if_wanted(const struct reader_options *options, struct block *b
 static bool survey_window(struct reader *reader, struct block *block)
 {
 	bool wanted = take_if_wanted(&reader->options, block);
+	bool marked = block->type == BLOCK_MARKED, suspect = reader->scanner.damaged_places;
+	u32 file = reader->input - reader->inputs.at;
 	struct window_id id = {};
 	bool sound = window_decode_id(&id, &block->payload);
 
 	reader->unpacked_bytes += id.ranges.len * RANGE_BYTES;
-	if (sound && wanted) {
-		struct candidate *candidate =
-			cover_add(&reader->cover, &id, reader->input - reader->inputs.at,
-				  block->offset, reader->scanner.damaged_places);
-
-		candidate->marked = block->type == BLOCK_MARKED;
-	}
+	if (sound && wanted && (marked || reader->one_by_one))
+		cover_add(&reader->cover, &id, file, block->offset, suspect)->marked = marked;
+	else if (sound && wanted)
+		cover_extend(&reader->cover, &id, file, block->offset, suspect);
 	vec_free(&id.ranges);
 	return sound;
 }
@@ -160,16 +160,44 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 	return 0;
 }
 
-static int survey(struct reader *reader, struct error *err)
+static void show_progress(const struct reader *reader, const char *job, double files_done)
 {
-	vec_for_each(input, &reader->inputs) {
-		int ret = survey_input(reader, input, err);
+	if (reader->options.show_progress)
+		reader->options.show_progress(reader->options.context, job,
+					      files_done / (double)reader->inputs.len);
+}
+
+/* Of all inputs, or of those that are @chosen. */
+static int survey_inputs(struct reader *reader, const bool *chosen, struct error *err)
+{
+	for (size_t i = 0; i < reader->inputs.len; i++) {
+		const struct input *input = &reader->inputs.at[i];
+		int ret = !chosen || chosen[i] ? survey_input(reader, input, err) : 0;
 
 		/* A folder may hold other things. */
 		if (ret && (ret != -ENOEXEC || input->named))
 			return error_prefix(err, "%s", input->path);
+		show_progress(reader, "checking", (double)i + 1);
 	}
+	return 0;
+}
 
+static int survey_contested(struct reader *reader, struct error *err)
+{
+	bool *contested = mem_zalloc(reader->inputs.len + 1, sizeof(*contested));
+	int ret;
+
+	cover_drop_contested(&reader->cover, contested);
+	reader->one_by_one = true;
+	ret = survey_inputs(reader, contested, err);
+	free(contested);
+	return ret;
+}
+
+static int survey(struct reader *reader, struct error *err)
+{
+	if (survey_inputs(reader, NULL, err) || survey_contested(reader, err))
+		return err->code;
 	cover_choose(&reader->cover);
 	if (reader->cover.left_out)
 		warn(reader->warnings,
@@ -233,7 +261,7 @@ static void follow_numbering(struct reader *reader, const struct block *block)
 	reader->file_start = reader->scanner.file_start;
 }
 
-/* Reads up to the candidate's block, taking in the dictionary blocks on the way. */
+/* Reads up to the candidate's next block, taking in the dictionary blocks on the way. */
 static int seek_block(struct reader *reader, const struct candidate *wanted, struct block *block,
 		      struct error *err)
 {
@@ -245,23 +273,29 @@ static int seek_block(struct reader *reader, const struct candidate *wanted, str
 	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
 		if (block->type == BLOCK_DICTIONARY || holds_window(block))
 			follow_numbering(reader, block);
-		if (block->offset == wanted->offset && holds_window(block))
+		if (block->offset > wanted->last_offset)
+			break;
+		if (block->offset >= wanted->offset &&
+		    block->type == (wanted->marked ? BLOCK_MARKED : BLOCK_WINDOW))
 			return 0;
 		if (block->type == BLOCK_DICTIONARY &&
 		    !dict_decode(&reader->decoder, &block->payload))
 			warn_malformed(reader, block);
 	}
-	return ret ?: error_set(err, -ESTALE, "changed while it was being read");
+	return ret < 0 ? ret : error_set(err, -ESTALE, "changed while it was being read");
 }
 
 int reader_next(struct reader *reader, struct window *window, struct error *err)
 {
 	while (reader->next < reader->cover.candidates.len) {
-		const struct candidate *wanted = &reader->cover.candidates.at[reader->next++];
+		const struct candidate *wanted = &reader->cover.candidates.at[reader->next];
 		struct block block;
 
 		if (seek_block(reader, wanted, &block, err))
 			return error_prefix(err, "%s", reader->inputs.at[wanted->file].path);
+		reader->next += block.offset == wanted->last_offset;
+		show_progress(reader, "reading",
+			      wanted->file + (double)block.offset / (double)reader->scanner.size);
 		take_if_wanted(&reader->options, &block);
 		if (window_decode(window, &reader->decoder, &block.payload))
 			return 1;

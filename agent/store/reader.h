@@ -17,6 +17,9 @@ struct reader_options {
 	bool only_marked;
 	const char *mark; /* if not NULL, the text that a marked span must have */
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
+	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
+	void (*show_progress)(void *context, const char *job, double done);
+	void *context;
 };
 
 /* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */

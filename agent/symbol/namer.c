@@ -21,6 +21,7 @@ struct namer {
 	VEC(struct image *) images; /* by binary; NULL until asked for */
 	VEC(struct frame_names) names; /* by frame; zero until asked for */
 	u32_vec demangled; /* by string */
+	bool match_builds;
 };
 
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings)
@@ -57,6 +58,11 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err)
 	free(namer->library.kernel);
 	namer->library.kernel = mem_strdup(path);
 	return 0;
+}
+
+void namer_match_builds(struct namer *namer)
+{
+	namer->match_builds = true;
 }
 
 void namer_finish(struct namer *namer)
@@ -149,12 +155,11 @@ static size_t source_name_length(const char *name)
 }
 
 /* DWARF calls "parse.part.0" by its name in the source, and so does this, without reading any. */
-static u32 symbol_name(struct namer *namer, const struct image *image,
-		       const struct elf_symbol *symbol)
+static u32 symbol_name(struct namer *namer, const char *name, bool has_dwarf)
 {
-	size_t len = image->has_dwarf ? source_name_length(symbol->name) : strlen(symbol->name);
+	size_t len = has_dwarf || namer->match_builds ? source_name_length(name) : strlen(name);
 
-	return demangle(namer, take_string(namer, mem_strndup(symbol->name, len)));
+	return demangle(namer, take_string(namer, mem_strndup(name, len)));
 }
 
 /* The name and extent of the real function at @address, or ID_NONE. */
@@ -168,7 +173,7 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 	if (symbol) {
 		*start = symbol->start;
 		*end = symbol->end;
-		return symbol_name(namer, image, symbol);
+		return symbol_name(namer, symbol->name, image->has_dwarf);
 	}
 	if (!image->has_dwarf)
 		return ID_NONE;
@@ -194,6 +199,20 @@ static const char *marker_name(const struct frame *frame)
 	}
 }
 
+/* In place: both "libz.so.1.2.13" and "libc-2.31.so" end in ".so" after the bare name. */
+static void drop_version(char *name)
+{
+	char *ending = strstr(name, ".so"), *dash;
+
+	if (!ending || (ending[3] && ending[3] != '.'))
+		return;
+	*ending = '\0';
+	dash = strrchr(name, '-');
+	if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
+		ending = dash;
+	memcpy(ending, ".so", sizeof(".so"));
+}
+
 u32 namer_dso(struct namer *namer, u32 id)
 {
 	struct frame_names *names = names_of(namer, id);
@@ -201,8 +220,11 @@ u32 namer_dso(struct namer *namer, u32 id)
 	if (!names->dso) {
 		struct frame frame = dict_frame(namer->dict, id);
 		u32 path = dict_binary(namer->dict, frame.binary).path;
+		char *dso = image_dso(dict_string(namer->dict, path));
 
-		names->dso = take_string(namer, image_dso(dict_string(namer->dict, path))) ?:
+		if (namer->match_builds)
+			drop_version(dso);
+		names->dso = take_string(namer, dso) ?:
 				     dict_add_string(namer->dict, marker_name(&frame));
 	}
 	return names->dso;
@@ -210,6 +232,8 @@ u32 namer_dso(struct namer *namer, u32 id)
 
 static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
 {
+	if (namer->match_builds)
+		return dict_add_string(namer->dict, "[unnamed]");
 	return take_string(namer,
 			   mem_printf("%s+0x%llx", dict_string(namer->dict, namer_dso(namer, id)),
 				      frame_offset(frame)));
@@ -228,7 +252,7 @@ static u32 find_symbol(struct namer *namer, u32 id)
 	if (name)
 		return name;
 	if (frame.kind == FRAME_NAMED)
-		return demangle(namer, frame.name);
+		return symbol_name(namer, dict_string(namer->dict, frame.name), false);
 	if (frame.kind == FRAME_OFFSET)
 		return place_name(namer, id, &frame);
 	return dict_add_string(namer->dict, marker_name(&frame));
@@ -246,6 +270,17 @@ u32 namer_symbol(struct namer *namer, u32 id)
 static bool has_line(const struct scope *scope)
 {
 	return scope->file && scope->line;
+}
+
+static u32 source_path(struct namer *namer, const struct scope *scope)
+{
+	const char *file = scope->file, *folder = scope->folder;
+
+	/* libdw has joined a file in the compiler's own folder to that already. */
+	if (*file == '/' || !folder ||
+	    (text_starts_with(file, folder) && file[strlen(folder)] == '/'))
+		return dict_add_string(namer->dict, file);
+	return take_string(namer, mem_printf("%s/%s", folder, file));
 }
 
 static void find_chain(struct namer *namer, u32 id, struct frame_names *names)
@@ -271,12 +306,14 @@ static void find_chain(struct namer *namer, u32 id, struct frame_names *names)
 			link->symbol = function_name(namer, scope->function);
 		else
 			link->symbol = place_name(namer, id, &frame);
-		if (has_line(scope))
-			link->srcline =
-				take_string(namer, mem_printf("%s:%u", text_basename(scope->file),
-							      scope->line));
-		else
+		if (!has_line(scope)) {
 			link->srcline = has_offset(&frame) ? place_name(namer, id, &frame) : symbol;
+			continue;
+		}
+		link->file = source_path(namer, scope);
+		link->line = scope->line;
+		link->srcline = take_string(namer, mem_printf("%s:%u", text_basename(scope->file),
+							      scope->line));
 	}
 	vec_free(&scopes.chain);
 }
@@ -344,12 +381,7 @@ bool namer_source_line(struct namer *namer, const struct function *function, u64
 	vec_free(&scopes.chain);
 	if (!has_line(&scope))
 		return false;
-	/* libdw has joined a file in the compiler's own folder to that already. */
-	if (*scope.file == '/' || !scope.folder ||
-	    (text_starts_with(scope.file, scope.folder) && scope.file[strlen(scope.folder)] == '/'))
-		line->path = dict_add_string(namer->dict, scope.file);
-	else
-		line->path = take_string(namer, mem_printf("%s/%s", scope.folder, scope.file));
+	line->path = source_path(namer, &scope);
 	line->line = scope.line;
 	return true;
 }

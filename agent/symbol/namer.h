@@ -22,6 +22,12 @@ void namer_free(struct namer *namer);
 
 /* Offers a vmlinux or a System.map, before the first question. Fails if @path is neither. */
 int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
+/*
+ * Before the first question, asks for names that are the same in another build. Libraries lose
+ * their versions, and functions what the compiler adds to a copy. All that has no name in a
+ * library is one "[unnamed]".
+ */
+void namer_match_builds(struct namer *namer);
 /* After the last question: warns, once, of the binaries not found and the files that differ. */
 void namer_finish(struct namer *namer);
 
@@ -33,6 +39,8 @@ u32 namer_symbol(struct namer *namer, u32 id);
 struct source_frame {
 	u32 symbol;
 	u32 srcline; /* "file.c:123", or "dso+0xoffset"; a stored name or a marker stands for itself */
+	u32 file; /* the whole path; this and @line are 0 if they are not known */
+	u32 line;
 };
 
 /*

@@ -12,7 +12,7 @@ fuzz_flags := -O1 -gline-tables-only $(sanitizers)
 fuzz_coverage := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth
 fuzz_target := $(fuzz_out)/tests/fuzz/%_fuzz.o $(fuzz_out)/tests/fuzz/fuzz.o
 fuzz_link = $(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
-	-o $@ $^ -lmnl -lzstd -ljansson
+	-o $@ $^ -lmnl -lzstd -ljansson -lm
 # Without the optional features, whose parsers are other people's.
 fuzz_sources := $(filter-out agent/cmd/% agent/stat/% $(foreach feature,$(all_features),$($(feature))),\
 	$(wildcard agent/*/*.c))

@@ -149,10 +149,17 @@ TEST(throttling_hotplug_and_a_known_fault_explain_missing_samples)
 TEST(only_an_event_that_always_happens_is_faulted_for_staying_at_zero)
 {
 	start("instructions");
+	assert_step(SYMPTOM_NONE, .count = 0);
 	assert_step(SYMPTOM_ZERO, .count = 0);
 	assert_string_equal(bench.fault.cause, "instructions stays at zero on CPU 1");
 	finish();
+	start("cycles");
+	assert_step(SYMPTOM_NONE, .count = 0, .throttled = 1);
+	assert_step(SYMPTOM_NONE, .count = 0);
+	assert_step(SYMPTOM_NONE, .count = 0);
+	finish();
 	start("cycles:u");
+	assert_step(SYMPTOM_NONE, .count = 0);
 	assert_step(SYMPTOM_NONE, .count = 0);
 	finish();
 }

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <strings.h>
+
+#include "cmd/readers.h"
+#include "report/comparison_print.h"
+#include "report/page.h"
+
+#define DEFAULT_KEYS "dso,symbol"
+#define TEXT_PERCENT_LIMIT 0.1
+#define EXIT_REGRESSION 3
+#define NOT_GIVEN (-1)
+
+enum {
+	OPTION_OLD = READERS_OPTIONS_END,
+	OPTION_NEW,
+	OPTION_PER,
+	OPTION_FAIL_ABOVE,
+	OPTION_PERCENT_LIMIT,
+	OPTION_FORMAT,
+};
+
+struct diff {
+	struct readers readers;
+	struct selection selections[SIDES];
+	bool selects[SIDES]; /* by --old or --new */
+	key_vec keys;
+	const char *per_counter;
+	const char *output;
+	enum format format;
+	bool as_page;
+	double percent_limit;
+	double fail_above;
+	struct comparison comparison;
+	bool regressed;
+};
+
+static int take_format(struct diff *diff, const char *text, struct error *err)
+{
+	diff->as_page = !strcasecmp(text, "html");
+	if (diff->as_page || !parse_format(text, &diff->format, err))
+		return 0;
+	return error_set(err, -EINVAL, "--format takes text, csv, json or html, not '%s'", text);
+}
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	struct diff *diff = context;
+
+	switch (option) {
+	case 's':
+		return keys_parse(&diff->keys, argument, err);
+	case 'o':
+		diff->output = strcmp(argument, "-") != 0 ? argument : NULL;
+		return 0;
+	case OPTION_OLD:
+	case OPTION_NEW:
+		diff->selects[option - OPTION_OLD] = true;
+		return selection_add(&diff->selections[option - OPTION_OLD], argument, err) ?
+			       error_prefix(err, option == OPTION_OLD ? "--old" : "--new") :
+			       0;
+	case OPTION_WHERE:
+	case OPTION_SINCE:
+	case OPTION_UNTIL:
+		return readers_select(&diff->selections[SIDE_OLD], option, argument, err) ?:
+			       readers_select(&diff->selections[SIDE_NEW], option, argument, err);
+	case OPTION_PER:
+		diff->per_counter = argument;
+		return 0;
+	case OPTION_FAIL_ABOVE:
+		if (parse_percent(argument, &diff->fail_above))
+			return 0;
+		return error_set(err, -EINVAL, "--fail-above takes points from 0 to 100, not '%s'",
+				 argument);
+	case OPTION_PERCENT_LIMIT:
+		return parse_percent_limit(argument, &diff->percent_limit, err);
+	case OPTION_FORMAT:
+		return take_format(diff, argument, err);
+	default:
+		return readers_take_option(&diff->readers, option, argument, err);
+	}
+}
+
+static int check_sides(const struct diff *diff, struct error *err)
+{
+	const name_vec *paths = &diff->readers.paths;
+	size_t piped = 0;
+
+	if (diff->selects[SIDE_OLD] != diff->selects[SIDE_NEW])
+		return error_set(err, -EINVAL, "give both --old and --new");
+	if (!diff->selects[SIDE_OLD] && paths->len != SIDES)
+		return error_set(err, -EINVAL,
+				 "name two recordings, or choose with --old and --new");
+	vec_for_each(path, paths)
+		piped += !strcmp(*path, "-");
+	if (piped + diff->selects[SIDE_OLD] > 1) {
+		error_describe(err, -EINVAL, "standard input cannot serve both sides");
+		return error_advise(err, "Save it in a file first.");
+	}
+	return selection_check(&diff->selections[SIDE_OLD], err) ?:
+		       selection_check(&diff->selections[SIDE_NEW], err);
+}
+
+static int parse(struct diff *diff, int argc, char **argv, struct error *err)
+{
+	static const struct option options[] = {
+		{ "sort", required_argument, NULL, 's' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "old", required_argument, NULL, OPTION_OLD },
+		{ "new", required_argument, NULL, OPTION_NEW },
+		{ "per", required_argument, NULL, OPTION_PER },
+		{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
+		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
+		{ "format", required_argument, NULL, OPTION_FORMAT },
+		READERS_OPTIONS,
+		{},
+	};
+
+	if (parse_options(&cmd_diff, argc, argv, READERS_LETTERS "s:o:", options, take_option, diff,
+			  err))
+		return err->code;
+	/* As in perf: the last recording, against the one that it pushed aside. */
+	if (optind == argc && !diff->readers.paths.len && !diff->selects[SIDE_OLD]) {
+		vec_push(&diff->readers.paths, DEFAULT_RECORDING ".old");
+		vec_push(&diff->readers.paths, DEFAULT_RECORDING);
+	}
+	if (diff->percent_limit == NOT_GIVEN)
+		diff->percent_limit = diff->format == FORMAT_TEXT ? TEXT_PERCENT_LIMIT : 0;
+	if (readers_take_operands(&diff->readers, argc, argv, err) || check_sides(diff, err) ||
+	    readers_check_output(&diff->readers, diff->output, err))
+		return err->code;
+	return diff->keys.len ? 0 : keys_parse(&diff->keys, DEFAULT_KEYS, err);
+}
+
+static void check_line(struct diff *diff, const struct compared_event *event,
+		       const struct compared_line *line)
+{
+	char *name;
+
+	if (!comparison_regressed(&diff->comparison, line, diff->fail_above))
+		return;
+	name = comparison_line_name(&diff->comparison, line);
+	say("regression: %s has risen by %.2f points of %s", name, line->points,
+	    event->sums[SIDE_OLD]->title);
+	free(name);
+	diff->regressed = true;
+}
+
+static void print(void *context, FILE *out)
+{
+	struct diff *diff = context;
+
+	if (diff->as_page)
+		page_print_comparison(&diff->comparison, diff->percent_limit, out);
+	else
+		comparison_print(&diff->comparison, diff->format, diff->percent_limit, out);
+}
+
+static int show(struct diff *diff, const struct intake intakes[SIDES], struct error *err)
+{
+	int ret = comparison_init(&diff->comparison, intakes, err) ?:
+			  write_output(diff->output, print, diff, err);
+
+	fflush(stdout);
+	for (size_t i = 0; !ret && diff->fail_above >= 0 && i < diff->comparison.events.len; i++) {
+		const struct compared_event *event = &diff->comparison.events.at[i];
+
+		check_line(diff, event, &event->total);
+		vec_for_each(line, &event->lines)
+			check_line(diff, event, line);
+	}
+	comparison_free(&diff->comparison);
+	return ret;
+}
+
+static int compare(struct diff *diff)
+{
+	struct intake_config config = { .keys = &diff->keys,
+					.per_counter = diff->per_counter,
+					.callers = diff->as_page };
+	struct readers *readers = &diff->readers;
+	struct intake intakes[SIDES];
+	struct error err;
+	int ret = readers_begin(readers, &err);
+
+	for (int side = 0; side < SIDES; side++) {
+		name_vec paths = readers->paths;
+
+		if (!diff->selects[side])
+			paths = (name_vec){ .at = &readers->paths.at[side], .len = 1 };
+		readers_init_intake(readers, &intakes[side], config, &diff->selections[side]);
+		ret = ret   ?:
+			      readers_fill(readers, &intakes[side], &paths, &diff->selections[side],
+					   &err);
+	}
+	ret = ret ?: show(diff, intakes, &err);
+	array_for_each(intake, intakes)
+		intake_free(intake);
+	return readers_end(readers, ret, &err) ?: diff->regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	struct diff diff = { .readers.across_builds = true,
+			     .percent_limit = NOT_GIVEN,
+			     .fail_above = NOT_GIVEN };
+	struct error err;
+	int status = parse(&diff, argc, argv, &err) ? fail_usage(&cmd_diff, &err) : compare(&diff);
+
+	array_for_each(selection, diff.selections)
+		selection_free(selection);
+	keys_free(&diff.keys);
+	readers_free(&diff.readers);
+	return status;
+}
+
+const struct cmd cmd_diff = {
+	.name = "diff",
+	.purpose = "show what has changed between two recordings, versions or spans",
+	.help = "usage: fieldprof diff [OPTION...] [OLD NEW]\n"
+		"       fieldprof diff [OPTION...] --old KEY=VALUE --new KEY=VALUE [RECORDING...]\n"
+		"\n"
+		"OLD and NEW are files or folders (default " DEFAULT_RECORDING
+		".old and " DEFAULT_RECORDING ").\n"
+		"\n"
+		"      --old KEY=VALUE     as --where, for one side; KEY may be since or until\n"
+		"      --new KEY=VALUE\n"
+		"  -s, --sort KEY,...      as for report (default " DEFAULT_KEYS ")\n"
+		"      --per COUNTER       judge by events for each unit of a recorded --counter\n"
+		"      --fail-above POINTS exit with 3 if a line rises by more, and beyond noise\n"
+		"      --percent-limit P   leave out smaller lines that have not changed\n"
+		"                          (default 0.1 in text and HTML, and otherwise 0)\n"
+		"      --format FORMAT     text, csv, json, or html for a differential flame graph\n"
+		"  -o, --output FILE       (default: standard output)\n" READERS_HELP "\n"
+		"  fieldprof diff --fail-above 1 before.data after.data\n"
+		"  fieldprof diff --old firmware=pump-1.4 --new firmware=pump-1.5 --per packets fleet/\n",
+	.run = run,
+};

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/text.h"
+#include "cmd/export_pprof.h"
+#include "exchange/gzip.h"
+#include "exchange/pprof.h"
+#include "report/header.h"
+
+#define LABEL_KEYS "comm,process,pid,tid,cpu,context,board,firmware,mark"
+
+typedef VEC(struct pprof_label) label_vec;
+
+/* Returns a list of the user's own labels. */
+static u32 tag_window(void *context, struct dict *dict, const struct window *window,
+		      const struct dates *dates)
+{
+	u32 labels = ID_NONE;
+
+	for (u32 at = window->origin; at >= ID_FIRST_FREE; at = dict_property(dict, at).next) {
+		struct property property = dict_property(dict, at);
+
+		property.next = labels;
+		if (text_starts_with(dict_string(dict, property.key), "label:"))
+			labels = table_add(&dict->tables[DICT_PROPERTY], &property);
+	}
+	return labels;
+}
+
+void export_pprof_prepare(struct intake_config *config, key_vec *keys)
+{
+	struct error err;
+
+	vec_push(keys, (struct key){ KEY_TAG, mem_strdup("labels"), 0 });
+	keys_parse(keys, LABEL_KEYS, &err);
+	config->keys = keys;
+	config->tag_window = tag_window;
+}
+
+static void list_labels(const struct intake *intake, const u32 *values, label_vec *labels)
+{
+	const struct dict *dict = intake->config.dict;
+	const key_vec *keys = intake->config.keys;
+
+	labels->len = 0;
+	for (size_t i = 1; i < keys->len; i++)
+		if (values[i] != ID_NONE)
+			vec_push(labels, (struct pprof_label){ keys->at[i].name,
+							       dict_string(dict, values[i]) });
+	for (u32 at = *values; at != ID_NONE; at = dict_property(dict, at).next)
+		vec_push(labels,
+			 (struct pprof_label){ dict_string(dict, dict_property(dict, at).key) +
+						       strlen("label:"),
+					       dict_string(dict, dict_property(dict, at).value) });
+}
+
+/* Each event has two types: its count, and its samples. */
+static void add_samples(struct pprof *pprof, const struct intake *intake, u32 first)
+{
+	size_t nr_events = intake->summary.events.len;
+	u64 *values = mem_zalloc(2 * nr_events + 1, sizeof(*values));
+	label_vec labels = {};
+
+	for (u32 i = 0; i < intake->sums.len; i++) {
+		const struct stack_sum *sum = intake_sum(intake, i);
+		u64 *pair = &values[2 * ((sum->key.event + nr_events - first) % nr_events)];
+
+		pair[0] = sum->count.low;
+		pair[1] = sum->samples.low;
+		list_labels(intake, intake_values(intake, sum), &labels);
+		pprof_add_sample(pprof, &(struct pprof_sample){ sum->key.stack, ID_NONE, values,
+								labels.at, labels.len });
+		pair[0] = pair[1] = 0;
+	}
+	vec_free(&labels);
+	free(values);
+}
+
+static void describe(struct pprof *pprof, const struct summary *summary, u32 first)
+{
+	struct warnings notes = {};
+
+	for (size_t i = 0; i < summary->events.len; i++) {
+		const struct event_sum *sum =
+			&summary->events.at[(first + i) % summary->events.len];
+		const char *unit = pprof_unit(dict_string(summary->dict, sum->event.meaning));
+		char *samples = mem_printf("%s:samples", sum->title);
+
+		pprof_add_type(pprof, sum->title, unit);
+		pprof_add_type(pprof, samples, "count");
+		if (!i)
+			pprof_set_period(pprof, sum->title, unit, sum->max_period);
+		free(samples);
+	}
+	pprof_set_time(pprof, summary->dates.known ? summary->dates.start_ns : 0,
+		       summary->duration_ns.high ? 0 : summary->duration_ns.low);
+	header_warn(summary, &notes);
+	vec_for_each(note, &notes.texts)
+		pprof_add_comment(pprof, *note);
+	warnings_free(&notes);
+}
+
+static int check_totals(const struct summary *summary, struct error *err)
+{
+	struct u128 most = u128_from(U64_MAX / 2);
+
+	vec_for_each(sum, &summary->events) {
+		if (u128_compare(sum->count, most) <= 0 && u128_compare(sum->samples, most) <= 0)
+			continue;
+		error_describe(err, -EOVERFLOW, "%s adds up to %s, and pprof's sums end at 2^63",
+			       sum->title, u128_text(sum->count));
+		return error_advise(err, "Export less at a time, with --since or --where.");
+	}
+	return 0;
+}
+
+int export_pprof(const struct intake *intake, u32 first, bool inlined, bytes *packed,
+		 struct error *err)
+{
+	struct pprof *pprof;
+
+	if (!&feature_gzip) {
+		error_describe(err, -ENOSYS, "this fieldprof was built without zlib");
+		return error_advise(err, "Copy the recording, and export it on a workstation.");
+	}
+	if (check_totals(&intake->summary, err))
+		return err->code;
+	pprof = pprof_new(intake->config.dict, intake->config.namer, inlined);
+	describe(pprof, &intake->summary, first);
+	add_samples(pprof, intake, first);
+	*packed = pprof_finish(pprof);
+	pprof_free(pprof);
+	feature_gzip.pack(packed);
+	return 0;
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cmd/readers.h"
+#include "exchange/gzip.h"
+#include "exchange/pyroscope.h"
+
+/* Half of the burst that the server allows by default. */
+#define DEFAULT_MAX_BYTES (1 << 20)
+#define MIN_MAX_BYTES 1024
+#define DEFAULT_RETRIES 8
+
+enum {
+	OPTION_URL = READERS_OPTIONS_END,
+	OPTION_TENANT,
+	OPTION_SERVICE,
+	OPTION_USER,
+	OPTION_TOKEN_FILE,
+	OPTION_CA_FILE,
+	OPTION_STATE,
+	OPTION_MAX_SIZE,
+	OPTION_RETRIES,
+};
+
+struct push {
+	struct readers readers;
+	struct pusher_config config;
+	struct pusher *pusher;
+	const char *token_path;
+	char *token;
+	char *state_path;
+};
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	struct push *push = context;
+	struct pusher_config *config = &push->config;
+	u64 size;
+
+	switch (option) {
+	case OPTION_URL:
+		config->http.url = argument;
+		return 0;
+	case OPTION_TENANT:
+		config->tenant = argument;
+		return 0;
+	case OPTION_SERVICE:
+		config->service = argument;
+		return 0;
+	case OPTION_USER:
+		config->http.user = argument;
+		return 0;
+	case OPTION_TOKEN_FILE:
+		push->token_path = argument;
+		return 0;
+	case OPTION_CA_FILE:
+		config->http.ca_file = argument;
+		return 0;
+	case OPTION_STATE:
+		free(push->state_path);
+		push->state_path = mem_strdup(argument);
+		return 0;
+	case OPTION_MAX_SIZE:
+		if (!parse_size(argument, &size) || size < MIN_MAX_BYTES || size > U32_MAX / 4)
+			return error_set(err, -EINVAL, "--max-size takes 1K to 1000M, not '%s'",
+					 argument);
+		config->max_bytes = size;
+		return 0;
+	case OPTION_RETRIES:
+		if (parse_u64(argument, &config->retries))
+			return 0;
+		return error_set(err, -EINVAL, "--retries takes a number, not '%s'", argument);
+	default:
+		return readers_take_option(&push->readers, option, argument, err);
+	}
+}
+
+/* It goes into a header, which a line break would end. */
+static bool is_one_word(const char *text)
+{
+	for (; *text; text++)
+		if ((u8)*text <= ' ' || (u8)*text >= 0x7f)
+			return false;
+	return true;
+}
+
+static bool has_scheme(const char *url, const char *scheme)
+{
+	return !strncasecmp(url, scheme, strlen(scheme));
+}
+
+static int parse(struct push *push, int argc, char **argv, struct error *err)
+{
+	static const struct option options[] = {
+		{ "url", required_argument, NULL, OPTION_URL },
+		{ "tenant", required_argument, NULL, OPTION_TENANT },
+		{ "service", required_argument, NULL, OPTION_SERVICE },
+		{ "user", required_argument, NULL, OPTION_USER },
+		{ "token-file", required_argument, NULL, OPTION_TOKEN_FILE },
+		{ "ca-file", required_argument, NULL, OPTION_CA_FILE },
+		{ "state", required_argument, NULL, OPTION_STATE },
+		{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
+		{ "retries", required_argument, NULL, OPTION_RETRIES },
+		READERS_OPTIONS,
+		{},
+	};
+	const struct pusher_config *config = &push->config;
+
+	if (parse_options(&cmd_push, argc, argv, READERS_LETTERS, options, take_option, push,
+			  err) ||
+	    readers_take_operands(&push->readers, argc, argv, err))
+		return err->code;
+	if (!config->http.url ||
+	    !(has_scheme(config->http.url, "http://") || has_scheme(config->http.url, "https://")))
+		return error_set(err, -EINVAL, "push needs a --url with http:// or https://");
+	if (config->tenant && !is_one_word(config->tenant))
+		return error_set(err, -EINVAL, "--tenant takes one word of ASCII");
+	return 0;
+}
+
+static int load_token(struct push *push, struct error *err)
+{
+	const char *origin = push->token_path ?: "FIELDPROF_TOKEN", *token;
+
+	push->token = push->token_path ? file_text("%s", origin) : mem_strdup(getenv(origin) ?: "");
+	if (!push->token) {
+		error_describe_errno(err, "cannot read %s", origin);
+		return error_advise(err, "Give --token-file a file that holds the token.");
+	}
+	token = text_trim(text_skip_bom(push->token));
+	if (!is_one_word(token) || (!*token && (push->token_path || push->config.http.user))) {
+		error_describe(err, -EINVAL, "%s holds no token, or more than one word", origin);
+		return error_advise(err, "Put the token there alone, without 'Bearer'.");
+	}
+	push->config.http.token = *token ? token : NULL;
+	if (*token && has_scheme(push->config.http.url, "http://"))
+		say("the token travels unencrypted; use https://");
+	return 0;
+}
+
+/* A file for each destination, where the XDG Base Directory Specification keeps state. */
+static int choose_state_path(struct push *push, struct error *err)
+{
+	const struct pusher_config *config = &push->config;
+	const char *state = getenv("XDG_STATE_HOME") ?: "", *home = getenv("HOME") ?: "";
+	size_t len = strlen(config->http.url);
+	char *destination;
+
+	if (push->state_path)
+		return 0;
+	if (!*state && !*home) {
+		error_describe(err, -ENOENT, "there is no HOME to remember in what has been sent");
+		return error_advise(err, "Name a file for that with --state.");
+	}
+	destination = mem_printf("%.*s %s %s %s", (int)(len - (config->http.url[len - 1] == '/')),
+				 config->http.url, config->tenant ?: "", config->http.user ?: "",
+				 config->service);
+	push->state_path = mem_printf("%s%s/fieldprof/pushed-%016llx", *state ? state : home,
+				      *state ? "" : "/.local/state",
+				      hash_fnv(HASH_FNV_START, destination, strlen(destination)));
+	free(destination);
+	return 0;
+}
+
+static bool takes_row(void *context, const struct window *window, const struct row *row)
+{
+	struct readers *readers = &((struct push *)context)->readers;
+	struct place place = { &readers->dict, readers->namer, window, row,
+			       dict_stack(&readers->dict, row->key.stack).frame };
+
+	return selection_takes_row(&readers->selection, &place);
+}
+
+static void say_waiting(void *context, const char *cause, u64 pause_ns)
+{
+	progress_clear(&((struct push *)context)->readers.progress);
+	say("%s; trying again in %.1f s", cause, (double)pause_ns / 1e9);
+}
+
+static int take_window(void *context, const struct window *window, const struct dates *dates,
+		       struct error *err)
+{
+	struct push *push = context;
+
+	if (!dates->known)
+		warn(&push->readers.warnings, "windows without a date are sent as of now");
+	return pusher_send(push->pusher, window,
+			   dates->known ? dates->start_ns : (s64)clock_ns(CLOCK_REALTIME), err);
+}
+
+static int sum_up(const struct push_counts *counts, int ret, struct error *err)
+{
+	say("sent %llu window(s) in %llu request(s); %llu had been sent before", counts->sent,
+	    counts->requests, counts->sent_before);
+	if (counts->partly_sent_before)
+		say("left out %llu that were merged with windows that had been sent",
+		    counts->partly_sent_before);
+	if (ret || !counts->out_of_time)
+		return ret;
+	error_describe(err, -ETIME,
+		       "the server refused %llu window(s) for their dates; by default it takes "
+		       "none older than an hour, or ten minutes ahead",
+		       counts->out_of_time);
+	return error_advise(err, "Start it with -validation.reject-older-than=0 (reject_older_than "
+				 "under limits), or leave them out with --since.");
+}
+
+static int send_all(struct push *push, struct error *err)
+{
+	struct readers *readers = &push->readers;
+	struct pusher_config *config = &push->config;
+	struct reading_order order = { &readers->paths, &readers->selection, NULL, take_window,
+				       push };
+	int ret;
+
+	if (!&feature_http || !&feature_gzip) {
+		error_describe(err, -ENOSYS, "this fieldprof was built without libcurl and zlib");
+		return error_advise(err, "Copy the recordings, and push them from a workstation.");
+	}
+	if (load_token(push, err) || choose_state_path(push, err))
+		return err->code;
+	config->receipts = receipts_open(push->state_path, err);
+	if (!config->receipts)
+		return err->code;
+	config->dict = &readers->dict;
+	config->namer = readers->namer;
+	push->pusher = pusher_new(config);
+	ret = readers_read(readers, &order, err);
+	ret = sum_up(pusher_counts(push->pusher), ret, err);
+	pusher_free(push->pusher);
+	receipts_close(config->receipts);
+	return ret;
+}
+
+static int run(int argc, char **argv)
+{
+	struct push push = { .config = { .service = "fieldprof",
+					 .max_bytes = DEFAULT_MAX_BYTES,
+					 .retries = DEFAULT_RETRIES,
+					 .takes_row = takes_row,
+					 .waiting = say_waiting,
+					 .context = &push } };
+	struct error err;
+	int status;
+
+	if (parse(&push, argc, argv, &err))
+		status = fail_usage(&cmd_push, &err);
+	else
+		status = readers_end(&push.readers,
+				     readers_begin(&push.readers, &err) ?: send_all(&push, &err),
+				     &err);
+	free(push.token);
+	free(push.state_path);
+	readers_free(&push.readers);
+	return status;
+}
+
+const struct cmd cmd_push = {
+	.name = "push",
+	.purpose = "send recordings to Grafana Pyroscope",
+	.help = "usage: fieldprof push --url URL [OPTION...] [RECORDING...]\n"
+		"\n" READERS_HELP_OPERANDS
+		"It sends each window once, however often it is run. By default Pyroscope rejects\n"
+		"profiles older than an hour; its -validation.reject-older-than changes that.\n"
+		"\n"
+		"      --url URL           the server's\n"
+		"      --service NAME      the label service_name (default fieldprof)\n"
+		"      --tenant ID         sent as X-Scope-OrgID\n"
+		"      --token-file FILE   a bearer token (default: $FIELDPROF_TOKEN, if it is set)\n"
+		"      --user NAME         send the token as this user's password instead\n"
+		"      --ca-file FILE      the certificate that signed the server's\n"
+		"      --state FILE        remembers what was accepted (default: in ~/.local/state)\n"
+		"      --max-size SIZE     of one profile, before compression (default 1M)\n"
+		"      --retries N         after a 429, a 5xx or no answer (default 8)\n" READERS_HELP
+		"\n"
+		"  fieldprof push --url https://pyroscope.example --sysroot output/staging fleet/\n",
+	.run = run,
+};

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "board/vitals.h"
+#include "collect/textfile.h"
+
+enum family {
+	EVENTS,
+	SAMPLES,
+	LOST,
+	THROTTLED,
+	COUNTERS,
+	METRICS,
+	FAMILIES
+};
+
+static const struct {
+	const char *name;
+	const char *help;
+} families[FAMILIES] = {
+	[EVENTS] = { "events_total", "Events, extrapolated where they shared a counter." },
+	[SAMPLES] = { "samples_total", "Samples that were recorded." },
+	[LOST] = { "lost_samples_total", "Samples that were taken and found no room." },
+	[THROTTLED] = { "throttles_total", "Times that the rate of sampling was held down." },
+	[COUNTERS] = { "user_units_total", "The growth of a file given with --counter." },
+	[METRICS] = { "metric", "A metric's value over the last window." },
+};
+
+void textfile_free(struct textfile *textfile)
+{
+	vec_for_each(sample, &textfile->samples)
+		free(sample->label);
+	vec_free(&textfile->samples);
+	free(textfile->identity);
+}
+
+static char *make_label(const char *name, const char *value)
+{
+	char *printable = text_printable(value), *label = mem_printf("%s=\"", name);
+
+	for (const char *at = printable; *at; at++)
+		text_append(&label, "%s%c", strchr("\\\"", *at) ? "\\" : "", *at);
+	text_append(&label, "\"");
+	free(printable);
+	return label;
+}
+
+static double *value_of(struct textfile *textfile, enum family family, const char *name)
+{
+	char *label = make_label(family < COUNTERS ? "event" : "name", name);
+
+	vec_for_each(sample, &textfile->samples) {
+		if (sample->family == families[family].name && !strcmp(sample->label, label)) {
+			free(label);
+			return &sample->value;
+		}
+	}
+	vec_push(&textfile->samples, (struct textfile_sample){ families[family].name, label, 0 });
+	return &vec_last(&textfile->samples)->value;
+}
+
+/* NaN if it never got a counter. */
+static double extrapolate(const struct window_total *total)
+{
+	if (total->running_ns >= total->enabled_ns)
+		return (double)total->count;
+	return total->running_ns ? (double)total->count * (double)total->enabled_ns /
+					   (double)total->running_ns :
+				   NAN;
+}
+
+static void add_total(struct textfile *textfile, const char *event,
+		      const struct window_total *total)
+{
+	if (!isnan(extrapolate(total)))
+		*value_of(textfile, EVENTS, event) += extrapolate(total);
+	*value_of(textfile, SAMPLES, event) += (double)total->recorded;
+	*value_of(textfile, LOST, event) += (double)total->lost;
+	*value_of(textfile, THROTTLED, event) += (double)total->throttled;
+}
+
+struct evaluation {
+	const struct dict *dict;
+	const struct window *window;
+	const struct gauge *gauge;
+};
+
+static double read_event(void *context, const char *name)
+{
+	const struct evaluation *at = context;
+	const struct gauge *gauge = at->gauge;
+	const char *meaning = "";
+	double sum = 0;
+	bool found = false;
+
+	if (!strcasecmp(name, "duration_time"))
+		return (double)(at->window->end_ns - at->window->start_ns) / 1e9;
+	for (size_t i = 0; i < gauge->meanings.len; i++)
+		if (!strcasecmp(gauge->metric->events.at[i], name))
+			meaning = gauge->meanings.at[i];
+	vec_for_each(total, &at->window->totals) {
+		const struct window_event *event = &at->window->events.at[total->event];
+
+		if (strcmp(dict_string(at->dict, event->meaning), meaning) != 0 ||
+		    (gauge->cluster &&
+		     strcmp(dict_string(at->dict, event->pmu), gauge->cluster->pmu) != 0))
+			continue;
+		sum += extrapolate(total);
+		found = true;
+	}
+	return found ? sum : NAN;
+}
+
+static void set_identity(struct textfile *textfile, const struct dict *dict, u32 origin)
+{
+	static const char *const keys[] = { "board", "firmware", "kernel", "source" };
+
+	free(textfile->identity);
+	textfile->identity = NULL;
+	array_for_each(key, keys) {
+		char *label =
+			make_label(*key, dict_string(dict, dict_find_property(dict, origin, *key)));
+
+		text_append(&textfile->identity, "%s%s", key == keys ? "" : ",", label);
+		free(label);
+	}
+}
+
+void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
+		  const struct gauges *gauges)
+{
+	bool alarming;
+
+	vec_for_each(total, &window->totals)
+		add_total(textfile, dict_string(dict, window->events.at[total->event].meaning),
+			  total);
+	vec_for_each(counter, &window->counters) {
+		const char *name = dict_string(dict, counter->name);
+
+		if (!text_starts_with(name, "board:") && !text_starts_with(name, "collector:"))
+			*value_of(textfile, COUNTERS, name) += (double)counter->growth;
+	}
+	vec_for_each(sample, &textfile->samples)
+		if (sample->family == families[METRICS].name)
+			sample->value = NAN;
+	for (size_t i = 0; gauges && i < gauges->list.len; i++) {
+		const struct gauge *gauge = &gauges->list.at[i];
+
+		*value_of(textfile, METRICS, gauge->title) =
+			metric_evaluate(gauge->metric, read_event,
+					&(struct evaluation){ dict, window, gauge }, &alarming);
+	}
+	set_identity(textfile, dict, window->origin);
+	textfile->current = false;
+}
+
+static void print_heading(const char *name, const char *help, FILE *out)
+{
+	fprintf(out, "# HELP fieldprof_%s %s\n# TYPE fieldprof_%s %s\n", name, help, name,
+		strstr(name, "_total") ? "counter" : "gauge");
+}
+
+static void print_one(const char *name, const char *help, double value, FILE *out)
+{
+	print_heading(name, help, out);
+	fprintf(out, "fieldprof_%s %.15g\n", name, value);
+}
+
+static void print_health(const struct textfile_health *health, FILE *out)
+{
+	const struct folder_health *folder = health->folder;
+
+	print_one("sampling", "Whether samples are being taken.", health->sampling, out);
+	print_one("storing", "Whether the folder can be written.", !folder->trouble.code, out);
+	print_one("folder_bytes", "What the folder takes.", (double)folder->used_bytes, out);
+	print_one("quota_bytes", "What the folder may take.", (double)folder->quota_bytes, out);
+	print_one("written_bytes_total", "What was written to the folder.",
+		  (double)folder->written_bytes, out);
+	print_one("dropped_samples_total", "Samples of windows that could not be written.",
+		  (double)folder->dropped_samples, out);
+	print_one("cpu_seconds_total", "The collector's own CPU time.",
+		  (double)clock_ns(CLOCK_PROCESS_CPUTIME_ID) / 1e9, out);
+	print_one("resident_bytes", "The collector's own memory.",
+		  (double)level_of_rss_kib("").sum * 1024, out);
+}
+
+static void print_windows(const struct textfile *textfile, FILE *out)
+{
+	array_for_each(family, families) {
+		print_heading(family->name, family->help, out);
+		vec_for_each(sample, &textfile->samples)
+			if (sample->family == family->name && !isnan(sample->value))
+				fprintf(out, "fieldprof_%s{%s} %.15g\n", family->name,
+					sample->label, sample->value);
+	}
+	if (!textfile->identity)
+		return;
+	print_heading("info", "Where the samples come from.", out);
+	fprintf(out, "fieldprof_info{%s} 1\n", textfile->identity);
+}
+
+static int replace_file(const struct textfile *textfile, const char *path,
+			const struct textfile_health *health, struct error *err)
+{
+	char *temporary = mem_printf("%s.new", path);
+	FILE *out;
+	bool failed;
+
+	/* The folder may be another user's, who could have put a link there. */
+	unlink(temporary);
+	out = fopen(temporary, "wxe");
+	failed = !out;
+	if (out) {
+		print_windows(textfile, out);
+		print_health(health, out);
+		failed = fchmod(fileno(out), 0644) || ferror(out);
+		failed |= fclose(out) != 0;
+	}
+	failed = failed || rename(temporary, path);
+	if (failed) {
+		error_describe_errno(err, "cannot write %s", path);
+		unlink(temporary);
+	}
+	free(temporary);
+	return failed ? err->code : 0;
+}
+
+int textfile_update(struct textfile *textfile, const char *path,
+		    const struct textfile_health *health, struct error *err)
+{
+	if (textfile->current && textfile->sampling == health->sampling)
+		return 0;
+	textfile->current = true;
+	textfile->sampling = health->sampling;
+	return replace_file(textfile, path, health, err);
+}

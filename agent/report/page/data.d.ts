@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+// What page.c writes into the page.
+
+/** As at the head of a JSON report. */
+interface Facts {
+	board: string[];
+	model: string[];
+	core: string[];
+	kernel: string[];
+	firmware: string[];
+	duration: number | null;
+	start: string | null;
+	end: string | null;
+	notes: string[];
+}
+
+interface Step {
+	/** Milliseconds since 1970. */
+	start: number | null;
+	end: number | null;
+	seconds: number;
+	reboots: number;
+	lost: number;
+	/** One for each lane. */
+	values: (number | null)[];
+}
+
+/** An operation and its arguments, which for all but a leaf are indexes of earlier ones. */
+type Operation = [string, ...(number | null)[]];
+
+/** As in a JSON diff. */
+type ComparedRow = Record<string, string | number | boolean | null>;
+
+interface Comparison {
+	old: Facts;
+	new: Facts;
+	per: string | null;
+	/** By event and node; 0 if the change is within the noise. */
+	points: (number | null)[][];
+	totals: ComparedRow[];
+	rows: ComparedRow[];
+}
+
+interface Data {
+	events: { title: string, extrapolation: number, exact: boolean }[];
+	firstEvent: number;
+	/** Function, library, and whether it is inlined. */
+	sites: [string, string, boolean][];
+	/** These two are by node. Node 0 is the root, and each comes after its parent. */
+	parents: number[];
+	nodeSites: number[];
+	/** Runs of five: step, event, node or site, samples, count. A comparison's steps are its sides. */
+	nodeCells: number[];
+	siteCells: number[];
+	rareNodes: number;
+	rareSites: number;
+	metrics: { title: string, unit: string, program: Operation[] }[];
+	/** Name and unit. */
+	lanes: [string, string][];
+	steps: Step[];
+	stepSeconds?: number;
+	facts?: Facts;
+	comparison?: Comparison;
+}
+
+interface Column {
+	title: string;
+	numeric: boolean;
+}
+
+interface Row {
+	name: string;
+	tone: string;
+	cells: { value: string | number, text: string }[];
+}

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+// The heading, the controls, and the first drawing.
+
+const MAX_NAMES = 4;
+
+function drawAll() {
+	drawTimeline();
+	drawFlame();
+	drawTable();
+}
+
+/** @param {string} text */
+function searchFor(text) {
+	element('search', HTMLInputElement).value = text;
+	view.search = text.trim().toLowerCase();
+	drawFlame();
+	drawTable();
+}
+
+/** @param {string[]} names */
+const someOf = names => names.slice(0, MAX_NAMES).join(', ') +
+	(names.length > MAX_NAMES ? ` and ${names.length - MAX_NAMES} more` : '');
+
+/** @param {Facts} facts */
+function describeFacts(facts) {
+	return [
+		...[facts.model, facts.core, facts.kernel, facts.firmware].map(someOf),
+		facts.duration && `${duration(facts.duration)} recorded`,
+		facts.start && `${facts.start} to ${facts.end}`,
+	].filter(Boolean).join(' \u00b7 ');
+}
+
+/**
+ * @param {Element | null} parent
+ * @param {string} tag
+ * @param {string} textContent
+ */
+const addText = (parent, tag, textContent) =>
+	parent?.append(Object.assign(document.createElement(tag), { textContent }));
+
+function drawHeading() {
+	/** @type {[string, Facts][]} */
+	const sides = data.facts ? [['', data.facts]] :
+		data.comparison ? [['Old: ', data.comparison.old], ['New: ', data.comparison.new]] : [];
+	const notes = sides.flatMap(([side, facts]) => facts.notes.map(note => side + note));
+	const subject = data.comparison ? 'what has changed' : someOf(data.facts?.board || []);
+	document.title = part('title').textContent = ['fieldprof', subject].filter(Boolean).join(': ');
+	for (const [side, facts] of sides)
+		addText(part('facts'), 'div', side + (describeFacts(facts) || 'imported'));
+	part('notes').hidden = !notes.length;
+	addText(part('notes').firstElementChild, 'span', `${notes.length} note(s) on losses, fallbacks or stacks`);
+	for (const note of notes)
+		addText(part('notes').lastElementChild, 'li', note);
+	part('dropped').textContent = [
+		data.comparison && 'Red has risen and blue has fallen, with all that it calls; grey is within sampling noise.',
+		data.rareNodes && `To keep this page small, ${percent(data.rareNodes)} of the samples end early, in [rare]; ` +
+			'a search and "with callees" miss what they called.',
+		data.rareSites && !data.comparison && `The table has ${percent(data.rareSites)} in the one row [rare].`,
+		!data.rareNodes && !data.rareSites && 'No call path or function was dropped.',
+	].filter(Boolean).join(' ');
+}
+
+function wireControls() {
+	const event = element('event', HTMLSelectElement), side = element('side', HTMLSelectElement);
+	const search = element('search', HTMLInputElement);
+	event.append(...data.events.map(({ title }) => new Option(title)));
+	event.selectedIndex = view.event;
+	event.onchange = () => {
+		view.event = event.selectedIndex;
+		Object.assign(table, { sortBy: '', descending: true });
+		drawAll();
+	};
+	part('side-label').hidden = !data.comparison;
+	side.onchange = () => chooseSteps(Number(side.value), Number(side.value));
+	search.oninput = () => searchFor(search.value);
+	onkeydown = ({ key }) => key === 'Escape' ? zoomFlame(0) : undefined;
+	onresize = matchMedia('(prefers-color-scheme: dark)').onchange = drawAll;
+}
+
+drawHeading();
+if (data.events.length) {
+	wireControls();
+	drawAll();
+}

@@ -1,0 +1,124 @@
+# shellcheck shell=sh
+# push, against a stand-in on loopback that decodes what it gets.
+# shellcheck source=tests/cli/lib.sh
+. "$TESTS/cli/lib.sh"
+# shellcheck source=tests/harness/pyroscope.sh
+. "$TESTS/harness/pyroscope.sh"
+
+# data FILE SETTING...: a thousand million cycles a window.
+data() {
+	printf '%s\n' 'main;parse 3' 'main;draw 1' | synthesize "$@"
+}
+
+statuses() {
+	cut -d' ' -f1 requests | xargs
+}
+
+test_each_event_arrives_with_its_names_and_labels_and_only_once() {
+	serve
+	data one windows=3 instructions=1 board='pump "7"' firmware=1.4 label:rack-no.=2 label:board=x
+	push 0 one
+	has err 'sent 3 window\(s\) in 6 request'
+	has accepted '^fieldprof:cycles:count:cycles:count board=pump "7",firmware=1.4,rack_no_=2,service_name=fieldprof\|app;main;parse\|'
+	csv --sort symbol one
+	equal "$(accepted_total ':cycles:.*;parse')" "$(cell out parse cycles:count)"
+	equal "$(accepted_total :instructions:)" "$(column_sum out instructions:count)"
+
+	data two
+	push 0 one two
+	has err 'sent 1 window\(s\) in 1 request\(s\); 3 had been sent before'
+	equal "$(accepted_total :cycles:)" 4000000000
+	push 0 --service other two
+	has accepted service_name=other
+}
+
+test_a_real_recording_of_the_timer_is_cpu_time() {
+	serve --max-age 3600
+	record 0 -g -- split 100
+	push 0 --where symbol=sixty
+	lacks accepted thirty
+	has accepted '^fieldprof:cpu_clock_u:nanoseconds:.*\|split;.*main;sixty'
+}
+
+test_it_backs_off_on_429_and_5xx() {
+	serve
+	data one
+	printf '%s\n' 503 '429 2' >script
+	push 0 one
+	equal "$(statuses)" '503 429 200'
+	awk '{ at[NR] = $2 } END { exit !(at[2] - at[1] >= 0.5 && at[3] - at[2] >= 2) }' requests
+	has err 'answered 503: as \\x1b\[2J scripted; trying again'
+	equal "$(accepted_total)" 1000000000
+}
+
+test_it_resumes_in_the_middle_of_a_window_and_keeps_to_the_size() {
+	serve --max-size 9000
+	data big windows=2 rare=50
+	printf '%s\n' ok ok 500 >script
+	push 1 --retries 0 --max-size 8K big
+	explained 'answered 500'
+	equal "$(statuses)" '200 200 500'
+	printf 'cut sh' >>"$(find state -name 'pushed-*' ! -name '*.lock')"
+	push 0 big
+	has requests '^400'
+	equal "$(accepted_total)" 2000000000
+}
+
+test_more_stacks_than_a_profile_may_hold_are_split() {
+	serve
+	data big samples=22000 rare=100
+	push 0 --max-size 4M big
+	equal "$(statuses) $(accepted_total)" '200 200 22000000000'
+}
+
+test_old_windows_are_refused_with_the_setting_to_change() {
+	serve --max-age 3600
+	data a-old windows=50
+	data b-new start=$(($(date +%s) - 100))
+	push 1 a-old b-new
+	explained 'refused 50 window.* older than an hour'
+	has err 'validation.reject-older-than'
+	equal "$(statuses) $(accepted_total)" '400 200 1000000000'
+	push 0 --since 1h a-old b-new
+}
+
+test_tls_a_token_and_a_tenant() {
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test \
+		-addext subjectAltName=IP:127.0.0.1 -keyout key -out ca 2>/dev/null
+	cat key ca >both
+	serve --certificate both
+	url=https:${url#*:}
+	data one
+	push 1 one
+	has err 'ca-file'
+	printf '\357\273\277 s3cret\r\n\r\n' >token
+	push 0 --ca-file ca --token-file token --tenant plant one
+	FIELDPROF_TOKEN=other push 0 --ca-file ca --user 42 one
+	equal "$(cut -d' ' -f3- requests | xargs)" "plant Bearer s3cret None Basic $(printf 42:other | base64)"
+	echo 401 >script
+	push 1 --ca-file ca --token-file token one
+	has err 'Check the token'
+	lacks err s3cret
+}
+
+test_mistakes_are_explained_and_lose_nothing() {
+	serve
+	data one
+	refused 2 'needs a --url' push one
+	refused 2 'needs a --url' push --url file:///etc one
+	refused 2 'one word' push --url "$url" --tenant "$(printf 'a\nb: c')" one
+	echo 'Bearer abc' >token
+	refused 1 'more than one word' push --url "$url" --token-file token one
+	cp one kept
+	refused 1 'one:1: this is no receipt' push --url "$url" --state one one
+	cmp one kept
+	run 1 flock mine.lock fieldprof push --url "$url" --state mine one
+	explained 'another push'
+	run 1 fieldprof push --url "$url/wrong" one
+	explained 'answered 404'
+	kill "$server"
+	wait "$server" || true
+	trap - EXIT
+	push 1 --retries 0 one
+	has err 'Check --url'
+}
