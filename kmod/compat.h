@@ -36,6 +36,28 @@
 	}
 #endif
 
+/* For arm64: reads user memory with no check of the address. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 11, 0)
+#define compat_user_or_zero(pointer)                    \
+	({                                              \
+		__label__ failed;                       \
+		unsigned long word_ = 0;                \
+		__raw_get_user(word_, pointer, failed); \
+failed:                                                 \
+		word_;                                  \
+	})
+#else
+/* Nobody reads the error, so it needs no instruction to give it a value. */
+#define compat_user_or_zero(pointer)                  \
+	({                                            \
+		unsigned long word_;                  \
+		int err_;                             \
+		asm volatile("" : "=r"(err_));        \
+		__raw_get_user(word_, pointer, err_); \
+		word_;                                \
+	})
+#endif
+
 /* The set behind /sys/module is not exported. */
 #ifdef MODULE
 #define compat_module_folders() (THIS_MODULE->mkobj.kobj.kset)

@@ -34,51 +34,73 @@ static bool keys_equal(const key_word *a, const key_word *b, u32 words)
 	return true;
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static u32 *find_slot(const struct table *table, const key_word *key)
+static u32 hash_key(const struct table *table, const key_word *key)
 {
-	u32 words = table->key_size / sizeof(*key);
 	u32 hash = 0;
 
-	for (u32 i = 0; i < words; i++)
-		hash = ((hash << 13 | hash >> 19) ^ key[i]) * 0x9e3779b1U;
-	for (hash ^= hash >> 15;; hash++) {
-		u32 *slot = &table->slots[hash & (table->nr_slots - 1)];
+	for (u32 words = table->key_size / sizeof(*key); words; words--)
+		hash = ((hash << 13 | hash >> 19) ^ *key++) * 0x9e3779b1U;
+	return hash ^ hash >> 15;
+}
 
-		if (!*slot || keys_equal(table_at(table, *slot - 1), key, words))
+static u32 number_in(const struct table *table, u32 slot)
+{
+	return (slot & (table->nr_slots - 1)) - 1;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. A NULL @key is a new one. */
+static u32 *find_slot(const struct table *table, const key_word *key, u32 hash)
+{
+	u32 mask = table->nr_slots - 1;
+
+	for (u32 at = hash;; at++) {
+		u32 *slot = &table->slots[at & mask];
+
+		if (!*slot || (key && (*slot ^ hash) <= mask &&
+			       keys_equal(table_at(table, number_in(table, *slot)), key,
+					  table->key_size / sizeof(*key))))
 			return slot;
 	}
+}
+
+static u32 make_slot(const struct table *table, u32 hash, u32 number)
+{
+	return (hash & ~(table->nr_slots - 1)) | (number + 1);
 }
 
 /* At most half of the slots are ever in use. */
 static void grow(struct table *table)
 {
 	table->nr_slots = table->nr_slots ? table->nr_slots * 2 : 16;
-	table->entries = mem_resize(table->entries, table->nr_slots / 2, table->entry_size);
 	free(table->slots);
+	table->entries = mem_resize(table->entries, table->nr_slots / 2, table->entry_size);
 	table->slots = mem_zalloc(table->nr_slots, sizeof(*table->slots));
-	for (u32 i = 0; i < table->len; i++)
-		*find_slot(table, table_at(table, i)) = i + 1;
+	for (u32 i = 0; i < table->len; i++) {
+		u32 hash = hash_key(table, table_at(table, i));
+
+		*find_slot(table, NULL, hash) = make_slot(table, hash, i);
+	}
 }
 
 u32 table_add(struct table *table, const void *key)
 {
-	u32 *slot;
+	u32 hash = hash_key(table, key), *slot;
 
 	if (table->len == table->nr_slots / 2)
 		grow(table);
-	slot = find_slot(table, key);
+	slot = find_slot(table, key, hash);
 	if (!*slot) {
 		char *entry = table_at(table, table->len);
 
 		memcpy(entry, key, table->key_size);
 		memset(entry + table->key_size, 0, table->entry_size - table->key_size);
-		*slot = ++table->len;
+		*slot = make_slot(table, hash, table->len++);
 	}
-	return *slot - 1;
+	return number_in(table, *slot);
 }
 
 u32 table_find(const struct table *table, const void *key)
 {
-	return table->len ? *find_slot(table, key) - 1 : TABLE_ABSENT;
+	return table->len ? number_in(table, *find_slot(table, key, hash_key(table, key))) :
+			    TABLE_ABSENT;
 }

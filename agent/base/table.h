@@ -14,7 +14,7 @@
 
 struct table {
 	char *entries;
-	u32 *slots; /* an entry's number plus one */
+	u32 *slots; /* an entry's number plus one, and in the bits that are left its hash's */
 	u32 len;
 	u32 nr_slots;
 	u32 key_size;

@@ -214,8 +214,9 @@ static int send_all(struct push *push, struct error *err)
 {
 	struct readers *readers = &push->readers;
 	struct pusher_config *config = &push->config;
-	struct reading_order order = { &readers->paths, &readers->selection, NULL, take_window,
-				       push };
+	struct reading_order order = {
+		&readers->paths, &readers->selection, NULL, take_window, push, false
+	};
 	int ret;
 
 	if (!&feature_http || !&feature_gzip) {

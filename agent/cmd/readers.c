@@ -161,6 +161,7 @@ static int take_selected(void *context, const struct window *window, const struc
 int readers_read(struct readers *readers, const struct reading_order *order, struct error *err)
 {
 	struct reader_options options = { .only_marked = selection_names_marks(order->selection),
+					  .only_ends = order->only_ends,
 					  .show_progress = show_progress,
 					  .context = readers };
 	struct reader *reader =
@@ -212,7 +213,8 @@ void readers_init_intake(struct readers *readers, struct intake *intake,
 int readers_fill(struct readers *readers, struct intake *intake, const name_vec *paths,
 		 struct selection *selection, struct error *err)
 {
-	struct reading_order order = { paths, selection, NULL, add_to_intake, intake };
+	struct reading_order order = { paths,	      selection, NULL,
+				       add_to_intake, intake,	 !intake->config.callers };
 
 	if (intake->config.preview_window)
 		order.preview = preview_for_intake;

@@ -99,6 +99,7 @@ struct reading_order {
 	window_taker *preview; /* sees every window before any is taken; may be NULL */
 	window_taker *take;
 	void *context;
+	bool only_ends; /* see struct reader_options */
 };
 
 /* Hands over the selected windows, with all of their rows, in place of filling an intake. */

@@ -77,6 +77,8 @@ void truncation_add(struct truncation *truncation, const struct place *place)
 	struct stop *stop;
 
 	u128_add(&truncation->samples, samples);
+	if (frame.kind == FRAME_OTHER)
+		u128_add(&truncation->folded, samples);
 	if (frame.kind != FRAME_TRUNCATED)
 		return;
 	key.dso = frame.binary == ID_NONE ? dict_add_string(place->dict, "[unknown]") :
@@ -130,6 +132,11 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 {
 	stop_vec stops = sorted_stops(truncation);
 
+	if (!u128_is_zero(truncation->folded))
+		warn(warnings,
+		     "%.2f%% of the samples had rare stacks, and have [other] for their callers; "
+		     "a collector with a larger quota keeps more",
+		     u128_percent(truncation->folded, truncation->samples));
 	if (stops.len)
 		warn(warnings, "the stacks of %s of %s samples (%.2f%%) are truncated",
 		     u128_text(truncation->truncated), u128_text(truncation->samples),

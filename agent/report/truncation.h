@@ -11,6 +11,7 @@ struct truncation {
 	u32_vec outermost; /* frame, by stack */
 	struct table stops;
 	struct u128 truncated;
+	struct u128 folded; /* by the collector, which took their callers at least */
 	struct u128 samples; /* of all events */
 };
 

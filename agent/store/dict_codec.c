@@ -201,6 +201,7 @@ void dict_decoder_reset(struct dict_decoder *decoder)
 		vec_free(&map->runs);
 		vec_free(&map->ids);
 		vec_free(&map->depths);
+		vec_free(&map->outermost);
 	}
 }
 
@@ -230,7 +231,11 @@ u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table tabl
 	if (file_id < ID_FIRST_FREE)
 		return file_id;
 	index = find_index(map, file_id);
-	return index == SIZE_MAX ? ID_DAMAGED : map->ids.at[index];
+	if (index == SIZE_MAX)
+		return ID_DAMAGED;
+	if (index < map->outermost.len)
+		return dict_add_stack(decoder->dict, map->outermost.at[index], map->ids.at[index]);
+	return map->ids.at[index];
 }
 
 /* IDs only ever rise, so no entry can be redefined, and no stack can call itself. */
@@ -276,13 +281,39 @@ static bool add_depth(struct id_map *map, u64 link)
 	return depth <= DICT_MAX_DEPTH;
 }
 
+/* Most of a file's stacks are only the callers of others, and so never reach the dictionary. */
+static void define_ends(struct dict_decoder *decoder, u64 caller, u64 frame)
+{
+	struct id_map *map = &decoder->maps[DICT_STACK];
+	size_t index = find_index(map, caller);
+	u32 outermost = index == SIZE_MAX ? ID_NONE : map->outermost.at[index];
+
+	vec_push(&map->outermost, outermost ?: dict_decoder_import(decoder, DICT_STACK, caller));
+	define_next(map, dict_decoder_import(decoder, DICT_FRAME, frame));
+}
+
+static void define_entry(struct dict_decoder *decoder, enum dict_table table, const u64 *values)
+{
+	const struct dict_schema *schema = &dict_schemas[table];
+	u32 entry[DICT_MAX_FIELDS];
+
+	for (unsigned int field = 0; field < schema->nr_fields; field++) {
+		enum dict_table target = schema->fields[field];
+
+		entry[field] = target == DICT_NUMBER ?
+				       values[field] :
+				       dict_decoder_import(decoder, target, values[field]);
+	}
+	define_next(&decoder->maps[table], table_add(&decoder->dict->tables[table], entry));
+}
+
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
 			   struct cursor *in)
 {
 	const struct dict_schema *schema = &dict_schemas[table];
 	struct id_map *map = &decoder->maps[table];
 	struct cursor columns[DICT_MAX_FIELDS];
-	u64 previous[DICT_MAX_FIELDS] = {};
+	u64 values[DICT_MAX_FIELDS] = {};
 
 	for (unsigned int field = 0; field < schema->nr_fields; field++) {
 		columns[field] = *in;
@@ -294,20 +325,14 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 		return;
 
 	while (count-- && !in->bad) {
-		u32 entry[DICT_MAX_FIELDS];
-
-		for (unsigned int field = 0; field < schema->nr_fields; field++) {
-			enum dict_table target = schema->fields[field];
-			u64 value = get_delta(&columns[field], &previous[field]);
-
-			entry[field] = target == DICT_NUMBER ?
-					       value :
-					       dict_decoder_import(decoder, target, value);
-		}
-		if (schema->fields[0] == table && !add_depth(map, previous[0]))
+		for (unsigned int field = 0; field < schema->nr_fields; field++)
+			get_delta(&columns[field], &values[field]);
+		if (schema->fields[0] == table && !add_depth(map, values[0]))
 			in->bad = true;
+		else if (table == DICT_STACK && decoder->only_ends)
+			define_ends(decoder, values[STACK_CALLER], values[STACK_FRAME]);
 		else
-			define_next(map, table_add(&decoder->dict->tables[table], entry));
+			define_entry(decoder, table, values);
 	}
 }
 

@@ -39,12 +39,14 @@ struct id_map {
 	VEC(struct id_run) runs;
 	u32_vec ids;
 	VEC(u16) depths; /* as @ids, if entries refer to their own table */
+	u32_vec outermost; /* as @ids, for stacks with @only_ends; the IDs are then of frames */
 };
 
 struct dict_decoder {
 	struct dict *dict;
 	struct id_map maps[DICT_TABLES];
 	bool only_origins; /* tasks and stacks take no memory, and read as ID_DAMAGED */
+	bool only_ends; /* a stack is its outermost and its innermost frame */
 };
 
 void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict);

@@ -225,6 +225,7 @@ struct reader *reader_open_with(const name_vec *paths, const struct reader_optio
 	table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
 	dict_decoder_init(&reader->decoder, dict);
 	reader->decoder.only_origins = options->only_totals;
+	reader->decoder.only_ends = options->only_ends;
 
 	vec_for_each(path, paths)
 		ret = ret ?: inputs_add(&reader->inputs, *path, err);

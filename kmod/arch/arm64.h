@@ -5,6 +5,8 @@
 
 #include <asm/pointer_auth.h>
 
+#include "../compat.h"
+
 #define ARCH_WALKS_STACKS true
 #define ARCH_HAS_BACK_CHAIN false
 /* Above these bits lies a pointer's signature. */
@@ -33,17 +35,9 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 /* With bit 55 clear it is a user address, even in speculation, so get_user()'s checks can go. */
 static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
 {
-	unsigned long word;
-	int err;
-
-	/* Nobody reads it, so it needs no instruction to give it a value. */
-	asm volatile("" : "=r"(err));
 	address &= ~BIT(55);
-	if (narrow)
-		__raw_get_user(word, (u32 __user *)address, err);
-	else
-		__raw_get_user(word, (u64 __user *)address, err);
-	return word;
+	return narrow ? compat_user_or_zero((u32 __user *)address) :
+			compat_user_or_zero((u64 __user *)address);
 }
 
 static inline unsigned long strip_kernel_signature(unsigned long address)

@@ -116,7 +116,7 @@ def both_schemes(browser):
 
 def tour(browser, report, late_report):
     agrees(browser, report, "cycles")
-    assert browser.text("#dropped") == "No call path or function was dropped."
+    assert browser.text("#dropped") == "This page dropped no call path or function."
     for scene in both_schemes, flames, lambda b: timeline(b, late_report), sorting_and_events:
         scene(browser)
 

@@ -99,7 +99,7 @@ function drawFlame() {
 	const counts = flame.sums.counts;
 	part('zoom').textContent = view.zoom ?
 		`${nodeName(view.zoom)}: ${percent(counts[view.zoom] / counts[0])}` :
-		`${flame.sums.samples[0].toLocaleString('en')} samples; click to zoom`;
+		`${digits(flame.sums.samples[0])} samples; click to zoom`;
 	part('unzoom').hidden = !view.zoom;
 	part('found').textContent = view.search ? `${percent(matchedShare())} matched` : '';
 }
@@ -114,7 +114,7 @@ function boxAt(where) {
 function describeNode(node) {
 	const [name, dso, inlined] = data.sites[data.nodeSites[node]], { samples, counts } = flame.sums;
 	const lines = [name + (inlined ? ' (inlined)' : ''), dso];
-	lines.push(`${percent(counts[node] / counts[0])}, ${samples[node].toLocaleString('en')} samples`);
+	lines.push(`${percent(counts[node] / counts[0])}, ${digits(samples[node])} samples`);
 	if (data.comparison) {
 		const points = data.comparison.points[view.event][node];
 		const [before, after] = [0, 1].map(side => sumTree(side, side).counts);
@@ -130,10 +130,10 @@ function zoomFlame(node) {
 	drawFlame();
 }
 
-flame.canvas.onmousemove = where => {
+flame.canvas.addEventListener('mousemove', where => {
 	const box = boxAt(where);
 	showTip(where, box ? describeNode(box.node) : '');
-};
-flame.canvas.onmouseleave = where => showTip(where, '');
-flame.canvas.onclick = where => zoomFlame(boxAt(where)?.node ?? view.zoom);
+});
+flame.canvas.addEventListener('mouseleave', where => showTip(where, ''));
+flame.canvas.addEventListener('click', where => zoomFlame(boxAt(where)?.node ?? view.zoom));
 part('unzoom').onclick = () => zoomFlame(0);

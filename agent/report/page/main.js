@@ -56,7 +56,7 @@ function drawHeading() {
 		data.rareNodes && `To keep this page small, ${percent(data.rareNodes)} of the samples end early, in [rare]; ` +
 			'a search and "with callees" miss what they called.',
 		data.rareSites && !data.comparison && `The table has ${percent(data.rareSites)} in the one row [rare].`,
-		!data.rareNodes && !data.rareSites && 'No call path or function was dropped.',
+		!data.rareNodes && !data.rareSites && 'This page dropped no call path or function.',
 	].filter(Boolean).join(' ');
 }
 

@@ -111,15 +111,12 @@ function evaluate(program, count, seconds) {
 /** @param {number} share */
 const percent = share => isFinite(share) ? `${(100 * share).toFixed(2)}%` : '-';
 
+const digits = new Intl.NumberFormat('en').format;
+const fewDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 4 }).format;
+const compact = new Intl.NumberFormat('en', { maximumSignificantDigits: 4, notation: 'compact' }).format;
+
 /** @param {number} value */
-function brief(value) {
-	if (!isFinite(value))
-		return 'n/a';
-	return value.toLocaleString('en', {
-		notation: Math.abs(value) < 1e4 ? 'standard' : 'compact',
-		maximumSignificantDigits: 4,
-	});
-}
+const brief = value => !isFinite(value) ? 'n/a' : Math.abs(value) < 1e4 ? fewDigits(value) : compact(value);
 
 /** @param {number} seconds */
 function duration(seconds) {

@@ -57,7 +57,7 @@ function profileTable() {
 		rows.push({ name, tone: '', cells: [
 			...sums.map(({ counts }, event) => shareCell(counts[site] / totals[event])),
 			shareCell(Math.max(children[site], own.counts[site]) / totals[view.event]),
-			{ value: own.samples[site], text: own.samples[site].toLocaleString('en') },
+			{ value: own.samples[site], text: digits(own.samples[site]) },
 			...data.metrics.map(metric => metricCell(site, metric.program)),
 			textCell(name + (inlined ? ' (inlined)' : '')),
 			textCell(dso),

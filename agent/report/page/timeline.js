@@ -128,7 +128,7 @@ function drawTimeline() {
 	part('marks').textContent =
 		`Reboots (lines): ${steps.reduce((sum, step) => sum + step.reboots, 0)}. ` +
 		`Gaps (grey): ${gaps.length}. ` +
-		`Lost samples (red): ${steps.reduce((sum, step) => sum + step.lost, 0).toLocaleString('en')}. ` +
+		`Lost samples (red): ${digits(steps.reduce((sum, step) => sum + step.lost, 0))}. ` +
 		`Steps are ${duration(data.stepSeconds || 0)}, or a window if that is longer; long steps and gaps are drawn narrower.`;
 }
 
@@ -164,22 +164,22 @@ function chooseSteps(from, to) {
 	drawAll();
 }
 
-timeline.canvas.onpointerdown = where => {
+timeline.canvas.addEventListener('pointerdown', where => {
 	timeline.canvas.setPointerCapture(where.pointerId);
 	timeline.dragging = true;
 	timeline.anchor = stepAt(where);
 	chooseSteps(timeline.anchor, timeline.anchor);
-};
-timeline.canvas.onpointermove = where => {
+});
+timeline.canvas.addEventListener('pointermove', where => {
 	if (timeline.dragging)
 		chooseSteps(timeline.anchor, stepAt(where));
 	showTip(where, describeStep(stepAt(where)));
-};
-timeline.canvas.onlostpointercapture = () => {
+});
+timeline.canvas.addEventListener('lostpointercapture', () => {
 	timeline.dragging = false;
-};
-timeline.canvas.onpointerleave = where => showTip(where, '');
-timeline.canvas.onkeydown = ({ key, shiftKey }) => {
+});
+timeline.canvas.addEventListener('pointerleave', where => showTip(where, ''));
+timeline.canvas.addEventListener('keydown', ({ key, shiftKey }) => {
 	const move = Number(key === 'ArrowRight') - Number(key === 'ArrowLeft');
 	const from = timeline.anchor < 0 ? -1 : timeline.anchor === view.first ? view.last : view.first;
 	const to = Math.min(Math.max(from + move, 0), data.steps.length - 1);
@@ -188,7 +188,7 @@ timeline.canvas.onkeydown = ({ key, shiftKey }) => {
 	if (!shiftKey || timeline.anchor < 0)
 		timeline.anchor = to;
 	chooseSteps(timeline.anchor, to);
-};
+});
 part('whole').onclick = () => {
 	timeline.anchor = -1;
 	chooseSteps(0, data.steps.length - 1);
