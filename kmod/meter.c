@@ -48,9 +48,10 @@ static void counter_release(struct counter *counter)
 }
 
 /* Of the checks that the system call makes and a kernel counter skips, those on the PMU. */
-static bool pmu_is_fit(struct perf_event *event)
+static bool pmu_is_fit(const struct meter *meter, struct perf_event *event)
 {
-	if (is_software_event(event) && event->attr.type != PERF_TYPE_SOFTWARE)
+	/* Newer kernels give the clocks another type in the event's own copy. */
+	if (is_software_event(event) && meter->attr.type != PERF_TYPE_SOFTWARE)
 		return false;
 	return !is_sampling_event(event) || !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 }
@@ -64,7 +65,7 @@ static int counter_create(struct meter *meter, struct counter *counter, int cpu,
 						 sampler_handler(&meter->sampler), &meter->sampler);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	if (!pmu_is_fit(event)) {
+	if (!pmu_is_fit(meter, event)) {
 		perf_event_release_kernel(event);
 		return -EOPNOTSUPP;
 	}
