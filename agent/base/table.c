@@ -26,6 +26,12 @@ void table_clear(struct table *table)
 		memset(table->slots, 0, table->nr_slots * sizeof(*table->slots));
 }
 
+void table_seal(struct table *table)
+{
+	free(table->slots);
+	table->slots = NULL;
+}
+
 static bool keys_equal(const key_word *a, const key_word *b, u32 words)
 {
 	while (words--)

@@ -24,6 +24,8 @@ struct table {
 void table_init(struct table *table, size_t key_size, size_t entry_size);
 void table_free(struct table *table);
 void table_clear(struct table *table);
+/* Frees what finds a key. The entries stay, for table_at() alone. */
+void table_seal(struct table *table);
 
 /* Returns the key's number. The rest of a new entry is zero. */
 u32 table_add(struct table *table, const void *key);

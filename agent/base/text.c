@@ -80,7 +80,14 @@ static size_t wide_control_bytes(const u8 *utf8)
 	return (last >= 0x80aa && last <= 0x80ae) || (last >= 0x81a6 && last <= 0x81a9) ? 3 : 0;
 }
 
-char *text_printable(const char *text)
+bool text_is_plain(const char *text)
+{
+	while (*text >= ' ' && (u8)*text < 0x7f)
+		text++;
+	return !*text;
+}
+
+static char *escape(const char *text)
 {
 	json_t *utf8 = json_string(text);
 	char *copy = mem_zalloc(strlen(text) + 1, 4), *out = copy;
@@ -96,6 +103,11 @@ char *text_printable(const char *text)
 	}
 	json_decref(utf8);
 	return mem_resize(copy, out - copy + 1, 1);
+}
+
+char *text_printable(const char *text)
+{
+	return text_is_plain(text) ? mem_strdup(text) : escape(text);
 }
 
 size_t text_width(const char *text)

@@ -19,6 +19,8 @@ const char *text_basename(const char *path);
 /* Appends to the allocated string *@text, which may be NULL. */
 PRINTF_LIKE(2, 3) void text_append(char **text, const char *format, ...);
 
+/* Whether it is all printable ASCII. */
+bool text_is_plain(const char *text);
 /* Returns a copy that is UTF-8 and safe on a terminal: other bytes become \xNN. */
 char *text_printable(const char *text);
 /* The characters in UTF-8 text. */

@@ -1,15 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/u128.h"
 
-void u128_add(struct u128 *sum, struct u128 value)
-{
-	bool carry = __builtin_add_overflow(sum->low, value.low, &sum->low);
-
-	if (__builtin_add_overflow(sum->high, value.high, &sum->high) ||
-	    __builtin_add_overflow(sum->high, (u64)carry, &sum->high))
-		*sum = (struct u128){ U64_MAX, U64_MAX };
-}
-
 struct u128 u128_product(u64 a, u64 b)
 {
 	u64 a_low = (u32)a, a_high = a >> 32, b_low = (u32)b, b_high = b >> 32;

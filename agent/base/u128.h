@@ -23,7 +23,15 @@ static inline bool u128_is_zero(struct u128 value)
 }
 
 /* Stops at 2^128 - 1, which only a forged file can reach. */
-void u128_add(struct u128 *sum, struct u128 value);
+static inline void u128_add(struct u128 *sum, struct u128 value)
+{
+	bool carry = __builtin_add_overflow(sum->low, value.low, &sum->low);
+
+	if (__builtin_add_overflow(sum->high, value.high, &sum->high) ||
+	    __builtin_add_overflow(sum->high, (u64)carry, &sum->high))
+		*sum = (struct u128){ U64_MAX, U64_MAX };
+}
+
 struct u128 u128_product(u64 a, u64 b);
 int u128_compare(struct u128 a, struct u128 b);
 double u128_to_double(struct u128 value);

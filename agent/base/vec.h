@@ -14,6 +14,8 @@
 
 /* Returns @at with room for @want items. */
 NEVER_NULL void *vec_grow(void *at, size_t *cap, size_t want, size_t size);
+/* The same, and zeroes items until there are @want. */
+NEVER_NULL void *vec_extend(void *at, size_t *len, size_t *cap, size_t want, size_t size);
 
 #define vec_reserve(v, want) \
 	((v)->at = vec_grow((v)->at, &(v)->cap, (want), sizeof(__typeof__(*(v)->at))))
@@ -26,6 +28,16 @@ NEVER_NULL void *vec_grow(void *at, size_t *cap, size_t want, size_t size);
 	} while (0)
 
 #define vec_last(v) (&(v)->at[(v)->len - 1])
+
+/* The item at @index, for which it first grows by zeroed items if need be. */
+#define vec_reach(v, index)                                                             \
+	({                                                                              \
+		size_t index_ = (index);                                                \
+		if (index_ >= (v)->len)                                                 \
+			(v)->at = vec_extend((v)->at, &(v)->len, &(v)->cap, index_ + 1, \
+					     sizeof(__typeof__(*(v)->at)));             \
+		&(v)->at[index_];                                                       \
+	})
 
 #define vec_for_each(item, v) \
 	for (__typeof__((v)->at[0]) *item = (v)->at; item && item < (v)->at + (v)->len; item++)

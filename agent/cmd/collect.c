@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <malloc.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -107,14 +106,6 @@ static void log_line(const char *line)
 	say("%s", line);
 }
 
-/* Left to itself, glibc raises this threshold, and then keeps the tables that are freed. */
-static void have_memory_returned(void)
-{
-#ifdef M_MMAP_THRESHOLD
-	mallopt(M_MMAP_THRESHOLD, 32 << 10);
-#endif
-}
-
 static int print_settings(const struct settings *settings)
 {
 	vec_for_each(entry, &settings->entries) {
@@ -147,7 +138,6 @@ static int run(int argc, char **argv)
 	struct error err;
 	int status;
 
-	have_memory_returned();
 	if (!parse(&collect, argc, argv, &err))
 		collector = collector_new(
 			&(struct collector_config){ collect.path, &collect.flags,

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <malloc.h>
 #include <string.h>
 
 #include "cmd/cmd.h"
@@ -52,11 +53,21 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/* Left to itself, glibc raises this threshold, and then keeps the tables that are freed. */
+static void have_memory_returned(void)
+{
+#ifdef M_MMAP_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 32 << 10);
+#endif
+}
+
 int main(int argc, char **argv)
 {
-	int status = run(argc, argv);
 	struct error err;
+	int status;
 
+	have_memory_returned();
+	status = run(argc, argv);
 	if (!fflush(stdout) && !ferror(stdout))
 		return status;
 	error_describe_errno(&err, "cannot write to standard output");

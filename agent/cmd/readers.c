@@ -230,6 +230,8 @@ int readers_run(struct readers *readers, struct intake_config config, intake_vie
 
 	readers_init_intake(readers, &intake, config, &readers->selection);
 	ret = ret ?: readers_fill(readers, &intake, &readers->paths, &readers->selection, &err);
+	table_seal(&readers->dict.tables[DICT_FRAME]);
+	table_seal(&readers->dict.tables[DICT_STACK]);
 	ret = ret ?: view(context, &intake, &err);
 	intake_free(&intake);
 	return readers_end(readers, ret, &err);

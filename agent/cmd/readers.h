@@ -72,7 +72,7 @@ int readers_take_operands(struct readers *readers, int argc, char **argv, struct
 int readers_check_output(const struct readers *readers, const char *path, struct error *err);
 void readers_free(struct readers *readers);
 
-/* Prints the result of a command. */
+/* Prints the result of a command. It may add no frame or stack to the dictionary. */
 typedef int intake_viewer(void *context, const struct intake *intake, struct error *err);
 
 /*

@@ -179,7 +179,12 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		return start_timeline(report, err);
 	report->intake.keys = &report->keys;
 	report->intake.callers = report->tally.children || report->tally.tree;
-	return report->keys.len ? 0 : keys_parse(&report->keys, DEFAULT_KEYS, err);
+	if (!report->keys.len && keys_parse(&report->keys, DEFAULT_KEYS, err))
+		return err->code;
+	report->intake.by_function = !report->intake.callers &&
+				     keys_have(&report->keys, KEY_SYMBOL) &&
+				     !keys_have(&report->keys, KEY_SRCLINE);
+	return 0;
 }
 
 static int print_table(struct report *report, const struct tally *tally, struct error *err)

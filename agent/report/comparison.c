@@ -74,7 +74,7 @@ static void pair_lines(const struct comparison *comparison, struct compared_even
 	table_init(&numbers, key_bytes, key_bytes);
 	for (int side = 0; side < SIDES; side++) {
 		vec_for_each(line, &comparison->tallies[side].lines) {
-			const struct cell *cell = &line->cells.at[event->indexes[side]];
+			const struct cell *cell = &line->cells[event->indexes[side]];
 			u32 number;
 
 			if (u128_is_zero(cell->samples))

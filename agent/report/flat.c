@@ -54,10 +54,11 @@ static void add_keys(struct flat *flat, const struct line *line)
 
 		if (line->values[*key] == ID_NONE)
 			sheet_add_blank(&flat->sheet);
+		else if (marked)
+			sheet_add(&flat->sheet, "%s" INLINED_MARK,
+				  dict_string(config->dict, line->values[*key]));
 		else
-			sheet_add(&flat->sheet, "%s%s",
-				  dict_string(config->dict, line->values[*key]),
-				  marked ? INLINED_MARK : "");
+			sheet_add_text(&flat->sheet, dict_string(config->dict, line->values[*key]));
 	}
 }
 
@@ -80,7 +81,7 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 static void add_event(struct flat *flat, const struct line *line, size_t event)
 {
 	const struct event_sum *sum = &flat->tally->summary->events.at[event];
-	const struct cell *cell = &line->cells.at[event];
+	const struct cell *cell = &line->cells[event];
 	bool counted = tally_was_counted(flat->tally, line, event);
 
 	sheet_add_count(&flat->sheet, counted, cell->samples);

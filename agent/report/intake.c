@@ -18,6 +18,8 @@ void intake_free(struct intake *intake)
 	table_free(&intake->sums);
 	table_free(&intake->groups);
 	summary_free(&intake->summary);
+	vec_free(&intake->stand_ins);
+	vec_free(&intake->first_frames);
 	free(intake->values);
 }
 
@@ -37,6 +39,19 @@ static bool differ_in_stack_alone(const struct row_key *a, const struct row_key 
 {
 	return a->task == b->task && a->cpu == b->cpu && a->event == b->event &&
 	       a->context == b->context;
+}
+
+static u32 stand_in(struct intake *intake, u32 frame)
+{
+	struct namer *namer = intake->config.namer;
+	u32 *known = vec_reach(&intake->stand_ins, frame), *first;
+
+	if (*known)
+		return *known;
+	first = vec_reach(&intake->first_frames, namer_symbol(namer, frame));
+	*first = *first ?: frame;
+	*known = namer_dso(namer, *first) == namer_dso(namer, frame) ? *first : frame;
+	return *known;
 }
 
 /* Samples with counts of their own are taken to be worth the same. */
@@ -72,6 +87,8 @@ static bool add_rows(struct intake *intake, struct place *place, const u32 *even
 		key.event = events[row->key.event];
 		if (!intake->config.callers)
 			key.stack.caller = ID_NONE;
+		if (intake->config.by_function)
+			key.stack.frame = stand_in(intake, key.stack.frame);
 
 		summary_add_row(&intake->summary, key.event, row);
 		truncation_add(&intake->summary.truncation, place);
@@ -138,5 +155,8 @@ int intake_finish(struct intake *intake, struct error *err)
 		warn(config->warnings, "no samples were recorded, or none is selected");
 	selection_warn_of_overhang(config->selection, &intake->summary.dates, config->warnings);
 	summary_finish(&intake->summary);
+	table_seal(&intake->sums);
+	vec_free(&intake->stand_ins);
+	vec_free(&intake->first_frames);
 	return 0;
 }

@@ -25,6 +25,7 @@ struct intake_config {
 	void *tag_context;
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
+	bool by_function; /* with no callers: one frame of each function stands for all */
 };
 
 struct stack_sum_key {
@@ -45,6 +46,8 @@ struct intake {
 	struct summary summary;
 	struct table groups;
 	struct table sums;
+	u32_vec stand_ins; /* by frame; 0 until it is known */
+	u32_vec first_frames; /* by the string of a function's name */
 	u32 *values;
 	u32 tag; /* of the window that is being added */
 	bool lacked_counter;

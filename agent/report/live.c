@@ -71,9 +71,9 @@ static void add_row(struct live *live, const struct line *line)
 		bool counted = tally_was_counted(&live->tally, line, i);
 		struct u128 whole = live->summary->events.at[i].count;
 
-		sheet_add_percent(&live->sheet, true, counted, line->cells.at[i].count, whole);
+		sheet_add_percent(&live->sheet, true, counted, line->cells[i].count, whole);
 		if (live->tally.options.children)
-			sheet_add_percent(&live->sheet, true, counted, line->cells.at[i].children,
+			sheet_add_percent(&live->sheet, true, counted, line->cells[i].children,
 					  whole);
 	}
 	vec_for_each(choice, &row_metrics_menu(live->metrics)->chosen) {

@@ -37,7 +37,7 @@ struct fleet {
 
 static double share_of(const struct member *member, const struct line *line)
 {
-	return u128_to_double(line->cells.at->count) / member->whole.count;
+	return u128_to_double(line->cells->count) / member->whole.count;
 }
 
 static double inverse_size(const struct member *member)
@@ -60,15 +60,15 @@ static void gather(struct fleet *fleet)
 		struct member *member;
 		u32 number;
 
-		if (u128_is_zero(line->cells.at->count))
+		if (u128_is_zero(line->cells->count))
 			continue;
 		number = table_add(&fleet->member_numbers, line->values);
 		if (number == fleet->members.len)
 			vec_push(&fleet->members, (struct member){ .name = *line->values });
 		member = &fleet->members.at[number];
-		u128_add(&member->samples, line->cells.at->samples);
-		member->whole.count += u128_to_double(line->cells.at->count);
-		member->whole.squares += line->cells.at->squares;
+		u128_add(&member->samples, line->cells->samples);
+		member->whole.count += u128_to_double(line->cells->count);
+		member->whole.squares += line->cells->squares;
 		vec_push(&member->lines, line);
 	}
 	vec_for_each(member, &fleet->members) {

@@ -298,7 +298,7 @@ static double read_event(void *context, const char *name)
 			       u128_to_double(tally->summary->duration_ns) / 1e9;
 	vec_for_each(index, &find_term(metrics->view, name)->sums) {
 		const struct event_sum *sum = &tally->summary->events.at[*index];
-		const struct cell *cell = &metrics->line->cells.at[*index];
+		const struct cell *cell = &metrics->line->cells[*index];
 
 		if (!tally_was_counted(tally, metrics->line, *index))
 			continue;

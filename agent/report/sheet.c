@@ -14,6 +14,18 @@ void sheet_add_column(struct sheet *sheet, const char *group, const char *name, 
 							 text_printable(name), numeric });
 }
 
+void sheet_add_text(struct sheet *sheet, const char *text)
+{
+	char *escaped = text_is_plain(text) ? NULL : text_printable(text);
+	size_t size = strlen(escaped ?: text) + 1, start = sheet->texts.len;
+
+	vec_reserve(&sheet->texts, start + size);
+	memcpy(sheet->texts.at + start, escaped ?: text, size);
+	sheet->texts.len += size;
+	vec_push(&sheet->cells, start);
+	free(escaped);
+}
+
 void sheet_add(struct sheet *sheet, const char *format, ...)
 {
 	va_list args;
@@ -22,18 +34,21 @@ void sheet_add(struct sheet *sheet, const char *format, ...)
 	va_start(args, format);
 	text = mem_vprintf(format, args);
 	va_end(args);
-	vec_push(&sheet->cells, text_printable(text));
+	sheet_add_text(sheet, text);
 	free(text);
 }
 
 void sheet_add_blank(struct sheet *sheet)
 {
-	vec_push(&sheet->cells, NULL);
+	vec_push(&sheet->cells, SHEET_BLANK);
 }
 
 void sheet_add_count(struct sheet *sheet, bool known, struct u128 count)
 {
-	vec_push(&sheet->cells, known ? mem_strdup(u128_text(count)) : NULL);
+	if (known)
+		sheet_add_text(sheet, u128_text(count));
+	else
+		sheet_add_blank(sheet);
 }
 
 void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u128 part,
@@ -41,6 +56,9 @@ void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u12
 {
 	if (!known || u128_is_zero(whole))
 		sheet_add_blank(sheet);
+	else if (as_text &&
+		 u128_percent(part, whole) < 0.004) /* as most rows of a long table are */
+		sheet_add_text(sheet, "0.00%");
 	else
 		sheet_add(sheet, as_text ? "%.2f%%" : "%.4f", u128_percent(part, whole));
 }
@@ -68,7 +86,8 @@ void sheet_free(struct sheet *sheet)
 		free(column->name);
 	}
 	vec_free(&sheet->columns);
-	string_vec_free(&sheet->cells);
+	vec_free(&sheet->texts);
+	vec_free(&sheet->cells);
 	vec_free(&sheet->tints);
 }
 
@@ -108,7 +127,7 @@ void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out)
 	}
 	for (size_t row = 0; row < sheet->cells.len; row += count)
 		for (size_t i = 0; i < count; i++)
-			print_csv_field(sheet->cells.at[row + i] ?: "",
+			print_csv_field(sheet_cell(sheet, row + i) ?: "",
 					sheet->columns.at[i].numeric, i == count - 1, out);
 }
 
@@ -141,7 +160,7 @@ void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out
 		fputs((*printed)++ ? ",\n  {" : "\n  {", out);
 		for (size_t i = 0; i < sheet->columns.len; i++) {
 			fputs(i ? ", " : "", out);
-			print_json_member(&sheet->columns.at[i], sheet->cells.at[row + i], out);
+			print_json_member(&sheet->columns.at[i], sheet_cell(sheet, row + i), out);
 		}
 		if (sheet->sequel)
 			sheet->sequel(sheet->context, row / sheet->columns.len, out);

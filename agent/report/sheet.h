@@ -24,10 +24,13 @@ struct sheet_column {
 /* Prints more about row number @row. */
 typedef void sheet_sequel(const void *context, size_t row, FILE *out);
 
+#define SHEET_BLANK U32_MAX
+
 /* A zeroed sheet is empty. */
 struct sheet {
 	VEC(struct sheet_column) columns;
-	string_vec cells; /* row by row; NULL where there is no value */
+	VEC(char) texts;
+	u32_vec cells; /* row by row: where each begins in @texts, or SHEET_BLANK */
 	name_vec tints; /* of the first rows; NULL for none */
 	/* May be NULL. It adds lines below a row of text, and members to a JSON object. */
 	sheet_sequel *sequel;
@@ -37,6 +40,7 @@ struct sheet {
 /* All columns come before any cell. */
 void sheet_add_column(struct sheet *sheet, const char *group, const char *name, bool numeric);
 PRINTF_LIKE(2, 3) void sheet_add(struct sheet *sheet, const char *format, ...);
+void sheet_add_text(struct sheet *sheet, const char *text);
 /* "-" in text, empty in CSV, null in JSON. */
 void sheet_add_blank(struct sheet *sheet);
 /* A blank unless it is @known. */
@@ -49,6 +53,13 @@ void sheet_add_value(struct sheet *sheet, const char *before, double value, cons
 /* Gives the row that is about to be added a colour, where there are colours. */
 void sheet_tint_row(struct sheet *sheet, const char *tint);
 void sheet_free(struct sheet *sheet);
+
+/* NULL for a blank. */
+static inline const char *sheet_cell(const struct sheet *sheet, size_t index)
+{
+	return sheet->cells.at[index] == SHEET_BLANK ? NULL :
+						       sheet->texts.at + sheet->cells.at[index];
+}
 
 /* Each line begins with @margin. On a terminal, names are shortened until the lines fit. */
 void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out);

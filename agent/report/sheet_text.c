@@ -37,7 +37,7 @@ static size_t *measure(const struct sheet *sheet, size_t max_width)
 	for (size_t i = 0; i < count; i++) {
 		widths[i] = text_width(sheet->columns.at[i].name);
 		for (size_t cell = i; cell < sheet->cells.len; cell += count) {
-			size_t width = text_width(sheet->cells.at[cell] ?: "-");
+			size_t width = text_width(sheet_cell(sheet, cell) ?: "-");
 
 			widths[i] = MAX(widths[i], MIN(width, max_width));
 		}
@@ -88,7 +88,9 @@ static void begin_line(struct pen *pen, const char *tint)
 {
 	pen->owed = 0;
 	pen->tinted = tint && pen->terminal.colour;
-	fprintf(pen->out, "%s%s", pen->margin, pen->tinted ? tint : "");
+	fputs(pen->margin, pen->out);
+	if (pen->tinted)
+		fputs(tint, pen->out);
 }
 
 static void end_line(const struct pen *pen)
@@ -103,8 +105,9 @@ static void print_padded(struct pen *pen, const char *text, size_t width, bool t
 
 	pen->owed += to_right ? padding : 0;
 	if (*text) {
-		fprintf(pen->out, "%*s%s", (int)pen->owed, "", shortened ?: text);
-		pen->owed = 0;
+		for (; pen->owed; pen->owed--)
+			putc_unlocked(' ', pen->out);
+		fputs(shortened ?: text, pen->out);
 	}
 	pen->owed += (to_right ? 0 : padding) + GAP;
 	free(shortened);
@@ -145,7 +148,7 @@ void sheet_print_for(const struct sheet *sheet, struct terminal terminal, const 
 	for (size_t row = 0; row * count < sheet->cells.len; row++) {
 		begin_line(&pen, row < sheet->tints.len ? sheet->tints.at[row] : NULL);
 		for (size_t i = 0; i < count; i++)
-			print_padded(&pen, sheet->cells.at[row * count + i] ?: "-", pen.widths[i],
+			print_padded(&pen, sheet_cell(sheet, row * count + i) ?: "-", pen.widths[i],
 				     sheet->columns.at[i].numeric);
 		end_line(&pen);
 		if (sheet->sequel)

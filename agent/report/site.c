@@ -13,31 +13,25 @@ void sites_init(struct sites *sites, struct dict *dict, struct namer *namer,
 void sites_free(struct sites *sites)
 {
 	table_free(&sites->all);
+	vec_free(&sites->own);
 	vec_free(&sites->frames);
 	vec_free(&sites->chains);
 }
 
-static struct frame_sites *known_of(struct sites *sites, u32 frame)
-{
-	while (sites->frames.len <= frame)
-		vec_push(&sites->frames, (struct frame_sites){});
-	return &sites->frames.at[frame];
-}
-
 u32 sites_own(struct sites *sites, u32 frame)
 {
-	struct frame_sites *known = known_of(sites, frame);
+	u32 *own = vec_reach(&sites->own, frame);
 
-	if (!known->own) {
+	if (!*own) {
 		struct site site = { .dso = namer_dso(sites->namer, frame) };
 
 		if (sites->detail.symbol)
 			site.symbol = namer_symbol(sites->namer, frame);
 		if (sites->detail.srcline)
 			site.srcline = key_srcline(sites->namer, frame);
-		known->own = table_add(&sites->all, &site) + 1;
+		*own = table_add(&sites->all, &site) + 1;
 	}
-	return known->own - 1;
+	return *own - 1;
 }
 
 static void add_inlined(struct sites *sites, u32 frame)
@@ -59,7 +53,7 @@ static void add_inlined(struct sites *sites, u32 frame)
 
 static void append_frame(struct sites *sites, u32 frame, u32_vec *path)
 {
-	struct frame_sites *known = known_of(sites, frame);
+	struct frame_sites *known = vec_reach(&sites->frames, frame);
 
 	if (!known->len) {
 		known->first = sites->chains.len;

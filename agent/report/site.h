@@ -21,7 +21,6 @@ struct site {
 };
 
 struct frame_sites {
-	u32 own; /* plus one */
 	u32 first; /* in @chains */
 	u32 len;
 };
@@ -31,6 +30,7 @@ struct sites {
 	struct namer *namer;
 	struct site_detail detail;
 	struct table all;
+	u32_vec own; /* by frame; plus one */
 	VEC(struct frame_sites) frames;
 	u32_vec chains;
 };

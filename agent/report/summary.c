@@ -200,6 +200,7 @@ void summary_finish(struct summary *summary)
 	vec_for_each(sum, &summary->events)
 		sum->title = make_title(summary, sum);
 	set_unsampled_apart(summary);
+	vec_free(&summary->truncation.outermost);
 	vec_for_each(sum, &summary->events)
 		vec_for_each(other, &summary->events)
 			for_each_cpu(cpu, &other->cpus)

@@ -4,16 +4,16 @@
 #include "base/units.h"
 #include "report/tally.h"
 
+/* Where a site went last. Most sites are only ever in one group. */
 struct shortcut {
 	u32 group;
-	u32 site;
 	u32 line; /* plus one */
 };
 
 /* What is needed only while the lines are made. */
 struct builder {
 	struct tally *tally;
-	struct table shortcuts;
+	VEC(struct shortcut) shortcuts;
 	u32 *values;
 	u32_vec path; /* the sites of one stack, innermost first */
 };
@@ -32,8 +32,7 @@ static u32 add_line(struct builder *builder, const struct stack_sum *sum, const 
 	number = table_add(&tally->numbers, builder->values);
 	if (number == tally->lines.len)
 		vec_push(&tally->lines,
-			 (struct line){ .cells = { mem_zalloc(events, sizeof(struct cell)), events,
-						   events } });
+			 (struct line){ .cells = mem_zalloc(events, sizeof(struct cell)) });
 	tally->lines.at[number].out_of_line |= !site->inlined;
 	return number;
 }
@@ -41,11 +40,13 @@ static u32 add_line(struct builder *builder, const struct stack_sum *sum, const 
 /* Adding a line moves the others. */
 static struct line *find_line(struct builder *builder, const struct stack_sum *sum, u32 site)
 {
-	struct shortcut *shortcut =
-		table_entry(&builder->shortcuts, &(struct shortcut){ sum->key.group, site, 0 });
+	struct shortcut *shortcut = vec_reach(&builder->shortcuts, site);
 
-	if (!shortcut->line)
-		shortcut->line = add_line(builder, sum, sites_at(&builder->tally->sites, site)) + 1;
+	if (!shortcut->line || shortcut->group != sum->key.group)
+		*shortcut = (struct shortcut){
+			sum->key.group,
+			add_line(builder, sum, sites_at(&builder->tally->sites, site)) + 1
+		};
 	return &builder->tally->lines.at[shortcut->line - 1];
 }
 
@@ -53,7 +54,7 @@ static struct line *find_line(struct builder *builder, const struct stack_sum *s
 static void credit(struct tally *tally, struct line *line, u32 number, u32 len)
 {
 	const struct stack_sum *sum = intake_sum(tally->intake, number);
-	struct cell *cell = &line->cells.at[sum->key.event];
+	struct cell *cell = &line->cells[sum->key.event];
 
 	if (line->last_sum == number + 1)
 		return;
@@ -92,9 +93,9 @@ static void add_sum(struct builder *builder, u32 number)
 	if (tally->options.children || tally->options.tree)
 		add_callers(builder, number);
 	line = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
-	u128_add(&line->cells.at[sum->key.event].samples, sum->samples);
-	u128_add(&line->cells.at[sum->key.event].count, sum->count);
-	line->cells.at[sum->key.event].squares += sum->squares;
+	u128_add(&line->cells[sum->key.event].samples, sum->samples);
+	u128_add(&line->cells[sum->key.event].count, sum->count);
+	line->cells[sum->key.event].squares += sum->squares;
 	credit(tally, line, number, builder->path.len);
 }
 
@@ -124,27 +125,57 @@ bool tally_was_counted(const struct tally *tally, const struct line *line, size_
 
 struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event)
 {
-	return tally->options.children ? line->cells.at[event].children :
-					 line->cells.at[event].count;
+	return tally->options.children ? line->cells[event].children : line->cells[event].count;
 }
 
+/* Sorting these touches far less memory than sorting lines would. */
+struct rank {
+	struct u128 weight; /* in the lead event */
+	u32 line;
+};
+
 /* Names break ties, so that every machine gives the same order. */
-static int compare_lines(const void *left, const void *right, void *context)
+static int compare_ranks(const void *left, const void *right, void *context)
 {
-	const struct line *a = left, *b = right;
+	const struct rank *first = left, *second = right;
 	const struct tally *tally = context;
-	size_t events = tally->summary->events.len;
-	int order = 0;
+	const u32 *a = table_at(&tally->numbers, first->line);
+	const u32 *b = table_at(&tally->numbers, second->line);
+	int order = u128_compare(second->weight, first->weight);
 
-	for (size_t i = 0; !order && i < events; i++) {
-		size_t event = (tally->options.lead_event + i) % events;
-
-		order = u128_compare(tally_weight(tally, b, event), tally_weight(tally, a, event));
-	}
+	for (size_t i = 0;
+	     !order && tally->summary->events.len > 1 && i < tally->summary->events.len; i++)
+		order = u128_compare(tally_weight(tally, &tally->lines.at[second->line], i),
+				     tally_weight(tally, &tally->lines.at[first->line], i));
 	for (size_t i = 0; !order && i < tally->config->keys->len; i++)
-		order = strcmp(dict_string(tally->config->dict, a->values[i]),
-			       dict_string(tally->config->dict, b->values[i]));
+		if (a[i] != b[i])
+			order = strcmp(dict_string(tally->config->dict, a[i]),
+				       dict_string(tally->config->dict, b[i]));
 	return order;
+}
+
+static void sort_lines(struct tally *tally)
+{
+	struct rank *ranks = mem_zalloc(tally->lines.len + 1, sizeof(*ranks));
+	struct line *lines = tally->lines.at;
+
+	for (u32 i = 0; i < tally->lines.len; i++) {
+		lines[i].values = table_at(&tally->numbers, i);
+		ranks[i] = (struct rank){ tally_weight(tally, &lines[i], tally->options.lead_event),
+					  i };
+	}
+	qsort_r(ranks, tally->lines.len, sizeof(*ranks), compare_ranks, tally);
+	/* In place, one cycle of the permutation at a time. */
+	for (u32 start = 0; start < tally->lines.len; start++) {
+		struct line displaced = lines[start];
+
+		for (u32 at = start, from; ranks[at].line != at; at = from) {
+			from = ranks[at].line;
+			lines[at] = from == start ? displaced : lines[from];
+			ranks[at].line = at;
+		}
+	}
+	free(ranks);
 }
 
 void tally_init(struct tally *tally, const struct intake *intake,
@@ -163,25 +194,22 @@ void tally_init(struct tally *tally, const struct intake *intake,
 	detail.inlined = options->inlined && (detail.symbol || detail.srcline);
 	sites_init(&tally->sites, intake->config.dict, intake->config.namer, detail);
 	table_init(&tally->numbers, key_bytes, key_bytes);
-	table_init(&builder.shortcuts, offsetof(struct shortcut, line), sizeof(struct shortcut));
 
 	for (u32 i = 0; i < intake->sums.len; i++)
 		add_sum(&builder, i);
-	for (u32 i = 0; i < tally->lines.len; i++)
-		tally->lines.at[i].values = table_at(&tally->numbers, i);
-	if (tally->lines.len)
-		qsort_r(tally->lines.at, tally->lines.len, sizeof(struct line), compare_lines,
-			tally);
-
 	vec_free(&builder.path);
-	table_free(&builder.shortcuts);
+	if (!options->tree)
+		sites_free(&tally->sites);
+	vec_free(&builder.shortcuts);
 	free(builder.values);
+	table_seal(&tally->numbers);
+	sort_lines(tally);
 }
 
 void tally_free(struct tally *tally)
 {
 	vec_for_each(line, &tally->lines) {
-		vec_free(&line->cells);
+		free(line->cells);
 		vec_free(&line->trails);
 	}
 	vec_free(&tally->lines);

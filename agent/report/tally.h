@@ -39,7 +39,7 @@ struct trail {
 
 struct line {
 	const u32 *values; /* of the keys */
-	VEC(struct cell) cells; /* as the summary's events */
+	struct cell *cells; /* as the summary's events */
 	VEC(struct trail) trails;
 	bool out_of_line; /* somewhere, rather than inlined everywhere */
 	u32 last_sum; /* plus one; keeps recursion from counting a sample twice */
@@ -50,7 +50,7 @@ struct tally {
 	const struct intake_config *config; /* the intake's */
 	const struct summary *summary; /* the intake's */
 	struct tally_options options;
-	struct sites sites;
+	struct sites sites; /* kept only for trees */
 	VEC(struct line) lines;
 	struct table numbers; /* of the lines, by their keys' values */
 	u32_vec steps; /* for trees: each stack's sites, in the tree's order */

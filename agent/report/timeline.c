@@ -122,16 +122,15 @@ static void find_top_functions(struct timeline *timeline, const struct intake *i
 	tally_init(&tally, intake, &(struct tally_options){});
 	vec_for_each(line, &tally.lines)
 		u128_add(&totals[step_of(timeline, &tally, line) - step_at(timeline, 0)],
-			 line->cells.at->count);
+			 line->cells->count);
 	vec_for_each(line, &tally.lines) {
 		struct step *step = step_of(timeline, &tally, line);
 
-		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(line->cells.at->count))
+		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(line->cells->count))
 			continue;
 		text_append(&step->top, "%s%s %.0f%%", step->nr_top++ ? ", " : "",
 			    dict_string(tally.config->dict, line->values[1]),
-			    u128_percent(line->cells.at->count,
-					 totals[step - step_at(timeline, 0)]));
+			    u128_percent(line->cells->count, totals[step - step_at(timeline, 0)]));
 	}
 	tally_free(&tally);
 	free(totals);

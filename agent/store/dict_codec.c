@@ -31,22 +31,13 @@ static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32
 				       dict_encoder_export(encoder, target, entry[field]);
 }
 
-static u32 *file_id_of(struct dict_encoder *encoder, enum dict_table table, u32 id)
-{
-	u32_vec *file_ids = &encoder->file_ids[table];
-
-	while (file_ids->len <= id)
-		vec_push(file_ids, 0);
-	return &file_ids->at[id];
-}
-
 u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
 {
 	u32_vec *file_ids = &encoder->file_ids[table], *pending = &encoder->pending[table];
 
 	if (id < ID_FIRST_FREE)
 		return id;
-	if (*file_id_of(encoder, table, id))
+	if (*vec_reach(file_ids, id))
 		return file_ids->at[id];
 
 	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++)
@@ -185,7 +176,8 @@ void dict_encoder_follow(struct dict_encoder *encoder, const u32_vec new_ids[DIC
 		encoder->file_ids[table] = (u32_vec){};
 		for (size_t id = 0; id < MIN(old.len, new_ids[table].len); id++)
 			if (new_ids[table].at[id])
-				*file_id_of(encoder, table, new_ids[table].at[id]) = old.at[id];
+				*vec_reach(&encoder->file_ids[table], new_ids[table].at[id]) =
+					old.at[id];
 		vec_free(&old);
 	}
 }

@@ -88,17 +88,10 @@ static size_t try_add(struct draft *draft, const struct window *window, size_t m
 	return size;
 }
 
-static u8 *uses_of(bytes *uses, u32 stack)
-{
-	while (uses->len <= stack)
-		vec_push(uses, 0);
-	return &uses->at[stack];
-}
-
 static void count_uses(struct draft *draft, const struct window *window)
 {
 	for (u32 i = 0; i < window->rows.len; i++) {
-		u8 *uses = uses_of(&draft->uses, window_row(window, i)->key.stack);
+		u8 *uses = vec_reach(&draft->uses, window_row(window, i)->key.stack);
 
 		*uses += *uses < MAX_USES;
 	}
@@ -118,7 +111,7 @@ static void thin_dict(struct draft *draft)
 		for (u32 id = draft->uses.len; id--;)
 			if (draft->uses.at[id] == wanted &&
 			    dict_memory_bytes(&draft->dict) < goal_bytes)
-				*uses_of(&uses, dict_copy(&copier, DICT_STACK, id)) =
+				*vec_reach(&uses, dict_copy(&copier, DICT_STACK, id)) =
 					wanted * 3 / 4;
 	dict_encoder_follow(&draft->encoder.ids, copier.ids);
 	dict_copier_free(&copier);

@@ -78,6 +78,8 @@ static void read_symbols(struct image *image)
 			symtab_load_labels(&image->labels, &object->elf, section);
 	}
 	object_suspend(object);
+	vec_for_each(symbol, &image->symbols.symbols)
+		image->lists_statics |= symbol->local;
 	if (!object->has_symtab)
 		read_minidebuginfo(image);
 }

@@ -8,9 +8,7 @@
 #include "symbol/missing.h"
 #include "symbol/namer.h"
 
-struct frame_names {
-	u32 dso;
-	u32 symbol;
+struct frame_chain {
 	u32 depth;
 	struct source_frame *chain;
 };
@@ -19,7 +17,9 @@ struct namer {
 	struct library library;
 	struct dict *dict;
 	VEC(struct image *) images; /* by binary; NULL until asked for */
-	VEC(struct frame_names) names; /* by frame; zero until asked for */
+	u32_vec symbols; /* these two are by frame, and zero until asked for */
+	VEC(struct frame_chain) chains;
+	u32_vec dsos; /* by binary */
 	u32_vec demangled; /* by string */
 	bool match_builds;
 };
@@ -39,10 +39,12 @@ void namer_free(struct namer *namer)
 	for (size_t i = 0; i < namer->images.len; i++)
 		if (namer->images.at[i])
 			image_free(namer->images.at[i]);
-	vec_for_each(names, &namer->names)
+	vec_for_each(names, &namer->chains)
 		free(names->chain);
 	vec_free(&namer->images);
-	vec_free(&namer->names);
+	vec_free(&namer->symbols);
+	vec_free(&namer->chains);
+	vec_free(&namer->dsos);
 	vec_free(&namer->demangled);
 	inventory_free(&namer->library.inventory);
 	free(namer->library.kernel);
@@ -77,13 +79,6 @@ static struct image *image_of(struct namer *namer, u32 binary)
 	if (!namer->images.at[binary])
 		namer->images.at[binary] = image_new(&namer->library, binary);
 	return namer->images.at[binary];
-}
-
-static struct frame_names *names_of(struct namer *namer, u32 frame)
-{
-	while (namer->names.len <= frame)
-		vec_push(&namer->names, (struct frame_names){});
-	return &namer->names.at[frame];
 }
 
 static bool has_offset(const struct frame *frame)
@@ -175,7 +170,7 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 		*end = symbol->end;
 		return symbol_name(namer, symbol->name, image->has_dwarf);
 	}
-	if (!image->has_dwarf)
+	if (!image->has_dwarf || image->lists_statics)
 		return ID_NONE;
 	image_scopes(image, address, &scopes);
 	name = vec_last(&scopes.chain)->function;
@@ -215,19 +210,17 @@ static void drop_version(char *name)
 
 u32 namer_dso(struct namer *namer, u32 id)
 {
-	struct frame_names *names = names_of(namer, id);
+	struct frame frame = dict_frame(namer->dict, id);
 
-	if (!names->dso) {
-		struct frame frame = dict_frame(namer->dict, id);
-		u32 path = dict_binary(namer->dict, frame.binary).path;
+	while (namer->dsos.len <= frame.binary) {
+		u32 path = dict_binary(namer->dict, namer->dsos.len).path;
 		char *dso = image_dso(dict_string(namer->dict, path));
 
 		if (namer->match_builds)
 			drop_version(dso);
-		names->dso = take_string(namer, dso) ?:
-				     dict_add_string(namer->dict, marker_name(&frame));
+		vec_push(&namer->dsos, take_string(namer, dso));
 	}
-	return names->dso;
+	return namer->dsos.at[frame.binary] ?: dict_add_string(namer->dict, marker_name(&frame));
 }
 
 static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
@@ -260,11 +253,11 @@ static u32 find_symbol(struct namer *namer, u32 id)
 
 u32 namer_symbol(struct namer *namer, u32 id)
 {
-	struct frame_names *names = names_of(namer, id);
+	u32 *symbol = vec_reach(&namer->symbols, id);
 
-	if (!names->symbol)
-		names->symbol = find_symbol(namer, id);
-	return names->symbol;
+	if (!*symbol)
+		*symbol = find_symbol(namer, id);
+	return *symbol;
 }
 
 static bool has_line(const struct scope *scope)
@@ -283,7 +276,7 @@ static u32 source_path(struct namer *namer, const struct scope *scope)
 	return take_string(namer, mem_printf("%s/%s", folder, file));
 }
 
-static void find_chain(struct namer *namer, u32 id, struct frame_names *names)
+static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
 {
 	struct frame frame = dict_frame(namer->dict, id);
 	u32 symbol = namer_symbol(namer, id);
@@ -320,7 +313,7 @@ static void find_chain(struct namer *namer, u32 id, struct frame_names *names)
 
 size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain)
 {
-	struct frame_names *names = names_of(namer, id);
+	struct frame_chain *names = vec_reach(&namer->chains, id);
 
 	if (!names->chain)
 		find_chain(namer, id, names);
