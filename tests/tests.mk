@@ -2,6 +2,7 @@
 # The tests' programs, and the targets that check the project. The top Makefile includes this.
 
 emulated_boards := $(notdir $(wildcard boards/qemu-*))
+other_kernels := qemu-arm@5.10-up qemu-e500@6.12 qemu-arm64@6.12-debug qemu-arm64@newest
 
 unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c tests/board/*_test.c tests/board/*/*_test.c))
 unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
@@ -58,9 +59,9 @@ test:
 	@tests/run host qemu-arm64 qemu-arm qemu-e500 qemu-biglittle qemu-e500@6.12
 
 test-all:
-	@THOROUGH=1 tests/run host $(emulated_boards)
+	@THOROUGH=1 tests/run host $(emulated_boards) $(other_kernels)
 
-test-host $(addprefix test-,$(emulated_boards)): test-%:
+$(addprefix test-,host $(emulated_boards) $(other_kernels)): test-%:
 	@tests/run $*
 
 soak-year: $O/tests/unit/store/year_test
