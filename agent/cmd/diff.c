@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -59,11 +60,6 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return selection_add(&diff->selections[option - OPTION_OLD], argument, err) ?
 			       error_prefix(err, option == OPTION_OLD ? "--old" : "--new") :
 			       0;
-	case OPTION_WHERE:
-	case OPTION_SINCE:
-	case OPTION_UNTIL:
-		return readers_select(&diff->selections[SIDE_OLD], option, argument, err) ?:
-			       readers_select(&diff->selections[SIDE_NEW], option, argument, err);
 	case OPTION_PER:
 		diff->per_counter = argument;
 		return 0;
@@ -81,7 +77,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 	}
 }
 
-static int check_sides(const struct diff *diff, struct error *err)
+static int check_sides(struct diff *diff, struct error *err)
 {
 	const name_vec *paths = &diff->readers.paths;
 	size_t piped = 0;
@@ -97,8 +93,12 @@ static int check_sides(const struct diff *diff, struct error *err)
 		error_describe(err, -EINVAL, "standard input cannot serve both sides");
 		return error_advise(err, "Save it in a file first.");
 	}
-	return selection_check(&diff->selections[SIDE_OLD], err) ?:
-		       selection_check(&diff->selections[SIDE_NEW], err);
+	array_for_each(selection, diff->selections) {
+		selection->by_middle = true;
+		if (selection_narrow(selection, &diff->readers.selection, err))
+			return err->code;
+	}
+	return 0;
 }
 
 static int parse(struct diff *diff, int argc, char **argv, struct error *err)
@@ -140,8 +140,12 @@ static void check_line(struct diff *diff, const struct compared_event *event,
 	if (!comparison_regressed(&diff->comparison, line, diff->fail_above))
 		return;
 	name = comparison_line_name(&diff->comparison, line);
-	say("regression: %s has risen by %.2f points of %s", name, line->points,
-	    event->sums[SIDE_OLD]->title);
+	if (isnan(line->points))
+		say("regression: %s has %s, where there were none", name,
+		    event->sums[SIDE_OLD]->title);
+	else
+		say("regression: %s has risen by %.2f points of %s", name, line->points,
+		    event->sums[SIDE_OLD]->title);
 	free(name);
 	diff->regressed = true;
 }

@@ -94,6 +94,14 @@ static bool has_scheme(const char *url, const char *scheme)
 	return !strncasecmp(url, scheme, strlen(scheme));
 }
 
+/* The server goes by its clock, not by the recording's end. */
+static void count_from_now(struct moment *moment)
+{
+	if (moment->before_end)
+		*moment = (struct moment){ .set = true,
+					   .ns = (s64)clock_ns(CLOCK_REALTIME) - moment->ns };
+}
+
 static int parse(struct push *push, int argc, char **argv, struct error *err)
 {
 	static const struct option options[] = {
@@ -109,6 +117,7 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 		READERS_OPTIONS,
 		{},
 	};
+	struct selection *selection = &push->readers.selection;
 	const struct pusher_config *config = &push->config;
 
 	if (parse_options(&cmd_push, argc, argv, READERS_LETTERS, options, take_option, push,
@@ -120,6 +129,11 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 		return error_set(err, -EINVAL, "push needs a --url with http:// or https://");
 	if (config->tenant && !is_one_word(config->tenant))
 		return error_set(err, -EINVAL, "--tenant takes one word of ASCII");
+	if (selection_names_marks(selection))
+		return error_set(err, -EINVAL,
+				 "push takes no mark=: its windows hold those samples");
+	count_from_now(&selection->since);
+	count_from_now(&selection->until);
 	return 0;
 }
 
@@ -186,7 +200,11 @@ static int take_window(void *context, const struct window *window, const struct 
 		       struct error *err)
 {
 	struct push *push = context;
+	const struct moment *since = &push->readers.selection.since;
 
+	/* The server goes by a window's start. */
+	if (since->set && dates->start_ns < since->ns)
+		return 0;
 	if (!dates->known)
 		warn(&push->readers.warnings, "windows without a date are sent as of now");
 	return pusher_send(push->pusher, window,
@@ -207,7 +225,7 @@ static int sum_up(const struct push_counts *counts, int ret, struct error *err)
 		       "none older than an hour, or ten minutes ahead",
 		       counts->out_of_time);
 	return error_advise(err, "Start it with -validation.reject-older-than=0 (reject_older_than "
-				 "under limits), or leave them out with --since.");
+				 "under limits), or leave them out with --since 55m.");
 }
 
 static int send_all(struct push *push, struct error *err)

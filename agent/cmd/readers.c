@@ -16,14 +16,6 @@ static int add_sysroot(struct readers *readers, const char *path, struct error *
 	return 0;
 }
 
-int readers_select(struct selection *selection, int option, const char *argument, struct error *err)
-{
-	if (option == OPTION_WHERE)
-		return selection_add(selection, argument, err);
-	return moment_parse(option == OPTION_SINCE ? &selection->since : &selection->until,
-			    argument, err);
-}
-
 int readers_take_option(void *context, int option, const char *argument, struct error *err)
 {
 	struct readers *readers = context;
@@ -41,9 +33,11 @@ int readers_take_option(void *context, int option, const char *argument, struct 
 		vec_push(&readers->catalog_paths, argument);
 		return 0;
 	case OPTION_WHERE:
+		return selection_add(&readers->selection, argument, err);
 	case OPTION_SINCE:
+		return moment_parse(&readers->selection.since, argument, err);
 	case OPTION_UNTIL:
-		return readers_select(&readers->selection, option, argument, err);
+		return moment_parse(&readers->selection.until, argument, err);
 	case OPTION_SYSROOT:
 		return add_sysroot(readers, argument, err);
 	default: /* --stdio, out of perf's habit */

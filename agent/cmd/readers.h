@@ -63,9 +63,6 @@ struct readers {
 
 /* An option_handler for READERS_OPTIONS, whose context is a struct readers. */
 int readers_take_option(void *context, int option, const char *argument, struct error *err);
-/* Takes OPTION_WHERE, OPTION_SINCE or OPTION_UNTIL. */
-int readers_select(struct selection *selection, int option, const char *argument,
-		   struct error *err);
 /* Takes the operands from optind on, once the options are read. */
 int readers_take_operands(struct readers *readers, int argc, char **argv, struct error *err);
 /* Refuses a @path, which may be NULL, that is one of the recordings. */

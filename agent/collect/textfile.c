@@ -66,56 +66,73 @@ static double *value_of(struct textfile *textfile, enum family family, const cha
 	return &vec_last(&textfile->samples)->value;
 }
 
-/* NaN if it never got a counter. */
-static double extrapolate(const struct window_total *total)
-{
-	if (total->running_ns >= total->enabled_ns)
-		return (double)total->count;
-	return total->running_ns ? (double)total->count * (double)total->enabled_ns /
-					   (double)total->running_ns :
-				   NAN;
-}
-
-static void add_total(struct textfile *textfile, const char *event,
-		      const struct window_total *total)
-{
-	if (!isnan(extrapolate(total)))
-		*value_of(textfile, EVENTS, event) += extrapolate(total);
-	*value_of(textfile, SAMPLES, event) += (double)total->recorded;
-	*value_of(textfile, LOST, event) += (double)total->lost;
-	*value_of(textfile, THROTTLED, event) += (double)total->throttled;
-}
-
 struct evaluation {
 	const struct dict *dict;
 	const struct window *window;
+	bool of_threads;
 	const struct gauge *gauge;
 };
+
+/* On one @pmu, or on all for NULL. NaN if it was not counted. */
+static double extrapolate(const struct evaluation *at, const char *meaning, const char *pmu)
+{
+	double count = 0, enabled_ns = 0, running_ns = 0;
+	bool found = false;
+
+	vec_for_each(total, &at->window->totals) {
+		const struct window_event *event = &at->window->events.at[total->event];
+
+		if (strcmp(dict_string(at->dict, event->meaning), meaning) != 0 ||
+		    (pmu && strcmp(dict_string(at->dict, event->pmu), pmu) != 0))
+			continue;
+		found = true;
+		count += (double)total->count;
+		running_ns += (double)total->running_ns;
+		/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
+		enabled_ns = at->of_threads ? MAX(enabled_ns, (double)total->enabled_ns) :
+					      enabled_ns + (double)total->enabled_ns;
+	}
+	if (found && running_ns >= enabled_ns)
+		return count;
+	return running_ns > 0 ? count * enabled_ns / running_ns : NAN;
+}
+
+static void add_counts(struct textfile *textfile, const struct evaluation *at)
+{
+	const struct window *window = at->window;
+
+	vec_for_each(event, &window->events) {
+		const char *meaning = dict_string(at->dict, event->meaning);
+		const struct window_event *first = window->events.at;
+		double count = extrapolate(at, meaning, NULL);
+
+		while (first->meaning != event->meaning)
+			first++;
+		if (first == event && !isnan(count))
+			*value_of(textfile, EVENTS, meaning) += count;
+	}
+	vec_for_each(total, &window->totals) {
+		const char *meaning =
+			dict_string(at->dict, window->events.at[total->event].meaning);
+
+		*value_of(textfile, SAMPLES, meaning) += (double)total->recorded;
+		*value_of(textfile, LOST, meaning) += (double)total->lost;
+		*value_of(textfile, THROTTLED, meaning) += (double)total->throttled;
+	}
+}
 
 static double read_event(void *context, const char *name)
 {
 	const struct evaluation *at = context;
 	const struct gauge *gauge = at->gauge;
-	const char *meaning = "";
-	double sum = 0;
-	bool found = false;
 
 	if (!strcasecmp(name, "duration_time"))
 		return (double)(at->window->end_ns - at->window->start_ns) / 1e9;
 	for (size_t i = 0; i < gauge->meanings.len; i++)
 		if (!strcasecmp(gauge->metric->events.at[i], name))
-			meaning = gauge->meanings.at[i];
-	vec_for_each(total, &at->window->totals) {
-		const struct window_event *event = &at->window->events.at[total->event];
-
-		if (strcmp(dict_string(at->dict, event->meaning), meaning) != 0 ||
-		    (gauge->cluster &&
-		     strcmp(dict_string(at->dict, event->pmu), gauge->cluster->pmu) != 0))
-			continue;
-		sum += extrapolate(total);
-		found = true;
-	}
-	return found ? sum : NAN;
+			return extrapolate(at, gauge->meanings.at[i],
+					   gauge->cluster ? gauge->cluster->pmu : NULL);
+	return NAN;
 }
 
 static void set_identity(struct textfile *textfile, const struct dict *dict, u32 origin)
@@ -136,11 +153,10 @@ static void set_identity(struct textfile *textfile, const struct dict *dict, u32
 void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
 		  const struct gauges *gauges)
 {
+	struct evaluation at = { dict, window, textfile->of_threads, NULL };
 	bool alarming;
 
-	vec_for_each(total, &window->totals)
-		add_total(textfile, dict_string(dict, window->events.at[total->event].meaning),
-			  total);
+	add_counts(textfile, &at);
 	vec_for_each(counter, &window->counters) {
 		const char *name = dict_string(dict, counter->name);
 
@@ -151,11 +167,9 @@ void textfile_add(struct textfile *textfile, const struct dict *dict, const stru
 		if (sample->family == families[METRICS].name)
 			sample->value = NAN;
 	for (size_t i = 0; gauges && i < gauges->list.len; i++) {
-		const struct gauge *gauge = &gauges->list.at[i];
-
-		*value_of(textfile, METRICS, gauge->title) =
-			metric_evaluate(gauge->metric, read_event,
-					&(struct evaluation){ dict, window, gauge }, &alarming);
+		at.gauge = &gauges->list.at[i];
+		*value_of(textfile, METRICS, at.gauge->title) =
+			metric_evaluate(at.gauge->metric, read_event, &at, &alarming);
 	}
 	set_identity(textfile, dict, window->origin);
 	textfile->current = false;

@@ -56,7 +56,12 @@ void comparison_judge(const struct comparison *comparison, const struct compared
 bool comparison_regressed(const struct comparison *comparison, const struct compared_line *line,
 			  double points)
 {
-	return line->changes[comparison->deciding].significant && line->points > points;
+	const struct change *change = &line->changes[comparison->deciding];
+
+	/* From an old total of 0, any rise is more than any number of points. */
+	return change->significant &&
+	       (line->points > points ||
+		(isnan(line->points) && change->values[SIDE_NEW] > change->values[SIDE_OLD]));
 }
 
 static void add_cell(struct compared_line *line, enum side side, const struct cell *cell)

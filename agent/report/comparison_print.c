@@ -164,9 +164,9 @@ static void add_text_change(struct sheet *sheet, const struct change *change, bo
 	char mark = change->significant ? '*' : ' ';
 
 	if (is_share) {
-		sheet_add(sheet, "%.2f", old);
-		sheet_add(sheet, "%.2f", new);
-		sheet_add(sheet, "%+.2f%c", new - old, mark);
+		array_for_each(share, change->values)
+			sheet_add(sheet, isnan(*share) ? "-" : "%.2f", *share);
+		sheet_add(sheet, isnan(new - old) ? "- " : "%+.2f%c", new - old, mark);
 		return;
 	}
 	add_rate(sheet, old);
@@ -192,7 +192,7 @@ static void add_text_row(const struct comparison *comparison, const struct compa
 			 const struct compared_line *line, struct sheet *sheet)
 {
 	if (line->changes[comparison->deciding].significant)
-		sheet_tint_row(sheet, line->points > 0 ? TERMINAL_RED : TERMINAL_GREEN);
+		sheet_tint_row(sheet, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
 	for (int measure = 0; measure < MEASURES; measure++)
 		if (text_shows(comparison, event, measure))
 			add_text_change(sheet, &line->changes[measure], measure == MEASURE_SHARE);

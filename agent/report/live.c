@@ -7,6 +7,7 @@
 #define ROWS_WITHOUT_SCREEN 20
 /* The first line, the note, and two of headings. */
 #define HEAD_LINES 4
+#define SHARE_WIDTH 7
 
 struct live {
 	const struct live_options *options;
@@ -50,12 +51,24 @@ static void print_head(const struct live *live)
 	vec_free(&sources);
 }
 
+static bool has_children(const struct live *live, size_t event)
+{
+	return live->tally.options.children && event == live->tally.options.lead_event;
+}
+
 static void add_columns(struct live *live)
 {
-	vec_for_each(sum, &live->summary->events) {
-		sheet_add_column(&live->sheet, sum->title, "self", true);
-		if (live->tally.options.children)
-			sheet_add_column(&live->sheet, sum->title, "children", true);
+	const event_sum_vec *events = &live->summary->events;
+	/* Half of a narrow screen is for the names. */
+	size_t room = (live->options->terminal.columns ?: U32_MAX) / 2 / events->len;
+
+	for (size_t i = 0; i < events->len; i++) {
+		char *title = terminal_shorten(events->at[i].title, MAX(room, SHARE_WIDTH));
+
+		sheet_add_column(&live->sheet, title, "self", true);
+		if (has_children(live, i))
+			sheet_add_column(&live->sheet, title, "children", true);
+		free(title);
 	}
 	vec_for_each(choice, &row_metrics_menu(live->metrics)->chosen)
 		sheet_add_column(&live->sheet, choice->title, choice->metric->unit, true);
@@ -72,7 +85,7 @@ static void add_row(struct live *live, const struct line *line)
 		struct u128 whole = live->summary->events.at[i].count;
 
 		sheet_add_percent(&live->sheet, true, counted, line->cells[i].count, whole);
-		if (live->tally.options.children)
+		if (has_children(live, i))
 			sheet_add_percent(&live->sheet, true, counted, line->cells[i].children,
 					  whole);
 	}

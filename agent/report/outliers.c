@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "report/header.h"
 #include "report/noise.h"
 #include "report/outliers.h"
+
+#define ANY_EVENT SIZE_MAX
 
 struct member {
 	u32 name;
@@ -28,6 +31,7 @@ struct place_sum {
 
 struct fleet {
 	const struct tally *tally;
+	size_t event;
 	struct table member_numbers;
 	struct table place_numbers;
 	VEC(struct member) members;
@@ -35,9 +39,10 @@ struct fleet {
 	double inverse_sizes; /* of all members, added up */
 };
 
-static double share_of(const struct member *member, const struct line *line)
+static double share_of(const struct fleet *fleet, const struct member *member,
+		       const struct line *line)
 {
-	return u128_to_double(line->cells->count) / member->whole.count;
+	return u128_to_double(line->cells[fleet->event].count) / member->whole.count;
 }
 
 static double inverse_size(const struct member *member)
@@ -54,28 +59,61 @@ static struct place_sum *place_of(struct fleet *fleet, const struct line *line)
 	return &fleet->places.at[number];
 }
 
+static u32 count_members(const struct tally *tally, size_t event)
+{
+	struct table names;
+	u32 count;
+
+	table_init(&names, sizeof(u32), sizeof(u32));
+	vec_for_each(line, &tally->lines)
+		if (event == ANY_EVENT || !u128_is_zero(line->cells[event].count))
+			table_add(&names, line->values);
+	count = names.len;
+	table_free(&names);
+	return count;
+}
+
+/* A board whose PMU fails has the timer's samples, and no cycles. */
+static size_t choose_event(const struct tally *tally)
+{
+	const event_sum_vec *events = &tally->summary->events;
+	u32 most = 0, all = count_members(tally, ANY_EVENT);
+	size_t chosen = 0;
+
+	for (size_t event = 0; event < events->len && most < all; event++) {
+		u32 count = count_members(tally, event);
+
+		chosen = count > most ? event : chosen;
+		most = MAX(most, count);
+	}
+	if (most < all)
+		warn(tally->config->warnings, "left out %u of %u that have no samples of %s",
+		     all - most, all, events->at[chosen].title);
+	return chosen;
+}
+
 static void gather(struct fleet *fleet)
 {
 	vec_for_each(line, &fleet->tally->lines) {
 		struct member *member;
 		u32 number;
 
-		if (u128_is_zero(line->cells->count))
+		if (u128_is_zero(line->cells[fleet->event].count))
 			continue;
 		number = table_add(&fleet->member_numbers, line->values);
 		if (number == fleet->members.len)
 			vec_push(&fleet->members, (struct member){ .name = *line->values });
 		member = &fleet->members.at[number];
-		u128_add(&member->samples, line->cells->samples);
-		member->whole.count += u128_to_double(line->cells->count);
-		member->whole.squares += line->cells->squares;
+		u128_add(&member->samples, line->cells[fleet->event].samples);
+		member->whole.count += u128_to_double(line->cells[fleet->event].count);
+		member->whole.squares += line->cells[fleet->event].squares;
 		vec_push(&member->lines, line);
 	}
 	vec_for_each(member, &fleet->members) {
 		fleet->inverse_sizes += inverse_size(member);
 		for (size_t i = 0; i < member->lines.len; i++)
 			place_of(fleet, member->lines.at[i])->shares +=
-				share_of(member, member->lines.at[i]);
+				share_of(fleet, member, member->lines.at[i]);
 	}
 }
 
@@ -86,7 +124,8 @@ static void measure(struct fleet *fleet, struct member *member)
 			(fleet->inverse_sizes - inverse_size(member)) / others / others;
 
 	for (size_t i = 0; i < member->lines.len; i++)
-		place_of(fleet, member->lines.at[i])->share = share_of(member, member->lines.at[i]);
+		place_of(fleet, member->lines.at[i])->share =
+			share_of(fleet, member, member->lines.at[i]);
 	vec_for_each(place, &fleet->places) {
 		double points = 100 * (place->share - (place->shares - place->share) / others);
 		double usual = MIN(place->shares / (others + 1), 1);
@@ -154,7 +193,7 @@ static void print(struct fleet *fleet, enum format format, FILE *out)
 int outliers_print(const struct tally *tally, enum format format, FILE *out, struct error *err)
 {
 	size_t place_bytes = (tally->config->keys->len - 1) * sizeof(u32);
-	struct fleet fleet = { .tally = tally };
+	struct fleet fleet = { .tally = tally, .event = choose_event(tally) };
 	int ret = 0;
 
 	table_init(&fleet.member_numbers, sizeof(u32), sizeof(u32));

@@ -8,7 +8,7 @@
 
 /*
  * The first of the tally's keys tells the members apart, and the others are what they are
- * compared by. It goes by the first event. Fails unless two members have samples.
+ * compared by. It goes by the event that most have. Fails unless two members have samples.
  */
 int outliers_print(const struct tally *tally, enum format format, FILE *out, struct error *err);
 

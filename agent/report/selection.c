@@ -91,6 +91,29 @@ static struct condition *find_condition(const struct selection *selection, const
 	return NULL;
 }
 
+static int refuse_twice(const char *key, struct error *err)
+{
+	error_describe(err, -EINVAL, "'%s' is given both for one side and for both", key);
+	return error_advise(err, "Give it to --old and to --new instead.");
+}
+
+int selection_narrow(struct selection *selection, const struct selection *common, struct error *err)
+{
+	if (selection->since.set && common->since.set)
+		return refuse_twice("since", err);
+	if (selection->until.set && common->until.set)
+		return refuse_twice("until", err);
+	selection->since = common->since.set ? common->since : selection->since;
+	selection->until = common->until.set ? common->until : selection->until;
+	vec_for_each(condition, &common->conditions) {
+		if (find_condition(selection, condition->key.name))
+			return refuse_twice(condition->key.name, err);
+		vec_for_each(value, &condition->values)
+			add_condition(selection, condition->key.name, *value, err);
+	}
+	return selection_check(selection, err);
+}
+
 bool selection_names_marks(const struct selection *selection)
 {
 	return find_condition(selection, "mark");
@@ -188,12 +211,16 @@ static bool holds(const struct condition *condition, const struct place *place)
 bool selection_takes_window(const struct selection *selection, const struct place *place,
 			    const struct dates *dates, struct warnings *warnings)
 {
+	s64 start_ns = selection->by_middle ? dates->start_ns / 2 + dates->end_ns / 2 :
+					      dates->start_ns;
+	s64 end_ns = selection->by_middle ? start_ns + 1 : dates->end_ns;
+
 	if ((selection->since.set || selection->until.set) && !dates->known) {
 		warn(warnings, "--since and --until leave out the windows that have no date");
 		return false;
 	}
-	if ((selection->since.set && dates->end_ns <= selection->since.ns) ||
-	    (selection->until.set && dates->start_ns >= selection->until.ns))
+	if ((selection->since.set && end_ns <= selection->since.ns) ||
+	    (selection->until.set && start_ns >= selection->until.ns))
 		return false;
 
 	vec_for_each(condition, &selection->conditions) {

@@ -27,6 +27,7 @@ struct selection {
 	VEC(struct condition) conditions;
 	struct moment since;
 	struct moment until;
+	bool by_middle; /* so that no window is in two spans that meet */
 	s64 end_ns; /* this and @boots are from the survey */
 	VEC(struct boot) boots;
 };
@@ -41,6 +42,9 @@ struct dates {
 /* Takes "KEY=VALUE", where the key may also be "since" or "until". */
 int selection_add(struct selection *selection, const char *text, struct error *err);
 int moment_parse(struct moment *moment, const char *text, struct error *err);
+/* Adds all of @common, and checks the result. Refuses a key that both have. */
+int selection_narrow(struct selection *selection, const struct selection *common,
+		     struct error *err);
 /* Refuses a span that ends before it begins. */
 int selection_check(const struct selection *selection, struct error *err);
 void selection_free(struct selection *selection);
@@ -55,7 +59,7 @@ bool selection_names_marks(const struct selection *selection);
 void selection_warn_of_overhang(const struct selection *selection, const struct dates *covered,
 				struct warnings *warnings);
 
-/* Takes a window that overlaps the span at all. @place needs no row. */
+/* Takes a window that overlaps the span at all, unless @by_middle. @place needs no row. */
 bool selection_takes_window(const struct selection *selection, const struct place *place,
 			    const struct dates *dates, struct warnings *warnings);
 bool selection_takes_row(const struct selection *selection, const struct place *place);

@@ -78,8 +78,6 @@ static void read_symbols(struct image *image)
 			symtab_load_labels(&image->labels, &object->elf, section);
 	}
 	object_suspend(object);
-	vec_for_each(symbol, &image->symbols.symbols)
-		image->lists_statics |= symbol->local;
 	if (!object->has_symtab)
 		read_minidebuginfo(image);
 }
@@ -176,6 +174,11 @@ static void read_stubs(struct image *image)
 		relocations_load(&image->relocations, &object->elf, section);
 	else if (image->kind == IMAGE_PROGRAM)
 		plt_load(&image->stubs, &object->elf);
+	section = image->kind == IMAGE_PROGRAM ? elf_section_named(&object->elf, ".plt") : NULL;
+	if (section) {
+		image->plt_start = section->address;
+		image->plt_bytes = section->bytes;
+	}
 	object_suspend(object);
 }
 

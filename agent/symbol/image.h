@@ -33,7 +33,8 @@ struct image {
 	const char *anchor; /* a kernel's symbol or a module's section, that offsets count from */
 	struct copies copies;
 	bool missed; /* something had to go without, for want of a file */
-	bool lists_statics; /* so DWARF knows no function that the symbols do not */
+	u64 plt_start; /* known once the stubs are read */
+	u64 plt_bytes;
 	bool has_dwarf; /* in the first search, so that names do not depend on what is asked first */
 
 	struct symtab symbols;

@@ -170,7 +170,8 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 		*end = symbol->end;
 		return symbol_name(namer, symbol->name, image->has_dwarf);
 	}
-	if (!image->has_dwarf || image->lists_statics)
+	/* DWARF is slow to open, and has nothing to say of a stub. */
+	if (!image->has_dwarf || address - image->plt_start < image->plt_bytes)
 		return ID_NONE;
 	image_scopes(image, address, &scopes);
 	name = vec_last(&scopes.chain)->function;

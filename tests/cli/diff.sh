@@ -66,6 +66,16 @@ test_a_saturated_board_shows_its_slowdown_only_for_each_packet() {
 	refused 1 "no counter 'frames'" diff --per frames old new
 }
 
+test_an_event_that_rises_from_nothing_fails_the_gate() {
+	mkdir old
+	echo 'f 1' | synthesize old/a packets=10
+	echo 'f 1' | synthesize old/b packets=10 instructions=1 samples=0
+	echo 'f 1' | synthesize new packets=10 instructions=1
+	run 3 fieldprof diff --per packets --fail-above 100 old new
+	has err 'app f has instructions, where there were none'
+	lacks out nan
+}
+
 test_two_versions_or_two_spans_of_one_folder() {
 	mkdir field
 	drawn field/a 300 firmware=1.4
@@ -75,6 +85,11 @@ test_two_versions_or_two_spans_of_one_folder() {
 	fieldprof diff --format csv --old firmware=1.4 --new firmware=1.5 field | cmp - wanted
 	fieldprof diff --format csv --old until=2026-03-02 --new since=2026-03-02 field | cmp - wanted
 	fieldprof diff --format csv --old until=1h --new since=1h field | cmp - wanted
+	fieldprof diff --format csv --old 'until=2026-03-02 00:00:10' --new 'since=2026-03-02 00:00:10' field |
+		cmp - wanted
+	fieldprof diff --format csv --old firmware=1.4 --new firmware=1.5 --since 2026-01-01 field | cmp - wanted
+	refused 2 "'since' is given both" diff --old until=1h --new since=1h --since 2026-01-01 field
+	refused 2 "'firmware' is given both" diff --old firmware=1 --new firmware=2 --where firmware=1 field
 	run 1 fieldprof diff --fail-above 1 --old firmware=1.4 --new firmware=2.0 field
 	has err 'the new side has no samples'
 }

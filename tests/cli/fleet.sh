@@ -41,6 +41,14 @@ test_the_board_that_differs_comes_first_and_a_small_one_is_only_noisy() {
 	near "$(cell out north distance)" 10 2
 }
 
+test_a_board_with_another_event_is_left_out_and_that_is_said() {
+	fleet
+	folded first '-e cpu-clock' 'f 5'
+	csv --outliers board first.data fleet
+	equal "$(sed -n 2p out | cut -d, -f1)" pump-3
+	has err 'left out 1 of 5 that have no samples of cycles'
+}
+
 test_outliers_need_several_boards_and_a_table_of_their_own() {
 	board 1 0
 	refused 1 'more than one board' report --outliers board fleet

@@ -79,7 +79,10 @@ test_old_windows_are_refused_with_the_setting_to_change() {
 	explained 'refused 50 window.* older than an hour'
 	has err 'validation.reject-older-than'
 	equal "$(statuses) $(accepted_total)" '400 200 1000000000'
-	push 0 --since 1h a-old b-new
+	data c-across windows=3 seconds=1500 start=$(($(date +%s) - 4500))
+	push 0 --since 55m a-old
+	push 0 --since 55m a-old b-new c-across
+	equal "$(accepted_total)" 3000000000
 }
 
 test_tls_a_token_and_a_tenant() {
@@ -107,6 +110,7 @@ test_mistakes_are_explained_and_lose_nothing() {
 	refused 2 'needs a --url' push one
 	refused 2 'needs a --url' push --url file:///etc one
 	refused 2 'one word' push --url "$url" --tenant "$(printf 'a\nb: c')" one
+	refused 2 'takes no mark' push --url "$url" --where mark=x one
 	echo 'Bearer abc' >token
 	refused 1 'more than one word' push --url "$url" --token-file token one
 	cp one kept

@@ -68,10 +68,11 @@ test_a_serial_console_that_knows_no_size_gets_80_by_24() {
 	need_recording
 	open_terminal
 	pane resize-window -x 100 -y 30
-	enter "stty rows 0 cols 0; unset LINES COLUMNS; TERM=vt100 fieldprof top -d 200ms -g -e $TIMER -- split 600000"
+	enter "stty rows 0 cols 0; unset LINES COLUMNS; TERM=vt100 fieldprof top -d 200ms -g -e $TIMER,page-faults:u,minor-faults:u,major-faults:u -- split 600000"
 	shows ' sixty$'
 	wait_for footer_is_at 24
 	has screen 'self +children'
+	lacks screen '^ .{80}'
 	pane send-keys q
 	shows '^ready:$'
 }

@@ -154,7 +154,7 @@ TEST(only_an_event_that_always_happens_is_faulted_for_staying_at_zero)
 	assert_string_equal(bench.fault.cause, "instructions stays at zero on CPU 1");
 	finish();
 	start("cycles");
-	assert_step(SYMPTOM_NONE, .count = 0, .throttled = 1);
+	bench.totals[1].throttled = 1;
 	assert_step(SYMPTOM_NONE, .count = 0);
 	assert_step(SYMPTOM_NONE, .count = 0);
 	finish();

@@ -25,9 +25,9 @@ static void begin(void)
 static void add_samples(u16 event, u64 samples, u64 period, u64 own_count)
 {
 	u32 frame = dict_add_named_frame(&dict, ID_NONE, "f");
-	struct row_key key = { period,		ID_NONE, dict_add_stack(&dict, ID_NONE, frame),
-			       window.rows.len, event,	 0 };
+	struct row_key key = { .period = period, .cpu = window.rows.len, .event = event };
 
+	key.stack = dict_add_stack(&dict, ID_NONE, frame);
 	*(struct row *)table_entry(&window.rows, &key) = (struct row){ key, samples, own_count };
 }
 
