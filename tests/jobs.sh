@@ -58,7 +58,12 @@ thorough_jobs() {
 	qemu-e500mc) job '' '' board/*_test.c board/e500/smp.sh ;;
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
-	*-debug) job '' '--icount --cpus 2 --with-perf' board/{netlink,debug/abuse}_test.c board/debug/*.sh ;;
+	*-debug)
+		job '' '--cpus 2 --with-perf' board/{netlink,debug/abuse}_test.c \
+			board/debug/stress.sh:'killed|come_and_go|beside|leaked'
+		# Without --icount, this kernel's interrupts take longer than the shortest period.
+		job rates --icount board/debug/stress.sh:'highest|leaked'
+		;;
 	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
 	qemu-e500@*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
 	*@*) other_kernel_jobs "$1" ;;

@@ -156,6 +156,8 @@ int intake_finish(struct intake *intake, struct error *err)
 	selection_warn_of_overhang(config->selection, &intake->summary.dates, config->warnings);
 	summary_finish(&intake->summary);
 	table_seal(&intake->sums);
+	if (config->by_function)
+		namer_rest(config->namer);
 	vec_free(&intake->stand_ins);
 	vec_free(&intake->first_frames);
 	return 0;

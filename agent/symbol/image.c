@@ -132,11 +132,19 @@ struct image *image_new(struct library *library, u32 binary)
 	return image;
 }
 
-void image_free(struct image *image)
+void image_close_dwarf(struct image *image)
 {
 	if (image->dwarf)
 		feature_dwarf.close(image->dwarf);
+	image->dwarf = NULL;
+	image->read_dwarf = false;
+}
+
+void image_free(struct image *image)
+{
+	image_close_dwarf(image);
 	relocations_free(&image->relocations);
+	vec_free(&image->glue);
 	symtab_free(&image->stubs);
 	symtab_free(&image->labels);
 	symtab_free(&image->symbols);
@@ -161,6 +169,18 @@ bool image_address(struct image *image, u64 offset, u64 *address)
 	}
 }
 
+static void find_glue(struct image *image, const struct elf *elf)
+{
+	static const char *const names[] = { ".init", ".fini", ".plt", ".plt.got", ".plt.sec" };
+
+	array_for_each(name, names) {
+		const struct elf_section *section = elf_section_named(elf, *name);
+
+		if (section)
+			vec_push(&image->glue, (struct extent){ section->address, section->bytes });
+	}
+}
+
 static void read_stubs(struct image *image)
 {
 	struct object *object = image->copies.code;
@@ -174,11 +194,8 @@ static void read_stubs(struct image *image)
 		relocations_load(&image->relocations, &object->elf, section);
 	else if (image->kind == IMAGE_PROGRAM)
 		plt_load(&image->stubs, &object->elf);
-	section = image->kind == IMAGE_PROGRAM ? elf_section_named(&object->elf, ".plt") : NULL;
-	if (section) {
-		image->plt_start = section->address;
-		image->plt_bytes = section->bytes;
-	}
+	if (image->kind == IMAGE_PROGRAM)
+		find_glue(image, &object->elf);
 	object_suspend(object);
 }
 
@@ -191,6 +208,15 @@ const struct elf_symbol *image_symbol(struct image *image, u64 address)
 		return symbol;
 	read_stubs(image);
 	return symtab_symbol(&image->stubs, address);
+}
+
+bool image_is_glue(struct image *image, u64 address)
+{
+	read_stubs(image);
+	vec_for_each(extent, &image->glue)
+		if (address - extent->start < extent->bytes)
+			return true;
+	return false;
 }
 
 const char *image_relocation(struct image *image, u64 address)

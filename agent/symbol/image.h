@@ -24,6 +24,11 @@ enum image_kind {
 	IMAGE_NO_FILE,
 };
 
+struct extent {
+	u64 start;
+	u64 bytes;
+};
+
 struct image {
 	struct library *library;
 	u32 binary;
@@ -33,8 +38,7 @@ struct image {
 	const char *anchor; /* a kernel's symbol or a module's section, that offsets count from */
 	struct copies copies;
 	bool missed; /* something had to go without, for want of a file */
-	u64 plt_start; /* known once the stubs are read */
-	u64 plt_bytes;
+	VEC(struct extent) glue; /* read with the stubs */
 	bool has_dwarf; /* in the first search, so that names do not depend on what is asked first */
 
 	struct symtab symbols;
@@ -54,6 +58,8 @@ struct image {
 
 struct image *image_new(struct library *library, u32 binary);
 void image_free(struct image *image);
+/* It is opened again if need be. */
+void image_close_dwarf(struct image *image);
 /* The dso's name within a recorded path, to free(). */
 char *image_dso(const char *path);
 
@@ -61,6 +67,8 @@ char *image_dso(const char *path);
 bool image_address(struct image *image, u64 offset, u64 *address);
 /* From the symbol tables and the PLT, or NULL. */
 const struct elf_symbol *image_symbol(struct image *image, u64 address);
+/* Whether the linker made the code there, so that no source file has it. */
+bool image_is_glue(struct image *image, u64 address);
 /* Fills @scopes from DWARF with at least one; vec_free() its chain. */
 void image_scopes(struct image *image, u64 address, struct scopes *scopes);
 /* To free(), or NULL. */

@@ -67,6 +67,13 @@ void namer_match_builds(struct namer *namer)
 	namer->match_builds = true;
 }
 
+void namer_rest(struct namer *namer)
+{
+	for (size_t i = 0; i < namer->images.len; i++)
+		if (namer->images.at[i])
+			image_close_dwarf(namer->images.at[i]);
+}
+
 void namer_finish(struct namer *namer)
 {
 	missing_warn(namer->images.at, namer->images.len, namer->library.warnings);
@@ -170,8 +177,8 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 		*end = symbol->end;
 		return symbol_name(namer, symbol->name, image->has_dwarf);
 	}
-	/* DWARF is slow to open, and has nothing to say of a stub. */
-	if (!image->has_dwarf || address - image->plt_start < image->plt_bytes)
+	/* DWARF is slow to open. */
+	if (!image->has_dwarf || image_is_glue(image, address))
 		return ID_NONE;
 	image_scopes(image, address, &scopes);
 	name = vec_last(&scopes.chain)->function;

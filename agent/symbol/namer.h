@@ -28,6 +28,8 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
  * library is one "[unnamed]".
  */
 void namer_match_builds(struct namer *namer);
+/* Frees the DWARF that it has read. Its answers stay. */
+void namer_rest(struct namer *namer);
 /* After the last question: warns, once, of the binaries not found and the files that differ. */
 void namer_finish(struct namer *namer);
 

@@ -48,7 +48,8 @@ static int start_clock(struct genl *genl, u32 ring_bytes)
 {
 	request = genl_begin(genl, FIELDPROF_CMD_START);
 	mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, ring_bytes);
-	put_event(CLOCK, 1000000, 3);
+	/* Sixteen at once must leave time for an emulated kernel that checks itself. */
+	put_event(CLOCK, 25 * NS_PER_MS, ON_BOTH_CPUS);
 	return call(genl);
 }
 
@@ -117,10 +118,10 @@ NETLINK_TEST(stop_keeps_the_totals_and_the_last_samples)
 	u64 count;
 
 	assert_int_equal(start_clock(owner, FIELDPROF_DEFAULT_RING_BYTES), 0);
-	usleep(50000);
+	usleep(200000);
 	assert_int_equal(command(owner, FIELDPROF_CMD_STOP), 0);
 	count = flush().count;
-	assert_true(count >= 50 * NS_PER_MS);
+	assert_true(count >= 200 * NS_PER_MS);
 	assert_true(batches > 0);
 	usleep(10000);
 	assert_int_equal(flush().count, count);
