@@ -50,8 +50,7 @@ board_script='
 on_flash() {
 	tree=$("$top/boards/lab/kernel" "$BOARD")
 	mkdir board
-	programs=$PROGRAMS
-	cp "$programs/audit_folder" "$programs/ubi_volume" "$programs/seed_urandom" "$TESTS/harness/lib.sh" board
+	cp "$PROGRAMS/audit_folder" "$PROGRAMS/ubi_volume" "$PROGRAMS/seed_urandom" "$TESTS/harness/lib.sh" board
 	for module in $1; do
 		find "$tree/crypto" "$tree/lib" "$tree/drivers/mtd" "$tree/fs" -name "$module.ko" \
 			-exec cp {} board \;

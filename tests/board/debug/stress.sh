@@ -16,7 +16,8 @@ still_samples() {
 }
 
 test_the_agent_is_killed_at_random() {
-	for delay in $(awk 'BEGIN { srand(1); for (i = 0; i < 30; i++) print 2 * rand() }'); do
+	delays=$(awk 'BEGIN { srand(1); for (i = 0; i < 30; i++) print 2 * rand() }')
+	for delay in $delays; do
 		start_recording -g -e cycles,page-faults -F 200 -- sh -c 'split 500 & awkward threads'
 		sleep "$delay"
 		kill -KILL "$recorder" 2>/dev/null || true

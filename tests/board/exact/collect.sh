@@ -42,8 +42,8 @@ test_the_rate_holds_when_an_event_swings_a_hundredfold() {
 			swinger 8 100 10000 100
 		fieldprof report --format csv --sort comm $source | tee rows
 		for phase in 1 2 3; do
-			rate="$(cell rows phase$phase page-faults:samples) / 8"
-			echo "$source: $(($rate)) Hz"
+			rate=$(($(cell rows phase$phase page-faults:samples) / 8))
+			echo "$source: $rate Hz"
 			holds "$rate >= 97 / 2 && $rate <= 97 * 2"
 		done
 	done
