@@ -156,14 +156,14 @@ static void print_json_member(const struct sheet_column *column, const char *cel
 
 void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out)
 {
-	for (size_t row = 0; row < sheet->cells.len; row += sheet->columns.len) {
+	for (size_t row = 0, cell = 0; cell < sheet->cells.len; row++) {
 		fputs((*printed)++ ? ",\n  {" : "\n  {", out);
 		for (size_t i = 0; i < sheet->columns.len; i++) {
 			fputs(i ? ", " : "", out);
-			print_json_member(&sheet->columns.at[i], sheet_cell(sheet, row + i), out);
+			print_json_member(&sheet->columns.at[i], sheet_cell(sheet, cell++), out);
 		}
 		if (sheet->sequel)
-			sheet->sequel(sheet->context, row / sheet->columns.len, out);
+			sheet->sequel(sheet->context, row, out);
 		fputc('}', out);
 	}
 }

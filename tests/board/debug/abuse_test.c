@@ -112,7 +112,7 @@ TEST(malformed_messages_are_answered)
 			genl = connect_socket();
 		}
 		begin_any(genl);
-		bytes = mnl_nlmsg_get_payload_len(request) - GENL_HDRLEN;
+		bytes = request->nlmsg_len - NLMSG_HDRLEN - GENL_HDRLEN;
 		if (random_below(8))
 			random_mutate(mnl_nlmsg_get_payload_offset(request, GENL_HDRLEN), bytes);
 		if (!random_below(8))
@@ -145,7 +145,7 @@ static void set_debugfs(const char *name, const char *value)
 /* The socket does not wait for an answer, because that may be what could not be allocated. */
 static bool start_with_failure(int fd, u32 kind, u32 nth)
 {
-	struct mnl_socket *socket = mnl_socket_open(NETLINK_GENERIC);
+	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
 	struct genl *builder = connect_socket();
 	bool failed;
 
