@@ -29,7 +29,7 @@ quick_jobs() {
 			board/exact/stacks.sh:'system_call|signal' board/e500/sharing.sh
 		job beside here board/beside/{stacks.sh,views.sh,workstation.sh:'piped|demo'}
 		;;
-	qemu-e500@6.12) job own --icount board/*_test.c board/e500/{counting,sampling}.sh ;;
+	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
 	*) thorough_jobs "$1" ;;
 	esac
 }

@@ -28,7 +28,10 @@ test_every_view_of_a_recording() {
 	browse agrees page.html rows cycles
 	serve
 	push 0 --sysroot board board/1
-	equal "$(accepted_total ';sixty')" "$(cell rows split,sixty cycles:count)"
+	equal "$(accepted_total)" "$(column_sum rows cycles:count)"
+	fieldprof report --children --format csv --sort dso,symbol --sysroot board board/1 >children
+	near "100 * $(accepted_total ';sixty') / $(accepted_total)" \
+		"$(cell children split,sixty cycles:children)" 0.001
 
 	echo 'split`sixty 1' | synthesize other board=other
 	fieldprof report --format csv --outliers board --sysroot board board/1 other >outliers
