@@ -6,6 +6,16 @@
 #include "record/framer.h"
 #include "track/jit.h"
 
+#define CALL_CACHE_BITS 9
+
+/* A new stack is mostly calls that have been met before. */
+struct call {
+	u64 offset;
+	u32 binary;
+	u32 caller;
+	u32 stack;
+};
+
 struct framer {
 	struct dict *dict;
 	struct images *images;
@@ -19,6 +29,7 @@ struct framer {
 	bool omit_offsets;
 	bool modules_checked; /* during this batch */
 	bool names_changed;
+	struct call calls[1 << CALL_CACHE_BITS];
 };
 
 struct framer *framer_new(struct dict *dict, struct images *images, struct kernel *kernel)
@@ -137,7 +148,18 @@ static u32 user_frame(struct framer *framer, u32 pid, struct mapping *mapping, u
 u32 framer_user_stack(struct framer *framer, u32 caller, u32 pid, struct mapping *mapping,
 		      u64 address)
 {
-	return dict_add_stack(framer->dict, caller, user_frame(framer, pid, mapping, address));
+	u32 binary = mapping && mapping->inode ? mapping->cookie : ID_NONE, stack;
+	u64 offset = binary ? address - mapping->start + mapping->offset : 0;
+	u32 hash = ((u32)offset + (caller << 16) + caller) * 0x9e3779b1U;
+	struct call *call = &framer->calls[hash >> (32 - CALL_CACHE_BITS)];
+
+	if (binary && call->binary == binary && call->offset == offset && call->caller == caller)
+		return call->stack;
+	stack = dict_add_stack(framer->dict, caller, user_frame(framer, pid, mapping, address));
+	/* Code in a file that could not be read may yet get a name from a JIT's map. */
+	if (binary && dict_binary(framer->dict, binary).identity)
+		*call = (struct call){ offset, binary, caller, stack };
+	return stack;
 }
 
 /* A module is announced only after its code has begun to run. */
