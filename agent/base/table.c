@@ -110,3 +110,9 @@ u32 table_find(const struct table *table, const void *key)
 	return table->len ? number_in(table, *find_slot(table, key, hash_key(table, key))) :
 			    TABLE_ABSENT;
 }
+
+void table_prefetch(const struct table *table, const void *key)
+{
+	if (table->slots)
+		__builtin_prefetch(&table->slots[hash_key(table, key) & (table->nr_slots - 1)]);
+}

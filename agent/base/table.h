@@ -30,6 +30,8 @@ void table_seal(struct table *table);
 /* Returns the key's number. The rest of a new entry is zero. */
 u32 table_add(struct table *table, const void *key);
 u32 table_find(const struct table *table, const void *key);
+/* A hint that the key will soon be added or looked for. */
+void table_prefetch(const struct table *table, const void *key);
 
 static inline void *table_at(const struct table *table, u32 number)
 {

@@ -48,6 +48,8 @@ u64 get_varint(struct cursor *in)
 {
 	u64 value = 0;
 
+	if (in->at < in->end && *in->at < 0x80)
+		return *in->at++;
 	for (unsigned int shift = 0; in->at < in->end; shift += 7) {
 		u8 byte = *in->at++;
 

@@ -284,10 +284,26 @@ static void define_ends(struct dict_decoder *decoder, u64 caller, u64 frame)
 	define_next(map, dict_decoder_import(decoder, DICT_FRAME, frame));
 }
 
-static void define_entry(struct dict_decoder *decoder, enum dict_table table, const u64 *values)
+/* Finding an entry in a large table waits on memory, so several are asked for at once. */
+struct pending {
+	u32 entries[16][DICT_MAX_FIELDS];
+	size_t len;
+};
+
+static void define_pending(struct dict_decoder *decoder, enum dict_table table,
+			   struct pending *pending)
+{
+	for (size_t i = 0; i < pending->len; i++)
+		define_next(&decoder->maps[table],
+			    table_add(&decoder->dict->tables[table], pending->entries[i]));
+	pending->len = 0;
+}
+
+static void define_entry(struct dict_decoder *decoder, enum dict_table table, const u64 *values,
+			 struct pending *pending)
 {
 	const struct dict_schema *schema = &dict_schemas[table];
-	u32 entry[DICT_MAX_FIELDS];
+	u32 *entry = pending->entries[pending->len++];
 
 	for (unsigned int field = 0; field < schema->nr_fields; field++) {
 		enum dict_table target = schema->fields[field];
@@ -296,7 +312,11 @@ static void define_entry(struct dict_decoder *decoder, enum dict_table table, co
 				       values[field] :
 				       dict_decoder_import(decoder, target, values[field]);
 	}
-	define_next(&decoder->maps[table], table_add(&decoder->dict->tables[table], entry));
+	/* Where entries link to each other, the next may need this one. */
+	if (schema->fields[0] == table || pending->len == ARRAY_SIZE(pending->entries))
+		define_pending(decoder, table, pending);
+	else
+		table_prefetch(&decoder->dict->tables[table], entry);
 }
 
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
@@ -306,6 +326,7 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 	struct id_map *map = &decoder->maps[table];
 	struct cursor columns[DICT_MAX_FIELDS];
 	u64 values[DICT_MAX_FIELDS] = {};
+	struct pending pending = {};
 
 	for (unsigned int field = 0; field < schema->nr_fields; field++) {
 		columns[field] = *in;
@@ -324,8 +345,9 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 		else if (table == DICT_STACK && decoder->only_ends)
 			define_ends(decoder, values[STACK_CALLER], values[STACK_FRAME]);
 		else
-			define_entry(decoder, table, values);
+			define_entry(decoder, table, values, &pending);
 	}
+	define_pending(decoder, table, &pending);
 }
 
 bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
