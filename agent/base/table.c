@@ -55,7 +55,7 @@ static u32 number_in(const struct table *table, u32 slot)
 }
 
 /* The slot that holds the key, or the empty one where it belongs. A NULL @key is a new one. */
-static u32 *find_slot(const struct table *table, const key_word *key, u32 hash)
+static inline u32 *find_slot(const struct table *table, const key_word *key, u32 hash)
 {
 	u32 mask = table->nr_slots - 1;
 
