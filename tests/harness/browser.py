@@ -123,7 +123,14 @@ class Browser:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
 
     def set_scheme(self, scheme):
+        """Styles change at once, but scripts hear of it some frames later."""
+        self.value(f"""void (globalThis.schemeHeard = new Promise(done => {{
+            const query = globalThis.schemeQuery = matchMedia('(prefers-color-scheme: {scheme})');
+            query.onchange = () => done();
+            setTimeout(done, query.matches ? 0 : 10000);
+        }}))""")
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
+        self.value("schemeHeard")
         self.settle()
 
     def screenshot(self, path):
