@@ -54,12 +54,12 @@ bool ring_next_chunk(struct ring *ring)
 
 void *ring_extend(struct ring *ring, u32 len, u32 more)
 {
-	void *record = ring->data + (ring->head & ring->mask);
+	void *record = ring_record(ring);
 
 	if (ring->head % RING_CHUNK_BYTES + len + more > RING_CHUNK_FILL) {
 		if (!ring_next_chunk(ring))
 			return NULL;
-		record = memcpy(ring->data + (ring->head & ring->mask), record, len);
+		record = memcpy(ring_record(ring), record, len);
 	}
 	ring->urgent = true;
 	return record;

@@ -39,15 +39,15 @@ void ring_destroy(struct ring *ring);
 bool ring_next_chunk(struct ring *ring);
 
 /*
- * Returns room for a record, which ring_commit() must publish, or NULL if the ring is full or
+ * Claims room at ring_record(), which ring_commit() must publish. Fails if the ring is full, or
  * this is an NMI that interrupted another writer.
  *
  * Context: any, on the ring's CPU, with interrupts off.
  */
-static __always_inline void *ring_reserve(struct ring *ring, u32 len)
+static __always_inline bool ring_reserve(struct ring *ring, u32 len)
 {
 	if (unlikely(READ_ONCE(ring->busy)))
-		return NULL;
+		return false;
 	WRITE_ONCE(ring->busy, true);
 	/* Only this CPU looks at busy, so only the compiler needs ordering. */
 	barrier();
@@ -55,8 +55,13 @@ static __always_inline void *ring_reserve(struct ring *ring, u32 len)
 	if (unlikely(ring->head % RING_CHUNK_BYTES + len > RING_CHUNK_FILL) &&
 	    !ring_next_chunk(ring)) {
 		WRITE_ONCE(ring->busy, false);
-		return NULL;
+		return false;
 	}
+	return true;
+}
+
+static __always_inline void *ring_record(const struct ring *ring)
+{
 	return ring->data + (ring->head & ring->mask);
 }
 

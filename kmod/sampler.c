@@ -83,7 +83,8 @@ static __always_inline u32 add_jitter(struct sampler_cpu *cpu, u32 period)
  * ours. So they live in the two fields that perf's core uses only in its own frequency mode.
  */
 static __always_inline u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
-					  struct hw_perf_event *hw, u32 period)
+					  struct hw_perf_event *hw, u32 period,
+					  enum fieldprof_trigger trigger)
 {
 	u32 interval = sampler->jitter ? add_jitter(cpu, period) : period;
 	u32 ended = hw->freq_time_stamp;
@@ -94,7 +95,7 @@ static __always_inline u32 advance_period(const struct sampler *sampler, struct 
 	}
 	hw->sample_period = interval;
 
-	if (sampler->trigger == FIELDPROF_TRIGGER_PMU) {
+	if (trigger == FIELDPROF_TRIGGER_PMU) {
 		/* The driver has reloaded the counter already. */
 		hw->freq_time_stamp = hw->freq_count_stamp;
 		hw->freq_count_stamp = period;
@@ -102,7 +103,7 @@ static __always_inline u32 advance_period(const struct sampler *sampler, struct 
 	}
 
 	hw->freq_time_stamp = period;
-	if (sampler->trigger == FIELDPROF_TRIGGER_CALL) {
+	if (trigger == FIELDPROF_TRIGGER_CALL) {
 		hw->last_period = interval;
 		local64_set(&hw->period_left, -(s64)interval);
 	}
@@ -121,117 +122,117 @@ static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_e
 	hw->interrupts = 0;
 }
 
-static __always_inline enum fieldprof_context sample_context(const struct sampler *sampler,
+static __always_inline enum fieldprof_context sample_context(enum fieldprof_trigger trigger,
 							     struct pt_regs *regs)
 {
 	if (user_mode(regs))
 		return FIELDPROF_CONTEXT_USER;
-	if (sampler->trigger == FIELDPROF_TRIGGER_CALL ? hardirq_count() :
-							 arch_interrupted_hardirq(regs))
+	if (trigger == FIELDPROF_TRIGGER_CALL ? hardirq_count() : arch_interrupted_hardirq(regs))
 		return FIELDPROF_CONTEXT_HARDIRQ;
 	if (in_serving_softirq())
 		return FIELDPROF_CONTEXT_SOFTIRQ;
 	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
 }
 
-static __always_inline void fill_task(const struct sampler *sampler,
-				      struct fieldprof_sample *sample)
+static noinline void fill_task_in(struct pid_namespace *pid_ns, struct fieldprof_sample *sample)
 {
-	if (likely(!sampler->pid_ns)) {
-		sample->pid = task_tgid_nr(current);
-		sample->tid = task_pid_nr(current);
-	} else {
-		sample->pid = task_tgid_nr_ns(current, sampler->pid_ns);
-		sample->tid = task_pid_nr_ns(current, sampler->pid_ns);
-	}
+	sample->pid = task_tgid_nr_ns(current, pid_ns);
+	sample->tid = task_pid_nr_ns(current, pid_ns);
 }
 
-/*
- * Records a sample with @extra_bytes of @sections after it, or counts it as lost. It is inlined so
- * that a sample without any pays nothing for them.
- *
- * Context: interrupts off. A page fault's handler runs with them on, and another may land in it.
- */
-static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs, bool usable,
-					const void *sections, u32 extra_bytes, bool stacks)
+/* What a handler knows of its samples. Those for the usual cases give constants, and lose the tests. */
+struct recipe {
+	enum fieldprof_trigger trigger;
+	bool stacks;
+	bool spoilt; /* it counts as lost */
+	const void *section;
+	u32 section_bytes;
+};
+
+/* Records a sample, or counts it as lost. Context: interrupts off. */
+static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs,
+					const struct recipe recipe)
 {
+	u64 now = ktime_get_mono_fast_ns();
 	const struct sampler *sampler = event->overflow_handler_context;
 	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
-	u64 now = ktime_get_mono_fast_ns();
+	u32 size = sizeof(struct fieldprof_sample) + recipe.section_bytes;
 	struct fieldprof_sample *sample;
-	u32 size = sizeof(*sample) + extra_bytes;
+	struct ring *ring;
 	u32 period, ended;
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
-	ended = advance_period(sampler, cpu, &event->hw, period);
+	ended = advance_period(sampler, cpu, &event->hw, period, recipe.trigger);
 	if (unlikely(!--cpu->burst_left))
 		judge_burst(sampler, cpu, period, now);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
 		count_one(cpu, &cpu->throttled);
-	if (is_idle_task(current))
+	if (unlikely(is_idle_task(current)))
 		stand_in_for_tick(cpu, &event->hw, now);
 
-	sample = usable ? ring_reserve(cpu->ring, size + (stacks ? WALK_BYTES : 0)) : NULL;
-	if (likely(sample)) {
-		sample->size = size;
-		sample->event = sampler->event_index;
-		sample->context = sample_context(sampler, regs);
-		sample->period = ended;
-		sample->time_ns = now;
-		sample->ip = instruction_pointer(regs);
-		fill_task(sampler, sample);
-		if (extra_bytes)
-			memcpy(sample + 1, sections, extra_bytes);
-		if (stacks)
-			size = walk_stacks(sampler->rules, cpu->ring, sample, regs);
-		ring_commit(cpu->ring, size);
-	} else {
+	ring = cpu->ring;
+	if (recipe.spoilt || !ring_reserve(ring, size + (recipe.stacks ? WALK_BYTES : 0))) {
 		count_one(cpu, &cpu->lost);
+		return;
 	}
+	sample = ring_record(ring);
+	*sample = (struct fieldprof_sample){
+		.size = size,
+		.event = sampler->event_index,
+		.context = sample_context(recipe.trigger, regs),
+		.period = ended,
+		.pid = task_tgid_nr(current),
+		.tid = task_pid_nr(current),
+		.time_ns = now,
+		.ip = instruction_pointer(regs),
+	};
+	if (unlikely(sampler->pid_ns))
+		fill_task_in(sampler->pid_ns, sample);
+	if (recipe.section_bytes)
+		memcpy(sample + 1, recipe.section, recipe.section_bytes);
+	if (recipe.stacks)
+		size = walk_stacks(sampler->rules, ring, sample, regs);
+	ring_commit(ring, size);
 }
 
-static void sampler_overflow(struct perf_event *event, struct perf_sample_data *data,
-			     struct pt_regs *regs)
+/* A PMU's handler runs with interrupts off. */
+static void sampler_flat_overflow(struct perf_event *event, struct perf_sample_data *data,
+				  struct pt_regs *regs)
 {
-	unsigned long flags;
-
-	local_irq_save(flags);
-	take_sample(event, regs, true, NULL, 0, false);
-	local_irq_restore(flags);
+	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU });
 }
 
 static void sampler_stack_overflow(struct perf_event *event, struct perf_sample_data *data,
 				   struct pt_regs *regs)
 {
-	unsigned long flags;
-
-	local_irq_save(flags);
-	take_sample(event, regs, true, NULL, 0, true);
-	local_irq_restore(flags);
+	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU, .stacks = true });
 }
 
-static void sampler_group_overflow(struct perf_event *event, struct perf_sample_data *data,
-				   struct pt_regs *regs)
+/* A page fault's handler runs with interrupts on, and another could land in it. */
+static void sampler_any_overflow(struct perf_event *event, struct perf_sample_data *data,
+				 struct pt_regs *regs)
 {
 	const struct sampler *sampler = event->overflow_handler_context;
-	u64 section[sizeof(struct fieldprof_counts) / sizeof(u64) + FIELDPROF_MAX_GROUP];
+	u64 counts[sizeof(struct fieldprof_counts) / sizeof(u64) + FIELDPROF_MAX_GROUP];
+	struct recipe recipe = { sampler->trigger, .stacks = sampler->rules, .section = counts };
 	unsigned long flags;
-	bool in_step;
 
 	local_irq_save(flags);
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
-	in_step = group_read(sampler->group, (struct fieldprof_counts *)section,
-			     event->hw.interrupts == THROTTLED_BY_CORE);
-	take_sample(event, regs, in_step, section, group_section_bytes(sampler->group),
-		    sampler->rules);
+	if (sampler->group) {
+		recipe.section_bytes = group_section_bytes(sampler->group);
+		recipe.spoilt = !group_read(sampler->group, (struct fieldprof_counts *)counts,
+					    event->hw.interrupts == THROTTLED_BY_CORE);
+	}
+	take_sample(event, regs, recipe);
 	local_irq_restore(flags);
 }
 
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
 {
-	if (sampler->group)
-		return sampler_group_overflow;
-	return sampler->rules ? sampler_stack_overflow : sampler_overflow;
+	if (sampler->group || sampler->trigger != FIELDPROF_TRIGGER_PMU)
+		return sampler_any_overflow;
+	return sampler->rules ? sampler_stack_overflow : sampler_flat_overflow;
 }
 
 int sampler_init(struct sampler *sampler, struct ring __percpu *rings)

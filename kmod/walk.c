@@ -247,6 +247,7 @@ static noinline void add_kernel(struct fieldprof_sample *sample, struct pt_regs 
 u32 walk_stacks(const struct rules *rules, struct ring *ring, struct fieldprof_sample *sample,
 		struct pt_regs *regs)
 {
+	unsigned int access;
 	u32 size;
 
 	if (!user_mode(regs)) {
@@ -263,8 +264,10 @@ u32 walk_stacks(const struct rules *rules, struct ring *ring, struct fieldprof_s
 		return sample->size;
 
 	pagefault_disable();
+	access = arch_user_open();
 	size = arch_user_is_narrow(regs) ? add_user(rules, ring, sample, regs, true) :
 					   add_user(rules, ring, sample, regs, false);
+	arch_user_close(access);
 	pagefault_enable();
 	return size;
 }

@@ -6,6 +6,29 @@
 #include <asm/stacktrace.h>
 
 #include "../compat.h"
+
+/* Opens the domain of user memory once for a walk, which get_user() would do for each word. */
+#define arch_user_open uaccess_save_and_enable
+#define arch_user_close uaccess_restore
+
+/* ldrt has a user's rights, even in speculation. A fault skips it. */
+static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
+{
+	unsigned long word = 0;
+
+	if (likely(address < TASK_SIZE))
+		asm volatile("1:	ldrt	%0, [%1]\n"
+			     "2:\n"
+			     "	.pushsection __ex_table, \"a\"\n"
+			     "	.align	3\n"
+			     "	.long	1b, 2b\n"
+			     "	.popsection"
+			     : "+&r"(word)
+			     : "r"(address & ~3UL));
+	return word;
+}
+#define arch_read_user arch_read_user
+
 #include "narrow.h"
 
 #define ARCH_WALKS_STACKS true

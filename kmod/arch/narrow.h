@@ -10,6 +10,7 @@ static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
 	return true;
 }
 
+#ifndef arch_read_user
 static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
 {
 	unsigned long word;
@@ -18,5 +19,6 @@ static __always_inline unsigned long arch_read_user(unsigned long address, bool 
 		return 0;
 	return word;
 }
+#endif
 
 #endif

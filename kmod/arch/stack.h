@@ -6,6 +6,7 @@
  * arch_user_registers(): fills in those of enum fieldprof_register, and returns the PC.
  * arch_user_tls(): the start of the thread's own storage.
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
+ * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.
  * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES.
  */
 #ifndef FIELDPROF_ARCH_STACK_H
@@ -42,6 +43,11 @@ static inline bool read_kernel(unsigned long *word, unsigned long address)
 #include "powerpc.h"
 #else
 #include "none.h"
+#endif
+
+#ifndef arch_user_open
+#define arch_user_open() 0
+#define arch_user_close(state) ((void)(state))
 #endif
 
 #endif
