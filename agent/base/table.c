@@ -54,7 +54,7 @@ static u32 number_in(const struct table *table, u32 slot)
 	return (slot & (table->nr_slots - 1)) - 1;
 }
 
-/* The slot that holds the key, or the empty one where it belongs. A NULL @key is a new one. */
+/* The slot that holds the key, or the empty one where it belongs. */
 static inline u32 *find_slot(const struct table *table, const key_word *key, u32 hash)
 {
 	u32 mask = table->nr_slots - 1;
@@ -62,9 +62,9 @@ static inline u32 *find_slot(const struct table *table, const key_word *key, u32
 	for (u32 at = hash;; at++) {
 		u32 *slot = &table->slots[at & mask];
 
-		if (!*slot || (key && (*slot ^ hash) <= mask &&
-			       keys_equal(table_at(table, number_in(table, *slot)), key,
-					  table->key_size / sizeof(*key))))
+		if (!*slot ||
+		    ((*slot ^ hash) <= mask && keys_equal(table_at(table, number_in(table, *slot)),
+							  key, table->key_size / sizeof(*key))))
 			return slot;
 	}
 }
@@ -82,9 +82,11 @@ static void grow(struct table *table)
 	table->entries = mem_resize(table->entries, table->nr_slots / 2, table->entry_size);
 	table->slots = mem_zalloc(table->nr_slots, sizeof(*table->slots));
 	for (u32 i = 0; i < table->len; i++) {
-		u32 hash = hash_key(table, table_at(table, i));
+		u32 hash = hash_key(table, table_at(table, i)), at = hash;
 
-		*find_slot(table, NULL, hash) = make_slot(table, hash, i);
+		while (table->slots[at & (table->nr_slots - 1)])
+			at++;
+		table->slots[at & (table->nr_slots - 1)] = make_slot(table, hash, i);
 	}
 }
 
@@ -99,7 +101,8 @@ u32 table_add(struct table *table, const void *key)
 		char *entry = table_at(table, table->len);
 
 		memcpy(entry, key, table->key_size);
-		memset(entry + table->key_size, 0, table->entry_size - table->key_size);
+		if (table->entry_size > table->key_size)
+			memset(entry + table->key_size, 0, table->entry_size - table->key_size);
 		*slot = make_slot(table, hash, table->len++);
 	}
 	return number_in(table, *slot);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <endian.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,8 +17,18 @@ struct page {
 	u8 bytes[PAGE_BYTES];
 };
 
+/* The part of a segment that lies in one page. */
+struct view {
+	u64 address;
+	size_t len;
+	const u8 *bytes;
+	const struct page *page;
+	u64 number; /* of that page, whose place another may have taken */
+};
+
 struct code {
 	struct elf elf;
+	struct view view; /* of the last read, which the next is mostly beside */
 	u64 serial;
 	void *memo;
 };
@@ -83,46 +94,92 @@ bool code_is_executable(const struct code *code, u64 address)
 	return segment && segment->flags & PF_X;
 }
 
-static const u8 *read_page(const struct code *code, u64 number)
+static bool page_holds(const struct page *page, const struct code *code, u64 number)
+{
+	return page->owner == code->serial && page->number == number;
+}
+
+static const struct page *read_page(const struct code *code, u64 number)
 {
 	struct page *page = &pages[(number + code->serial * 37) % PAGES];
 	u64 offset = number * PAGE_BYTES;
 
-	if (page->owner == code->serial && page->number == number)
-		return page->bytes;
+	if (page_holds(page, code, number))
+		return page;
 	page->owner = 0;
 	if (!file_read_at(code->elf.fd, page->bytes, MIN(code->elf.file_bytes - offset, PAGE_BYTES),
 			  offset))
 		return NULL;
 	page->owner = code->serial;
 	page->number = number;
-	return page->bytes;
+	return page;
+}
+
+static void keep_view(struct code *code, const struct elf_segment *segment, const struct page *page)
+{
+	u64 start = MAX(page->number * PAGE_BYTES, segment->offset);
+	u64 in_page = MIN((page->number + 1) * PAGE_BYTES, code->elf.file_bytes) - start;
+
+	code->view = (struct view){
+		.address = segment->address + (start - segment->offset),
+		.len = MIN(in_page, segment->file_bytes - (start - segment->offset)),
+		.bytes = page->bytes + start % PAGE_BYTES,
+		.page = page,
+		.number = page->number,
+	};
+}
+
+static inline const u8 *in_view(const struct code *code, u64 address, size_t len)
+{
+	const struct view *view = &code->view;
+	u64 offset = address - view->address;
+
+	if (offset >= view->len || len > view->len - offset ||
+	    !page_holds(view->page, code, view->number))
+		return NULL;
+	return view->bytes + offset;
 }
 
 bool code_read(struct code *code, u64 address, void *buffer, size_t len)
 {
 	const struct elf_segment *segment = segment_with(code, address, len);
-	u64 offset = segment ? segment->offset + (address - segment->address) : U64_MAX;
+	u64 offset;
 
-	if (offset > code->elf.file_bytes || len > code->elf.file_bytes - offset)
+	if (!segment ||
+	    __builtin_add_overflow(segment->offset, address - segment->address, &offset) ||
+	    offset > code->elf.file_bytes || len > code->elf.file_bytes - offset)
 		return false;
 	for (size_t done = 0, part; done < len; done += part, offset += part) {
-		const u8 *page = read_page(code, offset / PAGE_BYTES);
+		const struct page *page = read_page(code, offset / PAGE_BYTES);
 
 		if (!page)
 			return false;
+		keep_view(code, segment, page);
 		part = MIN(len - done, PAGE_BYTES - offset % PAGE_BYTES);
-		memcpy((u8 *)buffer + done, page + offset % PAGE_BYTES, part);
+		memcpy((u8 *)buffer + done, page->bytes + offset % PAGE_BYTES, part);
 	}
 	return true;
 }
 
+u32 code_le32(struct code *code, u64 address)
+{
+	const u8 *at = in_view(code, address, sizeof(u32));
+	u32 word;
+
+	if (at)
+		memcpy(&word, at, sizeof(word));
+	else if (!code_read(code, address, &word, sizeof(word)))
+		return 0;
+	return le32toh(word);
+}
+
 bool code_number(struct code *code, u64 address, size_t len, u64 *value)
 {
+	const u8 *at = in_view(code, address, len);
 	u8 bytes[sizeof(*value)];
 
-	if (!code_read(code, address, bytes, len))
+	if (!at && !code_read(code, address, bytes, len))
 		return false;
-	*value = elf_number(code->elf.big_endian, bytes, len);
+	*value = elf_number(code->elf.big_endian, at ?: bytes, len);
 	return true;
 }

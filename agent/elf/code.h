@@ -26,5 +26,7 @@ void **code_memo(struct code *code);
 bool code_read(struct code *code, u64 address, void *buffer, size_t len);
 /* A number of up to 8 bytes, in the file's byte order. */
 bool code_number(struct code *code, u64 address, size_t len, u64 *value);
+/* A little-endian word, or 0 if there is none. */
+u32 code_le32(struct code *code, u64 address);
 
 #endif

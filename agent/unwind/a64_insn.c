@@ -27,13 +27,6 @@ static void clobber(struct flow_insn *insn, u32 reg)
 		insn->clobbers |= FLOW_BIT(reg);
 }
 
-u32 a64_fetch(struct code *code, u64 address)
-{
-	u8 bytes[4];
-
-	return code_read(code, address, bytes, 4) ? elf_number(false, bytes, 4) : 0;
-}
-
 static void decode_immediate(u32 word, struct flow_insn *insn)
 {
 	u32 number = field(word, 10, 12) << 12 * field(word, 22, 1);

@@ -15,7 +15,11 @@ enum {
 extern const struct flow_machine a64_machine;
 
 /* Where there is no code this gives 0, which is no instruction. */
-u32 a64_fetch(struct code *code, u64 address);
+static inline u32 a64_fetch(struct code *code, u64 address)
+{
+	return code_le32(code, address);
+}
+
 void a64_decode(struct code *code, u64 address, struct flow_insn *insn);
 
 #endif
