@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* compat.h: what the module needs of a kernel, and every test of its version. */
+/* compat.h: every test of the kernel's version. */
 #ifndef FIELDPROF_COMPAT_H
 #define FIELDPROF_COMPAT_H
 
@@ -8,13 +8,6 @@
 #include <linux/perf_event.h>
 #include <linux/timer.h>
 #include <linux/version.h>
-
-#ifndef CONFIG_PERF_EVENTS
-#error "fieldprof needs a kernel with CONFIG_PERF_EVENTS=y"
-#endif
-#ifndef CONFIG_NET
-#error "fieldprof needs a kernel with CONFIG_NET=y"
-#endif
 
 #if defined(CONFIG_PPC32) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define STACK_INT_FRAME_REGS STACK_FRAME_OVERHEAD

@@ -50,6 +50,13 @@ int fail_usage(const struct cmd *cmd, const struct error *err)
 	return EXIT_USAGE;
 }
 
+int refuse_missing_feature(const char *name, struct error *err)
+{
+	error_describe(err, -ENOSYS, "this fieldprof was built without the feature '%s'", name);
+	return error_advise(err, "Copy the recordings to a workstation, or build with FEATURES=%s.",
+			    name);
+}
+
 /* getopt_long() refuses for several reasons, and leaves it to the caller to tell them apart. */
 static int refuse_option(const struct cmd *cmd, const struct option *options, const char *word,
 			 struct error *err)

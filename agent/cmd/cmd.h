@@ -21,7 +21,9 @@ struct cmd {
 };
 
 extern const struct cmd cmd_record, cmd_stat, cmd_top, cmd_collect, cmd_mark, cmd_status,
-	cmd_report, cmd_diff, cmd_annotate, cmd_export, cmd_import, cmd_push, cmd_list, cmd_doctor;
+	cmd_report, cmd_diff, cmd_annotate, cmd_export, cmd_import, cmd_list, cmd_doctor;
+/* Its address is NULL in a build without it. */
+extern const struct cmd feature_push __attribute__((weak));
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);
@@ -30,6 +32,8 @@ void say_warnings(struct warnings *warnings);
 /* These print the error, and return the exit status for it. */
 int fail(const struct error *err);
 int fail_usage(const struct cmd *cmd, const struct error *err);
+/* For a feature that this build leaves out. */
+int refuse_missing_feature(const char *name, struct error *err);
 
 /* Takes an option's letter or value, and its argument. */
 typedef int option_handler(void *context, int option, const char *argument, struct error *err);

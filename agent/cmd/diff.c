@@ -3,9 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cmd/readers.h"
+#include "cmd/export.h"
 #include "report/comparison_print.h"
-#include "report/page.h"
 
 #define DEFAULT_KEYS "dso,symbol"
 #define TEXT_PERCENT_LIMIT 0.1
@@ -29,7 +28,7 @@ struct diff {
 	const char *per_counter;
 	const char *output;
 	enum format format;
-	bool as_page;
+	const struct export_format *page; /* or NULL for a table */
 	double percent_limit;
 	double fail_above;
 	struct comparison comparison;
@@ -38,8 +37,12 @@ struct diff {
 
 static int take_format(struct diff *diff, const char *text, struct error *err)
 {
-	diff->as_page = !strcasecmp(text, "html");
-	if (diff->as_page || !parse_format(text, &diff->format, err))
+	diff->page = NULL;
+	if (!strcasecmp(text, "html")) {
+		diff->page = export_find_format(text, err);
+		return diff->page ? 0 : err->code;
+	}
+	if (!parse_format(text, &diff->format, err))
 		return 0;
 	return error_set(err, -EINVAL, "--format takes text, csv, json or html, not '%s'", text);
 }
@@ -154,8 +157,8 @@ static void print(void *context, FILE *out)
 {
 	struct diff *diff = context;
 
-	if (diff->as_page)
-		page_print_comparison(&diff->comparison, diff->percent_limit, out);
+	if (diff->page)
+		diff->page->print_comparison(&diff->comparison, diff->percent_limit, out);
 	else
 		comparison_print(&diff->comparison, diff->format, diff->percent_limit, out);
 }
@@ -181,7 +184,7 @@ static int compare(struct diff *diff)
 {
 	struct intake_config config = { .keys = &diff->keys,
 					.per_counter = diff->per_counter,
-					.callers = diff->as_page };
+					.callers = diff->page };
 	struct readers *readers = &diff->readers;
 	struct intake intakes[SIDES];
 	struct error err;

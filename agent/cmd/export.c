@@ -4,39 +4,14 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/export_pprof.h"
-#include "cmd/readers.h"
+#include "cmd/export.h"
 #include "event/event.h"
-#include "exchange/folded_writer.h"
 #include "report/header.h"
-#include "report/page.h"
 
 enum {
 	OPTION_FORMAT = READERS_OPTIONS_END,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
-};
-
-struct exporter;
-
-struct export_format {
-	const char *name;
-	void (*prepare)(struct exporter *exporter, struct intake_config *config);
-	int (*write)(struct exporter *exporter, const struct intake *intake, u32 event,
-		     struct error *err);
-	bool is_binary;
-};
-
-struct exporter {
-	struct readers readers;
-	const char *format_name;
-	const struct export_format *format;
-	const char *event;
-	const char *output;
-	name_vec metric_lists;
-	bool inlined;
-	key_vec keys;
-	struct steps steps;
 };
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
@@ -99,7 +74,7 @@ static int choose_event(struct exporter *exporter, const struct summary *summary
 		error_describe(err, chosen, "the recording has no event '%s'", exporter->event);
 		error_advise(err, "Its events are: %s.", titles ?: "none");
 	} else if (!exporter->event && summary->events.len > 1 &&
-		   !strcmp(exporter->format->name, "folded")) {
+		   exporter->format == &export_folded) {
 		warn(&exporter->readers.warnings, "exporting the first of %s; choose with -e",
 		     titles);
 	}
@@ -107,127 +82,26 @@ static int choose_event(struct exporter *exporter, const struct summary *summary
 	return chosen;
 }
 
-/* Samples of different periods are not worth the same, so their number would skew the shares. */
-static bool counts_in_samples(const struct event_sum *sum, struct warnings *warnings)
+const struct export_format *export_find_format(const char *name, struct error *err)
 {
-	if (u128_is_zero(sum->samples) || (sum->min_period && sum->min_period == sum->max_period))
-		return true;
-	warn(warnings, "%s has no one period, so the counts are of events, not of samples",
-	     sum->title);
-	return false;
-}
+	static const struct {
+		const char *name;
+		const struct export_format *format;
+	} formats[] = { { "folded", &export_folded },
+			{ "pprof", &feature_pprof },
+			{ "html", &feature_html } };
 
-static void fold(struct folded_writer *writer, const struct intake *intake, u32 event)
-{
-	bool in_samples =
-		event < intake->summary.events.len &&
-		counts_in_samples(&intake->summary.events.at[event], intake->config.warnings);
-
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		const struct stack_sum *sum = intake_sum(intake, i);
-
-		if (sum->key.event == event)
-			folded_writer_add(writer, *intake_values(intake, sum), sum->key.stack,
-					  in_samples ? sum->samples : sum->count);
+	array_for_each(known, formats) {
+		if (strcasecmp(name, known->name) != 0)
+			continue;
+		if (!known->format)
+			refuse_missing_feature(known->name, err);
+		return known->format;
 	}
+	error_describe(err, -EINVAL, "this version cannot export '%s'", name);
+	error_advise(err, "Use --format folded, pprof or html.");
+	return NULL;
 }
-
-static void prepare_folded(struct exporter *exporter, struct intake_config *config)
-{
-	keys_parse(&exporter->keys, "comm", &(struct error){});
-	config->keys = &exporter->keys;
-}
-
-static void print_folded(void *writer, FILE *out)
-{
-	folded_writer_print(writer, out);
-}
-
-static int write_folded(struct exporter *exporter, const struct intake *intake, u32 event,
-			struct error *err)
-{
-	struct folded_writer *writer =
-		folded_writer_new(intake->config.dict, intake->config.namer, exporter->inlined);
-	int ret;
-
-	fold(writer, intake, event);
-	ret = write_output(exporter->output, print_folded, writer, err);
-	folded_writer_free(writer);
-	return ret;
-}
-
-static void prepare_pprof(struct exporter *exporter, struct intake_config *config)
-{
-	export_pprof_prepare(config, &exporter->keys);
-}
-
-static void print_bytes(void *context, FILE *out)
-{
-	const bytes *data = context;
-
-	fwrite(data->at, 1, data->len, out);
-}
-
-static int write_pprof(struct exporter *exporter, const struct intake *intake, u32 event,
-		       struct error *err)
-{
-	bytes packed = {};
-	int ret = export_pprof(intake, event, exporter->inlined, &packed, err) ?:
-			  write_output(exporter->output, print_bytes, &packed, err);
-
-	vec_free(&packed);
-	return ret;
-}
-
-static void prepare_page(struct exporter *exporter, struct intake_config *config)
-{
-	steps_init(&exporter->steps, config);
-}
-
-static void print_page(void *source, FILE *out)
-{
-	page_print(source, out);
-}
-
-/* A metric may be of events that were sampled, or only counted. */
-static int choose_metrics(struct exporter *exporter, const struct tally *tally,
-			  struct page_source *source, struct error *err)
-{
-	const struct catalog *catalog = &exporter->readers.catalog;
-
-	source->total_metrics = row_metrics_for_totals(&exporter->steps.whole, tally->config,
-						       catalog, &exporter->metric_lists, err);
-	if (source->total_metrics)
-		source->row_metrics =
-			row_metrics_new(tally, catalog, &exporter->metric_lists, err) ?:
-				row_metrics_new(tally, catalog, &(name_vec){}, err);
-	return source->row_metrics ? 0 : err->code;
-}
-
-static int write_page(struct exporter *exporter, const struct intake *intake, u32 event,
-		      struct error *err)
-{
-	struct page_source source = { .intake = intake,
-				      .steps = &exporter->steps,
-				      .event = event,
-				      .inlined = exporter->inlined };
-	/* The page adds up its own lines. */
-	struct tally tally = { .config = &intake->config, .summary = &intake->summary };
-	int ret;
-
-	steps_finish(&exporter->steps);
-	ret = choose_metrics(exporter, &tally, &source, err) ?:
-		      write_output(exporter->output, print_page, &source, err);
-	row_metrics_free(source.row_metrics);
-	row_metrics_free(source.total_metrics);
-	return ret;
-}
-
-static const struct export_format formats[] = {
-	{ "folded", prepare_folded, write_folded, false },
-	{ "pprof", prepare_pprof, write_pprof, true },
-	{ "html", prepare_page, write_page, false },
-};
 
 static int parse(struct exporter *exporter, int argc, char **argv, struct error *err)
 {
@@ -248,15 +122,10 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		return err->code;
 	if (!exporter->format_name)
 		return error_set(err, -EINVAL, "export needs --format folded, pprof or html");
-	array_for_each(format, formats)
-		if (!strcasecmp(exporter->format_name, format->name))
-			exporter->format = format;
-	if (!exporter->format) {
-		error_describe(err, -EINVAL, "this version cannot export '%s'",
-			       exporter->format_name);
-		return error_advise(err, "Use --format folded, pprof or html.");
-	}
-	if (exporter->metric_lists.len && exporter->format->write != write_page)
+	exporter->format = export_find_format(exporter->format_name, err);
+	if (!exporter->format)
+		return err->code;
+	if (exporter->metric_lists.len && exporter->format != &feature_html)
 		return error_set(err, -EINVAL, "only --format html has metrics");
 	return readers_check_output(&exporter->readers, exporter->output, err);
 }

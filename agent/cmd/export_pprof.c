@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cmd/export_pprof.h"
+#include "cmd/export.h"
 #include "exchange/gzip.h"
 #include "exchange/pprof.h"
 #include "report/header.h"
@@ -27,13 +27,14 @@ static u32 tag_window(void *context, struct dict *dict, const struct window *win
 	return labels;
 }
 
-void export_pprof_prepare(struct intake_config *config, key_vec *keys)
+/* Has the intake keep apart all that becomes a label. */
+static void prepare_pprof(struct exporter *exporter, struct intake_config *config)
 {
 	struct error err;
 
-	vec_push(keys, (struct key){ KEY_TAG, mem_strdup("labels"), 0 });
-	keys_parse(keys, LABEL_KEYS, &err);
-	config->keys = keys;
+	vec_push(&exporter->keys, (struct key){ KEY_TAG, mem_strdup("labels"), 0 });
+	keys_parse(&exporter->keys, LABEL_KEYS, &err);
+	config->keys = &exporter->keys;
 	config->tag_window = tag_window;
 }
 
@@ -114,22 +115,35 @@ static int check_totals(const struct summary *summary, struct error *err)
 	return 0;
 }
 
-int export_pprof(const struct intake *intake, u32 first, bool inlined, bytes *packed,
-		 struct error *err)
+static void print_bytes(void *context, FILE *out)
+{
+	const bytes *data = context;
+
+	fwrite(data->at, 1, data->len, out);
+}
+
+static int write_pprof(struct exporter *exporter, const struct intake *intake, u32 first,
+		       struct error *err)
 {
 	struct pprof *pprof;
+	bytes packed;
+	int ret;
 
-	if (!&feature_gzip) {
-		error_describe(err, -ENOSYS, "this fieldprof was built without zlib");
-		return error_advise(err, "Copy the recording, and export it on a workstation.");
-	}
 	if (check_totals(&intake->summary, err))
 		return err->code;
-	pprof = pprof_new(intake->config.dict, intake->config.namer, inlined);
+	pprof = pprof_new(intake->config.dict, intake->config.namer, exporter->inlined);
 	describe(pprof, &intake->summary, first);
 	add_samples(pprof, intake, first);
-	*packed = pprof_finish(pprof);
+	packed = pprof_finish(pprof);
 	pprof_free(pprof);
-	feature_gzip.pack(packed);
-	return 0;
+	gzip_pack(&packed);
+	ret = write_output(exporter->output, print_bytes, &packed, err);
+	vec_free(&packed);
+	return ret;
 }
+
+const struct export_format feature_pprof = {
+	.prepare = prepare_pprof,
+	.write = write_pprof,
+	.is_binary = true,
+};

@@ -5,22 +5,24 @@
 #include "cmd/cmd.h"
 
 static const struct cmd *const commands[] = {
-	&cmd_record, &cmd_stat,	    &cmd_top,	 &cmd_collect, &cmd_mark, &cmd_status, &cmd_report,
-	&cmd_diff,   &cmd_annotate, &cmd_export, &cmd_import,  &cmd_push, &cmd_list,   &cmd_doctor,
+	&cmd_record, &cmd_stat,	    &cmd_top,  &cmd_collect,  &cmd_mark,
+	&cmd_status, &cmd_report,   &cmd_diff, &cmd_annotate, &cmd_export,
+	&cmd_import, &feature_push, &cmd_list, &cmd_doctor,
 };
 
 static void print_usage(FILE *out)
 {
 	fputs("usage: fieldprof COMMAND [OPTION...]\n\n", out);
 	array_for_each(cmd, commands)
-		fprintf(out, "  %-8s %s\n", (*cmd)->name, (*cmd)->purpose);
+		if (*cmd)
+			fprintf(out, "  %-8s %s\n", (*cmd)->name, (*cmd)->purpose);
 	fputs("\n'fieldprof COMMAND --help' tells more.\n", out);
 }
 
 static const struct cmd *find_command(const char *name)
 {
 	array_for_each(cmd, commands)
-		if (!strcmp(name, (*cmd)->name))
+		if (*cmd && !strcmp(name, (*cmd)->name))
 			return *cmd;
 	return NULL;
 }
@@ -28,6 +30,7 @@ static const struct cmd *find_command(const char *name)
 static int run(int argc, char **argv)
 {
 	const struct cmd *cmd;
+	struct error err;
 
 	if (argc < 2) {
 		print_usage(stderr);
@@ -45,6 +48,10 @@ static int run(int argc, char **argv)
 			print_usage(stdout);
 	} else if (!strcmp(argv[1], "--version")) {
 		puts("fieldprof " FIELDPROF_VERSION);
+	} else if (!strcmp(argv[1], "push")) {
+		refuse_missing_feature(argv[1], &err);
+		fail(&err);
+		return EXIT_USAGE;
 	} else {
 		say("there is no command '%s'", argv[1]);
 		print_usage(stderr);

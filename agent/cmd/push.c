@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/readers.h"
-#include "exchange/gzip.h"
 #include "exchange/pyroscope.h"
 
 /* Half of the burst that the server allows by default. */
@@ -120,7 +119,7 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 	struct selection *selection = &push->readers.selection;
 	const struct pusher_config *config = &push->config;
 
-	if (parse_options(&cmd_push, argc, argv, READERS_LETTERS, options, take_option, push,
+	if (parse_options(&feature_push, argc, argv, READERS_LETTERS, options, take_option, push,
 			  err) ||
 	    readers_take_operands(&push->readers, argc, argv, err))
 		return err->code;
@@ -237,10 +236,6 @@ static int send_all(struct push *push, struct error *err)
 	};
 	int ret;
 
-	if (!&feature_http || !&feature_gzip) {
-		error_describe(err, -ENOSYS, "this fieldprof was built without libcurl and zlib");
-		return error_advise(err, "Copy the recordings, and push them from a workstation.");
-	}
 	if (load_token(push, err) || choose_state_path(push, err))
 		return err->code;
 	config->receipts = receipts_open(push->state_path, err);
@@ -268,7 +263,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	if (parse(&push, argc, argv, &err))
-		status = fail_usage(&cmd_push, &err);
+		status = fail_usage(&feature_push, &err);
 	else
 		status = readers_end(&push.readers,
 				     readers_begin(&push.readers, &err) ?: send_all(&push, &err),
@@ -279,7 +274,7 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-const struct cmd cmd_push = {
+const struct cmd feature_push = {
 	.name = "push",
 	.purpose = "send recordings to Grafana Pyroscope",
 	.help = "usage: fieldprof push --url URL [OPTION...] [RECORDING...]\n"

@@ -216,6 +216,9 @@ const struct cmd cmd_status = {
 		"\n"
 		"      --dir DIR         the collector's folder, or a copy (default " COLLECT_DEFAULT_DIR
 		")\n"
-		"      --format FORMAT   text, csv or json\n",
+		"      --format FORMAT   text, csv or json\n"
+		"\n"
+		"  fieldprof status\n"
+		"  fieldprof status --dir pump-7 --format json\n",
 	.run = run,
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
 #include <string.h>
+#include <zstd.h>
 
 #include "base/text.h"
 #include "event/catalog.h"
@@ -50,6 +51,18 @@ struct core *catalog_add_core(struct catalog *catalog, const char *name)
 	return catalog_core(catalog, name);
 }
 
+json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error)
+{
+	size_t len = ZSTD_getFrameContentSize(file->packed, file->bytes);
+	char *text = mem_zalloc(len, 1);
+	json_t *json;
+
+	ZSTD_decompress(text, len, file->packed, file->bytes);
+	json = json_loadb(text, len, JSON_REJECT_DUPLICATES, error);
+	free(text);
+	return json;
+}
+
 void catalog_init(struct catalog *catalog)
 {
 	/* Else jansson reads /dev/urandom, which spins for seconds on a fresh boot. */
@@ -62,7 +75,7 @@ void catalog_init(struct catalog *catalog)
 		struct core *core = catalog_add_core(catalog, folder);
 
 		if (!strcmp(text_basename(file->path), ENTRIES_CORE_FILE))
-			core->facts = json_loads(file->text, 0, NULL);
+			core->facts = catalog_file_read(file, NULL);
 		free(folder);
 	}
 }
@@ -172,7 +185,7 @@ static void read_built_in(struct core *core)
 		if (strncmp(file->path, core->name, len) != 0 || file->path[len] != '/' ||
 		    !strcmp(file->path + len + 1, ENTRIES_CORE_FILE))
 			continue;
-		entries = json_loads(file->text, 0, NULL);
+		entries = catalog_file_read(file, NULL);
 		index_standards(core->standards, entries);
 		if (!catalog_only_defines(file->path))
 			json_array_extend(core->built_in, entries);

@@ -29,8 +29,12 @@ struct catalog {
 /* Generated from events/, and ended by a NULL path. */
 extern const struct catalog_file {
 	const char *path;
-	const char *text;
+	const char *packed;
+	size_t bytes;
 } catalog_files[];
+
+/* Returns its JSON, or NULL with @error, which may be NULL, filled in. */
+json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error);
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);

@@ -6,7 +6,7 @@
 #define GZIP_WRAPPER 16
 #define MEMORY_LEVEL 8
 
-static void pack(bytes *data)
+void gzip_pack(bytes *data)
 {
 	z_stream stream = { .next_in = data->at, .avail_in = data->len };
 	bytes packed = {};
@@ -23,5 +23,3 @@ static void pack(bytes *data)
 	vec_free(data);
 	*data = packed;
 }
-
-const struct gzip_ops feature_gzip = { .pack = pack };

@@ -33,7 +33,7 @@ static void set_credentials(CURL *curl, const struct http_config *config)
 	}
 }
 
-static struct http *open_http(const struct http_config *config)
+struct http *http_open(const struct http_config *config)
 {
 	struct http *http = mem_new(struct http);
 	CURL *curl = http->curl = mem_check(curl_easy_init());
@@ -54,7 +54,7 @@ static struct http *open_http(const struct http_config *config)
 	return http;
 }
 
-static void close_http(struct http *http)
+void http_close(struct http *http)
 {
 	curl_easy_cleanup(http->curl);
 	curl_slist_free_all(http->headers);
@@ -78,7 +78,7 @@ static int explain(const struct http *http, CURLcode code, struct error *err)
 	}
 }
 
-static int post(struct http *http, const bytes *body, struct http_reply *reply, struct error *err)
+int http_post(struct http *http, const bytes *body, struct http_reply *reply, struct error *err)
 {
 	curl_off_t retry_after_s = 0;
 	CURLcode code;
@@ -95,5 +95,3 @@ static int post(struct http *http, const bytes *body, struct http_reply *reply, 
 	reply->retry_after_s = MAX(retry_after_s, 0);
 	return 0;
 }
-
-const struct http_ops feature_http = { .open = open_http, .close = close_http, .post = post };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* exchange/http.h: what libcurl adds. In a build without it, &feature_http is NULL. */
+/* exchange/http.h: posts to one URL, through libcurl. */
 #ifndef EXCHANGE_HTTP_H
 #define EXCHANGE_HTTP_H
 
@@ -23,15 +23,10 @@ struct http_reply {
 
 struct http;
 
-struct http_ops {
-	/* Keeps its connection from one request to the next. */
-	struct http *(*open)(const struct http_config *config);
-	void (*close)(struct http *http);
-	/* Fails only if there is no reply: with -EAGAIN if the next try may get one. */
-	int (*post)(struct http *http, const bytes *body, struct http_reply *reply,
-		    struct error *err);
-};
-
-extern const struct http_ops feature_http __attribute__((weak));
+/* Keeps its connection from one request to the next. */
+struct http *http_open(const struct http_config *config);
+void http_close(struct http *http);
+/* Fails only if there is no reply: with -EAGAIN if the next try may get one. */
+int http_post(struct http *http, const bytes *body, struct http_reply *reply, struct error *err);
 
 #endif

@@ -65,7 +65,7 @@ struct pusher *pusher_new(const struct pusher_config *config)
 	http.url = url;
 	http.headers = &(name_vec){ .at = headers, .len = ARRAY_SIZE(headers) - !tenant };
 	pusher->config = *config;
-	pusher->http = feature_http.open(&http);
+	pusher->http = http_open(&http);
 	free(tenant);
 	free(url);
 	return pusher;
@@ -73,7 +73,7 @@ struct pusher *pusher_new(const struct pusher_config *config)
 
 void pusher_free(struct pusher *pusher)
 {
-	feature_http.close(pusher->http);
+	http_close(pusher->http);
 	free(pusher);
 }
 
@@ -205,7 +205,7 @@ static bytes make_request(const struct pusher *pusher, const struct portion *por
 
 	put_labels(pusher, is_cpu_time(meaning_of(pusher, portion)) ? "process_cpu" : "fieldprof",
 		   portion->window->origin, &series);
-	feature_gzip.pack(profile);
+	gzip_pack(profile);
 	protobuf_nest(&sample, SAMPLE_PROFILE, profile);
 	put_id(&sample, portion);
 	protobuf_nest(&series, SERIES_SAMPLE, &sample);
@@ -256,8 +256,8 @@ static int post_patiently(struct pusher *pusher, const bytes *request, struct er
 
 	for (u64 tries = 0;; tries++) {
 		struct http_reply reply;
-		int ret = feature_http.post(pusher->http, request, &reply, err) ?:
-				  judge(pusher, &reply, err);
+		int ret = http_post(pusher->http, request, &reply, err) ?:
+									  judge(pusher, &reply, err);
 		u64 pause_ns;
 
 		if (ret != -EAGAIN || tries == config->retries)

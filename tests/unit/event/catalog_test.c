@@ -7,7 +7,7 @@ TEST(every_file_is_valid_json)
 	assert_non_null(catalog_files[0].path);
 	for (const struct catalog_file *file = catalog_files; file->path; file++) {
 		json_error_t error;
-		json_t *json = json_loads(file->text, JSON_REJECT_DUPLICATES, &error);
+		json_t *json = catalog_file_read(file, &error);
 
 		if (!json)
 			fail_msg("events/%s: %s", file->path, error.text);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Holds libmnl and boards/qemu-e500/mnl_stand_in.c to the same behaviour. */
+/* Holds libmnl and boards/lab/mnl_stand_in.c to the same behaviour. */
 #include <errno.h>
 #include <fcntl.h>
 #include <libmnl/libmnl.h>
