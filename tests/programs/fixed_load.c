@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* fixed_load: does the same work each time, 11 frames deep, and prints the nanoseconds it took. */
+/*
+ * fixed_load [PROGRAM]: does the same work each time, 11 frames deep, or runs the program. Prints
+ * the nanoseconds that took, and for how many of them its parent, the profiler, ran.
+ */
+#include <spawn.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "burn.h"
 
@@ -32,12 +38,27 @@ LEVEL(level_4, level_3)
 LEVEL(level_5, level_4)
 LEVEL(level_6, level_5)
 
-int main(void)
+static unsigned long long parent_ns(void)
 {
-	unsigned long long start_ns = now_ns();
+	struct timespec time = {};
+	clockid_t clock;
 
-	for (int i = 0; i < CALLS; i++)
-		level_6(ROUNDS / CALLS);
-	printf("%llu\n", now_ns() - start_ns);
-	return 0;
+	if (!clock_getcpuclockid(getppid(), &clock))
+		clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000ULL + time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+	unsigned long long parent_start_ns = parent_ns(), start_ns = now_ns(), took_ns;
+	int status = 0;
+
+	if (argc == 1)
+		for (int i = 0; i < CALLS; i++)
+			level_6(ROUNDS / CALLS);
+	else if (posix_spawn(NULL, argv[1], NULL, NULL, argv + 1, environ) || wait(&status) < 0)
+		return 1;
+	took_ns = now_ns() - start_ns;
+	printf("%llu %llu\n", took_ns, parent_ns() - parent_start_ns);
+	return status != 0;
 }
