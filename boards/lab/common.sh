@@ -16,7 +16,7 @@ die() {
 # Sets $board, $board_dir and the variables of its board.conf; and $board_build and $module_build,
 # where make puts its agent, and its module for $KERNEL.
 read_board() {
-	unset KERNEL_OF PARTS_OF MIN_CPUS
+	unset KERNEL_OF PARTS_OF CPUS MIN_CPUS
 	board=$1
 	board_dir=$top/boards/$board
 	[ -f "$board_dir/qemu.sh" ] ||
@@ -33,6 +33,11 @@ load_board() {
 	read_board "$1"
 	command -v "${CROSS_COMPILE}gcc" >/dev/null ||
 		die "${CROSS_COMPILE}gcc is missing; run boards/setup $board"
+}
+
+# Whether the board's compiler is this machine's own, which brings no C library for a sysroot.
+is_native() {
+	[ "$DEBIAN_ARCH" = "$(dpkg --print-architecture)" ]
 }
 
 # A short name for whatever comes on standard input.

@@ -28,16 +28,20 @@ add_program() {
 
 # make_rootfs SYSROOT
 make_rootfs() {
+	local name
+
 	mkdir -p "$root"/{bin,dev,etc,lib/modules,proc,sys,tmp,usr/bin,work}
+	ln -s lib "$root/lib64"
 	chmod 755 "$root"
 	install "$1/bin/busybox" "$root/bin"
 	install "$top/boards/lab/init" "$root"
 	[[ $KERNEL = *-builtin ]] || install -m 644 "$module_build/fieldprof.ko" "$root/lib/modules"
 	add_program "$board_build/fieldprof" "$1"
 	# For the user's own programs, and the unit tests.
-	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libm.so.6,libgcc_s.so.1} "$root/lib"
+	for name in libgcc_s.so.1 libm.so.6 libdl.so.2 libpthread.so.0 librt.so.1; do
+		cp -L "$("${CROSS_COMPILE}gcc" --sysroot="$1" -print-file-name=$name)" "$root/lib"
+	done
 	find "$1" -name libcmocka.so.0 -exec cp -L {} "$root/lib" \;
-	cp -L "/usr/${CROSS_COMPILE%-}"/lib/{libdl.so.2,libpthread.so.0,librt.so.1} "$root/lib"
 	printf '%s\n' root:x:0:0::/work:/bin/sh nobody:x:65534:65534::/tmp:/bin/sh >"$root/etc/passwd"
 	printf '%s\n' root:x:0: nogroup:x:65534: >"$root/etc/group"
 	printf '%s\n' ID=fieldprof-lab VERSION_ID=1 >"$root/etc/os-release"

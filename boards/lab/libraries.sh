@@ -1,15 +1,15 @@
 # shellcheck shell=bash disable=SC2154
-# Sourced by boards/lab/sysroot. Debian has no 32-bit PowerPC packages beyond the toolchain, so
-# this board's come from source, and a stand-in takes the place of libmnl.
+# Builds a sysroot from Debian's sources with $cc, where Debian has no packages. libmnl's source
+# cannot be had in that way, so a stand-in takes its place.
 
-cc=${CROSS_COMPILE}gcc
+stand_in=$top/boards/lab/mnl_stand_in.c
 
 # static_library NAME COMPILER-ARGUMENT...
 static_library() {
 	local name=$1
 	shift
 	"$cc" -O2 -fPIC -c "$@"
-	"${CROSS_COMPILE}ar" rcs "$root/usr/lib/lib$name.a" ./*.o
+	ar rcs "$root/usr/lib/lib$name.a" ./*.o
 	rm ./*.o
 }
 
@@ -42,12 +42,13 @@ build_cmocka() {
 	cp include/cmocka.h "$root/usr/include"
 }
 
+# build_from_source NAME...
 build_from_source() {
-	local root=$PWD name names=(libzstd jansson cmocka busybox)
+	local root=$PWD name
 
 	mkdir -p usr/{include,lib}
-	unpack_sources "${names[@]}"
-	for name in "${names[@]}"; do
+	unpack_sources "$@"
+	for name in "$@"; do
 		(cd "src/$name" || exit; "build_$name")
 	done
 	rm -rf src
@@ -58,10 +59,15 @@ add_libmnl() {
 
 	cp -a "$1"/* .
 	cp -r /usr/include/libmnl usr/include
-	static_library mnl -Iusr/include "$board_dir/mnl_stand_in.c"
+	static_library mnl -Iusr/include "$stand_in"
 }
 
-base=$(cached "libraries-$DEBIAN_ARCH-$(digest <"${BASH_SOURCE[0]}")" \
-	"Building BusyBox and libraries for $DEBIAN_ARCH, about 3 minutes" build_from_source)
-cached "sysroot-$DEBIAN_ARCH-$(cat - "$board_dir/mnl_stand_in.c" <<<"$base" | digest)" \
-	"Building the stand-in for libmnl" add_libmnl "$base"
+# sysroot_from_source TITLE NAME...: prints its path.
+sysroot_from_source() {
+	local title=$1 base
+	shift
+	base=$(cached "libraries-$title-$(digest <"${BASH_SOURCE[0]}")" \
+		"Building $* for $title, about 3 minutes" build_from_source "$@")
+	cached "sysroot-$title-$(cat - "$stand_in" <<<"$base" | digest)" \
+		"Building the stand-in for libmnl" add_libmnl "$base"
+}
