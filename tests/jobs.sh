@@ -8,6 +8,7 @@
 # everywhere. The others run what their architecture, word size or byte order could upset.
 quick_jobs() {
 	case $1 in
+	host) host_job ;;
 	qemu-arm64)
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
@@ -15,7 +16,7 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh
 		;;
 	qemu-arm)
-		job beside here board/beside/stacks.sh board/arm/power.sh
+		job beside here board/beside/stacks.sh board/arm/{power,size}.sh
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal'} \
@@ -37,7 +38,10 @@ quick_jobs() {
 # For 'make test-all'.
 thorough_jobs() {
 	case $1 in
-	host) job '' here unit/*/*_test.c cli/*.sh cli/host/*.sh ;;
+	host)
+		host_job
+		job ship here ship/{toolchains,install,boards}.sh
+		;;
 	qemu-arm64)
 		every_board_job --with-perf
 		job nmi '--icount --nmi' board/nmi/*.sh
@@ -55,7 +59,14 @@ thorough_jobs() {
 		job own --icount board/e500/{counting,sampling,sharing}.sh
 		job own-smp '--cpus 2' board/e500/smp.sh
 		;;
-	qemu-e500mc) job '' '' board/*_test.c board/e500/smp.sh ;;
+	qemu-e500mc)
+		job smp '' board/*_test.c board/e500/smp.sh
+		job own '--icount --cpus 1' board/e500/{counting,sampling,sharing}.sh
+		;;
+	qemu-x86-64)
+		job '' '--cpus 2' board/{no-pmu/timer,versions}.sh cli/{record,stat}.sh \
+			board/lifetime.sh:'stays|outlive|without|several|ctrl_c|full_disk|gets_nothing'
+		;;
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
 	*-debug)
@@ -68,6 +79,10 @@ thorough_jobs() {
 	qemu-e500@*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
 	*@*) other_kernel_jobs "$1" ;;
 	esac
+}
+
+host_job() {
+	job all here unit/*/*_test.c cli/*.sh cli/host/*.sh
 }
 
 every_board_job() {

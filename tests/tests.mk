@@ -2,14 +2,15 @@
 # The tests' programs, and the targets that check the project. The top Makefile includes this.
 
 emulated_boards := $(notdir $(wildcard boards/qemu-*))
-other_kernels := qemu-arm@5.10-up qemu-e500@6.12 qemu-arm64@6.12-debug qemu-arm64@newest
+other_kernels := $(addprefix qemu-arm64@,5.10 6.1-builtin 6.12-rt newest 6.12-debug) \
+	$(addprefix qemu-arm@,5.10-up 6.12 newest) $(addprefix qemu-e500@,5.10 6.12 newest)
 
 unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c tests/board/*_test.c tests/board/*/*_test.c))
 unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
 test_programs := $(patsubst %.c,$O/%,$(wildcard tests/programs/*.c))
 test_libraries := $(patsubst tests/programs/lib/%.c,$O/tests/programs/lib%.so,$(wildcard tests/programs/lib/*.c))
 
-.PHONY: unit-tests test-programs test-modules test test-all test-host soak soak-year bench lint format show-cppflags
+.PHONY: unit-tests test-programs test-modules test test-all test-ship test-host soak soak-year bench lint format show-cppflags
 
 unit-tests: $(unit_tests)
 test-programs: $(test_programs) $(test_libraries)
@@ -18,7 +19,7 @@ $O/tests/%.o: cppflags += -Itests/unit
 
 $(unit_tests): %: %.o $(unit_support) $O/libagent.a
 	$(call show,LD)
-	$Q$(link) -o $@ $^ -lcmocka $(libraries)
+	$Q$(link) -o $@ $^ $(libraries) -lcmocka
 
 # What is profiled is built alike whatever CFLAGS says: sanitizers would take samples of their own.
 program_flags = $(sysroot) $(cppflags) $(warnings) $(filter -Werror,$(CFLAGS)) -O2 -g -MMD -MP
@@ -38,7 +39,7 @@ $O/tests/programs/lib%.so: tests/programs/lib/%.c
 # These ask the namer about frames that a test makes up; the second has no optional feature.
 namers := $O/tests/programs/name_frames $O/tests/programs/name_frames_small
 test-programs: $(namers)
-$O/tests/programs/name_frames_small: libraries := $(filter -l%,$(libraries))
+$O/tests/programs/name_frames_small: features :=
 $(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
 	$(call show,LD)
 	@mkdir -p $(@D)
@@ -53,13 +54,18 @@ $(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
 	$Q$(link) -o $@ $^ $(libraries)
 
 test-modules:
-	$(call kbuild,tests/modules)
+	$(call build_modules,tests/modules)
 
 test:
 	@tests/run host qemu-arm64 qemu-arm qemu-e500 qemu-biglittle qemu-e500@6.12
 
 test-all:
+	@boards/setup ship
 	@THOROUGH=1 tests/run host $(emulated_boards) $(other_kernels)
+
+test-ship:
+	@boards/setup ship qemu-arm64 qemu-arm qemu-e500
+	@THOROUGH=1 JOBS=ship tests/run host
 
 $(addprefix test-,host $(emulated_boards) $(other_kernels)): test-%:
 	@tests/run $*

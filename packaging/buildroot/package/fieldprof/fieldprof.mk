@@ -1,0 +1,47 @@
+################################################################################
+#
+# fieldprof
+#
+################################################################################
+
+FIELDPROF_SITE = $(BR2_EXTERNAL_FIELDPROF_PATH)/../..
+FIELDPROF_SITE_METHOD = local
+FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = --exclude /build
+FIELDPROF_LICENSE = GPL-2.0, GPL-2.0 with Linux-syscall-note (shared/)
+FIELDPROF_LICENSE_FILES = COPYING
+FIELDPROF_DEPENDENCIES = host-pkgconf host-zstd jansson libmnl zstd
+FIELDPROF_MODULE_SUBDIRS = kmod
+
+define FIELDPROF_LINUX_CONFIG_FIXUPS
+	$(call KCONFIG_ENABLE_OPT,CONFIG_NET)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_PERF_EVENTS)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_ARM_PMU)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_HW_PERF_EVENTS)
+	$(call KCONFIG_ENABLE_OPT,CONFIG_FSL_EMB_PERFMON)
+endef
+
+define FIELDPROF_BUILD_CMDS
+	$(TARGET_MAKE_ENV) $(MAKE) -C $(@D) $(TARGET_CONFIGURE_OPTS) \
+		CROSS_COMPILE=$(TARGET_CROSS) STATIC=$(BR2_STATIC_LIBS) O=build agent
+endef
+
+define FIELDPROF_INSTALL_TARGET_CMDS
+	$(INSTALL) -D -m 0755 $(@D)/build/fieldprof $(TARGET_DIR)/usr/bin/fieldprof
+	$(INSTALL) -D -m 0644 $(@D)/packaging/fieldprof.conf $(TARGET_DIR)/etc/fieldprof.conf
+endef
+
+ifeq ($(BR2_PACKAGE_FIELDPROF_COLLECT),y)
+define FIELDPROF_INSTALL_INIT_SYSV
+	$(INSTALL) -D -m 0755 $(@D)/packaging/S60fieldprof $(TARGET_DIR)/etc/init.d/S60fieldprof
+endef
+
+define FIELDPROF_INSTALL_INIT_SYSTEMD
+	$(INSTALL) -D -m 0644 $(@D)/packaging/fieldprof.service \
+		$(TARGET_DIR)/usr/lib/systemd/system/fieldprof.service
+endef
+endif
+
+ifeq ($(BR2_LINUX_KERNEL),y)
+$(eval $(kernel-module))
+endif
+$(eval $(generic-package))

@@ -1,0 +1,25 @@
+SUMMARY = "A sampling profiler for the bench and the field"
+
+require fieldprof.inc
+
+DEPENDS = "jansson libmnl zstd zstd-native"
+RRECOMMENDS:${PN} = "kernel-module-fieldprof"
+
+inherit pkgconfig systemd
+
+SYSTEMD_SERVICE:${PN} = "fieldprof.service"
+SYSTEMD_AUTO_ENABLE ?= "disable"
+CONFFILES:${PN} = "${sysconfdir}/fieldprof.conf"
+
+EXTRA_OEMAKE = "CROSS_COMPILE=${TARGET_PREFIX} PKG_CONFIG=pkg-config O=build"
+
+do_compile() {
+    oe_runmake agent
+}
+
+do_install() {
+    install -D -m 0755 build/fieldprof ${D}${bindir}/fieldprof
+    install -D -m 0644 packaging/fieldprof.conf ${D}${sysconfdir}/fieldprof.conf
+    install -D -m 0644 packaging/fieldprof.service ${D}${systemd_system_unitdir}/fieldprof.service
+    install -D -m 0755 packaging/S60fieldprof ${D}${sysconfdir}/init.d/fieldprof
+}

@@ -1,0 +1,17 @@
+# shellcheck shell=sh
+# What the board's build takes, and what it says of the features that it leaves out.
+
+test_it_is_small_and_needs_three_libraries() {
+	"$TESTS/bench/sizes" "$BOARD" >sizes
+	equal "$(grep -c ' met$' sizes)" 2
+	equal "$(readelf -d "$PROGRAMS/../../fieldprof" | sed -n 's/.*NEEDED.*\[lib\(.*\)\.so.*/\1/p' | sort | xargs)" \
+		'c jansson m mnl zstd'
+}
+
+test_what_it_leaves_out_is_refused_by_name() {
+	# shellcheck disable=SC2016 # for the board
+	"$TESTS/../boards/run" "$BOARD" -- 'for words in push "export --format pprof" "export --format html" \
+		"diff --format html"; do fieldprof $words; echo "status $?"; done' >out 2>err
+	equal "$(sort -u out)" 'status 2'
+	equal "$(sed -n 's/.*built without the feature .\([a-z]*\).$/\1/p' err | xargs)" 'push pprof html html'
+}
