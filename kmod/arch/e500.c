@@ -26,6 +26,7 @@
 /* Without PMGC0_FCECE: one counter's overflow must not stop the others while interrupts are off. */
 #define PMGC0_RUNNING PMGC0_PMIE
 #define PMGC0_FROZEN PMGC0_FAC
+#define MAX_PERIODS_OWED 4
 /* Marks the events of e500_adopt_event(). No other counter of the module has a sample type. */
 #define ADOPTED PERF_SAMPLE_IP
 
@@ -124,7 +125,10 @@ static void watch(struct timer_list *timer)
 	local_irq_restore(flags);
 }
 
-/* If the period is over, begins the next with what was counted past its end. */
+/*
+ * If the period is over, begins the next with what was counted past its end. Where interrupts were
+ * off for longer than that one too, its sample follows at once.
+ */
 static bool end_period(struct perf_event *event)
 {
 	struct hw_perf_event *hw = &event->hw;
@@ -133,7 +137,7 @@ static bool end_period(struct perf_event *event)
 	if (!is_sampling_event(event) || left > 0)
 		return false;
 	left += (s64)hw->sample_period;
-	local64_set(&hw->period_left, left > 0 ? left : hw->sample_period);
+	local64_set(&hw->period_left, max(left, -MAX_PERIODS_OWED * (s64)hw->sample_period));
 	return true;
 }
 

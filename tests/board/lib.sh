@@ -12,6 +12,16 @@ own_counters() {
 # shellcheck disable=SC2034
 ! own_counters || SOURCES=kmod
 
+needs_perf_source() {
+	! own_counters || skip "this kernel's e500 driver writes no register"
+}
+
+needs_user_filter() {
+	case $BOARD:$(uname -r) in
+	qemu-e500*:5.*) skip "on this kernel the model of the counters takes all code for the kernel's" ;;
+	esac
+}
+
 # rows KEYS [OPTION...]: reports on ./fieldprof.data, as CSV in ./rows.
 rows() {
 	fieldprof report --format csv --sort "$@" >rows

@@ -46,8 +46,12 @@ static int __init burner_init(void)
 	enum hrtimer_mode mode = strcmp(irq, "soft") ? HRTIMER_MODE_REL_HARD :
 						       HRTIMER_MODE_REL_SOFT;
 
+#ifdef HAS_HRTIMER_SETUP
+	hrtimer_setup(&timer, spin_in_irq, CLOCK_MONOTONIC, mode);
+#else
 	hrtimer_init(&timer, CLOCK_MONOTONIC, mode);
 	timer.function = spin_in_irq;
+#endif
 	if (*irq)
 		hrtimer_start(&timer, TIMER_PERIOD_NS, mode);
 	return 0;

@@ -38,6 +38,7 @@ test_generic_names_mean_what_they_do_to_the_kernel_s_driver() {
 }
 
 test_user_and_kernel_code_are_counted_apart() {
+	needs_user_filter
 	seed_urandom
 	count -e cycles,cycles:u,cycles:k -- split 50
 	holds "$(value cycles:u) / $(value cycles) > 0.9"

@@ -23,6 +23,7 @@ test_a_fixed_period_is_exact_up_to_the_longest() {
 
 # An overflow on the way back to user code, with interrupts off, is taken in user code.
 test_user_and_kernel_code_are_sampled_apart() {
+	needs_user_filter
 	seed_urandom
 	fieldprof record -e cycles:u,cycles:k -c 100000 -- \
 		sh -c 'split 30; dd if=/dev/urandom of=/dev/null bs=64k count=16'

@@ -41,11 +41,13 @@ test_the_parameter_chooses_but_not_under_a_capture() {
 }
 
 test_it_refuses_while_perf_holds_the_pmu() {
-	start_recording --source perf -a -e cycles -c 1000000
+	fieldprof stat --source perf -a -e cycles -I 100 -o held &
+	wait_for test -s held
 	run 1 fieldprof stat -e cycles -- true
 	has err 'perf or another profiler holds the PMU'
 	has err 'Stop the other user'
-	end_recording
+	kill $!
+	wait $!
 	count -e task-clock,cycles -- split 20
 	has_rate cycles 1024
 }

@@ -46,6 +46,7 @@ test_ipc_by_function_from_a_group_on_whole_cpus() {
 }
 
 test_ipc_by_function_from_a_group_on_a_command() {
+	needs_perf_source
 	record_split -e "$GROUP"
 	has err 'only on whole CPUs; using perf_event_open'
 	has err 'does not follow new threads and children'
@@ -103,13 +104,14 @@ test_a_group_that_does_not_fit_is_refused() {
 	events=r1,r2,r3,r4,r5,r6,r7,r8
 	run 1 fieldprof record --source kmod -a -e "{$events}:S" -- true
 	has err 'too few free counters for the whole group'
+	run 1 fieldprof record -a -e "{$events,faults}:S" -- true
+	has err 'at most 8 events'
+	captures_are 0
+	needs_perf_source
 	for group in "{$events}:S" "{$events}"; do
 		run 1 fieldprof record --source perf -a -e "$group" -- true
 		has err "the group \{$events\} needs more counters"
 	done
-	run 1 fieldprof record -a -e "{$events,faults}:S" -- true
-	has err 'at most 8 events'
-	captures_are 0
 }
 
 test_a_group_may_fill_the_pmu_and_no_more() {
@@ -125,6 +127,7 @@ test_a_group_may_fill_the_pmu_and_no_more() {
 }
 
 test_a_plain_group_takes_the_perf_source_unless_the_module_is_named() {
+	needs_perf_source
 	run 0 fieldprof record -e '{cycles,page-faults}' -- split 50
 	has err 'cannot keep a group together; using perf_event_open'
 	has err 'source perf'

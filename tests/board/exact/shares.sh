@@ -92,6 +92,7 @@ kernel_share() {
 }
 
 test_user_and_kernel_code_are_sampled_apart() {
+	needs_user_filter
 	seed_urandom
 	for source in $SOURCES; do
 		holds "$(kernel_share "$source" split 100) < 5"
