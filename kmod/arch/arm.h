@@ -60,6 +60,9 @@ static bool take_kernel_frame(void *context, unsigned long pc)
 {
 	struct kernel_walk *walk = context;
 
+	/* From within a prologue the unwinder may take any word for an address. */
+	if (pc < MODULES_VADDR)
+		return false;
 	if (walk->count >= 0)
 		walk->frames[walk->count] = pc;
 	return ++walk->count < walk->room;

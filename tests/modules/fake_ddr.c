@@ -103,9 +103,12 @@ static void ddr_start(struct perf_event *event, int flags)
 static void ddr_stop(struct perf_event *event, int flags)
 {
 	ddr_read(event);
-	/* The core has yet to add the time since its last update to both of them. */
+	/*
+	 * The core has yet to add the time since its last update to both of them. Newer kernels keep
+	 * the context's time at the start of a struct.
+	 */
 	if (event->attr.config == SCALED_HALF)
-		event->total_time_running -= (event->ctx->time - event->tstamp) / 2;
+		event->total_time_running -= (*(u64 *)&event->ctx->time - event->tstamp) / 2;
 }
 
 static int ddr_add(struct perf_event *event, int flags)

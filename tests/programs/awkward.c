@@ -23,7 +23,8 @@ static NOINLINE void huge(void)
 {
 	char frame[HUGE_BYTES];
 
-	leaf(ROUNDS);
+	/* Long beside the wait for its rule, which is several of the scheduler's slices. */
+	leaf(6 * ROUNDS);
 	KEEP(frame);
 }
 

@@ -21,9 +21,9 @@ check_board() (
 	. "$folder/board.conf"
 	has "$folder/README.md" 'Not run on hardware'
 	for core in $(echo "$CORES" | tr , ' '); do
-		fieldprof list --core "$core" --format csv events >events
+		fieldprof list --core "$core" --format csv events >known
 		for event in $(echo "$EVENTS" | tr , ' '); do
-			has events ",$event,"
+			has known ",$event,"
 		done
 	done
 	prepare_kernel

@@ -2,6 +2,7 @@
 # What the tests of builds and packages have in common.
 
 top=$(realpath "$TESTS/..")
+# shellcheck disable=SC2034
 lab=$top/boards/lab
 # The tests' own, which make would take for a user's.
 unset BOARD KERNEL KBUILD_OPTIONS MAKEFLAGS MAKELEVEL

@@ -32,7 +32,7 @@ static struct specimen random_specimen(void)
 	return (struct specimen){ file, code_open(image_fd(file.at, file.len)) };
 }
 
-static void check_word(const struct specimen *specimen, s32 place)
+static void check_word(const struct specimen *specimen, int place)
 {
 	bool inside = place >= 0 && place + 4 <= SEGMENT_BYTES;
 	const u8 *at = specimen->file.at + SEGMENT_OFFSET + place;
@@ -50,11 +50,11 @@ TEST(words_are_the_file_s_within_the_segment_and_none_beyond_it_in_any_order)
 
 	for (int round = 0; round < 3000; round++) {
 		const struct specimen *specimen = &specimens[random_below(2)];
-		const s32 middles[] = { 0, SEGMENT_BYTES, (s32)random_below(SEGMENT_BYTES) };
-		s32 middle = middles[random_below(3)];
+		const int middles[] = { 0, SEGMENT_BYTES, (int)random_below(SEGMENT_BYTES) };
+		int middle = middles[random_below(3)];
 
 		for (int i = 0; i < 8; i++)
-			check_word(specimen, middle - 8 + (s32)random_below(16));
+			check_word(specimen, middle - 8 + (int)random_below(16));
 	}
 	array_for_each(specimen, specimens) {
 		code_close(specimen->code);
