@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/topology.h>
-#include <linux/vmalloc.h>
 
 #include "ring.h"
 
@@ -23,13 +23,14 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, bool prompt, struct irq_wor
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;
-	ring->data = vzalloc_node(bytes, cpu_to_node(cpu));
+	/* The owner is told of a failure, so the log needs no trace of it. */
+	ring->data = kvzalloc_node(bytes, GFP_KERNEL | __GFP_NOWARN, cpu_to_node(cpu));
 	return ring->data ? 0 : -ENOMEM;
 }
 
 void ring_destroy(struct ring *ring)
 {
-	vfree(ring->data);
+	kvfree(ring->data);
 	kfree(ring->chunk_ends);
 }
 

@@ -59,10 +59,6 @@ thorough_jobs() {
 		job own --icount board/e500/{counting,sampling,sharing}.sh
 		job own-smp '--cpus 2' board/e500/smp.sh
 		;;
-	qemu-e500mc)
-		job smp '' board/*_test.c board/e500/smp.sh
-		job own '--icount --cpus 1' board/e500/{counting,sampling,sharing}.sh
-		;;
 	qemu-x86-64)
 		job '' '--cpus 2' board/{no-pmu/timer,versions}.sh cli/{record,stat}.sh \
 			board/lifetime.sh:'stays|outlive|without|several|ctrl_c|full_disk|gets_nothing'
@@ -76,8 +72,9 @@ thorough_jobs() {
 		job rates --icount board/debug/stress.sh:'highest|leaked'
 		;;
 	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
-	qemu-e500@*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
-	*@*) other_kernel_jobs "$1" ;;
+	qemu-e500mc*) job own-smp '' board/e500/smp.sh ;;&
+	qemu-e500@* | qemu-e500mc*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
+	*@* | qemu-e500mc) other_kernel_jobs "$1" ;;
 	esac
 }
 

@@ -18,7 +18,7 @@ needs_perf_source() {
 
 needs_user_filter() {
 	case $BOARD:$(uname -r) in
-	qemu-e500*:5.*) skip "on this kernel the model of the counters takes all code for the kernel's" ;;
+	qemu-e500:5.*) skip "on this kernel the model of the counters takes all code for the kernel's" ;;
 	esac
 }
 

@@ -103,7 +103,11 @@ test_a_module_that_is_loaded_meanwhile_has_names() {
 		fieldprof record --source "$source" -a -- sh -c 'insmod /opt/bin/burner.ko
 			echo 300 >/sys/module/burner/parameters/spin_ms; rmmod burner'
 		rows comm,context,dso,symbol
-		near "$(cell rows 'sh,kernel,[burner],burner_spin' cycles:samples)" 299 15
+		spun=$(cell rows 'sh,kernel,[burner],burner_spin' cycles:samples)
+		# It spins by the clock, and a preemptible kernel gives some of that time to the agent.
+		agent=0
+		! uname -v | grep -q PREEMPT || agent=$(awk -F, '$1 == "fieldprof" { n += $5 } END { print n + 0 }' rows)
+		holds "$spun <= 299 + 15 && $spun + $agent >= 299 - 15"
 		lacks rows burner_exit
 	done
 }

@@ -39,6 +39,7 @@ test_a_module_s_function_has_its_callers() {
 }
 
 test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
+	! uname -v | grep -q PREEMPT_RT || skip "this kernel runs soft interrupts in a thread"
 	load_burner irq=soft
 	for source in $SOURCES; do
 		stacks "$source" -a -- awkward variable

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <regex.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,9 +25,24 @@ static int leave_folder(void **state)
 	return chdir("..");
 }
 
+static bool is_chosen(const char *name)
+{
+	const char *only = getenv("ONLY");
+	regex_t pattern;
+	bool chosen;
+
+	if (!only || !*only || regcomp(&pattern, only, REG_EXTENDED | REG_NOSUB))
+		return true;
+	chosen = !regexec(&pattern, name, 0, NULL, 0);
+	regfree(&pattern);
+	return chosen;
+}
+
 void test_register(const char *name, CMUnitTestFunction function)
 {
-	vec_push(&tests, (struct CMUnitTest){ name, function, enter_folder, leave_folder, NULL });
+	if (is_chosen(name))
+		vec_push(&tests,
+			 (struct CMUnitTest){ name, function, enter_folder, leave_folder, NULL });
 }
 
 void *until_test_ends(void *pointer)
