@@ -78,7 +78,7 @@ void capture_hotplug_exit(void)
 	cpuhp_remove_multi_state(hotplug_state);
 }
 
-static struct capture *capture_alloc(const struct request *request)
+static struct capture *capture_alloc(const struct capture_request *request)
 {
 	struct capture *capture;
 	int err;
@@ -116,7 +116,7 @@ free_capture:
 	return ERR_PTR(err);
 }
 
-static int start_meters(struct capture *capture, const struct request *request,
+static int start_meters(struct capture *capture, const struct capture_request *request,
 			struct netlink_ext_ack *ack)
 {
 	const struct meter_context context = {
@@ -150,7 +150,7 @@ blame_event:
 	return err;
 }
 
-struct capture *capture_start(const struct request *request, struct netlink_ext_ack *ack)
+struct capture *capture_start(const struct capture_request *request, struct netlink_ext_ack *ack)
 {
 	struct capture *capture;
 	int err;

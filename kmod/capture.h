@@ -15,7 +15,7 @@ int capture_hotplug_init(void);
 void capture_hotplug_exit(void);
 
 /* Returns a running capture, which pins the module, or an ERR_PTR() with @ack set. */
-struct capture *capture_start(const struct request *request, struct netlink_ext_ack *ack);
+struct capture *capture_start(const struct capture_request *request, struct netlink_ext_ack *ack);
 void capture_stop(struct capture *capture);
 void capture_free(struct capture *capture);
 

@@ -167,7 +167,7 @@ static int explain(int err, struct netlink_ext_ack *ack)
 	}
 }
 
-int meter_start(struct meter *meters, const struct request *request, unsigned int index,
+int meter_start(struct meter *meters, const struct capture_request *request, unsigned int index,
 		const struct meter_context *context, struct netlink_ext_ack *ack)
 {
 	const struct event_request *event = &request->events[index];

@@ -34,7 +34,7 @@ struct meter {
  * Starts @meters[@index] for that event of the request. The counters of a group wait for
  * meter_start_group(). Even if this fails, the meter must be stopped and freed.
  */
-int meter_start(struct meter *meters, const struct request *request, unsigned int index,
+int meter_start(struct meter *meters, const struct capture_request *request, unsigned int index,
 		const struct meter_context *context, struct netlink_ext_ack *ack);
 /* If @meters[@index] leads a group, starts that on those of @cpus where it has counters. */
 int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,

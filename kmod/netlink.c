@@ -34,7 +34,7 @@ static struct owner *owner_find(const struct sock *sk)
 static int start(struct sk_buff *skb, struct genl_info *info)
 {
 	struct owner *owner = owner_find(NULL);
-	struct request *request;
+	struct capture_request *request;
 	struct capture *capture;
 
 	if (!owner)

@@ -90,7 +90,8 @@ int request_parse_event(struct event_request *event, const struct nlattr *nest,
 	return 0;
 }
 
-static int join_group(struct request *request, unsigned int index, struct netlink_ext_ack *ack)
+static int join_group(struct capture_request *request, unsigned int index,
+		      struct netlink_ext_ack *ack)
 {
 	struct event_request *event = &request->events[index];
 	int i;
@@ -119,7 +120,7 @@ static int join_group(struct request *request, unsigned int index, struct netlin
 	return refuse(ack, -EINVAL, "a member needs a leader before it, on the same CPUs");
 }
 
-static int parse_events(struct request *request, struct genl_info *info)
+static int parse_events(struct capture_request *request, struct genl_info *info)
 {
 	struct netlink_ext_ack *ack = info->extack;
 	unsigned int counters = 0;
@@ -155,7 +156,7 @@ static int parse_events(struct request *request, struct genl_info *info)
 	return 0;
 }
 
-static int parse_capture(struct request *request, struct genl_info *info)
+static int parse_capture(struct capture_request *request, struct genl_info *info)
 {
 	const struct nlattr *tids = info->attrs[FIELDPROF_A_TIDS];
 	struct netlink_ext_ack *ack = info->extack;
@@ -180,9 +181,9 @@ static int parse_capture(struct request *request, struct genl_info *info)
 	return parse_events(request, info);
 }
 
-struct request *request_parse(struct sk_buff *skb, struct genl_info *info)
+struct capture_request *request_parse(struct sk_buff *skb, struct genl_info *info)
 {
-	struct request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	struct capture_request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
 	int err;
 
 	if (!request)

@@ -21,7 +21,7 @@ struct event_request {
 };
 
 /* Points into the message, so it lives no longer than the command. */
-struct request {
+struct capture_request {
 	struct sock *sk;
 	u32 portid;
 	u32 flags;
@@ -34,7 +34,7 @@ struct request {
 };
 
 /* Returns a request to kvfree(), or an ERR_PTR() with the extended ack set. */
-struct request *request_parse(struct sk_buff *skb, struct genl_info *info);
+struct capture_request *request_parse(struct sk_buff *skb, struct genl_info *info);
 
 /* Fills in a zeroed @event from one FIELDPROF_A_EVENT. */
 int request_parse_event(struct event_request *event, const struct nlattr *nest,
