@@ -58,4 +58,4 @@ help:
 	@echo 'After boards/setup fuzz:'
 	@echo 'make fuzz             ten minutes, or FUZZ_SECONDS, for each parser; fuzz-short is what CI runs'
 
--include $(shell find $O -name '*.d' ! -name '.*' 2>/dev/null)
+-include $(shell find $O -type f -name '*.d' ! -name '.*' 2>/dev/null)
