@@ -111,5 +111,5 @@ test_four_e500_events_are_sampled_side_by_side() {
 		near "$(column_sum rows "${event%=*}:count") * 1024 / $cycles" "${event#*=}" "${event#*=} / 30"
 		near "$(cell rows sixty "${event%=*}:percent")" 60 5
 	done
-	fieldprof report | has - '^# Core +e500v2'
+	fieldprof report | has - "^# Core +$(grep -Eom1 'e500(v2|mc)' /proc/cpuinfo)\$"
 }

@@ -24,8 +24,9 @@ static struct specimen random_specimen(void)
 			       .p_filesz = htole32(SEGMENT_BYTES),
 			       .p_memsz = htole32(SEGMENT_BYTES) };
 
-	vec_for_each(byte, &image)
-		vec_push(&file, *byte);
+	vec_reserve(&file, image.len);
+	file.len = image.len;
+	memcpy(file.at, image.at, image.len);
 	memcpy(file.at + sizeof(Elf32_Ehdr), &segment, sizeof(segment));
 	while (file.len < SEGMENT_OFFSET + SEGMENT_BYTES + 100)
 		vec_push(&file, (u8)random_u64());
