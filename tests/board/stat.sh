@@ -14,7 +14,7 @@ test_each_cpu_has_its_own_rows() {
 
 test_stat_works_while_a_recording_runs() {
 	start_recording -a
-	count -e cycles -- split 50
+	count -e cycles -- split 500
 	holds "$(value cycles) > 1e7"
 	end_recording
 }

@@ -6,6 +6,13 @@ pad_stacks
 # A stack that is whole, as far as main().
 MAIN='^awkward;[^[].*;main'
 
+# After the module's turn. Linux 5.10 on the e500 ends perf's chains at the link register.
+needs_kernel_chain() {
+	case $source:$BOARD:$(uname -r) in
+	perf:qemu-e500:5.*) skip "this kernel gives the perf source no kernel callers; the module's are right" ;;
+	esac
+}
+
 # stacks SOURCE RECORD_ARGUMENT...: leaves folded stacks in ./stacks.
 stacks() {
 	source=$1
@@ -33,6 +40,7 @@ test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
 test_a_module_s_function_has_its_callers() {
 	load_burner
 	for source in $SOURCES; do
+		needs_kernel_chain
 		stacks "$source" -- sh -c 'echo 100 >/sys/module/burner/parameters/spin_ms'
 		holds "$(share_of ';vfs_write;.*;param_attr_store;spin_in_task;burner_spin[^;]* ' 'burner_spin[^;]* ') > 97"
 	done
@@ -42,6 +50,7 @@ test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
 	! uname -v | grep -q PREEMPT_RT || skip "this kernel runs soft interrupts in a thread"
 	load_burner irq=soft
 	for source in $SOURCES; do
+		needs_kernel_chain
 		stacks "$source" -a -- awkward variable
 		holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' 'leaf;.*burner_spin') > 97"
 		# Most of the rest interrupted the agent.
