@@ -90,6 +90,7 @@ test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
 }
 
 test_a_signal_handler_has_the_interrupted_code_below_it() {
+	[ ! -d /lib/arm-linux-gnueabihf ] || skip "a 32-bit agent cannot read a 64-bit program's vDSO"
 	for source in $SOURCES; do
 		stacks "$source" -- awkward signal
 		holds "$(share_of "$MAIN"';signalled;.*;handler;leaf ' ';leaf ') == 100"
