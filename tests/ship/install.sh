@@ -33,7 +33,7 @@ test_from_the_debian_packages_with_dkms() {
 	make -s -C "$top" deb >log 2>&1 || fail "$(tail -n 30 log)"
 	mv "$top"/build/deb/*.deb .
 	rm -r "$top/build/deb"
-	lintian --fail-on error --suppress-tags bogus-mail-host,bogus-mail-host-in-debian-changelog ./*.deb
+	lintian --fail-on error ./*.deb
 	trap 'dpkg --purge fieldprof fieldprof-dkms' EXIT
 	# Minimal images are set to drop man pages.
 	dpkg --path-include='/usr/share/*' -i fieldprof_*.deb fieldprof-dkms_*.deb
