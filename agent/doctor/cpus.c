@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "doctor/cpus.h"
 
-_Static_assert(CPUSET_MAX <= CPU_SETSIZE, "every CPU fits an affinity mask");
+_Static_assert(CPUSET_MAX <= 8 * sizeof(cpu_set_t), "every CPU fits an affinity mask");
 
 struct cpuset cpus_online(const struct machine *machine)
 {

@@ -5,6 +5,7 @@
 
 #define MAX_ENTRY_BYTES (64U << 10)
 #define MAX_SCANNED_ENTRIES 32768
+#define X86_64_UNWIND_SECTION (SHT_LOPROC + 1) /* which musl's <elf.h> has no name for */
 
 enum {
 	DW_EH_PE_absptr = 0x00,
@@ -319,7 +320,7 @@ static bool scan_section(struct code *code, u64 address, struct eh_entry *entry)
 	vec_for_each(section, &code_elf(code)->sections) {
 		struct eh_range range = { section->address, section->address + section->bytes };
 
-		if ((section->type == SHT_PROGBITS || section->type == SHT_X86_64_UNWIND) &&
+		if ((section->type == SHT_PROGBITS || section->type == X86_64_UNWIND_SECTION) &&
 		    section->flags & SHF_ALLOC && read_common(code, range.start, &entry->common) &&
 		    entry->common.has_augmentation)
 			return scan_entries(code, range, address, entry);

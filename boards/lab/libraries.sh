@@ -23,7 +23,7 @@ build_busybox() {
 }
 
 build_libzstd() {
-	static_library zstd lib/{common,compress,decompress}/*.c
+	static_library zstd -DZSTD_DISABLE_ASM lib/{common,compress,decompress}/*.c
 	cp lib/zstd.h lib/zstd_errors.h "$root/usr/include"
 }
 

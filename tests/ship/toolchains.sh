@@ -6,7 +6,7 @@
 # The tests of the commands, with the program in ./out.d.
 passes_the_command_tests() {
 	PATH=$PWD/out.d:$PATH ONLY='' "$TESTS/harness/suite" "$TESTS"/cli/*.sh >verdicts
-	lacks verdicts '^FAIL'
+	! grep -A5 '^FAIL' verdicts || fail "those failed"
 	holds "$(grep -c ^PASS verdicts) > 100"
 }
 
