@@ -75,18 +75,23 @@ bool parse_duration(const char *text, u64 *ns)
 	return false;
 }
 
+/* musl's strptime() has no %z. */
 static bool parse_offset(const char *text, long *seconds)
 {
 	struct tm zone = {};
+	const char *end;
+	size_t digits;
 
+	*seconds = 0;
 	text += strspn(text, " ");
-	if (*text && strcasecmp(text, "Z") != 0 && strcasecmp(text, "UTC") != 0) {
-		text = strptime(text, "%z", &zone);
-		if (!text || *text)
-			return false;
-	}
-	*seconds = zone.tm_gmtoff;
-	return true;
+	if (!*text || !strcasecmp(text, "Z") || !strcasecmp(text, "UTC"))
+		return true;
+	digits = strspn(text + 1, DIGITS);
+	if (!strchr("+-", *text) || (digits != 2 && digits != 4))
+		return false;
+	end = strptime(text + 1, digits == 4 ? "%H%M" : text[3] ? "%H:%M" : "%H", &zone);
+	*seconds = (*text == '-' ? -60L : 60L) * (zone.tm_hour * 60 + zone.tm_min);
+	return end && !*end;
 }
 
 bool parse_date(const char *text, s64 *ns)

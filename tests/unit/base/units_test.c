@@ -76,6 +76,23 @@ TEST(dates_are_utc_unless_they_give_an_offset)
 	}
 }
 
+TEST(an_offset_has_hours_and_perhaps_minutes)
+{
+	static const struct {
+		const char *text;
+		s64 minutes;
+	} good[] = { { "+05", 300 }, { "+0530", 330 }, { " -05:30", -330 }, { "-0001", -1 } };
+	static const char *const bad[] = { "+", "+5", "+530", "+05:", "+05:61", "+0530x", "05:30" };
+	s64 ns;
+
+	array_for_each(offset, good) {
+		assert_true(parse_date(test_printf("2026-03-01T00:00:00%s", offset->text), &ns));
+		assert_int_equal(ns, (MARCH_FIRST - 60 * offset->minutes) * NS_PER_S);
+	}
+	array_for_each(text, bad)
+		assert_false(parse_date(test_printf("2026-03-01T00:00:00%s", *text), &ns));
+}
+
 TEST(impossible_dates_are_refused)
 {
 	static const char *const bad[] = { "",		 "2026-03",	     "2026-02-29",
