@@ -27,7 +27,8 @@ test_a_cpu_is_sampled_again_after_it_was_offline() {
 		split_as before 1
 		set_cpu_1 0
 		split_as between 0
-		sleep 0.3
+		# A CPU that comes up during a flush puts the second since the last one in doubt.
+		sleep 2
 		set_cpu_1 1
 		sleep 0.3
 		split_as after 1
