@@ -10,6 +10,7 @@ prepare_kernel() {
 	cat "$folder/kernel.config" >>linux/.config
 	"$@" olddefconfig 2>/dev/null
 	"$@" modules_prepare
+	[ "$ARCH" != powerpc ] || "$@" arch/powerpc/lib/crtsavres.o
 	equal "$(grep -vxFf linux/.config "$folder/kernel.config")" ''
 }
 
