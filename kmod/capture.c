@@ -123,6 +123,7 @@ static int start_meters(struct capture *capture, const struct capture_request *r
 		.rings = capture->delivery.rings,
 		.pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns,
 		.rules = capture->rules,
+		.counts_repeats = request->flags & FIELDPROF_CAPTURE_REPEATS,
 	};
 	unsigned int i;
 	int err;

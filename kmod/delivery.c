@@ -88,7 +88,7 @@ static int send_the_rest(struct delivery *delivery)
 
 	for_each_possible_cpu(cpu) {
 		struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
-		u32 head = ring_head(ring);
+		u32 head = ring_seal(ring, cpu);
 
 		while (!err && ring_has_before(ring, head))
 			err = send_chunk(delivery, cpu, head);

@@ -194,7 +194,8 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 			return explain(-ENOMEM, ack);
 	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
-	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
+	if (!meter->counters ||
+	    sampler_init(&meter->sampler, context->rings, context->counts_repeats && event->period))
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 

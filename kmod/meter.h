@@ -17,6 +17,7 @@ struct meter_context {
 	struct ring __percpu *rings;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	const struct rules *rules; /* NULL without stacks */
+	bool counts_repeats;
 };
 
 struct meter {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
 #include <linux/slab.h>
+#include <linux/smp.h>
 #include <linux/topology.h>
 
 #include "ring.h"
@@ -34,13 +35,15 @@ void ring_destroy(struct ring *ring)
 	kfree(ring->chunk_ends);
 }
 
-/* Context: any, with the ring claimed by ring_reserve(). */
+/* Context: any, with the ring claimed. */
 bool ring_next_chunk(struct ring *ring)
 {
 	u32 next = chunk_start(ring->head) + RING_CHUNK_BYTES;
 	/* Pairs with the release in ring_consume(). */
 	u32 waiting = next - chunk_start(smp_load_acquire(&ring->tail));
 
+	/* In a full ring too, or only the samples that have an equal there would be spared. */
+	atomic_inc(&ring->edition);
 	if (waiting > ring->mask)
 		return false;
 
@@ -53,23 +56,39 @@ bool ring_next_chunk(struct ring *ring)
 	return true;
 }
 
-void *ring_extend(struct ring *ring, u32 len, u32 more)
+bool ring_extend(struct ring *ring, u32 len, u32 more)
 {
 	void *record = ring_record(ring);
 
 	if (ring->head % RING_CHUNK_BYTES + len + more > RING_CHUNK_FILL) {
 		if (!ring_next_chunk(ring))
-			return NULL;
-		record = memcpy(ring_record(ring), record, len);
+			return false;
+		memcpy(ring_record(ring), record, len);
 	}
 	ring->urgent = true;
-	return record;
+	return true;
 }
 
-u32 ring_head(struct ring *ring)
+static u32 ring_head(struct ring *ring)
 {
 	/* Pairs with the releases in ring_commit() and ring_next_chunk(). */
 	return smp_load_acquire(&ring->head);
+}
+
+static void pass_by(void *unused)
+{
+}
+
+u32 ring_seal(struct ring *ring, int cpu)
+{
+	u32 head = ring_head(ring);
+
+	if (ring_has_before(ring, head)) {
+		atomic_inc(&ring->edition);
+		/* Waits out a handler that has seen the old one. An offline CPU runs none. */
+		smp_call_function_single(cpu, pass_by, NULL, true);
+	}
+	return head;
 }
 
 u32 ring_full_head(struct ring *ring)

@@ -8,6 +8,7 @@
 #ifndef FIELDPROF_RING_H
 #define FIELDPROF_RING_H
 
+#include <linux/atomic.h>
 #include <linux/cache.h>
 #include <linux/irq_work.h>
 #include <linux/types.h>
@@ -25,6 +26,7 @@ struct ring {
 	u32 head;
 	bool busy;
 	bool urgent; /* this chunk has a stack, whose rules the reader has yet to teach */
+	atomic_t edition; /* a record may be changed until this does */
 	u32 wake_bytes; /* of full chunks, which otherwise wait for company */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
@@ -39,25 +41,31 @@ void ring_destroy(struct ring *ring);
 bool ring_next_chunk(struct ring *ring);
 
 /*
- * Claims room at ring_record(), which ring_commit() must publish. Fails if the ring is full, or
- * this is an NMI that interrupted another writer.
+ * Fails in an NMI that has interrupted another writer. The writer's other functions need the claim.
  *
  * Context: any, on the ring's CPU, with interrupts off.
  */
-static __always_inline bool ring_reserve(struct ring *ring, u32 len)
+static __always_inline bool ring_claim(struct ring *ring)
 {
 	if (unlikely(READ_ONCE(ring->busy)))
 		return false;
 	WRITE_ONCE(ring->busy, true);
 	/* Only this CPU looks at busy, so only the compiler needs ordering. */
 	barrier();
-
-	if (unlikely(ring->head % RING_CHUNK_BYTES + len > RING_CHUNK_FILL) &&
-	    !ring_next_chunk(ring)) {
-		WRITE_ONCE(ring->busy, false);
-		return false;
-	}
 	return true;
+}
+
+static __always_inline void ring_release(struct ring *ring)
+{
+	barrier();
+	WRITE_ONCE(ring->busy, false);
+}
+
+/* Makes room at ring_record(), for ring_commit() to publish. Fails if the ring is full. */
+static __always_inline bool ring_reserve(struct ring *ring, u32 len)
+{
+	return likely(ring->head % RING_CHUNK_BYTES + len <= RING_CHUNK_FILL) ||
+	       ring_next_chunk(ring);
 }
 
 static __always_inline void *ring_record(const struct ring *ring)
@@ -66,24 +74,26 @@ static __always_inline void *ring_record(const struct ring *ring)
 }
 
 /*
- * Makes room for @more bytes after the @len that are written of the reserved record. Returns where
- * the record now is, or NULL if it stays as it was.
+ * Makes room for @more bytes after the @len that are written of the reserved record. It may move.
  */
-void *ring_extend(struct ring *ring, u32 len, u32 more);
+bool ring_extend(struct ring *ring, u32 len, u32 more);
+
+static __always_inline u32 ring_edition(const struct ring *ring)
+{
+	return atomic_read(&ring->edition);
+}
 
 static __always_inline void ring_commit(struct ring *ring, u32 len)
 {
 	/* Pairs with the acquire in ring_head(). */
 	smp_store_release(&ring->head, ring->head + len);
-	barrier();
-	WRITE_ONCE(ring->busy, false);
 }
 
 /* The reader's side. Context: process, one caller at a time. */
 
-/* The position before which all records are whole. */
-u32 ring_head(struct ring *ring);
-/* The same, less the chunk that is still being filled. */
+/* These return a position before which no record changes any more. This one interrupts @cpu. */
+u32 ring_seal(struct ring *ring, int cpu);
+/* This one leaves out the chunk that is still being filled. */
 u32 ring_full_head(struct ring *ring);
 bool ring_has_before(const struct ring *ring, u32 head);
 /* The oldest records before @head, up to the end of their chunk. @len may come back as 0. */

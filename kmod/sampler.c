@@ -11,6 +11,7 @@
 #include "arch/irq.h"
 #include "fieldprof_record.h"
 #include "group.h"
+#include "repeats.h"
 #include "sampler.h"
 #include "walk.h"
 
@@ -22,6 +23,7 @@
 
 struct sampler_cpu {
 	struct ring *ring;
+	struct repeats *repeats;
 	u32 random;
 	u32 burst_left;
 	u32 min_period; /* above the sampler's period while this CPU is throttled */
@@ -45,10 +47,9 @@ static noinline void count_one(struct sampler_cpu *cpu, u64 *counter)
  * Throttles by doubling the period rather than by stopping the counter. Samples carry their
  * period, so the profile stays unbiased and its counts stay right.
  */
-static noinline void judge_burst(const struct sampler *sampler, struct sampler_cpu *cpu, u32 period,
-				 u64 now)
+static noinline void judge_burst(const struct sampler *sampler, struct sampler_cpu *cpu, u32 period)
 {
-	u64 elapsed = now - cpu->burst_start_ns;
+	u64 now = ktime_get_mono_fast_ns(), elapsed = now - cpu->burst_start_ns;
 
 	cpu->burst_start_ns = now;
 	cpu->burst_left = BURST_SAMPLES;
@@ -114,8 +115,10 @@ static __always_inline u32 advance_period(const struct sampler *sampler, struct 
  * perf's core allows so many samples from one tick to the next, and an idle CPU stops its tick.
  * It would throttle at any rate, and miss the start of whatever runs next.
  */
-static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_event *hw, u64 now)
+static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_event *hw)
 {
+	u64 now = ktime_get_mono_fast_ns();
+
 	if (now - cpu->idle_tick_ns < TICK_NSEC || hw->interrupts == THROTTLED_BY_CORE)
 		return;
 	cpu->idle_tick_ns = now;
@@ -144,68 +147,106 @@ static noinline void fill_task_in(struct pid_namespace *pid_ns, struct fieldprof
 struct recipe {
 	enum fieldprof_trigger trigger;
 	bool stacks;
+	bool may_repeat;
 	bool spoilt; /* it counts as lost */
 	const void *section;
 	u32 section_bytes;
 };
 
-/* Records a sample, or counts it as lost. Context: interrupts off. */
-static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs,
-					const struct recipe recipe)
+/* Context: the ring is claimed. */
+static __always_inline bool count_repeat(const struct sampler *sampler, struct repeats *repeats,
+					 struct pt_regs *regs, bool stacks)
 {
-	u64 now = ktime_get_mono_fast_ns();
-	const struct sampler *sampler = event->overflow_handler_context;
-	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	struct fieldprof_sample *first = stacks ? walk_find_first(sampler->rules, regs, repeats) :
+						  repeats_find(repeats, instruction_pointer(regs));
+
+	if (first)
+		first->repeats++;
+	return first;
+}
+
+/* Context: the ring is claimed. */
+static __always_inline bool write_record(const struct sampler *sampler, struct ring *ring,
+					 struct pt_regs *regs, u32 period, struct repeats *repeats,
+					 const struct recipe recipe)
+{
 	u32 size = sizeof(struct fieldprof_sample) + recipe.section_bytes;
 	struct fieldprof_sample *sample;
-	struct ring *ring;
-	u32 period, ended;
 
-	period = max(READ_ONCE(sampler->period), cpu->min_period);
-	ended = advance_period(sampler, cpu, &event->hw, period, recipe.trigger);
-	if (unlikely(!--cpu->burst_left))
-		judge_burst(sampler, cpu, period, now);
-	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
-		count_one(cpu, &cpu->throttled);
-	if (unlikely(is_idle_task(current)))
-		stand_in_for_tick(cpu, &event->hw, now);
-
-	ring = cpu->ring;
-	if (recipe.spoilt || !ring_reserve(ring, size + (recipe.stacks ? WALK_BYTES : 0))) {
-		count_one(cpu, &cpu->lost);
-		return;
-	}
+	if (recipe.spoilt || !ring_reserve(ring, size + (recipe.stacks ? WALK_BYTES : 0)))
+		return false;
 	sample = ring_record(ring);
 	*sample = (struct fieldprof_sample){
-		.size = size,
 		.event = sampler->event_index,
 		.context = sample_context(recipe.trigger, regs),
-		.period = ended,
+		.period = period,
 		.pid = task_tgid_nr(current),
 		.tid = task_pid_nr(current),
-		.time_ns = now,
+		.time_ns = ktime_get_mono_fast_ns(),
 		.ip = instruction_pointer(regs),
 	};
 	if (unlikely(sampler->pid_ns))
 		fill_task_in(sampler->pid_ns, sample);
 	if (recipe.section_bytes)
 		memcpy(sample + 1, recipe.section, recipe.section_bytes);
-	if (recipe.stacks)
-		size = walk_stacks(sampler->rules, ring, sample, regs);
+	if (recipe.stacks) {
+		size = walk_stacks(sampler->rules, ring, size, regs, repeats);
+		sample = ring_record(ring);
+	} else if (repeats) {
+		repeats_note(repeats, instruction_pointer(regs), sample);
+	}
+	sample->size = size;
 	ring_commit(ring, size);
+	return true;
+}
+
+/* Records a sample, or counts it as a repeat or as lost. Context: interrupts off. */
+static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs,
+					const struct recipe recipe)
+{
+	const struct sampler *sampler = event->overflow_handler_context;
+	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
+	struct repeats *repeats = NULL;
+	struct ring *ring = cpu->ring;
+	u32 period, ended;
+
+	period = max(READ_ONCE(sampler->period), cpu->min_period);
+	ended = advance_period(sampler, cpu, &event->hw, period, recipe.trigger);
+	if (unlikely(!--cpu->burst_left))
+		judge_burst(sampler, cpu, period);
+	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
+		count_one(cpu, &cpu->throttled);
+	if (!ring_claim(ring)) {
+		count_one(cpu, &cpu->lost);
+		return;
+	}
+
+	if (!user_mode(regs)) {
+		if (is_idle_task(current))
+			stand_in_for_tick(cpu, &event->hw);
+	} else if (recipe.may_repeat && cpu->repeats && repeats_admit(cpu->repeats, ring, ended)) {
+		repeats = cpu->repeats;
+		if (count_repeat(sampler, repeats, regs, recipe.stacks))
+			goto release;
+	}
+	if (!write_record(sampler, ring, regs, ended, repeats, recipe))
+		count_one(cpu, &cpu->lost);
+release:
+	ring_release(ring);
 }
 
 /* A PMU's handler runs with interrupts off. */
 static void sampler_flat_overflow(struct perf_event *event, struct perf_sample_data *data,
 				  struct pt_regs *regs)
 {
-	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU });
+	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU, .may_repeat = true });
 }
 
 static void sampler_stack_overflow(struct perf_event *event, struct perf_sample_data *data,
 				   struct pt_regs *regs)
 {
-	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU, .stacks = true });
+	take_sample(event, regs,
+		    (struct recipe){ FIELDPROF_TRIGGER_PMU, .stacks = true, .may_repeat = true });
 }
 
 /* A page fault's handler runs with interrupts on, and another could land in it. */
@@ -235,18 +276,22 @@ perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
 	return sampler->rules ? sampler_stack_overflow : sampler_flat_overflow;
 }
 
-int sampler_init(struct sampler *sampler, struct ring __percpu *rings)
+int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool counts_repeats)
 {
 	int i;
 
 	sampler->cpus = alloc_percpu(struct sampler_cpu);
-	if (!sampler->cpus)
+	if (counts_repeats)
+		sampler->repeats = alloc_percpu(struct repeats);
+	if (!sampler->cpus || (counts_repeats && !sampler->repeats))
 		return -ENOMEM;
 
 	for_each_possible_cpu(i) {
 		struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
 
 		cpu->ring = per_cpu_ptr(rings, i);
+		if (counts_repeats)
+			cpu->repeats = per_cpu_ptr(sampler->repeats, i);
 		cpu->random = get_random_u32();
 		cpu->burst_left = BURST_SAMPLES;
 		cpu->burst_start_ns = ktime_get_mono_fast_ns();
@@ -257,6 +302,7 @@ int sampler_init(struct sampler *sampler, struct ring __percpu *rings)
 
 void sampler_destroy(struct sampler *sampler)
 {
+	free_percpu(sampler->repeats);
 	free_percpu(sampler->cpus);
 }
 

@@ -8,12 +8,14 @@
 #include "ring.h"
 
 struct group;
+struct repeats;
 struct rules;
 struct sampler_cpu;
 
-/* Shared by all counters of one event, inherited ones too. The owner fills in all but @cpus. */
+/* Shared by all counters of one event, inherited ones too. The owner fills in from @pid_ns on. */
 struct sampler {
 	struct sampler_cpu __percpu *cpus;
+	struct repeats __percpu *repeats; /* if it counts them */
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct group *group; /* if it leads one */
 	const struct rules *rules; /* if its samples carry stacks */
@@ -23,7 +25,7 @@ struct sampler {
 	bool jitter;
 };
 
-int sampler_init(struct sampler *sampler, struct ring __percpu *rings);
+int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool counts_repeats);
 /* Also takes a sampler that was never initialised. */
 void sampler_destroy(struct sampler *sampler);
 

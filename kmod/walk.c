@@ -10,6 +10,7 @@
 #include <linux/uaccess.h>
 
 #include "fieldprof_netlink.h"
+#include "repeats.h"
 #include "trail.h"
 #include "walk.h"
 
@@ -94,15 +95,19 @@ static __always_inline bool step(struct walk *walk, const struct fieldprof_rule 
 	if (unlikely(cfa < walk->sp))
 		return false;
 	if (rule->pc & FIELDPROF_SLOT_SAME) {
-		frame->saved_at = 0;
-		if (ARCH_HAS_BACK_CHAIN && rule->pc != FIELDPROF_SLOT_SAME)
+		if (ARCH_HAS_BACK_CHAIN && rule->pc != FIELDPROF_SLOT_SAME) {
 			pc = rule->pc == FIELDPROF_SLOT_IN_FP ? walk->fp.value : walk->fp2.value;
+			frame->saved_at = 0;
+		} else if (frame->saved_at) {
+			frame->saved_at = TRAIL_IN_LINK;
+		}
 	} else {
-		pc = frame->saved = arch_read_user(cfa + rule->pc, narrow);
+		pc = arch_read_user(cfa + rule->pc, narrow);
 	}
 	if (unlikely(!pc))
 		return false;
 
+	frame->saved = pc;
 	restore_register(&walk->fp, cfa, rule->fp);
 	if (narrow)
 		restore_register(&walk->fp2, cfa, rule->fp2);
@@ -156,12 +161,11 @@ static __always_inline enum outcome follow_rules(const struct rules *rules, unsi
 			break;
 		}
 	}
-	if (unlikely(outcome != WALKED_ALL)) {
-		shared = 0;
-		frame = trail->fresh;
-	}
-	trail_end(trail, shared, frame);
-	frames->shared = shared;
+	if (likely(outcome == WALKED_ALL))
+		trail_end(trail, shared, frame);
+	else
+		trail_drop(trail);
+	frames->shared = outcome == WALKED_ALL ? shared : 0;
 	frames->section.bytes = sizeof(*frames) + count * sizeof(*frames->at);
 	return outcome;
 }
@@ -176,20 +180,16 @@ static u32 stack_bytes(const struct pt_regs *regs, unsigned long sp, bool narrow
 			sizeof(u64));
 }
 
-static noinline u32 add_stack(struct ring *ring, struct fieldprof_sample *sample, struct walk walk,
+static noinline u32 add_stack(struct ring *ring, u32 size, struct walk walk,
 			      const struct pt_regs *regs, bool with_bytes)
 {
 	const bool narrow = arch_user_is_narrow(regs);
 	const void __user *from = (const void __user *)walk.sp;
 	u32 bytes = with_bytes ? stack_bytes(regs, walk.sp, narrow) : 0;
-	struct fieldprof_sample *moved;
 	struct fieldprof_stack *stack;
+	bool fits = access_ok(from, bytes) && ring_extend(ring, size, sizeof(*stack) + bytes);
 
-	moved = access_ok(from, bytes) ? ring_extend(ring, sample->size, sizeof(*stack) + bytes) :
-					 NULL;
-	if (moved)
-		sample = moved;
-	stack = (void *)sample + sample->size;
+	stack = ring_record(ring) + size;
 	*stack = (struct fieldprof_stack){
 		.section.kind = FIELDPROF_SECTION_STACK,
 		.space = current_space(),
@@ -203,19 +203,18 @@ static noinline u32 add_stack(struct ring *ring, struct fieldprof_sample *sample
 		},
 	};
 	/* The checked copies look the target up under a lock. */
-	if (moved)
+	if (fits)
 		stack->data_bytes = bytes - raw_copy_from_user(stack->data, from, bytes);
 	stack->section.bytes = sizeof(*stack) + round_up(stack->data_bytes, sizeof(u64));
-	sample->size += stack->section.bytes;
-	return sample->size;
+	return size + stack->section.bytes;
 }
 
-static __always_inline u32 add_user(const struct rules *rules, struct ring *ring,
-				    struct fieldprof_sample *sample, const struct pt_regs *regs,
-				    bool narrow)
+static __always_inline u32 add_user(const struct rules *rules, struct ring *ring, u32 size,
+				    struct pt_regs *regs, struct repeats *repeats, bool narrow)
 {
-	struct fieldprof_frames *frames = (void *)sample + sample->size;
+	struct fieldprof_frames *frames = ring_record(ring) + size;
 	unsigned int sequence = raw_seqcount_begin(&rules->changes);
+	struct trail *trail = this_cpu_ptr(rules->trails);
 	enum outcome outcome;
 	struct walk walk;
 
@@ -224,50 +223,79 @@ static __always_inline u32 add_user(const struct rules *rules, struct ring *ring
 	if (unlikely(read_seqcount_retry(&rules->changes, sequence))) {
 		begin_walk(&walk, regs, narrow);
 		*frames = (struct fieldprof_frames){ .section.bytes = sizeof(*frames) };
-		this_cpu_ptr(rules->trails)->len = 0;
+		trail_drop(trail);
 		outcome = NEEDS_STACK;
 	}
 	frames->section.kind = FIELDPROF_SECTION_USER_FRAMES;
-	sample->size += frames->section.bytes;
-	if (likely(outcome == WALKED_ALL))
-		return sample->size;
-	return add_stack(ring, sample, walk, regs, outcome == NEEDS_STACK);
+	size += frames->section.bytes;
+	if (unlikely(outcome != WALKED_ALL))
+		return add_stack(ring, size, walk, regs, outcome == NEEDS_STACK);
+	if (repeats && trail->hash)
+		repeats_note(repeats, trail->hash + instruction_pointer(regs), ring_record(ring));
+	return size;
 }
 
-static noinline void add_kernel(struct fieldprof_sample *sample, struct pt_regs *regs)
+static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *regs)
 {
-	struct fieldprof_frames *frames = (void *)sample + sample->size;
 	unsigned int count = arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES);
 
 	*frames = (struct fieldprof_frames){ { FIELDPROF_SECTION_KERNEL_FRAMES,
 					       struct_size(frames, at, count) } };
-	sample->size += frames->section.bytes;
+	return frames->section.bytes;
 }
 
-u32 walk_stacks(const struct rules *rules, struct ring *ring, struct fieldprof_sample *sample,
-		struct pt_regs *regs)
+u32 walk_stacks(const struct rules *rules, struct ring *ring, u32 size, struct pt_regs *regs,
+		struct repeats *repeats)
 {
 	unsigned int access;
-	u32 size;
 
 	if (!user_mode(regs)) {
-		add_kernel(sample, regs);
+		size += add_kernel(ring_record(ring) + size, regs);
 		/* During an exec the registers are the old program's, and the memory may be the new one's. */
 		if (!current->mm || current->flags & PF_KTHREAD || current->in_execve)
-			return sample->size;
+			return size;
 		regs = task_pt_regs(current);
 		if (!instruction_pointer(regs))
-			return sample->size;
+			return size;
 	}
 	/* Working out rules for its own stack would give the agent more samples to work out. */
 	if (unlikely(current->tgid == rules->teacher))
-		return sample->size;
+		return size;
 
 	pagefault_disable();
 	access = arch_user_open();
-	size = arch_user_is_narrow(regs) ? add_user(rules, ring, sample, regs, true) :
-					   add_user(rules, ring, sample, regs, false);
+	size = arch_user_is_narrow(regs) ? add_user(rules, ring, size, regs, repeats, true) :
+					   add_user(rules, ring, size, regs, repeats, false);
 	arch_user_close(access);
 	pagefault_enable();
 	return size;
+}
+
+static __always_inline bool stack_is_unchanged(const struct trail *trail,
+					       const struct pt_regs *regs, bool narrow)
+{
+	unsigned long values[FIELDPROF_REGISTERS];
+
+	arch_user_registers(regs, narrow, values);
+	return trail_holds(trail, values[FIELDPROF_SP], values[FIELDPROF_LR], narrow);
+}
+
+struct fieldprof_sample *walk_find_first(const struct rules *rules, struct pt_regs *regs,
+					 struct repeats *repeats)
+{
+	const struct trail *trail = this_cpu_ptr(rules->trails);
+	struct fieldprof_sample *first =
+		repeats_find(repeats, trail->hash + instruction_pointer(regs));
+	unsigned int access;
+	bool same;
+
+	if (!first || !trail->hash)
+		return NULL;
+	pagefault_disable();
+	access = arch_user_open();
+	same = arch_user_is_narrow(regs) ? stack_is_unchanged(trail, regs, true) :
+					   stack_is_unchanged(trail, regs, false);
+	arch_user_close(access);
+	pagefault_enable();
+	return same ? first : NULL;
 }

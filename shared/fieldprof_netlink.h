@@ -179,7 +179,8 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_ON_EXEC = 1 << 1, /* a thread's counters wait for its next exec */
 	FIELDPROF_CAPTURE_STACKS = 1 << 2, /* samples carry call stacks; EOPNOTSUPP on x86 */
 	FIELDPROF_CAPTURE_PROMPT = 1 << 3, /* a full message does not wait for others */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 4) - 1
+	FIELDPROF_CAPTURE_REPEATS = 1 << 4, /* a record may stand for more, up to the next FLUSH */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 5) - 1
 };
 
 enum fieldprof_event_flag {

@@ -26,6 +26,8 @@ struct fieldprof_sample {
 	__u32 tid;
 	__u64 time_ns; /* CLOCK_MONOTONIC */
 	__u64 ip;
+	__u32 repeats; /* how many later samples were the same but for their time */
+	__u32 reserved;
 };
 
 enum fieldprof_section_kind {

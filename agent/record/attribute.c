@@ -220,7 +220,7 @@ static ALWAYS_INLINE bool add_hit(struct attributor *attributor, const u32 *epoc
 	struct row *row = row_of(attributor, epochs, hit);
 
 	if (row)
-		row->samples++;
+		row->samples += 1ULL + hit.sample->repeats;
 	return row;
 }
 
@@ -229,8 +229,9 @@ static NOINLINE bool add_counts(struct attributor *attributor, const u32 *epochs
 	const struct fieldprof_counts *counts = hit.sections->counts;
 	const __u64 *growth = counts->growth;
 
-	if (counts->section.bytes !=
-	    sizeof(*counts) + __builtin_popcount(counts->events) * sizeof(*growth))
+	if (hit.sample->repeats ||
+	    counts->section.bytes !=
+		    sizeof(*counts) + __builtin_popcount(counts->events) * sizeof(*growth))
 		return false;
 	hit.period = 0;
 	for (u32 events = counts->events; events; events &= events - 1) {
@@ -348,9 +349,9 @@ size_t attributor_add(struct attributor *attributor, int cpu, const void *record
 	framer_begin_batch(attributor->stacker.framer);
 	if (framer_names_changed(attributor->stacker.framer))
 		attributor_reset(attributor);
-	for (;
-	     len >= sizeof(*sample) && add_sample(attributor, epochs, cpu, sample, len, &only_user);
-	     count++) {
+	while (len >= sizeof(*sample) &&
+	       add_sample(attributor, epochs, cpu, sample, len, &only_user)) {
+		count += 1 + sample->repeats;
 		len -= sample->size;
 		sample = (const void *)((const u8 *)sample + sample->size);
 	}

@@ -25,7 +25,10 @@ void attributor_expect_stacks(struct attributor *attributor, u32 own_pid);
 void attributor_slice(struct attributor *attributor, u64 start_ns, u64 slice_ns);
 struct walker *attributor_walker(const struct attributor *attributor);
 
-/* Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many. */
+/*
+ * Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many, with
+ * their repeats.
+ */
 size_t attributor_add(struct attributor *attributor, int cpu, const void *records, size_t len);
 /* Must follow any change to the window's rows or the kernel's names. */
 void attributor_reset(struct attributor *attributor);

@@ -24,7 +24,7 @@ struct source_config {
 	void (*take_samples)(void *context, int cpu, const void *records, size_t len);
 	void *context;
 	bool stacks;
-	bool prompt; /* smaller batches, which cost more, but show a flood sooner */
+	bool prompt; /* each sample with its own time, in smaller batches that show a flood sooner */
 };
 
 typedef VEC(struct fieldprof_total) total_vec;

@@ -104,7 +104,7 @@ void fuzz_one(const u8 *data, size_t len)
 static void put_sample(bytes *batch, enum fieldprof_context context, u64 ip, const bytes *sections)
 {
 	struct fieldprof_sample sample = {
-		sizeof(sample) + sections->len, 0, context, 1000, FUZZ_PID, FUZZ_PID, 200, ip,
+		sizeof(sample) + sections->len, 0, context, 1000, FUZZ_PID, FUZZ_PID, 200, .ip = ip,
 	};
 
 	put_raw(batch, &sample, sizeof(sample));

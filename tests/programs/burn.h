@@ -3,8 +3,10 @@
 #ifndef FIELDPROF_TESTS_PROGRAMS_BURN_H
 #define FIELDPROF_TESTS_PROGRAMS_BURN_H
 
+#include <pthread.h>
 #include <stdint.h>
 #include <time.h>
+#include <unistd.h>
 
 /* A clone would have another name. */
 #if __has_attribute(noclone)
@@ -28,6 +30,20 @@ static inline unsigned long uneven(uint32_t *seed, unsigned long mean)
 {
 	*seed = *seed * 1664525 + 1013904223;
 	return mean / 2 + (unsigned long)((uint64_t)*seed * mean >> 32);
+}
+
+static inline void *wait_for_ever(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+/* With a second thread, each sample takes a record of its own. Returns an error number. */
+static inline int start_idle_thread(void)
+{
+	pthread_t thread;
+
+	return pthread_create(&thread, NULL, wait_for_ever, NULL);
 }
 
 static inline unsigned long long now_ns(void)

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * fixed_load [PROGRAM]: does the same work each time, 11 frames deep, or runs the program. Prints
- * the nanoseconds that took, and for how many of them its parent, the profiler, ran.
+ * fixed_load [--threaded|PROGRAM]: does the same work each time, 11 frames deep, or runs the program.
+ * Prints the nanoseconds that took, and for how many of them its parent, the profiler, ran.
  */
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -51,9 +53,12 @@ static unsigned long long parent_ns(void)
 int main(int argc, char **argv)
 {
 	unsigned long long parent_start_ns = parent_ns(), start_ns = now_ns(), took_ns;
+	bool threaded = argc > 1 && !strcmp(argv[1], "--threaded");
 	int status = 0;
 
-	if (argc == 1)
+	if (threaded && start_idle_thread())
+		return 1;
+	if (argc == 1 || threaded)
 		for (int i = 0; i < CALLS; i++)
 			level_6(ROUNDS / CALLS);
 	else if (posix_spawn(NULL, argv[1], NULL, NULL, argv + 1, environ) || wait(&status) < 0)

@@ -84,6 +84,19 @@ TEST(interrupts_and_idle_are_not_charged_to_the_task)
 			    "[softirq] [kernel]`schedule 1\napp [kernel]`schedule 1\n");
 }
 
+TEST(a_record_counts_for_itself_and_its_repeats)
+{
+	struct fieldprof_sample sample = sample_of(5, APP, CONTEXT_KERNEL, SCHEDULE);
+	struct bench bench;
+
+	start(&bench);
+	sample.repeats = 41;
+	assert_int_equal(attributor_add(bench.attributor, 0, &sample, sizeof(sample)), 42);
+	sample.repeats = U32_MAX;
+	attributor_add(bench.attributor, 0, &sample, sizeof(sample));
+	finish_with(&bench, "app [kernel]`schedule 4294967338\n");
+}
+
 TEST(one_address_is_charged_to_what_was_there_at_each_time)
 {
 	static const u64 times[] = { 250, 50, 150, 99, 200, 100, 1 };
@@ -199,7 +212,7 @@ TEST(each_member_of_a_group_gets_the_sample_and_its_own_growth)
 
 TEST(a_malformed_section_ends_the_batch)
 {
-	struct group_sample records[5];
+	struct group_sample records[6];
 	struct bench bench;
 
 	array_for_each(record, records)
@@ -209,6 +222,7 @@ TEST(a_malformed_section_ends_the_batch)
 	records[2].counts.bytes = 32;
 	records[3].events = 7;
 	records[4].events = 3 << 3;
+	records[5].sample.repeats = 1;
 	start_with_three_events(&bench);
 	array_for_each(record, records)
 		assert_int_equal(attributor_add(bench.attributor, 0, record, sizeof(*record)), 0);
