@@ -96,8 +96,7 @@ static struct capture *capture_alloc(const struct capture_request *request)
 			goto free_capture;
 	}
 	err = delivery_init(&capture->delivery, request->sk, request->portid,
-			    &request->sampled_cpus, request->ring_bytes,
-			    request->flags & FIELDPROF_CAPTURE_PROMPT);
+			    &request->sampled_cpus, request->ring_bytes, request->flags);
 	if (err)
 		goto free_capture;
 	/* Before any counter exists, so that a CPU which comes up meanwhile is not missed. */

@@ -135,7 +135,7 @@ static void free_rings(struct delivery *delivery)
 }
 
 int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
-		  const struct cpumask *cpus, u32 ring_bytes, bool prompt)
+		  const struct cpumask *cpus, u32 ring_bytes, u32 flags)
 {
 	int cpu, err = -EDQUOT;
 
@@ -156,7 +156,7 @@ int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
 	if (!delivery->rings)
 		goto uncharge;
 	for_each_cpu(cpu, cpus) {
-		err = ring_init(per_cpu_ptr(delivery->rings, cpu), cpu, ring_bytes, prompt,
+		err = ring_init(per_cpu_ptr(delivery->rings, cpu), cpu, ring_bytes, flags,
 				&delivery->wake);
 		if (err)
 			goto free_rings;

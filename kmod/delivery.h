@@ -24,7 +24,7 @@ struct delivery {
 
 /* Gives each of @cpus a ring. Returns -EDQUOT if that would pass the rings' share of memory. */
 int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
-		  const struct cpumask *cpus, u32 ring_bytes, bool prompt);
+		  const struct cpumask *cpus, u32 ring_bytes, u32 flags);
 /* No handler may still be writing. */
 void delivery_destroy(struct delivery *delivery);
 

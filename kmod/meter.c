@@ -195,7 +195,7 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
 	if (!meter->counters ||
-	    sampler_init(&meter->sampler, context->rings, context->counts_repeats && event->period))
+	    sampler_init(&meter->sampler, context->rings, context->counts_repeats))
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 

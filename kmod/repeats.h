@@ -55,9 +55,14 @@ static __always_inline bool repeats_admit(struct repeats *repeats, const struct 
 	memcpy(comm, task->comm, sizeof(comm));
 	if (unlikely(faults != run->faults || task->pid != run->tid || period != run->period ||
 		     edition != run->edition || comm[0] != run->comm[0] || comm[1] != run->comm[1]))
-		*run = (struct run){ run->number + 1, { comm[0], comm[1] },
-				     faults,	      task->pid,
-				     period,	      edition };
+		*run = (struct run){
+			.number = run->number + 1,
+			.comm = { comm[0], comm[1] },
+			.faults = faults,
+			.tid = task->pid,
+			.period = period,
+			.edition = edition,
+		};
 	return true;
 }
 

@@ -16,11 +16,13 @@ static u32 *chunk_end(const struct ring *ring, u32 position)
 	return &ring->chunk_ends[(position & ring->mask) / RING_CHUNK_BYTES];
 }
 
-int ring_init(struct ring *ring, int cpu, u32 bytes, bool prompt, struct irq_work *wake)
+int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work *wake)
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
-	ring->wake_bytes = prompt ? 0 : min(bytes / 8, 4 * RING_CHUNK_BYTES);
+	ring->editable = flags & FIELDPROF_CAPTURE_REPEATS;
+	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
+							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;
@@ -83,7 +85,7 @@ u32 ring_seal(struct ring *ring, int cpu)
 {
 	u32 head = ring_head(ring);
 
-	if (ring_has_before(ring, head)) {
+	if (ring->editable && ring_has_before(ring, head)) {
 		atomic_inc(&ring->edition);
 		/* Waits out a handler that has seen the old one. An offline CPU runs none. */
 		smp_call_function_single(cpu, pass_by, NULL, true);

@@ -26,7 +26,8 @@ struct ring {
 	u32 head;
 	bool busy;
 	bool urgent; /* this chunk has a stack, whose rules the reader has yet to teach */
-	atomic_t edition; /* a record may be changed until this does */
+	bool editable; /* the writer may change a committed record, until @edition changes */
+	atomic_t edition;
 	u32 wake_bytes; /* of full chunks, which otherwise wait for company */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
@@ -34,7 +35,8 @@ struct ring {
 	u32 tail ____cacheline_aligned;
 };
 
-int ring_init(struct ring *ring, int cpu, u32 bytes, bool prompt, struct irq_work *wake);
+/* @flags are the capture's. */
+int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work *wake);
 /* Also takes a zeroed ring. */
 void ring_destroy(struct ring *ring);
 
@@ -91,9 +93,9 @@ static __always_inline void ring_commit(struct ring *ring, u32 len)
 
 /* The reader's side. Context: process, one caller at a time. */
 
-/* These return a position before which no record changes any more. This one interrupts @cpu. */
+/* The end of the committed records, which will change no more. It may interrupt @cpu. */
 u32 ring_seal(struct ring *ring, int cpu);
-/* This one leaves out the chunk that is still being filled. */
+/* The end of the full chunks, whose records never change. */
 u32 ring_full_head(struct ring *ring);
 bool ring_has_before(const struct ring *ring, u32 head);
 /* The oldest records before @head, up to the end of their chunk. @len may come back as 0. */

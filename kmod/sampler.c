@@ -269,9 +269,14 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 	local_irq_restore(flags);
 }
 
+static bool is_usual(const struct sampler *sampler)
+{
+	return !sampler->group && sampler->trigger == FIELDPROF_TRIGGER_PMU;
+}
+
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
 {
-	if (sampler->group || sampler->trigger != FIELDPROF_TRIGGER_PMU)
+	if (!is_usual(sampler))
 		return sampler_any_overflow;
 	return sampler->rules ? sampler_stack_overflow : sampler_flat_overflow;
 }
@@ -280,6 +285,7 @@ int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool coun
 {
 	int i;
 
+	counts_repeats = counts_repeats && sampler->period && is_usual(sampler);
 	sampler->cpus = alloc_percpu(struct sampler_cpu);
 	if (counts_repeats)
 		sampler->repeats = alloc_percpu(struct repeats);

@@ -2,6 +2,7 @@
 /*
  * trail.h: the last user stack that a CPU sent. The next mostly has the same outer frames, and
  * checking that their return addresses are still there is far cheaper than walking and sending them.
+ * Its hash names the whole stack, so that repeats.h can find an equal sample.
  *
  * Context: an overflow handler that has claimed the CPU's ring, with page faults disabled.
  */

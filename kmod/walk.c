@@ -14,6 +14,8 @@
 #include "trail.h"
 #include "walk.h"
 
+static_assert(sizeof(struct fieldprof_sample) == 40,
+	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
 static_assert(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) +
 		      FIELDPROF_MAX_GROUP * sizeof(u64) + WALK_BYTES + FIELDPROF_MAX_STACK_BYTES <=
 	      RING_CHUNK_FILL);
@@ -187,7 +189,8 @@ static noinline u32 add_stack(struct ring *ring, u32 size, struct walk walk,
 	const void __user *from = (const void __user *)walk.sp;
 	u32 bytes = with_bytes ? stack_bytes(regs, walk.sp, narrow) : 0;
 	struct fieldprof_stack *stack;
-	bool fits = access_ok(from, bytes) && ring_extend(ring, size, sizeof(*stack) + bytes);
+	bool fits = bytes && access_ok(from, bytes) &&
+		    ring_extend(ring, size, sizeof(*stack) + bytes);
 
 	stack = ring_record(ring) + size;
 	*stack = (struct fieldprof_stack){
