@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -131,6 +132,16 @@ int load_catalog(struct catalog *catalog, const name_vec *paths, struct warnings
 	vec_for_each(path, paths)
 		ret = ret ?: catalog_add(catalog, *path, warnings, err);
 	return ret;
+}
+
+int add_sysroot(name_vec *sysroots, const char *path, struct error *err)
+{
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISDIR(status.st_mode))
+		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is none", path);
+	vec_push(sysroots, path);
+	return 0;
 }
 
 int parse_format(const char *text, enum format *format, struct error *err)

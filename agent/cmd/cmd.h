@@ -50,6 +50,8 @@ int parse_positive(const char *option, const char *text, u64 max, u64 *value, st
 /* Starts the catalogue with the user's files: @paths, or else $FIELDPROF_CATALOG. */
 int load_catalog(struct catalog *catalog, const name_vec *paths, struct warnings *warnings,
 		 struct error *err);
+/* Fails unless @path is a folder. */
+int add_sysroot(name_vec *sysroots, const char *path, struct error *err);
 int parse_format(const char *text, enum format *format, struct error *err);
 /* From 0 to 100, with or without its sign. */
 bool parse_percent(const char *text, double *percent);

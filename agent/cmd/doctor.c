@@ -120,14 +120,7 @@ static int check_rootfs(const name_vec *folders, struct warnings *warnings)
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
-	name_vec *sysroots = context;
-	struct stat status;
-
-	if (stat(argument, &status) || !S_ISDIR(status.st_mode))
-		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is none",
-				 argument);
-	vec_push(sysroots, argument);
-	return 0;
+	return add_sysroot(context, argument, err);
 }
 
 static int parse(int argc, char **argv, name_vec *sysroots, struct error *err)

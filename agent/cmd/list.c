@@ -4,8 +4,8 @@
 #include "base/guess.h"
 #include "base/text.h"
 #include "cmd/cmd.h"
-#include "stat/check.h"
-#include "stat/listing.h"
+#include "list/check.h"
+#include "list/listing.h"
 
 enum {
 	OPTION_CORE = 256,

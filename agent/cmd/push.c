@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/progress.h"
 #include "cmd/readers.h"
 #include "exchange/pyroscope.h"
 

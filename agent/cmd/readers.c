@@ -3,18 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cmd/progress.h"
 #include "cmd/readers.h"
 #include "store/reader.h"
-
-static int add_sysroot(struct readers *readers, const char *path, struct error *err)
-{
-	struct stat status;
-
-	if (stat(path, &status) || !S_ISDIR(status.st_mode))
-		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is none", path);
-	vec_push(&readers->sysroots, path);
-	return 0;
-}
 
 int readers_take_option(void *context, int option, const char *argument, struct error *err)
 {
@@ -39,7 +30,7 @@ int readers_take_option(void *context, int option, const char *argument, struct 
 	case OPTION_UNTIL:
 		return moment_parse(&readers->selection.until, argument, err);
 	case OPTION_SYSROOT:
-		return add_sysroot(readers, argument, err);
+		return add_sysroot(&readers->sysroots, argument, err);
 	default: /* --stdio, out of perf's habit */
 		return 0;
 	}

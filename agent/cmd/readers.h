@@ -4,6 +4,7 @@
 #define CMD_READERS_H
 
 #include "cmd/cmd.h"
+#include "cmd/progress.h"
 #include "report/intake.h"
 #include "report/terminal.h"
 

@@ -3,7 +3,7 @@
 #include "cmd/cmd.h"
 #include "collect/control.h"
 #include "collect/settings.h"
-#include "store/folder.h"
+#include "store/survey.h"
 
 struct status {
 	const char *dir;

@@ -7,7 +7,7 @@
 
 #include "base/units.h"
 #include "cmd/measure.h"
-#include "profile/merge.h"
+#include "profile/copy.h"
 #include "record/recorder.h"
 #include "report/live.h"
 #include "report/screen.h"
@@ -58,8 +58,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case 's':
 		return keys_parse(&top->keys, argument, err);
 	case OPTION_SYSROOT:
-		vec_push(&top->sysroots, argument);
-		return 0;
+		return add_sysroot(&top->sysroots, argument, err);
 	default:
 		return measure_option(&top->measure, option, argument, err);
 	}

@@ -473,7 +473,6 @@ struct collector *collector_new(const struct collector_config *config, struct er
 	struct collector *collector = mem_new(struct collector);
 
 	collector->config = *config;
-	collector->textfile.of_threads = !config->whole_cpus;
 	collector->started_ns = collector->logged_since_ns = clock_ns(CLOCK_MONOTONIC);
 	collector->settings = load_settings(collector, err);
 	if (collector->settings)

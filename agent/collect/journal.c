@@ -5,6 +5,7 @@
 #include "collect/ledger.h"
 #include "collect/pulse.h"
 #include "collect/slicer.h"
+#include "profile/merge.h"
 
 #define MAX_BEAT_NS NS_PER_S
 #define LEVELS_EVERY_NS (10 * NS_PER_S)

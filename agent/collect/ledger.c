@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
 #include "collect/ledger.h"
+#include "profile/copy.h"
+#include "profile/fold.h"
+#include "profile/merge.h"
 
 /* Less than this is not worth a new dictionary, whose binaries must all be identified again. */
 #define MIN_RENEWAL_BYTES (256 << 10)

@@ -3,7 +3,7 @@
 #ifndef COLLECT_LEDGER_H
 #define COLLECT_LEDGER_H
 
-#include "profile/merge.h"
+#include "profile/window.h"
 
 #define LEDGER_SLICES 300
 

@@ -88,7 +88,6 @@ static double extrapolate(const struct evaluation *at, const char *meaning, cons
 		found = true;
 		count += (double)total->count;
 		running_ns += (double)total->running_ns;
-		/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
 		enabled_ns = at->of_threads ? MAX(enabled_ns, (double)total->enabled_ns) :
 					      enabled_ns + (double)total->enabled_ns;
 	}
@@ -153,7 +152,7 @@ static void set_identity(struct textfile *textfile, const struct dict *dict, u32
 void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
 		  const struct gauges *gauges)
 {
-	struct evaluation at = { dict, window, textfile->of_threads, NULL };
+	struct evaluation at = { dict, window, window_follows_threads(window, dict), NULL };
 	bool alarming;
 
 	add_counts(textfile, &at);

@@ -16,7 +16,6 @@ struct textfile_sample {
 struct textfile {
 	VEC(struct textfile_sample) samples; /* of the windows */
 	char *identity; /* labels */
-	bool of_threads; /* rather than of whole CPUs; the owner sets it */
 	bool current; /* the file has all of that */
 	bool sampling; /* as the file says */
 };

@@ -98,11 +98,14 @@ bool pmu_has_term(const struct machine *machine, const char *pmu, const struct c
 static bool deposit(struct event *event, const char *format, u64 value)
 {
 	const char *ranges = strchrnul(format, ':');
-	size_t word = text_starts_with(format, "config:") ? 0 : (size_t)(ranges[-1] - '0');
 	struct cpuset bits;
+	size_t word;
 
-	if (!text_starts_with(format, "config") || !*ranges || word >= ARRAY_SIZE(event->config) ||
-	    !cpuset_parse(&bits, ranges + 1) || cpuset_next(&bits, 64) >= 0)
+	if (!text_starts_with(format, "config") || !*ranges)
+		return false;
+	word = text_starts_with(format, "config:") ? 0 : (size_t)(ranges[-1] - '0');
+	if (word >= ARRAY_SIZE(event->config) || !cpuset_parse(&bits, ranges + 1) ||
+	    cpuset_next(&bits, 64) >= 0)
 		return false;
 	for_each_cpu(bit, &bits) {
 		event->config[word] = (event->config[word] & ~(1ULL << bit)) | (value & 1) << bit;

@@ -34,7 +34,6 @@ struct push_counts {
 
 struct pusher;
 
-/* Needs the features http and gzip. */
 struct pusher *pusher_new(const struct pusher_config *config);
 void pusher_free(struct pusher *pusher);
 

@@ -3,43 +3,9 @@
 #include <string.h>
 
 #include "base/guess.h"
-#include "base/strtab.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "metric/metric.h"
-
-/* All that is known under one name. */
-struct slot {
-	struct metric metric;
-	struct metric_set *set;
-	u32_vec definitions; /* indexes of the host's entries */
-	enum {
-		UNTRIED,
-		BINDING,
-		BOUND,
-		FAILED
-	} state;
-	struct error *failure;
-	int depth; /* of the metrics below it */
-	size_t nr_own_events; /* the rest are its threshold's */
-	struct expr expr;
-	struct expr threshold;
-	bool threshold_tried;
-	u64 round; /* of evaluation, in which @value was worked out */
-	double value;
-	size_t place; /* in a program, as of @round */
-};
-
-struct metric_set {
-	struct metric_host host;
-	struct strtab names; /* in lower case */
-	VEC(struct slot) slots;
-	int depth;
-	bool too_deep; /* which is the fault of the outermost metric, not of those on the way */
-	u64 round;
-	metric_reader *read;
-	void *read_context;
-};
+#include "metric/slot.h"
 
 static const char *member(const json_t *entry, const char *name)
 {
@@ -427,69 +393,4 @@ double metric_evaluate(struct metric *metric, metric_reader *read, void *context
 	*alarming = !isnan(verdict) && verdict != 0;
 	value = slot_value(slot) * metric->scale;
 	return isfinite(value) ? value : NAN;
-}
-
-struct compiler {
-	json_t *program;
-	metric_leaf_maker *make_leaf;
-	void *context;
-};
-
-static size_t emit(struct compiler *compiler, json_t *operation)
-{
-	json_array_append_new(compiler->program, mem_check(operation));
-	return json_array_size(compiler->program) - 1;
-}
-
-static size_t emit_number(struct compiler *compiler, double value)
-{
-	return emit(compiler, json_pack("[so?]", "number", json_real(value)));
-}
-
-static size_t emit_slot(struct compiler *compiler, struct slot *slot);
-
-static size_t emit_node(struct compiler *compiler, const struct expr_node *node,
-			const size_t *places)
-{
-	json_t *operation;
-
-	if (!node->needed)
-		return emit_number(compiler, NAN);
-	if (node->op == EXPR_NAME)
-		return node->binding ?
-			       emit_slot(compiler, node->binding) :
-			       emit(compiler, compiler->make_leaf(compiler->context, node->name));
-	if (!expr_nr_arguments(node->op))
-		return emit_number(compiler, node->value);
-	operation = json_pack("[s]", expr_op_name(node->op));
-	for (int i = 0; i < expr_nr_arguments(node->op); i++)
-		json_array_append_new(operation, json_integer((s64)places[node->arguments[i]]));
-	return emit(compiler, operation);
-}
-
-static size_t emit_slot(struct compiler *compiler, struct slot *slot)
-{
-	size_t *places;
-
-	if (slot->round == slot->set->round)
-		return slot->place;
-	places = mem_zalloc(slot->expr.nodes.len, sizeof(*places));
-	for (size_t i = 0; i < slot->expr.nodes.len; i++)
-		slot->place = places[i] = emit_node(compiler, &slot->expr.nodes.at[i], places);
-	slot->round = slot->set->round;
-	free(places);
-	return slot->place;
-}
-
-json_t *metric_program(struct metric *metric, metric_leaf_maker *make_leaf, void *context)
-{
-	struct slot *slot = container_of(metric, struct slot, metric);
-	struct compiler compiler = { json_array(), make_leaf, context };
-	int value, scale;
-
-	slot->set->round++;
-	value = (int)emit_slot(&compiler, slot);
-	scale = (int)emit_number(&compiler, metric->scale);
-	emit(&compiler, json_pack("[sii]", expr_op_name(EXPR_MULTIPLY), value, scale));
-	return compiler.program;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "profile/merge.h"
+#include "profile/copy.h"
 
 /* A typical symbol or path, with the allocator's share. Measuring each would take a pass. */
 #define STRING_BYTES 48

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "profile/merge.h"
+#include "profile/copy.h"
+#include "profile/fold.h"
 
 /* What a rare row gives up, in turn. */
 enum loss {

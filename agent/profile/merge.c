@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "profile/copy.h"
 #include "profile/merge.h"
 
 /* All but the rows is added up in @head, so that a refusal leaves the sum alone. */

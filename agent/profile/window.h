@@ -132,4 +132,10 @@ static inline struct u128 row_count(const struct row *row)
 				 u128_from(row->own_count);
 }
 
+/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
+static inline bool window_follows_threads(const struct window *window, const struct dict *dict)
+{
+	return dict_find_property(dict, window->origin, "whole_cpus") == ID_NONE;
+}
+
 #endif

@@ -114,6 +114,15 @@ void attributor_forget_ids(struct attributor *attributor)
 	attributor_reset(attributor);
 }
 
+void attributor_restart(struct attributor *attributor)
+{
+	struct stacker *stacker = &attributor->stacker;
+
+	walker_free(stacker->walker);
+	stacker->walker = walker_new(stacker->tracker, &attributor->images);
+	attributor_reset(attributor);
+}
+
 static u32 add_task(struct attributor *attributor, const char *comm, const char *process,
 		    const struct fieldprof_sample *sample)
 {

@@ -34,5 +34,7 @@ size_t attributor_add(struct attributor *attributor, int cpu, const void *record
 void attributor_reset(struct attributor *attributor);
 /* Must follow a replacement of the dictionary's contents, while the window has no rows. */
 void attributor_forget_ids(struct attributor *attributor);
+/* Must come before the samples of another capture, which has been taught nothing. */
+void attributor_restart(struct attributor *attributor);
 
 #endif

@@ -384,7 +384,8 @@ static int set_periods(struct plan *plan, struct error *err)
 	return 0;
 }
 
-static int add_counted(struct plan *plan, const struct scope *scope, struct error *err)
+static int add_counted(struct plan *plan, bool forced, const struct machine *machine,
+		       const struct scope *scope, struct warnings *notes, struct error *err)
 {
 	if (!plan->counted.len)
 		return 0;
@@ -392,7 +393,10 @@ static int add_counted(struct plan *plan, const struct scope *scope, struct erro
 		vec_push(&plan->events, *event);
 	vec_free(&plan->counted);
 	simplify_repeats(&plan->events);
-	return plan_fit_scope(plan, scope, err) ?: source_check_events(&plan->events, err);
+	if (plan_fit_scope(plan, scope, err) ||
+	    fit_source(plan, forced, machine, scope, notes, err))
+		return err->code;
+	return source_check_events(&plan->events, err);
 }
 
 int plan_sampling(struct plan *plan, const struct machine *machine, const struct scope *scope,
@@ -414,5 +418,5 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 	if (named && check_named(plan, machine, scope, err))
 		return err->code;
 	probe_spare_cycle_counter(plan->source, machine, &plan->events);
-	return set_periods(plan, err) ?: add_counted(plan, scope, err);
+	return set_periods(plan, err) ?: add_counted(plan, forced, machine, scope, notes, err);
 }

@@ -183,6 +183,10 @@ static void describe_window(struct recorder *recorder)
 					 config->board, config->labels);
 	if (config->plan->stacks)
 		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
+	if (!recorder->scope.tids.len)
+		window->origin =
+			dict_add_property(config->dict, window->origin, "whole_cpus", "yes");
+	recorder->nr_notes = 0;
 	window->events.len = 0;
 	describe_events(recorder);
 }
@@ -250,6 +254,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.context = recorder,
 		.stacks = plan->stacks,
 		.prompt = config->slice_ns,
+		.may_repeat = !config->slice_ns,
 	};
 
 	recorder->source = run_attach(config->run, plan->source, &source_config, &recorder->scope,
@@ -416,8 +421,7 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 
 	recorder->totals_at_start.len = 0;
 	watch_free(&recorder->watch);
-	attributor_free(recorder->attributor);
-	prepare_attributor(recorder);
+	attributor_restart(recorder->attributor);
 	recorder->window.events.len = 0;
 	describe_events(recorder);
 	return open_source(recorder, err);

@@ -21,7 +21,7 @@ struct run {
 	sigset_t heeded;
 	sigset_t arrived;
 	int stop_signal;
-	u64 deadline_ns;
+	u64 deadline_ns; /* 0 until the start */
 	u64 next_check_ns;
 };
 
@@ -91,9 +91,10 @@ static u32 list_threads(const struct target *target, u32_vec *tids)
 		if (!proc_threads(*pid, tids))
 			missing = *pid;
 	vec_for_each(tid, &target->tids) {
-		if (!proc_is_running(*tid))
+		if (proc_is_running(*tid))
+			vec_push(tids, *tid);
+		else
 			missing = *tid;
-		vec_push(tids, *tid);
 	}
 
 	vec_sort(tids, compare_ids);
@@ -110,7 +111,8 @@ int run_scope(const struct run *run, const struct machine *machine, struct scope
 	const struct target *target = run->target;
 	u32 missing = list_threads(target, &scope->tids);
 
-	if (missing) {
+	/* A run that is under way goes on for as long as any of them does. */
+	if (missing && (!run->deadline_ns || !scope->tids.len)) {
 		error_describe(err, -ESRCH, "there is no process or thread %u", missing);
 		return error_advise(err, "Check its ID with ps.");
 	}

@@ -11,7 +11,6 @@
 #include "report/intake.h"
 
 #define FLAMES_ROOT 0
-#define FLAMES_DROPPED U32_MAX
 
 /* Where an intake's sum belongs. */
 struct flames_slot {
@@ -23,7 +22,7 @@ struct flame_node {
 	u32 parent;
 	u32 site;
 	double interest; /* its share of each step and event, with all that it calls, added up */
-	u32 number; /* among those that are kept, or FLAMES_DROPPED */
+	u32 number; /* among those that are kept, if it is one */
 };
 
 /* The samples of a node, without what it calls; or of a function. */

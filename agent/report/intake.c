@@ -136,6 +136,22 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 		intake->lacked_stacks = true;
 }
 
+/* Context: the sums are sealed, so their keys may change. */
+static void renumber_events(struct intake *intake)
+{
+	const event_sum_vec *events = &intake->summary.events;
+	u32 *places = mem_zalloc(events->len + intake->summary.unsampled.len, sizeof(*places));
+
+	for (u32 i = 0; i < events->len; i++)
+		places[events->at[i].index] = i;
+	for (u32 i = 0; i < intake->sums.len; i++) {
+		struct stack_sum *sum = table_at(&intake->sums, i);
+
+		sum->key.event = places[sum->key.event];
+	}
+	free(places);
+}
+
 int intake_finish(struct intake *intake, struct error *err)
 {
 	const struct intake_config *config = &intake->config;
@@ -156,6 +172,7 @@ int intake_finish(struct intake *intake, struct error *err)
 	selection_warn_of_overhang(config->selection, &intake->summary.dates, config->warnings);
 	summary_finish(&intake->summary);
 	table_seal(&intake->sums);
+	renumber_events(intake);
 	if (config->by_function)
 		namer_rest(config->namer);
 	vec_free(&intake->stand_ins);

@@ -32,12 +32,14 @@ void summary_free(struct summary *summary)
 
 static u32 find_sum(struct summary *summary, const struct window_event *event)
 {
+	u32 index = summary->events.len;
+
 	vec_for_each(sum, &summary->events)
 		if (sum->event.meaning == event->meaning &&
 		    (!summary->per_pmu || sum->event.pmu == event->pmu))
-			return sum - summary->events.at;
-	vec_push(&summary->events, (struct event_sum){ .event = *event });
-	return summary->events.len - 1;
+			return sum->index;
+	vec_push(&summary->events, (struct event_sum){ .event = *event, .index = index });
+	return index;
 }
 
 static void add_member(struct event_sum *sum, const struct window_event *event)
@@ -50,7 +52,7 @@ static void add_member(struct event_sum *sum, const struct window_event *event)
 
 static void add_totals(struct summary *summary, const struct window *window, const u32 *sums)
 {
-	/* Counters that follow threads are all enabled at once, on whichever PMU those run. */
+	bool of_threads = window_follows_threads(window, summary->dict);
 	u64 *threads_ns = mem_zalloc(summary->events.len, sizeof(*threads_ns));
 
 	vec_for_each(total, &window->totals) {
@@ -64,7 +66,7 @@ static void add_totals(struct summary *summary, const struct window *window, con
 		u128_add(&sum->running_ns, u128_from(total->running_ns));
 		if (total->cpu < CPUSET_MAX)
 			cpuset_add(&sum->cpus, (int)total->cpu);
-		if (total->cpu == WINDOW_ANY_CPU)
+		if (of_threads && total->cpu == WINDOW_ANY_CPU)
 			threads_ns[index] = MAX(threads_ns[index], total->enabled_ns);
 		else
 			u128_add(&sum->enabled_ns, u128_from(total->enabled_ns));
@@ -179,19 +181,24 @@ static bool has_samples(const struct event_sum *sum)
 	       !u128_is_zero(sum->lost);
 }
 
-/* The collector counts its metrics' events after those that it samples. They have no rows. */
+/* The collector only counts its metrics' events. They have no rows. */
 static void set_unsampled_apart(struct summary *summary)
 {
 	event_sum_vec *events = &summary->events;
-	size_t sampled = events->len;
+	bool any_sampled = false;
 	name_vec boots = {};
+	size_t kept = 0;
 
 	summary_facts(summary, "boot_number", &boots);
-	while (boots.len && sampled > 1 && !has_samples(&events->at[sampled - 1]))
-		sampled--;
-	for (size_t i = sampled; i < events->len; i++)
-		vec_push(&summary->unsampled, events->at[i]);
-	events->len = sampled;
+	vec_for_each(sum, events)
+		any_sampled |= has_samples(sum);
+	vec_for_each(sum, events) {
+		if (!boots.len || has_samples(sum) || (!any_sampled && !kept))
+			events->at[kept++] = *sum;
+		else
+			vec_push(&summary->unsampled, *sum);
+	}
+	events->len = kept;
 	vec_free(&boots);
 }
 

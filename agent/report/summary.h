@@ -10,6 +10,7 @@
 /* The events that are added up as one: those with the same meaning. */
 struct event_sum {
 	struct window_event event; /* the first of them */
+	u32 index; /* among the events, before summary_finish() takes some out */
 	VEC(struct window_event) members; /* one for each PMU and kind of core */
 	struct cpuset cpus; /* that have a total */
 	bool partial; /* another event was counted on CPUs where this was not */

@@ -4,12 +4,10 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "report/terminal.h"
 
 #define ELLIPSIS "..."
 #define MIN_WRAP_COLUMNS 20
-#define PROGRESS_EVERY_NS (250 * NS_PER_MS)
 
 static size_t size_or(unsigned short known, const char *variable, size_t usual)
 {
@@ -56,24 +54,4 @@ void terminal_wrap(const char *first, const char *next, const char *text, FILE *
 		text = end + (*end == ' ');
 	}
 	fprintf(out, "%s%s\n", first, text);
-}
-
-void progress_show(struct progress *progress, const char *job, double done)
-{
-	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
-
-	if (now_ns < progress->due_ns)
-		return;
-	if (progress->due_ns && isatty(STDERR_FILENO)) {
-		fprintf(stderr, "\r%s: %3.0f%%", job, 100 * done);
-		progress->shown = true;
-	}
-	progress->due_ns = now_ns + PROGRESS_EVERY_NS;
-}
-
-void progress_clear(struct progress *progress)
-{
-	if (progress->shown)
-		fprintf(stderr, "\r%24s\r", "");
-	progress->shown = false;
 }

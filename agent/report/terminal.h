@@ -27,14 +27,4 @@ char *terminal_shorten(const char *text, size_t columns);
 /* Prints @first and @text, broken between words. Each further line begins with @next. */
 void terminal_wrap(const char *first, const char *next, const char *text, FILE *out);
 
-/* A line that says how far a long job has got. Zeroed, it has not begun. */
-struct progress {
-	u64 due_ns;
-	bool shown;
-};
-
-/* Shows nothing for the first moments, or unless standard error is a terminal. */
-void progress_show(struct progress *progress, const char *job, double done);
-void progress_clear(struct progress *progress);
-
 #endif

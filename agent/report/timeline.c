@@ -113,24 +113,29 @@ static struct step *step_of(const struct timeline *timeline, const struct tally 
 		       strtoul(dict_string(tally->config->dict, line->values[0]), NULL, 10));
 }
 
-/* By the first event. The tally's lines come the largest first. */
-static void find_top_functions(struct timeline *timeline, const struct intake *intake)
+/* For the steps that have none yet. The tally's lines come the largest first. */
+static void find_top_functions(struct timeline *timeline, const struct intake *intake, size_t event)
 {
 	struct u128 *totals = mem_zalloc(timeline->steps.len, sizeof(*totals));
 	struct tally tally;
 
-	tally_init(&tally, intake, &(struct tally_options){});
-	vec_for_each(line, &tally.lines)
-		u128_add(&totals[step_of(timeline, &tally, line) - step_at(timeline, 0)],
-			 line->cells->count);
+	tally_init(&tally, intake, &(struct tally_options){ .lead_event = event });
+	vec_for_each(line, &tally.lines) {
+		const struct step *step = step_of(timeline, &tally, line);
+
+		if (!step->nr_top)
+			u128_add(&totals[step - step_at(timeline, 0)], line->cells[event].count);
+	}
 	vec_for_each(line, &tally.lines) {
 		struct step *step = step_of(timeline, &tally, line);
+		struct u128 count = line->cells[event].count;
+		struct u128 total = totals[step - step_at(timeline, 0)];
 
-		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(line->cells->count))
+		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(count) || u128_is_zero(total))
 			continue;
 		text_append(&step->top, "%s%s %.0f%%", step->nr_top++ ? ", " : "",
 			    dict_string(tally.config->dict, line->values[1]),
-			    u128_percent(line->cells->count, totals[step - step_at(timeline, 0)]));
+			    u128_percent(count, total));
 	}
 	tally_free(&tally);
 	free(totals);
@@ -253,7 +258,8 @@ int timeline_print(struct timeline *timeline, const struct intake *intake,
 	if (!page.metrics)
 		return err->code;
 	if (count) {
-		find_top_functions(timeline, intake);
+		for (size_t event = 0; event < intake->summary.events.len; event++)
+			find_top_functions(timeline, intake, event);
 		qsort(step_at(timeline, 0), count, sizeof(struct step), compare_steps);
 		page.several_boards = step_at(timeline, 0)->key.board !=
 				      step_at(timeline, count - 1)->key.board;

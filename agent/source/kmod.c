@@ -4,6 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/file.h"
+#include "source/advice.h"
 #include "source/genl.h"
 #include "source/source.h"
 
@@ -79,8 +80,8 @@ static int start(struct kmod *kmod, struct error *err)
 			 (scope->inherit ? FIELDPROF_CAPTURE_INHERIT : 0) |
 				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
 				 (kmod->config.stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
-				 (kmod->config.prompt ? FIELDPROF_CAPTURE_PROMPT :
-							FIELDPROF_CAPTURE_REPEATS));
+				 (kmod->config.prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
+				 (kmod->config.may_repeat ? FIELDPROF_CAPTURE_REPEATS : 0));
 	if (kmod->config.stacks)
 		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
 	for (size_t i = 0; i < events->len; i++) {

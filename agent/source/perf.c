@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "source/advice.h"
 #include "source/perf_samples.h"
 #include "source/perf_stacks.h"
 

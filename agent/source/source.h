@@ -6,6 +6,7 @@
 #include "event/event.h"
 #include "fieldprof_netlink.h"
 #include "fieldprof_record.h"
+#include "source/totals.h"
 
 /* What to count: whole CPUs or, if there are any threads, those. */
 struct scope {
@@ -18,16 +19,15 @@ struct scope {
 struct source_config {
 	const event_vec *events;
 	const struct scope *scope;
-	int epoll_fd; /* is made readable when source_drain() has work */
+	int epoll_fd; /* is made readable when drain() has work */
 
 	/* Takes whole records that are 8-byte aligned. It must check their sizes and events. */
 	void (*take_samples)(void *context, int cpu, const void *records, size_t len);
 	void *context;
 	bool stacks;
-	bool prompt; /* each sample with its own time, in smaller batches that show a flood sooner */
+	bool prompt; /* in smaller batches, which show a flood sooner */
+	bool may_repeat; /* a sample may go by the time of an equal one */
 };
-
-typedef VEC(struct fieldprof_total) total_vec;
 
 struct source {
 	const struct source_ops *ops;
@@ -74,20 +74,11 @@ static inline enum fieldprof_trigger event_trigger(const struct event *event)
 	return fieldprof_trigger(event->type, event->config[0]);
 }
 
-/* How often the event happened while it had a counter, which must have been for some time. */
-double total_per_second(const struct fieldprof_total *total);
-/* Sets @growth to what each of @now has gained since *@before, which then becomes a copy of it. */
-void totals_advance(total_vec *before, const total_vec *now, total_vec *growth);
-
 /* Holds events to the limits that both sources share. */
 int source_check_events(const event_vec *events, struct error *err);
 /* A bit for the index of each event that @leader leads, itself included. */
 u32 source_group(const event_vec *events, const struct event *leader);
 /* The CPUs on which @event is counted, unless it follows threads. Returns false if it does. */
 bool source_event_cpus(const struct scope *scope, const struct event *event, struct cpuset *cpus);
-/* Adds the next step to a refusal by the kernel that is not about an event. Returns if it was. */
-bool source_advise(struct error *err);
-/* Puts the kernel's refusal of @event, in @err, into the user's terms. Returns its code. */
-int source_explain(const struct event *event, struct error *err);
 
 #endif

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "base/hash.h"
+#include "profile/copy.h"
+#include "profile/fold.h"
 #include "profile/merge.h"
 #include "store/compaction.h"
 #include "store/draft.h"

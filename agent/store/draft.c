@@ -2,7 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "profile/merge.h"
+#include "profile/copy.h"
+#include "profile/fold.h"
 #include "store/draft.h"
 
 #define MAX_USES 15

@@ -54,11 +54,23 @@ static void choose_quota(struct folder *folder)
 	folder->health.quota_bytes = MAX(MIN(wanted, capacity / 4 * 3), FOLDER_MIN_QUOTA_BYTES);
 }
 
+static u32 number_boot(const struct folder *folder)
+{
+	struct file_name latest = {};
+
+	vec_for_each(file, &folder->shelf.files)
+		if (file->name.boot_number > latest.boot_number)
+			latest = file->name;
+	return latest.boot_number + (!latest.boot_number || latest.boot_hash != folder->boot_hash);
+}
+
 static int refresh(struct folder *folder, struct error *err)
 {
 	int ret = shelf_refresh(&folder->shelf, err);
 
 	choose_quota(folder);
+	/* The file system with the earlier boots may be mounted only now. */
+	folder->boot_number = MAX(folder->boot_number, number_boot(folder));
 	return ret;
 }
 
@@ -397,16 +409,6 @@ void folder_flush(struct folder *folder)
 	flush_lane(folder, &folder->marks);
 }
 
-static u32 number_boot(const struct folder *folder)
-{
-	struct file_name latest = {};
-
-	vec_for_each(file, &folder->shelf.files)
-		if (file->name.boot_number > latest.boot_number)
-			latest = file->name;
-	return latest.boot_number + (!latest.boot_number || latest.boot_hash != folder->boot_hash);
-}
-
 static bool may_pass(int code)
 {
 	return code == -EROFS || code == -ENOSPC || code == -EDQUOT || code == -EIO;
@@ -453,7 +455,6 @@ struct folder *folder_open(const struct folder_options *options, struct error *e
 		folder_close(folder);
 		return NULL;
 	}
-	folder->boot_number = number_boot(folder);
 	update_health(folder);
 	return folder;
 }

@@ -73,25 +73,4 @@ void folder_flush(struct folder *folder);
  */
 bool folder_tidy(struct folder *folder);
 
-/* What a folder holds, as anyone may see without the lock. */
-struct folder_survey {
-	u64 used_bytes; /* as the quota counts them */
-	u32 nr_files;
-	u32 nr_marks;
-	u32 nr_boots;
-	u64 nr_windows; /* a merged one counts once */
-	u64 held_ns; /* the windows' durations, added up */
-	bool dated; /* whether any window has a date; the next two are of those that do */
-	s64 first_date_ns;
-	s64 last_date_ns;
-	u64 recorded_samples;
-	u64 lost_samples;
-	/* From the windows that are not merged yet, so without merging's own writes; or 0. */
-	u64 bytes_per_day;
-};
-
-int folder_survey(const char *path, struct folder_survey *survey, struct error *err);
-/* Whether a collector has the folder open. */
-bool folder_is_locked(const char *path);
-
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "profile/copy.h"
 #include "store/sieve.h"
 
 /* Typical costs. Whatever they get wrong is made up for by the next windows. */

@@ -9,7 +9,7 @@
 #ifndef STORE_SIEVE_H
 #define STORE_SIEVE_H
 
-#include "profile/merge.h"
+#include "profile/copy.h"
 
 /* Starts zeroed. */
 struct sieve {

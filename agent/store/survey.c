@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
-#include "store/folder.h"
 #include "store/reader.h"
 #include "store/retention.h"
+#include "store/survey.h"
 
 bool folder_is_locked(const char *path)
 {

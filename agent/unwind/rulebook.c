@@ -2,6 +2,7 @@
 #include <elf.h>
 #include <string.h>
 
+#include "unwind/arm_text.h"
 #include "unwind/rulebook.h"
 
 #define MAX_RULINGS 16384
@@ -101,12 +102,15 @@ static const struct unwind_arch *arch_of(const struct code *code)
 static int arm_likeness(struct code *code, u64 address, int reach)
 {
 	int weight = 0, arm_weight = 0;
+	struct arm_text text;
 
+	if (!arm_text_open(&text, code, address))
+		return 50;
 	for (int i = -reach; i <= reach; i++) {
 		int nearness = reach + 1 - abs(i);
-		u64 word;
+		u32 word = arm_text_word(&text, (u32)address + (u32)(4 * i));
 
-		if (!code_number(code, address + (u64)(4 * (s64)i), 4, &word) || !(word >> 20))
+		if (word == ARM_NO_WORD || !(word >> 20))
 			continue;
 		weight += nearness;
 		if (word >> 28 == 0xe || (word >> 24 >= 0xf2 && word >> 24 <= 0xf5) ||

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "fieldprof_netlink.h"
 #include "unwind/walker.h"
 
-/* Above these bits an arm64 return address has its signature. */
-#define CODE_ADDRESS_MASK ((1ULL << 48) - 1)
 #define QUEUED_BITS 11
 
 /* A time in which the module may have applied one binary's rules to another. */
@@ -17,6 +16,7 @@ struct stale_time {
 struct walker {
 	struct tracker *tracker;
 	struct rulebook *book;
+	u64 code_mask;
 	struct lessons lessons;
 	u16 queued[1 << QUEUED_BITS]; /* by a hash of its key, where a lesson may be already */
 	VEC(struct stale_time) stale;
@@ -33,12 +33,28 @@ _Static_assert((int)UNWIND_SP == FIELDPROF_SP && (int)UNWIND_FP == FIELDPROF_FP 
 		       (int)UNWIND_FP2 == FIELDPROF_FP2 && (int)UNWIND_LR == FIELDPROF_LR,
 	       "a rule's base goes to the module as it is");
 
+/*
+ * An arm64 return address has its signature in the bits that the kernel's address space leaves free.
+ * Our first stack lies at the top of that space, unless we are a 32-bit program.
+ */
+static u64 find_code_mask(void)
+{
+	static const int small_spaces[] = { 36, 39, 42 };
+	u64 stack = getauxval(AT_RANDOM);
+
+	array_for_each(bits, small_spaces)
+		if (stack >> (*bits - 1) == 1)
+			return (1ULL << *bits) - 1;
+	return (1ULL << 48) - 1;
+}
+
 struct walker *walker_new(struct tracker *tracker, struct images *images)
 {
 	struct walker *walker = mem_new(struct walker);
 
 	walker->tracker = tracker;
 	walker->book = rulebook_new(images);
+	walker->code_mask = find_code_mask();
 	return walker;
 }
 
@@ -254,7 +270,7 @@ static bool apply(struct walker *walker, const struct unwind_rule *rule)
 
 	if (rule->cfa_is_saved && !read_word(walker, cfa, &cfa))
 		return stop(walker, WALK_BAD_STACK, NULL);
-	pc = restore(walker, &rule->pc, cfa, registers[UNWIND_LR]) & CODE_ADDRESS_MASK;
+	pc = restore(walker, &rule->pc, cfa, registers[UNWIND_LR]) & walker->code_mask;
 	if (!pc || cfa < registers[UNWIND_SP])
 		return stop(walker, WALK_BAD_STACK, NULL);
 

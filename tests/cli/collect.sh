@@ -54,6 +54,17 @@ test_an_unknown_key_only_warns() {
 	is err "fieldprof: conf:1: ignored the unknown key 'colour'"
 }
 
+test_a_reload_goes_on_with_the_processes_that_are_left() {
+	sleep 60 &
+	gone=$!
+	quick -p "$gone,$$"
+	kill "$gone"
+	wait "$gone" || true
+	kill -HUP "$collector"
+	logged 'reloaded|keeping'
+	has log reloaded
+}
+
 test_sighup_reloads_and_a_bad_config_keeps_the_old() {
 	echo 'label = round=one' >conf
 	quick --config conf --window 200ms

@@ -76,6 +76,7 @@ test_report_refuses_wrong_values() {
 	refused 2 "text, csv or json, not 'xml'" report --format xml
 	refused 2 "0 to 100, not '101'" report --percent-limit 101
 	refused 2 "'absent' is none" report --sysroot absent
+	refused 2 "'absent' is none" top --sysroot absent
 }
 
 test_report_refuses_times_that_are_unclear_or_backwards() {

@@ -11,6 +11,8 @@
 #include "base/units.h"
 #include "exchange/folded_writer.h"
 #include "fuzz.h"
+#include "profile/copy.h"
+#include "profile/fold.h"
 #include "profile/merge.h"
 #include "report/flat.h"
 #include "report/timeline.h"

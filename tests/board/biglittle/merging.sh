@@ -86,6 +86,11 @@ stat_field() {
 }
 
 # A cycle is a nanosecond, so both core types together have as many as the task's clock.
+test_the_collector_counts_a_program_on_both_kinds_of_core() {
+	run 0 fieldprof collect --dir d -e cpu-clock -M ipc --textfile f.prom -- taskset 1 sh -c "$MOVER"
+	near "$(sed -n 's/^fieldprof_events_total{.*event="instructions".*} //p' f.prom)" 410e6 30e6
+}
+
 test_stat_adds_both_kinds_of_core_once() {
 	for source in $SOURCES; do
 		for events in cycles,task-clock '{cycles,task-clock}'; do

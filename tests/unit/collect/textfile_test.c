@@ -7,13 +7,15 @@
 static const char *text_of_two_pmus(bool of_threads)
 {
 	struct textfile_health health = { &(struct folder_health){}, true };
-	struct textfile textfile = { .of_threads = of_threads };
+	struct textfile textfile = {};
 	struct window window;
 	struct error err;
 	struct dict dict;
 
 	dict_init(&dict);
 	window_init(&window);
+	if (!of_threads)
+		window.origin = dict_add_property(&dict, ID_NONE, "whole_cpus", "yes");
 	for (u32 event = 0; event < 2; event++) {
 		struct window_total *total = window_total(&window, event, WINDOW_ANY_CPU);
 		struct window_event cycles = { .meaning = dict_add_string(&dict, "cycles") };

@@ -58,6 +58,8 @@ TEST(a_value_is_spread_over_the_ranges_of_its_format)
 	put_text(pmu_path("ddr0", "format/event"), "config:0-3,8-11,63\n");
 	assert_string_equal(codes("ddr0/event=0x1ab/"), "10:8000000000000a0b\n");
 	assert_contains(codes("ddr0/event=0x200/"), "does not fit");
+	put_text(pmu_path("ddr0", "format/event"), ":0-3\n");
+	assert_contains(codes("ddr0/event=1/"), "does not fit");
 }
 
 TEST(every_part_of_an_entrys_code_reaches_the_config)

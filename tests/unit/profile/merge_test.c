@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "profile/copy.h"
+#include "profile/fold.h"
 #include "profile/merge.h"
 #include "support/describe.h"
 #include "support/test.h"

@@ -93,7 +93,8 @@ static const char *hours(const char *where)
 	timeline_attach(timeline, &config);
 	intake_init(&intake, &config);
 	take_in(&intake, where);
-	assert_true(intake.summary.events.len <= 1);
+	vec_for_each(sum, &intake.summary.events)
+		assert_string_not_equal(sum->title, "instructions");
 	assert_int_equal(timeline_print(timeline, &intake, &catalog, &(name_vec){}, FORMAT_CSV, out,
 					&err),
 			 0);
@@ -130,6 +131,22 @@ TEST(steps_have_load_metrics_top_functions_gaps_and_reboots)
 		",1970-01-01T00:00:00Z,1970-01-01T01:00:00Z,3600.000,1,20.0000,,,,,,,,,,0.2000,,\"busy 75%, quiet 25%\"\n"
 		",1970-01-01T01:10:00Z,1970-01-01T01:20:00Z,600.000,1,50.0000,,,,,,,,,,0.5000,gap of 600 s,busy 100%\n"
 		",1970-01-01T00:00:00Z,1970-01-01T00:01:00Z,60.000,2,90.0000,,,,,,,,,,0.9000,reboot,later 100%\n");
+	tear_down();
+}
+
+TEST(a_step_after_a_fall_back_is_ranked_by_the_timer)
+{
+	struct window *late;
+	const char *text;
+
+	add_window(1, 0, 1, 10, "on_cycles");
+	add_window(1, 60, 1, 20, "on_timer");
+	late = vec_last(&windows);
+	add_event(late, "cpu-clock", 1000);
+	window_row(late, 0)->key.event = 2;
+	text = hours(NULL);
+	assert_contains(text, ",on_cycles 100%\n");
+	assert_contains(text, ",on_timer 100%\n");
 	tear_down();
 }
 

@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "event/board.h"
+#include "list/listing.h"
 #include "source/source.h"
-#include "stat/listing.h"
 #include "stat/site.h"
 
 static u32 refused_type;

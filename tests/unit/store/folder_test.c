@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "store/block.h"
 #include "store/reader.h"
+#include "store/survey.h"
 #include "support/files.h"
 #include "support/load.h"
 #include "support/recording.h"
@@ -107,6 +108,22 @@ TEST(boots_are_numbered_and_a_restart_keeps_its_number)
 		assert_int_equal(folder_boot_number(load.folder), numbers[i]);
 		load_stop(&load);
 	}
+}
+
+TEST(a_folder_that_is_mounted_late_still_numbers_the_boot)
+{
+	load_init(&load, "folder", QUOTA);
+	for (int i = 0; i < 3; i++) {
+		start();
+		load_stop(&load);
+	}
+	assert_int_equal(rename("folder", "unmounted"), 0);
+	start();
+	assert_int_equal(folder_boot_number(load.folder), 1);
+	assert_int_equal(rename("folder", "covered") || rename("unmounted", "folder"), 0);
+	load_run(&load, 1);
+	assert_int_equal(folder_boot_number(load.folder), 4);
+	load_stop(&load);
 }
 
 TEST(there_is_one_sync_for_each_flush)

@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "event/generic.h"
 #include "event/pmu.h"
+#include "list/listing.h"
 #include "source/source.h"
-#include "stat/listing.h"
 #include "stat/site.h"
 
 static void set(struct listing_item *item, enum item_field field, const char *text)

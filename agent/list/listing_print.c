@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "stat/listing.h"
+#include "list/listing.h"
 
 /* One very long name pushes its own line out, rather than every line. */
 #define MAX_PADDED_WIDTH 44

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "event/generic.h"
+#include "list/check.h"
 #include "metric/references.h"
-#include "stat/check.h"
 #include "stat/site.h"
 
 struct checker {

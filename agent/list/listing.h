@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* stat/listing.h: the events and metrics that a machine has, for people to search. */
-#ifndef STAT_LISTING_H
-#define STAT_LISTING_H
+/* list/listing.h: the events and metrics that a machine has, for people to search. */
+#ifndef LIST_LISTING_H
+#define LIST_LISTING_H
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* stat/check.h: finds all that is wrong in a user's files of events and metrics. */
-#ifndef STAT_CHECK_H
-#define STAT_CHECK_H
+/* list/check.h: finds all that is wrong in a user's files of events and metrics. */
+#ifndef LIST_CHECK_H
+#define LIST_CHECK_H
 
 #include "event/machine.h"
 
