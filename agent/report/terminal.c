@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "report/terminal.h"
 
 #define ELLIPSIS "..."
