@@ -50,6 +50,13 @@ end_recording() {
 	wait "$recorder"
 }
 
+# Linux 6.12 lets a CPU's list of free pages grow long, and empties it with interrupts off for 260 us.
+# The PMU's driver then skips whole periods, for perf too, and nobody can count them as lost.
+keep_interrupts_prompt() {
+	limit=/proc/sys/vm/percpu_pagelist_high_fraction
+	[ ! -e $limit ] || echo 100000 >$limit
+}
+
 # Each capture pins the module once, and so does each counter of the module's own driver.
 captures_are() {
 	pins=$(cat /sys/module/fieldprof/refcnt)

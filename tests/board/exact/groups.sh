@@ -82,6 +82,7 @@ test_a_software_event_can_lead() {
 }
 
 test_a_lost_sample_takes_its_counts_with_it() {
+	keep_interrupts_prompt
 	for source in $SOURCES; do
 		start_recording --source "$source" -a -e "$GROUP" -c 50000
 		kill -STOP "$recorder"

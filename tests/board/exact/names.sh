@@ -45,6 +45,7 @@ test_names_from_a_perf_map_in_a_container() {
 	holds "$(share '[jit],inside') > 90"
 }
 
+# The pauses let the agent look: one that replaces another between two looks stays unnamed.
 test_names_of_modules_that_take_each_others_place() {
 	for source in $SOURCES; do
 		# shellcheck disable=SC2016 # for the inner shell
@@ -54,6 +55,7 @@ test_names_of_modules_that_take_each_others_place() {
 			sleep 0.2
 			echo 50 >/sys/module/$name/parameters/spin_ms
 			rmmod $name
+			sleep 0.1
 		done' >places
 		rows dso,symbol
 		near "$(samples '[burner],burner_spin')" 150 12

@@ -17,6 +17,7 @@ test_a_live_count_passes_32_bits() {
 }
 
 test_recorded_plus_lost_is_all_that_was_counted() {
+	keep_interrupts_prompt
 	for source in $SOURCES; do
 		start_recording --source "$source" -a -e cycles -c 50000
 		kill -STOP "$recorder"
