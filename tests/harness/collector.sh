@@ -3,6 +3,8 @@
 
 # start_collector OPTION...: in the background, as $collector, until the test ends.
 start_collector() {
+	# The background shell may empty an earlier collector's log only after we have read it.
+	rm -f hooked log
 	fieldprof collect "$@" >hooked 2>log &
 	collector=$!
 	trap kill_collector EXIT

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # Two kinds of core: CPU 0 is a Cortex-A53, and CPU 1 a Cortex-A72.
 . "$TESTS/board/lib.sh"
+. "$TESTS/harness/collector.sh"
 
 # The emulator runs the CPUs in turn. The kernel would take that for slow interrupts, and throttle.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
@@ -87,7 +88,10 @@ stat_field() {
 
 # A cycle is a nanosecond, so both core types together have as many as the task's clock.
 test_the_collector_counts_a_program_on_both_kinds_of_core() {
-	run 0 fieldprof collect --dir d -e cpu-clock -M ipc --textfile f.prom -- taskset 1 sh -c "$MOVER"
+	taskset 1 sh -c "until [ -e go ]; do sleep 0.1; done; $MOVER" &
+	start_collector --dir d -e cpu-clock -M ipc --textfile f.prom -p $!
+	: >go
+	wait "$collector"
 	near "$(sed -n 's/^fieldprof_events_total{.*event="instructions".*} //p' f.prom)" 410e6 30e6
 }
 
