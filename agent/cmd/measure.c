@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "base/units.h"
@@ -41,7 +42,7 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 
 	switch (option) {
 	case 'F':
-		if (strcmp(argument, "max") != 0 &&
+		if (strcasecmp(argument, "max") != 0 &&
 		    parse_positive("-F", argument, PLAN_MAX_HZ, &hz, err))
 			return err->code;
 		plan->hz = hz;
