@@ -6,6 +6,8 @@ top=$(realpath "$TESTS/..")
 lab=$top/boards/lab
 # The tests' own, which make would take for a user's.
 unset BOARD KERNEL KBUILD_OPTIONS MAKEFLAGS MAKELEVEL
+# Only the workstation's parts are built for this job, so a board builds its own.
+unset FIELDPROF_BUILT
 
 # build MAKE_ARGUMENT...: into ./out.d
 build() {
