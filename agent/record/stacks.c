@@ -5,6 +5,7 @@
 static const char *const reasons[] = {
 	[WALK_NO_RULE] = "rule",    [WALK_NO_FILE] = "file",   [WALK_NO_CODE] = "jit",
 	[WALK_BAD_STACK] = "stack", [WALK_TOO_DEEP] = "depth", [WALK_OWN] = "self",
+	[WALK_PAST_COPY] = "copy",
 };
 
 static u32 truncated_stack(struct dict *dict, u32 binary, enum walk_end end)

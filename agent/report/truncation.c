@@ -26,8 +26,9 @@ static const struct {
 	{ "file",
 	  "it could not be read on the board; leave it in place, and readable to 'record'" },
 	{ "stack", "the stack was corrupt or could not be read; look for an overflow, for "
-		   "coroutines, for pages that were swapped out, or for frames past the perf "
-		   "source's 16 KiB" },
+		   "coroutines, or for pages that were swapped out" },
+	{ "copy", "the stack is larger than the part that was copied; the module copies only at "
+		  "an address that is new to it, so record with it, and for longer" },
 	{ "self", "fieldprof does not walk its own stack; nothing needs mending" },
 	{ "depth", "the stack is deeper than 'record' follows; only its inner frames are kept" },
 	{ "jit", "generated code has no unwind rules; have the runtime keep frame pointers, or "

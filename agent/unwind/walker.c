@@ -235,6 +235,16 @@ static bool read_word(const struct walker *walker, u64 address, u64 *word)
 	return true;
 }
 
+/* A copy that is shorter than any source's limit holds all of the stack that could be read. */
+static bool stop_at_word(struct walker *walker, u64 address)
+{
+	const struct fieldprof_stack *stack = walker->stack;
+	bool is_past = stack->data_bytes >= FIELDPROF_MAX_STACK_BYTES &&
+		       address >= stack->registers[FIELDPROF_SP] + stack->data_bytes;
+
+	return stop(walker, is_past ? WALK_PAST_COPY : WALK_BAD_STACK, NULL);
+}
+
 /* A register that is lost becomes 0, which no later step can get anywhere with. */
 static u64 restore(const struct walker *walker, const struct rule_slot *slot, u64 cfa, u64 same)
 {
@@ -269,8 +279,10 @@ static bool apply(struct walker *walker, const struct unwind_rule *rule)
 	bool is_signal = rule->kind == RULE_SIGNAL;
 
 	if (rule->cfa_is_saved && !read_word(walker, cfa, &cfa))
-		return stop(walker, WALK_BAD_STACK, NULL);
+		return stop_at_word(walker, cfa);
 	pc = restore(walker, &rule->pc, cfa, registers[UNWIND_LR]) & walker->code_mask;
+	if (!pc && rule->pc.place == SLOT_SAVED)
+		return stop_at_word(walker, cfa + (u64)(s64)rule->pc.offset);
 	if (!pc || cfa < registers[UNWIND_SP])
 		return stop(walker, WALK_BAD_STACK, NULL);
 

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "fieldprof_record.h"
 #include "record/attribute.h"
 #include "support/describe.h"
+#include "support/elf_image.h"
 #include "support/files.h"
 #include "support/test.h"
 #include "support/tracking.h"
@@ -71,6 +75,54 @@ TEST(user_code_is_a_file_offset_or_else_an_address)
 		add(&bench, sample_of(5, APP, CONTEXT_USER, ip));
 	finish_with(&bench, "app [anon]+0x5010 1\napp [unknown]+0x7010 1\n"
 			    "app [vdso]+0x10 1\napp gone+0x7010 1\n");
+}
+
+/* The file's name is its build ID too. */
+static void map_file(struct bench *bench, u64 start, const char *name)
+{
+	bytes file = image_build(&(struct image){ .build_id = name });
+	struct stat status;
+
+	put_file(name, file.at, file.len);
+	assert_int_equal(stat(name, &status), 0);
+	tracker_map(bench->tracker, APP,
+		    &(struct mapping){ start, start + 0x1000, .inode = status.st_ino,
+				       .path = until_test_ends(realpath(name, NULL)),
+				       .device = status.st_dev });
+}
+
+/* Asks for the rule at @ip, which numbers its file. */
+static void add_with_stack(struct bench *bench, u64 time_ns, u64 ip)
+{
+	const size_t size = sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_stack);
+	struct fieldprof_sample *sample = until_test_ends(calloc(1, size));
+
+	*sample = sample_of(time_ns, APP, CONTEXT_USER, ip);
+	sample->size = size;
+	*(struct fieldprof_stack *)(sample + 1) = (struct fieldprof_stack){
+		.section = { FIELDPROF_SECTION_STACK, sizeof(struct fieldprof_stack) },
+		.word_bytes = sizeof(u32),
+		.key = ip | FIELDPROF_KEY_INTERRUPTED,
+	};
+	assert_int_equal(attributor_add(bench->attributor, 0, sample, size), 1);
+}
+
+TEST(a_file_keeps_its_identity_when_the_source_is_restarted)
+{
+	const char *stack =
+		test_printf("app [truncated];%s", (char *)until_test_ends(realpath(".", NULL)));
+	struct bench bench;
+
+	start(&bench);
+	map_file(&bench, 0x1000, "aaaa");
+	map_file(&bench, 0x3000, "bbbb");
+	add_with_stack(&bench, 5, 0x1110);
+	attributor_restart(bench.attributor);
+	attributor_forget_ids(bench.attributor);
+	add_with_stack(&bench, 6, 0x3110);
+	add_with_stack(&bench, 7, 0x1110);
+	finish_with(&bench, test_printf("%s/aaaa<61616161>+0x110 2\n%s/bbbb<62626262>+0x110 1\n",
+					stack, stack));
 }
 
 TEST(interrupts_and_idle_are_not_charged_to_the_task)
