@@ -44,13 +44,13 @@ static int add_default_events(struct measure *measure, struct error *err)
 {
 	static const char *const names[] = { "task-clock",  "context-switches", "cpu-migrations",
 					     "page-faults", "cycles",		"instructions" };
-	const struct site *site = measure->gauges.sites.at;
+	const struct venue *venue = measure->gauges.venues.at;
 
 	array_for_each(name, names) {
 		/* Both happen in the kernel, so without it they would show as 0. */
-		if (*site->mode && (name == &names[1] || name == &names[2]))
+		if (*venue->mode && (name == &names[1] || name == &names[2]))
 			continue;
-		if (!site_events(site, *name, &measure->plan.events))
+		if (!venue_events(venue, *name, &measure->plan.events))
 			warn(&measure->notes, "this machine cannot count %s", *name);
 	}
 	return gauges_add_default(&measure->gauges, &(event_vec){}, err);

@@ -37,7 +37,7 @@ static int add_default_metrics(struct agenda *agenda, struct gauges *gauges, str
 
 	if (agenda->plan.events.len)
 		return gauges_add_default(gauges, &agenda->plan.events, err);
-	site_events(gauges->sites.at, "cycles", &cycles);
+	venue_events(gauges->venues.at, "cycles", &cycles);
 	ret = gauges_add_default(gauges, &cycles, err);
 	event_vec_free(&cycles);
 	return ret;

@@ -8,7 +8,7 @@
 #include "event/generic.h"
 #include "list/check.h"
 #include "metric/references.h"
-#include "stat/site.h"
+#include "stat/venue.h"
 
 struct checker {
 	struct check *check;
@@ -147,7 +147,7 @@ static bool is_event(void *context, const char *name)
 	struct generic_event generic;
 
 	free(lower);
-	return is_given || generic_find(name, &generic) || site_is_time(name) ||
+	return is_given || generic_find(name, &generic) || venue_is_time(name) ||
 	       catalog_core_of(checker->catalog, name);
 }
 
@@ -186,26 +186,26 @@ void check_paths(struct check *check, struct catalog *catalog, const name_vec *p
 
 void check_on_machine(const struct check *check, const struct machine *machine, string_vec *notes)
 {
-	struct site site = { .machine = machine, .mode = "" };
+	struct venue venue = { .machine = machine, .mode = "" };
 	const char *title = machine->clusters.at->title;
 	const json_t *entry;
 	size_t i;
 
-	site_init(&site);
+	venue_init(&venue);
 	json_array_foreach(check->entries, i, entry) {
 		const struct metric *metric;
 		struct error err;
 
 		if (!entry_text(entry, "MetricName") || entry_is_system(entry))
 			continue;
-		metric = metric_bind(site.metrics, entry_name(entry), &err);
+		metric = metric_bind(venue.metrics, entry_name(entry), &err);
 		if (!metric)
 			add_line(notes, entry, "not on the %s: %s", title, err.cause);
 		else if (!entry_text(metric->entry, "File"))
 			add_line(notes, entry, "not on the %s, which keeps the built-in one",
 				 title);
 	}
-	site_free(&site);
+	venue_free(&venue);
 }
 
 void check_free(struct check *check)

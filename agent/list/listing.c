@@ -8,7 +8,7 @@
 #include "event/pmu.h"
 #include "list/listing.h"
 #include "source/source.h"
-#include "stat/site.h"
+#include "stat/venue.h"
 
 static void set(struct listing_item *item, enum item_field field, const char *text)
 {
@@ -227,31 +227,31 @@ void listing_add_events(struct listing *listing, const struct machine *machine)
 	add_system_events(listing, machine);
 }
 
-static bool add_if_bound(struct listing *listing, const struct site *site, const char *name,
+static bool add_if_bound(struct listing *listing, const struct venue *venue, const char *name,
 			 struct error *err)
 {
-	const struct metric *metric = metric_bind(site->metrics, name, err);
+	const struct metric *metric = metric_bind(venue->metrics, name, err);
 
 	if (metric)
-		add(listing,
-		    entry_item(metric->entry, site->cluster ? cluster_name(site->cluster) : NULL));
+		add(listing, entry_item(metric->entry,
+					venue->cluster ? cluster_name(venue->cluster) : NULL));
 	return metric;
 }
 
-/* The first site is the whole machine. Any others are its kinds of core. */
-static void add_metric(struct listing *listing, const struct site *sites, size_t nr_sites,
+/* The first venue is the whole machine. Any others are its kinds of core. */
+static void add_metric(struct listing *listing, const struct venue *venues, size_t nr_venues,
 		       const char *name)
 {
-	const json_t *entry = metric_definition(sites->metrics, name);
+	const json_t *entry = metric_definition(venues->metrics, name);
 	struct error why_not, ignored;
 	struct listing_item *added;
 	bool somewhere = false;
 
-	if (!entry || add_if_bound(listing, sites, name, &why_not))
+	if (!entry || add_if_bound(listing, venues, name, &why_not))
 		return;
-	for (size_t i = 1; i < nr_sites; i++)
-		somewhere |= add_if_bound(listing, &sites[i], name, &ignored);
-	if (somewhere || (!sites->machine->root && !entry_text(entry, "File")))
+	for (size_t i = 1; i < nr_venues; i++)
+		somewhere |= add_if_bound(listing, &venues[i], name, &ignored);
+	if (somewhere || (!venues->machine->root && !entry_text(entry, "File")))
 		return;
 	added = add(listing, entry_item(entry, NULL));
 	if (added)
@@ -269,27 +269,27 @@ static int compare_metrics(const void *left, const void *right)
 
 void listing_add_metrics(struct listing *listing, const struct machine *machine)
 {
-	size_t nr_sites = machine->clusters.len > 1 ? 1 + machine->clusters.len : 1;
-	struct site *sites = mem_zalloc(nr_sites, sizeof(*sites));
+	size_t nr_venues = machine->clusters.len > 1 ? 1 + machine->clusters.len : 1;
+	struct venue *venues = mem_zalloc(nr_venues, sizeof(*venues));
 	size_t first = listing->items.len;
 	name_vec names = {};
 
-	for (size_t i = 0; i < nr_sites; i++) {
-		sites[i] = (struct site){ machine, i ? &machine->clusters.at[i - 1] : NULL,
-					  .mode = "" };
-		site_init(&sites[i]);
+	for (size_t i = 0; i < nr_venues; i++) {
+		venues[i] = (struct venue){ machine, i ? &machine->clusters.at[i - 1] : NULL,
+					    .mode = "" };
+		venue_init(&venues[i]);
 	}
-	metric_set_names(sites->metrics, &names);
+	metric_set_names(venues->metrics, &names);
 	vec_for_each(name, &names)
-		add_metric(listing, sites, nr_sites, *name);
+		add_metric(listing, venues, nr_venues, *name);
 	if (listing->items.len > first)
 		qsort(listing->items.at + first, listing->items.len - first,
 		      sizeof(*listing->items.at), compare_metrics);
 
 	vec_free(&names);
-	for (size_t i = 0; i < nr_sites; i++)
-		site_free(&sites[i]);
-	free(sites);
+	for (size_t i = 0; i < nr_venues; i++)
+		venue_free(&venues[i]);
+	free(venues);
 }
 
 void listing_add_system(struct listing *listing, const json_t *entries, bool events)

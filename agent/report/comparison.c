@@ -14,18 +14,18 @@ static double exposure(const struct event_sum *sum, enum measure_kind measure)
 }
 
 static void observe(const struct compared_event *event, const struct compared_line *line,
-		    enum measure_kind measure, struct observation seen[SIDES])
+		    enum measure_kind measure, struct portion seen[SIDES])
 {
 	for (int side = 0; side < SIDES; side++)
-		seen[side] = (struct observation){ line->sampled[side], event->wholes[side],
-						   exposure(event->sums[side], measure) };
+		seen[side] = (struct portion){ line->sampled[side], event->wholes[side],
+					       exposure(event->sums[side], measure) };
 }
 
 static struct change measure_change(const struct compared_event *event,
 				    const struct compared_line *line, enum measure_kind measure,
 				    size_t nr_tests)
 {
-	struct observation seen[SIDES];
+	struct portion seen[SIDES];
 	struct change change;
 
 	observe(event, line, measure, seen);
@@ -120,7 +120,7 @@ static void compare_event(const struct comparison *comparison, struct compared_e
 
 	pair_lines(comparison, event);
 	vec_for_each(line, &event->lines) {
-		struct observation seen[SIDES];
+		struct portion seen[SIDES];
 
 		observe(event, line, MEASURE_SHARE, seen);
 		nr_tests += noise_is_testable(&seen[SIDE_OLD], &seen[SIDE_NEW]);

@@ -13,12 +13,12 @@ static double worth(struct sampled sampled)
 }
 
 /* Samples of mixed periods are as noisy as fewer samples of one period, which is this. */
-static double sample_worth(const struct observation *seen)
+static double sample_worth(const struct portion *seen)
 {
 	return MAX(MAX(worth(seen->part), worth(seen->whole)), 1);
 }
 
-bool noise_is_testable(const struct observation *a, const struct observation *b)
+bool noise_is_testable(const struct portion *a, const struct portion *b)
 {
 	return a->part.count / sample_worth(a) + b->part.count / sample_worth(b) >=
 	       TESTABLE_SAMPLES;
@@ -46,7 +46,7 @@ static bool is_beyond_chance(double surprise, size_t nr_tests)
 	return surprise > log(2 * (double)MAX(nr_tests, 1U) / FALSE_ALARMS);
 }
 
-bool share_exceeds_noise(const struct observation *a, const struct observation *b, size_t nr_tests)
+bool share_exceeds_noise(const struct portion *a, const struct portion *b, size_t nr_tests)
 {
 	double a_part = a->part.count / sample_worth(a), a_all = a->whole.count / sample_worth(a);
 	double b_part = b->part.count / sample_worth(b), b_all = b->whole.count / sample_worth(b);
@@ -58,7 +58,7 @@ bool share_exceeds_noise(const struct observation *a, const struct observation *
 				nr_tests);
 }
 
-bool rate_exceeds_noise(const struct observation *a, const struct observation *b, size_t nr_tests)
+bool rate_exceeds_noise(const struct portion *a, const struct portion *b, size_t nr_tests)
 {
 	double a_worth = sample_worth(a), b_worth = sample_worth(b);
 

@@ -12,20 +12,20 @@ struct sampled {
 };
 
 /* A part of some samples, which were taken over so many seconds, packets or the like. */
-struct observation {
+struct portion {
 	struct sampled part;
 	struct sampled whole;
 	double exposure;
 };
 
 /* Whether two parts have so many samples that they could differ by more than chance. */
-bool noise_is_testable(const struct observation *a, const struct observation *b);
+bool noise_is_testable(const struct portion *a, const struct portion *b);
 
 /*
  * Of @nr_tests pairs that differ by chance alone, each of these finds a difference in any less
  * than once in twenty times. The first compares shares, and the second counts for each exposure.
  */
-bool share_exceeds_noise(const struct observation *a, const struct observation *b, size_t nr_tests);
-bool rate_exceeds_noise(const struct observation *a, const struct observation *b, size_t nr_tests);
+bool share_exceeds_noise(const struct portion *a, const struct portion *b, size_t nr_tests);
+bool rate_exceeds_noise(const struct portion *a, const struct portion *b, size_t nr_tests);
 
 #endif

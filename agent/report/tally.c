@@ -62,7 +62,7 @@ static void credit(struct tally *tally, struct line *line, u32 number, u32 len)
 	u128_add(&cell->children, sum->count);
 	u128_add(&cell->children_samples, sum->samples);
 	if (tally->options.tree)
-		vec_push(&line->trails, (struct trail){ number, len, tally->steps.len - len });
+		vec_push(&line->lineages, (struct lineage){ number, len, tally->steps.len - len });
 }
 
 static void add_callers(struct builder *builder, u32 number)
@@ -210,7 +210,7 @@ void tally_free(struct tally *tally)
 {
 	vec_for_each(line, &tally->lines) {
 		free(line->cells);
-		vec_free(&line->trails);
+		vec_free(&line->lineages);
 	}
 	vec_free(&tally->lines);
 	vec_free(&tally->steps);

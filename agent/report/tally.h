@@ -31,7 +31,7 @@ struct cell {
 };
 
 /* The part of one stack that a line's tree shows. */
-struct trail {
+struct lineage {
 	u32 sum; /* of the intake */
 	u32 len;
 	size_t first; /* in the tally's @steps */
@@ -40,7 +40,7 @@ struct trail {
 struct line {
 	const u32 *values; /* of the keys */
 	struct cell *cells; /* as the summary's events */
-	VEC(struct trail) trails;
+	VEC(struct lineage) lineages;
 	bool out_of_line; /* somewhere, rather than inlined everywhere */
 	u32 last_sum; /* plus one; keeps recursion from counting a sample twice */
 };

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The trails that share their first frames are kept next to each other, so a node is a range of
+ * The lineages that share their first frames are kept next to each other, so a node is a range of
  * them. Only the branches that are shown are ever split further.
  */
 #include <string.h>
@@ -18,7 +18,7 @@ struct branch {
 struct grower {
 	struct tree *tree;
 	double percent_limit;
-	u32 depth; /* at which trails are being told apart */
+	u32 depth; /* at which lineages are being told apart */
 	VEC(struct branch) pending; /* the next to be shown is last */
 };
 
@@ -28,7 +28,7 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 
 	for (u32 i = node->first; i < node->end; i++) {
 		const struct stack_sum *sum =
-			intake_sum(tree->tally->intake, tree->trails.at[i].sum);
+			intake_sum(tree->tally->intake, tree->lineages.at[i].sum);
 
 		if (sum->key.event == event) {
 			u128_add(&weight.samples, sum->samples);
@@ -38,11 +38,11 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 	return weight;
 }
 
-static u32 next_site(const struct grower *grower, const struct trail *trail)
+static u32 next_site(const struct grower *grower, const struct lineage *lineage)
 {
 	const u32_vec *steps = &grower->tree->tally->steps;
 
-	return grower->depth < trail->len ? steps->at[trail->first + grower->depth] : ENDED;
+	return grower->depth < lineage->len ? steps->at[lineage->first + grower->depth] : ENDED;
 }
 
 static int compare_trails(const void *left, const void *right, void *grower)
@@ -82,13 +82,13 @@ static void offer_branch(struct grower *grower, const struct tree_node *node)
 		vec_push(&grower->pending, branch);
 }
 
-/* Where the trails that go on as number @first does come to an end. */
+/* Where the lineages that go on as number @first does come to an end. */
 static u32 branch_end(const struct grower *grower, u32 first, u32 end)
 {
-	const struct trail *trails = grower->tree->trails.at;
-	u32 site = next_site(grower, &trails[first]);
+	const struct lineage *lineages = grower->tree->lineages.at;
+	u32 site = next_site(grower, &lineages[first]);
 
-	while (first < end && next_site(grower, &trails[first]) == site)
+	while (first < end && next_site(grower, &lineages[first]) == site)
 		first++;
 	return first;
 }
@@ -96,16 +96,16 @@ static u32 branch_end(const struct grower *grower, u32 first, u32 end)
 /* Queues the branches that leave @parent for @depth. Returns how many there are. */
 static size_t split(struct grower *grower, const struct tree_node *parent, u32 depth)
 {
-	struct trail *trails = grower->tree->trails.at;
+	struct lineage *lineages = grower->tree->lineages.at;
 	struct tree_node node = { .depth = depth, .forks = parent->forks };
 	size_t before = grower->pending.len, count;
 
 	grower->depth = depth;
 	if (branch_end(grower, parent->first, parent->end) < parent->end)
-		qsort_r(trails + parent->first, parent->end - parent->first, sizeof(*trails),
+		qsort_r(lineages + parent->first, parent->end - parent->first, sizeof(*lineages),
 			compare_trails, grower);
 	for (node.first = parent->first; node.first < parent->end; node.first = node.end) {
-		node.site = next_site(grower, &trails[node.first]);
+		node.site = next_site(grower, &lineages[node.first]);
 		node.end = branch_end(grower, node.first, parent->end);
 		if (node.site != ENDED)
 			offer_branch(grower, &node);
@@ -145,10 +145,10 @@ void tree_init(struct tree *tree, const struct tally *tally, const struct line *
 	size_t run = 0;
 
 	*tree = (struct tree){ .tally = tally, .line = line };
-	vec_for_each(trail, &line->trails)
-		vec_push(&tree->trails, *trail);
-	if (tree->trails.len)
-		split(&grower, &(struct tree_node){ .end = tree->trails.len }, 0);
+	vec_for_each(lineage, &line->lineages)
+		vec_push(&tree->lineages, *lineage);
+	if (tree->lineages.len)
+		split(&grower, &(struct tree_node){ .end = tree->lineages.len }, 0);
 
 	while (grower.pending.len) {
 		struct tree_node node = grower.pending.at[--grower.pending.len].node;
@@ -164,6 +164,6 @@ void tree_init(struct tree *tree, const struct tally *tally, const struct line *
 
 void tree_free(struct tree *tree)
 {
-	vec_free(&tree->trails);
+	vec_free(&tree->lineages);
 	vec_free(&tree->nodes);
 }

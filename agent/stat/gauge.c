@@ -9,24 +9,24 @@
 void gauges_init(struct gauges *gauges, const struct machine *machine, const char *mode,
 		 bool whole_cpus)
 {
-	struct site whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
+	struct venue whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
 
 	*gauges = (struct gauges){ .machine = machine };
-	vec_push(&gauges->sites, whole);
+	vec_push(&gauges->venues, whole);
 	for (size_t i = 0; machine->clusters.len > 1 && i < machine->clusters.len; i++) {
-		vec_push(&gauges->sites, whole);
-		vec_last(&gauges->sites)->cluster = &machine->clusters.at[i];
+		vec_push(&gauges->venues, whole);
+		vec_last(&gauges->venues)->cluster = &machine->clusters.at[i];
 	}
-	vec_for_each(site, &gauges->sites) {
-		site_init(site);
-		if (site->cluster)
+	vec_for_each(venue, &gauges->venues) {
+		venue_init(venue);
+		if (venue->cluster)
 			vec_push(&gauges->menu.parts,
-				 (struct metric_part){ site->metrics,
-						       site->cluster->core ?
-							       site->cluster->core->name :
-							       site->cluster->pmu });
+				 (struct metric_part){ venue->metrics,
+						       venue->cluster->core ?
+							       venue->cluster->core->name :
+							       venue->cluster->pmu });
 		else
-			gauges->menu.whole = site->metrics;
+			gauges->menu.whole = venue->metrics;
 	}
 }
 
@@ -44,20 +44,20 @@ void gauges_free(struct gauges *gauges)
 	truncate_list(gauges, 0);
 	vec_free(&gauges->list);
 	metric_menu_free(&gauges->menu);
-	vec_for_each(site, &gauges->sites)
-		site_free(site);
-	vec_free(&gauges->sites);
+	vec_for_each(venue, &gauges->venues)
+		venue_free(venue);
+	vec_free(&gauges->venues);
 }
 
 static void add_gauge(struct gauges *gauges, const struct metric_choice *choice)
 {
-	const struct site *site = &gauges->sites.at[choice->part + 1];
+	const struct venue *venue = &gauges->venues.at[choice->part + 1];
 	struct gauge gauge = { .title = choice->title,
 			       .metric = choice->metric,
-			       .cluster = site->cluster };
+			       .cluster = venue->cluster };
 
 	vec_for_each(name, &gauge.metric->events) {
-		bool counted = !site_is_time(*name) && site_events(site, *name, &gauge.events);
+		bool counted = !venue_is_time(*name) && venue_events(venue, *name, &gauge.events);
 
 		vec_push(&gauge.meanings,
 			 mem_strdup(counted ? vec_last(&gauge.events)->meaning : ""));

@@ -4,7 +4,7 @@
 #define STAT_GAUGE_H
 
 #include "metric/choice.h"
-#include "stat/site.h"
+#include "stat/venue.h"
 
 struct gauge {
 	const char *title;
@@ -17,12 +17,12 @@ struct gauge {
 
 struct gauges {
 	const struct machine *machine;
-	VEC(struct site) sites; /* all clusters at once, then each */
+	VEC(struct venue) venues; /* all clusters at once, then each */
 	struct metric_menu menu;
 	VEC(struct gauge) list;
 };
 
-/* The last two arguments are as in struct site. */
+/* The last two arguments are as in struct venue. */
 void gauges_init(struct gauges *gauges, const struct machine *machine, const char *mode,
 		 bool whole_cpus);
 /* Also takes a zeroed one. */

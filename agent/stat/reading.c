@@ -124,7 +124,7 @@ static double read_for_gauge(void *context, const char *name)
 	struct filter filter = { "", gauge->cluster, gauge->group, evaluation->cpu };
 	struct reading reading, *result = &evaluation->result;
 
-	if (site_is_time(name))
+	if (venue_is_time(name))
 		return read_time(evaluation->counts, name);
 	for (size_t i = 0; i < gauge->meanings.len; i++)
 		if (!strcasecmp(gauge->metric->events.at[i], name))

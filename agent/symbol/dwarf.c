@@ -115,11 +115,11 @@ static struct dwarf *open_dwarf(const struct object *object, const struct object
 	return dwarf;
 }
 
-static void find_scopes(struct dwarf *dwarf, u64 address, struct scopes *scopes)
+static void find_scopes(struct dwarf *dwarf, u64 address, struct dwarf_scopes *scopes)
 {
 	scope_index_find(dwarf->index, dwarf->base + address, scopes);
 	if (!scopes->chain.len)
-		vec_push(&scopes->chain, (struct scope){});
+		vec_push(&scopes->chain, (struct dwarf_scope){});
 	if (scopes->end) {
 		scopes->start -= dwarf->base;
 		scopes->end -= dwarf->base;

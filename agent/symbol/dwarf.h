@@ -7,15 +7,15 @@
 #include "symbol/object.h"
 
 /* The strings last until the DWARF is closed. */
-struct scope {
+struct dwarf_scope {
 	const char *function; /* NULL if unknown, as may be the others */
 	const char *file;
 	const char *folder; /* where a relative @file lies */
 	u32 line;
 };
 
-struct scopes {
-	VEC(struct scope) chain; /* innermost first */
+struct dwarf_scopes {
+	VEC(struct dwarf_scope) chain; /* innermost first */
 	u64 start; /* of the piece of the last, real function that holds the address */
 	u64 end;
 };
@@ -32,7 +32,7 @@ struct dwarf_ops {
 			      const char *section);
 	void (*close)(struct dwarf *dwarf);
 	/* Appends at least one scope to @scopes, which is empty. */
-	void (*find)(struct dwarf *dwarf, u64 address, struct scopes *scopes);
+	void (*find)(struct dwarf *dwarf, u64 address, struct dwarf_scopes *scopes);
 	/* Adds the functions of .gnu_debugdata, and sorts @symtab. */
 	void (*add_minidebuginfo)(const struct object *object, struct symtab *symtab);
 	/* The path, to free(), of a debug file or of the @code from DEBUGINFOD_URLS; or NULL. */

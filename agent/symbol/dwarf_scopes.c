@@ -167,8 +167,8 @@ static bool find_inlined(Dwarf_Die *parent, u64 address, Dwarf_Die *found, int d
 }
 
 /* @here is the innermost scope but for its name. Each caller's line is that of its call. */
-static void add_scopes(struct scopes *scopes, Dwarf_Die *function, u64 address, Dwarf_Files *files,
-		       struct scope here, int depth)
+static void add_scopes(struct dwarf_scopes *scopes, Dwarf_Die *function, u64 address,
+		       Dwarf_Files *files, struct dwarf_scope here, int depth)
 {
 	Dwarf_Die inlined;
 
@@ -182,7 +182,7 @@ static void add_scopes(struct scopes *scopes, Dwarf_Die *function, u64 address, 
 	vec_push(&scopes->chain, here);
 }
 
-static void find_line(Dwarf_Die *cu, u64 address, struct scope *scope)
+static void find_line(Dwarf_Die *cu, u64 address, struct dwarf_scope *scope)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(cu, address);
 	int line;
@@ -193,10 +193,10 @@ static void find_line(Dwarf_Die *cu, u64 address, struct scope *scope)
 	}
 }
 
-void scope_index_find(struct scope_index *index, u64 address, struct scopes *scopes)
+void scope_index_find(struct scope_index *index, u64 address, struct dwarf_scopes *scopes)
 {
 	struct span *cu = find_span(&index->spans, address), *function;
-	struct scope here = {};
+	struct dwarf_scope here = {};
 	Dwarf_Files *files = NULL;
 	struct unit *unit;
 

@@ -13,6 +13,6 @@ struct scope_index;
 struct scope_index *scope_index_new(Dwarf *dwarf);
 void scope_index_free(struct scope_index *index);
 /* Appends nothing if no compilation unit holds @address. */
-void scope_index_find(struct scope_index *index, u64 address, struct scopes *scopes);
+void scope_index_find(struct scope_index *index, u64 address, struct dwarf_scopes *scopes);
 
 #endif

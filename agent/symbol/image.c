@@ -293,15 +293,15 @@ static void read_dwarf(struct image *image)
 	}
 }
 
-void image_scopes(struct image *image, u64 address, struct scopes *scopes)
+void image_scopes(struct image *image, u64 address, struct dwarf_scopes *scopes)
 {
-	*scopes = (struct scopes){};
+	*scopes = (struct dwarf_scopes){};
 	if (!image->read_dwarf)
 		read_dwarf(image);
 	if (image->dwarf)
 		feature_dwarf.find(image->dwarf, address, scopes);
 	else
-		vec_push(&scopes->chain, (struct scope){});
+		vec_push(&scopes->chain, (struct dwarf_scope){});
 }
 
 u8 *image_code(struct image *image, u64 address, u64 bytes)

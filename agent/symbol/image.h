@@ -70,7 +70,7 @@ const struct elf_symbol *image_symbol(struct image *image, u64 address);
 /* Whether the linker made the code there, so that no source file has it. */
 bool image_is_glue(struct image *image, u64 address);
 /* Fills @scopes from DWARF with at least one; vec_free() its chain. */
-void image_scopes(struct image *image, u64 address, struct scopes *scopes);
+void image_scopes(struct image *image, u64 address, struct dwarf_scopes *scopes);
 /* To free(), or NULL. */
 u8 *image_code(struct image *image, u64 address, u64 bytes);
 /* What a module's relocation at @address refers to; see relocations_find(). */

@@ -169,7 +169,7 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 			 u64 *end)
 {
 	const struct elf_symbol *symbol = image_symbol(image, address);
-	struct scopes scopes;
+	struct dwarf_scopes scopes;
 	const char *name;
 
 	if (symbol) {
@@ -268,12 +268,12 @@ u32 namer_symbol(struct namer *namer, u32 id)
 	return *symbol;
 }
 
-static bool has_line(const struct scope *scope)
+static bool has_line(const struct dwarf_scope *scope)
 {
 	return scope->file && scope->line;
 }
 
-static u32 source_path(struct namer *namer, const struct scope *scope)
+static u32 source_path(struct namer *namer, const struct dwarf_scope *scope)
 {
 	const char *file = scope->file, *folder = scope->folder;
 
@@ -288,14 +288,14 @@ static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
 {
 	struct frame frame = dict_frame(namer->dict, id);
 	u32 symbol = namer_symbol(namer, id);
-	struct scopes scopes = {};
+	struct dwarf_scopes scopes = {};
 	u64 address;
 	struct image *image = locate(namer, &frame, &address);
 
 	if (image)
 		image_scopes(image, address, &scopes);
 	else
-		vec_push(&scopes.chain, (struct scope){});
+		vec_push(&scopes.chain, (struct dwarf_scope){});
 
 	names->chain = mem_zalloc(scopes.chain.len, sizeof(*names->chain));
 	vec_for_each(scope, &scopes.chain) {
@@ -374,8 +374,8 @@ enum code_kind namer_code_kind(struct namer *namer, const struct function *funct
 bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
 		       struct source_line *line)
 {
-	struct scopes scopes;
-	struct scope scope;
+	struct dwarf_scopes scopes;
+	struct dwarf_scope scope;
 
 	image_scopes(image_of(namer, function->binary), address, &scopes);
 	scope = scopes.chain.at[0];

@@ -7,7 +7,7 @@
 #define PAIRS 100
 
 /* Function N has a share that goes as 1 / (N + 1), but @risen has @points more. */
-static void run(struct observation *seen, u32 samples, u32 risen, u32 points, bool mixed_periods)
+static void run(struct portion *seen, u32 samples, u32 risen, u32 points, bool mixed_periods)
 {
 	struct sampled whole = {};
 
@@ -32,7 +32,7 @@ static void run(struct observation *seen, u32 samples, u32 risen, u32 points, bo
 
 static u32 count_false_alarms(u32 old_samples, u32 new_samples, bool mixed_periods)
 {
-	struct observation old[FUNCTIONS], new[FUNCTIONS];
+	struct portion old[FUNCTIONS], new[FUNCTIONS];
 	u32 alarms = 0;
 
 	for (int pair = 0; pair < PAIRS; pair++) {
@@ -59,17 +59,17 @@ TEST(nor_do_sides_of_very_different_sizes_or_mixed_periods)
 	assert_in_range(count_false_alarms(SAMPLES / 4, SAMPLES / 4, true), 0, PAIRS / 20);
 }
 
-static struct observation seen(double part, double whole, double exposure)
+static struct portion seen(double part, double whole, double exposure)
 {
-	return (struct observation){ { part, part }, { whole, whole }, exposure };
+	return (struct portion){ { part, part }, { whole, whole }, exposure };
 }
 
 /* At a half, 3 points are six standard deviations. */
 TEST(three_points_in_20000_samples_stand_out_at_any_share)
 {
 	for (int percent = 0; percent <= 97; percent++) {
-		struct observation old = seen(200 * percent, SAMPLES, 1);
-		struct observation new = seen(200 * (percent + 3), SAMPLES, 1);
+		struct portion old = seen(200 * percent, SAMPLES, 1);
+		struct portion new = seen(200 * (percent + 3), SAMPLES, 1);
 
 		assert_true(share_exceeds_noise(&old, &new, 5000));
 		assert_true(share_exceeds_noise(&new, &old, 5000));
@@ -78,8 +78,8 @@ TEST(three_points_in_20000_samples_stand_out_at_any_share)
 
 TEST(a_rate_goes_by_the_exposure)
 {
-	struct observation old = seen(1000, 2000, 10), twice = seen(2000, 4000, 20);
-	struct observation slower = seen(1000, 2000, 5), unknown = seen(9000, 9000, 0);
+	struct portion old = seen(1000, 2000, 10), twice = seen(2000, 4000, 20);
+	struct portion slower = seen(1000, 2000, 5), unknown = seen(9000, 9000, 0);
 
 	assert_false(rate_exceeds_noise(&old, &twice, 1));
 	assert_true(rate_exceeds_noise(&old, &slower, 1));

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* stat/site.h: the metrics that a machine, or one kind of its cores, has the events for. */
-#ifndef STAT_SITE_H
-#define STAT_SITE_H
+/* stat/venue.h: the metrics that a machine, or one kind of its cores, has the events for. */
+#ifndef STAT_VENUE_H
+#define STAT_VENUE_H
 
 #include "event/event.h"
 #include "metric/metric.h"
 
-struct site {
+struct venue {
 	const struct machine *machine;
 	const struct cluster *cluster; /* NULL for all at once, which takes events that all have */
 	const char *mode; /* ":u" if the kernel's share may not be counted, else "" */
@@ -15,16 +15,16 @@ struct site {
 	json_t *entries;
 };
 
-/* The caller has filled in all up to @metrics. The site must not move afterwards. */
-void site_init(struct site *site);
-void site_free(struct site *site);
+/* The caller has filled in all up to @metrics. The venue must not move afterwards. */
+void venue_init(struct venue *venue);
+void venue_free(struct venue *venue);
 
 /* Whether a metric's "event" is a time that needs no counter, such as duration_time. */
-bool site_is_time(const char *name);
+bool venue_is_time(const char *name);
 /*
  * Appends the events behind a name in a metric, which all have one meaning. Returns false, having
- * appended none, unless the site can count it everywhere.
+ * appended none, unless the venue can count it everywhere.
  */
-bool site_events(const struct site *site, const char *name, event_vec *events);
+bool venue_events(const struct venue *venue, const char *name, event_vec *events);
 
 #endif

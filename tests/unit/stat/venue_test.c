@@ -5,7 +5,7 @@
 #include "event/board.h"
 #include "list/listing.h"
 #include "source/source.h"
-#include "stat/site.h"
+#include "stat/venue.h"
 
 static u32 refused_type;
 
@@ -24,32 +24,32 @@ bool perf_may_count_kernel(void)
 }
 
 static struct board board;
-static struct site site;
+static struct venue venue;
 
 static void start(void)
 {
 	refused_type = U32_MAX;
 	board_init(&board);
-	site = (struct site){ .machine = &board.machine, .mode = "" };
-	site_init(&site);
+	venue = (struct venue){ .machine = &board.machine, .mode = "" };
+	venue_init(&venue);
 }
 
 static void stop(void)
 {
-	site_free(&site);
+	venue_free(&venue);
 	board_free(&board);
 }
 
 static double thousand(void *context, const char *event)
 {
-	return site_is_time(event) ? 0.5 : 1000;
+	return venue_is_time(event) ? 0.5 : 1000;
 }
 
 /* Its value if each event counts 1000 in half a second, or the error. */
 static const char *value(const char *name)
 {
 	struct error err;
-	struct metric *metric = metric_bind(site.metrics, name, &err);
+	struct metric *metric = metric_bind(venue.metrics, name, &err);
 	bool alarming;
 
 	if (!metric)
@@ -123,7 +123,7 @@ TEST(a_group_selects_system_metrics_too)
 
 	put_system_metric("bus", "bus@read@");
 	start();
-	assert_int_equal(metric_set_expand(site.metrics, "PIPELINE", &names, &is_group, &err), 0);
+	assert_int_equal(metric_set_expand(venue.metrics, "PIPELINE", &names, &is_group, &err), 0);
 	assert_int_equal(names.len, 4);
 	assert_string_equal(names.at[0], "IPC");
 	assert_string_equal(names.at[3], "bus_load");
@@ -219,10 +219,12 @@ TEST(a_mode_applies_to_the_cores_events_that_have_none)
 
 	put_ddr("bus0", "10\n", "soc\n");
 	start();
-	site.mode = ":u";
-	assert_true(site_events(&site, "cycles", &events) && vec_last(&events)->exclude_kernel);
-	assert_true(site_events(&site, "cycles:k", &events) && !vec_last(&events)->exclude_kernel);
-	assert_true(site_events(&site, "bus/read/", &events) && !vec_last(&events)->exclude_kernel);
+	venue.mode = ":u";
+	assert_true(venue_events(&venue, "cycles", &events) && vec_last(&events)->exclude_kernel);
+	assert_true(venue_events(&venue, "cycles:k", &events) &&
+		    !vec_last(&events)->exclude_kernel);
+	assert_true(venue_events(&venue, "bus/read/", &events) &&
+		    !vec_last(&events)->exclude_kernel);
 	event_vec_free(&events);
 	stop();
 }
@@ -235,12 +237,12 @@ static void bind_all(struct catalog *catalog, struct core *core)
 	struct error err;
 
 	machine_imagine(&machine, catalog, core, "");
-	site = (struct site){ .machine = &machine, .mode = "" };
-	site_init(&site);
+	venue = (struct venue){ .machine = &machine, .mode = "" };
+	venue_init(&venue);
 	assert_string_equal(value("IPC"), "1");
-	metric_set_names(site.metrics, &names);
+	metric_set_names(venue.metrics, &names);
 	vec_for_each(name, &names) {
-		const struct metric *metric = metric_bind(site.metrics, *name, &err);
+		const struct metric *metric = metric_bind(venue.metrics, *name, &err);
 
 		if (metric)
 			json_object_set_new((json_t *)metric->entry, "Used", json_true());
@@ -248,7 +250,7 @@ static void bind_all(struct catalog *catalog, struct core *core)
 			assert_int_equal(err.code, -ENODEV);
 	}
 	vec_free(&names);
-	site_free(&site);
+	venue_free(&venue);
 	machine_free(&machine);
 }
 

@@ -6,67 +6,67 @@
 #include "event/pmu.h"
 #include "event/topology.h"
 #include "source/source.h"
-#include "stat/site.h"
+#include "stat/venue.h"
 
-bool site_is_time(const char *name)
+bool venue_is_time(const char *name)
 {
 	return !strcasecmp(name, "duration_time") || !strcasecmp(name, "user_time") ||
 	       !strcasecmp(name, "system_time");
 }
 
-static bool parse_in_mode(const struct site *site, const char *name, event_vec *events)
+static bool parse_in_mode(const struct venue *venue, const char *name, event_vec *events)
 {
-	char *moded = mem_printf("%s%s", name, site->mode);
+	char *moded = mem_printf("%s%s", name, venue->mode);
 	struct error err;
-	int ret = event_parse(site->machine, name, events, NULL, &err);
+	int ret = event_parse(venue->machine, name, events, NULL, &err);
 
-	if (!ret && *site->mode && !events->at->system && !events->at->exclude_user &&
+	if (!ret && *venue->mode && !events->at->system && !events->at->exclude_user &&
 	    !events->at->exclude_kernel) {
 		event_vec_free(events);
-		ret = event_parse(site->machine, moded, events, NULL, &err);
+		ret = event_parse(venue->machine, moded, events, NULL, &err);
 	}
 	free(moded);
 	return !ret;
 }
 
 /* For one cluster, a software event would bring in the time spent on the others. */
-static bool keep_own(const struct site *site, event_vec *events)
+static bool keep_own(const struct venue *venue, event_vec *events)
 {
 	event_vec own = {};
 
-	if (!site->cluster)
-		return !event_is_of_core(site->machine, events->at) ||
-		       events->len == site->machine->clusters.len;
+	if (!venue->cluster)
+		return !event_is_of_core(venue->machine, events->at) ||
+		       events->len == venue->machine->clusters.len;
 	vec_for_each(event, events)
-		if (event->pmu == site->cluster->pmu)
+		if (event->pmu == venue->cluster->pmu)
 			vec_push(&own, event_copy(event));
 	event_vec_free(events);
 	*events = own;
 	return own.len;
 }
 
-bool site_events(const struct site *site, const char *name, event_vec *events)
+bool venue_events(const struct venue *venue, const char *name, event_vec *events)
 {
 	event_vec found = {};
-	bool usable = parse_in_mode(site, name, &found) && keep_own(site, &found);
+	bool usable = parse_in_mode(venue, name, &found) && keep_own(venue, &found);
 
 	vec_for_each(event, &found)
 		usable = usable && !strcmp(event->meaning, found.at->meaning) &&
-			 (!site->machine->root || source_can_count(event));
+			 (!venue->machine->root || source_can_count(event));
 	for (size_t i = 0; usable && i < found.len; i++)
 		vec_push(events, event_copy(&found.at[i]));
 	event_vec_free(&found);
 	return usable;
 }
 
-static double count_sources(const struct site *site, const char *name)
+static double count_sources(const struct venue *venue, const char *name)
 {
 	event_vec events = {};
 	double count = 0;
 
-	if (site_is_time(name))
+	if (venue_is_time(name))
 		return 1;
-	site_events(site, name, &events);
+	venue_events(venue, name, &events);
 	vec_for_each(event, &events)
 		count = event->system ? count + 1 : 1;
 	event_vec_free(&events);
@@ -75,30 +75,30 @@ static double count_sources(const struct site *site, const char *name)
 
 static double constant(void *context, const struct expr_node *leaf)
 {
-	const struct site *site = context;
+	const struct venue *venue = context;
 
 	switch (leaf->op) {
 	case EXPR_HAS_EVENT:
-		return count_sources(site, leaf->name) > 0;
+		return count_sources(venue, leaf->name) > 0;
 	case EXPR_SOURCE_COUNT:
-		return count_sources(site, leaf->name);
+		return count_sources(venue, leaf->name);
 	case EXPR_CPUID:
-		return topology_has_cpuid(topology_value(site->machine, "cpuid"), leaf->name);
+		return topology_has_cpuid(topology_value(venue->machine, "cpuid"), leaf->name);
 	default:
 		if (!strcmp(leaf->name, "target_cpu"))
-			return site->whole_cpus;
+			return venue->whole_cpus;
 		if (!strcmp(leaf->name, "core_wide"))
-			return site->whole_cpus || topology_value(site->machine, "smt_on") == 0;
-		return topology_value(site->machine, leaf->name);
+			return venue->whole_cpus || topology_value(venue->machine, "smt_on") == 0;
+		return topology_value(venue->machine, leaf->name);
 	}
 }
 
-static void list_socs(const struct site *site, const json_t *wanted, char **socs)
+static void list_socs(const struct venue *venue, const json_t *wanted, char **socs)
 {
 	const json_t *entry;
 	size_t i;
 
-	json_array_foreach(site->entries, i, entry) {
+	json_array_foreach(venue->entries, i, entry) {
 		const char *compat = entry_text(entry, "Compat");
 
 		if (compat && !strcasecmp(entry_text(entry, "MetricName") ?: "",
@@ -109,8 +109,8 @@ static void list_socs(const struct site *site, const json_t *wanted, char **socs
 
 static bool fits(void *context, const json_t *entry, struct error *why_not)
 {
-	const struct site *site = context;
-	const struct machine *machine = site->machine;
+	const struct venue *venue = context;
+	const struct machine *machine = venue->machine;
 	bool found = !entry_is_system(entry);
 	char *socs = NULL;
 
@@ -120,31 +120,31 @@ static bool fits(void *context, const json_t *entry, struct error *why_not)
 		found = found || pmu_fits_entry(machine, cluster->pmu, entry);
 	if (found || !why_not)
 		return found;
-	list_socs(site, entry, &socs);
+	list_socs(venue, entry, &socs);
 	error_describe(why_not, -ENODEV, "it needs the PMU %s%s",
 		       entry_text(entry, "Unit") ?: "of its events", socs ?: "");
 	free(socs);
 	return false;
 }
 
-void site_init(struct site *site)
+void venue_init(struct venue *venue)
 {
-	const struct machine *machine = site->machine;
+	const struct machine *machine = venue->machine;
 	json_t *system = catalog_system_entries(machine->catalog);
 
-	site->entries = mem_check(json_array());
+	venue->entries = mem_check(json_array());
 	vec_for_each(cluster, &machine->clusters)
-		if (!site->cluster || cluster == site->cluster)
-			json_array_extend(site->entries, (json_t *)catalog_entries(machine->catalog,
-										   cluster->core));
-	json_array_extend(site->entries, system);
+		if (!venue->cluster || cluster == venue->cluster)
+			json_array_extend(venue->entries, (json_t *)catalog_entries(
+								  machine->catalog, cluster->core));
+	json_array_extend(venue->entries, system);
 	json_decref(system);
-	site->metrics =
-		metric_set_new(&(struct metric_host){ site->entries, fits, constant, site });
+	venue->metrics =
+		metric_set_new(&(struct metric_host){ venue->entries, fits, constant, venue });
 }
 
-void site_free(struct site *site)
+void venue_free(struct venue *venue)
 {
-	metric_set_free(site->metrics);
-	json_decref(site->entries);
+	metric_set_free(venue->metrics);
+	json_decref(venue->entries);
 }
