@@ -6,6 +6,7 @@
 #include "unwind/walker.h"
 
 #define QUEUED_BITS 11
+#define USUAL_STACK_LIMIT (8U << 20) /* the kernel's default RLIMIT_STACK */
 
 /* A time in which the module may have applied one binary's rules to another. */
 struct stale_time {
@@ -235,12 +236,16 @@ static bool read_word(const struct walker *walker, u64 address, u64 *word)
 	return true;
 }
 
-/* A copy that is shorter than any source's limit holds all of the stack that could be read. */
+/*
+ * How much was copied says little: a copy ends early at a page that a large frame has not touched.
+ * So the word is judged by its place, which may be too far for any copy and yet on the stack.
+ */
 static bool stop_at_word(struct walker *walker, u64 address)
 {
 	const struct fieldprof_stack *stack = walker->stack;
-	bool is_past = stack->data_bytes >= FIELDPROF_MAX_STACK_BYTES &&
-		       address >= stack->registers[FIELDPROF_SP] + stack->data_bytes;
+	u64 offset = address - stack->registers[FIELDPROF_SP];
+	bool is_past = offset >= MAX(stack->data_bytes, FIELDPROF_MAX_STACK_BYTES) &&
+		       offset < USUAL_STACK_LIMIT;
 
 	return stop(walker, is_past ? WALK_PAST_COPY : WALK_BAD_STACK, NULL);
 }

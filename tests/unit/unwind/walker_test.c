@@ -18,6 +18,7 @@
 #define IN_START (LOADED_AT + 0x10c)
 #define IN_LARGE (LOADED_AT + 0x11c)
 #define IN_SMALL (LOADED_AT + 0x130)
+#define IN_VARIABLE (LOADED_AT + 0x150)
 #define IN_LEAF (LOADED_AT + 0x138)
 
 static const u32 program[] = {
@@ -36,6 +37,13 @@ static const u32 program[] = {
 	0xa8c17bfd, /*            ldp x29, x30, [sp], #16 */
 	0xd65f03c0, /*            ret */
 	0xd503201f, /* 138 leaf:  nop */
+	0xd65f03c0, /*            ret */
+	0xa9bf7bfd, /* 140 variable: stp x29, x30, [sp, #-16]! */
+	0x910003fd, /*            mov x29, sp */
+	0xcb2063ff, /*            sub sp, sp, x0 */
+	0x97fffffb, /*            bl  leaf */
+	0x910003bf, /*            mov sp, x29 */
+	0xa8c17bfd, /*            ldp x29, x30, [sp], #16 */
 	0xd65f03c0, /*            ret */
 };
 
@@ -138,13 +146,36 @@ TEST(a_stack_that_outgrows_its_copy_is_not_called_corrupt)
 
 	start(&bench, IN_LARGE, FIELDPROF_MAX_STACK_BYTES);
 	assert_walk(&bench, NULL, "138 11b", WALK_PAST_COPY);
+	/* The frame's next page was never touched. */
 	bench.stack->data_bytes = 4096;
-	assert_walk(&bench, NULL, "138 11b", WALK_BAD_STACK);
+	assert_walk(&bench, NULL, "138 11b", WALK_PAST_COPY);
 	finish(&bench);
 
 	start(&bench, IN_LARGE, 0x4000);
 	bench.words[0x3ff8 / sizeof(u64)] = IN_START;
 	assert_walk(&bench, NULL, "138 11b 10b", WALK_WHOLE);
+	finish(&bench);
+}
+
+TEST(a_frame_pointer_that_leaves_the_stack_is_corrupt)
+{
+	static const struct {
+		u64 fp;
+		enum walk_end end;
+	} cases[] = {
+		{ STACK_AT + (600 << 10), WALK_PAST_COPY },
+		{ STACK_AT + 8192, WALK_BAD_STACK },
+		{ STACK_AT - 8192, WALK_BAD_STACK },
+		{ STACK_AT + (64 << 20), WALK_BAD_STACK },
+		{ 0x4141414141414140, WALK_BAD_STACK },
+	};
+	struct bench bench;
+
+	start(&bench, IN_VARIABLE, 4096);
+	array_for_each(one, cases) {
+		bench.stack->registers[FIELDPROF_FP] = one->fp;
+		assert_walk(&bench, NULL, "138 14f", one->end);
+	}
 	finish(&bench);
 }
 
