@@ -2,8 +2,9 @@
 # The module's own driver samples where the time goes.
 . "$TESTS/board/e500/lib.sh"
 
+# The run is long beside the first 30 ms, in which the rare event's period falls and few samples weigh much.
 test_a_60_30_10_split_shows_in_each_of_three_events() {
-	fieldprof record -e cycles,instructions,branch-misses -F 9000 -- split 300
+	fieldprof record -e cycles,instructions,branch-misses -F 9000 -- split 1500
 	rows symbol
 	for event in cycles=1024 instructions=768 branch-misses=8; do
 		has_split "${event%=*}"
