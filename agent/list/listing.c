@@ -269,27 +269,19 @@ static int compare_metrics(const void *left, const void *right)
 
 void listing_add_metrics(struct listing *listing, const struct machine *machine)
 {
-	size_t nr_venues = machine->clusters.len > 1 ? 1 + machine->clusters.len : 1;
-	struct venue *venues = mem_zalloc(nr_venues, sizeof(*venues));
+	venue_vec venues = venues_of(machine, "", false);
 	size_t first = listing->items.len;
 	name_vec names = {};
 
-	for (size_t i = 0; i < nr_venues; i++) {
-		venues[i] = (struct venue){ machine, i ? &machine->clusters.at[i - 1] : NULL,
-					    .mode = "" };
-		venue_init(&venues[i]);
-	}
-	metric_set_names(venues->metrics, &names);
+	metric_set_names(venues.at->metrics, &names);
 	vec_for_each(name, &names)
-		add_metric(listing, venues, nr_venues, *name);
+		add_metric(listing, venues.at, venues.len, *name);
 	if (listing->items.len > first)
 		qsort(listing->items.at + first, listing->items.len - first,
 		      sizeof(*listing->items.at), compare_metrics);
 
 	vec_free(&names);
-	for (size_t i = 0; i < nr_venues; i++)
-		venue_free(&venues[i]);
-	free(venues);
+	venues_free(&venues);
 }
 
 void listing_add_system(struct listing *listing, const json_t *entries, bool events)

@@ -9,16 +9,9 @@
 void gauges_init(struct gauges *gauges, const struct machine *machine, const char *mode,
 		 bool whole_cpus)
 {
-	struct venue whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
-
-	*gauges = (struct gauges){ .machine = machine };
-	vec_push(&gauges->venues, whole);
-	for (size_t i = 0; machine->clusters.len > 1 && i < machine->clusters.len; i++) {
-		vec_push(&gauges->venues, whole);
-		vec_last(&gauges->venues)->cluster = &machine->clusters.at[i];
-	}
+	*gauges = (struct gauges){ .machine = machine,
+				   .venues = venues_of(machine, mode, whole_cpus) };
 	vec_for_each(venue, &gauges->venues) {
-		venue_init(venue);
 		if (venue->cluster)
 			vec_push(&gauges->menu.parts,
 				 (struct metric_part){ venue->metrics,
@@ -44,9 +37,7 @@ void gauges_free(struct gauges *gauges)
 	truncate_list(gauges, 0);
 	vec_free(&gauges->list);
 	metric_menu_free(&gauges->menu);
-	vec_for_each(venue, &gauges->venues)
-		venue_free(venue);
-	vec_free(&gauges->venues);
+	venues_free(&gauges->venues);
 }
 
 static void add_gauge(struct gauges *gauges, const struct metric_choice *choice)

@@ -17,7 +17,7 @@ struct gauge {
 
 struct gauges {
 	const struct machine *machine;
-	VEC(struct venue) venues; /* all clusters at once, then each */
+	venue_vec venues;
 	struct metric_menu menu;
 	VEC(struct gauge) list;
 };

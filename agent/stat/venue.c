@@ -148,3 +148,25 @@ void venue_free(struct venue *venue)
 	metric_set_free(venue->metrics);
 	json_decref(venue->entries);
 }
+
+venue_vec venues_of(const struct machine *machine, const char *mode, bool whole_cpus)
+{
+	struct venue whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
+	venue_vec venues = {};
+
+	vec_push(&venues, whole);
+	for (size_t i = 0; machine->clusters.len > 1 && i < machine->clusters.len; i++) {
+		vec_push(&venues, whole);
+		vec_last(&venues)->cluster = &machine->clusters.at[i];
+	}
+	vec_for_each(venue, &venues)
+		venue_init(venue);
+	return venues;
+}
+
+void venues_free(venue_vec *venues)
+{
+	vec_for_each(venue, venues)
+		venue_free(venue);
+	vec_free(venues);
+}

@@ -15,9 +15,14 @@ struct venue {
 	json_t *entries;
 };
 
+typedef VEC(struct venue) venue_vec;
+
 /* The caller has filled in all up to @metrics. The venue must not move afterwards. */
 void venue_init(struct venue *venue);
 void venue_free(struct venue *venue);
+/* The whole machine, and then each of its clusters if it has several. */
+venue_vec venues_of(const struct machine *machine, const char *mode, bool whole_cpus);
+void venues_free(venue_vec *venues);
 
 /* Whether a metric's "event" is a time that needs no counter, such as duration_time. */
 bool venue_is_time(const char *name);
