@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "fieldprof_record.h"
 #include "record/attribute.h"
@@ -78,17 +77,12 @@ TEST(user_code_is_a_file_offset_or_else_an_address)
 }
 
 /* The file's name is its build ID too. */
-static void map_file(struct bench *bench, u64 start, const char *name)
+static void map_image(struct bench *bench, u64 start, const char *name)
 {
 	bytes file = image_build(&(struct image){ .build_id = name });
-	struct stat status;
 
 	put_file(name, file.at, file.len);
-	assert_int_equal(stat(name, &status), 0);
-	tracker_map(bench->tracker, APP,
-		    &(struct mapping){ start, start + 0x1000, .inode = status.st_ino,
-				       .path = until_test_ends(realpath(name, NULL)),
-				       .device = status.st_dev });
+	map_file(bench->tracker, APP, start, name);
 }
 
 /* Asks for the rule at @ip, which numbers its file. */
@@ -114,8 +108,8 @@ TEST(a_file_keeps_its_identity_when_the_source_is_restarted)
 	struct bench bench;
 
 	start(&bench);
-	map_file(&bench, 0x1000, "aaaa");
-	map_file(&bench, 0x3000, "bbbb");
+	map_image(&bench, 0x1000, "aaaa");
+	map_image(&bench, 0x3000, "bbbb");
 	add_with_stack(&bench, 5, 0x1110);
 	attributor_restart(bench.attributor);
 	attributor_forget_ids(bench.attributor);

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <sys/stat.h>
+
 #include "support/test.h"
 #include "support/tracking.h"
 
@@ -8,6 +11,17 @@ void map_page(struct tracker *tracker, u64 time_ns, u32 pid, u64 start, const ch
 		tracker, pid,
 		&(struct mapping){
 			.start = start, .end = start + 0x1000, .since_ns = time_ns, .path = path });
+}
+
+void map_file(struct tracker *tracker, u32 pid, u64 start, const char *name)
+{
+	struct stat status;
+
+	assert_int_equal(stat(name, &status), 0);
+	tracker_map(tracker, pid,
+		    &(struct mapping){ start, start + 0x1000, .inode = status.st_ino,
+				       .path = until_test_ends(realpath(name, NULL)),
+				       .device = status.st_dev });
 }
 
 const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid)

@@ -7,6 +7,8 @@
 
 /* Maps 0x1000 bytes that have no file behind them. */
 void map_page(struct tracker *tracker, u64 time_ns, u32 pid, u64 start, const char *path);
+/* Likewise, from the start of a file that exists. */
+void map_file(struct tracker *tracker, u32 pid, u64 start, const char *name);
 
 /* "PROCESS/COMM" until the test ends, or NULL. */
 const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid);

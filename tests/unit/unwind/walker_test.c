@@ -2,12 +2,12 @@
 /* Walks through a small arm64 program, from made-up registers and stack words. */
 #include <endian.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "support/elf_image.h"
 #include "support/files.h"
 #include "support/test.h"
+#include "support/tracking.h"
 #include "unwind/walker.h"
 
 #define LOADED_AT 0x400000
@@ -59,17 +59,13 @@ struct bench {
 static void start(struct bench *bench, u64 caller, u32 data_bytes)
 {
 	bytes file = image_build(&(struct image){ .is_64 = true, .machine = EM_AARCH64 });
-	struct stat status;
 
 	for (size_t i = 0; i < ARRAY_SIZE(program); i++)
 		memcpy(file.at + IMAGE_CODE_OFFSET + 4 * i, &(u32){ htole32(program[i]) }, 4);
 	put_file("program", file.at, file.len);
-	assert_int_equal(stat("program", &status), 0);
 	bench->tracker = tracker_new();
 	tracker_exec(bench->tracker, 0, getpid(), "program");
-	tracker_map(bench->tracker, getpid(),
-		    &(struct mapping){ LOADED_AT, LOADED_AT + 0x1000, .inode = status.st_ino,
-				       .path = until_test_ends(realpath("program", NULL)) });
+	map_file(bench->tracker, getpid(), LOADED_AT, "program");
 	images_init(&bench->images);
 	bench->walker = walker_new(bench->tracker, &bench->images);
 
