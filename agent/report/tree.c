@@ -45,7 +45,7 @@ static u32 next_site(const struct grower *grower, const struct lineage *lineage)
 	return grower->depth < lineage->len ? steps->at[lineage->first + grower->depth] : ENDED;
 }
 
-static int compare_trails(const void *left, const void *right, void *grower)
+static int compare_lineages(const void *left, const void *right, void *grower)
 {
 	u32 a = next_site(grower, left), b = next_site(grower, right);
 
@@ -103,7 +103,7 @@ static size_t split(struct grower *grower, const struct tree_node *parent, u32 d
 	grower->depth = depth;
 	if (branch_end(grower, parent->first, parent->end) < parent->end)
 		qsort_r(lineages + parent->first, parent->end - parent->first, sizeof(*lineages),
-			compare_trails, grower);
+			compare_lineages, grower);
 	for (node.first = parent->first; node.first < parent->end; node.first = node.end) {
 		node.site = next_site(grower, &lineages[node.first]);
 		node.end = branch_end(grower, node.first, parent->end);

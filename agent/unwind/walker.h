@@ -12,7 +12,7 @@ enum walk_end {
 	WALK_NO_FILE,
 	WALK_NO_CODE, /* it is in no file, as a JIT's is */
 	WALK_BAD_STACK,
-	WALK_PAST_COPY, /* the stack goes on where the sample's copy of it ends */
+	WALK_PAST_COPY, /* the next word is too far up the stack to have been copied */
 	WALK_TOO_DEEP,
 	WALK_OWN, /* the agent's stack, which would only make more work of the same kind */
 };
