@@ -3,8 +3,8 @@
 
 top=$TESTS/..
 
-# A ballast file leaves so little of the quota that merging runs all the time. Each line of output
-# says how far the board's clock has got: the power was cut after the last.
+# A ballast file leaves little of the quota, and the board is silent until merging has begun. Each
+# line of output says how far its clock has got: the power was cut after the last.
 # shellcheck disable=SC2016 # for the board's shell
 board_script='
 	mkdir /disk && mount -t ext4 /dev/vda /disk || exit
@@ -20,7 +20,8 @@ board_script='
 	# Reading symbols holds the first windows up, for seconds on a busy workstation.
 	while :; do
 		for newest in /disk/field/*.minutes; do :; done
-		if [ -s "$newest" ] && [ "$newest" != "$before" ]; then
+		for merged in /disk/field/*.hours /disk/field/*.days*; do [ ! -e "$merged" ] || break; done
+		if [ -e "$merged" ] && [ -s "$newest" ] && [ "$newest" != "$before" ]; then
 			read -r now idle </proc/uptime
 			set -- $(./audit_folder "$newest" 2>/dev/null)
 			[ $((${now%.*}${now#*.}0 - ${3:-0})) -gt 700 ] || break
