@@ -52,7 +52,11 @@ test_recordings_joined_by_cat_read_as_both() {
 
 test_a_cut_file_gives_its_whole_windows_and_says_that_it_is_cut() {
 	two_recordings
-	folded c '-e cycles' 'third 96'
+	# The last byte is random. If it were the next file's first, that would mend the cut.
+	while :; do
+		folded c '-e cycles' 'third 96'
+		[ "$(tail -c 1 c.data)" = "$(head -c 1 b.data)" ] || break
+	done
 	size=$(wc -c <c.data)
 	for kept in 3 $((size / 2)) $((size - 1)); do
 		head -c $kept c.data | cat a.data b.data - >cut.data
