@@ -70,8 +70,11 @@ test-ship:
 $(addprefix test-,host $(emulated_boards) $(other_kernels)): test-%:
 	@tests/run $*
 
-soak-year: $O/tests/unit/store/year_test
-	@scratch=$$(mktemp -d) && cd "$$scratch" && YEAR_ROWS=$(or $(YEAR_ROWS),400) '$(abspath $<)'; \
+soak-year: year_test := $O/tests/unit/store/year_test
+soak-year:
+	@boards/setup soak
+	@$(MAKE) -s $(year_test)
+	@scratch=$$(mktemp -d) && cd "$$scratch" && YEAR_ROWS=$(or $(YEAR_ROWS),400) '$(abspath $(year_test))'; \
 		status=$$?; rm -rf "$$scratch"; exit $$status
 
 soak:
