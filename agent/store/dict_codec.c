@@ -215,9 +215,12 @@ static size_t find_index(const struct id_map *map, u64 file_id)
 	return run ? run->index + (file_id - run->first) : SIZE_MAX;
 }
 
-u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table table, u64 file_id)
+/* For a stack's outermost end, once it is in the dictionary and the map has its ID there. */
+#define ENDS_JOINED U32_MAX
+
+u32 dict_decoder_import(struct dict_decoder *decoder, enum dict_table table, u64 file_id)
 {
-	const struct id_map *map = &decoder->maps[table];
+	struct id_map *map = &decoder->maps[table];
 	size_t index;
 
 	if (file_id < ID_FIRST_FREE)
@@ -225,8 +228,11 @@ u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table tabl
 	index = find_index(map, file_id);
 	if (index == SIZE_MAX)
 		return ID_DAMAGED;
-	if (index < map->outermost.len)
-		return dict_add_stack(decoder->dict, map->outermost.at[index], map->ids.at[index]);
+	if (index < map->outermost.len && map->outermost.at[index] != ENDS_JOINED) {
+		map->ids.at[index] =
+			dict_add_stack(decoder->dict, map->outermost.at[index], map->ids.at[index]);
+		map->outermost.at[index] = ENDS_JOINED;
+	}
 	return map->ids.at[index];
 }
 
@@ -280,6 +286,8 @@ static void define_ends(struct dict_decoder *decoder, u64 caller, u64 frame)
 	size_t index = find_index(map, caller);
 	u32 outermost = index == SIZE_MAX ? ID_NONE : map->outermost.at[index];
 
+	if (outermost == ENDS_JOINED)
+		outermost = dict_stack(decoder->dict, map->ids.at[index]).caller;
 	vec_push(&map->outermost, outermost ?: dict_decoder_import(decoder, DICT_STACK, caller));
 	define_next(map, dict_decoder_import(decoder, DICT_FRAME, frame));
 }

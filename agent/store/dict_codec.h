@@ -39,7 +39,7 @@ struct id_map {
 	VEC(struct id_run) runs;
 	u32_vec ids;
 	VEC(u16) depths; /* as @ids, if entries refer to their own table */
-	u32_vec outermost; /* as @ids, for stacks with @only_ends; the IDs are then of frames */
+	u32_vec outermost; /* as @ids, for stacks with @only_ends; an ID is then at first a frame's */
 };
 
 struct dict_decoder {
@@ -55,6 +55,6 @@ void dict_decoder_reset(struct dict_decoder *decoder);
 /* Returns false if the payload is malformed. */
 bool dict_decode(struct dict_decoder *decoder, struct cursor *in);
 /* Returns the ID in memory, or ID_DAMAGED if the file never defined @file_id. */
-u32 dict_decoder_import(const struct dict_decoder *decoder, enum dict_table table, u64 file_id);
+u32 dict_decoder_import(struct dict_decoder *decoder, enum dict_table table, u64 file_id);
 
 #endif

@@ -43,13 +43,17 @@ void recording_start(struct recording *recording, u64 stream)
 	assert_non_null(recording->writer);
 }
 
-void recording_add(struct recording *recording, const char *function, u64 samples)
+void recording_add(struct recording *recording, const char *stack, u64 samples)
 {
 	struct dict *dict = &recording->dict;
 	struct row_key key = { .period = 1000, .task = dict_add_task(dict, "app", "app", 7, 7) };
+	char *names = mem_strdup(stack), *rest = names;
 	struct row *row;
 
-	key.stack = dict_add_stack(dict, ID_NONE, dict_add_named_frame(dict, ID_NONE, function));
+	while (rest)
+		key.stack = dict_add_stack(dict, key.stack,
+					   dict_add_named_frame(dict, ID_NONE, strsep(&rest, ";")));
+	free(names);
 	row = table_entry(&recording->window.rows, &key);
 	row->samples += samples;
 	window_count_recorded(&recording->window);

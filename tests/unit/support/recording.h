@@ -18,8 +18,8 @@ struct recording {
 
 /* The window starts as number 0 of @stream, with one event. */
 void recording_start(struct recording *recording, u64 stream);
-/* Adds samples in one function, of a task called "app". */
-void recording_add(struct recording *recording, const char *function, u64 samples);
+/* Adds samples in a stack such as "main;parse", of a task called "app". */
+void recording_add(struct recording *recording, const char *stack, u64 samples);
 /* Writes the window and begins the next. Returns the size so far. */
 size_t recording_write(struct recording *recording);
 /* Saves it as @path. Returns its bytes, until the test ends. */
