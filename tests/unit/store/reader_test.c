@@ -105,41 +105,22 @@ TEST(a_folder_is_searched_to_any_depth_and_may_hold_other_things)
 
 TEST(a_stack_keeps_its_ends_though_its_caller_was_read_before)
 {
-	static const char *const cases[][2] = {
-		{ "main", "app main 1\n" },
-		{ "main;a;b", "app main;b 1\n" },
-		{ "main;a;b;c", "app main;c 1\n" },
-		{ "main;a;b", "app main;b 1\n" },
-		{ "main;a;b;c;d;e", "app main;e 1\n" },
-	};
+	static const char *const stacks[] = { "main", "main;a;b", "main;a;b;c", "main;a;b",
+					      "main;a;b;c;d;e" };
 	const struct reader_options options = { .only_ends = true };
-	const char *path = "a";
-	name_vec paths = { &path, 1, 1 };
-	struct warnings warnings = {};
 	struct recording recording;
-	struct reader *reader;
-	struct window window;
-	struct error err;
-	struct dict dict;
 
 	recording_start(&recording, 1);
-	array_for_each(pair, cases) {
-		recording_add(&recording, (*pair)[0], 1);
+	array_for_each(stack, stacks) {
+		recording_add(&recording, *stack, 1);
 		recording_write(&recording);
 	}
-	recording_finish(&recording, path);
-
-	dict_init(&dict);
-	window_init(&window);
-	reader = reader_open_with(&paths, &options, &dict, &warnings, &err);
-	assert_non_null(reader);
-	array_for_each(pair, cases) {
-		assert_int_equal(reader_next(reader, &window, &err), 1);
-		assert_string_equal(describe_rows(&dict, &window), (*pair)[1]);
-	}
-	reader_close(reader);
-	window_free(&window);
-	dict_free(&dict);
+	recording_finish(&recording, "a");
+	assert_string_equal(read_recordings_with("a", &options).rows, "app main 1\n-\n"
+								      "app main;b 1\n-\n"
+								      "app main;c 1\n-\n"
+								      "app main;b 1\n-\n"
+								      "app main;e 1\n-\n");
 }
 
 TEST(a_pipe_can_be_read_twice)

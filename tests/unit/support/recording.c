@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "store/reader.h"
 #include "support/describe.h"
 #include "support/files.h"
 #include "support/recording.h"
@@ -47,13 +46,11 @@ void recording_add(struct recording *recording, const char *stack, u64 samples)
 {
 	struct dict *dict = &recording->dict;
 	struct row_key key = { .period = 1000, .task = dict_add_task(dict, "app", "app", 7, 7) };
-	char *names = mem_strdup(stack), *rest = names;
 	struct row *row;
 
-	while (rest)
+	for (char *rest = test_printf("%s", stack); rest;)
 		key.stack = dict_add_stack(dict, key.stack,
 					   dict_add_named_frame(dict, ID_NONE, strsep(&rest, ";")));
-	free(names);
 	row = table_entry(&recording->window.rows, &key);
 	row->samples += samples;
 	window_count_recorded(&recording->window);
@@ -114,7 +111,7 @@ static void read_windows(struct reader *reader, const struct dict *dict, struct 
 	window_free(&window);
 }
 
-struct reading read_recordings(const char *paths)
+struct reading read_recordings_with(const char *paths, const struct reader_options *options)
 {
 	struct reading reading = { .rows = "", .dates = "", .warnings = "" };
 	struct warnings warnings = {};
@@ -125,7 +122,7 @@ struct reading read_recordings(const char *paths)
 	for (char *rest = test_printf("%s", paths); rest;)
 		vec_push(&names, strsep(&rest, " "));
 	dict_init(&dict);
-	reader = reader_open(&names, &dict, &warnings, &reading.err);
+	reader = reader_open_with(&names, options, &dict, &warnings, &reading.err);
 	if (reader) {
 		/* A file that a folder's survey passed over may have left an error behind. */
 		reading.err.code = 0;
@@ -138,6 +135,11 @@ struct reading read_recordings(const char *paths)
 	dict_free(&dict);
 	vec_free(&names);
 	return reading;
+}
+
+struct reading read_recordings(const char *paths)
+{
+	return read_recordings_with(paths, &(struct reader_options){});
 }
 
 struct reading read_bytes(const void *data, size_t len)

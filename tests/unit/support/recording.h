@@ -4,6 +4,7 @@
 #define SUPPORT_RECORDING_H
 
 #include "store/bytes.h"
+#include "store/reader.h"
 #include "store/writer.h"
 
 #define READING_MAX_WINDOWS 64
@@ -40,6 +41,7 @@ struct reading {
 
 /* @paths has spaces between them. */
 struct reading read_recordings(const char *paths);
+struct reading read_recordings_with(const char *paths, const struct reader_options *options);
 /* Saves the bytes as "x.data" and reads that. */
 struct reading read_bytes(const void *data, size_t len);
 

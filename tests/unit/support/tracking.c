@@ -13,15 +13,23 @@ void map_page(struct tracker *tracker, u64 time_ns, u32 pid, u64 start, const ch
 			.start = start, .end = start + 0x1000, .since_ns = time_ns, .path = path });
 }
 
-void map_file(struct tracker *tracker, u32 pid, u64 start, const char *name)
+struct mapping mapping_of_file(const char *name)
 {
 	struct stat status;
 
 	assert_int_equal(stat(name, &status), 0);
-	tracker_map(tracker, pid,
-		    &(struct mapping){ start, start + 0x1000, .inode = status.st_ino,
-				       .path = until_test_ends(realpath(name, NULL)),
-				       .device = status.st_dev });
+	return (struct mapping){ .inode = status.st_ino,
+				 .device = status.st_dev,
+				 .path = until_test_ends(realpath(name, NULL)) };
+}
+
+void map_file(struct tracker *tracker, u32 pid, u64 start, const char *name)
+{
+	struct mapping mapping = mapping_of_file(name);
+
+	mapping.start = start;
+	mapping.end = start + 0x1000;
+	tracker_map(tracker, pid, &mapping);
 }
 
 const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid)

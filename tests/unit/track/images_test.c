@@ -8,6 +8,7 @@
 #include "support/elf_image.h"
 #include "support/files.h"
 #include "support/test.h"
+#include "support/tracking.h"
 #include "track/images.h"
 
 #define NO_PROCESS 0x7fffffff
@@ -15,13 +16,9 @@
 static struct mapping install(const char *path, const char *build_id)
 {
 	bytes file = image_build(&(struct image){ .build_id = build_id });
-	struct stat status;
 
 	put_file(path, file.at, file.len);
-	assert_int_equal(stat(path, &status), 0);
-	return (struct mapping){ .inode = status.st_ino,
-				 .device = status.st_dev,
-				 .path = until_test_ends(realpath(path, NULL)) };
+	return mapping_of_file(path);
 }
 
 static const char *identify_in(u32 pid, const struct mapping *mapping)
