@@ -31,6 +31,7 @@ static const struct view {
 	bool per_pmu;
 } views[] = {
 	{ .keys = "comm,dso,symbol" },
+	{ "comm,dso,symbol", .reader.only_ends = true },
 	{ "process,pid,tid,cpu,context,pmu", .per_pmu = true },
 	{ "symbol", .tally = { .children = true, .tree = TREE_CALLER, .inlined = true } },
 	{ "srcline", .tally = { .tree = TREE_CALLEE, .inlined = true } },
