@@ -1,0 +1,42 @@
+/* unwind/table_cache.h: keeps unwind tables in folders, from one run or boot to the next. */
+#ifndef UNWIND_TABLE_CACHE_H
+#define UNWIND_TABLE_CACHE_H
+
+#include "base/error.h"
+#include "elf/identity.h"
+#include "fieldprof_table.h"
+
+/* Where 'fieldprof prepare' puts tables, below a firmware's root. */
+#define TABLE_PREPARED_FOLDER "/usr/lib/fieldprof/tables"
+#define TABLE_CACHE_BYTES (32U << 20)
+
+/* What a file's tables are stored under. It has no padding, and may be compared as bytes. */
+struct table_key {
+	char identity[IDENTITY_BYTES];
+	u64 fingerprint; /* tells apart files that were given one build ID */
+};
+
+/* @identity is the file's, from elf_identity(). */
+void table_key_init(struct table_key *key, const struct elf *elf, const char *identity);
+
+struct table_cache;
+
+/* This user's folder for tables, to free(); or NULL. */
+char *table_cache_default_folder(void);
+
+/*
+ * Reads from TABLE_PREPARED_FOLDER and from @folder, which may be NULL. Writes to @folder, which is
+ * made when first needed, and keeps it under @max_bytes by deleting the tables longest unused.
+ */
+struct table_cache *table_cache_open(const char *folder, u64 max_bytes);
+/* Takes NULL. */
+void table_cache_close(struct table_cache *cache);
+
+/* Returns a sound table, to free(); or NULL if it is missing, stale, damaged or not to be trusted. */
+struct fieldprof_table *table_cache_load(struct table_cache *cache, const struct table_key *key,
+					 u32 part);
+/* Returns whether the table is now kept. A failure costs nothing but the time to make it again. */
+bool table_cache_store(struct table_cache *cache, const struct table_key *key, u32 part,
+		       const struct fieldprof_table *table);
+
+#endif
