@@ -14,6 +14,7 @@ void text_split(const char *text, const char *separators, string_vec *parts);
 /* In place. Returns @text. */
 char *text_lower(char *text);
 bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
 /* What follows the last slash. */
 const char *text_basename(const char *path);
 /* Appends to the allocated string *@text, which may be NULL. */

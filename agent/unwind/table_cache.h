@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-2.0 */
 /* unwind/table_cache.h: keeps unwind tables in folders, from one run or boot to the next. */
 #ifndef UNWIND_TABLE_CACHE_H
 #define UNWIND_TABLE_CACHE_H
@@ -21,12 +22,16 @@ void table_key_init(struct table_key *key, const struct elf *elf, const char *id
 
 struct table_cache;
 
-/* This user's folder for tables, to free(); or NULL. */
+/*
+ * This user's folder for tables, to free(): $FIELDPROF_TABLES, /var/cache/fieldprof for root, or
+ * else the XDG cache folder. NULL if there is none, or that variable is empty.
+ */
 char *table_cache_default_folder(void);
 
 /*
  * Reads from TABLE_PREPARED_FOLDER and from @folder, which may be NULL. Writes to @folder, which is
  * made when first needed, and keeps it under @max_bytes by deleting the tables longest unused.
+ * It holds nothing open between calls, and never waits for another process.
  */
 struct table_cache *table_cache_open(const char *folder, u64 max_bytes);
 /* Takes NULL. */
