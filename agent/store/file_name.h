@@ -5,6 +5,10 @@
 
 #include "base/types.h"
 
+/* The subfolder where the collector keeps unwind tables, and how their names end. */
+#define FOLDER_TABLES_NAME "tables"
+#define FOLDER_TABLES_ENDING ".table"
+
 #define FILE_NAME_BYTES 64
 
 /* Merging takes a file from each of these to the next, up to GRADE_THINNEST_DAYS. */

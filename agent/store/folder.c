@@ -11,6 +11,7 @@
 #define DEFAULT_QUOTA_SHARE 10
 #define MAX_WAITING_BYTES (1ULL << 20)
 #define MAX_MARK_SHARE 4
+#define MAX_TABLES_SHARE 8
 
 /* A file that is being appended to, and what waits to go there. */
 struct lane {
@@ -69,6 +70,7 @@ static int refresh(struct folder *folder, struct error *err)
 	int ret = shelf_refresh(&folder->shelf, err);
 
 	choose_quota(folder);
+	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
 	/* The file system with the earlier boots may be mounted only now. */
 	folder->boot_number = MAX(folder->boot_number, number_boot(folder));
 	return ret;
@@ -251,6 +253,7 @@ static int write_lane(struct folder *folder, struct lane *lane, struct error *er
 	bytes *blocks = &lane->draft.blocks;
 
 	notice_loss(folder, lane);
+	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
 	if ((!lane->size && prepare_file(folder, lane, err)) || make_room(folder, lane, err) ||
 	    shelf_append(&folder->shelf, &lane->name, lane->size, blocks, err))
 		return err->code;
@@ -484,4 +487,14 @@ u32 folder_boot_number(const struct folder *folder)
 const struct folder_health *folder_health(const struct folder *folder)
 {
 	return &folder->health;
+}
+
+char *folder_tables_path(const struct folder *folder)
+{
+	return mem_printf("%s/" FOLDER_TABLES_NAME, folder->shelf.path);
+}
+
+u64 folder_tables_bytes(const struct folder *folder)
+{
+	return quota(folder) / MAX_TABLES_SHARE;
 }

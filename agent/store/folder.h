@@ -55,6 +55,13 @@ void folder_close(struct folder *folder);
 u32 folder_boot_number(const struct folder *folder);
 const struct folder_health *folder_health(const struct folder *folder);
 
+/*
+ * Where to keep unwind tables, to free(), and the most that they may take. What they do take is
+ * counted at each flush, and the oldest are deleted if that is more, as after a cut in the quota.
+ */
+char *folder_tables_path(const struct folder *folder);
+u64 folder_tables_bytes(const struct folder *folder);
+
 /* Goes out with the next window, and again in each later file. */
 void folder_add_anchor(struct folder *folder, const struct dict *dict, const struct anchor *anchor);
 /* Appends a window, flushing if that is due. If it needs room, it merges or deletes first. */

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "store/block.h"
+#include "store/file_name.h"
 #include "store/inputs.h"
 
 #define SPOOL_CHECK_BYTES (2 << 20)
@@ -85,6 +87,13 @@ static void drop_from(input_vec *inputs, size_t first)
 	}
 }
 
+/* They may be thousands, and come and go. The subfolder's name alone could be a board's. */
+static bool is_unwind_table(const char *folder, const char *name)
+{
+	return !strcmp(text_basename(folder), FOLDER_TABLES_NAME) &&
+	       text_ends_with(name, FOLDER_TABLES_ENDING);
+}
+
 static int add_folder(input_vec *inputs, const char *folder, struct error *err);
 
 static int add_listing(input_vec *inputs, const char *folder, bool *stale, struct error *err)
@@ -95,9 +104,12 @@ static int add_listing(input_vec *inputs, const char *folder, bool *stale, struc
 	if (!file_list(folder, &names))
 		return error_errno(err, "cannot list %s", folder);
 	for (size_t i = 0; !ret && i < names.len; i++) {
-		char *path = mem_printf("%s/%s", folder, names.at[i]);
 		struct stat status;
+		char *path;
 
+		if (is_unwind_table(folder, names.at[i]))
+			continue;
+		path = mem_printf("%s/%s", folder, names.at[i]);
 		if (lstat(path, &status))
 			*stale |= errno == ENOENT;
 		else if (S_ISDIR(status.st_mode))

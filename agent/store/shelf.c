@@ -185,6 +185,8 @@ static bool list_entry(const struct shelf *shelf, const char *text, struct shelf
 		return true;
 	if (fstatat(shelf->fd, text, &status, AT_SYMLINK_NOFOLLOW))
 		return errno == ENOENT;
+	if (S_ISDIR(status.st_mode) && !strcmp(text, FOLDER_TABLES_NAME))
+		return true;
 	listed->used_bytes += charge_of(shelf, &status);
 	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text)) {
 		listed->foreign_bytes += charge_of(shelf, &status);
@@ -198,6 +200,25 @@ static bool list_entry(const struct shelf *shelf, const char *text, struct shelf
 	file.charge = charge_of(shelf, &status);
 	vec_push(&listed->files, file);
 	return true;
+}
+
+void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes)
+{
+	int fd = openat(shelf->fd, FOLDER_TABLES_NAME,
+			O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct cache_dir *tables = &shelf->tables;
+	u64 before = tables->used_bytes;
+
+	if (fd < 0) {
+		*tables = (struct cache_dir){};
+	} else {
+		cache_dir_measure(tables, fd);
+		if (tables->used_bytes > max_bytes)
+			cache_dir_trim(tables, fd, FOLDER_TABLES_ENDING, max_bytes);
+		close(fd);
+	}
+	shelf->used_bytes += tables->used_bytes - before;
+	shelf->foreign_bytes += tables->used_bytes - before;
 }
 
 static int list(struct shelf *shelf, struct error *err)
@@ -223,8 +244,8 @@ static int list(struct shelf *shelf, struct error *err)
 		vec_sort(&listed.files, compare_files);
 		vec_free(&shelf->files);
 		shelf->files = listed.files;
-		shelf->used_bytes = listed.used_bytes;
-		shelf->foreign_bytes = listed.foreign_bytes;
+		shelf->used_bytes = listed.used_bytes + shelf->tables.used_bytes;
+		shelf->foreign_bytes = listed.foreign_bytes + shelf->tables.used_bytes;
 	}
 	closedir(dir);
 	return ret;
@@ -233,7 +254,10 @@ static int list(struct shelf *shelf, struct error *err)
 int shelf_inspect(struct shelf *shelf, struct error *err)
 {
 	shelf->fd = open_directory(shelf->path);
-	return shelf->fd < 0 ? error_errno(err, "cannot open %s", shelf->path) : list(shelf, err);
+	if (shelf->fd < 0)
+		return error_errno(err, "cannot open %s", shelf->path);
+	shelf_refresh_tables(shelf, U64_MAX);
+	return list(shelf, err);
 }
 
 int shelf_remove(struct shelf *shelf, const struct file_name *name, struct error *err)

@@ -6,6 +6,7 @@
 #ifndef STORE_SHELF_H
 #define STORE_SHELF_H
 
+#include "base/cache_dir.h"
 #include "base/error.h"
 #include "store/bytes.h"
 #include "store/file_name.h"
@@ -25,6 +26,7 @@ struct shelf {
 	VEC(struct shelf_file) files; /* in the order of file_name_compare() */
 	u64 used_bytes; /* of all but the scratch file */
 	u64 foreign_bytes; /* of the directory itself, and what others put in it */
+	struct cache_dir tables; /* counted in both of those */
 	int scratch_fd; /* a merge's output, or -1 */
 	u64 scratch_size;
 	u64 written_bytes;
@@ -39,6 +41,8 @@ int shelf_inspect(struct shelf *shelf, struct error *err);
 /* Makes and locks the directory if need be, lists it, and removes what a merge left behind. */
 int shelf_refresh(struct shelf *shelf, struct error *err);
 bool shelf_is_locked(const char *path);
+/* Counts the subfolder of tables again, and deletes those that it has no room for. */
+void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes);
 
 /* Returns NULL if there is none. Any change to the shelf moves its files. */
 struct shelf_file *shelf_find(const struct shelf *shelf, const struct file_name *name);
