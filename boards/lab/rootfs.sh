@@ -47,6 +47,19 @@ make_rootfs() {
 	printf '%s\n' ID=fieldprof-lab VERSION_ID=1 >"$root/etc/os-release"
 }
 
+# Their libraries take the place of the cross compiler's. A load is left out if the board lacks
+# the program of its line '# Needs NAME.'
+add_real_programs() {
+	local programs load
+
+	programs=$("$top/boards/lab/programs" "$board")
+	cp -R --remove-destination "$programs"/* "$root"
+	mkdir "$root/loads"
+	for load in "$top"/boards/loads/*; do
+		[ ! -e "$root/usr/bin/$(sed -n 's/^# Needs \(.*\)\.$/\1/p' "$load")" ] || install "$load" "$root/loads"
+	done
+}
+
 # replace_agent BOARD: with that board's, whose libraries get a folder of their own.
 replace_agent() (
 	load_board "$1"
