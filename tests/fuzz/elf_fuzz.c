@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "elf/identity.h"
+#include "fieldprof_table.h"
 #include "fuzz.h"
 #include "symbol/namer.h"
+#include "unwind/table_cache.h"
 
 #define PLACES 48
 
@@ -53,6 +55,7 @@ void fuzz_one(const u8 *data, size_t len)
 	static bool linked;
 	const struct fuzz_file *file = fuzz_file(data, len);
 	char identity[IDENTITY_BYTES];
+	struct table_key key;
 	struct elf elf;
 
 	if (!linked) {
@@ -64,6 +67,7 @@ void fuzz_one(const u8 *data, size_t len)
 	if (!elf_open(&elf, file->fd))
 		return;
 	elf_identity(&elf, identity);
+	table_key_init(&key, &elf, identity);
 	elf_close(&elf);
 	fuzz_check(strlen(identity) < IDENTITY_BYTES);
 	name_places(identity, len);
