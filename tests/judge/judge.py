@@ -1,0 +1,178 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: GPL-2.0
+"""judge.py FOLDER... <STACKS: judges the user frames of list_stacks.py's stacks by the programs' code.
+
+It shares nothing with fieldprof's unwinder, and reads no unwind rule. A stack is whole if
+- its outermost frame is in the code at an ELF entry point, or in clone(), and
+- every caller is at a call instruction, and
+- jumps lead from that call's target to the next frame, through PLT stubs and tail calls.
+A call through a pointer may lead anywhere, so a frame skipped just below one goes unseen.
+
+Prints 'SAMPLES PERCENT_WHOLE TRUNCATED WRONG STACKLESS', and to standard error each stack that is
+not whole. The stackless samples had no user stack to walk, and are not among the others.
+"""
+import collections
+import functools
+import pathlib
+import sys
+from typing import NamedTuple, Optional
+
+from binary import Binary, build_id
+from instructions import Flow, Instruction
+from reach import reach_of
+
+# Below these the task has no user memory, or it has not yet run in what it has.
+WITHOUT_USER_STACK = {"[kernel]" + name for name in ("do_exit", "load_elf_binary", "kthread")}
+KERNEL_PROVIDED = ("[vdso]", "[sigpage]", "[vectors]")
+
+
+class Place(NamedTuple):
+    binary: Binary
+    address: int
+
+
+class Callees(NamedTuple):
+    """Where the frame below a call may be."""
+    starts: frozenset[Place]
+    whole_files: frozenset[Binary]
+    anywhere: bool
+    uses_plt: bool
+
+    def hold(self, binary: Binary, address: int) -> bool:
+        return any(start.binary is binary and address in reach_of(*start).addresses for start in self.starts)
+
+
+class Judge:
+    def __init__(self, folders: list[pathlib.Path], frames: set[str]) -> None:
+        self.folders = folders
+        self.files = {name: self.open(name) for name in {frame.rpartition("+")[0] for frame in frames}}
+        self.binaries = [binary for binary in self.files.values() if binary]
+
+    def open(self, name: str) -> Optional[Binary]:
+        path, _, identity = name.rpartition("@")
+        if not identity:
+            return None
+        for folder in self.folders:
+            for candidate in folder / path.lstrip("/"), folder / pathlib.Path(path).name:
+                if candidate.is_file() and build_id(candidate) == identity:
+                    return Binary(candidate)
+        sys.exit(f"judge.py: no folder has {name}")
+
+    def place(self, frame: str) -> Optional[Place]:
+        name, _, offset = frame.rpartition("+")
+        binary = self.files.get(name)
+        return Place(binary, int(offset, 16) + binary.bias) if binary else None
+
+    @functools.cache
+    def callees(self, target: Place) -> Callees:
+        starts, whole_files, anywhere, uses_plt = set(), set(), False, False
+        pending = [target]
+        while pending:
+            start = pending.pop()
+            if start in starts:
+                continue
+            starts.add(start)
+            reach = reach_of(*start)
+            anywhere |= reach.anywhere
+            for name in reach.imports:
+                uses_plt = True
+                found = [(binary, address) for binary in self.binaries for address in binary.exports.get(name, [])]
+                anywhere |= not found
+                whole_files |= {binary for binary, address in found if address is None}
+                pending += [Place(binary, address) for binary, address in found if address is not None]
+        return Callees(frozenset(starts), frozenset(whole_files), anywhere, uses_plt)
+
+    def can_lead_to(self, binary: Binary, call: Instruction, frame: str) -> bool:
+        if call.target is None:
+            return True
+        callees, callee = self.callees(Place(binary, call.target)), self.place(frame)
+        if callees.anywhere:
+            return True
+        if not callee:
+            return frame.startswith(KERNEL_PROVIDED) and bool(callees.whole_files)
+        if callee.binary in callees.whole_files:
+            return True
+        there = callee.binary.instructions_over(callee.address)
+        if callees.uses_plt and (callee.address in callee.binary.plt or is_lazy_binder(callee.binary, there)):
+            return True
+        return any(callees.hold(callee.binary, one.address) for one in there)
+
+    @functools.cache
+    def fault_between(self, caller_frame: str, frame: str) -> str:
+        caller = self.place(caller_frame)
+        if not caller:
+            return "" if caller_frame.startswith(KERNEL_PROVIDED) else f"{caller_frame} is in no file"
+        calls = [one for one in caller.binary.instructions_over(caller.address) if one.flow is Flow.CALL]
+        if not calls:
+            return f"{caller_frame} is not at a call"
+        if not any(self.can_lead_to(caller.binary, call, frame) for call in calls):
+            return f"the call at {caller_frame} cannot lead to {frame}"
+        return ""
+
+    @functools.cache
+    def is_entry(self, frame: str) -> bool:
+        place = self.place(frame)
+        if not place:
+            return False
+        binary = place.binary
+        starts = [binary.entry, *binary.exports.get("clone", [])]
+        if binary.machine == "PowerPC":  # whose _start jumps there through the PLT, and leaves no frame
+            starts += binary.exports.get("__libc_start_main", [])
+        return any(one.address in reach_of(binary, start).addresses
+                   for one in binary.instructions_over(place.address) for start in starts if start is not None)
+
+    @functools.cache
+    def ends_signal(self, frame: str) -> bool:
+        """Whether it is the trampoline that a signal handler returns to."""
+        place = self.place(frame)
+        if not place:
+            return frame.startswith("[sigpage]") or frame.startswith("[vdso]") and "sig" in frame
+        return place.binary.machine == "ARM" and any(
+            place.binary.instruction(address).text in ("mov.w r7, #0x77", "mov.w r7, #0xad")
+            for address in range((place.address | 1) - 6, place.address + 4, 2))
+
+    def fault(self, frames: list[str]) -> str:
+        if not self.is_entry(frames[0]):
+            return f"{frames[0]} is no entry point"
+        for caller, frame in zip(frames, frames[1:]):
+            fault = self.fault_between(caller, frame)
+            if fault and not self.ends_signal(caller) and not self.ends_signal(frame):
+                return fault
+        return ""
+
+
+def is_lazy_binder(binary: Binary, instructions: list[Instruction]) -> bool:
+    """The loader's code behind a PLT stub, which ends by jumping to the function that it has found."""
+    reaches = (reach_of(binary, one.address) for one in instructions)
+    return binary.is_loader and any(reach.anywhere and not reach.returns for reach in reaches)
+
+
+def is_kernel(frame: str) -> bool:
+    return frame.startswith("[") and not frame.endswith("]") and not frame.startswith(
+        (*KERNEL_PROVIDED, "[anon]", "[jit]", "[unknown]"))
+
+
+def main() -> None:
+    lines = [line.split() for line in sys.stdin]
+    judge = Judge([pathlib.Path(folder) for folder in sys.argv[1:]],
+                  {frame for line in lines for frame in line[2:] if frame.startswith("/")})
+    counts: collections.Counter[str] = collections.Counter()
+    for samples, process, *frames in lines:
+        user, fault = [frame for frame in frames if not is_kernel(frame)], ""
+        if set(user) <= {"[truncated]"} and (WITHOUT_USER_STACK.intersection(frames) or process.startswith("[")):
+            verdict = "stackless"
+        elif not user or user[0] in ("[truncated]", "[other]"):
+            verdict = "truncated"
+        else:
+            fault = judge.fault(user)
+            verdict = "wrong" if fault else "whole"
+        counts[verdict] += int(samples)
+        if verdict in ("truncated", "wrong"):
+            print(samples, verdict, f"({fault})" if fault else "", process, *frames, file=sys.stderr)
+    judged = counts["whole"] + counts["truncated"] + counts["wrong"]
+    print(judged, counts["whole"] * 10000 // max(judged, 1) / 100, counts["truncated"], counts["wrong"],
+          counts["stackless"])
+
+
+if __name__ == "__main__":
+    main()
