@@ -53,7 +53,7 @@ help:
 	@echo 'make demo [BOARD=...] profile a program on an emulated board'
 	@echo 'make test             unit, command-line and board tests; also test-host, test-BOARD'
 	@echo 'make test-all         every test on every board and kernel, and the builds and packages (test-ship)'
-	@echo 'make bench            instructions per sample, memory, bytes stored and reports, beside perf'
+	@echo 'make bench            cost on real programs, stacks, memory and reports, beside perf; ONLY=--help'
 	@echo 'make soak             half an hour of collecting under churn, on two boards; or SOAK_SECONDS'
 	@echo 'make soak-year        a made-up year of collecting, against its books'
 	@echo 'make lint             layout, static analysis and strict warnings; make format mends layout'

@@ -81,7 +81,7 @@ soak:
 	@tests/soak/run $(SOAK_SECONDS)
 
 bench:
-	@tests/bench/run
+	@tests/bench/run $(ONLY)
 
 lint:
 	@tests/lint
