@@ -149,6 +149,8 @@ bool code_read(struct code *code, u64 address, void *buffer, size_t len)
 	    __builtin_add_overflow(segment->offset, address - segment->address, &offset) ||
 	    offset > code->elf.file_bytes || len > code->elf.file_bytes - offset)
 		return false;
+	if (len > PAGE_BYTES)
+		return file_read_at(code->elf.fd, buffer, len, offset);
 	for (size_t done = 0, part; done < len; done += part, offset += part) {
 		const struct page *page = read_page(code, offset / PAGE_BYTES);
 

@@ -9,6 +9,11 @@
 
 struct code;
 
+struct address_range {
+	u64 start;
+	u64 end;
+};
+
 /* Takes over @fd. Returns NULL, having closed it, if it is no sound ELF file. */
 struct code *code_open(int fd);
 /* Takes NULL. */

@@ -116,6 +116,7 @@ bool elf_open_partly(struct elf *elf, int fd, size_t max_sections)
 	elf->machine = elf_field(elf, header, Ehdr, e_machine);
 	elf->type = elf_field(elf, header, Ehdr, e_type);
 	elf->flags = elf_field(elf, header, Ehdr, e_flags);
+	elf->entry = elf_field(elf, header, Ehdr, e_entry);
 	elf->names_section = elf_field(elf, header, Ehdr, e_shstrndx);
 
 	if (!read_segments(elf, elf_field(elf, header, Ehdr, e_phoff),

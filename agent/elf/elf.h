@@ -40,6 +40,7 @@ struct elf {
 	u16 machine;
 	u32 flags;
 	u32 names_section;
+	u64 entry;
 	u64 headers_end; /* of the file's and the segments' headers */
 	VEC(struct elf_segment) segments;
 	VEC(struct elf_section) sections;

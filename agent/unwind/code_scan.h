@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * unwind/code_scan.h: finds by their bytes the things that .eh_frame does not tell.
+ *
+ * Each function looks at the positions from @at up to @end, and reads a little way around them.
+ */
+#ifndef UNWIND_CODE_SCAN_H
+#define UNWIND_CODE_SCAN_H
+
+#include "unwind/code_window.h"
+#include "unwind/table_builder.h"
+
+#define SCAN_MARGIN_BYTES 64
+
+/* Calls, the trampolines that end a signal, and code that has no one caller. */
+void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
+void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
+
+#define FRAME_POINTER_REACH_BYTES 4096
+
+/* For code without .eh_frame. It reads from the window's start, which should be that far back. */
+void scan_x86_64_frames(struct table_builder *builder, const struct code_window *window, u32 at,
+			u32 end);
+
+#endif

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * unwind/decode_arm.h: what the decoders of ARM and Thumb instructions share.
+ *
+ * The register pc holds a value only on its way from a load to a return.
+ */
+#ifndef UNWIND_DECODE_ARM_H
+#define UNWIND_DECODE_ARM_H
+
+#include "unwind/insn.h"
+
+enum {
+	ARM_R7 = 7,
+	ARM_R11 = 11,
+	ARM_IP,
+	ARM_SP,
+	ARM_LR,
+	ARM_PC,
+};
+
+#define ARM_ALWAYS 14U
+
+/* @at has no INSN_THUMB. */
+void decode_arm(struct decoder *decoder, u32 at, struct insn *insn);
+void decode_thumb(struct decoder *decoder, u32 at, struct insn *insn);
+
+static inline u32 arm_rotate(u32 value, u32 right)
+{
+	return value >> right | value << (-right & 31);
+}
+
+static inline u8 arm_condition(u32 code)
+{
+	return code < ARM_ALWAYS ? code + 2 : 0;
+}
+
+static inline void arm_note_comparison(struct decoder *decoder, u32 at, u32 reg, u32 number)
+{
+	decoder->compared_register = reg + 1;
+	decoder->compared_with = number;
+	decoder->compared_at = at;
+}
+
+/* The switch at @at chooses by the register @index. */
+void decode_arm_switch(const struct decoder *decoder, u32 at, u32 index, enum switch_kind kind,
+		       u32 table_at, struct insn *insn);
+
+/* One load or store of up to two words. */
+struct arm_transfer {
+	bool is_load;
+	bool is_indexed; /* the offset applies before the access */
+	bool writes_back;
+	bool has_register_offset;
+	u8 bytes;
+	u8 reg, reg2, base; /* @reg2 is for 8 bytes */
+	u32 offset;
+};
+
+/* @pc is the position that a literal's offset counts from. */
+void decode_arm_transfer(const struct decoder *decoder, u32 pc, const struct arm_transfer *transfer,
+			 struct insn *insn);
+/* These take the ARM encoding, which Thumb repeats in its low 28 bits. */
+void decode_arm_multiple(u32 word, struct insn *insn);
+void decode_arm_coprocessor(u32 pc, u32 word, struct insn *insn);
+void decode_arm_vector_transfer(u32 word, struct insn *insn);
+
+static inline void decode_arm_exchange(u32 reg, struct insn *insn)
+{
+	insn->control = reg == ARM_LR ? INSN_RETURN : INSN_JUMP;
+	insn->via = reg;
+}
+
+#endif

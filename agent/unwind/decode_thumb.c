@@ -1,0 +1,437 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/decode_arm.h"
+
+#define ARM_PUSH 0x092d0000U
+#define ARM_POP 0x08bd0000U
+#define ARM_STORE_MULTIPLE 0x08a00000U
+#define NARROW_BRANCH_REACH 2000
+
+enum {
+	ALU_ORR = 2,
+	ALU_ORN,
+	ALU_ADD = 8,
+	ALU_SUB = 13
+};
+
+static void clobber(u32 reg, struct insn *insn)
+{
+	insn->clobbers |= BIT(reg);
+}
+
+static void branch(u32 at, u32 offset, struct insn *insn)
+{
+	insn->control = INSN_BRANCH;
+	insn->target = (at + 4 + offset) | INSN_THUMB;
+}
+
+static u32 literal_base(u32 at)
+{
+	return (at + 4) & ~3U;
+}
+
+static u32 wide_at(const struct decoder *decoder, u32 at)
+{
+	return window_half(decoder->window, at) << 16 | window_half(decoder->window, at + 2);
+}
+
+static void exchange(const struct decoder *decoder, u32 at, u32 reg, struct insn *insn)
+{
+	u32 add = 0x4400 | (reg & 8) << 4 | (reg & 7), load = wide_at(decoder, at - 6);
+
+	decode_arm_exchange(reg, insn);
+	/* ldr.w Rm, [Rn, Ri, lsl #2]; add Rn, Rm; bx Rn */
+	if ((window_half(decoder->window, at - 2) & ~0x78U) == add &&
+	    (load & 0xffff0ff0) == (0xf8500020 | reg << 16))
+		decode_arm_switch(decoder, at, load & 0xf, SWITCH_OFFSETS, literal_base(at), insn);
+	/* A computed goto sets the Thumb bit first, and may do so in lr. */
+	else if ((wide_at(decoder, at - 4) & 0xfff0ffff) == (0xf0400001 | reg << 8))
+		insn->control = INSN_JUMP;
+}
+
+static void high_registers(struct decoder *decoder, u32 at, u32 half, struct insn *insn)
+{
+	u32 rd = (half >> 4 & 8) | (half & 7), rm = bit_field(half, 3, 4);
+
+	switch (bit_field(half, 8, 2)) {
+	case 0:
+		if (rd == ARM_PC) {
+			insn->control = INSN_JUMP;
+			insn->via = INSN_NONE;
+		} else if (rm == ARM_PC) {
+			clobber(rd, insn);
+		} else {
+			insn_emit(insn, OP_ADD_REGISTER, rd, rd, rm);
+		}
+		break;
+	case 1: /* cmp */
+		break;
+	case 2:
+		if (rd == ARM_PC)
+			decode_arm_exchange(rm, insn);
+		else
+			insn_emit(insn, OP_ADD, rd, rm, 0);
+		break;
+	default:
+		if (half & 7) {
+			insn->control = INSN_INVALID;
+		} else if (half & BIT(7)) {
+			insn->control = INSN_CALL_REGISTER;
+		} else if (rm == ARM_PC) { /* on in ARM code, past two bytes that are never run */
+			insn->control = INSN_BRANCH;
+			insn->target = literal_base(at);
+			insn_emit(insn, OP_READ, 2, INSN_NONE, at + 2);
+		} else {
+			exchange(decoder, at, rm, insn);
+		}
+	}
+}
+
+static void miscellaneous(struct decoder *decoder, u32 at, u32 half, struct insn *insn)
+{
+	u32 list = half & 0xff, bytes = (half & 0x7f) * 4;
+
+	switch (bit_field(half, 8, 4)) {
+	case 0:
+		insn_emit(insn, OP_ADD, ARM_SP, ARM_SP, half & BIT(7) ? -bytes : bytes);
+		break;
+	case 1:
+	case 3:
+	case 9:
+	case 11: /* cbz, cbnz */
+		insn->condition = INSN_SOMETIMES;
+		branch(at, (half >> 3 & 0x40) | (half >> 2 & 0x3e), insn);
+		break;
+	case 2:
+	case 10: /* extensions, reversals */
+		clobber(half & 7, insn);
+		break;
+	case 4:
+	case 5:
+		decode_arm_multiple(ARM_PUSH | list | (half & BIT(8) ? BIT(ARM_LR) : 0), insn);
+		break;
+	case 12:
+	case 13:
+		decode_arm_multiple(ARM_POP | list | (half & BIT(8) ? BIT(ARM_PC) : 0), insn);
+		break;
+	case 14: /* bkpt */
+		insn->control = INSN_TRAP;
+		break;
+	case 15: /* it, hints */
+		if (half & 0xf)
+			decoder->it_state = list;
+		break;
+	default:
+		insn->control = INSN_INVALID;
+	}
+}
+
+static void conditional_branch(u32 at, u32 half, struct insn *insn)
+{
+	if (half >> 8 == 0xdf) {
+		insn->control = INSN_SYSTEM_CALL;
+	} else if (half >> 8 == 0xde) {
+		insn->control = INSN_TRAP;
+	} else {
+		insn->condition = arm_condition(bit_field(half, 8, 4));
+		branch(at, sign_extend(half & 0xff, 8) * 2, insn);
+	}
+}
+
+static void narrow(struct decoder *decoder, u32 at, u32 half, struct insn *insn)
+{
+	u32 rd = half & 7, rn = bit_field(half, 3, 3), rm = bit_field(half, 6, 3);
+	u32 upper = bit_field(half, 8, 3), byte = half & 0xff, op = bit_field(half, 6, 4);
+	enum insn_op_kind access = half & BIT(11) ? OP_LOAD : OP_STORE;
+
+	switch (half >> 11) {
+	case 0: /* lsls, which by 0 is a move; zeros are data */
+		if (bit_field(half, 6, 5))
+			clobber(rd, insn);
+		else if (half)
+			insn_emit(insn, OP_ADD, rd, rn, 0);
+		else
+			insn->control = INSN_INVALID;
+		break;
+	case 3:
+		if (half & BIT(10))
+			insn_emit(insn, OP_ADD, rd, rn, half & BIT(9) ? -rm : rm);
+		else
+			insn_emit(insn, half & BIT(9) ? OP_SUB_REGISTER : OP_ADD_REGISTER, rd, rn, rm);
+		break;
+	case 4:
+		insn_emit(insn, OP_ADD, upper, INSN_NONE, byte);
+		break;
+	case 5:
+		arm_note_comparison(decoder, at, upper, byte);
+		break;
+	case 6:
+	case 7:
+		insn_emit(insn, OP_ADD, upper, upper, half & BIT(11) ? -byte : byte);
+		break;
+	case 8:
+		if (half & BIT(10))
+			high_registers(decoder, at, half, insn);
+		else if (op != 8 && op != 10 && op != 11) /* tst, cmp, cmn */
+			clobber(rd, insn);
+		break;
+	case 9:
+		at = literal_base(at) + byte * 4;
+		insn_emit(insn, OP_READ, 4, INSN_NONE, at);
+		insn_emit(insn, OP_ADD, upper, INSN_NONE, window_data(decoder->window, at, 4));
+		break;
+	case 10: /* three stores with a register offset, and ldrsb */
+		if (bit_field(half, 9, 2) == 3)
+			clobber(rd, insn);
+		break;
+	case 12:
+	case 13:
+		insn_emit(insn, access, rd, rn, bit_field(half, 6, 5) * 4);
+		break;
+	case 14:
+	case 16: /* strb, strh */
+		break;
+	case 18:
+	case 19:
+		insn_emit(insn, access, upper, ARM_SP, byte * 4);
+		break;
+	case 20: /* adr */
+		insn_emit(insn, OP_POSITION, upper, INSN_NONE, literal_base(at) + byte * 4);
+		break;
+	case 21:
+		insn_emit(insn, OP_ADD, upper, ARM_SP, byte * 4);
+		break;
+	case 22:
+	case 23:
+		miscellaneous(decoder, at, half, insn);
+		break;
+	case 24:
+	case 25:
+		decode_arm_multiple(ARM_STORE_MULTIPLE | (half & BIT(11)) << 9 | upper << 16 | byte,
+				    insn);
+		break;
+	case 26:
+	case 27:
+		conditional_branch(at, half, insn);
+		break;
+	case 28:
+		branch(at, sign_extend(half & 0x7ff, 11) * 2, insn);
+		break;
+	default: /* shifts and the other loads */
+		clobber(rd, insn);
+	}
+}
+
+static void pair_or_exclusive(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
+{
+	u32 bytes = (word & 0xff) * 4, op = bit_field(word, 4, 4);
+	struct arm_transfer transfer = {
+		.is_load = word & BIT(20),
+		.is_indexed = word & BIT(24),
+		.writes_back = word & BIT(21),
+		.bytes = 8,
+		.reg = bit_field(word, 12, 4),
+		.reg2 = bit_field(word, 8, 4),
+		.base = bit_field(word, 16, 4),
+		.offset = word & BIT(23) ? bytes : -bytes,
+	};
+
+	if (transfer.is_indexed || transfer.writes_back) {
+		decode_arm_transfer(decoder, literal_base(at), &transfer, insn);
+	} else if (!(word & BIT(23))) { /* ldrex, strex */
+		clobber(transfer.is_load ? transfer.reg : transfer.reg2, insn);
+	} else if (transfer.is_load && op < 2) { /* tbb, tbh */
+		insn->control = INSN_JUMP;
+		insn->via = INSN_NONE;
+		if (transfer.base == ARM_PC)
+			decode_arm_switch(decoder, at, word & 0xf, op ? SWITCH_HALVES : SWITCH_BYTES,
+					  at + 4, insn);
+	} else { /* pc stands for no register */
+		insn->clobbers = transfer.is_load ? BIT(transfer.reg) | BIT(transfer.reg2) :
+						    BIT(word & 0xf);
+		insn->clobbers &= ~BIT(ARM_PC);
+	}
+}
+
+static void single(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
+{
+	struct arm_transfer transfer = {
+		.is_load = word & BIT(20),
+		.is_indexed = true,
+		.bytes = BIT(bit_field(word, 21, 2)),
+		.reg = bit_field(word, 12, 4),
+		.base = bit_field(word, 16, 4),
+		.offset = word & BIT(23) ? word & 0xfff : -(word & 0xfff),
+	};
+
+	if (transfer.bytes == 8) {
+		insn->control = INSN_INVALID;
+		return;
+	}
+	if ((word & 0xfff0fff0) == 0xf850f020 && transfer.base != ARM_PC) {
+		/* ldr pc, [Rn, Rm, lsl #2] */
+		decode_arm_switch(decoder, at, word & 0xf, SWITCH_ADDRESSES, literal_base(at + 2),
+				  insn);
+		return;
+	}
+	if (!(word & BIT(23)) && transfer.base != ARM_PC) {
+		transfer.has_register_offset = !(word & BIT(11));
+		transfer.is_indexed = word & BIT(10);
+		transfer.writes_back = word & BIT(8);
+		transfer.offset = word & BIT(9) ? word & 0xff : -(word & 0xff);
+	}
+	decode_arm_transfer(decoder, literal_base(at), &transfer, insn);
+}
+
+static void shifted_register(u32 word, struct insn *insn)
+{
+	u32 op = bit_field(word, 21, 4), rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4);
+	bool is_plain = !(word & 0x70f0);
+
+	if (rd == ARM_PC && word & BIT(20)) /* a comparison */
+		return;
+	if (is_plain && op == ALU_ORR && rn == ARM_PC)
+		insn_emit(insn, OP_ADD, rd, word & 0xf, 0);
+	else if (is_plain && (op == ALU_ADD || op == ALU_SUB))
+		insn_emit(insn, op == ALU_ADD ? OP_ADD_REGISTER : OP_SUB_REGISTER, rd, rn,
+			  word & 0xf);
+	else
+		clobber(rd, insn);
+}
+
+static u32 twelve_bits(u32 word)
+{
+	return (word >> 15 & 0x800) | (word >> 4 & 0x700) | (word & 0xff);
+}
+
+static void modified_number(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
+{
+	static const u32 patterns[] = { 1, 0x00010001, 0x01000100, 0x01010101 };
+	u32 op = bit_field(word, 21, 4), rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4);
+	u32 code = twelve_bits(word);
+	u32 number = code < 0x400 ? (code & 0xff) * patterns[code >> 8] :
+				    arm_rotate(0x80 | (code & 0x7f), code >> 7);
+
+	if (rd == ARM_PC && word & BIT(20)) {
+		if (op == ALU_SUB)
+			arm_note_comparison(decoder, at, rn, number);
+	} else if (op == ALU_ADD || op == ALU_SUB) {
+		insn_emit(insn, OP_ADD, rd, rn, op == ALU_ADD ? number : -number);
+	} else if (rn == ARM_PC && (op == ALU_ORR || op == ALU_ORN)) {
+		insn_emit(insn, OP_ADD, rd, INSN_NONE, op == ALU_ORR ? number : ~number);
+	} else {
+		clobber(rd, insn);
+	}
+}
+
+static void plain_number(u32 at, u32 word, struct insn *insn)
+{
+	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4), number = twelve_bits(word);
+	u32 op = bit_field(word, 20, 5);
+
+	switch (op) {
+	case 0:
+	case 10:
+		number = op ? -number : number;
+		if (rn == ARM_PC)
+			insn_emit(insn, OP_POSITION, rd, INSN_NONE, literal_base(at) + number);
+		else
+			insn_emit(insn, OP_ADD, rd, rn, number);
+		break;
+	case 4:
+		insn_emit(insn, OP_ADD, rd, INSN_NONE, rn << 12 | number);
+		break;
+	case 12:
+		insn_emit(insn, OP_SET_TOP, rd, rd, rn << 12 | number);
+		break;
+	default:
+		clobber(rd, insn);
+	}
+}
+
+static void long_branch(u32 at, u32 word, struct insn *insn)
+{
+	u32 sign = bit_field(word, 26, 1), j1 = bit_field(word, 13, 1), j2 = bit_field(word, 11, 1);
+	u32 offset = sign << 23 | (j1 ^ sign ^ 1) << 22 | (j2 ^ sign ^ 1) << 21 |
+		     bit_field(word, 16, 10) << 11 | (word & 0x7ff);
+
+	offset = sign_extend(offset, 24) * 2;
+	branch(at, offset, insn);
+	insn->is_far = offset + NARROW_BRANCH_REACH < 2 * NARROW_BRANCH_REACH;
+	if (!(word & BIT(14)))
+		return;
+	insn->control = word & BIT(12) || !(word & 1) ? INSN_CALL : INSN_INVALID;
+	if (!(word & BIT(12)))
+		insn->target = literal_base(at) + offset;
+}
+
+static void control(u32 at, u32 word, struct insn *insn)
+{
+	u32 op = bit_field(word, 20, 7);
+
+	if (word & (BIT(14) | BIT(12))) {
+		long_branch(at, word, insn);
+	} else if (bit_field(word, 22, 4) < ARM_ALWAYS) {
+		u32 offset = bit_field(word, 26, 1) << 19 | bit_field(word, 11, 1) << 18 |
+			     bit_field(word, 13, 1) << 17 | bit_field(word, 16, 6) << 11 |
+			     (word & 0x7ff);
+
+		insn->condition = arm_condition(bit_field(word, 22, 4));
+		branch(at, sign_extend(offset, 20) * 2, insn);
+	} else if (op == 0x3e) { /* mrs */
+		clobber(bit_field(word, 8, 4), insn);
+	} else if (op > 0x3b) { /* below lie msr, hints and barriers */
+		insn->control = op == 0x7f && word & BIT(13) ? INSN_TRAP : INSN_INVALID;
+	}
+}
+
+static void wide(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
+{
+	u32 top = word >> 24;
+
+	if ((top & 0xef) == 0xef) /* vector arithmetic */
+		return;
+	if ((top & 0xec) == 0xec) {
+		decode_arm_coprocessor(literal_base(at), word, insn);
+	} else if (top < 0xea) {
+		if (word & BIT(22))
+			pair_or_exclusive(decoder, at, word, insn);
+		else
+			decode_arm_multiple(word, insn);
+	} else if (top < 0xec) {
+		shifted_register(word, insn);
+	} else if (top < 0xf8) {
+		if (word & BIT(15))
+			control(at, word, insn);
+		else if (word & BIT(25))
+			plain_number(at, word, insn);
+		else
+			modified_number(decoder, at, word, insn);
+	} else if (top == 0xf9 && !(word & BIT(20))) {
+		decode_arm_vector_transfer(word, insn);
+	} else if (top < 0xfa) {
+		single(decoder, at, word, insn);
+	} else {
+		clobber(bit_field(word, 8, 4), insn);
+		/* Long multiplies have a second result, where divisions have pc. */
+		if (top == 0xfb && word & BIT(23) && bit_field(word, 12, 4) != ARM_PC)
+			clobber(bit_field(word, 12, 4), insn);
+	}
+	if (insn->clobbers & BIT(ARM_PC))
+		insn->control = INSN_INVALID;
+}
+
+void decode_thumb(struct decoder *decoder, u32 at, struct insn *insn)
+{
+	u32 half = window_half(decoder->window, at), it = decoder->it_state;
+
+	if (it) {
+		insn->condition = arm_condition(it >> 4);
+		decoder->it_state = it & 7 ? (it & 0xe0) | (it << 1 & 0x1f) : 0;
+	}
+	if (half >= 0xe800) {
+		wide(decoder, at, half << 16 | window_half(decoder->window, at + 2), insn);
+	} else {
+		insn->bytes = 2;
+		narrow(decoder, at, half, insn);
+	}
+}

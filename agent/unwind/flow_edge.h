@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * unwind/flow_edge.h: judges each transfer of control in a trial, and queues the code it leads to.
+ *
+ * Those that return a bool return false if the trial fails there. @at is the position of @insn, and
+ * a frame's number may be 0, which fails too.
+ */
+#ifndef UNWIND_FLOW_EDGE_H
+#define UNWIND_FLOW_EDGE_H
+
+#include "unwind/flow_trial.h"
+
+void flow_add_path(struct flow_trial *trial, u32 target, u32 frame);
+void flow_mark_data(struct flow_trial *trial, u32 at, u32 bytes);
+
+/* Control comes to code that has a frame already, or to the start of another function. */
+bool flow_join(struct flow_trial *trial, u32 target, u32 frame);
+bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
+
+/* @frame is as the call leaves it. */
+bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame *frame);
+bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
+bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
+/* For INSN_JUMP and INSN_RETURN. */
+bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,
+	       const struct frame_state *state);
+
+#endif

@@ -1,0 +1,431 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/frame_state.h"
+
+#define MAX_FRAME_BYTES (1 << 28)
+#define CHAIN_PC_SLOT 4
+
+static u32 own_register(const struct insn_set *set, enum kept_value kept)
+{
+	if (kept == KEPT_PC)
+		return set->lr;
+	/* A walk by the back chain needs no frame pointer. */
+	if (set->has_back_chain)
+		return INSN_NONE;
+	return kept == KEPT_FP ? set->fp : set->fp2;
+}
+
+static void init_unknown(struct frame *frame, bool is_thumb)
+{
+	*frame = (struct frame){
+		.sp = FRAME_UNKNOWN,
+		.fp = FRAME_UNKNOWN,
+		.fp2 = FRAME_UNKNOWN,
+		.slot = { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN },
+		.holder = { INSN_NONE, INSN_NONE, INSN_NONE },
+		.is_thumb = is_thumb,
+	};
+}
+
+void frame_init_entry(struct frame *frame, const struct insn_set *set, bool is_thumb)
+{
+	init_unknown(frame, is_thumb);
+	frame->sp = 0;
+	for (int kept = 0; kept < KEPT_VALUES; kept++)
+		frame->holder[kept] = own_register(set, kept);
+}
+
+void frame_init_outermost(struct frame *frame, bool is_thumb)
+{
+	init_unknown(frame, is_thumb);
+	frame->is_outermost = true;
+}
+
+/*
+ * A register is trusted over a slot only once it has been restored. Before that, another path to
+ * the same instruction may have overwritten it.
+ */
+static int place_of(const struct frame *frame, const struct insn_set *set, enum kept_value kept)
+{
+	u32 holder = frame->holder[kept];
+	bool is_home = holder != INSN_NONE && holder == own_register(set, kept);
+
+	if (frame->slot[kept] != FRAME_UNKNOWN && !(is_home && frame->restored & BIT(kept)))
+		return frame->slot[kept];
+	if (is_home)
+		return FIELDPROF_SLOT_SAME;
+	if (set->has_back_chain && (holder == 0 || holder == 12))
+		return holder ? FIELDPROF_SLOT_IN_FP : FIELDPROF_SLOT_IN_FP2;
+	return FIELDPROF_SLOT_LOST;
+}
+
+static bool keeps_alike(const struct frame *old, const struct frame *new,
+			const struct insn_set *set, enum kept_value kept)
+{
+	int place = place_of(old, set, kept);
+
+	if (place == FIELDPROF_SLOT_LOST)
+		return true;
+	return place & 1 ? old->holder[kept] == new->holder[kept] : place == new->slot[kept];
+}
+
+static bool shares_frame_pointer(const struct frame *old, const struct frame *new)
+{
+	return (old->fp != FRAME_UNKNOWN && old->fp == new->fp) ||
+	       (old->fp2 != FRAME_UNKNOWN && old->fp2 == new->fp2);
+}
+
+bool frame_agrees(const struct frame *old, const struct frame *new, const struct insn_set *set,
+		  struct function_traits *traits)
+{
+	if (old->is_thumb != new->is_thumb || old->is_outermost != new->is_outermost ||
+	    !keeps_alike(old, new, set, KEPT_PC))
+		return false;
+	traits->loses_fp = !keeps_alike(old, new, set, KEPT_FP) ||
+			   !keeps_alike(old, new, set, KEPT_FP2);
+	if (old->has_link)
+		return new->has_link && old->link_at == new->link_at &&
+		       old->link_value == new->link_value;
+	if (old->sp != FRAME_UNKNOWN && old->sp == new->sp)
+		return true;
+	if (old->sp == FRAME_UNKNOWN && old->fp == FRAME_UNKNOWN && old->fp2 == FRAME_UNKNOWN)
+		return true;
+	traits->moves_sp = true;
+	return !set->has_back_chain && shares_frame_pointer(old, new);
+}
+
+static bool set_base(struct fieldprof_rule *rule, enum fieldprof_register base, int offset)
+{
+	if (offset == FRAME_UNKNOWN)
+		return false;
+	rule->base = base;
+	rule->cfa = -offset;
+	return true;
+}
+
+static bool find_cfa(const struct frame *frame, const struct insn_set *set, bool moves_sp,
+		     struct fieldprof_rule *rule)
+{
+	if (frame->has_link) {
+		rule->cfa_is_saved = true;
+		rule->cfa = frame->link_at;
+		return set->has_back_chain;
+	}
+	/* ARM code takes r11 for its frame pointer, and Thumb code r7. */
+	if (!set->has_back_chain && (moves_sp || frame->sp == FRAME_UNKNOWN) &&
+	    ((!frame->is_thumb && set_base(rule, FIELDPROF_FP2, frame->fp2)) ||
+	     set_base(rule, FIELDPROF_FP, frame->fp) || set_base(rule, FIELDPROF_FP2, frame->fp2)))
+		return true;
+	return frame->sp <= 0 && set_base(rule, FIELDPROF_SP, frame->sp);
+}
+
+struct fieldprof_rule frame_rule(const struct frame *frame, const struct insn_set *set,
+				 struct function_traits traits)
+{
+	int fp2 = place_of(frame, set, KEPT_FP2);
+	struct fieldprof_rule rule = {
+		.kind = FIELDPROF_RULE_CALLED,
+		.pc = place_of(frame, set, KEPT_PC),
+		.fp = traits.loses_fp ? FIELDPROF_SLOT_LOST : place_of(frame, set, KEPT_FP),
+		.fp2 = traits.loses_fp || fp2 != (short)fp2 ? FIELDPROF_SLOT_LOST : fp2,
+		.lr = FIELDPROF_SLOT_LOST,
+	};
+
+	if (frame->is_outermost)
+		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_OUTERMOST };
+	if (rule.pc == FIELDPROF_SLOT_LOST || !find_cfa(frame, set, traits.moves_sp, &rule))
+		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE };
+	return rule;
+}
+
+static void know(struct frame_state *state, u32 reg, enum value_kind kind, u32 value)
+{
+	state->known |= BIT(reg);
+	state->kind[reg] = kind;
+	state->value[reg] = value;
+}
+
+static void know_in_frame(struct frame_state *state, u32 reg, enum value_kind kind, u32 value)
+{
+	know(state, reg, kind, value);
+	state->in_frame |= BIT(reg);
+}
+
+void frame_state_load(struct frame_state *state, const struct frame *frame)
+{
+	const struct insn_set *set = state->set;
+
+	state->frame = *frame;
+	state->has_changed = false;
+	state->known = 0;
+	state->in_frame = BIT(set->sp);
+	if (frame->sp != FRAME_UNKNOWN)
+		know(state, set->sp, VALUE_STACK, frame->sp);
+	if (frame->fp != FRAME_UNKNOWN)
+		know_in_frame(state, set->fp, VALUE_STACK, frame->fp);
+	if (frame->fp2 != FRAME_UNKNOWN)
+		know_in_frame(state, set->fp2, VALUE_STACK, frame->fp2);
+	for (int kept = 0; kept < KEPT_VALUES; kept++)
+		if (frame->holder[kept] != INSN_NONE)
+			know_in_frame(state, frame->holder[kept], VALUE_KEPT, kept);
+}
+
+static void drop_link(struct frame *frame)
+{
+	frame->has_link = false;
+	frame->link_at = frame->link_value = 0;
+}
+
+static void find_other_holder(struct frame_state *state, enum kept_value kept)
+{
+	state->frame.holder[kept] = INSN_NONE;
+	state->frame.restored &= ~BIT(kept);
+	if (state->frame.slot[kept] != FRAME_UNKNOWN)
+		return;
+	for (u32 rest = state->known; rest; rest &= rest - 1) {
+		u32 reg = __builtin_ctz(rest);
+
+		if (state->kind[reg] == VALUE_KEPT && state->value[reg] == kept) {
+			state->frame.holder[kept] = reg;
+			state->in_frame |= BIT(reg);
+			return;
+		}
+	}
+}
+
+void frame_state_lose(struct frame_state *state, u32 registers)
+{
+	const struct insn_set *set = state->set;
+	struct frame *frame = &state->frame;
+	u32 lost = registers & state->in_frame;
+
+	state->known &= ~registers;
+	state->in_frame &= ~registers | BIT(set->sp);
+	state->has_changed = true;
+	if (lost & BIT(set->sp)) {
+		frame->sp = FRAME_UNKNOWN;
+		if (!set->has_back_chain)
+			drop_link(frame);
+	}
+	if (lost & BIT(set->fp))
+		frame->fp = FRAME_UNKNOWN;
+	if (set->fp2 != INSN_NONE && lost & BIT(set->fp2))
+		frame->fp2 = FRAME_UNKNOWN;
+	for (int kept = 0; kept < KEPT_VALUES; kept++)
+		if (frame->holder[kept] != INSN_NONE && lost & BIT(frame->holder[kept]))
+			find_other_holder(state, kept);
+}
+
+static void set_sp(struct frame_state *state, int offset)
+{
+	struct frame *frame = &state->frame;
+
+	/* A signal may overwrite what lies below sp. */
+	if (offset > frame->sp)
+		for (int kept = 0; kept < KEPT_VALUES; kept++)
+			if (frame->slot[kept] < offset)
+				frame->slot[kept] = FRAME_UNKNOWN;
+	if (!state->set->has_back_chain || offset >= 0)
+		drop_link(frame);
+	frame->sp = offset;
+	know(state, state->set->sp, VALUE_STACK, offset);
+	state->has_changed = true;
+}
+
+static void set_stack(struct frame_state *state, u32 reg, int offset)
+{
+	const struct insn_set *set = state->set;
+
+	if (offset < -MAX_FRAME_BYTES || offset > MAX_FRAME_BYTES || state->frame.is_outermost) {
+		frame_state_clobber(state, BIT(reg));
+		return;
+	}
+	if (reg == set->sp) {
+		set_sp(state, offset);
+		return;
+	}
+	frame_state_clobber(state, BIT(reg));
+	know(state, reg, VALUE_STACK, offset);
+	if (reg != set->fp && reg != set->fp2)
+		return;
+	*(reg == set->fp ? &state->frame.fp : &state->frame.fp2) = offset;
+	state->in_frame |= BIT(reg);
+	state->has_changed = true;
+}
+
+static void set_kept(struct frame_state *state, u32 reg, enum kept_value kept)
+{
+	struct frame *frame = &state->frame;
+	bool is_home = reg == own_register(state->set, kept);
+
+	frame_state_clobber(state, BIT(reg));
+	if (reg == state->set->sp)
+		return;
+	know(state, reg, VALUE_KEPT, kept);
+	if (!is_home && frame->holder[kept] != INSN_NONE)
+		return;
+	if (frame->holder[kept] != INSN_NONE)
+		state->in_frame &= ~BIT(frame->holder[kept]);
+	frame->holder[kept] = reg;
+	frame->restored |= is_home << kept;
+	state->in_frame |= BIT(reg);
+	state->has_changed = true;
+}
+
+static void set_plain(struct frame_state *state, u32 reg, enum value_kind kind, u32 value)
+{
+	frame_state_clobber(state, BIT(reg));
+	if (reg != state->set->sp)
+		know(state, reg, kind, value);
+}
+
+/* sp is unknown, but the way from it to the link is not. */
+static void move_link(struct frame_state *state, int distance)
+{
+	struct frame *frame = &state->frame;
+	s64 link_at = (s64)frame->link_at - distance;
+
+	if (state->set->has_back_chain && distance > 0) {
+		set_sp(state, 0);
+	} else if (link_at < 0 || link_at != (short)link_at) {
+		frame_state_lose(state, BIT(state->set->sp));
+	} else if (!state->set->has_back_chain) {
+		frame->link_at = link_at;
+		state->has_changed = true;
+	}
+}
+
+static void add(struct frame_state *state, u32 reg, u32 source, u32 number)
+{
+	if (source == INSN_NONE)
+		set_plain(state, reg, VALUE_NUMBER, number);
+	else if (!(state->known & BIT(source)))
+		if (reg == source && reg == state->set->sp && state->frame.has_link)
+			move_link(state, number);
+		else
+			frame_state_clobber(state, BIT(reg));
+	else if (state->kind[source] == VALUE_STACK)
+		set_stack(state, reg, state->value[source] + number);
+	else if (state->kind[source] != VALUE_KEPT)
+		set_plain(state, reg, state->kind[source], state->value[source] + number);
+	else if (!number)
+		set_kept(state, reg, state->value[source]);
+	else
+		frame_state_clobber(state, BIT(reg));
+}
+
+static void load(struct frame_state *state, const struct insn_op *op)
+{
+	const struct frame *frame = &state->frame;
+
+	if (frame->has_link && op->source == state->set->sp && (int)op->number == frame->link_at) {
+		set_stack(state, op->reg, frame->link_value);
+		return;
+	}
+	if (frame_state_has(state, op->source, VALUE_STACK)) {
+		int offset = state->value[op->source] + op->number;
+
+		for (int kept = 0; kept < KEPT_VALUES; kept++) {
+			if (frame->slot[kept] == offset && offset != FRAME_UNKNOWN) {
+				set_kept(state, op->reg, kept);
+				return;
+			}
+		}
+	}
+	frame_state_clobber(state, BIT(op->reg));
+}
+
+/* Code that aligns its stack by hand often keeps the old sp in the new frame. */
+static void store_link(struct frame_state *state, const struct insn_op *op)
+{
+	struct frame *frame = &state->frame;
+
+	if (frame->has_link && (int)op->number == frame->link_at)
+		frame_state_lose(state, BIT(state->set->sp));
+	if (frame->has_link || !frame_state_has(state, op->reg, VALUE_STACK) ||
+	    op->number > 0x7fff || -state->value[op->reg] > 0x7fff)
+		return;
+	/* With a frame pointer, this is only the address of a variable. */
+	if ((frame->fp != FRAME_UNKNOWN && op->reg != state->set->fp) ||
+	    (frame->fp2 != FRAME_UNKNOWN && op->reg != state->set->fp2) ||
+	    (state->in_frame & BIT(op->reg)))
+		return;
+	frame->has_link = true;
+	frame->link_at = op->number;
+	frame->link_value = state->value[op->reg];
+	state->has_changed = true;
+}
+
+static bool can_be_slot(const struct insn_set *set, int offset)
+{
+	if (set->has_back_chain)
+		return offset == CHAIN_PC_SLOT;
+	return offset < 0 && offset > -MAX_FRAME_BYTES && offset % 4 == 0;
+}
+
+static void store(struct frame_state *state, const struct insn_op *op)
+{
+	struct frame *frame = &state->frame;
+	u32 stored;
+	int offset;
+
+	if (!frame_state_has(state, op->source, VALUE_STACK)) {
+		if (op->source == state->set->sp && !state->set->has_back_chain)
+			store_link(state, op);
+		return;
+	}
+	offset = state->value[op->source] + op->number;
+	stored = frame_state_has(state, op->reg, VALUE_KEPT) ? state->value[op->reg] : KEPT_VALUES;
+	for (u32 kept = 0; kept < KEPT_VALUES; kept++) {
+		if (kept != stored && frame->slot[kept] == offset) {
+			frame->slot[kept] = FRAME_UNKNOWN;
+			state->has_changed = true;
+		}
+	}
+	if (stored == KEPT_VALUES || !can_be_slot(state->set, offset) ||
+	    (frame->slot[stored] != FRAME_UNKNOWN && !(frame->restored & BIT(stored))))
+		return;
+	frame->slot[stored] = offset;
+	frame->restored &= ~BIT(stored);
+	state->has_changed = true;
+}
+
+void frame_state_run(struct frame_state *state, const struct insn_op *op)
+{
+	switch (op->kind) {
+	case OP_ADD:
+		add(state, op->reg, op->source, op->number);
+		return;
+	case OP_ADD_REGISTER:
+	case OP_SUB_REGISTER:
+		if (!frame_state_has(state, op->number, VALUE_NUMBER))
+			break;
+		add(state, op->reg, op->source,
+		    op->kind == OP_ADD_REGISTER ? state->value[op->number] :
+						  -state->value[op->number]);
+		return;
+	case OP_SET_TOP:
+	case OP_OR:
+		if (!frame_state_has(state, op->source, VALUE_NUMBER))
+			break;
+		set_plain(state, op->reg, VALUE_NUMBER,
+			  op->kind == OP_OR ? state->value[op->source] | op->number :
+					      (state->value[op->source] & 0xffff) | op->number << 16);
+		return;
+	case OP_POSITION:
+		set_plain(state, op->reg, VALUE_POSITION, op->number);
+		return;
+	case OP_LOAD:
+		load(state, op);
+		return;
+	case OP_STORE:
+		store(state, op);
+		return;
+	case OP_CHAIN:
+		state->frame.has_link = !state->frame.is_outermost;
+		state->has_changed = true;
+		return;
+	default:
+		return;
+	}
+	frame_state_clobber(state, BIT(op->reg));
+}

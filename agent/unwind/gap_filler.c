@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/arm_exidx.h"
+#include "unwind/gap_filler.h"
+
+#define MAX_TRAMPOLINES 16
+/* In instructions. A function that only passes a call on through a pointer is no longer. */
+#define THUNK_INSNS 8
+#define CELLS_PER_WORK 16
+#define EXIDX_WORK 30
+
+#define SEEN_ANYTHING U32_MAX
+#define CELL_NOTABLE (CELL_FUNCTION | CELL_ENDS_CALL | CELL_ENDS_JUMP)
+
+static struct code_map *map_of(const struct gap_filler *filler)
+{
+	return filler->trial.map;
+}
+
+static bool commit(struct gap_filler *filler)
+{
+	struct flow_trial *trial = &filler->trial;
+
+	code_map_commit(trial->map);
+	vec_for_each(lead, &trial->leads)
+		if (*lead < filler->cursor)
+			vec_push(&filler->leads_behind, *lead);
+	if (trial->trampoline.rule && filler->trampolines.len < MAX_TRAMPOLINES)
+		vec_push(&filler->trampolines, trial->trampoline);
+	filler->function.end = MAX(filler->function.end, trial->end);
+	filler->function.goto_frame = trial->goto_frame ?: filler->function.goto_frame;
+	return true;
+}
+
+static bool commit_if(struct gap_filler *filler, bool is_credible)
+{
+	if (is_credible)
+		return commit(filler);
+	code_map_undo(map_of(filler));
+	return false;
+}
+
+static bool is_proven(struct gap_filler *filler, u32 at, u32 frame)
+{
+	if (!flow_trial_run(&filler->trial, TRIAL_PROOF, at, frame, true))
+		return false;
+	code_map_undo(map_of(filler));
+	return filler->trial.seen & SEEN_PROOF;
+}
+
+static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
+{
+	return frame && is_proven(filler, at, frame) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame, false) && commit(filler);
+}
+
+/* The frame at the instruction in @cell, less what a call there overwrites. */
+static u32 frame_after_call(struct code_map *map, u32 cell)
+{
+	const struct frame *before = code_map_frame(map, cell);
+	struct frame_state state;
+	u32 held = 0;
+
+	for (int kept = 0; kept < KEPT_VALUES; kept++)
+		if (before->holder[kept] != INSN_NONE)
+			held |= BIT(before->holder[kept]);
+	if (before->fp2 != FRAME_UNKNOWN)
+		held |= BIT(map->set->fp2);
+	if (!(held & map->set->call_clobbers))
+		return cell & CELL_FRAME;
+	state.set = map->set;
+	frame_state_load(&state, before);
+	frame_state_clobber(&state, map->set->call_clobbers);
+	return code_map_add_frame(map, &state.frame);
+}
+
+/* A few instructions and a jump, or a loop of one, could as well be a function of their own. */
+static bool is_more_of_function(const struct gap_filler *filler, u32 at)
+{
+	const struct flow_trial *trial = &filler->trial;
+
+	if (trial->seen & ~SEEN_JUMP || at < filler->function.end)
+		return true;
+	return trial->nr_insns > (trial->seen ? THUNK_INSNS : 2) || trial->has_joined;
+}
+
+static bool try_after_call(struct gap_filler *filler, u32 at)
+{
+	struct code_map *map = map_of(filler);
+	u32 before = at ? *code_map_cell(map, at - 1) : 0;
+
+	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before), false) &&
+	       commit_if(filler, is_more_of_function(filler, at));
+}
+
+static bool try_called(struct gap_filler *filler, u32 at)
+{
+	struct code_map *map = map_of(filler);
+	u32 frame = map->entry_frames[!!(*code_map_cell(map, at) & CELL_CALLED_THUMB)];
+
+	return flow_trial_run(&filler->trial, TRIAL_CALLED, at, frame, false) && commit(filler);
+}
+
+/* A computed goto is like a call in that lr, once it is saved, may hold anything afterwards. */
+static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
+{
+	struct code_map *map = map_of(filler);
+	const struct flow_trial *trial = &filler->trial;
+
+	if (!frame || frame_is_bare(code_map_frame(map, frame), map->set))
+		return false;
+	if (frame_has_saved_pc(code_map_frame(map, frame)))
+		frame = frame_after_call(map, frame);
+	if (filler->is_lost)
+		return try_proven(filler, at, frame);
+	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame, false) &&
+	       commit_if(filler, (trial->seen || trial->has_joined) &&
+					 is_more_of_function(filler, at));
+}
+
+static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb)
+{
+	struct code_map *map = map_of(filler);
+	struct open_function *function = &filler->function;
+	struct flow_trial *trial = &filler->trial;
+	u32 frame = map->entry_frames[is_thumb], wanted = SEEN_ANYTHING;
+	bool has_cases = function->jump_frame &&
+			 frame_is_bare(code_map_frame(map, function->jump_frame), map->set);
+
+	if (filler->is_lost || is_thumb != filler->is_thumb)
+		wanted = SEEN_RETURN | SEEN_PROLOGUE | (filler->is_lost ? 0 : SEEN_TAIL_CALL);
+	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
+		return false;
+	if (filler->is_lost && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
+		code_map_undo(map);
+		if (!is_proven(filler, at, frame) ||
+		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
+			return false;
+	}
+	if (!(trial->seen & wanted))
+		return commit_if(filler, false);
+	/* The cases of a switch in a function without a frame look like functions too. */
+	if (!has_cases || (at >= function->end && !(trial->seen & SEEN_JOIN))) {
+		code_map_mark(map, at, CELL_FUNCTION);
+		*function = (struct open_function){};
+	}
+	return commit(filler);
+}
+
+/* Most ARM instructions are unconditional, and few pairs of Thumb instructions look so. */
+static bool is_like_arm(const struct code_window *window, u32 at, bool was_thumb)
+{
+	u32 always = 0;
+
+	for (u32 i = 0; i < 4; i++)
+		always += window_word(window, at + 4 * i) >> 28 >= 14;
+	return window_word(window, at) >> 28 >= 14 && always >= (was_thumb ? 3 : 2);
+}
+
+static bool try_entry(struct gap_filler *filler, u32 at)
+{
+	const struct code_map *map = map_of(filler);
+	bool is_thumb;
+
+	if (!map->set->has_thumb || at % 4)
+		return try_entry_in_mode(filler, at, map->set->has_thumb);
+	is_thumb = !is_like_arm(&map->window, at, filler->is_thumb);
+	return try_entry_in_mode(filler, at, is_thumb) || try_entry_in_mode(filler, at, !is_thumb);
+}
+
+/* A landing pad ends in a call that never returns, so only the table can vouch for its frame. */
+static bool try_exidx(struct gap_filler *filler, struct code *code, u32 at)
+{
+	struct code_map *map = map_of(filler);
+	struct frame frame;
+
+	if (!map->set->has_thumb || filler->is_lost || *code_map_cell(map, at) & CELL_BOUNDARY)
+		return false;
+	filler->trial.work += EXIDX_WORK;
+	return arm_exidx_frame(code, map->window.address + at, filler->is_thumb, &frame) &&
+	       frame_has_saved_pc(&frame) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame), false) &&
+	       commit_if(filler, filler->trial.seen || filler->trial.has_joined);
+}
+
+static bool try_helper(struct gap_filler *filler, u32 at)
+{
+	struct code_map *map = map_of(filler);
+	struct frame frame;
+
+	if (!map->set->helper_frame || at % 4)
+		return false;
+	frame_init_entry(&frame, map->set, false);
+	map->set->helper_frame(&frame);
+	return try_proven(filler, at, code_map_add_frame(map, &frame));
+}
+
+static bool try_guesses(struct gap_filler *filler, struct code *code, u32 at)
+{
+	const struct open_function *function = &filler->function;
+
+	return try_case(filler, at, function->jump_frame) ||
+	       (function->goto_frame != function->jump_frame &&
+		try_case(filler, at, function->goto_frame)) ||
+	       try_entry(filler, at) || try_exidx(filler, code, at) ||
+	       (function->call_frame &&
+		try_proven(filler, at, frame_after_call(map_of(filler), function->call_frame))) ||
+	       try_helper(filler, at);
+}
+
+static bool is_like_prologue(const struct code_map *map, u32 at, bool is_thumb)
+{
+	return (is_thumb ? map->set->has_thumb : at % 4 == 0) &&
+	       map->set->is_like_prologue(&map->window, at | is_thumb);
+}
+
+/* While lost, only a prologue is worth a trial, or what follows the end of a run. */
+static bool is_worth_trying(struct gap_filler *filler, u32 at)
+{
+	const struct code_map *map = map_of(filler);
+	struct decoder decoder = { .window = &map->window };
+	bool follows_end = at == filler->next_insn && filler->next_follows_end;
+	struct insn insn;
+
+	if (at >= filler->next_insn) {
+		insn_decode(map->set, &decoder, at | filler->is_thumb, &insn);
+		filler->next_insn = at + insn.bytes;
+		filler->next_follows_end =
+			(insn.control >= INSN_BRANCH && insn.control < INSN_INVALID && !insn.condition) ||
+			(follows_end && map->set->padding_bytes(&map->window, at));
+	}
+	return follows_end || is_like_prologue(map, at, true) || is_like_prologue(map, at, false);
+}
+
+/* Returns how far to move the cursor, which is 0 if there is now code at it. */
+static u32 fill_gap(struct gap_filler *filler, struct code *code)
+{
+	struct code_map *map = map_of(filler);
+	u32 at = filler->cursor, cell = *code_map_cell(map, at), padding;
+
+	filler->trial.work++;
+	if (cell & (CELL_CALLED | CELL_BOUNDARY))
+		filler->is_lost = false;
+	if (cell & CELL_CALLED) {
+		filler->function = (struct open_function){};
+		if (try_called(filler, at))
+			return 0;
+	} else if (try_after_call(filler, at)) {
+		return 0;
+	}
+	padding = map->set->padding_bytes(&map->window, at);
+	if (padding && !filler->is_lost)
+		return padding;
+	if ((!filler->is_lost || is_worth_trying(filler, at)) && !padding &&
+	    try_guesses(filler, code, at))
+		return 0;
+	if (!filler->is_lost) {
+		filler->is_lost = true;
+		filler->next_insn = at;
+		is_worth_trying(filler, at);
+	}
+	return BIT(map->shift);
+}
+
+static void follow_lead_behind(struct gap_filler *filler)
+{
+	u32 at = filler->leads_behind.at[--filler->leads_behind.len];
+	u32 cell = *code_map_cell(map_of(filler), at);
+	struct open_function function = filler->function;
+
+	if (cell & (CELL_FRAME | CELL_DATA))
+		return;
+	if (cell & CELL_CALLED) {
+		try_called(filler, at);
+		filler->function = function;
+	} else {
+		try_after_call(filler, at);
+	}
+}
+
+/* Moves the cursor over code that is known, up to a gap. */
+static void pass_code(struct gap_filler *filler, u32 end)
+{
+	struct code_map *map = map_of(filler);
+	const u32 *first = code_map_cell(map, filler->cursor), *last = code_map_cell(map, end);
+	const u32 *cell;
+
+	for (cell = first; cell < last && *cell & CELL_FRAME; cell++) {
+		if (!(*cell & CELL_NOTABLE))
+			continue;
+		if (*cell & CELL_FUNCTION && cell != first)
+			filler->function = (struct open_function){};
+		if (*cell & CELL_ENDS_CALL)
+			filler->function.call_frame = *cell & CELL_FRAME;
+		if (*cell & CELL_ENDS_JUMP)
+			filler->function.jump_frame = *cell & CELL_FRAME;
+	}
+	filler->cursor += (cell - first) << map->shift;
+	filler->trial.work += (cell - first) / CELLS_PER_WORK;
+	filler->is_thumb = code_map_frame(map, cell[-1])->is_thumb;
+	filler->is_lost = false;
+}
+
+bool gap_filler_advance(struct gap_filler *filler, struct code *code, u32 end, u32 work_limit)
+{
+	struct code_map *map = map_of(filler);
+
+	while (filler->trial.work < work_limit) {
+		u32 cell, distance;
+
+		if (filler->leads_behind.len) {
+			follow_lead_behind(filler);
+			continue;
+		}
+		if (filler->cursor >= end)
+			return false;
+		cell = *code_map_cell(map, filler->cursor);
+		if (cell & CELL_FRAME) {
+			if (cell & CELL_FUNCTION)
+				filler->function = (struct open_function){};
+			distance = 0;
+		} else {
+			distance = cell & CELL_DATA ? BIT(map->shift) : fill_gap(filler, code);
+		}
+		if (distance)
+			filler->cursor += distance;
+		else
+			pass_code(filler, end);
+	}
+	return true;
+}
+
+static bool begins_proven_function(struct gap_filler *filler, bool is_thumb)
+{
+	struct code_map *map = map_of(filler);
+
+	filler->is_thumb = is_thumb;
+	return is_like_prologue(map, filler->cursor, is_thumb) &&
+	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb]);
+}
+
+bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit)
+{
+	struct code_map *map = map_of(filler);
+
+	for (u32 i = 0; filler->trial.work < work_limit; filler->cursor -= BIT(map->shift)) {
+		if (*code_map_cell(map, filler->cursor) & CELL_CALLED ||
+		    begins_proven_function(filler, false) ||
+		    (map->set->has_thumb && begins_proven_function(filler, true))) {
+			filler->is_lost = false;
+			return false;
+		}
+		if (!filler->cursor)
+			return false;
+		filler->trial.work += ++i % 2;
+	}
+	return true;
+}
+
+void gap_filler_add_entry(struct gap_filler *filler, u32 at)
+{
+	struct code_map *map = map_of(filler);
+	bool is_thumb = at & INSN_THUMB, is_function = false;
+	struct frame frame;
+
+	at -= is_thumb;
+	if (flow_trial_run(&filler->trial, TRIAL_ENTRY, at, map->entry_frames[is_thumb], false)) {
+		is_function = filler->trial.seen & (SEEN_RETURN | SEEN_CALL | SEEN_TAIL_CALL);
+		code_map_undo(map);
+	}
+	frame_init_outermost(&frame, is_thumb);
+	if (is_function ||
+	    !flow_trial_run(&filler->trial, TRIAL_CALLED, at, code_map_add_frame(map, &frame), false))
+		return;
+	code_map_mark(map, at, CELL_FUNCTION);
+	code_map_commit(map);
+}
+
+void gap_filler_free(struct gap_filler *filler)
+{
+	flow_trial_free(&filler->trial);
+	vec_free(&filler->leads_behind);
+	vec_free(&filler->trampolines);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * unwind/gap_filler.h: goes through a map in order, and finds out what the code is that no branch
+ * leads to: what follows a call, a new function, a case of a computed goto, or a landing pad.
+ */
+#ifndef UNWIND_GAP_FILLER_H
+#define UNWIND_GAP_FILLER_H
+
+#include "unwind/flow_trial.h"
+
+/* What is known of the function that the cursor is in. Frames are numbers, or 0. */
+struct open_function {
+	u32 end; /* of its code so far */
+	u32 goto_frame; /* at a computed goto, wherever that is */
+	u32 jump_frame; /* at the last jump before the cursor, and at the last call */
+	u32 call_frame;
+};
+
+/* Zero it, and set up @trial. */
+struct gap_filler {
+	struct flow_trial trial;
+	u32 cursor;
+	bool is_thumb;
+	/* What lies just behind the cursor could not be made out, so this may be any byte. */
+	bool is_lost;
+	u32 next_insn; /* while lost, by decoding straight on */
+	bool next_follows_end;
+	struct open_function function;
+	u32_vec leads_behind;
+	VEC(struct trampoline) trampolines;
+};
+
+/* The file's entry point, which in a library may be an ordinary function. Call it first. */
+void gap_filler_add_entry(struct gap_filler *filler, u32 at);
+
+/*
+ * These two return whether there is more to do, once the trials' work has come to @work_limit.
+ * The first moves the cursor back to the start of a function, and the second on to @end.
+ */
+bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit);
+bool gap_filler_advance(struct gap_filler *filler, struct code *code, u32 end, u32 work_limit);
+
+void gap_filler_free(struct gap_filler *filler);
+
+#endif

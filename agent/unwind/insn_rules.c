@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/arm_exidx.h"
+#include "unwind/dynamic_symbols.h"
+#include "unwind/gap_filler.h"
+#include "unwind/insn_rules.h"
+#include "unwind/map_rules.h"
+
+/* How far a function may reach out of the part, on either side. */
+#define MARGIN_BYTES (128U << 10)
+/* For each place where an instruction could begin. Real code takes about 1. */
+#define MAX_WORK_PER_CELL 12
+#define MIN_WORK 4096
+/* Looking through all symbols for each gap in .eh_frame would cost more than it gains. */
+#define MIN_BYTES_FOR_SYMBOLS 4096
+#define SYMBOL_WORK 2
+#define BYTES_PER_WORK 16
+
+enum phase {
+	MARK_SYMBOLS,
+	MARK_BOUNDARIES,
+	BACK_UP,
+	FILL,
+	ADD_RULES,
+	DONE
+};
+
+struct insn_rules {
+	enum phase phase;
+	struct code_map map;
+	struct gap_filler filler;
+	struct map_rules output;
+	struct address_range symbols;
+	u32 next_boundary;
+	u32 max_work;
+};
+
+struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
+				  struct address_range wanted, struct address_range stretch,
+				  struct address_range all_code)
+{
+	struct insn_rules *rules = mem_new(struct insn_rules);
+	u64 start = wanted.start - MIN(wanted.start - stretch.start, MARGIN_BYTES);
+	u64 end = wanted.end + MIN(stretch.end - wanted.end, MARGIN_BYTES);
+	struct code_map *map = &rules->map;
+	u32 unit = BIT(set->align_shift);
+
+	/* Decoders take a position for aligned if its address is. */
+	start = MIN(start + -start % 4, end);
+	code_map_init(map, set, code, (struct address_range){ start, end });
+	rules->output.map = map;
+	rules->output.at = MIN(MAX(wanted.start, start) - start, map->window.len) & -unit;
+	rules->output.end = MIN(MAX(wanted.end, start) - start, map->window.len) & -unit;
+	rules->filler.trial = (struct flow_trial){
+		.map = map,
+		.code_start = all_code.start - start,
+		.code_bytes = all_code.end - all_code.start,
+		.window_is_cut = end != stretch.end,
+	};
+	rules->filler.cursor = rules->output.at;
+	rules->filler.is_lost = start - stretch.start >= 4;
+	rules->max_work = MIN_WORK + MAX_WORK_PER_CELL * (map->window.len / unit);
+	if (set->has_thumb || map->window.len >= MIN_BYTES_FOR_SYMBOLS)
+		rules->symbols = dynamic_symbols(code);
+	if (set->has_thumb && start)
+		rules->next_boundary = arm_exidx_count(code, start - 1);
+	return rules;
+}
+
+/* Returns false if @address is not that of an instruction in the window. */
+static bool position_of(const struct code_map *map, u64 address, u32 *at)
+{
+	*at = address - map->window.address;
+	return address - map->window.address < map->window.len &&
+	       (*at % 4 == 0 || (map->set->has_thumb && *at & INSN_THUMB));
+}
+
+static bool mark_symbols(struct insn_rules *rules, struct code *code, int *budget)
+{
+	u32 at;
+
+	for (; rules->symbols.start < rules->symbols.end; *budget -= SYMBOL_WORK) {
+		u64 value;
+
+		if (*budget <= 0)
+			return true;
+		value = dynamic_symbols_next(code, &rules->symbols);
+		if (value && position_of(&rules->map, value, &at))
+			*code_map_cell(&rules->map, at) |= CELL_FUNCTION | CELL_CALLED |
+							   (at & INSN_THUMB ? CELL_CALLED_THUMB : 0);
+	}
+	return false;
+}
+
+static bool mark_boundaries(struct insn_rules *rules, struct code *code, int *budget)
+{
+	struct code_map *map = &rules->map;
+	u32 address, at;
+
+	for (; *budget > 0; *budget -= SYMBOL_WORK) {
+		if (!map->set->has_thumb || !arm_exidx_start(code, rules->next_boundary++, &address) ||
+		    !position_of(map, address | INSN_THUMB, &at) ||
+		    *code_map_cell(map, at) & CELL_BOUNDARY) {
+			if (code_elf(code)->entry && position_of(map, code_elf(code)->entry, &at))
+				gap_filler_add_entry(&rules->filler, at);
+			return false;
+		}
+		*code_map_cell(map, at) |= CELL_BOUNDARY;
+	}
+	return true;
+}
+
+static bool run_filler(struct insn_rules *rules, struct code *code, int *budget)
+{
+	struct gap_filler *filler = &rules->filler;
+	u32 before = filler->trial.work, limit = before + *budget;
+	bool has_more = rules->phase == BACK_UP ?
+				gap_filler_back_up(filler, limit) :
+				gap_filler_advance(filler, code, rules->output.end, limit);
+
+	*budget -= filler->trial.work - before;
+	return has_more && filler->trial.work < rules->max_work;
+}
+
+static void add_trampolines(const struct insn_rules *rules, struct table_builder *builder)
+{
+	const struct code_map *map = &rules->map;
+
+	vec_for_each(trampoline, &rules->filler.trampolines) {
+		/* A thread in the kernel shows the address after its system call. */
+		bool owns_next = !(*code_map_cell(map, trampoline->end) & CELL_FRAME);
+
+		table_builder_add_trampoline(builder, map->window.address + trampoline->start,
+					     map->window.address + trampoline->end + owns_next,
+					     trampoline->rule);
+	}
+}
+
+static bool add_rules(struct insn_rules *rules, struct table_builder *builder, int *budget)
+{
+	struct map_rules *output = &rules->output;
+
+	while (output->at < output->end) {
+		u32 before = output->at;
+
+		if (*budget <= 0)
+			return true;
+		map_rules_add_function(output, builder);
+		*budget -= 1 + (output->at - before) / BYTES_PER_WORK;
+	}
+	table_builder_set(builder, rules->map.window.address + output->end, NO_RULE);
+	add_trampolines(rules, builder);
+	return false;
+}
+
+static bool run_phase(struct insn_rules *rules, struct code *code, struct table_builder *builder,
+		      int *budget)
+{
+	switch (rules->phase) {
+	case MARK_SYMBOLS:
+		return mark_symbols(rules, code, budget);
+	case MARK_BOUNDARIES:
+		return mark_boundaries(rules, code, budget);
+	case ADD_RULES:
+		return add_rules(rules, builder, budget);
+	default:
+		return run_filler(rules, code, budget);
+	}
+}
+
+bool insn_rules_step(struct insn_rules *rules, struct code *code, struct table_builder *builder,
+		     int *budget)
+{
+	while (rules->phase != DONE && *budget > 0)
+		if (!run_phase(rules, code, builder, budget))
+			rules->phase++;
+	return rules->phase != DONE;
+}
+
+void insn_rules_free(struct insn_rules *rules)
+{
+	if (!rules)
+		return;
+	map_rules_free(&rules->output);
+	gap_filler_free(&rules->filler);
+	code_map_free(&rules->map);
+	free(rules);
+}

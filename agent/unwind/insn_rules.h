@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* unwind/insn_rules.h: derives the rules for a stretch of code from its instructions. */
+#ifndef UNWIND_INSN_RULES_H
+#define UNWIND_INSN_RULES_H
+
+#include "unwind/insn.h"
+#include "unwind/table_builder.h"
+
+struct insn_rules;
+
+/*
+ * Rules are wanted for @wanted. It lies in @stretch, which begins and ends between functions, and
+ * that lies in @all_code.
+ */
+struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
+				  struct address_range wanted, struct address_range stretch,
+				  struct address_range all_code);
+/* Returns whether there is more to do, once it has spent *@budget, in instructions analysed. */
+bool insn_rules_step(struct insn_rules *rules, struct code *code, struct table_builder *builder,
+		     int *budget);
+/* Takes NULL. */
+void insn_rules_free(struct insn_rules *rules);
+
+#endif

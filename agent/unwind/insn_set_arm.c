@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What there is to know of 32-bit ARM besides its two encodings. */
+#include "unwind/decode_arm.h"
+#include "unwind/frame_state.h"
+
+#define NR_SIGRETURN 119
+#define NR_CLONE 120
+#define NR_RT_SIGRETURN 173
+
+/* In the kernel's struct sigframe, which in struct rt_sigframe follows a siginfo. */
+#define SIGINFO_BYTES 128
+#define SIGNAL_SLOT(start, reg) ((start) + 32 + 4 * (reg))
+#define SIGNAL_RULE(start)                                                       \
+	{                                                                        \
+		.kind = FIELDPROF_RULE_SIGNAL, .cfa = SIGNAL_SLOT(start, ARM_SP), \
+		.pc = SIGNAL_SLOT(start, ARM_PC), .fp = SIGNAL_SLOT(start, ARM_R7), \
+		.fp2 = SIGNAL_SLOT(start, ARM_R11), .lr = SIGNAL_SLOT(start, ARM_LR), \
+	}
+
+static void decode(struct decoder *decoder, u32 at, struct insn *insn)
+{
+	if (at & INSN_THUMB)
+		decode_thumb(decoder, at - INSN_THUMB, insn);
+	else
+		decode_arm(decoder, at, insn);
+}
+
+static u32 padding_bytes(const struct code_window *window, u32 at)
+{
+	u32 half = window_half(window, at), word = window_word(window, at);
+
+	if (at % 4 == 0 && (word == 0xe320f000 || word == 0xe1a00000))
+		return 4;
+	if (half == 0xf3af && window_half(window, at + 2) == 0x8000)
+		return 4;
+	/* An ARM instruction may have any lower half. */
+	if (at % 4 == 0 && word >> 28 == ARM_ALWAYS && !half)
+		return 0;
+	return !half || half == 0xbf00 || half == 0x46c0 || half == 0xd4d4 ? 2 : 0;
+}
+
+static bool is_like_prologue(const struct code_window *window, u32 at)
+{
+	u32 word;
+
+	if (!(at & INSN_THUMB)) {
+		word = window_word(window, at);
+		return word >> 16 == 0xe92d || (word & 0xffff0fff) == 0xe52d0004 ||
+		       word == 0xe1a0c00d;
+	}
+	word = window_half(window, at - INSN_THUMB);
+	return word >> 9 == 0x5a || word == 0xe92d ||
+	       (word == 0xf84d && window_half(window, at + 1) == 0xed04);
+}
+
+static const struct fieldprof_rule *signal_rule(u32 number)
+{
+	static const struct fieldprof_rule plain = SIGNAL_RULE(0), rt = SIGNAL_RULE(SIGINFO_BYTES);
+
+	if (number == NR_SIGRETURN)
+		return &plain;
+	return number == NR_RT_SIGRETURN ? &rt : NULL;
+}
+
+/* The PLT pushes lr on the way to the lazy binder. */
+static void helper_frame(struct frame *frame)
+{
+	frame->sp = frame->slot[KEPT_PC] = -4;
+	frame->holder[KEPT_PC] = INSN_NONE;
+}
+
+const struct insn_set insn_set_arm = {
+	.align_shift = 1,
+	.has_thumb = true,
+	.sp = ARM_SP,
+	.lr = ARM_LR,
+	.fp = ARM_R7,
+	.fp2 = ARM_R11,
+	.call_clobbers = 0xf | BIT(ARM_IP) | BIT(ARM_LR),
+	.system_call_register = ARM_R7,
+	.nr_clone = NR_CLONE,
+	.decode = decode,
+	.padding_bytes = padding_bytes,
+	.is_like_prologue = is_like_prologue,
+	.signal_rule = signal_rule,
+	.helper_frame = helper_frame,
+};

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/map_rules.h"
+
+#define CELL_RULE (CELL_FRAME | CELL_UNSURE)
+
+static bool has_foreign_frame(const struct code_map *map, u32 cell)
+{
+	const struct frame *frame = code_map_frame(map, cell);
+
+	return cell & CELL_FRAME && !frame_is_bare(frame, map->set) && !frame->is_outermost;
+}
+
+static bool starts_function(u32 cell)
+{
+	return (cell & (CELL_FUNCTION | CELL_INSIDE)) == CELL_FUNCTION;
+}
+
+static u32 rule_number(struct map_rules *rules, struct table_builder *builder, u32 cell,
+		       struct function_traits traits)
+{
+	const struct code_map *map = rules->map;
+	struct fieldprof_rule rule;
+	u16 *number;
+
+	if (!(cell & CELL_FRAME) || cell & CELL_UNSURE)
+		return NO_RULE;
+	number = vec_reach(&rules->numbers,
+			   4 * (cell & CELL_FRAME) + 2 * traits.moves_sp + traits.loses_fp);
+	if (!*number) {
+		rule = frame_rule(code_map_frame(map, cell), map->set, traits);
+		*number = table_builder_rule(builder, &rule) + 1;
+	}
+	return *number - 1;
+}
+
+/* Where the flow of code is unknown, anything that reads as a call may be one. */
+static void add_possible_call(const struct code_map *map, struct table_builder *builder, u32 at)
+{
+	const struct insn_set *set = map->set;
+	struct fieldprof_rule rule;
+	struct frame frame;
+	struct insn insn;
+
+	for (u32 thumb = at % 4 != 0; thumb <= set->has_thumb; thumb++) {
+		struct decoder decoder = { .window = &map->window };
+		u64 end;
+
+		insn_decode(set, &decoder, at | thumb, &insn);
+		if (!insn_is_call(&insn))
+			continue;
+		end = map->window.address + at + insn.bytes;
+		table_builder_add_return(builder, end);
+		if (!set->has_back_chain || insn.control == INSN_CALL_HELPER)
+			continue;
+		/* The ABI settles the frame at any call. */
+		frame_init_entry(&frame, set, false);
+		set->helper_frame(&frame);
+		rule = frame_rule(&frame, set, (struct function_traits){});
+		table_builder_set(builder, end - 1, table_builder_rule(builder, &rule));
+		table_builder_set(builder, end, NO_RULE);
+	}
+}
+
+void map_rules_add_function(struct map_rules *rules, struct table_builder *builder)
+{
+	const struct code_map *map = rules->map;
+	const u32 *first = code_map_cell(map, rules->at), *start = first, *end = first;
+	const u32 *last = code_map_cell(map, map->window.len), shift = map->shift;
+	u32 all = 0, shown = U32_MAX, at = rules->at, mask = CELL_RULE;
+	struct function_traits traits;
+
+	while (start > map->cells && !starts_function(*start))
+		all |= *--start;
+	do
+		all |= *end++;
+	while (end < last && !starts_function(*end));
+	traits = (struct function_traits){ all & CELL_MOVES_SP, all & CELL_LOSES_FP };
+	/* It was taken for more of the function before, until a call of it turned up. */
+	if (*start & CELL_CALLED && has_foreign_frame(map, *start))
+		mask = 0;
+	if (starts_function(*first))
+		table_builder_start_function(builder, map->window.address + at);
+
+	if (end > code_map_cell(map, rules->end))
+		end = code_map_cell(map, rules->end);
+	for (const u32 *cell = first; cell < end; cell++) {
+		if ((*cell & (CELL_RULE | CELL_ENDS_CALL)) == shown && shown)
+			continue;
+		at = (cell - map->cells) << shift;
+		if ((*cell & CELL_RULE) != shown && !(*cell & CELL_INSIDE)) {
+			shown = *cell & CELL_RULE;
+			table_builder_set(builder, map->window.address + at,
+					  rule_number(rules, builder, shown & mask, traits));
+		}
+		if (*cell & CELL_ENDS_CALL)
+			table_builder_add_return(builder, map->window.address + at + BIT(shift));
+		else if (!(*cell & (CELL_FRAME | CELL_DATA)))
+			add_possible_call(map, builder, at);
+	}
+	rules->at = (end - map->cells) << shift;
+}
+
+void map_rules_free(struct map_rules *rules)
+{
+	vec_free(&rules->numbers);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* unwind/map_rules.h: turns the frames in a map into a table's rules. */
+#ifndef UNWIND_MAP_RULES_H
+#define UNWIND_MAP_RULES_H
+
+#include "unwind/code_map.h"
+#include "unwind/table_builder.h"
+
+/* Zero it, and set @map, and the positions @at and @end. */
+struct map_rules {
+	const struct code_map *map;
+	u32 at;
+	u32 end;
+	VEC(u16) numbers; /* of the rules, plus one, by frame and traits */
+};
+
+/* Adds the function at @rules->at to @builder, and moves on to the next. */
+void map_rules_add_function(struct map_rules *rules, struct table_builder *builder);
+void map_rules_free(struct map_rules *rules);
+
+#endif

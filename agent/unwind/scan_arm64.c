@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unwind/code_scan.h"
+#include "unwind/thread_start.h"
+
+#define SVC 0xd4000001
+#define MOV_X8 0xd2800008
+
+static void scan_system_call(struct table_builder *builder, const struct code_window *window, u32 at)
+{
+	u32 before = window_word(window, at - 4), number = bit_field(before, 5, 16);
+	const struct fieldprof_rule *rule = insn_set_arm64.signal_rule(number);
+	u64 address = window->address + at;
+	struct thread_start thread;
+
+	if (before != (MOV_X8 | number << 5))
+		return;
+	if (rule)
+		table_builder_add_trampoline(builder, address - 4, address + 4, rule);
+	else if (thread_start_find(&insn_set_arm64, window, number, at + 4, &thread))
+		table_builder_override(builder, address + 4, window->address + thread.branch + 4,
+				       NO_RULE);
+}
+
+void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end)
+{
+	for (at += -(window->address + at) % 4; at < end; at += 4) {
+		u32 word = window_number(window, at, 4, false);
+
+		/* Only branches and system instructions have these bits. */
+		if ((word & 0x9c000000) != 0x94000000)
+			continue;
+		if (word >> 26 == 0x25 || (word & 0xfeff0000) == 0xd63f0000) /* bl; blr and kin */
+			table_builder_add_return(builder, window->address + at + 4);
+		else if (word == SVC)
+			scan_system_call(builder, window, at);
+	}
+}

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+
+#include "unwind/cfi_rules.h"
+#include "unwind/code_ranges.h"
+#include "unwind/code_scan.h"
+#include "unwind/insn_rules.h"
+#include "unwind/table_maker.h"
+
+/* Work is counted in instructions analysed, each of which takes a hundred or so. */
+#define STEP_WORK 7000
+#define FDE_WORK 8
+#define GAP_WORK 50
+#define SCAN_BYTES 16384
+#define SCANNED_BYTES_PER_WORK 16
+/* Hostile entries can share one long program. */
+#define MAX_PROGRAM_BYTES (4U << 20)
+#define MAX_PADDING_BYTES 64
+
+typedef void scanner(struct table_builder *builder, const struct code_window *window, u32 at,
+		     u32 end);
+
+struct machine {
+	u16 number;
+	u8 return_shift;
+	const struct cfi_columns *columns; /* NULL if .eh_frame is not used */
+	scanner *scan; /* for all the code */
+	/* For code without an FDE, one of these. */
+	const struct insn_set *insn_set;
+	scanner *scan_frames;
+};
+
+static const struct cfi_columns arm64_columns = { 31, 29, 30, true };
+static const struct cfi_columns x86_64_columns = { 7, 6, 16, false };
+
+static const struct machine machines[] = {
+	{ EM_ARM, 1, .insn_set = &insn_set_arm },
+	{ EM_PPC, 2, .insn_set = &insn_set_powerpc },
+	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, .insn_set = &insn_set_arm64 },
+	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, .scan_frames = scan_x86_64_frames },
+};
+
+struct table_maker {
+	const struct machine *machine;
+	struct table_builder builder;
+	u32 segment_start, segment_end;
+	struct address_range all_code;
+	struct address_range wanted; /* the code in this part */
+	u64 scanned_to;
+	u64 ruled_to; /* the end of the last function or gap, which may lie outside the part */
+	struct fde_list fdes;
+	struct fde fde; /* the next, if its function is not empty */
+	u32 program_bytes;
+	struct insn_rules *gap;
+	bool is_done;
+};
+
+static const struct machine *machine_of(const struct elf *elf)
+{
+	array_for_each(machine, machines)
+		if (machine->number == elf->machine)
+			return machine;
+	return NULL;
+}
+
+static struct address_range widened(const struct table_maker *maker, struct address_range range,
+				    u64 before, u64 after)
+{
+	range = (struct address_range){ range.start - MIN(range.start, before), range.end + after };
+	return range_overlap(range, maker->all_code);
+}
+
+struct table_maker *table_maker_new(struct code *code, u32 part)
+{
+	u64 offset = (u64)part << FIELDPROF_PART_BITS;
+	struct address_range offsets = { offset, offset + FIELDPROF_PART_BYTES };
+	const struct elf_segment *segment = code_segment_at(code, offsets);
+	const struct machine *machine = machine_of(code_elf(code));
+	struct table_maker *maker;
+	u64 bias;
+
+	if (!machine || !segment || part >= FIELDPROF_MAX_PARTS)
+		return NULL;
+	maker = mem_new(struct table_maker);
+	maker->machine = machine;
+	maker->segment_start = segment->offset;
+	maker->segment_end = segment->offset + segment->file_bytes;
+	maker->all_code = code_range_in(code, segment);
+	bias = segment->address - segment->offset;
+	table_builder_init(&maker->builder, offset + bias, machine->return_shift);
+	offsets = range_overlap(offsets,
+				(struct address_range){ maker->segment_start, maker->segment_end });
+	maker->wanted = range_overlap((struct address_range){ offsets.start + bias, offsets.end + bias },
+				      maker->all_code);
+	maker->is_done = !range_bytes(maker->wanted);
+	maker->scanned_to = machine->scan ? maker->wanted.start : maker->wanted.end;
+	maker->ruled_to = maker->all_code.start;
+	if (machine->columns && !maker->is_done)
+		fde_list_init(&maker->fdes, code, maker->wanted);
+	return maker;
+}
+
+/* Returns the work done. @scan sees @range, and what lies in @around. */
+static int run_scanner(struct table_maker *maker, struct code *code, scanner *scan,
+		       struct address_range range, struct address_range around)
+{
+	struct code_window window;
+
+	code_window_load(&window, code, around);
+	scan(&maker->builder, &window, range.start - around.start, range.end - around.start);
+	code_window_free(&window);
+	return 1 + range_bytes(around) / SCANNED_BYTES_PER_WORK;
+}
+
+/* At the edges of the part, a call or a trampoline may lie across. */
+static int scan_some(struct table_maker *maker, struct code *code)
+{
+	struct address_range range = { maker->scanned_to,
+				       MIN(maker->scanned_to + SCAN_BYTES, maker->wanted.end) };
+
+	maker->scanned_to = range.end;
+	range = widened(maker, range, range.start == maker->wanted.start ? 16 : 0,
+			range.end == maker->wanted.end ? 16 : 0);
+	return run_scanner(maker, code, maker->machine->scan, range,
+			   widened(maker, range, SCAN_MARGIN_BYTES, SCAN_MARGIN_BYTES));
+}
+
+static bool is_padding(const struct insn_set *set, struct code *code, struct address_range range)
+{
+	u8 bytes[MAX_PADDING_BYTES + sizeof(u32)] = {};
+	struct code_window window = {
+		.bytes = bytes,
+		.len = range_bytes(range),
+		.code_is_big_endian = elf_code_is_big_endian(code_elf(code)),
+	};
+	u32 at = 0, len = 1;
+
+	if (range_bytes(range) > MAX_PADDING_BYTES || !code_read(code, range.start, bytes, window.len))
+		return false;
+	for (; at < window.len && len; at += len)
+		len = set->padding_bytes(&window, at);
+	return len;
+}
+
+/* Takes on the code up to @end, which no FDE describes. */
+static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
+{
+	const struct machine *machine = maker->machine;
+	struct address_range gap = { maker->ruled_to, end };
+	struct address_range wanted = range_overlap(gap, maker->wanted);
+
+	maker->ruled_to = end;
+	if (!range_bytes(wanted))
+		return 1;
+	if (!machine->insn_set) {
+		gap = range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
+						 SCAN_MARGIN_BYTES));
+		return 8 * run_scanner(maker, code, machine->scan_frames, wanted, gap);
+	}
+	if (is_padding(machine->insn_set, code, gap))
+		return 1;
+	maker->gap = insn_rules_new(machine->insn_set, code, wanted, gap, maker->all_code);
+	return GAP_WORK;
+}
+
+static int add_fde(struct table_maker *maker, struct code *code)
+{
+	struct fde *fde = &maker->fde;
+	struct address_range wanted = range_overlap(fde->function, maker->wanted);
+	u32 bytes = range_bytes(fde->program) + range_bytes(fde->common.program);
+
+	maker->ruled_to = fde->function.end;
+	if (range_bytes(wanted) && maker->program_bytes < MAX_PROGRAM_BYTES) {
+		maker->program_bytes += bytes;
+		table_builder_start_function(&maker->builder, fde->function.start);
+		cfi_rules_add(&maker->builder, code, maker->machine->columns, fde, wanted);
+	}
+	fde->function = (struct address_range){};
+	return FDE_WORK + bytes / 2;
+}
+
+/* Does the next small thing, and returns the work that it took. */
+static int advance(struct table_maker *maker, struct code *code)
+{
+	struct address_range *function = &maker->fde.function;
+
+	if (maker->scanned_to < maker->wanted.end)
+		return scan_some(maker, code);
+	if (fde_list_scan(&maker->fdes, code))
+		return FDE_WORK / 2;
+	if (maker->ruled_to >= maker->wanted.end) {
+		maker->is_done = true;
+		return 0;
+	}
+	if (function->end > function->start)
+		return function->start > maker->ruled_to ? begin_gap(maker, code, function->start) :
+							   add_fde(maker, code);
+	if (!fde_list_next(&maker->fdes, code, &maker->fde))
+		return begin_gap(maker, code, maker->all_code.end);
+	if (function->start < maker->ruled_to || function->end > maker->all_code.end)
+		*function = (struct address_range){};
+	return FDE_WORK / 2;
+}
+
+bool table_maker_step(struct table_maker *maker, struct code *code)
+{
+	int budget = STEP_WORK;
+
+	while (budget > 0 && !maker->is_done) {
+		if (!maker->gap) {
+			budget -= advance(maker, code);
+		} else if (!insn_rules_step(maker->gap, code, &maker->builder, &budget)) {
+			insn_rules_free(maker->gap);
+			maker->gap = NULL;
+		}
+	}
+	return !maker->is_done;
+}
+
+struct fieldprof_table *table_maker_finish(struct table_maker *maker)
+{
+	struct fieldprof_table *table = maker->is_done ? table_builder_finish(&maker->builder) : NULL;
+
+	if (table) {
+		table->code_start = maker->segment_start;
+		table->code_end = maker->segment_end;
+	}
+	insn_rules_free(maker->gap);
+	fde_list_free(&maker->fdes);
+	table_builder_free(&maker->builder);
+	free(maker);
+	return table;
+}
