@@ -28,7 +28,7 @@ quick_jobs() {
 			cli/sums.sh:wrapped board/exact/{totals.sh,stat.sh:'extrapolated|together'} \
 			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
 			board/exact/{stacks.sh:'system_call|signal',repeats.sh:callers} board/e500/sharing.sh
-		job beside here board/beside/{stacks.sh,views.sh,workstation.sh:'piped|demo'}
+		job beside here board/beside/{stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
 	*) thorough_jobs "$1" ;;

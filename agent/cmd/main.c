@@ -7,7 +7,7 @@
 static const struct cmd *const commands[] = {
 	&cmd_record, &cmd_stat,	    &cmd_top,  &cmd_collect,  &cmd_mark,
 	&cmd_status, &cmd_report,   &cmd_diff, &cmd_annotate, &cmd_export,
-	&cmd_import, &feature_push, &cmd_list, &cmd_doctor,
+	&cmd_import, &feature_push, &cmd_list, &cmd_doctor,   &cmd_prepare,
 };
 
 static void print_usage(FILE *out)

@@ -5,7 +5,7 @@
 
 test_help_lists_the_commands_and_each_has_its_own() {
 	fieldprof --help >commands
-	for command in record top report diff annotate export import doctor; do
+	for command in record top report diff annotate export import doctor prepare; do
 		has commands "^  $command "
 		run 0 fieldprof $command --help
 		has out "^usage: fieldprof $command "

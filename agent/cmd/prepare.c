@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
+#include "cmd/cmd.h"
+#include "cmd/progress.h"
+#include "prepare/prepare.h"
+#include "unwind/table_cache.h"
+
+struct display {
+	bool verbose;
+	struct progress progress;
+};
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	((struct display *)context)->verbose = true;
+	return 0;
+}
+
+static void show_binary(void *context, const char *path, u64 added_bytes, double done)
+{
+	struct display *display = context;
+	char *printable;
+
+	if (!display->verbose) {
+		progress_show(&display->progress, "preparing", done);
+		return;
+	}
+	printable = text_printable(path);
+	printf("%9llu  %s\n", added_bytes, printable);
+	free(printable);
+}
+
+static int prepare(const struct prepare_options *options, struct progress *progress)
+{
+	struct prepare_summary summary;
+	struct warnings warnings = {};
+	struct error err;
+	int ret = prepare_firmware(options, &summary, &warnings, &err);
+
+	progress_clear(progress);
+	say_warnings(&warnings);
+	warnings_free(&warnings);
+	if (ret)
+		return fail(&err);
+	printf("%u file(s) have %u table(s) of %llu bytes in " TABLE_PREPARED_FOLDER
+	       "; %u made, %u removed\n",
+	       summary.nr_binaries, summary.nr_tables, summary.bytes, summary.nr_made,
+	       summary.nr_removed);
+	return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	static const struct option long_options[] = {
+		{ "verbose", no_argument, NULL, 'v' },
+		{ "help", no_argument, NULL, 'h' },
+		{},
+	};
+	struct display display = {};
+	struct prepare_options options = { .prepared = show_binary, .context = &display };
+	struct error err;
+
+	if (parse_options(&cmd_prepare, argc, argv, ":hv", long_options, take_option, &display,
+			  &err))
+		return fail_usage(&cmd_prepare, &err);
+	if (optind == argc || !*argv[optind]) {
+		error_describe(&err, -EINVAL, "name the folder of the board's root file system");
+		return fail_usage(&cmd_prepare, &err);
+	}
+	options.root = argv[optind++];
+	options.paths = (name_vec){ .at = (const char **)argv + optind, .len = argc - optind };
+	return prepare(&options, &display.progress);
+}
+
+const struct cmd cmd_prepare = {
+	.name = "prepare",
+	.purpose = "make a firmware's unwind tables, so that the board need not",
+	.help = "usage: fieldprof prepare [-v] ROOTFS [PATH...]\n"
+		"\n"
+		"Writes tables for the programs and libraries in the folder ROOTFS, or for those at\n"
+		"each PATH in it, to ROOTFS" TABLE_PREPARED_FOLDER ". Removes all other tables\n"
+		"there. Run it after the last change to the binaries, as root or under fakeroot.\n"
+		"\n"
+		"  -v, --verbose         list each file, with the bytes that its tables add\n"
+		"\n"
+		"  fieldprof prepare rootfs\n"
+		"  fieldprof prepare -v rootfs /lib/libc.so.6 /opt/app\n",
+	.run = run,
+};
