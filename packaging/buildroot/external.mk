@@ -1,1 +1,1 @@
-include $(BR2_EXTERNAL_FIELDPROF_PATH)/package/fieldprof/fieldprof.mk
+include $(sort $(wildcard $(BR2_EXTERNAL_FIELDPROF_PATH)/package/*/*.mk))

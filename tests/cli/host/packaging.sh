@@ -37,8 +37,9 @@ test_bash_completes_commands_options_and_values() {
 test_the_packages_have_the_program_s_version() {
 	version=$(fieldprof --version | cut -d' ' -f2)
 	head -n 1 "$top/packaging/debian/changelog" | has - "^fieldprof \($version-"
-	ls "$top"/packaging/yocto/recipes-kernel/fieldprof/fieldprof_"$version".bb \
-		"$top"/packaging/yocto/recipes-kernel/fieldprof/fieldprof-module_"$version".bb
+	for recipe in fieldprof fieldprof-module fieldprof-native; do
+		ls "$top/packaging/yocto/recipes-kernel/fieldprof/${recipe}_$version.bb"
+	done
 	has "$top/packaging/yocto/recipes-kernel/fieldprof/fieldprof.inc" "md5=$(md5sum <"$top/COPYING" | cut -c1-32)"
 }
 

@@ -12,6 +12,9 @@ FIELDPROF_LICENSE_FILES = COPYING
 FIELDPROF_DEPENDENCIES = host-pkgconf host-zstd jansson libmnl zstd
 FIELDPROF_MODULE_SUBDIRS = kmod
 
+HOST_FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = $(FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS)
+HOST_FIELDPROF_DEPENDENCIES = host-fieldprof-jansson host-fieldprof-libmnl host-pkgconf host-zstd
+
 define FIELDPROF_LINUX_CONFIG_FIXUPS
 	$(call KCONFIG_ENABLE_OPT,CONFIG_NET)
 	$(call KCONFIG_ENABLE_OPT,CONFIG_PERF_EVENTS)
@@ -41,7 +44,27 @@ define FIELDPROF_INSTALL_INIT_SYSTEMD
 endef
 endif
 
+# These hooks run under fakeroot, after stripping, overlays and post-build scripts. The
+# target-finalize hooks come before all three.
+ifeq ($(BR2_PACKAGE_FIELDPROF_TABLES),y)
+FIELDPROF_DEPENDENCIES += host-fieldprof
+define FIELDPROF_PREPARE_TABLES
+	$(HOST_DIR)/bin/fieldprof prepare $(TARGET_DIR) \
+		$(call qstrip,$(BR2_PACKAGE_FIELDPROF_TABLES_PATHS))
+endef
+FIELDPROF_ROOTFS_PRE_CMD_HOOKS += FIELDPROF_PREPARE_TABLES
+endif
+
+define HOST_FIELDPROF_BUILD_CMDS
+	$(HOST_MAKE_ENV) $(MAKE) -C $(@D) $(HOST_CONFIGURE_OPTS) FEATURES= O=build agent
+endef
+
+define HOST_FIELDPROF_INSTALL_CMDS
+	$(INSTALL) -D -m 0755 $(@D)/build/fieldprof $(HOST_DIR)/bin/fieldprof
+endef
+
 ifeq ($(BR2_LINUX_KERNEL),y)
 $(eval $(kernel-module))
 endif
 $(eval $(generic-package))
+$(eval $(host-generic-package))
