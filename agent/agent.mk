@@ -16,8 +16,8 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 # A board's build is made small, but for the files that samples pass through. CFLAGS has the last word.
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
 hot_sources := base/table elf/code profile/dict source/perf_samples track/tracker \
-	$(addprefix record/,attribute framer stacks) \
-	$(addprefix unwind/,a64_insn arm_text flow flow_state rulebook thumb walker)
+	record/window_sink $(addprefix resolve/,copy_walk files framer resolver sections stacks) \
+	$(addprefix unwind/,a64_insn arm_text flow flow_state thumb)
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \

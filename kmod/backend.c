@@ -8,7 +8,7 @@
 #include "arch/e500.h"
 #include "backend.h"
 #include "fieldprof_netlink.h"
-#include "netlink.h"
+#include "extack.h"
 
 #define PROBE_US 20
 

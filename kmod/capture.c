@@ -8,14 +8,16 @@
 
 #include "capture.h"
 #include "delivery.h"
+#include "extack.h"
+#include "files.h"
 #include "meter.h"
-#include "netlink.h"
-#include "rules.h"
+#include "walk.h"
 
 struct capture {
 	struct delivery delivery;
 	struct pid_namespace *pid_ns;
-	struct rules *rules; /* NULL without stacks */
+	struct files *files; /* NULL if it only counts */
+	struct walker *walker; /* NULL without stacks */
 
 	struct hlist_node hotplug_node;
 	struct work_struct hotplug_work;
@@ -78,6 +80,19 @@ void capture_hotplug_exit(void)
 	cpuhp_remove_multi_state(hotplug_state);
 }
 
+static int alloc_naming(struct capture *capture, const struct capture_request *request)
+{
+	if (cpumask_empty(&request->sampled_cpus))
+		return 0;
+	capture->files = files_alloc(&capture->delivery.wake);
+	if (!capture->files)
+		return -ENOMEM;
+	if (!(request->flags & FIELDPROF_CAPTURE_STACKS))
+		return 0;
+	capture->walker = walker_alloc(capture->files);
+	return capture->walker ? 0 : -ENOMEM;
+}
+
 static struct capture *capture_alloc(const struct capture_request *request)
 {
 	struct capture *capture;
@@ -89,28 +104,25 @@ static struct capture *capture_alloc(const struct capture_request *request)
 	mutex_init(&capture->lock);
 	INIT_WORK(&capture->hotplug_work, renew_fresh_cpus);
 
-	err = -ENOMEM;
-	if (request->flags & FIELDPROF_CAPTURE_STACKS) {
-		capture->rules = rules_alloc();
-		if (!capture->rules)
-			goto free_capture;
-	}
-	err = delivery_init(&capture->delivery, request->sk, request->portid,
-			    &request->sampled_cpus, request->ring_bytes, request->flags);
+	err = delivery_init(&capture->delivery, request);
 	if (err)
 		goto free_capture;
+	err = alloc_naming(capture, request);
+	if (err)
+		goto free_naming;
 	/* Before any counter exists, so that a CPU which comes up meanwhile is not missed. */
 	err = cpuhp_state_add_instance_nocalls(hotplug_state, &capture->hotplug_node);
 	if (err)
-		goto destroy_delivery;
+		goto free_naming;
 
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	return capture;
 
-destroy_delivery:
+free_naming:
+	walker_free(capture->walker);
+	files_free(capture->files);
 	delivery_destroy(&capture->delivery);
 free_capture:
-	rules_free(capture->rules);
 	kvfree(capture);
 	return ERR_PTR(err);
 }
@@ -121,8 +133,8 @@ static int start_meters(struct capture *capture, const struct capture_request *r
 	const struct meter_context context = {
 		.rings = capture->delivery.rings,
 		.pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns,
-		.rules = capture->rules,
-		.counts_repeats = request->flags & FIELDPROF_CAPTURE_REPEATS,
+		.files = capture->files,
+		.walker = capture->walker,
 	};
 	unsigned int i;
 	int err;
@@ -197,11 +209,12 @@ void capture_free(struct capture *capture)
 	/* Releasing a software counter can interrupt its handler, which then carries on. */
 	synchronize_rcu();
 
+	walker_free(capture->walker);
+	files_free(capture->files);
 	delivery_destroy(&capture->delivery);
 	for (i = 0; i < capture->nr_meters; i++)
 		meter_free(&capture->meters[i]);
 	put_pid_ns(capture->pid_ns);
-	rules_free(capture->rules);
 	kvfree(capture);
 	module_put(THIS_MODULE);
 }
@@ -219,19 +232,17 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 	return err;
 }
 
-int capture_teach(struct capture *capture, const void *rules, size_t bytes, bool forget_first,
-		  struct netlink_ext_ack *ack)
+char *capture_open_file(struct capture *capture, u32 id, struct file **opened)
 {
-	size_t count = bytes / sizeof(struct fieldprof_rule);
+	return capture->files ? files_open(capture->files, id, opened) : ERR_PTR(-ESTALE);
+}
 
-	if (!capture->rules)
+int capture_take_table(struct capture *capture, const struct table_piece *piece,
+		       struct netlink_ext_ack *ack)
+{
+	if (!capture->walker)
 		return refuse(ack, -EINVAL, "the capture takes no stacks");
-	if (bytes % sizeof(struct fieldprof_rule) || count > FIELDPROF_MAX_LESSONS)
-		return refuse(ack, -EINVAL, "at most 1024 whole rules can be taught at once");
-	mutex_lock(&capture->lock);
-	rules_learn(capture->rules, rules, count, forget_first);
-	mutex_unlock(&capture->lock);
-	return 0;
+	return files_take_table(capture->files, piece, ack);
 }
 
 size_t capture_flush_bytes(const struct capture *capture)

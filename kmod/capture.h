@@ -8,6 +8,7 @@
 #define FIELDPROF_CAPTURE_H
 
 #include "request.h"
+#include "tables.h"
 
 struct capture;
 
@@ -21,8 +22,10 @@ void capture_free(struct capture *capture);
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
 
-int capture_teach(struct capture *capture, const void *rules, size_t bytes, bool forget_first,
-		  struct netlink_ext_ack *ack);
+/* As files_open(). */
+char *capture_open_file(struct capture *capture, u32 id, struct file **opened);
+int capture_take_table(struct capture *capture, const struct table_piece *piece,
+		       struct netlink_ext_ack *ack);
 
 /* Sends what the rings hold, and adds up to capture_flush_bytes() of attributes to @reply. */
 int capture_flush(struct capture *capture, struct sk_buff *reply);

@@ -4,6 +4,8 @@
 #define FIELDPROF_COMPAT_H
 
 #include <linux/capability.h>
+#include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/timer.h>
@@ -106,6 +108,38 @@ static inline void compat_disown_context(struct perf_event *event)
 #else
 #define COMPAT_PMU_CAP_SECOND_CORE_PMU 0
 #define compat_disown_context NULL
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
+#define compat_inode_ctime(inode) inode_get_ctime(inode)
+#define compat_inode_mtime(inode) inode_get_mtime(inode)
+#define compat_user_path(file) file_user_path(file)
+#else
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 6, 0)
+#define compat_inode_ctime(inode) inode_get_ctime(inode)
+#else
+#define compat_inode_ctime(inode) ((inode)->i_ctime)
+#endif
+#define compat_inode_mtime(inode) ((inode)->i_mtime)
+#define compat_user_path(file) (&(file)->f_path)
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 12, 0)
+#define compat_check_readable(path) path_permission(path, MAY_READ)
+#else
+#define compat_check_readable(path) inode_permission(d_inode((path)->dentry), MAY_READ)
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 16, 0)
+#define compat_page_index(head) (((struct folio *)(head))->index)
+#else
+#define compat_page_index(head) ((head)->index)
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 11, 0)
+#define compat_powerpc_vdso(mm) ((__force unsigned long)(mm)->context.vdso)
+#else
+#define compat_powerpc_vdso(mm) ((mm)->context.vdso_base)
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)

@@ -5,7 +5,6 @@
 #include <net/sock.h>
 
 #include "delivery.h"
-#include "netlink.h"
 
 #define RETRY_JIFFIES (HZ / 20)
 #define MAX_QUEUED_BYTES SZ_1M
@@ -32,7 +31,7 @@ static int send_records(struct delivery *delivery, int cpu, const void *records,
 	if (!skb)
 		return -ENOMEM;
 
-	header = genlmsg_put(skb, 0, 0, &fieldprof_family, 0, FIELDPROF_CMD_SAMPLES);
+	header = genlmsg_put(skb, 0, 0, delivery->family, 0, FIELDPROF_CMD_SAMPLES);
 	if (!header || nla_put(skb, FIELDPROF_A_RECORDS, len, records) ||
 	    nla_put_u32(skb, FIELDPROF_A_CPU, cpu)) {
 		nlmsg_free(skb);
@@ -43,36 +42,39 @@ static int send_records(struct delivery *delivery, int cpu, const void *records,
 }
 
 /* Records stay in the ring until they are sent, so only a full ring ever loses any. */
-static int send_chunk(struct delivery *delivery, int cpu, u32 head)
+static int send_chunk(struct delivery *delivery, int cpu)
 {
 	struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
 	const void *records;
 	u32 len;
 	int err;
 
-	records = ring_peek(ring, head, &len);
+	records = ring_peek(ring, ring->goal, &len);
 	err = len ? send_records(delivery, cpu, records, len) : 0;
 	if (!err)
-		ring_consume(ring, head);
+		ring_consume(ring, ring->goal);
 	return err;
 }
 
 /* Takes a chunk from each CPU in turn, so that a slow reader starves none of them. */
-static int send_full_chunks(struct delivery *delivery)
+static int send_committed(struct delivery *delivery)
 {
 	bool sent = true;
 	int cpu, err;
-	u32 round;
 
-	for (round = 0; sent && round < delivery->chunks; round++) {
+	for_each_possible_cpu(cpu) {
+		struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
+
+		ring->goal = ring_head(ring);
+	}
+	while (sent) {
 		sent = false;
 		for_each_possible_cpu(cpu) {
 			struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
-			u32 head = ring_full_head(ring);
 
-			if (!ring_has_before(ring, head))
+			if (!ring_has_before(ring, ring->goal))
 				continue;
-			err = send_chunk(delivery, cpu, head);
+			err = send_chunk(delivery, cpu);
 			if (err)
 				return err;
 			sent = true;
@@ -82,26 +84,12 @@ static int send_full_chunks(struct delivery *delivery)
 	return 0;
 }
 
-static int send_the_rest(struct delivery *delivery)
-{
-	int cpu, err = 0;
-
-	for_each_possible_cpu(cpu) {
-		struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
-		u32 head = ring_seal(ring, cpu);
-
-		while (!err && ring_has_before(ring, head))
-			err = send_chunk(delivery, cpu, head);
-	}
-	return err;
-}
-
 bool delivery_flush(struct delivery *delivery)
 {
 	int err;
 
 	mutex_lock(&delivery->lock);
-	err = send_full_chunks(delivery) ?: send_the_rest(delivery);
+	err = send_committed(delivery);
 	mutex_unlock(&delivery->lock);
 	return !err;
 }
@@ -110,11 +98,9 @@ static void delivery_work(struct work_struct *work)
 {
 	struct delivery *delivery = container_of(to_delayed_work(work), struct delivery, work);
 
-	mutex_lock(&delivery->lock);
 	/* A full ring fills no more chunks, so nothing else would wake the worker. */
-	if (send_full_chunks(delivery))
+	if (!delivery_flush(delivery))
 		queue_delayed_work(system_power_efficient_wq, &delivery->work, RETRY_JIFFIES);
-	mutex_unlock(&delivery->lock);
 }
 
 /* Context: IRQ. The handler itself may be an NMI, or hold the scheduler's locks. */
@@ -134,15 +120,15 @@ static void free_rings(struct delivery *delivery)
 	free_percpu(delivery->rings);
 }
 
-int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
-		  const struct cpumask *cpus, u32 ring_bytes, u32 flags)
+int delivery_init(struct delivery *delivery, const struct capture_request *request)
 {
+	const struct cpumask *cpus = &request->sampled_cpus;
 	int cpu, err = -EDQUOT;
 
-	delivery->sk = sk;
-	delivery->portid = portid;
-	delivery->chunks = ring_bytes / RING_CHUNK_BYTES;
-	delivery->pages = cpumask_weight(cpus) * DIV_ROUND_UP(ring_bytes, PAGE_SIZE);
+	delivery->family = request->family;
+	delivery->sk = request->sk;
+	delivery->portid = request->portid;
+	delivery->pages = cpumask_weight(cpus) * DIV_ROUND_UP(request->ring_bytes, PAGE_SIZE);
 	init_irq_work(&delivery->wake, delivery_wake);
 	INIT_DELAYED_WORK(&delivery->work, delivery_work);
 	mutex_init(&delivery->lock);
@@ -156,12 +142,12 @@ int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
 	if (!delivery->rings)
 		goto uncharge;
 	for_each_cpu(cpu, cpus) {
-		err = ring_init(per_cpu_ptr(delivery->rings, cpu), cpu, ring_bytes, flags,
-				&delivery->wake);
+		err = ring_init(per_cpu_ptr(delivery->rings, cpu), cpu, request->ring_bytes,
+				request->flags, &delivery->wake);
 		if (err)
 			goto free_rings;
 	}
-	sock_hold(sk);
+	sock_hold(delivery->sk);
 	return 0;
 
 free_rings:

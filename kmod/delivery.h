@@ -7,24 +7,22 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
+#include "request.h"
 #include "ring.h"
-
-struct sock;
 
 struct delivery {
 	struct ring __percpu *rings; /* with no data on CPUs that are not sampled */
+	const struct genl_family *family;
 	struct sock *sk;
 	u32 portid;
-	u32 chunks; /* in each ring */
 	unsigned long pages; /* charged to the rings' share of memory */
 	struct irq_work wake;
 	struct delayed_work work;
 	struct mutex lock; /* makes the worker and a flush one reader */
 };
 
-/* Gives each of @cpus a ring. Returns -EDQUOT if that would pass the rings' share of memory. */
-int delivery_init(struct delivery *delivery, struct sock *sk, u32 portid,
-		  const struct cpumask *cpus, u32 ring_bytes, u32 flags);
+/* Gives each sampled CPU a ring. Returns -EDQUOT if that would pass the rings' share of memory. */
+int delivery_init(struct delivery *delivery, const struct capture_request *request);
 /* No handler may still be writing. */
 void delivery_destroy(struct delivery *delivery);
 

@@ -6,7 +6,9 @@
 #include "capture.h"
 #include "compat.h"
 #include "layout.h"
+#include "locate.h"
 #include "netlink.h"
+#include "walk.h"
 
 /* Without KALLSYMS nothing else says where KASLR has put the kernel. */
 static int get_anchor(char *buffer, const struct kernel_param *param)
@@ -26,17 +28,25 @@ MODULE_PARM_DESC(anchor, "read-only: a kernel function and its address");
 
 static int __init fieldprof_init(void)
 {
-	int err = capture_hotplug_init();
+	int err = walk_init();
 
 	if (err)
 		return err;
+	locate_init();
+	err = capture_hotplug_init();
+	if (err)
+		goto exit_walk;
 	err = fieldprof_netlink_init();
-	if (err) {
-		capture_hotplug_exit();
-		return err;
-	}
+	if (err)
+		goto exit_hotplug;
 	layout_init();
 	return 0;
+
+exit_hotplug:
+	capture_hotplug_exit();
+exit_walk:
+	walk_exit();
+	return err;
 }
 
 /* Each capture pins the module, so there are none left. */
@@ -46,6 +56,8 @@ static void __exit fieldprof_exit(void)
 	fieldprof_netlink_exit();
 	backend_exit();
 	capture_hotplug_exit();
+	locate_exit();
+	walk_exit();
 }
 
 module_init(fieldprof_init);

@@ -9,7 +9,7 @@
 #include "backend.h"
 #include "group.h"
 #include "meter.h"
-#include "netlink.h"
+#include "extack.h"
 
 struct counter {
 	struct perf_event *event;
@@ -181,10 +181,12 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 	cpumask_copy(&meter->cpus, &event->cpus);
 	meter->sampler = (struct sampler){
 		.pid_ns = context->pid_ns,
-		.rules = context->rules,
+		.files = context->files,
+		.walker = context->walker,
 		.period = event->period,
 		.trigger = fieldprof_trigger(event->type, event->config[0]),
 		.event_index = index,
+		.times = request->flags & FIELDPROF_CAPTURE_TIMES,
 		.jitter = event->flags & FIELDPROF_EVENT_JITTER,
 	};
 
@@ -194,8 +196,7 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 			return explain(-ENOMEM, ack);
 	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
-	if (!meter->counters ||
-	    sampler_init(&meter->sampler, context->rings, context->counts_repeats))
+	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
 		return explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 

@@ -16,8 +16,8 @@ struct counter;
 struct meter_context {
 	struct ring __percpu *rings;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
-	const struct rules *rules; /* NULL without stacks */
-	bool counts_repeats;
+	struct files *files;
+	struct walker *walker; /* NULL without stacks */
 };
 
 struct meter {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/slab.h>
@@ -7,18 +8,23 @@
 #include "backend.h"
 #include "capture.h"
 #include "compat.h"
+#include "extack.h"
 #include "netlink.h"
 
-/* The capture holds a reference on the socket, so the pointer cannot come to mean another. */
+/*
+ * The socket outlives its entry: a command's sender keeps it open, and then the capture holds it. For
+ * the same reason no capture is freed during a command of its owner's.
+ */
 struct owner {
 	struct sock *sk;
 	u32 portid;
-	struct capture *capture;
+	struct capture *capture; /* NULL while it starts */
 };
 
+static struct genl_family family;
 static struct owner owners[FIELDPROF_MAX_CAPTURES];
-/* Guards owners[], and is held through each command. */
-static DEFINE_MUTEX(owners_lock);
+/* Guards owners[]. Every generic netlink socket on the machine takes it as it closes. */
+static DEFINE_SPINLOCK(owners_lock);
 
 /* A NULL @sk finds a free slot. */
 static struct owner *owner_find(const struct sock *sk)
@@ -31,22 +37,61 @@ static struct owner *owner_find(const struct sock *sk)
 	return NULL;
 }
 
-static int start(struct sk_buff *skb, struct genl_info *info)
+static struct owner *owner_add(struct sock *sk, struct genl_info *info)
 {
-	struct owner *owner = owner_find(NULL);
-	struct capture_request *request;
+	struct owner *owner;
+
+	spin_lock(&owners_lock);
+	owner = owner_find(NULL);
+	if (owner_find(sk))
+		owner = ERR_PTR(refuse(info->extack, -EEXIST, "this socket has a capture already"));
+	else if (!owner)
+		owner = ERR_PTR(refuse(info->extack, -EBUSY, "16 captures are running already"));
+	else
+		*owner = (struct owner){ sk, info->snd_portid };
+	spin_unlock(&owners_lock);
+	return owner;
+}
+
+static struct capture *capture_of(const struct sock *sk)
+{
+	struct capture *capture;
+	struct owner *owner;
+
+	spin_lock(&owners_lock);
+	owner = owner_find(sk);
+	capture = owner ? owner->capture : NULL;
+	spin_unlock(&owners_lock);
+	return capture;
+}
+
+static struct capture *start_capture(struct sk_buff *skb, struct genl_info *info)
+{
+	struct capture_request *request = request_parse(skb, info);
 	struct capture *capture;
 
-	if (!owner)
-		return refuse(info->extack, -EBUSY, "16 captures are running already");
-
-	request = request_parse(skb, info);
 	if (IS_ERR(request))
-		return PTR_ERR(request);
+		return ERR_CAST(request);
+	request->family = &family;
 	capture = capture_start(request, info->extack);
-	if (!IS_ERR(capture))
-		*owner = (struct owner){ request->sk, request->portid, capture };
 	kvfree(request);
+	return capture;
+}
+
+static int start(struct sk_buff *skb, struct genl_info *info)
+{
+	struct owner *owner = owner_add(NETLINK_CB(skb).sk, info);
+	struct capture *capture;
+
+	if (IS_ERR(owner))
+		return PTR_ERR(owner);
+	capture = start_capture(skb, info);
+	spin_lock(&owners_lock);
+	if (IS_ERR(capture))
+		*owner = (struct owner){};
+	else
+		owner->capture = capture;
+	spin_unlock(&owners_lock);
 	return PTR_ERR_OR_ZERO(capture);
 }
 
@@ -60,12 +105,74 @@ static int set_period(struct capture *capture, struct genl_info *info)
 	return capture_set_period(capture, nla_get_u32(index), nla_get_u32(period), info->extack);
 }
 
-static int teach(struct capture *capture, struct genl_info *info)
+/* @fd is negative if there is none. */
+static int reply_with_file(struct genl_info *info, const char *path, int fd)
 {
-	const struct nlattr *rules = info->attrs[FIELDPROF_A_RULES];
+	struct sk_buff *reply;
+	void *header;
 
-	return capture_teach(capture, rules ? nla_data(rules) : NULL, rules ? nla_len(rules) : 0,
-			     nla_get_flag(info->attrs[FIELDPROF_A_FORGET]), info->extack);
+	reply = genlmsg_new(nla_total_size(strlen(path) + 1) + nla_total_size(sizeof(u32)),
+			    GFP_KERNEL | __GFP_NOWARN);
+	if (!reply)
+		return refuse(info->extack, -ENOMEM, "out of memory");
+
+	header = genlmsg_put_reply(reply, info, &family, 0, FIELDPROF_CMD_OPEN);
+	if (!header || nla_put_string(reply, FIELDPROF_A_PATH, path) ||
+	    (fd >= 0 && nla_put_u32(reply, FIELDPROF_A_FD, fd))) {
+		nlmsg_free(reply);
+		return refuse(info->extack, -EMSGSIZE, "the path does not fit the reply");
+	}
+	genlmsg_end(reply, header);
+	return genlmsg_reply(reply, info);
+}
+
+static int open_file(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *id = info->attrs[FIELDPROF_A_FILE];
+	struct file *opened;
+	char *path;
+	int fd, err;
+
+	if (!id)
+		return refuse(info->extack, -EINVAL, "a file's ID is needed");
+	path = capture_open_file(capture, nla_get_u32(id), &opened);
+	if (path == ERR_PTR(-ESTALE))
+		return refuse(info->extack, -ESTALE, "no file has this ID");
+	if (IS_ERR(path))
+		return refuse(info->extack, PTR_ERR(path), "the file's path is not known yet");
+
+	fd = opened ? get_unused_fd_flags(O_CLOEXEC) : -1;
+	err = reply_with_file(info, path, fd);
+	kfree(path);
+	if (fd >= 0 && !err) {
+		fd_install(fd, opened);
+		return 0;
+	}
+	if (fd >= 0)
+		put_unused_fd(fd);
+	if (opened)
+		fput(opened);
+	return err;
+}
+
+static int take_table(struct capture *capture, struct genl_info *info)
+{
+	struct nlattr *const *attrs = info->attrs;
+	const struct nlattr *offset = attrs[FIELDPROF_A_OFFSET], *data = attrs[FIELDPROF_A_DATA];
+	struct table_piece piece;
+
+	if (!attrs[FIELDPROF_A_FILE] || !attrs[FIELDPROF_A_PART] || !attrs[FIELDPROF_A_TABLE_BYTES])
+		return refuse(info->extack, -EINVAL,
+			      "a file, a part and the table's size are needed");
+	piece = (struct table_piece){
+		.file = nla_get_u32(attrs[FIELDPROF_A_FILE]),
+		.part = nla_get_u32(attrs[FIELDPROF_A_PART]),
+		.table_bytes = nla_get_u32(attrs[FIELDPROF_A_TABLE_BYTES]),
+		.offset = offset ? nla_get_u32(offset) : 0,
+		.data = data ? nla_data(data) : "",
+		.bytes = data ? nla_len(data) : 0,
+	};
+	return capture_take_table(capture, &piece, info->extack);
 }
 
 static int flush(struct capture *capture, struct genl_info *info)
@@ -77,7 +184,7 @@ static int flush(struct capture *capture, struct genl_info *info)
 	if (!reply)
 		return refuse(info->extack, -ENOMEM, "out of memory");
 
-	header = genlmsg_put_reply(reply, info, &fieldprof_family, 0, FIELDPROF_CMD_FLUSH);
+	header = genlmsg_put_reply(reply, info, &family, 0, FIELDPROF_CMD_FLUSH);
 	if (!header || capture_flush(capture, reply)) {
 		nlmsg_free(reply);
 		return refuse(info->extack, -EMSGSIZE, "the totals do not fit the reply");
@@ -97,43 +204,34 @@ static int check(struct genl_info *info)
 		       backend_check(event.type, event.config[0], info->extack);
 }
 
-static int run_command(struct sk_buff *skb, struct genl_info *info)
-{
-	struct owner *owner = owner_find(NETLINK_CB(skb).sk);
-
-	if (info->genlhdr->cmd == FIELDPROF_CMD_CHECK)
-		return check(info);
-	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
-		return owner ? refuse(info->extack, -EEXIST, "this socket has a capture already") :
-			       start(skb, info);
-	if (!owner)
-		return refuse(info->extack, -ENOENT, "this socket has no capture");
-
-	switch (info->genlhdr->cmd) {
-	case FIELDPROF_CMD_SET_PERIOD:
-		return set_period(owner->capture, info);
-	case FIELDPROF_CMD_TEACH:
-		return teach(owner->capture, info);
-	case FIELDPROF_CMD_FLUSH:
-		return flush(owner->capture, info);
-	default:
-		capture_stop(owner->capture);
-		return 0;
-	}
-}
-
 static int handle_command(struct sk_buff *skb, struct genl_info *info)
 {
-	int err;
+	struct capture *capture;
 
 	/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which has no business with samples. */
 	if (!netlink_capable(skb, CAP_PERFMON) && !netlink_capable(skb, CAP_SYS_ADMIN))
 		return refuse(info->extack, -EPERM, "CAP_PERFMON or CAP_SYS_ADMIN is needed");
+	if (info->genlhdr->cmd == FIELDPROF_CMD_CHECK)
+		return check(info);
+	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
+		return start(skb, info);
 
-	mutex_lock(&owners_lock);
-	err = run_command(skb, info);
-	mutex_unlock(&owners_lock);
-	return err;
+	capture = capture_of(NETLINK_CB(skb).sk);
+	if (!capture)
+		return refuse(info->extack, -ENOENT, "this socket has no capture");
+	switch (info->genlhdr->cmd) {
+	case FIELDPROF_CMD_SET_PERIOD:
+		return set_period(capture, info);
+	case FIELDPROF_CMD_OPEN:
+		return open_file(capture, info);
+	case FIELDPROF_CMD_TABLE:
+		return take_table(capture, info);
+	case FIELDPROF_CMD_FLUSH:
+		return flush(capture, info);
+	default:
+		capture_stop(capture);
+		return 0;
+	}
 }
 
 static int socket_released(struct notifier_block *block, unsigned long action, void *data)
@@ -146,18 +244,18 @@ static int socket_released(struct notifier_block *block, unsigned long action, v
 	    !net_eq(closed->net, &init_net))
 		return NOTIFY_DONE;
 
-	mutex_lock(&owners_lock);
+	spin_lock(&owners_lock);
 	for (i = 0; !capture && i < ARRAY_SIZE(owners); i++) {
 		struct owner *owner = &owners[i];
 
 		/* The port is free before this runs, so a live owner may have it by now. */
-		if (owner->sk && owner->portid == closed->portid &&
+		if (owner->capture && owner->portid == closed->portid &&
 		    sock_flag(owner->sk, SOCK_DEAD)) {
 			capture = owner->capture;
 			*owner = (struct owner){};
 		}
 	}
-	mutex_unlock(&owners_lock);
+	spin_unlock(&owners_lock);
 
 	/* This may drop the module's last reference. Unregistering the notifier waits for us. */
 	if (capture)
@@ -174,8 +272,11 @@ static const struct nla_policy policy[FIELDPROF_A_COUNT] = {
 	[FIELDPROF_A_RING_BYTES] = { .type = NLA_U32 },
 	[FIELDPROF_A_EVENT_INDEX] = { .type = NLA_U32 },
 	[FIELDPROF_A_PERIOD] = { .type = NLA_U32 },
-	[FIELDPROF_A_RULES] = { .type = NLA_BINARY },
-	[FIELDPROF_A_FORGET] = { .type = NLA_FLAG },
+	[FIELDPROF_A_FILE] = { .type = NLA_U32 },
+	[FIELDPROF_A_PART] = { .type = NLA_U32 },
+	[FIELDPROF_A_TABLE_BYTES] = { .type = NLA_U32 },
+	[FIELDPROF_A_OFFSET] = { .type = NLA_U32 },
+	[FIELDPROF_A_DATA] = { .type = NLA_BINARY },
 };
 
 static const struct genl_ops ops[] = {
@@ -183,11 +284,12 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_SET_PERIOD, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_FLUSH, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_STOP, .doit = handle_command },
-	{ .cmd = FIELDPROF_CMD_TEACH, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_CHECK, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_OPEN, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_TABLE, .doit = handle_command },
 };
 
-struct genl_family fieldprof_family __ro_after_init = {
+static struct genl_family family __ro_after_init = {
 	.name = FIELDPROF_GENL_NAME,
 	.version = FIELDPROF_GENL_VERSION,
 	.module = THIS_MODULE,
@@ -205,7 +307,7 @@ int __init fieldprof_netlink_init(void)
 
 	if (err)
 		return err;
-	err = genl_register_family(&fieldprof_family);
+	err = genl_register_family(&family);
 	if (err)
 		netlink_unregister_notifier(&release_notifier);
 	return err;
@@ -213,6 +315,6 @@ int __init fieldprof_netlink_init(void)
 
 void fieldprof_netlink_exit(void)
 {
-	genl_unregister_family(&fieldprof_family);
+	genl_unregister_family(&family);
 	netlink_unregister_notifier(&release_notifier);
 }

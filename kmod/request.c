@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
-#include "netlink.h"
+#include "extack.h"
 #include "request.h"
 #include "walk.h"
 

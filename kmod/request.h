@@ -22,6 +22,7 @@ struct event_request {
 
 /* Points into the message, so it lives no longer than the command. */
 struct capture_request {
+	const struct genl_family *family;
 	struct sock *sk;
 	u32 portid;
 	u32 flags;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/mm.h>
 #include <linux/slab.h>
-#include <linux/smp.h>
 #include <linux/topology.h>
 
+#include "footprint.h"
 #include "ring.h"
 
 static u32 chunk_start(u32 position)
@@ -20,20 +20,19 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
-	ring->editable = flags & FIELDPROF_CAPTURE_REPEATS;
+	ring->named_pid = -1;
 	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
 							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;
-	/* The owner is told of a failure, so the log needs no trace of it. */
-	ring->data = kvzalloc_node(bytes, GFP_KERNEL | __GFP_NOWARN, cpu_to_node(cpu));
+	ring->data = footprint_alloc(bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
 	return ring->data ? 0 : -ENOMEM;
 }
 
 void ring_destroy(struct ring *ring)
 {
-	kvfree(ring->data);
+	footprint_free(ring->data, ring->mask + 1);
 	kfree(ring->chunk_ends);
 }
 
@@ -44,17 +43,14 @@ bool ring_next_chunk(struct ring *ring)
 	/* Pairs with the release in ring_consume(). */
 	u32 waiting = next - chunk_start(smp_load_acquire(&ring->tail));
 
-	/* In a full ring too, or only the samples that have an equal there would be spared. */
-	atomic_inc(&ring->edition);
 	if (waiting > ring->mask)
 		return false;
 
 	*chunk_end(ring, ring->head) = ring->head;
 	/* Pairs with the acquire in ring_head(). */
 	smp_store_release(&ring->head, next);
-	if (ring->urgent || waiting >= ring->wake_bytes)
-		irq_work_queue(ring->wake);
-	ring->urgent = false;
+	if (waiting >= ring->wake_bytes)
+		ring_wake(ring);
 	return true;
 }
 
@@ -67,35 +63,13 @@ bool ring_extend(struct ring *ring, u32 len, u32 more)
 			return false;
 		memcpy(ring_record(ring), record, len);
 	}
-	ring->urgent = true;
 	return true;
 }
 
-static u32 ring_head(struct ring *ring)
+u32 ring_head(struct ring *ring)
 {
 	/* Pairs with the releases in ring_commit() and ring_next_chunk(). */
 	return smp_load_acquire(&ring->head);
-}
-
-static void pass_by(void *unused)
-{
-}
-
-u32 ring_seal(struct ring *ring, int cpu)
-{
-	u32 head = ring_head(ring);
-
-	if (ring->editable && ring_has_before(ring, head)) {
-		atomic_inc(&ring->edition);
-		/* Waits out a handler that has seen the old one. An offline CPU runs none. */
-		smp_call_function_single(cpu, pass_by, NULL, true);
-	}
-	return head;
-}
-
-u32 ring_full_head(struct ring *ring)
-{
-	return chunk_start(ring_head(ring));
 }
 
 bool ring_has_before(const struct ring *ring, u32 head)

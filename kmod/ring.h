@@ -14,6 +14,7 @@
 #include <linux/types.h>
 
 #include "fieldprof_netlink.h"
+#include "fieldprof_record.h"
 
 #define RING_CHUNK_BYTES FIELDPROF_MAX_MESSAGE_BYTES
 /* Leaves room for netlink's headers and skb_shared_info in an allocation of the chunk's size. */
@@ -25,14 +26,14 @@ struct ring {
 	u32 mask;
 	u32 head;
 	bool busy;
-	bool urgent; /* this chunk has a stack, whose rules the reader has yet to teach */
-	bool editable; /* the writer may change a committed record, until @edition changes */
-	atomic_t edition;
 	u32 wake_bytes; /* of full chunks, which otherwise wait for company */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
+	pid_t named_pid; /* in the initial namespace, of the task that a record last named */
+	struct fieldprof_task named;
 
 	u32 tail ____cacheline_aligned;
+	u32 goal; /* the reader's: where the head was when it began */
 };
 
 /* @flags are the capture's. */
@@ -80,9 +81,10 @@ static __always_inline void *ring_record(const struct ring *ring)
  */
 bool ring_extend(struct ring *ring, u32 len, u32 more);
 
-static __always_inline u32 ring_edition(const struct ring *ring)
+/* Has the records sent as soon as the handler is done, without waiting for more. */
+static inline void ring_wake(struct ring *ring)
 {
-	return atomic_read(&ring->edition);
+	irq_work_queue(ring->wake);
 }
 
 static __always_inline void ring_commit(struct ring *ring, u32 len)
@@ -93,10 +95,8 @@ static __always_inline void ring_commit(struct ring *ring, u32 len)
 
 /* The reader's side. Context: process, one caller at a time. */
 
-/* The end of the committed records, which will change no more. It may interrupt @cpu. */
-u32 ring_seal(struct ring *ring, int cpu);
-/* The end of the full chunks, whose records never change. */
-u32 ring_full_head(struct ring *ring);
+/* The end of the committed records. */
+u32 ring_head(struct ring *ring);
 bool ring_has_before(const struct ring *ring, u32 head);
 /* The oldest records before @head, up to the end of their chunk. @len may come back as 0. */
 const void *ring_peek(const struct ring *ring, u32 head, u32 *len);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * All that take_sample() calls may run in an NMI: it takes no lock, allocates nothing and
- * touches only this CPU's data.
+ * All that take_sample() calls may run in an NMI: it waits for no lock and allocates nothing.
  */
 #include <linux/random.h>
 #include <linux/sched.h>
@@ -11,7 +10,7 @@
 #include "arch/irq.h"
 #include "fieldprof_record.h"
 #include "group.h"
-#include "repeats.h"
+#include "locate.h"
 #include "sampler.h"
 #include "walk.h"
 
@@ -23,7 +22,6 @@
 
 struct sampler_cpu {
 	struct ring *ring;
-	struct repeats *repeats;
 	u32 random;
 	u32 burst_left;
 	u32 min_period; /* above the sampler's period while this CPU is throttled */
@@ -137,81 +135,110 @@ static __always_inline enum fieldprof_context sample_context(enum fieldprof_trig
 	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
 }
 
-static noinline void fill_task_in(struct pid_namespace *pid_ns, struct fieldprof_sample *sample)
+static __always_inline bool same_comm(const char *ours, const char *theirs)
 {
-	sample->pid = task_tgid_nr_ns(current, pid_ns);
-	sample->tid = task_pid_nr_ns(current, pid_ns);
+	unsigned long a[FIELDPROF_COMM_BYTES / sizeof(long)], b[ARRAY_SIZE(a)], differ = 0;
+	unsigned int i;
+
+	__builtin_memcpy(a, ours, sizeof(a));
+	__builtin_memcpy(b, theirs, sizeof(b));
+	for (i = 0; i < ARRAY_SIZE(a); i++)
+		differ |= a[i] ^ b[i];
+	return !differ;
+}
+
+/* A task that has been reaped runs on a little, and its main thread may be gone by then. */
+static __always_inline const struct task_struct *main_thread(void)
+{
+	return likely(pid_alive(current)) ? current->group_leader : current;
+}
+
+static __always_inline bool task_is_named(const struct ring *ring)
+{
+	return ring->named_pid == current->pid && same_comm(ring->named.comm, current->comm) &&
+	       (thread_group_leader(current) ||
+		same_comm(ring->named.process, main_thread()->comm));
+}
+
+static noinline u32 add_task(const struct sampler *sampler, struct ring *ring,
+			     struct fieldprof_task *task)
+{
+	const struct task_struct *leader = main_thread();
+	struct pid_namespace *pid_ns = sampler->pid_ns;
+
+	static_assert(FIELDPROF_COMM_BYTES <= TASK_COMM_LEN);
+	*task = (struct fieldprof_task){
+		.section = { FIELDPROF_SECTION_TASK, sizeof(*task) },
+		.pid = pid_ns ? task_tgid_nr_ns(current, pid_ns) : task_tgid_nr(current),
+		.tid = pid_ns ? task_pid_nr_ns(current, pid_ns) : task_pid_nr(current),
+		.started_ns = leader->start_time,
+	};
+	memcpy(task->comm, current->comm, sizeof(task->comm));
+	memcpy(task->process, leader->comm, sizeof(task->process));
+	ring->named_pid = current->pid;
+	ring->named = *task;
+	return sizeof(*task);
 }
 
 /* What a handler knows of its samples. Those for the usual cases give constants, and lose the tests. */
-struct recipe {
+struct sample_form {
 	enum fieldprof_trigger trigger;
 	bool stacks;
-	bool may_repeat;
 	bool spoilt; /* it counts as lost */
+	bool under_lock; /* it was called with interrupts off, as the scheduler does */
 	const void *section;
 	u32 section_bytes;
 };
 
 /* Context: the ring is claimed. */
-static __always_inline bool count_repeat(const struct sampler *sampler, struct repeats *repeats,
-					 struct pt_regs *regs, bool stacks)
-{
-	struct fieldprof_sample *first = stacks ? walk_find_first(sampler->rules, regs, repeats) :
-						  repeats_find(repeats, instruction_pointer(regs));
-
-	if (first)
-		first->repeats++;
-	return first;
-}
-
-/* Context: the ring is claimed. */
 static __always_inline bool write_record(const struct sampler *sampler, struct ring *ring,
-					 struct pt_regs *regs, u32 period, struct repeats *repeats,
-					 const struct recipe recipe)
+					 struct pt_regs *regs, u32 period,
+					 const struct sample_form form)
 {
-	u32 size = sizeof(struct fieldprof_sample) + recipe.section_bytes;
+	u32 size = sizeof(struct fieldprof_sample) + form.section_bytes;
+	unsigned long ip = instruction_pointer(regs);
 	struct fieldprof_sample *sample;
 
-	if (recipe.spoilt || !ring_reserve(ring, size + (recipe.stacks ? WALK_BYTES : 0)))
+	if (form.spoilt ||
+	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? WALK_BYTES : 0)))
 		return false;
 	sample = ring_record(ring);
-	*sample = (struct fieldprof_sample){
-		.event = sampler->event_index,
-		.context = sample_context(recipe.trigger, regs),
-		.period = period,
-		.pid = task_tgid_nr(current),
-		.tid = task_pid_nr(current),
-		.time_ns = ktime_get_mono_fast_ns(),
-		.ip = instruction_pointer(regs),
-	};
-	if (unlikely(sampler->pid_ns))
-		fill_task_in(sampler->pid_ns, sample);
-	if (recipe.section_bytes)
-		memcpy(sample + 1, recipe.section, recipe.section_bytes);
-	if (recipe.stacks) {
-		size = walk_stacks(sampler->rules, ring, size, regs, repeats);
+	sample->event = sampler->event_index;
+	sample->context = sample_context(form.trigger, regs);
+	sample->period = period;
+	/* Which module lay at an address of the kernel depends on the time. */
+	sample->time_ns = sampler->times || !user_mode(regs) ? ktime_get_mono_fast_ns() : 0;
+	sample->ip = ip;
+	if (form.section_bytes)
+		memcpy(sample + 1, form.section, form.section_bytes);
+	if (unlikely(!task_is_named(ring)))
+		size += add_task(sampler, ring, (void *)sample + size);
+
+	if (form.stacks) {
+		size = walk_stacks(sampler->walker, ring, size, regs,
+				   !form.under_lock && !in_nmi());
 		sample = ring_record(ring);
-	} else if (repeats) {
-		repeats_note(repeats, instruction_pointer(regs), sample);
+	} else if (user_mode(regs)) {
+		sample->ip =
+			locate_quickly(sampler->files, ip) ?:
+				locate_alone(sampler->files, ip, !form.under_lock && !in_nmi());
 	}
 	sample->size = size;
 	ring_commit(ring, size);
 	return true;
 }
 
-/* Records a sample, or counts it as a repeat or as lost. Context: interrupts off. */
+/* Records a sample, or counts it as lost. Context: interrupts off. */
 static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs,
-					const struct recipe recipe)
+					const struct sample_form form)
 {
 	const struct sampler *sampler = event->overflow_handler_context;
 	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
-	struct repeats *repeats = NULL;
 	struct ring *ring = cpu->ring;
 	u32 period, ended;
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
-	ended = advance_period(sampler, cpu, &event->hw, period, recipe.trigger);
+	ended = advance_period(sampler, cpu, &event->hw, period, form.trigger);
 	if (unlikely(!--cpu->burst_left))
 		judge_burst(sampler, cpu, period);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
@@ -221,17 +248,10 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		return;
 	}
 
-	if (!user_mode(regs)) {
-		if (is_idle_task(current))
-			stand_in_for_tick(cpu, &event->hw);
-	} else if (recipe.may_repeat && cpu->repeats && repeats_admit(cpu->repeats, ring, ended)) {
-		repeats = cpu->repeats;
-		if (count_repeat(sampler, repeats, regs, recipe.stacks))
-			goto release;
-	}
-	if (!write_record(sampler, ring, regs, ended, repeats, recipe))
+	if (!user_mode(regs) && is_idle_task(current))
+		stand_in_for_tick(cpu, &event->hw);
+	if (!write_record(sampler, ring, regs, ended, form))
 		count_one(cpu, &cpu->lost);
-release:
 	ring_release(ring);
 }
 
@@ -239,14 +259,13 @@ release:
 static void sampler_flat_overflow(struct perf_event *event, struct perf_sample_data *data,
 				  struct pt_regs *regs)
 {
-	take_sample(event, regs, (struct recipe){ FIELDPROF_TRIGGER_PMU, .may_repeat = true });
+	take_sample(event, regs, (struct sample_form){ FIELDPROF_TRIGGER_PMU });
 }
 
 static void sampler_stack_overflow(struct perf_event *event, struct perf_sample_data *data,
 				   struct pt_regs *regs)
 {
-	take_sample(event, regs,
-		    (struct recipe){ FIELDPROF_TRIGGER_PMU, .stacks = true, .may_repeat = true });
+	take_sample(event, regs, (struct sample_form){ FIELDPROF_TRIGGER_PMU, .stacks = true });
 }
 
 /* A page fault's handler runs with interrupts on, and another could land in it. */
@@ -255,49 +274,41 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 {
 	const struct sampler *sampler = event->overflow_handler_context;
 	u64 counts[sizeof(struct fieldprof_counts) / sizeof(u64) + FIELDPROF_MAX_GROUP];
-	struct recipe recipe = { sampler->trigger, .stacks = sampler->rules, .section = counts };
+	struct sample_form form = { sampler->trigger, .stacks = sampler->walker,
+				    .section = counts };
 	unsigned long flags;
 
+	form.under_lock = form.trigger == FIELDPROF_TRIGGER_CALL && irqs_disabled();
 	local_irq_save(flags);
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
 	if (sampler->group) {
-		recipe.section_bytes = group_section_bytes(sampler->group);
-		recipe.spoilt = !group_read(sampler->group, (struct fieldprof_counts *)counts,
-					    event->hw.interrupts == THROTTLED_BY_CORE);
+		form.section_bytes = group_section_bytes(sampler->group);
+		form.spoilt = !group_read(sampler->group, (struct fieldprof_counts *)counts,
+					  event->hw.interrupts == THROTTLED_BY_CORE);
 	}
-	take_sample(event, regs, recipe);
+	take_sample(event, regs, form);
 	local_irq_restore(flags);
-}
-
-static bool is_usual(const struct sampler *sampler)
-{
-	return !sampler->group && sampler->trigger == FIELDPROF_TRIGGER_PMU;
 }
 
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler)
 {
-	if (!is_usual(sampler))
+	if (sampler->group || sampler->trigger != FIELDPROF_TRIGGER_PMU)
 		return sampler_any_overflow;
-	return sampler->rules ? sampler_stack_overflow : sampler_flat_overflow;
+	return sampler->walker ? sampler_stack_overflow : sampler_flat_overflow;
 }
 
-int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool counts_repeats)
+int sampler_init(struct sampler *sampler, struct ring __percpu *rings)
 {
 	int i;
 
-	counts_repeats = counts_repeats && sampler->period && is_usual(sampler);
 	sampler->cpus = alloc_percpu(struct sampler_cpu);
-	if (counts_repeats)
-		sampler->repeats = alloc_percpu(struct repeats);
-	if (!sampler->cpus || (counts_repeats && !sampler->repeats))
+	if (!sampler->cpus)
 		return -ENOMEM;
 
 	for_each_possible_cpu(i) {
 		struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
 
 		cpu->ring = per_cpu_ptr(rings, i);
-		if (counts_repeats)
-			cpu->repeats = per_cpu_ptr(sampler->repeats, i);
 		cpu->random = get_random_u32();
 		cpu->burst_left = BURST_SAMPLES;
 		cpu->burst_start_ns = ktime_get_mono_fast_ns();
@@ -308,7 +319,6 @@ int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool coun
 
 void sampler_destroy(struct sampler *sampler)
 {
-	free_percpu(sampler->repeats);
 	free_percpu(sampler->cpus);
 }
 

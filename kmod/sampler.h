@@ -7,25 +7,26 @@
 
 #include "ring.h"
 
+struct files;
 struct group;
-struct repeats;
-struct rules;
 struct sampler_cpu;
+struct walker;
 
 /* Shared by all counters of one event, inherited ones too. The owner fills in from @pid_ns on. */
 struct sampler {
 	struct sampler_cpu __percpu *cpus;
-	struct repeats __percpu *repeats; /* if it counts them */
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct group *group; /* if it leads one */
-	const struct rules *rules; /* if its samples carry stacks */
+	struct files *files;
+	struct walker *walker; /* if its samples carry stacks */
 	u32 period; /* changed with WRITE_ONCE() at any time */
 	enum fieldprof_trigger trigger;
 	u8 event_index;
+	bool times; /* in user code too */
 	bool jitter;
 };
 
-int sampler_init(struct sampler *sampler, struct ring __percpu *rings, bool counts_repeats);
+int sampler_init(struct sampler *sampler, struct ring __percpu *rings);
 /* Also takes a sampler that was never initialised. */
 void sampler_destroy(struct sampler *sampler);
 

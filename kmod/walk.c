@@ -1,304 +1,351 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * User stacks are walked by the rules that the agent has taught. At an address with no rule, the
- * registers and the rest of the stack go up instead: the agent finishes that walk, and teaches
- * what it needed. So a known stack costs a word or two a frame, and no sample waits for a rule.
- */
-#include <linux/mm.h>
 #include <linux/sched.h>
-#include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
+#include <linux/slab.h>
 
-#include "fieldprof_netlink.h"
-#include "repeats.h"
-#include "trail.h"
+#include "arch/stack.h"
+#include "footprint.h"
+#include "stack_copy.h"
 #include "walk.h"
 
-static_assert(sizeof(struct fieldprof_sample) == 40,
+#define RULE_CACHE_BITS 9
+
+static_assert(sizeof(struct fieldprof_sample) == 24,
 	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
-static_assert(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) +
-		      FIELDPROF_MAX_GROUP * sizeof(u64) + WALK_BYTES + FIELDPROF_MAX_STACK_BYTES <=
-	      RING_CHUNK_FILL);
 
-/* A frame pointer is seldom needed, so the walk notes where it was saved and reads it only then. */
-struct lazy_register {
-	unsigned long value;
-	unsigned long saved_at; /* or 0 */
+/* For a return address. No file's ID is given to other code, so an entry never goes stale. */
+struct cached_rule {
+	u64 frame;
+	struct fieldprof_rule rule;
+} __aligned(32);
+
+/* Guarded by the claim on that CPU's ring. */
+struct walker_cpu {
+	struct cached_rule rules[1 << RULE_CACHE_BITS];
+	struct code_map map;
+	struct code_hints hints;
 };
 
-struct walk {
-	u64 key;
-	unsigned long sp;
-	unsigned long lr;
-	struct lazy_register fp;
-	struct lazy_register fp2;
+struct walker {
+	pid_t owner;
+	struct walker_cpu *cpus[];
 };
+
+typedef unsigned long unwind_word;
+
+struct unwind_memory {
+	struct walker_cpu *cpu;
+	unsigned long code_mask;
+	bool is_narrow;
+	bool has_back_chain;
+};
+
+#define UNREADABLE 1UL
+
+/* A read gives 0 for a fault, too. Returns the word, or UNREADABLE. */
+static noinline unsigned long read_by_page(struct walker_cpu *cpu, unsigned long address,
+					   bool narrow)
+{
+	unsigned long wide;
+	u32 word;
+
+	cpu->map.budget -= COST_FAULT + COST_PAGE_LOOKUP;
+	if (cpu->map.budget < 0 || !IS_ALIGNED(address, narrow ? sizeof(word) : sizeof(wide)))
+		return UNREADABLE;
+	if (narrow)
+		return pages_read(&word, address, sizeof(word)) ? word : UNREADABLE;
+	return pages_read(&wide, address, sizeof(wide)) ? wide : UNREADABLE;
+}
+
+static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned long address,
+					unsigned long *word)
+{
+	*word = arch_read_user(address, memory->is_narrow);
+	if (likely(*word))
+		return true;
+	*word = read_by_page(memory->cpu, address, memory->is_narrow);
+	return *word != UNREADABLE;
+}
+
+#include "fieldprof_unwind.h"
+
+static __always_inline struct unwind_cursor first_cursor(const struct pt_regs *regs,
+							 const struct unwind_memory *memory)
+{
+	unsigned long values[FIELDPROF_REGISTERS];
+
+	arch_user_registers(regs, memory->is_narrow, values);
+	return (struct unwind_cursor){
+		.pc = instruction_pointer((struct pt_regs *)regs) & memory->code_mask,
+		.sp = values[FIELDPROF_SP],
+		.lr = values[FIELDPROF_LR],
+		.fp.value = values[FIELDPROF_FP],
+		.fp2.value = values[FIELDPROF_FP2],
+		.interrupted = true,
+	};
+}
+
+/* Returns NULL, and says in @end why, if there is none. */
+static __always_inline const struct fieldprof_rule *search_table(struct code_map *map, u64 frame,
+								 bool interrupted,
+								 enum fieldprof_walk_end *end)
+{
+	struct file_tables *tables = &files_of_frame(map->locator.files, frame)->tables;
+	const struct fieldprof_table *table = tables_find(tables, frame);
+
+	map->budget -= COST_TABLE_SEARCH;
+	if (unlikely(!table))
+		*end = FIELDPROF_WALK_GOES_ON;
+	else if (unlikely(table == TABLE_WITHHELD))
+		*end = FIELDPROF_WALK_NO_RULE;
+	else if (unlikely(!interrupted && !fieldprof_table_ends_call(table, frame)))
+		*end = FIELDPROF_WALK_BAD_STACK;
+	else
+		return fieldprof_table_rule(table, frame);
+	return NULL;
+}
+
+static noinline enum fieldprof_walk_end cache_rule(struct code_map *map, u64 frame,
+						   struct cached_rule *cached)
+{
+	enum fieldprof_walk_end end = FIELDPROF_WALK_WHOLE;
+	const struct fieldprof_rule *rule = search_table(map, frame, false, &end);
+
+	if (rule)
+		*cached = (struct cached_rule){ frame, *rule };
+	return end;
+}
+
+static noinline const struct code_range *find_range(struct code_map *map, unsigned long address,
+						    u64 *frame)
+{
+	return code_map_find(map, address, frame);
+}
+
+/*
+ * Stores frames from *@at on, and leaves that after the last. Unless the stack is whole, *@stop is
+ * where the walk stopped.
+ */
+static __always_inline enum fieldprof_walk_end walk_frames(struct unwind_memory *memory,
+							   struct unwind_cursor *cursor, u64 **at,
+							   u64 *stop)
+{
+	const u64 *limit = *at + FIELDPROF_MAX_USER_FRAMES;
+	struct walker_cpu *cpu = memory->cpu;
+	struct code_map *map = &cpu->map;
+	enum fieldprof_walk_end end = FIELDPROF_WALK_GOES_ON;
+	struct code_range range = {};
+	u64 frame = 0;
+
+	while (end == FIELDPROF_WALK_GOES_ON) {
+		unsigned long address = cursor->pc - !cursor->interrupted;
+		const struct fieldprof_rule *rule;
+
+		map->budget -= COST_FRAME;
+		if (unlikely(*at == limit || map->budget < 0)) {
+			end = FIELDPROF_WALK_TOO_DEEP;
+			break;
+		}
+		if (unlikely(address - range.start >= range.bytes)) {
+			const struct code_range *found = find_range(map, address, stop);
+
+			if (unlikely(!found)) {
+				if (cursor->interrupted)
+					*(*at)++ = *stop;
+				if (*stop & FIELDPROF_FRAME_GENERATED)
+					return FIELDPROF_WALK_GENERATED;
+				if (cursor->interrupted || map->locator.mappings == MAPPINGS_BUSY)
+					return FIELDPROF_WALK_NO_FILE;
+				end = FIELDPROF_WALK_BAD_STACK;
+				break;
+			}
+			range = *found;
+		}
+		frame = (range.frame & ~(u64)U32_MAX) | (u32)(range.frame + address - range.start);
+
+		if (unlikely(cursor->interrupted)) {
+			rule = search_table(map, frame, true, &end);
+			if (unlikely(!rule)) {
+				if (end != FIELDPROF_WALK_GOES_ON)
+					*(*at)++ = frame;
+				break;
+			}
+		} else {
+			struct cached_rule *cached = &cpu->rules[hash_32(frame, RULE_CACHE_BITS)];
+
+			if (unlikely(cached->frame != frame)) {
+				end = cache_rule(map, frame, cached);
+				if (unlikely(end != FIELDPROF_WALK_WHOLE))
+					break;
+			}
+			rule = &cached->rule;
+			/* No call led to a signal's trampoline. */
+			if (unlikely(rule->kind == FIELDPROF_RULE_SIGNAL))
+				frame++;
+		}
+		*(*at)++ = frame;
+		end = unwind_step(memory, cursor, rule);
+	}
+	*stop = frame;
+	return end;
+}
+
+static noinline u32 add_stack(struct unwind_memory memory, struct unwind_cursor cursor,
+			      struct ring *ring, u32 size, const struct pt_regs *regs)
+{
+	struct fieldprof_stack *stack = ring_record(ring) + size;
+	u64 frame = ((const u64 *)stack)[-1];
+	struct walker_cpu *cpu = memory.cpu;
+
+	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, frame)->tables, frame))
+		ring_wake(ring);
+	*stack = (struct fieldprof_stack){
+		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
+		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
+		.interrupted = cursor.interrupted,
+		.pc = cursor.pc,
+		.registers = {
+			[FIELDPROF_SP] = cursor.sp,
+			[FIELDPROF_FP] = unwind_value(&memory, cursor.fp),
+			[FIELDPROF_FP2] = unwind_value(&memory, cursor.fp2),
+			[FIELDPROF_LR] = cursor.lr,
+		},
+	};
+	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->hints);
+}
+
+static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
+				    const struct pt_regs *regs, bool narrow)
+{
+	struct unwind_memory memory = { cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)narrow,
+					narrow, ARCH_HAS_BACK_CHAIN };
+	struct unwind_cursor cursor = first_cursor(regs, &memory);
+	struct fieldprof_sample *sample = ring_record(ring);
+	struct fieldprof_frames *frames = (void *)sample + size;
+	u64 *at = frames->at, stop;
+	enum fieldprof_walk_end end = walk_frames(&memory, &cursor, &at, &stop);
+
+	if (unlikely(end != FIELDPROF_WALK_WHOLE))
+		*at++ = stop;
+	*frames = (struct fieldprof_frames){
+		{ FIELDPROF_SECTION_USER_FRAMES, (void *)at - (void *)frames }, end
+	};
+	if (sample->context == FIELDPROF_CONTEXT_USER)
+		sample->ip = frames->at[0];
+	size = (void *)at - (void *)sample;
+	return unlikely(end == FIELDPROF_WALK_GOES_ON) ?
+		       add_stack(memory, cursor, ring, size, regs) :
+		       size;
+}
+
+static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *regs, int *budget)
+{
+	unsigned int count =
+		arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES, budget);
+	bool is_cut = count + ARCH_ENTRIES_PER_STEP > FIELDPROF_MAX_KERNEL_FRAMES || *budget < 0;
+
+	*frames = (struct fieldprof_frames){
+		{ FIELDPROF_SECTION_KERNEL_FRAMES, struct_size(frames, at, count) },
+		is_cut ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
+	};
+	return frames->section.bytes;
+}
+
+/* The registers with which the task entered the kernel, or NULL if it has no user stack now. */
+static struct pt_regs *entry_registers(void)
+{
+	struct pt_regs *regs;
+
+	if (!current->mm || current->flags & PF_KTHREAD)
+		return NULL;
+	regs = task_pt_regs(current);
+	/*
+	 * In an exec the memory may be the new program's already. None of its code has run, so none
+	 * is present, wherever it is mapped.
+	 */
+	if (!instruction_pointer(regs) ||
+	    (current->in_execve && !locate_has_code_page(instruction_pointer(regs))))
+		return NULL;
+	return regs;
+}
+
+u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		bool may_wake)
+{
+	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
+	struct fieldprof_sample *sample = ring_record(ring);
+	struct code_map *map = &cpu->map;
+	unsigned int access;
+
+	map->locator.may_wake = may_wake;
+	map->locator.mappings = MAPPINGS_UNTRIED;
+	map->budget = BUDGET_STACKS;
+	map->nr_ranges = 0;
+	if (!user_mode(regs)) {
+		size += add_kernel((void *)sample + size, regs, &map->budget);
+		regs = entry_registers();
+		if (!regs || map->budget < 0)
+			return size;
+	}
+	/* Making tables for its own stack would be work that the owner causes by working. */
+	if (unlikely(current->tgid == walker->owner)) {
+		if (sample->context == FIELDPROF_CONTEXT_USER)
+			sample->ip = locate_alone(map->locator.files, instruction_pointer(regs),
+						  may_wake);
+		return size;
+	}
+
+	pagefault_disable();
+	access = arch_user_open();
+	size = arch_user_is_narrow(regs) ? add_user(cpu, ring, size, regs, true) :
+					   add_user(cpu, ring, size, regs, false);
+	arch_user_close(access);
+	pagefault_enable();
+	locator_finish(&map->locator);
+	return size;
+}
 
 bool walk_is_supported(void)
 {
 	return ARCH_WALKS_STACKS;
 }
 
-/* Tells apart the programs that a process runs, and the processes that have one ID in turn. */
-static __always_inline u32 current_space(void)
+void walker_free(struct walker *walker)
 {
-	const struct task_struct *leader = current->group_leader;
+	int cpu;
 
-	return ((u32)leader->start_time * 31 + current->tgid * 0x10001U + (u32)current->self_exec_id * 0x9e3779b1U) ?:
-		       1;
+	if (!walker)
+		return;
+	for_each_possible_cpu(cpu)
+		footprint_free(walker->cpus[cpu], sizeof(struct walker_cpu));
+	kfree(walker);
 }
 
-static __always_inline void begin_walk(struct walk *walk, const struct pt_regs *regs, bool narrow)
+struct walker *walker_alloc(struct files *files)
 {
-	unsigned long values[FIELDPROF_REGISTERS];
-	unsigned long pc = arch_user_registers(regs, narrow, values);
+	struct walker *walker = kzalloc(struct_size(walker, cpus, nr_cpu_ids), GFP_KERNEL);
+	int cpu;
 
-	*walk = (struct walk){
-		.key = pc | FIELDPROF_KEY_INTERRUPTED,
-		.sp = values[FIELDPROF_SP],
-		.lr = values[FIELDPROF_LR],
-		.fp.value = values[FIELDPROF_FP],
-		.fp2.value = values[FIELDPROF_FP2],
-	};
-}
-
-static __always_inline unsigned long read_register(const struct lazy_register *reg, bool narrow)
-{
-	return reg->saved_at ? arch_read_user(reg->saved_at, narrow) : reg->value;
-}
-
-static __always_inline void restore_register(struct lazy_register *reg, unsigned long cfa, s32 slot)
-{
-	if (likely(!(slot & FIELDPROF_SLOT_SAME)))
-		reg->saved_at = cfa + slot;
-	else if (unlikely(slot != FIELDPROF_SLOT_SAME))
-		*reg = (struct lazy_register){};
-}
-
-/*
- * Moves to the caller, and notes in @frame where its address was. On anything amiss it leaves the
- * walk as it is, and the verdict to the agent.
- */
-static __always_inline bool step(struct walk *walk, const struct fieldprof_rule *rule,
-				 struct trail_frame *frame, bool narrow)
-{
-	unsigned long cfa = walk->sp + rule->cfa, pc = walk->lr;
-
-	frame->saved_at = cfa + rule->pc;
-	if (unlikely(rule->base != FIELDPROF_SP)) {
-		cfa = rule->cfa + (rule->base == FIELDPROF_FP ? read_register(&walk->fp, narrow) :
-								read_register(&walk->fp2, narrow));
-		frame->saved_at = 0;
-	}
-	if (ARCH_HAS_BACK_CHAIN && rule->cfa_is_saved) {
-		cfa = arch_read_user(cfa, narrow);
-		frame->saved_at = 0;
-	}
-	if (unlikely(cfa < walk->sp))
-		return false;
-	if (rule->pc & FIELDPROF_SLOT_SAME) {
-		if (ARCH_HAS_BACK_CHAIN && rule->pc != FIELDPROF_SLOT_SAME) {
-			pc = rule->pc == FIELDPROF_SLOT_IN_FP ? walk->fp.value : walk->fp2.value;
-			frame->saved_at = 0;
-		} else if (frame->saved_at) {
-			frame->saved_at = TRAIL_IN_LINK;
-		}
-	} else {
-		pc = arch_read_user(cfa + rule->pc, narrow);
-	}
-	if (unlikely(!pc))
-		return false;
-
-	frame->saved = pc;
-	restore_register(&walk->fp, cfa, rule->fp);
-	if (narrow)
-		restore_register(&walk->fp2, cfa, rule->fp2);
-	walk->key = pc & ARCH_CODE_ADDRESS_MASK;
-	walk->sp = cfa;
-	walk->lr = 0;
-	return true;
-}
-
-enum outcome {
-	WALKED_ALL,
-	NEEDS_STACK,
-	CANNOT_GO_ON
-};
-
-/* Fills in @frames, but for the section's kind. */
-static __always_inline enum outcome follow_rules(const struct rules *rules, unsigned int sequence,
-						 struct walk *walk, struct fieldprof_frames *frames,
-						 bool narrow)
-{
-	struct trail *trail = this_cpu_ptr(rules->trails);
-	const u32 space = current_space();
-	unsigned int shared = trail_begin(trail, space, sequence);
-	struct trail_frame *frame = trail->fresh;
-	enum outcome outcome = CANNOT_GO_ON;
-	unsigned int count = 0;
-
-	while (count < FIELDPROF_MAX_USER_FRAMES) {
-		const struct fieldprof_rule *rule = rules_find(rules, space, walk->key);
-
-		frame->key = frames->at[count] = walk->key;
-		frame->sp = walk->sp;
-		if (unlikely(!rule || rule->kind != FIELDPROF_RULE_CALLED)) {
-			outcome = !rule					 ? NEEDS_STACK :
-				  rule->kind == FIELDPROF_RULE_OUTERMOST ? WALKED_ALL :
-									   CANNOT_GO_ON;
-			frame += outcome == WALKED_ALL;
-			count += outcome == WALKED_ALL;
-			shared = 0;
-			break;
-		}
-		if (unlikely(!step(walk, rule, frame, narrow))) {
-			outcome = NEEDS_STACK;
-			break;
-		}
-		frame++;
-		count++;
-		if (trail_joins(trail, &shared, walk->key, walk->sp, narrow) &&
-		    count + shared <= FIELDPROF_MAX_USER_FRAMES) {
-			outcome = WALKED_ALL;
-			break;
-		}
-	}
-	if (likely(outcome == WALKED_ALL))
-		trail_end(trail, shared, frame);
-	else
-		trail_drop(trail);
-	frames->shared = outcome == WALKED_ALL ? shared : 0;
-	frames->section.bytes = sizeof(*frames) + count * sizeof(*frames->at);
-	return outcome;
-}
-
-/* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
-static u32 stack_bytes(const struct pt_regs *regs, unsigned long sp, bool narrow)
-{
-	unsigned long to_arguments = current->mm->start_stack - sp;
-	unsigned long to_storage = arch_user_tls(regs, narrow) - sp;
-
-	return round_up(min3(to_arguments, to_storage, (unsigned long)FIELDPROF_MAX_STACK_BYTES),
-			sizeof(u64));
-}
-
-static noinline u32 add_stack(struct ring *ring, u32 size, struct walk walk,
-			      const struct pt_regs *regs, bool with_bytes)
-{
-	const bool narrow = arch_user_is_narrow(regs);
-	const void __user *from = (const void __user *)walk.sp;
-	u32 bytes = with_bytes ? stack_bytes(regs, walk.sp, narrow) : 0;
-	struct fieldprof_stack *stack;
-	bool fits = bytes && access_ok(from, bytes) &&
-		    ring_extend(ring, size, sizeof(*stack) + bytes);
-
-	stack = ring_record(ring) + size;
-	*stack = (struct fieldprof_stack){
-		.section.kind = FIELDPROF_SECTION_STACK,
-		.space = current_space(),
-		.word_bytes = narrow ? sizeof(u32) : sizeof(u64),
-		.key = walk.key,
-		.registers = {
-			[FIELDPROF_SP] = walk.sp,
-			[FIELDPROF_FP] = read_register(&walk.fp, narrow),
-			[FIELDPROF_FP2] = read_register(&walk.fp2, narrow),
-			[FIELDPROF_LR] = walk.lr,
-		},
-	};
-	/* The checked copies look the target up under a lock. */
-	if (fits)
-		stack->data_bytes = bytes - raw_copy_from_user(stack->data, from, bytes);
-	stack->section.bytes = sizeof(*stack) + round_up(stack->data_bytes, sizeof(u64));
-	return size + stack->section.bytes;
-}
-
-static __always_inline u32 add_user(const struct rules *rules, struct ring *ring, u32 size,
-				    struct pt_regs *regs, struct repeats *repeats, bool narrow)
-{
-	struct fieldprof_frames *frames = ring_record(ring) + size;
-	unsigned int sequence = raw_seqcount_begin(&rules->changes);
-	struct trail *trail = this_cpu_ptr(rules->trails);
-	enum outcome outcome;
-	struct walk walk;
-
-	begin_walk(&walk, regs, narrow);
-	outcome = follow_rules(rules, sequence, &walk, frames, narrow);
-	if (unlikely(read_seqcount_retry(&rules->changes, sequence))) {
-		begin_walk(&walk, regs, narrow);
-		*frames = (struct fieldprof_frames){ .section.bytes = sizeof(*frames) };
-		trail_drop(trail);
-		outcome = NEEDS_STACK;
-	}
-	frames->section.kind = FIELDPROF_SECTION_USER_FRAMES;
-	size += frames->section.bytes;
-	if (unlikely(outcome != WALKED_ALL))
-		return add_stack(ring, size, walk, regs, outcome == NEEDS_STACK);
-	if (repeats && trail->hash)
-		repeats_note(repeats, trail->hash + instruction_pointer(regs), ring_record(ring));
-	return size;
-}
-
-static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *regs)
-{
-	unsigned int count = arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES);
-
-	*frames = (struct fieldprof_frames){ { FIELDPROF_SECTION_KERNEL_FRAMES,
-					       struct_size(frames, at, count) } };
-	return frames->section.bytes;
-}
-
-u32 walk_stacks(const struct rules *rules, struct ring *ring, u32 size, struct pt_regs *regs,
-		struct repeats *repeats)
-{
-	unsigned int access;
-
-	if (!user_mode(regs)) {
-		size += add_kernel(ring_record(ring) + size, regs);
-		/* During an exec the registers are the old program's, and the memory may be the new one's. */
-		if (!current->mm || current->flags & PF_KTHREAD || current->in_execve)
-			return size;
-		regs = task_pt_regs(current);
-		if (!instruction_pointer(regs))
-			return size;
-	}
-	/* Working out rules for its own stack would give the agent more samples to work out. */
-	if (unlikely(current->tgid == rules->teacher))
-		return size;
-
-	pagefault_disable();
-	access = arch_user_open();
-	size = arch_user_is_narrow(regs) ? add_user(rules, ring, size, regs, repeats, true) :
-					   add_user(rules, ring, size, regs, repeats, false);
-	arch_user_close(access);
-	pagefault_enable();
-	return size;
-}
-
-static __always_inline bool stack_is_unchanged(const struct trail *trail,
-					       const struct pt_regs *regs, bool narrow)
-{
-	unsigned long values[FIELDPROF_REGISTERS];
-
-	arch_user_registers(regs, narrow, values);
-	return trail_holds(trail, values[FIELDPROF_SP], values[FIELDPROF_LR], narrow);
-}
-
-struct fieldprof_sample *walk_find_first(const struct rules *rules, struct pt_regs *regs,
-					 struct repeats *repeats)
-{
-	const struct trail *trail = this_cpu_ptr(rules->trails);
-	struct fieldprof_sample *first =
-		repeats_find(repeats, trail->hash + instruction_pointer(regs));
-	unsigned int access;
-	bool same;
-
-	if (!first || !trail->hash)
+	if (!walker)
 		return NULL;
-	pagefault_disable();
-	access = arch_user_open();
-	same = arch_user_is_narrow(regs) ? stack_is_unchanged(trail, regs, true) :
-					   stack_is_unchanged(trail, regs, false);
-	arch_user_close(access);
-	pagefault_enable();
-	return same ? first : NULL;
+	walker->owner = current->tgid;
+	for_each_possible_cpu(cpu) {
+		walker->cpus[cpu] = footprint_alloc(sizeof(struct walker_cpu),
+						    GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
+		if (!walker->cpus[cpu]) {
+			walker_free(walker);
+			return NULL;
+		}
+		walker->cpus[cpu]->map.locator.files = files;
+	}
+	return walker;
+}
+
+int __init walk_init(void)
+{
+	return arch_walk_init();
+}
+
+void walk_exit(void)
+{
+	arch_walk_exit();
 }

@@ -4,35 +4,34 @@
 #define FIELDPROF_WALK_H
 
 #include "ring.h"
-#include "rules.h"
 
+struct files;
 struct pt_regs;
-struct repeats;
+struct walker;
 
 /* What a sample needs reserved for all but the copy of a stack. */
 #define WALK_BYTES                                                              \
 	(2 * sizeof(struct fieldprof_frames) + sizeof(struct fieldprof_stack) + \
-	 (FIELDPROF_MAX_KERNEL_FRAMES + FIELDPROF_MAX_USER_FRAMES) * sizeof(u64))
+	 (FIELDPROF_MAX_KERNEL_FRAMES + FIELDPROF_MAX_USER_FRAMES + 1) * sizeof(u64))
 
+/* Context: process. */
+int walk_init(void);
+void walk_exit(void);
 /* Whether this architecture has a walker. */
 bool walk_is_supported(void);
 
-/*
- * Appends sections to the first @size bytes of the reserved record, which may move, and returns its
- * new size. @repeats, which may be NULL, is told of a stack that it could know again.
- *
- * Context: an overflow handler, with interrupts off.
- */
-u32 walk_stacks(const struct rules *rules, struct ring *ring, u32 size, struct pt_regs *regs,
-		struct repeats *repeats);
+/* Borrows @files. The calling process's own user stack will not be walked. */
+struct walker *walker_alloc(struct files *files);
+/* Takes NULL. */
+void walker_free(struct walker *walker);
 
 /*
- * The record that this sample repeats, or NULL. It is found only under the callers of the CPU's last
- * stack, where checking their return addresses does for a walk.
+ * Appends sections to the first @size bytes of the reserved record, which may move, and returns its
+ * new size. In user code it fills in the sample's frame too. @may_wake is as in struct locator.
  *
- * Context: as for repeats.h.
+ * Context: an overflow handler, with interrupts off and the ring claimed.
  */
-struct fieldprof_sample *walk_find_first(const struct rules *rules, struct pt_regs *regs,
-					 struct repeats *repeats);
+u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		bool may_wake);
 
 #endif

@@ -53,13 +53,33 @@
  * FIELDPROF_CMD_STOP
  *	Releases the counters. Their totals and the last samples stay, for FLUSH.
  *
- * FIELDPROF_CMD_TEACH
- *	Gives unwind rules to a capture with FIELDPROF_CAPTURE_STACKS. It keeps about 4096.
+ * FIELDPROF_CMD_OPEN
+ *	Opens a file that a sample has named, for reading, with the sender's rights on that file. The
+ *	module holds the file for FIELDPROF_HOLD_MS after the first such sample, or until this command,
+ *	and then goes by its path. If that fails too, it holds the file again at its next sample.
  *
- *	FIELDPROF_A_FORGET: flag, drops all earlier ones first
- *	FIELDPROF_A_RULES: struct fieldprof_rule[], at most FIELDPROF_MAX_LESSONS, optional
+ *	FIELDPROF_A_FILE: u32, the ID
  *
- *	EINVAL: the capture takes no stacks, or the rules are too many or not whole.
+ *	The reply has:
+ *
+ *	FIELDPROF_A_PATH: string
+ *	FIELDPROF_A_FD: u32, a new descriptor of the sender's. It is absent if the file is gone, has
+ *		been changed since the sample, or may not be read.
+ *
+ *	EAGAIN: not even the path is known yet. ESTALE: the ID has been forgotten.
+ *
+ * FIELDPROF_CMD_TABLE
+ *	Gives a capture with FIELDPROF_CAPTURE_STACKS the unwind table of one part of a file, in
+ *	pieces that come in order. To make room, the module drops those of the file longest unused.
+ *
+ *	FIELDPROF_A_FILE, FIELDPROF_A_PART: u32
+ *	FIELDPROF_A_TABLE_BYTES: u32, of all pieces. 0 says that there will be no such table.
+ *	FIELDPROF_A_OFFSET: u32, of this piece, optional for the first
+ *	FIELDPROF_A_DATA: the piece
+ *
+ *	EINVAL: the capture takes no stacks, a piece is out of order, or the table is not sound.
+ *	EEXIST: the part has its table. ENOSPC: this file's tables alone fill the share of memory.
+ *	ESTALE: as for OPEN.
  *
  * FIELDPROF_CMD_CHECK
  *	Asks whether the module's own driver has an event, without taking the PMU. Asking the
@@ -85,19 +105,21 @@
 
 #define FIELDPROF_GENL_NAME "fieldprof"
 /* Changes only if an old peer could be misled. New commands and attributes leave it alone. */
-#define FIELDPROF_GENL_VERSION 1
+#define FIELDPROF_GENL_VERSION 2
 /* Ends the extended ack's text when the module refuses a flag that it does not know. */
 #define FIELDPROF_UPDATE_TEXT "update the module"
 
 #define FIELDPROF_MAX_CAPTURES 16
 #define FIELDPROF_MAX_EVENTS 32 /* per capture */
-#define FIELDPROF_MAX_LESSONS 1024 /* rules in one command */
 #define FIELDPROF_MAX_GROUP 8 /* events, with the leader */
 #define FIELDPROF_MAX_COUNTERS 8192 /* per capture: events times threads or CPUs */
 #define FIELDPROF_MIN_RING_BYTES (32U << 10)
 #define FIELDPROF_DEFAULT_RING_BYTES (256U << 10)
 #define FIELDPROF_MAX_RING_BYTES (4U << 20)
 #define FIELDPROF_RAM_SHARE 8 /* all rings together take at most an eighth of RAM */
+#define FIELDPROF_MAX_TABLES_BYTES (16U << 20) /* per capture, and... */
+#define FIELDPROF_TABLES_RAM_SHARE 32 /* ...at most this fraction of RAM */
+#define FIELDPROF_HOLD_MS 500
 #define FIELDPROF_MIN_RCVBUF (64U << 10)
 #define FIELDPROF_MAX_MESSAGE_BYTES (16U << 10) /* of FIELDPROF_CMD_SAMPLES */
 #define FIELDPROF_MAX_PERIOD (1U << 31)
@@ -141,8 +163,9 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_FLUSH,
 	FIELDPROF_CMD_STOP,
 	FIELDPROF_CMD_SAMPLES,
-	FIELDPROF_CMD_TEACH,
 	FIELDPROF_CMD_CHECK,
+	FIELDPROF_CMD_OPEN,
+	FIELDPROF_CMD_TABLE,
 };
 
 enum fieldprof_attr {
@@ -157,8 +180,13 @@ enum fieldprof_attr {
 	FIELDPROF_A_TOTAL,
 	FIELDPROF_A_RECORDS,
 	FIELDPROF_A_CPU,
-	FIELDPROF_A_RULES,
-	FIELDPROF_A_FORGET,
+	FIELDPROF_A_FILE,
+	FIELDPROF_A_PATH,
+	FIELDPROF_A_FD,
+	FIELDPROF_A_PART,
+	FIELDPROF_A_TABLE_BYTES,
+	FIELDPROF_A_OFFSET,
+	FIELDPROF_A_DATA,
 	FIELDPROF_A_COUNT
 };
 
@@ -179,7 +207,7 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_ON_EXEC = 1 << 1, /* a thread's counters wait for its next exec */
 	FIELDPROF_CAPTURE_STACKS = 1 << 2, /* samples carry call stacks; EOPNOTSUPP on x86 */
 	FIELDPROF_CAPTURE_PROMPT = 1 << 3, /* a full message does not wait for others */
-	FIELDPROF_CAPTURE_REPEATS = 1 << 4, /* a record may stand for more, up to the next FLUSH */
+	FIELDPROF_CAPTURE_TIMES = 1 << 4, /* samples of user code carry their time too */
 	FIELDPROF_CAPTURE_FLAGS = (1 << 5) - 1
 };
 

@@ -6,7 +6,7 @@
 #ifndef FIELDPROF_RECORD_H
 #define FIELDPROF_RECORD_H
 
-#include <linux/types.h>
+#include "fieldprof_table.h"
 
 /* What the CPU was doing. Recordings store these values. */
 enum fieldprof_context {
@@ -17,30 +17,66 @@ enum fieldprof_context {
 	FIELDPROF_CONTEXT_IDLE,
 };
 
+/*
+ * A frame is a place in user code. With FIELDPROF_FRAME_IN_FILE it is a file's ID and an offset in
+ * that file. Otherwise it is an address: of code that was generated at run time or, with neither
+ * flag, in a mapping that could not be found.
+ */
+#define FIELDPROF_FRAME_IN_FILE (1ULL << 63)
+#define FIELDPROF_FRAME_GENERATED (1ULL << 62)
+#define FIELDPROF_FRAME_ADDRESS (FIELDPROF_FRAME_GENERATED - 1)
+
+/* An ID stands for one file with unchanged contents, throughout a capture. These have no file. */
+#define FIELDPROF_FILE_VDSO_32 1 /* by the word size of the process */
+#define FIELDPROF_FILE_VDSO_64 2
+#define FIELDPROF_FIRST_FILE 3
+#define FIELDPROF_MAX_FILE_ID ((1U << 30) - 1)
+
+static inline __u64 fieldprof_frame(__u32 file, __u32 offset)
+{
+	return FIELDPROF_FRAME_IN_FILE | (__u64)file << 32 | offset;
+}
+
+static inline __u32 fieldprof_frame_file(__u64 frame)
+{
+	return frame >> 32 & FIELDPROF_MAX_FILE_ID;
+}
+
+/* It is of the task that the last struct fieldprof_task from its CPU named, in it or before. */
 struct fieldprof_sample {
 	__u16 size; /* a multiple of 8, with the sections that follow these fields */
 	__u8 event;
 	__u8 context;
 	__u32 period; /* of the interval that this sample ends, without jitter */
-	__u32 pid; /* in the owner's PID namespace; 0 for a task outside it */
-	__u32 tid;
-	__u64 time_ns; /* CLOCK_MONOTONIC */
-	__u64 ip;
-	__u32 repeats; /* how many later samples were the same but for their time */
-	__u32 reserved;
+	__u64 time_ns; /* CLOCK_MONOTONIC; in user code, 0 without FIELDPROF_CAPTURE_TIMES */
+	__u64 ip; /* a frame in user code, and otherwise an address */
 };
 
 enum fieldprof_section_kind {
-	FIELDPROF_SECTION_COUNTS = 1,
+	FIELDPROF_SECTION_TASK = 1,
+	FIELDPROF_SECTION_COUNTS,
 	FIELDPROF_SECTION_KERNEL_FRAMES,
 	FIELDPROF_SECTION_USER_FRAMES,
 	FIELDPROF_SECTION_STACK,
+	FIELDPROF_SECTION_MAPPINGS,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
 struct fieldprof_section {
 	__u16 kind;
 	__u16 bytes; /* a multiple of 8, with this header */
+};
+
+#define FIELDPROF_COMM_BYTES 16
+
+struct fieldprof_task {
+	struct fieldprof_section section;
+	__u32 reserved;
+	__u32 pid; /* in the owner's PID namespace; 0 for a task outside it */
+	__u32 tid;
+	__u64 started_ns; /* CLOCK_MONOTONIC, of the process; 0 if that is not known */
+	char comm[FIELDPROF_COMM_BYTES];
+	char process[FIELDPROF_COMM_BYTES]; /* the main thread's name */
 };
 
 /* How much each event of a group has grown since its last sample on this CPU, lost or not. */
@@ -58,68 +94,50 @@ struct fieldprof_counts {
 #define FIELDPROF_FRAME_LINK 1 /* the link register, which may be stale */
 #define FIELDPROF_FRAME_INTERRUPTED 2
 
-/*
- * A key is a return address in user code or, with this bit, an address where it was interrupted.
- * Bit 0 is set in Thumb code.
- */
-#define FIELDPROF_KEY_INTERRUPTED (1ULL << 63)
+enum fieldprof_walk_end {
+	FIELDPROF_WALK_WHOLE,
+	FIELDPROF_WALK_GOES_ON, /* in the struct fieldprof_stack that follows */
+	FIELDPROF_WALK_NO_RULE,
+	FIELDPROF_WALK_NO_FILE,
+	FIELDPROF_WALK_GENERATED,
+	FIELDPROF_WALK_BAD_STACK,
+	FIELDPROF_WALK_TOO_DEEP,
+	FIELDPROF_WALK_ENDS
+};
 
 /*
- * The innermost comes first. Kernel frames are the callers of the sample's own address. User frames
- * are the keys for which the module had rules; they are the whole stack unless a
- * struct fieldprof_stack follows.
+ * The innermost comes first. Kernel frames are the addresses of the callers of the sample's own.
+ * User frames are where the code was interrupted, and the last byte of each call. Unless they are
+ * whole, one more frame follows, which is no part of the stack: it is where the walk stopped.
  */
 struct fieldprof_frames {
 	struct fieldprof_section section;
-	__u32 shared; /* the outermost so many of the last user frames from this CPU follow these */
+	__u32 end; /* enum fieldprof_walk_end */
 	__u64 at[];
 };
 
-enum fieldprof_register {
-	FIELDPROF_SP,
-	FIELDPROF_FP, /* x29; r7 on 32-bit ARM; r12 on PowerPC */
-	FIELDPROF_FP2, /* r11 on 32-bit ARM; r0 on PowerPC */
-	FIELDPROF_LR,
-	FIELDPROF_REGISTERS
-};
-
-/* Where the walk of a user stack stopped, and what lay above that. A lost register is 0. */
+/* The state of a walk that lacked a table, and the stack from there up. A lost register is 0. */
 struct fieldprof_stack {
 	struct fieldprof_section section;
-	__u32 space; /* for rules; 0 if none are taken */
-	__u32 data_bytes;
+	__u16 data_bytes;
 	__u8 word_bytes;
-	__u8 mode_unknown; /* the key may lack its Thumb bit */
-	__u16 reserved;
-	__u64 key;
+	__u8 interrupted; /* at @pc, which is otherwise a return address */
+	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
-	__u8 data[]; /* from the stack pointer up */
+	__u8 data[];
 };
 
-enum fieldprof_rule_kind {
-	FIELDPROF_RULE_NONE, /* the walk ends here, and the stack is of no use */
-	FIELDPROF_RULE_OUTERMOST,
-	FIELDPROF_RULE_CALLED,
+struct fieldprof_mapping {
+	__u64 address;
+	__u64 frame; /* of that address */
+	__u64 bytes; /* from there; 0 for all of the file's executable segment around it */
 };
 
-/* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */
-#define FIELDPROF_SLOT_SAME 1 /* the return address is then in the link register */
-#define FIELDPROF_SLOT_LOST 3
-#define FIELDPROF_SLOT_IN_FP 5 /* these two only for a return address, on PowerPC */
-#define FIELDPROF_SLOT_IN_FP2 7
-
-/* How to step from @key to its caller, whose stack pointer is the CFA. The agent sends these. */
-struct fieldprof_rule {
-	__u64 key;
-	__u32 space;
-	__u8 kind;
-	__u8 base; /* the CFA is this register plus @cfa... */
-	__u8 cfa_is_saved; /* ...or, on PowerPC, the word at that address */
-	__u8 reserved;
-	__s32 cfa;
-	__s32 pc;
-	__s32 fp;
-	__s32 fp2;
+/* Follows a struct fieldprof_stack, with code that its words may point to. The first match holds. */
+struct fieldprof_mappings {
+	struct fieldprof_section section;
+	__u32 is_complete; /* the process has no other code */
+	struct fieldprof_mapping at[];
 };
 
 #endif

@@ -83,11 +83,12 @@ struct fieldprof_table {
 	__u32 entries[];
 };
 
-#define FIELDPROF_MAX_TABLE_BYTES                                                      \
+#define FIELDPROF_MAX_TABLE_BYTES                                                 \
 	(sizeof(struct fieldprof_table) + FIELDPROF_MAX_ENTRIES * sizeof(__u32) + \
 	 FIELDPROF_MAX_RULES * sizeof(struct fieldprof_rule) + FIELDPROF_PART_BYTES / 8)
 
-static inline const struct fieldprof_rule *fieldprof_table_rules(const struct fieldprof_table *table)
+static inline const struct fieldprof_rule *fieldprof_table_rules(
+	const struct fieldprof_table *table)
 {
 	return (const struct fieldprof_rule *)(table->entries + table->nr_entries);
 }
@@ -158,7 +159,8 @@ static inline int fieldprof_table_ends_call(const struct fieldprof_table *table,
 {
 	__u32 bit = offset % FIELDPROF_PART_BYTES >> table->return_shift;
 
-	return bit / 8 < table->nr_return_bytes && fieldprof_table_returns(table)[bit / 8] >> bit % 8 & 1;
+	return bit / 8 < table->nr_return_bytes &&
+	       fieldprof_table_returns(table)[bit / 8] >> bit % 8 & 1;
 }
 
 #endif

@@ -8,6 +8,8 @@
 #ifndef BASE_TABLE_H
 #define BASE_TABLE_H
 
+#include <string.h>
+
 #include "base/types.h"
 
 #define TABLE_ABSENT U32_MAX
@@ -44,6 +46,70 @@ static inline void *table_entry(struct table *table, const void *key)
 	u32 number = table_add(table, key);
 
 	return table_at(table, number);
+}
+
+/* The rest is table_add() itself, for a hot path that knows the sizes. */
+
+#define TABLE_INLINE inline __attribute__((always_inline))
+
+/* Keys are structs of any type. */
+typedef u32 __attribute__((may_alias)) table_word;
+
+void table_grow(struct table *table);
+
+static TABLE_INLINE u32 table_hash(const table_word *key, size_t key_size)
+{
+	u32 hash = 0;
+
+#pragma GCC unroll 6
+	for (size_t i = 0; i < key_size / sizeof(*key); i++)
+		hash = ((hash << 13 | hash >> 19) ^ key[i]) * 0x9e3779b1U;
+	return hash ^ hash >> 15;
+}
+
+static TABLE_INLINE bool table_keys_equal(const table_word *a, const table_word *b, size_t key_size)
+{
+#pragma GCC unroll 6
+	for (size_t i = 0; i < key_size / sizeof(*a); i++)
+		if (a[i] != b[i])
+			return false;
+	return true;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static TABLE_INLINE u32 *table_slot(const struct table *table, const void *key, u32 hash,
+				    size_t key_size, size_t entry_size)
+{
+	u32 mask = table->nr_slots - 1;
+
+	for (u32 at = hash;; at++) {
+		u32 *slot = &table->slots[at & mask];
+
+		if (!*slot || ((*slot ^ hash) <= mask &&
+			       table_keys_equal((const void *)(table->entries +
+							       ((*slot & mask) - 1) * entry_size),
+						key, key_size)))
+			return slot;
+	}
+}
+
+static TABLE_INLINE u32 table_add_inline(struct table *table, const void *key, size_t key_size,
+					 size_t entry_size)
+{
+	u32 hash = table_hash(key, key_size), *slot;
+	char *entry;
+
+	if (__builtin_expect(table->len == table->nr_slots / 2, false))
+		table_grow(table);
+	slot = table_slot(table, key, hash, key_size, entry_size);
+	if (*slot)
+		return (*slot & (table->nr_slots - 1)) - 1;
+	entry = __builtin_assume_aligned(table->entries + table->len * entry_size, sizeof(u32));
+	memcpy(entry, key, key_size);
+	if (entry_size > key_size)
+		memset(entry + key_size, 0, entry_size - key_size);
+	*slot = (hash & ~(table->nr_slots - 1)) | ++table->len;
+	return table->len - 1;
 }
 
 #endif

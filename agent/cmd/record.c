@@ -21,9 +21,9 @@ struct record {
 	name_vec labels;
 	name_vec counters;
 
-	struct dict dict;
 	struct output *output;
 	struct writer *writer;
+	u64 written_bytes;
 	u64 recorded;
 	u64 lost;
 	u64 throttled;
@@ -83,16 +83,17 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 	return measure_resolve_sampling(&record->measure, argv + optind, err);
 }
 
-static int take_window(void *context, const struct window *window, const struct anchor *anchor,
-		       struct error *err)
+static int take_window(void *context, const struct closed_window *closed, struct error *err)
 {
+	const struct window *window = closed->window;
 	struct record *record = context;
 	const event_vec *events = &record->measure.plan.events;
 
 	say_warnings(&record->measure.notes);
-	if ((anchor && writer_add_anchor(record->writer, anchor, err)) ||
+	if ((closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
+	record->written_bytes = writer_bytes(record->writer);
 	vec_for_each(total, &window->totals) {
 		if (event_rides(events, &events->at[total->event]))
 			continue;
@@ -115,15 +116,34 @@ static void take_fault(void *context, const struct error *fault, bool lasting)
 	fprintf(stderr, "  %s\n", fault->next_step);
 }
 
-static int record_run(struct record *record, struct run *run, struct error *err)
+static int write_windows(struct record *record, struct run *run, struct recorder *recorder,
+			 struct error *err)
 {
 	const struct target *target = &record->measure.target;
+	int ret;
+
+	record->writer = writer_new(record->output, recorder_dict(recorder), err);
+	if (!record->writer)
+		return err->code;
+	say_warnings(&record->measure.notes);
+	/* Only a run that has really begun may push the previous recording aside. */
+	ret = run_start(run, err) ?: output_commit(record->output, err);
+	if (!ret && !target->command && !target->duration_ns)
+		say("recording; Ctrl-C ends it");
+	ret = ret ?: recorder_run(recorder, err);
+	writer_free(record->writer);
+	return ret;
+}
+
+static int record_run(struct record *record, struct run *run, struct error *err)
+{
 	struct recorder_config config = {
 		.machine = &record->measure.machine,
 		.plan = &record->measure.plan,
 		.run = run,
-		.dict = &record->dict,
 		.window_ns = WINDOW_NS,
+		.stores_notes = true,
+		.tables = recorder_bench_tables(),
 		.labels = &record->labels,
 		.counters = &record->counters,
 		.notes = &record->measure.notes,
@@ -132,17 +152,10 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.context = record,
 	};
 	struct recorder *recorder = recorder_open(&config, err);
-	int ret;
+	int ret = recorder ? write_windows(record, run, recorder, err) : err->code;
 
-	if (!recorder)
-		return err->code;
-	say_warnings(&record->measure.notes);
-	/* Only a run that has really begun may push the previous recording aside. */
-	ret = run_start(run, err) ?: output_commit(record->output, err);
-	if (!ret && !target->command && !target->duration_ns)
-		say("recording; Ctrl-C ends it");
-	ret = ret ?: recorder_run(recorder, err);
 	recorder_close(recorder);
+	free((char *)config.tables.folder);
 	return ret;
 }
 
@@ -150,7 +163,7 @@ static void say_result(const struct record *record)
 {
 	say("wrote %llu samples to %s (%llu bytes, source %s); %llu lost, throttled %llu times",
 	    record->recorded, strcmp(record->path, "-") ? record->path : "standard output",
-	    writer_bytes(record->writer), record->measure.plan.source->name, record->lost,
+	    record->written_bytes, record->measure.plan.source->name, record->lost,
 	    record->throttled);
 }
 
@@ -163,9 +176,7 @@ static int record_to_output(struct record *record)
 	if (!run)
 		return fail(&err);
 	record->output = output_open(record->path, &err);
-	if (record->output)
-		record->writer = writer_new(record->output, &record->dict, &err);
-	ret = record->writer ? record_run(record, run, &err) : err.code;
+	ret = record->output ? record_run(record, run, &err) : err.code;
 
 	status = run_finish(run, &record->measure.notes);
 	say_warnings(&record->measure.notes);
@@ -181,12 +192,9 @@ static int run(int argc, char **argv)
 	struct error err;
 	int status;
 
-	dict_init(&record.dict);
 	status = parse(&record, argc, argv, &err) ? measure_refuse(&cmd_record, &err) :
 						    record_to_output(&record);
-	writer_free(record.writer);
 	output_close(record.output);
-	dict_free(&record.dict);
 	vec_free(&record.labels);
 	vec_free(&record.counters);
 	measure_free(&record.measure);

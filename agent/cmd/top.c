@@ -128,23 +128,20 @@ static void renew_names(struct top *top)
 	top->namer = namer_new(&top->dict, &top->sysroots, &top->naming);
 }
 
-static int take_window(void *context, const struct window *window, const struct anchor *anchor,
-		       struct error *err)
+static int take_window(void *context, const struct closed_window *closed, struct error *err)
 {
 	struct top *top = context;
-	struct dict_copier same;
+	struct dict_copier copier;
 
-	if (!top->paused && !top->quits) {
-		dict_copier_init(&same, &top->dict, &top->dict);
-		window_free(&top->window);
-		window_copy(&top->window, window, &same);
-		if (draw(top, err))
-			return err->code;
-	}
-	if (dict_memory_bytes(&top->dict) < MAX_DICT_BYTES)
+	if (top->paused || top->quits)
 		return 0;
-	renew_names(top);
-	return RECORDER_DICT_REPLACED;
+	if (dict_memory_bytes(&top->dict) > MAX_DICT_BYTES)
+		renew_names(top);
+	dict_copier_init(&copier, &top->dict, closed->dict);
+	window_free(&top->window);
+	window_copy(&top->window, closed->window, &copier);
+	dict_copier_free(&copier);
+	return draw(top, err);
 }
 
 static void take_fault(void *context, const struct error *fault, bool lasting)
@@ -222,8 +219,10 @@ static int sample(struct top *top, struct error *err)
 		.machine = &top->measure.machine,
 		.plan = &top->measure.plan,
 		.run = top->run,
-		.dict = &top->dict,
 		.window_ns = top->delay_ns,
+		.stores_notes = true,
+		.max_dict_bytes = MAX_DICT_BYTES / 4,
+		.tables = recorder_bench_tables(),
 		.labels = &(name_vec){},
 		.counters = &(name_vec){},
 		.notes = &top->measure.notes,
@@ -235,6 +234,7 @@ static int sample(struct top *top, struct error *err)
 	int ret = recorder ? run_start(top->run, err) ?: watch(top, recorder, err) : err->code;
 
 	recorder_close(recorder);
+	free((char *)config.tables.folder);
 	return ret;
 }
 

@@ -19,8 +19,8 @@
 #define LAST_RETRY_NS (30 * NS_PER_S)
 #define LISTEN_AGAIN_NS (10 * NS_PER_S)
 #define LOG_AGAIN_NS (3600 * NS_PER_S)
-/* One each for the ledger, its copy while it is renewed, and the folder. */
-#define MEMORY_SHARES 3
+/* One each for the ledger, its copy while it is renewed, the folder and the recorder. */
+#define MEMORY_SHARES 4
 
 struct collector {
 	struct collector_config config;
@@ -29,6 +29,7 @@ struct collector {
 	u64 started_ns; /* this and the other times here are CLOCK_MONOTONIC */
 
 	struct folder *folder;
+	char *tables_path;
 	struct journal *journal;
 	struct control *control;
 	u64 listen_ns;
@@ -82,13 +83,11 @@ static PRINTF_LIKE(2, 3) void announce(struct collector *collector, const char *
 	free(line);
 }
 
-static int take_beat(void *context, const struct window *beat, const struct anchor *anchor,
-		     struct error *err)
+static int take_beat(void *context, const struct closed_window *beat, struct error *err)
 {
 	struct collector *collector = context;
 	struct warnings passing = collector->passing;
 	name_vec notes = {};
-	bool replaced;
 
 	collector->passing = (struct warnings){};
 	log_notes(collector, &passing);
@@ -96,11 +95,11 @@ static int take_beat(void *context, const struct window *beat, const struct anch
 		vec_push(&notes, *note);
 	vec_for_each(note, &passing.texts)
 		vec_push(&notes, *note);
-	replaced = journal_add(collector->journal, beat, anchor, &notes);
+	journal_add(collector->journal, beat, &notes);
 	vec_free(&notes);
 	warnings_free(&passing);
 	collector->pause_ns = 0;
-	return replaced ? RECORDER_DICT_REPLACED : 0;
+	return 0;
 }
 
 static void take_fault(void *context, const struct error *fault, bool lasting)
@@ -119,11 +118,20 @@ static bool module_is_loaded(void)
 static int open_recorder(struct collector *collector, struct error *err)
 {
 	const struct settings *settings = collector->settings;
+	size_t share_bytes = settings_spare_bytes(settings) / MEMORY_SHARES;
 	struct recorder_config config = {
 		.run = collector->run,
-		.dict = journal_dict(collector->journal),
 		.window_ns = journal_beat_ns(settings->window_ns),
 		.slice_ns = SLICE_NS,
+		.omits_task_ids = true,
+		.omits_kernel_offsets = true,
+		.has_coarse_pace = true,
+		.sends_promptly = true,
+		.keeps_time = true,
+		.spares_bad_counters = true,
+		.max_dict_bytes = share_bytes / 4,
+		.tables = { collector->tables_path, folder_tables_bytes(collector->folder),
+			    share_bytes / 2, TABLES_WITHIN_BUDGET },
 		.board = settings->board_id,
 		.labels = &settings->labels,
 		.counters = &settings->counters,
@@ -289,6 +297,7 @@ static int open_folder(struct collector *collector, struct error *err)
 	free(boot_id);
 	if (!collector->folder)
 		return err->code;
+	collector->tables_path = folder_tables_path(collector->folder);
 	collector->journal = journal_new(collector->folder, &collector->marker, share_bytes);
 	journal_watch(collector->journal, take_closed_window, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
@@ -301,6 +310,8 @@ static void close_folder(struct collector *collector)
 	control_free(collector->control);
 	journal_free(collector->journal);
 	folder_close(collector->folder);
+	free(collector->tables_path);
+	collector->tables_path = NULL;
 	collector->control = NULL;
 	collector->journal = NULL;
 	collector->folder = NULL;

@@ -5,6 +5,7 @@
 #include "collect/ledger.h"
 #include "collect/pulse.h"
 #include "collect/slicer.h"
+#include "profile/copy.h"
 #include "profile/merge.h"
 
 #define MAX_BEAT_NS NS_PER_S
@@ -16,6 +17,7 @@ struct journal {
 	size_t max_bytes;
 	u64 window_ns;
 	struct ledger ledger;
+	struct dict_copier copier; /* from the recorder's dictionary to the ledger's */
 	struct pulse pulse;
 	u64 levels_due_ns;
 	bool untidy;
@@ -54,13 +56,9 @@ void journal_free(struct journal *journal)
 	journal_close_window(journal);
 	if (journal->marker->open)
 		end_mark(journal);
+	dict_copier_free(&journal->copier);
 	ledger_free(&journal->ledger);
 	free(journal);
-}
-
-struct dict *journal_dict(struct journal *journal)
-{
-	return &journal->ledger.dict;
 }
 
 u64 journal_beat_ns(u64 window_ns)
@@ -150,28 +148,34 @@ static bool is_due(const struct journal *journal)
 	       journal->window_ns;
 }
 
-bool journal_add(struct journal *journal, const struct window *beat, const struct anchor *anchor,
-		 const name_vec *notes)
+static void restart_copier(struct journal *journal, const struct dict *from)
+{
+	dict_copier_free(&journal->copier);
+	dict_copier_init(&journal->copier, &journal->ledger.dict, from);
+}
+
+void journal_add(struct journal *journal, const struct closed_window *beat, const name_vec *notes)
 {
 	struct ledger *ledger = &journal->ledger;
-	struct window full = *beat;
+	struct window full;
 
-	if (anchor)
-		folder_add_anchor(journal->folder, &ledger->dict, anchor);
+	if (beat->has_new_ids)
+		restart_copier(journal, beat->dict);
+	if (beat->anchor)
+		folder_add_anchor(journal->folder, beat->dict, beat->anchor);
 
-	full.counters = (__typeof__(full.counters)){};
-	vec_for_each(counter, &beat->counters)
-		vec_push(&full.counters, *counter);
+	window_copy(&full, beat->window, &journal->copier);
 	pulse_add_growth(&journal->pulse, &ledger->dict, &full);
-	full.origin = describe(journal, beat->origin, notes);
+	full.origin = describe(journal, full.origin, notes);
 	/* Time asleep belongs to no window: it is the gap before the next. */
 	full.end_ns -= MIN(journal->pulse.slept_ns, full.end_ns - full.start_ns);
 	add_slices(journal, &full);
-	vec_free(&full.counters);
+	window_free(&full);
 
 	if (journal->pulse.suspended || is_due(journal))
 		journal_close_window(journal);
-	return ledger_trim(ledger, journal->max_bytes);
+	if (ledger_trim(ledger, journal->max_bytes))
+		restart_copier(journal, beat->dict);
 }
 
 int journal_mark(struct journal *journal, const char *text, struct error *err)

@@ -4,6 +4,7 @@
 #define COLLECT_JOURNAL_H
 
 #include "collect/marker.h"
+#include "record/recorder.h"
 #include "store/folder.h"
 
 struct journal;
@@ -17,19 +18,12 @@ typedef void journal_watcher(void *context, const struct dict *dict, const struc
 /* Shows each window to @watcher once it is stored. */
 void journal_watch(struct journal *journal, journal_watcher *watcher, void *context);
 
-/* The recorder's. Its place stays the same. */
-struct dict *journal_dict(struct journal *journal);
-
 /* How long beats should be, for a whole number of them to fill a window. */
 u64 journal_beat_ns(u64 window_ns);
 /* A recorder has just started. */
 void journal_begin(struct journal *journal, u64 window_ns);
-/*
- * Adds a beat, with @notes. @anchor may be NULL. Returns whether the dictionary's contents have been
- * replaced.
- */
-bool journal_add(struct journal *journal, const struct window *beat, const struct anchor *anchor,
-		 const name_vec *notes);
+/* Copies a beat in, with @notes. */
+void journal_add(struct journal *journal, const struct closed_window *beat, const name_vec *notes);
 /* Stores the open window, however short. */
 void journal_close_window(struct journal *journal);
 

@@ -5,7 +5,7 @@
 #include "profile/fold.h"
 #include "profile/merge.h"
 
-/* Less than this is not worth a new dictionary, whose binaries must all be identified again. */
+/* Less than this is not worth a new dictionary, into which every stack must be copied again. */
 #define MIN_RENEWAL_BYTES (256 << 10)
 
 void ledger_init(struct ledger *ledger)

@@ -18,7 +18,7 @@ static void count_samples(void *context, int cpu, const void *records, size_t le
 		return;
 	while (len >= sizeof(*sample) && sample->size >= sizeof(*sample) && sample->size <= len) {
 		if (sample->event < probe->events.len)
-			probe->samples[sample->event] += 1 + sample->repeats;
+			probe->samples[sample->event]++;
 		len -= sample->size;
 		sample = (const void *)((const u8 *)sample + sample->size);
 	}

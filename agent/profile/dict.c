@@ -65,7 +65,7 @@ u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset)
 {
 	struct frame frame = { FRAME_OFFSET, binary, ID_NONE, offset >> 32, (u32)offset };
 
-	return table_add(&dict->tables[DICT_FRAME], &frame);
+	return table_add_inline(&dict->tables[DICT_FRAME], &frame, sizeof(frame), sizeof(frame));
 }
 
 u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name)
@@ -79,7 +79,7 @@ u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame)
 {
 	struct stack stack = { caller, frame };
 
-	return table_add(&dict->tables[DICT_STACK], &stack);
+	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
 }
 
 u32 dict_other_stack(struct dict *dict)

@@ -3,15 +3,14 @@
 
 #include "base/units.h"
 #include "doctor/watch.h"
-#include "record/attribute.h"
+#include "profile/copy.h"
 #include "record/counter_file.h"
 #include "record/origin.h"
 #include "record/pace.h"
 #include "record/recorder.h"
+#include "record/window_sink.h"
 #include "source/hotplug.h"
-#include "source/sideband.h"
-#include "track/proc.h"
-#include "unwind/walker.h"
+#include "unwind/table_cache.h"
 
 /* Ticks come quickly while the periods settle, and then leave the board alone. */
 #define FIRST_TICK_NS (20 * NS_PER_MS)
@@ -19,16 +18,21 @@
 #define LAST_TICK_NS NS_PER_S
 /* From when a CPU can run tasks until the kernel's announcement of it has woken us. */
 #define ANNOUNCEMENT_DELAY_NS (100 * NS_PER_MS)
+/* So long before a window ends, what its samples still wait for is made. */
+#define HASTE_NS NS_PER_S
+#define BENCH_TABLES_BYTES (32U << 20)
+#define BENCH_TABLES_RAM_SHARE 32
 
 struct recorder {
 	struct recorder_config config;
 	struct scope scope;
 	struct hotplug *hotplug;
-	struct sideband *sideband;
 	struct source *source;
-	struct tracker *tracker;
 	struct kernel *kernel;
-	struct attributor *attributor;
+	struct resolver *resolver;
+	struct dict *dict; /* the resolver's */
+	bool has_new_ids;
+	struct window_sink sink;
 	struct pace pace;
 	struct watch watch;
 	counter_file_vec counters;
@@ -46,68 +50,16 @@ struct recorder {
 	u64 flood_samples; /* more than a tick should bring */
 };
 
-static void distrust_rules(struct recorder *recorder, u32 pid, u64 time_ns)
+struct table_options recorder_bench_tables(void)
 {
-	if (recorder->config.plan->stacks)
-		walker_distrust(attributor_walker(recorder->attributor), pid, time_ns);
-}
+	u64 ram_bytes = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 
-static void rescan(struct recorder *recorder, u64 gap_ns)
-{
-	distrust_rules(recorder, 0, gap_ns);
-	proc_scan(recorder->tracker, gap_ns);
-}
-
-static void take_mapping(struct recorder *recorder, const struct news *news)
-{
-	struct mapping mapping = {
-		.start = news->start,
-		.end = news->end,
-		.offset = news->offset,
-		.inode = news->inode,
-		.device = news->device,
-		.since_ns = news->time_ns,
-		.path = news->name,
+	return (struct table_options){
+		.folder = table_cache_default_folder(),
+		.folder_bytes = TABLE_CACHE_BYTES,
+		.memory_bytes = MIN(BENCH_TABLES_BYTES, ram_bytes / BENCH_TABLES_RAM_SHARE),
+		.pace = TABLES_WHEN_WORTHWHILE,
 	};
-
-	if (tracker_map(recorder->tracker, news->pid, &mapping))
-		distrust_rules(recorder, news->pid, news->time_ns);
-}
-
-static void take_news(void *context, const struct news *news)
-{
-	struct recorder *recorder = context;
-	struct tracker *tracker = recorder->tracker;
-
-	switch (news->kind) {
-	case NEWS_FORK:
-		tracker_fork(tracker, news->time_ns, news->pid, news->tid, news->parent_pid,
-			     news->parent_tid);
-		break;
-	case NEWS_EXEC:
-		tracker_exec(tracker, news->time_ns, news->pid, news->name);
-		break;
-	case NEWS_RENAME:
-		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
-		break;
-	case NEWS_MAP:
-		take_mapping(recorder, news);
-		break;
-	case NEWS_EXIT:
-		tracker_exit(tracker, news->time_ns, news->tid);
-		break;
-	}
-}
-
-static void follow_tasks(struct recorder *recorder)
-{
-	u64 gap_ns = sideband_drain(recorder->sideband, take_news, recorder);
-
-	if (!gap_ns)
-		return;
-	warn(recorder->config.notes,
-	     "news of processes was lost, so some short-lived ones show as [unknown]");
-	rescan(recorder, gap_ns);
 }
 
 /* No CPU has come online unnoticed before @since_ns. */
@@ -119,31 +71,22 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 	if (!hotplug_find_fresh(recorder->hotplug, &fresh))
 		return;
 	watch_disturb(&recorder->watch);
-	follow_tasks(recorder);
-	for_each_cpu(cpu, &fresh)
-		sideband_renew_cpu(recorder->sideband, cpu);
-	warn(recorder->config.notes,
-	     "a CPU came online, so some short-lived processes may show as [unknown]");
-	rescan(recorder, since_ns);
-	if (ops->renew_cpu)
-		for_each_cpu(cpu, &fresh)
-			ops->renew_cpu(recorder->source, cpu);
+	if (ops->renew_cpus)
+		ops->renew_cpus(recorder->source, &fresh, since_ns);
 }
 
 static void take_samples(void *context, int cpu, const void *records, size_t len)
 {
 	struct recorder *recorder = context;
-	size_t count;
+	size_t count = resolver_add(recorder->resolver, cpu, records, len);
 
-	follow_tasks(recorder);
-	count = attributor_add(recorder->attributor, cpu, records, len);
 	recorder->samples_since_tick += count;
 	watch_add_batch(&recorder->watch, cpu, count);
 }
 
 static void describe_events(struct recorder *recorder)
 {
-	struct dict *dict = recorder->config.dict;
+	struct dict *dict = recorder->dict;
 
 	vec_for_each(event, &recorder->config.plan->events) {
 		struct window_event described = { .name = dict_add_string(dict, event->name) };
@@ -179,26 +122,33 @@ static void describe_window(struct recorder *recorder)
 	const struct recorder_config *config = &recorder->config;
 	struct window *window = &recorder->window;
 
-	window->origin = origin_describe(config->dict, config->machine, config->plan->source->name,
-					 config->board, config->labels);
+	window->origin = origin_describe(recorder->dict, config->machine,
+					 config->plan->source->name, config->board, config->labels);
 	if (config->plan->stacks)
-		window->origin = dict_add_property(config->dict, window->origin, "stacks", "yes");
+		window->origin = dict_add_property(recorder->dict, window->origin, "stacks", "yes");
 	if (!recorder->scope.tids.len)
 		window->origin =
-			dict_add_property(config->dict, window->origin, "whole_cpus", "yes");
+			dict_add_property(recorder->dict, window->origin, "whole_cpus", "yes");
 	recorder->nr_notes = 0;
 	window->events.len = 0;
 	describe_events(recorder);
 }
 
-static void prepare_attributor(struct recorder *recorder)
+static void prepare_resolver(struct recorder *recorder)
 {
 	const struct recorder_config *config = &recorder->config;
 
-	recorder->attributor = attributor_new(recorder->tracker, recorder->kernel, config->dict,
-					      &recorder->window);
-	if (config->plan->stacks)
-		attributor_expect_stacks(recorder->attributor, getpid());
+	window_sink_init(&recorder->sink, &recorder->window, config->slice_ns);
+	recorder->resolver = resolver_new(&(struct resolver_config){
+		.sink = &recorder->sink.sink,
+		.kernel = recorder->kernel,
+		.stacks = config->plan->stacks,
+		.omits_task_ids = config->omits_task_ids,
+		.omits_kernel_offsets = config->omits_kernel_offsets,
+		.tables = config->tables,
+	});
+	recorder->dict = resolver_dict(recorder->resolver);
+	recorder->has_new_ids = true;
 }
 
 static void prepare_window(struct recorder *recorder)
@@ -207,19 +157,17 @@ static void prepare_window(struct recorder *recorder)
 
 	window_start_stream(window);
 	window->keys = WINDOW_HAS_ALL;
+	if (recorder->config.omits_task_ids)
+		window->keys &= ~(WINDOW_HAS_PID | WINDOW_HAS_TID);
 	if (recorder->config.slice_ns)
-		window->keys = WINDOW_HAS_COMM | WINDOW_HAS_PROCESS | WINDOW_HAS_CONTEXT;
+		window->keys &= ~WINDOW_HAS_CPU;
 	describe_window(recorder);
-	prepare_attributor(recorder);
 }
 
 static void begin_window(struct recorder *recorder)
 {
-	const struct recorder_config *config = &recorder->config;
-
-	recorder->window_end_ns = recorder->ticked_ns + config->window_ns;
-	if (config->slice_ns)
-		attributor_slice(recorder->attributor, recorder->ticked_ns, config->slice_ns);
+	recorder->window_end_ns = recorder->ticked_ns + recorder->config.window_ns;
+	recorder->sink.start_ns = recorder->ticked_ns;
 }
 
 static void prepare_ticks(struct recorder *recorder)
@@ -234,7 +182,7 @@ static void prepare_ticks(struct recorder *recorder)
 		sampled += event->period || event->one_sample;
 	}
 	recorder->pace.hz = plan->hz;
-	recorder->pace.coarse = recorder->config.slice_ns;
+	recorder->pace.coarse = recorder->config.has_coarse_pace;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
 	recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
@@ -253,12 +201,15 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.take_samples = take_samples,
 		.context = recorder,
 		.stacks = plan->stacks,
-		.prompt = config->slice_ns,
-		.may_repeat = !config->slice_ns,
+		.prompt = config->sends_promptly,
+		.times = config->slice_ns,
+		.all_cpus = &config->machine->cpus,
+		.notes = config->notes,
 	};
 
 	recorder->source = run_attach(config->run, plan->source, &source_config, &recorder->scope,
 				      config->notes, err);
+	resolver_set_source(recorder->resolver, recorder->source, plan->events.len);
 	prepare_ticks(recorder);
 	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
 	recorder->watch.excused = plan->faulty_cpus;
@@ -268,24 +219,16 @@ static int open_source(struct recorder *recorder, struct error *err)
 static int start(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
-	const struct cpuset *cpus = &config->machine->cpus;
-	int epoll_fd = run_epoll_fd(config->run);
 
 	if (run_scope(config->run, config->machine, &recorder->scope, err) ||
 	    plan_sampling(config->plan, config->machine, &recorder->scope, config->notes, err))
 		return err->code;
 	load_kernel(recorder);
+	prepare_resolver(recorder);
 	prepare_window(recorder);
-
-	/* In this order, so that whatever changes is either in the scan or in the news. */
-	recorder->hotplug = hotplug_open(cpus, epoll_fd);
-	recorder->sideband = sideband_open(cpus, &recorder->scope, epoll_fd, err);
-	if (!recorder->sideband)
-		return err->code;
-	if (!run_is_of_command(config->run))
-		proc_scan(recorder->tracker, 0);
-
-	if (counter_files_open(&recorder->counters, config->counters, err) && !config->slice_ns)
+	recorder->hotplug = hotplug_open(&config->machine->cpus, run_epoll_fd(config->run));
+	if (counter_files_open(&recorder->counters, config->counters, err) &&
+	    !config->spares_bad_counters)
 		return err->code;
 	if (open_source(recorder, err))
 		return err->code;
@@ -299,12 +242,16 @@ struct recorder *recorder_open(const struct recorder_config *config, struct erro
 	struct recorder *recorder = mem_new(struct recorder);
 
 	recorder->config = *config;
-	recorder->tracker = tracker_new();
 	window_init(&recorder->window);
 	if (!start(recorder, err))
 		return recorder;
 	recorder_close(recorder);
 	return NULL;
+}
+
+struct dict *recorder_dict(struct recorder *recorder)
+{
+	return recorder->dict;
 }
 
 void recorder_close(struct recorder *recorder)
@@ -313,11 +260,9 @@ void recorder_close(struct recorder *recorder)
 		return;
 	if (recorder->source)
 		recorder->source->ops->close(recorder->source);
-	sideband_close(recorder->sideband);
 	hotplug_close(recorder->hotplug);
-	attributor_free(recorder->attributor);
+	resolver_free(recorder->resolver);
 	kernel_free(recorder->kernel);
-	tracker_free(recorder->tracker);
 	pace_free(&recorder->pace);
 	watch_free(&recorder->watch);
 	counter_files_free(&recorder->counters);
@@ -362,32 +307,41 @@ static void add_totals(struct recorder *recorder)
 }
 
 /* Context: straight after a flush, so that the rows and the totals cover the same time. */
+static void end_window(struct recorder *recorder)
+{
+	recorder->window.end_ns = clock_ns(CLOCK_BOOTTIME);
+	counter_files_read(&recorder->counters, recorder->dict, &recorder->window,
+			   recorder->config.notes);
+}
+
 static int close_window(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
 	struct window *window = &recorder->window;
-	struct anchor now = origin_anchor(config->dict, window->origin);
+	struct anchor now = origin_anchor(recorder->dict, window->origin);
 	bool anchored = !recorder->anchor.boottime_ns || anchors_disagree(&recorder->anchor, &now);
 	int ret;
 
-	window->end_ns = now.boottime_ns;
 	if (anchored)
 		recorder->anchor = now;
 	add_totals(recorder);
-	counter_files_read(&recorder->counters, config->dict, window, config->notes);
-	while (!config->slice_ns && recorder->nr_notes < config->notes->texts.len)
-		window->origin = dict_add_property(config->dict, window->origin, "note",
+	while (config->stores_notes && recorder->nr_notes < config->notes->texts.len)
+		window->origin = dict_add_property(recorder->dict, window->origin, "note",
 						   config->notes->texts.at[recorder->nr_notes++]);
 
-	ret = config->take_window(config->context, window, anchored ? &now : NULL, err);
+	ret = config->take_window(config->context,
+				  &(struct closed_window){ recorder->dict, recorder->has_new_ids,
+							   window, anchored ? &now : NULL },
+				  err);
 	window_advance(window);
-	attributor_reset(recorder->attributor);
 	begin_window(recorder);
-	if (ret != RECORDER_DICT_REPLACED)
-		return ret;
-	describe_window(recorder);
-	attributor_forget_ids(recorder->attributor);
-	return 0;
+	recorder->has_new_ids = config->max_dict_bytes &&
+				dict_memory_bytes(recorder->dict) > config->max_dict_bytes;
+	if (recorder->has_new_ids) {
+		resolver_renew_dict(recorder->resolver);
+		describe_window(recorder);
+	}
+	return ret;
 }
 
 static int flush(struct recorder *recorder, struct error *err)
@@ -397,16 +351,12 @@ static int flush(struct recorder *recorder, struct error *err)
 	follow_cpus(recorder, recorder->ticked_ns);
 	if (recorder->source->ops->flush(recorder->source, &recorder->totals, &flushed_ns, err))
 		return err->code;
-	tracker_forget(recorder->tracker, flushed_ns);
-	walker_rest(attributor_walker(recorder->attributor), flushed_ns);
-	if (recorder->kernel && kernel_refresh(recorder->kernel))
-		attributor_reset(recorder->attributor);
+	resolver_check_modules(recorder->resolver);
 	recorder->ticked_ns = now_ns;
 	recorder->samples_since_tick = 0;
 	return 0;
 }
 
-/* The tracker goes on, so no process is lost. What the old capture was taught goes with it. */
 static int fall_back(struct recorder *recorder, struct error *fault, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
@@ -421,7 +371,6 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 
 	recorder->totals_at_start.len = 0;
 	watch_free(&recorder->watch);
-	attributor_restart(recorder->attributor);
 	recorder->window.events.len = 0;
 	describe_events(recorder);
 	return open_source(recorder, err);
@@ -446,10 +395,16 @@ static int tick(struct recorder *recorder, struct error *err)
 				&recorder->totals, recorder->ticked_ns);
 	recorder->tick_interval_ns =
 		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
-	return recorder->ticked_ns >= recorder->window_end_ns ? close_window(recorder, err) : 0;
+	if (recorder->ticked_ns < recorder->window_end_ns)
+		return 0;
+	end_window(recorder);
+	resolver_work(recorder->resolver, true);
+	if (config->keeps_time)
+		resolver_give_up(recorder->resolver);
+	return close_window(recorder, err);
 }
 
-u64 recorder_due_ns(const struct recorder *recorder)
+static u64 tick_due_ns(const struct recorder *recorder)
 {
 	u64 tick_ns =
 		MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->watch.recheck_ns);
@@ -457,37 +412,24 @@ u64 recorder_due_ns(const struct recorder *recorder)
 	return MIN(tick_ns, recorder->window_end_ns);
 }
 
-/* Context: outside the source's callbacks. Samples come in during the call, with new lessons. */
-static int teach(struct recorder *recorder, struct error *err)
+u64 recorder_due_ns(const struct recorder *recorder)
 {
-	struct walker *walker = attributor_walker(recorder->attributor);
-	struct lessons lessons = walker_take_lessons(walker);
-	struct source *source = recorder->source;
-	int ret = 0;
-
-	if (source->ops->teach && (lessons.rules.len || lessons.forget))
-		ret = source->ops->teach(source, lessons.rules.at, lessons.rules.len,
-					 lessons.forget, err);
-	if (lessons.forget)
-		walker_forgotten(walker, clock_ns(CLOCK_MONOTONIC));
-	vec_free(&lessons.rules);
-	return ret;
+	return MIN(tick_due_ns(recorder), resolver_due_ns(recorder->resolver));
 }
 
 static int handle_wakeup(struct recorder *recorder, struct error *err)
 {
 	if (hotplug_announced(recorder->hotplug)) {
-		u64 woken_ns = MIN(clock_ns(CLOCK_MONOTONIC), recorder_due_ns(recorder));
+		u64 woken_ns = MIN(clock_ns(CLOCK_MONOTONIC), tick_due_ns(recorder));
 
 		follow_cpus(recorder, MAX(woken_ns, recorder->ticked_ns + ANNOUNCEMENT_DELAY_NS) -
 					      ANNOUNCEMENT_DELAY_NS);
 		return tick(recorder, err);
 	}
-	follow_tasks(recorder);
 	if (recorder->source->ops->drain(recorder->source, err))
 		return err->code;
 	if (recorder->samples_since_tick > recorder->flood_samples ||
-	    clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
+	    clock_ns(CLOCK_MONOTONIC) >= tick_due_ns(recorder))
 		return tick(recorder, err);
 	return 0;
 }
@@ -497,13 +439,19 @@ int recorder_step(struct recorder *recorder, struct error *err)
 	int ret = handle_wakeup(recorder, err);
 
 	/* A fall-back that fails leaves no source. */
-	return ret || !recorder->source ? ret : teach(recorder, err);
+	if (!ret && recorder->source)
+		resolver_work(recorder->resolver,
+			      recorder->ticked_ns + HASTE_NS + LAST_TICK_NS / 2 >=
+				      recorder->window_end_ns);
+	return ret;
 }
 
 int recorder_finish(struct recorder *recorder, struct error *err)
 {
 	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, err))
 		return err->code;
+	end_window(recorder);
+	resolver_finish(recorder->resolver);
 	return close_window(recorder, err);
 }
 
@@ -513,5 +461,8 @@ int recorder_run(struct recorder *recorder, struct error *err)
 
 	while (!ret && run_wait(recorder->config.run, recorder_due_ns(recorder)))
 		ret = recorder_step(recorder, err);
-	return ret ?: recorder_finish(recorder, err);
+	ret = ret ?: recorder_finish(recorder, err);
+	if (!ret)
+		resolver_fill_cache(recorder->resolver);
+	return ret;
 }

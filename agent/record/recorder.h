@@ -1,38 +1,44 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* record/recorder.h: joins samples with what is known of their tasks, and closes windows of sums. */
+/* record/recorder.h: runs a source and a resolver, holds the rate, and closes windows of sums. */
 #ifndef RECORD_RECORDER_H
 #define RECORD_RECORDER_H
 
 #include "profile/window.h"
 #include "record/plan.h"
 #include "record/run.h"
+#include "resolve/resolver.h"
 
-#define RECORDER_DICT_REPLACED 1
+/* The IDs are those of @dict, to which the taker may add. Whoever keeps any has to copy them. */
+struct closed_window {
+	struct dict *dict;
+	bool has_new_ids; /* none means what it did in an earlier window */
+	const struct window *window;
+	const struct anchor *anchor; /* with the first, and whenever the clock has been set */
+};
 
 /* All that it points to must outlive the recorder. */
 struct recorder_config {
 	const struct machine *machine;
 	struct plan *plan;
 	struct run *run;
-	struct dict *dict;
 	u64 window_ns;
-	/*
-	 * If it is not 0, windows are raw material for a collector. Their rows are as
-	 * attributor_slice() says, and notes and unreadable counters are left to the caller.
-	 */
-	u64 slice_ns;
+	u64 slice_ns; /* unless it is 0, rows tell apart slices of this length in place of CPUs */
+	bool omits_task_ids;
+	bool omits_kernel_offsets;
+	bool has_coarse_pace; /* fewer distinct periods, and so fewer rows */
+	bool sends_promptly; /* in smaller batches, which show a flood sooner */
+	bool keeps_time; /* a sample that still waits at its window's end is marked, not carried over */
+	bool spares_bad_counters; /* one that cannot be read at the start is no error */
+	bool stores_notes; /* in each window's origin */
+	size_t max_dict_bytes; /* past which the next window gets new IDs; 0 for no limit */
+	struct table_options tables;
 	const char *board; /* NULL for what the board says */
 	const name_vec *labels; /* "KEY=VALUE" */
 	const name_vec *counters; /* "NAME=FILE" */
 	/* Every fallback goes here, and from here into the recording. */
 	struct warnings *notes;
 
-	/*
-	 * Gets each window, and an anchor with the first and whenever the clock has been set. It may
-	 * replace the contents of @dict, and then returns RECORDER_DICT_REPLACED.
-	 */
-	int (*take_window)(void *context, const struct window *window, const struct anchor *anchor,
-			   struct error *err);
+	int (*take_window)(void *context, const struct closed_window *closed, struct error *err);
 	/*
 	 * Gets a fault of the PMU as soon as it is seen, and is to add it to @notes. If it is not
 	 * @lasting, it comes again about once a second until it has passed.
@@ -43,8 +49,13 @@ struct recorder_config {
 
 struct recorder;
 
+/* For a run on the bench. Its folder is to free(). */
+struct table_options recorder_bench_tables(void);
+
 /* Completes the plan and starts sampling, or has it wait for the command's exec. */
 struct recorder *recorder_open(const struct recorder_config *config, struct error *err);
+/* That of every window, unless the config limits its size. */
+struct dict *recorder_dict(struct recorder *recorder);
 /* Records until the run ends, or the callback fails. */
 int recorder_run(struct recorder *recorder, struct error *err);
 

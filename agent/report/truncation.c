@@ -27,8 +27,11 @@ static const struct {
 	  "it could not be read on the board; leave it in place, and readable to 'record'" },
 	{ "stack", "the stack was corrupt or could not be read; look for an overflow, for "
 		   "coroutines, or for pages that were swapped out" },
-	{ "copy", "the stack is larger than the part that was copied; the module copies only at "
-		  "an address that is new to it, so record with it, and for longer" },
+	{ "copy", "the stack is larger than the part that was copied; the module copies only until "
+		  "it has a file's unwind table, so record with it, and run 'fieldprof prepare'" },
+	{ "table",
+	  "an unwind table was still being made; that passes, and 'fieldprof prepare' makes "
+	  "them beforehand" },
 	{ "self", "fieldprof does not walk its own stack; nothing needs mending" },
 	{ "depth", "the stack is deeper than 'record' follows; only its inner frames are kept" },
 	{ "jit", "generated code has no unwind rules; have the runtime keep frame pointers, or "

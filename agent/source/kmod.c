@@ -10,8 +10,9 @@
 
 /* Each empties the socket, which holds several rings' worth. */
 #define MAX_FLUSH_ROUNDS 64
-/* Until the rules are learnt, a sample may take most of a message. */
+/* Until its tables have come, a sample may take most of a message. */
 #define STACKS_RING_BYTES (1 << 20)
+#define TABLE_PIECE_BYTES (31U << 10)
 
 struct kmod {
 	struct source source;
@@ -81,7 +82,7 @@ static int start(struct kmod *kmod, struct error *err)
 				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
 				 (kmod->config.stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
 				 (kmod->config.prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
-				 (kmod->config.may_repeat ? FIELDPROF_CAPTURE_REPEATS : 0));
+				 (kmod->config.times ? FIELDPROF_CAPTURE_TIMES : 0));
 	if (kmod->config.stacks)
 		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
 	for (size_t i = 0; i < events->len; i++) {
@@ -196,17 +197,58 @@ static bool kmod_set_period(struct source *source, u32 event, u32 period)
 	return !genl_call(genl, NULL, NULL, &err);
 }
 
-static int kmod_teach(struct source *source, const struct fieldprof_rule *rules, size_t count,
-		      bool forget_first, struct error *err)
+struct opened_file {
+	char *path;
+	int fd;
+};
+
+static void take_file(void *context, const struct nlmsghdr *message)
+{
+	struct opened_file *file = context;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_PATH && !file->path)
+			file->path = mem_strndup(mnl_attr_get_payload(attr),
+						 mnl_attr_get_payload_len(attr));
+		else if (mnl_attr_get_type(attr) == FIELDPROF_A_FD)
+			file->fd = (int)mnl_attr_get_u32(attr);
+	}
+}
+
+static int kmod_open_file(struct source *source, u32 id, char **path)
 {
 	struct genl *genl = to_kmod(source)->genl;
-	struct nlmsghdr *request = genl_begin(genl, FIELDPROF_CMD_TEACH);
+	struct opened_file file = { NULL, -ENOENT };
+	struct error err;
+	int ret;
 
-	if (forget_first)
-		mnl_attr_put(request, FIELDPROF_A_FORGET, 0, "");
-	if (count)
-		mnl_attr_put(request, FIELDPROF_A_RULES, count * sizeof(*rules), rules);
-	return genl_call(genl, NULL, NULL, err);
+	mnl_attr_put_u32(genl_begin(genl, FIELDPROF_CMD_OPEN), FIELDPROF_A_FILE, id);
+	ret = genl_call(genl, take_file, &file, &err);
+	*path = file.path;
+	return ret == -ESTALE ? ret : ret ? -EAGAIN : file.fd;
+}
+
+/* A table that the module refuses costs only speed: it goes on copying those stacks. */
+static void kmod_take_table(struct source *source, u32 file, u32 part,
+			    const struct fieldprof_table *table)
+{
+	u32 bytes = table ? fieldprof_table_bytes(table) : 0, offset = 0;
+	struct genl *genl = to_kmod(source)->genl;
+	struct error err;
+
+	do {
+		struct nlmsghdr *request = genl_begin(genl, FIELDPROF_CMD_TABLE);
+		u32 piece = MIN(bytes - offset, TABLE_PIECE_BYTES);
+
+		mnl_attr_put_u32(request, FIELDPROF_A_FILE, file);
+		mnl_attr_put_u32(request, FIELDPROF_A_PART, part);
+		mnl_attr_put_u32(request, FIELDPROF_A_TABLE_BYTES, bytes);
+		mnl_attr_put_u32(request, FIELDPROF_A_OFFSET, offset);
+		if (piece)
+			mnl_attr_put(request, FIELDPROF_A_DATA, piece, (const u8 *)table + offset);
+		offset += piece;
+	} while (!genl_call(genl, NULL, NULL, &err) && offset < bytes);
 }
 
 static int kmod_stop(struct source *source, struct error *err)
@@ -276,6 +318,7 @@ const struct source_ops kmod_source = {
 	.drain = kmod_drain,
 	.flush = kmod_flush,
 	.set_period = kmod_set_period,
-	.teach = kmod_teach,
+	.open_file = kmod_open_file,
+	.take_table = kmod_take_table,
 	.stop = kmod_stop,
 };

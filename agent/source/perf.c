@@ -38,6 +38,7 @@ struct meter {
 struct perf {
 	struct source source;
 	struct source_config config;
+	struct perf_naming *naming; /* NULL if samples are only counted */
 	VEC(struct meter) meters;
 };
 
@@ -126,7 +127,7 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 
 	meter->sums = mem_zalloc(set->lanes.len, sizeof(*meter->sums));
 	vec_for_each(lane, &set->lanes)
-		perf_samples_init(&sums_of(meter, lane)->samples, &perf->config,
+		perf_samples_init(&sums_of(meter, lane)->samples, &perf->config, perf->naming,
 				  meter - perf->meters.at, &set->attr);
 	return 0;
 }
@@ -192,6 +193,7 @@ static void perf_close(struct source *source)
 	vec_for_each(meter, &perf->meters)
 		close_meter(meter);
 	vec_free(&perf->meters);
+	perf_naming_close(perf->naming);
 	free(perf);
 }
 
@@ -202,6 +204,10 @@ static struct source *perf_source_open(const struct source_config *config, struc
 
 	perf->source.ops = &perf_source;
 	perf->config = *config;
+	if (!ret && config->all_cpus) {
+		perf->naming = perf_naming_open(config, err);
+		ret = perf->naming ? 0 : err->code;
+	}
 	vec_for_each(event, config->events)
 		vec_push(&perf->meters, (struct meter){ .event = event });
 	vec_for_each(meter, &perf->meters) {
@@ -217,7 +223,11 @@ static struct source *perf_source_open(const struct source_config *config, struc
 
 static int perf_drain(struct source *source, struct error *err)
 {
-	vec_for_each(meter, &to_perf(source)->meters)
+	struct perf *perf = to_perf(source);
+
+	if (perf->naming)
+		perf_naming_follow(perf->naming);
+	vec_for_each(meter, &perf->meters)
 		vec_for_each(lane, &meter->set.lanes)
 			perf_samples_drain(&sums_of(meter, lane)->samples, lane);
 	return 0;
@@ -290,7 +300,10 @@ static int perf_flush(struct source *source, total_vec *totals, u64 *time_ns, st
 	vec_for_each(meter, &perf->meters)
 		read_meter(meter, meter - perf->meters.at, totals);
 	/* Reading has waited for any handler that took its time before ours. */
-	return perf_drain(source, err);
+	perf_drain(source, err);
+	if (perf->naming)
+		perf_naming_forget(perf->naming, *time_ns);
+	return 0;
 }
 
 static bool perf_set_period(struct source *source, u32 event, u32 period)
@@ -318,9 +331,8 @@ static struct perf_lane *whole_cpu_lane(const struct meter *meter, int cpu)
 	return NULL;
 }
 
-static void perf_renew_cpu(struct source *source, int cpu)
+static void renew_cpu(struct perf *perf, int cpu)
 {
-	struct perf *perf = to_perf(source);
 	struct error err;
 
 	/* A leader comes before its members, and starts once all of them have joined it. */
@@ -342,6 +354,21 @@ static void perf_renew_cpu(struct source *source, int cpu)
 	}
 }
 
+static void perf_renew_cpus(struct source *source, const struct cpuset *cpus, u64 since_ns)
+{
+	struct perf *perf = to_perf(source);
+
+	if (perf->naming)
+		perf_naming_renew_cpus(perf->naming, cpus, since_ns);
+	for_each_cpu(cpu, cpus)
+		renew_cpu(perf, cpu);
+}
+
+static int perf_open_file(struct source *source, u32 id, char **path)
+{
+	return perf_naming_open_file(to_perf(source)->naming, id, path);
+}
+
 static int perf_stop(struct source *source, struct error *err)
 {
 	vec_for_each(meter, &to_perf(source)->meters)
@@ -356,6 +383,7 @@ const struct source_ops perf_source = {
 	.drain = perf_drain,
 	.flush = perf_flush,
 	.set_period = perf_set_period,
-	.renew_cpu = perf_renew_cpu,
+	.open_file = perf_open_file,
+	.renew_cpus = perf_renew_cpus,
 	.stop = perf_stop,
 };

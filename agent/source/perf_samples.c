@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/units.h"
 #include "source/perf_samples.h"
 #include "source/perf_stacks.h"
 
-#define BATCH_BYTES (32 << 10)
-#define MAX_RECORD_BYTES                                                     \
-	(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_counts) + \
-	 FIELDPROF_MAX_GROUP * sizeof(u64) + PERF_STACKS_MAX_BYTES)
+#define BATCH_BYTES (48 << 10)
+#define MAX_RECORD_BYTES                                                       \
+	(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_task) +     \
+	 sizeof(struct fieldprof_counts) + FIELDPROF_MAX_GROUP * sizeof(u64) + \
+	 PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES)
 #define INITIAL_PID_NS_INODE 0xeffffffcU
 
 struct perf_sample {
@@ -60,12 +62,14 @@ void perf_samples_ask(struct perf_event_attr *attr, const struct event *event)
 	}
 }
 
-void perf_samples_init(struct perf_samples *samples, const struct source_config *config, u32 event,
-		       const struct perf_event_attr *attr)
+void perf_samples_init(struct perf_samples *samples, const struct source_config *config,
+		       struct perf_naming *naming, u32 event, const struct perf_event_attr *attr)
 {
 	struct stat ns;
 
-	*samples = (struct perf_samples){ .config = config, .attr = attr, .event = event };
+	*samples = (struct perf_samples){
+		.config = config, .naming = naming, .attr = attr, .event = event
+	};
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		samples->group_events = source_group(config->events, &config->events->at[event]);
 	samples->pid_0_is_idle = stat("/proc/self/ns/pid", &ns) ||
@@ -119,21 +123,39 @@ static const u64 *call_chain(const struct perf_event_attr *attr, const struct pe
 	return attr->sample_type & PERF_SAMPLE_PERIOD ? &in->group_size : &in->period;
 }
 
+static void add_names(struct perf_samples *samples, const struct perf_sample *in,
+		      const struct fieldprof_stack *stack, struct fieldprof_sample *out)
+{
+	/* A task that has all but ended has the ID -1. */
+	struct perf_origin origin = { in->pid == U32_MAX ? 0 : in->pid,
+				      in->tid == U32_MAX ? 0 : in->tid, in->time_ns };
+	struct fieldprof_task task = perf_naming_task(samples->naming, &origin);
+
+	if (memcmp(&task, &samples->named, sizeof(task)) != 0) {
+		samples->named = task;
+		memcpy((u8 *)out + out->size, &task, sizeof(task));
+		out->size += sizeof(task);
+	}
+	if (out->context == FIELDPROF_CONTEXT_USER)
+		out->ip = perf_naming_frame(samples->naming, &origin, in->ip);
+	if (stack)
+		out->size += perf_naming_mappings(samples->naming, &origin, stack->pc,
+						  (void *)((u8 *)out + out->size));
+}
+
 /* Returns the bytes written to @out, which has room for MAX_RECORD_BYTES. */
 static size_t convert(struct perf_samples *samples, const struct perf_sample *in,
 		      struct fieldprof_sample *out)
 {
 	const struct perf_event_attr *attr = samples->attr;
 	struct fieldprof_counts *counts = (void *)(out + 1);
+	const struct fieldprof_stack *stack = NULL;
 
 	*out = (struct fieldprof_sample){
 		.size = sizeof(*out),
 		.event = samples->event,
 		.context = FIELDPROF_CONTEXT_KERNEL,
 		.period = attr->sample_type & PERF_SAMPLE_PERIOD ? in->period : attr->sample_period,
-		/* A task that has all but ended has the ID -1. */
-		.pid = in->pid == U32_MAX ? 0 : in->pid,
-		.tid = in->tid == U32_MAX ? 0 : in->tid,
 		.time_ns = in->time_ns,
 		.ip = in->ip,
 	};
@@ -150,7 +172,10 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 		out->size += counts->section.bytes;
 	}
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		out->size += perf_stacks_convert(call_chain(attr, in), (u8 *)out + out->size);
+		out->size +=
+			perf_stacks_convert(call_chain(attr, in), (u8 *)out + out->size, &stack);
+	if (samples->naming)
+		add_names(samples, in, stack, out);
 	return out->size;
 }
 
@@ -177,6 +202,10 @@ void perf_samples_drain(struct perf_samples *samples, struct perf_lane *lane)
 	size_t len = 0;
 
 	perf_ring_refresh(&lane->ring);
+	if (samples->naming && perf_ring_peek(&lane->ring))
+		perf_naming_follow(samples->naming);
+	/* Another event's samples from this CPU may have come between. */
+	samples->named = (struct fieldprof_task){};
 	while ((record = perf_ring_peek(&lane->ring))) {
 		if (record->type == PERF_RECORD_SAMPLE)
 			len += convert(samples, (const void *)record, (void *)(batch + len));

@@ -4,6 +4,7 @@
 #define SOURCE_PERF_SAMPLES_H
 
 #include "base/table.h"
+#include "source/perf_naming.h"
 #include "source/perf_set.h"
 #include "source/source.h"
 
@@ -13,11 +14,13 @@
 /* The reader of one lane's ring. */
 struct perf_samples {
 	const struct source_config *config;
+	struct perf_naming *naming; /* or NULL */
 	const struct perf_event_attr *attr;
 	u32 event;
 	u32 group_events; /* a bit for each event whose counts the samples carry */
 	bool pid_0_is_idle; /* and not a task outside our PID namespace */
 
+	struct fieldprof_task named; /* by the last sample of this batch */
 	u64 lost; /* besides those that a reading with FORMAT_LOST tells of */
 	u64 throttled;
 	u64 gaps; /* times that the ring overflowed */
@@ -27,9 +30,9 @@ struct perf_samples {
 /* Makes @attr ask for the samples that are understood here. */
 void perf_samples_ask(struct perf_event_attr *attr, const struct event *event);
 
-/* Borrows @config and @attr. */
-void perf_samples_init(struct perf_samples *samples, const struct source_config *config, u32 event,
-		       const struct perf_event_attr *attr);
+/* Borrows all three. */
+void perf_samples_init(struct perf_samples *samples, const struct source_config *config,
+		       struct perf_naming *naming, u32 event, const struct perf_event_attr *attr);
 void perf_samples_free(struct perf_samples *samples);
 /* Hands what the lane's ring holds to the config's take_samples(). */
 void perf_samples_drain(struct perf_samples *samples, struct perf_lane *lane);

@@ -17,14 +17,13 @@ static const struct layout {
 	const char *machine;
 	signed char narrow[LAYOUT_SIZE];
 	signed char wide[LAYOUT_SIZE];
-	bool has_thumb;
 	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
 } layouts[] = {
-	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
-	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
-	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, true, false },
-	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
-	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false, false },
+	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, false },
+	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, false },
+	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, false },
+	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, true },
+	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false },
 };
 
 /* These describe the running kernel, which is the same for every caller. */
@@ -84,7 +83,9 @@ static size_t convert_chain(const u64 *chain, size_t len, const u64 *link,
 		}
 	}
 	*out = (struct fieldprof_frames){
-		{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*out) + count * sizeof(u64) }, 0
+		{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*out) + count * sizeof(u64) },
+		count + 4 > FIELDPROF_MAX_KERNEL_FRAMES ? FIELDPROF_WALK_TOO_DEEP :
+							  FIELDPROF_WALK_WHOLE
 	};
 	return out->section.bytes;
 }
@@ -121,8 +122,8 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 		.section.kind = FIELDPROF_SECTION_STACK,
 		.data_bytes = MIN(word_at(dump, dump_bytes(dump) - sizeof(u64)), PERF_STACK_BYTES),
 		.word_bytes = narrow ? sizeof(u32) : sizeof(u64),
-		.mode_unknown = narrow && layout->has_thumb,
-		.key = registers[PC] | FIELDPROF_KEY_INTERRUPTED,
+		.interrupted = true,
+		.pc = registers[PC],
 	};
 	memcpy(out->registers, registers, sizeof(out->registers));
 	memcpy(out->data, dump + 1, out->data_bytes);
@@ -130,13 +131,16 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 	return out->section.bytes;
 }
 
-size_t perf_stacks_convert(const u64 *in, void *out)
+size_t perf_stacks_convert(const u64 *in, void *out, const struct fieldprof_stack **stack)
 {
 	const u64 *abi = in + 1 + in[0];
 	const u64 *dump = abi + 1 + (*abi ? __builtin_popcountll(register_mask) : 0);
 	bool has_link = has_frame_records() && word_at(dump, dump_bytes(dump));
 	u64 link = has_link ? word_at(dump, dump_bytes(dump) + sizeof(u64)) : 0;
 	size_t bytes = convert_chain(in + 1, in[0], has_link ? &link : NULL, out);
+	struct fieldprof_stack *user = (void *)((u8 *)out + bytes);
+	size_t user_bytes = *abi ? convert_stack(*abi, abi + 1, dump, user) : 0;
 
-	return bytes + (*abi ? convert_stack(*abi, abi + 1, dump, (void *)((u8 *)out + bytes)) : 0);
+	*stack = user_bytes ? user : NULL;
+	return bytes + user_bytes;
 }

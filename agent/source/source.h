@@ -26,7 +26,10 @@ struct source_config {
 	void *context;
 	bool stacks;
 	bool prompt; /* in smaller batches, which show a flood sooner */
-	bool may_repeat; /* a sample may go by the time of an equal one */
+	bool times; /* of samples in user code too */
+	/* Unless this is NULL, samples have to name their tasks and files, whichever of these they ran on. */
+	const struct cpuset *all_cpus;
+	struct warnings *notes; /* for what keeps them from it */
 };
 
 struct source {
@@ -45,11 +48,18 @@ struct source_ops {
 	int (*flush)(struct source *source, total_vec *totals, u64 *time_ns, struct error *err);
 	/* Returns false if the period has to stay as it is. */
 	bool (*set_period)(struct source *source, u32 event, u32 period);
-	/* Passes on unwind rules. NULL if the source sends whole stacks regardless. */
-	int (*teach)(struct source *source, const struct fieldprof_rule *rules, size_t count,
-		     bool forget_first, struct error *err);
-	/* Counts on a CPU again after it has been offline. NULL if that happens by itself. */
-	void (*renew_cpu)(struct source *source, int cpu);
+	/*
+	 * Opens a file that a sample has named, and gives its path, to free(). Returns a descriptor;
+	 * -ENOENT if there is only the path; or -EAGAIN or -ESTALE, as FIELDPROF_CMD_OPEN does.
+	 */
+	int (*open_file)(struct source *source, u32 id, char **path);
+	/* Offers an unwind table, or NULL if there will be none. NULL if the source walks no stacks. */
+	void (*take_table)(struct source *source, u32 file, u32 part,
+			   const struct fieldprof_table *table);
+	/*
+	 * Counts again on @cpus, which have come online since @since_ns. NULL if that happens by itself.
+	 */
+	void (*renew_cpus)(struct source *source, const struct cpuset *cpus, u64 since_ns);
 	/* Ends the counting. A last flush may follow. */
 	int (*stop)(struct source *source, struct error *err);
 };

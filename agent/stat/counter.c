@@ -38,7 +38,7 @@ static int open_source(struct counter *counter, struct error *err)
 	if (run_scope(config->run, config->machine, &counter->scope, err) ||
 	    plan_counting(config->plan, config->machine, &counter->scope, config->notes, err))
 		return err->code;
-	if (config->plan->source->renew_cpu)
+	if (config->plan->source->renew_cpus)
 		counter->hotplug = hotplug_open(&config->machine->cpus, epoll_fd);
 	counter->source = run_attach(config->run, config->plan->source, &source_config,
 				     &counter->scope, config->notes, err);
@@ -90,8 +90,7 @@ static void follow_cpus(struct counter *counter)
 		return;
 	hotplug_announced(counter->hotplug);
 	if (hotplug_find_fresh(counter->hotplug, &fresh))
-		for_each_cpu(cpu, &fresh)
-			counter->source->ops->renew_cpu(counter->source, cpu);
+		counter->source->ops->renew_cpus(counter->source, &fresh, 0);
 }
 
 /* Intervals keep to the start's beat, however late one is read. */

@@ -1,52 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <errno.h>
 #include <linux/magic.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "track/images.h"
 
 #define MAX_REMEMBERED 4096
-#define DELETED " (deleted)"
 
+/* All but the path are 0 for a file that cannot be opened. */
 struct file_key {
+	u64 path_hash;
 	u64 device;
 	u64 inode;
 	u64 size;
 	u64 changed_ns;
 };
 
+/* With where it was last seen mapped. */
 struct known_file {
 	struct file_key key;
-	u32 number;
-	char identity[IDENTITY_BYTES];
+	struct mapping mapping; /* owns its path */
+	u32 pid;
 };
 
-void images_init(struct images *images)
+void images_init(struct images *images, u32 first_number)
 {
-	images->last_number = IMAGE_VDSO;
+	images->next_number = first_number;
 	table_init(&images->files, sizeof(struct file_key), sizeof(struct known_file));
 }
 
 void images_free(struct images *images)
 {
+	for (u32 i = 0; i < images->files.len; i++)
+		free((char *)((struct known_file *)table_at(&images->files, i))->mapping.path);
 	table_free(&images->files);
-}
-
-char *mapping_name(const struct mapping *mapping)
-{
-	size_t len = strlen(mapping->path);
-
-	if (!len || !strcmp(mapping->path, "//anon"))
-		return mem_strdup("[anon]");
-	if (len > strlen(DELETED) && !strcmp(mapping->path + len - strlen(DELETED), DELETED))
-		len -= strlen(DELETED);
-	return mem_strndup(mapping->path, len);
 }
 
 static u64 changed_ns(const struct stat *status)
@@ -110,81 +105,96 @@ static int open_mapped(u32 pid, const struct mapping *mapping, struct stat *stat
 	return fd < 0 ? open_in_our_root(mapping, status) : fd;
 }
 
-static struct known_file *know_file(struct images *images, u32 pid, const struct mapping *mapping)
+/* Memory that is shared, or mapped twice so as to be written elsewhere, has a file of sorts. */
+static bool may_be_generated(const struct mapping *mapping)
 {
-	struct known_file *file;
-	struct stat status;
-	struct elf elf;
-	int fd = mapping->inode ? open_mapped(pid, mapping, &status) : -1;
+	static const char *const prefixes[] = { "//anon",  "[anon",	"[heap]",	  "[stack",
+						"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
+
+	array_for_each(prefix, prefixes)
+		if (text_starts_with(mapping->path, *prefix))
+			return true;
+	return !*mapping->path;
+}
+
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return fd >= 0 && file_read_at(fd, magic, sizeof(magic), 0) &&
+	       !memcmp(magic, ELFMAG, SELFMAG);
+}
+
+static struct file_key key_of(const struct mapping *mapping, int fd, const struct stat *status)
+{
+	u64 path_hash = hash_fnv(HASH_FNV_START, mapping->path, strlen(mapping->path));
 
 	if (fd < 0)
-		return NULL;
+		return (struct file_key){ .path_hash = path_hash };
+	return (struct file_key){ path_hash, status->st_dev, status->st_ino, status->st_size,
+				  changed_ns(status) };
+}
+
+static u32 know_file(struct images *images, u32 pid, const struct mapping *mapping,
+		     const struct file_key *key)
+{
+	struct known_file *file;
+	u32 index;
+
 	if (images->files.len == MAX_REMEMBERED)
-		table_clear(&images->files);
-	file = table_entry(&images->files,
-			   &(struct file_key){ status.st_dev, status.st_ino, status.st_size,
-					       changed_ns(&status) });
-	if (!file->number && elf_open(&elf, fd)) {
-		elf_identity(&elf, file->identity);
-		elf_close(&elf);
-	}
-	file->number = file->number ?: ++images->last_number;
-	close(fd);
-	return file;
+		images_free(images);
+	index = table_add(&images->files, key);
+	file = table_at(&images->files, index);
+	images->next_number += !file->mapping.path;
+	free((char *)file->mapping.path);
+	file->mapping = *mapping;
+	file->mapping.path = mem_strdup(mapping->path);
+	file->pid = pid;
+	return images->next_number - images->files.len + index;
 }
 
 /* Files are numbered in the order of their table. */
 static const struct known_file *recall(const struct images *images, u32 number)
 {
-	u32 back = images->last_number - number;
+	u32 index = number - (images->next_number - images->files.len);
 
-	return number && back < images->files.len ?
-		       table_at(&images->files, images->files.len - 1 - back) :
-		       NULL;
+	return index < images->files.len ? table_at(&images->files, index) : NULL;
 }
 
-const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping)
+u32 images_number(struct images *images, u32 pid, struct mapping *mapping)
 {
-	const struct known_file *file = recall(images, mapping->image) ?:
-						know_file(images, pid, mapping);
+	struct file_key key;
+	struct stat status;
+	int fd;
 
-	return file ? file->identity : "";
-}
-
-u32 images_number(struct images *images, u32 pid, struct mapping *mapping, size_t word_bytes)
-{
-	const struct known_file *file;
-
-	if (mapping->image)
+	if (mapping->image == IMAGE_GENERATED || recall(images, mapping->image))
 		return mapping->image;
-	file = know_file(images, pid, mapping);
-	if (file)
-		mapping->image = file->number;
-	else if (!strcmp(mapping->path, "[vdso]") && word_bytes == sizeof(long))
-		mapping->image = IMAGE_VDSO;
-	else
-		mapping->image = IMAGE_UNREADABLE;
+	fd = mapping->inode ? open_mapped(pid, mapping, &status) : -1;
+	key = key_of(mapping, fd, &status);
+	mapping->image = may_be_generated(mapping) && !is_elf(fd) ?
+				 IMAGE_GENERATED :
+				 know_file(images, pid, mapping, &key);
+	if (fd >= 0)
+		close(fd);
 	return mapping->image;
 }
 
-/* The kernel maps the same one into us. write() stops by itself where that ends. */
-static int open_vdso(size_t bytes)
+int images_open(struct images *images, u32 number, char **path)
 {
-	const void *own =
-		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-	int fd = own ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	const struct known_file *file = recall(images, number);
+	struct file_key key;
+	struct stat status;
+	int fd;
 
-	if (fd < 0 || write(fd, own, bytes) > 0)
+	if (!file)
+		return -ESTALE;
+	*path = mem_strdup(file->mapping.path);
+	fd = file->key.inode ? open_mapped(file->pid, &file->mapping, &status) : -1;
+	if (fd < 0)
+		return -ENOENT;
+	key = key_of(&file->mapping, fd, &status);
+	if (!memcmp(&key, &file->key, sizeof(key)))
 		return fd;
 	close(fd);
-	return -1;
-}
-
-int images_open(struct images *images, u32 pid, const struct mapping *mapping)
-{
-	struct stat status;
-
-	if (mapping->image == IMAGE_VDSO)
-		return open_vdso(mapping->end - mapping->start);
-	return open_mapped(pid, mapping, &status);
+	return -ENOENT;
 }

@@ -1,38 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* track/images.h: finds the file behind a mapping, and remembers its identity. */
+/* track/images.h: numbers the files behind mappings, and opens the very file that was mapped. */
 #ifndef TRACK_IMAGES_H
 #define TRACK_IMAGES_H
 
 #include "base/table.h"
-#include "elf/identity.h"
 #include "track/tracker.h"
 
-#define IMAGE_UNREADABLE 1
-#define IMAGE_VDSO 2
+/* For a mapping of code that was made at run time. */
+#define IMAGE_GENERATED 1
 
 struct images {
 	struct table files;
-	u32 last_number;
+	u32 next_number;
 };
 
-void images_init(struct images *images);
+/* Numbers start at @first_number, which is above IMAGE_GENERATED. */
+void images_init(struct images *images, u32 first_number);
 void images_free(struct images *images);
 
+/* A number that stands for the mapping's path and the file's contents. The mapping remembers it. */
+u32 images_number(struct images *images, u32 pid, struct mapping *mapping);
 /*
- * Returns the identity of the very file that @pid mapped, until the next call. It is empty if
- * that file is gone or has been rewritten, since another's identity would give wrong names.
+ * Gives the path, to free(), and opens the file. Returns -ENOENT if that is gone or has been
+ * rewritten, and -ESTALE, with no path, if the number has been forgotten.
  */
-const char *images_identify(struct images *images, u32 pid, const struct mapping *mapping);
-
-/*
- * A number for the mapping's contents that no other file gets, or one of IMAGE_*. @word_bytes is the
- * process's, since a vDSO can only be read if it is the same as ours.
- */
-u32 images_number(struct images *images, u32 pid, struct mapping *mapping, size_t word_bytes);
-/* Opens those contents, or returns -1. */
-int images_open(struct images *images, u32 pid, const struct mapping *mapping);
-
-/* The mapping's path as a recording has it, to free(). */
-char *mapping_name(const struct mapping *mapping);
+int images_open(struct images *images, u32 number, char **path);
 
 #endif

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "track/jit.h"
 #include "track/perf_map.h"
@@ -163,13 +162,13 @@ static void search(struct jit *jit, struct process *process)
 	jit->changed = true;
 }
 
-/* Of a process that went unseen, only a map of ours that is as new as its code can be trusted. */
-static void search_after_exit(struct process *process, const struct mapping *mapping)
+/* Of a process that went unseen, only a map of ours that is as new as it is can be trusted. */
+static void search_after_exit(struct process *process, u64 started_ns)
 {
-	u64 age_ns = clock_ns(CLOCK_MONOTONIC) - mapping->since_ns;
+	u64 age_ns = clock_ns(CLOCK_MONOTONIC) - started_ns;
 	struct proc_identity owner = { process->pid, geteuid(), clock_ns(CLOCK_BOOTTIME) - age_ns };
 
-	if (mapping->since_ns)
+	if (started_ns)
 		process->fd = open_map("/", &owner);
 }
 
@@ -241,7 +240,7 @@ bool jit_refresh(struct jit *jit)
 	return changed;
 }
 
-static struct process *add_process(struct jit *jit, u32 pid, const struct mapping *mapping)
+static struct process *add_process(struct jit *jit, u32 pid, u64 started_ns)
 {
 	struct process *process = jit->processes.at;
 
@@ -256,32 +255,18 @@ static struct process *add_process(struct jit *jit, u32 pid, const struct mappin
 	process = vec_last(&jit->processes);
 	search(jit, process);
 	if (process->fd < 0 && !proc_is_running(pid))
-		search_after_exit(process, mapping);
+		search_after_exit(process, started_ns);
 	read_growth(jit, process);
 	return process;
 }
 
-/* Memory that is shared, or mapped twice so as to be written elsewhere, has a file of sorts. */
-static bool is_generated(const struct mapping *mapping)
+const char *jit_find(struct jit *jit, u32 pid, u64 started_ns, u64 address)
 {
-	static const char *const prefixes[] = { "//anon",  "[anon",	"[heap]",	  "[stack",
-						"/memfd:", "/dev/zero", "/anon_hugepage", "/SYSV" };
-
-	array_for_each(prefix, prefixes)
-		if (text_starts_with(mapping->path, *prefix))
-			return true;
-	return !*mapping->path;
-}
-
-const char *jit_find(struct jit *jit, u32 pid, const struct mapping *mapping, u64 address)
-{
-	if (!is_generated(mapping))
-		return NULL;
 	vec_for_each(process, &jit->processes) {
 		if (process->pid == pid) {
 			process->used_ns = jit->now_ns;
 			return perf_map_find(&process->map, address);
 		}
 	}
-	return perf_map_find(&add_process(jit, pid, mapping)->map, address);
+	return perf_map_find(&add_process(jit, pid, started_ns)->map, address);
 }

@@ -3,7 +3,7 @@
 #ifndef TRACK_JIT_H
 #define TRACK_JIT_H
 
-#include "track/tracker.h"
+#include "base/types.h"
 
 struct jit;
 
@@ -13,7 +13,10 @@ void jit_free(struct jit *jit);
 /* Reads what the maps have gained. Returns whether an earlier answer may no longer hold. */
 bool jit_refresh(struct jit *jit);
 
-/* The function at @address in @mapping, until the next call; or NULL, as for code from a file. */
-const char *jit_find(struct jit *jit, u32 pid, const struct mapping *mapping, u64 address);
+/*
+ * The function at @address, until the next call; or NULL. @started_ns is when the process began, by
+ * CLOCK_MONOTONIC, or 0 if that is not known.
+ */
+const char *jit_find(struct jit *jit, u32 pid, u64 started_ns, u64 address);
 
 #endif

@@ -210,10 +210,9 @@ static const struct module_section *section_at(const struct module *module, u64 
 	return NULL;
 }
 
-static bool may_be_loaded(const struct module *module, u64 time_ns, struct span *span)
+static bool may_be_loaded(const struct module *module, u64 time_ns)
 {
-	return span_passed(span, module->absent_ns, time_ns) &&
-	       !(module->gone_ns && span_passed(span, module->gone_ns, time_ns));
+	return module->absent_ns <= time_ns && !(module->gone_ns && module->gone_ns <= time_ns);
 }
 
 static bool are_alike(const struct module *a, const struct module *b)
@@ -223,7 +222,7 @@ static bool are_alike(const struct module *a, const struct module *b)
 }
 
 static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_ns,
-			    struct span *span, struct kernel_place *place)
+			    struct kernel_place *place)
 {
 	const struct module_section *section = NULL;
 	const struct module *owner = NULL;
@@ -231,7 +230,7 @@ static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_n
 	vec_for_each(module, &kernel->modules) {
 		const struct module_section *candidate = section_at(module, address);
 
-		if (!candidate || !may_be_loaded(module, time_ns, span))
+		if (!candidate || !may_be_loaded(module, time_ns))
 			continue;
 		if (owner && owner->gone_ns && owner->gone_ns <= module->seen_ns &&
 		    !are_alike(owner, module))
@@ -253,8 +252,7 @@ static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_n
 	};
 }
 
-struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns,
-				struct span *span)
+struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns)
 {
 	struct kernel_place place = { .identity = kernel->identity,
 				      .base = kernel->base,
@@ -263,6 +261,6 @@ struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 ti
 	if (kernel_has_names(kernel) && address < vec_last(&kernel->symbols.symbols)->address)
 		place.function = kallsyms_find(&kernel->symbols, 0, address);
 	if (!place.function)
-		find_in_modules(kernel, address, time_ns, span, &place);
+		find_in_modules(kernel, address, time_ns, &place);
 	return place;
 }

@@ -4,7 +4,6 @@
 #define TRACK_KERNEL_H
 
 #include "elf/identity.h"
-#include "track/tracker.h"
 
 struct kernel;
 
@@ -33,10 +32,9 @@ bool kernel_has_names(const struct kernel *kernel);
 bool kernel_has_base(const struct kernel *kernel);
 
 /*
- * Says what lay at @address at @time_ns, and narrows @span to a time with the same answer. If one
- * module took another's place between two looks, the time between belongs to neither.
+ * Says what lay at @address at @time_ns. If one module took another's place between two looks, the
+ * time between belongs to neither.
  */
-struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns,
-				struct span *span);
+struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns);
 
 #endif

@@ -118,13 +118,10 @@ static void read_mappings(u32 pid, u32 tid, mapping_vec *mappings)
 static bool runs_same_program(struct tracker *tracker, u32 pid, const mapping_vec *mappings,
 			      u64 time_ns)
 {
-	struct span span = {};
-
 	if (!mappings->len)
-		return tracker_thread(tracker, pid, pid, time_ns, &span);
+		return tracker_thread(tracker, pid, pid, time_ns);
 	vec_for_each(now, mappings) {
-		const struct mapping *then =
-			tracker_mapping(tracker, pid, now->start, time_ns, &span);
+		const struct mapping *then = tracker_mapping(tracker, pid, now->start, time_ns);
 
 		if (then ? then->inode != now->inode : now == mappings->at)
 			return false;

@@ -45,8 +45,6 @@ struct space {
 struct tracker {
 	struct version *threads[BUCKETS];
 	struct version *spaces[BUCKETS];
-	u32 epochs[TRACKER_EPOCHS];
-	u32 last_epoch;
 	size_t size;
 };
 
@@ -65,17 +63,17 @@ static struct space *as_space(struct version *version)
 	return (struct space *)version;
 }
 
-static struct version *find(struct version **buckets, u32 id, u64 time_ns, struct span *span)
+static struct version *find(struct version **buckets, u32 id, u64 time_ns)
 {
 	for (struct version *version = buckets[id % BUCKETS]; version; version = version->next)
-		if (version->id == id && span_passed(span, version->since_ns, time_ns))
-			return span_passed(span, version->doubted_ns, time_ns) ? NULL : version;
+		if (version->id == id && version->since_ns <= time_ns)
+			return version->doubted_ns <= time_ns ? NULL : version;
 	return NULL;
 }
 
 static struct version *newest(struct version **buckets, u32 id)
 {
-	return find(buckets, id, U64_MAX - 1, &(struct span){});
+	return find(buckets, id, U64_MAX - 1);
 }
 
 static void end_version(struct version *version, u64 time_ns)
@@ -93,12 +91,6 @@ static void push(struct tracker *tracker, struct version **buckets, struct versi
 	tracker->size++;
 }
 
-/* No two counters share a value, so an ID that passes to another process meets another epoch. */
-static void new_epoch(struct tracker *tracker, u32 pid)
-{
-	tracker->epochs[pid % TRACKER_EPOCHS] = ++tracker->last_epoch;
-}
-
 static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm,
 		       const char *process)
 {
@@ -106,10 +98,10 @@ static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, c
 	struct space *space = as_space(newest(tracker->spaces, pid));
 
 	added->pid = pid;
+	added->thread.started_ns = space ? space->version.since_ns : 0;
 	snprintf(added->thread.comm, COMM_BYTES, "%s", comm);
 	snprintf(added->thread.process, COMM_BYTES, "%s", pid == tid ? comm : process);
 	push(tracker, tracker->threads, &added->version, tid, time_ns);
-	new_epoch(tracker, pid);
 	if (space && pid != tid)
 		space->threaded = true;
 }
@@ -167,14 +159,6 @@ static bool overlap(const struct mapping *a, const struct mapping *b)
 	return a->start < b->end && b->start < a->end;
 }
 
-static bool replaces_code(const struct space *space, const struct mapping *added)
-{
-	vec_for_each(shared, &space->mappings)
-		if ((*shared)->mapping.inode && overlap(&(*shared)->mapping, added))
-			return true;
-	return false;
-}
-
 static void put_mapping(struct space *space, struct shared_mapping *shared)
 {
 	space->bytes -= shared->bytes;
@@ -222,12 +206,11 @@ static void shed_mappings(struct space *space)
 	space->nr_pruned = MIN(space->nr_pruned, MAX(space->nr_pruned, end) - (end - first));
 }
 
-bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
+void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
 {
 	struct space *space = as_space(newest(tracker->spaces, pid));
 	size_t path_bytes = strlen(mapping->path) + 1;
 	struct shared_mapping *shared = mem_zalloc(1, sizeof(*shared) + path_bytes);
-	bool replaces = space && replaces_code(space, mapping);
 
 	shared->mapping = *mapping;
 	shared->mapping.path = memcpy(shared->path, mapping->path, path_bytes);
@@ -235,14 +218,10 @@ bool tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 	shared->bytes = sizeof(*shared) + path_bytes;
 	if (!space)
 		space = add_space(tracker, mapping->since_ns, pid);
-	if (space->bytes > TRACKER_MAX_SPACE_BYTES) {
+	if (space->bytes > TRACKER_MAX_SPACE_BYTES)
 		shed_mappings(space);
-		replaces = true;
-	}
 	vec_push(&space->mappings, shared);
 	space->bytes += shared->bytes;
-	new_epoch(tracker, pid);
-	return replaces;
 }
 
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)
@@ -262,31 +241,53 @@ void tracker_doubt(struct tracker *tracker, u64 time_ns)
 {
 	doubt_all(tracker->threads, time_ns);
 	doubt_all(tracker->spaces, time_ns);
-	for (u32 pid = 0; pid < TRACKER_EPOCHS; pid++)
-		new_epoch(tracker, pid);
 }
 
-struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u64 time_ns,
-			      struct span *span)
+const struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u64 time_ns)
 {
-	struct thread_version *found = as_thread(find(tracker->threads, tid, time_ns, span));
+	const struct thread_version *found = as_thread(find(tracker->threads, tid, time_ns));
 
 	return found && found->pid == pid ? &found->thread : NULL;
 }
 
-struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u64 time_ns,
-				struct span *span)
+struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u64 time_ns)
 {
-	const struct space *space = as_space(find(tracker->spaces, pid, time_ns, span));
+	const struct space *space = as_space(find(tracker->spaces, pid, time_ns));
 
 	for (size_t i = space ? space->mappings.len : 0; i--;) {
 		struct mapping *mapping = &space->mappings.at[i]->mapping;
 
 		if (address >= mapping->start && address < mapping->end &&
-		    span_passed(span, mapping->since_ns, time_ns))
+		    mapping->since_ns <= time_ns)
 			return mapping;
 	}
 	return NULL;
+}
+
+static bool is_overlapped(const struct space *space, size_t index, u64 time_ns)
+{
+	for (size_t i = index + 1; i < space->mappings.len; i++)
+		if (space->mappings.at[i]->mapping.since_ns <= time_ns &&
+		    overlap(&space->mappings.at[i]->mapping, &space->mappings.at[index]->mapping))
+			return true;
+	return false;
+}
+
+size_t tracker_mappings(struct tracker *tracker, u32 pid, u64 time_ns, struct mapping **list,
+			size_t room, bool *is_complete)
+{
+	const struct space *space = as_space(find(tracker->spaces, pid, time_ns));
+	size_t count = 0;
+
+	*is_complete = !space || space->mappings.len <= room;
+	for (size_t i = space ? space->mappings.len : 0; i-- && count < room;) {
+		struct mapping *mapping = &space->mappings.at[i]->mapping;
+
+		if (mapping->since_ns <= time_ns &&
+		    (*is_complete || (mapping->inode && !is_overlapped(space, i, time_ns))))
+			list[count++] = mapping;
+	}
+	return count;
 }
 
 static void free_space(struct version *version)
@@ -373,15 +374,6 @@ void tracker_forget(struct tracker *tracker, u64 time_ns)
 	sweep(tracker, tracker->spaces, time_ns, forget_space);
 }
 
-void tracker_clear_cookies(struct tracker *tracker)
-{
-	for_each_version(version, tracker->threads)
-		as_thread(version)->thread.cookie = 0;
-	for_each_version(version, tracker->spaces)
-		vec_for_each(shared, &as_space(version)->mappings)
-			(*shared)->mapping.cookie = 0;
-}
-
 struct tracker *tracker_new(void)
 {
 	return mem_new(struct tracker);
@@ -397,9 +389,4 @@ void tracker_free(struct tracker *tracker)
 size_t tracker_size(const struct tracker *tracker)
 {
 	return tracker->size;
-}
-
-const u32 *tracker_epochs(const struct tracker *tracker)
-{
-	return tracker->epochs;
 }

@@ -235,12 +235,15 @@ static bool make_frame(const struct unwinding *state, bool is_thumb, struct fram
 
 bool arm_exidx_frame(struct code *code, u32 address, bool is_thumb, struct frame *frame)
 {
-	struct unwinding state = { ARM_SP, { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN }, 0, false };
+	struct unwinding state = {
+		ARM_SP, { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN }, 0, false
+	};
 	u32 count = arm_exidx_count(code, address), op;
 	struct program program = {};
 
 	if (!count ||
-	    !read_program(code, code_segment(code, PT_ARM_EXIDX)->address + (count - 1) * ENTRY_BYTES,
+	    !read_program(code,
+			  code_segment(code, PT_ARM_EXIDX)->address + (count - 1) * ENTRY_BYTES,
 			  &program))
 		return false;
 	while (next_byte(&program, &op) && op != FINISH)

@@ -141,8 +141,8 @@ static bool add_plt_push(struct machine *m, struct dwarf_reader *e)
 	if (!accept(e, 0) || !accept(e, DW_OP_lit0 + 15) || !accept(e, DW_OP_and))
 		return false;
 	m->row.pushed_from = dwarf_byte(e) - DW_OP_lit0;
-	return m->row.pushed_from && m->row.pushed_from < PLT_STUB_BYTES && accept(e, DW_OP_ge) && accept(e, DW_OP_lit0 + 3) &&
-	       accept(e, DW_OP_shl) && accept(e, DW_OP_plus);
+	return m->row.pushed_from && m->row.pushed_from < PLT_STUB_BYTES && accept(e, DW_OP_ge) &&
+	       accept(e, DW_OP_lit0 + 3) && accept(e, DW_OP_shl) && accept(e, DW_OP_plus);
 }
 
 static void define_cfa(struct machine *m, u64 column, u64 offset)

@@ -22,7 +22,8 @@ const struct elf_segment *code_segment_at(const struct code *code, struct addres
 	u64 most = 0;
 
 	vec_for_each(segment, &elf->segments) {
-		struct address_range own = { segment->offset, segment->offset + segment->file_bytes };
+		struct address_range own = { segment->offset,
+					     segment->offset + segment->file_bytes };
 		u64 bytes = range_bytes(range_overlap(own, offsets));
 
 		if (is_whole_code(elf, segment) && bytes > most) {

@@ -69,8 +69,8 @@ void decode_arm_transfer(const struct decoder *decoder, u32 pc, const struct arm
 		load_literal(decoder, pc + offset, transfer, insn);
 	} else if (transfer->bytes < 4 || transfer->has_register_offset) {
 		if (transfer->is_load && transfer->reg != ARM_PC)
-			insn->clobbers |= BIT(transfer->reg) |
-					  (transfer->bytes == 8) << transfer->reg2;
+			insn->clobbers |= BIT(transfer->reg) | (transfer->bytes == 8)
+								       << transfer->reg2;
 	} else if (transfer->bytes == 8 && transfer->reg == transfer->base) {
 		insn_emit(insn, kind, transfer->reg2, transfer->base, offset + 4);
 		insn_emit(insn, kind, transfer->reg, transfer->base, offset);

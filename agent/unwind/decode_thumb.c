@@ -156,7 +156,8 @@ static void narrow(struct decoder *decoder, u32 at, u32 half, struct insn *insn)
 		if (half & BIT(10))
 			insn_emit(insn, OP_ADD, rd, rn, half & BIT(9) ? -rm : rm);
 		else
-			insn_emit(insn, half & BIT(9) ? OP_SUB_REGISTER : OP_ADD_REGISTER, rd, rn, rm);
+			insn_emit(insn, half & BIT(9) ? OP_SUB_REGISTER : OP_ADD_REGISTER, rd, rn,
+				  rm);
 		break;
 	case 4:
 		insn_emit(insn, OP_ADD, upper, INSN_NONE, byte);
@@ -243,8 +244,8 @@ static void pair_or_exclusive(struct decoder *decoder, u32 at, u32 word, struct 
 		insn->control = INSN_JUMP;
 		insn->via = INSN_NONE;
 		if (transfer.base == ARM_PC)
-			decode_arm_switch(decoder, at, word & 0xf, op ? SWITCH_HALVES : SWITCH_BYTES,
-					  at + 4, insn);
+			decode_arm_switch(decoder, at, word & 0xf,
+					  op ? SWITCH_HALVES : SWITCH_BYTES, at + 4, insn);
 	} else { /* pc stands for no register */
 		insn->clobbers = transfer.is_load ? BIT(transfer.reg) | BIT(transfer.reg2) :
 						    BIT(word & 0xf);

@@ -35,7 +35,8 @@ struct address_range dynamic_symbols(struct code *code)
 		if (other > start)
 			bytes = MIN(bytes, other - start);
 	}
-	return (struct address_range){ start, start && bytes <= MAX_SYMBOL_BYTES ? start + bytes : 0 };
+	return (struct address_range){ start,
+				       start && bytes <= MAX_SYMBOL_BYTES ? start + bytes : 0 };
 }
 
 u64 dynamic_symbols_next(struct code *code, struct address_range *symbols)
@@ -44,13 +45,15 @@ u64 dynamic_symbols_next(struct code *code, struct address_range *symbols)
 	u8 symbol[sizeof(Elf64_Sym)], type;
 	size_t size = elf_sizeof(elf, Sym);
 
-	if (symbols->end - symbols->start < size || !code_read(code, symbols->start, symbol, size)) {
+	if (symbols->end - symbols->start < size ||
+	    !code_read(code, symbols->start, symbol, size)) {
 		symbols->start = symbols->end;
 		return 0;
 	}
 	symbols->start += size;
 	type = ELF32_ST_TYPE(elf_field(elf, symbol, Sym, st_info));
-	if ((type != STT_FUNC && type != INDIRECT_FUNCTION) || !elf_field(elf, symbol, Sym, st_shndx))
+	if ((type != STT_FUNC && type != INDIRECT_FUNCTION) ||
+	    !elf_field(elf, symbol, Sym, st_shndx))
 		return 0;
 	return elf_field(elf, symbol, Sym, st_value);
 }

@@ -128,8 +128,7 @@ static u32 enter(struct dwarf_reader *reader, struct code *code, u64 address)
 	return dwarf_number(reader, 4);
 }
 
-static void read_augmentation(struct dwarf_reader *reader, const char *letters,
-			      struct cie *common)
+static void read_augmentation(struct dwarf_reader *reader, const char *letters, struct cie *common)
 {
 	u64 len = dwarf_uleb(reader), end = reader->at + len;
 

@@ -174,7 +174,8 @@ static void note_computed_goto(struct flow_trial *trial, u32 last_byte, const st
 		trial->goto_frame = *code_map_cell(trial->map, last_byte) & CELL_FRAME;
 }
 
-static u32 case_target(const struct code_window *window, const struct switch_table *table, u32 entry)
+static u32 case_target(const struct code_window *window, const struct switch_table *table,
+		       u32 entry)
 {
 	switch (table->kind) {
 	case SWITCH_BYTES:
@@ -260,5 +261,6 @@ bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,
 		return true;
 	trial->is_unbalanced = frame->sp > 0;
 	return !trial->is_unbalanced &&
-	       (trial->kind == TRIAL_CALLED || (frame->sp == FRAME_UNKNOWN && trial->seen & SEEN_PROLOGUE));
+	       (trial->kind == TRIAL_CALLED ||
+		(frame->sp == FRAME_UNKNOWN && trial->seen & SEEN_PROLOGUE));
 }

@@ -58,7 +58,8 @@ static inline void execute(struct run *run, struct frame_state *state, const str
 {
 	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
 		/* Most instructions work on values that say nothing of the frame. */
-		if (op->source != INSN_NONE && !((state->known | state->in_frame) & BIT(op->source))) {
+		if (op->source != INSN_NONE &&
+		    !((state->known | state->in_frame) & BIT(op->source))) {
 			if (op->kind < OP_STORE)
 				frame_state_clobber(state, BIT(op->reg));
 			continue;
@@ -108,8 +109,8 @@ static enum step system_call(struct run *run, const struct insn *insn)
 	struct thread_start thread;
 	struct frame frame;
 
-	frame_state_clobber(&run->state, set->has_back_chain ? set->call_clobbers & ~BIT(set->lr) :
-							       BIT(0));
+	frame_state_clobber(&run->state,
+			    set->has_back_chain ? set->call_clobbers & ~BIT(set->lr) : BIT(0));
 	/* With nothing to return to, it can only be exit. */
 	if (run->state.frame.is_outermost)
 		return STEP_END;
@@ -297,7 +298,8 @@ static bool note_change(struct run *run, u32 *cell)
 	struct flow_trial *trial = run->trial;
 	const struct frame *frame = &run->state.frame;
 
-	if (frame->sp == FRAME_UNKNOWN && (frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN))
+	if (frame->sp == FRAME_UNKNOWN &&
+	    (frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN))
 		*cell |= CELL_MOVES_SP;
 	if (frame->sp > 0 && trial->kind != TRIAL_CALLED)
 		trial->is_unbalanced = true;

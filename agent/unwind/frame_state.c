@@ -408,8 +408,9 @@ void frame_state_run(struct frame_state *state, const struct insn_op *op)
 		if (!frame_state_has(state, op->source, VALUE_NUMBER))
 			break;
 		set_plain(state, op->reg, VALUE_NUMBER,
-			  op->kind == OP_OR ? state->value[op->source] | op->number :
-					      (state->value[op->source] & 0xffff) | op->number << 16);
+			  op->kind == OP_OR ?
+				  state->value[op->source] | op->number :
+				  (state->value[op->source] & 0xffff) | op->number << 16);
 		return;
 	case OP_POSITION:
 		set_plain(state, op->reg, VALUE_POSITION, op->number);

@@ -22,7 +22,8 @@ struct frame {
 	int slot[KEPT_VALUES];
 	/* With @has_link, the word at sp + @link_at is the CFA plus @link_value. */
 	short link_at, link_value;
-	u8 holder[KEPT_VALUES]; /* a register that has the value, its own if possible; or INSN_NONE */
+	u8 holder
+		[KEPT_VALUES]; /* a register that has the value, its own if possible; or INSN_NONE */
 	u8 restored; /* BIT()s of the values that have come back to their own registers */
 	bool has_link;
 	bool is_thumb;

@@ -89,7 +89,8 @@ static bool try_after_call(struct gap_filler *filler, u32 at)
 	u32 before = at ? *code_map_cell(map, at - 1) : 0;
 
 	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before), false) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before),
+			      false) &&
 	       commit_if(filler, is_more_of_function(filler, at));
 }
 
@@ -114,8 +115,8 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 	if (filler->is_lost)
 		return try_proven(filler, at, frame);
 	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame, false) &&
-	       commit_if(filler, (trial->seen || trial->has_joined) &&
-					 is_more_of_function(filler, at));
+	       commit_if(filler,
+			 (trial->seen || trial->has_joined) && is_more_of_function(filler, at));
 }
 
 static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb)
@@ -179,7 +180,8 @@ static bool try_exidx(struct gap_filler *filler, struct code *code, u32 at)
 	filler->trial.work += EXIDX_WORK;
 	return arm_exidx_frame(code, map->window.address + at, filler->is_thumb, &frame) &&
 	       frame_has_saved_pc(&frame) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame), false) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame),
+			      false) &&
 	       commit_if(filler, filler->trial.seen || filler->trial.has_joined);
 }
 
@@ -226,7 +228,8 @@ static bool is_worth_trying(struct gap_filler *filler, u32 at)
 		insn_decode(map->set, &decoder, at | filler->is_thumb, &insn);
 		filler->next_insn = at + insn.bytes;
 		filler->next_follows_end =
-			(insn.control >= INSN_BRANCH && insn.control < INSN_INVALID && !insn.condition) ||
+			(insn.control >= INSN_BRANCH && insn.control < INSN_INVALID &&
+			 !insn.condition) ||
 			(follows_end && map->set->padding_bytes(&map->window, at));
 	}
 	return follows_end || is_like_prologue(map, at, true) || is_like_prologue(map, at, false);
@@ -369,8 +372,8 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at)
 		code_map_undo(map);
 	}
 	frame_init_outermost(&frame, is_thumb);
-	if (is_function ||
-	    !flow_trial_run(&filler->trial, TRIAL_CALLED, at, code_map_add_frame(map, &frame), false))
+	if (is_function || !flow_trial_run(&filler->trial, TRIAL_CALLED, at,
+					   code_map_add_frame(map, &frame), false))
 		return;
 	code_map_mark(map, at, CELL_FUNCTION);
 	code_map_commit(map);

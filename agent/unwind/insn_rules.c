@@ -85,8 +85,9 @@ static bool mark_symbols(struct insn_rules *rules, struct code *code, int *budge
 			return true;
 		value = dynamic_symbols_next(code, &rules->symbols);
 		if (value && position_of(&rules->map, value, &at))
-			*code_map_cell(&rules->map, at) |= CELL_FUNCTION | CELL_CALLED |
-							   (at & INSN_THUMB ? CELL_CALLED_THUMB : 0);
+			*code_map_cell(&rules->map, at) |=
+				CELL_FUNCTION | CELL_CALLED |
+				(at & INSN_THUMB ? CELL_CALLED_THUMB : 0);
 	}
 	return false;
 }
@@ -97,7 +98,8 @@ static bool mark_boundaries(struct insn_rules *rules, struct code *code, int *bu
 	u32 address, at;
 
 	for (; *budget > 0; *budget -= SYMBOL_WORK) {
-		if (!map->set->has_thumb || !arm_exidx_start(code, rules->next_boundary++, &address) ||
+		if (!map->set->has_thumb ||
+		    !arm_exidx_start(code, rules->next_boundary++, &address) ||
 		    !position_of(map, address | INSN_THUMB, &at) ||
 		    *code_map_cell(map, at) & CELL_BOUNDARY) {
 			if (code_elf(code)->entry && position_of(map, code_elf(code)->entry, &at))

@@ -10,10 +10,10 @@
 /* In the kernel's struct sigframe, which in struct rt_sigframe follows a siginfo. */
 #define SIGINFO_BYTES 128
 #define SIGNAL_SLOT(start, reg) ((start) + 32 + 4 * (reg))
-#define SIGNAL_RULE(start)                                                       \
-	{                                                                        \
-		.kind = FIELDPROF_RULE_SIGNAL, .cfa = SIGNAL_SLOT(start, ARM_SP), \
-		.pc = SIGNAL_SLOT(start, ARM_PC), .fp = SIGNAL_SLOT(start, ARM_R7), \
+#define SIGNAL_RULE(start)                                                            \
+	{                                                                             \
+		.kind = FIELDPROF_RULE_SIGNAL, .cfa = SIGNAL_SLOT(start, ARM_SP),     \
+		.pc = SIGNAL_SLOT(start, ARM_PC), .fp = SIGNAL_SLOT(start, ARM_R7),   \
 		.fp2 = SIGNAL_SLOT(start, ARM_R11), .lr = SIGNAL_SLOT(start, ARM_LR), \
 	}
 

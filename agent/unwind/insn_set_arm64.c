@@ -257,8 +257,8 @@ static void decode(struct decoder *decoder, u32 at, struct insn *insn)
 		if (leaves_vector_unit(word))
 			clobber(insn, general(word, 0));
 	} else if (bit_field(word, 25, 4) == 2) { /* SVE, where only addvl and addpl reach sp */
-		clobber(insn,
-			(word & 0xffa0f000) == 0x04205000 ? bit_field(word, 0, 5) : general(word, 0));
+		clobber(insn, (word & 0xffa0f000) == 0x04205000 ? bit_field(word, 0, 5) :
+								  general(word, 0));
 	} else {
 		insn->control = INSN_INVALID;
 	}

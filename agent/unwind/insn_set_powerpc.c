@@ -36,11 +36,11 @@
 /* From sp to the saved registers: a gap and a sigcontext; a gap, a siginfo and most of a ucontext. */
 #define SIGNAL_REGISTERS (64 + 32)
 #define RT_SIGNAL_REGISTERS (80 + 128 + 192)
-#define SIGNAL_RULE(registers)                                                         \
-	{                                                                              \
-		.kind = FIELDPROF_RULE_SIGNAL, .cfa = (registers) + 4 * SP,            \
+#define SIGNAL_RULE(registers)                                                              \
+	{                                                                                   \
+		.kind = FIELDPROF_RULE_SIGNAL, .cfa = (registers) + 4 * SP,                 \
 		.pc = (registers) + 4 * 32, .fp = (registers) + 4 * 12, .fp2 = (registers), \
-		.lr = (registers) + 4 * 36,                                            \
+		.lr = (registers) + 4 * 36,                                                 \
 	}
 
 enum opcode {

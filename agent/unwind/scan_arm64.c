@@ -5,7 +5,8 @@
 #define SVC 0xd4000001
 #define MOV_X8 0xd2800008
 
-static void scan_system_call(struct table_builder *builder, const struct code_window *window, u32 at)
+static void scan_system_call(struct table_builder *builder, const struct code_window *window,
+			     u32 at)
 {
 	u32 before = window_word(window, at - 4), number = bit_field(before, 5, 16);
 	const struct fieldprof_rule *rule = insn_set_arm64.signal_rule(number);

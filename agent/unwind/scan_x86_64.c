@@ -31,7 +31,8 @@ static u32 byte_at(const struct code_window *window, u32 at)
 
 static bool has_bytes(const struct code_window *window, u32 at, const char *bytes, size_t len)
 {
-	return at < window->len && len <= window->len - at && !memcmp(window->bytes + at, bytes, len);
+	return at < window->len && len <= window->len - at &&
+	       !memcmp(window->bytes + at, bytes, len);
 }
 
 #define has(window, at, bytes) has_bytes(window, at, bytes, sizeof(bytes) - 1)
@@ -55,14 +56,16 @@ static inline u32 call_bytes(const struct code_window *window, u32 at)
 	u32 opcode = byte_at(window, at);
 
 	if (opcode == CALL)
-		return window_word(window, at + 1) + MAX_CALL_DISTANCE < 2 * MAX_CALL_DISTANCE ? 5 : 0;
+		return window_word(window, at + 1) + MAX_CALL_DISTANCE < 2 * MAX_CALL_DISTANCE ? 5 :
+												 0;
 	if (opcode == 0xff && (byte_at(window, at + 1) >> 3 & 7) == 2)
 		return 1 + operand_bytes(byte_at(window, at + 1), byte_at(window, at + 2));
 	return 0;
 }
 
 /* mov $__NR_rt_sigreturn, %rax or %eax, before the syscall at @at. */
-static void scan_system_call(struct table_builder *builder, const struct code_window *window, u32 at)
+static void scan_system_call(struct table_builder *builder, const struct code_window *window,
+			     u32 at)
 {
 	u32 bytes = has(window, at - 7, "\x48\xc7\xc0\x0f\0\0\0") ? 7 :
 		    has(window, at - 5, "\xb8\x0f\0\0\0")	  ? 5 :
@@ -108,7 +111,8 @@ static bool may_end_function(u32 before, u32 byte)
 {
 	if (byte == RET) /* after these opcodes, the byte names rbx */
 		return before != 0x89 && before != 0x83 && before != 0x01;
-	return (before == POP_RBP || before == LEAVE) && (byte == 0xe9 || byte == 0xeb || byte == 0xff);
+	return (before == POP_RBP || before == LEAVE) &&
+	       (byte == 0xe9 || byte == 0xeb || byte == 0xff);
 }
 
 static bool begins_function(const struct code_window *window, u32 at)

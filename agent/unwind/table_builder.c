@@ -63,8 +63,9 @@ static u32 *last_entry_at(struct table_builder *builder, u32 offset)
 	if (offset == FIELDPROF_PART_BYTES || builder->entries.len > MAX_SET_ENTRIES)
 		return NULL;
 	if (offset > entry_offset(last))
-		vec_push(&builder->entries, offset << FIELDPROF_ENTRY_SHIFT |
-						    (is_full ? NO_RULE : last & FIELDPROF_ENTRY_RULE));
+		vec_push(&builder->entries,
+			 offset << FIELDPROF_ENTRY_SHIFT |
+				 (is_full ? NO_RULE : last & FIELDPROF_ENTRY_RULE));
 	return builder->entries.len > MAX_SET_ENTRIES ? NULL : vec_last(&builder->entries);
 }
 
@@ -140,7 +141,8 @@ static size_t split_at(u32_vec *entries, u32 offset)
 static void apply_overrides(struct table_builder *builder)
 {
 	vec_for_each(override, &builder->overrides) {
-		size_t first = split_at(&builder->entries, clamped_offset(builder, override->start));
+		size_t first =
+			split_at(&builder->entries, clamped_offset(builder, override->start));
 		size_t end = split_at(&builder->entries, clamped_offset(builder, override->end));
 
 		while (first < end)

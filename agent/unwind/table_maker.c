@@ -90,8 +90,9 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	table_builder_init(&maker->builder, offset + bias, machine->return_shift);
 	offsets = range_overlap(offsets,
 				(struct address_range){ maker->segment_start, maker->segment_end });
-	maker->wanted = range_overlap((struct address_range){ offsets.start + bias, offsets.end + bias },
-				      maker->all_code);
+	maker->wanted =
+		range_overlap((struct address_range){ offsets.start + bias, offsets.end + bias },
+			      maker->all_code);
 	maker->is_done = !range_bytes(maker->wanted);
 	maker->scanned_to = machine->scan ? maker->wanted.start : maker->wanted.end;
 	maker->ruled_to = maker->all_code.start;
@@ -135,7 +136,8 @@ static bool is_padding(const struct insn_set *set, struct code *code, struct add
 	};
 	u32 at = 0, len = 1;
 
-	if (range_bytes(range) > MAX_PADDING_BYTES || !code_read(code, range.start, bytes, window.len))
+	if (range_bytes(range) > MAX_PADDING_BYTES ||
+	    !code_read(code, range.start, bytes, window.len))
 		return false;
 	for (; at < window.len && len; at += len)
 		len = set->padding_bytes(&window, at);
@@ -219,7 +221,8 @@ bool table_maker_step(struct table_maker *maker, struct code *code)
 
 struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 {
-	struct fieldprof_table *table = maker->is_done ? table_builder_finish(&maker->builder) : NULL;
+	struct fieldprof_table *table = maker->is_done ? table_builder_finish(&maker->builder) :
+							 NULL;
 
 	if (table) {
 		table->code_start = maker->segment_start;

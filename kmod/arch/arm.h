@@ -3,10 +3,6 @@
 #ifndef FIELDPROF_ARCH_ARM_H
 #define FIELDPROF_ARCH_ARM_H
 
-#include <asm/stacktrace.h>
-
-#include "../compat.h"
-
 /* Opens the domain of user memory once for a walk, which get_user() would do for each word. */
 #define arch_user_open uaccess_save_and_enable
 #define arch_user_close uaccess_restore
@@ -34,14 +30,13 @@ static __always_inline unsigned long arch_read_user(unsigned long address, bool 
 #define ARCH_WALKS_STACKS true
 #define ARCH_HAS_BACK_CHAIN false
 
-static __always_inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
-							 unsigned long *values)
+static __always_inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+						unsigned long *values)
 {
 	values[FIELDPROF_SP] = regs->ARM_sp;
 	values[FIELDPROF_FP] = regs->ARM_r7;
 	values[FIELDPROF_FP2] = regs->ARM_fp;
 	values[FIELDPROF_LR] = regs->ARM_lr;
-	return regs->ARM_pc | (thumb_mode(regs) ? 1 : 0);
 }
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
@@ -49,34 +44,9 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 	return current_thread_info()->tp_value[0];
 }
 
-struct kernel_walk {
-	u64 *frames;
-	unsigned int room;
-	int count; /* starts at -1, for the sample's own address */
-};
-
-/* Returns whether there is room for more. */
-static bool take_kernel_frame(void *context, unsigned long pc)
-{
-	struct kernel_walk *walk = context;
-
-	/* From within a prologue the unwinder may take any word for an address. */
-	if (pc < MODULES_VADDR)
-		return false;
-	if (walk->count >= 0)
-		walk->frames[walk->count] = pc;
-	return ++walk->count < walk->room;
-}
-COMPAT_FRAME_CALLBACK(kernel_frame_callback, take_kernel_frame)
-
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
-{
-	struct kernel_walk walk = { frames, room, -1 };
-	struct stackframe frame = {};
-
-	arm_get_current_stackframe(regs, &frame);
-	walk_stackframe(&frame, kernel_frame_callback, &walk);
-	return max(walk.count, 0);
-}
+unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget);
+int arch_walk_init(void);
+void arch_walk_exit(void);
+#define arch_walk_init arch_walk_init
 
 #endif

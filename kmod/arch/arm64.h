@@ -17,14 +17,13 @@ static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
 	return IS_ENABLED(CONFIG_COMPAT) && unlikely(compat_user_mode(regs));
 }
 
-static __always_inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
-							 unsigned long *values)
+static __always_inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+						unsigned long *values)
 {
 	values[FIELDPROF_SP] = narrow ? (u32)regs->compat_sp : regs->sp;
 	values[FIELDPROF_FP] = narrow ? (u32)regs->regs[7] : regs->regs[29];
 	values[FIELDPROF_FP2] = narrow ? (u32)regs->compat_fp : 0;
 	values[FIELDPROF_LR] = narrow ? (u32)regs->compat_lr : regs->regs[30];
-	return regs->pc | (narrow && regs->pstate & PSR_AA32_T_BIT);
 }
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
@@ -46,7 +45,8 @@ static inline unsigned long strip_kernel_signature(unsigned long address)
 }
 
 /* A leaf function has no frame record, so its caller is only in the link register. */
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
+static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
+					    int *budget)
 {
 	unsigned long below = regs->sp - 1, record = regs->regs[29], next, pc;
 	unsigned int count = 0;
@@ -59,6 +59,7 @@ static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, u
 		below = record;
 		record = next;
 	}
+	*budget -= count * COST_KERNEL_FRAME;
 	return count;
 }
 

@@ -8,11 +8,10 @@
 #define ARCH_WALKS_STACKS false
 #define ARCH_HAS_BACK_CHAIN false
 
-static inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
-						unsigned long *values)
+static inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+				       unsigned long *values)
 {
 	memset(values, 0, FIELDPROF_REGISTERS * sizeof(*values));
-	return 0;
 }
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
@@ -20,7 +19,8 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 	return 0;
 }
 
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
+static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
+					    int *budget)
 {
 	return 0;
 }

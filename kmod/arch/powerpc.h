@@ -11,14 +11,13 @@
 /* r2 points this far into the thread's storage. */
 #define TLS_BIAS 0x7000
 
-static __always_inline unsigned long arch_user_registers(const struct pt_regs *regs, bool narrow,
-							 unsigned long *values)
+static __always_inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+						unsigned long *values)
 {
 	values[FIELDPROF_SP] = regs->gpr[1];
 	values[FIELDPROF_FP] = regs->gpr[12];
 	values[FIELDPROF_FP2] = regs->gpr[0];
 	values[FIELDPROF_LR] = regs->link;
-	return regs->nip;
 }
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
@@ -38,14 +37,16 @@ static inline unsigned long interrupted_registers(unsigned long sp, unsigned lon
 }
 
 /* A function's return address is saved in its caller's frame, if it is saved at all. */
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room)
+static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
+					    int *budget)
 {
 	unsigned long sp = regs->gpr[1], next, saved, pc, link;
 	unsigned int count = 0;
 
 	frames[count++] = FIELDPROF_FRAME_LINK;
 	frames[count++] = regs->link;
-	for (; count + 4 <= room && read_kernel(&next, sp) && kernel_frame_follows(sp, next);
+	for (; count + ARCH_ENTRIES_PER_STEP <= room && read_kernel(&next, sp) &&
+	       kernel_frame_follows(sp, next);
 	     sp = next) {
 		saved = interrupted_registers(sp, next);
 		if (saved && read_kernel(&pc, saved + offsetof(struct pt_regs, nip)) &&
@@ -59,6 +60,7 @@ static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, u
 			frames[count++] = pc;
 		}
 	}
+	*budget -= count * COST_KERNEL_FRAME;
 	return count;
 }
 

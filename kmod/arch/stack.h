@@ -3,11 +3,13 @@
  * arch/stack.h: what walk.c needs of an architecture. All of it may run in an NMI.
  *
  * arch_user_is_narrow(): whether the task's words have 32 bits.
- * arch_user_registers(): fills in those of enum fieldprof_register, and returns the PC.
+ * arch_user_registers(): fills in those of enum fieldprof_register.
  * arch_user_tls(): the start of the thread's own storage.
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.
- * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES.
+ * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES, and pays
+ *	for them. If it overdraws @budget, it may have stopped short.
+ * arch_walk_init(), arch_walk_exit(): optional; for the life of the module.
  */
 #ifndef FIELDPROF_ARCH_STACK_H
 #define FIELDPROF_ARCH_STACK_H
@@ -16,7 +18,12 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
+#include "../budget.h"
+#include "../compat.h"
 #include "fieldprof_record.h"
+
+/* The most that one step of arch_walk_kernel() stores. */
+#define ARCH_ENTRIES_PER_STEP 4
 
 /* Whether a kernel frame at @next can be the caller of one at @frame: higher up, or the task's. */
 static inline bool kernel_frame_follows(unsigned long frame, unsigned long next)
@@ -32,6 +39,11 @@ static inline bool kernel_frame_follows(unsigned long frame, unsigned long next)
 
 static inline bool read_kernel(unsigned long *word, unsigned long address)
 {
+	if (likely(address - (unsigned long)task_stack_page(current) <=
+		   THREAD_SIZE - sizeof(long))) {
+		*word = READ_ONCE_NOCHECK(*(unsigned long *)address);
+		return true;
+	}
 	return !copy_from_kernel_nofault(word, (void *)address, sizeof(*word));
 }
 
@@ -43,6 +55,11 @@ static inline bool read_kernel(unsigned long *word, unsigned long address)
 #include "powerpc.h"
 #else
 #include "none.h"
+#endif
+
+#ifndef arch_walk_init
+#define arch_walk_init() 0
+#define arch_walk_exit() ((void)0)
 #endif
 
 #ifndef arch_user_open

@@ -34,15 +34,14 @@ void map_file(struct tracker *tracker, u32 pid, u64 start, const char *name)
 
 const char *thread_at(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid)
 {
-	const struct thread *thread = tracker_thread(tracker, pid, tid, time_ns, &(struct span){});
+	const struct thread *thread = tracker_thread(tracker, pid, tid, time_ns);
 
 	return thread ? test_printf("%s/%s", thread->process, thread->comm) : NULL;
 }
 
 const char *path_at(struct tracker *tracker, u64 time_ns, u32 pid, u64 address)
 {
-	const struct mapping *found =
-		tracker_mapping(tracker, pid, address, time_ns, &(struct span){});
+	const struct mapping *found = tracker_mapping(tracker, pid, address, time_ns);
 
 	return found ? found->path : NULL;
 }

@@ -16,7 +16,8 @@ static void print_table(const struct elf *elf, const struct fieldprof_table *tab
 	elf_code_address(elf, table->code_start, &bias);
 	bias -= table->code_start;
 	for (u32 i = 0; i < table->nr_entries; i++) {
-		u32 offset = MAX(first + (table->entries[i] >> FIELDPROF_ENTRY_SHIFT), table->code_start);
+		u32 offset = MAX(first + (table->entries[i] >> FIELDPROF_ENTRY_SHIFT),
+				 table->code_start);
 		const struct fieldprof_rule *rule = fieldprof_table_rule(table, offset);
 
 		if (table->entries[i] & FIELDPROF_ENTRY_STARTS_FUNCTION)

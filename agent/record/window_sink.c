@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "record/window_sink.h"
+
+static inline void add_to_row(struct window *window, const struct resolved_sample *sample, u32 cpu)
+{
+	const struct row_key key = {
+		.period = sample->period,
+		.task = sample->task,
+		.stack = sample->stack,
+		.cpu = cpu,
+		.event = sample->event,
+		.context = sample->context,
+	};
+	u32 number = table_add_inline(&window->rows, &key, sizeof(key), sizeof(struct row));
+	struct row *row = window_row(window, number);
+
+	row->samples++;
+	row->own_count += sample->count;
+}
+
+static void take_by_cpu(struct sample_sink *sink, const struct resolved_sample *sample)
+{
+	add_to_row(container_of(sink, struct window_sink, sink)->window, sample, sample->cpu);
+}
+
+static void take_by_slice(struct sample_sink *base, const struct resolved_sample *sample)
+{
+	const struct window_sink *sink = container_of(base, struct window_sink, sink);
+
+	add_to_row(sink->window, sample,
+		   (MAX(sample->time_ns, sink->start_ns) - sink->start_ns) / sink->slice_ns);
+}
+
+void window_sink_init(struct window_sink *sink, struct window *window, u64 slice_ns)
+{
+	*sink = (struct window_sink){
+		{ slice_ns ? take_by_slice : take_by_cpu }, window, slice_ns, 0
+	};
+}

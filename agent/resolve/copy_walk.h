@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* resolve/copy_walk.h: walks a copy of a user stack, by the tables that the module uses. */
+#ifndef RESOLVE_COPY_WALK_H
+#define RESOLVE_COPY_WALK_H
+
+#include "resolve/files.h"
+
+/* The ways in which a walk can end here, beyond those of enum fieldprof_walk_end. */
+enum {
+	WALK_PAST_COPY = FIELDPROF_WALK_ENDS, /* the next word is too far up to have been copied */
+	WALK_NO_TABLE, /* it was not ready in time */
+	WALK_OWN, /* the agent's stack, which is never walked */
+};
+
+struct copy_walk {
+	u64 frames[FIELDPROF_MAX_USER_FRAMES]; /* the innermost first */
+	size_t depth;
+	unsigned int end;
+	u64 stop; /* the frame at which it ended, unless it is whole */
+	const bool *pending; /* with WALK_NO_TABLE, what it could wait for; or NULL */
+};
+
+/* Adds to the frames that @walk has already. @mappings may be NULL. */
+void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fieldprof_stack *stack,
+		   const struct fieldprof_mappings *mappings);
+
+#endif

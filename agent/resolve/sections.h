@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* resolve/sections.h: finds and checks the optional parts of a sample. */
+#ifndef RESOLVE_SECTIONS_H
+#define RESOLVE_SECTIONS_H
+
+#include "base/types.h"
+#include "fieldprof_record.h"
+
+/* A sample's sections. Any may be NULL. */
+struct sections {
+	const struct fieldprof_task *task;
+	const struct fieldprof_counts *counts;
+	const struct fieldprof_frames *kernel;
+	const struct fieldprof_frames *user;
+	const struct fieldprof_stack *stack;
+	const struct fieldprof_mappings *mappings;
+};
+
+static inline size_t frames_count(const struct fieldprof_frames *frames)
+{
+	return (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
+}
+
+/* All of @sample's size must be readable. Returns false if a section is malformed. */
+bool sections_find(struct sections *sections, const struct fieldprof_sample *sample);
+
+#endif

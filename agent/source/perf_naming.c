@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "source/perf_naming.h"
+#include "source/sideband.h"
+#include "track/images.h"
+#include "track/proc.h"
+
+_Static_assert(COMM_BYTES == FIELDPROF_COMM_BYTES, "names are copied whole");
+
+struct perf_naming {
+	struct warnings *notes;
+	struct sideband *sideband;
+	struct tracker *tracker;
+	struct images images;
+};
+
+struct perf_naming *perf_naming_open(const struct source_config *config, struct error *err)
+{
+	struct perf_naming *naming = mem_new(struct perf_naming);
+
+	naming->notes = config->notes;
+	naming->tracker = tracker_new();
+	images_init(&naming->images, FIELDPROF_FIRST_FILE);
+	/* In this order, so that whatever changes is either in the scan or in the news. */
+	naming->sideband = sideband_open(config->all_cpus, config->scope, config->epoll_fd, err);
+	if (!naming->sideband) {
+		perf_naming_close(naming);
+		return NULL;
+	}
+	if (!config->scope->on_exec)
+		proc_scan(naming->tracker, 0);
+	return naming;
+}
+
+void perf_naming_close(struct perf_naming *naming)
+{
+	if (!naming)
+		return;
+	sideband_close(naming->sideband);
+	images_free(&naming->images);
+	tracker_free(naming->tracker);
+	free(naming);
+}
+
+static void take_news(void *context, const struct news *news)
+{
+	struct tracker *tracker = context;
+
+	switch (news->kind) {
+	case NEWS_FORK:
+		tracker_fork(tracker, news->time_ns, news->pid, news->tid, news->parent_pid,
+			     news->parent_tid);
+		break;
+	case NEWS_EXEC:
+		tracker_exec(tracker, news->time_ns, news->pid, news->name);
+		break;
+	case NEWS_RENAME:
+		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
+		break;
+	case NEWS_MAP:
+		tracker_map(tracker, news->pid,
+			    &(struct mapping){ .start = news->start,
+					       .end = news->end,
+					       .offset = news->offset,
+					       .inode = news->inode,
+					       .device = news->device,
+					       .since_ns = news->time_ns,
+					       .path = news->name });
+		break;
+	case NEWS_EXIT:
+		tracker_exit(tracker, news->time_ns, news->tid);
+		break;
+	}
+}
+
+void perf_naming_follow(struct perf_naming *naming)
+{
+	u64 gap_ns = sideband_drain(naming->sideband, take_news, naming->tracker);
+
+	if (!gap_ns)
+		return;
+	warn(naming->notes,
+	     "news of processes was lost, so some short-lived ones show as [unknown]");
+	proc_scan(naming->tracker, gap_ns);
+}
+
+void perf_naming_forget(struct perf_naming *naming, u64 time_ns)
+{
+	tracker_forget(naming->tracker, time_ns);
+}
+
+void perf_naming_renew_cpus(struct perf_naming *naming, const struct cpuset *cpus, u64 since_ns)
+{
+	perf_naming_follow(naming);
+	for_each_cpu(cpu, cpus)
+		sideband_renew_cpu(naming->sideband, cpu);
+	warn(naming->notes,
+	     "a CPU came online, so some short-lived processes may show as [unknown]");
+	proc_scan(naming->tracker, since_ns);
+}
+
+int perf_naming_open_file(struct perf_naming *naming, u32 id, char **path)
+{
+	return images_open(&naming->images, id, path);
+}
+
+struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct perf_origin *origin)
+{
+	const struct thread *thread =
+		tracker_thread(naming->tracker, origin->pid, origin->tid, origin->time_ns);
+	struct fieldprof_task task = {
+		.section = { FIELDPROF_SECTION_TASK, sizeof(task) },
+		.pid = origin->pid,
+		.tid = origin->tid,
+	};
+
+	if (thread) {
+		task.started_ns = thread->started_ns;
+		memcpy(task.comm, thread->comm, sizeof(task.comm));
+		memcpy(task.process, thread->process, sizeof(task.process));
+	}
+	return task;
+}
+
+/* The frame of the mapping's first byte. */
+static u64 first_frame(struct perf_naming *naming, u32 pid, struct mapping *mapping)
+{
+	u32 number;
+
+	/* A 64-bit process has it beside its stack, far above 4 GiB. */
+	if (!mapping->inode && !strcmp(mapping->path, "[vdso]"))
+		return fieldprof_frame(mapping->start > U32_MAX ? FIELDPROF_FILE_VDSO_64 :
+								  FIELDPROF_FILE_VDSO_32,
+				       0);
+	number = images_number(&naming->images, pid, mapping);
+	if (number == IMAGE_GENERATED)
+		return FIELDPROF_FRAME_GENERATED | mapping->start;
+	if (!mapping->inode)
+		return fieldprof_frame(number, 0);
+	if (mapping->offset + (mapping->end - mapping->start) > U32_MAX)
+		return mapping->start;
+	return fieldprof_frame(number, mapping->offset);
+}
+
+u64 perf_naming_frame(struct perf_naming *naming, const struct perf_origin *origin, u64 address)
+{
+	struct mapping *mapping =
+		tracker_mapping(naming->tracker, origin->pid, address, origin->time_ns);
+
+	return mapping ? first_frame(naming, origin->pid, mapping) + (address - mapping->start) :
+			 address & FIELDPROF_FRAME_ADDRESS;
+}
+
+size_t perf_naming_mappings(struct perf_naming *naming, const struct perf_origin *origin, u64 pc,
+			    struct fieldprof_mappings *out)
+{
+	struct mapping *all[PERF_NAMING_MAX_MAPPINGS];
+	struct mapping *innermost =
+		tracker_mapping(naming->tracker, origin->pid, pc, origin->time_ns);
+	bool is_complete;
+	size_t count = tracker_mappings(naming->tracker, origin->pid, origin->time_ns, all,
+					ARRAY_SIZE(all) - 1, &is_complete);
+
+	if (!is_complete && innermost)
+		all[count++] = innermost;
+	*out = (struct fieldprof_mappings){
+		{ FIELDPROF_SECTION_MAPPINGS, sizeof(*out) + count * sizeof(*out->at) }, is_complete
+	};
+	for (size_t i = 0; i < count; i++)
+		out->at[i] = (struct fieldprof_mapping){ all[i]->start,
+							 first_frame(naming, origin->pid, all[i]),
+							 all[i]->end - all[i]->start };
+	return out->section.bytes;
+}

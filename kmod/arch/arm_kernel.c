@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Kernel stacks on 32-bit ARM. The kernel's unwinder searches and interprets its tables anew for each
+ * frame, so a deep stack would take a handler's whole budget. Here it runs once for each return
+ * address, on a made-up stack whose words say where they are, and what it did is kept.
+ */
+#include <asm/stacktrace.h>
+#include <linux/atomic.h>
+#include <linux/gfp.h>
+#include <linux/hash.h>
+
+#include "stack.h"
+
+#define STEP_BITS 11
+/* Aligned as a real stack is, with or without CONFIG_VMAP_STACK. */
+#define MODEL_ORDER (THREAD_SIZE_ORDER + 1)
+#define MODEL_SP 8
+#define MODEL_FP (THREAD_SIZE / 2)
+/* A word of the model is this plus its offset, which no kernel code or stack can be. */
+#define MODEL_MARK 0x10000
+#define MAX_FRAME_BYTES (THREAD_SIZE / 4)
+
+/* From a return address in the kernel's own text, which never changes, to its caller's. */
+union kernel_step {
+	s64 whole;
+	struct {
+		u32 pc;
+		u16 frame_bytes; /* 0 if only the unwinder can do it */
+		u8 pc_below; /* the caller's stack pointer, in bytes */
+		u8 fp_below; /* 0 if it is not saved */
+	};
+};
+
+static atomic64_t steps[1 << STEP_BITS];
+static u32 *model;
+
+static bool count_call(void *context, unsigned long pc)
+{
+	return ++*(int *)context < 2;
+}
+COMPAT_FRAME_CALLBACK(stop_at_caller, count_call)
+
+static bool run_unwinder(struct stackframe *frame, int *budget)
+{
+	int calls = 0;
+
+	*budget -= IS_ENABLED(CONFIG_ARM_UNWIND) ? COST_KERNEL_UNWINDER : 2 * COST_KERNEL_FRAME;
+	walk_stackframe(frame, stop_at_caller, &calls);
+	return calls == 2;
+}
+
+static union kernel_step learn_step(unsigned long pc, int *budget)
+{
+	const unsigned long base = (unsigned long)model;
+	struct stackframe frame = { .fp = base + MODEL_FP, .sp = base + MODEL_SP, .pc = pc };
+	union kernel_step step = { .pc = pc };
+	unsigned long top, pc_below, fp_below;
+
+	if (!run_unwinder(&frame, budget))
+		return step;
+	top = frame.sp - base;
+	pc_below = top - (frame.pc - MODEL_MARK);
+	fp_below = frame.fp == base + MODEL_FP ? 0 : top - (frame.fp - MODEL_MARK);
+	if (top > MAX_FRAME_BYTES || !pc_below || frame.lr != frame.pc ||
+	    max(pc_below, fp_below) > min_t(unsigned long, U8_MAX, top - MODEL_SP))
+		return step;
+	step.frame_bytes = top - MODEL_SP;
+	step.pc_below = pc_below;
+	step.fp_below = fp_below;
+	return step;
+}
+
+static bool step_from_return(struct stackframe *frame, int *budget)
+{
+	atomic64_t *slot = &steps[hash_32(frame->pc, STEP_BITS)];
+	union kernel_step step = { .whole = atomic64_read(slot) };
+	unsigned long sp;
+
+	if (unlikely(step.pc != frame->pc)) {
+		if (!model || frame->pc < PAGE_OFFSET || frame->pc >= (unsigned long)high_memory)
+			return run_unwinder(frame, budget);
+		step = learn_step(frame->pc, budget);
+		atomic64_set(slot, step.whole);
+	}
+	if (unlikely(!step.frame_bytes))
+		return run_unwinder(frame, budget);
+
+	*budget -= COST_KERNEL_FRAME;
+	sp = frame->sp + step.frame_bytes;
+	if (unlikely((sp ^ frame->sp) >= THREAD_SIZE))
+		return false;
+	if (step.fp_below)
+		frame->fp = READ_ONCE_NOCHECK(*(unsigned long *)(sp - step.fp_below));
+	frame->lr = frame->pc = READ_ONCE_NOCHECK(*(unsigned long *)(sp - step.pc_below));
+	frame->sp = sp;
+	return true;
+}
+
+/* A system call leaves two words below the registers that it saved. */
+static bool is_entry(const struct stackframe *frame)
+{
+	return (unsigned long)task_pt_regs(current) - frame->sp <= 2 * sizeof(long);
+}
+
+unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget)
+{
+	struct stackframe frame = {};
+	unsigned int count = 0;
+	bool stepped;
+
+	arm_get_current_stackframe(regs, &frame);
+	stepped = run_unwinder(&frame, budget);
+	/* From within a prologue the unwinder may take any word for an address. */
+	while (stepped && frame.pc >= MODULES_VADDR && count < room) {
+		frames[count++] = frame.pc;
+		if (*budget < 0 || (IS_ENABLED(CONFIG_ARM_UNWIND) && is_entry(&frame)))
+			break;
+		/* The two differ where an exception interrupted the code. */
+		stepped = frame.lr == frame.pc ? step_from_return(&frame, budget) :
+						 run_unwinder(&frame, budget);
+	}
+	return count;
+}
+
+int __init arch_walk_init(void)
+{
+	unsigned int i;
+
+	if (!IS_ENABLED(CONFIG_ARM_UNWIND))
+		return 0;
+	model = (u32 *)__get_free_pages(GFP_KERNEL, MODEL_ORDER);
+	if (!model)
+		return -ENOMEM;
+	for (i = 0; i < THREAD_SIZE / sizeof(*model); i++)
+		model[i] = MODEL_MARK + i * sizeof(*model);
+	return 0;
+}
+
+void arch_walk_exit(void)
+{
+	free_pages((unsigned long)model, MODEL_ORDER);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * budget.h: what a handler may spend on one sample's stacks, and the most that each piece of the
+ * work takes, in instructions. With the rest of the handler it stays under 10,000.
+ */
+#ifndef FIELDPROF_BUDGET_H
+#define FIELDPROF_BUDGET_H
+
+#define BUDGET_STACKS 8600
+
+#define COST_KERNEL_FRAME 40
+#define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
+
+#define COST_FRAME 32 /* a step by a rule that is at hand */
+#define COST_TABLE_SEARCH 80
+#define COST_PAGE_LOOKUP 130
+#define COST_MAPPING_SEARCH 500
+#define COST_FAULT 600
+
+#define COST_SCANNED_WORD 8
+#define COST_SCANNED_PAGE 40
+#define COST_COPIED_KIB (IS_ENABLED(CONFIG_PPC) ? 720 : 260)
+#define COST_COPIED_KIB_BY_PAGE (5 * 1024 / (int)sizeof(long))
+
+#endif

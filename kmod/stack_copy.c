@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sizes.h>
+
+#include "arch/stack.h"
+#include "stack_copy.h"
+
+#define MAPPINGS_BYTES \
+	(sizeof(struct fieldprof_mappings) + CODE_MAP_RANGES * sizeof(struct fieldprof_mapping))
+/* The calls that start a program or a thread are among so many of its outermost words. */
+#define OUTER_WORDS 128
+/* Finding the code matters as much as the words that point to it. */
+#define COST_KEPT_BACK (6 * COST_PAGE_LOOKUP + COST_FAULT)
+
+/* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
+static u32 stack_bytes(const struct pt_regs *regs, unsigned long sp)
+{
+	unsigned long to_arguments = current->mm->start_stack - sp;
+	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
+
+	return min3(to_arguments, to_storage, (unsigned long)FIELDPROF_MAX_STACK_BYTES);
+}
+
+/* Returns false at the end of the stack or of the budget. A page that a frame never touched is 0. */
+static bool copy_page_of_stack(void *to, unsigned long address, u32 bytes, int *budget)
+{
+	int by_page = bytes * COST_COPIED_KIB_BY_PAGE / SZ_1K;
+	struct page_entry entry;
+
+	*budget -= bytes * COST_COPIED_KIB / SZ_1K + COST_SCANNED_PAGE;
+	if (!page_entry_find(&entry, current->mm, address) && !pmd_trans_huge(entry.pmd)) {
+		memset(to, 0, bytes);
+		return true;
+	}
+	if (pmd_trans_huge(entry.pmd) || pte_young(entry.pte)) {
+		/* The checked copies look the target up under a lock. */
+		if (!raw_copy_from_user(to, (const void __user *)address, bytes))
+			return true;
+		*budget -= COST_FAULT;
+	}
+	if (*budget - by_page < COST_KEPT_BACK)
+		return false;
+	*budget -= by_page;
+	return pages_read(to, address, bytes);
+}
+
+static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)
+{
+	u32 done, step;
+
+	for (done = 0; done < bytes; done += step) {
+		int affordable = (*budget - COST_KEPT_BACK) * SZ_1K / COST_COPIED_KIB;
+
+		step = min_t(u32, bytes - done, PAGE_SIZE - offset_in_page(sp + done));
+		step = min_t(int, step, round_down(affordable, sizeof(u64)));
+		if (affordable < (int)sizeof(u64) ||
+		    !copy_page_of_stack(to + done, sp + done, step, budget))
+			break;
+	}
+	return done;
+}
+
+static bool may_look_up(const struct code_map *map)
+{
+	return map->budget > COST_PAGE_LOOKUP + COST_MAPPING_SEARCH &&
+	       map->nr_ranges < CODE_MAP_RANGES;
+}
+
+/* Without a table a range is one page, and one for each place where a file is mapped will do. */
+static void look_up(struct code_map *map, unsigned long address)
+{
+	unsigned int before = map->nr_ranges, i;
+	const struct code_range *added;
+	u64 frame;
+
+	added = code_map_find(map, address, &frame);
+	for (i = 0; map->nr_ranges > before && i < before; i++)
+		if (map->ranges[i].frame - map->ranges[i].start == added->frame - added->start)
+			map->nr_ranges--;
+}
+
+static void follow_hints(struct code_map *map, struct code_hints *hints)
+{
+	const struct mm_struct *mm = current->mm;
+	unsigned long program = mm->start_code ^ mm->start_stack;
+	unsigned int i;
+
+	if (hints->program != program)
+		*hints = (struct code_hints){ program, { mm->start_code }, .count = 1 };
+	for (i = 0; i < hints->count && may_look_up(map); i++)
+		look_up(map, hints->addresses[i]);
+}
+
+static void leave_hints(const struct code_map *map, struct code_hints *hints)
+{
+	unsigned int i, count = min_t(unsigned int, map->nr_ranges, CODE_HINTS);
+
+	for (i = 0; i < count; i++)
+		hints->addresses[i] = map->ranges[i].witness;
+	hints->count = count;
+}
+
+/* Looks up each word that points to a page of code. Returns the index at which the budget ended. */
+static __always_inline unsigned int scan_words(struct code_map *map,
+					       const struct fieldprof_stack *stack,
+					       unsigned int index, unsigned int end, bool narrow)
+{
+	const struct mm_struct *mm = current->mm;
+	const unsigned long program = mm->start_code, with_heap = max(mm->brk, program) - program;
+	const unsigned long sp = stack->registers[FIELDPROF_SP], task_size = mm->task_size;
+	unsigned long seen_page = 0;
+
+	while (index < end && may_look_up(map)) {
+		unsigned int batch_end = min(end, index + 16);
+
+		map->budget -= 16 * COST_SCANNED_WORD;
+		for (; index < batch_end; index++) {
+			unsigned long word = narrow ? ((const u32 *)stack->data)[index] :
+						      ((const u64 *)stack->data)[index];
+
+			word &= ARCH_CODE_ADDRESS_MASK;
+			if (word - SZ_64K >= task_size - SZ_64K || word - program < with_heap ||
+			    word - sp < FIELDPROF_MAX_STACK_BYTES ||
+			    word >> PAGE_SHIFT == seen_page)
+				continue;
+			if (!may_look_up(map))
+				return index;
+			seen_page = word >> PAGE_SHIFT;
+			map->budget -= COST_SCANNED_PAGE;
+			if (locate_has_code_page(word))
+				look_up(map, word);
+		}
+	}
+	return index;
+}
+
+static noinline unsigned int scan(struct code_map *map, const struct fieldprof_stack *stack,
+				  unsigned int index, unsigned int end)
+{
+	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
+		return scan_words(map, stack, index, end, false);
+	return scan_words(map, stack, index, end, true);
+}
+
+static void find_code(struct code_map *map, struct code_hints *hints,
+		      const struct fieldprof_stack *stack)
+{
+	unsigned int words = stack->data_bytes / stack->word_bytes;
+	unsigned int outer = words - min(words, (unsigned int)OUTER_WORDS), next;
+	bool is_known = hints->program == (current->mm->start_code ^ current->mm->start_stack);
+
+	if (stack->interrupted && locate_has_code_page(stack->registers[FIELDPROF_LR]))
+		look_up(map, stack->registers[FIELDPROF_LR]);
+	follow_hints(map, hints);
+	if (!is_known)
+		scan(map, stack, outer, words);
+	next = scan(map, stack, hints->next_word < words ? hints->next_word : 0, words);
+	hints->next_word = next < words ? next : 0;
+	leave_hints(map, hints);
+}
+
+static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_map *map)
+{
+	unsigned int i;
+
+	*mappings = (struct fieldprof_mappings){ { FIELDPROF_SECTION_MAPPINGS,
+						   struct_size(mappings, at, map->nr_ranges) } };
+	for (i = 0; i < map->nr_ranges; i++) {
+		const struct code_range *range = &map->ranges[i];
+
+		mappings->at[i] = (struct fieldprof_mapping){
+			range->witness, range->frame + (range->witness - range->start)
+		};
+	}
+	return mappings->section.bytes;
+}
+
+u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
+		   struct code_hints *hints)
+{
+	struct fieldprof_stack *stack = ring_record(ring) + size;
+	unsigned long sp = stack->registers[FIELDPROF_SP];
+	u32 written = size + sizeof(*stack);
+	u32 bytes = min_t(u32, round_up(stack_bytes(regs, sp), sizeof(u64)),
+			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
+
+	if (!access_ok((const void __user *)sp, bytes))
+		bytes = 0;
+	if (!ring_extend(ring, written, bytes + MAPPINGS_BYTES))
+		return written;
+	if (stack != ring_record(ring) + size)
+		map->budget -= written * COST_COPIED_KIB / SZ_1K;
+
+	stack = ring_record(ring) + size;
+	stack->data_bytes =
+		round_down(copy_stack(stack->data, sp, bytes, &map->budget), sizeof(u64));
+	stack->section.bytes += stack->data_bytes;
+	size += stack->section.bytes;
+	find_code(map, hints, stack);
+	return size + add_mappings(ring_record(ring) + size, map);
+}

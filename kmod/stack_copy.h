@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * stack_copy.h: where a walk lacks a table, the rest of the stack goes to the owner, with the code
+ * that its words point to. The owner finishes the walk once it has the table.
+ *
+ * Context: as for locate.h, with page faults disabled and arch_user_open() in effect.
+ */
+#ifndef FIELDPROF_STACK_COPY_H
+#define FIELDPROF_STACK_COPY_H
+
+#include "code_map.h"
+#include "ring.h"
+
+/* Fewer than a map has room for, so that a scan can always add to them. */
+#define CODE_HINTS (CODE_MAP_RANGES - 6)
+
+/*
+ * Addresses at which one CPU has lately found code. A scan reaches only part of a stack, and these
+ * carry what it found over to the next sample, which looks each up afresh.
+ */
+struct code_hints {
+	unsigned long program; /* tells one run of a program, with its forks, from the next */
+	unsigned long addresses[CODE_HINTS];
+	unsigned int count;
+	unsigned int next_word; /* where the last scan stopped */
+};
+
+/*
+ * The reserved record has @size bytes, followed by a struct fieldprof_stack that lacks only its
+ * data. Completes that and adds the mappings. The record may move. Returns its new size.
+ */
+u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
+		   struct code_hints *hints);
+
+#endif

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Applies one rule of an unwind table. The module does so on a live stack, and the agent on a copy.
+ * Any rule is safe to apply. The file that includes this defines, before it:
+ *
+ *	unwind_word: an unsigned type that holds any address of the task
+ *	struct unwind_memory, with:
+ *		code_mask: the bits of a return address that are neither a signature nor a mode
+ *		is_narrow: whether words have 32 bits
+ *		has_back_chain: whether the code may be PowerPC's
+ *	bool unwind_read(struct unwind_memory *memory, unwind_word address, unwind_word *word)
+ */
+#ifndef FIELDPROF_UNWIND_H
+#define FIELDPROF_UNWIND_H
+
+#include "fieldprof_record.h"
+
+#define UNWIND_INLINE inline __attribute__((__always_inline__))
+#define UNWIND_RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* A frame pointer is seldom needed, so the walk notes where it was saved and reads it only then. */
+struct unwind_register {
+	unwind_word value;
+	unwind_word saved_at; /* or 0 */
+};
+
+struct unwind_cursor {
+	unwind_word pc;
+	unwind_word sp;
+	unwind_word lr; /* means nothing unless @interrupted */
+	struct unwind_register fp;
+	struct unwind_register fp2;
+	bool interrupted; /* at @pc, which is otherwise a return address */
+};
+
+/* A register that is lost is 0, which no later step can get anywhere with. */
+static UNWIND_INLINE unwind_word unwind_value(struct unwind_memory *memory,
+					      struct unwind_register reg)
+{
+	unwind_word word;
+
+	if (!reg.saved_at)
+		return reg.value;
+	return unwind_read(memory, reg.saved_at, &word) ? word : 0;
+}
+
+static UNWIND_INLINE void unwind_restore(struct unwind_register *reg, unwind_word cfa, __s32 slot)
+{
+	if (!UNWIND_RARELY(slot & FIELDPROF_SLOT_SAME))
+		reg->saved_at = cfa + slot;
+	else if (UNWIND_RARELY(slot != FIELDPROF_SLOT_SAME))
+		*reg = (struct unwind_register){ 0, 0 };
+}
+
+static UNWIND_INLINE enum fieldprof_walk_end unwind_signal(struct unwind_memory *memory,
+							   struct unwind_cursor *cursor,
+							   const struct fieldprof_rule *rule)
+{
+	struct unwind_register lr = { 0, 0 };
+	unwind_word frame = cursor->sp, pc, sp;
+
+	if (!unwind_read(memory, frame + rule->pc, &pc) ||
+	    !unwind_read(memory, frame + rule->cfa, &sp))
+		return FIELDPROF_WALK_BAD_STACK;
+	unwind_restore(&cursor->fp, frame, rule->fp);
+	unwind_restore(&cursor->fp2, frame, rule->fp2);
+	unwind_restore(&lr, frame, rule->lr);
+	cursor->lr = unwind_value(memory, lr);
+	cursor->pc = pc & memory->code_mask;
+	cursor->sp = sp;
+	cursor->interrupted = true;
+	return FIELDPROF_WALK_GOES_ON;
+}
+
+static UNWIND_INLINE unwind_word unwind_unsaved_pc(struct unwind_memory *memory,
+						   const struct unwind_cursor *cursor, __s32 slot)
+{
+	if (slot == FIELDPROF_SLOT_SAME)
+		return cursor->interrupted ? cursor->lr : 0;
+	if (!memory->has_back_chain || slot == FIELDPROF_SLOT_LOST)
+		return 0;
+	return unwind_value(memory, slot == FIELDPROF_SLOT_IN_FP ? cursor->fp : cursor->fp2);
+}
+
+/* PowerPC's entry code makes no call. It leaves a null back chain, beside a null return address. */
+static UNWIND_INLINE bool unwind_ends_chain(struct unwind_memory *memory, unwind_word cfa,
+					    __s32 slot)
+{
+	unwind_word chain;
+
+	return memory->has_back_chain && slot == sizeof(__u32) &&
+	       unwind_read(memory, cfa, &chain) && !chain;
+}
+
+/* Moves @cursor to the caller and returns FIELDPROF_WALK_GOES_ON, or says why the walk ends. */
+static UNWIND_INLINE enum fieldprof_walk_end unwind_step(struct unwind_memory *memory,
+							 struct unwind_cursor *cursor,
+							 const struct fieldprof_rule *rule)
+{
+	unwind_word cfa = cursor->sp, pc;
+
+	if (UNWIND_RARELY(rule->kind != FIELDPROF_RULE_CALLED)) {
+		if (rule->kind == FIELDPROF_RULE_OUTERMOST)
+			return FIELDPROF_WALK_WHOLE;
+		return rule->kind == FIELDPROF_RULE_SIGNAL ? unwind_signal(memory, cursor, rule) :
+							     FIELDPROF_WALK_NO_RULE;
+	}
+
+	if (UNWIND_RARELY(rule->base != FIELDPROF_SP))
+		cfa = unwind_value(memory, rule->base == FIELDPROF_FP ? cursor->fp : cursor->fp2);
+	cfa += rule->cfa;
+	if (memory->has_back_chain && rule->cfa_is_saved && !unwind_read(memory, cfa, &cfa))
+		return FIELDPROF_WALK_BAD_STACK;
+	if (UNWIND_RARELY(cfa < cursor->sp))
+		return FIELDPROF_WALK_BAD_STACK;
+
+	if (UNWIND_RARELY(rule->pc & FIELDPROF_SLOT_SAME))
+		pc = unwind_unsaved_pc(memory, cursor, rule->pc);
+	else if (UNWIND_RARELY(!unwind_read(memory, cfa + rule->pc, &pc)))
+		return FIELDPROF_WALK_BAD_STACK;
+	if (UNWIND_RARELY(!pc))
+		return unwind_ends_chain(memory, cfa, rule->pc) ? FIELDPROF_WALK_WHOLE :
+								  FIELDPROF_WALK_BAD_STACK;
+
+	unwind_restore(&cursor->fp, cfa, rule->fp);
+	if (memory->is_narrow)
+		unwind_restore(&cursor->fp2, cfa, rule->fp2);
+	cursor->pc = pc & memory->code_mask;
+	cursor->sp = cfa;
+	cursor->interrupted = false;
+	return FIELDPROF_WALK_GOES_ON;
+}
+
+#endif
