@@ -13,7 +13,7 @@ quick_jobs() {
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
-		job nmi '--icount --nmi' board/nmi/*.sh
+		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
 		job beside here board/beside/stacks.sh board/arm/{power,size}.sh
@@ -44,7 +44,7 @@ thorough_jobs() {
 		;;
 	qemu-arm64)
 		every_board_job --with-perf
-		job nmi '--icount --nmi' board/nmi/*.sh
+		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{files,stacks}.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)
@@ -90,7 +90,7 @@ every_board_job() {
 
 # All that touches the kernel's interfaces.
 other_kernel_jobs() {
-	job icount --icount board/exact/{attribution,groups,names,shares,stacks,totals}.sh
+	job icount --icount board/exact/{attribution,files,groups,names,shares,stacks,totals}.sh
 	job exports here board/kernels/*.sh
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
 }

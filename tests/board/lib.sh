@@ -33,6 +33,18 @@ share() {
 	cell rows "$1" cycles:percent
 }
 
+# share_of PATTERN [AMONG]: of the folded stacks in ./stacks, the percentage of the samples, or of
+# those that match AMONG, that match.
+share_of() {
+	awk -v part="$1" -v whole="${2-}" '
+		$0 ~ whole { all += $NF; if ($0 ~ part) some += $NF }
+		END { print all ? 100 * some / all : 0 }' stacks
+}
+
+samples_of() {
+	awk -v part="$1" '$0 ~ part { some += $NF } END { print some + 0 }' stacks
+}
+
 total() {
 	event_total fieldprof.data "$1"
 }

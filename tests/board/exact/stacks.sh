@@ -22,13 +22,6 @@ stacks() {
 	sort -k2 -n -r stacks | head -n 8 | cut -c1-300
 }
 
-# share_of PATTERN [AMONG]: the percentage of the samples, or of those that match AMONG, that match.
-share_of() {
-	awk -v part="$1" -v whole="${2-}" '
-		$0 ~ whole { all += $NF; if ($0 ~ part) some += $NF }
-		END { print all ? 100 * some / all : 0 }' stacks
-}
-
 test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
 	for source in $SOURCES; do
 		stacks "$source" -- awkward syscall
@@ -65,7 +58,7 @@ test_a_frame_of_variable_size_is_walked() {
 	done
 }
 
-# The perf source copies a fixed amount, and the module steps over the frame once it has been taught.
+# The perf source copies a fixed amount, and the module steps over the frame once it has the table.
 test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	stacks perf -- awkward huge
 	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * repeater callers|names: runs one loop at one depth of the stack. Only its callers, or its thread's
+ * turns callers|names: runs one loop at one depth of the stack. Only its callers, or its thread's
  * name, tell the three quarters for "often" from the quarter for "seldom".
  */
 #include <string.h>
