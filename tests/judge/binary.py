@@ -35,8 +35,9 @@ class Binary:
             r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R.E", headers)[0])
         self.code, self.bias = range(address, address + size), address - offset
 
-        self.is_loader = "(SONAME)" in headers and "(NEEDED)" not in headers
-        is_program = "INTERP" in headers or "(NEEDED)" not in headers
+        self.libraries: list[str] = re.findall(r"\(NEEDED\).*\[(.*)\]", headers)
+        self.is_loader = "(SONAME)" in headers and not self.libraries
+        is_program = "INTERP" in headers or not self.libraries
         self.entry = int(re.findall(r"Entry point address: +(\w+)", headers)[0], 16) if is_program else None
 
         # None stands for an IFUNC, which chooses a function when the program runs.

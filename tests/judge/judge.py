@@ -45,18 +45,30 @@ class Callees(NamedTuple):
 class Judge:
     def __init__(self, folders: list[pathlib.Path], frames: set[str]) -> None:
         self.folders = folders
-        self.files = {name: self.open(name) for name in {frame.rpartition("+")[0] for frame in frames}}
-        self.binaries = [binary for binary in self.files.values() if binary]
+        self.binaries: dict[pathlib.Path, Binary] = {}
+        self.files = {name: self.find(name) for name in {frame.rpartition("+")[0] for frame in frames}}
 
-    def open(self, name: str) -> Optional[Binary]:
+    def candidates(self, path: str) -> list[pathlib.Path]:
+        paths = (folder / end for folder in self.folders for end in (path.lstrip("/"), pathlib.Path(path).name))
+        return [path.resolve() for path in paths if path.is_file()]
+
+    def find(self, name: str) -> Optional[Binary]:
         path, _, identity = name.rpartition("@")
         if not identity:
             return None
-        for folder in self.folders:
-            for candidate in folder / path.lstrip("/"), folder / pathlib.Path(path).name:
-                if candidate.is_file() and build_id(candidate) == identity:
-                    return Binary(candidate)
+        for candidate in self.candidates(path):
+            if build_id(candidate) == identity:
+                return self.open(candidate)
         sys.exit(f"judge.py: no folder has {name}")
+
+    def open(self, path: pathlib.Path) -> Binary:
+        """With its libraries, since a skipped frame may have been the only one in its file."""
+        if path not in self.binaries:
+            self.binaries[path] = Binary(path)
+            for name in self.binaries[path].libraries:
+                for library in self.candidates("/lib/" + name)[:1]:
+                    self.open(library)
+        return self.binaries[path]
 
     def place(self, frame: str) -> Optional[Place]:
         name, _, offset = frame.rpartition("+")
@@ -76,7 +88,8 @@ class Judge:
             anywhere |= reach.anywhere
             for name in reach.imports:
                 uses_plt = True
-                found = [(binary, address) for binary in self.binaries for address in binary.exports.get(name, [])]
+                found = [(binary, address) for binary in self.binaries.values()
+                         for address in binary.exports.get(name, [])]
                 anywhere |= not found
                 whole_files |= {binary for binary, address in found if address is None}
                 pending += [Place(binary, address) for binary, address in found if address is not None]

@@ -1,18 +1,17 @@
 # shellcheck shell=sh
-# A program that calls through a library and qsort(), stripped on the board and named here.
+# Stacks of stripped programs, recorded on the board and judged here by their code.
 
 top=$TESTS/..
+# shellcheck source=boards/qemu-arm64/board.conf
+. "$top/boards/$BOARD/board.conf"
 
-# build NAME FLAG...: into host/NAME, and stripped into board/NAME.
+# build NAME FLAG...: into board/NAME, a program that calls through a library and qsort().
 build() {
-	name=$1
+	into=board/$1
 	shift
-	mkdir -p "host/$name" "board/$name"
-	"${CROSS_COMPILE}gcc" -O2 -g "$@" -fPIC -shared -o "host/$name/libsorting.so" "$TESTS/programs/lib/sorting.c"
-	"${CROSS_COMPILE}gcc" -O2 -g "$@" -o "host/$name/sorter" "$TESTS/programs/sorter.c" -L"host/$name" -lsorting
-	for file in libsorting.so sorter; do
-		"${CROSS_COMPILE}strip" -o "board/$name/$file" "host/$name/$file"
-	done
+	mkdir -p "$into"
+	"${CROSS_COMPILE}gcc" -O2 -s "$@" -fPIC -shared -o "$into/libsorting.so" "$TESTS/programs/lib/sorting.c"
+	"${CROSS_COMPILE}gcc" -O2 -s "$@" -o "$into/sorter" "$TESTS/programs/sorter.c" -L"$into" -lsorting
 }
 
 build_all() {
@@ -34,44 +33,16 @@ build_all() {
 	esac
 }
 
-# judge RECORDING: prints the samples from main() down, and how many are exact and wrong.
-#
-# Each frame's function must be one that its caller calls. The C library's inner functions have no
-# names, so it is enough that they come between qsort() and compare().
+# judge STACKS FOLDER...: sets $samples, $whole, which is a percentage, and $wrong.
 judge() {
-	fieldprof export --format folded --no-inline --sysroot "host/${1%%.*}" --sysroot "/usr/${CROSS_COMPILE%-}" \
-		--where context=user "board/$1" | awk '
-		function kind(name) {
-			if (name ~ /^(main|sort_round|shuffle|sort_through|compare|weigh|sort_through@plt|qsort@plt)$/) return name
-			return name ~ /^(libc.so.6\+|qsort|_*mem|_*malloc|c?free|_*sysconf)|@plt$/ ? "libc" : name ~ /^__(aeabi_)?u?i?(div|mod)/ ? "division" : "other"
-		}
-		BEGIN {
-			n = split("main>sort_round sort_round>shuffle sort_round>sort_through sort_round>sort_through@plt " \
-				"sort_through>libc sort_through>qsort@plt libc>libc libc>compare compare>weigh weigh>division " \
-				"libc>main", pairs)
-			for (i = 1; i <= n; i++) calls[pairs[i]] = 1
-		}
-		/;(sort_round|shuffle|sort_through|compare|weigh)[; ]/ || /truncated.;(libc|qsort|mem)/ {
-			samples = $NF
-			sub(/ [0-9]+$/, "")
-			depth = split($0, frames, ";")
-			whole = frames[2] != "[truncated]"
-			first = 3
-			while (whole && first <= depth && frames[first] != "main") first++
-			wrong_here = first > depth
-			for (i = first; i < depth; i++)
-				wrong_here = wrong_here || !((kind(frames[i]) ">" kind(frames[i + 1])) in calls)
-			if (wrong_here || !whole) print samples, wrong_here ? "wrong:" : "short:", $0 >"/dev/stderr"
-			all += samples
-			wrong += wrong_here * samples
-			exact += (whole && !wrong_here) * samples
-		}
-		END { print all, 100 * exact / all, wrong }'
+	stacks=$1
+	shift
+	"$TESTS/judge/judge.py" "$@" "/usr/${CROSS_COMPILE%-}/lib" <"$stacks" >verdict
+	read -r samples whole _ wrong _ <verdict
+	echo "$stacks: $samples samples, $whole% whole, $wrong wrong"
 }
 
 test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
-	# shellcheck source=boards/qemu-arm64/board.conf
-	. "$top/boards/$BOARD/board.conf"
 	build_all
 	# shellcheck disable=SC2016 # for the board's shell
 	"$top/boards/run" "$BOARD" --icount --dir board -- 'export PADDING="$(printf %17000s)"
@@ -80,10 +51,47 @@ test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
 	done; done'
 	case $ARCH in arm) least=95 ;; *) least=99 ;; esac
 	for recording in board/*.*; do
-		judge "${recording#board/}" >verdict
-		read -r samples exact wrong <verdict
-		echo "$recording: $samples samples, $exact% exact, $wrong wrong"
-		verdicts="${verdicts:-1} && $samples >= 1500 && $exact >= $least && $wrong == 0"
+		"$TESTS/judge/stacks" "$recording" >"$recording.stacks"
+		judge "$recording.stacks" "${recording%.*}"
+		verdicts="${verdicts:-1} && $samples >= 1500 && $whole >= $least && $wrong == 0"
 	done
 	holds "$verdicts"
+}
+
+test_stacks_of_sqlite_are_whole() {
+	mkdir board
+	cp "$PROGRAMS/seed_urandom" board
+	"$top/boards/run" "$BOARD" --icount --with-programs --dir board -- \
+		'./seed_urandom && fieldprof record --source kmod -g -e cycles -c 250007 -o recording -- /loads/sqlite 2'
+	equal "$(event_total board/recording lost)" 0
+	"$TESTS/judge/stacks" board/recording >stacks
+	judge stacks "$("$top/boards/lab/programs" "$BOARD")"
+	holds "$samples >= 1000 && $whole >= 99"
+}
+
+# doctor FAULT SCRIPT: the judge finds that fault in ./genuine, once sed has changed it.
+doctor() {
+	sed -E "$2" genuine >doctored
+	judge doctored board/plain 2>faults
+	equal "$wrong" "$samples"
+	has faults "$1"
+}
+
+test_the_judge_catches_doctored_stacks() {
+	build plain
+	"$top/boards/run" "$BOARD" --icount --dir board -- \
+		'LD_LIBRARY_PATH=plain fieldprof record -g -e cycles -c 100003 -o recording -- plain/sorter 5'
+	# The most frequent stack through main(), sort_round(), the library and qsort(), back into the program.
+	"$TESTS/judge/stacks" board/recording >stacks
+	grep -m 1 'libsorting.*libc.*/sorter@[^ ]*$' stacks >genuine
+	judge genuine board/plain
+	holds "$samples > 0 && $whole == 100"
+
+	doctor 'cannot lead to' 's/ [^ ]+( [^ ]*libsorting)/\1/'
+	doctor 'cannot lead to' 's/( [^ ]+)( [^ ]*libsorting)/\1\1\2/'
+	doctor 'no entry point' 's/ \/[^ ]+//'
+	before_call=$(printf %x $(($(sed -E 's/.*libsorting[^+]*\+([^ ]+).*/\1/' genuine) - 4)))
+	doctor 'not at a call' "s/(libsorting[^+]*)[^ ]+/\\1+0x$before_call/"
+	# PowerPC's stubs are not followed.
+	[ "$ARCH" = powerpc ] || doctor 'cannot lead to' 's/ [^ ]*libsorting[^ ]*//'
 }
