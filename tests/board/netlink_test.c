@@ -136,6 +136,8 @@ NETLINK_TEST(only_the_owner_can_touch_a_capture)
 	assert_refusal(command(stranger, FIELDPROF_CMD_STOP), -ENOENT, "no capture");
 	assert_refusal(command(stranger, FIELDPROF_CMD_FLUSH), -ENOENT, "no capture");
 	assert_refusal(set_period(stranger, 0, 50000), -ENOENT, "no capture");
+	assert_refusal(command(stranger, FIELDPROF_CMD_OPEN), -ENOENT, "no capture");
+	assert_refusal(command(stranger, FIELDPROF_CMD_TABLE), -ENOENT, "no capture");
 	genl_close(stranger);
 	before = flush().count;
 	assert_true(flush().count > before);
@@ -292,27 +294,11 @@ NETLINK_TEST(a_newer_agent_can_tell_that_the_module_is_older)
 	assert_true(genl_module_is_older(owner));
 }
 
-static int teach(const void *rules, size_t bytes)
+NETLINK_TEST(tables_need_stacks)
 {
-	request = genl_begin(owner, FIELDPROF_CMD_TEACH);
-	mnl_attr_put(request, FIELDPROF_A_RULES, bytes, rules);
-	return call(owner);
-}
-
-NETLINK_TEST(rules_need_stacks_and_have_a_limit)
-{
-	static const struct fieldprof_rule rules[FIELDPROF_MAX_LESSONS + 1];
-
 	assert_int_equal(start_clock(owner, FIELDPROF_MIN_RING_BYTES), 0);
-	assert_refusal(teach(rules, sizeof(*rules)), -EINVAL, "no stacks");
-
-	begin_first_start();
-	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS, FIELDPROF_CAPTURE_STACKS);
-	put_event(CLOCK, 1000000, ON_CPU_0);
-	assert_int_equal(call(owner), 0);
-	assert_refusal(teach(rules, sizeof(*rules) - 4), -EINVAL, "whole rules");
-	assert_refusal(teach(rules, sizeof(rules)), -EINVAL, "at most 1024");
-	assert_int_equal(teach(rules, sizeof(rules) - sizeof(*rules)), 0);
+	begin_table(owner, FIELDPROF_FILE_VDSO_32, 0, 0);
+	assert_refusal(call(owner), -EINVAL, "no stacks");
 }
 
 static bool become_nobody_with(u64 capabilities)

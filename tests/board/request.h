@@ -46,6 +46,14 @@ static inline void put_grouped(u32 type, u64 config, u32 period, u32 cpus)
 	put_flagged_event(type, config, period, cpus, FIELDPROF_EVENT_GROUPED);
 }
 
+static inline void begin_table(struct genl *genl, u32 file, u32 part, u32 table_bytes)
+{
+	request = genl_begin(genl, FIELDPROF_CMD_TABLE);
+	mnl_attr_put_u32(request, FIELDPROF_A_FILE, file);
+	mnl_attr_put_u32(request, FIELDPROF_A_PART, part);
+	mnl_attr_put_u32(request, FIELDPROF_A_TABLE_BYTES, table_bytes);
+}
+
 static inline int call(struct genl *genl)
 {
 	return genl_call(genl, NULL, NULL, &err);

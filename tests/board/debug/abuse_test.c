@@ -79,8 +79,7 @@ TEST(a_thousand_rounds_of_load_capture_and_unload)
 
 static void begin_any(struct genl *genl)
 {
-	struct fieldprof_rule rules[8];
-	u32 choice = random_below(8);
+	u32 choice = random_below(9);
 
 	if (choice < KINDS_OF_START) {
 		begin_start(genl, choice);
@@ -89,12 +88,19 @@ static void begin_any(struct genl *genl)
 		mnl_attr_put_u32(request, FIELDPROF_A_EVENT_INDEX, 0);
 		mnl_attr_put_u32(request, FIELDPROF_A_PERIOD, PERIOD);
 	} else if (choice == 5) {
-		for (size_t i = 0; i < sizeof(rules); i++)
-			((u8 *)rules)[i] = random_wide();
-		request = genl_begin(genl, FIELDPROF_CMD_TEACH);
-		mnl_attr_put(request, FIELDPROF_A_RULES, sizeof(rules), rules);
+		u8 piece[128];
+
+		array_for_each(byte, piece)
+			*byte = random_wide();
+		begin_table(genl, FIELDPROF_FILE_VDSO_32 + random_below(2), 0,
+			    random_below(3) * sizeof(piece));
+		mnl_attr_put_u32(request, FIELDPROF_A_OFFSET, random_below(2) * sizeof(piece));
+		mnl_attr_put(request, FIELDPROF_A_DATA, sizeof(piece), piece);
+	} else if (choice == 6) {
+		request = genl_begin(genl, FIELDPROF_CMD_OPEN);
+		mnl_attr_put_u32(request, FIELDPROF_A_FILE, random_wide());
 	} else {
-		request = genl_begin(genl, random_below(FIELDPROF_CMD_CHECK + 2));
+		request = genl_begin(genl, random_below(FIELDPROF_CMD_TABLE + 2));
 		put_event(CYCLES, PERIOD, ON_CPU_0);
 	}
 }

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "fieldprof_record.h"
 #include "collect/ledger.h"
 #include "collect/slicer.h"
-#include "record/attribute.h"
+#include "profile/copy.h"
+#include "record/window_sink.h"
 #include "support/describe.h"
+#include "support/fake_source.h"
+#include "support/records.h"
 #include "support/test.h"
-#include "support/tracking.h"
 
 #define CAP_BYTES (1 << 20)
-#define CODE 0x1000
 #define STEADY 2
 #define FIRST_PID 100
 #define NR_PIDS 700
@@ -17,18 +17,19 @@
 struct bench {
 	struct ledger ledger;
 	struct window beat;
-	struct tracker *tracker;
-	struct attributor *attributor;
+	struct window_sink sink;
+	struct fake_source fake;
+	struct resolver *resolver;
+	u32 loop; /* the steady process's file */
 	unsigned int renewals;
 };
 
 static void begin_beat(struct bench *bench)
 {
-	bench->beat.start_ns = bench->beat.end_ns;
+	bench->sink.start_ns = bench->beat.start_ns = bench->beat.end_ns;
 	bench->beat.end_ns += NS_PER_S;
 	table_clear(&bench->beat.rows);
-	attributor_slice(bench->attributor, bench->beat.start_ns, SLICE_NS);
-	attributor_reset(bench->attributor);
+	resolver_renew_dict(bench->resolver);
 }
 
 static struct bench *start(void)
@@ -39,39 +40,45 @@ static struct bench *start(void)
 	window_init(&bench->beat);
 	bench->beat.keys = WINDOW_HAS_COMM | WINDOW_HAS_PROCESS | WINDOW_HAS_CONTEXT;
 	vec_push(&bench->beat.events, (struct window_event){});
-	bench->tracker = tracker_new();
-	bench->attributor = attributor_new(bench->tracker, NULL, &bench->ledger.dict, &bench->beat);
-	tracker_exec(bench->tracker, 0, STEADY, "steady");
-	map_page(bench->tracker, 0, STEADY, CODE, "[loop]");
+	window_sink_init(&bench->sink, &bench->beat, SLICE_NS);
+	fake_source_init(&bench->fake, false);
+	bench->loop = fake_source_add(&bench->fake, "[loop]");
+	bench->resolver = resolver_new(
+		&(struct resolver_config){ .sink = &bench->sink.sink, .omits_task_ids = true });
+	resolver_set_source(bench->resolver, &bench->fake.source, 1);
 	begin_beat(bench);
 	return bench;
 }
 
 static void finish(struct bench *bench)
 {
-	attributor_free(bench->attributor);
-	tracker_free(bench->tracker);
+	resolver_free(bench->resolver);
+	fake_source_free(&bench->fake);
 	window_free(&bench->beat);
 	ledger_free(&bench->ledger);
 }
 
-static void sample(struct bench *bench, u64 time_ns, u32 pid)
+static void sample(struct bench *bench, u64 time_ns, u32 pid, const char *comm, u32 file)
 {
-	struct fieldprof_sample taken = { .size = sizeof(taken),
-					  .period = 1000,
-					  .pid = pid,
-					  .tid = pid,
-					  .time_ns = time_ns,
-					  .ip = CODE };
+	struct fieldprof_sample *taken =
+		sample_begin(FIELDPROF_CONTEXT_USER, fieldprof_frame(file, 0));
 
-	assert_int_equal(attributor_add(bench->attributor, 0, &taken, sizeof(taken)), 1);
+	taken->time_ns = time_ns;
+	sample_add_task(taken, pid, comm);
+	assert_int_equal(resolver_add(bench->resolver, 0, taken, taken->size), 1);
 }
 
 static void end_beat(struct bench *bench)
 {
+	struct dict_copier copier;
 	struct slicer slicer;
+	struct window copy;
 
-	slicer_init(&slicer, &bench->beat);
+	resolver_work(bench->resolver, false);
+	dict_copier_init(&copier, &bench->ledger.dict, resolver_dict(bench->resolver));
+	window_copy(&copy, &bench->beat, &copier);
+	dict_copier_free(&copier);
+	slicer_init(&slicer, &copy);
 	while (!slicer_is_done(&slicer)) {
 		struct window *slice = ledger_new_slice(&bench->ledger);
 
@@ -79,12 +86,9 @@ static void end_beat(struct bench *bench)
 		assert_true(ledger_add(&bench->ledger, slice));
 	}
 	slicer_free(&slicer);
-	tracker_forget(bench->tracker, bench->beat.end_ns);
+	window_free(&copy);
 	begin_beat(bench);
-	if (ledger_trim(&bench->ledger, CAP_BYTES)) {
-		attributor_forget_ids(bench->attributor);
-		bench->renewals++;
-	}
+	bench->renewals += ledger_trim(&bench->ledger, CAP_BYTES);
 }
 
 static u64 samples_in(const struct window *window)
@@ -104,7 +108,7 @@ TEST(like_samples_fall_into_the_slices_of_their_times_and_one_row_of_the_window)
 	struct ledger *ledger = &bench->ledger;
 
 	array_for_each(ms, times_ms)
-		sample(bench, *ms * NS_PER_MS, STEADY);
+		sample(bench, *ms * NS_PER_MS, STEADY, "steady", bench->loop);
 	end_beat(bench);
 	for (size_t i = 0; i < ARRAY_SIZE(expected); i++)
 		assert_int_equal(samples_in(ledger_slice(ledger, i)), expected[i]);
@@ -119,25 +123,18 @@ TEST(a_hundred_thousand_processes_stay_under_the_cap_with_exact_totals)
 	struct bench *bench = start();
 	struct ledger *ledger = &bench->ledger;
 	const char *rows;
-	char name[16];
 
 	for (u32 i = 0; i < 100000; i++) {
 		u64 time_ns = i * NS_PER_MS;
-		u32 pid = FIRST_PID + i % NR_PIDS;
+		const char *name = test_printf("job%u", i);
 
-		snprintf(name, sizeof(name), "job%u", i);
-		tracker_fork(bench->tracker, time_ns, pid, pid, STEADY, STEADY);
-		tracker_exec(bench->tracker, time_ns, pid, name);
-		map_page(bench->tracker, time_ns, pid, CODE, name);
-		sample(bench, time_ns, pid);
-		sample(bench, time_ns, STEADY);
-		tracker_exit(bench->tracker, time_ns + 1, pid);
+		sample(bench, time_ns, FIRST_PID + i % NR_PIDS, name,
+		       fake_source_add(&bench->fake, name));
+		sample(bench, time_ns, STEADY, "steady", bench->loop);
 		if (i % 1000 != 999)
 			continue;
 		end_beat(bench);
 		assert_in_range(ledger_bytes(ledger), 0, CAP_BYTES);
-		/* Two seconds' threads, each before and after its exec, and a space for each ID. */
-		assert_in_range(tracker_size(bench->tracker), 0, 2 * 2000 + NR_PIDS + 10);
 	}
 
 	assert_true(bench->renewals > 1);

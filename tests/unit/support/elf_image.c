@@ -124,6 +124,8 @@ bytes image_build(const struct image *image)
 	file[EI_DATA] = image->big_endian ? ELFDATA2MSB : ELFDATA2LSB;
 	file[EI_VERSION] = EV_CURRENT;
 	set(image, file, Ehdr, e_machine, image->machine);
+	if (image->entry)
+		set(image, file, Ehdr, e_entry, placed(image, IMAGE_ADDRESS + image->entry));
 	put_segments(image, file);
 	if (image->table_type)
 		put_sections(image, file);

@@ -30,6 +30,7 @@ struct image {
 	const char *build_id; /* its bytes, or NULL */
 	u32 table_type; /* SHT_SYMTAB, SHT_DYNSYM, or 0 for no sections at all */
 	const struct image_symbol *symbols; /* up to one without a name */
+	u32 entry; /* an offset in the file, or 0 */
 };
 
 /* One for each class and byte order, with nothing else set. */

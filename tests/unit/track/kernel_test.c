@@ -19,13 +19,13 @@
 
 static struct kernel_place find_now(const struct kernel *kernel, u64 address)
 {
-	return kernel_find(kernel, address, clock_ns(CLOCK_MONOTONIC), &(struct span){});
+	return kernel_find(kernel, address, clock_ns(CLOCK_MONOTONIC));
 }
 
 /* "module@base+offset<identity>" */
 static const char *place_at(const struct kernel *kernel, u64 address, u64 time_ns)
 {
-	struct kernel_place place = kernel_find(kernel, address, time_ns, &(struct span){});
+	struct kernel_place place = kernel_find(kernel, address, time_ns);
 
 	return test_printf("%s@%s+%llx<%s>", place.module ?: "", place.base ?: "", place.offset,
 			   place.identity);
@@ -188,7 +188,6 @@ TEST(a_late_sample_goes_to_the_module_of_its_time_or_to_none)
 {
 	struct kernel *kernel = kernel_load(".");
 	u64 first_ns, second_ns, unsure_ns;
-	struct span span = { 0, U64_MAX };
 
 	list_modules(kernel, "first 4096 0 - Live 0xbf000000\n");
 	first_ns = list_modules(kernel, "");
@@ -197,8 +196,7 @@ TEST(a_late_sample_goes_to_the_module_of_its_time_or_to_none)
 	assert_false(kernel_refresh(kernel));
 	unsure_ns = list_modules(kernel, "third 4096 0 - Live 0xbf000000\n");
 
-	assert_text(kernel_find(kernel, 0xbf000010, first_ns, &span).module, "first");
-	assert_true(span.until_ns > first_ns && span.until_ns <= second_ns);
+	assert_text(kernel_find(kernel, 0xbf000010, first_ns).module, "first");
 	assert_string_equal(place_at(kernel, 0xbf000010, second_ns), "second@+10<>");
 	assert_string_equal(place_at(kernel, 0xbf000010, unsure_ns), "@0+bf000010<>");
 	assert_string_equal(place_now(kernel, 0xbf000010), "third@+10<>");

@@ -96,6 +96,85 @@ TEST(processes_that_come_and_go_leave_nothing_behind)
 	tracker_free(tracker);
 }
 
+TEST(a_hundred_thousand_processes_take_the_room_of_two_seconds)
+{
+	const u32 nr_pids = 700;
+	struct tracker *tracker = with_shell();
+
+	for (u32 i = 0; i < 100000; i++) {
+		u64 time_ns = i * NS_PER_MS;
+		u32 pid = 100 + i % nr_pids;
+
+		tracker_fork(tracker, time_ns, pid, pid, SHELL, SHELL);
+		tracker_exec(tracker, time_ns, pid, "job");
+		map_page(tracker, time_ns, pid, 0x1000, "/bin/job");
+		tracker_exit(tracker, time_ns + 1, pid);
+		if (i % 1000 != 999)
+			continue;
+		tracker_forget(tracker, time_ns + NS_PER_MS);
+		/* Two seconds' threads, each before and after its exec, and a space for each ID. */
+		assert_in_range(tracker_size(tracker), 0, 2 * 2000 + nr_pids + 10);
+	}
+	tracker_free(tracker);
+}
+
+TEST(one_address_is_what_was_there_at_each_time)
+{
+	static const u64 times[] = { 250, 50, 150, 99, 200, 100, 1 };
+	struct tracker *tracker = with_shell();
+
+	map_page(tracker, 100, SHELL, 0x1000, "/lib/two");
+	tracker_rename(tracker, 200, SHELL, SHELL, "new");
+	array_for_each(time_ns, times) {
+		assert_text(path_at(tracker, *time_ns, SHELL, 0x1010),
+			    *time_ns < 100 ? "/bin/sh" : "/lib/two");
+		assert_text(thread_at(tracker, *time_ns, SHELL, SHELL),
+			    *time_ns < 200 ? "sh/sh" : "new/new");
+	}
+	tracker_free(tracker);
+}
+
+TEST(a_thread_id_that_passes_to_another_process_is_known_under_each_in_its_time)
+{
+	struct tracker *tracker = with_shell();
+
+	tracker_exec(tracker, 0, 20, "other");
+	tracker_fork(tracker, 10, SHELL, 30, SHELL, SHELL);
+	tracker_exit(tracker, 30, 30);
+	tracker_fork(tracker, 40, 20, 30, 20, 20);
+	assert_text(thread_at(tracker, 20, SHELL, 30), "sh/sh");
+	assert_text(thread_at(tracker, 50, 20, 30), "other/other");
+	assert_null(thread_at(tracker, 50, SHELL, 30));
+	tracker_free(tracker);
+}
+
+/* The paths of up to @room of the shell's mappings, and "..." unless those are all. */
+static const char *listed(struct tracker *tracker, u64 time_ns, size_t room)
+{
+	struct mapping *list[8];
+	const char *text = "";
+	bool is_complete;
+	size_t count = tracker_mappings(tracker, SHELL, time_ns, list, room, &is_complete);
+
+	for (size_t i = 0; i < count; i++)
+		text = test_printf("%s%s ", text, list[i]->path);
+	return test_printf("%s%s", text, is_complete ? "" : "...");
+}
+
+TEST(a_list_of_mappings_never_lets_a_hidden_one_show)
+{
+	struct tracker *tracker = with_shell();
+
+	tracker_map(tracker, SHELL, &(struct mapping){ 0x4000, 0x5000, 0, 1, 10, .path = "libc" });
+	tracker_map(tracker, SHELL, &(struct mapping){ 0x8000, 0xa000, 0, 2, 20, .path = "old" });
+	map_page(tracker, 30, SHELL, 0x9000, "//anon");
+	assert_string_equal(listed(tracker, 30, 4), "//anon old libc /bin/sh ");
+	assert_string_equal(listed(tracker, 19, 4), "libc /bin/sh ");
+	assert_string_equal(listed(tracker, 30, 3), "libc ...");
+	assert_string_equal(listed(tracker, 29, 3), "old libc ...");
+	tracker_free(tracker);
+}
+
 TEST(a_mapping_that_is_covered_is_forgotten)
 {
 	struct tracker *tracker = with_shell();
@@ -161,22 +240,16 @@ static void check_a_moment(struct tracker *tracker, struct model_process history
 {
 	u32 which = random_below(PROCESSES), pid = pid_of(which), page = random_below(PAGES);
 	u32 asked = oldest + random_below(newest - oldest + 1);
-	struct span span = { 0, U64_MAX };
 	const struct mapping *mapping;
 	const struct thread *thread;
 
 	if (!history[asked][which].alive)
 		return;
-	thread = tracker_thread(tracker, pid, pid, asked * NS_PER_S, &span);
-	mapping = tracker_mapping(tracker, pid, page, asked * NS_PER_S, &span);
+	thread = tracker_thread(tracker, pid, pid, asked * NS_PER_S);
+	mapping = tracker_mapping(tracker, pid, page, asked * NS_PER_S);
 	assert_non_null(thread);
-	assert_in_range(asked * NS_PER_S, span.from_ns, span.until_ns - 1);
-	for (u32 step = oldest; step <= newest; step++) {
-		if (step * NS_PER_S < span.from_ns || step * NS_PER_S >= span.until_ns)
-			continue;
-		assert_string_equal(thread->comm, history[step][which].name);
-		assert_text(mapping ? mapping->path : NULL, history[step][which].pages[page]);
-	}
+	assert_string_equal(thread->comm, history[asked][which].name);
+	assert_text(mapping ? mapping->path : NULL, history[asked][which].pages[page]);
 }
 
 TEST(random_histories_with_reused_ids_agree_with_a_model_that_forgets_nothing)
