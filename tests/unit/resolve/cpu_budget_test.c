@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A process with a base load and no end of work, by the millisecond. */
+#include "base/units.h"
+#include "resolve/cpu_budget.h"
+#include "support/test.h"
+
+#define SECONDS 120
+#define TEN_SECONDS_MS 10000
+#define MAX_STEP_NS (2 * NS_PER_MS)
+
+struct history {
+	u32 all_ns[SECONDS * 1000];
+	u32 work_ns[SECONDS * 1000];
+};
+
+/* The base load is up to @base_ns in each millisecond. Work may begin at each wake-up. */
+static struct history *simulate(u32 base_ns, u32 max_sleep_ms)
+{
+	struct history *history = until_test_ends(mem_new(struct history));
+	const u64 start_ns = random_u64() >> 20;
+	u64 cpu_ns = random_u64() >> 30;
+	struct cpu_budget budget;
+	u32 wake_ms = 0;
+
+	cpu_budget_init(&budget, start_ns, cpu_ns);
+	for (u32 ms = 0; ms < SECONDS * 1000; ms++) {
+		u64 now_ns = start_ns + ms * NS_PER_MS;
+
+		cpu_ns += history->all_ns[ms] = base_ns - random_below(base_ns / 10 + 1);
+		if (ms < wake_ms)
+			continue;
+		cpu_budget_note(&budget, now_ns, cpu_ns, false);
+		if (!cpu_budget_allows(&budget)) {
+			wake_ms = ms + 1 + random_below(max_sleep_ms);
+			continue;
+		}
+		cpu_ns += history->work_ns[ms] = 1 + random_below(MAX_STEP_NS);
+		history->all_ns[ms] += history->work_ns[ms];
+		cpu_budget_note(&budget, now_ns, cpu_ns, true);
+	}
+	return history;
+}
+
+static u64 most_in_ten_seconds(const u32 *by_ms)
+{
+	u64 sum = 0, most = 0;
+
+	for (u32 ms = 0; ms < SECONDS * 1000; ms++) {
+		sum += by_ms[ms];
+		if (ms >= TEN_SECONDS_MS)
+			sum -= by_ms[ms - TEN_SECONDS_MS];
+		most = MAX(most, sum);
+	}
+	return most;
+}
+
+static u64 sum_of(const u32 *by_ms)
+{
+	u64 sum = 0;
+
+	for (u32 ms = 0; ms < SECONDS * 1000; ms++)
+		sum += by_ms[ms];
+	return sum;
+}
+
+TEST(beside_a_load_of_up_to_half_a_percent_no_ten_seconds_pass_one_percent)
+{
+	for (int round = 0; round < 22; round++) {
+		const struct history *history =
+			simulate(round / 2 * NS_PER_MS / 2000, round % 2 ? 1000 : 10);
+
+		assert_in_range(most_in_ten_seconds(history->all_ns), 0, 10 * NS_PER_S / 100);
+		/* A tenth of a percent, at the least. */
+		assert_true(sum_of(history->work_ns) > SECONDS * NS_PER_S / 1000);
+	}
+}
+
+TEST(beside_a_heavy_load_work_goes_on_at_a_tenth_of_a_percent_at_most)
+{
+	struct history *history = simulate(NS_PER_MS / 10, 1000);
+
+	/* The first second's load is still to come when work begins. */
+	memset(history->work_ns, 0, 1000 * sizeof(*history->work_ns));
+	assert_in_range(most_in_ten_seconds(history->work_ns), 1, 10 * NS_PER_S / 1000);
+	assert_true(sum_of(history->work_ns) > SECONDS * NS_PER_S / 2000);
+}
+
+TEST(of_a_long_time_without_a_reading_only_the_last_seconds_count)
+{
+	const u64 hour_ns = 3600 * NS_PER_S, work_ns = 20 * NS_PER_MS;
+
+	for (u32 permille = 1; permille <= 10; permille += 9) {
+		u64 cpu_ns = hour_ns / 1000 * permille;
+		struct cpu_budget budget;
+
+		cpu_budget_init(&budget, 0, 0);
+		cpu_budget_note(&budget, hour_ns, cpu_ns, false);
+		cpu_budget_note(&budget, hour_ns + work_ns, cpu_ns + work_ns, true);
+		assert_int_equal(cpu_budget_allows(&budget), permille == 1);
+	}
+}
