@@ -11,6 +11,8 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 	*map = (struct code_map){ .set = set, .shift = set->align_shift };
 	code_window_load(&map->window, code, range);
 	map->window.len &= ~(BIT(map->shift) - 1);
+	if (set->inline_veneers)
+		set->inline_veneers(code, &map->window);
 	map->cells = mem_zalloc((map->window.len >> map->shift) + SPARE_CELLS, sizeof(*map->cells));
 	table_init(&map->frames, sizeof(frame), sizeof(frame));
 	/* Number 0 goes to a frame that no code can have. */
@@ -76,12 +78,13 @@ void code_map_commit(struct code_map *map)
 	map->changes.len = 0;
 }
 
-void code_map_undo(struct code_map *map)
+void code_map_undo_after(struct code_map *map, size_t kept)
 {
-	vec_for_each(change, &map->changes) {
+	while (map->changes.len > kept) {
+		const struct map_change *change = &map->changes.at[--map->changes.len];
+
 		map->cells[change->first] &= ~change->added;
 		for (u32 index = change->first; index < change->end; index++)
 			map->cells[index] &= ~CELL_OF_CODE;
 	}
-	map->changes.len = 0;
 }

@@ -70,6 +70,12 @@ void code_map_note_code(struct code_map *map, u32 start, u32 end);
 bool code_map_is_new(const struct code_map *map, u32 at);
 
 void code_map_commit(struct code_map *map);
-void code_map_undo(struct code_map *map);
+/* Takes back all changes but the first @kept. */
+void code_map_undo_after(struct code_map *map, size_t kept);
+
+static inline void code_map_undo(struct code_map *map)
+{
+	code_map_undo_after(map, 0);
+}
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/decode_arm.h"
 
+#define ADD_PC_IP_PC 0xe08cf00fU
+#define ADD_PC_PC_IP 0xe08ff00cU
+#define LDR_IP_PC 0xe59fc000U
 #define MOV_LR_PC 0x01a0e00fU
-#define MAX_COMPARISON_DISTANCE 20
 
 enum {
 	ALU_SUB = 2,
@@ -23,7 +25,7 @@ void decode_arm_switch(const struct decoder *decoder, u32 at, u32 index, enum sw
 		       u32 table_at, struct insn *insn)
 {
 	bool is_bounded = decoder->compared_register == index + 1 &&
-			  at - decoder->compared_at <= MAX_COMPARISON_DISTANCE;
+			  at - decoder->compared_at <= ARM_IDIOM_BYTES;
 
 	insn->control = INSN_SWITCH;
 	insn->table = (struct switch_table){ kind, table_at,
@@ -162,6 +164,8 @@ static void write_pc(struct decoder *decoder, u32 at, u32 word, struct insn *ins
 	insn->via = INSN_NONE;
 	if (bare >> 4 == 0x1a0f00) /* mov pc, Rm */
 		decode_arm_exchange(word & 0xf, insn);
+	else if (word == ADD_PC_IP_PC || (word == ADD_PC_PC_IP && before == LDR_IP_PC))
+		insn->control = INSN_STUB_JUMP; /* a veneer */
 	else if (bare >> 4 == 0x08ff10 && insn->condition) /* addls pc, pc, Rm, lsl #2 */
 		decode_arm_switch(decoder, at, word & 0xf, SWITCH_BRANCHES, at + 8, insn);
 	else if ((bare & 0x0ff0fff0) == 0x0080f000 && (before & 0xfff00ff0) == 0xe7900100)
@@ -178,6 +182,8 @@ static void arithmetic(struct decoder *decoder, u32 at, u32 word, struct insn *i
 	if (op >= ALU_TST && op <= ALU_CMN) {
 		if (op == ALU_CMP && is_number)
 			arm_note_comparison(decoder, at, rn, number);
+		else if (op == ALU_CMP && is_register)
+			arm_note_register_comparison(decoder, at, rn, rm);
 	} else if (rd == ARM_PC) {
 		write_pc(decoder, at, word, insn);
 	} else if (is_number && (op == ALU_ADD || op == ALU_SUB)) {
@@ -270,7 +276,7 @@ static void miscellaneous(u32 word, struct insn *insn)
 	}
 }
 
-static void wide_move_or_hint(u32 word, struct insn *insn)
+static void wide_move_or_hint(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	u32 half = (word >> 4 & 0xf000) | (word & 0xfff), rd = bit_field(word, 12, 4);
 
@@ -279,7 +285,7 @@ static void wide_move_or_hint(u32 word, struct insn *insn)
 	if (word & BIT(22))
 		insn_emit(insn, OP_SET_TOP, rd, rd, half);
 	else
-		insn_emit(insn, OP_ADD, rd, INSN_NONE, half);
+		arm_move_wide(decoder, at, rd, half, insn);
 }
 
 static void media(u32 word, struct insn *insn)
@@ -334,7 +340,7 @@ static void conditional(struct decoder *decoder, u32 at, u32 word, struct insn *
 		break;
 	case 1:
 		if (is_compare_without_flags)
-			wide_move_or_hint(word, insn);
+			wide_move_or_hint(decoder, at, word, insn);
 		else
 			arithmetic(decoder, at, word, insn);
 		break;

@@ -19,6 +19,8 @@ enum {
 };
 
 #define ARM_ALWAYS 14U
+/* How far apart the scheduler may put the instructions that make up a switch. */
+#define ARM_IDIOM_BYTES 24
 
 /* @at has no INSN_THUMB. */
 void decode_arm(struct decoder *decoder, u32 at, struct insn *insn);
@@ -34,11 +36,37 @@ static inline u8 arm_condition(u32 code)
 	return code < ARM_ALWAYS ? code + 2 : 0;
 }
 
+/* Of b.w, bl or blx. */
+static inline u32 thumb_branch_offset(u32 word)
+{
+	u32 sign = bit_field(word, 26, 1), j1 = bit_field(word, 13, 1), j2 = bit_field(word, 11, 1);
+	u32 halves = sign << 23 | (j1 ^ sign ^ 1) << 22 | (j2 ^ sign ^ 1) << 21 |
+		     bit_field(word, 16, 10) << 11 | (word & 0x7ff);
+
+	return sign_extend(halves, 24) * 2;
+}
+
 static inline void arm_note_comparison(struct decoder *decoder, u32 at, u32 reg, u32 number)
 {
 	decoder->compared_register = reg + 1;
 	decoder->compared_with = number;
 	decoder->compared_at = at;
+}
+
+static inline void arm_move_wide(struct decoder *decoder, u32 at, u32 reg, u32 number,
+				 struct insn *insn)
+{
+	decoder->wide_number_register = reg + 1;
+	decoder->wide_number = number;
+	decoder->wide_number_at = at;
+	insn_emit(insn, OP_ADD, reg, INSN_NONE, number);
+}
+
+static inline void arm_note_register_comparison(struct decoder *decoder, u32 at, u32 reg, u32 other)
+{
+	if (decoder->wide_number_register == other + 1 &&
+	    at - decoder->wide_number_at <= ARM_IDIOM_BYTES)
+		arm_note_comparison(decoder, at, reg, decoder->wide_number);
 }
 
 /* The switch at @at chooses by the register @index. */

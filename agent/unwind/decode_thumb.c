@@ -63,7 +63,8 @@ static void high_registers(struct decoder *decoder, u32 at, u32 half, struct ins
 			insn_emit(insn, OP_ADD_REGISTER, rd, rd, rm);
 		}
 		break;
-	case 1: /* cmp */
+	case 1:
+		arm_note_register_comparison(decoder, at, rd, rm);
 		break;
 	case 2:
 		if (rd == ARM_PC)
@@ -172,7 +173,9 @@ static void narrow(struct decoder *decoder, u32 at, u32 half, struct insn *insn)
 	case 8:
 		if (half & BIT(10))
 			high_registers(decoder, at, half, insn);
-		else if (op != 8 && op != 10 && op != 11) /* tst, cmp, cmn */
+		else if (op == 10)
+			arm_note_register_comparison(decoder, at, rd, rn);
+		else if (op != 8 && op != 11) /* tst, cmn */
 			clobber(rd, insn);
 		break;
 	case 9:
@@ -324,7 +327,7 @@ static void modified_number(struct decoder *decoder, u32 at, u32 word, struct in
 	}
 }
 
-static void plain_number(u32 at, u32 word, struct insn *insn)
+static void plain_number(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4), number = twelve_bits(word);
 	u32 op = bit_field(word, 20, 5);
@@ -339,7 +342,7 @@ static void plain_number(u32 at, u32 word, struct insn *insn)
 			insn_emit(insn, OP_ADD, rd, rn, number);
 		break;
 	case 4:
-		insn_emit(insn, OP_ADD, rd, INSN_NONE, rn << 12 | number);
+		arm_move_wide(decoder, at, rd, rn << 12 | number, insn);
 		break;
 	case 12:
 		insn_emit(insn, OP_SET_TOP, rd, rd, rn << 12 | number);
@@ -351,11 +354,8 @@ static void plain_number(u32 at, u32 word, struct insn *insn)
 
 static void long_branch(u32 at, u32 word, struct insn *insn)
 {
-	u32 sign = bit_field(word, 26, 1), j1 = bit_field(word, 13, 1), j2 = bit_field(word, 11, 1);
-	u32 offset = sign << 23 | (j1 ^ sign ^ 1) << 22 | (j2 ^ sign ^ 1) << 21 |
-		     bit_field(word, 16, 10) << 11 | (word & 0x7ff);
+	u32 offset = thumb_branch_offset(word);
 
-	offset = sign_extend(offset, 24) * 2;
 	branch(at, offset, insn);
 	insn->is_far = offset + NARROW_BRANCH_REACH < 2 * NARROW_BRANCH_REACH;
 	if (!(word & BIT(14)))
@@ -404,7 +404,7 @@ static void wide(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 		if (word & BIT(15))
 			control(at, word, insn);
 		else if (word & BIT(25))
-			plain_number(at, word, insn);
+			plain_number(decoder, at, word, insn);
 		else
 			modified_number(decoder, at, word, insn);
 	} else if (top == 0xf9 && !(word & BIT(20))) {

@@ -22,7 +22,7 @@ void flow_add_path(struct flow_trial *trial, u32 target, u32 frame)
 	code_map_mark(trial->map, target, CELL_TARGET);
 	if (trial->paths.len == trial->paths.cap)
 		vec_reserve(&trial->paths, trial->paths.len + 1);
-	trial->paths.at[trial->paths.len++] = (struct flow_path){ target, frame };
+	trial->paths.at[trial->paths.len++] = (struct flow_path){ .at = target, .frame = frame };
 }
 
 void flow_mark_data(struct flow_trial *trial, u32 at, u32 bytes)
@@ -198,9 +198,11 @@ bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 	struct code_map *map = trial->map;
 	u32 size = table->kind == SWITCH_BYTES ? 1 : table->kind == SWITCH_HALVES ? 2 : 4;
 	u32 thumb = code_map_frame(map, number)->is_thumb, align = thumb ? 1 : 3;
-	u32 end = map->window.len, entry = table->at, count = 0;
+	u32 end = map->window.len, entry = table->at, count = 0, last = U32_MAX;
 	bool is_code = table->kind == SWITCH_BRANCHES;
 
+	if (table->nr_cases && trial->paths.len) /* from the branch that guards the table */
+		vec_last(&trial->paths)->is_case = true;
 	for (; count < (table->nr_cases ?: MAX_CASES) && entry < end; count++, entry += size) {
 		u32 target = case_target(&map->window, table, entry);
 
@@ -211,7 +213,11 @@ bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 			break;
 		if (!is_code && target > entry)
 			end = MIN(end, target - thumb);
-		flow_add_path(trial, target, number);
+		if (target != last) {
+			flow_add_path(trial, target, number);
+			vec_last(&trial->paths)->is_case = true;
+		}
+		last = target;
 	}
 	trial->nr_insns += count / 2;
 	if (!is_code)

@@ -3,7 +3,9 @@
 #include "unwind/thread_start.h"
 
 #define MAX_TRIAL_INSNS 50000
+#define PROLOGUE_BYTES 24
 #define NO_CONDITION 0
+#define NOWHERE U32_MAX
 
 /* A straight run of instructions. */
 struct run {
@@ -17,6 +19,13 @@ struct run {
 	/* After popeq {r4, lr}, the state is that for "ne", and @forked that for "eq". */
 	u8 fork_condition;
 	struct frame_state forked;
+};
+
+/* A trial as it was before it followed the path at @at. */
+struct checkpoint {
+	u32 at;
+	u32 nr_paths, nr_leads, nr_changes;
+	u32 seen, end;
 };
 
 enum step {
@@ -150,7 +159,7 @@ static enum step call(struct run *run, struct frame_state *state, const struct i
 		return STEP_ON;
 	if (trial->kind == TRIAL_PROOF)
 		vec_push(&trial->paths_after_calls,
-			 (struct flow_path){ next, number_of(run, state) });
+			 (struct flow_path){ .at = next, .frame = number_of(run, state) });
 	else
 		vec_push(&trial->leads, next);
 	return STEP_END;
@@ -220,7 +229,9 @@ static enum step step_sometimes(struct run *run, const struct insn *insn)
 
 	if (run->fork_condition && (insn->condition | 1) == (run->fork_condition | 1))
 		return step_forked(run, insn);
-	if (insn->control == INSN_NEXT && !(written_by(insn) & BIT(run->state.set->sp))) {
+	if (insn->control == INSN_NEXT &&
+	    ((run->state.frame.sp == FRAME_UNKNOWN && !run->state.frame.has_link) ||
+	     !(written_by(insn) & BIT(run->state.set->sp)))) {
 		execute_perhaps(run, &run->state, insn);
 		if (run->fork_condition)
 			execute_perhaps(run, &run->forked, insn);
@@ -254,8 +265,10 @@ static bool may_open_frame(struct run *run)
 		return set->has_back_chain;
 	if (set->has_back_chain)
 		return !frame->has_link;
-	return run->trial->kind <= TRIAL_ENTRY ||
-	       (frame->holder[KEPT_PC] == set->lr && frame->slot[KEPT_PC] == FRAME_UNKNOWN);
+	/* Hand-written code may push lr as it would any register, but not where a run begins. */
+	if (run->trial->kind <= TRIAL_ENTRY && run->at - run->trial->run_start > PROLOGUE_BYTES)
+		return true;
+	return frame->holder[KEPT_PC] == set->lr && !frame_has_saved_pc(frame);
 }
 
 static inline enum step step(struct run *run, const struct insn *insn)
@@ -372,22 +385,60 @@ static bool follow(struct flow_trial *trial, struct flow_path path)
 	return result == STEP_END;
 }
 
-static bool follow_all(struct flow_trial *trial)
+static struct checkpoint checkpoint_at(const struct flow_trial *trial, u32 at)
 {
-	size_t calls_passed = 0;
+	return (struct checkpoint){
+		.at = at,
+		.nr_paths = trial->paths.len,
+		.nr_leads = trial->leads.len,
+		.nr_changes = trial->map->changes.len,
+		.seen = trial->seen,
+		.end = trial->end,
+	};
+}
 
-	while (trial->kind != TRIAL_PROOF || !(trial->seen & SEEN_PROOF)) {
-		if (!trial->paths.len) {
-			if (calls_passed == trial->paths_after_calls.len)
-				break;
-			vec_push(&trial->paths, trial->paths_after_calls.at[calls_passed++]);
-		}
-		if (follow(trial, trial->paths.at[--trial->paths.len]))
+/* A case that cannot happen has no code, so its label lands on whatever follows the function. */
+static bool drop_case(struct flow_trial *trial, const struct checkpoint *before)
+{
+	if (before->at == NOWHERE || trial->dead_case != NOWHERE)
+		return false;
+	trial->dead_case = before->at;
+	trial->paths.len = before->nr_paths;
+	trial->leads.len = before->nr_leads;
+	trial->seen = before->seen;
+	trial->end = before->end;
+	trial->is_unbalanced = false;
+	code_map_undo_after(trial->map, before->nr_changes);
+	return true;
+}
+
+static bool follow_paths(struct flow_trial *trial)
+{
+	struct checkpoint last_case = { .at = NOWHERE };
+
+	while (trial->paths.len && (trial->kind != TRIAL_PROOF || !(trial->seen & SEEN_PROOF))) {
+		struct flow_path path = trial->paths.at[--trial->paths.len];
+
+		if (path.at == trial->dead_case)
 			continue;
-		/* Blame the last call for not returning. */
-		if (!calls_passed || trial->is_unbalanced || trial->nr_insns > MAX_TRIAL_INSNS)
+		if (path.is_case)
+			last_case = checkpoint_at(trial, path.at);
+		else if (trial->paths.len < last_case.nr_paths)
+			last_case.at = NOWHERE;
+		if (!follow(trial, path) && !drop_case(trial, &last_case))
 			return false;
+	}
+	return true;
+}
+
+static bool follow_past_calls(struct flow_trial *trial)
+{
+	for (size_t i = 0; i < trial->paths_after_calls.len && !(trial->seen & SEEN_PROOF); i++) {
 		trial->paths.len = 0;
+		vec_push(&trial->paths, trial->paths_after_calls.at[i]);
+		/* Most failures only show that the call does not return. */
+		if (!follow_paths(trial) && (trial->is_unbalanced || trial->nr_insns > MAX_TRIAL_INSNS))
+			return false;
 	}
 	return true;
 }
@@ -402,8 +453,10 @@ bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 
 	trial->seen = trial->nr_insns = trial->end = trial->goto_frame = 0;
 	trial->is_unbalanced = trial->has_joined = false;
 	trial->trampoline.rule = NULL;
+	trial->dead_case = NOWHERE;
 	trial->leads.len = trial->paths.len = trial->paths_after_calls.len = 0;
-	is_sound = follow(trial, (struct flow_path){ at, frame }) && follow_all(trial);
+	is_sound = follow(trial, (struct flow_path){ .at = at, .frame = frame }) && follow_paths(trial) &&
+		   follow_past_calls(trial);
 	trial->work += trial->nr_insns;
 	if (!is_sound)
 		code_map_undo(trial->map);

@@ -29,7 +29,8 @@ enum trial_kind {
 
 struct flow_path {
 	u32 at;
-	u32 frame;
+	u16 frame;
+	bool is_case; /* of a switch, or its default */
 };
 
 struct trampoline {
@@ -61,6 +62,7 @@ struct flow_trial {
 	VEC(struct flow_path) paths;
 	VEC(struct flow_path) paths_after_calls;
 	u32 run_start;
+	u32 dead_case; /* where the one case begins that has been let off */
 	bool wants_join;
 	bool is_unbalanced;
 };

@@ -5,6 +5,7 @@
 #define MAX_TRAMPOLINES 16
 /* In instructions. A function that only passes a call on through a pointer is no longer. */
 #define THUNK_INSNS 8
+#define THUMB_BX_PC 0x4778 /* with which Thumb code enters an ARM stub */
 #define CELLS_PER_WORK 16
 #define EXIDX_WORK 30
 
@@ -16,13 +17,19 @@ static struct code_map *map_of(const struct gap_filler *filler)
 	return filler->trial.map;
 }
 
+static void open_function(struct gap_filler *filler, u32 at)
+{
+	if (filler->function.start != at)
+		filler->function = (struct open_function){ .start = at };
+}
+
 static bool commit(struct gap_filler *filler)
 {
 	struct flow_trial *trial = &filler->trial;
 
 	code_map_commit(trial->map);
 	vec_for_each(lead, &trial->leads)
-		if (*lead < filler->cursor)
+		if (*lead < MAX(filler->cursor, filler->function.scouted_to))
 			vec_push(&filler->leads_behind, *lead);
 	if (trial->trampoline.rule && filler->trampolines.len < MAX_TRAMPOLINES)
 		vec_push(&filler->trampolines, trial->trampoline);
@@ -78,7 +85,8 @@ static bool is_more_of_function(const struct gap_filler *filler, u32 at)
 {
 	const struct flow_trial *trial = &filler->trial;
 
-	if (trial->seen & ~SEEN_JUMP || at < filler->function.end)
+	if (trial->seen & ~SEEN_JUMP || at < filler->function.end ||
+	    code_map_frame(trial->map, *code_map_cell(trial->map, at))->is_outermost)
 		return true;
 	return trial->nr_insns > (trial->seen ? THUNK_INSNS : 2) || trial->has_joined;
 }
@@ -119,7 +127,16 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 			 (trial->seen || trial->has_joined) && is_more_of_function(filler, at));
 }
 
-static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb)
+static bool is_veneer(const struct gap_filler *filler, u32 at)
+{
+	const struct code_map *map = map_of(filler);
+
+	return filler->trial.seen == SEEN_TAIL_CALL && filler->trial.nr_insns <= THUNK_INSNS &&
+	       map->set->is_veneer && map->set->is_veneer(filler->code, map->window.address + at);
+}
+
+/* With @is_doubtful, the function must be seen to return. */
+static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, bool is_doubtful)
 {
 	struct code_map *map = map_of(filler);
 	struct open_function *function = &filler->function;
@@ -128,49 +145,65 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb)
 	bool has_cases = function->jump_frame &&
 			 frame_is_bare(code_map_frame(map, function->jump_frame), map->set);
 
-	if (filler->is_lost || is_thumb != filler->is_thumb)
-		wanted = SEEN_RETURN | SEEN_PROLOGUE | (filler->is_lost ? 0 : SEEN_TAIL_CALL);
+	if (is_doubtful || is_thumb != filler->is_thumb)
+		wanted = SEEN_RETURN | SEEN_PROLOGUE | (is_doubtful ? 0 : SEEN_TAIL_CALL);
 	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
 		return false;
-	if (filler->is_lost && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
+	if (is_doubtful && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
 		code_map_undo(map);
 		if (!is_proven(filler, at, frame) ||
 		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
 			return false;
 	}
-	if (!(trial->seen & wanted))
+	if (!(trial->seen & wanted) || is_veneer(filler, at))
 		return commit_if(filler, false);
 	/* The cases of a switch in a function without a frame look like functions too. */
 	if (!has_cases || (at >= function->end && !(trial->seen & SEEN_JOIN))) {
 		code_map_mark(map, at, CELL_FUNCTION);
-		*function = (struct open_function){};
+		open_function(filler, at);
 	}
 	return commit(filler);
+}
+
+static u32 count_like_arm(const struct code_window *window, u32 at, u32 words)
+{
+	u32 count = 0;
+
+	/* Floating point is left out, for it reads the same in both. */
+	while (words--)
+		count += (window_word(window, at + 4 * words) >> 24) - 0xe0 < 0xc;
+	return count;
 }
 
 /* Most ARM instructions are unconditional, and few pairs of Thumb instructions look so. */
 static bool is_like_arm(const struct code_window *window, u32 at, bool was_thumb)
 {
-	u32 always = 0;
-
-	for (u32 i = 0; i < 4; i++)
-		always += window_word(window, at + 4 * i) >> 28 >= 14;
-	return window_word(window, at) >> 28 >= 14 && always >= (was_thumb ? 3 : 2);
+	if (at % 4 || window_half(window, at) == THUMB_BX_PC)
+		return false;
+	if (was_thumb)
+		return count_like_arm(window, at, 1) && count_like_arm(window, at, 4) >= 3;
+	return count_like_arm(window, at, 2) == 2 || count_like_arm(window, at, 8) >= 3;
 }
 
 static bool try_entry(struct gap_filler *filler, u32 at)
 {
 	const struct code_map *map = map_of(filler);
-	bool is_thumb;
 
-	if (!map->set->has_thumb || at % 4)
-		return try_entry_in_mode(filler, at, map->set->has_thumb);
-	is_thumb = !is_like_arm(&map->window, at, filler->is_thumb);
-	return try_entry_in_mode(filler, at, is_thumb) || try_entry_in_mode(filler, at, !is_thumb);
+	if (!map->set->has_thumb)
+		return try_entry_in_mode(filler, at, false, filler->is_lost);
+	/* Read as Thumb, ARM code is full of short branches, and can pass for anything. */
+	if (is_like_arm(&map->window, at, filler->is_thumb))
+		return try_entry_in_mode(filler, at, false, filler->is_lost) ||
+		       (count_like_arm(&map->window, at, 8) < 5 &&
+			try_entry_in_mode(filler, at, true, filler->is_lost || !filler->is_thumb));
+	if (at % 4 && count_like_arm(&map->window, at + 2, 8) >= 5 && !filler->is_thumb)
+		return false;
+	return try_entry_in_mode(filler, at, true, filler->is_lost) ||
+	       (at % 4 == 0 && try_entry_in_mode(filler, at, false, true));
 }
 
 /* A landing pad ends in a call that never returns, so only the table can vouch for its frame. */
-static bool try_exidx(struct gap_filler *filler, struct code *code, u32 at)
+static bool try_exidx(struct gap_filler *filler, u32 at)
 {
 	struct code_map *map = map_of(filler);
 	struct frame frame;
@@ -178,7 +211,7 @@ static bool try_exidx(struct gap_filler *filler, struct code *code, u32 at)
 	if (!map->set->has_thumb || filler->is_lost || *code_map_cell(map, at) & CELL_BOUNDARY)
 		return false;
 	filler->trial.work += EXIDX_WORK;
-	return arm_exidx_frame(code, map->window.address + at, filler->is_thumb, &frame) &&
+	return arm_exidx_frame(filler->code, map->window.address + at, filler->is_thumb, &frame) &&
 	       frame_has_saved_pc(&frame) &&
 	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame),
 			      false) &&
@@ -197,14 +230,37 @@ static bool try_helper(struct gap_filler *filler, u32 at)
 	return try_proven(filler, at, code_map_add_frame(map, &frame));
 }
 
-static bool try_guesses(struct gap_filler *filler, struct code *code, u32 at)
+/* A branch to the gap may yet turn up behind a later call. Returns whether it found more code. */
+static bool scout_ahead(struct gap_filler *filler)
+{
+	struct open_function *function = &filler->function;
+	struct code_map *map = map_of(filler);
+	u32 start = MAX(function->scouted_to, filler->cursor + BIT(map->shift)), at;
+	bool has_found = false;
+
+	for (at = start; at <= function->end && at < map->window.len && !has_found;
+	     at += BIT(map->shift)) {
+		const u32 *cell = code_map_cell(map, at);
+
+		if (!(cell[-1] & CELL_ENDS_CALL) || *cell & (CELL_FRAME | CELL_DATA | CELL_CALLED))
+			continue;
+		function->scouted_to = at;
+		has_found = try_after_call(filler, at);
+	}
+	function->scouted_to = at;
+	filler->trial.work += ((at - start) >> map->shift) / CELLS_PER_WORK;
+	return has_found;
+}
+
+/* Returns whether it found more code, which need not be at @at. */
+static bool try_guesses(struct gap_filler *filler, u32 at)
 {
 	const struct open_function *function = &filler->function;
 
 	return try_case(filler, at, function->jump_frame) ||
 	       (function->goto_frame != function->jump_frame &&
 		try_case(filler, at, function->goto_frame)) ||
-	       try_entry(filler, at) || try_exidx(filler, code, at) ||
+	       scout_ahead(filler) || try_entry(filler, at) || try_exidx(filler, at) ||
 	       (function->call_frame &&
 		try_proven(filler, at, frame_after_call(map_of(filler), function->call_frame))) ||
 	       try_helper(filler, at);
@@ -235,8 +291,8 @@ static bool is_worth_trying(struct gap_filler *filler, u32 at)
 	return follows_end || is_like_prologue(map, at, true) || is_like_prologue(map, at, false);
 }
 
-/* Returns how far to move the cursor, which is 0 if there is now code at it. */
-static u32 fill_gap(struct gap_filler *filler, struct code *code)
+/* Returns how far to move the cursor, which is 0 if there is more code to look at. */
+static u32 fill_gap(struct gap_filler *filler)
 {
 	struct code_map *map = map_of(filler);
 	u32 at = filler->cursor, cell = *code_map_cell(map, at), padding;
@@ -245,7 +301,7 @@ static u32 fill_gap(struct gap_filler *filler, struct code *code)
 	if (cell & (CELL_CALLED | CELL_BOUNDARY))
 		filler->is_lost = false;
 	if (cell & CELL_CALLED) {
-		filler->function = (struct open_function){};
+		open_function(filler, at);
 		if (try_called(filler, at))
 			return 0;
 	} else if (try_after_call(filler, at)) {
@@ -255,7 +311,7 @@ static u32 fill_gap(struct gap_filler *filler, struct code *code)
 	if (padding && !filler->is_lost)
 		return padding;
 	if ((!filler->is_lost || is_worth_trying(filler, at)) && !padding &&
-	    try_guesses(filler, code, at))
+	    try_guesses(filler, at))
 		return 0;
 	if (!filler->is_lost) {
 		filler->is_lost = true;
@@ -291,8 +347,8 @@ static void pass_code(struct gap_filler *filler, u32 end)
 	for (cell = first; cell < last && *cell & CELL_FRAME; cell++) {
 		if (!(*cell & CELL_NOTABLE))
 			continue;
-		if (*cell & CELL_FUNCTION && cell != first)
-			filler->function = (struct open_function){};
+		if (*cell & CELL_FUNCTION)
+			open_function(filler, (cell - map->cells) << map->shift);
 		if (*cell & CELL_ENDS_CALL)
 			filler->function.call_frame = *cell & CELL_FRAME;
 		if (*cell & CELL_ENDS_JUMP)
@@ -304,12 +360,12 @@ static void pass_code(struct gap_filler *filler, u32 end)
 	filler->is_lost = false;
 }
 
-bool gap_filler_advance(struct gap_filler *filler, struct code *code, u32 end, u32 work_limit)
+bool gap_filler_advance(struct gap_filler *filler, u32 end, u32 work_limit)
 {
 	struct code_map *map = map_of(filler);
 
 	while (filler->trial.work < work_limit) {
-		u32 cell, distance;
+		u32 cell;
 
 		if (filler->leads_behind.len) {
 			follow_lead_behind(filler);
@@ -318,17 +374,10 @@ bool gap_filler_advance(struct gap_filler *filler, struct code *code, u32 end, u
 		if (filler->cursor >= end)
 			return false;
 		cell = *code_map_cell(map, filler->cursor);
-		if (cell & CELL_FRAME) {
-			if (cell & CELL_FUNCTION)
-				filler->function = (struct open_function){};
-			distance = 0;
-		} else {
-			distance = cell & CELL_DATA ? BIT(map->shift) : fill_gap(filler, code);
-		}
-		if (distance)
-			filler->cursor += distance;
-		else
+		if (cell & CELL_FRAME)
 			pass_code(filler, end);
+		else
+			filler->cursor += cell & CELL_DATA ? BIT(map->shift) : fill_gap(filler);
 	}
 	return true;
 }

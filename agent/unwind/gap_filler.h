@@ -10,7 +10,9 @@
 
 /* What is known of the function that the cursor is in. Frames are numbers, or 0. */
 struct open_function {
+	u32 start;
 	u32 end; /* of its code so far */
+	u32 scouted_to; /* ahead of the cursor, what follows each call has been tried up to here */
 	u32 goto_frame; /* at a computed goto, wherever that is */
 	u32 jump_frame; /* at the last jump before the cursor, and at the last call */
 	u32 call_frame;
@@ -19,6 +21,7 @@ struct open_function {
 /* Zero it, and set up @trial. */
 struct gap_filler {
 	struct flow_trial trial;
+	struct code *code; /* for the caller to set before each advance */
 	u32 cursor;
 	bool is_thumb;
 	/* What lies just behind the cursor could not be made out, so this may be any byte. */
@@ -38,7 +41,7 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at);
  * The first moves the cursor back to the start of a function, and the second on to @end.
  */
 bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit);
-bool gap_filler_advance(struct gap_filler *filler, struct code *code, u32 end, u32 work_limit);
+bool gap_filler_advance(struct gap_filler *filler, u32 end, u32 work_limit);
 
 void gap_filler_free(struct gap_filler *filler);
 

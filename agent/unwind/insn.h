@@ -93,6 +93,9 @@ struct decoder {
 	u8 compared_register;
 	u32 compared_with;
 	u32 compared_at;
+	u32 wide_number; /* of the last movw, which a comparison with a register may go by */
+	u32 wide_number_at;
+	u8 wide_number_register;
 };
 
 struct frame;
@@ -116,6 +119,9 @@ struct insn_set {
 	const struct fieldprof_rule *(*signal_rule)(u32 number);
 	/* Optional. The frame with which the few routines begin that are not entered by a call. */
 	void (*helper_frame)(struct frame *frame);
+	/* Optional. See unwind/erratum_veneer.h. */
+	void (*inline_veneers)(struct code *code, struct code_window *window);
+	bool (*is_veneer)(struct code *code, u64 address);
 };
 
 extern const struct insn_set insn_set_arm, insn_set_arm64, insn_set_powerpc;

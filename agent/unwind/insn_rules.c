@@ -115,10 +115,12 @@ static bool run_filler(struct insn_rules *rules, struct code *code, int *budget)
 {
 	struct gap_filler *filler = &rules->filler;
 	u32 before = filler->trial.work, limit = before + *budget;
-	bool has_more = rules->phase == BACK_UP ?
-				gap_filler_back_up(filler, limit) :
-				gap_filler_advance(filler, code, rules->output.end, limit);
+	bool has_more;
 
+	filler->code = code;
+	has_more = rules->phase == BACK_UP ? gap_filler_back_up(filler, limit) :
+					     gap_filler_advance(filler, rules->output.end, limit);
+	filler->code = NULL;
 	*budget -= filler->trial.work - before;
 	return has_more && filler->trial.work < rules->max_work;
 }

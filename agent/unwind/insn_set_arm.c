@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What there is to know of 32-bit ARM besides its two encodings. */
 #include "unwind/decode_arm.h"
+#include "unwind/erratum_veneer.h"
 #include "unwind/frame_state.h"
 
 #define NR_SIGRETURN 119
@@ -84,4 +85,6 @@ const struct insn_set insn_set_arm = {
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,
 	.helper_frame = helper_frame,
+	.inline_veneers = thumb_inline_veneers,
+	.is_veneer = thumb_is_veneer,
 };

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "unwind/erratum_veneer.h"
 #include "unwind/insn.h"
 
 #define FP 29
@@ -307,4 +308,5 @@ const struct insn_set insn_set_arm64 = {
 	.padding_bytes = padding_bytes,
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,
+	.is_veneer = arm64_is_veneer,
 };
