@@ -49,6 +49,12 @@ enum fieldprof_rule_kind {
 	 * all slots count from the present one.
 	 */
 	FIELDPROF_RULE_SIGNAL,
+	/*
+	 * Called, but hand-written 32-bit ARM code has moved sp and keeps the old one elsewhere. The
+	 * CFA is @lr plus the word at sp + @cfa, with @cfa_is_saved; or else plus the sample's
+	 * register number @base, which holds only as long as sp is still the sample's.
+	 */
+	FIELDPROF_RULE_ANCHORED,
 };
 
 /* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */
@@ -67,7 +73,7 @@ struct fieldprof_rule {
 	__s32 pc;
 	__s32 fp;
 	__s16 fp2;
-	__s16 lr; /* for a signal alone */
+	__s16 lr; /* a slot for a signal alone */
 };
 
 struct fieldprof_table {

@@ -14,6 +14,8 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 	if (set->inline_veneers)
 		set->inline_veneers(code, &map->window);
 	map->cells = mem_zalloc((map->window.len >> map->shift) + SPARE_CELLS, sizeof(*map->cells));
+	for (int i = 0; i < SPARE_CELLS; i++)
+		code_map_cell(map, map->window.len)[i] = CELL_DATA | CELL_FUNCTION;
 	table_init(&map->frames, sizeof(frame), sizeof(frame));
 	/* Number 0 goes to a frame that no code can have. */
 	memset(&frame, 0, sizeof(frame));
@@ -38,44 +40,9 @@ u32 code_map_add_frame(struct code_map *map, const struct frame *frame)
 	u32 number;
 
 	if (map->frames.len <= CELL_FRAME)
-		return table_add(&map->frames, frame);
+		return table_add_inline(&map->frames, frame, sizeof(*frame), sizeof(*frame));
 	number = table_find(&map->frames, frame);
 	return number == TABLE_ABSENT ? 0 : number;
-}
-
-static void add_change(struct code_map *map, u32 first, u32 end, u32 added)
-{
-	if (map->changes.len == map->changes.cap)
-		vec_reserve(&map->changes, map->changes.len + 1);
-	map->changes.at[map->changes.len++] = (struct map_change){ first, end, added };
-}
-
-void code_map_mark(struct code_map *map, u32 at, u32 flags)
-{
-	u32 index = at >> map->shift;
-
-	if (at >= map->window.len || !(flags & ~map->cells[index]))
-		return;
-	add_change(map, index, index, flags & ~map->cells[index]);
-	map->cells[index] |= flags;
-}
-
-void code_map_note_code(struct code_map *map, u32 start, u32 end)
-{
-	add_change(map, start >> map->shift, end >> map->shift, 0);
-}
-
-bool code_map_is_new(const struct code_map *map, u32 at)
-{
-	vec_for_each(change, &map->changes)
-		if ((at >> map->shift) - change->first < change->end - change->first)
-			return true;
-	return false;
-}
-
-void code_map_commit(struct code_map *map)
-{
-	map->changes.len = 0;
 }
 
 void code_map_undo_after(struct code_map *map, size_t kept)

@@ -38,7 +38,7 @@ struct code_map {
 	const struct insn_set *set;
 	struct code_window window;
 	u32 shift; /* from a position to its cell */
-	u32 *cells; /* and past the window a few more */
+	u32 *cells; /* past the window a few more, which read as data and as a function's start */
 	struct table frames;
 	u32 entry_frames[2]; /* by INSN_THUMB */
 	VEC(struct map_change) changes;
@@ -62,14 +62,35 @@ static inline u32 *code_map_cell(const struct code_map *map, u32 at)
 	return &map->cells[at >> map->shift];
 }
 
-/* Does nothing outside the window. */
-void code_map_mark(struct code_map *map, u32 at, u32 flags);
-/* Tells that the caller has made code of the cells from the position @start up to @end. */
-void code_map_note_code(struct code_map *map, u32 start, u32 end);
-/* Is the code at @at among what has been noted and not committed? */
-bool code_map_is_new(const struct code_map *map, u32 at);
+static inline void code_map_log(struct code_map *map, struct map_change change)
+{
+	if (map->changes.len == map->changes.cap)
+		vec_reserve(&map->changes, map->changes.len + 1);
+	map->changes.at[map->changes.len++] = change;
+}
 
-void code_map_commit(struct code_map *map);
+/* Does nothing outside the window. */
+static inline void code_map_mark(struct code_map *map, u32 at, u32 flags)
+{
+	u32 index = at >> map->shift;
+
+	if (at >= map->window.len || !(flags &= ~map->cells[index]))
+		return;
+	map->cells[index] |= flags;
+	code_map_log(map, (struct map_change){ index, index, flags });
+}
+
+/* Tells that the caller has made code of the cells from the position @start up to @end. */
+static inline void code_map_note_code(struct code_map *map, u32 start, u32 end)
+{
+	code_map_log(map, (struct map_change){ start >> map->shift, end >> map->shift, 0 });
+}
+
+static inline void code_map_commit(struct code_map *map)
+{
+	map->changes.len = 0;
+}
+
 /* Takes back all changes but the first @kept. */
 void code_map_undo_after(struct code_map *map, size_t kept);
 

@@ -176,7 +176,7 @@ static void write_pc(struct decoder *decoder, u32 at, u32 word, struct insn *ins
 static void arithmetic(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	u32 op = bit_field(word, 21, 4), rn = bit_field(word, 16, 4), rd = bit_field(word, 12, 4);
-	u32 number = arm_rotate(word & 0xff, 2 * bit_field(word, 8, 4)), rm = bit_field(word, 0, 4);
+	u32 number = arm_number(word), rm = bit_field(word, 0, 4);
 	bool is_number = word & BIT(25), is_register = !is_number && !(word & 0xff0);
 
 	if (op >= ALU_TST && op <= ALU_CMN) {
@@ -300,18 +300,13 @@ static void media(u32 word, struct insn *insn)
 		clobber(word, 12, insn);
 }
 
-static u32 branch_target(u32 at, u32 word)
-{
-	return at + 8 + sign_extend(word & 0xffffff, 24) * 4;
-}
-
 static void unconditional(u32 at, u32 word, struct insn *insn)
 {
 	u32 op = bit_field(word, 24, 4);
 
 	if (op == 10 || op == 11) {
 		insn->control = INSN_CALL;
-		insn->target = (branch_target(at, word) + 2 * (op & 1)) | INSN_THUMB;
+		insn->target = (arm_branch_target(at, word) + 2 * (op & 1)) | INSN_THUMB;
 	} else if (op == 4 && !(word & BIT(20))) {
 		decode_arm_vector_transfer(word, insn);
 	} else if (op >= 12 && op < 15) {
@@ -356,7 +351,7 @@ static void conditional(struct decoder *decoder, u32 at, u32 word, struct insn *
 		break;
 	case 5:
 		insn->control = word & BIT(24) ? INSN_CALL : INSN_BRANCH;
-		insn->target = branch_target(at, word);
+		insn->target = arm_branch_target(at, word);
 		break;
 	default:
 		if (bit_field(word, 24, 4) == 15)

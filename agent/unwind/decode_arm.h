@@ -19,6 +19,7 @@ enum {
 };
 
 #define ARM_ALWAYS 14U
+#define THUMB_WIDE 0xe800 /* from here on, a first half has a second */
 /* How far apart the scheduler may put the instructions that make up a switch. */
 #define ARM_IDIOM_BYTES 24
 
@@ -34,6 +35,29 @@ static inline u32 arm_rotate(u32 value, u32 right)
 static inline u8 arm_condition(u32 code)
 {
 	return code < ARM_ALWAYS ? code + 2 : 0;
+}
+
+static inline u32 arm_number(u32 word)
+{
+	return arm_rotate(word & 0xff, 2 * bit_field(word, 8, 4));
+}
+
+static inline u32 arm_branch_target(u32 at, u32 word)
+{
+	return at + 8 + sign_extend(word & 0xffffff, 24) * 4;
+}
+
+static inline u32 thumb_twelve_bits(u32 word)
+{
+	return (word >> 15 & 0x800) | (word >> 4 & 0x700) | (word & 0xff);
+}
+
+static inline u32 thumb_conditional_offset(u32 word)
+{
+	u32 halves = bit_field(word, 26, 1) << 19 | bit_field(word, 11, 1) << 18 |
+		     bit_field(word, 13, 1) << 17 | bit_field(word, 16, 6) << 11 | (word & 0x7ff);
+
+	return sign_extend(halves, 20) * 2;
 }
 
 /* Of b.w, bl or blx. */
@@ -53,12 +77,17 @@ static inline void arm_note_comparison(struct decoder *decoder, u32 at, u32 reg,
 	decoder->compared_at = at;
 }
 
-static inline void arm_move_wide(struct decoder *decoder, u32 at, u32 reg, u32 number,
-				 struct insn *insn)
+static inline void arm_note_wide_number(struct decoder *decoder, u32 at, u32 reg, u32 number)
 {
 	decoder->wide_number_register = reg + 1;
 	decoder->wide_number = number;
 	decoder->wide_number_at = at;
+}
+
+static inline void arm_move_wide(struct decoder *decoder, u32 at, u32 reg, u32 number,
+				 struct insn *insn)
+{
+	arm_note_wide_number(decoder, at, reg, number);
 	insn_emit(insn, OP_ADD, reg, INSN_NONE, number);
 }
 

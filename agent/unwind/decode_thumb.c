@@ -302,16 +302,11 @@ static void shifted_register(u32 word, struct insn *insn)
 		clobber(rd, insn);
 }
 
-static u32 twelve_bits(u32 word)
-{
-	return (word >> 15 & 0x800) | (word >> 4 & 0x700) | (word & 0xff);
-}
-
 static void modified_number(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	static const u32 patterns[] = { 1, 0x00010001, 0x01000100, 0x01010101 };
 	u32 op = bit_field(word, 21, 4), rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4);
-	u32 code = twelve_bits(word);
+	u32 code = thumb_twelve_bits(word);
 	u32 number = code < 0x400 ? (code & 0xff) * patterns[code >> 8] :
 				    arm_rotate(0x80 | (code & 0x7f), code >> 7);
 
@@ -329,7 +324,7 @@ static void modified_number(struct decoder *decoder, u32 at, u32 word, struct in
 
 static void plain_number(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
-	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4), number = twelve_bits(word);
+	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4), number = thumb_twelve_bits(word);
 	u32 op = bit_field(word, 20, 5);
 
 	switch (op) {
@@ -372,12 +367,8 @@ static void control(u32 at, u32 word, struct insn *insn)
 	if (word & (BIT(14) | BIT(12))) {
 		long_branch(at, word, insn);
 	} else if (bit_field(word, 22, 4) < ARM_ALWAYS) {
-		u32 offset = bit_field(word, 26, 1) << 19 | bit_field(word, 11, 1) << 18 |
-			     bit_field(word, 13, 1) << 17 | bit_field(word, 16, 6) << 11 |
-			     (word & 0x7ff);
-
 		insn->condition = arm_condition(bit_field(word, 22, 4));
-		branch(at, sign_extend(offset, 20) * 2, insn);
+		branch(at, thumb_conditional_offset(word), insn);
 	} else if (op == 0x3e) { /* mrs */
 		clobber(bit_field(word, 8, 4), insn);
 	} else if (op > 0x3b) { /* below lie msr, hints and barriers */
@@ -429,7 +420,7 @@ void decode_thumb(struct decoder *decoder, u32 at, struct insn *insn)
 		insn->condition = arm_condition(it >> 4);
 		decoder->it_state = it & 7 ? (it & 0xe0) | (it << 1 & 0x1f) : 0;
 	}
-	if (half >= 0xe800) {
+	if (half >= THUMB_WIDE) {
 		wide(decoder, at, half << 16 | window_half(decoder->window, at + 2), insn);
 	} else {
 		insn->bytes = 2;

@@ -16,7 +16,7 @@ static u32 cell_at(const struct code_map *map, u32 at)
 	return at < map->window.len ? *code_map_cell(map, at) : 0;
 }
 
-void flow_add_path(struct flow_trial *trial, u32 target, u32 frame)
+inline void flow_add_path(struct flow_trial *trial, u32 target, u32 frame)
 {
 	target &= ~INSN_THUMB;
 	code_map_mark(trial->map, target, CELL_TARGET);
@@ -35,16 +35,6 @@ void flow_mark_data(struct flow_trial *trial, u32 at, u32 bytes)
 static void note_exit(struct flow_trial *trial, const struct frame *frame, u32 seen)
 {
 	trial->seen |= seen | (frame->restored & BIT(KEPT_PC) ? SEEN_PROOF : 0);
-}
-
-static void note_join(struct flow_trial *trial, u32 target, const struct frame *frame)
-{
-	struct code_map *map = trial->map;
-
-	trial->work += map->changes.len / 16;
-	if (code_map_is_new(map, target) || trial->run_start == target)
-		return;
-	trial->seen |= SEEN_JOIN | (frame_has_saved_pc(frame) ? SEEN_PROOF : 0);
 }
 
 bool flow_join(struct flow_trial *trial, u32 target, u32 number)
@@ -70,8 +60,8 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 number)
 					      (traits.loses_fp ? CELL_LOSES_FP : 0));
 	}
 	trial->has_joined |= target != trial->run_start;
-	if (trial->wants_join && !(trial->seen & SEEN_JOIN))
-		note_join(trial, target, frame);
+	if (target < trial->start || target >= trial->end)
+		trial->seen |= SEEN_JOIN | (frame_has_saved_pc(frame) ? SEEN_PROOF : 0);
 	return true;
 }
 
@@ -102,7 +92,7 @@ bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct f
 	/* The linker points a call of a missing weak function anywhere, so a target proves nothing. */
 	if (insn->control == INSN_CALL)
 		add_function(trial, insn->target);
-	return frame_has_pc(frame) || frame->is_outermost || trial->kind == TRIAL_CALLED;
+	return frame_has_pc(frame) || frame->is_outermost;
 }
 
 static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct insn *insn,
@@ -158,9 +148,34 @@ bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 		else
 			code_map_mark(map, target, CELL_FUNCTION);
 	}
+	if (*code_map_cell(map, target) & CELL_FRAME && !insn->condition)
+		return flow_join(trial, target, number);
 	if ((*code_map_cell(map, target) & (CELL_CALLED | CELL_FRAME)) == CELL_CALLED)
 		return flow_enter(trial, target, number);
 	flow_add_path(trial, target, number);
+	return true;
+}
+
+bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32 count, u32 number)
+{
+	const struct code_map *map = trial->map;
+
+	for (const u32 *target = targets; target < targets + count; target++) {
+		u32 at = *target & ~INSN_THUMB, cell = at < map->window.len ? *code_map_cell(map, at) : ~0U;
+		struct insn insn;
+
+		if (!(cell & ~CELL_TARGET)) {
+			flow_add_path(trial, at, number);
+		} else if ((cell & (CELL_FRAME | CELL_INSIDE | CELL_FUNCTION)) == number &&
+			   at - trial->start < trial->end - trial->start) {
+			trial->has_joined = true;
+		} else {
+			insn.condition = INSN_SOMETIMES;
+			insn.target = *target;
+			if (!flow_branch(trial, at, &insn, number))
+				return false;
+		}
+	}
 	return true;
 }
 
@@ -219,7 +234,7 @@ bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 		}
 		last = target;
 	}
-	trial->nr_insns += count / 2;
+	trial->work += count / 2;
 	if (!is_code)
 		flow_mark_data(trial, table->at, count * size);
 	if (!count || (count != table->nr_cases && entry + 1 < end))

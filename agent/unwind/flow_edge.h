@@ -20,6 +20,7 @@ bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
 /* @frame is as the call leaves it. */
 bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame *frame);
 bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
+bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32 count, u32 frame);
 bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
 /* For INSN_JUMP and INSN_RETURN. */
 bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,

@@ -47,32 +47,32 @@ struct flow_trial {
 	u32 code_bytes;
 	bool window_is_cut;
 
-	u32 work; /* in instructions or the like, by all trials so far */
+	u32 work; /* by all trials so far, in units of about a hundred instructions */
 
 	/* Of the last trial. */
 	enum trial_kind kind;
 	u32 seen;
 	bool has_joined; /* any code with the same frame, if only its own */
-	u32 nr_insns;
-	u32 end; /* of the code that lies furthest on */
+	u32 bytes; /* of code */
+	u32 start, end; /* around all the code that it found */
 	u32 goto_frame; /* at a computed goto, or 0 */
 	u32_vec leads; /* where calls return to, and where the functions begin that are called */
 	struct trampoline trampoline;
 
 	VEC(struct flow_path) paths;
 	VEC(struct flow_path) paths_after_calls;
+	struct flow_run *run;
 	u32 run_start;
+	u32 work_limit;
 	u32 dead_case; /* where the one case begins that has been let off */
-	bool wants_join;
 	bool is_unbalanced;
 };
 
 /*
  * Returns false, with the map as it was, if the trial fails. Otherwise the caller commits or undoes
- * the map's changes. SEEN_JOIN takes time to find, and is looked for only with @wants_join.
+ * the map's changes.
  */
-bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 frame,
-		    bool wants_join);
+bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 frame);
 void flow_trial_free(struct flow_trial *trial);
 
 #endif

@@ -2,6 +2,7 @@
 #include "unwind/frame_state.h"
 
 #define MAX_FRAME_BYTES (1 << 28)
+#define MAX_SHORT 0x7fff
 #define CHAIN_PC_SLOT 4
 
 static u32 own_register(const struct insn_set *set, enum kept_value kept)
@@ -22,6 +23,7 @@ static void init_unknown(struct frame *frame, bool is_thumb)
 		.fp2 = FRAME_UNKNOWN,
 		.slot = { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN },
 		.holder = { INSN_NONE, INSN_NONE, INSN_NONE },
+		.anchor = INSN_NONE,
 		.is_thumb = is_thumb,
 	};
 }
@@ -84,11 +86,12 @@ bool frame_agrees(const struct frame *old, const struct frame *new, const struct
 			   !keeps_alike(old, new, set, KEPT_FP2);
 	if (old->has_link)
 		return new->has_link && old->link_at == new->link_at &&
-		       old->link_value == new->link_value;
+		       old->anchor_value == new->anchor_value;
 	if (old->sp != FRAME_UNKNOWN && old->sp == new->sp)
 		return true;
 	if (old->sp == FRAME_UNKNOWN && old->fp == FRAME_UNKNOWN && old->fp2 == FRAME_UNKNOWN)
-		return true;
+		return old->anchor == INSN_NONE ||
+		       (old->anchor == new->anchor && old->anchor_value == new->anchor_value);
 	traits->moves_sp = true;
 	return !set->has_back_chain && shares_frame_pointer(old, new);
 }
@@ -105,17 +108,23 @@ static bool set_base(struct fieldprof_rule *rule, enum fieldprof_register base, 
 static bool find_cfa(const struct frame *frame, const struct insn_set *set, bool moves_sp,
 		     struct fieldprof_rule *rule)
 {
-	if (frame->has_link) {
+	if (set->has_back_chain && frame->has_link) {
 		rule->cfa_is_saved = true;
-		rule->cfa = frame->link_at;
-		return set->has_back_chain;
+		return true;
 	}
 	/* ARM code takes r11 for its frame pointer, and Thumb code r7. */
 	if (!set->has_back_chain && (moves_sp || frame->sp == FRAME_UNKNOWN) &&
 	    ((!frame->is_thumb && set_base(rule, FIELDPROF_FP2, frame->fp2)) ||
 	     set_base(rule, FIELDPROF_FP, frame->fp) || set_base(rule, FIELDPROF_FP2, frame->fp2)))
 		return true;
-	return frame->sp <= 0 && set_base(rule, FIELDPROF_SP, frame->sp);
+	if (frame->sp != FRAME_UNKNOWN)
+		return frame->sp <= 0 && set_base(rule, FIELDPROF_SP, frame->sp);
+	rule->kind = FIELDPROF_RULE_ANCHORED;
+	rule->base = frame->has_link ? 0 : frame->anchor;
+	rule->cfa_is_saved = frame->has_link;
+	rule->cfa = frame->link_at;
+	rule->lr = -frame->anchor_value;
+	return rule->base != INSN_NONE;
 }
 
 struct fieldprof_rule frame_rule(const struct frame *frame, const struct insn_set *set,
@@ -164,6 +173,8 @@ void frame_state_load(struct frame_state *state, const struct frame *frame)
 		know_in_frame(state, set->fp, VALUE_STACK, frame->fp);
 	if (frame->fp2 != FRAME_UNKNOWN)
 		know_in_frame(state, set->fp2, VALUE_STACK, frame->fp2);
+	if (frame->anchor != INSN_NONE)
+		know_in_frame(state, frame->anchor, VALUE_STACK, frame->anchor_value);
 	for (int kept = 0; kept < KEPT_VALUES; kept++)
 		if (frame->holder[kept] != INSN_NONE)
 			know_in_frame(state, frame->holder[kept], VALUE_KEPT, kept);
@@ -171,8 +182,19 @@ void frame_state_load(struct frame_state *state, const struct frame *frame)
 
 static void drop_link(struct frame *frame)
 {
+	if (!frame->has_link)
+		return;
 	frame->has_link = false;
-	frame->link_at = frame->link_value = 0;
+	frame->link_at = frame->anchor_value = 0;
+}
+
+static void drop_anchor(struct frame_state *state)
+{
+	if (state->frame.anchor == INSN_NONE)
+		return;
+	state->in_frame &= ~BIT(state->frame.anchor);
+	state->frame.anchor = INSN_NONE;
+	state->frame.anchor_value = 0;
 }
 
 static void find_other_holder(struct frame_state *state, enum kept_value kept)
@@ -206,6 +228,8 @@ void frame_state_lose(struct frame_state *state, u32 registers)
 		if (!set->has_back_chain)
 			drop_link(frame);
 	}
+	if (frame->anchor != INSN_NONE && lost & BIT(frame->anchor))
+		drop_anchor(state);
 	if (lost & BIT(set->fp))
 		frame->fp = FRAME_UNKNOWN;
 	if (set->fp2 != INSN_NONE && lost & BIT(set->fp2))
@@ -226,6 +250,8 @@ static void set_sp(struct frame_state *state, int offset)
 				frame->slot[kept] = FRAME_UNKNOWN;
 	if (!state->set->has_back_chain || offset >= 0)
 		drop_link(frame);
+	if (offset > frame->anchor_value)
+		drop_anchor(state);
 	frame->sp = offset;
 	know(state, state->set->sp, VALUE_STACK, offset);
 	state->has_changed = true;
@@ -245,9 +271,17 @@ static void set_stack(struct frame_state *state, u32 reg, int offset)
 	}
 	frame_state_clobber(state, BIT(reg));
 	know(state, reg, VALUE_STACK, offset);
-	if (reg != set->fp && reg != set->fp2)
+	if (reg == set->fp) {
+		state->frame.fp = offset;
+	} else if (reg == set->fp2) {
+		state->frame.fp2 = offset;
+	} else if (BIT(reg) & set->anchors && offset == state->frame.sp && -(u32)offset <= MAX_SHORT) {
+		drop_anchor(state);
+		state->frame.anchor = reg;
+		state->frame.anchor_value = offset;
+	} else {
 		return;
-	*(reg == set->fp ? &state->frame.fp : &state->frame.fp2) = offset;
+	}
 	state->in_frame |= BIT(reg);
 	state->has_changed = true;
 }
@@ -318,7 +352,7 @@ static void load(struct frame_state *state, const struct insn_op *op)
 	const struct frame *frame = &state->frame;
 
 	if (frame->has_link && op->source == state->set->sp && (int)op->number == frame->link_at) {
-		set_stack(state, op->reg, frame->link_value);
+		set_stack(state, op->reg, frame->anchor_value);
 		return;
 	}
 	if (frame_state_has(state, op->source, VALUE_STACK)) {
@@ -341,17 +375,14 @@ static void store_link(struct frame_state *state, const struct insn_op *op)
 
 	if (frame->has_link && (int)op->number == frame->link_at)
 		frame_state_lose(state, BIT(state->set->sp));
-	if (frame->has_link || !frame_state_has(state, op->reg, VALUE_STACK) ||
-	    op->number > 0x7fff || -state->value[op->reg] > 0x7fff)
-		return;
 	/* With a frame pointer, this is only the address of a variable. */
-	if ((frame->fp != FRAME_UNKNOWN && op->reg != state->set->fp) ||
-	    (frame->fp2 != FRAME_UNKNOWN && op->reg != state->set->fp2) ||
-	    (state->in_frame & BIT(op->reg)))
+	if (frame->anchor == INSN_NONE || op->reg != frame->anchor || op->number > MAX_SHORT ||
+	    frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN)
 		return;
+	state->in_frame &= ~BIT(frame->anchor);
+	frame->anchor = INSN_NONE;
 	frame->has_link = true;
 	frame->link_at = op->number;
-	frame->link_value = state->value[op->reg];
 	state->has_changed = true;
 }
 
@@ -359,7 +390,7 @@ static bool can_be_slot(const struct insn_set *set, int offset)
 {
 	if (set->has_back_chain)
 		return offset == CHAIN_PC_SLOT;
-	return offset < 0 && offset > -MAX_FRAME_BYTES && offset % 4 == 0;
+	return offset > -MAX_FRAME_BYTES && offset < MAX_FRAME_BYTES && offset % 4 == 0;
 }
 
 static void store(struct frame_state *state, const struct insn_op *op)

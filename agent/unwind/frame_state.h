@@ -20,15 +20,18 @@ struct frame {
 	/* From the CFA, or FRAME_UNKNOWN: where registers point, and where values are saved. */
 	int sp, fp, fp2;
 	int slot[KEPT_VALUES];
-	/* With @has_link, the word at sp + @link_at is the CFA plus @link_value. */
-	short link_at, link_value;
+	/*
+	 * With @has_link, the word at sp + @link_at is the CFA plus @anchor_value. Otherwise the
+	 * register @anchor is, unless that is INSN_NONE.
+	 */
+	short link_at, anchor_value;
 	u8 holder
 		[KEPT_VALUES]; /* a register that has the value, its own if possible; or INSN_NONE */
 	u8 restored; /* BIT()s of the values that have come back to their own registers */
 	bool has_link;
 	bool is_thumb;
 	bool is_outermost;
-	u8 unused;
+	u8 anchor;
 };
 
 enum value_kind {
@@ -72,6 +75,18 @@ static inline bool frame_has_saved_pc(const struct frame *frame)
 static inline bool frame_has_pc(const struct frame *frame)
 {
 	return frame_has_saved_pc(frame) || frame->holder[KEPT_PC] != INSN_NONE;
+}
+
+static inline bool frame_hangs_on_fp(const struct frame *frame)
+{
+	return frame->sp == FRAME_UNKNOWN && (frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN);
+}
+
+/* For a frame whose sp is unknown. */
+static inline bool frame_call_loses_cfa(const struct frame *frame, const struct insn_set *set)
+{
+	return frame->fp == FRAME_UNKNOWN && frame->fp2 == FRAME_UNKNOWN &&
+	       frame->anchor != INSN_NONE && BIT(frame->anchor) & set->call_clobbers;
 }
 
 /* Could one instruction be reached with both? If so, sets the @traits that this shows. */

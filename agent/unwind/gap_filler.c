@@ -3,8 +3,9 @@
 #include "unwind/gap_filler.h"
 
 #define MAX_TRAMPOLINES 16
-/* In instructions. A function that only passes a call on through a pointer is no longer. */
-#define THUNK_INSNS 8
+/* A function that only passes a call on through a pointer is no longer. */
+#define THUNK_BYTES 24
+#define INSN_BYTES 4
 #define THUMB_BX_PC 0x4778 /* with which Thumb code enters an ARM stub */
 #define CELLS_PER_WORK 16
 #define EXIDX_WORK 30
@@ -48,7 +49,7 @@ static bool commit_if(struct gap_filler *filler, bool is_credible)
 
 static bool is_proven(struct gap_filler *filler, u32 at, u32 frame)
 {
-	if (!flow_trial_run(&filler->trial, TRIAL_PROOF, at, frame, true))
+	if (!flow_trial_run(&filler->trial, TRIAL_PROOF, at, frame))
 		return false;
 	code_map_undo(map_of(filler));
 	return filler->trial.seen & SEEN_PROOF;
@@ -57,7 +58,7 @@ static bool is_proven(struct gap_filler *filler, u32 at, u32 frame)
 static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
 {
 	return frame && is_proven(filler, at, frame) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame, false) && commit(filler);
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) && commit(filler);
 }
 
 /* The frame at the instruction in @cell, less what a call there overwrites. */
@@ -70,6 +71,8 @@ static u32 frame_after_call(struct code_map *map, u32 cell)
 	for (int kept = 0; kept < KEPT_VALUES; kept++)
 		if (before->holder[kept] != INSN_NONE)
 			held |= BIT(before->holder[kept]);
+	if (before->anchor != INSN_NONE)
+		held |= BIT(before->anchor);
 	if (before->fp2 != FRAME_UNKNOWN)
 		held |= BIT(map->set->fp2);
 	if (!(held & map->set->call_clobbers))
@@ -88,7 +91,7 @@ static bool is_more_of_function(const struct gap_filler *filler, u32 at)
 	if (trial->seen & ~SEEN_JUMP || at < filler->function.end ||
 	    code_map_frame(trial->map, *code_map_cell(trial->map, at))->is_outermost)
 		return true;
-	return trial->nr_insns > (trial->seen ? THUNK_INSNS : 2) || trial->has_joined;
+	return trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined;
 }
 
 static bool try_after_call(struct gap_filler *filler, u32 at)
@@ -97,8 +100,7 @@ static bool try_after_call(struct gap_filler *filler, u32 at)
 	u32 before = at ? *code_map_cell(map, at - 1) : 0;
 
 	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before),
-			      false) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before)) &&
 	       commit_if(filler, is_more_of_function(filler, at));
 }
 
@@ -107,7 +109,7 @@ static bool try_called(struct gap_filler *filler, u32 at)
 	struct code_map *map = map_of(filler);
 	u32 frame = map->entry_frames[!!(*code_map_cell(map, at) & CELL_CALLED_THUMB)];
 
-	return flow_trial_run(&filler->trial, TRIAL_CALLED, at, frame, false) && commit(filler);
+	return flow_trial_run(&filler->trial, TRIAL_CALLED, at, frame) && commit(filler);
 }
 
 /* A computed goto is like a call in that lr, once it is saved, may hold anything afterwards. */
@@ -122,7 +124,7 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 		frame = frame_after_call(map, frame);
 	if (filler->is_lost)
 		return try_proven(filler, at, frame);
-	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame, false) &&
+	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) &&
 	       commit_if(filler,
 			 (trial->seen || trial->has_joined) && is_more_of_function(filler, at));
 }
@@ -131,7 +133,7 @@ static bool is_veneer(const struct gap_filler *filler, u32 at)
 {
 	const struct code_map *map = map_of(filler);
 
-	return filler->trial.seen == SEEN_TAIL_CALL && filler->trial.nr_insns <= THUNK_INSNS &&
+	return filler->trial.seen == SEEN_TAIL_CALL && filler->trial.bytes <= THUNK_BYTES &&
 	       map->set->is_veneer && map->set->is_veneer(filler->code, map->window.address + at);
 }
 
@@ -147,12 +149,12 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, 
 
 	if (is_doubtful || is_thumb != filler->is_thumb)
 		wanted = SEEN_RETURN | SEEN_PROLOGUE | (is_doubtful ? 0 : SEEN_TAIL_CALL);
-	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
+	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame))
 		return false;
 	if (is_doubtful && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
 		code_map_undo(map);
 		if (!is_proven(filler, at, frame) ||
-		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame, true))
+		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame))
 			return false;
 	}
 	if (!(trial->seen & wanted) || is_veneer(filler, at))
@@ -213,8 +215,7 @@ static bool try_exidx(struct gap_filler *filler, u32 at)
 	filler->trial.work += EXIDX_WORK;
 	return arm_exidx_frame(filler->code, map->window.address + at, filler->is_thumb, &frame) &&
 	       frame_has_saved_pc(&frame) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame),
-			      false) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame)) &&
 	       commit_if(filler, filler->trial.seen || filler->trial.has_joined);
 }
 
@@ -345,8 +346,13 @@ static void pass_code(struct gap_filler *filler, u32 end)
 	const u32 *cell;
 
 	for (cell = first; cell < last && *cell & CELL_FRAME; cell++) {
-		if (!(*cell & CELL_NOTABLE))
+		u32 plain = *cell & CELL_FRAME;
+
+		if (!(*cell & CELL_NOTABLE)) {
+			while ((cell[1] & (CELL_FRAME | CELL_NOTABLE)) == plain)
+				cell++;
 			continue;
+		}
 		if (*cell & CELL_FUNCTION)
 			open_function(filler, (cell - map->cells) << map->shift);
 		if (*cell & CELL_ENDS_CALL)
@@ -416,13 +422,13 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at)
 	struct frame frame;
 
 	at -= is_thumb;
-	if (flow_trial_run(&filler->trial, TRIAL_ENTRY, at, map->entry_frames[is_thumb], false)) {
+	if (flow_trial_run(&filler->trial, TRIAL_ENTRY, at, map->entry_frames[is_thumb])) {
 		is_function = filler->trial.seen & (SEEN_RETURN | SEEN_CALL | SEEN_TAIL_CALL);
 		code_map_undo(map);
 	}
 	frame_init_outermost(&frame, is_thumb);
 	if (is_function || !flow_trial_run(&filler->trial, TRIAL_CALLED, at,
-					   code_map_add_frame(map, &frame), false))
+					   code_map_add_frame(map, &frame)))
 		return;
 	code_map_mark(map, at, CELL_FUNCTION);
 	code_map_commit(map);

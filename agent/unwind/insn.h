@@ -99,18 +99,23 @@ struct decoder {
 };
 
 struct frame;
+struct skim;
 
 struct insn_set {
 	u8 align_shift; /* instructions begin at multiples of 1 << this */
 	bool has_thumb;
 	bool has_back_chain;
 	u8 sp, lr, fp, fp2; /* the last may be INSN_NONE */
+	u32 pc_mask; /* the BIT() of pc, where that is a general register */
 	u32 call_clobbers; /* lr among them */
+	u32 anchors; /* where hand-written code may keep sp, for FIELDPROF_RULE_ANCHORED */
 	u8 system_call_register;
 	u16 nr_clone;
 
 	/* Fills in @insn, which comes as an unconditional INSN_NEXT of 4 bytes that does nothing. */
 	void (*decode)(struct decoder *decoder, u32 at, struct insn *insn);
+	/* Optional, by INSN_THUMB. See unwind/skim.h. */
+	void (*skim[2])(struct decoder *decoder, struct skim *skim);
 	/* The length of the instruction at @at if it is of the kind that fills gaps; else 0. */
 	u32 (*padding_bytes)(const struct code_window *window, u32 at);
 	/* A quick guess: might a prologue begin here? */

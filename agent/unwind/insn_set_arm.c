@@ -2,7 +2,7 @@
 /* What there is to know of 32-bit ARM besides its two encodings. */
 #include "unwind/decode_arm.h"
 #include "unwind/erratum_veneer.h"
-#include "unwind/frame_state.h"
+#include "unwind/skim.h"
 
 #define NR_SIGRETURN 119
 #define NR_CLONE 120
@@ -77,10 +77,13 @@ const struct insn_set insn_set_arm = {
 	.lr = ARM_LR,
 	.fp = ARM_R7,
 	.fp2 = ARM_R11,
+	.pc_mask = BIT(ARM_PC),
 	.call_clobbers = 0xf | BIT(ARM_IP) | BIT(ARM_LR),
+	.anchors = 0x770 | BIT(ARM_IP) | BIT(ARM_LR),
 	.system_call_register = ARM_R7,
 	.nr_clone = NR_CLONE,
 	.decode = decode,
+	.skim = { skim_arm, skim_thumb },
 	.padding_bytes = padding_bytes,
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,

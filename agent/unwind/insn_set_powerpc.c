@@ -4,7 +4,7 @@
  * saved return address. So what matters is whether a function has its frame just now, and whether
  * the return address is in that place, in lr, or on its way between them.
  */
-#include "unwind/frame_state.h"
+#include "unwind/skim.h"
 
 #define SP 1
 #define FP 31
@@ -268,6 +268,70 @@ static void decode(struct decoder *decoder, u32 at, struct insn *insn)
 	}
 }
 
+/* r0 may be getting the number of a system call, and the others the caller's sp. */
+static inline u32 skim_sum(u32 watched, u32 source, u32 result)
+{
+	if (BIT(result) & (BIT(0) | BIT(OLD_SP) | BIT(12) | BIT(FP)))
+		return source == SP || !result ? SKIM_STOP : unless_watched(watched, source, BIT(result));
+	return source == SP ? BIT(result) : unless_watched(watched, source, BIT(result));
+}
+
+static inline u32 skim_written(u32 word, u32 watched)
+{
+	switch (word >> 26) {
+	case 10 ... 11:
+	case 38: /* stb */
+	case 44: /* sth */
+	case 48:
+	case 50:
+	case 52:
+	case PPC_STFD:
+	case 59:
+	case 63:
+		return 0;
+	case 7 ... 8:
+	case 12 ... 13:
+	case 34: /* lbz */
+	case 40: /* lhz */
+	case 42:
+		return BIT(RD(word));
+	case 14 ... 15:
+		return skim_sum(watched, RA(word), RD(word));
+	case 20 ... 23:
+	case 25 ... 29:
+		return BIT(RA(word));
+	case PPC_LWZ:
+		return skim_sum(watched, RA(word), RD(word));
+	case PPC_STW:
+		return unless_watched(watched, RD(word), 0);
+	case PPC_EXTENDED:
+		if (EXTENDED(word) == X_OR || EXTENDED(word) == X_ADD)
+			return EXTENDED(word) == X_OR ? skim_sum(watched, RD(word), RA(word)) :
+							skim_sum(watched, RA(word), RD(word));
+		return word == TRAP || EXTENDED(word) % 32 == 19 ? SKIM_STOP : written_by_extended(word);
+	default:
+		return SKIM_STOP;
+	}
+}
+
+static void skim_powerpc(struct decoder *decoder, struct skim *skim)
+{
+	u32 watched = skim->watched, *cell = skim->cell, at = skim->at;
+
+	for (; skim_may_pass(skim, *cell, &watched); at += 4) {
+		u32 word = window_word(decoder->window, at), written = skim_written(word, watched);
+
+		if (!(written & skim->guarded))
+			watched &= ~written;
+		else if (word >> 26 != PPC_BC || word & 3 || !is_conditional(word) ||
+			 !skim_add_target(skim, at + SIGNED(word)))
+			break;
+		*cell++ |= skim->frame;
+	}
+	skim->at = at;
+	skim->watched = watched;
+}
+
 static u32 padding_bytes(const struct code_window *window, u32 at)
 {
 	u32 word = window_word(window, at);
@@ -311,6 +375,7 @@ const struct insn_set insn_set_powerpc = {
 	.system_call_register = 0,
 	.nr_clone = NR_CLONE,
 	.decode = decode,
+	.skim = { skim_powerpc },
 	.padding_bytes = padding_bytes,
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,

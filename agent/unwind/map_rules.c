@@ -65,15 +65,17 @@ void map_rules_add_function(struct map_rules *rules, struct table_builder *build
 {
 	const struct code_map *map = rules->map;
 	const u32 *first = code_map_cell(map, rules->at), *start = first, *end = first;
-	const u32 *last = code_map_cell(map, map->window.len), shift = map->shift;
+	const u32 shift = map->shift;
 	u32 all = 0, shown = U32_MAX, at = rules->at, mask = CELL_RULE;
 	struct function_traits traits;
 
 	while (start > map->cells && !starts_function(*start))
 		all |= *--start;
-	do
+	do {
 		all |= *end++;
-	while (end < last && !starts_function(*end));
+		while (!(*end & (CELL_FUNCTION | CELL_MOVES_SP | CELL_LOSES_FP)))
+			end++;
+	} while (!starts_function(*end));
 	traits = (struct function_traits){ all & CELL_MOVES_SP, all & CELL_LOSES_FP };
 	/* It was taken for more of the function before, until a call of it turned up. */
 	if (*start & CELL_CALLED && has_foreign_frame(map, *start))
@@ -84,10 +86,14 @@ void map_rules_add_function(struct map_rules *rules, struct table_builder *build
 	if (end > code_map_cell(map, rules->end))
 		end = code_map_cell(map, rules->end);
 	for (const u32 *cell = first; cell < end; cell++) {
-		if ((*cell & (CELL_RULE | CELL_ENDS_CALL)) == shown && shown)
-			continue;
+		if (shown) {
+			while ((*cell & (CELL_RULE | CELL_ENDS_CALL | CELL_FUNCTION)) == shown)
+				cell++;
+			if (cell >= end)
+				break;
+		}
 		at = (cell - map->cells) << shift;
-		if ((*cell & CELL_RULE) != shown && !(*cell & CELL_INSIDE)) {
+		if ((*cell & CELL_RULE) != shown && (!(*cell & CELL_INSIDE) || cell == first)) {
 			shown = *cell & CELL_RULE;
 			table_builder_set(builder, map->window.address + at,
 					  rule_number(rules, builder, shown & mask, traits));
