@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A batch of the module's records, through the walk of their stacks to a window's rows. The one
- * process has mapped every specimen, so that a stack's words can lead to real rules.
+ * A batch of a source's records, through the walk of their stacks to a window's rows. The specimens
+ * have the first IDs, so that a stack's words can lead to real rules.
  */
-#include <elf.h>
+#include <errno.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "fuzz.h"
-#include "record/attribute.h"
-#include "unwind/walker.h"
+#include "record/window_sink.h"
+#include "resolve/sections.h"
+#include "unwind/table_maker.h"
 
-#define MAPPING_BYTES 0x10000
+#define NR_EVENTS 3
+#define MAPPED_AT 0x10000
+#define GENERATED_AT 0x1000
 #define KERNEL_TEXT 0xc0000000
 #define STACK_POINTER 0x7f000000
 #define STACK_WORDS 12
 
-static VEC(struct mapping) mappings;
 static string_vec specimens;
 static struct kernel *kernel;
 
@@ -28,90 +31,119 @@ static void set_up(void)
 	fuzz_put("proc/modules", "can 4096 0 - Live 0xbf000000\n");
 	kernel = kernel_load(fuzz_folder());
 	fuzz_specimens(&specimens);
-	vec_for_each(path, &specimens)
-		if (strstr(*path, ".so"))
-			vec_push(&mappings,
-				 fuzz_mapping(*path, (mappings.len + 1) * MAPPING_BYTES));
 }
 
-static struct tracker *start_process(void)
+/* Any other ID fails in one of the three ways. */
+static int open_file(struct source *source, u32 id, char **path)
 {
-	struct tracker *tracker = tracker_new();
-
-	tracker_exec(tracker, 0, FUZZ_PID, "app");
-	vec_for_each(mapping, &mappings)
-		tracker_map(tracker, FUZZ_PID, mapping);
-	tracker_map(tracker, FUZZ_PID, &(struct mapping){ 0x1000, 0x2000, .path = "//anon" });
-	tracker_map(tracker, FUZZ_PID, &(struct mapping){ 0x2000, 0x3000, .path = "[sigpage]" });
-	tracker_map(tracker, FUZZ_PID,
-		    &(struct mapping){ 0x3000, 0x4000, .inode = 1, .since_ns = 100,
-				       .path = "gone" });
-	return tracker;
+	if (id - FIELDPROF_FIRST_FILE < specimens.len) {
+		*path = mem_strdup(specimens.at[id - FIELDPROF_FIRST_FILE]);
+		return file_open_regular(*path);
+	}
+	if (id % 3)
+		return id % 3 == 1 ? -EAGAIN : -ESTALE;
+	*path = mem_strdup("gone");
+	return -ENOENT;
 }
 
-static void check_rows(const struct window *window, const struct dict *dict, size_t taken)
+static void take_table(struct source *source, u32 file, u32 part,
+		       const struct fieldprof_table *table)
+{
+	fuzz_check(part < FIELDPROF_MAX_PARTS);
+	fuzz_check(!table || fieldprof_table_is_sound(table, fieldprof_table_bytes(table)));
+}
+
+/* Returns their samples, and removes them. */
+static u64 check_rows(struct window *window, const struct dict *dict)
 {
 	u64 samples = 0;
 
 	for (u32 i = 0; i < window->rows.len; i++) {
 		const struct row *row = window_row(window, i);
 
-		fuzz_check(row->key.event < window->events.len && row->key.context <= CONTEXT_IDLE);
+		fuzz_check(row->key.event < NR_EVENTS && row->key.context <= CONTEXT_IDLE);
 		fuzz_check(row->key.stack >= ID_FIRST_FREE &&
 			   row->key.stack < dict->tables[DICT_STACK].len);
 		samples += row->samples;
 	}
-	/* One of a group counts for each of its events. */
-	fuzz_check(samples >= taken);
+	table_clear(&window->rows);
+	return samples;
+}
+
+/* A JIT's map is looked for by its process's ID, so the input may name no real process. */
+static void *copy_with_own_pids(const u8 *data, size_t len)
+{
+	u8 *copy = memcpy(mem_zalloc(len ?: 1, 1), data, len);
+	struct fieldprof_sample *sample;
+	struct sections sections;
+
+	for (size_t at = 0; len - at >= sizeof(*sample); at += sample->size) {
+		sample = (void *)(copy + at);
+		if (sample->size < sizeof(*sample) || sample->size > len - at ||
+		    sample->size % sizeof(u64) || !sections_find(&sections, sample))
+			break;
+		if (sections.task)
+			((struct fieldprof_task *)sections.task)->pid =
+				FUZZ_PID + sections.task->pid % 4;
+	}
+	return copy;
 }
 
 void fuzz_one(const u8 *data, size_t len)
 {
-	struct attributor *attributor;
-	struct tracker *tracker;
-	struct lessons lessons;
+	static const struct source_ops ops = { .open_file = open_file, .take_table = take_table };
+	void *batch = copy_with_own_pids(data, len);
+	struct source source = { &ops };
+	struct resolver *resolver;
+	struct window_sink sink;
 	struct window window;
-	struct dict dict;
 	size_t taken;
+	u64 samples;
 
 	set_up();
-	tracker = start_process();
-	dict_init(&dict);
 	window_init(&window);
-	for (int i = 0; i < 3; i++)
-		vec_push(&window.events, (struct window_event){});
-	attributor = attributor_new(tracker, kernel, &dict, &window);
-	attributor_expect_stacks(attributor, 1);
-	walker_distrust(attributor_walker(attributor), FUZZ_PID, 100);
+	window_sink_init(&sink, &window, 0);
+	resolver = resolver_new(&(struct resolver_config){ .sink = &sink.sink,
+							   .kernel = kernel,
+							   .stacks = true,
+							   .tables.memory_bytes = 8192 });
+	resolver_set_source(resolver, &source, NR_EVENTS);
 
-	/* libFuzzer's copy of the input comes from malloc(), and so is aligned as a batch is. */
-	taken = attributor_add(attributor, 0, data, len);
-	/* Again from the cache, and then as the collector takes them. */
-	taken += attributor_add(attributor, 0, data, len);
-	attributor_slice(attributor, 50, 100);
-	attributor_reset(attributor);
-	taken += attributor_add(attributor, 1, data, len);
-	check_rows(&window, &dict, taken);
+	taken = resolver_add(resolver, 0, batch, len);
+	resolver_finish(resolver);
+	samples = check_rows(&window, resolver_dict(resolver));
+	/* One of a group counts for each of its events. */
+	fuzz_check(samples >= taken);
 
-	lessons = walker_take_lessons(attributor_walker(attributor));
-	vec_free(&lessons.rules);
-	attributor_free(attributor);
+	/* Again with all files and tables at hand, and then as the collector takes them. */
+	fuzz_check(resolver_add(resolver, 0, batch, len) == taken);
+	resolver_give_up(resolver);
+	fuzz_check(check_rows(&window, resolver_dict(resolver)) == samples);
+	resolver_renew_dict(resolver);
+	window_sink_init(&sink, &window, 100);
+	sink.start_ns = 50;
+	fuzz_check(resolver_add(resolver, 1, batch, len) == taken);
+	resolver_finish(resolver);
+	fuzz_check(check_rows(&window, resolver_dict(resolver)) == samples);
+
+	resolver_free(resolver);
 	window_free(&window);
-	dict_free(&dict);
-	tracker_free(tracker);
+	free(batch);
 }
 
-static void put_sample(bytes *batch, enum fieldprof_context context, u64 ip, const bytes *sections)
+/* Empties @sections. */
+static void put_sample(bytes *batch, enum fieldprof_context context, u64 ip, bytes *sections)
 {
 	struct fieldprof_sample sample = {
-		sizeof(sample) + sections->len, 0, context, 1000, FUZZ_PID, FUZZ_PID, 200, .ip = ip,
+		sizeof(sample) + sections->len, 0, context, 1000, 200, ip
 	};
 
 	put_raw(batch, &sample, sizeof(sample));
 	put_raw(batch, sections->at, sections->len);
+	sections->len = 0;
 }
 
-/* Counts and frames are both a header, a 32-bit field and 64-bit values. */
+/* Counts, frames and mappings are all a header, a 32-bit field and 64-bit values. */
 static void put_section(bytes *sections, u16 kind, u32 field, const u64 *values, size_t count)
 {
 	struct fieldprof_frames head = { { kind, sizeof(head) + count * sizeof(*values) }, field };
@@ -126,10 +158,10 @@ static void put_stack(bytes *sections, const struct elf *elf, u64 ip, u64 caller
 	u8 word_bytes = elf->is_64 ? sizeof(u64) : sizeof(u32);
 	struct fieldprof_stack stack = {
 		.section = { FIELDPROF_SECTION_STACK, sizeof(stack) + STACK_WORDS * word_bytes },
-		.space = 1,
 		.data_bytes = STACK_WORDS * word_bytes,
 		.word_bytes = word_bytes,
-		.key = ip | FIELDPROF_KEY_INTERRUPTED,
+		.interrupted = true,
+		.pc = ip,
 		.registers = { STACK_POINTER, STACK_POINTER + 16, STACK_POINTER + 16, caller },
 	};
 
@@ -138,59 +170,74 @@ static void put_stack(bytes *sections, const struct elf *elf, u64 ip, u64 caller
 		put_raw(sections, elf->is_64 ? (void *)&caller : &(u32){ caller }, word_bytes);
 }
 
-static void seed_batch(const struct elf *elf, u64 ip, u64 caller)
+static void seed_batch(const struct elf *elf, u32 id, u32 offset)
 {
 	const u64 kernel_frames[] = { FIELDPROF_FRAME_LINK, KERNEL_TEXT + 0x48, KERNEL_TEXT + 0x50,
 				      FIELDPROF_FRAME_INTERRUPTED, 0xbf000010 };
+	const u64 frame = fieldprof_frame(id, offset), address = MAPPED_AT + offset;
+	const u64 generated = FIELDPROF_FRAME_GENERATED | GENERATED_AT;
+	const u64 frames[] = { frame, fieldprof_frame(FIELDPROF_FILE_VDSO_64, 0x800), generated };
+	const struct fieldprof_task task = { { FIELDPROF_SECTION_TASK, sizeof(task) },
+					     .comm = "app" };
 	bytes batch = {}, sections = {};
 
-	put_sample(&batch, FIELDPROF_CONTEXT_USER, ip, &sections);
-	put_section(&sections, FIELDPROF_SECTION_USER_FRAMES, 0, (u64[]){ ip, caller }, 2);
-	put_sample(&batch, FIELDPROF_CONTEXT_USER, ip, &sections);
-	sections.len = 0;
+	put_raw(&sections, &task, sizeof(task));
+	put_sample(&batch, FIELDPROF_CONTEXT_USER, frame, &sections);
+	put_section(&sections, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_WHOLE, frames,
+		    ARRAY_SIZE(frames));
+	put_sample(&batch, FIELDPROF_CONTEXT_USER, frame, &sections);
+
+	/* As the module sends a copy. */
+	put_section(&sections, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON, &frame, 1);
+	put_stack(&sections, elf, address, address);
+	put_section(&sections, FIELDPROF_SECTION_MAPPINGS, false, (u64[]){ address, frame, 0 }, 3);
+	put_sample(&batch, FIELDPROF_CONTEXT_USER, frame, &sections);
+
+	/* As the perf source does. */
 	put_section(&sections, FIELDPROF_SECTION_COUNTS, 0x5, (u64[]){ 1000, 700 }, 2);
-	put_section(&sections, FIELDPROF_SECTION_KERNEL_FRAMES, 0, kernel_frames,
+	put_section(&sections, FIELDPROF_SECTION_KERNEL_FRAMES, FIELDPROF_WALK_WHOLE, kernel_frames,
 		    ARRAY_SIZE(kernel_frames));
-	put_stack(&sections, elf, ip, caller);
+	put_stack(&sections, elf, address, address);
+	put_section(&sections, FIELDPROF_SECTION_MAPPINGS, true,
+		    (u64[]){ GENERATED_AT, generated, 0x1000, MAPPED_AT, fieldprof_frame(id, 0),
+			     elf->file_bytes },
+		    6);
 	put_sample(&batch, FIELDPROF_CONTEXT_KERNEL, KERNEL_TEXT + 8, &sections);
 	fuzz_seed(batch.at, batch.len);
 	vec_free(&sections);
 	vec_free(&batch);
 }
 
-/* Stops at the first places that a call returns to, which only the rules can tell. */
-static void seed_returns(struct rulebook *book, struct mapping mapping, const struct elf *elf)
+/* Stops at the first places that a call returns to, which only the table can tell. */
+static void seed_returns(u32 id, struct code *code)
 {
-	struct question question = { .pid = FUZZ_PID, .is_return = true };
+	struct table_maker *maker = table_maker_new(code, 0);
+	struct fieldprof_table *table;
 	int found = 0;
 
-	for (question.address = mapping.start; question.address < mapping.end && found < 4;
-	     question.address++) {
-		if (!rulebook_ask(book, &mapping, &question)->rule.kind)
+	while (table_maker_step(maker, code))
+		;
+	table = table_maker_finish(maker);
+	for (u32 at = 0; at < table->code_end && found < 4; at += 1U << table->return_shift) {
+		if (!fieldprof_table_ends_call(table, at))
 			continue;
-		seed_batch(elf, question.address, question.address);
+		seed_batch(code_elf(code), id, at + (1U << table->return_shift));
 		found++;
 	}
 	fuzz_check(found);
+	free(table);
 }
 
 void fuzz_make_seeds(void)
 {
-	struct rulebook *book;
-	struct images images;
-
 	set_up();
-	images_init(&images);
-	book = rulebook_new(&images);
-	vec_for_each(mapping, &mappings) {
-		bytes file = fuzz_read(mapping->path);
-		struct elf elf;
+	for (u32 i = 0; i < specimens.len; i++) {
+		struct code *code;
 
-		fuzz_check(elf_open(&elf, fuzz_file(file.at, file.len)->fd));
-		seed_returns(book, *mapping, &elf);
-		elf_close(&elf);
-		vec_free(&file);
+		if (!strstr(specimens.at[i], ".so"))
+			continue;
+		code = mem_check(code_open(file_open_regular(specimens.at[i])));
+		seed_returns(FIELDPROF_FIRST_FILE + i, code);
+		code_close(code);
 	}
-	rulebook_free(book);
-	images_free(&images);
 }
