@@ -2,7 +2,9 @@
 /* The module's netlink interface, as fieldprof_netlink.h describes it, without the agent's checks. */
 #include <linux/capability.h>
 #include <linux/genetlink.h>
+#include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -59,12 +61,6 @@ static int set_period(struct genl *genl, u32 event, u32 period)
 	mnl_attr_put_u32(request, FIELDPROF_A_EVENT_INDEX, event);
 	mnl_attr_put_u32(request, FIELDPROF_A_PERIOD, period);
 	return call(genl);
-}
-
-static void assert_refusal(int result, int code, const char *words)
-{
-	assert_int_equal(result, code);
-	assert_contains(err.cause, words);
 }
 
 /* Sends the START that has been built, and begins another. */
@@ -292,6 +288,41 @@ NETLINK_TEST(a_newer_agent_can_tell_that_the_module_is_older)
 
 	assert_int_equal(command(owner, 200), -EOPNOTSUPP);
 	assert_true(genl_module_is_older(owner));
+}
+
+NETLINK_TEST(closing_another_socket_does_not_wait_for_a_long_start)
+{
+	struct pollfd answer = { genl_fd(owner), POLLIN, 0 };
+	u32 tids[FIELDPROF_MAX_COUNTERS / FIELDPROF_MAX_EVENTS];
+	pid_t sleeper = fork(), starter;
+	int answered, status;
+
+	if (!sleeper) {
+		close(answer.fd);
+		_exit(pause());
+	}
+	array_for_each(tid, tids)
+		*tid = sleeper;
+	mnl_attr_put(request, FIELDPROF_A_TIDS, sizeof(tids), tids);
+	for (int i = 0; i < FIELDPROF_MAX_EVENTS; i++)
+		put_event(FAULTS, i ? 0 : FIELDPROF_MAX_PERIOD, ON_THREADS);
+	request->nlmsg_flags |= NLM_F_ACK;
+	assert_int_equal(module_bytes(), 0);
+	starter = fork();
+	if (!starter)
+		_exit(send(answer.fd, request, request->nlmsg_len, 0) < 0);
+
+	/* The rings come before the counters. */
+	while (!module_bytes() && !poll(&answer, 1, 0))
+		;
+	for (int i = 0; i < 3; i++)
+		genl_close(connect_socket());
+	answered = poll(&answer, 1, 0);
+
+	assert_true(waitpid(starter, &status, 0) == starter && !status);
+	assert_int_equal(command(owner, FIELDPROF_CMD_STOP), 0);
+	assert_true(!kill(sleeper, SIGKILL) && waitpid(sleeper, NULL, 0) == sleeper);
+	assert_false(answered);
 }
 
 NETLINK_TEST(tables_need_stacks)

@@ -3,8 +3,10 @@
 #ifndef TESTS_BOARD_REQUEST_H
 #define TESTS_BOARD_REQUEST_H
 
+#include "base/file.h"
 #include "fieldprof_netlink.h"
 #include "source/genl.h"
+#include "support/test.h"
 
 #define CLOCK PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK
 #define FAULTS PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS
@@ -63,6 +65,21 @@ static inline int command(struct genl *genl, u8 cmd)
 {
 	genl_begin(genl, cmd);
 	return call(genl);
+}
+
+static inline void assert_refusal(int result, int code, const char *words)
+{
+	assert_int_equal(result, code);
+	assert_contains(err.cause, words);
+}
+
+/* What all captures hold. */
+static inline u64 module_bytes(void)
+{
+	char *text = file_text("/sys/module/fieldprof/parameters/memory_bytes");
+
+	assert_non_null(text);
+	return strtoull(until_test_ends(text), NULL, 10);
 }
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -44,4 +46,15 @@ const char *tests_path(const char *name)
 
 	assert_non_null(tests);
 	return test_printf("%s/%s", tests, name);
+}
+
+void heed_permissions(bool heeds)
+{
+	const u32 overrides = 1 << CAP_DAC_OVERRIDE | 1 << CAP_DAC_READ_SEARCH;
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[2];
+
+	assert_int_equal(syscall(SYS_capget, &header, data), 0);
+	data[0].effective = data[0].permitted & ~(heeds ? overrides : 0);
+	assert_int_equal(syscall(SYS_capset, &header, data), 0);
 }

@@ -14,4 +14,7 @@ bytes get_file(const char *path);
 /* @name is relative to tests/. */
 const char *tests_path(const char *name);
 
+/* Takes away root's right to read and write any file, or gives it back. */
+void heed_permissions(bool heeds);
+
 #endif

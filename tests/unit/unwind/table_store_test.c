@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/capability.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -300,17 +298,6 @@ TEST(past_their_memory_the_oldest_tables_go_and_come_back_from_the_cache)
 	need(new, 0);
 	table_store_put(store, old);
 	finish(new);
-}
-
-/* Root may otherwise write anywhere. */
-static void heed_permissions(bool heeds)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct data[2];
-
-	assert_int_equal(syscall(SYS_capget, &header, data), 0);
-	data[0].effective = data[0].permitted & ~(heeds << CAP_DAC_OVERRIDE);
-	assert_int_equal(syscall(SYS_capset, &header, data), 0);
 }
 
 TEST(a_read_only_cache_is_read_and_what_it_cannot_take_stays_in_memory)
