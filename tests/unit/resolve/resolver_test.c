@@ -182,6 +182,106 @@ TEST(a_batch_is_taken_up_to_its_first_malformed_record)
 	finish_with(&bench, "app [kernel]`schedule 7\n");
 }
 
+/* Mostly of one task's user code, in three places, as a busy program's samples are. */
+static const struct fieldprof_sample *usual_sample(u32 file, bool stacks)
+{
+	const u64 frames[] = { fieldprof_frame(file, random_below(3)), fieldprof_frame(file, 0x20),
+			       FIELDPROF_FRAME_GENERATED | 0x30 };
+	bool in_kernel = !random_below(150);
+	struct fieldprof_sample *sample = in_kernel ? sample_begin(KERNEL, SCHEDULE) :
+						      sample_begin(USER, frames[0]);
+
+	sample->event = random_below(NR_EVENTS);
+	if (!random_below(150))
+		sample_add_task(sample, APP, random_below(2) ? "one" : "two");
+	if (stacks)
+		sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES,
+				  random_below(150) ? FIELDPROF_WALK_WHOLE :
+						      FIELDPROF_WALK_BAD_STACK,
+				  frames, 2 + random_below(2));
+	return sample;
+}
+
+static const char *all_in_window(struct bench *bench)
+{
+	const char *text;
+
+	resolver_finish(bench->resolver);
+	text = describe_window(resolver_dict(bench->resolver), &bench->window);
+	window_clear(&bench->window);
+	return text;
+}
+
+TEST(a_long_batch_gives_what_its_whole_samples_give_one_by_one)
+{
+	const u32 count = 1000;
+
+	for (int round = 0; round < 20; round++) {
+		const bool stacks = round % 2;
+		struct bench single, batched;
+		bytes batch = {};
+		u32 file;
+
+		start_with(&single, (struct resolver_config){ .stacks = stacks });
+		start_with(&batched, (struct resolver_config){ .stacks = stacks });
+		add_image(&single, "aaaa");
+		file = add_image(&batched, "aaaa");
+		for (u32 i = 0; i < count; i++) {
+			const struct fieldprof_sample *sample = usual_sample(file, stacks);
+
+			add(&single, sample);
+			put_raw(&batch, sample, sample->size);
+		}
+		put_raw(&batch, usual_sample(file, stacks), random_below(stacks ? 48 : 24));
+		/* So that a sanitizer sees a read past the end. */
+		batch.at = mem_check(realloc(batch.at, batch.len));
+
+		/* The file has yet to be opened the first time, but not the second. */
+		assert_int_equal(resolver_add(batched.resolver, 0, batch.at, batch.len), count);
+		assert_string_equal(all_in_window(&batched), all_in_window(&single));
+		assert_int_equal(resolver_add(batched.resolver, 0, batch.at, batch.len), count);
+		for (size_t i = 0, at = 0; i < count; i++) {
+			add(&single, (const void *)(batch.at + at));
+			at += ((const struct fieldprof_sample *)(batch.at + at))->size;
+		}
+		assert_string_equal(all_in_window(&batched), all_in_window(&single));
+		vec_free(&batch);
+		finish(&single);
+		finish(&batched);
+	}
+}
+
+TEST(a_malformed_record_among_usual_ones_ends_the_batch_too)
+{
+	struct {
+		struct fieldprof_sample sample;
+		struct fieldprof_section section;
+		u32 end;
+		u64 frame;
+	} batch[3];
+	struct bench bench;
+
+	start_with_stacks(&bench);
+	add(&bench, app_sample(KERNEL, SCHEDULE));
+	for (int fault = 0; fault < 6; fault++) {
+		struct fieldprof_sample *sample = sample_begin(USER, 0x10);
+
+		sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_WHOLE,
+				  FRAMES(0x10));
+		array_for_each(record, batch)
+			memcpy(record, sample, sizeof(*record));
+		batch[1].sample.event = fault == 0 ? NR_EVENTS : 0;
+		batch[1].sample.period *= fault != 1;
+		batch[1].end = fault == 2 ? FIELDPROF_WALK_ENDS : FIELDPROF_WALK_WHOLE;
+		batch[1].section.bytes += fault == 3 ? 8 : 0;
+		/* Half a frame is left, or none. */
+		batch[1].section.bytes -= fault > 3 ? 4 * (fault - 3) : 0;
+		batch[1].sample.size -= fault > 3 ? 4 * (fault - 3) : 0;
+		assert_int_equal(resolver_add(bench.resolver, 0, batch, sizeof(batch)), 1);
+	}
+	finish_with(&bench, "app [kernel]`schedule 1\napp [unknown]+0x10 6\n");
+}
+
 struct group_sample {
 	struct fieldprof_sample sample;
 	struct fieldprof_task task;
