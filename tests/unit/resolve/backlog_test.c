@@ -246,15 +246,15 @@ static void check_stack(const struct dict *dict, u32 id, u32 file, bool was_copy
 		outcomes.nameless++;
 	else
 		assert_string_equal(path, name_of(file));
-	for (; id; id = dict_stack(dict, id).caller) {
+	for (; id && depth < ARRAY_SIZE(offsets); id = dict_stack(dict, id).caller) {
 		frame = dict_frame(dict, dict_stack(dict, id).frame);
 		if (depth && frame.kind == FRAME_TRUNCATED) {
 			outcomes.marked++;
 			return;
 		}
-		assert_in_range(depth, 0, ARRAY_SIZE(offsets) - 1);
 		assert_int_equal(frame_offset(&frame), offsets[depth++]);
 	}
+	assert_int_equal(id, ID_NONE);
 	assert_int_equal(depth, was_copy ? ARRAY_SIZE(offsets) : 1);
 	outcomes.whole += was_copy;
 }
