@@ -95,14 +95,11 @@ TEST(the_recorders_ids_hold_when_the_journal_renews_its_own_dictionary)
 {
 	struct bench bench;
 
-	start(&bench, 16 << 20);
-	add_beat(&bench, test_printf("%1000000s", ""), 1);
+	/* So little that each beat renews it. Its IDs shift once the first name has left the slices. */
+	start(&bench, 1);
+	add_beat(&bench, "first", 1);
 	journal_close_window(bench.journal);
-	/* The long name leaves the last slice, and then the dictionary as a window ends. */
-	for (int i = 0; i < 60; i++)
-		add_beat(&bench, "one", 1);
-	bench.stored = "";
-	add_beat(&bench, "two", 20);
-	add_beat(&bench, "one", 300);
-	finish_with(&bench, "one one 300\ntwo two 20\n");
+	for (int i = 0; i < 40; i++)
+		add_beat(&bench, "second", 1);
+	finish_with(&bench, "first first 1\nsecond second 40\n");
 }
