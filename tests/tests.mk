@@ -53,8 +53,9 @@ $(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)
 
-test-programs: $O/tests/programs/fetch_table
-$O/tests/programs/fetch_table: $O/tests/unit/unwind/fetch_table.o $O/libagent.a
+table_tools := $O/tests/programs/fetch_table $O/tests/programs/table_dump
+test-programs: $(table_tools)
+$(table_tools): $O/tests/programs/%: $O/tests/unit/unwind/%.o $O/libagent.a
 	$(call show,LD)
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)

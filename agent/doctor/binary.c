@@ -7,8 +7,7 @@
 #include "doctor/binary.h"
 #include "elf/identity.h"
 #include "elf/symtab.h"
-#include "unwind/eh_frame.h"
-#include "unwind/exidx.h"
+#include "unwind/table_maker.h"
 
 #define MAX_POINTS 200
 #define POINT_ALIGN 4
@@ -55,68 +54,77 @@ static int failing_percent(const struct text *text, point_test *test, void *cont
 	return (int)(100 * failed / points);
 }
 
-static bool has_exidx_rule(void *code, u64 address)
-{
-	return exidx_find_rule(code, address).kind != RULE_UNKNOWN;
-}
-
-static bool has_eh_entry(void *code, u64 address)
-{
-	struct eh_entry entry;
-
-	return eh_frame_find(code, address, &entry);
-}
-
-static bool has_x86_rule(void *code, u64 address)
-{
-	return unwind_x86_64.find_rule(code, address, false).kind != RULE_UNKNOWN;
-}
-
-static const struct needs {
-	u16 machine;
-	point_test *is_covered; /* NULL if it needs no tables */
-	const char *cause;
-	const char *flag;
-} all_needs[] = {
-	{ EM_ARM, has_exidx_rule, "no unwind tables: a few stacks will be truncated",
-	  "-funwind-tables" },
-	{ EM_AARCH64, has_eh_entry, "no unwind tables: a few stacks will be truncated",
-	  "-fasynchronous-unwind-tables" },
-	{ EM_X86_64, has_x86_rule, "no unwind tables or frame pointers: stacks will be truncated",
-	  "-fasynchronous-unwind-tables" },
-	{ EM_PPC, NULL, NULL, NULL }, /* the ABI keeps a back chain */
+/* The table of the part that was last asked about. */
+struct rules {
+	struct code *code;
+	u32 part;
+	struct fieldprof_table *table;
 };
 
-static const struct needs *needs_of(const struct elf *elf)
+static struct fieldprof_table *make_table(struct code *code, u32 part)
 {
-	array_for_each(needs, all_needs)
-		if (needs->machine == elf->machine)
-			return needs;
-	return NULL;
+	struct table_maker *maker = table_maker_new(code, part);
+
+	while (maker && table_maker_step(maker, code))
+		;
+	return maker ? table_maker_finish(maker) : NULL;
+}
+
+static bool has_rule(void *context, u64 address)
+{
+	struct rules *rules = context;
+
+	vec_for_each(segment, &code_elf(rules->code)->segments) {
+		u64 offset = segment->offset + (address - segment->address);
+
+		if (segment->type != PT_LOAD || address - segment->address >= segment->file_bytes)
+			continue;
+		if (offset >> FIELDPROF_PART_BITS != rules->part) {
+			rules->part = MIN(offset >> FIELDPROF_PART_BITS, FIELDPROF_MAX_PARTS);
+			free(rules->table);
+			rules->table = make_table(rules->code, rules->part);
+		}
+		return rules->table &&
+		       fieldprof_table_rule(rules->table, offset)->kind != FIELDPROF_RULE_NONE;
+	}
+	return false;
+}
+
+static void examine_x86_stacks(const struct object *object, const struct text *text,
+			       flaw_vec *flaws)
+{
+	struct flaw flaw = { "stacks",
+			     "no unwind tables or frame pointers: stacks will be truncated",
+			     "-fasynchronous-unwind-tables", 0 };
+	struct rules rules = { code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0)), U32_MAX,
+			       NULL };
+
+	if (!rules.code)
+		return;
+	flaw.percent = failing_percent(text, has_rule, &rules);
+	/* A static program's tables are found only through its section headers, or this segment. */
+	if (text->has_data && !code_segment(rules.code, PT_GNU_EH_FRAME))
+		flaw.fix = "-fasynchronous-unwind-tables -Wl,--eh-frame-hdr";
+	if (flaw.percent)
+		vec_push(flaws, flaw);
+	free(rules.table);
+	code_close(rules.code);
 }
 
 static void examine_stacks(const struct object *object, const struct text *text, flaw_vec *flaws)
 {
-	const struct needs *needs = needs_of(&object->elf);
-	struct flaw flaw = { "stacks", "no unwinder for its architecture", "none", 100 };
-	struct code *code;
-
-	if (!needs) {
-		vec_push(flaws, flaw);
-		return;
+	switch (object->elf.machine) {
+	case EM_ARM: /* their instructions are enough */
+	case EM_AARCH64:
+	case EM_PPC:
+		break;
+	case EM_X86_64:
+		examine_x86_stacks(object, text, flaws);
+		break;
+	default:
+		vec_push(flaws, (struct flaw){ "stacks", "no unwinder for its architecture", "none",
+					       100 });
 	}
-	code = needs->is_covered ? code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0)) : NULL;
-	if (!code)
-		return;
-	flaw.percent = failing_percent(text, needs->is_covered, code);
-	flaw.cause = needs->cause;
-	flaw.fix = needs->flag;
-	/* A static program's tables are found only through its section headers, or this segment. */
-	if (text->has_data && needs->machine != EM_ARM && !code_segment(code, PT_GNU_EH_FRAME))
-		flaw.fix = "-fasynchronous-unwind-tables -Wl,--eh-frame-hdr";
-	if (flaw.percent)
-		vec_push(flaws, flaw);
-	code_close(code);
 }
 
 static bool has_name(void *symtab, u64 address)

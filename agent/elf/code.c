@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
-#include <endian.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,7 +7,7 @@
 #include "elf/code.h"
 
 #define PAGE_BYTES 1024
-#define PAGES 128
+#define PAGES 32
 
 /* Not mmap(): a file that somebody shortens would raise SIGBUS. */
 struct page {
@@ -30,7 +29,6 @@ struct code {
 	struct elf elf;
 	struct view view; /* of the last read, which the next is mostly beside */
 	u64 serial;
-	void *memo;
 };
 
 /* One cache for all binaries, so that memory does not follow their number. */
@@ -55,18 +53,12 @@ void code_close(struct code *code)
 		return;
 	close(code->elf.fd);
 	elf_close(&code->elf);
-	free(code->memo);
 	free(code);
 }
 
 const struct elf *code_elf(const struct code *code)
 {
 	return &code->elf;
-}
-
-void **code_memo(struct code *code)
-{
-	return &code->memo;
 }
 
 const struct elf_segment *code_segment(const struct code *code, u32 type)
@@ -85,13 +77,6 @@ static const struct elf_segment *segment_with(const struct code *code, u64 addre
 		    address - segment->address <= segment->file_bytes - len)
 			return segment;
 	return NULL;
-}
-
-bool code_is_executable(const struct code *code, u64 address)
-{
-	const struct elf_segment *segment = segment_with(code, address, 1);
-
-	return segment && segment->flags & PF_X;
 }
 
 static bool page_holds(const struct page *page, const struct code *code, u64 number)
@@ -142,9 +127,15 @@ static inline const u8 *in_view(const struct code *code, u64 address, size_t len
 
 bool code_read(struct code *code, u64 address, void *buffer, size_t len)
 {
-	const struct elf_segment *segment = segment_with(code, address, len);
+	const u8 *viewed = in_view(code, address, len);
+	const struct elf_segment *segment;
 	u64 offset;
 
+	if (viewed) {
+		memcpy(buffer, viewed, len);
+		return true;
+	}
+	segment = segment_with(code, address, len);
 	if (!segment ||
 	    __builtin_add_overflow(segment->offset, address - segment->address, &offset) ||
 	    offset > code->elf.file_bytes || len > code->elf.file_bytes - offset)
@@ -161,18 +152,6 @@ bool code_read(struct code *code, u64 address, void *buffer, size_t len)
 		memcpy((u8 *)buffer + done, page->bytes + offset % PAGE_BYTES, part);
 	}
 	return true;
-}
-
-u32 code_le32(struct code *code, u64 address)
-{
-	const u8 *at = in_view(code, address, sizeof(u32));
-	u32 word;
-
-	if (at)
-		memcpy(&word, at, sizeof(word));
-	else if (!code_read(code, address, &word, sizeof(word)))
-		return 0;
-	return le32toh(word);
 }
 
 bool code_number(struct code *code, u64 address, size_t len, u64 *value)

@@ -22,16 +22,10 @@ void code_close(struct code *code);
 const struct elf *code_elf(const struct code *code);
 /* The first segment of a type, such as PT_GNU_EH_FRAME, or NULL. */
 const struct elf_segment *code_segment(const struct code *code, u32 type);
-bool code_is_executable(const struct code *code, u64 address);
-
-/* Holds what the unwinder has worked out of the tables, which is given to free() at the end. */
-void **code_memo(struct code *code);
 
 /* These fail unless every byte lies in the file's part of one loaded segment. */
 bool code_read(struct code *code, u64 address, void *buffer, size_t len);
 /* A number of up to 8 bytes, in the file's byte order. */
 bool code_number(struct code *code, u64 address, size_t len, u64 *value);
-/* A little-endian word, or 0 if there is none. */
-u32 code_le32(struct code *code, u64 address);
 
 #endif

@@ -212,12 +212,12 @@ static bool run(struct unwinding *state, struct program *program, u32 op)
 	return true;
 }
 
-static bool make_frame(const struct unwinding *state, bool is_thumb, struct frame *frame)
+static bool make_frame(const struct unwinding *state, bool is_thumb, struct frame_layout *frame)
 {
 	frame_init_entry(frame, &insn_set_arm, is_thumb);
-	frame->sp = FRAME_UNKNOWN;
+	frame->sp = NO_OFFSET;
 	for (int kept = 0; kept < KEPT_VALUES; kept++) {
-		if (state->slot[kept] == FRAME_UNKNOWN)
+		if (state->slot[kept] == NO_OFFSET)
 			continue;
 		if (state->slot[kept] >= state->vsp)
 			return false;
@@ -233,11 +233,9 @@ static bool make_frame(const struct unwinding *state, bool is_thumb, struct fram
 	return true;
 }
 
-bool arm_exidx_frame(struct code *code, u32 address, bool is_thumb, struct frame *frame)
+bool arm_exidx_frame(struct code *code, u32 address, bool is_thumb, struct frame_layout *frame)
 {
-	struct unwinding state = {
-		ARM_SP, { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN }, 0, false
-	};
+	struct unwinding state = { ARM_SP, { NO_OFFSET, NO_OFFSET, NO_OFFSET }, 0, false };
 	u32 count = arm_exidx_count(code, address), op;
 	struct program program = {};
 

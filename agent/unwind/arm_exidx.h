@@ -14,6 +14,6 @@ bool arm_exidx_start(struct code *code, u32 index, u32 *address);
  * The frame in the body of the function that holds @address. It does not hold in a prologue or an
  * epilogue. "Cannot unwind" gives false, for the linker says so of all code without tables.
  */
-bool arm_exidx_frame(struct code *code, u32 address, bool is_thumb, struct frame *frame);
+bool arm_exidx_frame(struct code *code, u32 address, bool is_thumb, struct frame_layout *frame);
 
 #endif

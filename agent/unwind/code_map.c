@@ -6,7 +6,7 @@
 void code_map_init(struct code_map *map, const struct insn_set *set, struct code *code,
 		   struct address_range range)
 {
-	struct frame frame;
+	struct frame_layout frame;
 
 	*map = (struct code_map){ .set = set, .shift = set->align_shift };
 	code_window_load(&map->window, code, range);
@@ -19,7 +19,7 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 	table_init(&map->frames, sizeof(frame), sizeof(frame));
 	/* Number 0 goes to a frame that no code can have. */
 	memset(&frame, 0, sizeof(frame));
-	frame.sp = FRAME_UNKNOWN + 1;
+	frame.sp = NO_OFFSET + 1;
 	table_add(&map->frames, &frame);
 	for (int is_thumb = 0; is_thumb < 2; is_thumb++) {
 		frame_init_entry(&frame, set, is_thumb);
@@ -35,7 +35,7 @@ void code_map_free(struct code_map *map)
 	vec_free(&map->changes);
 }
 
-u32 code_map_add_frame(struct code_map *map, const struct frame *frame)
+u32 code_map_add_frame(struct code_map *map, const struct frame_layout *frame)
 {
 	u32 number;
 

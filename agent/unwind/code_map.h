@@ -49,11 +49,11 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 void code_map_free(struct code_map *map);
 
 /* Returns the frame's number, or 0 if there are too many. It moves the other frames. */
-u32 code_map_add_frame(struct code_map *map, const struct frame *frame);
+u32 code_map_add_frame(struct code_map *map, const struct frame_layout *frame);
 
-static inline const struct frame *code_map_frame(const struct code_map *map, u32 cell)
+static inline const struct frame_layout *code_map_frame(const struct code_map *map, u32 cell)
 {
-	return (const struct frame *)map->frames.entries + (cell & CELL_FRAME);
+	return (const struct frame_layout *)map->frames.entries + (cell & CELL_FRAME);
 }
 
 /* @at must lie in the window. */

@@ -67,5 +67,9 @@ struct address_range code_range_in(struct code *code, const struct elf_segment *
 			found = (struct address_range){ MIN(found.start, own.start),
 							MAX(found.end, own.end) };
 	}
-	return found.end ? found : without_tables(code, whole);
+	if (found.end)
+		return found;
+	if (!segment->offset)
+		whole.start += MIN(code_elf(code)->headers_end, segment->file_bytes);
+	return without_tables(code, whole);
 }

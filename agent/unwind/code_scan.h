@@ -2,7 +2,7 @@
 /*
  * unwind/code_scan.h: finds by their bytes the things that .eh_frame does not tell.
  *
- * Each function looks at the positions from @at up to @end, and reads a little way around them.
+ * Each function that takes a window looks at the positions from @at up to @end, and reads a little way around them.
  */
 #ifndef UNWIND_CODE_SCAN_H
 #define UNWIND_CODE_SCAN_H
@@ -15,6 +15,9 @@
 /* Calls, the trampolines that end a signal, and code that has no one caller. */
 void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
+
+/* glibc's dynamic linker has no FDE for its entry, which may lie in @gap. */
+void scan_x86_64_entry(struct table_builder *builder, struct code *code, struct address_range gap);
 
 #define FRAME_POINTER_REACH_BYTES 4096
 

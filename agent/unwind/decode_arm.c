@@ -115,6 +115,10 @@ void decode_arm_multiple(u32 word, struct insn *insn)
 		insn_emit(insn, OP_LOAD, base, base, base_offset);
 	else if (word & BIT(21))
 		insn_emit(insn, OP_ADD, base, base, is_up ? bytes : -bytes);
+	/* An APCS frame has the caller's sp between r11 and the return address. */
+	if (is_load && (base == ARM_SP || base == ARM_R11) &&
+	    ((list >> ARM_R11) == 0xd || (list >> ARM_R11) == 0x15) && !(word & BIT(21)))
+		insn_emit(insn, OP_LEAVE, ARM_SP, INSN_NONE, 0);
 	if (is_load && list & BIT(ARM_PC)) {
 		insn->control = INSN_RETURN;
 		insn->via = ARM_PC;

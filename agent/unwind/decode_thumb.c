@@ -324,7 +324,8 @@ static void modified_number(struct decoder *decoder, u32 at, u32 word, struct in
 
 static void plain_number(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
-	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4), number = thumb_twelve_bits(word);
+	u32 rn = bit_field(word, 16, 4), rd = bit_field(word, 8, 4),
+	    number = thumb_twelve_bits(word);
 	u32 op = bit_field(word, 20, 5);
 
 	switch (op) {

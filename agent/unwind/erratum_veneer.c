@@ -22,7 +22,8 @@ static u64 thumb_target(struct code *code, u64 address)
 	if (word >> 27 != 0x1e)
 		return NO_TARGET;
 	word |= half_at(code, address + 2);
-	return (word & 0xd000) == 0x9000 ? (u32)(address + 4 + thumb_branch_offset(word)) : NO_TARGET;
+	return (word & 0xd000) == 0x9000 ? (u32)(address + 4 + thumb_branch_offset(word)) :
+					   NO_TARGET;
 }
 
 /*
@@ -67,9 +68,11 @@ void thumb_inline_veneers(struct code *code, struct code_window *window)
 		/* The offset is small and negative, so its upper bits are all set. */
 		halves = (u32)(target - source - 4) / 2;
 		put_half(window, at,
-			 condition < ARM_ALWAYS ? 0xf400 | condition << 6 | bit_field(halves, 11, 6) :
-						  0xf400 | bit_field(halves, 11, 10));
-		put_half(window, at + 2, (condition < ARM_ALWAYS ? 0xa800 : 0xb800) | (halves & 0x7ff));
+			 condition < ARM_ALWAYS ?
+				 0xf400 | condition << 6 | bit_field(halves, 11, 6) :
+				 0xf400 | bit_field(halves, 11, 10));
+		put_half(window, at + 2,
+			 (condition < ARM_ALWAYS ? 0xa800 : 0xb800) | (halves & 0x7ff));
 	}
 }
 

@@ -32,7 +32,7 @@ void flow_mark_data(struct flow_trial *trial, u32 at, u32 bytes)
 }
 
 /* The frame is bare again, after an epilogue that found the return address where it should be. */
-static void note_exit(struct flow_trial *trial, const struct frame *frame, u32 seen)
+static void note_exit(struct flow_trial *trial, const struct frame_layout *frame, u32 seen)
 {
 	trial->seen |= seen | (frame->restored & BIT(KEPT_PC) ? SEEN_PROOF : 0);
 }
@@ -41,7 +41,7 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 number)
 {
 	struct code_map *map = trial->map;
 	u32 cell = *code_map_cell(map, target);
-	const struct frame *frame = code_map_frame(map, number);
+	const struct frame_layout *frame = code_map_frame(map, number);
 	struct function_traits traits = {};
 
 	if (cell & CELL_INSIDE || !number)
@@ -67,7 +67,7 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 number)
 
 bool flow_enter(struct flow_trial *trial, u32 target, u32 number)
 {
-	const struct frame *frame = code_map_frame(trial->map, number);
+	const struct frame_layout *frame = code_map_frame(trial->map, number);
 
 	if (!frame_is_bare(frame, trial->map->set))
 		return trial->kind == TRIAL_CALLED;
@@ -86,7 +86,7 @@ static void add_function(struct flow_trial *trial, u32 target)
 	vec_push(&trial->leads, at);
 }
 
-bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame *frame)
+bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame_layout *frame)
 {
 	trial->seen |= SEEN_CALL;
 	/* The linker points a call of a missing weak function anywhere, so a target proves nothing. */
@@ -96,7 +96,7 @@ bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct f
 }
 
 static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct insn *insn,
-			 const struct frame *frame)
+			 const struct frame_layout *frame)
 {
 	const struct code_map *map = trial->map;
 
@@ -108,7 +108,7 @@ static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct in
 }
 
 static bool leave_window(struct flow_trial *trial, const struct insn *insn,
-			 const struct frame *frame)
+			 const struct frame_layout *frame)
 {
 	if (!is_in_code(trial, insn->target))
 		return trial->kind == TRIAL_CALLED;
@@ -124,13 +124,13 @@ static bool leave_window(struct flow_trial *trial, const struct insn *insn,
 bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 number)
 {
 	struct code_map *map = trial->map;
-	const struct frame *frame = code_map_frame(map, number);
+	const struct frame_layout *frame = code_map_frame(map, number);
 	u32 target = insn->target & ~INSN_THUMB;
 
 	if (target >= map->window.len)
 		return leave_window(trial, insn, frame);
 	if ((insn->target & INSN_THUMB) != frame->is_thumb) {
-		struct frame other = *frame;
+		struct frame_layout other = *frame;
 
 		other.is_thumb = !other.is_thumb;
 		flow_add_path(trial, target, code_map_add_frame(map, &other));
@@ -150,8 +150,6 @@ bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 	}
 	if (*code_map_cell(map, target) & CELL_FRAME && !insn->condition)
 		return flow_join(trial, target, number);
-	if ((*code_map_cell(map, target) & (CELL_CALLED | CELL_FRAME)) == CELL_CALLED)
-		return flow_enter(trial, target, number);
 	flow_add_path(trial, target, number);
 	return true;
 }
@@ -161,7 +159,8 @@ bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32
 	const struct code_map *map = trial->map;
 
 	for (const u32 *target = targets; target < targets + count; target++) {
-		u32 at = *target & ~INSN_THUMB, cell = at < map->window.len ? *code_map_cell(map, at) : ~0U;
+		u32 at = *target & ~INSN_THUMB,
+		    cell = at < map->window.len ? *code_map_cell(map, at) : ~0U;
 		struct insn insn;
 
 		if (!(cell & ~CELL_TARGET)) {
@@ -179,7 +178,15 @@ bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32
 	return true;
 }
 
-static void note_computed_goto(struct flow_trial *trial, u32 last_byte, const struct frame *frame)
+/* The last branch before a switch is the one that guards its table. */
+static void note_default_case(struct flow_trial *trial)
+{
+	if (trial->paths.len > trial->paths_before_run)
+		vec_last(&trial->paths)->is_case = true;
+}
+
+static void note_computed_goto(struct flow_trial *trial, u32 last_byte,
+			       const struct frame_layout *frame)
 {
 	trial->seen |= SEEN_JUMP;
 	if (frame->is_outermost)
@@ -216,8 +223,7 @@ bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 	u32 end = map->window.len, entry = table->at, count = 0, last = U32_MAX;
 	bool is_code = table->kind == SWITCH_BRANCHES;
 
-	if (table->nr_cases && trial->paths.len) /* from the branch that guards the table */
-		vec_last(&trial->paths)->is_case = true;
+	note_default_case(trial);
 	for (; count < (table->nr_cases ?: MAX_CASES) && entry < end; count++, entry += size) {
 		u32 target = case_target(&map->window, table, entry);
 
@@ -245,9 +251,9 @@ bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 static bool judge_return(struct flow_trial *trial, const struct insn *insn,
 			 const struct frame_state *state)
 {
-	const struct frame *frame = &state->frame;
+	const struct frame_layout *frame = &state->frame;
 
-	if (frame->sp == FRAME_UNKNOWN)
+	if (frame->sp == NO_OFFSET)
 		return true;
 	if (frame->sp) {
 		trial->is_unbalanced = true;
@@ -262,13 +268,14 @@ static bool judge_return(struct flow_trial *trial, const struct insn *insn,
 bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,
 	       const struct frame_state *state)
 {
-	const struct frame *frame = &state->frame;
+	const struct frame_layout *frame = &state->frame;
 
 	if (frame_state_has(state, insn->via, VALUE_KEPT) && state->value[insn->via] == KEPT_PC)
 		return judge_return(trial, insn, state);
 	if (insn->control == INSN_JUMP) {
 		if (frame->sp > 0)
 			return false;
+		note_default_case(trial);
 		if (frame_is_bare(frame, state->set) && frame->restored & BIT(KEPT_PC))
 			note_exit(trial, frame, SEEN_TAIL_CALL);
 		else
@@ -278,10 +285,9 @@ bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,
 	if (frame->is_outermost)
 		return false;
 	/* Once track of sp is lost, so is that of the return address. */
-	if (frame->sp == FRAME_UNKNOWN && frame_has_saved_pc(frame) && insn->via != state->set->lr)
+	if (frame->sp == NO_OFFSET && frame_has_saved_pc(frame) && insn->via != state->set->lr)
 		return true;
 	trial->is_unbalanced = frame->sp > 0;
-	return !trial->is_unbalanced &&
-	       (trial->kind == TRIAL_CALLED ||
-		(frame->sp == FRAME_UNKNOWN && trial->seen & SEEN_PROLOGUE));
+	return !trial->is_unbalanced && (trial->kind == TRIAL_CALLED ||
+					 (frame->sp == NO_OFFSET && trial->seen & SEEN_PROLOGUE));
 }

@@ -18,7 +18,7 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 frame);
 bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
 
 /* @frame is as the call leaves it. */
-bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame *frame);
+bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame_layout *frame);
 bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
 bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32 count, u32 frame);
 bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);

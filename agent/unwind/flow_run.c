@@ -46,7 +46,8 @@ static u32 number_of(struct flow_run *run, struct frame_state *state)
 	return run->frame;
 }
 
-static void note_read(struct flow_run *run, const struct frame_state *state, const struct insn_op *op)
+static void note_read(struct flow_run *run, const struct frame_state *state,
+		      const struct insn_op *op)
 {
 	u32 at = op->number;
 
@@ -85,7 +86,8 @@ static u32 written_by(const struct insn *insn)
 	return written;
 }
 
-static void execute_perhaps(struct flow_run *run, struct frame_state *state, const struct insn *insn)
+static void execute_perhaps(struct flow_run *run, struct frame_state *state,
+			    const struct insn *insn)
 {
 	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++)
 		if (op->kind == OP_READ || (op->kind == OP_LOAD && op->source != INSN_NONE))
@@ -111,7 +113,7 @@ static enum step system_call(struct flow_run *run, const struct insn *insn)
 	u32 number = run->state.value[set->system_call_register], next = run->at + insn->bytes;
 	bool is_known = frame_state_has(&run->state, set->system_call_register, VALUE_NUMBER);
 	struct thread_start thread;
-	struct frame frame;
+	struct frame_layout frame;
 
 	frame_state_clobber(&run->state,
 			    set->has_back_chain ? set->call_clobbers & ~BIT(set->lr) : BIT(0));
@@ -139,24 +141,31 @@ static enum step system_call(struct flow_run *run, const struct insn *insn)
 static enum step call(struct flow_run *run, struct frame_state *state, const struct insn *insn)
 {
 	struct flow_trial *trial = run->trial;
-	u32 next = run->at + insn->bytes;
+	u32 next = run->at + insn->bytes, frame = run->frame;
+	u32 *first = code_map_cell(trial->map, run->at),
+	    *last = code_map_cell(trial->map, next - 1);
 
-	*code_map_cell(trial->map, next - 1) |= CELL_ENDS_CALL;
+	*last |= CELL_ENDS_CALL;
 	if (insn->control == INSN_CALL_HELPER) {
-		/* Any position will do to say that lr may be read. */
-		frame_state_run(state, &(struct insn_op){ OP_POSITION, state->set->lr, 0, next });
+		frame_state_clobber(state, BIT(state->set->lr));
 		return STEP_ON;
 	}
-	if (state->frame.sp == FRAME_UNKNOWN && frame_call_loses_cfa(&state->frame, state->set))
-		*code_map_cell(trial->map, run->at) |= CELL_UNSURE;
 	frame_state_clobber(state, state->set->call_clobbers);
 	if (!flow_call(trial, insn, &state->frame))
 		return STEP_FAIL;
+	/* A return address is looked up in its call, whose rule must hold while the callee runs. */
+	if (state->has_changed) {
+		frame = number_of(run, state);
+		if (!frame)
+			return STEP_FAIL;
+		*first = (*first & ~CELL_FRAME) | frame;
+		*last = (*last & ~CELL_FRAME) | frame;
+	}
 	if (insn->condition)
 		return STEP_ON;
 	if (trial->kind == TRIAL_PROOF)
 		vec_push(&trial->paths_after_calls,
-			 (struct flow_path){ .at = next, .frame = number_of(run, state) });
+			 (struct flow_path){ .at = next, .frame = frame });
 	else
 		vec_push(&trial->leads, next);
 	return STEP_END;
@@ -226,9 +235,8 @@ static enum step step_sometimes(struct flow_run *run, const struct insn *insn)
 
 	if (run->fork_condition && (insn->condition | 1) == (run->fork_condition | 1))
 		return step_forked(run, insn);
-	if (insn->control == INSN_NEXT &&
-	    (frame_hangs_on_fp(&run->state.frame) ||
-	     !(written_by(insn) & BIT(run->state.set->sp)))) {
+	if (insn->control == INSN_NEXT && (frame_hangs_on_fp(&run->state.frame) ||
+					   !(written_by(insn) & BIT(run->state.set->sp)))) {
 		execute_perhaps(run, &run->state, insn);
 		if (run->fork_condition)
 			execute_perhaps(run, &run->forked, insn);
@@ -254,7 +262,7 @@ static enum step step_sometimes(struct flow_run *run, const struct insn *insn)
 /* A second prologue is that of the next function, behind a call that never returns. */
 static bool may_open_frame(struct flow_run *run)
 {
-	const struct frame *frame = &run->state.frame;
+	const struct frame_layout *frame = &run->state.frame;
 	const struct insn_set *set = run->state.set;
 
 	run->trial->seen |= SEEN_PROLOGUE;
@@ -310,7 +318,7 @@ static enum step arrive(struct flow_run *run, u32 cell, bool is_first)
 static bool note_change(struct flow_run *run, u32 *cell)
 {
 	struct flow_trial *trial = run->trial;
-	const struct frame *frame = &run->state.frame;
+	const struct frame_layout *frame = &run->state.frame;
 
 	if (frame_hangs_on_fp(frame))
 		*cell |= CELL_MOVES_SP;

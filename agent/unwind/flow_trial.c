@@ -3,6 +3,7 @@
 #include "unwind/flow_run.h"
 
 #define MAX_TRIAL_WORK 60000
+#define MAX_PROOF_WORK 15000
 #define TRIAL_WORK 3
 #define NOWHERE U32_MAX
 
@@ -27,6 +28,9 @@ static bool follow(struct flow_trial *trial, struct flow_path path)
 		return false;
 	if (*code_map_cell(map, path.at) & CELL_FRAME)
 		return flow_join(trial, path.at, path.frame);
+	if (*code_map_cell(map, path.at) & CELL_CALLED && trial->bytes)
+		return flow_enter(trial, path.at, path.frame);
+	trial->paths_before_run = trial->paths.len;
 	return flow_run_follow(trial->run, path.at, path.frame);
 }
 
@@ -95,15 +99,19 @@ bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 
 	trial->kind = kind;
 	trial->run = trial->run ?: flow_run_new(trial);
 	trial->work += TRIAL_WORK;
-	trial->work_limit = trial->work + MAX_TRIAL_WORK;
+	trial->work_limit = trial->work + (kind == TRIAL_PROOF ? MAX_PROOF_WORK : MAX_TRIAL_WORK);
 	trial->start = trial->end = at;
 	trial->seen = trial->bytes = trial->goto_frame = 0;
 	trial->is_unbalanced = trial->has_joined = false;
 	trial->trampoline.rule = NULL;
 	trial->dead_case = NOWHERE;
 	trial->leads.len = trial->paths.len = trial->paths_after_calls.len = 0;
-	is_sound = follow(trial, (struct flow_path){ .at = at, .frame = frame }) && follow_paths(trial) &&
-		   follow_past_calls(trial);
+	is_sound = follow(trial, (struct flow_path){ .at = at, .frame = frame }) &&
+		   follow_paths(trial) && follow_past_calls(trial);
+	if (kind == TRIAL_PROOF && is_too_long(trial) && !trial->is_unbalanced) {
+		trial->seen |= SEEN_LENGTH;
+		return true;
+	}
 	if (!is_sound)
 		code_map_undo(trial->map);
 	return is_sound;

@@ -26,6 +26,7 @@ enum trial_kind {
 #define SEEN_JUMP BIT(4) /* to who knows where */
 #define SEEN_JOIN BIT(5) /* with the inside of a function that was there before */
 #define SEEN_PROOF BIT(6) /* a return through a saved address, or a join, bears out a frame */
+#define SEEN_LENGTH BIT(7) /* more code without fault than a proof has time for */
 
 struct flow_path {
 	u32 at;
@@ -63,6 +64,7 @@ struct flow_trial {
 	VEC(struct flow_path) paths_after_calls;
 	struct flow_run *run;
 	u32 run_start;
+	u32 paths_before_run;
 	u32 work_limit;
 	u32 dead_case; /* where the one case begins that has been let off */
 	bool is_unbalanced;

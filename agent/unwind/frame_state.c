@@ -15,20 +15,20 @@ static u32 own_register(const struct insn_set *set, enum kept_value kept)
 	return kept == KEPT_FP ? set->fp : set->fp2;
 }
 
-static void init_unknown(struct frame *frame, bool is_thumb)
+static void init_unknown(struct frame_layout *frame, bool is_thumb)
 {
-	*frame = (struct frame){
-		.sp = FRAME_UNKNOWN,
-		.fp = FRAME_UNKNOWN,
-		.fp2 = FRAME_UNKNOWN,
-		.slot = { FRAME_UNKNOWN, FRAME_UNKNOWN, FRAME_UNKNOWN },
+	*frame = (struct frame_layout){
+		.sp = NO_OFFSET,
+		.fp = NO_OFFSET,
+		.fp2 = NO_OFFSET,
+		.slot = { NO_OFFSET, NO_OFFSET, NO_OFFSET },
 		.holder = { INSN_NONE, INSN_NONE, INSN_NONE },
 		.anchor = INSN_NONE,
 		.is_thumb = is_thumb,
 	};
 }
 
-void frame_init_entry(struct frame *frame, const struct insn_set *set, bool is_thumb)
+void frame_init_entry(struct frame_layout *frame, const struct insn_set *set, bool is_thumb)
 {
 	init_unknown(frame, is_thumb);
 	frame->sp = 0;
@@ -36,7 +36,7 @@ void frame_init_entry(struct frame *frame, const struct insn_set *set, bool is_t
 		frame->holder[kept] = own_register(set, kept);
 }
 
-void frame_init_outermost(struct frame *frame, bool is_thumb)
+void frame_init_outermost(struct frame_layout *frame, bool is_thumb)
 {
 	init_unknown(frame, is_thumb);
 	frame->is_outermost = true;
@@ -46,12 +46,13 @@ void frame_init_outermost(struct frame *frame, bool is_thumb)
  * A register is trusted over a slot only once it has been restored. Before that, another path to
  * the same instruction may have overwritten it.
  */
-static int place_of(const struct frame *frame, const struct insn_set *set, enum kept_value kept)
+static int place_of(const struct frame_layout *frame, const struct insn_set *set,
+		    enum kept_value kept)
 {
 	u32 holder = frame->holder[kept];
 	bool is_home = holder != INSN_NONE && holder == own_register(set, kept);
 
-	if (frame->slot[kept] != FRAME_UNKNOWN && !(is_home && frame->restored & BIT(kept)))
+	if (frame->slot[kept] != NO_OFFSET && !(is_home && frame->restored & BIT(kept)))
 		return frame->slot[kept];
 	if (is_home)
 		return FIELDPROF_SLOT_SAME;
@@ -60,7 +61,7 @@ static int place_of(const struct frame *frame, const struct insn_set *set, enum 
 	return FIELDPROF_SLOT_LOST;
 }
 
-static bool keeps_alike(const struct frame *old, const struct frame *new,
+static bool keeps_alike(const struct frame_layout *old, const struct frame_layout *new,
 			const struct insn_set *set, enum kept_value kept)
 {
 	int place = place_of(old, set, kept);
@@ -70,14 +71,14 @@ static bool keeps_alike(const struct frame *old, const struct frame *new,
 	return place & 1 ? old->holder[kept] == new->holder[kept] : place == new->slot[kept];
 }
 
-static bool shares_frame_pointer(const struct frame *old, const struct frame *new)
+static bool shares_frame_pointer(const struct frame_layout *old, const struct frame_layout *new)
 {
-	return (old->fp != FRAME_UNKNOWN && old->fp == new->fp) ||
-	       (old->fp2 != FRAME_UNKNOWN && old->fp2 == new->fp2);
+	return (old->fp != NO_OFFSET && old->fp == new->fp) ||
+	       (old->fp2 != NO_OFFSET && old->fp2 == new->fp2);
 }
 
-bool frame_agrees(const struct frame *old, const struct frame *new, const struct insn_set *set,
-		  struct function_traits *traits)
+bool frame_agrees(const struct frame_layout *old, const struct frame_layout *new,
+		  const struct insn_set *set, struct function_traits *traits)
 {
 	if (old->is_thumb != new->is_thumb || old->is_outermost != new->is_outermost ||
 	    !keeps_alike(old, new, set, KEPT_PC))
@@ -87,9 +88,9 @@ bool frame_agrees(const struct frame *old, const struct frame *new, const struct
 	if (old->has_link)
 		return new->has_link && old->link_at == new->link_at &&
 		       old->anchor_value == new->anchor_value;
-	if (old->sp != FRAME_UNKNOWN && old->sp == new->sp)
+	if (old->sp != NO_OFFSET && old->sp == new->sp)
 		return true;
-	if (old->sp == FRAME_UNKNOWN && old->fp == FRAME_UNKNOWN && old->fp2 == FRAME_UNKNOWN)
+	if (old->sp == NO_OFFSET && old->fp == NO_OFFSET && old->fp2 == NO_OFFSET)
 		return old->anchor == INSN_NONE ||
 		       (old->anchor == new->anchor && old->anchor_value == new->anchor_value);
 	traits->moves_sp = true;
@@ -98,14 +99,14 @@ bool frame_agrees(const struct frame *old, const struct frame *new, const struct
 
 static bool set_base(struct fieldprof_rule *rule, enum fieldprof_register base, int offset)
 {
-	if (offset == FRAME_UNKNOWN)
+	if (offset == NO_OFFSET)
 		return false;
 	rule->base = base;
 	rule->cfa = -offset;
 	return true;
 }
 
-static bool find_cfa(const struct frame *frame, const struct insn_set *set, bool moves_sp,
+static bool find_cfa(const struct frame_layout *frame, const struct insn_set *set, bool moves_sp,
 		     struct fieldprof_rule *rule)
 {
 	if (set->has_back_chain && frame->has_link) {
@@ -113,11 +114,11 @@ static bool find_cfa(const struct frame *frame, const struct insn_set *set, bool
 		return true;
 	}
 	/* ARM code takes r11 for its frame pointer, and Thumb code r7. */
-	if (!set->has_back_chain && (moves_sp || frame->sp == FRAME_UNKNOWN) &&
+	if (!set->has_back_chain && (moves_sp || frame->sp == NO_OFFSET) &&
 	    ((!frame->is_thumb && set_base(rule, FIELDPROF_FP2, frame->fp2)) ||
 	     set_base(rule, FIELDPROF_FP, frame->fp) || set_base(rule, FIELDPROF_FP2, frame->fp2)))
 		return true;
-	if (frame->sp != FRAME_UNKNOWN)
+	if (frame->sp != NO_OFFSET)
 		return frame->sp <= 0 && set_base(rule, FIELDPROF_SP, frame->sp);
 	rule->kind = FIELDPROF_RULE_ANCHORED;
 	rule->base = frame->has_link ? 0 : frame->anchor;
@@ -127,7 +128,7 @@ static bool find_cfa(const struct frame *frame, const struct insn_set *set, bool
 	return rule->base != INSN_NONE;
 }
 
-struct fieldprof_rule frame_rule(const struct frame *frame, const struct insn_set *set,
+struct fieldprof_rule frame_rule(const struct frame_layout *frame, const struct insn_set *set,
 				 struct function_traits traits)
 {
 	int fp2 = place_of(frame, set, KEPT_FP2);
@@ -159,7 +160,7 @@ static void know_in_frame(struct frame_state *state, u32 reg, enum value_kind ki
 	state->in_frame |= BIT(reg);
 }
 
-void frame_state_load(struct frame_state *state, const struct frame *frame)
+void frame_state_load(struct frame_state *state, const struct frame_layout *frame)
 {
 	const struct insn_set *set = state->set;
 
@@ -167,11 +168,11 @@ void frame_state_load(struct frame_state *state, const struct frame *frame)
 	state->has_changed = false;
 	state->known = 0;
 	state->in_frame = BIT(set->sp);
-	if (frame->sp != FRAME_UNKNOWN)
+	if (frame->sp != NO_OFFSET)
 		know(state, set->sp, VALUE_STACK, frame->sp);
-	if (frame->fp != FRAME_UNKNOWN)
+	if (frame->fp != NO_OFFSET)
 		know_in_frame(state, set->fp, VALUE_STACK, frame->fp);
-	if (frame->fp2 != FRAME_UNKNOWN)
+	if (frame->fp2 != NO_OFFSET)
 		know_in_frame(state, set->fp2, VALUE_STACK, frame->fp2);
 	if (frame->anchor != INSN_NONE)
 		know_in_frame(state, frame->anchor, VALUE_STACK, frame->anchor_value);
@@ -180,7 +181,7 @@ void frame_state_load(struct frame_state *state, const struct frame *frame)
 			know_in_frame(state, frame->holder[kept], VALUE_KEPT, kept);
 }
 
-static void drop_link(struct frame *frame)
+static void drop_link(struct frame_layout *frame)
 {
 	if (!frame->has_link)
 		return;
@@ -201,7 +202,7 @@ static void find_other_holder(struct frame_state *state, enum kept_value kept)
 {
 	state->frame.holder[kept] = INSN_NONE;
 	state->frame.restored &= ~BIT(kept);
-	if (state->frame.slot[kept] != FRAME_UNKNOWN)
+	if (state->frame.slot[kept] != NO_OFFSET)
 		return;
 	for (u32 rest = state->known; rest; rest &= rest - 1) {
 		u32 reg = __builtin_ctz(rest);
@@ -217,23 +218,23 @@ static void find_other_holder(struct frame_state *state, enum kept_value kept)
 void frame_state_lose(struct frame_state *state, u32 registers)
 {
 	const struct insn_set *set = state->set;
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 	u32 lost = registers & state->in_frame;
 
 	state->known &= ~registers;
 	state->in_frame &= ~registers | BIT(set->sp);
 	state->has_changed = true;
 	if (lost & BIT(set->sp)) {
-		frame->sp = FRAME_UNKNOWN;
+		frame->sp = NO_OFFSET;
 		if (!set->has_back_chain)
 			drop_link(frame);
 	}
 	if (frame->anchor != INSN_NONE && lost & BIT(frame->anchor))
 		drop_anchor(state);
 	if (lost & BIT(set->fp))
-		frame->fp = FRAME_UNKNOWN;
+		frame->fp = NO_OFFSET;
 	if (set->fp2 != INSN_NONE && lost & BIT(set->fp2))
-		frame->fp2 = FRAME_UNKNOWN;
+		frame->fp2 = NO_OFFSET;
 	for (int kept = 0; kept < KEPT_VALUES; kept++)
 		if (frame->holder[kept] != INSN_NONE && lost & BIT(frame->holder[kept]))
 			find_other_holder(state, kept);
@@ -241,13 +242,13 @@ void frame_state_lose(struct frame_state *state, u32 registers)
 
 static void set_sp(struct frame_state *state, int offset)
 {
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 
 	/* A signal may overwrite what lies below sp. */
 	if (offset > frame->sp)
 		for (int kept = 0; kept < KEPT_VALUES; kept++)
 			if (frame->slot[kept] < offset)
-				frame->slot[kept] = FRAME_UNKNOWN;
+				frame->slot[kept] = NO_OFFSET;
 	if (!state->set->has_back_chain || offset >= 0)
 		drop_link(frame);
 	if (offset > frame->anchor_value)
@@ -275,7 +276,8 @@ static void set_stack(struct frame_state *state, u32 reg, int offset)
 		state->frame.fp = offset;
 	} else if (reg == set->fp2) {
 		state->frame.fp2 = offset;
-	} else if (BIT(reg) & set->anchors && offset == state->frame.sp && -(u32)offset <= MAX_SHORT) {
+	} else if (BIT(reg) & set->anchors && offset == state->frame.sp &&
+		   -(u32)offset <= MAX_SHORT) {
 		drop_anchor(state);
 		state->frame.anchor = reg;
 		state->frame.anchor_value = offset;
@@ -288,7 +290,7 @@ static void set_stack(struct frame_state *state, u32 reg, int offset)
 
 static void set_kept(struct frame_state *state, u32 reg, enum kept_value kept)
 {
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 	bool is_home = reg == own_register(state->set, kept);
 
 	frame_state_clobber(state, BIT(reg));
@@ -315,7 +317,7 @@ static void set_plain(struct frame_state *state, u32 reg, enum value_kind kind, 
 /* sp is unknown, but the way from it to the link is not. */
 static void move_link(struct frame_state *state, int distance)
 {
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 	s64 link_at = (s64)frame->link_at - distance;
 
 	if (state->set->has_back_chain && distance > 0) {
@@ -349,7 +351,7 @@ static void add(struct frame_state *state, u32 reg, u32 source, u32 number)
 
 static void load(struct frame_state *state, const struct insn_op *op)
 {
-	const struct frame *frame = &state->frame;
+	const struct frame_layout *frame = &state->frame;
 
 	if (frame->has_link && op->source == state->set->sp && (int)op->number == frame->link_at) {
 		set_stack(state, op->reg, frame->anchor_value);
@@ -359,7 +361,7 @@ static void load(struct frame_state *state, const struct insn_op *op)
 		int offset = state->value[op->source] + op->number;
 
 		for (int kept = 0; kept < KEPT_VALUES; kept++) {
-			if (frame->slot[kept] == offset && offset != FRAME_UNKNOWN) {
+			if (frame->slot[kept] == offset && offset != NO_OFFSET) {
 				set_kept(state, op->reg, kept);
 				return;
 			}
@@ -371,13 +373,13 @@ static void load(struct frame_state *state, const struct insn_op *op)
 /* Code that aligns its stack by hand often keeps the old sp in the new frame. */
 static void store_link(struct frame_state *state, const struct insn_op *op)
 {
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 
 	if (frame->has_link && (int)op->number == frame->link_at)
 		frame_state_lose(state, BIT(state->set->sp));
 	/* With a frame pointer, this is only the address of a variable. */
 	if (frame->anchor == INSN_NONE || op->reg != frame->anchor || op->number > MAX_SHORT ||
-	    frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN)
+	    frame->fp != NO_OFFSET || frame->fp2 != NO_OFFSET)
 		return;
 	state->in_frame &= ~BIT(frame->anchor);
 	frame->anchor = INSN_NONE;
@@ -386,16 +388,14 @@ static void store_link(struct frame_state *state, const struct insn_op *op)
 	state->has_changed = true;
 }
 
-static bool can_be_slot(const struct insn_set *set, int offset)
+static bool can_be_slot(int offset)
 {
-	if (set->has_back_chain)
-		return offset == CHAIN_PC_SLOT;
 	return offset > -MAX_FRAME_BYTES && offset < MAX_FRAME_BYTES && offset % 4 == 0;
 }
 
 static void store(struct frame_state *state, const struct insn_op *op)
 {
-	struct frame *frame = &state->frame;
+	struct frame_layout *frame = &state->frame;
 	u32 stored;
 	int offset;
 
@@ -408,12 +408,15 @@ static void store(struct frame_state *state, const struct insn_op *op)
 	stored = frame_state_has(state, op->reg, VALUE_KEPT) ? state->value[op->reg] : KEPT_VALUES;
 	for (u32 kept = 0; kept < KEPT_VALUES; kept++) {
 		if (kept != stored && frame->slot[kept] == offset) {
-			frame->slot[kept] = FRAME_UNKNOWN;
+			frame->slot[kept] = NO_OFFSET;
 			state->has_changed = true;
 		}
 	}
-	if (stored == KEPT_VALUES || !can_be_slot(state->set, offset) ||
-	    (frame->slot[stored] != FRAME_UNKNOWN && !(frame->restored & BIT(stored))))
+	if (stored == KEPT_VALUES || !can_be_slot(offset))
+		return;
+	/* The first copy is the prologue's, unless the ABI has a place for that. */
+	if (frame->slot[stored] != NO_OFFSET && !(frame->restored & BIT(stored)) &&
+	    !(state->set->has_back_chain && offset == CHAIN_PC_SLOT))
 		return;
 	frame->slot[stored] = offset;
 	frame->restored &= ~BIT(stored);
@@ -445,6 +448,9 @@ void frame_state_run(struct frame_state *state, const struct insn_op *op)
 		return;
 	case OP_POSITION:
 		set_plain(state, op->reg, VALUE_POSITION, op->number);
+		return;
+	case OP_LEAVE:
+		set_stack(state, op->reg, 0);
 		return;
 	case OP_LOAD:
 		load(state, op);

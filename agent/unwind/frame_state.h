@@ -5,7 +5,7 @@
 
 #include "unwind/insn.h"
 
-#define FRAME_UNKNOWN (-0x7fffffff - 1)
+#define NO_OFFSET (-0x7fffffff - 1)
 
 /* The values that a function is called with, and that a walk must find again. */
 enum kept_value {
@@ -16,8 +16,8 @@ enum kept_value {
 };
 
 /* All that is carried along a branch. It has no padding, and is compared as bytes. */
-struct frame {
-	/* From the CFA, or FRAME_UNKNOWN: where registers point, and where values are saved. */
+struct frame_layout {
+	/* From the CFA, or NO_OFFSET: where registers point, and where values are saved. */
 	int sp, fp, fp2;
 	int slot[KEPT_VALUES];
 	/*
@@ -44,7 +44,7 @@ enum value_kind {
 /* A frame, and what else is known within a straight run of instructions. */
 struct frame_state {
 	const struct insn_set *set;
-	struct frame frame;
+	struct frame_layout frame;
 	bool has_changed; /* the frame may have; for the caller to clear */
 	u32 known; /* BIT()s of registers */
 	u32 in_frame; /* those of them that the frame tells of */
@@ -58,45 +58,38 @@ struct function_traits {
 	bool loses_fp; /* on some paths only */
 };
 
-void frame_init_entry(struct frame *frame, const struct insn_set *set, bool is_thumb);
-void frame_init_outermost(struct frame *frame, bool is_thumb);
+void frame_init_entry(struct frame_layout *frame, const struct insn_set *set, bool is_thumb);
+void frame_init_outermost(struct frame_layout *frame, bool is_thumb);
 
 /* Is it as at a function's first instruction? */
-static inline bool frame_is_bare(const struct frame *frame, const struct insn_set *set)
+static inline bool frame_is_bare(const struct frame_layout *frame, const struct insn_set *set)
 {
 	return !frame->sp && frame->holder[KEPT_PC] == set->lr;
 }
 
-static inline bool frame_has_saved_pc(const struct frame *frame)
+static inline bool frame_has_saved_pc(const struct frame_layout *frame)
 {
-	return frame->slot[KEPT_PC] != FRAME_UNKNOWN;
+	return frame->slot[KEPT_PC] != NO_OFFSET;
 }
 
-static inline bool frame_has_pc(const struct frame *frame)
+static inline bool frame_has_pc(const struct frame_layout *frame)
 {
 	return frame_has_saved_pc(frame) || frame->holder[KEPT_PC] != INSN_NONE;
 }
 
-static inline bool frame_hangs_on_fp(const struct frame *frame)
+static inline bool frame_hangs_on_fp(const struct frame_layout *frame)
 {
-	return frame->sp == FRAME_UNKNOWN && (frame->fp != FRAME_UNKNOWN || frame->fp2 != FRAME_UNKNOWN);
-}
-
-/* For a frame whose sp is unknown. */
-static inline bool frame_call_loses_cfa(const struct frame *frame, const struct insn_set *set)
-{
-	return frame->fp == FRAME_UNKNOWN && frame->fp2 == FRAME_UNKNOWN &&
-	       frame->anchor != INSN_NONE && BIT(frame->anchor) & set->call_clobbers;
+	return frame->sp == NO_OFFSET && (frame->fp != NO_OFFSET || frame->fp2 != NO_OFFSET);
 }
 
 /* Could one instruction be reached with both? If so, sets the @traits that this shows. */
-bool frame_agrees(const struct frame *old, const struct frame *new, const struct insn_set *set,
-		  struct function_traits *traits);
+bool frame_agrees(const struct frame_layout *old, const struct frame_layout *new,
+		  const struct insn_set *set, struct function_traits *traits);
 
-struct fieldprof_rule frame_rule(const struct frame *frame, const struct insn_set *set,
+struct fieldprof_rule frame_rule(const struct frame_layout *frame, const struct insn_set *set,
 				 struct function_traits traits);
 
-void frame_state_load(struct frame_state *state, const struct frame *frame);
+void frame_state_load(struct frame_state *state, const struct frame_layout *frame);
 void frame_state_run(struct frame_state *state, const struct insn_op *op);
 void frame_state_lose(struct frame_state *state, u32 registers);
 

@@ -30,7 +30,8 @@ static bool commit(struct gap_filler *filler)
 
 	code_map_commit(trial->map);
 	vec_for_each(lead, &trial->leads)
-		if (*lead < MAX(filler->cursor, filler->function.scouted_to))
+		if (*lead >= filler->start &&
+		    *lead < MAX(filler->cursor, filler->function.scouted_to))
 			vec_push(&filler->leads_behind, *lead);
 	if (trial->trampoline.rule && filler->trampolines.len < MAX_TRAMPOLINES)
 		vec_push(&filler->trampolines, trial->trampoline);
@@ -47,51 +48,32 @@ static bool commit_if(struct gap_filler *filler, bool is_credible)
 	return false;
 }
 
-static bool is_proven(struct gap_filler *filler, u32 at, u32 frame)
+static bool is_proven(struct gap_filler *filler, u32 at, u32 frame, u32 evidence)
 {
 	if (!flow_trial_run(&filler->trial, TRIAL_PROOF, at, frame))
 		return false;
 	code_map_undo(map_of(filler));
-	return filler->trial.seen & SEEN_PROOF;
+	return filler->trial.seen & evidence;
 }
 
 static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
 {
-	return frame && is_proven(filler, at, frame) &&
+	return frame && is_proven(filler, at, frame, SEEN_PROOF) &&
 	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) && commit(filler);
 }
 
-/* The frame at the instruction in @cell, less what a call there overwrites. */
-static u32 frame_after_call(struct code_map *map, u32 cell)
-{
-	const struct frame *before = code_map_frame(map, cell);
-	struct frame_state state;
-	u32 held = 0;
-
-	for (int kept = 0; kept < KEPT_VALUES; kept++)
-		if (before->holder[kept] != INSN_NONE)
-			held |= BIT(before->holder[kept]);
-	if (before->anchor != INSN_NONE)
-		held |= BIT(before->anchor);
-	if (before->fp2 != FRAME_UNKNOWN)
-		held |= BIT(map->set->fp2);
-	if (!(held & map->set->call_clobbers))
-		return cell & CELL_FRAME;
-	state.set = map->set;
-	frame_state_load(&state, before);
-	frame_state_clobber(&state, map->set->call_clobbers);
-	return code_map_add_frame(map, &state.frame);
-}
-
 /* A few instructions and a jump, or a loop of one, could as well be a function of their own. */
-static bool is_more_of_function(const struct gap_filler *filler, u32 at)
+static bool is_more_of_function(struct gap_filler *filler, u32 at)
 {
 	const struct flow_trial *trial = &filler->trial;
 
 	if (trial->seen & ~SEEN_JUMP || at < filler->function.end ||
 	    code_map_frame(trial->map, *code_map_cell(trial->map, at))->is_outermost)
 		return true;
-	return trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined;
+	if (trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined)
+		return true;
+	filler->ambiguous_at = at;
+	return false;
 }
 
 static bool try_after_call(struct gap_filler *filler, u32 at)
@@ -100,7 +82,7 @@ static bool try_after_call(struct gap_filler *filler, u32 at)
 	u32 before = at ? *code_map_cell(map, at - 1) : 0;
 
 	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame_after_call(map, before)) &&
+	       flow_trial_run(&filler->trial, TRIAL_BODY, at, before & CELL_FRAME) &&
 	       commit_if(filler, is_more_of_function(filler, at));
 }
 
@@ -112,7 +94,18 @@ static bool try_called(struct gap_filler *filler, u32 at)
 	return flow_trial_run(&filler->trial, TRIAL_CALLED, at, frame) && commit(filler);
 }
 
-/* A computed goto is like a call in that lr, once it is saved, may hold anything afterwards. */
+/* Once lr is saved, the other cases may have left anything in it. */
+static u32 frame_of_cases(struct code_map *map, u32 number)
+{
+	struct frame_layout frame = *code_map_frame(map, number);
+
+	if (!frame_has_saved_pc(&frame) || frame.holder[KEPT_PC] == INSN_NONE)
+		return number;
+	frame.holder[KEPT_PC] = INSN_NONE;
+	frame.restored &= ~BIT(KEPT_PC);
+	return code_map_add_frame(map, &frame);
+}
+
 static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 {
 	struct code_map *map = map_of(filler);
@@ -120,8 +113,7 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 
 	if (!frame || frame_is_bare(code_map_frame(map, frame), map->set))
 		return false;
-	if (frame_has_saved_pc(code_map_frame(map, frame)))
-		frame = frame_after_call(map, frame);
+	frame = frame_of_cases(map, frame);
 	if (filler->is_lost)
 		return try_proven(filler, at, frame);
 	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) &&
@@ -147,16 +139,19 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, 
 	bool has_cases = function->jump_frame &&
 			 frame_is_bare(code_map_frame(map, function->jump_frame), map->set);
 
+	is_doubtful |= function->goto_frame && at < function->end;
 	if (is_doubtful || is_thumb != filler->is_thumb)
 		wanted = SEEN_RETURN | SEEN_PROLOGUE | (is_doubtful ? 0 : SEEN_TAIL_CALL);
 	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame))
 		return false;
 	if (is_doubtful && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
 		code_map_undo(map);
-		if (!is_proven(filler, at, frame) ||
+		if (!is_proven(filler, at, frame, SEEN_PROOF | SEEN_LENGTH) ||
 		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame))
 			return false;
 	}
+	if (at && at == filler->ambiguous_at)
+		wanted &= ~SEEN_JUMP;
 	if (!(trial->seen & wanted) || is_veneer(filler, at))
 		return commit_if(filler, false);
 	/* The cases of a switch in a function without a frame look like functions too. */
@@ -208,7 +203,7 @@ static bool try_entry(struct gap_filler *filler, u32 at)
 static bool try_exidx(struct gap_filler *filler, u32 at)
 {
 	struct code_map *map = map_of(filler);
-	struct frame frame;
+	struct frame_layout frame;
 
 	if (!map->set->has_thumb || filler->is_lost || *code_map_cell(map, at) & CELL_BOUNDARY)
 		return false;
@@ -222,7 +217,7 @@ static bool try_exidx(struct gap_filler *filler, u32 at)
 static bool try_helper(struct gap_filler *filler, u32 at)
 {
 	struct code_map *map = map_of(filler);
-	struct frame frame;
+	struct frame_layout frame;
 
 	if (!map->set->helper_frame || at % 4)
 		return false;
@@ -262,9 +257,7 @@ static bool try_guesses(struct gap_filler *filler, u32 at)
 	       (function->goto_frame != function->jump_frame &&
 		try_case(filler, at, function->goto_frame)) ||
 	       scout_ahead(filler) || try_entry(filler, at) || try_exidx(filler, at) ||
-	       (function->call_frame &&
-		try_proven(filler, at, frame_after_call(map_of(filler), function->call_frame))) ||
-	       try_helper(filler, at);
+	       try_proven(filler, at, function->call_frame) || try_helper(filler, at);
 }
 
 static bool is_like_prologue(const struct code_map *map, u32 at, bool is_thumb)
@@ -394,7 +387,7 @@ static bool begins_proven_function(struct gap_filler *filler, bool is_thumb)
 
 	filler->is_thumb = is_thumb;
 	return is_like_prologue(map, filler->cursor, is_thumb) &&
-	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb]);
+	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb], SEEN_PROOF);
 }
 
 bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit)
@@ -406,6 +399,7 @@ bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit)
 		    begins_proven_function(filler, false) ||
 		    (map->set->has_thumb && begins_proven_function(filler, true))) {
 			filler->is_lost = false;
+			filler->start = filler->cursor;
 			return false;
 		}
 		if (!filler->cursor)
@@ -419,7 +413,7 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at)
 {
 	struct code_map *map = map_of(filler);
 	bool is_thumb = at & INSN_THUMB, is_function = false;
-	struct frame frame;
+	struct frame_layout frame;
 
 	at -= is_thumb;
 	if (flow_trial_run(&filler->trial, TRIAL_ENTRY, at, map->entry_frames[is_thumb])) {
@@ -427,8 +421,8 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at)
 		code_map_undo(map);
 	}
 	frame_init_outermost(&frame, is_thumb);
-	if (is_function || !flow_trial_run(&filler->trial, TRIAL_CALLED, at,
-					   code_map_add_frame(map, &frame)))
+	if (is_function ||
+	    !flow_trial_run(&filler->trial, TRIAL_CALLED, at, code_map_add_frame(map, &frame)))
 		return;
 	code_map_mark(map, at, CELL_FUNCTION);
 	code_map_commit(map);

@@ -22,7 +22,9 @@ struct open_function {
 struct gap_filler {
 	struct flow_trial trial;
 	struct code *code; /* for the caller to set before each advance */
+	u32 start; /* what lies before is of no interest */
 	u32 cursor;
+	u32 ambiguous_at; /* the last gap that could be more of a function, but need not be */
 	bool is_thumb;
 	/* What lies just behind the cursor could not be made out, so this may be any byte. */
 	bool is_lost;

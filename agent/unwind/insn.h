@@ -25,6 +25,7 @@ enum insn_op_kind {
 	OP_SET_TOP, /* the upper half of reg = number */
 	OP_OR, /* reg = source | number */
 	OP_POSITION, /* reg = the address of the position @number */
+	OP_LEAVE, /* reg, which is sp, is the caller's again */
 	OP_LOAD, /* reg = the word at source + number */
 	OP_STORE, /* the word at source + number = reg; narrower stores may be left out */
 	OP_READ, /* @reg bytes are read at source + number, or with no source at that position */
@@ -98,7 +99,7 @@ struct decoder {
 	u8 wide_number_register;
 };
 
-struct frame;
+struct frame_layout;
 struct skim;
 
 struct insn_set {
@@ -123,7 +124,7 @@ struct insn_set {
 	/* The rule for a trampoline that makes this system call, or NULL if it ends no signal. */
 	const struct fieldprof_rule *(*signal_rule)(u32 number);
 	/* Optional. The frame with which the few routines begin that are not entered by a call. */
-	void (*helper_frame)(struct frame *frame);
+	void (*helper_frame)(struct frame_layout *frame);
 	/* Optional. See unwind/erratum_veneer.h. */
 	void (*inline_veneers)(struct code *code, struct code_window *window);
 	bool (*is_veneer)(struct code *code, u64 address);

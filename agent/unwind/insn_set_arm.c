@@ -64,7 +64,7 @@ static const struct fieldprof_rule *signal_rule(u32 number)
 }
 
 /* The PLT pushes lr on the way to the lazy binder. */
-static void helper_frame(struct frame *frame)
+static void helper_frame(struct frame_layout *frame)
 {
 	frame->sp = frame->slot[KEPT_PC] = -4;
 	frame->holder[KEPT_PC] = INSN_NONE;

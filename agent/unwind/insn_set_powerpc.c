@@ -24,7 +24,9 @@
 #define BASE(word) (RA(word) ?: INSN_NONE)
 
 #define BLRL 0x4e800021
+#define MFLR_R0 0x7c0802a6
 #define MFLR_R30 0x7fc802a6
+#define SAVE_R0 0x90010004 /* stw r0,4(r1) */
 #define NOP 0x60000000
 #define TRAP 0x7fe00008
 #define SPR_LR 0x100 /* its halves swapped, as instructions have it */
@@ -194,6 +196,8 @@ static void decode_branch(const struct decoder *decoder, u32 at, u32 word, struc
 	if (offset == 4 || (is_short && !insn->condition)) { /* bcl 20,31 may skip a word of data */
 		insn->control = offset == 4 ? INSN_NEXT : INSN_BRANCH;
 		insn->clobbers = BIT(LR);
+		if (offset == 8)
+			insn_emit(insn, OP_READ, 4, INSN_NONE, at + 4);
 	} else {
 		insn->control = calls_helper(decoder->window, at, insn->target) ? INSN_CALL_HELPER :
 										  INSN_CALL;
@@ -272,7 +276,8 @@ static void decode(struct decoder *decoder, u32 at, struct insn *insn)
 static inline u32 skim_sum(u32 watched, u32 source, u32 result)
 {
 	if (BIT(result) & (BIT(0) | BIT(OLD_SP) | BIT(12) | BIT(FP)))
-		return source == SP || !result ? SKIM_STOP : unless_watched(watched, source, BIT(result));
+		return source == SP || !result ? SKIM_STOP :
+						 unless_watched(watched, source, BIT(result));
 	return source == SP ? BIT(result) : unless_watched(watched, source, BIT(result));
 }
 
@@ -308,7 +313,8 @@ static inline u32 skim_written(u32 word, u32 watched)
 		if (EXTENDED(word) == X_OR || EXTENDED(word) == X_ADD)
 			return EXTENDED(word) == X_OR ? skim_sum(watched, RD(word), RA(word)) :
 							skim_sum(watched, RA(word), RD(word));
-		return word == TRAP || EXTENDED(word) % 32 == 19 ? SKIM_STOP : written_by_extended(word);
+		return word == TRAP || EXTENDED(word) % 32 == 19 ? SKIM_STOP :
+								   written_by_extended(word);
 	default:
 		return SKIM_STOP;
 	}
@@ -336,12 +342,16 @@ static u32 padding_bytes(const struct code_window *window, u32 at)
 {
 	u32 word = window_word(window, at);
 
-	return !word || word == NOP ? 4 : 0;
+	/* Clang puts the distance to the GOT before a function. */
+	return word >> 26 == 0 || word == NOP ? 4 : 0;
 }
 
 static bool is_like_prologue(const struct code_window *window, u32 at)
 {
-	return window_word(window, at) >> 15 == 0x94218000 >> 15; /* stwu r1,-n(r1) */
+	u32 word = window_word(window, at);
+
+	return word >> 15 == 0x94218000 >> 15 || /* stwu r1,-n(r1) */
+	       (word == MFLR_R0 && window_word(window, at + 4) == SAVE_R0);
 }
 
 static const struct fieldprof_rule *signal_rule(u32 number)
@@ -355,9 +365,9 @@ static const struct fieldprof_rule *signal_rule(u32 number)
 }
 
 /* Any function's body, whatever the size of its frame; and the epilogues that functions share. */
-static void helper_frame(struct frame *frame)
+static void helper_frame(struct frame_layout *frame)
 {
-	frame->sp = FRAME_UNKNOWN;
+	frame->sp = NO_OFFSET;
 	frame->fp2 = 0;
 	frame->has_link = true;
 	frame->slot[KEPT_PC] = 4;

@@ -5,7 +5,7 @@
 
 static bool has_foreign_frame(const struct code_map *map, u32 cell)
 {
-	const struct frame *frame = code_map_frame(map, cell);
+	const struct frame_layout *frame = code_map_frame(map, cell);
 
 	return cell & CELL_FRAME && !frame_is_bare(frame, map->set) && !frame->is_outermost;
 }
@@ -38,7 +38,7 @@ static void add_possible_call(const struct code_map *map, struct table_builder *
 {
 	const struct insn_set *set = map->set;
 	struct fieldprof_rule rule;
-	struct frame frame;
+	struct frame_layout frame;
 	struct insn insn;
 
 	for (u32 thumb = at % 4 != 0; thumb <= set->has_thumb; thumb++) {

@@ -3,12 +3,14 @@
 #include "unwind/code_scan.h"
 
 #define EPILOGUE_REACH 24
+#define LINKER_START_BYTES 80
 #define MAX_CALL_DISTANCE (1U << 28)
 
 #define CALL 0xe8
 #define RET 0xc3
 #define POP_RBP 0x5d
 #define LEAVE 0xc9
+#define PASS_SP 0xe8e78948 /* mov %rsp, %rdi; call */
 #define PROLOGUE "\x55\x48\x89\xe5" /* push %rbp; mov %rsp, %rbp */
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 
@@ -89,6 +91,17 @@ void scan_x86_64(struct table_builder *builder, const struct code_window *window
 		if (bytes)
 			table_builder_add_return(builder, window->address + at + bytes);
 	}
+}
+
+void scan_x86_64_entry(struct table_builder *builder, struct code *code, struct address_range gap)
+{
+	static const struct fieldprof_rule outermost = { .kind = FIELDPROF_RULE_OUTERMOST };
+	u64 entry = code_elf(code)->entry, first;
+
+	if (entry >= gap.start && entry < gap.end && code_number(code, entry, 4, &first) &&
+	    first == PASS_SP)
+		table_builder_override(builder, entry, MIN(entry + LINKER_START_BYTES, gap.end),
+				       table_builder_rule(builder, &outermost));
 }
 
 static u32 frame_rule(struct table_builder *builder, enum fieldprof_register base, bool has_pushed)

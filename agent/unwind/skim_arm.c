@@ -24,14 +24,29 @@ enum narrow_class {
 
 /* r7 is left out where it may be getting a frame pointer, or the number of a system call. */
 static const u8 narrow_classes[THUMB_WIDE >> 8] = {
-	[0x01 ... 0x17] = SETS_LOW,   [0x18 ... 0x1f] = COPIES_LOW, [0x20 ... 0x26] = SETS_UPPER,
-	[0x28 ... 0x2f] = COMPARES,   [0x30 ... 0x3f] = ADDS_UPPER, [0x40 ... 0x41] = SETS_LOW,
-	[0x42] = TESTS_OR_NEGATES,    [0x43] = SETS_LOW,	    [0x44] = ADDS_HIGH,
-	[0x46] = MOVES_HIGH,	      [0x50 ... 0x55] = NOTHING,    [0x56 ... 0x5f] = SETS_LOW,
-	[0x60 ... 0x67] = STORES_LOW, [0x68 ... 0x6f] = COPIES_LOW, [0x70 ... 0x77] = NOTHING,
-	[0x78 ... 0x7f] = SETS_LOW,   [0x80 ... 0x87] = NOTHING,    [0x88 ... 0x8f] = SETS_LOW,
-	[0x90 ... 0x97] = STORES_UPPER, [0x98 ... 0x9e] = SETS_UPPER, [0xa8 ... 0xae] = SETS_UPPER,
-	[0xb2] = SETS_LOW,	      [0xba] = SETS_LOW,
+	[0x01 ... 0x17] = SETS_LOW,
+	[0x18 ... 0x1f] = COPIES_LOW,
+	[0x20 ... 0x26] = SETS_UPPER,
+	[0x28 ... 0x2f] = COMPARES,
+	[0x30 ... 0x3f] = ADDS_UPPER,
+	[0x40 ... 0x41] = SETS_LOW,
+	[0x42] = TESTS_OR_NEGATES,
+	[0x43] = SETS_LOW,
+	[0x44] = ADDS_HIGH,
+	[0x46] = MOVES_HIGH,
+	[0x50 ... 0x55] = NOTHING,
+	[0x56 ... 0x5f] = SETS_LOW,
+	[0x60 ... 0x67] = STORES_LOW,
+	[0x68 ... 0x6f] = COPIES_LOW,
+	[0x70 ... 0x77] = NOTHING,
+	[0x78 ... 0x7f] = SETS_LOW,
+	[0x80 ... 0x87] = NOTHING,
+	[0x88 ... 0x8f] = SETS_LOW,
+	[0x90 ... 0x97] = STORES_UPPER,
+	[0x98 ... 0x9e] = SETS_UPPER,
+	[0xa8 ... 0xae] = SETS_UPPER,
+	[0xb2] = SETS_LOW,
+	[0xba] = SETS_LOW,
 };
 
 /* Up to the skimmers themselves, these return the registers that are written, or SKIM_STOP. */

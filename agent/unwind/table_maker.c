@@ -157,6 +157,7 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	if (!machine->insn_set) {
 		gap = range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
 						 SCAN_MARGIN_BYTES));
+		scan_x86_64_entry(&maker->builder, code, gap);
 		return 8 * run_scanner(maker, code, machine->scan_frames, wanted, gap);
 	}
 	if (is_padding(machine->insn_set, code, gap))

@@ -1,8 +1,9 @@
 /*
  * unwind/table_maker.h: makes the unwind table of one part of a file, a little at a time.
  *
- * It trusts nothing in the file, and a rule is never a guess. The result depends on the file's
- * loaded bytes alone, whichever machine does the work.
+ * It trusts nothing in the file, and a rule is never a guess. The result depends on the file alone,
+ * whichever machine does the work: on its loaded bytes and, if it has them, on the headers of its
+ * sections, which only save work and find a static program's .eh_frame.
  */
 #ifndef UNWIND_TABLE_MAKER_H
 #define UNWIND_TABLE_MAKER_H
@@ -11,7 +12,7 @@
 #include "fieldprof_table.h"
 
 /* Raise it with any change to what is made, so that stored tables are made again. */
-#define TABLE_MAKER_VERSION 1
+#define TABLE_MAKER_VERSION 2
 
 struct table_maker;
 

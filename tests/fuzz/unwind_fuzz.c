@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Unwind rules, from .eh_frame, EXIDX and each machine's instructions.
+ * Unwind tables, from .eh_frame, EXIDX and each machine's instructions.
  *
- * An input is a kind, two bytes that say where to ask, and either an ELF file or bare instructions.
- * Those are given a header here, so that a mutation may move them about.
+ * An input is a kind, and either an ELF file or bare instructions. Those are given a header here, so
+ * that a mutation may move them about.
  */
 #include <elf.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "fuzz.h"
-#include "unwind/rulebook.h"
+#include "unwind/table_maker.h"
 
-#define PREFIX_BYTES 3
-#define ASKED_BYTES 24
+#define SEED_STRIDE 48
 #define BARE_ADDRESS 0x10000
-#define MAPPED_AT 0x400000
+#define MAX_STEPS 1000
 
 static const struct kind {
 	u16 machine; /* EM_NONE for a whole file */
@@ -50,62 +50,56 @@ static void put_bare_header(bytes *file, const struct kind *kind, size_t len)
 	put_raw(file, &header, sizeof(header));
 }
 
-/* The walker and the module use these as indexes. */
-static void check_rule(const struct unwind_rule *rule)
+static void check_table(const struct fieldprof_table *table)
 {
-	const struct rule_slot slots[] = { rule->pc, rule->fp, rule->fp2,
-					   rule->sp, rule->lr, rule->status };
+	fuzz_check(fieldprof_table_is_sound(table, fieldprof_table_bytes(table)));
+	fuzz_check(table->entries[0] >> FIELDPROF_ENTRY_SHIFT == 0);
+	for (u32 i = 0; i < table->nr_entries; i++) {
+		u32 offset = table->entries[i] >> FIELDPROF_ENTRY_SHIFT;
 
-	fuzz_check(rule->kind <= RULE_SIGNAL && rule->base < UNWIND_REGISTERS);
-	array_for_each(slot, slots)
-		fuzz_check(slot->place <= SLOT_IN_FP2);
+		fuzz_check((table->entries[i] & FIELDPROF_ENTRY_RULE) < table->nr_rules);
+		fuzz_check(fieldprof_table_entry(table, offset) == &table->entries[i]);
+	}
 }
 
-static void ask_around(struct mapping *mapping, u64 first)
+static void make_first_table(struct code *code)
 {
-	struct question question = { .pid = FUZZ_PID };
-	struct rulebook *book;
-	struct images images;
+	struct table_maker *maker = table_maker_new(code, 0);
+	struct fieldprof_table *table;
 
-	images_init(&images);
-	book = rulebook_new(&images);
-	for (question.address = first; question.address < first + ASKED_BYTES; question.address++) {
-		for (int way = 0; way < (question.address % 4 ? 2 : 3); way++) {
-			question.is_return = way == 1;
-			question.mode_unknown = way == 2;
-			check_rule(&rulebook_ask(book, mapping, &question)->rule);
-		}
-	}
-	rulebook_free(book);
-	images_free(&images);
+	if (!maker)
+		return;
+	for (int steps = 0; table_maker_step(maker, code); steps++)
+		fuzz_check(steps < MAX_STEPS);
+	table = table_maker_finish(maker);
+	check_table(table);
+	free(table);
 }
 
 void fuzz_one(const u8 *data, size_t len)
 {
 	const struct kind *kind;
-	struct mapping mapping;
+	struct code *code;
 	bytes file = {};
-	u64 offset;
 
-	if (len <= PREFIX_BYTES)
+	if (len < 2)
 		return;
 	kind = &kinds[data[0] % ARRAY_SIZE(kinds)];
-	len -= PREFIX_BYTES;
 	if (kind->machine)
-		put_bare_header(&file, kind, len);
-	offset = file.len + (data[1] | data[2] << 8) % len;
-	put_raw(&file, data + PREFIX_BYTES, len);
-
-	mapping = fuzz_mapping(fuzz_file(file.at, file.len)->path, MAPPED_AT);
-	ask_around(&mapping, MAPPED_AT + offset);
+		put_bare_header(&file, kind, len - 1);
+	put_raw(&file, data + 1, len - 1);
+	code = code_open(dup(fuzz_file(file.at, file.len)->fd));
+	if (code)
+		make_first_table(code);
+	code_close(code);
 	vec_free(&file);
 }
 
-static void add_seed(const struct kind *kind, u16 offset, const u8 *data, size_t len)
+static void add_seed(const struct kind *kind, const u8 *data, size_t len)
 {
 	bytes seed = {};
 
-	put_raw(&seed, (u8[PREFIX_BYTES]){ kind - kinds, offset, offset >> 8 }, PREFIX_BYTES);
+	vec_push(&seed, kind - kinds);
 	put_raw(&seed, data, len);
 	fuzz_seed(seed.at, seed.len);
 	vec_free(&seed);
@@ -113,12 +107,11 @@ static void add_seed(const struct kind *kind, u16 offset, const u8 *data, size_t
 
 static void seed_segment(const struct elf *elf, const struct elf_segment *code, const bytes *file)
 {
-	for (u64 at = 0; at < code->file_bytes; at += 2 * ASKED_BYTES) {
-		add_seed(kinds, code->offset + at, file->at, file->len);
-		array_for_each(kind, kinds)
-			if (kind->machine == elf->machine && kind->big_endian == elf->big_endian)
-				add_seed(kind, at, file->at + code->offset, code->file_bytes);
-	}
+	add_seed(kinds, file->at, file->len);
+	array_for_each(kind, kinds)
+		if (kind->machine == elf->machine && kind->big_endian == elf->big_endian)
+			for (u64 at = 0; at < code->file_bytes; at += SEED_STRIDE)
+				add_seed(kind, file->at + code->offset + at, code->file_bytes - at);
 }
 
 void fuzz_make_seeds(void)

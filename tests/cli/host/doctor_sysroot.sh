@@ -44,14 +44,6 @@ mended_by() {
 	is_sound
 }
 
-test_doctor_names_the_flag_that_mends_arm_stacks() {
-	mended_by arm-linux-gnueabihf- -funwind-tables
-}
-
-test_doctor_names_the_flag_that_mends_arm64_stacks() {
-	mended_by aarch64-linux-gnu- -fasynchronous-unwind-tables
-}
-
 test_doctor_takes_tables_or_frame_pointers_on_x86() {
 	mended_by x86_64-linux-gnu- -fasynchronous-unwind-tables
 	# shellcheck disable=SC2086 # a list
@@ -59,10 +51,12 @@ test_doctor_takes_tables_or_frame_pointers_on_x86() {
 	is_sound
 }
 
-test_doctor_asks_no_tables_of_powerpc() {
-	# shellcheck disable=SC2086 # a list
-	build powerpc-linux-gnu- root/lib/libwork.so $NO_TABLES
-	is_sound
+test_doctor_asks_no_tables_where_instructions_are_enough() {
+	for prefix in arm-linux-gnueabihf- aarch64-linux-gnu- powerpc-linux-gnu-; do
+		# shellcheck disable=SC2086 # a list
+		build "$prefix" root/lib/libwork.so $NO_TABLES
+		is_sound
+	done
 }
 
 test_doctor_finds_the_symbols_of_a_stripped_binary_in_a_copy_of_that_build() {

@@ -40,7 +40,6 @@ static void check_word(const struct specimen *specimen, int place)
 	u32 expected = inside ? at[0] | at[1] << 8 | at[2] << 16 | (u32)at[3] << 24 : 0;
 	u64 number = 0;
 
-	assert_int_equal(code_le32(specimen->code, SEGMENT_ADDRESS + place), expected);
 	assert_int_equal(code_number(specimen->code, SEGMENT_ADDRESS + place, 4, &number), inside);
 	assert_int_equal(number, expected);
 }
@@ -61,4 +60,16 @@ TEST(words_are_the_file_s_within_the_segment_and_none_beyond_it_in_any_order)
 		code_close(specimen->code);
 		vec_free(&specimen->file);
 	}
+}
+
+TEST(a_long_read_is_the_file_s_and_may_not_leave_the_segment)
+{
+	struct specimen specimen = random_specimen();
+	u8 *copy = until_test_ends(mem_zalloc(SEGMENT_BYTES, 1));
+
+	assert_true(code_read(specimen.code, SEGMENT_ADDRESS, copy, SEGMENT_BYTES));
+	assert_memory_equal(copy, specimen.file.at + SEGMENT_OFFSET, SEGMENT_BYTES);
+	assert_false(code_read(specimen.code, SEGMENT_ADDRESS + 1, copy, SEGMENT_BYTES));
+	code_close(specimen.code);
+	vec_free(&specimen.file);
 }

@@ -1,206 +1,271 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "arm_image.h"
-#include "base/units.h"
+/* Rules from ARM and Thumb instructions. A call of f000 f880 goes to nothing in particular. */
+#include "test_image.h"
 
-/* The rule, which must be the same in every byte order. */
-static const char *rule_in(const char *text, u32 entry, u32 address, bool is_return)
-{
-	const char *rules[BYTE_ORDERS];
-
-	for (int order = 0; order < BYTE_ORDERS; order++) {
-		struct arm_image image = { .order = order, .entry = entry };
-		struct code *code;
-
-		put_code(&image, CODE, text);
-		code = arm_image_open(&image);
-		rules[order] = rule_text(unwind_arm.find_rule(code, address, is_return));
-		code_close(code);
-		assert_string_equal(rules[order], rules[0]);
-	}
-	return rules[0];
-}
-
-#define assert_at(text, address, rule) assert_string_equal(rule_in(text, 0, address, false), rule)
-#define assert_return(text, address, rule) \
-	assert_string_equal(rule_in(text, 0, address, true), rule)
-
-static bool is_return_address(const char *text, u32 address)
-{
-	struct arm_image image = {};
-	struct code *code;
-	bool result;
-
-	put_code(&image, CODE, text);
-	code = arm_image_open(&image);
-	result = unwind_arm.is_return_address(code, address);
-	code_close(code);
-	return result;
-}
+#define MACHINE EM_ARM
 
 TEST(each_step_of_a_thumb_prologue_and_epilogue_has_its_rule)
 {
 	/* push {r4,r7,lr}; vpush {d8}; sub sp, #12; bl; add sp, #12; vpop {d8}; pop {r4,r7,pc} */
-	const char *text = "b590 ed2d 8b02 b083 f000 f800 b003 ecbd 8b02 bd90";
+	const char *text = "b590 ed2d 8b02 b083 f000 f880 b003 ecbd 8b02 bd90";
 
-	assert_at(text, THUMB, "sp+0");
-	assert_at(text, THUMB + 2, "sp+12 pc@-4 r7@-8");
-	assert_at(text, THUMB + 6, "sp+20 pc@-4 r7@-8");
-	assert_return(text, THUMB + 12, "sp+32 pc@-4 r7@-8");
-	assert_at(text, THUMB + 14, "sp+20 pc@-4 r7@-8");
-	assert_at(text, THUMB + 18, "sp+12 pc@-4 r7@-8");
+	assert_at(text, 0, "sp+0");
+	assert_at(text, 2, "sp+12 pc@-4 r7@-8");
+	assert_at(text, 6, "sp+20 pc@-4 r7@-8");
+	assert_return(text, 12, "sp+32 pc@-4 r7@-8");
+	assert_at(text, 14, "sp+20 pc@-4 r7@-8");
+	assert_at(text, 18, "sp+12 pc@-4 r7@-8");
+	assert_at(text, 20, "none");
 }
 
 TEST(alloca_makes_the_frame_pointer_the_base)
 {
 	/* push {fp, lr}; add fp, sp, #4; sub sp, sp, r0; bl; sub sp, fp, #4; pop {fp, pc} */
-	const char *text = "e92d4800 e28db004 e04dd000 eb000000 e24bd004 e8bd8800";
+	const char *text = "e92d4800 e28db004 e04dd000 eb000040 e24bd004 e8bd8800";
 
-	assert_at(text, CODE + 4, "sp+8 pc@-4 r11@-8");
-	assert_return(text, CODE + 16, "r11+4 pc@-4 r11@-8");
+	assert_at(text, 4, "sp+8 pc@-4 r11@-8");
+	assert_return(text, 16, "r11+4 pc@-4 r11@-8");
+}
+
+TEST(alloca_on_one_path_makes_the_frame_pointer_the_base_where_the_paths_meet)
+{
+	/* push {r7, lr}; add r7, sp, #0; cbnz r0, 2f; 1: bl; mov sp, r7; pop; 2: sub sp, r0; b 1b */
+	assert_return("b580 af00 b918 f000 f880 46bd bd80 ebad 0d00 e7f8", 10, "r7+8 pc@-4 r7@-8");
+}
+
+TEST(an_apcs_frame_gives_sp_back_from_the_stack)
+{
+	/* mov ip, sp; push {fp, ip, lr, pc}; sub fp, ip, #4; bl; ldm sp, {fp, sp, lr}; bx lr */
+	const char *text = "e1a0c00d e92dd800 e24cb004 eb000040 e89d6800 e12fff1e";
+
+	assert_return(text, 16, "sp+16 pc@-8 r11@-16");
+	assert_at(text, 20, "sp+0");
 }
 
 TEST(pushed_arguments_lie_above_the_return_address)
 {
 	/* push {r1-r3}; push {lr}; bl; ldr lr, [sp], #4; add sp, #12; bx lr */
-	const char *text = "b40e b500 f000 f800 f85d eb04 b003 4770";
+	const char *text = "b40e b500 f000 f880 f85d eb04 b003 4770";
 
-	assert_return(text, THUMB + 8, "sp+16 pc@-16");
-	assert_at(text, THUMB + 12, "sp+12");
+	assert_return(text, 8, "sp+16 pc@-16");
+	assert_at(text, 12, "sp+12");
 }
 
 TEST(a_large_frame_may_take_its_size_from_a_literal)
 {
-	/* ldr r3, =300000; add sp, r3; pop {pc}; nop */
-	assert_at("4b01 449d bd00 bf00 =000493e0", THUMB, "sp+300004 pc@-4");
+	/* push {lr}; ldr r3, =-300000; add sp, r3; ldr r3, =300000; add sp, r3; pop {pc} */
+	assert_at("b500 4b02 449d 4b02 449d bd00 =fffb6c20 =000493e0", 6, "sp+300004 pc@-4");
 }
 
 TEST(a_frame_pointer_that_is_not_restored_is_lost)
 {
-	/* mov r7, ip; bx lr */
-	assert_at("4667 4770", THUMB, "sp+0 r7?");
+	/* push {r3, lr}; bl 1f; pop {r3, pc}; 1: mov r7, ip; bx lr */
+	assert_at("b508 f000 f801 bd08 4667 4770", 10, "sp+0 r7?");
+}
+
+TEST(code_that_aligns_sp_by_hand_is_anchored_where_it_keeps_the_old_one)
+{
+	/*
+	 * push {r4, lr}; mov ip, sp; bic r4, ip, #15; mov sp, r4; str ip, [sp, #8]; mov ip, r0;
+	 * ldr sp, [sp, #8]; pop {r4, pc}
+	 */
+	const char *text =
+		"e92d4010 e1a0c00d e3cc400f e1a0d004 e58dc008 e1a0c000 e59dd008 e8bd8010";
+
+	assert_at(text, 16, "sample's r12+8 pc@-4");
+	assert_at(text, 24, "[sp+8]+8 pc@-4");
+	assert_at(text, 28, "sp+8 pc@-4");
 }
 
 TEST(instructions_under_one_condition_happen_together)
 {
-	/* itt eq; popeq {r4, lr}; bxeq lr; pop {r4, pc} */
-	const char *text = "bf04 e8bd 4010 4770 bd10";
+	/* push {r4, lr}; itt eq; popeq {r4, lr}; bxeq lr; pop {r4, pc} */
+	const char *text = "b510 bf04 e8bd 4010 4770 bd10";
 
-	assert_at(text, THUMB, "sp+8 pc@-4");
-	assert_at(text, THUMB + 2, "sp+8 pc@-4");
-	assert_at(text, THUMB + 6, "unknown");
+	assert_at(text, 4, "sp+8 pc@-4");
+	assert_at(text, 8, "none");
+	assert_at(text, 10, "sp+8 pc@-4");
 }
 
 TEST(stubs_and_veneers_return_through_lr)
 {
 	/* bx pc; nop; add ip, pc, #0; add ip, ip, #0; ldr pc, [ip, #8]! */
-	const char *stub = "4778 46c0 e28fc600 e28cca00 e5bcf008";
+	const char *stub = "4778 46c0 e28fc600 e28cca01 e5bcf008";
 
-	assert_at(stub, THUMB, "sp+0");
-	assert_at(stub, CODE + 12, "sp+0");
+	assert_at(stub, 0, "sp+0");
+	assert_at(stub, 12, "sp+0");
 	/* ldr pc, [pc, #-4] */
-	assert_at("e51ff004 =00001001", CODE, "sp+0");
+	assert_at("e51ff004 =00001001", 0, "sp+0");
 	/* movw ip, #0; movt ip, #0; add ip, pc; bx ip */
-	assert_at("f240 0c00 f2c0 0c00 44fc 4760", THUMB, "sp+0");
+	assert_at("f240 0c00 f2c0 0c00 44fc 4760", 0, "sp+0");
 }
 
-TEST(a_switch_is_followed_to_its_cases)
+TEST(the_lazy_binder_finds_lr_where_the_plt_pushed_it)
 {
-	/* cmp r0, #1; bhi 1f; tbb [pc, r0]; 1: udf; pop {r4, pc} */
-	assert_at("2801 d802 e8df f000 =01 =02 de00 bd10", THUMB + 4, "sp+8 pc@-4");
-	/* add pc, pc, r0, lsl #2; udf; b 1f; udf; 1: pop {r4, pc} */
-	assert_at("e08ff100 e7f000f0 ea000000 e7f000f0 e8bd8010", CODE, "sp+8 pc@-4");
+	/* push {r0-r4}; bl; mov ip, r0; pop {r0-r4, lr}; bx ip */
+	assert_return("e92d001f eb000040 e1a0c000 e8bd401f e12fff1c", 8, "sp+24 pc@-4");
+}
+
+TEST(a_switch_is_followed_to_its_cases_and_its_table_is_no_code)
+{
+	/* push {r4, lr}; cmp r0, #1; bhi 1f; tbb [pc, r0]; 1: udf; b . */
+	const char *bytes_table = "b510 2801 d802 e8df f000 =01 =02 de00 e7fe";
+
+	assert_at(bytes_table, 10, "none");
+	assert_at(bytes_table, 14, "sp+8 pc@-4");
+	/* push {r4, lr}; tbh [pc, r0, lsl #1]; udf; b . */
+	assert_at("b510 e8df f010 =0002 =0003 de00 e7fe", 12, "sp+8 pc@-4");
+	/* push {r4, lr}; adr r2, 1f; ldr.w r3, [r2, r0, lsl #2]; add r2, r3; bx r2; 1: ...; b . */
+	assert_at("b510 a202 f852 3020 441a 4710 =00000005 e7fe", 16, "sp+8 pc@-4");
+	/* push {r4, lr}; cmp r0, #0; addls pc, pc, r0, lsl #2; udf; b 1f; udf; 1: b . */
+	assert_at("e92d4010 e3500000 908ff100 e7f000f0 ea000000 e7f000f0 eafffffe", 24,
+		  "sp+8 pc@-4");
+}
+
+TEST(a_case_that_cannot_happen_may_point_at_the_next_function)
+{
+	/* push {r4, lr}; cmp r0, #1; bhi 1f; tbb [pc, r0]; pop {r4, pc}; 1: movs r0, #1; bx lr */
+	const char *text = "b510 2801 d803 e8df f000 =01 =01 bd10 2001 4770";
+
+	assert_at(text, 12, "sp+8 pc@-4");
+	assert_at(text, 14, "sp+0");
 }
 
 TEST(a_computed_goto_is_no_tail_call)
 {
-	/* orr r3, r3, #1; bx r3; pop {r4, pc} */
-	assert_at("f043 0301 4718 bd10", THUMB, "sp+8 pc@-4");
-	/* This may be either: add r3, r2; bx r3; pop {r4, pc} */
-	assert_at("4413 4718 bd10", THUMB, "unknown");
+	/* push {r4, lr}; orr r3, r3, #1; bx r3; pop {r4, pc}; and then movs r0, #1; bx lr */
+	const char *text = "b510 f043 0301 4718 bd10 2001 4770";
+
+	assert_at(text, 6, "sp+8 pc@-4");
+	assert_at(text, 8, "sp+8 pc@-4");
+	assert_false(starts_function(text, 8));
+	assert_at(text, 10, "sp+0");
+	assert_true(starts_function(text, 10));
+	/* ldr r3, [r0]; bx r3, may be one more case or the next function */
+	assert_at("b510 f043 0301 4718 bd10 6803 4718", 10, "none");
 }
 
-TEST(the_function_after_a_call_that_never_returns_lends_no_rule)
+TEST(a_loop_that_is_entered_at_its_end_belongs_to_its_function)
+{
+	/* push {r4, lr}; b 2f; 1: movs r0, #1; 2: bl; cmp r0, #0; bne 1b; pop {r4, pc} */
+	const char *text = "b510 e000 2001 f000 f880 2800 d1fa bd10";
+
+	assert_at(text, 4, "sp+8 pc@-4");
+	assert_false(starts_function(text, 4));
+}
+
+TEST(code_before_a_prologue_and_after_an_epilogue_has_no_frame)
+{
+	/* cbz r0, 1f; push {r4, lr}; bl; pop {r4, lr}; b.w 2f; 1: bx lr; 2: bx lr */
+	const char *text = "b130 b510 f000 f880 e8bd 4010 f000 b801 4770 4770";
+
+	assert_at(text, 12, "sp+0");
+	assert_at(text, 16, "sp+0");
+	assert_false(starts_function(text, 16));
+	assert_true(starts_function(text, 18));
+}
+
+TEST(a_call_that_never_returns_and_the_next_function_lend_each_other_no_rule)
 {
 	/* push {r3, lr}; bl; and then push {r4-r6, lr}; pop {r4-r6, pc} */
-	assert_return("b508 f000 f800 b570 bd70", THUMB + 6, "sp+8 pc@-4");
-	assert_at("b508 f000 f800 b570 bd70", THUMB + 2, "sp+8 pc@-4");
-	assert_return("f000 f800 b570 bd70", THUMB + 4, "unknown");
+	const char *text = "b508 f000 f880 b570 bd70";
+
+	assert_return(text, 6, "sp+8 pc@-4");
+	assert_at(text, 6, "sp+0");
+	assert_at(text, 8, "sp+16 pc@-4");
+	assert_true(starts_function(text, 6));
+	assert_at("b508 f000 f880 2001 4770", 6, "sp+0");
+	assert_return("f000 f880 b570 bd70", 4, "none");
+}
+
+TEST(code_that_is_called_has_no_frame_from_the_function_before)
+{
+	/* push {r3, lr}; bl; 1: adds r0, #1; adds r1, #1; b 1b; and then push; bl 1b; pop */
+	assert_at("b508 f000 f880 3001 3101 e7fc b508 f7ff fffa bd08", 8, "none");
 }
 
 TEST(a_literal_after_a_call_is_not_run)
 {
-	/* push {r3, lr}; ldr r0, 1f; bl; 1: twice what would be pop {r4-r7, pc} */
-	assert_return("b508 4801 f000 f800 =bdf0bdf0", THUMB + 8, "sp+8 pc@-4");
+	/* push {r3, lr}; ldr r0, 1f; bl; 1: twice what would be pop {r3, pc} */
+	const char *text = "b508 4801 f000 f880 =bd08bd08";
+
+	assert_return(text, 8, "sp+8 pc@-4");
+	assert_at(text, 8, "none");
 }
 
 TEST(an_endless_loop_takes_its_rule_from_the_prologue)
 {
 	/* push {r2, r3}; push {r7, lr}; sub sp, #8; 1: bl; b 1b */
-	assert_at("b40c b580 b082 f000 f800 e7fc", THUMB + 10, "sp+24 pc@-12 r7@-16");
+	assert_at("b40c b580 b082 f000 f880 e7fc", 10, "sp+24 pc@-12 r7@-16");
 	/* push {r3, lr}; bl; and then, perhaps in another function, b . */
-	assert_at("b508 f000 f800 e7fe", THUMB + 6, "unknown");
+	assert_at("b508 f000 f880 e7fe", 6, "none");
 }
 
-TEST(programs_and_threads_begin_in_outermost_frames)
+TEST(a_stack_that_grows_in_a_loop_has_no_rule)
 {
-	/* mov lr, #0; pop {r1}; bl; bl */
-	assert_string_equal(rule_in("f04f 0e00 bc02 f000 f800 f000 f800", THUMB, THUMB + 10, true),
-			    "outermost");
+	/* push {r4, lr}; 1: sub sp, #8; subs r0, #1; bne 1b; add sp, #80; pop {r4, pc} */
+	assert_at("b510 b082 3801 d1fc b014 bd10", 4, "none");
+}
+
+TEST(a_program_begins_in_an_outermost_frame_but_a_library_may_name_any_function)
+{
+	/* mov lr, #0; pop {r1}; bl; bl; and then bx lr */
+	const char *start = "f04f 0e00 bc02 f000 f880 f000 f880 4770";
+
+	assert_string_equal(code_rule(start, CODE + 1, 9), "outermost");
+	assert_string_equal(code_rule(start, CODE + 1, 13), "outermost");
+	assert_string_equal(code_rule(start, CODE + 1, 14), "sp+0");
 	/* push {r3, lr}; bl; pop {r3, pc} */
-	assert_string_equal(rule_in("b508 f000 f800 bd08", THUMB, THUMB + 6, true), "sp+8 pc@-4");
-	/* blx ip; mov r7, #1; svc 0 */
-	assert_return("47e0 f04f 0701 df00", THUMB + 2, "outermost");
+	assert_string_equal(code_rule("b508 f000 f880 bd08", CODE + 1, 5), "sp+8 pc@-4");
+}
+
+TEST(a_new_thread_parts_from_its_parent_in_clone)
+{
+	/*
+	 * push {r4, r7}; mov r7, #120; svc 0; cmp r0, #0; beq 1f; pop {r4, r7}; bx lr;
+	 * 1: blx ip; mov r7, #1; svc 0
+	 */
+	const char *text = "b490 f04f 0778 df00 2800 d001 bc90 4770 47e0 f04f 0701 df00";
+
+	assert_at(text, 6, "sp+8 r7@-4");
+	assert_at(text, 8, "none");
+	assert_at(text, 10, "none");
+	assert_at(text, 12, "sp+8 r7@-4");
+	assert_return(text, 18, "outermost");
 }
 
 TEST(a_restorer_finds_the_registers_in_the_signal_frame)
 {
-	/* mov r7, #119 or #173; svc 0 */
-	assert_return("f04f 0777 df00", THUMB, "signal sp+0 pc@92 r7@60 r11@76");
-	assert_at("f04f 07ad df00", THUMB + 4, "signal sp+128 pc@92 r7@60 r11@76");
-	assert_at("e3a070ad ef000000", CODE + 8, "signal sp+128 pc@92 r7@60 r11@76");
-	assert_true(is_return_address("f04f 0777 df00", THUMB));
+	/* nop; mov r7, #119 or #173; svc 0 */
+	assert_return("bf00 f04f 0777 df00", 2, "signal sp@84 pc@92 r7@60 r11@76");
+	assert_at("f04f 07ad df00", 4, "signal sp@212 pc@220 r7@188 r11@204");
+	assert_at("e3a070ad ef000000 e1a00000 e1a00000", 8, "signal sp@212 pc@220 r7@188 r11@204");
 }
 
 TEST(a_return_address_follows_a_call_in_its_own_mode)
 {
-	assert_true(is_return_address("f000 f800", THUMB + 4)); /* bl */
-	assert_true(is_return_address("f000 e800", THUMB + 4)); /* blx */
-	assert_true(is_return_address("4798", THUMB + 2)); /* blx r3 */
-	assert_true(is_return_address("0b000000", CODE + 4)); /* bleq */
-	assert_true(is_return_address("fa000000", CODE + 4)); /* blx */
-	assert_true(is_return_address("e12fff33", CODE + 4)); /* blx r3 */
-	assert_true(is_return_address("e1a0e00f e12fff13", CODE + 8)); /* mov lr, pc; bx r3 */
-	assert_false(is_return_address("f000 b800", THUMB + 4)); /* b.w */
-	assert_false(is_return_address("4798 bf00", THUMB + 4));
-	assert_false(is_return_address("eb000000", THUMB + 4));
-	assert_false(is_return_address("eb000000", CODE + 6));
-	assert_false(is_return_address("eb000000", (1ULL << 31) + CODE + 4));
+	assert_true(is_return_address("b508 f000 f880 bd08", 6)); /* bl */
+	assert_true(is_return_address("b508 f000 e880 bd08", 6)); /* blx */
+	assert_true(is_return_address("b508 4798 bd08", 4)); /* blx r3 */
+	assert_true(is_return_address("e92d4010 0b000040 e8bd8010 e1a00000", 8)); /* bleq */
+	assert_true(is_return_address("e92d4010 fa000040 e8bd8010 e1a00000", 8)); /* blx */
+	assert_true(is_return_address("e92d4010 e12fff33 e8bd8010", 8)); /* blx r3 */
+	/* mov lr, pc; bx r3 */
+	assert_true(is_return_address("e92d4010 e1a0e00f e12fff13 e8bd8010", 12));
+	assert_false(is_return_address("f000 b800 4770", 4)); /* b.w */
+	assert_false(is_return_address("b508 4798 bf00 bd08", 6));
+	assert_false(is_return_address("e92d4010 eb000040 e8bd8010", 6));
+	/* ldr.w r4, [r0, #0x798], whose second half reads as blx r3 */
+	assert_false(is_return_address("b510 f8d0 4798 bd10", 6));
 }
 
-TEST(random_code_and_tables_give_sound_rules_in_bounded_time)
+TEST(a_branch_through_a_distant_erratum_veneer_is_followed_and_the_veneer_is_no_function)
 {
-	u64 start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	struct test_image image = new_image(EM_ARM, LITTLE, 2 * FIELDPROF_PART_BYTES);
 
-	for (int round = 0; round < 30; round++) {
-		struct arm_image image = { .order = round % BYTE_ORDERS,
-					   .entry = random_below(ARM_IMAGE_BYTES),
-					   .table_entries = random_below(200) };
-		struct code *code;
-
-		for (u32 at = CODE; at < ARM_IMAGE_BYTES; at += 4)
-			put_data(&image, at, round % 2 ? random_u64() : random_wide());
-		code = arm_image_open(&image);
-		for (int i = 0; i < 100; i++) {
-			u64 address = i % 10 ? random_below(ARM_IMAGE_BYTES + 8) : random_wide();
-			struct unwind_rule rule = unwind_arm.find_rule(code, address, i % 2);
-
-			unwind_arm.is_return_address(code, address);
-			if (rule.kind != RULE_CALLED)
-				continue;
-			assert_true(rule.base != UNWIND_SP || rule.cfa_offset >= 0);
-			assert_true(rule.pc.place == SLOT_SAVED ? rule.pc.offset < 0 : i % 2 == 0);
-		}
-		code_close(code);
-	}
-	assert_true(clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns < 60 * NS_PER_S);
+	/* push {r4, lr}; b 2f; 1: pop {r4, pc}; 2: b.w 3f; and far away 3: b.w 1b */
+	put_code(&image, 0xff8, "b510 e000 bd10 f06f b801");
+	put_code(&image, 0x70004, "f790 bffa");
+	assert_string_equal(rule_at(&image, 0xffc), "sp+8 pc@-4");
+	assert_string_equal(rule_at(&image, 0x70004), "none");
 }

@@ -1,0 +1,103 @@
+# shellcheck shell=sh
+# The unwind tables of stripped code agree at every instruction with what the compiler says of it.
+
+UNWIND=$TESTS/unit/unwind
+
+# use TOOL_PREFIX
+use() {
+	cross=$1
+	command -v "${cross}gcc" >/dev/null || skip "there is no ${cross}gcc"
+}
+
+# build SOURCE GCC_OPTION...: makes "sample", and "frames" and "code" to judge it by.
+build() {
+	options=$*
+	"${cross}gcc" -std=gnu11 -D_GNU_SOURCE -I"$TESTS/../agent" -g1 -o sample "$@"
+	"${cross}readelf" -wF sample >frames
+	"${cross}objdump" -d --no-show-raw-insn sample >code
+}
+
+# agrees SHARE OBJCOPY_OPTION...: no rule is wrong, and that share of instructions have one.
+agrees() {
+	share=$1
+	shift
+	"${cross}objcopy" --strip-all "$@" sample stripped
+	table_dump stripped >tables
+	awk -v machine="$cross" -f "$UNWIND/compare_rules.awk" frames tables code >out
+	equal "$options: $(sed '$d' out | head)" "$options: "
+	read -r instructions ruled functions starts <out
+	holds "$instructions > 500 && $ruled >= $share * $instructions && $starts >= 0.85 * $functions"
+}
+
+agrees_without_tables() {
+	agrees "$1" -R .eh_frame -R .eh_frame_hdr
+}
+
+# build_parser GCC_OPTION...
+build_parser() {
+	build "$TESTS/../agent/metric/parse.c" "$@"
+}
+
+# build_interpreter SEED CASES GCC_OPTION...: it lies across the end of the file's first part.
+build_interpreter() {
+	awk -v seed="$1" -v cases="$2" -f "$UNWIND/write_program.awk" >program.c
+	printf '.text\n.space 245000\n.section .note.GNU-stack, ""\n' >filler.s
+	shift 2
+	build filler.s program.c -fPIC -shared "$@"
+}
+
+test_arm_and_thumb_code_has_the_rules_of_its_debug_frame() {
+	use arm-linux-gnueabihf-
+	for options in '-O2 -mthumb -fstack-protector-all' '-O2 -marm' '-Os -mthumb -funwind-tables' \
+		'-O0 -mthumb'; do
+		# shellcheck disable=SC2086 # a list
+		build_parser -fPIC -shared $options
+		agrees 1
+	done
+}
+
+test_an_interpreter_of_twenty_thousand_thumb_instructions_has_all_its_rules() {
+	use arm-linux-gnueabihf-
+	build_interpreter 1 250 -O1 -mthumb
+	agrees 0.999
+	holds "$instructions > 20000"
+}
+
+test_awkward_functions_have_their_rules_on_each_machine() {
+	use arm-linux-gnueabihf-
+	build_interpreter 2 30 -O2 -mthumb
+	agrees 0.999
+	build_interpreter 3 30 -O2 -marm
+	agrees 0.999
+	use powerpc-linux-gnu-
+	build_interpreter 4 30 -O2
+	agrees 0.999
+	use aarch64-linux-gnu-
+	build_interpreter 5 30 -O2
+	agrees_without_tables 0.999
+}
+
+test_arm64_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
+	use aarch64-linux-gnu-
+	build_parser -O2 -fPIC -shared -mbranch-protection=standard
+	agrees 1
+	agrees_without_tables 1
+	build_parser -Os -fPIC -shared -fomit-frame-pointer -Wl,--no-eh-frame-hdr
+	agrees 1
+	agrees_without_tables 1
+}
+
+test_powerpc_code_has_the_rules_of_its_tables() {
+	use powerpc-linux-gnu-
+	build_parser -O2 -fno-pie -no-pie -nostdlib -Wl,-e,0,--unresolved-symbols=ignore-all
+	agrees 1
+	build_parser -Os -fPIC -shared
+	agrees 0.98
+}
+
+test_x86_code_has_the_rules_of_its_tables_and_half_of_them_by_frame_pointers() {
+	use x86_64-linux-gnu-
+	build_parser -O0 -fPIC -shared
+	agrees 1
+	agrees_without_tables 0.5
+}
