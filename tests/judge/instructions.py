@@ -93,6 +93,8 @@ class Arm(Decoder):
 class PowerPC(Decoder):
     """Branches have hundreds of names and three opcodes, so these are told by their bits."""
 
+    BCL_20_31 = 0x429f
+
     def __init__(self) -> None:
         super().__init__(capstone.CS_ARCH_PPC, capstone.CS_MODE_32 | capstone.CS_MODE_BIG_ENDIAN)
 
@@ -107,8 +109,8 @@ class PowerPC(Decoder):
             flow = Flow.CALL if links else Flow.RETURN
         elif (opcode, extended) != (19, 528):
             return plain
-        if target == address + 4:  # reads the program counter
-            return plain
+        if word >> 16 == self.BCL_20_31 or target == address + 4:  # reads the program counter
+            flow = Flow.JUMP
         return plain._replace(flow=flow, target=target, conditional=opcode != 18 and word >> 21 & 20 != 20)
 
     def classify(self, plain: Instruction, name: str, operands: str) -> Instruction:
