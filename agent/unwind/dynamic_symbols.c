@@ -4,6 +4,7 @@
 #include "unwind/dynamic_symbols.h"
 
 #define MAX_TAGS 256
+#define MAX_FUNCTIONS 32768
 #define MAX_SYMBOL_BYTES (8U << 20)
 #define INDIRECT_FUNCTION STT_LOOS
 
@@ -24,7 +25,7 @@ u64 dynamic_value(struct code *code, u64 tag)
 }
 
 /* No tag gives its size, but linkers put one of these right after it. */
-struct address_range dynamic_symbols(struct code *code)
+static struct address_range find_symbols(struct code *code)
 {
 	static const u32 neighbours[] = { DT_STRTAB, DT_VERSYM, DT_HASH, DT_GNU_HASH };
 	u64 start = dynamic_value(code, DT_SYMTAB), bytes = U64_MAX;
@@ -39,7 +40,8 @@ struct address_range dynamic_symbols(struct code *code)
 				       start && bytes <= MAX_SYMBOL_BYTES ? start + bytes : 0 };
 }
 
-u64 dynamic_symbols_next(struct code *code, struct address_range *symbols)
+/* Takes the first symbol off @symbols. Returns its value if it is a function here, and else 0. */
+static u64 take_function(struct code *code, struct address_range *symbols)
 {
 	const struct elf *elf = code_elf(code);
 	u8 symbol[sizeof(Elf64_Sym)], type;
@@ -56,4 +58,20 @@ u64 dynamic_symbols_next(struct code *code, struct address_range *symbols)
 	    !elf_field(elf, symbol, Sym, st_shndx))
 		return 0;
 	return elf_field(elf, symbol, Sym, st_value);
+}
+
+bool exported_functions_read(struct exported_functions *functions, struct code *code)
+{
+	u64 value;
+
+	if (!functions->has_begun)
+		functions->unread = find_symbols(code);
+	functions->has_begun = true;
+	if (functions->unread.start >= functions->unread.end ||
+	    functions->offsets.len == MAX_FUNCTIONS)
+		return false;
+	value = take_function(code, &functions->unread);
+	if (value && value >= functions->wanted.start && value < functions->wanted.end)
+		vec_push(&functions->offsets, value - functions->wanted.start);
+	return true;
 }

@@ -8,9 +8,15 @@
 /* The value of a DT_ tag, or 0. */
 u64 dynamic_value(struct code *code, u64 tag);
 
-/* Where the table of symbols lies. It is empty if there is none. */
-struct address_range dynamic_symbols(struct code *code);
-/* Takes the first symbol off @symbols. Returns its value if it is a function here, and else 0. */
-u64 dynamic_symbols_next(struct code *code, struct address_range *symbols);
+/* Zero it, and set @wanted. */
+struct exported_functions {
+	struct address_range wanted;
+	u32_vec offsets; /* from the start of @wanted, for the caller to free */
+	bool has_begun;
+	struct address_range unread;
+};
+
+/* Reads one more symbol. Returns false if there is none. */
+bool exported_functions_read(struct exported_functions *functions, struct code *code);
 
 #endif

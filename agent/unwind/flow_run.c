@@ -324,7 +324,7 @@ static bool note_change(struct flow_run *run, u32 *cell)
 		*cell |= CELL_MOVES_SP;
 	if (frame->sp > 0 && trial->kind != TRIAL_CALLED)
 		trial->is_unbalanced = true;
-	return number_of(run, &run->state) && !trial->is_unbalanced;
+	return number_of(run, &run->state) && !trial->is_unbalanced && !run->state.has_saved_spent;
 }
 
 /* The instruction at hand is decoded in full. */
@@ -414,15 +414,28 @@ struct flow_run *flow_run_new(struct flow_trial *trial)
 	return run;
 }
 
+/* Only 32-bit ARM is so short of registers that a case of a switch may find a variable in lr. */
+static bool is_lr_spent(const struct flow_trial *trial, u32 at)
+{
+	const struct code_map *map = trial->map;
+
+	if (!trial->bytes && !map->set->has_thumb)
+		return true;
+	return at && *code_map_cell(map, at - 1) & CELL_ENDS_CALL &&
+	       !(*code_map_cell(map, at) & CELL_TARGET);
+}
+
 bool flow_run_follow(struct flow_run *run, u32 at, u32 frame)
 {
 	struct flow_trial *trial = run->trial;
 	struct code_map *map = trial->map;
 	enum step result;
 
-	if (frame != run->frame || run->state.has_changed)
+	if (frame != run->frame || run->state.has_changed || run->state.has_saved_spent)
 		frame_state_load(&run->state, code_map_frame(map, frame));
 	run->state.known &= run->state.in_frame;
+	if (is_lr_spent(trial, at))
+		frame_state_spend_lr(&run->state);
 	run->decoder = (struct decoder){ .window = &map->window };
 	run->frame = frame;
 	run->at = run->previous = trial->run_start = at;

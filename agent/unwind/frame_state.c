@@ -165,7 +165,7 @@ void frame_state_load(struct frame_state *state, const struct frame_layout *fram
 	const struct insn_set *set = state->set;
 
 	state->frame = *frame;
-	state->has_changed = false;
+	state->has_changed = state->has_saved_spent = false;
 	state->known = 0;
 	state->in_frame = BIT(set->sp);
 	if (frame->sp != NO_OFFSET)
@@ -179,6 +179,12 @@ void frame_state_load(struct frame_state *state, const struct frame_layout *fram
 	for (int kept = 0; kept < KEPT_VALUES; kept++)
 		if (frame->holder[kept] != INSN_NONE)
 			know_in_frame(state, frame->holder[kept], VALUE_KEPT, kept);
+}
+
+void frame_state_spend_lr(struct frame_state *state)
+{
+	if (!(state->in_frame & BIT(state->set->lr)))
+		know(state, state->set->lr, VALUE_SPENT, 0);
 }
 
 static void drop_link(struct frame_layout *frame)
@@ -399,6 +405,10 @@ static void store(struct frame_state *state, const struct insn_op *op)
 	u32 stored;
 	int offset;
 
+	if (op->source == state->set->sp && frame_state_has(state, op->reg, VALUE_SPENT)) {
+		state->has_saved_spent = state->has_changed = true;
+		return;
+	}
 	if (!frame_state_has(state, op->source, VALUE_STACK)) {
 		if (op->source == state->set->sp && !state->set->has_back_chain)
 			store_link(state, op);

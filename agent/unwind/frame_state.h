@@ -39,6 +39,7 @@ enum value_kind {
 	VALUE_POSITION,
 	VALUE_STACK, /* from the CFA */
 	VALUE_KEPT,
+	VALUE_SPENT, /* what a call has left in lr, which only the next function would save */
 };
 
 /* A frame, and what else is known within a straight run of instructions. */
@@ -46,6 +47,7 @@ struct frame_state {
 	const struct insn_set *set;
 	struct frame_layout frame;
 	bool has_changed; /* the frame may have; for the caller to clear */
+	bool has_saved_spent;
 	u32 known; /* BIT()s of registers */
 	u32 in_frame; /* those of them that the frame tells of */
 	u8 kind[INSN_REGISTERS];
@@ -90,6 +92,8 @@ struct fieldprof_rule frame_rule(const struct frame_layout *frame, const struct 
 				 struct function_traits traits);
 
 void frame_state_load(struct frame_state *state, const struct frame_layout *frame);
+/* Does nothing if lr has the return address. */
+void frame_state_spend_lr(struct frame_state *state);
 void frame_state_run(struct frame_state *state, const struct insn_op *op);
 void frame_state_lose(struct frame_state *state, u32 registers);
 

@@ -7,6 +7,7 @@
 #define THUNK_BYTES 24
 #define INSN_BYTES 4
 #define THUMB_BX_PC 0x4778 /* with which Thumb code enters an ARM stub */
+#define PROLOGUE_LEAD_BYTES 12
 #define CELLS_PER_WORK 16
 #define EXIDX_WORK 30
 
@@ -390,6 +391,19 @@ static bool begins_proven_function(struct gap_filler *filler, bool is_thumb)
 	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb], SEEN_PROOF);
 }
 
+/* The cursor is in a prologue, which may begin a little earlier. */
+static void back_up_to_start(struct gap_filler *filler)
+{
+	struct code_map *map = map_of(filler);
+	u32 from = filler->cursor;
+
+	for (u32 back = BIT(map->shift); back <= MIN(from, PROLOGUE_LEAD_BYTES);
+	     back += BIT(map->shift))
+		if (is_like_prologue(map, from - back, filler->is_thumb) &&
+		    is_proven(filler, from - back, map->entry_frames[filler->is_thumb], SEEN_PROOF))
+			filler->cursor = from - back;
+}
+
 bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit)
 {
 	struct code_map *map = map_of(filler);
@@ -398,6 +412,8 @@ bool gap_filler_back_up(struct gap_filler *filler, u32 work_limit)
 		if (*code_map_cell(map, filler->cursor) & CELL_CALLED ||
 		    begins_proven_function(filler, false) ||
 		    (map->set->has_thumb && begins_proven_function(filler, true))) {
+			if (!(*code_map_cell(map, filler->cursor) & CELL_CALLED))
+				back_up_to_start(filler);
 			filler->is_lost = false;
 			filler->start = filler->cursor;
 			return false;

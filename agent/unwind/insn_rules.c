@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/arm_exidx.h"
-#include "unwind/dynamic_symbols.h"
 #include "unwind/gap_filler.h"
 #include "unwind/insn_rules.h"
 #include "unwind/map_rules.h"
 
-/* How far a function may reach out of the part, on either side. */
-#define MARGIN_BYTES (128U << 10)
 /* For each place where an instruction could begin. Real code takes about 1. */
 #define MAX_WORK_PER_CELL 12
 #define MIN_WORK 4096
-/* Looking through all symbols for each gap in .eh_frame would cost more than it gains. */
+/* The symbols are not worth reading for a small gap in .eh_frame. */
 #define MIN_BYTES_FOR_SYMBOLS 4096
-#define SYMBOL_WORK 2
+#define SYMBOL_WORK 3
+#define SYMBOLS_PER_WORK 8
 #define BYTES_PER_WORK 16
 
 enum phase {
@@ -29,18 +27,19 @@ struct insn_rules {
 	struct code_map map;
 	struct gap_filler filler;
 	struct map_rules output;
-	struct address_range symbols;
+	struct exported_functions *exported;
 	u32 next_boundary;
 	u32 max_work;
 };
 
 struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
 				  struct address_range wanted, struct address_range stretch,
-				  struct address_range all_code)
+				  struct address_range all_code,
+				  struct exported_functions *exported)
 {
 	struct insn_rules *rules = mem_new(struct insn_rules);
-	u64 start = wanted.start - MIN(wanted.start - stretch.start, MARGIN_BYTES);
-	u64 end = wanted.end + MIN(stretch.end - wanted.end, MARGIN_BYTES);
+	u64 start = wanted.start - MIN(wanted.start - stretch.start, INSN_MARGIN_BYTES);
+	u64 end = wanted.end + MIN(stretch.end - wanted.end, INSN_MARGIN_BYTES);
 	struct code_map *map = &rules->map;
 	u32 unit = BIT(set->align_shift);
 
@@ -59,8 +58,7 @@ struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
 	rules->filler.cursor = rules->output.at;
 	rules->filler.is_lost = start - stretch.start >= 4;
 	rules->max_work = MIN_WORK + MAX_WORK_PER_CELL * (map->window.len / unit);
-	if (set->has_thumb || map->window.len >= MIN_BYTES_FOR_SYMBOLS)
-		rules->symbols = dynamic_symbols(code);
+	rules->exported = exported;
 	if (set->has_thumb && start)
 		rules->next_boundary = arm_exidx_count(code, start - 1);
 	return rules;
@@ -76,19 +74,20 @@ static bool position_of(const struct code_map *map, u64 address, u32 *at)
 
 static bool mark_symbols(struct insn_rules *rules, struct code *code, int *budget)
 {
+	struct exported_functions *exported = rules->exported;
 	u32 at;
 
-	for (; rules->symbols.start < rules->symbols.end; *budget -= SYMBOL_WORK) {
-		u64 value;
-
-		if (*budget <= 0)
+	if (!rules->map.set->has_thumb && rules->map.window.len < MIN_BYTES_FOR_SYMBOLS)
+		return false;
+	while (exported_functions_read(exported, code))
+		if ((*budget -= SYMBOL_WORK) <= 0)
 			return true;
-		value = dynamic_symbols_next(code, &rules->symbols);
-		if (value && position_of(&rules->map, value, &at))
+	vec_for_each(offset, &exported->offsets)
+		if (position_of(&rules->map, exported->wanted.start + *offset, &at))
 			*code_map_cell(&rules->map, at) |=
 				CELL_FUNCTION | CELL_CALLED |
 				(at & INSN_THUMB ? CELL_CALLED_THUMB : 0);
-	}
+	*budget -= exported->offsets.len / SYMBOLS_PER_WORK;
 	return false;
 }
 

@@ -4,6 +4,9 @@
 #include "unwind/erratum_veneer.h"
 #include "unwind/skim.h"
 
+#define MOV_IP_SP 0xe1a0c00d
+#define PUSH_REACH_BYTES 10
+
 #define NR_SIGRETURN 119
 #define NR_CLONE 120
 #define NR_RT_SIGRETURN 173
@@ -40,18 +43,40 @@ static u32 padding_bytes(const struct code_window *window, u32 at)
 	return !half || half == 0xbf00 || half == 0x46c0 || half == 0xd4d4 ? 2 : 0;
 }
 
-static bool is_like_prologue(const struct code_window *window, u32 at)
+static bool is_push(const struct code_window *window, u32 at)
 {
 	u32 word;
 
 	if (!(at & INSN_THUMB)) {
 		word = window_word(window, at);
 		return word >> 16 == 0xe92d || (word & 0xffff0fff) == 0xe52d0004 ||
-		       word == 0xe1a0c00d;
+		       word == MOV_IP_SP;
 	}
 	word = window_half(window, at - INSN_THUMB);
 	return word >> 9 == 0x5a || word == 0xe92d ||
 	       (word == 0xf84d && window_half(window, at + 1) == 0xed04);
+}
+
+/* The length of the instruction at @at if it loads a literal; else 0. */
+static u32 literal_load_bytes(const struct code_window *window, u32 at)
+{
+	if (!(at & INSN_THUMB))
+		return window_word(window, at) >> 16 == 0xe59f ? 4 : 0;
+	at -= INSN_THUMB;
+	return window_half(window, at) >> 11 == 9 ? 2 : window_half(window, at) == 0xf8df ? 4 : 0;
+}
+
+/* Loads are often scheduled before the push. Without them, their literals are not known for data. */
+static bool is_like_prologue(const struct code_window *window, u32 at)
+{
+	u32 bytes = literal_load_bytes(window, at), step = at & INSN_THUMB ? 2 : 4;
+
+	if (!bytes)
+		return is_push(window, at);
+	for (; bytes <= PUSH_REACH_BYTES; bytes += step)
+		if (is_push(window, at + bytes))
+			return true;
+	return false;
 }
 
 static const struct fieldprof_rule *signal_rule(u32 number)

@@ -7,7 +7,7 @@
 #include "unwind/insn_rules.h"
 #include "unwind/table_maker.h"
 
-/* Work is counted in instructions analysed, each of which takes a hundred or so. */
+/* Work is counted in units of about a hundred instructions. */
 #define STEP_WORK 7000
 #define FDE_WORK 8
 #define GAP_WORK 50
@@ -51,6 +51,7 @@ struct table_maker {
 	struct fde_list fdes;
 	struct fde fde; /* the next, if its function is not empty */
 	u32 program_bytes;
+	struct exported_functions exported;
 	struct insn_rules *gap;
 	bool is_done;
 };
@@ -93,6 +94,8 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->wanted =
 		range_overlap((struct address_range){ offsets.start + bias, offsets.end + bias },
 			      maker->all_code);
+	maker->exported.wanted =
+		widened(maker, maker->wanted, INSN_MARGIN_BYTES, INSN_MARGIN_BYTES);
 	maker->is_done = !range_bytes(maker->wanted);
 	maker->scanned_to = machine->scan ? maker->wanted.start : maker->wanted.end;
 	maker->ruled_to = maker->all_code.start;
@@ -162,7 +165,8 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	}
 	if (is_padding(machine->insn_set, code, gap))
 		return 1;
-	maker->gap = insn_rules_new(machine->insn_set, code, wanted, gap, maker->all_code);
+	maker->gap = insn_rules_new(machine->insn_set, code, wanted, gap, maker->all_code,
+				    &maker->exported);
 	return GAP_WORK;
 }
 
@@ -230,6 +234,7 @@ struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 		table->code_end = maker->segment_end;
 	}
 	insn_rules_free(maker->gap);
+	vec_free(&maker->exported.offsets);
 	fde_list_free(&maker->fdes);
 	table_builder_free(&maker->builder);
 	free(maker);

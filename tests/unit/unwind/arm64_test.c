@@ -15,6 +15,12 @@ TEST(each_step_of_a_prologue_and_epilogue_has_its_rule)
 	assert_at(text, 20, "sp+0");
 }
 
+TEST(a_function_that_saves_lr_alone_is_no_part_of_the_one_before)
+{
+	/* str x30, [sp, #-16]!; bl; and then stp x19, x20, [sp, #-32]!; str x30, [sp, #16]; bl */
+	assert_return("f81f0ffe 94000040 a9be53f3 f9000bfe 94000040", 20, "sp+32 pc@-16");
+}
+
 TEST(the_trampoline_leads_to_the_interrupted_registers)
 {
 	assert_return("d503201f d2801168 d4000001", 4, "signal sp@560 pc@568 fp@544");
