@@ -15,8 +15,8 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 
 # A board's build is made small, but for the files that samples pass through. CFLAGS has the last word.
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
-hot_sources := base/table elf/code profile/dict source/perf_samples track/tracker \
-	record/window_sink $(addprefix resolve/,copy_walk files framer resolver sections stacks) \
+hot_sources := base/hash base/table elf/code elf/elf unwind/table_file profile/copy profile/dict source/perf_samples track/tracker \
+	record/window_sink $(addprefix resolve/,copy_walk files framer resolver sections stacks trail) \
 	$(addprefix unwind/,a64_insn arm_text flow flow_state thumb)
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 

@@ -12,8 +12,12 @@
 #define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
 
 #define COST_FRAME 32 /* a step by a rule that is at hand */
-#define COST_TABLE_SEARCH 80
-#define COST_PAGE_LOOKUP 130
+#define COST_CAREFUL_FRAME 120
+#define COST_TABLE_SEARCH 96
+#define COST_LAID_FRAME 80
+#define COST_RANGE_SEARCH 50
+#define COST_RANGE_CHECK 100
+#define COST_PAGE_LOOKUP 260
 #define COST_MAPPING_SEARCH 500
 #define COST_FAULT 600
 

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * code_map.h: the code that one sample has met so far, and what is left of its budget.
+ * code_map.h: where the program that runs on a CPU has its code, and what is left of a sample's budget.
  *
- * A loader maps each segment in one piece. So one page that is present places all of its segment,
- * whose bounds the table gives, even while the mappings are locked.
+ * A loader maps each segment in one piece. So one page that is present, the witness, places all of
+ * its segment, whose bounds the table gives, even while the mappings are locked. A range outlives
+ * its sample, but the next trusts it only if the witness is still that page of that file.
  *
  * Context: as for locate.h.
  */
@@ -18,58 +19,95 @@
 struct code_range {
 	unsigned long start;
 	unsigned long bytes;
-	u64 frame; /* of @start */
-	unsigned long witness; /* the address that was looked up */
+	u64 bias; /* an address plus this is its frame */
+	unsigned long sample; /* the last that it was checked for */
+
+	unsigned long witness;
+	struct file_page page; /* zero if it was found by its mapping */
+	struct code_file *file;
+	u32 id; /* of that file, whose slot may pass to another */
 };
 
 struct code_map {
 	struct locator locator;
 	int budget;
-	unsigned int nr_ranges;
+	unsigned long sample; /* counts them */
+	unsigned long program; /* tells one run of a program, with its forks, from most others */
+	unsigned long layout; /* changes whenever the ranges do */
+	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];
 };
 
-static __always_inline struct code_range *code_map_add(struct code_map *map, unsigned long address,
-						       u64 frame)
+/* @map is zeroed. */
+static inline void code_map_init(struct code_map *map, struct files *files)
 {
-	struct file_tables *tables = &files_of_frame(map->locator.files, frame)->tables;
-	const struct fieldprof_table *table = tables_find(tables, frame);
-	u32 offset = frame, start = offset & PAGE_MASK, bytes = PAGE_SIZE;
+	map->locator.files = files;
+	map->end = map->ranges;
+}
+
+static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
+{
+	unsigned long program = current->mm->start_code ^ current->mm->start_stack;
+
+	map->locator.may_wake = may_wake;
+	map->locator.mappings = MAPPINGS_UNTRIED;
+	/* When the count wraps, an old range could pass for checked. */
+	if (unlikely(!++map->sample || map->program != program)) {
+		map->program = program;
+		map->layout++;
+		map->end = map->ranges;
+	}
+}
+
+/*
+ * Looks @address up afresh, and drops @stale if that is not NULL. Returns as code_map_find() does,
+ * with the frame in @frame.
+ */
+const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
+					  unsigned long address, u64 *frame);
+
+/* Whether @range holds for this sample. */
+static __always_inline bool code_map_check(struct code_map *map, struct code_range *range)
+{
+	struct code_file *file = range->file;
+	const struct inode *inode;
+
+	if (range->sample == map->sample)
+		return true;
+	map->budget -= COST_RANGE_CHECK;
+	inode = file_page_is_at(&range->page, range->witness);
+	if (unlikely(!inode || !file_is(file, inode) || file->id != range->id ||
+		     READ_ONCE(file->wants)))
+		return false;
+	range->sample = map->sample;
+	file_note_use(file);
+	return true;
+}
+
+/* Returns the range that was known to hold @address, or NULL. @holds says whether it still does. */
+static __always_inline struct code_range *code_map_recall(struct code_map *map,
+							  unsigned long address, bool *holds)
+{
 	struct code_range *range;
 
-	if (likely((unsigned long)table > (unsigned long)TABLE_WITHHELD &&
-		   offset >= table->code_start && offset < table->code_end)) {
-		start = table->code_start;
-		bytes = table->code_end - start;
+	*holds = false;
+	for (range = map->ranges; range < map->end; range++) {
+		if (address - range->start >= range->bytes)
+			continue;
+		*holds = code_map_check(map, range);
+		return range;
 	}
-	WRITE_ONCE(tables->used, jiffies);
-	map->nr_ranges += map->nr_ranges < CODE_MAP_RANGES;
-	range = &map->ranges[map->nr_ranges - 1];
-	*range = (struct code_range){ address - (offset - start), bytes, frame - (offset - start),
-				      address };
-	return range;
+	return NULL;
 }
 
 /* Returns the range that holds @address or, if it is in no file, NULL with its frame in @frame. */
-static __always_inline const struct code_range *code_map_find(struct code_map *map,
-							      unsigned long address, u64 *frame)
+static inline const struct code_range *code_map_find(struct code_map *map, unsigned long address,
+						     u64 *frame)
 {
-	const struct code_range *range;
-	u64 found;
+	bool holds;
+	struct code_range *range = code_map_recall(map, address, &holds);
 
-	for (range = map->ranges; range < map->ranges + map->nr_ranges; range++)
-		if (address - range->start < range->bytes)
-			return range;
-
-	map->budget -= COST_PAGE_LOOKUP;
-	found = locate_quickly(map->locator.files, address);
-	if (unlikely(!found)) {
-		map->budget -= COST_MAPPING_SEARCH;
-		*frame = found = locate_slowly(&map->locator, address);
-		if (!(found & FIELDPROF_FRAME_IN_FILE))
-			return NULL;
-	}
-	return code_map_add(map, address, found);
+	return likely(holds) ? range : code_map_look_up(map, range, address, frame);
 }
 
 #endif

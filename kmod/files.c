@@ -37,25 +37,31 @@ struct code_file *files_add(struct files *files, const struct inode *inode)
 	unsigned int slot = files_first_way(&stamp);
 	struct code_file *file;
 
-	while (READ_ONCE(files->inodes[slot]) || cmpxchg(&files->inodes[slot], NULL, SLOT_TAKEN))
+	while (READ_ONCE(files->slots[slot].inode) ||
+	       cmpxchg(&files->slots[slot].inode, NULL, SLOT_TAKEN))
 		if (!(++slot % FILES_WAYS))
 			return NULL;
 
+	if (slot % FILES_WAYS >= FILES_WAYS - SPARE_WAYS)
+		set_bit(slot / FILES_WAYS, files->crowded);
 	file = &files->slots[slot];
 	file->stamp = stamp;
 	file->id = (file->id + FILES_SLOTS) & FIELDPROF_MAX_FILE_ID;
 	file->wants = WANTS_ALL;
-	file->used = jiffies;
+	file_note_use(file);
 	file->links = inode->i_nlink;
 	file->modified_ns = modified_ns(inode);
-	/* Pairs with the acquires in files_find() and slot_in_use(). */
-	smp_store_release(&files->inodes[slot], inode);
+	/* Pairs with the acquires in file_is(), files_find() and slot_in_use(). */
+	smp_store_release(&files->slots[slot].inode, inode);
 	return file;
 }
 
 static void note_reference(struct files *files, struct code_file *file)
 {
 	WRITE_ONCE(file->held_since, jiffies);
+	/* Pairs with the test_and_clear_bit() in let_go_of_old(), which then finds the reference. */
+	smp_mb__before_atomic();
+	set_bit(file - files->slots, files->holding);
 	irq_work_queue(&files->wake);
 	irq_work_queue(files->announce);
 }
@@ -65,21 +71,21 @@ void files_offer_hold(struct files *files, struct code_file *file, struct file *
 {
 	if (!test_and_clear_bit(FILE_WANTS_HOLD, &file->wants))
 		return;
-	note_reference(files, file);
 	/* Pairs with the xchg() in take_reference(). */
 	smp_store_release(&file->held, get_file(mapped));
+	note_reference(files, file);
 }
 
 void files_offer_mapper(struct files *files, struct code_file *file, unsigned long address)
 {
 	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
 		return;
-	note_reference(files, file);
 	/* Only the structure: a reference on its contents would keep the program's file busy. */
 	mmgrab(current->mm);
 	file->mapped_at = address;
 	/* Pairs with the acquire in ask_mapper(). */
 	smp_store_release(&file->mapper, current->mm);
+	note_reference(files, file);
 }
 
 /* Linking or deleting a file also moves its time of change. */
@@ -178,28 +184,23 @@ static void let_go(struct code_file *file)
 static bool slot_in_use(const struct files *files, unsigned int slot)
 {
 	/* Pairs with the release in files_add(). */
-	return is_inode(smp_load_acquire(&files->inodes[slot]));
+	return is_inode(smp_load_acquire(&files->slots[slot].inode));
 }
 
 /* Returns whether any file is still held. */
 static bool let_go_of_old(struct files *files)
 {
 	unsigned long hold = msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
-	bool holding = false;
 	unsigned int slot;
 
-	for (slot = 0; slot < FILES_SLOTS; slot++) {
+	for_each_set_bit(slot, files->holding, FILES_SLOTS) {
 		struct code_file *file = &files->slots[slot];
 
-		if (!slot_in_use(files, slot) ||
-		    (!READ_ONCE(file->held) && !READ_ONCE(file->mapper)))
-			continue;
-		if (time_after_eq(jiffies, READ_ONCE(file->held_since) + hold))
+		if (time_after_eq(jiffies, READ_ONCE(file->held_since) + hold) &&
+		    test_and_clear_bit(slot, files->holding) && slot_in_use(files, slot))
 			let_go(file);
-		else
-			holding = true;
 	}
-	return holding;
+	return !bitmap_empty(files->holding, FILES_SLOTS);
 }
 
 static void empty_slot(struct files *files, unsigned int slot)
@@ -211,9 +212,11 @@ static void empty_slot(struct files *files, unsigned int slot)
 		fput(mapped);
 	tables_drop(&files->tables, &file->tables);
 	kfree(file->path);
-	*file = (struct code_file){ .id = file->id };
+	file->path = NULL;
+	file->spent = 0;
+	file->tables.missed = 0;
 	/* Pairs with the cmpxchg() in files_add(). */
-	smp_store_release(&files->inodes[slot], NULL);
+	smp_store_release(&files->slots[slot].inode, NULL);
 }
 
 /* Retires the file that has gone unused for longest, if the set is short of room. */
@@ -224,32 +227,33 @@ static bool thin_set(struct files *files, unsigned int first)
 	for (slot = first; slot < first + FILES_WAYS; slot++) {
 		if (!slot_in_use(files, slot))
 			continue;
-		if (!used++ || time_before(READ_ONCE(files->slots[slot].used),
-					   READ_ONCE(files->slots[oldest].used)))
+		if (!used++ || time_before(READ_ONCE(files->slots[slot].tables.used),
+					   READ_ONCE(files->slots[oldest].tables.used)))
 			oldest = slot;
 	}
 	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILES_WAYS)
 		return false;
-	WRITE_ONCE(files->inodes[oldest], SLOT_RETIRED);
+	WRITE_ONCE(files->slots[oldest].inode, SLOT_RETIRED);
 	return true;
 }
 
 static void make_room(struct files *files)
 {
-	unsigned int slot;
+	unsigned int set, slot;
 	bool any = false;
 
-	for (slot = 0; slot < FILES_SLOTS; slot += FILES_WAYS)
-		while (READ_ONCE(files->inodes[slot + FILES_WAYS - SPARE_WAYS]) &&
-		       thin_set(files, slot))
+	for_each_set_bit(set, files->crowded, FILES_SLOTS / FILES_WAYS) {
+		clear_bit(set, files->crowded);
+		while (thin_set(files, set * FILES_WAYS))
 			any = true;
+	}
 	if (!any)
 		return;
 	mutex_unlock(&files->lock);
 	synchronize_rcu();
 	mutex_lock(&files->lock);
 	for (slot = 0; slot < FILES_SLOTS; slot++)
-		if (READ_ONCE(files->inodes[slot]) == SLOT_RETIRED)
+		if (READ_ONCE(files->slots[slot].inode) == SLOT_RETIRED)
 			empty_slot(files, slot);
 }
 
@@ -283,8 +287,8 @@ struct files *files_alloc(struct irq_work *announce)
 		return NULL;
 	for (slot = 0; slot < FILES_SLOTS; slot++)
 		files->slots[slot].id = slot;
-	files->inodes[FIELDPROF_FILE_VDSO_32] = SLOT_TAKEN;
-	files->inodes[FIELDPROF_FILE_VDSO_64] = SLOT_TAKEN;
+	files->slots[FIELDPROF_FILE_VDSO_32].inode = SLOT_TAKEN;
+	files->slots[FIELDPROF_FILE_VDSO_64].inode = SLOT_TAKEN;
 	files->announce = announce;
 	init_irq_work(&files->wake, files_wake);
 	INIT_DELAYED_WORK(&files->upkeep, files_upkeep);
@@ -302,7 +306,7 @@ void files_free(struct files *files)
 	irq_work_sync(&files->wake);
 	cancel_delayed_work_sync(&files->upkeep);
 	for (slot = 0; slot < FILES_SLOTS; slot++)
-		if (files->inodes[slot])
+		if (files->slots[slot].inode)
 			empty_slot(files, slot);
 	tables_destroy(&files->tables);
 	footprint_free(files, sizeof(*files));
@@ -399,7 +403,8 @@ int files_take_table(struct files *files, const struct table_piece *piece,
 
 	if (!file)
 		return refuse(ack, -ESTALE, "no file has this ID");
-	nr_parts = min(file->stamp.size / FIELDPROF_PART_BYTES + 1, (u32)FIELDPROF_MAX_PARTS);
+	nr_parts = min_t(unsigned long, file->stamp.size / FIELDPROF_PART_BYTES + 1,
+			 FIELDPROF_MAX_PARTS);
 	err = tables_take_piece(&files->tables, &file->tables, nr_parts, piece, ack);
 	files_unlock(files);
 	return err;

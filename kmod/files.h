@@ -27,10 +27,10 @@
 struct file_stamp {
 	const struct super_block *sb;
 	unsigned long ino;
+	unsigned long size;
+	unsigned long changed_s;
+	unsigned long changed_ns;
 	u32 generation;
-	u32 size;
-	u32 changed_s;
-	u32 changed_ns;
 };
 
 /* What a file lacks for being opened. The handler that clears the bit supplies it. */
@@ -40,10 +40,10 @@ enum file_want {
 };
 
 struct code_file {
+	const struct inode *inode; /* or NULL, or one of two markers */
 	struct file_stamp stamp;
 	u32 id;
 	unsigned long wants;
-	unsigned long used; /* in jiffies */
 	struct file_tables tables;
 
 	unsigned long held_since;
@@ -59,8 +59,9 @@ struct code_file {
 };
 
 struct files {
-	const struct inode *inodes[FILES_SLOTS]; /* or NULL, or one of two markers */
 	struct code_file slots[FILES_SLOTS];
+	DECLARE_BITMAP(holding, FILES_SLOTS); /* those that a handler has left a reference in */
+	DECLARE_BITMAP(crowded, FILES_SLOTS / FILES_WAYS); /* sets */
 	struct irq_work *announce;
 	struct irq_work wake;
 	struct delayed_work upkeep;
@@ -89,8 +90,8 @@ static __always_inline struct file_stamp file_stamp_of(const struct inode *inode
 {
 	struct timespec64 changed = compat_inode_ctime(inode);
 
-	return (struct file_stamp){ inode->i_sb,   inode->i_ino,   inode->i_generation,
-				    inode->i_size, changed.tv_sec, changed.tv_nsec };
+	return (struct file_stamp){ inode->i_sb,    inode->i_ino,    inode->i_size,
+				    changed.tv_sec, changed.tv_nsec, inode->i_generation };
 }
 
 static __always_inline bool file_stamps_are_alike(const struct file_stamp *a,
@@ -112,22 +113,32 @@ static __always_inline unsigned int files_first_way(const struct file_stamp *sta
 	return hash_32(stamp->ino + stamp->changed_ns, FILES_SET_BITS) * FILES_WAYS;
 }
 
+static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
+{
+	const struct file_stamp stamp = file_stamp_of(inode);
+
+	/* Pairs with the release in files_add(). */
+	return smp_load_acquire(&file->inode) == inode &&
+	       file_stamps_are_equal(&file->stamp, &stamp);
+}
+
+static __always_inline void file_note_use(struct code_file *file)
+{
+	WRITE_ONCE(file->tables.used, jiffies);
+}
+
 static __always_inline struct code_file *files_find(struct files *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	unsigned int slot = files_first_way(&stamp);
+	struct code_file *file = &files->slots[files_first_way(&stamp)], *end = file + FILES_WAYS;
 
-	do {
-		struct code_file *file = &files->slots[slot];
-
-		/* Pairs with the release in files_add(). */
-		if (smp_load_acquire(&files->inodes[slot]) == inode &&
-		    file_stamps_are_equal(&file->stamp, &stamp)) {
-			WRITE_ONCE(file->used, jiffies);
-			return file;
-		}
-	} while (++slot % FILES_WAYS);
-	return NULL;
+	/* Pairs with the release in files_add(). */
+	while (unlikely(smp_load_acquire(&file->inode) != inode ||
+			!file_stamps_are_equal(&file->stamp, &stamp)))
+		if (++file == end)
+			return NULL;
+	file_note_use(file);
+	return file;
 }
 
 /* Returns NULL if its set is full, which lasts until the worker has run. */

@@ -151,6 +151,7 @@ static u64 locate_by_mapping(struct locator *locator, unsigned long address)
 u64 locate_slowly(struct locator *locator, unsigned long address)
 {
 	unsigned long vdso = arch_vdso_start(current->mm);
+	struct file_page cached;
 	struct page_entry entry;
 	struct inode *inode;
 	struct page *page;
@@ -159,7 +160,7 @@ u64 locate_slowly(struct locator *locator, unsigned long address)
 
 	if (!page_entry_find(&entry, current->mm, address) || !arch_pte_is_code(entry.pte))
 		return locate_by_mapping(locator, address);
-	inode = page_entry_file(&entry, address, &offset);
+	inode = page_entry_file(&entry, address, &cached, &offset);
 	if (inode)
 		return file_frame(locator, inode, offset, address, NULL);
 

@@ -3,8 +3,7 @@
  * locate.h: turns an address of the current task into a frame.
  *
  * The page that is mapped there nearly always tells, whoever holds the mmap lock. Only for a page
- * that is absent or in no file, and for a file that is new, are the mappings searched. Nothing is
- * remembered from one sample to the next, so nothing can be stale.
+ * that is absent or in no file, and for a file that is new, are the mappings searched.
  *
  * Context: an overflow handler, with interrupts off, in a task that has an address space.
  */
@@ -26,7 +25,8 @@ struct locator {
 };
 
 /* Returns 0 unless the address is in a present page of a file that wants nothing. */
-static __always_inline u64 locate_quickly(struct files *files, unsigned long address)
+static __always_inline u64 locate_quickly(struct files *files, unsigned long address,
+					  struct file_page *page)
 {
 	struct page_entry entry;
 	struct code_file *file;
@@ -36,7 +36,7 @@ static __always_inline u64 locate_quickly(struct files *files, unsigned long add
 	if (unlikely(!page_entry_find(&entry, current->mm, address) ||
 		     !arch_pte_is_code(entry.pte)))
 		return 0;
-	inode = page_entry_file(&entry, address, &offset);
+	inode = page_entry_file(&entry, address, page, &offset);
 	file = likely(inode) ? files_find(files, inode) : NULL;
 	if (unlikely(!file || READ_ONCE(file->wants)))
 		return 0;

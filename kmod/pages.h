@@ -36,32 +36,43 @@ static __always_inline pte_t read_pte(pmd_t pmd, unsigned long address)
 	return pte;
 }
 
-/* Finds the entry of a small page that is present. */
-static __always_inline bool page_entry_find(struct page_entry *entry, struct mm_struct *mm,
-					    unsigned long address)
+#if CONFIG_PGTABLE_LEVELS > 2
+static __always_inline const pmd_t *find_pmd(struct mm_struct *mm, unsigned long address)
 {
-	pgd_t *pgdp, pgd;
+	pgd_t *pgdp = pgd_offset(mm, address), pgd = READ_ONCE(*pgdp);
 	p4d_t *p4dp, p4d;
 	pud_t *pudp, pud;
 
-	entry->pmd = __pmd(0);
-	if (unlikely(address >= mm->task_size))
-		return false;
-	pgdp = pgd_offset(mm, address);
-	pgd = READ_ONCE(*pgdp);
-	if (pgd_none(pgd) || pgd_bad(pgd))
-		return false;
+	if (unlikely(pgd_bad(pgd) || pgd_none(pgd)))
+		return NULL;
 	p4dp = p4d_offset_lockless(pgdp, pgd, address);
 	p4d = READ_ONCE(*p4dp);
-	if (p4d_none(p4d) || p4d_bad(p4d))
-		return false;
+	if (unlikely(p4d_bad(p4d) || p4d_none(p4d)))
+		return NULL;
 	pudp = pud_offset_lockless(p4dp, p4d, address);
 	pud = READ_ONCE(*pudp);
-	if (pud_none(pud) || pud_bad(pud))
+	if (unlikely(pud_bad(pud) || pud_none(pud)))
+		return NULL;
+	return pmd_offset_lockless(pudp, pud, address);
+}
+#else
+static __always_inline const pmd_t *find_pmd(struct mm_struct *mm, unsigned long address)
+{
+	return pmd_off(mm, address);
+}
+#endif
+
+/* Finds the entry of a small page that is present. Even if it fails, @pmd is set. */
+static __always_inline bool page_entry_find(struct page_entry *entry, struct mm_struct *mm,
+					    unsigned long address)
+{
+	entry->pmd = __pmd(0);
+	entry->pte = __pte(0);
+	entry->pmdp = likely(address < mm->task_size) ? find_pmd(mm, address) : NULL;
+	if (unlikely(!entry->pmdp))
 		return false;
-	entry->pmdp = pmd_offset_lockless(pudp, pud, address);
 	entry->pmd = READ_ONCE(*entry->pmdp);
-	if (pmd_none(entry->pmd) || pmd_bad(entry->pmd))
+	if (unlikely(pmd_bad(entry->pmd) || pmd_none(entry->pmd)))
 		return false;
 	entry->pte = read_pte(entry->pmd, address);
 	return pte_present(entry->pte);
@@ -81,15 +92,24 @@ static __always_inline bool page_entry_holds(const struct page_entry *entry, uns
 	/* Orders the caller's reads of the page before these. */
 	smp_rmb();
 	return pte_val(read_pte(entry->pmd, address)) == pte_val(entry->pte) &&
-	       pmd_val(READ_ONCE(*entry->pmdp)) == pmd_val(entry->pmd);
+	       (!IS_ENABLED(CONFIG_ARM) || pmd_val(READ_ONCE(*entry->pmdp)) == pmd_val(entry->pmd));
 }
 
+/* A page in the cache of a file. */
+struct file_page {
+	unsigned long pfn;
+	const struct page *head;
+	const struct address_space *mapping;
+	pgoff_t head_index;
+};
+
 /*
- * Returns the file whose page of code @entry maps, and the address's offset in it; or NULL. The
+ * Returns the file whose page of code @entry maps, with the address's offset in it; or NULL. The
  * inode had that page, so RCU has not freed it yet.
  */
 static __always_inline struct inode *page_entry_file(const struct page_entry *entry,
-						     unsigned long address, u32 *offset)
+						     unsigned long address, struct file_page *found,
+						     u32 *offset)
 {
 	struct page *page = page_entry_page(entry), *head;
 	struct address_space *mapping;
@@ -99,14 +119,33 @@ static __always_inline struct inode *page_entry_file(const struct page_entry *en
 		return NULL;
 	head = compound_head(page);
 	mapping = READ_ONCE(head->mapping);
-	index = compat_page_index(head) + (page - head);
+	*found = (struct file_page){ pte_pfn(entry->pte), head, mapping, compat_page_index(head) };
+	index = found->head_index + (page - head);
 	/* A driver's page may hold anything in these fields, but is not up to date. */
-	if (unlikely(!mapping || (unsigned long)mapping & PAGE_MAPPING_FLAGS ||
-		     !test_bit(PG_uptodate, &head->flags) || index > U32_MAX >> PAGE_SHIFT ||
-		     (PageHead(head) && PageHuge(head)) || !page_entry_holds(entry, address)))
+	if (unlikely(!mapping || (unsigned long)mapping & PAGE_MAPPING_FLAGS))
+		return NULL;
+	if (unlikely(!test_bit(PG_uptodate, &head->flags) || (PageHead(head) && PageHuge(head))))
+		return NULL;
+	if (unlikely(index > U32_MAX >> PAGE_SHIFT || !page_entry_holds(entry, address)))
 		return NULL;
 	*offset = index << PAGE_SHIFT | offset_in_page(address);
 	return mapping->host;
+}
+
+/* Returns the inode if @page is mapped at @address, and is still what it was; or NULL. */
+static __always_inline struct inode *file_page_is_at(const struct file_page *page,
+						     unsigned long address)
+{
+	struct page_entry entry;
+
+	if (!page->mapping || !page_entry_find(&entry, current->mm, address) ||
+	    pte_pfn(entry.pte) != page->pfn)
+		return NULL;
+	if (compound_head(pfn_to_page(page->pfn)) != page->head ||
+	    READ_ONCE(page->head->mapping) != page->mapping ||
+	    compat_page_index(page->head) != page->head_index)
+		return NULL;
+	return page->mapping->host;
 }
 
 /*

@@ -123,11 +123,9 @@ static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_e
 	hw->interrupts = 0;
 }
 
-static __always_inline enum fieldprof_context sample_context(enum fieldprof_trigger trigger,
+static __always_inline enum fieldprof_context kernel_context(enum fieldprof_trigger trigger,
 							     struct pt_regs *regs)
 {
-	if (user_mode(regs))
-		return FIELDPROF_CONTEXT_USER;
 	if (trigger == FIELDPROF_TRIGGER_CALL ? hardirq_count() : arch_interrupted_hardirq(regs))
 		return FIELDPROF_CONTEXT_HARDIRQ;
 	if (in_serving_softirq())
@@ -192,22 +190,23 @@ struct sample_form {
 
 /* Context: the ring is claimed. */
 static __always_inline bool write_record(const struct sampler *sampler, struct ring *ring,
-					 struct pt_regs *regs, u32 period,
+					 struct pt_regs *regs, bool in_user, u32 period,
 					 const struct sample_form form)
 {
 	u32 size = sizeof(struct fieldprof_sample) + form.section_bytes;
 	unsigned long ip = instruction_pointer(regs);
 	struct fieldprof_sample *sample;
+	struct file_page page;
 
 	if (form.spoilt ||
 	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? WALK_BYTES : 0)))
 		return false;
 	sample = ring_record(ring);
 	sample->event = sampler->event_index;
-	sample->context = sample_context(form.trigger, regs);
+	sample->context = in_user ? FIELDPROF_CONTEXT_USER : kernel_context(form.trigger, regs);
 	sample->period = period;
 	/* Which module lay at an address of the kernel depends on the time. */
-	sample->time_ns = sampler->times || !user_mode(regs) ? ktime_get_mono_fast_ns() : 0;
+	sample->time_ns = !in_user || unlikely(sampler->times) ? ktime_get_mono_fast_ns() : 0;
 	sample->ip = ip;
 	if (form.section_bytes)
 		memcpy(sample + 1, form.section, form.section_bytes);
@@ -218,9 +217,9 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 		size = walk_stacks(sampler->walker, ring, size, regs,
 				   !form.under_lock && !in_nmi());
 		sample = ring_record(ring);
-	} else if (user_mode(regs)) {
+	} else if (in_user) {
 		sample->ip =
-			locate_quickly(sampler->files, ip) ?:
+			locate_quickly(sampler->files, ip, &page) ?:
 				locate_alone(sampler->files, ip, !form.under_lock && !in_nmi());
 	}
 	sample->size = size;
@@ -236,6 +235,7 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
 	struct ring *ring = cpu->ring;
 	u32 period, ended;
+	bool written;
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
 	ended = advance_period(sampler, cpu, &event->hw, period, form.trigger);
@@ -248,9 +248,14 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		return;
 	}
 
-	if (!user_mode(regs) && is_idle_task(current))
-		stand_in_for_tick(cpu, &event->hw);
-	if (!write_record(sampler, ring, regs, ended, form))
+	if (likely(user_mode(regs))) {
+		written = write_record(sampler, ring, regs, true, ended, form);
+	} else {
+		if (is_idle_task(current))
+			stand_in_for_tick(cpu, &event->hw);
+		written = write_record(sampler, ring, regs, false, ended, form);
+	}
+	if (unlikely(!written))
 		count_one(cpu, &cpu->lost);
 	ring_release(ring);
 }

@@ -8,16 +8,17 @@
 	(sizeof(struct fieldprof_mappings) + CODE_MAP_RANGES * sizeof(struct fieldprof_mapping))
 /* The calls that start a program or a thread are among so many of its outermost words. */
 #define OUTER_WORDS 128
+#define USUAL_RANGES 3 /* the program, the C library and one more */
 /* Finding the code matters as much as the words that point to it. */
-#define COST_KEPT_BACK (6 * COST_PAGE_LOOKUP + COST_FAULT)
+#define COST_KEPT_BACK (3 * (COST_PAGE_LOOKUP + COST_MAPPING_SEARCH))
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
-static u32 stack_bytes(const struct pt_regs *regs, unsigned long sp)
+static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
 {
 	unsigned long to_arguments = current->mm->start_stack - sp;
 	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
 
-	return min3(to_arguments, to_storage, (unsigned long)FIELDPROF_MAX_STACK_BYTES);
+	return round_up(min3(to_arguments, to_storage, (unsigned long)SZ_1G), sizeof(u64));
 }
 
 /* Returns false at the end of the stack or of the budget. A page that a frame never touched is 0. */
@@ -61,42 +62,26 @@ static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)
 
 static bool may_look_up(const struct code_map *map)
 {
-	return map->budget > COST_PAGE_LOOKUP + COST_MAPPING_SEARCH &&
-	       map->nr_ranges < CODE_MAP_RANGES;
+	return map->budget > COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH;
 }
 
-/* Without a table a range is one page, and one for each place where a file is mapped will do. */
 static void look_up(struct code_map *map, unsigned long address)
 {
-	unsigned int before = map->nr_ranges, i;
-	const struct code_range *added;
 	u64 frame;
 
-	added = code_map_find(map, address, &frame);
-	for (i = 0; map->nr_ranges > before && i < before; i++)
-		if (map->ranges[i].frame - map->ranges[i].start == added->frame - added->start)
-			map->nr_ranges--;
+	map->budget -= COST_RANGE_SEARCH;
+	if (may_look_up(map))
+		code_map_find(map, address, &frame);
 }
 
-static void follow_hints(struct code_map *map, struct code_hints *hints)
+/* From the last, whose place one that turns out stale would give to another. */
+static void check_known_ranges(struct code_map *map)
 {
-	const struct mm_struct *mm = current->mm;
-	unsigned long program = mm->start_code ^ mm->start_stack;
-	unsigned int i;
+	unsigned int i = map->end - map->ranges;
 
-	if (hints->program != program)
-		*hints = (struct code_hints){ program, { mm->start_code }, .count = 1 };
-	for (i = 0; i < hints->count && may_look_up(map); i++)
-		look_up(map, hints->addresses[i]);
-}
-
-static void leave_hints(const struct code_map *map, struct code_hints *hints)
-{
-	unsigned int i, count = min_t(unsigned int, map->nr_ranges, CODE_HINTS);
-
-	for (i = 0; i < count; i++)
-		hints->addresses[i] = map->ranges[i].witness;
-	hints->count = count;
+	while (i--)
+		if (map->ranges[i].sample != map->sample)
+			look_up(map, map->ranges[i].witness);
 }
 
 /* Looks up each word that points to a page of code. Returns the index at which the budget ended. */
@@ -141,48 +126,46 @@ static noinline unsigned int scan(struct code_map *map, const struct fieldprof_s
 	return scan_words(map, stack, index, end, true);
 }
 
-static void find_code(struct code_map *map, struct code_hints *hints,
-		      const struct fieldprof_stack *stack)
+static void find_code(struct code_map *map, const struct fieldprof_stack *stack,
+		      unsigned int *next_word)
 {
-	unsigned int words = stack->data_bytes / stack->word_bytes;
-	unsigned int outer = words - min(words, (unsigned int)OUTER_WORDS), next;
-	bool is_known = hints->program == (current->mm->start_code ^ current->mm->start_stack);
+	unsigned int words = stack->data_bytes / stack->word_bytes, next;
+	bool is_new = map->end - map->ranges < USUAL_RANGES;
 
 	if (stack->interrupted && locate_has_code_page(stack->registers[FIELDPROF_LR]))
 		look_up(map, stack->registers[FIELDPROF_LR]);
-	follow_hints(map, hints);
-	if (!is_known)
-		scan(map, stack, outer, words);
-	next = scan(map, stack, hints->next_word < words ? hints->next_word : 0, words);
-	hints->next_word = next < words ? next : 0;
-	leave_hints(map, hints);
+	check_known_ranges(map);
+	look_up(map, current->mm->start_code);
+	if (is_new)
+		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words);
+	next = scan(map, stack, *next_word < words && !is_new ? *next_word : 0, words);
+	*next_word = next < words ? next : 0;
 }
 
 static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_map *map)
 {
-	unsigned int i;
+	struct fieldprof_mapping *at = mappings->at;
+	const struct code_range *range;
 
+	for (range = map->ranges; range < map->end; range++)
+		if (range->sample == map->sample)
+			*at++ = (struct fieldprof_mapping){ range->witness,
+							    range->bias + range->witness };
 	*mappings = (struct fieldprof_mappings){ { FIELDPROF_SECTION_MAPPINGS,
-						   struct_size(mappings, at, map->nr_ranges) } };
-	for (i = 0; i < map->nr_ranges; i++) {
-		const struct code_range *range = &map->ranges[i];
-
-		mappings->at[i] = (struct fieldprof_mapping){
-			range->witness, range->frame + (range->witness - range->start)
-		};
-	}
+						   (void *)at - (void *)mappings } };
 	return mappings->section.bytes;
 }
 
 u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
-		   struct code_hints *hints)
+		   unsigned int *next_word)
 {
 	struct fieldprof_stack *stack = ring_record(ring) + size;
 	unsigned long sp = stack->registers[FIELDPROF_SP];
 	u32 written = size + sizeof(*stack);
-	u32 bytes = min_t(u32, round_up(stack_bytes(regs, sp), sizeof(u64)),
+	u32 bytes = min_t(u32, min_t(u32, stack_bytes(regs, sp), FIELDPROF_MAX_STACK_BYTES),
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
 
+	stack->whole_bytes = stack_bytes(regs, sp);
 	if (!access_ok((const void __user *)sp, bytes))
 		bytes = 0;
 	if (!ring_extend(ring, written, bytes + MAPPINGS_BYTES))
@@ -195,6 +178,6 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 		round_down(copy_stack(stack->data, sp, bytes, &map->budget), sizeof(u64));
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;
-	find_code(map, hints, stack);
+	find_code(map, stack, next_word);
 	return size + add_mappings(ring_record(ring) + size, map);
 }

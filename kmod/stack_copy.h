@@ -11,25 +11,13 @@
 #include "code_map.h"
 #include "ring.h"
 
-/* Fewer than a map has room for, so that a scan can always add to them. */
-#define CODE_HINTS (CODE_MAP_RANGES - 6)
-
-/*
- * Addresses at which one CPU has lately found code. A scan reaches only part of a stack, and these
- * carry what it found over to the next sample, which looks each up afresh.
- */
-struct code_hints {
-	unsigned long program; /* tells one run of a program, with its forks, from the next */
-	unsigned long addresses[CODE_HINTS];
-	unsigned int count;
-	unsigned int next_word; /* where the last scan stopped */
-};
-
 /*
  * The reserved record has @size bytes, followed by a struct fieldprof_stack that lacks only its
  * data. Completes that and adds the mappings. The record may move. Returns its new size.
+ *
+ * A scan reaches only part of a stack. The next goes on from *@next_word, and @map has the rest.
  */
 u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
-		   struct code_hints *hints);
+		   unsigned int *next_word);
 
 #endif

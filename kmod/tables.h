@@ -24,7 +24,7 @@ struct table_list {
 struct file_tables {
 	struct table_list __rcu *list;
 	unsigned long missed; /* a bit for each part that a handler has lacked, modulo the bits */
-	unsigned long used; /* in jiffies */
+	unsigned long used; /* when a sample last named the file, in jiffies */
 	struct list_head node; /* with the others that have a list */
 };
 

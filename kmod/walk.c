@@ -5,9 +5,10 @@
 #include "arch/stack.h"
 #include "footprint.h"
 #include "stack_copy.h"
+#include "trail.h"
 #include "walk.h"
 
-#define RULE_CACHE_BITS 9
+#define RULE_CACHE_BITS 11
 
 static_assert(sizeof(struct fieldprof_sample) == 24,
 	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
@@ -18,11 +19,43 @@ struct cached_rule {
 	struct fieldprof_rule rule;
 } __aligned(32);
 
+typedef unsigned long unwind_word;
+
+struct unwind_memory {
+	struct walker_cpu
+		*cpu; /* NULL in haste, when a word that reads as 0 counts as unreadable */
+	unsigned long code_mask;
+	bool is_narrow;
+	bool has_back_chain;
+};
+
+static bool read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
+			   bool narrow);
+
+static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned long address,
+					unsigned long *word)
+{
+	if (memory->cpu)
+		return read_carefully(memory->cpu, address, word, memory->is_narrow);
+	*word = arch_read_user(address, memory->is_narrow);
+	return *word;
+}
+
+#include "fieldprof_unwind.h"
+
 /* Guarded by the claim on that CPU's ring. */
 struct walker_cpu {
-	struct cached_rule rules[1 << RULE_CACHE_BITS];
 	struct code_map map;
-	struct code_hints hints;
+	/* Of the walk that is under way. */
+	struct unwind_cursor cursor;
+	u64 *at; /* where its next frame goes */
+	u64 *limit;
+	u64 stop; /* the frame at which it ended */
+	bool stack_faults;
+
+	unsigned int next_word; /* see stack_copy_add() */
+	struct trail trail;
+	struct cached_rule rules[1 << RULE_CACHE_BITS];
 };
 
 struct walker {
@@ -30,211 +63,369 @@ struct walker {
 	struct walker_cpu *cpus[];
 };
 
-typedef unsigned long unwind_word;
-
-struct unwind_memory {
-	struct walker_cpu *cpu;
-	unsigned long code_mask;
-	bool is_narrow;
-	bool has_back_chain;
-};
-
-#define UNREADABLE 1UL
-
-/* A read gives 0 for a fault, too. Returns the word, or UNREADABLE. */
-static noinline unsigned long read_by_page(struct walker_cpu *cpu, unsigned long address,
-					   bool narrow)
+static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool narrow)
 {
-	unsigned long wide;
-	u32 word;
-
-	cpu->map.budget -= COST_FAULT + COST_PAGE_LOOKUP;
-	if (cpu->map.budget < 0 || !IS_ALIGNED(address, narrow ? sizeof(word) : sizeof(wide)))
-		return UNREADABLE;
-	if (narrow)
-		return pages_read(&word, address, sizeof(word)) ? word : UNREADABLE;
-	return pages_read(&wide, address, sizeof(wide)) ? wide : UNREADABLE;
+	return (struct unwind_memory){ cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)narrow, narrow,
+				       ARCH_HAS_BACK_CHAIN };
 }
 
-static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned long address,
-					unsigned long *word)
+/* A read gives 0 for a fault too, and a fault is dear. So after the first, all go by the page. */
+static bool read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
+			   bool narrow)
 {
-	*word = arch_read_user(address, memory->is_narrow);
+	u32 narrow_word;
+
+	*word = cpu->stack_faults ? 0 : arch_read_user(address, narrow);
 	if (likely(*word))
 		return true;
-	*word = read_by_page(memory->cpu, address, memory->is_narrow);
-	return *word != UNREADABLE;
+	cpu->map.budget -= COST_PAGE_LOOKUP + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
+	cpu->stack_faults = true;
+	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)))
+		return false;
+	if (!narrow)
+		return pages_read(word, address, sizeof(*word));
+	if (!pages_read(&narrow_word, address, sizeof(narrow_word)))
+		return false;
+	*word = narrow_word;
+	return true;
 }
 
-#include "fieldprof_unwind.h"
-
-static __always_inline struct unwind_cursor first_cursor(const struct pt_regs *regs,
-							 const struct unwind_memory *memory)
+static __always_inline struct cached_rule *cached_rule_of(struct walker_cpu *cpu, u64 frame)
 {
-	unsigned long values[FIELDPROF_REGISTERS];
+	return &cpu->rules[hash_32(frame, RULE_CACHE_BITS)];
+}
 
-	arch_user_registers(regs, memory->is_narrow, values);
-	return (struct unwind_cursor){
-		.pc = instruction_pointer((struct pt_regs *)regs) & memory->code_mask,
+static enum fieldprof_walk_end end_outside_files(struct walker_cpu *cpu, u64 frame)
+{
+	bool interrupted = cpu->cursor.interrupted;
+
+	if (!interrupted && !(frame & FIELDPROF_FRAME_GENERATED) &&
+	    cpu->map.locator.mappings != MAPPINGS_BUSY)
+		return FIELDPROF_WALK_BAD_STACK;
+	if (interrupted)
+		*cpu->at++ = frame;
+	cpu->stop = frame;
+	return frame & FIELDPROF_FRAME_GENERATED ? FIELDPROF_WALK_GENERATED :
+						   FIELDPROF_WALK_NO_FILE;
+}
+
+/* In place of an end: the table has yet to come. */
+#define WALK_LACKS_TABLE FIELDPROF_WALK_ENDS
+
+/* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */
+static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool narrow)
+{
+	struct unwind_memory memory = memory_of(cpu, narrow);
+	struct unwind_cursor *cursor = &cpu->cursor;
+	unsigned long address = cursor->pc - !cursor->interrupted;
+	const struct fieldprof_table *table;
+	const struct fieldprof_rule *rule;
+	const struct code_range *range;
+	u64 frame;
+
+	cpu->map.budget -= COST_CAREFUL_FRAME + COST_TABLE_SEARCH;
+	range = code_map_find(&cpu->map, address, &frame);
+	if (!range)
+		return end_outside_files(cpu, frame);
+	frame = range->bias + address;
+	table = tables_find(&range->file->tables, frame);
+	if (!table || table == TABLE_WITHHELD) {
+		if (table && cursor->interrupted)
+			*cpu->at++ = frame;
+		cpu->stop = frame;
+		return table ? FIELDPROF_WALK_NO_RULE : WALK_LACKS_TABLE;
+	}
+	if (!cursor->interrupted && !fieldprof_table_ends_call(table, frame))
+		return FIELDPROF_WALK_BAD_STACK;
+
+	rule = fieldprof_table_rule(table, frame);
+	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
+		frame++; /* no call led to a signal's trampoline */
+	cpu->stop = *cpu->at++ = frame;
+	return unwind_step(&memory, cursor, rule);
+}
+
+static __always_inline const struct code_range *recall_range(struct code_map *map,
+							     unsigned long address)
+{
+	bool holds;
+	const struct code_range *range = code_map_recall(map, address, &holds);
+
+	return likely(holds) ? range : NULL;
+}
+
+/* The rule where the code was interrupted, if its range and table are at hand. */
+static __always_inline const struct fieldprof_rule *first_rule(const struct code_range *range,
+							       u32 offset)
+{
+	const struct fieldprof_table *table = tables_find(&range->file->tables, offset);
+
+	return likely(table && table != TABLE_WITHHELD) ? fieldprof_table_rule(table, offset) :
+							  NULL;
+}
+
+static noinline bool cache_rule(struct cached_rule *cached, const struct code_range *range,
+				u64 frame)
+{
+	const struct fieldprof_table *table = tables_find(&range->file->tables, frame);
+	const struct fieldprof_rule *rule;
+
+	if (!table || table == TABLE_WITHHELD || !fieldprof_table_ends_call(table, frame))
+		return false;
+	rule = fieldprof_table_rule(table, frame);
+	*cached = (struct cached_rule){ frame, *rule };
+	return true;
+}
+
+/*
+ * Goes as far as known ranges and their tables lead, and returns whether that is the whole stack, with
+ * the *@shared frames of the trail, which it tries from @next on unless that is NULL.
+ * Otherwise the cursor is at a frame that has yet to be added. Nearly every walk is this alone.
+ */
+static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_cursor *cursor,
+					 u64 **at, const struct trail_frame *next,
+					 unsigned int *shared, bool narrow)
+{
+	const u64 *limit = min(cpu->limit, *at + max(cpu->map.budget, 0) / COST_FRAME);
+	struct unwind_memory memory = memory_of(NULL, narrow);
+	const struct fieldprof_rule *rule;
+	const struct code_range *range;
+	unsigned long start, bytes;
+	u64 bias;
+
+	range = recall_range(&cpu->map, cursor->pc - !cursor->interrupted);
+	if (unlikely(!range || *at >= limit))
+		return false;
+	if (likely(cursor->interrupted)) {
+		**at = range->bias + cursor->pc;
+		rule = first_rule(range, **at);
+		if (unlikely(!rule || rule->kind != FIELDPROF_RULE_CALLED ||
+			     unwind_step(&memory, cursor, rule) != FIELDPROF_WALK_GOES_ON))
+			return false;
+		++*at;
+	}
+
+	for (cursor->interrupted = false; range; range = recall_range(&cpu->map, cursor->pc - 1)) {
+		start = range->start + 1;
+		bytes = range->bytes;
+		bias = range->bias - 1;
+		while (cursor->pc - start < bytes) {
+			struct cached_rule *cached = cached_rule_of(cpu, bias + cursor->pc);
+
+			if (unlikely(*at >= limit))
+				return false;
+			if (next && unlikely(cursor->sp >= next->sp)) {
+				*shared = trail_join(&cpu->trail, &cpu->map, &next, cursor->pc,
+						     cursor->sp, narrow);
+				if (*shared && *at + *shared <= cpu->limit)
+					return true;
+				*shared = 0;
+			}
+			if (unlikely(cached->frame != bias + cursor->pc)) {
+				if (!cache_rule(cached, range, bias + cursor->pc))
+					return false;
+				limit -= COST_TABLE_SEARCH / COST_FRAME;
+			}
+			**at = cached->frame;
+			if (unlikely(cached->rule.kind != FIELDPROF_RULE_CALLED)) {
+				*at += cached->rule.kind == FIELDPROF_RULE_OUTERMOST;
+				return cached->rule.kind == FIELDPROF_RULE_OUTERMOST;
+			}
+			if (unlikely(unwind_call(&memory, cursor, &cached->rule) !=
+				     FIELDPROF_WALK_GOES_ON))
+				return false;
+			++*at;
+		}
+		limit--; /* pays for the next range */
+	}
+	return false;
+}
+
+/* Member by member, or the compiler would keep a local one in memory. */
+static __always_inline void copy_cursor(struct unwind_cursor *to, const struct unwind_cursor *from)
+{
+	to->pc = from->pc;
+	to->sp = from->sp;
+	to->lr = from->lr;
+	to->fp.value = from->fp.value;
+	to->fp.saved_at = from->fp.saved_at;
+	to->fp2.value = from->fp2.value;
+	to->fp2.saved_at = from->fp2.saved_at;
+	to->interrupted = from->interrupted;
+}
+
+/* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */
+static __always_inline enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
+						       bool narrow)
+{
+	enum fieldprof_walk_end end;
+	struct unwind_cursor cursor;
+	const u64 *paid = first;
+	u64 *at;
+
+	cpu->stack_faults = false;
+	cpu->stop = 0;
+	for (;;) {
+		cpu->map.budget -= (cpu->at - paid) * COST_FRAME;
+		if (cpu->at > first)
+			cpu->stop = cpu->at[-1];
+		if (cpu->at == cpu->limit || (cpu->at > first && cpu->map.budget < COST_FRAME))
+			return FIELDPROF_WALK_TOO_DEEP;
+		end = walk_carefully(cpu, narrow);
+		if (end != FIELDPROF_WALK_GOES_ON)
+			return end;
+		paid = at = cpu->at;
+		if (cpu->stack_faults)
+			continue;
+		copy_cursor(&cursor, &cpu->cursor);
+		end = walk_hastily(cpu, &cursor, &at, NULL, NULL, narrow) ? FIELDPROF_WALK_WHOLE :
+									    end;
+		copy_cursor(&cpu->cursor, &cursor);
+		cpu->at = at;
+		if (end == FIELDPROF_WALK_WHOLE)
+			return end;
+	}
+}
+
+static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
+		     const struct pt_regs *regs)
+{
+	struct unwind_memory memory = memory_of(cpu, arch_user_is_narrow(regs));
+	struct fieldprof_stack *stack = ring_record(ring) + size;
+	const struct unwind_cursor *cursor = &cpu->cursor;
+
+	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, cpu->stop)->tables, cpu->stop))
+		ring_wake(ring);
+	*stack = (struct fieldprof_stack){
+		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
+		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
+		.interrupted = cursor->interrupted,
+		.pc = cursor->pc,
+		.registers = {
+			[FIELDPROF_SP] = cursor->sp,
+			[FIELDPROF_FP] = unwind_value(&memory, cursor->fp),
+			[FIELDPROF_FP2] = unwind_value(&memory, cursor->fp2),
+			[FIELDPROF_LR] = cursor->lr,
+		},
+	};
+	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->next_word);
+}
+
+/* Returns the record's new size. */
+static __always_inline u32 close_frames(struct fieldprof_sample *sample,
+					struct fieldprof_frames *frames, const u64 *end_of_frames,
+					enum fieldprof_walk_end end)
+{
+	frames->section.kind = FIELDPROF_SECTION_USER_FRAMES;
+	frames->section.bytes = (void *)end_of_frames - (void *)frames;
+	frames->end = end;
+	frames->is_trail = false;
+	frames->shared = 0;
+	if (sample->context == FIELDPROF_CONTEXT_USER)
+		sample->ip = frames->at[0];
+	return (void *)end_of_frames - (void *)sample;
+}
+
+static noinline u32 finish_user(struct walker_cpu *cpu, struct ring *ring,
+				struct fieldprof_frames *frames, const struct pt_regs *regs)
+{
+	enum fieldprof_walk_end end = arch_user_is_narrow(regs) ? walk_on(cpu, frames->at, true) :
+								  walk_on(cpu, frames->at, false);
+	u32 size;
+
+	if (end != FIELDPROF_WALK_WHOLE)
+		*cpu->at++ = cpu->stop;
+	size = close_frames(ring_record(ring), frames, cpu->at,
+			    end == WALK_LACKS_TABLE ? FIELDPROF_WALK_GOES_ON : end);
+	if (end == WALK_LACKS_TABLE)
+		size = add_stack(cpu, ring, size, regs);
+	locator_finish(&cpu->map.locator);
+	return size;
+}
+
+static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned long *pc)
+{
+	const struct code_range *range;
+
+	for (range = map->ranges; range < map->end; range++) {
+		*pc = frame - range->bias + 1;
+		if (range->sample == map->sample && *pc - 1 + range->bias == frame &&
+		    *pc - 1 - range->start < range->bytes)
+			return BIT(range - map->ranges);
+	}
+	return 0;
+}
+
+/* Works inwards from the outermost of @frames, which a hasty walk has just left at @sp. */
+static noinline void lay_trail(struct walker_cpu *cpu, struct fieldprof_frames *frames,
+			       unsigned long sp, bool narrow)
+{
+	const u64 *at = (const u64 *)((void *)frames + frames->section.bytes) - 1;
+	int room = min(TRAIL_FRAMES,
+		       (cpu->map.budget - (int)(at - frames->at) * COST_FRAME) / COST_LAID_FRAME);
+	struct trail_frame *caller = cpu->trail.frames;
+
+	for (; at > frames->at && room > 0; at--, room--, caller++) {
+		const struct cached_rule *cached = cached_rule_of(cpu, *at);
+		struct trail_frame *frame = caller + 1;
+
+		frame->ranges = range_bit(&cpu->map, *at, &frame->pc);
+		if (!frame->ranges)
+			break;
+		frame->ranges |= caller->ranges;
+		frame->sp = sp;
+		if (caller == cpu->trail.frames)
+			continue;
+		if (cached->frame != *at || cached->rule.base != FIELDPROF_SP ||
+		    cached->rule.cfa_is_saved)
+			break;
+		frame->sp = caller->sp - cached->rule.cfa;
+		frame->slot = caller->sp + cached->rule.pc;
+		frame->word = arch_read_user(frame->slot, narrow);
+		if ((frame->word & memory_of(NULL, narrow).code_mask) != caller->pc)
+			break;
+	}
+	cpu->trail.innermost = caller;
+	cpu->trail.layout = cpu->map.layout;
+	cpu->trail.life = TRAIL_LIFE;
+	frames->is_trail = true;
+}
+
+static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
+				    struct pt_regs *regs, bool narrow)
+{
+	struct fieldprof_frames *frames = ring_record(ring) + size;
+	unsigned long values[FIELDPROF_REGISTERS];
+	struct trail *trail = &cpu->trail;
+	const struct trail_frame *next;
+	struct unwind_cursor cursor;
+	unsigned int shared = 0;
+	u64 *at = frames->at;
+
+	arch_user_registers(regs, narrow, values);
+	cursor = (struct unwind_cursor){
+		.pc = instruction_pointer(regs) & memory_of(NULL, narrow).code_mask,
 		.sp = values[FIELDPROF_SP],
 		.lr = values[FIELDPROF_LR],
 		.fp.value = values[FIELDPROF_FP],
 		.fp2.value = values[FIELDPROF_FP2],
 		.interrupted = true,
 	};
-}
-
-/* Returns NULL, and says in @end why, if there is none. */
-static __always_inline const struct fieldprof_rule *search_table(struct code_map *map, u64 frame,
-								 bool interrupted,
-								 enum fieldprof_walk_end *end)
-{
-	struct file_tables *tables = &files_of_frame(map->locator.files, frame)->tables;
-	const struct fieldprof_table *table = tables_find(tables, frame);
-
-	map->budget -= COST_TABLE_SEARCH;
-	if (unlikely(!table))
-		*end = FIELDPROF_WALK_GOES_ON;
-	else if (unlikely(table == TABLE_WITHHELD))
-		*end = FIELDPROF_WALK_NO_RULE;
-	else if (unlikely(!interrupted && !fieldprof_table_ends_call(table, frame)))
-		*end = FIELDPROF_WALK_BAD_STACK;
-	else
-		return fieldprof_table_rule(table, frame);
-	return NULL;
-}
-
-static noinline enum fieldprof_walk_end cache_rule(struct code_map *map, u64 frame,
-						   struct cached_rule *cached)
-{
-	enum fieldprof_walk_end end = FIELDPROF_WALK_WHOLE;
-	const struct fieldprof_rule *rule = search_table(map, frame, false, &end);
-
-	if (rule)
-		*cached = (struct cached_rule){ frame, *rule };
-	return end;
-}
-
-static noinline const struct code_range *find_range(struct code_map *map, unsigned long address,
-						    u64 *frame)
-{
-	return code_map_find(map, address, frame);
-}
-
-/*
- * Stores frames from *@at on, and leaves that after the last. Unless the stack is whole, *@stop is
- * where the walk stopped.
- */
-static __always_inline enum fieldprof_walk_end walk_frames(struct unwind_memory *memory,
-							   struct unwind_cursor *cursor, u64 **at,
-							   u64 *stop)
-{
-	const u64 *limit = *at + FIELDPROF_MAX_USER_FRAMES;
-	struct walker_cpu *cpu = memory->cpu;
-	struct code_map *map = &cpu->map;
-	enum fieldprof_walk_end end = FIELDPROF_WALK_GOES_ON;
-	struct code_range range = {};
-	u64 frame = 0;
-
-	while (end == FIELDPROF_WALK_GOES_ON) {
-		unsigned long address = cursor->pc - !cursor->interrupted;
-		const struct fieldprof_rule *rule;
-
-		map->budget -= COST_FRAME;
-		if (unlikely(*at == limit || map->budget < 0)) {
-			end = FIELDPROF_WALK_TOO_DEEP;
-			break;
-		}
-		if (unlikely(address - range.start >= range.bytes)) {
-			const struct code_range *found = find_range(map, address, stop);
-
-			if (unlikely(!found)) {
-				if (cursor->interrupted)
-					*(*at)++ = *stop;
-				if (*stop & FIELDPROF_FRAME_GENERATED)
-					return FIELDPROF_WALK_GENERATED;
-				if (cursor->interrupted || map->locator.mappings == MAPPINGS_BUSY)
-					return FIELDPROF_WALK_NO_FILE;
-				end = FIELDPROF_WALK_BAD_STACK;
-				break;
-			}
-			range = *found;
-		}
-		frame = (range.frame & ~(u64)U32_MAX) | (u32)(range.frame + address - range.start);
-
-		if (unlikely(cursor->interrupted)) {
-			rule = search_table(map, frame, true, &end);
-			if (unlikely(!rule)) {
-				if (end != FIELDPROF_WALK_GOES_ON)
-					*(*at)++ = frame;
-				break;
-			}
-		} else {
-			struct cached_rule *cached = &cpu->rules[hash_32(frame, RULE_CACHE_BITS)];
-
-			if (unlikely(cached->frame != frame)) {
-				end = cache_rule(map, frame, cached);
-				if (unlikely(end != FIELDPROF_WALK_WHOLE))
-					break;
-			}
-			rule = &cached->rule;
-			/* No call led to a signal's trampoline. */
-			if (unlikely(rule->kind == FIELDPROF_RULE_SIGNAL))
-				frame++;
-		}
-		*(*at)++ = frame;
-		end = unwind_step(memory, cursor, rule);
+	cpu->limit = at + FIELDPROF_MAX_USER_FRAMES;
+	/* A sample that is to be the next trail has to have all its frames. */
+	next = likely(--trail->life > 0) ? trail_begin(trail, &cpu->map) : trail->frames;
+	if (likely(walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
+		size = close_frames((void *)frames - size, frames, at, FIELDPROF_WALK_WHOLE);
+		frames->shared = shared;
+		if (unlikely(!shared))
+			trail->life -= TRAIL_MISS;
+		if (unlikely(!shared && trail->life <= 0))
+			lay_trail(cpu, frames, cursor.sp, narrow);
+		return size;
 	}
-	*stop = frame;
-	return end;
-}
-
-static noinline u32 add_stack(struct unwind_memory memory, struct unwind_cursor cursor,
-			      struct ring *ring, u32 size, const struct pt_regs *regs)
-{
-	struct fieldprof_stack *stack = ring_record(ring) + size;
-	u64 frame = ((const u64 *)stack)[-1];
-	struct walker_cpu *cpu = memory.cpu;
-
-	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, frame)->tables, frame))
-		ring_wake(ring);
-	*stack = (struct fieldprof_stack){
-		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
-		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
-		.interrupted = cursor.interrupted,
-		.pc = cursor.pc,
-		.registers = {
-			[FIELDPROF_SP] = cursor.sp,
-			[FIELDPROF_FP] = unwind_value(&memory, cursor.fp),
-			[FIELDPROF_FP2] = unwind_value(&memory, cursor.fp2),
-			[FIELDPROF_LR] = cursor.lr,
-		},
-	};
-	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->hints);
-}
-
-static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
-				    const struct pt_regs *regs, bool narrow)
-{
-	struct unwind_memory memory = { cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)narrow,
-					narrow, ARCH_HAS_BACK_CHAIN };
-	struct unwind_cursor cursor = first_cursor(regs, &memory);
-	struct fieldprof_sample *sample = ring_record(ring);
-	struct fieldprof_frames *frames = (void *)sample + size;
-	u64 *at = frames->at, stop;
-	enum fieldprof_walk_end end = walk_frames(&memory, &cursor, &at, &stop);
-
-	if (unlikely(end != FIELDPROF_WALK_WHOLE))
-		*at++ = stop;
-	*frames = (struct fieldprof_frames){
-		{ FIELDPROF_SECTION_USER_FRAMES, (void *)at - (void *)frames }, end
-	};
-	if (sample->context == FIELDPROF_CONTEXT_USER)
-		sample->ip = frames->at[0];
-	size = (void *)at - (void *)sample;
-	return unlikely(end == FIELDPROF_WALK_GOES_ON) ?
-		       add_stack(memory, cursor, ring, size, regs) :
-		       size;
+	copy_cursor(&cpu->cursor, &cursor);
+	cpu->at = at;
+	return finish_user(cpu, ring, frames, regs);
 }
 
 static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *regs, int *budget)
@@ -245,7 +436,7 @@ static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *
 
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, struct_size(frames, at, count) },
-		is_cut ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
+		.end = is_cut ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
 	};
 	return frames->section.bytes;
 }
@@ -276,10 +467,7 @@ u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_re
 	struct code_map *map = &cpu->map;
 	unsigned int access;
 
-	map->locator.may_wake = may_wake;
-	map->locator.mappings = MAPPINGS_UNTRIED;
 	map->budget = BUDGET_STACKS;
-	map->nr_ranges = 0;
 	if (!user_mode(regs)) {
 		size += add_kernel((void *)sample + size, regs, &map->budget);
 		regs = entry_registers();
@@ -294,13 +482,13 @@ u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_re
 		return size;
 	}
 
+	code_map_begin(map, may_wake);
 	pagefault_disable();
 	access = arch_user_open();
 	size = arch_user_is_narrow(regs) ? add_user(cpu, ring, size, regs, true) :
 					   add_user(cpu, ring, size, regs, false);
 	arch_user_close(access);
 	pagefault_enable();
-	locator_finish(&map->locator);
 	return size;
 }
 
@@ -335,7 +523,8 @@ struct walker *walker_alloc(struct files *files)
 			walker_free(walker);
 			return NULL;
 		}
-		walker->cpus[cpu]->map.locator.files = files;
+		trail_init(&walker->cpus[cpu]->trail);
+		code_map_init(&walker->cpus[cpu]->map, files);
 	}
 	return walker;
 }

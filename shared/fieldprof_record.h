@@ -112,7 +112,10 @@ enum fieldprof_walk_end {
  */
 struct fieldprof_frames {
 	struct fieldprof_section section;
-	__u32 end; /* enum fieldprof_walk_end */
+	__u8 end; /* enum fieldprof_walk_end */
+	/* These two only for whole user frames, which are then a sample's last section. */
+	__u8 is_trail; /* later samples from this CPU refer to these */
+	__u16 shared; /* so many of the trail's outermost frames follow these */
 	__u64 at[];
 };
 
@@ -122,6 +125,7 @@ struct fieldprof_stack {
 	__u16 data_bytes;
 	__u8 word_bytes;
 	__u8 interrupted; /* at @pc, which is otherwise a return address */
+	__u64 whole_bytes; /* of the stack, if a source with the table would need no copy; or 0 */
 	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
 	__u8 data[];

@@ -110,17 +110,17 @@ static inline __u32 fieldprof_table_bytes(const struct fieldprof_table *table)
 }
 
 /*
- * Whether the @bytes at @table are safe to search: nothing is then read outside them, and a search
+ * Whether the @size bytes at @table are safe to search: nothing is then read outside them, and a search
  * takes nine steps at most.
  */
-static inline int fieldprof_table_is_sound(const struct fieldprof_table *table, __u32 bytes)
+static inline int fieldprof_table_is_sound(const struct fieldprof_table *table, __u32 size)
 {
 	__u32 i, before = 0;
 
-	if (bytes < sizeof(*table) || table->nr_entries - 1 >= FIELDPROF_MAX_ENTRIES ||
+	if (size < sizeof(*table) || table->nr_entries - 1 >= FIELDPROF_MAX_ENTRIES ||
 	    table->nr_rules - 1 >= FIELDPROF_MAX_RULES || table->return_shift > 2 ||
 	    table->nr_return_bytes > FIELDPROF_PART_BYTES / 8 ||
-	    table->code_start > table->code_end || fieldprof_table_bytes(table) != bytes)
+	    table->code_start > table->code_end || fieldprof_table_bytes(table) != size)
 		return 0;
 	for (i = 0; i <= FIELDPROF_BLOCKS; before = table->blocks[i++])
 		if (table->blocks[i] - before > 1U << FIELDPROF_BLOCK_BITS)

@@ -92,19 +92,12 @@ static UNWIND_INLINE bool unwind_ends_chain(struct unwind_memory *memory, unwind
 	       unwind_read(memory, cfa, &chain) && !chain;
 }
 
-/* Moves @cursor to the caller and returns FIELDPROF_WALK_GOES_ON, or says why the walk ends. */
-static UNWIND_INLINE enum fieldprof_walk_end unwind_step(struct unwind_memory *memory,
+/* unwind_step() for a rule of the kind FIELDPROF_RULE_CALLED. */
+static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *memory,
 							 struct unwind_cursor *cursor,
 							 const struct fieldprof_rule *rule)
 {
 	unwind_word cfa = cursor->sp, pc;
-
-	if (UNWIND_RARELY(rule->kind != FIELDPROF_RULE_CALLED)) {
-		if (rule->kind == FIELDPROF_RULE_OUTERMOST)
-			return FIELDPROF_WALK_WHOLE;
-		return rule->kind == FIELDPROF_RULE_SIGNAL ? unwind_signal(memory, cursor, rule) :
-							     FIELDPROF_WALK_NO_RULE;
-	}
 
 	if (UNWIND_RARELY(rule->base != FIELDPROF_SP))
 		cfa = unwind_value(memory, rule->base == FIELDPROF_FP ? cursor->fp : cursor->fp2);
@@ -129,6 +122,22 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_step(struct unwind_memory *m
 	cursor->sp = cfa;
 	cursor->interrupted = false;
 	return FIELDPROF_WALK_GOES_ON;
+}
+
+/*
+ * Moves @cursor to the caller and returns FIELDPROF_WALK_GOES_ON; or leaves it, and says why the walk
+ * ends.
+ */
+static UNWIND_INLINE enum fieldprof_walk_end unwind_step(struct unwind_memory *memory,
+							 struct unwind_cursor *cursor,
+							 const struct fieldprof_rule *rule)
+{
+	if (rule->kind == FIELDPROF_RULE_CALLED)
+		return unwind_call(memory, cursor, rule);
+	if (rule->kind == FIELDPROF_RULE_SIGNAL)
+		return unwind_signal(memory, cursor, rule);
+	return rule->kind == FIELDPROF_RULE_OUTERMOST ? FIELDPROF_WALK_WHOLE :
+							FIELDPROF_WALK_NO_RULE;
 }
 
 #endif

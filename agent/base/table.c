@@ -4,6 +4,9 @@
 #include "base/mem.h"
 #include "base/table.h"
 
+#define MIN_SLOTS 16
+#define SLOTS_IN_PAGE 1024 /* at least */
+
 void table_init(struct table *table, size_t key_size, size_t entry_size)
 {
 	*table = (struct table){ .key_size = key_size, .entry_size = entry_size };
@@ -30,12 +33,11 @@ void table_seal(struct table *table)
 }
 
 /* At most half of the slots are ever in use. */
-void table_grow(struct table *table)
+static void resize(struct table *table, u32 nr_slots)
 {
-	u32 mask;
+	u32 mask = nr_slots - 1;
 
-	table->nr_slots = table->nr_slots ? table->nr_slots * 2 : 16;
-	mask = table->nr_slots - 1;
+	table->nr_slots = nr_slots;
 	free(table->slots);
 	table->entries = mem_resize(table->entries, table->nr_slots / 2, table->entry_size);
 	table->slots = mem_zalloc(table->nr_slots, sizeof(*table->slots));
@@ -46,6 +48,31 @@ void table_grow(struct table *table)
 			at++;
 		table->slots[at & mask] = (hash & ~mask) | (i + 1);
 	}
+}
+
+void table_grow(struct table *table)
+{
+	resize(table, table->nr_slots ? table->nr_slots * 2 : MIN_SLOTS);
+}
+
+void table_reserve(struct table *table, u32 count)
+{
+	u32 nr_slots = MIN_SLOTS;
+
+	while (nr_slots / 2 < count)
+		nr_slots *= 2;
+	if (nr_slots > table->nr_slots)
+		resize(table, nr_slots);
+}
+
+void table_preallocate(struct table *table, u32 count)
+{
+	if (count <= table->len)
+		return;
+	table_reserve(table, count);
+	memset(table_at(table, table->len), 0, (size_t)(count - table->len) * table->entry_size);
+	for (u32 i = 0; i < table->nr_slots; i += SLOTS_IN_PAGE)
+		((volatile u32 *)table->slots)[i] = table->slots[i];
 }
 
 u32 table_add(struct table *table, const void *key)

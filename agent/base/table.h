@@ -26,6 +26,10 @@ struct table {
 void table_init(struct table *table, size_t key_size, size_t entry_size);
 void table_free(struct table *table);
 void table_clear(struct table *table);
+/* Makes room for @count entries, so that no key has to be hashed again until then. */
+void table_reserve(struct table *table, u32 count);
+/* The same, and takes the page faults now, rather than in the middle of what is being measured. */
+void table_preallocate(struct table *table, u32 count);
 /* Frees what finds a key. The entries stay, for table_at() alone. */
 void table_seal(struct table *table);
 

@@ -9,6 +9,7 @@
 #include "store/writer.h"
 
 #define WINDOW_NS (10 * NS_PER_S)
+#define USUAL_ROWS 4096
 
 enum {
 	OPTION_LABEL = OPTION_FIRST_FREE,
@@ -142,6 +143,7 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.plan = &record->measure.plan,
 		.run = run,
 		.window_ns = WINDOW_NS,
+		.usual_rows = USUAL_ROWS,
 		.stores_notes = true,
 		.tables = recorder_bench_tables(),
 		.labels = &record->labels,

@@ -45,6 +45,8 @@ static void share_sums(const struct slicer *slicer, struct window *slice)
 
 static void take_rows(struct slicer *slicer, u32 last, struct window *slice)
 {
+	if (slicer->rows.len)
+		table_reserve(&slice->rows, slicer->rows.len / slicer->count);
 	for (; slicer->next_row < slicer->rows.len; slicer->next_row++) {
 		struct row from = slicer->rows.at[slicer->next_row], *to;
 

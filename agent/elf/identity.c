@@ -17,6 +17,16 @@ static u64 round_up(u64 value, u64 align)
 	return (value + align - 1) & ~(align - 1);
 }
 
+/* sprintf() would be a tenth of what opening a file costs. */
+static void put_hex(char *text, u8 byte)
+{
+	static const char digits[] = "0123456789abcdef";
+
+	text[0] = digits[byte >> 4];
+	text[1] = digits[byte & 15];
+	text[2] = '\0';
+}
+
 bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t align,
 			 char identity[IDENTITY_BYTES])
 {
@@ -31,7 +41,7 @@ bool identity_from_notes(const u8 *notes, size_t len, bool big_endian, size_t al
 		    name_bytes == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(notes + at + NOTE_HEADER_BYTES, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU))) {
 			for (size_t i = 0; i < MIN(id_bytes, (IDENTITY_BYTES - 1) / 2); i++)
-				sprintf(identity + 2 * i, "%02x", notes[id + i]);
+				put_hex(identity + 2 * i, notes[id + i]);
 			return true;
 		}
 		at = round_up(id + id_bytes, align);

@@ -38,9 +38,7 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
 
 	if (id < ID_FIRST_FREE || copier->to == copier->from)
 		return id;
-	while (ids->len <= id)
-		vec_push(ids, 0);
-	if (!ids->at[id]) {
+	if (!*vec_reach(ids, id)) {
 		u32 copy = copy_entry(copier, table, id);
 
 		ids->at[id] = copy;
@@ -112,6 +110,8 @@ void window_copy(struct window *copy, const struct window *from, struct dict_cop
 		vec_push(&copy->counters, (struct window_counter){ name, counter->growth });
 	}
 
+	if (from->rows.len)
+		table_reserve(&copy->rows, from->rows.len);
 	for (u32 i = 0; i < from->rows.len; i++) {
 		struct row row = *window_row(from, i);
 

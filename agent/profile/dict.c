@@ -65,7 +65,7 @@ u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset)
 {
 	struct frame frame = { FRAME_OFFSET, binary, ID_NONE, offset >> 32, (u32)offset };
 
-	return table_add_inline(&dict->tables[DICT_FRAME], &frame, sizeof(frame), sizeof(frame));
+	return table_add(&dict->tables[DICT_FRAME], &frame);
 }
 
 u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name)
@@ -78,6 +78,15 @@ u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name)
 u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame)
 {
 	struct stack stack = { caller, frame };
+
+	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
+}
+
+u32 dict_add_offset_call(struct dict *dict, u32 caller, u32 binary, u32 offset)
+{
+	const struct frame frame = { FRAME_OFFSET, binary, ID_NONE, 0, offset };
+	const struct stack stack = { caller, table_add_inline(&dict->tables[DICT_FRAME], &frame,
+							      sizeof(frame), sizeof(frame)) };
 
 	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
 }

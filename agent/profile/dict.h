@@ -93,6 +93,8 @@ u32 dict_add_binary(struct dict *dict, const char *path, const char *identity);
 u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset);
 u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name);
 u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame);
+/* dict_add_stack() of a dict_add_offset_frame(). */
+u32 dict_add_offset_call(struct dict *dict, u32 caller, u32 binary, u32 offset);
 /* The stack of a FRAME_OTHER alone. */
 u32 dict_other_stack(struct dict *dict);
 u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid);

@@ -143,6 +143,7 @@ static void prepare_resolver(struct recorder *recorder)
 		.sink = &recorder->sink.sink,
 		.kernel = recorder->kernel,
 		.stacks = config->plan->stacks,
+		.usual_stacks = config->usual_rows * (config->plan->stacks ? 2 : 1),
 		.omits_task_ids = config->omits_task_ids,
 		.omits_kernel_offsets = config->omits_kernel_offsets,
 		.tables = config->tables,
@@ -156,6 +157,7 @@ static void prepare_window(struct recorder *recorder)
 	struct window *window = &recorder->window;
 
 	window_start_stream(window);
+	table_preallocate(&window->rows, recorder->config.usual_rows);
 	window->keys = WINDOW_HAS_ALL;
 	if (recorder->config.omits_task_ids)
 		window->keys &= ~(WINDOW_HAS_PID | WINDOW_HAS_TID);

@@ -30,6 +30,7 @@ struct recorder_config {
 	bool keeps_time; /* a sample that still waits at its window's end is marked, not carried over */
 	bool spares_bad_counters; /* one that cannot be read at the start is no error */
 	bool stores_notes; /* in each window's origin */
+	u32 usual_rows; /* that windows and the dictionary have room for from the start */
 	size_t max_dict_bytes; /* past which the next window gets new IDs; 0 for no limit */
 	struct table_options tables;
 	const char *board; /* NULL for what the board says */

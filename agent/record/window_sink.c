@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/window_sink.h"
 
-static inline void add_to_row(struct window *window, const struct resolved_sample *sample, u32 cpu)
+static inline __attribute__((always_inline)) void add_to_row(struct table *rows,
+							     const struct resolved_sample *sample,
+							     u32 cpu)
 {
 	const struct row_key key = {
 		.period = sample->period,
@@ -11,24 +13,32 @@ static inline void add_to_row(struct window *window, const struct resolved_sampl
 		.event = sample->event,
 		.context = sample->context,
 	};
-	u32 number = table_add_inline(&window->rows, &key, sizeof(key), sizeof(struct row));
-	struct row *row = window_row(window, number);
+	u32 number = table_add_inline(rows, &key, sizeof(key), sizeof(struct row));
+	struct row *row = (struct row *)rows->entries + number;
 
 	row->samples++;
-	row->own_count += sample->count;
+	if (!key.period)
+		row->own_count += sample->count;
 }
 
-static void take_by_cpu(struct sample_sink *sink, const struct resolved_sample *sample)
+static void take_by_cpu(struct sample_sink *base, const struct resolved_sample *samples,
+			size_t count)
 {
-	add_to_row(container_of(sink, struct window_sink, sink)->window, sample, sample->cpu);
+	struct table *rows = &container_of(base, struct window_sink, sink)->window->rows;
+
+	for (const struct resolved_sample *sample = samples; sample < samples + count; sample++)
+		add_to_row(rows, sample, sample->cpu);
 }
 
-static void take_by_slice(struct sample_sink *base, const struct resolved_sample *sample)
+static void take_by_slice(struct sample_sink *base, const struct resolved_sample *samples,
+			  size_t count)
 {
 	const struct window_sink *sink = container_of(base, struct window_sink, sink);
 
-	add_to_row(sink->window, sample,
-		   (MAX(sample->time_ns, sink->start_ns) - sink->start_ns) / sink->slice_ns);
+	for (const struct resolved_sample *sample = samples; sample < samples + count; sample++)
+		add_to_row(&sink->window->rows, sample,
+			   (MAX(sample->time_ns, sink->start_ns) - sink->start_ns) /
+				   sink->slice_ns);
 }
 
 void window_sink_init(struct window_sink *sink, struct window *window, u64 slice_ns)

@@ -9,7 +9,7 @@
 struct waiting_sample {
 	const bool *pending; /* trying again is of no use while this is true */
 	int cpu;
-	u64 since_ns;
+	bool is_cut; /* its stack is larger than the copy */
 	struct fieldprof_task task;
 	struct fieldprof_sample sample; /* with its sections */
 };

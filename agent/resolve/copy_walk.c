@@ -91,8 +91,8 @@ static bool find_mapping(struct copy_walk *walk, struct files *files,
 			struct user_file *file =
 				files_find(files, fieldprof_frame_file(found->frame));
 
-			if (!file->path)
-				pending = &file->is_pending;
+			if (file->is_awaited)
+				pending = &file->is_awaited;
 			*found = whole_segment(&mappings->at[i], file);
 		}
 		if (address - found->address < found->bytes)
@@ -108,7 +108,7 @@ static const struct fieldprof_rule *find_rule(struct copy_walk *walk, struct fil
 					      bool is_first)
 {
 	u32 offset = (u32)walk->stop;
-	struct table_answer answer;
+	struct table_answer answer = { .status = TABLE_FILE_LOST };
 	struct user_file *file;
 
 	if (!(walk->stop & FIELDPROF_FRAME_IN_FILE)) {
@@ -116,8 +116,10 @@ static const struct fieldprof_rule *find_rule(struct copy_walk *walk, struct fil
 		return NULL;
 	}
 	file = files_find(files, fieldprof_frame_file(walk->stop));
-	answer = file->path ? files_table(files, file, offset, is_first) :
-			      (struct table_answer){ TABLE_PENDING, NULL, &file->is_pending };
+	if (file->path)
+		answer = files_table(files, file, offset, is_first);
+	else if (file->is_awaited)
+		answer = (struct table_answer){ TABLE_PENDING, NULL, &file->is_awaited };
 	walk->pending = answer.pending;
 	walk->end = answer.status == TABLE_PENDING   ? WALK_NO_TABLE :
 		    answer.status == TABLE_FILE_LOST ? FIELDPROF_WALK_NO_FILE :

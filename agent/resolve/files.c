@@ -11,6 +11,8 @@
 /* More than the module holds, so that one which is forgotten here is seldom named again. */
 #define MAX_FILES 1536
 #define RECENT_FILES 64
+/* A file that the source could not name within this time will need another sample. */
+#define NAMELESS_NS (2 * FIELDPROF_HOLD_MS * NS_PER_MS)
 #define DELETED " (deleted)"
 #define MAX_VDSO_BYTES (64 << 10)
 /* Samples that were taken before a table arrived keep coming for a while. */
@@ -166,6 +168,7 @@ static struct user_file *find_or_add(struct files *files, u32 id)
 	if (!entry->file) {
 		entry->file = mem_new(struct user_file);
 		entry->file->id = id;
+		entry->file->is_awaited = true;
 	}
 	return entry->file;
 }
@@ -218,24 +221,43 @@ bool files_are_pending(const struct files *files)
 	return files->pending.len;
 }
 
+static void ask_for(struct files *files, struct user_file *file)
+{
+	char *path;
+	int fd = open_file(files, file->id, &path);
+	u64 now_ns;
+
+	if (fd >= 0)
+		identify(files, file, fd);
+	file->path = fd == -ESTALE ? mem_strdup("[unknown]") : without_deleted(path);
+	if (file->path) {
+		file->is_awaited = false;
+		return;
+	}
+	now_ns = clock_ns(CLOCK_MONOTONIC);
+	file->failed_ns = file->failed_ns ?: now_ns;
+	file->is_awaited = now_ns - file->failed_ns < NAMELESS_NS;
+}
+
 unsigned int files_open_pending(struct files *files)
 {
 	unsigned int count = 0;
+	size_t kept = 0;
 
 	for (size_t i = 0; i < files->pending.len; i++) {
 		struct user_file *file = files->pending.at[i];
-		char *path;
-		int fd = open_file(files, file->id, &path);
+		bool was_awaited = file->is_awaited;
 
-		if (fd >= 0)
-			identify(files, file, fd);
-		file->path = fd == -ESTALE ? mem_strdup("[unknown]") : without_deleted(path);
-		count += file->path != NULL;
+		ask_for(files, file);
+		count += was_awaited && !file->is_awaited;
 	}
 	/* Only now, or samples that come in meanwhile would add a nameless one again and again. */
-	vec_for_each(file, &files->pending)
-		(*file)->is_pending = false;
-	files->pending.len = 0;
+	vec_for_each(file, &files->pending) {
+		(*file)->is_pending = (*file)->is_awaited;
+		if ((*file)->is_pending)
+			files->pending.at[kept++] = *file;
+	}
+	files->pending.len = kept;
 	return count;
 }
 

@@ -9,6 +9,8 @@
 struct user_file {
 	u32 id;
 	bool is_pending; /* files_open_pending() will ask the source for it */
+	bool is_awaited; /* it has no path, but is likely to get one */
+	u64 failed_ns; /* when it was first asked for in vain */
 	char *path; /* NULL until the source has told it */
 	char identity[IDENTITY_BYTES]; /* empty if it could not be read */
 	struct code_image *image; /* NULL then too, and without stacks */
@@ -41,7 +43,7 @@ void files_forget_binaries(struct files *files);
 /* Context for the rest: outside the source's callbacks. More samples come in during the call. */
 
 bool files_are_pending(const struct files *files);
-/* Returns how many have got their path. The others are pending again once they are looked for. */
+/* Returns how many are awaited no longer. */
 unsigned int files_open_pending(struct files *files);
 /* Returns a descriptor, or a negative number. That of a vDSO can be had in any context. */
 int files_reopen(struct files *files, u32 id);

@@ -10,9 +10,16 @@
 #define FRAME_OF_PROCESS(pid) (~(u32)(pid))
 #define FRAME_OF_KERNEL FRAME_OF_PROCESS(0)
 
+/* No stack has such an ID, and no code such an address, so these match nothing. */
+static void forget_calls(struct framer *framer)
+{
+	memset(framer->calls, 0xff, sizeof(framer->calls));
+}
+
 void framer_init(struct framer *framer)
 {
 	framer->jit = jit_new();
+	forget_calls(framer);
 }
 
 void framer_free(struct framer *framer)
@@ -21,25 +28,31 @@ void framer_free(struct framer *framer)
 	jit_free(framer->jit);
 }
 
-static void forget_calls(struct framer *framer)
-{
-	memset(framer->calls, 0, sizeof(framer->calls));
-}
-
 void framer_forget(struct framer *framer)
 {
 	forget_calls(framer);
+	memset(framer->binaries, 0, sizeof(framer->binaries));
 	files_forget_binaries(framer->files);
 	framer->kernel_binary = ID_NONE;
 }
 
-void framer_check_modules(struct framer *framer)
+static void note_change(struct framer *framer, bool changed)
 {
-	framer->modules_checked = true;
-	if (!framer->kernel || !kernel_refresh(framer->kernel))
+	if (!changed)
 		return;
 	framer->kernel_changed_ns = clock_ns(CLOCK_MONOTONIC);
 	forget_calls(framer);
+}
+
+static void check_modules(struct framer *framer)
+{
+	framer->modules_checked = true;
+	note_change(framer, kernel_refresh(framer->kernel));
+}
+
+void framer_glance_at_modules(struct framer *framer)
+{
+	note_change(framer, framer->kernel && kernel_glance(framer->kernel));
 }
 
 void framer_begin_batch(struct framer *framer)
@@ -53,7 +66,7 @@ void framer_begin_kernel(struct framer *framer, u64 time_ns)
 {
 	framer->time_ns = time_ns;
 	if (!framer->news_checked && framer->kernel && kernel_has_news(framer->kernel))
-		framer_check_modules(framer);
+		check_modules(framer);
 	framer->news_checked = true;
 }
 
@@ -65,9 +78,10 @@ static bool is_vdso(const struct user_file *file)
 static u32 file_binary(struct framer *framer, struct user_file *file)
 {
 	if (!file->path) {
-		framer->pending = &file->is_pending;
-		return framer->is_impatient ? dict_add_binary(framer->dict, "[unknown]", "") :
-					      ID_NONE;
+		framer->pending = &file->is_awaited;
+		return file->is_awaited && framer->patience != WAITS_FOR_NOTHING ?
+			       ID_NONE :
+			       dict_add_binary(framer->dict, "[unknown]", "");
 	}
 	if (!file->binary)
 		file->binary = dict_add_binary(framer->dict, file->path,
@@ -109,6 +123,11 @@ static const char *find_in_vdso(struct framer *framer, const struct user_file *f
 	return symtab_find(&framer->vdso, framer->vdso_address + offset);
 }
 
+static struct known_binary *known_binary(struct framer *framer, u64 frame)
+{
+	return &framer->binaries[(u32)(frame >> 32) * 0x9e3779b1U >> (32 - FRAMER_BINARY_BITS)];
+}
+
 static u32 frame_outside_files(struct framer *framer, u64 frame)
 {
 	const struct fieldprof_task *task = framer->task;
@@ -129,7 +148,7 @@ static u32 frame_outside_files(struct framer *framer, u64 frame)
 	return known->id;
 }
 
-u32 framer_add_user_call(struct framer *framer, u32 caller, u64 frame)
+static __attribute__((noinline)) u32 add_unusual_call(struct framer *framer, u32 caller, u64 frame)
 {
 	struct dict *dict = framer->dict;
 	struct user_file *file;
@@ -142,14 +161,29 @@ u32 framer_add_user_call(struct framer *framer, u32 caller, u64 frame)
 	binary = file->binary ?: file_binary(framer, file);
 	if (!binary)
 		return ID_NONE;
+	if (file->binary && !is_vdso(file)) {
+		known_binary(framer, frame)->file = frame >> 32;
+		known_binary(framer, frame)->binary = binary;
+	}
 	name = find_in_vdso(framer, file, (u32)frame);
-	stack = dict_add_stack(dict, caller,
-			       name ? dict_add_named_frame(dict, binary, name) :
-				      dict_add_offset_frame(dict, binary, (u32)frame));
+	stack = name ? dict_add_stack(dict, caller, dict_add_named_frame(dict, binary, name)) :
+		       dict_add_offset_call(dict, caller, binary, (u32)frame);
 	if (file->binary)
 		*framer_known_call(framer, caller, frame) =
 			(struct known_call){ frame, caller, stack };
 	return stack;
+}
+
+u32 framer_add_user_call(struct framer *framer, struct known_call *call, u32 caller, u64 frame)
+{
+	const struct known_binary *known = known_binary(framer, frame);
+
+	if (known->file != frame >> 32 || !known->binary)
+		return add_unusual_call(framer, caller, frame);
+	call->place = frame;
+	call->caller = caller;
+	call->id = dict_add_offset_call(framer->dict, caller, known->binary, (u32)frame);
+	return call->id;
 }
 
 /* A module is announced only after its code has begun to run. */
@@ -162,7 +196,7 @@ static struct kernel_place find_in_kernel(struct framer *framer, u64 address)
 	place = kernel_find(framer->kernel, address, framer->time_ns);
 	if (place.function || place.module || framer->modules_checked)
 		return place;
-	framer_check_modules(framer);
+	check_modules(framer);
 	return kernel_find(framer->kernel, address, framer->time_ns);
 }
 

@@ -9,12 +9,26 @@
 #include "track/kernel.h"
 
 #define FRAMER_CACHE_BITS 12
+#define FRAMER_BINARY_BITS 6
 
 /* Most stacks are made of calls that have been met before. */
 struct known_call {
 	u64 place; /* a frame in a file, or an address in the kernel */
 	u32 caller;
 	u32 id;
+};
+
+/* Of a file whose frames are all offsets. */
+struct known_binary {
+	u32 file; /* the upper half of those */
+	u32 binary;
+};
+
+/* What a sample may wait for. */
+enum patience {
+	WAITS_FOR_ALL,
+	WAITS_FOR_NAMES, /* its stack is marked where a table is missing */
+	WAITS_FOR_NOTHING, /* and a file that has yet to be opened is unknown */
 };
 
 /* The owner fills in the first four, which are borrowed. */
@@ -27,9 +41,10 @@ struct framer {
 	/* Of the sample in hand. */
 	const struct fieldprof_task *task;
 	u64 time_ns;
-	bool is_impatient; /* a file that has yet to be opened is taken as unknown */
+	enum patience patience;
 	const bool *pending; /* what a call that returned ID_NONE has to wait for */
 
+	struct known_binary binaries[1 << FRAMER_BINARY_BITS];
 	struct jit *jit;
 	struct symtab vdso;
 	u64 vdso_address; /* of its start, at link time */
@@ -50,19 +65,19 @@ void framer_forget(struct framer *framer);
 void framer_begin_batch(struct framer *framer);
 /* Must come before each sample of the kernel. */
 void framer_begin_kernel(struct framer *framer, u64 time_ns);
-/* Looks for modules that have come or gone unannounced. */
-void framer_check_modules(struct framer *framer);
+/* Narrows down when a module can have come or gone. */
+void framer_glance_at_modules(struct framer *framer);
 
 /* These return ID_NONE if they have to wait for a file. */
 u32 framer_user_binary(struct framer *framer, u64 frame);
-u32 framer_add_user_call(struct framer *framer, u32 caller, u64 frame);
+u32 framer_add_user_call(struct framer *framer, struct known_call *call, u32 caller, u64 frame);
 
 u32 framer_kernel_frame(struct framer *framer, u64 address);
 u32 framer_add_kernel_call(struct framer *framer, u32 caller, u64 address);
 
 static inline struct known_call *framer_known_call(struct framer *framer, u32 caller, u64 place)
 {
-	u32 hash = ((u32)place + (u32)(place >> 32) + (caller << 16) + caller) * 0x9e3779b1U;
+	u32 hash = ((u32)place + (caller << 19)) * 0x9e3779b1U;
 
 	return &framer->calls[hash >> (32 - FRAMER_CACHE_BITS)];
 }
@@ -70,18 +85,18 @@ static inline struct known_call *framer_known_call(struct framer *framer, u32 ca
 /* These return the stack in which @caller calls that code. */
 static inline u32 framer_user_call(struct framer *framer, u32 caller, u64 frame)
 {
-	const struct known_call *call = framer_known_call(framer, caller, frame);
+	struct known_call *call = framer_known_call(framer, caller, frame);
 
-	return call->place == frame && call->caller == caller && call->id ?
+	return call->place == frame && call->caller == caller ?
 		       call->id :
-		       framer_add_user_call(framer, caller, frame);
+		       framer_add_user_call(framer, call, caller, frame);
 }
 
 static inline u32 framer_kernel_call(struct framer *framer, u32 caller, u64 address)
 {
 	const struct known_call *call = framer_known_call(framer, caller, address);
 
-	return call->place == address && call->caller == caller && call->id &&
+	return call->place == address && call->caller == caller &&
 			       framer->time_ns >= framer->kernel_changed_ns ?
 		       call->id :
 		       framer_add_kernel_call(framer, caller, address);

@@ -8,12 +8,13 @@
 #include "resolve/cpu_budget.h"
 #include "resolve/resolver.h"
 #include "resolve/stacks.h"
+#include "resolve/trail.h"
 
+#define SINK_BATCH 128
 #define NOINLINE __attribute__((noinline))
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
-/* A file that the source could not name within this time will not be named. */
-#define NAMELESS_NS (2 * FIELDPROF_HOLD_MS * NS_PER_MS)
+#define NAMELESS_BYTES (1 << 20)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
 /* For tables that no sample needs, but the next run may. */
 #define COMPLETION_NS (2 * NS_PER_S)
@@ -39,14 +40,19 @@ struct resolver {
 	unsigned int nr_events;
 	u32 own_pid; /* whose user stack is not walked; U32_MAX without stacks */
 	VEC(struct cpu_task) cpus;
+	VEC(struct trail *) trails; /* by CPU */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
 
 	struct backlog backlog;
 	bool has_work;
+	bool has_cut_stack; /* among the samples that wait */
 	bool is_hurrying; /* until no sample waits */
 	struct cpu_budget budget;
 	u64 now_ns; /* as of the last work */
 	u64 due_ns;
+	size_t nr_resolved;
+	struct resolved_sample resolved[SINK_BATCH];
+	u64 whole[TRAIL_MAX_SAMPLE_BYTES / sizeof(u64)];
 	struct framer framer;
 };
 
@@ -55,6 +61,8 @@ static void start_dict(struct resolver *resolver)
 	struct dict *dict = &resolver->dict;
 
 	dict_init(dict);
+	table_preallocate(&dict->tables[DICT_FRAME], resolver->config.usual_stacks);
+	table_preallocate(&dict->tables[DICT_STACK], resolver->config.usual_stacks);
 	resolver->context_tasks[CONTEXT_SOFTIRQ] =
 		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
 	resolver->context_tasks[CONTEXT_HARDIRQ] =
@@ -87,6 +95,13 @@ struct resolver *resolver_new(const struct resolver_config *config)
 	return resolver;
 }
 
+static void forget_trails(struct resolver *resolver)
+{
+	vec_for_each(trail, &resolver->trails)
+		free(*trail);
+	vec_free(&resolver->trails);
+}
+
 void resolver_free(struct resolver *resolver)
 {
 	if (!resolver)
@@ -96,6 +111,7 @@ void resolver_free(struct resolver *resolver)
 	files_free(resolver->files);
 	dict_free(&resolver->dict);
 	vec_free(&resolver->cpus);
+	forget_trails(resolver);
 	free(resolver);
 }
 
@@ -103,6 +119,7 @@ void resolver_set_source(struct resolver *resolver, struct source *source, unsig
 {
 	resolver->nr_events = nr_events;
 	resolver->cpus.len = 0;
+	forget_trails(resolver);
 	files_set_source(resolver->files, source);
 	framer_forget(&resolver->framer);
 }
@@ -118,6 +135,9 @@ void resolver_renew_dict(struct resolver *resolver)
 	start_dict(resolver);
 	vec_for_each(cpu, &resolver->cpus)
 		cpu->id = ID_NONE;
+	vec_for_each(trail, &resolver->trails)
+		if (*trail)
+			(*trail)->nr_stacks = 0;
 	framer_forget(&resolver->framer);
 }
 
@@ -141,62 +161,82 @@ static inline u32 task_of(struct resolver *resolver, struct cpu_task *task, u8 c
 	return task->id;
 }
 
-static void hand_over_counts(struct sample_sink *sink, struct resolved_sample *resolved,
-			     const struct fieldprof_counts *counts)
-{
-	const __u64 *growth = counts->growth;
-
-	resolved->period = 0;
-	for (u32 events = counts->events; events; events &= events - 1) {
-		resolved->event = __builtin_ctz(events);
-		resolved->count = *growth++;
-		sink->take(sink, resolved);
-	}
-}
-
-static inline void hand_over(struct resolver *resolver, int cpu, struct cpu_task *task,
-			     const struct fieldprof_sample *sample, u32 stack,
-			     const struct fieldprof_counts *counts)
+static void empty_batch(struct resolver *resolver)
 {
 	struct sample_sink *sink = resolver->config.sink;
-	struct resolved_sample resolved = {
+
+	if (resolver->nr_resolved)
+		sink->take(sink, resolver->resolved, resolver->nr_resolved);
+	resolver->nr_resolved = 0;
+}
+
+static inline struct resolved_sample resolved_sample(const struct fieldprof_sample *sample, int cpu,
+						     u32 task, u32 stack)
+{
+	return (struct resolved_sample){
 		.time_ns = sample->time_ns,
 		.period = sample->period,
-		.task = task_of(resolver, task, sample->context),
+		.task = task,
 		.stack = stack,
 		.cpu = cpu,
 		.event = sample->event,
 		.context = sample->context,
 	};
+}
 
-	if (counts)
-		hand_over_counts(sink, &resolved, counts);
-	else
-		sink->take(sink, &resolved);
+static void add_to_batch(struct resolver *resolver, const struct resolved_sample *resolved)
+{
+	resolver->resolved[resolver->nr_resolved++] = *resolved;
+	if (resolver->nr_resolved == SINK_BATCH)
+		empty_batch(resolver);
+}
+
+static void hand_over(struct resolver *resolver, struct resolved_sample resolved,
+		      const struct fieldprof_counts *counts)
+{
+	const __u64 *growth;
+
+	if (!counts) {
+		add_to_batch(resolver, &resolved);
+		return;
+	}
+	growth = counts->growth;
+	resolved.period = 0;
+	for (u32 events = counts->events; events; events &= events - 1) {
+		resolved.event = __builtin_ctz(events);
+		resolved.count = *growth++;
+		add_to_batch(resolver, &resolved);
+	}
 }
 
 /* Returns false if it has to wait for the framer's @pending. */
 static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 		    const struct fieldprof_sample *sample, const struct sections *sections,
-		    bool is_impatient)
+		    enum patience patience)
 {
 	struct framer *framer = &resolver->framer;
 	u32 stack;
 
 	framer->task = &task->task;
-	framer->is_impatient = is_impatient;
+	framer->patience = patience;
 	stack = stack_of_sample(framer, sample, sections, task->task.pid == resolver->own_pid);
-	framer->is_impatient = false;
+	framer->patience = WAITS_FOR_ALL;
 	if (stack)
-		hand_over(resolver, cpu, task, sample, stack, sections->counts);
+		hand_over(resolver,
+			  resolved_sample(sample, cpu, task_of(resolver, task, sample->context),
+					  stack),
+			  sections->counts);
 	return stack;
 }
 
-/* The copy may be too short for the walk, which the source's own walk would not be. */
-static bool is_cut_short(const struct sections *sections)
+/* A name comes within moments, so there is always some room for samples that lack only that. */
+static enum patience present_patience(const struct resolver *resolver)
 {
-	return sections->user && sections->stack &&
-	       sections->stack->data_bytes > FIELDPROF_MAX_STACK_BYTES * 3 / 4;
+	size_t bytes = resolver->backlog.bytes, limit = resolver->config.tables.memory_bytes;
+
+	if (bytes <= limit)
+		return WAITS_FOR_ALL;
+	return bytes <= limit + NAMELESS_BYTES ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
 static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_task *task,
@@ -207,9 +247,11 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 
 	waiting->pending = resolver->framer.pending;
 	waiting->cpu = cpu;
-	waiting->since_ns = 0;
+	waiting->is_cut = sections->stack &&
+			  sections->stack->whole_bytes > sections->stack->data_bytes;
 	waiting->task = task->task;
-	if (backlog->samples.len >= WORTHWHILE_SAMPLES || is_cut_short(sections) ||
+	resolver->has_cut_stack |= waiting->is_cut;
+	if (backlog->samples.len >= WORTHWHILE_SAMPLES ||
 	    backlog->bytes > resolver->config.tables.memory_bytes / 2)
 		resolver->is_hurrying = true;
 }
@@ -217,17 +259,17 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task *task,
 			     const struct fieldprof_sample *sample)
 {
-	bool is_full = resolver->backlog.bytes > resolver->config.tables.memory_bytes;
 	struct sections sections;
 
-	if (!sections_find(&sections, sample) ||
+	if (resolver->config.stacks)
+		sample = trail_follow(resolver->trails.at[cpu], sample, resolver->whole);
+	if (!sample || !sections_find(&sections, sample) ||
 	    (sections.counts ? (u64)sections.counts->events >> resolver->nr_events :
 			       !sample->period))
 		return false;
 	if (sections.task)
 		*task = (struct cpu_task){ *sections.task, ID_NONE };
-	/* A copy of a stack may wait for long. Any other sample is small, and waits only for a name. */
-	if (!resolve(resolver, cpu, task, sample, &sections, is_full && sections.stack)) {
+	if (!resolve(resolver, cpu, task, sample, &sections, present_patience(resolver))) {
 		add_to_backlog(resolver, cpu, task, sample, &sections);
 		resolver->has_work = true;
 	}
@@ -235,90 +277,129 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 	return true;
 }
 
-/* Nearly every sample is of user code, with no section or with a whole stack. Else returns ID_NONE. */
-static inline u32 usual_stack(struct resolver *resolver, const struct fieldprof_sample *sample)
+static inline bool has_whole_stack(const struct fieldprof_sample *sample, size_t room)
 {
 	const struct fieldprof_frames *frames = (const void *)(sample + 1);
+	size_t frames_bytes = sample->size - sizeof(*sample) - sizeof(*frames);
 
-	if (sample->context != FIELDPROF_CONTEXT_USER || !sample->period)
-		return ID_NONE;
-	if (sample->size == sizeof(*sample))
-		return resolver->config.stacks ?
-			       ID_NONE :
-			       framer_user_call(&resolver->framer, ID_NONE, sample->ip);
-	if (frames->section.kind != FIELDPROF_SECTION_USER_FRAMES ||
-	    frames->section.bytes != sample->size - sizeof(*sample) ||
-	    frames->end != FIELDPROF_WALK_WHOLE || frames_count(frames) > FIELDPROF_MAX_USER_FRAMES)
-		return ID_NONE;
-	return stack_of_frames(&resolver->framer, ID_NONE, frames->at, frames_count(frames));
+	return sample->size <= room && frames_bytes <= FIELDPROF_MAX_USER_FRAMES * sizeof(u64) &&
+	       !(frames_bytes % sizeof(u64)) &&
+	       frames->section.kind == FIELDPROF_SECTION_USER_FRAMES &&
+	       frames->section.bytes == sizeof(*frames) + frames_bytes &&
+	       frames->end == FIELDPROF_WALK_WHOLE && !frames->is_trail;
+}
+
+/*
+ * Nearly every sample is of the same task's user code as the last, with no section or with a whole
+ * stack. Takes those from @at on while the batch has room, and returns where it has stopped.
+ */
+static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver *resolver, int cpu,
+								 u32 task, const u8 *at,
+								 const u8 *end, bool stacks)
+{
+	struct resolved_sample *out = resolver->resolved + resolver->nr_resolved;
+	const unsigned int nr_events = resolver->nr_events;
+	struct trail *trail = stacks ? resolver->trails.at[cpu] : NULL;
+	struct framer *framer = &resolver->framer;
+
+	for (end -= sizeof(struct fieldprof_sample);
+	     at <= end && out < resolver->resolved + SINK_BATCH; out++) {
+		const struct fieldprof_sample *sample = (const void *)at;
+		const struct fieldprof_frames *frames = (const void *)(sample + 1);
+		u32 stack;
+
+		if (sample->context != FIELDPROF_CONTEXT_USER || !sample->period ||
+		    sample->event >= nr_events ||
+		    (stacks ? !has_whole_stack(sample, end - at + sizeof(*sample)) :
+			      sample->size != sizeof(*sample)))
+			break;
+		if (stacks && frames->shared > trail->nr_stacks &&
+		    !trail_resolve(trail, framer, frames->shared))
+			break;
+		stack = stacks ? stack_of_frames(framer, trail->stacks[frames->shared], frames->at,
+						 frames_count(frames)) :
+				 framer_user_call(framer, ID_NONE, sample->ip);
+		if (!stack)
+			break;
+		*out = resolved_sample(sample, cpu, task, stack);
+		at += stacks ? sample->size : sizeof(*sample);
+	}
+	resolver->nr_resolved = out - resolver->resolved;
+	return at;
+}
+
+static bool is_sound(const struct resolver *resolver, const u8 *at, const u8 *end)
+{
+	const struct fieldprof_sample *sample = (const void *)at;
+
+	return (size_t)(end - at) >= sizeof(*sample) && sample->size >= sizeof(*sample) &&
+	       sample->size <= end - at && !(sample->size % sizeof(u64)) &&
+	       sample->event < resolver->nr_events && sample->context <= CONTEXT_IDLE;
 }
 
 size_t resolver_add(struct resolver *resolver, int cpu, const void *records, size_t len)
 {
-	const struct fieldprof_sample *sample = records;
+	const u8 *at = records, *end = at + len;
 	struct cpu_task *task;
 	size_t count = 0;
 
 	if (cpu < 0 || cpu >= CPUSET_MAX)
 		return 0;
 	task = vec_reach(&resolver->cpus, cpu);
+	if (resolver->config.stacks && !*vec_reach(&resolver->trails, cpu))
+		resolver->trails.at[cpu] = mem_new(struct trail);
 	resolver->framer.task = &task->task;
 	framer_begin_batch(&resolver->framer);
-	for (; len >= sizeof(*sample); count++) {
-		u32 stack;
+	while (is_sound(resolver, at, end) && add_any(resolver, cpu, task, (const void *)at)) {
+		size_t before = resolver->nr_resolved;
 
-		if (sample->size < sizeof(*sample) || sample->size > len ||
-		    sample->size % sizeof(u64) || sample->event >= resolver->nr_events ||
-		    sample->context > CONTEXT_IDLE)
-			break;
-		stack = usual_stack(resolver, sample);
-		if (stack)
-			hand_over(resolver, cpu, task, sample, stack, NULL);
-		else if (!add_any(resolver, cpu, task, sample))
-			break;
-		len -= sample->size;
-		sample = (const void *)((const u8 *)sample + sample->size);
+		at += ((const struct fieldprof_sample *)at)->size;
+		if (task->id && (size_t)(end - at) >= sizeof(struct fieldprof_sample))
+			at = resolver->config.stacks ?
+				     add_usual(resolver, cpu, task->id, at, end, true) :
+				     add_usual(resolver, cpu, task->id, at, end, false);
+		count += 1 + resolver->nr_resolved - before;
+		if (resolver->nr_resolved == SINK_BATCH)
+			empty_batch(resolver);
 	}
+	empty_batch(resolver);
 	return count;
 }
 
 static bool resolve_waiting(struct resolver *resolver, struct waiting_sample *waiting,
-			    bool is_impatient)
+			    enum patience patience)
 {
 	struct cpu_task task = { waiting->task, ID_NONE };
 	struct sections sections;
 
 	sections_find(&sections, &waiting->sample);
-	return resolve(resolver, waiting->cpu, &task, &waiting->sample, &sections, is_impatient);
+	return resolve(resolver, waiting->cpu, &task, &waiting->sample, &sections, patience);
 }
 
 static bool retry(void *context, struct waiting_sample *waiting)
 {
 	struct resolver *resolver = context;
-	const bool *before = waiting->pending;
 
-	if (*before)
-		return false;
-	if (resolve_waiting(resolver, waiting, false))
-		return true;
-	waiting->pending = resolver->framer.pending;
-	if (waiting->pending != before)
-		return false;
-	/* The source has been asked in vain. */
-	waiting->since_ns = waiting->since_ns ?: resolver->now_ns;
-	return resolver->now_ns - waiting->since_ns > NAMELESS_NS &&
-	       resolve_waiting(resolver, waiting, true);
+	if (!*waiting->pending) {
+		if (resolve_waiting(resolver, waiting,
+				    MIN(present_patience(resolver), WAITS_FOR_NAMES)))
+			return true;
+		waiting->pending = resolver->framer.pending;
+	}
+	resolver->has_cut_stack |= waiting->is_cut;
+	return false;
 }
 
 static bool give_up(void *context, struct waiting_sample *waiting)
 {
-	return resolve_waiting(context, waiting, true);
+	return resolve_waiting(context, waiting, WAITS_FOR_NOTHING);
 }
 
 void resolver_give_up(struct resolver *resolver)
 {
 	resolver->has_work |= resolver->backlog.samples.len > 0;
 	backlog_retry(&resolver->backlog, give_up, resolver);
+	empty_batch(resolver);
 }
 
 static void note_time(struct resolver *resolver, bool was_work)
@@ -341,21 +422,22 @@ static bool fetch(struct resolver *resolver, bool has_news)
 	bool was_busy;
 
 	do {
-		bool asks = files_are_pending(files);
-
 		has_news |= files_open_pending(files) > 0;
 		while (resolver->tables && has_time(resolver) &&
 		       table_store_load(resolver->tables)) {
 			note_time(resolver, true);
 			has_news = true;
 		}
-		if (has_news || asks)
+		if (has_news) {
+			resolver->has_cut_stack = false;
 			backlog_retry(&resolver->backlog, retry, resolver);
+		}
 		for (was_busy = has_news; has_time(resolver) && files_offer_table(files);
 		     was_busy = true)
 			note_time(resolver, true);
 		has_news = false;
 	} while (was_busy);
+	empty_batch(resolver);
 	return files_are_pending(files);
 }
 
@@ -383,6 +465,8 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	resolver->due_ns = fetch(resolver, has_news) ? resolver->now_ns + ASK_AGAIN_NS : U64_MAX;
 
 	samples_wait = resolver->backlog.samples.len;
+	/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
+	resolver->is_hurrying |= resolver->has_cut_stack;
 	resolver->is_hurrying &= samples_wait;
 	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !has_time(resolver);
 	if (!samples_wait)
@@ -390,7 +474,7 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	if (!tables)
 		return;
 	if (!samples_wait && files_source_has_tables(resolver->files))
-		table_store_unload_cached(tables);
+		resolver->has_work |= !table_store_unload_cached(tables);
 	table_store_rest(tables, samples_wait);
 	resolver->has_work |= table_store_due_ns(tables) != U64_MAX;
 	if (may_make(resolver))
@@ -404,7 +488,7 @@ u64 resolver_due_ns(const struct resolver *resolver)
 
 void resolver_check_modules(struct resolver *resolver)
 {
-	framer_check_modules(&resolver->framer);
+	framer_glance_at_modules(&resolver->framer);
 }
 
 static void sleep_until(u64 time_ns)

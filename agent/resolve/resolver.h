@@ -25,7 +25,7 @@ struct resolved_sample {
 };
 
 struct sample_sink {
-	void (*take)(struct sample_sink *sink, const struct resolved_sample *sample);
+	void (*take)(struct sample_sink *sink, const struct resolved_sample *samples, size_t count);
 };
 
 /* When unwind tables are made. */
@@ -48,6 +48,7 @@ struct resolver_config {
 	struct sample_sink *sink;
 	struct kernel *kernel; /* NULL if no sample can come from there */
 	bool stacks;
+	u32 usual_stacks; /* that the dictionary has room for from the start */
 	bool omits_task_ids;
 	bool omits_kernel_offsets; /* far fewer frames, but no lines for them */
 	struct table_options tables;

@@ -5,7 +5,7 @@ static bool frames_are_sound(const struct fieldprof_frames *frames, bool are_use
 {
 	size_t count = frames_count(frames);
 
-	if (frames->end >= FIELDPROF_WALK_ENDS)
+	if (frames->end >= FIELDPROF_WALK_ENDS || frames->shared)
 		return false;
 	if (!are_user)
 		return count <= FIELDPROF_MAX_KERNEL_FRAMES;

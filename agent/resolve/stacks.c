@@ -64,7 +64,7 @@ static u32 user_stack(struct framer *framer, const struct sections *sections)
 	walk.depth = depth;
 	walk.stop = stop;
 	copy_walk_run(&walk, framer->files, sections->stack, sections->mappings);
-	if (walk.pending && !framer->is_impatient) {
+	if (walk.pending && framer->patience == WAITS_FOR_ALL) {
 		framer->pending = walk.pending;
 		return ID_NONE;
 	}

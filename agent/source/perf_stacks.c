@@ -84,8 +84,8 @@ static size_t convert_chain(const u64 *chain, size_t len, const u64 *link,
 	}
 	*out = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*out) + count * sizeof(u64) },
-		count + 4 > FIELDPROF_MAX_KERNEL_FRAMES ? FIELDPROF_WALK_TOO_DEEP :
-							  FIELDPROF_WALK_WHOLE
+		.end = count + 4 > FIELDPROF_MAX_KERNEL_FRAMES ? FIELDPROF_WALK_TOO_DEEP :
+								 FIELDPROF_WALK_WHOLE
 	};
 	return out->section.bytes;
 }

@@ -133,6 +133,24 @@ static void read_names(struct kernel *kernel, kallsyms_chooser *choose)
 			kallsyms_sort(&module->symbols);
 }
 
+static bool any_is_in_flux(const struct kernel *kernel)
+{
+	vec_for_each(module, &kernel->modules)
+		if (module->starting || module->gone_ns)
+			return true;
+	return false;
+}
+
+bool kernel_glance(struct kernel *kernel)
+{
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (!kernel->uevents || any_is_in_flux(kernel) || kernel_has_news(kernel))
+		return kernel_refresh(kernel);
+	kernel->looked_ns = now_ns;
+	return false;
+}
+
 bool kernel_refresh(struct kernel *kernel)
 {
 	if (!look(kernel))

@@ -23,6 +23,8 @@ void kernel_free(struct kernel *kernel);
 
 /* Looks at the modules again, and returns whether any had come or gone. */
 bool kernel_refresh(struct kernel *kernel);
+/* The same at a fraction of the cost, but it may miss one that is still starting. */
+bool kernel_glance(struct kernel *kernel);
 /* Whether the kernel has announced anything, such as a module, since then. This is cheap. */
 bool kernel_has_news(const struct kernel *kernel);
 

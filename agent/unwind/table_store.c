@@ -16,6 +16,8 @@
 #define REOPEN_TRIES 8
 #define REOPEN_PAUSE_NS (25 * NS_PER_MS)
 #define LOST_NS NS_PER_S
+/* A program that has just needed one table soon needs another, and those of its callers again. */
+#define UNLOAD_AFTER_NS (5 * NS_PER_S)
 /* A table that no sample has lacked for so long is of a program that has ended. */
 #define NEED_LASTS_NS (60 * NS_PER_S)
 
@@ -65,6 +67,7 @@ struct table_store {
 	VEC(struct part_of) pending;
 	VEC(struct part_of) loaded; /* the oldest first */
 	size_t loaded_bytes;
+	u64 loaded_ns; /* when it last gained one */
 	u64 now_ns; /* as of the last rest */
 	bool has_open_files;
 
@@ -267,6 +270,7 @@ static void settle(struct table_store *store, struct part_of of, struct fieldpro
 	if (!table)
 		return;
 	vec_push(&store->loaded, of);
+	store->loaded_ns = clock_ns(CLOCK_MONOTONIC);
 	store->loaded_bytes += fieldprof_table_bytes(table);
 }
 
@@ -415,11 +419,14 @@ static void settle_files(struct table_store *store, bool samples_wait)
 	store->has_open_files = kept;
 }
 
-void table_store_unload_cached(struct table_store *store)
+bool table_store_unload_cached(struct table_store *store)
 {
+	if (store->loaded.len && clock_ns(CLOCK_MONOTONIC) - store->loaded_ns < UNLOAD_AFTER_NS)
+		return false;
 	for (size_t i = store->loaded.len; i--;)
 		if (part_at(store->loaded.at[i])->is_cached)
 			unload(store, i);
+	return true;
 }
 
 void table_store_rest(struct table_store *store, bool samples_wait)

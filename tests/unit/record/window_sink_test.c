@@ -16,9 +16,10 @@ static const char *rows_of(u64 slice_ns, const u64 *times_ns, size_t count)
 	window_sink_init(&sink, &window, slice_ns);
 	sink.start_ns = START_NS;
 	for (size_t i = 0; i < count; i++)
-		sink.sink.take(&sink.sink, &(struct resolved_sample){ .time_ns = times_ns[i],
-								      .period = 1,
-								      .cpu = i % 2 });
+		sink.sink.take(&sink.sink,
+			       &(struct resolved_sample){
+				       .time_ns = times_ns[i], .period = 1, .cpu = i % 2 },
+			       1);
 	for (u32 i = 0; i < window.rows.len; i++)
 		text = test_printf("%s%u:%llu ", text, window_row(&window, i)->key.cpu,
 				   window_row(&window, i)->samples);
@@ -54,7 +55,7 @@ TEST(samples_that_differ_in_anything_but_time_and_count_get_their_own_rows)
 	window_init(&window);
 	window_sink_init(&sink, &window, 0);
 	array_for_each(sample, samples)
-		sink.sink.take(&sink.sink, sample);
+		sink.sink.take(&sink.sink, sample, 1);
 	assert_int_equal(window.rows.len, ARRAY_SIZE(samples) - 1);
 	assert_int_equal(window_row(&window, 0)->samples, 2);
 	assert_int_equal(window_row(&window, 0)->own_count, (1ULL << 32) + 5);

@@ -275,6 +275,13 @@ static void check_sample(struct sample_sink *sink, const struct resolved_sample 
 		    trial->samples[index].copied_bytes);
 }
 
+static void check_samples(struct sample_sink *sink, const struct resolved_sample *samples,
+			  size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		check_sample(sink, &samples[i]);
+}
+
 static void add_random(struct trial *trial)
 {
 	u32 file = FIELDPROF_FIRST_FILE + random_below(1 + trial->added / 20 % FILES);
@@ -330,7 +337,7 @@ static void run_trial(struct trial *trial, enum table_pace pace)
 {
 	struct bench *bench = &trial->bench;
 
-	trial->sink.take = check_sample;
+	trial->sink.take = check_samples;
 	start_with(bench, (struct resolver_config){
 				  .sink = &trial->sink,
 				  .stacks = true,

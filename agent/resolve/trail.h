@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* resolve/trail.h: the user frames that later samples from one CPU may share. */
+#ifndef RESOLVE_TRAIL_H
+#define RESOLVE_TRAIL_H
+
+#include "resolve/framer.h"
+
+#define TRAIL_MAX_SAMPLE_BYTES 4096 /* of one that shares any, with those */
+
+/* Zeroed, it is empty. */
+struct trail {
+	size_t len;
+	u64 frames[FIELDPROF_MAX_USER_FRAMES]; /* the innermost first */
+	size_t nr_stacks; /* set it to 0 when the dictionary changes */
+	u32 stacks[1 + FIELDPROF_MAX_USER_FRAMES]; /* of so many of the outermost frames */
+};
+
+/*
+ * Each sample must pass through here, in order, unless its frames are resolved by @stacks. Returns
+ * it as it is, or a copy at @room with the frames that it shares; or NULL if it is malformed.
+ */
+const struct fieldprof_sample *trail_follow(struct trail *trail,
+					    const struct fieldprof_sample *sample, u64 *room);
+/* Fills in @stacks up to @count. Returns false if there are fewer, or a file has no name yet. */
+bool trail_resolve(struct trail *trail, struct framer *framer, size_t count);
+
+#endif

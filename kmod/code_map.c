@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "code_map.h"
+
+/* Without its table, all that is known of a segment is the page. */
+static void set_bounds(struct code_range *range, u32 offset)
+{
+	const struct fieldprof_table *table = tables_find(&range->file->tables, offset);
+	u32 start = offset & PAGE_MASK;
+
+	range->bytes = PAGE_SIZE;
+	if (table && table != TABLE_WITHHELD && offset >= table->code_start &&
+	    offset < table->code_end) {
+		start = table->code_start;
+		range->bytes = table->code_end - start;
+	}
+	range->start = range->witness - (offset - start);
+}
+
+/* One range for each place where a file is mapped will do. Else the one longest unchecked gives way. */
+static struct code_range *make_room(struct code_map *map, u64 bias)
+{
+	struct code_range *range, *oldest = map->ranges;
+
+	for (range = map->ranges; range < map->end; range++) {
+		if (range->bias == bias)
+			return range;
+		if (range->sample < oldest->sample)
+			oldest = range;
+	}
+	return range < map->ranges + CODE_MAP_RANGES ? map->end++ : oldest;
+}
+
+const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
+					  unsigned long address, u64 *frame)
+{
+	struct files *files = map->locator.files;
+	struct code_range *range;
+	struct file_page page;
+
+	map->layout++;
+	if (stale)
+		*stale = *--map->end;
+	map->budget -= COST_PAGE_LOOKUP;
+	*frame = locate_quickly(files, address, &page);
+	if (!*frame) {
+		map->budget -= COST_MAPPING_SEARCH;
+		page = (struct file_page){};
+		*frame = locate_slowly(&map->locator, address);
+		if (!(*frame & FIELDPROF_FRAME_IN_FILE))
+			return NULL;
+	}
+
+	range = make_room(map, *frame - address);
+	range->bias = *frame - address;
+	range->sample = map->sample;
+	range->witness = address;
+	range->page = page;
+	range->file = files_of_frame(files, *frame);
+	range->id = fieldprof_frame_file(*frame);
+	set_bounds(range, *frame);
+	file_note_use(range->file);
+	return range;
+}

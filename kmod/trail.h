@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * trail.h: the outer frames of a recent stack on one CPU, which the owner remembers too.
+ *
+ * Most of a real program's stack is the same from one sample to the next. Where frames are found by
+ * the stack pointer alone, the same return addresses in the same slots and the same code mean the
+ * same callers. Checking that takes a fifth of the instructions of walking and resolving them.
+ *
+ * Context: as for stack_copy.h.
+ */
+#ifndef FIELDPROF_TRAIL_H
+#define FIELDPROF_TRAIL_H
+
+#include "arch/stack.h"
+#include "code_map.h"
+
+#define TRAIL_FRAMES 128
+/* A trail is laid again after so many samples, each that does not join it counting for several. */
+#define TRAIL_LIFE 48
+#define TRAIL_MISS 12
+
+struct trail_frame {
+	/* A walk that gets here has these. */
+	unsigned long sp;
+	unsigned long pc;
+	/* Where the caller's return address is saved, and what was there. */
+	unsigned long slot;
+	unsigned long word;
+	unsigned long ranges; /* a bit for the index of each that holds this frame or a caller */
+};
+
+struct trail {
+	struct trail_frame *innermost;
+	unsigned long layout; /* of the code map, for which the ranges' indices hold */
+	int life;
+	/* The first is beyond any stack, the second is the outermost frame. */
+	struct trail_frame frames[1 + TRAIL_FRAMES];
+};
+
+static inline void trail_init(struct trail *trail)
+{
+	trail->frames->sp = ULONG_MAX;
+	trail->innermost = trail->frames;
+}
+
+/* The first frame that a walk could join. */
+static __always_inline const struct trail_frame *trail_begin(const struct trail *trail,
+							     const struct code_map *map)
+{
+	return likely(trail->layout == map->layout) ? trail->innermost : trail->frames;
+}
+
+/* Returns the innermost frame from @frame on whose caller is no longer the same, or the first. */
+static __always_inline const struct trail_frame *trail_find_change(const struct trail *trail,
+								   const struct trail_frame *frame,
+								   bool narrow)
+{
+	while (frame > trail->frames + 1 && arch_read_user(frame->slot, narrow) == frame->word)
+		frame--;
+	return frame;
+}
+
+static __always_inline bool trail_ranges_hold(struct code_map *map, unsigned long ranges)
+{
+	for (; ranges; ranges &= ranges - 1)
+		if (unlikely(!code_map_check(map, &map->ranges[__ffs(ranges)])))
+			return false;
+	return true;
+}
+
+/*
+ * For a walk at a return address, whose @sp has reached that of *@next. Returns how many frames the
+ * trail has from there on; or 0, with *@next moved to the first that the walk could still join.
+ */
+static __always_inline unsigned int trail_join(const struct trail *trail, struct code_map *map,
+					       const struct trail_frame **next, unsigned long pc,
+					       unsigned long sp, bool narrow)
+{
+	const struct trail_frame *frame = *next, *changed;
+
+	while (frame->sp < sp)
+		frame--;
+	*next = frame;
+	if (frame->sp != sp || frame->pc != pc || frame == trail->frames)
+		return 0;
+	changed = trail_find_change(trail, frame, narrow);
+	if (unlikely(changed > trail->frames + 1)) {
+		*next = changed - 1;
+		return 0;
+	}
+	if (likely(trail_ranges_hold(map, frame->ranges)))
+		return frame - trail->frames;
+	*next = trail->frames;
+	return 0;
+}
+
+#endif
