@@ -26,7 +26,7 @@ class Binary:
     def __init__(self, path: pathlib.Path) -> None:
         self.path = path
         self.data = path.read_bytes()
-        headers = output_of("readelf", "-W", "-hlSd", "--dyn-syms", str(path))
+        headers = output_of("readelf", "-W", "-hlSdr", "--dyn-syms", str(path))
         self.machine: str = re.findall(r"Machine: +(\w+)", headers)[0]
         self.decoders = DECODERS[self.machine]
         self.decoded: dict[int, Instruction] = {}
@@ -57,6 +57,9 @@ class Binary:
             self.stubs += [(int(start, 16), name) for start, name in re.findall(
                 r"^(\w+) <(\w*).*@plt>:", output_of(objdump, "-d", "-j", ".plt", str(path)), re.MULTILINE)]
 
+        self.powerpc_slots = {int(slot, 16): name for slot, name in re.findall(
+            r"^(\w+) +\w+ R_PPC_JMP_SLOT +\w+ +(\w+)", headers, re.MULTILINE)}
+
     def read(self, address: int, size: int) -> bytes:
         return self.data[address - self.bias:address - self.bias + size]
 
@@ -80,3 +83,26 @@ class Binary:
     def stub_name(self, address: int) -> str:
         """The function that this part of the PLT leads to; empty if it has no name."""
         return self.stubs[bisect.bisect_left(self.stubs, (address + 1, "")) - 1][1]
+
+    def powerpc_import(self, call: int, stub: int) -> str:
+        """The function that a call of a stub leads to; empty if it is no stub, or that is not known.
+
+        A stub finds its slot from r30, which the calling function sets from the program counter.
+        """
+        def text(addresses: range) -> str:
+            return "; ".join(self.instruction(address).text for address in addresses)
+
+        def signed(number: Optional[str]) -> int:
+            return (int(number or "0", 0) + 0x8000 & 0xffff) - 0x8000
+
+        load = self.powerpc_slots and re.match(
+            r"(?:addis r11, r30, (\S+); )?lwz r11, (\S*)\(r\d+\); mtctr r11; bctr", text(range(stub, stub + 16, 4)))
+        if not load:
+            return ""
+        before = range(self.function_around(call).start or call, call, 4)
+        bcl = [address for address in before if self.read(address, 4) == PowerPC.READ_PC]
+        setup = re.search(r"mflr r30;.*? addis r30, r30, ([^;]+);.*? addi r30, r30, ([^;]+)", text(before))
+        if not setup or len(bcl) != 1:
+            return ""
+        high, low = signed(setup[1]) + signed(load[1]), signed(setup[2]) + signed(load[2])
+        return self.powerpc_slots.get(bcl[0] + 4 + (high << 16) + low, "")

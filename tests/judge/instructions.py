@@ -93,7 +93,7 @@ class Arm(Decoder):
 class PowerPC(Decoder):
     """Branches have hundreds of names and three opcodes, so these are told by their bits."""
 
-    BCL_20_31 = 0x429f
+    READ_PC = bytes.fromhex("429f0005")  # bcl 20, 31, to the next instruction or over a constant
 
     def __init__(self) -> None:
         super().__init__(capstone.CS_ARCH_PPC, capstone.CS_MODE_32 | capstone.CS_MODE_BIG_ENDIAN)
@@ -109,7 +109,7 @@ class PowerPC(Decoder):
             flow = Flow.CALL if links else Flow.RETURN
         elif (opcode, extended) != (19, 528):
             return plain
-        if word >> 16 == self.BCL_20_31 or target == address + 4:  # reads the program counter
+        if code[:2] == self.READ_PC[:2] or target == address + 4:
             flow = Flow.JUMP
         return plain._replace(flow=flow, target=target, conditional=opcode != 18 and word >> 21 & 20 != 20)
 

@@ -15,7 +15,7 @@ import collections
 import functools
 import pathlib
 import sys
-from typing import NamedTuple, Optional
+from typing import NamedTuple, Optional, Union
 
 from binary import Binary, build_id
 from instructions import Flow, Instruction
@@ -76,29 +76,33 @@ class Judge:
         return Place(binary, int(offset, 16) + binary.bias) if binary else None
 
     @functools.cache
-    def callees(self, target: Place) -> Callees:
-        starts, whole_files, anywhere, uses_plt = set(), set(), False, False
+    def callees(self, target: Union[Place, str]) -> Callees:
+        """For a call of a place, or of an import with that name."""
+        starts, names, whole_files, anywhere = set(), set(), set(), False
         pending = [target]
         while pending:
             start = pending.pop()
-            if start in starts:
-                continue
-            starts.add(start)
-            reach = reach_of(*start)
-            anywhere |= reach.anywhere
-            for name in reach.imports:
-                uses_plt = True
+            if isinstance(start, Place) and start not in starts:
+                starts.add(start)
+                anywhere |= reach_of(*start).anywhere
+                pending += reach_of(*start).imports
+            elif isinstance(start, str) and start not in names:
+                names.add(start)
                 found = [(binary, address) for binary in self.binaries.values()
-                         for address in binary.exports.get(name, [])]
+                         for address in binary.exports.get(start, [])]
                 anywhere |= not found
                 whole_files |= {binary for binary, address in found if address is None}
                 pending += [Place(binary, address) for binary, address in found if address is not None]
-        return Callees(frozenset(starts), frozenset(whole_files), anywhere, uses_plt)
+        return Callees(frozenset(starts), frozenset(whole_files), anywhere, bool(names))
 
     def can_lead_to(self, binary: Binary, call: Instruction, frame: str) -> bool:
         if call.target is None:
             return True
-        callees, callee = self.callees(Place(binary, call.target)), self.place(frame)
+        name, callee = binary.powerpc_import(call.address, call.target), self.place(frame)
+        # The stubs, and the code that calls the loader, come last in the file's text.
+        if name and callee and callee.binary is binary and callee.address >= call.target:
+            return True
+        callees = self.callees(name or Place(binary, call.target))
         if callees.anywhere:
             return True
         if not callee:

@@ -92,6 +92,5 @@ test_the_judge_catches_doctored_stacks() {
 	doctor 'no entry point' 's/ \/[^ ]+//'
 	before_call=$(printf %x $(($(sed -E 's/.*libsorting[^+]*\+([^ ]+).*/\1/' genuine) - 4)))
 	doctor 'not at a call' "s/(libsorting[^+]*)[^ ]+/\\1+0x$before_call/"
-	# PowerPC's stubs are not followed.
-	[ "$ARCH" = powerpc ] || doctor 'cannot lead to' 's/ [^ ]*libsorting[^ ]*//'
+	doctor 'cannot lead to' 's/ [^ ]*libsorting[^ ]*//'
 }
