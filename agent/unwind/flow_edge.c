@@ -275,7 +275,10 @@ bool flow_jump(struct flow_trial *trial, u32 at, const struct insn *insn,
 	if (insn->control == INSN_JUMP) {
 		if (frame->sp > 0)
 			return false;
-		note_default_case(trial);
+		/* With no cases to follow, the default may be all that tells the next function apart. */
+		if (!frame_is_bare(frame, state->set) &&
+		    (trial->kind <= TRIAL_ENTRY || at < trial->function_end))
+			note_default_case(trial);
 		if (frame_is_bare(frame, state->set) && frame->restored & BIT(KEPT_PC))
 			note_exit(trial, frame, SEEN_TAIL_CALL);
 		else

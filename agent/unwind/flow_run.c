@@ -332,6 +332,8 @@ static enum step step_slowly(struct flow_run *run, u32 *cell)
 {
 	struct flow_trial *trial = run->trial;
 	const struct code_map *map = trial->map;
+	u32 code = run->frame |
+		   (run->fork_condition || run->at < run->unsure_until ? CELL_UNSURE : 0);
 	enum step result;
 	struct insn insn;
 
@@ -339,11 +341,9 @@ static enum step step_slowly(struct flow_run *run, u32 *cell)
 	if (insn.bytes >> map->shift > 1) {
 		if (cell[1] & (CELL_FRAME | CELL_DATA | CELL_CALLED))
 			return STEP_FAIL;
-		cell[1] |= run->frame | CELL_INSIDE;
+		cell[1] |= code | CELL_INSIDE;
 	}
-	*cell |= run->frame;
-	if (run->fork_condition || run->at < run->unsure_until)
-		*cell |= CELL_UNSURE;
+	*cell |= code;
 	trial->end = MAX(trial->end, run->at + insn.bytes);
 	result = step(run, &insn);
 	if (result == STEP_ON && run->state.has_changed && !note_change(run, cell))
@@ -351,7 +351,7 @@ static enum step step_slowly(struct flow_run *run, u32 *cell)
 	run->previous = run->at;
 	run->at += insn.bytes;
 	trial->work += SLOW_INSN_WORK;
-	return result;
+	return trial->work > trial->work_limit ? STEP_FAIL : result;
 }
 
 static inline bool skim(struct flow_run *run)

@@ -47,6 +47,7 @@ struct flow_trial {
 	u32 code_start;
 	u32 code_bytes;
 	bool window_is_cut;
+	u32 function_end; /* as far as is known of the function that a trial may add to */
 
 	u32 work; /* by all trials so far, in units of about a hundred instructions */
 

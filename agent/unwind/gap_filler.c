@@ -25,6 +25,12 @@ static void open_function(struct gap_filler *filler, u32 at)
 		filler->function = (struct open_function){ .start = at };
 }
 
+static bool run_trial(struct gap_filler *filler, enum trial_kind kind, u32 at, u32 frame)
+{
+	filler->trial.function_end = filler->function.end;
+	return flow_trial_run(&filler->trial, kind, at, frame);
+}
+
 static bool commit(struct gap_filler *filler)
 {
 	struct flow_trial *trial = &filler->trial;
@@ -51,7 +57,7 @@ static bool commit_if(struct gap_filler *filler, bool is_credible)
 
 static bool is_proven(struct gap_filler *filler, u32 at, u32 frame, u32 evidence)
 {
-	if (!flow_trial_run(&filler->trial, TRIAL_PROOF, at, frame))
+	if (!run_trial(filler, TRIAL_PROOF, at, frame))
 		return false;
 	code_map_undo(map_of(filler));
 	return filler->trial.seen & evidence;
@@ -60,7 +66,7 @@ static bool is_proven(struct gap_filler *filler, u32 at, u32 frame, u32 evidence
 static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
 {
 	return frame && is_proven(filler, at, frame, SEEN_PROOF) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) && commit(filler);
+	       run_trial(filler, TRIAL_BODY, at, frame) && commit(filler);
 }
 
 /* A few instructions and a jump, or a loop of one, could as well be a function of their own. */
@@ -83,7 +89,7 @@ static bool try_after_call(struct gap_filler *filler, u32 at)
 	u32 before = at ? *code_map_cell(map, at - 1) : 0;
 
 	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, before & CELL_FRAME) &&
+	       run_trial(filler, TRIAL_BODY, at, before & CELL_FRAME) &&
 	       commit_if(filler, is_more_of_function(filler, at));
 }
 
@@ -92,7 +98,7 @@ static bool try_called(struct gap_filler *filler, u32 at)
 	struct code_map *map = map_of(filler);
 	u32 frame = map->entry_frames[!!(*code_map_cell(map, at) & CELL_CALLED_THUMB)];
 
-	return flow_trial_run(&filler->trial, TRIAL_CALLED, at, frame) && commit(filler);
+	return run_trial(filler, TRIAL_CALLED, at, frame) && commit(filler);
 }
 
 /* Once lr is saved, the other cases may have left anything in it. */
@@ -117,7 +123,7 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 	frame = frame_of_cases(map, frame);
 	if (filler->is_lost)
 		return try_proven(filler, at, frame);
-	return flow_trial_run(&filler->trial, TRIAL_BODY, at, frame) &&
+	return run_trial(filler, TRIAL_BODY, at, frame) &&
 	       commit_if(filler,
 			 (trial->seen || trial->has_joined) && is_more_of_function(filler, at));
 }
@@ -143,12 +149,12 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, 
 	is_doubtful |= function->goto_frame && at < function->end;
 	if (is_doubtful || is_thumb != filler->is_thumb)
 		wanted = SEEN_RETURN | SEEN_PROLOGUE | (is_doubtful ? 0 : SEEN_TAIL_CALL);
-	if (!flow_trial_run(trial, TRIAL_ENTRY, at, frame))
+	if (!run_trial(filler, TRIAL_ENTRY, at, frame))
 		return false;
 	if (is_doubtful && trial->seen & SEEN_PROLOGUE && !(trial->seen & SEEN_RETURN)) {
 		code_map_undo(map);
 		if (!is_proven(filler, at, frame, SEEN_PROOF | SEEN_LENGTH) ||
-		    !flow_trial_run(trial, TRIAL_ENTRY, at, frame))
+		    !run_trial(filler, TRIAL_ENTRY, at, frame))
 			return false;
 	}
 	if (at && at == filler->ambiguous_at)
@@ -211,7 +217,7 @@ static bool try_exidx(struct gap_filler *filler, u32 at)
 	filler->trial.work += EXIDX_WORK;
 	return arm_exidx_frame(filler->code, map->window.address + at, filler->is_thumb, &frame) &&
 	       frame_has_saved_pc(&frame) &&
-	       flow_trial_run(&filler->trial, TRIAL_BODY, at, code_map_add_frame(map, &frame)) &&
+	       run_trial(filler, TRIAL_BODY, at, code_map_add_frame(map, &frame)) &&
 	       commit_if(filler, filler->trial.seen || filler->trial.has_joined);
 }
 
@@ -432,13 +438,12 @@ void gap_filler_add_entry(struct gap_filler *filler, u32 at)
 	struct frame_layout frame;
 
 	at -= is_thumb;
-	if (flow_trial_run(&filler->trial, TRIAL_ENTRY, at, map->entry_frames[is_thumb])) {
+	if (run_trial(filler, TRIAL_ENTRY, at, map->entry_frames[is_thumb])) {
 		is_function = filler->trial.seen & (SEEN_RETURN | SEEN_CALL | SEEN_TAIL_CALL);
 		code_map_undo(map);
 	}
 	frame_init_outermost(&frame, is_thumb);
-	if (is_function ||
-	    !flow_trial_run(&filler->trial, TRIAL_CALLED, at, code_map_add_frame(map, &frame)))
+	if (is_function || !run_trial(filler, TRIAL_CALLED, at, code_map_add_frame(map, &frame)))
 		return;
 	code_map_mark(map, at, CELL_FUNCTION);
 	code_map_commit(map);

@@ -11,7 +11,6 @@
 #define MIN_BYTES_FOR_SYMBOLS 4096
 #define SYMBOL_WORK 3
 #define SYMBOLS_PER_WORK 8
-#define BYTES_PER_WORK 16
 
 enum phase {
 	MARK_SYMBOLS,
@@ -143,12 +142,9 @@ static bool add_rules(struct insn_rules *rules, struct table_builder *builder, i
 	struct map_rules *output = &rules->output;
 
 	while (output->at < output->end) {
-		u32 before = output->at;
-
 		if (*budget <= 0)
 			return true;
-		map_rules_add_function(output, builder);
-		*budget -= 1 + (output->at - before) / BYTES_PER_WORK;
+		*budget -= map_rules_add_some(output, builder);
 	}
 	table_builder_set(builder, rules->map.window.address + output->end, NO_RULE);
 	add_trampolines(rules, builder);

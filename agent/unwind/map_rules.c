@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/map_rules.h"
 
+#define MAX_BYTES_AT_ONCE 4096
+#define CELLS_PER_WORK 8
 #define CELL_RULE (CELL_FRAME | CELL_UNSURE)
 
 static bool has_foreign_frame(const struct code_map *map, u32 cell)
@@ -15,14 +17,14 @@ static bool starts_function(u32 cell)
 	return (cell & (CELL_FUNCTION | CELL_INSIDE)) == CELL_FUNCTION;
 }
 
-static u32 rule_number(struct map_rules *rules, struct table_builder *builder, u32 cell,
-		       struct function_traits traits)
+static u32 rule_number(struct map_rules *rules, struct table_builder *builder, u32 cell)
 {
+	struct function_traits traits = rules->traits;
 	const struct code_map *map = rules->map;
 	struct fieldprof_rule rule;
 	u16 *number;
 
-	if (!(cell & CELL_FRAME) || cell & CELL_UNSURE)
+	if (!(cell & CELL_FRAME) || cell & CELL_UNSURE || rules->is_misread)
 		return NO_RULE;
 	number = vec_reach(&rules->numbers,
 			   4 * (cell & CELL_FRAME) + 2 * traits.moves_sp + traits.loses_fp);
@@ -61,13 +63,11 @@ static void add_possible_call(const struct code_map *map, struct table_builder *
 	}
 }
 
-void map_rules_add_function(struct map_rules *rules, struct table_builder *builder)
+static void open_function(struct map_rules *rules, struct table_builder *builder)
 {
 	const struct code_map *map = rules->map;
 	const u32 *first = code_map_cell(map, rules->at), *start = first, *end = first;
-	const u32 shift = map->shift;
-	u32 all = 0, shown = U32_MAX, at = rules->at, mask = CELL_RULE;
-	struct function_traits traits;
+	u32 all = 0;
 
 	while (start > map->cells && !starts_function(*start))
 		all |= *--start;
@@ -76,34 +76,44 @@ void map_rules_add_function(struct map_rules *rules, struct table_builder *build
 		while (!(*end & (CELL_FUNCTION | CELL_MOVES_SP | CELL_LOSES_FP)))
 			end++;
 	} while (!starts_function(*end));
-	traits = (struct function_traits){ all & CELL_MOVES_SP, all & CELL_LOSES_FP };
-	/* It was taken for more of the function before, until a call of it turned up. */
-	if (*start & CELL_CALLED && has_foreign_frame(map, *start))
-		mask = 0;
-	if (starts_function(*first))
-		table_builder_start_function(builder, map->window.address + at);
+	rules->function_end = (end - map->cells) << map->shift;
+	rules->traits = (struct function_traits){ all & CELL_MOVES_SP, all & CELL_LOSES_FP };
+	rules->is_misread = *start & CELL_CALLED && has_foreign_frame(map, *start);
+	if (start == first && starts_function(*first))
+		table_builder_start_function(builder, map->window.address + rules->at);
+}
 
-	if (end > code_map_cell(map, rules->end))
-		end = code_map_cell(map, rules->end);
+u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder)
+{
+	const struct code_map *map = rules->map;
+	const u32 *first = code_map_cell(map, rules->at), shift = map->shift, *end;
+	u32 shown = U32_MAX, work = 1;
+
+	if (rules->at >= rules->function_end)
+		open_function(rules, builder);
+	rules->at = MIN(MIN(rules->function_end, rules->end), rules->at + MAX_BYTES_AT_ONCE);
+	end = code_map_cell(map, rules->at);
 	for (const u32 *cell = first; cell < end; cell++) {
-		if (shown) {
-			while ((*cell & (CELL_RULE | CELL_ENDS_CALL | CELL_FUNCTION)) == shown)
-				cell++;
-			if (cell >= end)
-				break;
-		}
+		u32 at;
+
+		while (shown && (*cell & (CELL_RULE | CELL_ENDS_CALL | CELL_FUNCTION)) == shown)
+			cell++;
+		if (cell >= end)
+			break;
 		at = (cell - map->cells) << shift;
-		if ((*cell & CELL_RULE) != shown && (!(*cell & CELL_INSIDE) || cell == first)) {
+		if ((*cell & CELL_RULE) != shown) {
 			shown = *cell & CELL_RULE;
 			table_builder_set(builder, map->window.address + at,
-					  rule_number(rules, builder, shown & mask, traits));
+					  rule_number(rules, builder, shown));
 		}
-		if (*cell & CELL_ENDS_CALL)
+		if (*cell & CELL_ENDS_CALL) {
 			table_builder_add_return(builder, map->window.address + at + BIT(shift));
-		else if (!(*cell & (CELL_FRAME | CELL_DATA)))
+		} else if (!(*cell & (CELL_FRAME | CELL_DATA))) {
 			add_possible_call(map, builder, at);
+			work++;
+		}
 	}
-	rules->at = (end - map->cells) << shift;
+	return work + (end - first) / CELLS_PER_WORK;
 }
 
 void map_rules_free(struct map_rules *rules)

@@ -11,11 +11,15 @@ struct map_rules {
 	const struct code_map *map;
 	u32 at;
 	u32 end;
+	/* Of the function at @at. */
+	u32 function_end;
+	struct function_traits traits;
+	bool is_misread; /* it was taken for more of the one before, until a call of it turned up */
 	VEC(u16) numbers; /* of the rules, plus one, by frame and traits */
 };
 
-/* Adds the function at @rules->at to @builder, and moves on to the next. */
-void map_rules_add_function(struct map_rules *rules, struct table_builder *builder);
+/* Adds the rules for some code at @rules->at, and moves that on. Returns the work that it took. */
+u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder);
 void map_rules_free(struct map_rules *rules);
 
 #endif

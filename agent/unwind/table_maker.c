@@ -12,6 +12,7 @@
 #define FDE_WORK 8
 #define GAP_WORK 50
 #define SCAN_BYTES 16384
+#define FRAME_SCAN_FACTOR 8
 #define SCANNED_BYTES_PER_WORK 16
 /* Hostile entries can share one long program. */
 #define MAX_PROGRAM_BYTES (4U << 20)
@@ -48,6 +49,7 @@ struct table_maker {
 	struct address_range wanted; /* the code in this part */
 	u64 scanned_to;
 	u64 ruled_to; /* the end of the last function or gap, which may lie outside the part */
+	u64 fde_end; /* of the last function alone */
 	struct fde_list fdes;
 	struct fde fde; /* the next, if its function is not empty */
 	u32 program_bytes;
@@ -147,6 +149,18 @@ static bool is_padding(const struct insn_set *set, struct code *code, struct add
 	return len;
 }
 
+static int scan_gap(struct table_maker *maker, struct code *code, struct address_range gap,
+		    struct address_range wanted)
+{
+	if (range_bytes(wanted) > SCAN_BYTES)
+		maker->ruled_to = wanted.end = wanted.start + SCAN_BYTES;
+	gap.start = maker->fde_end;
+	return FRAME_SCAN_FACTOR *
+	       run_scanner(maker, code, maker->machine->scan_frames, wanted,
+			   range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
+						      SCAN_MARGIN_BYTES)));
+}
+
 /* Takes on the code up to @end, which no FDE describes. */
 static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 {
@@ -158,10 +172,8 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	if (!range_bytes(wanted))
 		return 1;
 	if (!machine->insn_set) {
-		gap = range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
-						 SCAN_MARGIN_BYTES));
 		scan_x86_64_entry(&maker->builder, code, gap);
-		return 8 * run_scanner(maker, code, machine->scan_frames, wanted, gap);
+		return scan_gap(maker, code, gap, wanted);
 	}
 	if (is_padding(machine->insn_set, code, gap))
 		return 1;
@@ -176,7 +188,7 @@ static int add_fde(struct table_maker *maker, struct code *code)
 	struct address_range wanted = range_overlap(fde->function, maker->wanted);
 	u32 bytes = range_bytes(fde->program) + range_bytes(fde->common.program);
 
-	maker->ruled_to = fde->function.end;
+	maker->ruled_to = maker->fde_end = fde->function.end;
 	if (range_bytes(wanted) && maker->program_bytes < MAX_PROGRAM_BYTES) {
 		maker->program_bytes += bytes;
 		table_builder_start_function(&maker->builder, fde->function.start);

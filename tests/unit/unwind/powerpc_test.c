@@ -41,6 +41,15 @@ TEST(the_cases_of_a_switch_have_the_frame_of_their_function_if_it_has_one)
 	assert_at("7d2903a6 4e800420 38600001 4e800020", 8, "sp+0");
 }
 
+TEST(a_leaf_with_a_switch_is_no_part_of_a_function_that_never_returns)
+{
+	/* stwu; mflr r0; stw r0,20(r1); bl; and then cmplwi r3,9; bgt 1f; ...; bctr; 1: blr */
+	assert_at(
+		"9421fff0 7c0802a6 90010014 48000101 28030009 4181001c 38630001 38630001 38630001 "
+		"38630001 7c6903a6 4e800420 4e800020",
+		24, "sp+0");
+}
+
 TEST(a_call_in_code_that_cannot_be_followed_still_has_the_back_chain)
 {
 	assert_return("7c7d1b78 48000101", 8, "*sp+0 pc@4");
