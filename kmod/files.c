@@ -34,12 +34,12 @@ static u64 modified_ns(const struct inode *inode)
 struct code_file *files_add(struct files *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	unsigned int slot = files_first_way(&stamp);
+	unsigned int slot = files_first_way(&stamp), end = slot + 2 * FILES_WAYS;
 	struct code_file *file;
 
 	while (READ_ONCE(files->slots[slot].inode) ||
 	       cmpxchg(&files->slots[slot].inode, NULL, SLOT_TAKEN))
-		if (!(++slot % FILES_WAYS))
+		if (++slot == end)
 			return NULL;
 
 	if (slot % FILES_WAYS >= FILES_WAYS - SPARE_WAYS)
@@ -242,7 +242,7 @@ static void make_room(struct files *files)
 	unsigned int set, slot;
 	bool any = false;
 
-	for_each_set_bit(set, files->crowded, FILES_SLOTS / FILES_WAYS) {
+	for_each_set_bit(set, files->crowded, FILES_SETS) {
 		clear_bit(set, files->crowded);
 		while (thin_set(files, set * FILES_WAYS))
 			any = true;

@@ -18,10 +18,13 @@
 #include "fieldprof_record.h"
 #include "tables.h"
 
-/* A file goes in one of the ways of the set that it hashes to. The low bits of its ID are its slot. */
-#define FILES_SET_BITS 7
+/*
+ * A file goes in one of the ways of the set that it hashes to or, if that is full, of the next. The
+ * low bits of its ID are its slot.
+ */
+#define FILES_SETS 128
 #define FILES_WAYS 8
-#define FILES_SLOTS (FILES_WAYS << FILES_SET_BITS)
+#define FILES_SLOTS (FILES_SETS * FILES_WAYS)
 
 /* Tells a file from an earlier one whose inode had the same address, and from its own old contents. */
 struct file_stamp {
@@ -61,7 +64,7 @@ struct code_file {
 struct files {
 	struct code_file slots[FILES_SLOTS];
 	DECLARE_BITMAP(holding, FILES_SLOTS); /* those that a handler has left a reference in */
-	DECLARE_BITMAP(crowded, FILES_SLOTS / FILES_WAYS); /* sets */
+	DECLARE_BITMAP(crowded, FILES_SETS);
 	struct irq_work *announce;
 	struct irq_work wake;
 	struct delayed_work upkeep;
@@ -110,7 +113,7 @@ static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
 
 static __always_inline unsigned int files_first_way(const struct file_stamp *stamp)
 {
-	return hash_32(stamp->ino + stamp->changed_ns, FILES_SET_BITS) * FILES_WAYS;
+	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns), FILES_SETS - 1) * FILES_WAYS;
 }
 
 static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
@@ -130,7 +133,7 @@ static __always_inline void file_note_use(struct code_file *file)
 static __always_inline struct code_file *files_find(struct files *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	struct code_file *file = &files->slots[files_first_way(&stamp)], *end = file + FILES_WAYS;
+	struct code_file *file = &files->slots[files_first_way(&stamp)], *end = file + 2 * FILES_WAYS;
 
 	/* Pairs with the release in files_add(). */
 	while (unlikely(smp_load_acquire(&file->inode) != inode ||
@@ -141,7 +144,7 @@ static __always_inline struct code_file *files_find(struct files *files, const s
 	return file;
 }
 
-/* Returns NULL if its set is full, which lasts until the worker has run. */
+/* Returns NULL if both sets are full, which lasts until the worker has run. */
 struct code_file *files_add(struct files *files, const struct inode *inode);
 
 /* Each does nothing unless @file wants it. The caller keeps @mapped alive; @address is current's. */

@@ -78,8 +78,8 @@ int main(int argc, char **argv)
 		return map_pages(20000) > 0;
 	if (!strcmp(how, "shared"))
 		return run_shared_code();
-	if (!strcmp(how, "execs") && argc < 30) {
-		char *more[32] = {};
+	if (!strcmp(how, "execs") && argc < 80) {
+		char *more[82] = {};
 
 		memcpy(more, argv, argc * sizeof(*argv));
 		more[argc] = argv[1];

@@ -191,6 +191,6 @@ test_more_files_than_the_module_remembers_all_have_names() {
 		cat /opt/bin/libplugin.so >"$i.so"
 	done
 	record -- sh -c 'PLUGIN_ROUNDS=100000 loader ./*.so'
-	rows dso,symbol
+	rows dso,symbol >/dev/null
 	equal "$(grep -c '^[0-9]*\.so,in_plugin,' rows)" 1100
 }
