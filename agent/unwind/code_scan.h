@@ -22,7 +22,7 @@ void scan_x86_64_entry(struct table_builder *builder, struct code *code, struct 
 #define FRAME_POINTER_REACH_BYTES 4096
 
 /* For code without .eh_frame. It reads from the window's start, which should be that far back. */
-void scan_x86_64_frames(struct table_builder *builder, const struct code_window *window, u32 at,
+void scan_x86_64_frames(struct table_builder *builder, const struct code_window *window, u32 from,
 			u32 end);
 
 #endif

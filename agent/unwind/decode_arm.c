@@ -35,14 +35,13 @@ void decode_arm_switch(const struct decoder *decoder, u32 at, u32 index, enum sw
 static void load_pc(const struct arm_transfer *transfer, struct insn *insn)
 {
 	insn->via = ARM_PC;
+	insn->control = INSN_JUMP;
 	if (transfer->has_register_offset)
-		insn->control = INSN_JUMP;
-	else if (transfer->base == ARM_SP)
+		return;
+	if (transfer->base == ARM_SP)
 		insn->control = INSN_RETURN;
 	else if (transfer->base == ARM_PC || (transfer->base >= ARM_IP && transfer->writes_back))
 		insn->control = INSN_STUB_JUMP; /* a veneer, or the PLT */
-	else
-		insn->control = INSN_JUMP;
 }
 
 static void load_literal(const struct decoder *decoder, u32 at, const struct arm_transfer *transfer,

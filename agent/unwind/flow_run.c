@@ -269,7 +269,7 @@ static bool may_open_frame(struct flow_run *run)
 	if (frame->is_outermost)
 		return set->has_back_chain;
 	if (set->has_back_chain)
-		return !frame->has_link;
+		return !frame->has_link || (run->trial->kind <= TRIAL_ENTRY && !run->trial->bytes);
 	/* Hand-written code may push lr as it would any register, but not where a run begins. */
 	if (run->trial->kind <= TRIAL_ENTRY && run->at - run->trial->run_start > PROLOGUE_BYTES)
 		return true;
@@ -362,7 +362,7 @@ static inline bool skim(struct flow_run *run)
 	struct skim skim;
 
 	if (!state->set->skim[0] || run->fork_condition || start < run->unsure_until ||
-	    state->frame.has_link > state->set->has_back_chain)
+	    (state->frame.has_link && !state->set->has_back_chain))
 		return true;
 	skim.at = start;
 	skim.cell = code_map_cell(trial->map, start);

@@ -297,19 +297,21 @@ static void set_stack(struct frame_state *state, u32 reg, int offset)
 static void set_kept(struct frame_state *state, u32 reg, enum kept_value kept)
 {
 	struct frame_layout *frame = &state->frame;
-	bool is_home = reg == own_register(state->set, kept);
+	u32 bit = BIT(reg);
+	bool is_home;
 
-	frame_state_clobber(state, BIT(reg));
+	frame_state_clobber(state, bit);
 	if (reg == state->set->sp)
 		return;
 	know(state, reg, VALUE_KEPT, kept);
+	is_home = reg == own_register(state->set, kept);
 	if (!is_home && frame->holder[kept] != INSN_NONE)
 		return;
 	if (frame->holder[kept] != INSN_NONE)
 		state->in_frame &= ~BIT(frame->holder[kept]);
 	frame->holder[kept] = reg;
 	frame->restored |= is_home << kept;
-	state->in_frame |= BIT(reg);
+	state->in_frame |= bit;
 	state->has_changed = true;
 }
 
@@ -469,7 +471,8 @@ void frame_state_run(struct frame_state *state, const struct insn_op *op)
 		store(state, op);
 		return;
 	case OP_CHAIN:
-		state->frame.has_link = !state->frame.is_outermost;
+		/* A second link leads only to the first, as in the vDSO, so sp has to serve. */
+		state->frame.has_link = !state->frame.has_link && !state->frame.is_outermost;
 		state->has_changed = true;
 		return;
 	default:

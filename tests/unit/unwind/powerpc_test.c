@@ -28,6 +28,14 @@ TEST(the_return_address_is_followed_through_a_function)
 		assert_at(text, 4 * i, steps[i].rule);
 }
 
+TEST(the_vdso_s_two_frames_count_as_one)
+{
+	/* stwu r1,-16(r1); mflr r0; stwu r1,-16(r1); stw r0,20(r1); bl; lwz; mtlr; addi r1,r1,32; blr */
+	assert_return(
+		"9421fff0 7c0802a6 9421fff0 90010014 48000101 80010014 7c0803a6 38210020 4e800020",
+		20, "sp+32 pc@-12");
+}
+
 TEST(a_leaf_that_finds_its_own_address_keeps_the_return_address_in_r12)
 {
 	/* mflr r12; bcl 20,31,.+4; mflr r9; mtlr r12; blr */
