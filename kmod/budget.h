@@ -6,7 +6,8 @@
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
-#define BUDGET_STACKS 8600
+#define BUDGET_STACKS 8400
+#define BUDGET_LATER_SCAN 3500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */

@@ -51,6 +51,7 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 	}
 
 	range = make_room(map, *frame - address);
+	range->highest = range->bias == *frame - address ? max(range->highest, address) : address;
 	range->bias = *frame - address;
 	range->sample = map->sample;
 	range->witness = address;

@@ -23,6 +23,7 @@ struct code_range {
 	unsigned long sample; /* the last that it was checked for */
 
 	unsigned long witness;
+	unsigned long highest; /* of the witnesses that this place of the file has had */
 	struct file_page page; /* zero if it was found by its mapping */
 	struct code_file *file;
 	u32 id; /* of that file, whose slot may pass to another */

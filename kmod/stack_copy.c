@@ -8,9 +8,10 @@
 	(sizeof(struct fieldprof_mappings) + CODE_MAP_RANGES * sizeof(struct fieldprof_mapping))
 /* The calls that start a program or a thread are among so many of its outermost words. */
 #define OUTER_WORDS 128
+#define SCAN_BATCH 16
 #define USUAL_RANGES 3 /* the program, the C library and one more */
 /* Finding the code matters as much as the words that point to it. */
-#define COST_KEPT_BACK (3 * (COST_PAGE_LOOKUP + COST_MAPPING_SEARCH))
+#define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
 static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
@@ -84,60 +85,125 @@ static void check_known_ranges(struct code_map *map)
 			look_up(map, map->ranges[i].witness);
 }
 
-/* Looks up each word that points to a page of code. Returns the index at which the budget ended. */
-static __always_inline unsigned int scan_words(struct code_map *map,
-					       const struct fieldprof_stack *stack,
-					       unsigned int index, unsigned int end, bool narrow)
+/* The words that are worth a look: the program itself is known, and its heap and stack hold no code. */
+struct word_filter {
+	unsigned long task_size;
+	unsigned long program;
+	unsigned long program_bytes;
+	unsigned long sp;
+	unsigned long stack_bytes;
+	unsigned long seen_page;
+};
+
+static __always_inline struct word_filter filter_for(const struct fieldprof_stack *stack)
 {
 	const struct mm_struct *mm = current->mm;
-	const unsigned long program = mm->start_code, with_heap = max(mm->brk, program) - program;
-	const unsigned long sp = stack->registers[FIELDPROF_SP], task_size = mm->task_size;
-	unsigned long seen_page = 0;
+
+	return (struct word_filter){ mm->task_size, mm->start_code,
+				     max(mm->brk, mm->start_code) - mm->start_code,
+				     stack->registers[FIELDPROF_SP], stack->data_bytes };
+}
+
+static __always_inline bool filter_passes(struct word_filter *filter, unsigned long word)
+{
+	if (word - SZ_64K >= filter->task_size - SZ_64K ||
+	    word - filter->program < filter->program_bytes ||
+	    word - filter->sp < filter->stack_bytes || word >> PAGE_SHIFT == filter->seen_page)
+		return false;
+	filter->seen_page = word >> PAGE_SHIFT;
+	return true;
+}
+
+static __always_inline unsigned long word_at(const struct fieldprof_stack *stack, unsigned int index)
+{
+	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
+		return ((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
+	return ((const u32 *)stack->data)[index];
+}
+
+/* A file's ranges are one page each until it has tables, but all that lies before them is the file's. */
+static bool is_in_known_file(const struct code_map *map, unsigned long address)
+{
+	const struct code_range *range;
+
+	for (range = map->ranges; range < map->end; range++)
+		if (range->sample == map->sample && range->highest - address <= (u32)(range->bias + range->highest))
+			return true;
+	return false;
+}
+
+/* Looks up each word that points to a page of code. Returns the index at which the budget ended. */
+static unsigned int scan(struct code_map *map, const struct fieldprof_stack *stack,
+			 unsigned int index, unsigned int end)
+{
+	struct word_filter filter = filter_for(stack);
 
 	while (index < end && may_look_up(map)) {
-		unsigned int batch_end = min(end, index + 16);
+		unsigned int batch_end = min(end, index + SCAN_BATCH);
 
-		map->budget -= 16 * COST_SCANNED_WORD;
+		map->budget -= SCAN_BATCH * COST_SCANNED_WORD;
 		for (; index < batch_end; index++) {
-			unsigned long word = narrow ? ((const u32 *)stack->data)[index] :
-						      ((const u64 *)stack->data)[index];
+			unsigned long word = word_at(stack, index);
 
-			word &= ARCH_CODE_ADDRESS_MASK;
-			if (word - SZ_64K >= task_size - SZ_64K || word - program < with_heap ||
-			    word - sp < FIELDPROF_MAX_STACK_BYTES ||
-			    word >> PAGE_SHIFT == seen_page)
+			if (likely(!filter_passes(&filter, word)))
 				continue;
 			if (!may_look_up(map))
 				return index;
-			seen_page = word >> PAGE_SHIFT;
-			map->budget -= COST_SCANNED_PAGE;
-			if (locate_has_code_page(word))
+			map->budget -= COST_SCANNED_PAGE + COST_RANGE_SEARCH;
+			if (!is_in_known_file(map, word) && locate_has_code_page(word))
 				look_up(map, word);
 		}
 	}
 	return index;
 }
 
-static noinline unsigned int scan(struct code_map *map, const struct fieldprof_stack *stack,
-				  unsigned int index, unsigned int end)
+static unsigned int count_checked(const struct code_map *map)
 {
-	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
-		return scan_words(map, stack, index, end, false);
-	return scan_words(map, stack, index, end, true);
+	const struct code_range *range;
+	unsigned int count = 0;
+
+	for (range = map->ranges; range < map->end; range++)
+		count += range->sample == map->sample;
+	return count;
 }
 
-static void find_code(struct code_map *map, const struct fieldprof_stack *stack,
-		      unsigned int *next_word)
+/* The C library has called main(), and its frames are the outermost. */
+static void find_first_caller(struct code_map *map, const struct fieldprof_stack *stack,
+			      unsigned int words)
 {
-	unsigned int words = stack->data_bytes / stack->word_bytes, next;
-	bool is_new = map->end - map->ranges < USUAL_RANGES;
+	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS);
+	struct word_filter filter = filter_for(stack);
 
+	while (words-- > first && may_look_up(map)) {
+		unsigned long word = word_at(stack, words);
+
+		map->budget -= COST_SCANNED_WORD;
+		if (likely(!filter_passes(&filter, word)))
+			continue;
+		map->budget -= 2 * COST_SCANNED_PAGE + COST_RANGE_SEARCH;
+		if (!is_in_known_file(map, word) && (locate_has_code_page(word) || locate_may_hide_code(word)))
+			look_up(map, word);
+	}
+}
+
+static void find_likely_code(struct code_map *map, const struct fieldprof_stack *stack)
+{
 	if (stack->interrupted && locate_has_code_page(stack->registers[FIELDPROF_LR]))
 		look_up(map, stack->registers[FIELDPROF_LR]);
 	check_known_ranges(map);
 	look_up(map, current->mm->start_code);
+}
+
+static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack,
+			    unsigned int *next_word)
+{
+	unsigned int words = stack->data_bytes / stack->word_bytes, next;
+	bool is_new = count_checked(map) < USUAL_RANGES;
+
 	if (is_new)
-		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words);
+		find_first_caller(map, stack, words);
+	else
+		map->budget = min(map->budget, BUDGET_LATER_SCAN);
 	next = scan(map, stack, *next_word < words && !is_new ? *next_word : 0, words);
 	*next_word = next < words ? next : 0;
 }
@@ -174,10 +240,11 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 		map->budget -= written * COST_COPIED_KIB / SZ_1K;
 
 	stack = ring_record(ring) + size;
+	find_likely_code(map, stack);
 	stack->data_bytes =
 		round_down(copy_stack(stack->data, sp, bytes, &map->budget), sizeof(u64));
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;
-	find_code(map, stack, next_word);
+	find_other_code(map, stack, next_word);
 	return size + add_mappings(ring_record(ring) + size, map);
 }

@@ -47,6 +47,7 @@ static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned l
 struct walker_cpu {
 	struct code_map map;
 	/* Of the walk that is under way. */
+	const struct pt_regs *regs;
 	struct unwind_cursor cursor;
 	u64 *at; /* where its next frame goes */
 	u64 *limit;
@@ -109,6 +110,16 @@ static enum fieldprof_walk_end end_outside_files(struct walker_cpu *cpu, u64 fra
 						   FIELDPROF_WALK_NO_FILE;
 }
 
+static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
+{
+	unsigned long values[FIELDPROF_REGISTERS];
+
+	arch_user_registers(cpu->regs, arch_user_is_narrow(cpu->regs), values);
+	if (number >= FIELDPROF_ANCHORS || values[FIELDPROF_SP] != cpu->cursor.sp)
+		return 0;
+	return arch_user_anchor(cpu->regs, number);
+}
+
 /* In place of an end: the table has yet to come. */
 #define WALK_LACKS_TABLE FIELDPROF_WALK_ENDS
 
@@ -142,6 +153,8 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
 		frame++; /* no call led to a signal's trampoline */
 	cpu->stop = *cpu->at++ = frame;
+	if (rule->kind == FIELDPROF_RULE_ANCHORED)
+		return unwind_anchored(&memory, cursor, rule, anchor_of(cpu, rule->base));
 	return unwind_step(&memory, cursor, rule);
 }
 
@@ -293,6 +306,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 	struct unwind_memory memory = memory_of(cpu, arch_user_is_narrow(regs));
 	struct fieldprof_stack *stack = ring_record(ring) + size;
 	const struct unwind_cursor *cursor = &cpu->cursor;
+	unsigned int i;
 
 	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, cpu->stop)->tables, cpu->stop))
 		ring_wake(ring);
@@ -308,6 +322,8 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 			[FIELDPROF_LR] = cursor->lr,
 		},
 	};
+	for (i = 0; memory.is_narrow && i < FIELDPROF_ANCHORS; i++)
+		stack->anchors[i] = anchor_of(cpu, i);
 	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->next_word);
 }
 
@@ -425,6 +441,7 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	}
 	copy_cursor(&cpu->cursor, &cursor);
 	cpu->at = at;
+	cpu->regs = regs;
 	return finish_user(cpu, ring, frames, regs);
 }
 

@@ -119,6 +119,8 @@ struct fieldprof_frames {
 	__u64 at[];
 };
 
+#define FIELDPROF_ANCHORS 16
+
 /* The state of a walk that lacked a table, and the stack from there up. A lost register is 0. */
 struct fieldprof_stack {
 	struct fieldprof_section section;
@@ -128,6 +130,7 @@ struct fieldprof_stack {
 	__u64 whole_bytes; /* of the stack, if a source with the table would need no copy; or 0 */
 	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
+	__u32 anchors[FIELDPROF_ANCHORS]; /* 32-bit ARM's r0 on, if the stack pointer is still the sample's */
 	__u8 data[];
 };
 

@@ -82,12 +82,18 @@ static UNWIND_INLINE unwind_word unwind_unsaved_pc(struct unwind_memory *memory,
 	return unwind_value(memory, slot == FIELDPROF_SLOT_IN_FP ? cursor->fp : cursor->fp2);
 }
 
-/* PowerPC's entry code makes no call. It leaves a null back chain, beside a null return address. */
-static UNWIND_INLINE bool unwind_ends_chain(struct unwind_memory *memory, unwind_word cfa,
-					    __s32 slot)
+/*
+ * Whether a null return address means that there is no caller. A program starts with a null link
+ * register, and PowerPC's entry code makes no call, but leaves a null back chain.
+ */
+static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
+					      const struct unwind_cursor *cursor, unwind_word cfa,
+					      __s32 slot)
 {
 	unwind_word chain;
 
+	if (slot == FIELDPROF_SLOT_SAME)
+		return cursor->interrupted && cfa == cursor->sp;
 	return memory->has_back_chain && slot == sizeof(__u32) &&
 	       unwind_read(memory, cfa, &chain) && !chain;
 }
@@ -112,7 +118,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	else if (UNWIND_RARELY(!unwind_read(memory, cfa + rule->pc, &pc)))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (UNWIND_RARELY(!pc))
-		return unwind_ends_chain(memory, cfa, rule->pc) ? FIELDPROF_WALK_WHOLE :
+		return unwind_is_outermost(memory, cursor, cfa, rule->pc) ? FIELDPROF_WALK_WHOLE :
 								  FIELDPROF_WALK_BAD_STACK;
 
 	unwind_restore(&cursor->fp, cfa, rule->fp);
@@ -122,6 +128,27 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	cursor->sp = cfa;
 	cursor->interrupted = false;
 	return FIELDPROF_WALK_GOES_ON;
+}
+
+/*
+ * unwind_step() for a rule of the kind FIELDPROF_RULE_ANCHORED. @anchor is the register that it names,
+ * or 0 if that is not known or the stack pointer is no longer the sample's.
+ */
+static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memory,
+						      struct unwind_cursor *cursor,
+						      const struct fieldprof_rule *rule,
+						      unwind_word anchor)
+{
+	struct fieldprof_rule called = *rule;
+
+	if (rule->cfa_is_saved && !unwind_read(memory, cursor->sp + rule->cfa, &anchor))
+		return FIELDPROF_WALK_BAD_STACK;
+	if (!anchor)
+		return FIELDPROF_WALK_NO_RULE;
+	called.base = FIELDPROF_SP;
+	called.cfa_is_saved = 0;
+	called.cfa = anchor + rule->lr - cursor->sp;
+	return unwind_call(memory, cursor, &called);
 }
 
 /*

@@ -101,17 +101,17 @@ static TABLE_INLINE u32 table_add_inline(struct table *table, const void *key, s
 					 size_t entry_size)
 {
 	u32 hash = table_hash(key, key_size), *slot;
-	char *entry;
+	table_word *entry;
 
 	if (__builtin_expect(table->len == table->nr_slots / 2, false))
 		table_grow(table);
 	slot = table_slot(table, key, hash, key_size, entry_size);
 	if (*slot)
 		return (*slot & (table->nr_slots - 1)) - 1;
-	entry = __builtin_assume_aligned(table->entries + table->len * entry_size, sizeof(u32));
+	entry = (table_word *)(table->entries + table->len * entry_size);
 	memcpy(entry, key, key_size);
 	if (entry_size > key_size)
-		memset(entry + key_size, 0, entry_size - key_size);
+		memset(entry + key_size / sizeof(*entry), 0, entry_size - key_size);
 	*slot = (hash & ~(table->nr_slots - 1)) | ++table->len;
 	return table->len - 1;
 }

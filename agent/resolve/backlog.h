@@ -8,6 +8,7 @@
 
 struct waiting_sample {
 	const bool *pending; /* trying again is of no use while this is true */
+	struct backlog_block *block; /* that it lies in; NULL if it was allocated alone */
 	int cpu;
 	bool is_cut; /* its stack is larger than the copy */
 	struct fieldprof_task task;
@@ -18,6 +19,7 @@ struct waiting_sample {
 struct backlog {
 	VEC(struct waiting_sample *) samples; /* the oldest first */
 	size_t bytes;
+	struct backlog_block *block; /* that is being filled */
 };
 
 /* Copies @sample with its sections, and returns the entry for the caller to fill in. */

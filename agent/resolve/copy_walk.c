@@ -132,6 +132,17 @@ static const struct fieldprof_rule *find_rule(struct copy_walk *walk, struct fil
 	return fieldprof_table_rule(answer.table, offset);
 }
 
+static unsigned int step(struct unwind_memory *memory, struct unwind_cursor *cursor,
+			 const struct fieldprof_rule *rule)
+{
+	const struct fieldprof_stack *stack = memory->stack;
+	bool has_anchor = rule->base < FIELDPROF_ANCHORS && cursor->sp == stack->registers[FIELDPROF_SP];
+
+	if (rule->kind != FIELDPROF_RULE_ANCHORED)
+		return unwind_step(memory, cursor, rule);
+	return unwind_anchored(memory, cursor, rule, has_anchor ? stack->anchors[rule->base] : 0);
+}
+
 static unsigned int end_outside_code(const struct fieldprof_mappings *mappings, bool interrupted)
 {
 	if (!mappings || !mappings->is_complete)
@@ -182,7 +193,7 @@ void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fie
 		if (rule || cursor.interrupted)
 			walk->frames[walk->depth++] = walk->stop;
 		if (rule)
-			walk->end = unwind_step(&memory, &cursor, rule);
+			walk->end = step(&memory, &cursor, rule);
 	}
 	if (walk->end == FIELDPROF_WALK_BAD_STACK && memory.ran_past)
 		walk->end = WALK_PAST_COPY;

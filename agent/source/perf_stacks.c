@@ -6,6 +6,7 @@
 #include "source/perf_stacks.h"
 
 #define NONE (-1)
+#define ARM_ANCHORS 13 /* r0 to r12 */
 
 enum {
 	PC = FIELDPROF_REGISTERS,
@@ -17,13 +18,14 @@ static const struct layout {
 	const char *machine;
 	signed char narrow[LAYOUT_SIZE];
 	signed char wide[LAYOUT_SIZE];
+	bool has_anchors;
 	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
 } layouts[] = {
-	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, false },
-	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, false },
-	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, false },
-	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, true },
-	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false },
+	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
+	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
+	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, true, false },
+	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
+	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false, false },
 };
 
 /* These describe the running kernel, which is the same for every caller. */
@@ -48,6 +50,8 @@ bool perf_stacks_ask(struct perf_event_attr *attr)
 	for (int i = 0; i < LAYOUT_SIZE; i++)
 		register_mask |= (layout->narrow[i] == NONE ? 0 : 1ULL << layout->narrow[i]) |
 				 (layout->wide[i] == NONE ? 0 : 1ULL << layout->wide[i]);
+	if (layout->has_anchors)
+		register_mask |= (1U << ARM_ANCHORS) - 1;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = 1;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -126,6 +130,8 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 		.pc = registers[PC],
 	};
 	memcpy(out->registers, registers, sizeof(out->registers));
+	for (int i = 0; narrow && layout->has_anchors && i < ARM_ANCHORS; i++)
+		out->anchors[i] = values[i];
 	memcpy(out->data, dump + 1, out->data_bytes);
 	out->section.bytes = sizeof(*out) + (out->data_bytes + 7U) / 8 * 8;
 	return out->section.bytes;

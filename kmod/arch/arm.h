@@ -39,6 +39,8 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 	values[FIELDPROF_LR] = regs->ARM_lr;
 }
 
+#define arch_user_anchor(regs, number) ((regs)->uregs[number])
+
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {
 	return current_thread_info()->tp_value[0];

@@ -7,7 +7,9 @@
 
 #include "../compat.h"
 
-/* An e500 grants this only at a page's first instruction fault. */
+/* A page of code is marked so only at its first instruction fault. */
+#define ARCH_GRANTS_EXEC_LATE IS_ENABLED(CONFIG_PPC)
+
 #ifdef CONFIG_ARM64
 #define arch_pte_is_code(pte) pte_user_exec(pte)
 #elif defined(CONFIG_ARM) || defined(CONFIG_PPC) || defined(CONFIG_X86)
