@@ -15,7 +15,7 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 
 # A board's build is made small, but for the files that samples pass through. CFLAGS has the last word.
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
-hot_sources := base/hash base/table elf/code elf/elf unwind/table_file profile/copy profile/dict source/perf_samples track/tracker \
+hot_sources := base/hash base/sort base/table elf/code elf/elf unwind/table_file profile/copy profile/dict source/perf_samples track/tracker \
 	record/window_sink $(addprefix resolve/,copy_walk files framer resolver sections stacks trail) \
 	$(addprefix unwind/,cfi_rules decode_arm decode_thumb fde flow_edge flow_run flow_trial frame_state \
 	gap_filler insn_set_powerpc map_rules scan_arm64 skim_arm table_builder)

@@ -268,8 +268,7 @@ static __always_inline void copy_cursor(struct unwind_cursor *to, const struct u
 }
 
 /* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */
-static __always_inline enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
-						       bool narrow)
+static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first, bool narrow)
 {
 	enum fieldprof_walk_end end;
 	struct unwind_cursor cursor;
@@ -345,8 +344,7 @@ static __always_inline u32 close_frames(struct fieldprof_sample *sample,
 static noinline u32 finish_user(struct walker_cpu *cpu, struct ring *ring,
 				struct fieldprof_frames *frames, const struct pt_regs *regs)
 {
-	enum fieldprof_walk_end end = arch_user_is_narrow(regs) ? walk_on(cpu, frames->at, true) :
-								  walk_on(cpu, frames->at, false);
+	enum fieldprof_walk_end end = walk_on(cpu, frames->at, arch_user_is_narrow(regs));
 	u32 size;
 
 	if (end != FIELDPROF_WALK_WHOLE)
@@ -430,7 +428,9 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	cpu->limit = at + FIELDPROF_MAX_USER_FRAMES;
 	/* A sample that is to be the next trail has to have all its frames. */
 	next = likely(--trail->life > 0) ? trail_begin(trail, &cpu->map) : trail->frames;
-	if (likely(walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
+	/* A second copy of the loop, for 32-bit programs on a 64-bit kernel, is not worth its size. */
+	if (likely(narrow == !IS_ENABLED(CONFIG_64BIT) &&
+		   walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
 		size = close_frames((void *)frames - size, frames, at, FIELDPROF_WALK_WHOLE);
 		frames->shared = shared;
 		if (unlikely(!shared))

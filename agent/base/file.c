@@ -34,21 +34,44 @@ static char *read_text(int fd)
 	return mem_resize(text.at, text.len + 1, 1);
 }
 
-char *file_text(const char *format, ...)
+static PRINTF_LIKE(2, 0) char *text_of(int (*open_path)(const char *path), const char *format,
+				       va_list args)
 {
-	char *path, *text;
-	va_list args;
-	int fd;
+	char *path = mem_vprintf(format, args), *text;
+	int fd = open_path(path);
 
-	va_start(args, format);
-	path = mem_vprintf(format, args);
-	va_end(args);
-	fd = file_open_regular(path);
 	free(path);
 	if (fd < 0)
 		return NULL;
 	text = read_text(fd);
 	close(fd);
+	return text;
+}
+
+char *file_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = text_of(file_open_regular, format, args);
+	va_end(args);
+	return text;
+}
+
+static int open_plainly(const char *path)
+{
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+char *file_kernel_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	text = text_of(open_plainly, format, args);
+	va_end(args);
 	return text;
 }
 

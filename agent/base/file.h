@@ -7,6 +7,8 @@
 
 /* Returns the first megabyte of a file, as a string without trailing white space, or NULL. */
 PRINTF_LIKE(1, 2) char *file_text(const char *format, ...);
+/* The same at a third of the cost, for the kernel's own files, which nobody can make a FIFO. */
+PRINTF_LIKE(1, 2) char *file_kernel_text(const char *format, ...);
 /* Appends the names in a folder, sorted, leaving out those that start with a dot. */
 bool file_list(const char *folder, string_vec *names);
 /* Makes the folders that lead to @path. What fails shows when that is opened. */

@@ -48,7 +48,7 @@ static void read_cpu_times(struct odometers *now, const char *root)
 						 ODOMETER_IOWAIT_NS, ODOMETER_BUSY_NS,
 						 ODOMETER_BUSY_NS };
 	u64 ticks[ARRAY_SIZE(columns)], tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
-	char *text = file_text("%s/proc/stat", root);
+	char *text = file_kernel_text("%s/proc/stat", root);
 
 	if (numbers_after(text, "cpu ", ticks, ARRAY_SIZE(ticks)))
 		for (size_t i = 0; i < ARRAY_SIZE(ticks); i++)
@@ -62,13 +62,13 @@ static void read_stall(struct odometers *now, enum odometer which, const char *r
 {
 	u64 us;
 
-	if (number_in(file_text("%s/proc/pressure/%s", root, resource), "total=", &us))
+	if (number_in(file_kernel_text("%s/proc/pressure/%s", root, resource), "total=", &us))
 		add(now, which, us * 1000);
 }
 
 static void read_packets(struct odometers *now, const char *root)
 {
-	char *text = file_text("%s/proc/net/dev", root);
+	char *text = file_kernel_text("%s/proc/net/dev", root);
 	string_vec lines = {};
 	u64 columns[10];
 
@@ -94,7 +94,7 @@ void odometers_advance(struct odometers *last, const char *root, struct odometer
 	read_stall(&now, ODOMETER_STALL_MEMORY_NS, root, "memory");
 	read_stall(&now, ODOMETER_STALL_IO_NS, root, "io");
 	read_packets(&now, root);
-	if (number_in(file_text("%s/sys/power/suspend_stats/success", root), "", &suspends))
+	if (number_in(file_kernel_text("%s/sys/power/suspend_stats/success", root), "", &suspends))
 		add(&now, ODOMETER_SUSPENDS, suspends);
 
 	for (int i = 0; i < ODOMETERS; i++) {
@@ -117,7 +117,7 @@ static void read_each(char *parent, const char *prefix, const char *file, string
 	file_list(parent, &names);
 	vec_for_each(name, &names) {
 		char *text = text_starts_with(*name, prefix) ?
-				     file_text("%s/%s/%s", parent, *name, file) :
+				     file_kernel_text("%s/%s/%s", parent, *name, file) :
 				     NULL;
 
 		if (text)
@@ -172,10 +172,10 @@ static struct level level_in(char *text, const char *label)
 
 struct level level_of_free_kib(const char *root)
 {
-	return level_in(file_text("%s/proc/meminfo", root), "MemAvailable:");
+	return level_in(file_kernel_text("%s/proc/meminfo", root), "MemAvailable:");
 }
 
 struct level level_of_rss_kib(const char *root)
 {
-	return level_in(file_text("%s/proc/self/status", root), "VmRSS:");
+	return level_in(file_kernel_text("%s/proc/self/status", root), "VmRSS:");
 }

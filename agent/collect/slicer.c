@@ -1,34 +1,43 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/sort.h"
 #include "collect/slicer.h"
 
-static int compare_slices(const void *left, const void *right)
-{
-	return COMPARE(((const struct row *)left)->key.slice,
-		       ((const struct row *)right)->key.slice);
-}
+static const struct sort_key by_slice = SORT_KEY(struct row, key.slice);
 
 void slicer_init(struct slicer *slicer, const struct window *beat)
 {
 	u64 count = (beat->end_ns - beat->start_ns + SLICE_NS / 2) / SLICE_NS;
 
 	*slicer = (struct slicer){ .beat = beat, .count = MAX(count, 1) };
+	vec_reserve(&slicer->rows, beat->rows.len);
 	for (u32 i = 0; i < beat->rows.len; i++)
 		vec_push(&slicer->rows, *window_row(beat, i));
-	vec_sort(&slicer->rows, compare_slices);
+	sort_by_keys(slicer->rows.at, slicer->rows.len, sizeof(struct row), &by_slice, 1);
 }
 
 void slicer_free(struct slicer *slicer)
 {
 	vec_free(&slicer->rows);
+	vec_free(&slicer->shares);
 }
 
-static u64 share(const struct slicer *slicer, u64 whole)
+/* A 32-bit core has no 64-bit division, so each is done once. */
+static u64 share(struct slicer *slicer, u64 whole)
 {
-	return whole / slicer->count + (slicer->next < whole % slicer->count);
+	const struct share *share;
+
+	if (!slicer->next) {
+		u64 each = whole / slicer->count;
+
+		vec_push(&slicer->shares, (struct share){ each, whole - each * slicer->count });
+	}
+	share = &slicer->shares.at[slicer->next_share++];
+	return share->each + (slicer->next < share->extra);
 }
 
-static void share_sums(const struct slicer *slicer, struct window *slice)
+static void share_sums(struct slicer *slicer, struct window *slice)
 {
+	slicer->next_share = 0;
 	vec_for_each(whole, &slicer->beat->totals) {
 		struct window_total *total = window_total(slice, whole->event, WINDOW_ANY_CPU);
 

@@ -12,9 +12,17 @@
 
 #define SLICE_NS (100 * NS_PER_MS)
 
+/* Each slice gets @each of a sum, and the first @extra one more. */
+struct share {
+	u64 each;
+	u32 extra;
+};
+
 struct slicer {
 	const struct window *beat;
 	VEC(struct row) rows; /* by slice */
+	VEC(struct share) shares; /* in the order in which a slice takes them */
+	size_t next_share;
 	size_t next_row;
 	u32 next;
 	u32 count;

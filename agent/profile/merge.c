@@ -9,6 +9,7 @@ struct merge {
 	struct window head;
 	const struct window *from;
 	struct dict_copier *copier;
+	bool keeps_keys; /* a row's key means the same in the sum */
 	u16 events[WINDOW_MAX_EVENTS]; /* by @from's index */
 };
 
@@ -134,6 +135,8 @@ static bool merge_events(struct merge *merge)
 {
 	struct window *head = &merge->head;
 
+	merge->keeps_keys = merge->copier->to == merge->copier->from &&
+			    head->keys == merge->from->keys;
 	for (size_t i = 0; i < merge->from->events.len; i++) {
 		struct window_event event =
 			window_event_copy(&merge->from->events.at[i], merge->copier);
@@ -147,6 +150,7 @@ static bool merge_events(struct merge *merge)
 		if (index == head->events.len)
 			vec_push(&head->events, event);
 		merge->events[i] = index;
+		merge->keeps_keys &= index == i;
 	}
 	return true;
 }
@@ -207,6 +211,8 @@ static struct row_key copy_key(const struct merge *merge, const struct row_key *
 {
 	u32 keys = merge->head.keys;
 
+	if (merge->keeps_keys)
+		return *from;
 	return (struct row_key){
 		.period = from->period,
 		.task = copy_task(merge->copier, from->task, keys),

@@ -2,6 +2,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "base/sort.h"
 #include "store/dict_codec.h"
 
 #define MAX_FIELD_BYTES 5
@@ -76,21 +77,22 @@ struct ranked {
 	u32 id;
 };
 
-static int compare_ranked(const void *left, const void *right)
+static void sort_ranked(struct ranked *entries, size_t count)
 {
-	const struct ranked *a = left, *b = right;
-	int order = 0;
+	static const struct sort_key keys[DICT_MAX_FIELDS] = {
+		SORT_KEY(struct ranked, key[0]), SORT_KEY(struct ranked, key[1]),
+		SORT_KEY(struct ranked, key[2]), SORT_KEY(struct ranked, key[3]),
+		SORT_KEY(struct ranked, key[4]),
+	};
 
-	for (int i = 0; !order && i < DICT_MAX_FIELDS; i++)
-		order = COMPARE(a->key[i], b->key[i]);
-	return order;
+	sort_by_keys(entries, count, sizeof(*entries), keys, ARRAY_SIZE(keys));
 }
 
 /* Sorts @count entries, and makes them the pending ones from @place on. */
 static void renumber(struct dict_encoder *encoder, enum dict_table table, struct ranked *entries,
 		     size_t count, size_t place)
 {
-	qsort(entries, count, sizeof(*entries), compare_ranked);
+	sort_ranked(entries, count);
 	for (size_t i = 0; i < count; i++, place++) {
 		encoder->pending[table].at[place] = entries[i].id;
 		encoder->file_ids[table].at[entries[i].id] =
@@ -133,7 +135,7 @@ static void sort_stacks(struct dict_encoder *encoder)
 		entries[i].id = pending->at[i];
 		entries[i].key[0] = caller < first ? 0 : entries[caller - first].key[0] + 1;
 	}
-	qsort(entries, pending->len, sizeof(*entries), compare_ranked);
+	sort_ranked(entries, pending->len);
 
 	for (size_t start = 0, end = 0; start < pending->len; start = end) {
 		for (; end < pending->len && entries[end].key[0] == entries[start].key[0]; end++) {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/sort.h"
 #include "store/window_codec.h"
 
 #define MAX_WINDOW_NUMBER (1ULL << 62)
@@ -138,15 +139,11 @@ static int compare_runs(const struct row *a, const struct row *b)
 	return COMPARE(a->key.event, b->key.event) ?: COMPARE(a->key.period, b->key.period);
 }
 
-static int compare_rows(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-	int order = compare_runs(a, b);
-
-	for (int column = 0; !order && column < COLUMNS; column++)
-		order = COMPARE(column_value(&a->key, column), column_value(&b->key, column));
-	return order;
-}
+static const struct sort_key row_order[] = {
+	SORT_KEY(struct row, key.event), SORT_KEY(struct row, key.period),
+	SORT_KEY(struct row, key.cpu),	 SORT_KEY(struct row, key.context),
+	SORT_KEY(struct row, key.task),	 SORT_KEY(struct row, key.stack),
+};
 
 static void encode_run(const struct row *rows, size_t count, bytes *out)
 {
@@ -169,6 +166,7 @@ static void encode_rows(const struct window *window, struct dict_encoder *encode
 {
 	VEC(struct row) rows = {};
 
+	vec_reserve(&rows, window->rows.len);
 	for (u32 i = 0; i < window->rows.len; i++) {
 		struct row row = *window_row(window, i);
 
@@ -176,7 +174,7 @@ static void encode_rows(const struct window *window, struct dict_encoder *encode
 		row.key.stack = dict_encoder_export(encoder, DICT_STACK, row.key.stack);
 		vec_push(&rows, row);
 	}
-	vec_sort(&rows, compare_rows);
+	sort_by_keys(rows.at, rows.len, sizeof(*rows.at), row_order, ARRAY_SIZE(row_order));
 
 	for (size_t start = 0, end = 0; start < rows.len; start = end) {
 		while (end < rows.len && !compare_runs(&rows.at[start], &rows.at[end]))

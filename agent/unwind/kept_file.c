@@ -42,7 +42,7 @@ void kept_file_close(struct kept_file *file)
 static long mount_of(int fd)
 {
 	static const char key[] = "mnt_id:";
-	char *info = file_text("/proc/self/fdinfo/%d", fd);
+	char *info = file_kernel_text("/proc/self/fdinfo/%d", fd);
 	const char *line = info ? strstr(info, key) : NULL;
 	long id = line ? strtol(line + strlen(key), NULL, 10) : -1;
 
