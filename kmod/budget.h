@@ -6,25 +6,26 @@
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
-#define BUDGET_STACKS 8400
+#define BUDGET_STACKS 8200
 #define BUDGET_LATER_SCAN 3500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
 
-#define COST_FRAME 32 /* a step by a rule that is at hand */
+#define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */
 #define COST_CAREFUL_FRAME 120
 #define COST_TABLE_SEARCH 96
-#define COST_LAID_FRAME 80
+#define COST_LAID_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 128)
 #define COST_RANGE_SEARCH 50
 #define COST_RANGE_CHECK 100
 #define COST_PAGE_LOOKUP 260
 #define COST_MAPPING_SEARCH 500
 #define COST_FAULT 600
 
-#define COST_SCANNED_WORD 8
+#define COST_SCANNED_WORD 14
 #define COST_SCANNED_PAGE 40
 #define COST_COPIED_KIB (IS_ENABLED(CONFIG_PPC) ? 720 : 260)
-#define COST_COPIED_KIB_BY_PAGE (5 * 1024 / (int)sizeof(long))
+#define COST_COPIED_KIB_BY_PAGE \
+	(PAGES_STAY_MAPPED ? 0 : 5 * 1024 / (int)sizeof(long)) /* on top of that */
 
 #endif

@@ -18,6 +18,11 @@
 #include "arch/mmu.h"
 #include "compat.h"
 
+/* Whether a page can still be read through the kernel's own mapping just after it has been freed. */
+#define PAGES_STAY_MAPPED                                                    \
+	(!IS_ENABLED(CONFIG_64BIT) && !IS_ENABLED(CONFIG_DEBUG_PAGEALLOC) && \
+	 !IS_ENABLED(CONFIG_KASAN))
+
 struct page_entry {
 	const pmd_t *pmdp;
 	pmd_t pmd;
@@ -157,7 +162,7 @@ static inline bool pages_read(void *to, unsigned long address, size_t bytes)
 	struct page_entry entry;
 	struct page *page;
 	void *from;
-	long err;
+	long err = 0;
 
 	if (!page_entry_find(&entry, current->mm, address))
 		return false;
@@ -165,7 +170,10 @@ static inline bool pages_read(void *to, unsigned long address, size_t bytes)
 	if (!page || !PageAnon(page) || (PageHighMem(page) && in_nmi()))
 		return false;
 	from = kmap_atomic(page);
-	err = copy_from_kernel_nofault(to, from + offset_in_page(address), bytes);
+	if (PAGES_STAY_MAPPED)
+		memcpy(to, from + offset_in_page(address), bytes);
+	else
+		err = copy_from_kernel_nofault(to, from + offset_in_page(address), bytes);
 	kunmap_atomic(from);
 	return !err && page_entry_holds(&entry, address);
 }

@@ -190,6 +190,23 @@ static noinline bool cache_rule(struct cached_rule *cached, const struct code_ra
 	return true;
 }
 
+/* Adds the frames that repeat the last, at half the cost. Returns @limit, raised by what that saves. */
+static __always_inline const u64 *walk_recursion(struct walker_cpu *cpu,
+						 struct unwind_cursor *cursor, u64 **at,
+						 const u64 *limit, const struct cached_rule *cached,
+						 bool narrow)
+{
+	const u64 *first = *at, *end = min_t(const u64 *, cpu->limit, limit + (limit - first));
+	struct unwind_memory memory = memory_of(NULL, narrow);
+	const unsigned long pc = cursor->pc;
+
+	while (*at < end && cursor->pc == pc &&
+	       unwind_call(&memory, cursor, &cached->rule) == FIELDPROF_WALK_GOES_ON)
+		*(*at)++ = cached->frame;
+	cpu->map.budget += (*at - first) / 2 * COST_FRAME;
+	return min_t(const u64 *, cpu->limit, limit + (*at - first) / 2);
+}
+
 /*
  * Goes as far as known ranges and their tables lead, and returns whether that is the whole stack, with
  * the *@shared frames of the trail, which it tries from @next on unless that is NULL.
@@ -232,12 +249,14 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 						     cursor->sp, narrow);
 				if (*shared && *at + *shared <= cpu->limit)
 					return true;
+				if (*shared)
+					next = cpu->trail.frames;
 				*shared = 0;
 			}
 			if (unlikely(cached->frame != bias + cursor->pc)) {
 				if (!cache_rule(cached, range, bias + cursor->pc))
 					return false;
-				limit -= COST_TABLE_SEARCH / COST_FRAME;
+				limit -= DIV_ROUND_UP(COST_TABLE_SEARCH, COST_FRAME);
 			}
 			**at = cached->frame;
 			if (unlikely(cached->rule.kind != FIELDPROF_RULE_CALLED)) {
@@ -248,6 +267,8 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 				     FIELDPROF_WALK_GOES_ON))
 				return false;
 			++*at;
+			if (unlikely(bias + cursor->pc == cached->frame))
+				limit = walk_recursion(cpu, cursor, at, limit, cached, narrow);
 		}
 		limit--; /* pays for the next range */
 	}
