@@ -17,6 +17,8 @@
 
 #define UNWIND_INLINE inline __attribute__((__always_inline__))
 #define UNWIND_RARELY(condition) __builtin_expect(!!(condition), 0)
+/* Not 0, which means that there is no caller. */
+#define UNWIND_LOST_LR 1
 
 /* A frame pointer is seldom needed, so the walk notes where it was saved and reads it only then. */
 struct unwind_register {
@@ -65,7 +67,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_signal(struct unwind_memory 
 	unwind_restore(&cursor->fp, frame, rule->fp);
 	unwind_restore(&cursor->fp2, frame, rule->fp2);
 	unwind_restore(&lr, frame, rule->lr);
-	cursor->lr = unwind_value(memory, lr);
+	cursor->lr = unwind_value(memory, lr) ?: UNWIND_LOST_LR;
 	cursor->pc = pc & memory->code_mask;
 	cursor->sp = sp;
 	cursor->interrupted = true;
@@ -76,7 +78,7 @@ static UNWIND_INLINE unwind_word unwind_unsaved_pc(struct unwind_memory *memory,
 						   const struct unwind_cursor *cursor, __s32 slot)
 {
 	if (slot == FIELDPROF_SLOT_SAME)
-		return cursor->interrupted ? cursor->lr : 0;
+		return cursor->interrupted && cursor->lr != UNWIND_LOST_LR ? cursor->lr : 0;
 	if (!memory->has_back_chain || slot == FIELDPROF_SLOT_LOST)
 		return 0;
 	return unwind_value(memory, slot == FIELDPROF_SLOT_IN_FP ? cursor->fp : cursor->fp2);
@@ -93,7 +95,7 @@ static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
 	unwind_word chain;
 
 	if (slot == FIELDPROF_SLOT_SAME)
-		return cursor->interrupted && cfa == cursor->sp;
+		return cursor->interrupted && !cursor->lr && cfa == cursor->sp;
 	return memory->has_back_chain && slot == sizeof(__u32) &&
 	       unwind_read(memory, cfa, &chain) && !chain;
 }
@@ -118,8 +120,9 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	else if (UNWIND_RARELY(!unwind_read(memory, cfa + rule->pc, &pc)))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (UNWIND_RARELY(!pc))
-		return unwind_is_outermost(memory, cursor, cfa, rule->pc) ? FIELDPROF_WALK_WHOLE :
-								  FIELDPROF_WALK_BAD_STACK;
+		return unwind_is_outermost(memory, cursor, cfa, rule->pc) ?
+			       FIELDPROF_WALK_WHOLE :
+			       FIELDPROF_WALK_BAD_STACK;
 
 	unwind_restore(&cursor->fp, cfa, rule->fp);
 	if (memory->is_narrow)

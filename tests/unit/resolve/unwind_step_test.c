@@ -108,6 +108,32 @@ TEST(the_link_register_holds_the_caller_only_of_interrupted_code)
 	assert_int_equal(step(called(FIELDPROF_SP, 0, SAME)), BAD_STACK);
 }
 
+TEST(a_program_starts_with_a_null_link_register)
+{
+	interrupt(WIDE);
+	at.lr = 0;
+	assert_int_equal(step(called(FIELDPROF_SP, 0, SAME)), FIELDPROF_WALK_WHOLE);
+	assert_int_equal(step(called(FIELDPROF_SP, 16, SAME)), BAD_STACK);
+}
+
+TEST(an_anchored_frame_is_found_from_a_register_or_a_saved_word)
+{
+	struct fieldprof_rule rule = called(FIELDPROF_SP, 8, -4);
+
+	rule.lr = 24;
+	interrupt(POWERPC);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), FIELDPROF_WALK_NO_RULE);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, SP + 40), GOES_ON);
+	assert_int_equal(at.sp, SP + 64);
+	assert_int_equal(at.pc, WORD_AT(SP + 60));
+
+	interrupt(POWERPC);
+	rule.cfa_is_saved = true;
+	set_word(SP + 8, SP + 16);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), GOES_ON);
+	assert_int_equal(at.sp, SP + 40);
+}
+
 TEST(a_return_address_that_is_lost_null_or_unreadable_ends_the_walk)
 {
 	interrupt(POWERPC);
