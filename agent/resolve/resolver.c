@@ -15,6 +15,8 @@
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
 #define NAMELESS_BYTES (1 << 20)
+/* A program that has just needed one table soon needs another, and those of its callers again. */
+#define UNLOAD_AFTER_NS (5 * NS_PER_S)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
 /* For tables that no sample needs, but the next run may. */
 #define COMPLETION_NS (2 * NS_PER_S)
@@ -474,7 +476,7 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	if (!tables)
 		return;
 	if (!samples_wait && files_source_has_tables(resolver->files))
-		resolver->has_work |= !table_store_unload_cached(tables);
+		resolver->has_work |= !table_store_unload_cached(tables, UNLOAD_AFTER_NS);
 	table_store_rest(tables, samples_wait);
 	resolver->has_work |= table_store_due_ns(tables) != U64_MAX;
 	if (may_make(resolver))

@@ -16,8 +16,6 @@
 #define REOPEN_TRIES 8
 #define REOPEN_PAUSE_NS (25 * NS_PER_MS)
 #define LOST_NS NS_PER_S
-/* A program that has just needed one table soon needs another, and those of its callers again. */
-#define UNLOAD_AFTER_NS (5 * NS_PER_S)
 /* A table that no sample has lacked for so long is of a program that has ended. */
 #define NEED_LASTS_NS (60 * NS_PER_S)
 
@@ -419,9 +417,9 @@ static void settle_files(struct table_store *store, bool samples_wait)
 	store->has_open_files = kept;
 }
 
-bool table_store_unload_cached(struct table_store *store)
+bool table_store_unload_cached(struct table_store *store, u64 idle_ns)
 {
-	if (store->loaded.len && clock_ns(CLOCK_MONOTONIC) - store->loaded_ns < UNLOAD_AFTER_NS)
+	if (store->loaded.len && clock_ns(CLOCK_MONOTONIC) - store->loaded_ns < idle_ns)
 		return false;
 	for (size_t i = store->loaded.len; i--;)
 		if (part_at(store->loaded.at[i])->is_cached)

@@ -59,8 +59,8 @@ u64 table_store_due_ns(const struct table_store *store);
 bool table_store_make(struct table_store *store);
 /* Asks for the rest of the tables of each small file for which one was made and could be kept. */
 void table_store_complete(struct table_store *store);
-/* Frees the tables that the cache has too. Returns false if it is too soon for that. */
-bool table_store_unload_cached(struct table_store *store);
+/* Frees the tables that the cache has too, unless one has come within @idle_ns. Returns false then. */
+bool table_store_unload_cached(struct table_store *store, u64 idle_ns);
 /* Frees and closes what it can. While @samples_wait, any file may yet be needed. */
 void table_store_rest(struct table_store *store, bool samples_wait);
 

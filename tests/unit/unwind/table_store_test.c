@@ -294,7 +294,9 @@ TEST(past_their_memory_the_oldest_tables_go_and_come_back_from_the_cache)
 	table_store_rest(store, false);
 	assert_is_ready(new);
 	need(old, 0);
-	table_store_unload_cached(store);
+	assert_false(table_store_unload_cached(store, U64_MAX));
+	assert_is_ready(old);
+	assert_true(table_store_unload_cached(store, 0));
 	need(new, 0);
 	table_store_put(store, old);
 	finish(new);
@@ -315,7 +317,7 @@ TEST(a_read_only_cache_is_read_and_what_it_cannot_take_stays_in_memory)
 	start("cache", MEMORY_BYTES);
 	need(old = get("old", "a"), 0);
 	need(new = get("new", "b"), 1);
-	table_store_unload_cached(store);
+	table_store_unload_cached(store, 0);
 	table_store_rest(store, false);
 	assert_is_ready(new);
 	table_store_put(store, old);

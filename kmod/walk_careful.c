@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The frames of a user stack that need a look-up or a signal's frame, and the ends other than whole. */
+#include "stack_copy.h"
+#include "walk_hasty.h"
+
+/* A read gives 0 for a fault too, and a fault is dear. So after the first, all go by the page. */
+bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
+			 bool narrow)
+{
+	u32 narrow_word;
+
+	*word = cpu->stack_faults ? 0 : arch_read_user(address, narrow);
+	if (likely(*word))
+		return true;
+	cpu->map.budget -= COST_PAGE_LOOKUP + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
+	cpu->stack_faults = true;
+	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)))
+		return false;
+	if (!narrow)
+		return pages_read(word, address, sizeof(*word));
+	if (!pages_read(&narrow_word, address, sizeof(narrow_word)))
+		return false;
+	*word = narrow_word;
+	return true;
+}
+
+bool walk_cache_rule(struct cached_rule *cached, const struct code_range *range, u64 frame)
+{
+	const struct fieldprof_table *table = tables_find(&range->file->tables, frame);
+	const struct fieldprof_rule *rule;
+
+	if (!table || table == TABLE_WITHHELD || !fieldprof_table_ends_call(table, frame))
+		return false;
+	rule = fieldprof_table_rule(table, frame);
+	*cached = (struct cached_rule){ frame, *rule };
+	return true;
+}
+
+static enum fieldprof_walk_end end_outside_files(struct walker_cpu *cpu, u64 frame)
+{
+	bool interrupted = cpu->cursor.interrupted;
+
+	if (!interrupted && !(frame & FIELDPROF_FRAME_GENERATED) &&
+	    cpu->map.locator.mappings != MAPPINGS_BUSY)
+		return FIELDPROF_WALK_BAD_STACK;
+	if (interrupted)
+		*cpu->at++ = frame;
+	cpu->stop = frame;
+	return frame & FIELDPROF_FRAME_GENERATED ? FIELDPROF_WALK_GENERATED :
+						   FIELDPROF_WALK_NO_FILE;
+}
+
+static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
+{
+	unsigned long values[FIELDPROF_REGISTERS];
+
+	arch_user_registers(cpu->regs, arch_user_is_narrow(cpu->regs), values);
+	if (number >= FIELDPROF_ANCHORS || values[FIELDPROF_SP] != cpu->cursor.sp)
+		return 0;
+	return arch_user_anchor(cpu->regs, number);
+}
+
+/* In place of an end: the table has yet to come. */
+#define WALK_LACKS_TABLE FIELDPROF_WALK_ENDS
+
+/* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */
+static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool narrow)
+{
+	struct unwind_memory memory = memory_of(cpu, narrow);
+	struct unwind_cursor *cursor = &cpu->cursor;
+	unsigned long address = cursor->pc - !cursor->interrupted;
+	const struct fieldprof_table *table;
+	const struct fieldprof_rule *rule;
+	const struct code_range *range;
+	u64 frame;
+
+	cpu->map.budget -= COST_CAREFUL_FRAME + COST_TABLE_SEARCH;
+	range = code_map_find(&cpu->map, address, &frame);
+	if (!range)
+		return end_outside_files(cpu, frame);
+	frame = range->bias + address;
+	table = tables_find(&range->file->tables, frame);
+	if (!table || table == TABLE_WITHHELD) {
+		if (table && cursor->interrupted)
+			*cpu->at++ = frame;
+		cpu->stop = frame;
+		return table ? FIELDPROF_WALK_NO_RULE : WALK_LACKS_TABLE;
+	}
+	if (!cursor->interrupted && !fieldprof_table_ends_call(table, frame))
+		return FIELDPROF_WALK_BAD_STACK;
+
+	rule = fieldprof_table_rule(table, frame);
+	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
+		frame++; /* no call led to a signal's trampoline */
+	cpu->stop = *cpu->at++ = frame;
+	if (rule->kind == FIELDPROF_RULE_ANCHORED)
+		return unwind_anchored(&memory, cursor, rule, anchor_of(cpu, rule->base));
+	return unwind_step(&memory, cursor, rule);
+}
+
+/* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */
+static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first, bool narrow)
+{
+	enum fieldprof_walk_end end;
+	struct unwind_cursor cursor;
+	const u64 *paid = first;
+	u64 *at;
+
+	cpu->stack_faults = false;
+	cpu->stop = 0;
+	for (;;) {
+		cpu->map.budget -= (cpu->at - paid) * COST_FRAME;
+		if (cpu->at > first)
+			cpu->stop = cpu->at[-1];
+		if (cpu->at == cpu->limit || (cpu->at > first && cpu->map.budget < COST_FRAME))
+			return FIELDPROF_WALK_TOO_DEEP;
+		end = walk_carefully(cpu, narrow);
+		if (end != FIELDPROF_WALK_GOES_ON)
+			return end;
+		paid = at = cpu->at;
+		if (cpu->stack_faults)
+			continue;
+		copy_cursor(&cursor, &cpu->cursor);
+		end = walk_hastily(cpu, &cursor, &at, NULL, NULL, narrow) ? FIELDPROF_WALK_WHOLE :
+									    end;
+		copy_cursor(&cpu->cursor, &cursor);
+		cpu->at = at;
+		if (end == FIELDPROF_WALK_WHOLE)
+			return end;
+	}
+}
+
+static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
+		     const struct pt_regs *regs)
+{
+	struct unwind_memory memory = memory_of(cpu, arch_user_is_narrow(regs));
+	struct fieldprof_stack *stack = ring_record(ring) + size;
+	const struct unwind_cursor *cursor = &cpu->cursor;
+	unsigned int i;
+
+	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, cpu->stop)->tables, cpu->stop))
+		ring_wake(ring);
+	*stack = (struct fieldprof_stack){
+		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
+		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
+		.interrupted = cursor->interrupted,
+		.pc = cursor->pc,
+		.registers = {
+			[FIELDPROF_SP] = cursor->sp,
+			[FIELDPROF_FP] = unwind_value(&memory, cursor->fp),
+			[FIELDPROF_FP2] = unwind_value(&memory, cursor->fp2),
+			[FIELDPROF_LR] = cursor->lr,
+		},
+	};
+	for (i = 0; memory.is_narrow && i < FIELDPROF_ANCHORS; i++)
+		stack->anchors[i] = anchor_of(cpu, i);
+	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->next_word);
+}
+
+u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
+		const struct pt_regs *regs)
+{
+	enum fieldprof_walk_end end = walk_on(cpu, frames->at, arch_user_is_narrow(regs));
+	u32 size;
+
+	if (end != FIELDPROF_WALK_WHOLE)
+		*cpu->at++ = cpu->stop;
+	size = close_frames(ring_record(ring), frames, cpu->at,
+			    end == WALK_LACKS_TABLE ? FIELDPROF_WALK_GOES_ON : end);
+	if (end == WALK_LACKS_TABLE)
+		size = add_stack(cpu, ring, size, regs);
+	locator_finish(&cpu->map.locator);
+	return size;
+}
