@@ -6,7 +6,7 @@
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
-#define BUDGET_STACKS 8200
+#define BUDGET_STACKS 7400
 #define BUDGET_LATER_SCAN 3500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
@@ -21,6 +21,7 @@
 #define COST_PAGE_LOOKUP 260
 #define COST_MAPPING_SEARCH 500
 #define COST_FAULT 600
+#define COST_WAKE_UP 1500
 
 #define COST_SCANNED_WORD 14
 #define COST_SCANNED_PAGE 40

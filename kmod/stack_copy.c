@@ -6,8 +6,10 @@
 
 #define MAPPINGS_BYTES \
 	(sizeof(struct fieldprof_mappings) + CODE_MAP_RANGES * sizeof(struct fieldprof_mapping))
-/* The calls that start a program or a thread are among so many of its outermost words. */
-#define OUTER_WORDS 128
+/* The calls that start a program are among so many of its outermost words. */
+#define OUTER_WORDS 48
+#define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
+#define OUTER_SHARE 4 /* of a copy with a gap */
 #define SCAN_BATCH 16
 #define USUAL_RANGES 3 /* the program, the C library and one more */
 /* Finding the code matters as much as the words that point to it. */
@@ -19,7 +21,8 @@ static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
 	unsigned long to_arguments = current->mm->start_stack - sp;
 	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
 
-	return round_up(min3(to_arguments, to_storage, (unsigned long)SZ_1G), sizeof(u64));
+	return round_up(min3(to_arguments, to_storage, (unsigned long)MAX_STACK_BYTES),
+			sizeof(u64));
 }
 
 /* Returns false at the end of the stack or of the budget. A page that a frame never touched is 0. */
@@ -59,6 +62,28 @@ static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)
 			break;
 	}
 	return done;
+}
+
+/* A stack that is too large usually owes that to one frame, so the walk can step from end to end. */
+static void copy_ends(struct fieldprof_stack *stack, unsigned long sp, u32 room, int *budget)
+{
+	int affordable = (*budget - COST_KEPT_BACK) * SZ_1K / (COST_COPIED_KIB + COST_SCANNED_PAGE);
+	u32 outer = 0;
+
+	if (stack->whole_bytes > room || stack->whole_bytes > max(affordable, 0)) {
+		room = round_down(min_t(u32, room, max(affordable, 0)), sizeof(u64));
+		if (stack->whole_bytes < MAX_STACK_BYTES)
+			outer = round_down(room / OUTER_SHARE, sizeof(u64));
+	}
+	stack->data_bytes =
+		round_down(copy_stack(stack->data, sp, room - outer, budget), sizeof(u64));
+	if (!outer || !stack->data_bytes)
+		return;
+	if (copy_stack(stack->data + stack->data_bytes, sp + stack->whole_bytes - outer, outer,
+		       budget) == outer) {
+		stack->outer_at = stack->data_bytes;
+		stack->data_bytes += outer;
+	}
 }
 
 static bool may_look_up(const struct code_map *map)
@@ -114,7 +139,8 @@ static __always_inline bool filter_passes(struct word_filter *filter, unsigned l
 	return true;
 }
 
-static __always_inline unsigned long word_at(const struct fieldprof_stack *stack, unsigned int index)
+static __always_inline unsigned long word_at(const struct fieldprof_stack *stack,
+					     unsigned int index)
 {
 	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
 		return ((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
@@ -127,7 +153,8 @@ static bool is_in_known_file(const struct code_map *map, unsigned long address)
 	const struct code_range *range;
 
 	for (range = map->ranges; range < map->end; range++)
-		if (range->sample == map->sample && range->highest - address <= (u32)(range->bias + range->highest))
+		if (range->sample == map->sample &&
+		    range->highest - address <= (u32)(range->bias + range->highest))
 			return true;
 	return false;
 }
@@ -181,7 +208,8 @@ static void find_first_caller(struct code_map *map, const struct fieldprof_stack
 		if (likely(!filter_passes(&filter, word)))
 			continue;
 		map->budget -= 2 * COST_SCANNED_PAGE + COST_RANGE_SEARCH;
-		if (!is_in_known_file(map, word) && (locate_has_code_page(word) || locate_may_hide_code(word)))
+		if (!is_in_known_file(map, word) &&
+		    (locate_has_code_page(word) || locate_may_hide_code(word)))
 			look_up(map, word);
 	}
 }
@@ -200,9 +228,8 @@ static void find_other_code(struct code_map *map, const struct fieldprof_stack *
 	unsigned int words = stack->data_bytes / stack->word_bytes, next;
 	bool is_new = count_checked(map) < USUAL_RANGES;
 
-	if (is_new)
-		find_first_caller(map, stack, words);
-	else
+	find_first_caller(map, stack, words);
+	if (!is_new)
 		map->budget = min(map->budget, BUDGET_LATER_SCAN);
 	next = scan(map, stack, *next_word < words && !is_new ? *next_word : 0, words);
 	*next_word = next < words ? next : 0;
@@ -232,7 +259,8 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
 
 	stack->whole_bytes = stack_bytes(regs, sp);
-	if (!access_ok((const void __user *)sp, bytes))
+	if (!access_ok((const void __user *)sp,
+		       stack->whole_bytes < MAX_STACK_BYTES ? stack->whole_bytes : bytes))
 		bytes = 0;
 	if (!ring_extend(ring, written, bytes + MAPPINGS_BYTES))
 		return written;
@@ -241,8 +269,7 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 
 	stack = ring_record(ring) + size;
 	find_likely_code(map, stack);
-	stack->data_bytes =
-		round_down(copy_stack(stack->data, sp, bytes, &map->budget), sizeof(u64));
+	copy_ends(stack, sp, bytes, &map->budget);
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;
 	find_other_code(map, stack, next_word);

@@ -130,6 +130,17 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 	}
 }
 
+/* Every sample until the table has come is dear, and may be truncated, so this waits for no tick. */
+static void ask_for_table(struct ring *ring, struct code_map *map)
+{
+	if (arch_irq_work_is_prompt() || !map->locator.may_wake) {
+		ring_wake(ring);
+		return;
+	}
+	map->budget -= COST_WAKE_UP;
+	ring->wake->func(ring->wake);
+}
+
 static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 		     const struct pt_regs *regs)
 {
@@ -139,7 +150,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 	unsigned int i;
 
 	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, cpu->stop)->tables, cpu->stop))
-		ring_wake(ring);
+		ask_for_table(ring, &cpu->map);
 	*stack = (struct fieldprof_stack){
 		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
 		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),

@@ -127,10 +127,13 @@ struct fieldprof_stack {
 	__u16 data_bytes;
 	__u8 word_bytes;
 	__u8 interrupted; /* at @pc, which is otherwise a return address */
-	__u64 whole_bytes; /* of the stack, if a source with the table would need no copy; or 0 */
+	__u32 whole_bytes; /* of the stack, if a source with the table would need no copy; or 0 */
+	/* Unless it is 0, the data from there on are the last bytes of the whole stack. */
+	__u32 outer_at;
 	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
-	__u32 anchors[FIELDPROF_ANCHORS]; /* 32-bit ARM's r0 on, if the stack pointer is still the sample's */
+	__u32 anchors
+		[FIELDPROF_ANCHORS]; /* 32-bit ARM's r0 on, if the stack pointer is still the sample's */
 	__u8 data[];
 };
 

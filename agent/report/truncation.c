@@ -27,11 +27,12 @@ static const struct {
 	  "it could not be read on the board; leave it in place, and readable to 'record'" },
 	{ "stack", "the stack was corrupt or could not be read; look for an overflow, for "
 		   "coroutines, or for pages that were swapped out" },
-	{ "copy", "the stack is larger than the part that was copied; the module copies only until "
-		  "it has a file's unwind table, so record with it, and run 'fieldprof prepare'" },
+	{ "copy",
+	  "the stack is larger than the part that was copied; use the module, which copies "
+	  "only until it has the unwind tables, and 'fieldprof prepare', after which that takes moments" },
 	{ "table",
-	  "an unwind table was still being made; that passes, and 'fieldprof prepare' makes "
-	  "them beforehand" },
+	  "an unwind table had not been made or loaded yet; after 'fieldprof prepare' that "
+	  "takes only moments" },
 	{ "self", "fieldprof does not walk its own stack; nothing needs mending" },
 	{ "depth", "the stack is deeper than 'record' follows; only its inner frames are kept" },
 	{ "jit", "generated code has no unwind rules; have the runtime keep frame pointers, or "

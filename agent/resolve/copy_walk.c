@@ -18,13 +18,28 @@ struct unwind_memory {
 	bool ran_past; /* the end of the copy, though not that of any stack */
 };
 
+/* Turns an offset from the stack pointer into one in the data, which may have a gap. */
+static bool find_in_copy(const struct fieldprof_stack *stack, u64 *offset)
+{
+	u64 inner_bytes = stack->outer_at ?: stack->data_bytes;
+	u64 gap_bytes = stack->outer_at ? stack->whole_bytes - stack->data_bytes : 0;
+
+	if (*offset < inner_bytes)
+		return inner_bytes - *offset >= stack->word_bytes;
+	if (*offset < inner_bytes + gap_bytes || *offset - gap_bytes >= stack->data_bytes ||
+	    stack->data_bytes - (*offset - gap_bytes) < stack->word_bytes)
+		return false;
+	*offset -= gap_bytes;
+	return true;
+}
+
 static bool unwind_read(struct unwind_memory *memory, u64 address, u64 *word)
 {
 	const struct fieldprof_stack *stack = memory->stack;
 	u64 offset = address - stack->registers[FIELDPROF_SP];
 	u32 narrow;
 
-	if (offset >= stack->data_bytes || stack->data_bytes - offset < stack->word_bytes) {
+	if (!find_in_copy(stack, &offset)) {
 		memory->ran_past = offset < USUAL_STACK_LIMIT;
 		return false;
 	}
@@ -136,7 +151,8 @@ static unsigned int step(struct unwind_memory *memory, struct unwind_cursor *cur
 			 const struct fieldprof_rule *rule)
 {
 	const struct fieldprof_stack *stack = memory->stack;
-	bool has_anchor = rule->base < FIELDPROF_ANCHORS && cursor->sp == stack->registers[FIELDPROF_SP];
+	bool has_anchor = rule->base < FIELDPROF_ANCHORS &&
+			  cursor->sp == stack->registers[FIELDPROF_SP];
 
 	if (rule->kind != FIELDPROF_RULE_ANCHORED)
 		return unwind_step(memory, cursor, rule);

@@ -16,6 +16,8 @@ static bool stack_is_sound(const struct fieldprof_stack *stack)
 {
 	return stack->section.bytes >= sizeof(*stack) &&
 	       stack->data_bytes <= stack->section.bytes - sizeof(*stack) &&
+	       (!stack->outer_at || (stack->outer_at <= stack->data_bytes &&
+				     stack->data_bytes <= stack->whole_bytes)) &&
 	       (stack->word_bytes == sizeof(u32) || stack->word_bytes == sizeof(u64));
 }
 

@@ -58,14 +58,13 @@ test_a_frame_of_variable_size_is_walked() {
 	done
 }
 
-# The perf source copies a fixed amount, and the module steps over the frame once it has the table.
+# The perf source copies a fixed amount, and the module steps over the frame.
 test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	stacks perf -- awkward huge
 	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
 	fieldprof report | has - 'truncated in awkward: the stack is larger than the part'
 	stacks kmod -- awkward huge
-	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') > 75"
-	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
+	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') == 100"
 }
 
 deepest() {
