@@ -7,7 +7,7 @@
 #define FIELDPROF_BUDGET_H
 
 #define BUDGET_STACKS 7400
-#define BUDGET_LATER_SCAN 3500 /* of a copied stack, once the usual code has been found */
+#define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
@@ -23,8 +23,9 @@
 #define COST_FAULT 600
 #define COST_WAKE_UP 1500
 
-#define COST_SCANNED_WORD 14
-#define COST_SCANNED_PAGE 40
+#define COST_SCANNED_WORD 8
+#define COST_TRIED_WORD 70
+#define COST_SCANNED_PAGE 48
 #define COST_COPIED_KIB (IS_ENABLED(CONFIG_PPC) ? 720 : 260)
 #define COST_COPIED_KIB_BY_PAGE \
 	(PAGES_STAY_MAPPED ? 0 : 5 * 1024 / (int)sizeof(long)) /* on top of that */

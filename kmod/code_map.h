@@ -35,6 +35,9 @@ struct code_map {
 	unsigned long sample; /* counts them */
 	unsigned long program; /* tells one run of a program, with its forks, from most others */
 	unsigned long layout; /* changes whenever the ranges do */
+	/* A scan of a copied stack for more code reaches only part of it, and the next goes on. */
+	unsigned int scans;
+	unsigned int next_word;
 	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];
 };
@@ -56,6 +59,7 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 	if (unlikely(!++map->sample || map->program != program)) {
 		map->program = program;
 		map->layout++;
+		map->scans = map->next_word = 0;
 		map->end = map->ranges;
 	}
 }

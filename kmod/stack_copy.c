@@ -10,8 +10,8 @@
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
 #define OUTER_SHARE 4 /* of a copy with a gap */
-#define SCAN_BATCH 16
-#define USUAL_RANGES 3 /* the program, the C library and one more */
+#define SCAN_BATCH 32
+#define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
 
@@ -110,41 +110,28 @@ static void check_known_ranges(struct code_map *map)
 			look_up(map, map->ranges[i].witness);
 }
 
-/* The words that are worth a look: the program itself is known, and its heap and stack hold no code. */
-struct word_filter {
-	unsigned long task_size;
-	unsigned long program;
-	unsigned long program_bytes;
-	unsigned long sp;
-	unsigned long stack_bytes;
-	unsigned long seen_page;
+/* Where libraries lie. Nearly every word of a stack is outside it, and costs one comparison. */
+struct library_area {
+	unsigned long start;
+	unsigned long bytes;
 };
 
-static __always_inline struct word_filter filter_for(const struct fieldprof_stack *stack)
+static __always_inline struct library_area library_area_of(const struct fieldprof_stack *stack)
 {
 	const struct mm_struct *mm = current->mm;
+	unsigned long sp = stack->registers[FIELDPROF_SP];
+	/* On PowerPC the loader puts them below the program, where there is room. */
+	unsigned long start = !IS_ENABLED(CONFIG_PPC) && mm->brk < mm->mmap_base ? mm->brk : SZ_64K;
+	unsigned long end = mm->start_stack - sp < MAX_STACK_BYTES ? sp : mm->start_stack;
 
-	return (struct word_filter){ mm->task_size, mm->start_code,
-				     max(mm->brk, mm->start_code) - mm->start_code,
-				     stack->registers[FIELDPROF_SP], stack->data_bytes };
-}
-
-static __always_inline bool filter_passes(struct word_filter *filter, unsigned long word)
-{
-	if (word - SZ_64K >= filter->task_size - SZ_64K ||
-	    word - filter->program < filter->program_bytes ||
-	    word - filter->sp < filter->stack_bytes || word >> PAGE_SHIFT == filter->seen_page)
-		return false;
-	filter->seen_page = word >> PAGE_SHIFT;
-	return true;
+	return (struct library_area){ start, max(start, end) - start };
 }
 
 static __always_inline unsigned long word_at(const struct fieldprof_stack *stack,
-					     unsigned int index)
+					     unsigned int index, bool narrow)
 {
-	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
-		return ((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
-	return ((const u32 *)stack->data)[index];
+	return narrow ? ((const u32 *)stack->data)[index] :
+			((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
 }
 
 /* A file's ranges are one page each until it has tables, but all that lies before them is the file's. */
@@ -159,59 +146,55 @@ static bool is_in_known_file(const struct code_map *map, unsigned long address)
 	return false;
 }
 
-/* Looks up each word that points to a page of code. Returns the index at which the budget ended. */
-static unsigned int scan(struct code_map *map, const struct fieldprof_stack *stack,
-			 unsigned int index, unsigned int end)
+/* Looks @word up if it points to a page of code or, with @is_likely, to where one could be. */
+static noinline void try_word(struct code_map *map, const struct fieldprof_stack *stack,
+			      unsigned long word, bool is_likely)
 {
-	struct word_filter filter = filter_for(stack);
+	const struct mm_struct *mm = current->mm;
+
+	map->budget -= COST_TRIED_WORD;
+	if (word - stack->registers[FIELDPROF_SP] < stack->data_bytes ||
+	    (word >= mm->start_code && word < mm->brk) || is_in_known_file(map, word))
+		return;
+	map->budget -= COST_SCANNED_PAGE << is_likely;
+	if (locate_has_code_page(word) || (is_likely && locate_may_hide_code(word)))
+		look_up(map, word);
+}
+
+/* Returns the index at which the budget ended. */
+static __always_inline unsigned int scan_words(struct code_map *map,
+					       const struct fieldprof_stack *stack,
+					       unsigned int index, unsigned int end, bool is_likely,
+					       bool narrow)
+{
+	const struct library_area area = library_area_of(stack);
+	unsigned long seen_page = 0;
 
 	while (index < end && may_look_up(map)) {
 		unsigned int batch_end = min(end, index + SCAN_BATCH);
 
 		map->budget -= SCAN_BATCH * COST_SCANNED_WORD;
 		for (; index < batch_end; index++) {
-			unsigned long word = word_at(stack, index);
+			unsigned long word = word_at(stack, index, narrow);
 
-			if (likely(!filter_passes(&filter, word)))
+			if (likely(word - area.start >= area.bytes) ||
+			    word >> PAGE_SHIFT == seen_page)
 				continue;
 			if (!may_look_up(map))
 				return index;
-			map->budget -= COST_SCANNED_PAGE + COST_RANGE_SEARCH;
-			if (!is_in_known_file(map, word) && locate_has_code_page(word))
-				look_up(map, word);
+			seen_page = word >> PAGE_SHIFT;
+			try_word(map, stack, word, is_likely);
 		}
 	}
 	return index;
 }
 
-static unsigned int count_checked(const struct code_map *map)
+static unsigned int scan(struct code_map *map, const struct fieldprof_stack *stack,
+			 unsigned int index, unsigned int end, bool is_likely)
 {
-	const struct code_range *range;
-	unsigned int count = 0;
-
-	for (range = map->ranges; range < map->end; range++)
-		count += range->sample == map->sample;
-	return count;
-}
-
-/* The C library has called main(), and its frames are the outermost. */
-static void find_first_caller(struct code_map *map, const struct fieldprof_stack *stack,
-			      unsigned int words)
-{
-	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS);
-	struct word_filter filter = filter_for(stack);
-
-	while (words-- > first && may_look_up(map)) {
-		unsigned long word = word_at(stack, words);
-
-		map->budget -= COST_SCANNED_WORD;
-		if (likely(!filter_passes(&filter, word)))
-			continue;
-		map->budget -= 2 * COST_SCANNED_PAGE + COST_RANGE_SEARCH;
-		if (!is_in_known_file(map, word) &&
-		    (locate_has_code_page(word) || locate_may_hide_code(word)))
-			look_up(map, word);
-	}
+	if (IS_ENABLED(CONFIG_64BIT) && stack->word_bytes == sizeof(u64))
+		return scan_words(map, stack, index, end, is_likely, false);
+	return scan_words(map, stack, index, end, is_likely, true);
 }
 
 static void find_likely_code(struct code_map *map, const struct fieldprof_stack *stack)
@@ -222,17 +205,17 @@ static void find_likely_code(struct code_map *map, const struct fieldprof_stack 
 	look_up(map, current->mm->start_code);
 }
 
-static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack,
-			    unsigned int *next_word)
+/* The C library has called main(), and its frames are the outermost. */
+static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack)
 {
 	unsigned int words = stack->data_bytes / stack->word_bytes, next;
-	bool is_new = count_checked(map) < USUAL_RANGES;
 
-	find_first_caller(map, stack, words);
-	if (!is_new)
+	scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words, true);
+	if (map->scans >= EAGER_SCANS)
 		map->budget = min(map->budget, BUDGET_LATER_SCAN);
-	next = scan(map, stack, *next_word < words && !is_new ? *next_word : 0, words);
-	*next_word = next < words ? next : 0;
+	map->scans += map->scans < EAGER_SCANS;
+	next = scan(map, stack, map->next_word < words ? map->next_word : 0, words, false);
+	map->next_word = next < words ? next : 0;
 }
 
 static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_map *map)
@@ -249,8 +232,7 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 	return mappings->section.bytes;
 }
 
-u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
-		   unsigned int *next_word)
+u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map)
 {
 	struct fieldprof_stack *stack = ring_record(ring) + size;
 	unsigned long sp = stack->registers[FIELDPROF_SP];
@@ -272,6 +254,6 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 	copy_ends(stack, sp, bytes, &map->budget);
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;
-	find_other_code(map, stack, next_word);
+	find_other_code(map, stack);
 	return size + add_mappings(ring_record(ring) + size, map);
 }

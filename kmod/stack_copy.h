@@ -14,10 +14,7 @@
 /*
  * The reserved record has @size bytes, followed by a struct fieldprof_stack that lacks only its
  * data. Completes that and adds the mappings. The record may move. Returns its new size.
- *
- * A scan reaches only part of a stack. The next goes on from *@next_word, and @map has the rest.
  */
-u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map,
-		   unsigned int *next_word);
+u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map);
 
 #endif

@@ -165,7 +165,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 	};
 	for (i = 0; memory.is_narrow && i < FIELDPROF_ANCHORS; i++)
 		stack->anchors[i] = anchor_of(cpu, i);
-	return stack_copy_add(ring, size, regs, &cpu->map, &cpu->next_word);
+	return stack_copy_add(ring, size, regs, &cpu->map);
 }
 
 u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,

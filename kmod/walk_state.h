@@ -54,7 +54,6 @@ struct walker_cpu {
 	u64 stop; /* the frame at which it ended */
 	bool stack_faults;
 
-	unsigned int next_word; /* see stack_copy_add() */
 	struct trail trail;
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
 };

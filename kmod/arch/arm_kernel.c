@@ -102,24 +102,50 @@ static bool is_entry(const struct stackframe *frame)
 	return (unsigned long)task_pt_regs(current) - frame->sp <= 2 * sizeof(long);
 }
 
-unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget)
+/* Stores the callers from @frame's on. Returns their number, and whether they lead to the entry. */
+static unsigned int follow(struct stackframe *frame, u64 *frames, unsigned int room, int *budget,
+			   bool *is_whole)
 {
-	struct stackframe frame = {};
 	unsigned int count = 0;
-	bool stepped;
 
-	arm_get_current_stackframe(regs, &frame);
-	stepped = run_unwinder(&frame, budget);
 	/* From within a prologue the unwinder may take any word for an address. */
-	while (stepped && frame.pc >= MODULES_VADDR && count < room) {
-		frames[count++] = frame.pc;
-		if (*budget < 0 || (IS_ENABLED(CONFIG_ARM_UNWIND) && is_entry(&frame)))
+	while (frame->pc >= MODULES_VADDR && count < room) {
+		frames[count++] = frame->pc;
+		*is_whole = IS_ENABLED(CONFIG_ARM_UNWIND) && is_entry(frame);
+		if (*is_whole || *budget < 0)
 			break;
 		/* The two differ where an exception interrupted the code. */
-		stepped = frame.lr == frame.pc ? step_from_return(&frame, budget) :
-						 run_unwinder(&frame, budget);
+		if (!(frame->lr == frame->pc ? step_from_return(frame, budget) :
+					       run_unwinder(frame, budget)))
+			break;
 	}
 	return count;
+}
+
+unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget)
+{
+	struct stackframe frame = {}, leaf = {};
+	unsigned int count = 0, as_leaf;
+	bool is_whole = false;
+	int spare;
+
+	arm_get_current_stackframe(regs, &frame);
+	if (run_unwinder(&frame, budget))
+		count = follow(&frame, frames, room, budget, &is_whole);
+	if (is_whole || !IS_ENABLED(CONFIG_ARM_UNWIND) || is_idle_task(current) || *budget < 0)
+		return count;
+
+	/* Assembly with no table, or a function that has no frame yet, has its caller in lr. */
+	arm_get_current_stackframe(regs, &leaf);
+	leaf.pc = leaf.lr;
+	spare = *budget / 2;
+	*budget -= spare;
+	as_leaf = follow(&leaf, frames + count, room - count, &spare, &is_whole);
+	*budget = max(*budget + spare, 0);
+	if (!is_whole)
+		return count;
+	memmove(frames, frames + count, as_leaf * sizeof(*frames));
+	return as_leaf;
 }
 
 int __init arch_walk_init(void)
