@@ -113,7 +113,8 @@ static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
 
 static __always_inline unsigned int files_first_way(const struct file_stamp *stamp)
 {
-	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns), FILES_SETS - 1) * FILES_WAYS;
+	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns), FILES_SETS - 1) *
+	       FILES_WAYS;
 }
 
 static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
@@ -133,7 +134,8 @@ static __always_inline void file_note_use(struct code_file *file)
 static __always_inline struct code_file *files_find(struct files *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	struct code_file *file = &files->slots[files_first_way(&stamp)], *end = file + 2 * FILES_WAYS;
+	struct code_file *file = &files->slots[files_first_way(&stamp)],
+			 *end = file + 2 * FILES_WAYS;
 
 	/* Pairs with the release in files_add(). */
 	while (unlikely(smp_load_acquire(&file->inode) != inode ||

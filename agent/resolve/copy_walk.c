@@ -91,16 +91,27 @@ static struct fieldprof_mapping whole_segment(const struct fieldprof_mapping *wi
 					   witness->frame - (offset - start), end - start };
 }
 
+static size_t mappings_count(const struct fieldprof_mappings *mappings)
+{
+	return mappings ? (mappings->section.bytes - sizeof(*mappings)) / sizeof(*mappings->at) : 0;
+}
+
+/* By the time that a walk which waits gets to a file, that may be gone. */
+static void ask_for_all(struct files *files, const struct fieldprof_mappings *mappings)
+{
+	for (size_t i = 0; i < mappings_count(mappings); i++)
+		if (mappings->at[i].frame & FIELDPROF_FRAME_IN_FILE)
+			files_find(files, fieldprof_frame_file(mappings->at[i].frame));
+}
+
 /* Leaves @walk with what to wait for if a file that has yet to be opened might hold @address. */
 static bool find_mapping(struct copy_walk *walk, struct files *files,
 			 const struct fieldprof_mappings *mappings, u64 address,
 			 struct fieldprof_mapping *found)
 {
-	size_t count = mappings ? (mappings->section.bytes - sizeof(*mappings)) / sizeof(*found) :
-				  0;
 	const bool *pending = NULL;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < mappings_count(mappings); i++) {
 		*found = mappings->at[i];
 		if (!found->bytes && found->frame & FIELDPROF_FRAME_IN_FILE) {
 			struct user_file *file =
@@ -211,6 +222,8 @@ void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fie
 		if (rule)
 			walk->end = step(&memory, &cursor, rule);
 	}
+	if (walk->pending)
+		ask_for_all(files, mappings);
 	if (walk->end == FIELDPROF_WALK_BAD_STACK && memory.ran_past)
 		walk->end = WALK_PAST_COPY;
 }

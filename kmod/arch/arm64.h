@@ -26,7 +26,8 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 	values[FIELDPROF_LR] = narrow ? (u32)regs->compat_lr : regs->regs[30];
 }
 
-#define arch_user_anchor(state, number) (arch_user_is_narrow(state) ? (u32)(state)->regs[number] : 0)
+#define arch_user_anchor(state, number) \
+	(arch_user_is_narrow(state) ? (u32)(state)->regs[number] : 0)
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {

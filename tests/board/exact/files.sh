@@ -89,7 +89,7 @@ test_programs_that_live_5_ms_in_a_container_have_names_and_stacks() {
 	fieldprof record --source kmod -a -g -- sh -c 'for i in $(seq 12); do
 		unshare -m sh -c "mount -t tmpfs none inside && cp -a root/* inside && exec chroot inside /split 5"
 	done'
-	rows dso,symbol --sysroot root
+	rows dso,symbol --sysroot root >/dev/null
 	lacks rows '^split,split\+0x|unknown'
 	fold --sysroot root
 	holds "$(samples_of ';(sixty|thirty|ten) ') >= 12 * 4"
