@@ -93,7 +93,7 @@ static struct vm_area_struct *find_code(struct locator *locator, unsigned long a
 	return vma && vma->vm_start <= address && vma->vm_flags & VM_EXEC ? vma : NULL;
 }
 
-static u64 vdso_frame(unsigned long address)
+u64 locate_in_vdso(unsigned long address)
 {
 	const struct mm_struct *mm = current->mm;
 
@@ -139,7 +139,7 @@ static u64 locate_by_mapping(struct locator *locator, unsigned long address)
 	if (!vma)
 		return address & FIELDPROF_FRAME_ADDRESS;
 	if (vma->vm_start == arch_vdso_start(current->mm))
-		return vdso_frame(address);
+		return locate_in_vdso(address);
 	if (!vma->vm_file)
 		return FIELDPROF_FRAME_GENERATED | address;
 	offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
@@ -166,7 +166,7 @@ u64 locate_slowly(struct locator *locator, unsigned long address)
 
 	page = page_entry_page(&entry);
 	if (page && !PageAnon(page) && vdso && address - vdso < MAX_VDSO_BYTES)
-		return vdso_frame(address);
+		return locate_in_vdso(address);
 	/* A page of a file becomes anonymous when a relocation or a breakpoint is written to it. */
 	frame = locate_by_mapping(locator, address);
 	if (locator->mappings == MAPPINGS_BUSY && page && PageAnon(page))

@@ -47,6 +47,8 @@ static __always_inline u64 locate_quickly(struct files *files, unsigned long add
 u64 locate_slowly(struct locator *locator, unsigned long address);
 /* The same, for a sample that needs no other. */
 u64 locate_alone(struct files *files, unsigned long address, bool may_wake);
+/* For an address that is known to lie there. */
+u64 locate_in_vdso(unsigned long address);
 void locator_unlock(const struct locator *locator);
 
 static __always_inline void locator_finish(const struct locator *locator)

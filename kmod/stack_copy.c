@@ -4,8 +4,9 @@
 #include "arch/stack.h"
 #include "stack_copy.h"
 
-#define MAPPINGS_BYTES \
-	(sizeof(struct fieldprof_mappings) + CODE_MAP_RANGES * sizeof(struct fieldprof_mapping))
+#define MAPPINGS_BYTES                       \
+	(sizeof(struct fieldprof_mappings) + \
+	 (CODE_MAP_RANGES + 1) * sizeof(struct fieldprof_mapping))
 /* The calls that start a program are among so many of its outermost words. */
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
@@ -220,6 +221,7 @@ static void find_other_code(struct code_map *map, const struct fieldprof_stack *
 
 static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_map *map)
 {
+	unsigned long vdso = arch_vdso_start(current->mm);
 	struct fieldprof_mapping *at = mappings->at;
 	const struct code_range *range;
 
@@ -227,6 +229,9 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 		if (range->sample == map->sample)
 			*at++ = (struct fieldprof_mapping){ range->witness,
 							    range->bias + range->witness };
+	/* A signal's handler returns there, though no page of it may be present yet. */
+	if (vdso)
+		*at++ = (struct fieldprof_mapping){ vdso, locate_in_vdso(vdso) };
 	*mappings = (struct fieldprof_mappings){ { FIELDPROF_SECTION_MAPPINGS,
 						   (void *)at - (void *)mappings } };
 	return mappings->section.bytes;

@@ -32,20 +32,6 @@ static inline unsigned long uneven(uint32_t *seed, unsigned long mean)
 	return mean / 2 + (unsigned long)((uint64_t)*seed * mean >> 32);
 }
 
-static inline void *wait_for_ever(void *unused)
-{
-	pause();
-	return NULL;
-}
-
-/* With a second thread, each sample takes a record of its own. Returns an error number. */
-static inline int start_idle_thread(void)
-{
-	pthread_t thread;
-
-	return pthread_create(&thread, NULL, wait_for_ever, NULL);
-}
-
 static inline unsigned long long now_ns(void)
 {
 	struct timespec now;

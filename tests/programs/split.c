@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * split MS [--threaded]: spends that much CPU time, 60% in sixty(), 30% in thirty() and 10% in ten().
+ * split MS: spends that much CPU time, 60% in sixty(), 30% in thirty() and 10% in ten().
  */
 #include <stdlib.h>
 #include <time.h>
@@ -25,8 +25,6 @@ int main(int argc, char **argv)
 		clock() + strtol(argc > 1 ? argv[1] : "1000", NULL, 10) * (CLOCKS_PER_SEC / 1000);
 	uint32_t seed = 1;
 
-	if (argc > 2 && start_idle_thread())
-		return 1;
 	while (clock() < end) {
 		unsigned long unit = uneven(&seed, 100000);
 

@@ -21,7 +21,7 @@ test_recorded_plus_lost_is_all_that_was_counted() {
 	for source in $SOURCES; do
 		start_recording --source "$source" -a -e cycles -c 50000
 		kill -STOP "$recorder"
-		split 1500 --threaded
+		split 2000
 		kill -CONT "$recorder"
 		split 50
 		end_recording
