@@ -11,6 +11,7 @@
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
 #define OUTER_SHARE 4 /* of a copy with a gap */
+#define LIBRARY_HOLES_BYTES SZ_64M
 #define SCAN_BATCH 32
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
@@ -117,15 +118,14 @@ struct library_area {
 	unsigned long bytes;
 };
 
-static __always_inline struct library_area library_area_of(const struct fieldprof_stack *stack)
+static __always_inline struct library_area library_area_of(const struct mm_struct *mm)
 {
-	const struct mm_struct *mm = current->mm;
-	unsigned long sp = stack->registers[FIELDPROF_SP];
-	/* On PowerPC the loader puts them below the program, where there is room. */
-	unsigned long start = !IS_ENABLED(CONFIG_PPC) && mm->brk < mm->mmap_base ? mm->brk : SZ_64K;
-	unsigned long end = mm->start_stack - sp < MAX_STACK_BYTES ? sp : mm->start_stack;
+	unsigned long bytes = (mm->total_vm << PAGE_SHIFT) + LIBRARY_HOLES_BYTES;
 
-	return (struct library_area){ start, max(start, end) - start };
+	/* Mappings usually go down from a base. PowerPC's loader puts some below the program. */
+	if (IS_ENABLED(CONFIG_PPC) || mm->mmap_base < mm->task_size / 2 || bytes > mm->mmap_base)
+		return (struct library_area){ SZ_64K, mm->task_size - SZ_64K };
+	return (struct library_area){ mm->mmap_base - bytes, bytes };
 }
 
 static __always_inline unsigned long word_at(const struct fieldprof_stack *stack,
@@ -168,7 +168,7 @@ static __always_inline unsigned int scan_words(struct code_map *map,
 					       unsigned int index, unsigned int end, bool is_likely,
 					       bool narrow)
 {
-	const struct library_area area = library_area_of(stack);
+	const struct library_area area = library_area_of(current->mm);
 	unsigned long seen_page = 0;
 
 	while (index < end && may_look_up(map)) {
