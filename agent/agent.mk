@@ -13,12 +13,11 @@ CFLAGS ?= -g
 static := $(if $(filter-out 0,$(STATIC)),-static)
 for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 
-# A board's build is made small, but for the files that samples pass through. CFLAGS has the last word.
+# A board's build is made small, but for the files where most of its time goes. CFLAGS has the last word.
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
-hot_sources := base/hash base/sort base/table elf/code elf/elf unwind/table_file profile/copy profile/dict source/perf_samples track/tracker \
-	record/window_sink $(addprefix resolve/,copy_walk files framer resolver sections stacks trail) \
-	$(addprefix unwind/,cfi_rules decode_arm decode_thumb fde flow_edge flow_run flow_trial frame_state \
-	gap_filler insn_set_powerpc map_rules scan_arm64 skim_arm table_builder)
+hot_sources := $(addprefix base/,hash sort table) $(addprefix profile/,copy dict) record/window_sink \
+	$(addprefix resolve/,framer resolver stacks) \
+	$(addprefix unwind/,decode_thumb flow_run frame_state skim_arm table_file)
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \

@@ -51,20 +51,24 @@ struct core *catalog_add_core(struct catalog *catalog, const char *name)
 	return catalog_core(catalog, name);
 }
 
-json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error)
+char *catalog_unpack(void)
 {
-	size_t len = ZSTD_getFrameContentSize(file->packed, file->bytes);
+	size_t len = ZSTD_getFrameContentSize(catalog_packed, catalog_packed_bytes);
 	char *text = mem_zalloc(len, 1);
-	json_t *json;
 
-	ZSTD_decompress(text, len, file->packed, file->bytes);
-	json = json_loadb(text, len, JSON_REJECT_DUPLICATES, error);
-	free(text);
-	return json;
+	ZSTD_decompress(text, len, catalog_packed, catalog_packed_bytes);
+	return text;
+}
+
+json_t *catalog_file_read(const struct catalog_file *file, const char *text, json_error_t *error)
+{
+	return json_loadb(text + file->offset, file->bytes, JSON_REJECT_DUPLICATES, error);
 }
 
 void catalog_init(struct catalog *catalog)
 {
+	char *text = catalog_unpack();
+
 	/* Else jansson reads /dev/urandom, which spins for seconds on a fresh boot. */
 	json_object_seed(1);
 	*catalog = (struct catalog){ .loose = mem_check(json_array()),
@@ -75,9 +79,10 @@ void catalog_init(struct catalog *catalog)
 		struct core *core = catalog_add_core(catalog, folder);
 
 		if (!strcmp(text_basename(file->path), ENTRIES_CORE_FILE))
-			core->facts = catalog_file_read(file, NULL);
+			core->facts = catalog_file_read(file, text, NULL);
 		free(folder);
 	}
+	free(text);
 }
 
 void catalog_unload(struct catalog *catalog)
@@ -176,6 +181,7 @@ void catalog_add_standards(struct catalog *catalog, const json_t *entries)
 static void read_built_in(struct core *core)
 {
 	size_t len = strlen(core->name);
+	char *text = catalog_unpack();
 
 	core->built_in = mem_check(json_array());
 	core->standards = mem_check(json_object());
@@ -185,12 +191,13 @@ static void read_built_in(struct core *core)
 		if (strncmp(file->path, core->name, len) != 0 || file->path[len] != '/' ||
 		    !strcmp(file->path + len + 1, ENTRIES_CORE_FILE))
 			continue;
-		entries = catalog_file_read(file, NULL);
+		entries = catalog_file_read(file, text, NULL);
 		index_standards(core->standards, entries);
 		if (!catalog_only_defines(file->path))
 			json_array_extend(core->built_in, entries);
 		json_decref(entries);
 	}
+	free(text);
 }
 
 const json_t *catalog_built_in(struct core *core)

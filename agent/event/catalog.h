@@ -29,12 +29,16 @@ struct catalog {
 /* Generated from events/, and ended by a NULL path. */
 extern const struct catalog_file {
 	const char *path;
-	const char *packed;
-	size_t bytes;
+	u32 offset; /* in the unpacked text */
+	u32 bytes;
 } catalog_files[];
+extern const char catalog_packed[];
+extern const size_t catalog_packed_bytes;
 
+/* Returns the text of all of them, to free(). Packed together, they take half the room. */
+char *catalog_unpack(void);
 /* Returns its JSON, or NULL with @error, which may be NULL, filled in. */
-json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error);
+json_t *catalog_file_read(const struct catalog_file *file, const char *text, json_error_t *error);
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);

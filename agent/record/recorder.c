@@ -73,6 +73,8 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 	watch_disturb(&recorder->watch);
 	if (ops->renew_cpus)
 		ops->renew_cpus(recorder->source, &fresh, since_ns);
+	else
+		warn(recorder->config.notes, "a CPU came online, and is sampled again");
 }
 
 static void take_samples(void *context, int cpu, const void *records, size_t len)

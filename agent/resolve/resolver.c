@@ -14,6 +14,8 @@
 #define NOINLINE __attribute__((noinline))
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
+#define FEW_CUT_STACKS \
+	8 /* as a program starts, the kernel's part may leave no time for a whole copy */
 #define NAMELESS_BYTES (1 << 20)
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
@@ -47,7 +49,7 @@ struct resolver {
 
 	struct backlog backlog;
 	bool has_work;
-	bool has_cut_stack; /* among the samples that wait */
+	size_t nr_cut; /* of the samples that wait, those whose stack is larger than its copy */
 	bool is_hurrying; /* until no sample waits */
 	struct cpu_budget budget;
 	u64 now_ns; /* as of the last work */
@@ -252,7 +254,7 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 	waiting->is_cut = sections->stack &&
 			  sections->stack->whole_bytes > sections->stack->data_bytes;
 	waiting->task = task->task;
-	resolver->has_cut_stack |= waiting->is_cut;
+	resolver->nr_cut += waiting->is_cut;
 	if (backlog->samples.len >= WORTHWHILE_SAMPLES ||
 	    backlog->bytes > resolver->config.tables.memory_bytes / 2)
 		resolver->is_hurrying = true;
@@ -388,7 +390,7 @@ static bool retry(void *context, struct waiting_sample *waiting)
 			return true;
 		waiting->pending = resolver->framer.pending;
 	}
-	resolver->has_cut_stack |= waiting->is_cut;
+	resolver->nr_cut += waiting->is_cut;
 	return false;
 }
 
@@ -401,6 +403,7 @@ void resolver_give_up(struct resolver *resolver)
 {
 	resolver->has_work |= resolver->backlog.samples.len > 0;
 	backlog_retry(&resolver->backlog, give_up, resolver);
+	resolver->nr_cut = 0;
 	empty_batch(resolver);
 }
 
@@ -431,7 +434,7 @@ static bool fetch(struct resolver *resolver, bool has_news)
 			has_news = true;
 		}
 		if (has_news) {
-			resolver->has_cut_stack = false;
+			resolver->nr_cut = 0;
 			backlog_retry(&resolver->backlog, retry, resolver);
 		}
 		for (was_busy = has_news; has_time(resolver) && files_offer_table(files);
@@ -468,7 +471,8 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 
 	samples_wait = resolver->backlog.samples.len;
 	/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
-	resolver->is_hurrying |= resolver->has_cut_stack;
+	resolver->is_hurrying |= resolver->nr_cut >
+				 FEW_CUT_STACKS + resolver->backlog.samples.len / 100;
 	resolver->is_hurrying &= samples_wait;
 	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !has_time(resolver);
 	if (!samples_wait)

@@ -21,7 +21,8 @@ test_recorded_plus_lost_is_all_that_was_counted() {
 	for source in $SOURCES; do
 		start_recording --source "$source" -a -e cycles -c 50000
 		kill -STOP "$recorder"
-		split 2000
+		# The module's ring and socket hold four times as many samples as perf's ring.
+		if [ "$source" = kmod ]; then split 1900; else split 1500; fi
 		kill -CONT "$recorder"
 		split 50
 		end_recording

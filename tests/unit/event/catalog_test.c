@@ -4,10 +4,12 @@
 
 TEST(every_file_is_valid_json)
 {
+	const char *text = until_test_ends(catalog_unpack());
+
 	assert_non_null(catalog_files[0].path);
 	for (const struct catalog_file *file = catalog_files; file->path; file++) {
 		json_error_t error;
-		json_t *json = catalog_file_read(file, &error);
+		json_t *json = catalog_file_read(file, text, &error);
 
 		if (!json)
 			fail_msg("events/%s: %s", file->path, error.text);
