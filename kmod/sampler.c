@@ -227,13 +227,14 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	return true;
 }
 
-static noinline bool write_kernel_record(struct perf_event *event, struct sampler_cpu *cpu,
-					 struct pt_regs *regs, u32 period,
-					 const struct sample_form *form)
+static noinline bool write_any_record(struct perf_event *event, struct sampler_cpu *cpu,
+				      struct pt_regs *regs, u32 period,
+				      const struct sample_form *form)
 {
 	if (is_idle_task(current))
 		stand_in_for_tick(cpu, &event->hw);
-	return write_record(event->overflow_handler_context, cpu->ring, regs, false, period, *form);
+	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
+			    period, *form);
 }
 
 /* Records a sample, or counts it as lost. Context: interrupts off. */
@@ -257,10 +258,10 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		return;
 	}
 
-	if (likely(user_mode(regs)))
+	if (!form.section && likely(user_mode(regs)))
 		written = write_record(sampler, ring, regs, true, ended, form);
 	else
-		written = write_kernel_record(
+		written = write_any_record(
 			event, cpu, regs, ended,
 			&(struct sample_form){ form.trigger, form.stacks, form.spoilt,
 					       form.under_lock, form.section, form.section_bytes });
