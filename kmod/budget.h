@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * budget.h: what a handler may spend on one sample's stacks, and the most that each piece of the
- * work takes, in instructions. With the rest of the handler it stays under 10,000.
+ * work takes, in instructions. With the rest of the handler it stays under 10,000 on ARM.
  */
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
 #define BUDGET_STACKS 7400
+/* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
+#define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40

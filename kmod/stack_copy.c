@@ -256,6 +256,7 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 		map->budget -= written * COST_COPIED_KIB / SZ_1K;
 
 	stack = ring_record(ring) + size;
+	map->budget += BUDGET_COPY_EXTRA;
 	find_likely_code(map, stack);
 	copy_ends(stack, sp, bytes, &map->budget);
 	stack->section.bytes += stack->data_bytes;
