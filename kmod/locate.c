@@ -182,3 +182,18 @@ u64 locate_alone(struct files *files, unsigned long address, bool may_wake)
 	locator_finish(&locator);
 	return frame;
 }
+
+bool locate_has_code_page(unsigned long address)
+{
+	struct page_entry entry;
+
+	return page_entry_find(&entry, current->mm, address) && arch_pte_is_code(entry.pte);
+}
+
+bool locate_may_hide_code(unsigned long address)
+{
+	struct page_entry entry;
+
+	return !page_entry_find(&entry, current->mm, address) ||
+	       (ARCH_GRANTS_EXEC_LATE && !pte_dirty(entry.pte));
+}

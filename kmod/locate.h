@@ -58,21 +58,10 @@ static __always_inline void locator_finish(const struct locator *locator)
 }
 
 /* Whether a page of code is present there. */
-static inline bool locate_has_code_page(unsigned long address)
-{
-	struct page_entry entry;
-
-	return page_entry_find(&entry, current->mm, address) && arch_pte_is_code(entry.pte);
-}
+bool locate_has_code_page(unsigned long address);
 
 /* Whether there might be code, though no page shows it: after fork() none of a library's is present. */
-static inline bool locate_may_hide_code(unsigned long address)
-{
-	struct page_entry entry;
-
-	return !page_entry_find(&entry, current->mm, address) ||
-	       (ARCH_GRANTS_EXEC_LATE && !pte_dirty(entry.pte));
-}
+bool locate_may_hide_code(unsigned long address);
 
 /* Context: process. */
 void locate_init(void);

@@ -122,9 +122,8 @@ static __always_inline struct library_area library_area_of(const struct mm_struc
 {
 	unsigned long bytes = (mm->total_vm << PAGE_SHIFT) + LIBRARY_HOLES_BYTES;
 
-	/* Mappings usually go down from a base. PowerPC's loader puts some below a fixed program. */
-	if ((IS_ENABLED(CONFIG_PPC) && mm->start_code >= SZ_256M) ||
-	    mm->mmap_base < mm->task_size / 2 || bytes > mm->mmap_base)
+	/* Mappings usually go down from a base. PowerPC's loader picks places of its own. */
+	if (IS_ENABLED(CONFIG_PPC) || mm->mmap_base < mm->task_size / 2 || bytes > mm->mmap_base)
 		return (struct library_area){ SZ_64K, mm->task_size - SZ_64K };
 	return (struct library_area){ mm->mmap_base - bytes, bytes };
 }

@@ -21,7 +21,7 @@
 /* So long before a window ends, what its samples still wait for is made. */
 #define HASTE_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
-#define BENCH_TABLES_RAM_SHARE 32
+#define BENCH_TABLES_RAM_SHARE 16
 
 struct recorder {
 	struct recorder_config config;

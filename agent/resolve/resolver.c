@@ -256,7 +256,7 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 	waiting->task = task->task;
 	resolver->nr_cut += waiting->is_cut;
 	if (backlog->samples.len >= WORTHWHILE_SAMPLES ||
-	    backlog->bytes > resolver->config.tables.memory_bytes / 2)
+	    backlog->bytes > resolver->config.tables.memory_bytes / 4 * 3)
 		resolver->is_hurrying = true;
 }
 
