@@ -105,25 +105,36 @@ static int set_period(struct capture *capture, struct genl_info *info)
 	return capture_set_period(capture, nla_get_u32(index), nla_get_u32(period), info->extack);
 }
 
-/* @fd is negative if there is none. */
-static int reply_with_file(struct genl_info *info, const char *path, int fd)
+/* Answers the command with the attributes that @fill adds, which take up to @bytes. */
+static noinline int reply(struct genl_info *info, size_t bytes,
+			  int (*fill)(void *context, struct sk_buff *skb), void *context)
 {
-	struct sk_buff *reply;
+	struct sk_buff *skb = genlmsg_new(bytes, GFP_KERNEL | __GFP_NOWARN);
 	void *header;
 
-	reply = genlmsg_new(nla_total_size(strlen(path) + 1) + nla_total_size(sizeof(u32)),
-			    GFP_KERNEL | __GFP_NOWARN);
-	if (!reply)
+	if (!skb)
 		return refuse(info->extack, -ENOMEM, "out of memory");
-
-	header = genlmsg_put_reply(reply, info, &family, 0, FIELDPROF_CMD_OPEN);
-	if (!header || nla_put_string(reply, FIELDPROF_A_PATH, path) ||
-	    (fd >= 0 && nla_put_u32(reply, FIELDPROF_A_FD, fd))) {
-		nlmsg_free(reply);
-		return refuse(info->extack, -EMSGSIZE, "the path does not fit the reply");
+	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
+	if (!header || fill(context, skb)) {
+		nlmsg_free(skb);
+		return refuse(info->extack, -EMSGSIZE, "the reply does not fit");
 	}
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
+	genlmsg_end(skb, header);
+	return genlmsg_reply(skb, info);
+}
+
+struct opened_file {
+	char *path;
+	int fd; /* negative if there is none */
+};
+
+static int put_file(void *context, struct sk_buff *skb)
+{
+	const struct opened_file *file = context;
+
+	return nla_put_string(skb, FIELDPROF_A_PATH, file->path) ?:
+		       file->fd < 0				 ? 0 :
+				      nla_put_u32(skb, FIELDPROF_A_FD, file->fd);
 }
 
 static int open_file(struct capture *capture, struct genl_info *info)
@@ -142,7 +153,8 @@ static int open_file(struct capture *capture, struct genl_info *info)
 		return refuse(info->extack, PTR_ERR(path), "the file's path is not known yet");
 
 	fd = opened ? get_unused_fd_flags(O_CLOEXEC) : -1;
-	err = reply_with_file(info, path, fd);
+	err = reply(info, nla_total_size(strlen(path) + 1) + nla_total_size(sizeof(u32)), put_file,
+		    &(struct opened_file){ path, fd });
 	kfree(path);
 	if (fd >= 0 && !err) {
 		fd_install(fd, opened);
@@ -175,22 +187,9 @@ static int take_table(struct capture *capture, struct genl_info *info)
 	return capture_take_table(capture, &piece, info->extack);
 }
 
-static int flush(struct capture *capture, struct genl_info *info)
+static int put_totals(void *capture, struct sk_buff *skb)
 {
-	struct sk_buff *reply;
-	void *header;
-
-	reply = genlmsg_new(capture_flush_bytes(capture), GFP_KERNEL | __GFP_NOWARN);
-	if (!reply)
-		return refuse(info->extack, -ENOMEM, "out of memory");
-
-	header = genlmsg_put_reply(reply, info, &family, 0, FIELDPROF_CMD_FLUSH);
-	if (!header || capture_flush(capture, reply)) {
-		nlmsg_free(reply);
-		return refuse(info->extack, -EMSGSIZE, "the totals do not fit the reply");
-	}
-	genlmsg_end(reply, header);
-	return genlmsg_reply(reply, info);
+	return capture_flush(capture, skb);
 }
 
 static int check(struct genl_info *info)
@@ -227,7 +226,7 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 	case FIELDPROF_CMD_TABLE:
 		return take_table(capture, info);
 	case FIELDPROF_CMD_FLUSH:
-		return flush(capture, info);
+		return reply(info, capture_flush_bytes(capture), put_totals, capture);
 	default:
 		capture_stop(capture);
 		return 0;
