@@ -67,6 +67,7 @@ static TABLE_INLINE u32 table_hash(const table_word *key, size_t key_size)
 
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*key); i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64 */
 		hash = ((hash << 13 | hash >> 19) ^ key[i]) * 0x9e3779b1U;
 	return hash ^ hash >> 15;
 }

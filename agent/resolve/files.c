@@ -151,7 +151,8 @@ static int compare_uses(const void *left, const void *right)
 
 void files_trim(struct files *files)
 {
-	VEC(u64) uses = {};
+	size_t count = 0;
+	u64 *uses;
 
 	if (files->by_id.len <= MAX_FILES || files->pending.len || files->offers.len)
 		return;

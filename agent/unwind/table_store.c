@@ -245,7 +245,7 @@ struct table_answer table_store_find(struct table_store *store, struct code_imag
 
 	if (part && part->table)
 		return (struct table_answer){ TABLE_READY, part->table, NULL };
-	if (!has_code(image, number) || part->state == PART_EMPTY)
+	if (!part || !has_code(image, number) || part->state == PART_EMPTY)
 		return (struct table_answer){ TABLE_NONE, NULL, NULL };
 	if (part->state == PART_UNMADE && image->failures == REOPEN_TRIES) {
 		if (store->now_ns < image->retry_ns)

@@ -48,8 +48,9 @@ struct table_answer {
 	const bool *pending; /* stays true until it is worth asking again */
 };
 
-struct table_answer table_store_find(struct table_store *store, struct code_image *image, u32 part,
-				     u32 file);
+/* For the part with that @number. @file is for the config's reopen(). */
+struct table_answer table_store_find(struct table_store *store, struct code_image *image,
+				     u32 number, u32 file);
 
 /* Tries the cache for one table that is needed. Returns false if there was none to try. */
 bool table_store_load(struct table_store *store);
