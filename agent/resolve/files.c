@@ -110,8 +110,7 @@ static void forget_unused_since(struct files *files, u64 lookups)
 	struct table kept;
 
 	table_init(&kept, sizeof(u32), sizeof(struct file_entry));
-	for_each_file(entry, files)
-	{
+	for_each_file(entry, files) {
 		if (entry->file->used > lookups)
 			*(struct file_entry *)table_entry(&kept, &entry->id) = *entry;
 		else
@@ -156,10 +155,12 @@ void files_trim(struct files *files)
 
 	if (files->by_id.len <= MAX_FILES || files->pending.len || files->offers.len)
 		return;
-	for_each_file(entry, files) vec_push(&uses, entry->file->used);
-	vec_sort(&uses, compare_uses);
-	forget_unused_since(files, uses.at[uses.len - MAX_FILES * 3 / 4]);
-	vec_free(&uses);
+	uses = mem_zalloc(files->by_id.len, sizeof(*uses));
+	for_each_file(entry, files)
+		uses[count++] = entry->file->used;
+	qsort(uses, count, sizeof(*uses), compare_uses);
+	forget_unused_since(files, uses[files->by_id.len - MAX_FILES * 3 / 4]);
+	free(uses);
 }
 
 static struct user_file *find_or_add(struct files *files, u32 id)
@@ -190,7 +191,8 @@ struct user_file *files_find(struct files *files, u32 id)
 
 void files_forget_binaries(struct files *files)
 {
-	for_each_file(entry, files) entry->file->binary = 0;
+	for_each_file(entry, files)
+		entry->file->binary = 0;
 }
 
 static void identify(struct files *files, struct user_file *file, int fd)
