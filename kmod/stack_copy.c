@@ -12,6 +12,7 @@
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
 #define OUTER_SHARE 4 /* of a copy with a gap */
 #define LIBRARY_HOLES_BYTES SZ_64M
+#define SMALL_STACK_BYTES SZ_4K
 #define SCAN_BATCH 32
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
@@ -244,6 +245,7 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 	u32 written = size + sizeof(*stack);
 	u32 bytes = min_t(u32, min_t(u32, stack_bytes(regs, sp), FIELDPROF_MAX_STACK_BYTES),
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
+	int reserved;
 
 	stack->whole_bytes = stack_bytes(regs, sp);
 	if (!access_ok((const void __user *)sp,
@@ -255,8 +257,12 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 		map->budget -= written * COST_COPIED_KIB / SZ_1K;
 
 	stack = ring_record(ring) + size;
-	map->budget += BUDGET_COPY_EXTRA;
+	/* Code that is found is of no use without the words that lead to it. */
+	reserved = COST_KEPT_BACK + min_t(u32, bytes, SMALL_STACK_BYTES) *
+					    (COST_COPIED_KIB + COST_SCANNED_PAGE) / SZ_1K;
+	map->budget += BUDGET_COPY_EXTRA - reserved;
 	find_likely_code(map, stack);
+	map->budget += reserved;
 	copy_ends(stack, sp, bytes, &map->budget);
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;

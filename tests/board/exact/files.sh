@@ -148,8 +148,8 @@ test_samples_while_the_mappings_are_locked_have_whole_stacks() {
 		for _ in cold warm; do
 			record -g -- lock_holder $how
 			fold
-			holds "$(samples_of 'sys_m(map|unmap)') > 200"
-			holds "$(share_of '^lock_holder;[^[].*;main;(fork_child;)?map_pages;' 'sys_m(map|unmap)') > 99"
+			holds "$(samples_of 'do_mmap|vm_munmap') > 200"
+			holds "$(share_of '^lock_holder;[^[].*;main;(fork_child;)?map_pages;' 'do_mmap|vm_munmap') > 99"
 			holds "$(share_of unknown) < 0.5"
 		done
 	done
