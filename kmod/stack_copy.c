@@ -98,9 +98,10 @@ static void look_up(struct code_map *map, unsigned long address)
 {
 	u64 frame;
 
+	if (!may_look_up(map))
+		return;
 	map->budget -= COST_RANGE_SEARCH;
-	if (may_look_up(map))
-		code_map_find(map, address, &frame);
+	code_map_find(map, address, &frame);
 }
 
 /* From the last, whose place one that turns out stale would give to another. */
@@ -258,8 +259,8 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 
 	stack = ring_record(ring) + size;
 	/* Code that is found is of no use without the words that lead to it. */
-	reserved = COST_KEPT_BACK + min_t(u32, bytes, SMALL_STACK_BYTES) *
-					    (COST_COPIED_KIB + COST_SCANNED_PAGE) / SZ_1K;
+	reserved = COST_KEPT_BACK + (min_t(u32, bytes, SMALL_STACK_BYTES) / SZ_1K + 2) *
+					    (COST_COPIED_KIB + COST_SCANNED_PAGE);
 	map->budget += BUDGET_COPY_EXTRA - reserved;
 	find_likely_code(map, stack);
 	map->budget += reserved;
