@@ -14,9 +14,8 @@
 #define NOINLINE __attribute__((noinline))
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
-#define FEW_CUT_STACKS \
-	8 /* as a program starts, the kernel's part may leave no time for a whole copy */
-#define NAMELESS_BYTES (1 << 20)
+/* As a program starts, the kernel's part may leave no time for a whole copy. */
+#define FEW_CUT_STACKS 8
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
@@ -240,7 +239,7 @@ static enum patience present_patience(const struct resolver *resolver)
 
 	if (bytes <= limit)
 		return WAITS_FOR_ALL;
-	return bytes <= limit + NAMELESS_BYTES ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
+	return bytes <= limit + limit / 4 ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
 static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_task *task,

@@ -92,7 +92,7 @@ TEST(a_table_is_made_only_once_that_is_worthwhile)
 	add(&bench, program_whole_sample(PROGRAM, COPY_BYTES));
 	work_for(&bench, 10 * NS_PER_S);
 	assert_int_equal(handed_over(&bench), 0);
-	for (; added <= MEMORY_BYTES / 2 / COPY_BYTES; added++)
+	for (; added <= MEMORY_BYTES / 4 * 3 / COPY_BYTES; added++)
 		add(&bench, program_whole_sample(PROGRAM, COPY_BYTES));
 	work_for(&bench, 10 * NS_PER_MS);
 	assert_int_equal(handed_over(&bench), added);
@@ -352,7 +352,7 @@ static void run_trial(struct trial *trial, enum table_pace pace)
 	bench->fake.meanwhile = add_meanwhile;
 	for (u32 step = 0; step < STEPS; step++) {
 		take_random_step(trial);
-		assert_in_range(trial->waiting_bytes, 0, MEMORY_BYTES + (16 << 9));
+		assert_in_range(trial->waiting_bytes, 0, MEMORY_BYTES / 4 * 5 + (16 << 9));
 	}
 	bench->fake.meanwhile = NULL;
 	resolver_finish(bench->resolver);
