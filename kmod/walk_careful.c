@@ -93,7 +93,7 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
 		frame++; /* no call led to a signal's trampoline */
 	cpu->stop = *cpu->at++ = frame;
-	if (rule->kind == FIELDPROF_RULE_ANCHORED)
+	if (rule->kind >= FIELDPROF_RULE_ANCHORED)
 		return unwind_anchored(&memory, cursor, rule, anchor_of(cpu, rule->base));
 	return unwind_step(&memory, cursor, rule);
 }

@@ -132,8 +132,8 @@ struct fieldprof_stack {
 	__u32 outer_at;
 	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
-	__u32 anchors
-		[FIELDPROF_ANCHORS]; /* 32-bit ARM's r0 on, if the stack pointer is still the sample's */
+	/* 32-bit ARM's r0 on, or PowerPC's r16 on, if the stack pointer is still the sample's. */
+	__u32 anchors[FIELDPROF_ANCHORS];
 	__u8 data[];
 };
 

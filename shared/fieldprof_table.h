@@ -55,7 +55,14 @@ enum fieldprof_rule_kind {
 	 * register number @base, which holds only as long as sp is still the sample's.
 	 */
 	FIELDPROF_RULE_ANCHORED,
+	/*
+	 * PowerPC's longjmp(), which has its target's stack already. The return address is r0 xor the
+	 * sample's register number FIELDPROF_FIRST_POWERPC_ANCHOR + @base.
+	 */
+	FIELDPROF_RULE_MASKED,
 };
+
+#define FIELDPROF_FIRST_POWERPC_ANCHOR 16
 
 /* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */
 #define FIELDPROF_SLOT_SAME 1 /* the return address is then in the link register */

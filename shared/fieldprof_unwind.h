@@ -134,8 +134,8 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 }
 
 /*
- * unwind_step() for a rule of the kind FIELDPROF_RULE_ANCHORED. @anchor is the register that it names,
- * or 0 if that is not known or the stack pointer is no longer the sample's.
+ * unwind_step() for a rule of the kind FIELDPROF_RULE_ANCHORED or a later one. @anchor is the register
+ * that it names, or 0 if that is not known or the stack pointer is no longer the sample's.
  */
 static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memory,
 						      struct unwind_cursor *cursor,
@@ -148,6 +148,11 @@ static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memo
 		return FIELDPROF_WALK_BAD_STACK;
 	if (!anchor)
 		return FIELDPROF_WALK_NO_RULE;
+	if (memory->has_back_chain && rule->kind == FIELDPROF_RULE_MASKED) {
+		cursor->pc = (unwind_value(memory, cursor->fp2) ^ anchor) & memory->code_mask;
+		cursor->interrupted = false;
+		return FIELDPROF_WALK_GOES_ON;
+	}
 	called.base = FIELDPROF_SP;
 	called.cfa_is_saved = 0;
 	called.cfa = anchor + rule->lr - cursor->sp;

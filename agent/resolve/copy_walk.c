@@ -165,7 +165,7 @@ static unsigned int step(struct unwind_memory *memory, struct unwind_cursor *cur
 	bool has_anchor = rule->base < FIELDPROF_ANCHORS &&
 			  cursor->sp == stack->registers[FIELDPROF_SP];
 
-	if (rule->kind != FIELDPROF_RULE_ANCHORED)
+	if (rule->kind < FIELDPROF_RULE_ANCHORED)
 		return unwind_step(memory, cursor, rule);
 	return unwind_anchored(memory, cursor, rule, has_anchor ? stack->anchors[rule->base] : 0);
 }

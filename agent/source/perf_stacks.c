@@ -18,14 +18,19 @@ static const struct layout {
 	const char *machine;
 	signed char narrow[LAYOUT_SIZE];
 	signed char wide[LAYOUT_SIZE];
-	bool has_anchors;
+	u8 first_anchor, nr_anchors;
 	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
 } layouts[] = {
-	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
-	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, true, false },
-	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, true, false },
-	{ "ppc", { 1, 12, 0, 36, 32 }, { NONE, NONE, NONE, NONE, NONE }, false, true },
-	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, false, false },
+	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, 0, ARM_ANCHORS, false },
+	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, 0, ARM_ANCHORS, false },
+	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, 0, ARM_ANCHORS, false },
+	{ "ppc",
+	  { 1, 12, 0, 36, 32 },
+	  { NONE, NONE, NONE, NONE, NONE },
+	  FIELDPROF_FIRST_POWERPC_ANCHOR,
+	  FIELDPROF_ANCHORS,
+	  true },
+	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, 0, 0, false },
 };
 
 /* These describe the running kernel, which is the same for every caller. */
@@ -50,8 +55,7 @@ bool perf_stacks_ask(struct perf_event_attr *attr)
 	for (int i = 0; i < LAYOUT_SIZE; i++)
 		register_mask |= (layout->narrow[i] == NONE ? 0 : 1ULL << layout->narrow[i]) |
 				 (layout->wide[i] == NONE ? 0 : 1ULL << layout->wide[i]);
-	if (layout->has_anchors)
-		register_mask |= (1U << ARM_ANCHORS) - 1;
+	register_mask |= ((1ULL << layout->nr_anchors) - 1) << layout->first_anchor;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = 1;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -108,6 +112,11 @@ static u64 word_at(const void *base, size_t offset)
 	return word;
 }
 
+static u64 register_value(const u64 *values, int number)
+{
+	return values[__builtin_popcountll(register_mask & ((1ULL << number) - 1))];
+}
+
 static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 			    struct fieldprof_stack *out)
 {
@@ -116,10 +125,7 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 	u64 registers[LAYOUT_SIZE];
 
 	for (int i = 0; i < LAYOUT_SIZE; i++)
-		registers[i] = numbers[i] == NONE ?
-				       0 :
-				       values[__builtin_popcountll(register_mask &
-								   ((1ULL << numbers[i]) - 1))];
+		registers[i] = numbers[i] == NONE ? 0 : register_value(values, numbers[i]);
 	if (!registers[PC])
 		return 0;
 	*out = (struct fieldprof_stack){
@@ -130,8 +136,8 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 		.pc = registers[PC],
 	};
 	memcpy(out->registers, registers, sizeof(out->registers));
-	for (int i = 0; narrow && layout->has_anchors && i < ARM_ANCHORS; i++)
-		out->anchors[i] = values[i];
+	for (int i = 0; narrow && i < layout->nr_anchors; i++)
+		out->anchors[i] = register_value(values, layout->first_anchor + i);
 	memcpy(out->data, dump + 1, out->data_bytes);
 	out->section.bytes = sizeof(*out) + (out->data_bytes + 7U) / 8 * 8;
 	return out->section.bytes;

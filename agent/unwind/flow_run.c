@@ -76,23 +76,13 @@ static inline void execute(struct flow_run *run, struct frame_state *state, cons
 	frame_state_clobber(state, insn->clobbers);
 }
 
-static u32 written_by(const struct insn *insn)
-{
-	u32 written = insn->clobbers;
-
-	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++)
-		if (op->kind < OP_STORE)
-			written |= BIT(op->reg);
-	return written;
-}
-
 static void execute_perhaps(struct flow_run *run, struct frame_state *state,
 			    const struct insn *insn)
 {
 	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++)
 		if (op->kind == OP_READ || (op->kind == OP_LOAD && op->source != INSN_NONE))
 			note_read(run, state, op);
-	frame_state_clobber(state, written_by(insn));
+	frame_state_clobber(state, insn_written(insn));
 }
 
 /* Where the condition no longer tells the two states apart, keeps what they have in common. */
@@ -236,7 +226,7 @@ static enum step step_sometimes(struct flow_run *run, const struct insn *insn)
 	if (run->fork_condition && (insn->condition | 1) == (run->fork_condition | 1))
 		return step_forked(run, insn);
 	if (insn->control == INSN_NEXT && (frame_hangs_on_fp(&run->state.frame) ||
-					   !(written_by(insn) & BIT(run->state.set->sp)))) {
+					   !(insn_written(insn) & BIT(run->state.set->sp)))) {
 		execute_perhaps(run, &run->state, insn);
 		if (run->fork_condition)
 			execute_perhaps(run, &run->forked, insn);

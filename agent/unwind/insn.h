@@ -101,6 +101,7 @@ struct decoder {
 
 struct frame_layout;
 struct skim;
+struct table_builder;
 
 struct insn_set {
 	u8 align_shift; /* instructions begin at multiples of 1 << this */
@@ -125,6 +126,9 @@ struct insn_set {
 	const struct fieldprof_rule *(*signal_rule)(u32 number);
 	/* Optional. The frame with which the few routines begin that are not entered by a call. */
 	void (*helper_frame)(struct frame_layout *frame);
+	/* Optional. Adds rules for where longjmp() is on the stack that it goes to. */
+	void (*add_longjmps)(const struct code_window *window, u32 at, u32 end,
+			     struct table_builder *builder);
 	/* Optional. See unwind/erratum_veneer.h. */
 	void (*inline_veneers)(struct code *code, struct code_window *window);
 	bool (*is_veneer)(struct code *code, u64 address);
@@ -143,6 +147,16 @@ static inline void insn_decode(const struct insn_set *set, struct decoder *decod
 static inline bool insn_is_call(const struct insn *insn)
 {
 	return insn->control >= INSN_CALL && insn->control <= INSN_CALL_HELPER;
+}
+
+static inline u32 insn_written(const struct insn *insn)
+{
+	u32 written = insn->clobbers;
+
+	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++)
+		if (op->kind < OP_STORE)
+			written |= BIT(op->reg);
+	return written;
 }
 
 /* The rest is for decoders. */

@@ -5,6 +5,7 @@
  * the return address is in that place, in lr, or on its way between them.
  */
 #include "unwind/skim.h"
+#include "unwind/table_builder.h"
 
 #define SP 1
 #define FP 31
@@ -26,10 +27,14 @@
 #define BLRL 0x4e800021
 #define MFLR_R0 0x7c0802a6
 #define MFLR_R30 0x7fc802a6
+#define MTLR_R0 0x7c0803a6
+#define BLR 0x4e800020
 #define SAVE_R0 0x90010004 /* stw r0,4(r1) */
 #define NOP 0x60000000
 #define TRAP 0x7fe00008
 #define SPR_LR 0x100 /* its halves swapped, as instructions have it */
+
+#define MAX_LONGJMP_BYTES 256
 
 #define NR_SIGRETURN 119
 #define NR_CLONE 120
@@ -65,6 +70,7 @@ enum extended_opcode {
 	X_BCLR = 16,
 	X_STWUX = 183,
 	X_ADD = 266,
+	X_XOR = 316,
 	X_MFPMR = 334,
 	X_MFSPR = 339,
 	X_OR = 444,
@@ -374,6 +380,55 @@ static void helper_frame(struct frame_layout *frame)
 	frame->holder[KEPT_PC] = INSN_NONE;
 }
 
+/* Whether it goes on to the next instruction, and leaves sp and the @registers alone. */
+static bool keeps(const struct code_window *window, u32 at, u32 registers)
+{
+	struct decoder decoder = { .window = window };
+	struct insn insn;
+
+	insn_decode(&insn_set_powerpc, &decoder, at, &insn);
+	return insn.control == INSN_NEXT && !(insn_written(&insn) & (registers | BIT(SP)));
+}
+
+/*
+ * glibc's longjmp() switches stacks, and then restores registers for setjmp()'s caller, which takes long
+ * where the kernel emulates floating point. Up to @unmask, r0 has its return address xor another register.
+ */
+static void add_longjmp(const struct code_window *window, u32 unmask, u32 mask,
+			struct table_builder *builder)
+{
+	struct fieldprof_rule rule = { .kind = FIELDPROF_RULE_CALLED,
+				       .pc = FIELDPROF_SLOT_SAME,
+				       .fp = FIELDPROF_SLOT_LOST,
+				       .fp2 = FIELDPROF_SLOT_LOST };
+	u32 start = unmask, end = unmask + 8;
+
+	while (end - unmask < MAX_LONGJMP_BYTES && keeps(window, end, BIT(LR)))
+		end += 4;
+	if (window_word(window, end) != BLR)
+		return;
+	while (unmask - start < MAX_LONGJMP_BYTES && keeps(window, start - 4, BIT(0) | BIT(mask)))
+		start -= 4;
+	table_builder_override(builder, window->address + unmask + 8, window->address + end + 4,
+			       table_builder_rule(builder, &rule));
+	rule.kind = FIELDPROF_RULE_MASKED;
+	rule.base = mask - FIELDPROF_FIRST_POWERPC_ANCHOR;
+	table_builder_override(builder, window->address + start, window->address + unmask + 4,
+			       table_builder_rule(builder, &rule));
+}
+
+static void add_longjmps(const struct code_window *window, u32 at, u32 end,
+			 struct table_builder *builder)
+{
+	for (; at < end; at += 4) {
+		u32 before = window_word(window, at) == MTLR_R0 ? window_word(window, at - 4) : 0;
+
+		if (before >> 26 == PPC_EXTENDED && EXTENDED(before) == X_XOR && !RA(before) &&
+		    !RB(before) && RD(before) >= FIELDPROF_FIRST_POWERPC_ANCHOR)
+			add_longjmp(window, at - 4, RD(before), builder);
+	}
+}
+
 const struct insn_set insn_set_powerpc = {
 	.align_shift = 2,
 	.has_back_chain = true,
@@ -390,4 +445,5 @@ const struct insn_set insn_set_powerpc = {
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,
 	.helper_frame = helper_frame,
+	.add_longjmps = add_longjmps,
 };

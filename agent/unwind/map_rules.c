@@ -113,6 +113,9 @@ u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder)
 			work++;
 		}
 	}
+	if (map->set->add_longjmps)
+		map->set->add_longjmps(&map->window, (first - map->cells) << shift, rules->at,
+				       builder);
 	return work + (end - first) / CELLS_PER_WORK;
 }
 

@@ -20,6 +20,8 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 	values[FIELDPROF_LR] = regs->link;
 }
 
+#define arch_user_anchor(regs, number) ((regs)->gpr[FIELDPROF_FIRST_POWERPC_ANCHOR + (number)])
+
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {
 	return regs->gpr[2] - TLS_BIAS;

@@ -4,7 +4,7 @@
  *
  * arch_user_is_narrow(): whether the task's words have 32 bits.
  * arch_user_registers(): fills in those of enum fieldprof_register.
- * arch_user_anchor(): optional; a register of 32-bit ARM, by its number.
+ * arch_user_anchor(): optional; one of the registers that struct fieldprof_stack has as anchors.
  * arch_user_tls(): the start of the thread's own storage.
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.

@@ -36,7 +36,7 @@ class Callees(NamedTuple):
     starts: frozenset[Place]
     whole_files: frozenset[Binary]
     anywhere: bool
-    uses_plt: bool
+    imports: frozenset[str]
 
     def hold(self, binary: Binary, address: int) -> bool:
         return any(start.binary is binary and address in reach_of(*start).addresses for start in self.starts)
@@ -93,7 +93,17 @@ class Judge:
                 anywhere |= not found
                 whole_files |= {binary for binary, address in found if address is None}
                 pending += [Place(binary, address) for binary, address in found if address is not None]
-        return Callees(frozenset(starts), frozenset(whole_files), anywhere, bool(names))
+        return Callees(frozenset(starts), frozenset(whole_files), anywhere, frozenset(names))
+
+    @functools.cache
+    def is_in_longjmp(self, place: Place) -> bool:
+        """The routine that switches stacks, with a call of which the exported functions end."""
+        binary = place.binary
+        starts = [start for name in ("_longjmp", "__longjmp_chk") for start in binary.exports.get(name, []) if start]
+        reaches = [reach_of(binary, start) for start in starts]
+        targets = [one.target for reach in reaches for one in map(binary.instruction, reach.addresses)
+                   if one.flow is Flow.CALL and reach.ends_function(one)]
+        return any(place.address in reach_of(binary, target).addresses for target in targets if target is not None)
 
     def can_lead_to(self, binary: Binary, call: Instruction, frame: str) -> bool:
         if call.target is None:
@@ -110,7 +120,9 @@ class Judge:
         if callee.binary in callees.whole_files:
             return True
         there = callee.binary.instructions_over(callee.address)
-        if callees.uses_plt and (callee.address in callee.binary.plt or is_lazy_binder(callee.binary, there)):
+        if any(name.endswith("setjmp") for name in callees.imports) and self.is_in_longjmp(callee):
+            return True
+        if callees.imports and (callee.address in callee.binary.plt or is_lazy_binder(callee.binary, there)):
             return True
         return any(callees.hold(callee.binary, one.address) for one in there)
 

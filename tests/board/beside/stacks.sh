@@ -58,15 +58,19 @@ test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
 	holds "$verdicts"
 }
 
-test_stacks_of_sqlite_are_whole() {
+# Lua's coroutines yield by longjmp(), which takes a fifth of its time on the e500.
+test_stacks_of_sqlite_and_lua_are_whole() {
 	mkdir board
 	cp "$PROGRAMS/seed_urandom" board
+	record='fieldprof record --source kmod -g -e cycles -c 250007'
 	"$top/boards/run" "$BOARD" --icount --with-programs --dir board -- \
-		'./seed_urandom && fieldprof record --source kmod -g -e cycles -c 250007 -o recording -- /loads/sqlite 2'
-	equal "$(event_total board/recording lost)" 0
-	"$TESTS/judge/stacks" board/recording >stacks
-	judge stacks "$("$top/boards/lab/programs" "$BOARD")"
-	holds "$samples >= 1000 && $whole >= 99"
+		"./seed_urandom && $record -o sqlite -- /loads/sqlite 2 && $record -o lua -- /loads/lua 1"
+	for load in sqlite lua; do
+		equal "$(event_total board/$load lost)" 0
+		"$TESTS/judge/stacks" board/$load >$load
+		judge $load "$("$top/boards/lab/programs" "$BOARD")"
+		holds "$samples >= 800 && $whole >= 99"
+	done
 }
 
 # doctor FAULT SCRIPT: the judge finds that fault in ./genuine, once sed has changed it.

@@ -134,6 +134,17 @@ TEST(an_anchored_frame_is_found_from_a_register_or_a_saved_word)
 	assert_int_equal(at.sp, SP + 40);
 }
 
+TEST(a_masked_return_address_is_found_with_the_register_that_masks_it)
+{
+	const struct fieldprof_rule rule = { .kind = FIELDPROF_RULE_MASKED };
+
+	interrupt(POWERPC);
+	at.fp2.value = LR ^ 0x5a5a1234;
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), FIELDPROF_WALK_NO_RULE);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0x5a5a1234), GOES_ON);
+	assert_true(at.pc == LR && at.sp == SP && !at.interrupted);
+}
+
 TEST(a_return_address_that_is_lost_null_or_unreadable_ends_the_walk)
 {
 	interrupt(POWERPC);

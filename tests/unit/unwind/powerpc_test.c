@@ -28,6 +28,21 @@ TEST(the_return_address_is_followed_through_a_function)
 		assert_at(text, 4 * i, steps[i].rule);
 }
 
+TEST(longjmp_returns_to_its_target_once_it_has_that_stack)
+{
+	/* mr r1,r24; lwz r0,8(r3); lfd f14,88(r3); xor r0,r25,r0; mtlr r0; lfd f21,144(r3) */
+	const char *start = "7f01c378 80030008 c9c30058 7f200278 7c0803a6 caa30090";
+	const char *whole = test_printf("%s 4e800020", start);
+
+	assert_at(whole, 4, "none");
+	assert_at(whole, 8, "pc=r0^r25");
+	assert_at(whole, 12, "pc=r0^r25");
+	assert_at(whole, 20, "sp+0");
+	assert_at(whole, 24, "sp+0");
+	/* addi r1,r1,16 before the blr: that was not yet the target's stack. */
+	assert_at(test_printf("%s 38210010 4e800020", start), 8, "none");
+}
+
 TEST(the_vdso_s_two_frames_count_as_one)
 {
 	/* stwu r1,-16(r1); mflr r0; stwu r1,-16(r1); stw r0,20(r1); bl; lwz; mtlr; addi r1,r1,32; blr */

@@ -140,6 +140,8 @@ static inline const char *rule_text(u16 machine, const struct fieldprof_rule *ru
 
 	if (rule->kind == FIELDPROF_RULE_NONE || rule->kind == FIELDPROF_RULE_OUTERMOST)
 		return rule->kind == FIELDPROF_RULE_NONE ? "none" : "outermost";
+	if (rule->kind == FIELDPROF_RULE_MASKED)
+		return test_printf("pc=r0^r%d", FIELDPROF_FIRST_POWERPC_ANCHOR + rule->base);
 	if (rule->kind == FIELDPROF_RULE_SIGNAL)
 		cfa = test_printf("signal sp@%d", rule->cfa);
 	else if (rule->kind == FIELDPROF_RULE_CALLED)
