@@ -3,6 +3,9 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <sys/stat.h>
+
+#include "base/units.h"
 #include "base/vec.h"
 
 /* Returns the first megabyte of a file, as a string without trailing white space, or NULL. */
@@ -21,5 +24,10 @@ int file_open_inode(const char *path, u64 inode);
 /* Fails with ENODATA at the end of the file. */
 bool file_read_at(int fd, void *buffer, size_t len, u64 offset);
 bool file_write(int fd, const void *data, size_t len);
+
+static inline u64 file_modified_ns(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * NS_PER_S + status->st_mtim.tv_nsec;
+}
 
 #endif

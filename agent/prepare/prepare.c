@@ -58,21 +58,22 @@ static int prepare_binary(struct prepared_folder *folder, struct code *code, str
 		return 0;
 	table_key_init(&key, elf, identity);
 	for (u32 part = 0; part < nr_parts; part++) {
-		const struct table_label label = { &key, part, elf->big_endian };
+		const struct table_label label = {
+			&key, part, elf->big_endian, { .code_sum = table_code_sum(elf, part) }
+		};
 		struct fieldprof_table *table;
 		int ret;
 
 		if (!part_has_code(elf, part))
 			continue;
-		/* The date shows a patch that lies between the key's probes. */
-		if (prepared_folder_keep(folder, &label, &status.st_ctim)) {
+		if (prepared_folder_keep(folder, &label, &status.st_mtim)) {
 			count++;
 			continue;
 		}
 		table = make_table(code, part);
 		if (!table)
 			continue;
-		ret = prepared_folder_write(folder, &label, table, err);
+		ret = prepared_folder_write(folder, &label, &status.st_mtim, table, err);
 		free(table);
 		if (ret)
 			return ret;

@@ -76,16 +76,14 @@ static int make(struct prepared_folder *folder, struct error *err)
 	return ret ?: attach(folder, err);
 }
 
-static bool is_as_written(const struct stat *status, const struct timespec *changed)
+static bool is_as_written(const struct stat *status, const struct timespec *date)
 {
-	int age = COMPARE(changed->tv_sec, status->st_mtim.tv_sec) ?:
-			  COMPARE(changed->tv_nsec, status->st_mtim.tv_nsec);
-
-	return status->st_mode == (S_IFREG | FILE_MODE) && status->st_uid == geteuid() && age <= 0;
+	return status->st_mode == (S_IFREG | FILE_MODE) && status->st_uid == geteuid() &&
+	       status->st_mtim.tv_sec == date->tv_sec && status->st_mtim.tv_nsec == date->tv_nsec;
 }
 
 bool prepared_folder_keep(struct prepared_folder *folder, const struct table_label *label,
-			  const struct timespec *changed)
+			  const struct timespec *date)
 {
 	char name[TABLE_FILE_NAME_BYTES];
 	struct stat status;
@@ -96,7 +94,7 @@ bool prepared_folder_keep(struct prepared_folder *folder, const struct table_lab
 	if (strtab_find(&folder->names, table_file_name(label, name)) != TABLE_ABSENT)
 		return true;
 	if (folder->fd < 0 || fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) ||
-	    !is_as_written(&status, changed))
+	    !is_as_written(&status, date))
 		return false;
 	fd = openat(folder->fd, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
@@ -111,7 +109,7 @@ bool prepared_folder_keep(struct prepared_folder *folder, const struct table_lab
 }
 
 static bool write_scratch(int folder_fd, const struct table_label *label,
-			  const struct fieldprof_table *table)
+			  const struct timespec *date, const struct fieldprof_table *table)
 {
 	int fd =
 		openat(folder_fd, SCRATCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, FILE_MODE);
@@ -119,18 +117,20 @@ static bool write_scratch(int folder_fd, const struct table_label *label,
 
 	if (fd < 0)
 		return false;
-	written = !fchmod(fd, FILE_MODE) && table_file_write(fd, label, table);
+	written = !fchmod(fd, FILE_MODE) && table_file_write(fd, label, table) &&
+		  !futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, *date });
 	return !close(fd) && written;
 }
 
 int prepared_folder_write(struct prepared_folder *folder, const struct table_label *label,
-			  const struct fieldprof_table *table, struct error *err)
+			  const struct timespec *date, const struct fieldprof_table *table,
+			  struct error *err)
 {
 	char name[TABLE_FILE_NAME_BYTES];
 
 	if (folder->fd < 0 && make(folder, err))
 		return err->code;
-	if (!write_scratch(folder->fd, label, table) ||
+	if (!write_scratch(folder->fd, label, date, table) ||
 	    renameat(folder->fd, SCRATCH_NAME, folder->fd, table_file_name(label, name))) {
 		error_describe_errno(err, "cannot write to %s", folder->path);
 		unlinkat(folder->fd, SCRATCH_NAME, 0);

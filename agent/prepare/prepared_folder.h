@@ -22,11 +22,13 @@ struct prepared_folder {
 int prepared_folder_open(struct prepared_folder *folder, const char *root, struct error *err);
 void prepared_folder_close(struct prepared_folder *folder);
 
-/* Returns whether it has that table, whole and written since @changed. If so, the table stays. */
+/* Returns whether it has that table, whole and with that @date. If so, the table stays. */
 bool prepared_folder_keep(struct prepared_folder *folder, const struct table_label *label,
-			  const struct timespec *changed);
+			  const struct timespec *date);
+/* The file gets the @date of its binary, so that its bytes depend on the code alone. */
 int prepared_folder_write(struct prepared_folder *folder, const struct table_label *label,
-			  const struct fieldprof_table *table, struct error *err);
+			  const struct timespec *date, const struct fieldprof_table *table,
+			  struct error *err);
 /* Removes the tables that were neither kept nor written. */
 int prepared_folder_sweep(struct prepared_folder *folder, struct error *err);
 

@@ -102,8 +102,7 @@ static int open_tmp(const char *root)
 /* Anyone may write to /tmp, and an earlier process with the same ID may have left its map there. */
 static bool is_map_of(const struct stat *status, const struct proc_identity *owner)
 {
-	s64 age_ns = (s64)(clock_ns(CLOCK_REALTIME) - status->st_mtim.tv_sec * NS_PER_S -
-			   status->st_mtim.tv_nsec);
+	s64 age_ns = (s64)(clock_ns(CLOCK_REALTIME) - file_modified_ns(status));
 
 	return S_ISREG(status->st_mode) && status->st_nlink == 1 &&
 	       (!status->st_uid || status->st_uid == owner->uid) &&

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/units.h"
 #include "unwind/kept_file.h"
 
 void kept_file_init(struct kept_file *file, int fd)
@@ -19,7 +18,7 @@ void kept_file_init(struct kept_file *file, int fd)
 	*file = (struct kept_file){
 		.fd = fd,
 		.bytes = status.st_size,
-		.modified_ns = status.st_mtim.tv_sec * NS_PER_S + status.st_mtim.tv_nsec,
+		.modified_ns = file_modified_ns(&status),
 	};
 }
 

@@ -79,7 +79,7 @@ static bool is_trusted(const struct table_cache *cache, const struct stat *statu
 
 /* The file comes before its folder's check, so that a miss is one system call. */
 static struct fieldprof_table *load_from(const struct table_cache *cache, const char *folder,
-					 const char *name, const struct table_label *label)
+					 const char *name, struct table_label *label)
 {
 	struct fieldprof_table *table = NULL;
 	struct stat file, parent;
@@ -93,21 +93,29 @@ static struct fieldprof_table *load_from(const struct table_cache *cache, const 
 	if (!fstat(fd, &file) && is_trusted(cache, &file, S_IFREG) && !lstat(folder, &parent) &&
 	    is_trusted(cache, &parent, S_IFDIR))
 		table = table_file_read(fd, file.st_size, label);
-	if (table && folder == cache->folder && file.st_mtime < time(NULL) - REDATE_AFTER_S)
+	/* A prepared table has its binary's date, which a tool that makes an image resets for both. */
+	if (table && folder != cache->folder)
+		label->origin.modified_ns = file_modified_ns(&file);
+	else if (table && file.st_mtime < time(NULL) - REDATE_AFTER_S)
 		futimens(fd, NULL);
 	close(fd);
 	return table;
 }
 
 struct fieldprof_table *table_cache_load(struct table_cache *cache, const struct table_key *key,
-					 u32 part)
+					 u32 part, struct table_origin *origin)
 {
-	const struct table_label label = { key, part, TABLE_FILE_NATIVE_ORDER };
+	struct table_label label = { key, part, TABLE_FILE_NATIVE_ORDER, {} };
+	struct fieldprof_table *table = NULL;
 	char name[TABLE_FILE_NAME_BYTES];
-	struct fieldprof_table *table;
 
-	table = load_from(cache, TABLE_PREPARED_FOLDER, table_file_name(&label, name), &label);
-	return table || !cache->folder ? table : load_from(cache, cache->folder, name, &label);
+	table_file_name(&label, name);
+	/* Where both have one, the prepared table was found to be stale. */
+	if (cache->folder)
+		table = load_from(cache, cache->folder, name, &label);
+	table = table ?: load_from(cache, TABLE_PREPARED_FOLDER, name, &label);
+	*origin = label.origin;
+	return table;
 }
 
 static void make_folder(const char *folder)
@@ -213,9 +221,9 @@ static bool write_table(struct table_cache *cache, int folder_fd, const struct t
 }
 
 bool table_cache_store(struct table_cache *cache, const struct table_key *key, u32 part,
-		       const struct fieldprof_table *table)
+		       const struct fieldprof_table *table, struct table_origin origin)
 {
-	const struct table_label label = { key, part, TABLE_FILE_NATIVE_ORDER };
+	const struct table_label label = { key, part, TABLE_FILE_NATIVE_ORDER, origin };
 	int fd = cache->folder ? lock_folder(cache) : -1;
 	bool kept;
 

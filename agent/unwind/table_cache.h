@@ -17,8 +17,16 @@ struct table_key {
 	u64 fingerprint; /* tells apart files that were given one build ID */
 };
 
-/* @identity is the file's, from elf_identity(). */
-void table_key_init(struct table_key *key, const struct elf *elf, const char *identity);
+/* What a table was made from. It shows a patch that the key of a large file may miss. */
+struct table_origin {
+	u64 modified_ns; /* the file's; while that is the same, the sum need not be checked */
+	u64 code_sum;
+};
+
+/* @identity is the file's, from elf_identity(). Returns whether the key covers all of its code. */
+bool table_key_init(struct table_key *key, const struct elf *elf, const char *identity);
+/* A checksum of all the code that the part's table depends on. */
+u64 table_code_sum(const struct elf *elf, u32 part);
 
 struct table_cache;
 
@@ -37,11 +45,14 @@ struct table_cache *table_cache_open(const char *folder, u64 max_bytes);
 /* Takes NULL. */
 void table_cache_close(struct table_cache *cache);
 
-/* Returns a sound table, to free(); or NULL if it is missing, stale, damaged or not to be trusted. */
+/*
+ * Returns a sound table, to free(), with its @origin for the caller to check; or NULL if it is missing,
+ * of another version, damaged or not to be trusted.
+ */
 struct fieldprof_table *table_cache_load(struct table_cache *cache, const struct table_key *key,
-					 u32 part);
+					 u32 part, struct table_origin *origin);
 /* Returns whether the table is now kept. A failure costs nothing but the time to make it again. */
 bool table_cache_store(struct table_cache *cache, const struct table_key *key, u32 part,
-		       const struct fieldprof_table *table);
+		       const struct fieldprof_table *table, struct table_origin origin);
 
 #endif

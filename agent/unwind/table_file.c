@@ -15,7 +15,8 @@ struct header {
 	u32 version;
 	u32 part;
 	struct table_key key;
-	u64 checksum; /* of the table as it is stored */
+	u64 checksum; /* of the rest, as it is stored */
+	struct table_origin origin;
 };
 
 _Static_assert(sizeof(struct header) == TABLE_FILE_HEADER_BYTES, "the same on every machine");
@@ -44,17 +45,26 @@ static u64 ordered_64(const struct table_label *label, u64 value)
 	return label->big_endian ? htobe64(value) : htole64(value);
 }
 
+static struct table_origin ordered_origin(const struct table_label *label,
+					  struct table_origin origin)
+{
+	return (struct table_origin){ ordered_64(label, origin.modified_ns),
+				      ordered_64(label, origin.code_sum) };
+}
+
 static struct header header_of(const struct table_label *label, const void *table, size_t bytes)
 {
 	struct header header = {
 		.version = ordered_32(label, TABLE_MAKER_VERSION),
 		.part = ordered_32(label, label->part),
 		.key = *label->key,
-		.checksum = ordered_64(label, hash_words(HASH_WORDS_START, table, bytes)),
+		.origin = ordered_origin(label, label->origin),
 	};
+	u64 checksum = hash_words(HASH_WORDS_START, &header.origin, sizeof(header.origin));
 
 	memcpy(header.magic, "FPUNWIND", sizeof(header.magic));
 	header.key.fingerprint = ordered_64(label, header.key.fingerprint);
+	header.checksum = ordered_64(label, hash_words(checksum, table, bytes));
 	return header;
 }
 
@@ -99,7 +109,7 @@ bool table_file_write(int fd, const struct table_label *label, const struct fiel
 }
 
 /* Returns what follows a header that is right for it, to free(); or NULL. */
-static void *read_checked(int fd, u64 file_bytes, const struct table_label *label)
+static void *read_checked(int fd, u64 file_bytes, struct table_label *label)
 {
 	struct header found, wanted;
 	struct iovec parts[2] = { { &found, sizeof(found) } };
@@ -111,6 +121,7 @@ static void *read_checked(int fd, u64 file_bytes, const struct table_label *labe
 	table = mem_resize(NULL, 1, bytes);
 	parts[1] = (struct iovec){ table, bytes };
 	if (preadv(fd, parts, ARRAY_SIZE(parts), 0) == (ssize_t)file_bytes) {
+		label->origin = ordered_origin(label, found.origin);
 		wanted = header_of(label, table, bytes);
 		if (!memcmp(&found, &wanted, sizeof(found)))
 			return table;
@@ -119,7 +130,7 @@ static void *read_checked(int fd, u64 file_bytes, const struct table_label *labe
 	return NULL;
 }
 
-struct fieldprof_table *table_file_read(int fd, u64 file_bytes, const struct table_label *label)
+struct fieldprof_table *table_file_read(int fd, u64 file_bytes, struct table_label *label)
 {
 	struct fieldprof_table *table = read_checked(fd, file_bytes, label);
 
@@ -132,8 +143,9 @@ struct fieldprof_table *table_file_read(int fd, u64 file_bytes, const struct tab
 
 bool table_file_is_current(int fd, u64 file_bytes, const struct table_label *label)
 {
-	void *table = read_checked(fd, file_bytes, label);
-	bool current = table;
+	struct table_label found = *label;
+	void *table = read_checked(fd, file_bytes, &found);
+	bool current = table && found.origin.code_sum == label->origin.code_sum;
 
 	free(table);
 	return current;

@@ -7,7 +7,7 @@
 
 #define TABLE_FILE_ENDING ".table"
 #define TABLE_FILE_NAME_BYTES 40
-#define TABLE_FILE_HEADER_BYTES 112
+#define TABLE_FILE_HEADER_BYTES 128
 #define TABLE_FILE_NATIVE_ORDER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
 
 /* Which table a file is to hold, and for a machine of which byte order. */
@@ -15,6 +15,7 @@ struct table_label {
 	const struct table_key *key;
 	u32 part;
 	bool big_endian;
+	struct table_origin origin;
 };
 
 /* Returns @name. It is the same on every machine, and for every version of the table. */
@@ -25,9 +26,10 @@ bool table_file_write(int fd, const struct table_label *label, const struct fiel
 
 /*
  * Reads a file of @file_bytes from its start. Returns a sound table, to free(); or NULL if the file
- * is damaged, has another label or version, or is not in this machine's byte order.
+ * is damaged, has another label or version, or is not in this machine's byte order. It takes any
+ * origin, and fills in that of @label.
  */
-struct fieldprof_table *table_file_read(int fd, u64 file_bytes, const struct table_label *label);
+struct fieldprof_table *table_file_read(int fd, u64 file_bytes, struct table_label *label);
 /* Whether it is whole and of this label and version, in either byte order. */
 bool table_file_is_current(int fd, u64 file_bytes, const struct table_label *label);
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "unwind/insn_rules.h"
 #include "unwind/table_cache.h"
 
 #define MAX_WHOLE_BYTES (64 << 10)
@@ -74,9 +75,10 @@ static u64 hash_code(u64 hash, const struct elf *elf, u64 total_bytes)
 	return hash;
 }
 
-void table_key_init(struct table_key *key, const struct elf *elf, const char *identity)
+bool table_key_init(struct table_key *key, const struct elf *elf, const char *identity)
 {
 	u64 hash = hash_numbers(HASH_WORDS_START, elf->machine, elf->is_64, elf->big_endian);
+	bool is_hash = text_starts_with(identity, IDENTITY_HASH_PREFIX);
 	u64 total_bytes = 0;
 
 	vec_for_each(segment, &elf->segments) {
@@ -86,10 +88,26 @@ void table_key_init(struct table_key *key, const struct elf *elf, const char *id
 			hash = hash_numbers(hash, segment->offset, segment->address, bytes);
 		total_bytes += bytes;
 	}
-	/* Such an identity is a hash of the code already. */
-	if (!text_starts_with(identity, IDENTITY_HASH_PREFIX))
+	if (!is_hash)
 		hash = hash_code(hash, elf, total_bytes);
 
 	*key = (struct table_key){ .fingerprint = hash };
 	memcpy(key->identity, identity, strnlen(identity, sizeof(key->identity) - 1));
+	return is_hash || total_bytes <= MAX_WHOLE_BYTES;
+}
+
+u64 table_code_sum(const struct elf *elf, u32 part)
+{
+	u64 first = (u64)part << FIELDPROF_PART_BITS, hash = HASH_WORDS_START;
+
+	vec_for_each(segment, &elf->segments) {
+		struct extent code = code_of(elf, segment);
+		u64 start = MAX(code.start, first - MIN(first, INSN_MARGIN_BYTES));
+		u64 end = MIN(code.start + code.bytes,
+			      first + FIELDPROF_PART_BYTES + INSN_MARGIN_BYTES);
+
+		if (start < end)
+			hash = hash_extent(hash, elf, (struct extent){ start, end - start });
+	}
+	return hash;
 }

@@ -36,6 +36,8 @@ struct image_part {
 
 struct code_image {
 	struct table_key key;
+	bool key_is_exact; /* or else only files with this date are known to be the same */
+	u64 modified_ns;
 	unsigned int users;
 	u16 machine;
 	unsigned int nr_segments;
@@ -118,22 +120,33 @@ static struct code_image *image_new(const struct elf *elf, const struct table_ke
 	return image;
 }
 
+/* Whether a file with the same key and that date is sure to have the same code. */
+static bool is_unpatched(const struct code_image *image, u64 modified_ns)
+{
+	return image->key_is_exact || image->modified_ns == modified_ns;
+}
+
 struct code_image *table_store_get(struct table_store *store, const struct elf *elf,
 				   const char *identity)
 {
 	struct code_image *image = NULL;
 	struct table_key key;
+	bool key_is_exact = table_key_init(&key, elf, identity);
+	struct kept_file bytes;
 
-	table_key_init(&key, elf, identity);
+	kept_file_init(&bytes, elf->fd);
 	vec_for_each(known, &store->images)
-		if (!memcmp(&(*known)->key, &key, sizeof(key)))
+		if (!memcmp(&(*known)->key, &key, sizeof(key)) &&
+		    is_unpatched(*known, bytes.modified_ns))
 			image = *known;
 	if (!image) {
 		image = image_new(elf, &key);
+		image->key_is_exact = key_is_exact;
+		image->modified_ns = bytes.modified_ns;
 		vec_push(&store->images, image);
 	}
 	if (image->bytes.fd < 0)
-		kept_file_init(&image->bytes, elf->fd);
+		image->bytes = bytes;
 	else
 		close(elf->fd);
 	store->has_open_files = true;
@@ -272,19 +285,51 @@ static void settle(struct table_store *store, struct part_of of, struct fieldpro
 	store->loaded_bytes += fieldprof_table_bytes(table);
 }
 
+/* Returns NULL if the file cannot be had just now. */
+static struct code *open_code(struct table_store *store, struct code_image *image)
+{
+	if (image->bytes.fd >= 0 && !kept_file_is_unchanged(&image->bytes))
+		kept_file_close(&image->bytes);
+	if (image->bytes.fd < 0)
+		kept_file_init(&image->bytes,
+			       MAX(store->config.reopen(store->config.context, image->file), -1));
+	if (image->bytes.fd < 0)
+		return NULL;
+	store->has_open_files = true;
+	return code_open(fcntl(image->bytes.fd, F_DUPFD_CLOEXEC, 0));
+}
+
+static bool has_code_sum(struct table_store *store, struct part_of of, u64 sum)
+{
+	struct code *code = open_code(store, of.image);
+	bool has = code && table_code_sum(code_elf(code), of.part) == sum;
+
+	code_close(code);
+	return has;
+}
+
+static void try_cache(struct table_store *store, struct part_of of)
+{
+	struct table_origin origin;
+	struct fieldprof_table *table =
+		table_cache_load(store->cache, &of.image->key, of.part, &origin);
+
+	part_at(of)->state = PART_UNMADE;
+	part_at(of)->is_cached = table && (is_unpatched(of.image, origin.modified_ns) ||
+					   has_code_sum(store, of, origin.code_sum));
+	if (part_at(of)->is_cached)
+		settle(store, of, table);
+	else
+		free(table);
+}
+
 bool table_store_load(struct table_store *store)
 {
 	vec_for_each(of, &store->pending) {
-		struct fieldprof_table *table;
-
-		if (part_at(*of)->state != PART_UNTRIED)
-			continue;
-		table = table_cache_load(store->cache, &of->image->key, of->part);
-		part_at(*of)->state = PART_UNMADE;
-		part_at(*of)->is_cached = table;
-		if (table)
-			settle(store, *of, table);
-		return true;
+		if (part_at(*of)->state == PART_UNTRIED) {
+			try_cache(store, *of);
+			return true;
+		}
 	}
 	return false;
 }
@@ -311,20 +356,6 @@ static struct part_of most_needed(const struct table_store *store, u64 now_ns)
 	return best;
 }
 
-static bool open_code(struct table_store *store, struct code_image *image)
-{
-	if (image->bytes.fd >= 0 && !kept_file_is_unchanged(&image->bytes))
-		kept_file_close(&image->bytes);
-	if (image->bytes.fd < 0)
-		kept_file_init(&image->bytes,
-			       MAX(store->config.reopen(store->config.context, image->file), -1));
-	if (image->bytes.fd < 0)
-		return false;
-	store->has_open_files = true;
-	store->code = code_open(fcntl(image->bytes.fd, F_DUPFD_CLOEXEC, 0));
-	return store->code;
-}
-
 /* Returns whether it has given up. */
 static bool note_failure(struct table_store *store, struct code_image *image, u64 now_ns)
 {
@@ -338,13 +369,28 @@ static bool note_failure(struct table_store *store, struct code_image *image, u6
 	return gives_up;
 }
 
+static bool keep_table(struct table_store *store, struct part_of of,
+		       const struct fieldprof_table *table)
+{
+	const struct table_origin origin = { of.image->modified_ns,
+					     table_code_sum(code_elf(store->code), of.part) };
+
+	if (!table_cache_store(store->cache, &of.image->key, of.part, table, origin))
+		return false;
+	/* A copy of the file with another date may be waiting for the same table. */
+	vec_for_each(other, &store->pending)
+		if (other->part == of.part &&
+		    other->image->key.fingerprint == of.image->key.fingerprint)
+			part_at(*other)->state = PART_UNTRIED;
+	return true;
+}
+
 static void finish_table(struct table_store *store, struct part_of of)
 {
 	struct fieldprof_table *table = store->maker ? table_maker_finish(store->maker) : NULL;
 
 	store->maker = NULL;
-	part_at(of)->is_cached = table &&
-				 table_cache_store(store->cache, &of.image->key, of.part, table);
+	part_at(of)->is_cached = table && keep_table(store, of, table);
 	of.image->has_new_table |= part_at(of)->is_cached;
 	settle(store, of, table);
 }
@@ -358,7 +404,8 @@ bool table_store_make(struct table_store *store)
 	if (!of.image || of.image->retry_ns > now_ns)
 		return false;
 	store->making = of;
-	if (!store->code && !open_code(store, of.image))
+	store->code = store->code ?: open_code(store, of.image);
+	if (!store->code)
 		return note_failure(store, of.image, now_ns);
 	of.image->failures = 0;
 	of.image->retry_ns = 0;

@@ -53,7 +53,7 @@ add_real_programs() {
 	local programs load
 
 	programs=$("$top/boards/lab/programs" "$board")
-	cp -R --remove-destination "$programs"/* "$root"
+	cp -R --preserve=timestamps --remove-destination "$programs"/* "$root"
 	mkdir "$root/loads"
 	for load in "$top"/boards/loads/*; do
 		[ ! -e "$root/usr/bin/$(sed -n 's/^# Needs \(.*\)\.$/\1/p' "$load")" ] || install "$load" "$root/loads"

@@ -16,7 +16,7 @@
 #define SEED_RETURN_BYTES 17
 
 static const struct table_key key = { "0123abcd", 0x1122334455667788 };
-static const struct table_label label = { &key, 1, TABLE_FILE_NATIVE_ORDER };
+static const struct table_label label = { &key, 1, TABLE_FILE_NATIVE_ORDER, {} };
 
 static void search(const struct fieldprof_table *table)
 {
@@ -34,8 +34,9 @@ static void search(const struct fieldprof_table *table)
 
 static void try_file(const u8 *data, size_t len)
 {
-	struct fieldprof_table *table = table_file_read(fuzz_file(data, len)->fd, len, &label);
-	const struct table_label foreign = { &key, 1, !TABLE_FILE_NATIVE_ORDER };
+	struct table_label found = label;
+	struct fieldprof_table *table = table_file_read(fuzz_file(data, len)->fd, len, &found);
+	const struct table_label foreign = { &key, 1, !TABLE_FILE_NATIVE_ORDER, found.origin };
 	int fd;
 
 	if (!table)
@@ -50,6 +51,7 @@ static void try_file(const u8 *data, size_t len)
 
 void fuzz_one(const u8 *data, size_t len)
 {
+	const size_t origin_at = TABLE_FILE_HEADER_BYTES - sizeof(struct table_origin);
 	u64 checksum;
 	u8 *forged;
 
@@ -57,9 +59,10 @@ void fuzz_one(const u8 *data, size_t len)
 	if (len < TABLE_FILE_HEADER_BYTES)
 		return;
 	forged = memcpy(mem_zalloc(len, 1), data, len);
-	checksum = hash_words(HASH_WORDS_START, forged + TABLE_FILE_HEADER_BYTES,
+	checksum = hash_words(HASH_WORDS_START, forged + origin_at, sizeof(struct table_origin));
+	checksum = hash_words(checksum, forged + TABLE_FILE_HEADER_BYTES,
 			      len - TABLE_FILE_HEADER_BYTES);
-	memcpy(forged + TABLE_FILE_HEADER_BYTES - sizeof(checksum), &checksum, sizeof(checksum));
+	memcpy(forged + origin_at - sizeof(checksum), &checksum, sizeof(checksum));
 	try_file(forged, len);
 	free(forged);
 }

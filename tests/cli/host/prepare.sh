@@ -31,7 +31,7 @@ test_each_machine_gets_tables_in_its_own_byte_order() {
 		has out " $(cat $TABLES/* | wc -c) bytes"
 		equal "$(head -c 8 $TABLES/*)" FPUNWIND
 		# The numbers of entries and of rules.
-		od -An -j 120 -N 8 -t u4 --endian="${machine#*:}" $TABLES/* | has - '^ +[1-9][0-9]{0,2} +[1-9][0-9]?$'
+		od -An -j 136 -N 8 -t u4 --endian="${machine#*:}" $TABLES/* | has - '^ +[1-9][0-9]{0,2} +[1-9][0-9]?$'
 		readelf -n root/lib/liba.so | has - "Build ID: $(tail -c +17 $TABLES/* | head -c 40)"
 	done
 }
@@ -65,8 +65,9 @@ test_a_second_run_makes_only_what_has_changed_and_gives_what_a_first_would() {
 test_a_file_that_was_touched_since_is_done_again() {
 	library arm-linux-gnueabihf- root/lib/liba.so
 	prepares 1 1 1 0
-	touch -d yesterday $TABLES/*
+	touch -d yesterday root/lib/liba.so
 	prepares 1 1 1 0
+	equal "$(stat -c %y $TABLES/*)" "$(stat -c %y root/lib/liba.so)"
 }
 
 test_strip_changes_no_table() {

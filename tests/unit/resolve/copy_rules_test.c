@@ -65,7 +65,7 @@ static void start_for(struct bench *bench, u16 machine)
 
 	assert_true(elf_open(&elf, fd));
 	table_key_init(&key, &elf, "70");
-	assert_true(table_cache_store(cache, &key, 0, make_table()));
+	assert_true(table_cache_store(cache, &key, 0, make_table(), (struct table_origin){}));
 	table_cache_close(cache);
 	elf_close(&elf);
 	close(fd);

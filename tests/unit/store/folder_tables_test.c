@@ -41,7 +41,8 @@ static void store_tables(u32 count)
 
 	table->nr_entries = table->nr_rules = 1;
 	while (count--)
-		assert_true(table_cache_store(cache, &key, random_below(100000), table));
+		assert_true(table_cache_store(cache, &key, random_below(100000), table,
+					      (struct table_origin){}));
 	table_cache_close(cache);
 }
 

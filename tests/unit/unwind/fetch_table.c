@@ -28,14 +28,17 @@ static bool fetch(const struct table_key *key, u32 part, const struct fieldprof_
 {
 	char *folder = table_cache_default_folder();
 	struct table_cache *cache = table_cache_open(folder, TABLE_CACHE_BYTES);
-	struct fieldprof_table *loaded = table_cache_load(cache, key, part);
+	struct fieldprof_table *loaded =
+		table_cache_load(cache, key, part, &(struct table_origin){});
 	bool same = !loaded || (fieldprof_table_bytes(loaded) == fieldprof_table_bytes(made) &&
 				!memcmp(loaded, made, fieldprof_table_bytes(made)));
 
 	if (loaded)
 		puts(same ? "loaded" : "different");
 	else
-		puts(table_cache_store(cache, key, part, made) ? "kept" : "not kept");
+		puts(table_cache_store(cache, key, part, made, (struct table_origin){}) ?
+			     "kept" :
+			     "not kept");
 	free(loaded);
 	table_cache_close(cache);
 	free(folder);

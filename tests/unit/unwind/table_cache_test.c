@@ -46,17 +46,19 @@ static const char *path_of(u32 part)
 	char name[TABLE_FILE_NAME_BYTES];
 
 	return test_printf("cache/%s",
-			   table_file_name(&(struct table_label){ &key, part, false }, name));
+			   table_file_name(&(struct table_label){ .key = &key, .part = part },
+					   name));
 }
 
 static bool store(struct table_cache *cache, u32 part)
 {
-	return table_cache_store(cache, &key, part, table_of(part, 10));
+	return table_cache_store(cache, &key, part, table_of(part, 10), (struct table_origin){});
 }
 
 static bool loads(struct table_cache *cache, u32 part)
 {
-	struct fieldprof_table *table = until_test_ends(table_cache_load(cache, &key, part));
+	struct fieldprof_table *table =
+		until_test_ends(table_cache_load(cache, &key, part, &(struct table_origin){}));
 
 	if (table)
 		assert_memory_equal(table, table_of(part, table->nr_entries),
@@ -94,8 +96,8 @@ TEST(a_table_comes_back_in_a_later_run_under_its_own_key_alone)
 	other.identity[0]++;
 	assert_true(loads(cache, 1));
 	assert_false(loads(cache, 2));
-	assert_null(table_cache_load(cache, &patched, 1));
-	assert_null(table_cache_load(cache, &other, 1));
+	assert_null(table_cache_load(cache, &patched, 1, &(struct table_origin){}));
+	assert_null(table_cache_load(cache, &other, 1, &(struct table_origin){}));
 	table_cache_close(cache);
 }
 
@@ -140,8 +142,8 @@ TEST(an_unsound_table_with_a_true_checksum_is_refused)
 	struct fieldprof_table *table = table_of(1, 10);
 
 	table->blocks[FIELDPROF_BLOCKS] = 10;
-	assert_true(table_cache_store(cache, &key, 1, table));
-	assert_null(table_cache_load(cache, &key, 1));
+	assert_true(table_cache_store(cache, &key, 1, table, (struct table_origin){}));
+	assert_null(table_cache_load(cache, &key, 1, &(struct table_origin){}));
 	table_cache_close(cache);
 }
 
@@ -244,7 +246,7 @@ TEST(a_table_that_can_never_fit_displaces_nothing)
 	struct table_cache *cache = open_cache(32 << 10);
 
 	assert_true(store(cache, 1));
-	assert_false(table_cache_store(cache, &key, 2, table_of(2, 8000)));
+	assert_false(table_cache_store(cache, &key, 2, table_of(2, 8000), (struct table_origin){}));
 	assert_true(loads(cache, 1));
 	table_cache_close(cache);
 }
@@ -289,7 +291,8 @@ TEST(whatever_several_users_do_a_load_is_right_and_the_folder_bounded)
 
 		if (action < 5) {
 			assert_true(table_cache_store(cache, &key, part,
-						      table_of(part, 1 + random_below(6000))));
+						      table_of(part, 1 + random_below(6000)),
+						      (struct table_origin){}));
 			assert_true(loads(caches[0], part));
 			assert_true(folder_disk_bytes("cache") <= max_bytes);
 		} else if (action == 5 && !access(path_of(part), F_OK)) {
@@ -317,7 +320,7 @@ TEST(a_reader_never_sees_half_of_what_other_processes_write)
 		if (fork())
 			continue;
 		for (int round = 0; round < 100; round++)
-			table_cache_store(cache, &key, 1, table);
+			table_cache_store(cache, &key, 1, table, (struct table_origin){});
 		_exit(0);
 	}
 	for (int round = 0; round < 300; round++)

@@ -47,31 +47,37 @@ TEST(every_member_is_stored_in_the_byte_order_that_is_asked_for)
 		{ RULE_AT + 4, 4, 0x10203 },	   { RULE_AT + 8, 4, 0x40506 },
 		{ RULE_AT + 12, 4, 0x70809 },	   { RULE_AT + 16, 2, 0xa0b },
 		{ RULE_AT + 18, 2, 0xc0d },	   { RULE_AT + 20, 1, 7 },
+		{ 112, 8, 0x2122232425262728 },	   { 120, 8, 0x3132333435363738 },
 	};
 	u8 *file = until_test_ends(mem_zalloc(FILE_BYTES, 1));
 
 	for (int big_endian = 0; big_endian < 2; big_endian++) {
-		close(write_file(&(struct table_label){ &key, 5, big_endian }, file));
+		close(write_file(
+			&(struct table_label){
+				&key, 5, big_endian, { 0x2122232425262728, 0x3132333435363738 } },
+			file));
 		assert_memory_equal(file, "FPUNWIND", 8);
 		assert_string_equal(file + 16, "0123abcd");
 		array_for_each(member, members)
 			assert_int_equal(elf_number(big_endian, file + member->at, member->size),
 					 member->value);
 		assert_int_equal(elf_number(big_endian, file + 104, 8),
-				 hash_words(HASH_WORDS_START, file + TABLE_AT,
-					    FILE_BYTES - TABLE_AT));
+				 hash_words(hash_words(HASH_WORDS_START, file + 112, 16),
+					    file + TABLE_AT, FILE_BYTES - TABLE_AT));
 	}
 }
 
 TEST(a_table_for_the_other_byte_order_can_be_checked_but_not_used)
 {
-	const struct table_label native = { &key, 5, TABLE_FILE_NATIVE_ORDER };
-	const struct table_label foreign = { &key, 5, !TABLE_FILE_NATIVE_ORDER };
+	struct table_label native = { &key, 5, TABLE_FILE_NATIVE_ORDER, {} };
+	struct table_label foreign = { &key, 5, !TABLE_FILE_NATIVE_ORDER, { 1, 2 } };
 	u8 file[FILE_BYTES];
 	int fd = write_file(&foreign, file);
 
 	assert_true(table_file_is_current(fd, FILE_BYTES, &foreign));
 	assert_false(table_file_is_current(fd, FILE_BYTES, &native));
+	foreign.origin.code_sum++;
+	assert_false(table_file_is_current(fd, FILE_BYTES, &foreign));
 	assert_null(table_file_read(fd, FILE_BYTES, &foreign));
 	assert_null(table_file_read(fd, FILE_BYTES, &native));
 	close(fd);

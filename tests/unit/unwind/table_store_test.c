@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,8 +11,10 @@
 #include "support/load.h"
 #include "support/program.h"
 #include "support/test.h"
+#include "test_image.h"
 
 #define ID 7
+#define PATCHED_AT 0x2000
 #define MEMORY_BYTES (1 << 20)
 
 static struct table_store *store;
@@ -67,9 +70,9 @@ static unsigned int work(void)
 {
 	unsigned int settled = 0;
 
-	while (table_store_load(store))
-		;
 	while (table_store_due_ns(store) != U64_MAX) {
+		if (table_store_load(store))
+			continue;
 		fake_now_ns = MAX(fake_now_ns, table_store_due_ns(store));
 		settled += table_store_make(store);
 	}
@@ -142,6 +145,54 @@ TEST(copies_of_one_file_share_a_table_until_the_last_is_put)
 	table_store_put(store, one);
 	assert_is_ready(two);
 	finish(two);
+}
+
+/* Too large for its key to cover. Its function has a frame of @frame_bytes, between two of the probes. */
+static struct code_image *get_large(const char *path, u32 frame_bytes, time_t date)
+{
+	const struct timespec times[] = { { date, 0 }, { date, 0 } };
+	struct test_image image = new_image(EM_AARCH64, LITTLE, 200000);
+	struct code_image *got;
+	struct elf elf;
+
+	/* sub sp,sp,#n; add sp,sp,#n; ret */
+	put_code(&image, PATCHED_AT,
+		 test_printf("%08x %08x d65f03c0", 0xd10003ff | frame_bytes << 10,
+			     0x910003ff | frame_bytes << 10));
+	code_close(open_image(&image));
+	put_file(path, image.bytes, image.len);
+	assert_int_equal(utimensat(AT_FDCWD, path, times, 0), 0);
+	assert_true(elf_open(&elf, file_open_regular(path)));
+	got = table_store_get(store, &elf, "0123");
+	elf_close(&elf);
+	return got;
+}
+
+static int frame_bytes_of(struct code_image *image)
+{
+	struct table_answer answer = table_store_find(store, image, 0, ID);
+
+	assert_int_equal(answer.status, TABLE_READY);
+	return fieldprof_table_rule(answer.table, PATCHED_AT + 4)->cfa;
+}
+
+TEST(a_patch_that_keeps_the_build_id_gets_a_new_table_and_a_new_date_does_not)
+{
+	struct code_image *old, *copy, *patched;
+
+	start("cache", MEMORY_BYTES);
+	status_of(old = get_large("old", 32, 1000));
+	status_of(copy = get_large("copy", 32, 2000));
+	assert_int_equal(work(), 1);
+	assert_int_equal(frame_bytes_of(copy), 32);
+
+	assert_int_equal(status_of(patched = get_large("patched", 48, 500)), TABLE_PENDING);
+	assert_int_equal(work(), 1);
+	assert_int_equal(frame_bytes_of(patched), 48);
+	assert_int_equal(frame_bytes_of(old), 32);
+	table_store_put(store, old);
+	table_store_put(store, copy);
+	finish(patched);
 }
 
 TEST(the_table_that_most_samples_lack_is_made_first)
