@@ -62,3 +62,17 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 	file_note_use(range->file);
 	return range;
 }
+
+bool code_map_check_again(struct code_map *map, struct code_range *range)
+{
+	const struct inode *inode = file_page_is_at(&range->page, range->witness);
+	struct code_file *file = range->file;
+
+	map->budget -= COST_RANGE_CHECK;
+	if (unlikely(!inode || !file_is(file, inode) || file->id != range->id ||
+		     READ_ONCE(file->wants)))
+		return false;
+	range->sample = map->sample;
+	file_note_use(file);
+	return true;
+}

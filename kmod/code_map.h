@@ -71,22 +71,12 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
 					  unsigned long address, u64 *frame);
 
+bool code_map_check_again(struct code_map *map, struct code_range *range);
+
 /* Whether @range holds for this sample. */
 static __always_inline bool code_map_check(struct code_map *map, struct code_range *range)
 {
-	struct code_file *file = range->file;
-	const struct inode *inode;
-
-	if (range->sample == map->sample)
-		return true;
-	map->budget -= COST_RANGE_CHECK;
-	inode = file_page_is_at(&range->page, range->witness);
-	if (unlikely(!inode || !file_is(file, inode) || file->id != range->id ||
-		     READ_ONCE(file->wants)))
-		return false;
-	range->sample = map->sample;
-	file_note_use(file);
-	return true;
+	return range->sample == map->sample || likely(code_map_check_again(map, range));
 }
 
 /* Returns the range that was known to hold @address, or NULL. @holds says whether it still does. */

@@ -51,7 +51,7 @@ struct code_file *files_add(struct files *files, const struct inode *inode)
 	file_note_use(file);
 	file->links = inode->i_nlink;
 	file->modified_ns = modified_ns(inode);
-	/* Pairs with the acquires in file_is(), files_find() and slot_in_use(). */
+	/* Pairs with the acquires in file_is() and slot_in_use(). */
 	smp_store_release(&files->slots[slot].inode, inode);
 	return file;
 }

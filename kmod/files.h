@@ -119,11 +119,13 @@ static __always_inline unsigned int files_first_way(const struct file_stamp *sta
 
 static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
 {
-	const struct file_stamp stamp = file_stamp_of(inode);
+	struct file_stamp stamp;
 
 	/* Pairs with the release in files_add(). */
-	return smp_load_acquire(&file->inode) == inode &&
-	       file_stamps_are_equal(&file->stamp, &stamp);
+	if (unlikely(smp_load_acquire(&file->inode) != inode))
+		return false;
+	stamp = file_stamp_of(inode);
+	return likely(file_stamps_are_equal(&file->stamp, &stamp));
 }
 
 static __always_inline void file_note_use(struct code_file *file)
@@ -137,9 +139,7 @@ static __always_inline struct code_file *files_find(struct files *files, const s
 	struct code_file *file = &files->slots[files_first_way(&stamp)],
 			 *end = file + 2 * FILES_WAYS;
 
-	/* Pairs with the release in files_add(). */
-	while (unlikely(smp_load_acquire(&file->inode) != inode ||
-			!file_stamps_are_equal(&file->stamp, &stamp)))
+	while (!file_is(file, inode))
 		if (++file == end)
 			return NULL;
 	file_note_use(file);

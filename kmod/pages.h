@@ -83,11 +83,19 @@ static __always_inline bool page_entry_find(struct page_entry *entry, struct mm_
 	return pte_present(entry->pte);
 }
 
+/* 32-bit ARM's pfn_valid() searches the banks of memory. It holds for so many pages of the first. */
+extern unsigned long pages_in_first_bank;
+
+static __always_inline bool pfn_has_page(unsigned long pfn)
+{
+	return likely(pfn - ARCH_FIRST_PFN < pages_in_first_bank) || pfn_valid(pfn);
+}
+
 /* Returns NULL for a device's memory, which has no struct page. */
 static __always_inline struct page *page_entry_page(const struct page_entry *entry)
 {
 	if (IS_ENABLED(CONFIG_ARCH_HAS_PTE_SPECIAL) ? pte_special(entry->pte) :
-						      !pfn_valid(pte_pfn(entry->pte)))
+						      !pfn_has_page(pte_pfn(entry->pte)))
 		return NULL;
 	return pte_page(entry->pte);
 }
@@ -110,7 +118,7 @@ struct file_page {
 
 /*
  * Returns the file whose page of code @entry maps, with the address's offset in it; or NULL. The
- * inode had that page, so RCU has not freed it yet.
+ * inode had that page, so RCU has not freed it yet. @found may be NULL.
  */
 static __always_inline struct inode *page_entry_file(const struct page_entry *entry,
 						     unsigned long address, struct file_page *found,
@@ -124,8 +132,10 @@ static __always_inline struct inode *page_entry_file(const struct page_entry *en
 		return NULL;
 	head = compound_head(page);
 	mapping = READ_ONCE(head->mapping);
-	*found = (struct file_page){ pte_pfn(entry->pte), head, mapping, compat_page_index(head) };
-	index = found->head_index + (page - head);
+	index = compat_page_index(head);
+	if (found)
+		*found = (struct file_page){ pte_pfn(entry->pte), head, mapping, index };
+	index += page - head;
 	/* A driver's page may hold anything in these fields, but is not up to date. */
 	if (unlikely(!mapping || (unsigned long)mapping & PAGE_MAPPING_FLAGS))
 		return NULL;

@@ -133,16 +133,20 @@ static __always_inline enum fieldprof_context kernel_context(enum fieldprof_trig
 	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
 }
 
+static __always_inline unsigned long word_of(const char *comm, unsigned int index)
+{
+	unsigned long word;
+
+	__builtin_memcpy(&word, comm + index * sizeof(word), sizeof(word));
+	return word;
+}
+
 static __always_inline bool same_comm(const char *ours, const char *theirs)
 {
-	unsigned long a[FIELDPROF_COMM_BYTES / sizeof(long)], b[ARRAY_SIZE(a)], differ = 0;
-	unsigned int i;
-
-	__builtin_memcpy(a, ours, sizeof(a));
-	__builtin_memcpy(b, theirs, sizeof(b));
-	for (i = 0; i < ARRAY_SIZE(a); i++)
-		differ |= a[i] ^ b[i];
-	return !differ;
+	static_assert(FIELDPROF_COMM_BYTES == 16);
+	return word_of(ours, 0) == word_of(theirs, 0) && word_of(ours, 1) == word_of(theirs, 1) &&
+	       (IS_ENABLED(CONFIG_64BIT) ||
+		(word_of(ours, 2) == word_of(theirs, 2) && word_of(ours, 3) == word_of(theirs, 3)));
 }
 
 /* A task that has been reaped runs on a little, and its main thread may be gone by then. */
@@ -196,7 +200,6 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	u32 size = sizeof(struct fieldprof_sample) + form.section_bytes;
 	unsigned long ip = instruction_pointer(regs);
 	struct fieldprof_sample *sample;
-	struct file_page page;
 
 	if (form.spoilt ||
 	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? WALK_BYTES : 0)))
@@ -219,7 +222,7 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 		sample = ring_record(ring);
 	} else if (in_user) {
 		sample->ip =
-			locate_quickly(sampler->files, ip, &page) ?:
+			locate_quickly(sampler->files, ip, NULL) ?:
 				locate_alone(sampler->files, ip, !form.under_lock && !in_nmi());
 	}
 	sample->size = size;

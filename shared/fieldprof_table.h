@@ -143,19 +143,18 @@ static inline int fieldprof_table_is_sound(const struct fieldprof_table *table, 
 static inline const __u32 *fieldprof_table_entry(const struct fieldprof_table *table, __u32 offset)
 {
 	const __u32 block = offset % FIELDPROF_PART_BYTES >> FIELDPROF_BLOCK_BITS;
-	const __u32 *low = table->entries + table->blocks[block];
-	const __u32 *high = table->entries + table->blocks[block + 1];
+	__u32 low = table->blocks[block], high = table->blocks[block + 1];
 	__u32 key = offset << FIELDPROF_ENTRY_SHIFT | ((1U << FIELDPROF_ENTRY_SHIFT) - 1);
 
 	while (low < high) {
-		const __u32 *middle = high - (high - low) / 2;
+		__u32 middle = (low + high + 1) / 2;
 
-		if (*middle <= key)
+		if (table->entries[middle] <= key)
 			low = middle;
 		else
 			high = middle - 1;
 	}
-	return low;
+	return table->entries + low;
 }
 
 /* The first rule is FIELDPROF_RULE_NONE. */

@@ -18,6 +18,12 @@
 #define arch_pte_is_code(pte) false
 #endif
 
+#ifdef CONFIG_ARM
+#define ARCH_FIRST_PFN PHYS_PFN_OFFSET
+#else
+#define ARCH_FIRST_PFN 0
+#endif
+
 /* Returns 0 if there is none. */
 static inline unsigned long arch_vdso_start(const struct mm_struct *mm)
 {
