@@ -102,9 +102,23 @@ static void offer_to_mark(struct journal *journal, const struct window *slice)
 		end_mark(journal);
 }
 
-static void add_slices(struct journal *journal, const struct window *beat)
+/* A level cannot be shared out, so the beat's last slice has it alone. */
+static void add_levels(struct journal *journal, struct window *slice, struct window *beat)
+{
+	pulse_add_levels(&journal->pulse, &journal->ledger.dict, slice);
+	while (beat->counters.len < slice->counters.len) {
+		struct window_counter level = slice->counters.at[beat->counters.len];
+
+		vec_push(&beat->counters, level);
+	}
+	journal->levels_due_ns = slice->end_ns + LEVELS_EVERY_NS;
+}
+
+/* Leaves @beat as the sum of its slices, which is a tenth of the work of adding up each. */
+static void cut_slices(struct journal *journal, struct window *beat)
 {
 	struct ledger *ledger = &journal->ledger;
+	u64 first = ledger->nr_slices;
 	struct slicer slicer;
 
 	slicer_init(&slicer, beat);
@@ -112,17 +126,19 @@ static void add_slices(struct journal *journal, const struct window *beat)
 		struct window *slice = ledger_new_slice(ledger);
 
 		slicer_cut(&slicer, slice);
-		if (slicer_is_done(&slicer) && slice->end_ns >= journal->levels_due_ns) {
-			pulse_add_levels(&journal->pulse, &ledger->dict, slice);
-			journal->levels_due_ns = slice->end_ns + LEVELS_EVERY_NS;
-		}
-		if (!ledger_add(ledger, slice)) {
-			journal_close_window(journal);
-			ledger_add(ledger, slice);
-		}
+		if (slicer_is_done(&slicer) && slice->end_ns >= journal->levels_due_ns)
+			add_levels(journal, slice, beat);
 		offer_to_mark(journal, slice);
 	}
 	slicer_free(&slicer);
+
+	beat->id.stream = ledger->stream;
+	beat->id.ranges.len = 0;
+	vec_push(&beat->id.ranges, (struct range){ first, ledger->nr_slices - 1 });
+	table_seal(&beat->rows);
+	for (u32 i = 0; i < beat->rows.len; i++)
+		window_row(beat, i)->key.slice = 0;
+	window_count_recorded(beat);
 }
 
 static u32 describe(struct journal *journal, u32 origin, const name_vec *notes)
@@ -169,7 +185,11 @@ void journal_add(struct journal *journal, const struct closed_window *beat, cons
 	full.origin = describe(journal, full.origin, notes);
 	/* Time asleep belongs to no window: it is the gap before the next. */
 	full.end_ns -= MIN(journal->pulse.slept_ns, full.end_ns - full.start_ns);
-	add_slices(journal, &full);
+	cut_slices(journal, &full);
+	if (!ledger_add(ledger, &full)) {
+		journal_close_window(journal);
+		ledger_add(ledger, &full);
+	}
 	window_free(&full);
 
 	if (journal->pulse.suspended || is_due(journal))

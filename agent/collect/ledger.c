@@ -36,12 +36,12 @@ struct window *ledger_new_slice(struct ledger *ledger)
 	return slice;
 }
 
-bool ledger_add(struct ledger *ledger, const struct window *slice)
+bool ledger_add(struct ledger *ledger, const struct window *slices)
 {
 	struct dict_copier same;
 
 	dict_copier_init(&same, &ledger->dict, &ledger->dict);
-	return window_merge(&ledger->window, slice, &same, slice->keys);
+	return window_merge(&ledger->window, slices, &same, slices->keys);
 }
 
 size_t ledger_bytes(const struct ledger *ledger)

@@ -22,8 +22,8 @@ void ledger_free(struct ledger *ledger);
 
 /* Forgets the oldest slice, and returns an empty one that has the stream's next number. */
 struct window *ledger_new_slice(struct ledger *ledger);
-/* Adds a slice to the open window. Returns false if that has to be closed first. */
-bool ledger_add(struct ledger *ledger, const struct window *slice);
+/* Adds one or more slices to the open window. Returns false if that has to be closed first. */
+bool ledger_add(struct ledger *ledger, const struct window *slices);
 
 static inline bool ledger_is_open(const struct ledger *ledger)
 {
