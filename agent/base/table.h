@@ -54,6 +54,7 @@ static inline void *table_entry(struct table *table, const void *key)
 
 /* The rest is table_add() itself, for a hot path that knows the sizes. */
 
+#define TABLE_MULTIPLIER 0x9e3779b1U
 #define TABLE_INLINE inline __attribute__((always_inline))
 
 /* Keys are structs of any type. */
@@ -68,7 +69,8 @@ static TABLE_INLINE u32 table_hash(const table_word *key, size_t key_size)
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*key); i++)
 		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64 */
-		hash = ((hash << 13 | hash >> 19) ^ key[i]) * 0x9e3779b1U;
+		hash = hash * TABLE_MULTIPLIER + key[i];
+	hash *= TABLE_MULTIPLIER;
 	return hash ^ hash >> 15;
 }
 
@@ -101,20 +103,22 @@ static TABLE_INLINE u32 *table_slot(const struct table *table, const void *key, 
 static TABLE_INLINE u32 table_add_inline(struct table *table, const void *key, size_t key_size,
 					 size_t entry_size)
 {
-	u32 hash = table_hash(key, key_size), *slot;
+	u32 hash = table_hash(key, key_size), number = table->len, mask, *slot;
 	table_word *entry;
 
-	if (__builtin_expect(table->len == table->nr_slots / 2, false))
+	if (__builtin_expect(number == table->nr_slots / 2, false))
 		table_grow(table);
+	mask = table->nr_slots - 1;
 	slot = table_slot(table, key, hash, key_size, entry_size);
 	if (*slot)
-		return (*slot & (table->nr_slots - 1)) - 1;
-	entry = (table_word *)(table->entries + table->len * entry_size);
+		return (*slot & mask) - 1;
+	entry = (table_word *)(table->entries + number * entry_size);
+	table->len = number + 1;
+	*slot = (hash & ~mask) | (number + 1);
 	memcpy(entry, key, key_size);
 	if (entry_size > key_size)
 		memset(entry + key_size / sizeof(*entry), 0, entry_size - key_size);
-	*slot = (hash & ~(table->nr_slots - 1)) | ++table->len;
-	return table->len - 1;
+	return number;
 }
 
 #endif

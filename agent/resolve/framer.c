@@ -13,12 +13,13 @@
 /* No stack has such an ID, and no code such an address, so these match nothing. */
 static void forget_calls(struct framer *framer)
 {
-	memset(framer->calls, 0xff, sizeof(framer->calls));
+	memset(framer->calls, 0xff, sizeof(*framer->calls) << FRAMER_CACHE_BITS);
 }
 
 void framer_init(struct framer *framer)
 {
 	framer->jit = jit_new();
+	framer->calls = mem_resize(NULL, 1 << FRAMER_CACHE_BITS, sizeof(*framer->calls));
 	forget_calls(framer);
 }
 
@@ -26,6 +27,7 @@ void framer_free(struct framer *framer)
 {
 	symtab_free(&framer->vdso);
 	jit_free(framer->jit);
+	free(framer->calls);
 }
 
 void framer_forget(struct framer *framer)

@@ -53,7 +53,7 @@ struct framer {
 	bool modules_checked;
 	u64 kernel_changed_ns;
 	u32 kernel_binary; /* 0 until it is needed */
-	struct known_call calls[1 << FRAMER_CACHE_BITS];
+	struct known_call *calls;
 };
 
 void framer_init(struct framer *framer);

@@ -54,9 +54,9 @@ struct resolver {
 	u64 now_ns; /* as of the last work */
 	u64 due_ns;
 	size_t nr_resolved;
+	struct framer framer;
 	struct resolved_sample resolved[SINK_BATCH];
 	u64 whole[TRAIL_MAX_SAMPLE_BYTES / sizeof(u64)];
-	struct framer framer;
 };
 
 static void start_dict(struct resolver *resolver)
@@ -173,18 +173,17 @@ static void empty_batch(struct resolver *resolver)
 	resolver->nr_resolved = 0;
 }
 
-static inline struct resolved_sample resolved_sample(const struct fieldprof_sample *sample, int cpu,
-						     u32 task, u32 stack)
+/* Member by member: for an initializer, 32-bit ARM would clear a copy and then move that. */
+static inline void fill_resolved(struct resolved_sample *out, const struct fieldprof_sample *sample,
+				 int cpu, u32 task, u32 stack)
 {
-	return (struct resolved_sample){
-		.time_ns = sample->time_ns,
-		.period = sample->period,
-		.task = task,
-		.stack = stack,
-		.cpu = cpu,
-		.event = sample->event,
-		.context = sample->context,
-	};
+	out->time_ns = sample->time_ns;
+	out->period = sample->period;
+	out->task = task;
+	out->stack = stack;
+	out->cpu = cpu;
+	out->event = sample->event;
+	out->context = sample->context;
 }
 
 static void add_to_batch(struct resolver *resolver, const struct resolved_sample *resolved)
@@ -194,21 +193,21 @@ static void add_to_batch(struct resolver *resolver, const struct resolved_sample
 		empty_batch(resolver);
 }
 
-static void hand_over(struct resolver *resolver, struct resolved_sample resolved,
+static void hand_over(struct resolver *resolver, struct resolved_sample *resolved,
 		      const struct fieldprof_counts *counts)
 {
 	const __u64 *growth;
 
 	if (!counts) {
-		add_to_batch(resolver, &resolved);
+		add_to_batch(resolver, resolved);
 		return;
 	}
 	growth = counts->growth;
-	resolved.period = 0;
+	resolved->period = 0;
 	for (u32 events = counts->events; events; events &= events - 1) {
-		resolved.event = __builtin_ctz(events);
-		resolved.count = *growth++;
-		add_to_batch(resolver, &resolved);
+		resolved->event = __builtin_ctz(events);
+		resolved->count = *growth++;
+		add_to_batch(resolver, resolved);
 	}
 }
 
@@ -218,18 +217,18 @@ static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 		    enum patience patience)
 {
 	struct framer *framer = &resolver->framer;
+	struct resolved_sample resolved = {};
 	u32 stack;
 
 	framer->task = &task->task;
 	framer->patience = patience;
 	stack = stack_of_sample(framer, sample, sections, task->task.pid == resolver->own_pid);
 	framer->patience = WAITS_FOR_ALL;
-	if (stack)
-		hand_over(resolver,
-			  resolved_sample(sample, cpu, task_of(resolver, task, sample->context),
-					  stack),
-			  sections->counts);
-	return stack;
+	if (!stack)
+		return false;
+	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
+	hand_over(resolver, &resolved, sections->counts);
+	return true;
 }
 
 /* A name comes within moments, so there is always some room for samples that lack only that. */
@@ -324,7 +323,7 @@ static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver
 				 framer_user_call(framer, ID_NONE, sample->ip);
 		if (!stack)
 			break;
-		*out = resolved_sample(sample, cpu, task, stack);
+		fill_resolved(out, sample, cpu, task, stack);
 		at += stacks ? sample->size : sizeof(*sample);
 	}
 	resolver->nr_resolved = out - resolver->resolved;
