@@ -160,6 +160,9 @@ static bool start_with_failure(int fd, u32 kind, u32 nth)
 	fail_allocation(fd, nth);
 	mnl_socket_sendto(socket, request, request->nlmsg_len);
 	usleep(2 * PERIOD / 1000);
+	begin_table(builder, FIELDPROF_FILE_VDSO_64, 0, sizeof(struct fieldprof_table));
+	mnl_attr_put_u32(request, FIELDPROF_A_DATA, 0);
+	mnl_socket_sendto(socket, request, request->nlmsg_len);
 	request = genl_begin(builder, FIELDPROF_CMD_FLUSH);
 	mnl_socket_sendto(socket, request, request->nlmsg_len);
 	mnl_socket_close(socket);
