@@ -49,6 +49,13 @@ static bool run_unwinder(struct stackframe *frame, int *budget)
 	return calls == 2;
 }
 
+/* A call that never returns may end its function, and the unwinder would take the next one's table. */
+static bool unwind_from_call(struct stackframe *frame, int *budget)
+{
+	frame->pc -= sizeof(u16);
+	return run_unwinder(frame, budget);
+}
+
 static union kernel_step learn_step(unsigned long pc, int *budget)
 {
 	const unsigned long base = (unsigned long)model;
@@ -56,7 +63,7 @@ static union kernel_step learn_step(unsigned long pc, int *budget)
 	union kernel_step step = { .pc = pc };
 	unsigned long top, pc_below, fp_below;
 
-	if (!run_unwinder(&frame, budget))
+	if (!unwind_from_call(&frame, budget))
 		return step;
 	top = frame.sp - base;
 	pc_below = top - (frame.pc - MODEL_MARK);
@@ -78,12 +85,12 @@ static bool step_from_return(struct stackframe *frame, int *budget)
 
 	if (unlikely(step.pc != frame->pc)) {
 		if (!model || frame->pc < PAGE_OFFSET || frame->pc >= (unsigned long)high_memory)
-			return run_unwinder(frame, budget);
+			return unwind_from_call(frame, budget);
 		step = learn_step(frame->pc, budget);
 		atomic64_set(slot, step.whole);
 	}
 	if (unlikely(!step.frame_bytes))
-		return run_unwinder(frame, budget);
+		return unwind_from_call(frame, budget);
 
 	*budget -= COST_KERNEL_FRAME;
 	sp = frame->sp + step.frame_bytes;

@@ -30,6 +30,13 @@ test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
 	done
 }
 
+# Its call is the last instruction of its function, so the return address lies in the next.
+test_a_system_call_that_never_returns_is_named_rightly() {
+	# shellcheck disable=SC2016 # for the inner shell
+	stacks kmod -a -c 50000 -- sh -c 'for i in $(seq 30); do env true; done'
+	holds "$(share_of 'sys_exit_group;do_group_exit;do_exit;' ';do_group_exit;do_exit;') > 95"
+}
+
 test_a_module_s_function_has_its_callers() {
 	load_burner
 	for source in $SOURCES; do
