@@ -43,8 +43,10 @@ static struct bench *start(void)
 	window_sink_init(&bench->sink, &bench->beat, SLICE_NS);
 	fake_source_init(&bench->fake, false);
 	bench->loop = fake_source_add(&bench->fake, "[loop]");
-	bench->resolver = resolver_new(
-		&(struct resolver_config){ .sink = &bench->sink.sink, .omits_task_ids = true });
+	bench->resolver =
+		resolver_new(&(struct resolver_config){ .sink = &bench->sink.sink,
+							.omits_task_ids = true,
+							.tables.memory_bytes = CAP_BYTES });
 	resolver_set_source(bench->resolver, &bench->fake.source, 1);
 	begin_beat(bench);
 	return bench;
