@@ -14,8 +14,8 @@
 /* In place of an inode: the slot is being filled, or is a vDSO's; it waits for a grace period. */
 #define SLOT_TAKEN ((const struct inode *)1)
 #define SLOT_RETIRED ((const struct inode *)2)
-/* The worker keeps so many free in each set. */
-#define SPARE_WAYS 2
+/* The worker keeps so many free in each set, for the files that come during two grace periods. */
+#define SPARE_WAYS 3
 #define NR_VDSOS 2 /* in the first set */
 #define WANTS_ALL (BIT(FILE_WANTS_HOLD) | BIT(FILE_WANTS_MAPPER))
 
@@ -34,7 +34,7 @@ static u64 modified_ns(const struct inode *inode)
 struct code_file *files_add(struct files *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	unsigned int slot = files_first_way(&stamp), end = slot + 2 * FILES_WAYS;
+	unsigned int slot = files_first_way(&stamp), end = slot + FILES_SETS_TRIED * FILES_WAYS;
 	struct code_file *file;
 
 	while (READ_ONCE(files->slots[slot].inode) ||

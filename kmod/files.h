@@ -19,11 +19,12 @@
 #include "tables.h"
 
 /*
- * A file goes in one of the ways of the set that it hashes to or, if that is full, of the next. The
- * low bits of its ID are its slot.
+ * A file goes in the first free way from the set that it hashes to, or a few sets on. The low bits of
+ * its ID are its slot.
  */
 #define FILES_SETS 128
 #define FILES_WAYS 8
+#define FILES_SETS_TRIED 4
 #define FILES_SLOTS (FILES_SETS * FILES_WAYS)
 
 /* Tells a file from an earlier one whose inode had the same address, and from its own old contents. */
@@ -113,7 +114,8 @@ static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
 
 static __always_inline unsigned int files_first_way(const struct file_stamp *stamp)
 {
-	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns), FILES_SETS - 1) *
+	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns),
+				FILES_SETS - FILES_SETS_TRIED + 1) *
 	       FILES_WAYS;
 }
 
@@ -137,16 +139,17 @@ static __always_inline struct code_file *files_find(struct files *files, const s
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
 	struct code_file *file = &files->slots[files_first_way(&stamp)],
-			 *end = file + 2 * FILES_WAYS;
+			 *end = file + FILES_SETS_TRIED * FILES_WAYS;
 
+	/* No file has gone past a slot that was never used. */
 	while (!file_is(file, inode))
-		if (++file == end)
+		if ((!READ_ONCE(file->stamp.sb) && !READ_ONCE(file->inode)) || ++file == end)
 			return NULL;
 	file_note_use(file);
 	return file;
 }
 
-/* Returns NULL if both sets are full, which lasts until the worker has run. */
+/* Returns NULL if those sets are full, which lasts until the worker has run. */
 struct code_file *files_add(struct files *files, const struct inode *inode);
 
 /* Each does nothing unless @file wants it. The caller keeps @mapped alive; @address is current's. */
