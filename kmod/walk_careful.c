@@ -12,7 +12,7 @@ bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned
 	*word = cpu->stack_faults ? 0 : arch_read_user(address, narrow);
 	if (likely(*word))
 		return true;
-	cpu->map.budget -= COST_PAGE_LOOKUP + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
+	cpu->map.budget -= COST_READ_BY_PAGE + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
 	cpu->stack_faults = true;
 	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)))
 		return false;

@@ -118,11 +118,18 @@ static void read_vdso(struct framer *framer, const struct user_file *file)
 /* No reader has the file, so its names are stored. */
 static const char *find_in_vdso(struct framer *framer, const struct user_file *file, u32 offset)
 {
+	const char *name;
+
 	if (!is_vdso(file) || !*file->identity)
 		return NULL;
 	if (!framer->vdso_is_read)
 		read_vdso(framer, file);
-	return symtab_find(&framer->vdso, framer->vdso_address + offset);
+	name = symtab_find(&framer->vdso, framer->vdso_address + offset);
+	if (name)
+		return name;
+	/* A thread in a system call shows the address after it, which here is the function's end. */
+	name = symtab_find(&framer->vdso, framer->vdso_address + offset - 1);
+	return name && strstr(name, "sigreturn") ? name : NULL;
 }
 
 static struct known_binary *known_binary(struct framer *framer, u64 frame)

@@ -63,6 +63,13 @@ static void add_possible_call(const struct code_map *map, struct table_builder *
 	}
 }
 
+/* On arm64, _init() and _fini() begin with a nop, which passes for padding. It changes no frame. */
+static bool is_leading_nop(const struct code_map *map, const u32 *cell, u32 at)
+{
+	return map->set == &insn_set_arm64 && starts_function(cell[1]) &&
+	       map->set->padding_bytes(&map->window, at);
+}
+
 static void open_function(struct map_rules *rules, struct table_builder *builder)
 {
 	const struct code_map *map = rules->map;
@@ -110,6 +117,9 @@ u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder)
 			table_builder_add_return(builder, map->window.address + at + BIT(shift));
 		} else if (!(*cell & (CELL_FRAME | CELL_DATA))) {
 			add_possible_call(map, builder, at);
+			if (is_leading_nop(map, cell, at))
+				table_builder_set(builder, map->window.address + at,
+						  rule_number(rules, builder, cell[1] & CELL_RULE));
 			work++;
 		}
 	}

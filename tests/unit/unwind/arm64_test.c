@@ -60,3 +60,9 @@ TEST(an_erratum_veneer_is_no_function)
 	put_code(&image, 0x70000, "f9400000 17fe4400");
 	assert_string_equal(rule_at(&image, 0x70000), "none");
 }
+
+TEST(the_nop_with_which_fini_begins_has_a_rule)
+{
+	/* ret; and then nop; stp x29,x30,[sp,#-16]!; mov x29,sp; ldp x29,x30,[sp],#16; ret */
+	assert_at("d65f03c0 d503201f a9bf7bfd 910003fd a8c17bfd d65f03c0", 4, "sp+0");
+}
