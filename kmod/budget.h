@@ -6,13 +6,14 @@
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
-#define BUDGET_STACKS 7400
+#define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7300 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
+#define COST_CALL_CHECK 80
 
 #define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */
 #define COST_CAREFUL_FRAME (IS_ENABLED(CONFIG_64BIT) ? 64 : 120)

@@ -4,10 +4,12 @@
  * frame, so a deep stack would take a handler's whole budget. Here it runs once for each return
  * address, on a made-up stack whose words say where they are, and what it did is kept.
  */
-#include <asm/stacktrace.h>
 #include <linux/atomic.h>
 #include <linux/gfp.h>
 #include <linux/hash.h>
+
+#include <asm/opcodes.h>
+#include <asm/stacktrace.h>
 
 #include "stack.h"
 
@@ -19,6 +21,9 @@
 /* A word of the model is this plus its offset, which no kernel code or stack can be. */
 #define MODEL_MARK 0x10000
 #define MAX_FRAME_BYTES (THREAD_SIZE / 4)
+#define THUMB_BL_MASK 0xf800d000
+#define THUMB_BL 0xf000d000
+#define ARM_BL_TOP 0xeb
 
 /* From a return address in the kernel's own text, which never changes, to its caller's. */
 union kernel_step {
@@ -49,10 +54,29 @@ static bool run_unwinder(struct stackframe *frame, int *budget)
 	return calls == 2;
 }
 
+/* Entry code sets return addresses by hand, and what lies before those may have no table. */
+static bool follows_call(unsigned long pc)
+{
+	union {
+		u32 word;
+		u16 halves[2];
+	} insn;
+
+	if (copy_from_kernel_nofault(&insn, (void *)(pc & ~1UL) - sizeof(insn), sizeof(insn)))
+		return false;
+	if (IS_ENABLED(CONFIG_THUMB2_KERNEL))
+		return (__opcode_thumb32_compose(__mem_to_opcode_thumb16(insn.halves[0]),
+						 __mem_to_opcode_thumb16(insn.halves[1])) &
+			THUMB_BL_MASK) == THUMB_BL;
+	return __mem_to_opcode_arm(insn.word) >> 24 == ARM_BL_TOP;
+}
+
 /* A call that never returns may end its function, and the unwinder would take the next one's table. */
 static bool unwind_from_call(struct stackframe *frame, int *budget)
 {
-	frame->pc -= sizeof(u16);
+	*budget -= COST_CALL_CHECK;
+	if (follows_call(frame->pc))
+		frame->pc -= sizeof(u16);
 	return run_unwinder(frame, budget);
 }
 

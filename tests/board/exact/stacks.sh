@@ -35,6 +35,7 @@ test_a_system_call_that_never_returns_is_named_rightly() {
 	# shellcheck disable=SC2016 # for the inner shell
 	stacks kmod -a -c 50000 -- sh -c 'for i in $(seq 30); do env true; done'
 	holds "$(share_of 'sys_exit_group;do_group_exit;do_exit;' ';do_group_exit;do_exit;') > 95"
+	equal "$(dmesg | grep -c ' unwind: \|^unwind: ')" 0
 }
 
 test_a_module_s_function_has_its_callers() {
