@@ -4,6 +4,7 @@
 #define MAX_REMEMBERED 8
 #define MAX_OFFSET (1 << 30)
 #define NO_COLUMN U64_MAX
+#define LANDING_BYTES 4 /* bti or endbr64, or a nop in their place */
 #define PLT_STUB_BYTES 16
 
 enum {
@@ -78,6 +79,7 @@ struct machine {
 	struct dwarf_reader reader;
 	struct table_builder *builder;
 	struct address_range wanted;
+	u64 function_start;
 	u64 location;
 	struct row row;
 	struct row initial;
@@ -302,6 +304,10 @@ static bool advance(struct machine *m, u64 location)
 	if (start >= end)
 		return true;
 	rule = rule_of(m);
+	/* _start says that it has no caller only after a first instruction, which takes a page fault. */
+	if (rule.kind == FIELDPROF_RULE_OUTERMOST && start - m->function_start == LANDING_BYTES)
+		table_builder_override(m->builder, m->function_start, start,
+				       table_builder_rule(m->builder, &rule));
 	if (m->row.pushed_from)
 		add_plt_rules(m, rule, start, end);
 	else
@@ -381,7 +387,7 @@ void cfi_rules_add(struct table_builder *builder, struct code *code,
 	m.reader = (struct dwarf_reader){ .code = code };
 	m.builder = builder;
 	m.wanted = wanted;
-	m.location = fde->function.start;
+	m.function_start = m.location = fde->function.start;
 	m.row = m.initial = (struct row){ .cfa_column = NO_COLUMN };
 	m.depth = 0;
 	if (!fde->common.is_signal && run(&m, fde->common.program)) {

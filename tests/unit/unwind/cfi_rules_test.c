@@ -51,6 +51,8 @@ TEST(the_plt_expression_counts_the_push)
 TEST(an_undefined_return_address_ends_the_stack)
 {
 	assert_row(0, "07 10", "outermost");
+	assert_string_equal(table_rule(EM_AARCH64, 0, "41 07 1e"), "outermost");
+	assert_string_equal(table_rule(EM_AARCH64, 0, "42 07 1e"), "sp+0");
 }
 
 TEST(what_a_rule_cannot_say_gives_none)
