@@ -12,8 +12,8 @@
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
-#define COST_KERNEL_UNWINDER 450 /* one step of 32-bit ARM's */
-#define COST_CALL_CHECK 80
+#define COST_KERNEL_UNWINDER 650 /* one step of 32-bit ARM's */
+#define COST_CALL_CHECK 150
 
 #define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */
 #define COST_CAREFUL_FRAME (IS_ENABLED(CONFIG_64BIT) ? 64 : 120)
@@ -25,7 +25,7 @@
 #define COST_READ_BY_PAGE 170
 #define COST_MAPPING_SEARCH 500
 #define COST_FAULT 600
-#define COST_WAKE_UP 1500
+#define COST_WAKE_UP 1900
 
 #define COST_SCANNED_WORD 8
 #define COST_TRIED_WORD 70

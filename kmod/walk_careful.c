@@ -133,7 +133,7 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 /* Every sample until the table has come is dear, and may be truncated, so this waits for no tick. */
 static void ask_for_table(struct ring *ring, struct code_map *map)
 {
-	if (arch_irq_work_is_prompt() || !map->locator.may_wake) {
+	if (arch_irq_work_is_prompt() || !map->locator.may_wake || map->budget < COST_WAKE_UP) {
 		ring_wake(ring);
 		return;
 	}

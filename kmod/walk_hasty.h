@@ -90,6 +90,7 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 			if (unlikely(cached->frame != bias + cursor->pc)) {
 				if (!walk_cache_rule(cached, range, bias + cursor->pc))
 					return false;
+				cpu->map.budget -= COST_TABLE_SEARCH;
 				limit -= DIV_ROUND_UP(COST_TABLE_SEARCH, COST_FRAME);
 			}
 			**at = cached->frame;
