@@ -164,28 +164,37 @@ static __always_inline struct inode *file_page_is_at(const struct file_page *pag
 }
 
 /*
- * Copies from one page of the task's stack. This is for a page that is present but marked as not
- * recently used, as all are after fork(): without help from the hardware, reading it would fault.
+ * A page of the task's stack, to be read where the kernel maps it. This is for one that is marked as
+ * not recently used, as all are after fork(): without help from the hardware, reading it would fault.
  */
-static inline bool pages_read(void *to, unsigned long address, size_t bytes)
-{
+struct stack_page {
 	struct page_entry entry;
 	struct page *page;
-	void *from;
+};
+
+static inline bool stack_page_find(struct stack_page *found, unsigned long address)
+{
+	struct page *page;
+
+	if (!page_entry_find(&found->entry, current->mm, address))
+		return false;
+	page = found->page = page_entry_page(&found->entry);
+	return page && PageAnon(page) && !(PageHighMem(page) && in_nmi());
+}
+
+/* Interrupts have been off since @found was. */
+static __always_inline bool stack_page_read(const struct stack_page *found, void *to,
+					    unsigned long address, size_t bytes)
+{
+	void *from = kmap_atomic(found->page);
 	long err = 0;
 
-	if (!page_entry_find(&entry, current->mm, address))
-		return false;
-	page = page_entry_page(&entry);
-	if (!page || !PageAnon(page) || (PageHighMem(page) && in_nmi()))
-		return false;
-	from = kmap_atomic(page);
 	if (PAGES_STAY_MAPPED)
 		memcpy(to, from + offset_in_page(address), bytes);
 	else
 		err = copy_from_kernel_nofault(to, from + offset_in_page(address), bytes);
 	kunmap_atomic(from);
-	return !err && page_entry_holds(&entry, address);
+	return !err && page_entry_holds(&found->entry, address);
 }
 
 #endif

@@ -32,6 +32,7 @@ static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
 static bool copy_page_of_stack(void *to, unsigned long address, u32 bytes, int *budget)
 {
 	int by_page = bytes * COST_COPIED_KIB_BY_PAGE / SZ_1K;
+	struct stack_page page;
 	struct page_entry entry;
 
 	*budget -= bytes * COST_COPIED_KIB / SZ_1K + COST_SCANNED_PAGE;
@@ -48,7 +49,7 @@ static bool copy_page_of_stack(void *to, unsigned long address, u32 bytes, int *
 	if (*budget - by_page < COST_KEPT_BACK)
 		return false;
 	*budget -= by_page;
-	return pages_read(to, address, bytes);
+	return stack_page_find(&page, address) && stack_page_read(&page, to, address, bytes);
 }
 
 static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)

@@ -3,6 +3,15 @@
 #include "stack_copy.h"
 #include "walk_hasty.h"
 
+static bool turn_to_page(struct walker_cpu *cpu, unsigned long address)
+{
+	if (cpu->stack_page_at && cpu->stack_page_at == (address & PAGE_MASK))
+		return true;
+	cpu->map.budget -= COST_STACK_PAGE;
+	cpu->stack_page_at = stack_page_find(&cpu->stack_page, address) ? address & PAGE_MASK : 0;
+	return cpu->stack_page_at;
+}
+
 /* A read gives 0 for a fault too, and a fault is dear. So after the first, all go by the page. */
 bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
 			 bool narrow)
@@ -14,11 +23,12 @@ bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned
 		return true;
 	cpu->map.budget -= COST_READ_BY_PAGE + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
 	cpu->stack_faults = true;
-	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)))
+	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)) ||
+	    !turn_to_page(cpu, address))
 		return false;
 	if (!narrow)
-		return pages_read(word, address, sizeof(*word));
-	if (!pages_read(&narrow_word, address, sizeof(narrow_word)))
+		return stack_page_read(&cpu->stack_page, word, address, sizeof(*word));
+	if (!stack_page_read(&cpu->stack_page, &narrow_word, address, sizeof(narrow_word)))
 		return false;
 	*word = narrow_word;
 	return true;
@@ -72,24 +82,32 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	const struct fieldprof_table *table;
 	const struct fieldprof_rule *rule;
 	const struct code_range *range;
+	struct cached_rule *cached;
 	u64 frame;
 
-	cpu->map.budget -= COST_CAREFUL_FRAME + COST_TABLE_SEARCH;
+	cpu->map.budget -= COST_CAREFUL_FRAME;
 	range = code_map_find(&cpu->map, address, &frame);
 	if (!range)
 		return end_outside_files(cpu, frame);
 	frame = range->bias + address;
-	table = tables_find(&range->file->tables, frame);
-	if (!table || table == TABLE_WITHHELD) {
-		if (table && cursor->interrupted)
-			*cpu->at++ = frame;
-		cpu->stop = frame;
-		return table ? FIELDPROF_WALK_NO_RULE : WALK_LACKS_TABLE;
+	cached = cached_rule_of(cpu, frame);
+	rule = &cached->rule;
+	if (cursor->interrupted || cached->frame != frame) {
+		cpu->map.budget -= COST_TABLE_SEARCH;
+		table = tables_find(&range->file->tables, frame);
+		if (!table || table == TABLE_WITHHELD) {
+			if (table && cursor->interrupted)
+				*cpu->at++ = frame;
+			cpu->stop = frame;
+			return table ? FIELDPROF_WALK_NO_RULE : WALK_LACKS_TABLE;
+		}
+		if (!cursor->interrupted && !fieldprof_table_ends_call(table, frame))
+			return FIELDPROF_WALK_BAD_STACK;
+		rule = fieldprof_table_rule(table, frame);
+		if (!cursor->interrupted)
+			*cached = (struct cached_rule){ frame, *rule };
 	}
-	if (!cursor->interrupted && !fieldprof_table_ends_call(table, frame))
-		return FIELDPROF_WALK_BAD_STACK;
 
-	rule = fieldprof_table_rule(table, frame);
 	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
 		frame++; /* no call led to a signal's trampoline */
 	cpu->stop = *cpu->at++ = frame;
@@ -107,6 +125,7 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 	u64 *at;
 
 	cpu->stack_faults = false;
+	cpu->stack_page_at = 0;
 	cpu->stop = 0;
 	for (;;) {
 		cpu->map.budget -= (cpu->at - paid) * COST_FRAME;

@@ -53,6 +53,8 @@ struct walker_cpu {
 	u64 *limit;
 	u64 stop; /* the frame at which it ended */
 	bool stack_faults;
+	unsigned long stack_page_at; /* or 0 */
+	struct stack_page stack_page;
 
 	struct trail trail;
 	struct cached_rule rules[1 << RULE_CACHE_BITS];

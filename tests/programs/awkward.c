@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "burn.h"
@@ -54,6 +55,34 @@ static void deep(void)
 static void endless(void)
 {
 	recurse(5000);
+}
+
+/* The child never touches the pages that hold its callers, so they stay marked as unused. */
+static NOINLINE void fork_worker(void)
+{
+	char gap[8192];
+
+	KEEP(gap);
+	if (!fork()) {
+		leaf(ROUNDS);
+		_exit(0);
+	}
+	wait(NULL);
+	KEEP(gap);
+}
+
+static NOINLINE void nest(int depth)
+{
+	if (depth)
+		nest(depth - 1);
+	else
+		fork_worker();
+	KEEP(0);
+}
+
+static void forked(void)
+{
+	nest(12);
 }
 
 static NOINLINE void handler(int number)
@@ -123,7 +152,7 @@ int main(int argc, char **argv)
 	} cases[] = {
 		{ "huge", huge },	{ "variable", variable },    { "deep", deep },
 		{ "endless", endless }, { "signal", signalled },     { "threads", threads },
-		{ "corrupt", corrupt }, { "syscall", system_calls },
+		{ "corrupt", corrupt }, { "syscall", system_calls }, { "forked", forked },
 	};
 	char room_to_corrupt[1024];
 

@@ -90,6 +90,13 @@ test_deep_recursion_is_whole_and_endless_recursion_is_marked() {
 	done
 }
 
+# Pages that are marked as unused are dear to copy, so the first samples, before the tables, are cut.
+test_a_forked_worker_has_the_callers_that_it_inherited() {
+	stacks kmod -- awkward forked
+	holds "$(share_of "($MAIN"'(;nest){13}|^awkward;.truncated.(;.*)?);fork_worker;leaf ' ';leaf ') == 100"
+	holds "$(share_of "$MAIN"'(;nest){13};fork_worker;leaf ' ';leaf ') > 75"
+}
+
 test_a_signal_handler_has_the_interrupted_code_below_it() {
 	[ ! -d /lib/arm-linux-gnueabihf ] || skip "a 32-bit agent cannot read a 64-bit program's vDSO"
 	for source in $SOURCES; do
