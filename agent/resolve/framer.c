@@ -10,10 +10,10 @@
 #define FRAME_OF_PROCESS(pid) (~(u32)(pid))
 #define FRAME_OF_KERNEL FRAME_OF_PROCESS(0)
 
-/* No stack has such an ID, and no code such an address, so these match nothing. */
+/* Such a caller is no stack's ID and stands for no process, so these match nothing. */
 static void forget_calls(struct framer *framer)
 {
-	memset(framer->calls, 0xff, sizeof(*framer->calls) << FRAMER_CACHE_BITS);
+	memset(framer->calls, 0x80, sizeof(*framer->calls) << FRAMER_CACHE_BITS);
 }
 
 void framer_init(struct framer *framer)

@@ -107,6 +107,7 @@ TEST(the_kernels_link_register_is_a_frame_unless_it_is_stale_or_repeated)
 	start_with_program(&bench);
 	assert_kernel_stack(&bench, expected, LINK, VFS_READ, SYS_READ);
 	assert_kernel_stack(&bench, expected, LINK, SCHEDULE + 8, VFS_READ, SYS_READ);
+	assert_kernel_stack(&bench, expected, LINK, 0, VFS_READ, SYS_READ);
 	assert_kernel_stack(&bench, expected, LINK, 0x1234, VFS_READ, SYS_READ);
 	assert_kernel_stack(&bench, expected, LINK, VFS_READ, VFS_READ + 8, SYS_READ);
 	assert_kernel_stack(&bench, expected, VFS_READ, SYS_READ, LINK);
