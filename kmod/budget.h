@@ -9,6 +9,7 @@
 #define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7300 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
+#define BUDGET_LAST_COPY 3000 /* enough for 4 KiB of stack */
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40

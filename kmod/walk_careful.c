@@ -70,8 +70,15 @@ static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
 	return arch_user_anchor(cpu->regs, number);
 }
 
-/* In place of an end: the table has yet to come. */
+/* In place of an end, for a walk that the owner finishes in a copy of the stack. */
 #define WALK_LACKS_TABLE FIELDPROF_WALK_ENDS
+#define WALK_LACKS_TIME (FIELDPROF_WALK_ENDS + 1)
+
+/* Pages that fault are dear to walk, and where they stay mapped cheap to copy. */
+static bool must_copy_now(const struct walker_cpu *cpu)
+{
+	return PAGES_STAY_MAPPED && cpu->stack_faults && cpu->map.budget < BUDGET_LAST_COPY;
+}
 
 /* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */
 static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool narrow)
@@ -90,6 +97,11 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	if (!range)
 		return end_outside_files(cpu, frame);
 	frame = range->bias + address;
+	if (must_copy_now(cpu)) {
+		cpu->stop = frame;
+		return WALK_LACKS_TIME;
+	}
+
 	cached = cached_rule_of(cpu, frame);
 	rule = &cached->rule;
 	if (cursor->interrupted || cached->frame != frame) {
@@ -150,8 +162,10 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 }
 
 /* Every sample until the table has come is dear, and may be truncated, so this waits for no tick. */
-static void ask_for_table(struct ring *ring, struct code_map *map)
+static void ask_for_table(struct ring *ring, struct code_map *map, u64 frame)
 {
+	if (!tables_note_miss(&files_of_frame(map->locator.files, frame)->tables, frame))
+		return;
 	if (arch_irq_work_is_prompt() || !map->locator.may_wake || map->budget < COST_WAKE_UP) {
 		ring_wake(ring);
 		return;
@@ -168,8 +182,6 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 	const struct unwind_cursor *cursor = &cpu->cursor;
 	unsigned int i;
 
-	if (tables_note_miss(&files_of_frame(cpu->map.locator.files, cpu->stop)->tables, cpu->stop))
-		ask_for_table(ring, &cpu->map);
 	*stack = (struct fieldprof_stack){
 		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
 		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
@@ -196,8 +208,12 @@ u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_fram
 	if (end != FIELDPROF_WALK_WHOLE)
 		*cpu->at++ = cpu->stop;
 	size = close_frames(ring_record(ring), frames, cpu->at,
-			    end == WALK_LACKS_TABLE ? FIELDPROF_WALK_GOES_ON : end);
+			    end == WALK_LACKS_TABLE ? FIELDPROF_WALK_GOES_ON :
+			    end == WALK_LACKS_TIME  ? FIELDPROF_WALK_TOO_DEEP :
+						      end);
 	if (end == WALK_LACKS_TABLE)
+		ask_for_table(ring, &cpu->map, cpu->stop);
+	if (end >= WALK_LACKS_TABLE)
 		size = add_stack(cpu, ring, size, regs);
 	locator_finish(&cpu->map.locator);
 	return size;

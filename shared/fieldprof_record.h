@@ -101,7 +101,7 @@ enum fieldprof_walk_end {
 	FIELDPROF_WALK_NO_FILE,
 	FIELDPROF_WALK_GENERATED,
 	FIELDPROF_WALK_BAD_STACK,
-	FIELDPROF_WALK_TOO_DEEP,
+	FIELDPROF_WALK_TOO_DEEP, /* for the source; a struct fieldprof_stack may have the rest */
 	FIELDPROF_WALK_ENDS
 };
 
@@ -121,7 +121,7 @@ struct fieldprof_frames {
 
 #define FIELDPROF_ANCHORS 16
 
-/* The state of a walk that lacked a table, and the stack from there up. A lost register is 0. */
+/* The state of an unfinished walk, and the stack from there up. A lost register is 0. */
 struct fieldprof_stack {
 	struct fieldprof_section section;
 	__u16 data_bytes;

@@ -19,7 +19,7 @@ quick_jobs() {
 		job beside here board/beside/stacks.sh board/arm/{power,size}.sh
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
-			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal'} \
+			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
 			board/exact/stat.sh:agree_with_perf
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;

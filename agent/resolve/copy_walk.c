@@ -131,7 +131,7 @@ static bool find_mapping(struct copy_walk *walk, struct files *files,
 /* Returns the rule for @walk's stop, or NULL with its end set. */
 static const struct fieldprof_rule *find_rule(struct copy_walk *walk, struct files *files,
 					      struct unwind_memory *memory, bool interrupted,
-					      bool is_first)
+					      bool was_lacking)
 {
 	u32 offset = (u32)walk->stop;
 	struct table_answer answer = { .status = TABLE_FILE_LOST };
@@ -143,7 +143,7 @@ static const struct fieldprof_rule *find_rule(struct copy_walk *walk, struct fil
 	}
 	file = files_find(files, fieldprof_frame_file(walk->stop));
 	if (file->path)
-		answer = files_table(files, file, offset, is_first);
+		answer = files_table(files, file, offset, was_lacking);
 	else if (file->is_awaited)
 		answer = (struct table_answer){ TABLE_PENDING, NULL, &file->is_awaited };
 	walk->pending = answer.pending;
@@ -205,7 +205,8 @@ void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fie
 		if (address - mapping.address < mapping.bytes ||
 		    find_mapping(walk, files, mappings, address, &mapping)) {
 			walk->stop = mapping.frame + (address - mapping.address);
-			rule = find_rule(walk, files, &memory, cursor.interrupted, is_first);
+			rule = find_rule(walk, files, &memory, cursor.interrupted,
+					 is_first && walk->source_lacks_table);
 		} else {
 			walk->end = end_outside_code(mappings, cursor.interrupted);
 			/* The module gives the first frame beside the copy. */

@@ -17,6 +17,7 @@ struct copy_walk {
 	size_t depth;
 	unsigned int end;
 	u64 stop; /* the frame at which it ended, unless it is whole */
+	bool source_lacks_table; /* of the frame at which the copy begins */
 	const bool *pending; /* with WALK_NO_TABLE, what it could wait for; or NULL */
 };
 

@@ -63,6 +63,7 @@ static u32 user_stack(struct framer *framer, const struct sections *sections)
 		memcpy(walk.frames, user->at, depth * sizeof(*walk.frames));
 	walk.depth = depth;
 	walk.stop = stop;
+	walk.source_lacks_table = end == FIELDPROF_WALK_GOES_ON;
 	copy_walk_run(&walk, framer->files, sections->stack, sections->mappings);
 	if (walk.pending && framer->patience == WAITS_FOR_ALL) {
 		framer->pending = walk.pending;

@@ -85,6 +85,11 @@ static void forked(void)
 	nest(12);
 }
 
+static void forked_deep(void)
+{
+	nest(60);
+}
+
 static NOINLINE void handler(int number)
 {
 	leaf(ROUNDS);
@@ -150,9 +155,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "huge", huge },	{ "variable", variable },    { "deep", deep },
-		{ "endless", endless }, { "signal", signalled },     { "threads", threads },
-		{ "corrupt", corrupt }, { "syscall", system_calls }, { "forked", forked },
+		{ "huge", huge },	 { "variable", variable },
+		{ "deep", deep },	 { "endless", endless },
+		{ "signal", signalled }, { "threads", threads },
+		{ "corrupt", corrupt },	 { "syscall", system_calls },
+		{ "forked", forked },	 { "forked-deep", forked_deep },
 	};
 	char room_to_corrupt[1024];
 

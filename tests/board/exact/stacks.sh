@@ -97,6 +97,12 @@ test_a_forked_worker_has_the_callers_that_it_inherited() {
 	holds "$(share_of "$MAIN"'(;nest){13};fork_worker;leaf ' ';leaf ') > 75"
 }
 
+test_a_deeply_forked_worker_has_them_from_a_copy() {
+	case $(uname -m) in *64) skip "a 64-bit kernel copies unused pages no faster than it walks them" ;; esac
+	stacks kmod -- awkward forked-deep
+	holds "$(share_of "$MAIN"'(;nest){61};fork_worker;leaf ' ';leaf ') > 95"
+}
+
 test_a_signal_handler_has_the_interrupted_code_below_it() {
 	[ ! -d /lib/arm-linux-gnueabihf ] || skip "a 32-bit agent cannot read a 64-bit program's vDSO"
 	for source in $SOURCES; do
