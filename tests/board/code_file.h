@@ -89,20 +89,27 @@ static inline void flush(void)
 	assert_int_equal(genl_call(owner, ignore_reply, NULL, &err), 0);
 }
 
+static inline toucher *map_first_page(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+	char *page = mmap(NULL, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+
+	assert_true(page != MAP_FAILED);
+	close(fd);
+	return (toucher *)(page + TOUCH_OFFSET + ((uintptr_t)touch & 1));
+}
+
 /* Makes a file of so many bytes with a copy of touch(), and maps its first page. */
 static inline toucher *map_new_file(const char *path, u32 file_bytes)
 {
 	const uintptr_t thumb_bit = (uintptr_t)touch & 1;
 	int fd = open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-	char *page;
 
 	assert_int_equal(pwrite(fd, (char *)touch - thumb_bit, TOUCH_BYTES, TOUCH_OFFSET),
 			 TOUCH_BYTES);
 	assert_int_equal(ftruncate(fd, file_bytes), 0);
-	page = mmap(NULL, getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
-	assert_true(page != MAP_FAILED);
 	close(fd);
-	return (toucher *)(page + TOUCH_OFFSET + thumb_bit);
+	return map_first_page(path);
 }
 
 static inline void unmap_file(toucher *code)

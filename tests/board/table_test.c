@@ -206,7 +206,8 @@ TEST(the_tables_of_the_file_longest_unused_go_first)
 		ids[i] = sample_in(codes[i]).file;
 		assert_int_equal(send_table(ids[i], 0, size), 0);
 	}
-	/* Use is dated by the kernel's tick. */
+	/* Any sample that copies a stack uses all the code that is mapped. Ticks date that. */
+	unmap_file(codes[1]);
 	usleep(50000);
 	sample_in(codes[0]);
 	for (u64 before = 0; module_bytes() >= before + size;) {
@@ -214,7 +215,8 @@ TEST(the_tables_of_the_file_longest_unused_go_first)
 		assert_int_equal(send_table(id, part++, size), 0);
 	}
 	assert_walk_ends(codes[0], FIELDPROF_WALK_NO_RULE);
-	assert_walk_ends(codes[1], FIELDPROF_WALK_GOES_ON);
+	assert_walk_ends(map_first_page("idle"), FIELDPROF_WALK_GOES_ON);
+	assert_int_equal(touched.file, ids[1]);
 }
 
 /* Mostly near what a real rule has, so that walks get somewhere. */
