@@ -38,6 +38,7 @@ struct code_map {
 	/* A scan of a copied stack for more code reaches only part of it, and the next goes on. */
 	unsigned int scans;
 	unsigned int next_word;
+	const struct task_struct *scanned_task; /* only ever compared */
 	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];
 };

@@ -210,10 +210,7 @@ static void find_likely_code(struct code_map *map, const struct fieldprof_stack 
 	look_up(map, current->mm->start_code);
 }
 
-/*
- * The C library has called main(), and its frames are the outermost; a thread has other data there.
- * The innermost words come next, as the walk needs them first, wherever the last scan stopped.
- */
+/* The C library has called main(), and its frames are the outermost. A thread has other data there. */
 static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack)
 {
 	unsigned int words = stack->data_bytes / stack->word_bytes, next;
@@ -222,11 +219,11 @@ static void find_other_code(struct code_map *map, const struct fieldprof_stack *
 		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words, true);
 	if (map->scans >= EAGER_SCANS)
 		map->budget = min(map->budget, BUDGET_LATER_SCAN);
+	else if (map->scanned_task != current)
+		map->next_word = 0;
+	map->scanned_task = current;
 	map->scans += map->scans < EAGER_SCANS;
-	next = scan(map, stack, 0, min_t(unsigned int, words, SCAN_BATCH), false);
-	if (map->next_word < words)
-		next = max(next, map->next_word);
-	next = scan(map, stack, next, words, false);
+	next = scan(map, stack, map->next_word < words ? map->next_word : 0, words, false);
 	map->next_word = next < words ? next : 0;
 }
 
