@@ -30,6 +30,25 @@ static struct code_range *make_room(struct code_map *map, u64 bias)
 	return range < map->ranges + CODE_MAP_RANGES ? map->end++ : oldest;
 }
 
+/* A range that was found before its table came may turn out to hold @address. */
+static const struct code_range *widen_ranges(struct code_map *map, unsigned long address,
+					     u64 *frame)
+{
+	struct code_range *range;
+
+	for (range = map->ranges; range < map->end; range++) {
+		if (range->sample != map->sample || range->bytes != PAGE_SIZE)
+			continue;
+		map->budget -= COST_RANGE_SEARCH;
+		set_bounds(range, range->bias + range->witness);
+		if (address - range->start < range->bytes) {
+			*frame = range->bias + address;
+			return range;
+		}
+	}
+	return NULL;
+}
+
 const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
 					  unsigned long address, u64 *frame)
 {
@@ -46,6 +65,8 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 		map->budget -= COST_MAPPING_SEARCH;
 		page = (struct file_page){};
 		*frame = locate_slowly(&map->locator, address);
+		if (*frame <= FIELDPROF_FRAME_ADDRESS && map->locator.mappings == MAPPINGS_BUSY)
+			return widen_ranges(map, address, frame);
 		if (!(*frame & FIELDPROF_FRAME_IN_FILE))
 			return NULL;
 	}
