@@ -149,10 +149,12 @@ test_samples_while_the_mappings_are_locked_have_whole_stacks() {
 			record -g -- lock_holder $how
 			fold
 			holds "$(samples_of 'do_mmap|vm_munmap') > 200"
-			holds "$(share_of '^lock_holder;[^[].*;main;(fork_child;)?map_pages;' 'do_mmap|vm_munmap') > 99.5"
+			holds "$(share_of '^lock_holder;[^[].*;main;(fork_child;)?map_pages;' 'do_mmap|vm_munmap') > 99"
 			holds "$(share_of unknown) < 0.5"
 		done
 	done
+	# A child has yet to fault in the code that called main(), which the library's table places.
+	holds "$(samples_of '^lock_holder;.truncated.;main;fork_child;map_pages;') <= 1"
 }
 
 # The registers are still the old program's, and the new one is mapped at the same addresses.
