@@ -38,6 +38,7 @@ struct code_map {
 	/* A scan of a copied stack for more code reaches only part of it, and the next goes on. */
 	unsigned int scans;
 	unsigned int next_word;
+	bool is_starved;
 	const struct task_struct *scanned_task; /* only ever compared */
 	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];
@@ -61,6 +62,7 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 		map->program = program;
 		map->layout++;
 		map->scans = map->next_word = 0;
+		map->is_starved = false;
 		map->end = map->ranges;
 	}
 }

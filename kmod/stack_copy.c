@@ -210,21 +210,35 @@ static void find_likely_code(struct code_map *map, const struct fieldprof_stack 
 	look_up(map, current->mm->start_code);
 }
 
-/* The C library has called main(), and its frames are the outermost. A thread has other data there. */
+/*
+ * The C library has called main(), and its frames are the outermost; a thread has other data there.
+ * If trying those words takes all of the budget, the next sample leaves them out.
+ */
+static void find_outer_code(struct code_map *map, const struct fieldprof_stack *stack,
+			    unsigned int words)
+{
+	bool tries = !map->is_starved && thread_group_leader(current) && may_look_up(map);
+
+	if (tries)
+		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words, true);
+	map->is_starved = tries && !may_look_up(map);
+}
+
 static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack)
 {
-	unsigned int words = stack->data_bytes / stack->word_bytes, next;
+	unsigned int words = stack->data_bytes / stack->word_bytes;
+	unsigned int first = map->next_word < words ? map->next_word : 0;
 
-	if (thread_group_leader(current))
-		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words, true);
+	find_outer_code(map, stack, words);
 	if (map->scans >= EAGER_SCANS)
 		map->budget = min(map->budget, BUDGET_LATER_SCAN);
 	else if (map->scanned_task != current)
-		map->next_word = 0;
+		first = 0;
 	map->scanned_task = current;
 	map->scans += map->scans < EAGER_SCANS;
-	next = scan(map, stack, map->next_word < words ? map->next_word : 0, words, false);
-	map->next_word = next < words ? next : 0;
+	map->next_word = scan(map, stack, first, words, false);
+	if (map->next_word == words)
+		map->next_word = scan(map, stack, 0, first, false);
 }
 
 static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_map *map)

@@ -77,7 +77,9 @@ static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
 /* Pages that fault are dear to walk, and where they stay mapped cheap to copy. */
 static bool must_copy_now(const struct walker_cpu *cpu)
 {
-	return PAGES_STAY_MAPPED && cpu->stack_faults && cpu->map.budget < BUDGET_LAST_COPY;
+	if (!PAGES_STAY_MAPPED)
+		return false;
+	return cpu->stack_faults && cpu->map.budget < BUDGET_LAST_COPY;
 }
 
 /* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */

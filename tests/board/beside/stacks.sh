@@ -58,6 +58,20 @@ test_stacks_through_a_library_and_qsort_are_exact_and_never_wrong() {
 	holds "$verdicts"
 }
 
+# No sample falls in the library, so only a search of the copied stacks finds it. Each run has other addresses.
+test_a_library_in_the_middle_of_a_stack_is_found_at_once() {
+	build plain
+	# shellcheck disable=SC2016 # for the board's shell
+	"$top/boards/run" "$BOARD" --icount --dir board -- 'for run in 1 2 3 4 5 6; do
+		FIELDPROF_TABLES= LD_LIBRARY_PATH=plain fieldprof record -g -e cycles -c 100003 -o cold.$run -- plain/sorter 10
+	done'
+	for recording in board/cold.?; do
+		"$TESTS/judge/stacks" "$recording" >stacks
+		judge stacks board/plain 2>faults
+		holds "$samples >= 100 && $whole >= 90"
+	done
+}
+
 # Lua's coroutines yield by longjmp(), which takes a fifth of its time on the e500.
 test_stacks_of_sqlite_and_lua_are_whole() {
 	mkdir board
