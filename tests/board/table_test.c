@@ -320,7 +320,8 @@ TEST(random_rules_that_arrive_amid_samples_give_sound_records)
 	if (!neighbour)
 		for (prctl(PR_SET_PDEATHSIG, SIGKILL);;)
 			run_on_a_treacherous_stack();
-	for (int round = 0; round < 30; round++) {
+	/* Timing decides which file gets which table, and few of them make a walk run away. */
+	for (int round = 0; round < (ends[FIELDPROF_WALK_TOO_DEEP] ? 30 : 300); round++) {
 		begin_capture(FIELDPROF_CAPTURE_STACKS);
 		put_event(CLOCK, NS_PER_MS, ON_BOTH_CPUS);
 		start_from_child();
