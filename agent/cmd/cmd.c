@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/cmd.h"
+#include "store/output.h"
 
 static void print_line(const char *prefix, const char *text)
 {
@@ -176,10 +177,27 @@ int parse_percent_limit(const char *text, double *percent, struct error *err)
 	return error_set(err, -EINVAL, "--percent-limit takes 0 to 100, not '%s'", text);
 }
 
+void say_other_name(const char *path, const char *other_name)
+{
+	if (other_name)
+		say("another run has %s, so this one goes to %s", path, other_name);
+}
+
+FILE *create_output(const char *path)
+{
+	char *other_name;
+	FILE *file = output_open_plain(path, &other_name);
+
+	if (file)
+		say_other_name(path, other_name);
+	free(other_name);
+	return file;
+}
+
 int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
 		 struct error *err)
 {
-	FILE *file = path ? fopen(path, "we") : stdout;
+	FILE *file = path ? create_output(path) : stdout;
 	bool failed = !file;
 
 	signal(SIGXFSZ, SIG_IGN);

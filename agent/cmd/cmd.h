@@ -58,6 +58,10 @@ int parse_format(const char *text, enum format *format, struct error *err);
 bool parse_percent(const char *text, double *percent);
 int parse_percent_limit(const char *text, double *percent, struct error *err);
 
+/* Says nothing if @other_name is NULL. */
+void say_other_name(const char *path, const char *other_name);
+/* As fopen() for writing, but it leaves alone a file that another run is writing. */
+FILE *create_output(const char *path);
 /* Has @print write to the file at @path or, if that is NULL, to standard output. */
 int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
 		 struct error *err);

@@ -132,15 +132,27 @@ static int read_input(struct import *import, struct error *err)
 	return ret ? error_prefix(err, "%s", name) : 0;
 }
 
-static int write_recording(struct import *import, struct error *err)
+static int write_recording(struct import *import, struct output *output, struct error *err)
 {
-	struct output *output = output_open(import->output, err);
-	struct writer *writer = output ? writer_new(output, &import->dict, err) : NULL;
+	struct writer *writer = writer_new(output, &import->dict, err);
 	int ret = err->code;
 
 	if (writer)
 		ret = writer_add_window(writer, &import->window, err) ?: output_commit(output, err);
+	say_other_name(import->output, output_other_name(output));
 	writer_free(writer);
+	return ret;
+}
+
+/* The output is opened first, so that a run which overlaps a slow input is seen as one. */
+static int convert(struct import *import, struct error *err)
+{
+	struct output *output = output_open(import->output, err);
+	int ret;
+
+	if (!output)
+		return err->code;
+	ret = read_input(import, err) ?: write_recording(import, output, err);
 	output_close(output);
 	return ret;
 }
@@ -157,7 +169,7 @@ static int run(int argc, char **argv)
 	dict_init(&import.dict);
 	window_init(&import.window);
 	describe(&import);
-	ret = read_input(&import, &err) ?: write_recording(&import, &err);
+	ret = convert(&import, &err);
 	window_free(&import.window);
 	dict_free(&import.dict);
 	return ret ? fail(&err) : EXIT_SUCCESS;

@@ -129,6 +129,7 @@ static int write_windows(struct record *record, struct run *run, struct recorder
 	say_warnings(&record->measure.notes);
 	/* Only a run that has really begun may push the previous recording aside. */
 	ret = run_start(run, err) ?: output_commit(record->output, err);
+	say_other_name(record->path, output_other_name(record->output));
 	if (!ret && !target->command && !target->duration_ns)
 		say("recording; Ctrl-C ends it");
 	ret = ret ?: recorder_run(recorder, err);
@@ -163,10 +164,11 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 
 static void say_result(const struct record *record)
 {
+	const char *name = output_other_name(record->output) ?: record->path;
+
 	say("wrote %llu samples to %s (%llu bytes, source %s); %llu lost, throttled %llu times",
-	    record->recorded, strcmp(record->path, "-") ? record->path : "standard output",
-	    record->written_bytes, record->measure.plan.source->name, record->lost,
-	    record->throttled);
+	    record->recorded, strcmp(name, "-") ? name : "standard output", record->written_bytes,
+	    record->measure.plan.source->name, record->lost, record->throttled);
 }
 
 static int record_to_output(struct record *record)

@@ -120,7 +120,7 @@ static int open_output(struct stat_command *stat, struct error *err)
 	if (!stat->path)
 		stat->display.out = stat->measure.target.command ? stderr : stdout;
 	else
-		stat->display.out = strcmp(stat->path, "-") ? fopen(stat->path, "we") : stdout;
+		stat->display.out = strcmp(stat->path, "-") ? create_output(stat->path) : stdout;
 	if (stat->display.out)
 		return 0;
 	error_describe_errno(err, "cannot create %s", stat->path);

@@ -3,8 +3,10 @@
 #include <libgen.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -13,13 +15,42 @@
 /* The lesser of these stays free. */
 #define RESERVE_BYTES (1ULL << 20)
 #define RESERVE_SHARE 20
+/* Not every C library has renameat2() and its flags. */
+#define NO_REPLACE 1
 
 struct output {
 	int fd;
 	bool is_file;
 	char *path;
 	char *temporary;
+	bool gave_way;
+
+	/* The finished recording that had the name when this run began. Only that may be replaced. */
+	bool has_previous;
+	struct stat previous;
+	int previous_fd; /* holds its lock, or is -1 */
 };
+
+/* A run holds this lock on its file. A file system without locks leaves every file free. */
+static bool lock(int fd)
+{
+	return !flock(fd, LOCK_EX | LOCK_NB) || errno != EWOULDBLOCK;
+}
+
+static void find_previous(struct output *output)
+{
+	int fd = output->previous_fd = file_open_regular(output->path);
+
+	output->has_previous = fd < 0 ? !lstat(output->path, &output->previous) :
+					lock(fd) && !fstat(fd, &output->previous);
+}
+
+static void release_previous(struct output *output)
+{
+	if (output->previous_fd >= 0)
+		close(output->previous_fd);
+	output->previous_fd = -1;
+}
 
 static int open_stream(struct output *output, const char *path, struct error *err)
 {
@@ -45,7 +76,11 @@ static int open_file(struct output *output, const char *path, struct error *err)
 	output->temporary = mem_printf("%s.XXXXXX", output->path);
 	output->fd = mkostemp(output->temporary, O_CLOEXEC);
 	output->is_file = true;
-	return output->fd < 0 ? error_errno(err, "cannot create %s", path) : 0;
+	if (output->fd < 0)
+		return error_errno(err, "cannot create %s", path);
+	lock(output->fd);
+	find_previous(output);
+	return 0;
 }
 
 struct output *output_open(const char *path, struct error *err)
@@ -56,6 +91,7 @@ struct output *output_open(const char *path, struct error *err)
 	bool is_stream = !*path || !strcmp(path, "-") ||
 			 (!stat(path, &status) && !S_ISREG(status.st_mode));
 
+	output->previous_fd = -1;
 	if (!(is_stream ? open_stream : open_file)(output, path, err))
 		return output;
 	error_advise(err, "Name a file that can be written with -o, or pipe -o - to a program.");
@@ -75,23 +111,72 @@ static void sync_folder_of(const char *path)
 	free(copy);
 }
 
+static bool previous_is_there(const struct output *output)
+{
+	struct stat now;
+
+	return output->has_previous && !lstat(output->path, &now) &&
+	       now.st_dev == output->previous.st_dev && now.st_ino == output->previous.st_ino;
+}
+
+/* Fails with EEXIST if @to exists. */
+static int rename_to_new(const char *from, const char *to)
+{
+	int ret = (int)syscall(SYS_renameat2, AT_FDCWD, from, AT_FDCWD, to, NO_REPLACE);
+
+	if (!ret || (errno != EINVAL && errno != ENOSYS))
+		return ret;
+	if (!link(from, to))
+		return unlink(from);
+	if (access(to, F_OK))
+		return rename(from, to);
+	errno = EEXIST;
+	return -1;
+}
+
+static char *numbered(const char *path, unsigned int number)
+{
+	return number ? mem_printf("%s.%u", path, number) : mem_strdup(path);
+}
+
+static int take_free_name(struct output *output, struct error *err)
+{
+	for (unsigned int number = 0;; number++) {
+		char *name = numbered(output->path, number);
+		int ret;
+
+		if (!rename_to_new(output->temporary, name)) {
+			free(output->path);
+			output->path = name;
+			output->gave_way = number;
+			return 0;
+		}
+		ret = errno == EEXIST ? 0 : error_errno(err, "cannot create %s", name);
+		free(name);
+		if (ret)
+			return ret;
+	}
+}
+
 int output_commit(struct output *output, struct error *err)
 {
-	bool moved;
+	bool replaces;
 	char *old;
-	int ret = 0;
+	int ret;
 
 	if (!output->temporary)
 		return 0;
 
 	old = mem_printf("%s.old", output->path);
-	moved = !rename(output->path, old);
-	if (!moved && errno != ENOENT)
+	replaces = previous_is_there(output);
+	if (replaces && rename(output->path, old)) {
 		ret = error_errno(err, "cannot keep the previous recording as %s", old);
-	else if (rename(output->temporary, output->path))
-		ret = error_errno(err, "cannot create %s", output->path);
-	if (ret && moved)
-		rename(old, output->path);
+	} else {
+		ret = take_free_name(output, err);
+		if (ret && replaces)
+			rename_to_new(old, output->path);
+	}
+	release_previous(output);
 	free(old);
 	if (ret)
 		return error_advise(err, "Name another file with -o.");
@@ -100,6 +185,11 @@ int output_commit(struct output *output, struct error *err)
 	output->temporary = NULL;
 	sync_folder_of(output->path);
 	return 0;
+}
+
+const char *output_other_name(const struct output *output)
+{
+	return output->gave_way ? output->path : NULL;
 }
 
 static bool has_room(const struct output *output, size_t len)
@@ -133,6 +223,7 @@ void output_close(struct output *output)
 {
 	if (!output)
 		return;
+	release_previous(output);
 	if (output->fd >= 0) {
 		if (output->temporary)
 			unlink(output->temporary);
@@ -141,4 +232,36 @@ void output_close(struct output *output)
 	free(output->temporary);
 	free(output->path);
 	free(output);
+}
+
+/* Fails with EEXIST while another run writes the file. */
+static int open_emptied(const char *path, int flags)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | flags, 0666), cause;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) || !S_ISREG(status.st_mode))
+		return fd;
+	if (!lock(fd))
+		cause = EEXIST;
+	else if (ftruncate(fd, 0))
+		cause = errno;
+	else
+		return fd;
+	close(fd);
+	errno = cause;
+	return -1;
+}
+
+FILE *output_open_plain(const char *path, char **other_name)
+{
+	int fd = open_emptied(path, 0);
+
+	*other_name = NULL;
+	for (unsigned int number = 1; fd < 0 && errno == EEXIST; number++) {
+		free(*other_name);
+		*other_name = numbered(path, number);
+		fd = open_emptied(*other_name, O_EXCL);
+	}
+	return fd < 0 ? NULL : mem_check(fdopen(fd, "w"));
 }

@@ -44,6 +44,46 @@ test_the_previous_recording_is_kept_and_the_new_one_is_private() {
 	only_files fieldprof.data fieldprof.data.old
 }
 
+test_each_of_several_runs_at_once_names_the_file_that_holds_its_samples() {
+	need_recording
+	echo precious >fieldprof.data
+	trap ': >go' EXIT
+	for name in a b c; do
+		fieldprof record -e $TIMER --label run=$name -- \
+			sh -c "split 20; : >$name.ready; until [ -e go ]; do sleep 0.05; done" 2>$name.err &
+	done
+	wait_for test -e a.ready -a -e b.ready -a -e c.ready
+	: >go
+	wait
+	for name in a b c; do
+		cp $name.err err
+		written=$(samples_written)
+		csv --sort label:run "$(sed -n 's/.* samples to \([^ ]*\) .*/\1/p' $name.err)"
+		equal "$(cell out $name $TIMER:samples)" "$written"
+	done
+	is fieldprof.data.old precious
+}
+
+test_no_other_command_writes_over_a_recording_in_progress() {
+	need_recording
+	folded a '-e cycles' 'main 4'
+	echo 'other 5' >lines
+	record 0 -o busy -- sh -c 'until [ -e busy ]; do sleep 0.01; done; split 20
+		fieldprof import -e cycles -o busy lines
+		fieldprof export --format folded -o busy a.data
+		fieldprof stat -e page-faults:u -o busy -- true'
+	for number in 1 2 3; do
+		has err "another run has busy, so this one goes to .*busy\.$number\$"
+	done
+	written=$(samples_written)
+	csv --sort pmu busy
+	equal "$(cell out software $TIMER:samples)" "$written"
+	csv --sort symbol busy.1
+	equal "$(cell out other cycles:samples)" 5
+	is busy.2 'main 4'
+	has busy.3 '^page-faults:u '
+}
+
 test_a_piped_recording_holds_every_sample_and_none_of_the_output_of_the_command() {
 	fieldprof record -e $TIMER -o - -- sh -c 'echo chatter; split 50' 2>err | cat >piped
 	skip_if_forbidden

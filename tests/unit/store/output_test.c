@@ -51,6 +51,42 @@ TEST(the_previous_recording_is_kept_as_old)
 	assert_int_equal(count_files(), 2);
 }
 
+TEST(runs_that_overlap_keep_their_recordings_whichever_ends_first)
+{
+	struct output *runs[3];
+	struct error err;
+
+	put_text("a", "before");
+	put_text("a.1", "earlier");
+	runs[0] = start("a", "first");
+	runs[1] = start("a", "second");
+	assert_int_equal(output_commit(runs[0], &err), 0);
+	assert_null(output_other_name(runs[0]));
+	runs[2] = start("a", "third");
+	output_close(runs[0]);
+	assert_int_equal(output_commit(runs[1], &err), 0);
+	assert_holds(output_other_name(runs[1]), "second");
+	output_close(runs[1]);
+	assert_int_equal(finish(runs[2]), 0);
+
+	assert_holds("a.old", "before");
+	assert_holds("a", "first");
+	assert_holds("a.1", "earlier");
+	assert_holds("a.2", "second");
+	assert_holds("a.3", "third");
+	assert_int_equal(count_files(), 5);
+}
+
+TEST(a_recording_that_came_and_ended_during_a_run_is_not_its_previous_one)
+{
+	struct output *slow = start("a", "slow");
+
+	assert_int_equal(finish(start("a", "quick")), 0);
+	assert_int_equal(finish(slow), 0);
+	assert_holds("a", "quick");
+	assert_holds("a.1", "slow");
+}
+
 TEST(only_its_owner_can_read_a_recording)
 {
 	struct stat status;
