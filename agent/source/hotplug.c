@@ -1,61 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * A CPU that goes offline breaks up its groups of events. So a group of two, which is never even
- * enabled, tells by its size whether the CPU has been away, however briefly.
- */
+#include <errno.h>
 #include <linux/netlink.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/vec.h"
 #include "source/hotplug.h"
-#include "source/perf_set.h"
+#include "source/sentinel.h"
 
 #define KERNEL_UEVENTS 1
 
-struct sentinel {
+struct watched_cpu {
 	int cpu;
-	int leader;
-	int member;
+	struct sentinel sentinel;
 };
 
 struct hotplug {
 	int uevent_fd;
-	VEC(struct sentinel) sentinels;
+	VEC(struct watched_cpu) cpus;
 };
-
-static void sentinel_close(struct sentinel *sentinel)
-{
-	if (sentinel->member >= 0)
-		close(sentinel->member);
-	if (sentinel->leader >= 0)
-		close(sentinel->leader);
-	sentinel->leader = sentinel->member = -1;
-}
-
-static bool sentinel_open(struct sentinel *sentinel)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = PERF_FORMAT_GROUP,
-		.disabled = 1,
-	};
-
-	sentinel->leader = perf_open(&attr, -1, sentinel->cpu, -1);
-	if (sentinel->leader >= 0)
-		sentinel->member = perf_open(&attr, -1, sentinel->cpu, sentinel->leader);
-	return sentinel->member >= 0;
-}
-
-static bool sentinel_stands(const struct sentinel *sentinel)
-{
-	u64 reading[3]; /* the group's size, and a count for each */
-
-	return sentinel->member >= 0 &&
-	       read(sentinel->leader, reading, sizeof(reading)) == sizeof(reading);
-}
 
 static int open_uevents(int epoll_fd)
 {
@@ -76,9 +41,9 @@ struct hotplug *hotplug_open(const struct cpuset *cpus, int epoll_fd)
 
 	hotplug->uevent_fd = open_uevents(epoll_fd);
 	for_each_cpu(cpu, cpus)
-		vec_push(&hotplug->sentinels, (struct sentinel){ cpu, -1, -1 });
+		vec_push(&hotplug->cpus, (struct watched_cpu){ cpu, SENTINEL_CLOSED });
 	if (!hotplug_find_fresh(hotplug, &online))
-		hotplug->sentinels.len = 0;
+		hotplug->cpus.len = 0;
 	return hotplug;
 }
 
@@ -86,9 +51,9 @@ void hotplug_close(struct hotplug *hotplug)
 {
 	if (!hotplug)
 		return;
-	vec_for_each(sentinel, &hotplug->sentinels)
-		sentinel_close(sentinel);
-	vec_free(&hotplug->sentinels);
+	vec_for_each(watched, &hotplug->cpus)
+		sentinel_close(&watched->sentinel);
+	vec_free(&hotplug->cpus);
 	if (hotplug->uevent_fd >= 0)
 		close(hotplug->uevent_fd);
 	free(hotplug);
@@ -110,12 +75,12 @@ bool hotplug_announced(struct hotplug *hotplug)
 bool hotplug_find_fresh(struct hotplug *hotplug, struct cpuset *fresh)
 {
 	*fresh = (struct cpuset){};
-	vec_for_each(sentinel, &hotplug->sentinels) {
-		if (sentinel_stands(sentinel))
+	vec_for_each(watched, &hotplug->cpus) {
+		if (sentinel_stands(&watched->sentinel))
 			continue;
-		sentinel_close(sentinel);
-		if (sentinel_open(sentinel))
-			cpuset_add(fresh, sentinel->cpu);
+		sentinel_close(&watched->sentinel);
+		if (sentinel_open(&watched->sentinel, watched->cpu))
+			cpuset_add(fresh, watched->cpu);
 	}
 	return cpuset_next(fresh, 0) >= 0;
 }

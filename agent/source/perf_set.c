@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "source/perf_set.h"
+#include "source/sentinel.h"
 
 #define WAKEUP_SHARE 4
 
@@ -57,16 +58,46 @@ static int attach_ring(struct perf_set *set, struct perf_lane *lane, struct erro
 	return 0;
 }
 
+/*
+ * The kernel accepts an event for a CPU that is on its way up, but never starts it, and calls it
+ * enabled for as long as anything has ever counted there. Such a CPU is taken to be offline.
+ */
+static int open_on_cpu(struct perf_event_attr *attr, int cpu, int group_fd)
+{
+	struct sentinel sentinel;
+	bool guarded = sentinel_open(&sentinel, cpu);
+	int fd, cause;
+
+	if (!guarded && errno == ENODEV)
+		return -1;
+	fd = perf_open(attr, -1, cpu, group_fd);
+	cause = errno;
+	if (guarded && !sentinel_stands(&sentinel)) {
+		if (fd >= 0)
+			close(fd);
+		fd = -1;
+		cause = ENODEV;
+	}
+	sentinel_close(&sentinel);
+	errno = cause;
+	return fd;
+}
+
+static int open_in_group(struct perf_set *set, int cpu, size_t thread, int group_fd)
+{
+	return set->tids.len ? perf_open(&set->attr, (int)set->tids.at[thread], cpu, group_fd) :
+			       open_on_cpu(&set->attr, cpu, group_fd);
+}
+
 static int open_one(struct perf_set *set, const struct perf_lane *lane, size_t thread)
 {
-	int tid = set->tids.len ? (int)set->tids.at[thread] : -1;
 	const struct perf_lane *leaders;
 
 	if (!set->leader)
-		return perf_open(&set->attr, tid, lane->cpu, -1);
+		return open_in_group(set, lane->cpu, thread, -1);
 	leaders = &set->leader->lanes.at[lane - set->lanes.at];
 	if (thread < leaders->fds.len && leaders->fds.at[thread] >= 0)
-		return perf_open(&set->attr, tid, lane->cpu, leaders->fds.at[thread]);
+		return open_in_group(set, lane->cpu, thread, leaders->fds.at[thread]);
 	/* It is missing for the same reason as its leader. */
 	errno = set->tids.len ? ESRCH : ENODEV;
 	return -1;
