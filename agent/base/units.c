@@ -10,6 +10,8 @@
 #include "base/units.h"
 
 #define DIGITS "0123456789"
+#define UPTIME_PREFIX "boot+"
+#define MAX_SECONDS ((1ULL << 62) / NS_PER_S)
 
 u64 clock_ns(clockid_t clock)
 {
@@ -50,29 +52,108 @@ bool parse_scale(const char *text, double *scale, const char **unit)
 	return end != text && isfinite(*scale) && *end != ',' && *end != '.';
 }
 
+/* In full, a unit may also end in "s". */
+static const struct {
+	const char *letters;
+	const char *abbreviation;
+	const char *word;
+	u64 ns;
+} time_units[] = {
+	{ "us", "usec", "microsecond", 1000 },	  { "ms", "msec", "millisecond", NS_PER_MS },
+	{ "s", "sec", "second", NS_PER_S },	  { "m", "min", "minute", 60 * NS_PER_S },
+	{ "h", "hr", "hour", 3600 * NS_PER_S },	  { "d", "day", "day", 86400 * NS_PER_S },
+	{ "w", "wk", "week", 604800 * NS_PER_S },
+};
+
+static bool is_word(const char *text, size_t len, const char *word)
+{
+	return len == strlen(word) && !strncasecmp(text, word, len);
+}
+
+/* Returns 0 if there is no such unit. "M" is months to systemd, and minutes to others. */
+static u64 time_unit_ns(const char *text, size_t len)
+{
+	size_t stem = len - (len && tolower((u8)text[len - 1]) == 's');
+
+	if (len == 1 && *text == 'M')
+		return 0;
+	array_for_each(unit, time_units)
+		if (is_word(text, len, unit->letters) || is_word(text, stem, unit->abbreviation) ||
+		    is_word(text, stem, unit->word))
+			return unit->ns;
+	return 0;
+}
+
+static size_t count_letters(const char *text)
+{
+	size_t len = 0;
+
+	while (isalpha((u8)text[len]))
+		len++;
+	return len;
+}
+
 bool parse_duration(const char *text, u64 *ns)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = {
-		{ "us", 1e3 },	 { "ms", 1e6 },	   { "s", 1e9 },
-		{ "", 1e9 },	 { "m", 60e9 },	   { "min", 60e9 },
-		{ "h", 3600e9 }, { "d", 86400e9 }, { "w", 604800e9 },
-	};
-	char *end;
-	double value = strtod(text, &end);
+	u64 sum = 0, last_unit_ns = U64_MAX;
 
-	if (end == text || end != text + strspn(text, DIGITS "."))
-		return false;
-	end += strspn(end, " ");
-	array_for_each(unit, units) {
-		if (strcasecmp(end, unit->name) != 0 || value * unit->ns >= 0x1p62)
-			continue;
-		*ns = (u64)(value * unit->ns + 0.5);
-		return true;
+	do {
+		char *end;
+		double value = strtod(text, &end);
+		const char *unit = end + strspn(end, " ");
+		size_t len = count_letters(unit);
+		u64 unit_ns = !*unit && last_unit_ns == U64_MAX ? NS_PER_S :
+								  time_unit_ns(unit, len);
+
+		if (end == text || end != text + strspn(text, DIGITS ".") || !unit_ns ||
+		    unit_ns >= last_unit_ns || (double)sum + value * (double)unit_ns >= 0x1p62)
+			return false;
+		sum += (u64)(value * (double)unit_ns + 0.5);
+		last_unit_ns = unit_ns;
+		text = unit + len + strspn(unit + len, " ");
+	} while (*text);
+	*ns = sum;
+	return true;
+}
+
+const char *duration_advice(const char *text)
+{
+	for (const char *at = strchr(text, 'M'); at; at = strchr(at + 1, 'M'))
+		if (at > text && !isalpha((u8)at[-1]) && !isalpha((u8)at[1]))
+			return "M could be minutes or months: write m for minutes, or 30d for a month.";
+	return "Write a time as in 500ms, 1.5s or 1h30m. The units are us, ms, s, m, h, d and w.";
+}
+
+/* Takes ".5" or ",5", if that is what *@text begins with. */
+static u64 take_fraction_ns(const char **text)
+{
+	u64 ns = 0, digit_ns = NS_PER_S;
+
+	if ((**text != '.' && **text != ',') || !isdigit((u8)(*text)[1]))
+		return 0;
+	for (++*text; isdigit((u8) * *text); ++*text) {
+		digit_ns /= 10;
+		ns += (u64)(**text - '0') * digit_ns;
 	}
-	return false;
+	return ns;
+}
+
+/* Takes the digits that *@text begins with. */
+static bool take_number(const char **text, u64 max, u64 *value)
+{
+	size_t digits = strspn(*text, DIGITS);
+
+	*value = strtoull(*text, NULL, 10);
+	*text += digits;
+	return digits && *value <= max;
+}
+
+static bool parse_seconds(const char *text, u64 max, u64 *ns)
+{
+	if (!take_number(&text, max, ns))
+		return false;
+	*ns = *ns * NS_PER_S + take_fraction_ns(&text);
+	return !*text;
 }
 
 /* musl's strptime() has no %z. */
@@ -96,16 +177,23 @@ static bool parse_offset(const char *text, long *seconds)
 
 bool parse_date(const char *text, s64 *ns)
 {
+	u64 fraction_ns = 0;
 	struct tm date = {};
 	s64 seconds;
 	long offset;
 	int day;
 
-	text = strptime(text, "%Y-%m-%d", &date);
+	if (*text == '@')
+		return parse_seconds(text + 1, MAX_SECONDS, (u64 *)ns);
+	if (strspn(text, DIGITS) != 4)
+		return false;
+	text = strptime(text, text[4] == '/' ? "%Y/%m/%d" : "%Y-%m-%d", &date);
 	if (text && *text && strchr("Tt ", *text) && isdigit((u8)text[1])) {
 		text = strptime(text + 1, "%H:%M", &date);
-		if (text && *text == ':')
+		if (text && *text == ':') {
 			text = strptime(text, ":%S", &date);
+			fraction_ns = text ? take_fraction_ns(&text) : 0;
+		}
 	}
 	if (!text || !parse_offset(text, &offset))
 		return false;
@@ -114,17 +202,62 @@ bool parse_date(const char *text, s64 *ns)
 	seconds = timegm(&date);
 	/* timegm() would take 31 February for a day in March. */
 	return date.tm_mday == day && seconds != -1 &&
-	       !__builtin_mul_overflow(seconds - offset, (s64)NS_PER_S, ns);
+	       !__builtin_mul_overflow(seconds - offset, (s64)NS_PER_S, ns) &&
+	       !__builtin_add_overflow(*ns, fraction_ns, ns);
+}
+
+bool parse_uptime(const char *text, u64 *ns)
+{
+	u64 hours, minutes;
+
+	if (strncasecmp(text, UPTIME_PREFIX, strlen(UPTIME_PREFIX)) != 0)
+		return false;
+	text += strlen(UPTIME_PREFIX);
+	if (!strchr(text, ':'))
+		return parse_duration(text, ns);
+	if (!take_number(&text, MAX_SECONDS / 3600 - 1, &hours) || *text++ != ':' ||
+	    !take_number(&text, 59, &minutes) || *text++ != ':' || !parse_seconds(text, 59, ns))
+		return false;
+	*ns += (hours * 60 + minutes) * 60 * NS_PER_S;
+	return true;
+}
+
+/* Digits are cut off, not rounded, so that a time is in the second that it is shown in. */
+static const char *end_time(char buffer[DATE_TEXT_BYTES], u64 fraction_ns, int decimals,
+			    const char *zone)
+{
+	size_t len = strlen(buffer);
+	char fraction[16];
+
+	snprintf(fraction, sizeof(fraction), ".%09llu", fraction_ns % NS_PER_S);
+	snprintf(buffer + len, DATE_TEXT_BYTES - len, "%.*s%s", decimals ? decimals + 1 : 0,
+		 fraction, zone);
+	return buffer;
+}
+
+const char *format_date_to(s64 ns, int decimals, char buffer[DATE_TEXT_BYTES])
+{
+	s64 rest_ns = ns % (s64)NS_PER_S;
+	time_t seconds = ns / (s64)NS_PER_S - (rest_ns < 0);
+	struct tm date = {};
+
+	gmtime_r(&seconds, &date);
+	strftime(buffer, DATE_TEXT_BYTES, "%Y-%m-%dT%H:%M:%S", &date);
+	return end_time(buffer, rest_ns + (s64)NS_PER_S, decimals, "Z");
 }
 
 const char *format_date(s64 ns, char buffer[DATE_TEXT_BYTES])
 {
-	time_t seconds = ns / (s64)NS_PER_S - (ns % (s64)NS_PER_S < 0);
-	struct tm date = {};
+	return format_date_to(ns, 0, buffer);
+}
 
-	gmtime_r(&seconds, &date);
-	strftime(buffer, DATE_TEXT_BYTES, "%Y-%m-%dT%H:%M:%SZ", &date);
-	return buffer;
+const char *format_uptime(u64 ns, int decimals, char buffer[DATE_TEXT_BYTES])
+{
+	u64 seconds = ns / NS_PER_S;
+
+	snprintf(buffer, DATE_TEXT_BYTES, UPTIME_PREFIX "%02llu:%02llu:%02llu", seconds / 3600,
+		 seconds / 60 % 60, seconds % 60);
+	return end_time(buffer, ns, decimals, "");
 }
 
 bool parse_size(const char *text, u64 *size)

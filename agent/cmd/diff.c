@@ -97,7 +97,9 @@ static int check_sides(struct diff *diff, struct error *err)
 		return error_advise(err, "Save it in a file first.");
 	}
 	array_for_each(selection, diff->selections) {
-		selection->by_middle = true;
+		selection->part = PART_MIDDLE;
+		selection->subject = selection == diff->selections ? "the old side" :
+								     "the new side";
 		if (selection_narrow(selection, &diff->readers.selection, err))
 			return err->code;
 	}

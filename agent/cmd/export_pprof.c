@@ -21,7 +21,7 @@ static u32 tag_window(void *context, struct dict *dict, const struct window *win
 		struct property property = dict_property(dict, at);
 
 		property.next = labels;
-		if (text_starts_with(dict_string(dict, property.key), "label:"))
+		if (text_starts_with(dict_string(dict, property.key), KEY_LABEL_PREFIX))
 			labels = table_add(&dict->tables[DICT_PROPERTY], &property);
 	}
 	return labels;
@@ -38,6 +38,15 @@ static void prepare_pprof(struct exporter *exporter, struct intake_config *confi
 	config->tag_window = tag_window;
 }
 
+static bool has_key(const key_vec *keys, const char *name)
+{
+	vec_for_each(key, keys)
+		if (key->kind != KEY_TAG && !strcmp(key->name, name))
+			return true;
+	return false;
+}
+
+/* A user's label keeps its prefix where its name is taken. */
 static void list_labels(const struct intake *intake, const u32 *values, label_vec *labels)
 {
 	const struct dict *dict = intake->config.dict;
@@ -48,11 +57,16 @@ static void list_labels(const struct intake *intake, const u32 *values, label_ve
 		if (values[i] != ID_NONE)
 			vec_push(labels, (struct pprof_label){ keys->at[i].name,
 							       dict_string(dict, values[i]) });
-	for (u32 at = *values; at != ID_NONE; at = dict_property(dict, at).next)
-		vec_push(labels,
-			 (struct pprof_label){ dict_string(dict, dict_property(dict, at).key) +
-						       strlen("label:"),
-					       dict_string(dict, dict_property(dict, at).value) });
+	for (u32 at = *values; at != ID_NONE; at = dict_property(dict, at).next) {
+		const char *name = dict_string(dict, dict_property(dict, at).key);
+		const char *bare = name + strlen(KEY_LABEL_PREFIX);
+
+		if (!key_is_identity(bare))
+			vec_push(labels,
+				 (struct pprof_label){
+					 has_key(keys, bare) ? name : bare,
+					 dict_string(dict, dict_property(dict, at).value) });
+	}
 }
 
 /* Each event has two types: its count, and its samples. */
@@ -93,7 +107,7 @@ static void describe(struct pprof *pprof, const struct summary *summary, u32 fir
 			pprof_set_period(pprof, sum->title, unit, sum->max_period);
 		free(samples);
 	}
-	pprof_set_time(pprof, summary->dates.known ? summary->dates.start_ns : 0,
+	pprof_set_time(pprof, summary->coverage.dates.known ? summary->coverage.dates.start_ns : 0,
 		       summary->duration_ns.high ? 0 : summary->duration_ns.low);
 	header_warn(summary, &notes);
 	vec_for_each(note, &notes.texts)

@@ -78,9 +78,9 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 	default:
 		if (parse_duration(argument, &target->duration_ns) && target->duration_ns)
 			return 0;
-		return error_set(err, -EINVAL,
-				 "--duration takes a time such as 10s or 500ms, not '%s'",
-				 argument);
+		error_describe(err, -EINVAL,
+			       "--duration takes a time such as 10s or 500ms, not '%s'", argument);
+		return error_advise(err, "%s", duration_advice(argument));
 	}
 }
 

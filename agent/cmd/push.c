@@ -94,14 +94,6 @@ static bool has_scheme(const char *url, const char *scheme)
 	return !strncasecmp(url, scheme, strlen(scheme));
 }
 
-/* The server goes by its clock, not by the recording's end. */
-static void count_from_now(struct moment *moment)
-{
-	if (moment->before_end)
-		*moment = (struct moment){ .set = true,
-					   .ns = (s64)clock_ns(CLOCK_REALTIME) - moment->ns };
-}
-
 static int parse(struct push *push, int argc, char **argv, struct error *err)
 {
 	static const struct option options[] = {
@@ -132,8 +124,9 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 	if (selection_names_marks(selection))
 		return error_set(err, -EINVAL,
 				 "push takes no mark=: its windows hold those samples");
-	count_from_now(&selection->since);
-	count_from_now(&selection->until);
+	/* The server goes by a window's start, and by its own clock, not by the recording's end. */
+	selection->part = PART_START;
+	selection->chronology.end_ns = (s64)clock_ns(CLOCK_REALTIME);
 	return 0;
 }
 
@@ -200,15 +193,18 @@ static int take_window(void *context, const struct window *window, const struct 
 		       struct error *err)
 {
 	struct push *push = context;
-	const struct moment *since = &push->readers.selection.since;
+	struct readers *readers = &push->readers;
+	const struct chronology *chronology = &readers->selection.chronology;
+	struct dates place = chronology_place(chronology, &readers->dict, window);
 
-	/* The server goes by a window's start. */
-	if (since->set && dates->start_ns < since->ns)
-		return 0;
-	if (!dates->known)
-		warn(&push->readers.warnings, "windows without a date are sent as of now");
-	return pusher_send(push->pusher, window,
-			   dates->known ? dates->start_ns : (s64)clock_ns(CLOCK_REALTIME), err);
+	if (dates->known)
+		return pusher_send(push->pusher, window, dates->start_ns, err);
+	warn(&readers->warnings, "%s",
+	     place.known ?
+		     "boots whose clock was never set are dated back to back, up to the next boot or to now" :
+		     "windows without a date are sent as of now");
+	return pusher_send(push->pusher, window, place.known ? place.start_ns : chronology->end_ns,
+			   err);
 }
 
 static int sum_up(const struct push_counts *counts, int ret, struct error *err)

@@ -5,6 +5,7 @@
 
 #include "cmd/progress.h"
 #include "cmd/readers.h"
+#include "report/census.h"
 #include "store/reader.h"
 
 int readers_take_option(void *context, int option, const char *argument, struct error *err)
@@ -97,6 +98,16 @@ static void show_progress(void *context, const char *job, double done)
 	progress_show(&((struct readers *)context)->progress, job, done);
 }
 
+/* One reading of the recordings, in as many passes as it takes. */
+struct passes {
+	struct readers *readers;
+	struct reader *reader;
+	const struct reading_order *order;
+	window_taker *take;
+	bool took_any;
+};
+
+/* Stops at the first window for which @take returns other than 0, and returns that. */
 static int read_all(struct reader *reader, window_taker *take, void *context, struct error *err)
 {
 	struct dates dates = {};
@@ -106,7 +117,8 @@ static int read_all(struct reader *reader, window_taker *take, void *context, st
 	window_init(&window);
 	reader_rewind(reader);
 	while ((ret = reader_next(reader, &window, err)) > 0) {
-		dates.known = reader_date(reader, &window, &dates.start_ns, &dates.end_ns);
+		dates.known = reader_date(reader, &window, &dates.start_ns, &dates.end_ns) &&
+			      clock_was_set(dates.start_ns, window.start_ns);
 		ret = take(context, &window, &dates, err);
 		if (ret)
 			break;
@@ -115,53 +127,108 @@ static int read_all(struct reader *reader, window_taker *take, void *context, st
 	return ret;
 }
 
-struct pass {
-	struct readers *readers;
-	struct selection *selection;
-	window_taker *take;
-	void *context;
-};
-
-static int survey(void *context, const struct window *window, const struct dates *dates,
-		  struct error *err)
+static int add_to_chronology(void *context, const struct window *window, const struct dates *dates,
+			     struct error *err)
 {
-	struct pass *pass = context;
+	struct passes *passes = context;
 
-	selection_survey(pass->selection, &pass->readers->dict, window, dates);
+	chronology_add(&passes->order->selection->chronology, &passes->readers->dict, window,
+		       dates);
 	return 0;
+}
+
+static int add_to_census(void *census, const struct window *window, const struct dates *dates,
+			 struct error *err)
+{
+	return census_add(census, window, dates);
+}
+
+/* Returns 1 if all of the selection has matched, 0 if not, or an error. */
+static int take_census(struct passes *passes, struct census *census, bool only_marked,
+		       struct error *err)
+{
+	return reader_set_only_marked(passes->reader, only_marked, err) ?:
+		       read_all(passes->reader, add_to_census, census, err);
+}
+
+/* Warns of what matches nothing. Returns 1 if that may have changed the selection, 0 or an error. */
+static int check_selection(struct passes *passes, struct error *err)
+{
+	struct selection *selection = passes->order->selection;
+	struct readers *readers = passes->readers;
+	struct census *census = census_new(selection, &readers->dict, readers->namer);
+	bool marks = selection_names_marks(selection), again;
+	int ret = take_census(passes, census, marks, err);
+
+	/* A label that is called "mark" is on windows that are not marked. */
+	if (marks && (!ret || ret == -ENODATA))
+		ret = take_census(passes, census, false, err);
+	again = !ret && (census_switch_keys(census) || marks);
+	if (again) {
+		census_free(census);
+		census = census_new(selection, &readers->dict, readers->namer);
+		ret = take_census(passes, census, selection_names_marks(selection), err);
+	}
+	if (!ret)
+		census_warn(census, &readers->warnings);
+	census_free(census);
+	return ret < 0 ? ret : again;
 }
 
 static int take_selected(void *context, const struct window *window, const struct dates *dates,
 			 struct error *err)
 {
-	struct pass *pass = context;
-	struct readers *readers = pass->readers;
+	struct passes *passes = context;
+	struct readers *readers = passes->readers;
 	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
 
-	if (!selection_takes_window(pass->selection, &place, dates, &readers->warnings))
+	if (!selection_takes_window(passes->order->selection, &place, dates, &readers->warnings))
 		return 0;
-	return pass->take(pass->context, window, dates, err);
+	passes->took_any = true;
+	return passes->take(passes->order->context, window, dates, err);
+}
+
+static int read_selected(struct passes *passes, struct error *err)
+{
+	int ret;
+
+	passes->take = passes->order->preview;
+	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
+	passes->take = passes->order->take;
+	return ret ?: read_all(passes->reader, take_selected, passes, err);
+}
+
+static int run_passes(struct passes *passes, struct error *err)
+{
+	struct selection *selection = passes->order->selection;
+	int ret;
+
+	if (selection_needs_chronology(selection)) {
+		if (read_all(passes->reader, add_to_chronology, passes, err))
+			return err->code;
+		chronology_finish(&selection->chronology);
+	}
+	if (census_is_needed(selection))
+		return check_selection(passes, err) < 0 ? err->code : read_selected(passes, err);
+
+	/* Such a selection has matched if it takes any window, which saves a pass. */
+	ret = read_selected(passes, err);
+	if (ret || passes->took_any)
+		return ret;
+	ret = check_selection(passes, err);
+	return ret > 0 ? read_selected(passes, err) : ret;
 }
 
 int readers_read(struct readers *readers, const struct reading_order *order, struct error *err)
 {
-	struct reader_options options = { .only_marked = selection_names_marks(order->selection),
-					  .only_ends = order->only_ends,
+	struct reader_options options = { .only_ends = order->only_ends,
 					  .show_progress = show_progress,
 					  .context = readers };
 	struct reader *reader =
 		reader_open_with(order->paths, &options, &readers->dict, &readers->warnings, err);
-	struct pass pass = { readers, order->selection, order->preview, order->context };
-	int ret = reader ? 0 : err->code;
+	struct passes passes = { .readers = readers, .reader = reader, .order = order };
+	int ret = reader ? run_passes(&passes, err) : err->code;
 
-	if (!ret && selection_needs_survey(order->selection)) {
-		ret = read_all(reader, survey, &pass, err);
-		selection_end_survey(order->selection, &readers->dict);
-	}
-	if (!ret && order->preview)
-		ret = read_all(reader, take_selected, &pass, err);
-	pass.take = order->take;
-	ret = ret ?: read_all(reader, take_selected, &pass, err);
 	if (reader)
 		reader_close(reader);
 	progress_clear(&readers->progress);
@@ -174,7 +241,7 @@ static int preview_for_intake(void *context, const struct window *window, const 
 {
 	const struct intake_config *config = &((struct intake *)context)->config;
 
-	config->preview_window(config->tag_context, dates);
+	config->preview_window(config->tag_context, config->dict, window, dates);
 	return 0;
 }
 

@@ -37,13 +37,13 @@ enum {
 #define READERS_HELP_OPERANDS \
 	"A RECORDING is a file, a folder or - (default " DEFAULT_RECORDING ").\n"
 
-#define READERS_HELP                                                                              \
-	"  -i, --input RECORDING   the same as an operand\n"                                      \
-	"      --where KEY=VALUE   only such samples; repeat a key for any of its values\n"       \
-	"      --since TIME        a UTC date such as '2026-03-01 12:30', or 2h before the end\n" \
-	"      --until TIME\n"                                                                    \
-	"      --sysroot DIR       the board's files, for names; may repeat (also --symfs)\n"     \
-	"  -k, --vmlinux FILE      the kernel's vmlinux or System.map\n"                          \
+#define READERS_HELP                                                                             \
+	"  -i, --input RECORDING   the same as an operand\n"                                     \
+	"      --where KEY=VALUE   only such samples; repeat a key for any of its values\n"      \
+	"      --since TIME        a UTC date such as '2026-03-01 12:30', @SECONDS, boot+10m,\n" \
+	"      --until TIME        or 1h30m before the end\n"                                    \
+	"      --sysroot DIR       the board's files, for names; may repeat (also --symfs)\n"    \
+	"  -k, --vmlinux FILE      the kernel's vmlinux or System.map\n"                         \
 	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
 
 /* Starts out zeroed. */

@@ -99,8 +99,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_TIMELINE:
 		if (parse_duration(argument, &report->step_ns) && report->step_ns)
 			return 0;
-		return error_set(err, -EINVAL,
-				 "--timeline takes a step such as 1h or 100ms, not '%s'", argument);
+		error_describe(err, -EINVAL,
+			       "--timeline takes a step such as 1h or 100ms, not '%s'", argument);
+		return error_advise(err, "%s", duration_advice(argument));
 	case OPTION_OUTLIERS:
 		report->outliers = argument;
 		return 0;

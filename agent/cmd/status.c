@@ -52,6 +52,19 @@ static void print_time(u64 ns)
 		printf("%llu s", s);
 }
 
+static const char *format_time(const struct folder_time *time, char buffer[DATE_TEXT_BYTES])
+{
+	return time->date_ns ? format_date(time->date_ns, buffer) :
+			       format_uptime(time->boottime_ns, 0, buffer);
+}
+
+static void print_edge(const char *before, const struct folder_time *time)
+{
+	printf("%s%s", before, format_time(time, (char[DATE_TEXT_BYTES]){}));
+	if (!time->date_ns && time->boot_number)
+		printf(" of boot %llu", time->boot_number);
+}
+
 static void print_collector(const struct status *status)
 {
 	const struct control_reply *live = &status->live;
@@ -77,16 +90,17 @@ static void print_text(const struct status *status)
 {
 	const struct folder_survey *survey = &status->survey;
 	const struct control_reply *live = &status->live;
-	char first[DATE_TEXT_BYTES], last[DATE_TEXT_BYTES];
 
 	print_collector(status);
 	printf("holds      ");
 	print_time(survey->held_ns);
 	printf(" in %llu window(s), %u boot(s), %u mark(s)\n", survey->nr_windows, survey->nr_boots,
 	       survey->nr_marks);
-	if (survey->dated)
-		printf("dates      %s to %s\n", format_date(survey->first_date_ns, first),
-		       format_date(survey->last_date_ns, last));
+	if (survey->nr_boots) {
+		print_edge("dates      ", &survey->first);
+		print_edge(" to ", &survey->last);
+		puts(survey->first.date_ns && survey->last.date_ns ? "" : " (clock not set)");
+	}
 	printf("space      %s", size_text(survey->used_bytes));
 	if (status->answered)
 		printf(" of %s", size_text(live->quota_bytes));
@@ -139,8 +153,8 @@ static void add_fields(struct pass *pass, const struct status *status)
 	snprintf(text, sizeof(text), "%.4f", cpu_percent(live));
 	add_text(pass, "cpu_percent", true, answered, text);
 	add_number(pass, "rss_bytes", answered, live->rss_kib << 10);
-	add_text(pass, "first", false, survey->dated, format_date(survey->first_date_ns, text));
-	add_text(pass, "last", false, survey->dated, format_date(survey->last_date_ns, text));
+	add_text(pass, "first", false, survey->nr_boots, format_time(&survey->first, text));
+	add_text(pass, "last", false, survey->nr_boots, format_time(&survey->last, text));
 	add_number(pass, "held_s", true, survey->held_ns / NS_PER_S);
 	add_number(pass, "windows", true, survey->nr_windows);
 	add_number(pass, "boots", true, survey->nr_boots);

@@ -36,6 +36,12 @@ static int refuse(const char *wanted, const char *value, struct error *err)
 	return error_set(err, -EINVAL, "write %s, not '%s'", wanted, value);
 }
 
+static int refuse_time(const char *wanted, const char *value, struct error *err)
+{
+	refuse(wanted, value, err);
+	return error_advise(err, "%s", duration_advice(value));
+}
+
 static int take_dir(struct settings *settings, const char *value, struct error *err)
 {
 	settings->dir = value;
@@ -62,14 +68,14 @@ static int take_window(struct settings *settings, const char *value, struct erro
 	if (parse_duration(value, &settings->window_ns) && settings->window_ns >= MIN_WINDOW_NS &&
 	    settings->window_ns <= MAX_WINDOW_NS)
 		return 0;
-	return refuse("a window from 100ms to 1h", value, err);
+	return refuse_time("a window from 100ms to 1h", value, err);
 }
 
 static int take_flush(struct settings *settings, const char *value, struct error *err)
 {
 	return parse_duration(value, &settings->flush_ns) ?
 		       0 :
-		       refuse("a time such as 15m", value, err);
+		       refuse_time("a time such as 15m", value, err);
 }
 
 static int take_quota(struct settings *settings, const char *value, struct error *err)

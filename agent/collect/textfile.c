@@ -141,8 +141,11 @@ static void set_identity(struct textfile *textfile, const struct dict *dict, u32
 	free(textfile->identity);
 	textfile->identity = NULL;
 	array_for_each(key, keys) {
-		char *label =
-			make_label(*key, dict_string(dict, dict_find_property(dict, origin, *key)));
+		u32 value = !strcmp(*key, "firmware") ?
+				    dict_find_property(dict, origin, "label:firmware") :
+				    ID_NONE;
+		char *label = make_label(
+			*key, dict_string(dict, value ?: dict_find_property(dict, origin, *key)));
 
 		text_append(&textfile->identity, "%s%s", key == keys ? "" : ",", label);
 		free(label);

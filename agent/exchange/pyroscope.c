@@ -120,6 +120,9 @@ static void put_labels(const struct pusher *pusher, const char *kind, u32 origin
 	put_label(series, &names, "service_name", pusher->config.service);
 	put_label(series, &names, "board",
 		  dict_string(dict, dict_find_property(dict, origin, "board")));
+	/* The user's own comes first here. The board stays, as it keeps the boards' series apart. */
+	put_label(series, &names, "firmware",
+		  dict_string(dict, dict_find_property(dict, origin, "label:firmware")));
 	put_label(series, &names, "firmware",
 		  dict_string(dict, dict_find_property(dict, origin, "firmware")));
 	for (; origin >= ID_FIRST_FREE; origin = dict_property(dict, origin).next) {

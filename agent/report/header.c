@@ -49,14 +49,12 @@ static double duration_s(const struct summary *summary)
 
 static void append_duration(char **text, const struct summary *summary)
 {
-	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES];
+	char *span = coverage_text(&summary->coverage);
 
-	if (u128_is_zero(summary->duration_ns))
-		return;
-	text_append(text, "%s%.3f s", *text ? ", " : "", duration_s(summary));
-	if (summary->dates.known)
-		text_append(text, ", from %s to %s", format_date(summary->dates.start_ns, from),
-			    format_date(summary->dates.end_ns, to));
+	if (!u128_is_zero(summary->duration_ns))
+		text_append(text, "%s%.3f s%s%s", *text ? ", " : "", duration_s(summary),
+			    span ? ", from " : "", span ?: "");
+	free(span);
 }
 
 /* Frees *@text, for the next line. */
@@ -219,14 +217,23 @@ static void print_json_list(const char *key, const char *const *values, size_t c
 	fputs("],\n", out);
 }
 
-static void print_json_date(const char *key, bool known, s64 ns, FILE *out)
+/* @text may be NULL, and needs no escapes. */
+static void print_json_time(const char *key, const char *text, FILE *out)
 {
-	char date[DATE_TEXT_BYTES];
-
-	if (known)
-		fprintf(out, "\"%s\": \"%s\",\n", key, format_date(ns, date));
+	if (text)
+		fprintf(out, "\"%s\": \"%s\",\n", key, text);
 	else
 		fprintf(out, "\"%s\": null,\n", key);
+}
+
+static void print_json_coverage(const struct coverage *coverage, FILE *out)
+{
+	char buffer[DATE_TEXT_BYTES], *span = coverage_text(coverage);
+
+	print_json_time("start", coverage_edge(coverage, EDGE_START, 0, buffer), out);
+	print_json_time("end", coverage_edge(coverage, EDGE_END, 0, buffer), out);
+	print_json_time("span", span, out);
+	free(span);
 }
 
 static void print_json_sheet(const char *key, struct sheet *sheet, FILE *out)
@@ -253,8 +260,7 @@ void header_print_json(const struct summary *summary, FILE *out)
 		fputs("\"duration\": null,\n", out);
 	else
 		fprintf(out, "\"duration\": %.9f,\n", duration_s(summary));
-	print_json_date("start", summary->dates.known, summary->dates.start_ns, out);
-	print_json_date("end", summary->dates.known, summary->dates.end_ns, out);
+	print_json_coverage(&summary->coverage, out);
 
 	header_warn(summary, &notes);
 	print_json_list("notes", (const char *const *)notes.texts.at, notes.texts.len, out);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/text.h"
 #include "report/intake.h"
+#include "report/vitals.h"
 
 void intake_init(struct intake *intake, const struct intake_config *config)
 {
@@ -9,6 +11,7 @@ void intake_init(struct intake *intake, const struct intake_config *config)
 
 	*intake = (struct intake){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
 	summary_init(&intake->summary, config->dict, config->per_pmu);
+	table_init(&intake->other_counters, sizeof(u32), sizeof(u32));
 	table_init(&intake->groups, key_bytes, key_bytes);
 	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
 }
@@ -17,6 +20,7 @@ void intake_free(struct intake *intake)
 {
 	table_free(&intake->sums);
 	table_free(&intake->groups);
+	table_free(&intake->other_counters);
 	summary_free(&intake->summary);
 	vec_free(&intake->stand_ins);
 	vec_free(&intake->first_frames);
@@ -120,9 +124,12 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
 		return;
 	if (config->per_counter && !per) {
+		vec_for_each(counter, &window->counters)
+			table_add(&intake->other_counters, &counter->name);
 		intake->lacked_counter = true;
 		return;
 	}
+	intake->overhangs |= selection_cuts_window(config->selection, &place, dates);
 	summary_add_window(&intake->summary, window, dates, events);
 	if (config->tag_window)
 		intake->tag = config->tag_window(config->tag_context, config->dict, window, dates);
@@ -152,15 +159,43 @@ static void renumber_events(struct intake *intake)
 	free(places);
 }
 
+static int refuse_counter(const struct intake *intake, struct error *err)
+{
+	char *names = NULL;
+
+	for (u32 i = 0; i < intake->other_counters.len; i++) {
+		const char *name = dict_string(intake->config.dict,
+					       *(u32 *)table_at(&intake->other_counters, i));
+
+		if (!vital_owns_counter(name))
+			text_append(&names, "%s%s", names ? ", " : "", name);
+	}
+	error_describe(err, -ENOENT, "the recording has no counter '%s'",
+		       intake->config.per_counter);
+	if (names)
+		error_advise(err, "Its counters are: %s.", names);
+	else
+		error_advise(err, "Record one with --counter NAME=FILE.");
+	free(names);
+	return -ENOENT;
+}
+
+static void warn_of_overhang(const struct intake *intake)
+{
+	char *span = coverage_text(&intake->summary.coverage);
+
+	if (span)
+		warn(intake->config.warnings,
+		     "the range cuts through windows, so this really covers %s", span);
+	free(span);
+}
+
 int intake_finish(struct intake *intake, struct error *err)
 {
 	const struct intake_config *config = &intake->config;
 
-	if (intake->lacked_counter && !intake->summary.windows) {
-		error_describe(err, -ENOENT, "the recording has no counter '%s'",
-			       config->per_counter);
-		return error_advise(err, "Record one with --counter NAME=FILE.");
-	}
+	if (intake->lacked_counter && !intake->summary.windows)
+		return refuse_counter(intake, err);
 	if (intake->lacked_counter)
 		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
 		     config->per_counter);
@@ -169,7 +204,8 @@ int intake_finish(struct intake *intake, struct error *err)
 		     intake->had_stacks ? "some windows have" : "the recording has");
 	if (!intake->sums.len)
 		warn(config->warnings, "no samples were recorded, or none is selected");
-	selection_warn_of_overhang(config->selection, &intake->summary.dates, config->warnings);
+	if (intake->overhangs)
+		warn_of_overhang(intake);
 	summary_finish(&intake->summary);
 	table_seal(&intake->sums);
 	renumber_events(intake);

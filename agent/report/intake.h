@@ -20,8 +20,9 @@ struct intake_config {
 	/* Sees each selected window, and returns its KEY_TAG; may be NULL. */
 	u32 (*tag_window)(void *context, struct dict *dict, const struct window *window,
 			  const struct dates *dates);
-	/* Sees the dates of all of them beforehand; may be NULL. */
-	void (*preview_window)(void *context, const struct dates *dates);
+	/* Sees all of them beforehand; may be NULL. */
+	void (*preview_window)(void *context, const struct dict *dict, const struct window *window,
+			       const struct dates *dates);
 	void *tag_context;
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
@@ -50,7 +51,9 @@ struct intake {
 	u32_vec first_frames; /* by the string of a function's name */
 	u32 *values;
 	u32 tag; /* of the window that is being added */
+	struct table other_counters; /* the names of those in windows that lacked it */
 	bool lacked_counter;
+	bool overhangs; /* some window reaches beyond --since or --until */
 	bool had_stacks;
 	bool lacked_stacks;
 };

@@ -7,8 +7,6 @@
 #include "base/units.h"
 #include "report/key.h"
 
-#define LABEL_PREFIX "label:"
-
 static const struct {
 	const char *name;
 	const char *perf_name;
@@ -25,8 +23,8 @@ static const struct {
 	{ "context", "", KEY_CONTEXT, WINDOW_HAS_CONTEXT },
 	{ "cpu", "", KEY_CPU, WINDOW_HAS_CPU },
 	{ "pmu", "", KEY_PMU, 0 },
-	{ "board", "", KEY_PROPERTY, 0 },
-	{ "firmware", "", KEY_PROPERTY, 0 },
+	{ "board", "", KEY_IDENTITY, 0 },
+	{ "firmware", "", KEY_IDENTITY, 0 },
 	{ "boot", "", KEY_PROPERTY, 0 },
 	{ "mark", "", KEY_PROPERTY, 0 },
 };
@@ -35,9 +33,10 @@ int key_parse(struct key *key, const char *name, struct error *err)
 {
 	char *choices = NULL;
 
-	if (!strncasecmp(name, LABEL_PREFIX, strlen(LABEL_PREFIX)) && name[strlen(LABEL_PREFIX)]) {
+	if (!strncasecmp(name, KEY_LABEL_PREFIX, strlen(KEY_LABEL_PREFIX)) &&
+	    name[strlen(KEY_LABEL_PREFIX)]) {
 		*key = (struct key){ KEY_PROPERTY,
-				     mem_printf(LABEL_PREFIX "%s", strchr(name, ':') + 1), 0 };
+				     mem_printf(KEY_LABEL_PREFIX "%s", strchr(name, ':') + 1), 0 };
 		return 0;
 	}
 	array_for_each(known, known_keys) {
@@ -51,7 +50,7 @@ int key_parse(struct key *key, const char *name, struct error *err)
 	array_for_each(known, known_keys)
 		text_append(&choices, "%s, ", known->name);
 	error_describe(err, -EINVAL, "unknown key '%s'", name);
-	error_advise(err, "The keys are %sand " LABEL_PREFIX "NAME.", choices);
+	error_advise(err, "The keys are %sand " KEY_LABEL_PREFIX "NAME.", choices);
 	free(choices);
 	return -EINVAL;
 }
@@ -99,6 +98,33 @@ bool keys_have(const key_vec *keys, enum key_kind kind)
 		if (key->kind == kind)
 			return true;
 	return false;
+}
+
+struct key key_namesake(const struct key *key)
+{
+	if (key->kind == KEY_IDENTITY)
+		return (struct key){ KEY_PROPERTY, mem_strdup(key->name), 0 };
+	if (text_starts_with(key->name, KEY_LABEL_PREFIX))
+		return (struct key){};
+	return (struct key){ KEY_PROPERTY, mem_printf(KEY_LABEL_PREFIX "%s", key->name), 0 };
+}
+
+bool key_is_identity(const char *name)
+{
+	array_for_each(known, known_keys)
+		if (!strcmp(name, known->name))
+			return known->kind == KEY_IDENTITY;
+	return false;
+}
+
+u32 identity_of(const struct dict *dict, const struct window *window, const char *name)
+{
+	char label[32];
+	u32 value;
+
+	snprintf(label, sizeof(label), KEY_LABEL_PREFIX "%s", name);
+	value = dict_find_property(dict, window->origin, label);
+	return value >= ID_FIRST_FREE ? value : dict_find_property(dict, window->origin, name);
 }
 
 static u32 number_value(struct dict *dict, u32 number)
@@ -154,11 +180,20 @@ u32 key_value(const struct key *key, const struct place *place)
 		return number_value(place->dict, place->row->key.cpu);
 	case KEY_PMU:
 		return place->window->events.at[place->row->key.event].pmu;
+	case KEY_IDENTITY:
+		return identity_of(place->dict, place->window, key->name);
 	case KEY_PROPERTY:
 		return dict_find_property(place->dict, place->window->origin, key->name);
 	default:
 		return task_value(key, place);
 	}
+}
+
+u32 boot_id_of(const struct dict *dict, const struct window *window)
+{
+	u32 id = dict_find_property(dict, window->origin, "boot");
+
+	return id >= ID_FIRST_FREE ? id : ID_NONE;
 }
 
 u64 boot_number_of(const struct dict *dict, const struct window *window)

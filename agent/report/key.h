@@ -6,6 +6,8 @@
 #include "profile/window.h"
 #include "symbol/namer.h"
 
+#define KEY_LABEL_PREFIX "label:"
+
 enum key_kind {
 	KEY_COMM,
 	KEY_PROCESS,
@@ -19,6 +21,7 @@ enum key_kind {
 	KEY_PMU,
 	KEY_TAG, /* that the intake's owner gives each window; it has no name to be asked for by */
 	KEY_PROPERTY, /* of the window's origin, under the key's own name */
+	KEY_IDENTITY, /* the same, unless the user has given a label of that name */
 };
 
 struct key {
@@ -29,7 +32,7 @@ struct key {
 
 typedef VEC(struct key) key_vec;
 
-/* One frame of one row. Only the window is needed for a KEY_PROPERTY. */
+/* One frame of one row. Some keys need only the window. */
 struct place {
 	struct dict *dict;
 	struct namer *namer;
@@ -45,6 +48,15 @@ int keys_parse(key_vec *keys, const char *list, struct error *err);
 void keys_free(key_vec *keys);
 bool keys_have(const key_vec *keys, enum key_kind kind);
 
+/* The other thing that its name may mean: a label, or what a label hides. Its name may be NULL. */
+struct key key_namesake(const struct key *key);
+bool key_is_identity(const char *name);
+
+static inline bool key_is_of_window(const struct key *key)
+{
+	return key->kind == KEY_PROPERTY || key->kind == KEY_IDENTITY;
+}
+
 /* Whether its value differs from one frame of a stack to the next. */
 static inline bool key_is_of_frame(const struct key *key)
 {
@@ -53,6 +65,10 @@ static inline bool key_is_of_frame(const struct key *key)
 
 /* ID_NONE if the window does not have the key. */
 u32 key_value(const struct key *key, const struct place *place);
+/* The value of the KEY_IDENTITY called @name. */
+u32 identity_of(const struct dict *dict, const struct window *window, const char *name);
+/* ID_NONE if it is not known, as for an import. */
+u32 boot_id_of(const struct dict *dict, const struct window *window);
 /* The collector's number for the window's boot, or 0. */
 u64 boot_number_of(const struct dict *dict, const struct window *window);
 /* The innermost: that of an inlined function, if there is one. */

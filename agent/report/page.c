@@ -102,7 +102,8 @@ static void print_flames(const struct flames *flames, FILE *out)
 static json_t *describe_step(const struct page_source *source, const struct time_step *step)
 {
 	const struct summary *summary = &step->summary;
-	const struct dates *dates = &summary->dates;
+	const struct dates *dates = &step->place;
+	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES];
 	json_t *values = json_array();
 	double lost = 0;
 
@@ -114,11 +115,13 @@ static json_t *describe_step(const struct page_source *source, const struct time
 	vec_for_each(sum, &summary->events)
 		lost += u128_to_double(sum->lost);
 	return json_pack(
-		"{sosososisoso}", "start",
+		"{sososs?ss?sosisoso}", "start",
 		dates->known ? json_integer(dates->start_ns / (s64)NS_PER_MS) : json_null(), "end",
-		dates->known ? json_integer(dates->end_ns / (s64)NS_PER_MS) : json_null(),
-		"seconds", number(u128_to_double(summary->duration_ns) / 1e9), "reboots",
-		(int)step->reboots, "lost", number(lost), "values", values);
+		dates->known ? json_integer(dates->end_ns / (s64)NS_PER_MS) : json_null(), "from",
+		coverage_edge(&summary->coverage, EDGE_START, 1, from), "to",
+		coverage_edge(&summary->coverage, EDGE_END, 1, to), "seconds",
+		number(u128_to_double(summary->duration_ns) / 1e9), "reboots", (int)step->reboots,
+		"lost", number(lost), "values", values);
 }
 
 static void print_timeline(const struct page_source *source, FILE *out)

@@ -3,45 +3,33 @@
 #ifndef REPORT_SELECTION_H
 #define REPORT_SELECTION_H
 
+#include "report/chronology.h"
 #include "report/key.h"
+#include "report/moment.h"
 
 struct condition {
 	struct key key;
 	string_vec values; /* any of them will do */
 };
 
-struct moment {
-	bool set;
-	bool before_end; /* @ns counts back from the recording's end */
-	s64 ns;
-};
-
-struct boot {
-	u32 board;
-	u32 id;
-	u64 number;
-	s64 date_ns;
+/* What part of a window must lie between --since and --until. */
+enum window_part {
+	PART_ANY,
+	PART_MIDDLE, /* so that no window is in two spans that meet */
+	PART_START,
 };
 
 struct selection {
 	VEC(struct condition) conditions;
 	struct moment since;
 	struct moment until;
-	bool by_middle; /* so that no window is in two spans that meet */
-	s64 end_ns; /* this and @boots are from the survey */
-	VEC(struct boot) boots;
-};
-
-/* A window's dates. */
-struct dates {
-	bool known;
-	s64 start_ns;
-	s64 end_ns;
+	enum window_part part;
+	struct chronology chronology;
+	const char *subject; /* what messages call the recordings; may be NULL */
 };
 
 /* Takes "KEY=VALUE", where the key may also be "since" or "until". */
 int selection_add(struct selection *selection, const char *text, struct error *err);
-int moment_parse(struct moment *moment, const char *text, struct error *err);
 /* Adds all of @common, and checks the result. Refuses a key that both have. */
 int selection_narrow(struct selection *selection, const struct selection *common,
 		     struct error *err);
@@ -49,19 +37,23 @@ int selection_narrow(struct selection *selection, const struct selection *common
 int selection_check(const struct selection *selection, struct error *err);
 void selection_free(struct selection *selection);
 
-/* Whether it counts back from the end, so that selection_survey() must see every window first. */
-bool selection_needs_survey(const struct selection *selection);
-void selection_survey(struct selection *selection, const struct dict *dict,
-		      const struct window *window, const struct dates *dates);
-void selection_end_survey(struct selection *selection, const struct dict *dict);
+/* Whether it goes by the order of boots, so that its chronology must be finished first. */
+bool selection_needs_chronology(const struct selection *selection);
 bool selection_names_marks(const struct selection *selection);
-/* Says what the chosen windows really cover, if that goes beyond what was asked for. */
-void selection_warn_of_overhang(const struct selection *selection, const struct dates *covered,
-				struct warnings *warnings);
 
-/* Takes a window that overlaps the span at all, unless @by_middle. @place needs no row. */
+/* @place needs no row. */
 bool selection_takes_window(const struct selection *selection, const struct place *place,
 			    const struct dates *dates, struct warnings *warnings);
 bool selection_takes_row(const struct selection *selection, const struct place *place);
+/* Whether a window that it takes reaches a second or more beyond --since or --until. */
+bool selection_cuts_window(const struct selection *selection, const struct place *place,
+			   const struct dates *dates);
+
+/* The parts of those. */
+bool selection_spans(const struct selection *selection, const struct place *place,
+		     const struct dates *dates, struct warnings *warnings);
+/* The index of the next value that @place has, or -1. The first comes @after -1. */
+int selection_find_value(const struct selection *selection, const struct condition *condition,
+			 const struct place *place, int after);
 
 #endif

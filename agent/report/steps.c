@@ -7,11 +7,9 @@
 #define UNDATED (-1)
 
 struct first_sight {
-	u32 board;
 	u32 boot;
-	u64 number;
-	s64 date_ns;
 	u32 step;
+	u64 start_ns;
 };
 
 static struct time_step *numbered(const struct steps *steps, u32 number)
@@ -19,31 +17,48 @@ static struct time_step *numbered(const struct steps *steps, u32 number)
 	return table_at(&steps->all, number);
 }
 
-static s64 middle_ns(const struct dates *dates)
+static s64 middle_ns(const struct window *window)
 {
-	return MAX(dates->start_ns / 2 + dates->end_ns / 2, 0);
+	return (s64)(window->start_ns / 2 + window->end_ns / 2);
 }
 
-static void preview(void *context, const struct dates *dates)
+static int compare_middles(const void *left, const void *right)
+{
+	const struct window_middle *a = left, *b = right;
+
+	return COMPARE(a->ns, b->ns);
+}
+
+static void preview(void *context, const struct dict *dict, const struct window *window,
+		    const struct dates *dates)
 {
 	struct steps *steps = context;
+	struct window_middle middle = { boot_id_of(dict, window), middle_ns(window) };
 
-	if (dates->known)
-		vec_push(&steps->middles, middle_ns(dates));
+	chronology_add(&steps->chronology, dict, window, dates);
+	if (middle.boot)
+		vec_push(&steps->middles, middle);
 }
 
-static int compare_times(const void *left, const void *right)
+/* Makes the middles count from the start of the chronology's axis, in their order. */
+static void place_middles(struct steps *steps)
 {
-	return COMPARE(*(const s64 *)left, *(const s64 *)right);
+	chronology_finish(&steps->chronology);
+	vec_for_each(middle, &steps->middles)
+		middle->ns = MAX(
+			middle->ns + chronology_find(&steps->chronology, middle->boot)->start_ns,
+			0);
+	vec_sort(&steps->middles, compare_middles);
 }
 
-/* Only steps with a window count, so a boot that stayed in 1970 does not flatten the rest. */
+/* Only steps with a window count, so a long time switched off does not flatten the rest. */
 static size_t count_steps(const struct steps *steps, s64 step_ns)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < steps->middles.len; i++)
-		count += !i || steps->middles.at[i] / step_ns != steps->middles.at[i - 1] / step_ns;
+		count += !i ||
+			 steps->middles.at[i].ns / step_ns != steps->middles.at[i - 1].ns / step_ns;
 	return count;
 }
 
@@ -56,7 +71,6 @@ static u64 choose_step_ns(struct steps *steps)
 	s64 step_ns = 24 * 3600 * NS_PER_S;
 	size_t most;
 
-	vec_sort(&steps->middles, compare_times);
 	while (count_steps(steps, step_ns) > STEPS_MAX)
 		step_ns *= 2;
 	most = count_steps(steps, step_ns);
@@ -71,16 +85,12 @@ static u64 choose_step_ns(struct steps *steps)
 	return step_ns;
 }
 
-static void note_boot(struct steps *steps, const struct dict *dict, const struct window *window,
-		      s64 date_ns, u32 step)
+static void note_boot(struct steps *steps, struct first_sight sight)
 {
-	struct first_sight sight = { dict_find_property(dict, window->origin, "board"),
-				     dict_find_property(dict, window->origin, "boot"),
-				     boot_number_of(dict, window), date_ns, step };
 	u32 known = steps->boots.len;
 	struct first_sight *first = table_entry(&steps->boots, &sight);
 
-	if (steps->boots.len > known || date_ns < first->date_ns)
+	if (steps->boots.len > known || sight.start_ns < first->start_ns)
 		*first = sight;
 }
 
@@ -89,16 +99,21 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 {
 	struct steps *steps = context;
 	u32 events[WINDOW_MAX_EVENTS], number;
+	const struct boot *boot;
 	struct time_step *step;
+	struct dates place;
 	char tag[16];
 
 	if (!steps->step_ns) {
+		place_middles(steps);
 		steps->step_ns = choose_step_ns(steps);
 		summary_init(&steps->whole, dict, false);
 	}
-	number = table_add(&steps->all,
-			   &(s64){ dates->known ? middle_ns(dates) / (s64)steps->step_ns :
-						  UNDATED });
+	boot = chronology_find(&steps->chronology, boot_id_of(dict, window));
+	place = chronology_place(&steps->chronology, dict, window);
+	number = table_add(&steps->all, &(s64){ boot ? MAX(boot->start_ns + middle_ns(window), 0) /
+								(s64)steps->step_ns :
+						       UNDATED });
 	step = numbered(steps, number);
 	if (!step->tag) {
 		snprintf(tag, sizeof(tag), "%u", number);
@@ -107,8 +122,9 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 	}
 	summary_add_window(&step->summary, window, dates, events);
 	summary_add_window(&steps->whole, window, dates, events);
-	if (dates->known)
-		note_boot(steps, dict, window, dates->start_ns, number);
+	dates_widen(&step->place, &place);
+	if (boot)
+		note_boot(steps, (struct first_sight){ boot->id, number, window->start_ns });
 	return step->tag;
 }
 
@@ -116,7 +132,7 @@ void steps_init(struct steps *steps, struct intake_config *config)
 {
 	*steps = (struct steps){};
 	table_init(&steps->all, sizeof(s64), sizeof(struct time_step));
-	table_init(&steps->boots, offsetof(struct first_sight, number), sizeof(struct first_sight));
+	table_init(&steps->boots, sizeof(u32), sizeof(struct first_sight));
 	vec_push(&steps->keys, (struct key){ KEY_TAG, mem_strdup("step"), 0 });
 	vec_push(&steps->keys, (struct key){ KEY_COMM, mem_strdup("comm"), WINDOW_HAS_COMM });
 	config->keys = &steps->keys;
@@ -131,20 +147,12 @@ void steps_free(struct steps *steps)
 		summary_free(&numbered(steps, i)->summary);
 	table_free(&steps->all);
 	table_free(&steps->boots);
+	chronology_free(&steps->chronology);
 	summary_free(&steps->whole);
 	keys_free(&steps->keys);
 	vec_free(&steps->middles);
 	vec_free(&steps->places);
 	vec_free(&steps->order);
-}
-
-static int compare_sights(const void *left, const void *right)
-{
-	const struct first_sight *a = left, *b = right;
-
-	return COMPARE(a->board, b->board)	     ?:
-		       COMPARE(a->number, b->number) ?:
-						       COMPARE(a->date_ns, b->date_ns);
 }
 
 static int compare_steps(const void *left, const void *right, void *steps)
@@ -155,12 +163,12 @@ static int compare_steps(const void *left, const void *right, void *steps)
 
 void steps_finish(struct steps *steps)
 {
-	struct first_sight *sights = (void *)steps->boots.entries;
+	for (u32 i = 0; i < steps->boots.len; i++) {
+		const struct first_sight *sight = table_at(&steps->boots, i);
 
-	if (steps->boots.len)
-		qsort(sights, steps->boots.len, sizeof(*sights), compare_sights);
-	for (u32 i = 1; i < steps->boots.len; i++)
-		numbered(steps, sights[i].step)->reboots += sights[i].board == sights[i - 1].board;
+		numbered(steps, sight->step)->reboots +=
+			chronology_find(&steps->chronology, sight->boot)->follows;
+	}
 
 	for (u32 number = 0; number < steps->all.len; number++) {
 		vec_push(&steps->order, number);

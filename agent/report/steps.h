@@ -8,14 +8,21 @@
 #define STEPS_MAX 240
 
 struct time_step {
-	s64 index; /* of its time, in steps since 1970; windows without a date share -1 */
+	s64 index; /* of its time, in steps on the chronology's axis; windows of no boot share -1 */
+	struct dates place; /* on that axis */
 	u32 tag; /* a string that stands for it among the intake's keys */
 	u32 reboots;
 	struct summary summary;
 };
 
+struct window_middle {
+	u32 boot;
+	s64 ns;
+};
+
 struct steps {
-	VEC(s64) middles; /* of the windows */
+	struct chronology chronology;
+	VEC(struct window_middle) middles;
 	u64 step_ns; /* 0 until the first window is added */
 	struct table all; /* of struct time_step */
 	struct table boots;

@@ -88,25 +88,28 @@ static void add_counter(struct summary *summary, const struct window_counter *co
 		 (struct counter_sum){ counter->name, u128_from(counter->growth) });
 }
 
-static void add_origin(struct summary *summary, u32 list)
+static void add_fact(struct summary *summary, u32 key, u32 value)
 {
-	while (list >= ID_FIRST_FREE && table_find(&summary->origins, &list) == TABLE_ABSENT) {
-		struct property property = dict_property(summary->dict, list);
-
-		table_add(&summary->origins, &list);
-		table_add(&summary->facts, &(struct property){ 0, property.key, property.value });
-		list = property.next;
-	}
+	if (value != ID_NONE)
+		table_add(&summary->facts, &(struct property){ 0, key, value });
 }
 
-static void widen(struct dates *all, const struct dates *dates)
+static void add_origin(struct summary *summary, const struct window *window)
 {
-	if (!all->known)
-		*all = *dates;
-	if (!dates->known)
-		return;
-	all->start_ns = MIN(all->start_ns, dates->start_ns);
-	all->end_ns = MAX(all->end_ns, dates->end_ns);
+	static const char *const identities[] = { "board", "firmware" };
+	struct dict *dict = summary->dict;
+	u32 list = window->origin;
+
+	array_for_each(name, identities)
+		add_fact(summary, dict_add_string(dict, *name), identity_of(dict, window, *name));
+	while (list >= ID_FIRST_FREE && table_find(&summary->origins, &list) == TABLE_ABSENT) {
+		struct property property = dict_property(dict, list);
+
+		table_add(&summary->origins, &list);
+		if (!key_is_identity(dict_string(dict, property.key)))
+			add_fact(summary, property.key, property.value);
+		list = property.next;
+	}
 }
 
 /* Several PMUs of a window may share one sum. */
@@ -132,8 +135,8 @@ void summary_add_window(struct summary *summary, const struct window *window,
 	add_totals(summary, window, sums);
 	vec_for_each(counter, &window->counters)
 		add_counter(summary, counter);
-	add_origin(summary, window->origin);
-	widen(&summary->dates, dates);
+	add_origin(summary, window);
+	coverage_add(&summary->coverage, summary->dict, window, dates);
 	u128_add(&summary->duration_ns, u128_from(window->end_ns - window->start_ns));
 	summary->windows++;
 }

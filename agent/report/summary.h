@@ -51,7 +51,7 @@ struct summary {
 	struct truncation truncation;
 	u64 windows;
 	struct u128 duration_ns;
-	struct dates dates;
+	struct coverage coverage;
 };
 
 void summary_init(struct summary *summary, struct dict *dict, bool per_pmu);

@@ -13,7 +13,7 @@
 /* Windows that follow each other meet exactly, unless the collector was restarted. */
 #define MIN_GAP_NS NS_PER_S
 
-/* A clock that starts from 1970 at every boot gives the same dates again. */
+/* A clock with no battery gives the same dates again. */
 struct step_key {
 	s64 index;
 	u32 board;
@@ -23,9 +23,10 @@ struct step_key {
 struct step {
 	struct step_key key;
 	u32 tag; /* a string that stands for it among the intake's keys */
-	u64 boot_number; /* 0 if the recording has none */
-	s64 boot_date_ns;
+	struct boot boot; /* zeroed for an import */
 	const char *board;
+	struct dates uptimes;
+	struct u128 samples;
 	struct summary summary;
 	char *top;
 	unsigned int nr_top;
@@ -34,6 +35,7 @@ struct step {
 struct timeline {
 	u64 step_ns;
 	struct table steps;
+	struct chronology chronology;
 	struct summary whole; /* keeps the events that were only counted */
 	key_vec keys;
 };
@@ -63,6 +65,7 @@ void timeline_free(struct timeline *timeline)
 		free(step_at(timeline, i)->top);
 	}
 	table_free(&timeline->steps);
+	chronology_free(&timeline->chronology);
 	summary_free(&timeline->whole);
 	keys_free(&timeline->keys);
 	free(timeline);
@@ -73,10 +76,9 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 		       const struct dates *dates)
 {
 	struct timeline *timeline = context;
+	struct dates uptimes = { true, (s64)window->start_ns, (s64)window->end_ns };
 	struct step_key key = {
-		.index = dates->known ? (dates->start_ns / 2 + dates->end_ns / 2) /
-						(s64)timeline->step_ns :
-					0,
+		.index = dates_middle_ns(dates->known ? dates : &uptimes) / (s64)timeline->step_ns,
 		.board = dict_find_property(dict, window->origin, "board"),
 		.boot = dict_find_property(dict, window->origin, "boot"),
 	};
@@ -89,11 +91,11 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 	if (!step->tag) {
 		snprintf(tag, sizeof(tag), "%u", number);
 		step->tag = dict_add_string(dict, tag);
-		step->board = dict_string(dict, key.board);
-		step->boot_number = boot_number_of(dict, window);
-		step->boot_date_ns = dates->known ? dates->start_ns - (s64)window->start_ns : 0;
+		step->board = dict_string(dict, identity_of(dict, window, "board"));
 		summary_init(&step->summary, dict, false);
 	}
+	chronology_add(&timeline->chronology, dict, window, dates);
+	dates_widen(&step->uptimes, &uptimes);
 	summary_add_window(&step->summary, window, dates, events);
 	summary_add_window(&timeline->whole, window, dates, events);
 	return step->tag;
@@ -113,16 +115,17 @@ static struct step *step_of(const struct timeline *timeline, const struct tally 
 		       strtoul(dict_string(tally->config->dict, line->values[0]), NULL, 10));
 }
 
-/* For the steps that have none yet. The tally's lines come the largest first. */
-static void find_top_functions(struct timeline *timeline, const struct intake *intake, size_t event)
+/* Also finds the top functions of the steps that have none yet. Lines come the largest first. */
+static void add_samples(struct timeline *timeline, const struct intake *intake, size_t event)
 {
 	struct u128 *totals = mem_zalloc(timeline->steps.len, sizeof(*totals));
 	struct tally tally;
 
 	tally_init(&tally, intake, &(struct tally_options){ .lead_event = event });
 	vec_for_each(line, &tally.lines) {
-		const struct step *step = step_of(timeline, &tally, line);
+		struct step *step = step_of(timeline, &tally, line);
 
+		u128_add(&step->samples, line->cells[event].samples);
 		if (!step->nr_top)
 			u128_add(&totals[step - step_at(timeline, 0)], line->cells[event].count);
 	}
@@ -144,10 +147,36 @@ static void find_top_functions(struct timeline *timeline, const struct intake *i
 static int compare_steps(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
+	int order = strcmp(a->board, b->board) ?: COMPARE(a->key.board, b->key.board);
 
-	return strcmp(a->board, b->board) ?: COMPARE(a->boot_number, b->boot_number) ?:
-	       (a->key.boot == b->key.boot ? 0 : COMPARE(a->boot_date_ns, b->boot_date_ns) ?: COMPARE(a->key.boot, b->key.boot)) ?:
-	       COMPARE(a->key.index, b->key.index);
+	order = order ?: COMPARE(b->boot.later, a->boot.later);
+	order = order ?: COMPARE(a->key.boot, b->key.boot);
+	return order ?: COMPARE(a->key.index, b->key.index);
+}
+
+static void sort_steps(struct timeline *timeline)
+{
+	chronology_finish(&timeline->chronology);
+	for (u32 i = 0; i < timeline->steps.len; i++) {
+		struct step *step = step_at(timeline, i);
+		const struct boot *boot = chronology_find(&timeline->chronology, step->key.boot);
+
+		if (boot)
+			step->boot = *boot;
+	}
+	qsort(step_at(timeline, 0), timeline->steps.len, sizeof(struct step), compare_steps);
+}
+
+/* Whole seconds do only if they tell every step's start from its end. */
+static int choose_decimals(const struct timeline *timeline)
+{
+	for (u32 i = 0; i < timeline->steps.len; i++) {
+		const struct dates *uptimes = &step_at(timeline, i)->uptimes;
+
+		if (uptimes->end_ns && uptimes->end_ns - uptimes->start_ns < (s64)NS_PER_S)
+			return 3;
+	}
+	return timeline->step_ns % NS_PER_S ? 3 : 0;
 }
 
 struct page {
@@ -155,6 +184,7 @@ struct page {
 	struct row_metrics *metrics;
 	bool as_text;
 	bool several_boards;
+	int decimals; /* of times */
 	struct sheet sheet;
 };
 
@@ -181,37 +211,50 @@ static void add_columns(struct page *page)
 					 page->as_text ? vital->unit : vital->name, true);
 	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
 		sheet_add_column(sheet, NULL, choice->title, true);
+	if (page->as_text)
+		sheet_add_column(sheet, NULL, "samples", true);
 	sheet_add_column(sheet, NULL, "note", false);
 	sheet_add_column(sheet, NULL, "top", false);
+	if (!page->as_text)
+		sheet_add_column(sheet, NULL, "samples", true);
 }
 
-static void add_date(struct sheet *sheet, bool known, s64 ns)
+static void add_time(struct page *page, const struct step *step, enum edge edge)
 {
-	char date[DATE_TEXT_BYTES];
+	char buffer[DATE_TEXT_BYTES];
+	const char *time = coverage_edge(&step->summary.coverage, edge, page->decimals, buffer);
 
-	if (known)
-		sheet_add(sheet, "%s", format_date(ns, date));
+	if (time)
+		sheet_add(&page->sheet, "%s", time);
 	else
-		sheet_add_blank(sheet);
+		sheet_add_blank(&page->sheet);
 }
 
-/* Time that is missing before the step or within it. Across a reboot the dates may be of no use. */
+/* How long a board was off is known only if its clock was right on both sides. */
+static double gap_before_ns(const struct step *step, const struct step *before)
+{
+	const struct boot *boot = &step->boot, *earlier = &before->boot;
+	double gap_ns = (double)(step->uptimes.start_ns - before->uptimes.end_ns);
+
+	if (boot->id != earlier->id && !(boot->believed && earlier->believed))
+		return 0;
+	return fmax(gap_ns + (double)(boot->date_ns - earlier->date_ns), 0);
+}
+
+/* Time that is missing before the step or within it. */
 static void add_note(struct page *page, const struct step *step, const struct step *before)
 {
-	const struct dates *dates = &step->summary.dates;
 	bool follows = before && before->key.board == step->key.board;
-	s64 from_ns = follows && before->summary.dates.known &&
-				      before->summary.dates.end_ns <= dates->start_ns ?
-			      before->summary.dates.end_ns :
-			      dates->start_ns;
 	double duration_ns = u128_to_double(step->summary.duration_ns);
-	double missing_ns = (double)(dates->end_ns - from_ns) - duration_ns;
+	double missing_ns = (double)(step->uptimes.end_ns - step->uptimes.start_ns) - duration_ns +
+			    (follows ? gap_before_ns(step, before) : 0);
 	char *note = NULL;
 
 	if (follows && before->key.boot != step->key.boot)
 		text_append(&note, "reboot");
-	if (dates->known && missing_ns >= MIN_GAP_NS)
-		text_append(&note, "%sgap of %.0f s", note ? ", " : "", missing_ns / 1e9);
+	if (step->boot.id && missing_ns >= (double)MIN(MIN_GAP_NS, page->timeline->step_ns))
+		text_append(&note, "%sgap of %.*f s", note ? ", " : "",
+			    page->timeline->step_ns < NS_PER_S, missing_ns / 1e9);
 	if (duration_ns > 1.5 * (double)page->timeline->step_ns)
 		text_append(&note, "%scoarser than a step", note ? ", " : "");
 	sheet_add(&page->sheet, "%s", note ?: "");
@@ -225,12 +268,12 @@ static void add_step(struct page *page, const struct step *step, const struct st
 
 	if (page->several_boards || !page->as_text)
 		sheet_add(sheet, "%s", step->board);
-	add_date(sheet, summary->dates.known, summary->dates.start_ns);
+	add_time(page, step, EDGE_START);
 	if (!page->as_text)
-		add_date(sheet, summary->dates.known, summary->dates.end_ns);
+		add_time(page, step, EDGE_END);
 	sheet_add(sheet, page->as_text ? "%.1f" : "%.3f",
 		  u128_to_double(summary->duration_ns) / 1e9);
-	sheet_add_count(sheet, step->boot_number, u128_from(step->boot_number));
+	sheet_add_count(sheet, step->boot.number, u128_from(step->boot.number));
 	for (const struct vital *vital = vitals; vital->name; vital++) {
 		if (!shows_vital(page, vital))
 			continue;
@@ -242,8 +285,12 @@ static void add_step(struct page *page, const struct step *step, const struct st
 	}
 	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
 		sheet_add_value(sheet, "", row_metrics_total(page->metrics, choice, summary), "");
+	if (page->as_text)
+		sheet_add_count(sheet, true, step->samples);
 	add_note(page, step, before);
 	sheet_add(sheet, "%s", step->top ?: "");
+	if (!page->as_text)
+		sheet_add_count(sheet, true, step->samples);
 }
 
 int timeline_print(struct timeline *timeline, const struct intake *intake,
@@ -259,8 +306,9 @@ int timeline_print(struct timeline *timeline, const struct intake *intake,
 		return err->code;
 	if (count) {
 		for (size_t event = 0; event < intake->summary.events.len; event++)
-			find_top_functions(timeline, intake, event);
-		qsort(step_at(timeline, 0), count, sizeof(struct step), compare_steps);
+			add_samples(timeline, intake, event);
+		sort_steps(timeline);
+		page.decimals = choose_decimals(timeline);
 		page.several_boards = step_at(timeline, 0)->key.board !=
 				      step_at(timeline, count - 1)->key.board;
 	}

@@ -194,6 +194,19 @@ static int survey_contested(struct reader *reader, struct error *err)
 	return ret;
 }
 
+static int check_not_empty(const struct reader *reader, struct error *err)
+{
+	if (reader->cover.candidates.len)
+		return 0;
+	if (reader->options.only_marked) {
+		error_describe(err, -ENODATA, "found no %smarked span",
+			       reader->options.mark ? "such " : "");
+		return error_advise(err, "Save one with 'fieldprof mark TEXT' while collecting.");
+	}
+	error_describe(err, -ENODATA, "found no whole window of samples");
+	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
+}
+
 static int survey(struct reader *reader, struct error *err)
 {
 	if (survey_inputs(reader, NULL, err) || survey_contested(reader, err))
@@ -203,14 +216,7 @@ static int survey(struct reader *reader, struct error *err)
 		warn(reader->warnings,
 		     "left out %llu window(s) that came merged with others that are counted already",
 		     reader->cover.left_out);
-	if (reader->cover.candidates.len)
-		return 0;
-	if (reader->options.only_marked) {
-		error_describe(err, -ENODATA, "found no such marked span");
-		return error_advise(err, "'fieldprof mark TEXT' saves one while collecting.");
-	}
-	error_describe(err, -ENODATA, "found no whole window of samples");
-	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
+	return check_not_empty(reader, err);
 }
 
 struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
@@ -233,6 +239,19 @@ struct reader *reader_open_with(const name_vec *paths, const struct reader_optio
 		return reader;
 	reader_close(reader);
 	return NULL;
+}
+
+int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err)
+{
+	if (reader->options.only_marked == only_marked)
+		return check_not_empty(reader, err);
+	reader->options.only_marked = only_marked;
+	reader_rewind(reader);
+	cover_free(&reader->cover);
+	reader->cover = (struct cover){};
+	reader->one_by_one = false;
+	reader->packed_bytes = reader->unpacked_bytes = 0;
+	return survey(reader, err);
 }
 
 struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,

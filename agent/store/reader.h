@@ -26,6 +26,8 @@ struct reader_options {
 /* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */
 struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
 				struct dict *dict, struct warnings *warnings, struct error *err);
+/* Changes that option, and fails in the same way. The reader stays open either way. */
+int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err);
 void reader_close(struct reader *reader);
 
 /* Fills @window with the next one. Returns 1, 0 at the end, or a negative errno. */

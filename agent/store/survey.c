@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
+#include "base/units.h"
 #include "store/reader.h"
 #include "store/retention.h"
 #include "store/survey.h"
@@ -9,11 +10,32 @@ bool folder_is_locked(const char *path)
 	return shelf_is_locked(path);
 }
 
-static void add_dates(struct folder_survey *survey, s64 start_ns, s64 end_ns)
+/* The order of boots does not depend on the clock. A recording of 'record' has only its dates. */
+static bool is_before(const struct folder_time *a, const struct folder_time *b)
 {
-	survey->first_date_ns = survey->dated ? MIN(survey->first_date_ns, start_ns) : start_ns;
-	survey->last_date_ns = survey->dated ? MAX(survey->last_date_ns, end_ns) : end_ns;
-	survey->dated = true;
+	if (a->date_ns && b->date_ns && !(a->boot_number && b->boot_number))
+		return a->date_ns < b->date_ns;
+	return (COMPARE(a->boot_number, b->boot_number) ?:
+			COMPARE(a->boottime_ns, b->boottime_ns)) < 0;
+}
+
+static void add_times(struct folder_survey *survey, const struct reader *reader,
+		      const struct dict *dict, const struct window *window, bool is_first)
+{
+	const char *number =
+		dict_string(dict, dict_find_property(dict, window->origin, "boot_number"));
+	struct folder_time start = { .boottime_ns = window->start_ns };
+	struct folder_time end = { .boottime_ns = window->end_ns };
+
+	if (parse_u64(number, &start.boot_number))
+		end.boot_number = start.boot_number;
+	if (reader_date(reader, window, &start.date_ns, &end.date_ns) &&
+	    !clock_was_set(start.date_ns, window->start_ns))
+		start.date_ns = end.date_ns = 0;
+	if (is_first || is_before(&start, &survey->first))
+		survey->first = start;
+	if (is_first || is_before(&survey->last, &end))
+		survey->last = end;
 }
 
 static bool is_unmerged(const char *path)
@@ -34,16 +56,15 @@ static int add_windows(struct folder_survey *survey, struct reader *reader, cons
 	window_init(&window);
 	while ((ret = reader_next(reader, &window, err)) > 0) {
 		u32 boot = dict_find_property(dict, window.origin, "boot");
-		s64 start_ns, end_ns;
 
-		if (boot >= ID_FIRST_FREE)
+		if (boot >= ID_FIRST_FREE) {
+			add_times(survey, reader, dict, &window, !boots.len);
 			table_add(&boots, &boot);
+		}
 		survey->nr_windows++;
 		survey->held_ns += window.end_ns - window.start_ns;
 		if (is_unmerged(reader_path(reader)))
 			*unmerged_ns += window.end_ns - window.start_ns;
-		if (reader_date(reader, &window, &start_ns, &end_ns))
-			add_dates(survey, start_ns, end_ns);
 		vec_for_each(total, &window.totals) {
 			survey->recorded_samples += total->recorded;
 			survey->lost_samples += total->lost;

@@ -5,6 +5,12 @@
 
 #include "base/error.h"
 
+struct folder_time {
+	u64 boot_number;
+	u64 boottime_ns;
+	s64 date_ns; /* 0 if the clock was never set in that boot */
+};
+
 struct folder_survey {
 	u64 used_bytes; /* as the quota counts them */
 	u32 nr_files;
@@ -12,9 +18,8 @@ struct folder_survey {
 	u32 nr_boots;
 	u64 nr_windows; /* a merged one counts once */
 	u64 held_ns; /* the windows' durations, added up */
-	bool dated; /* whether any window has a date; the next two are of those that do */
-	s64 first_date_ns;
-	s64 last_date_ns;
+	struct folder_time first; /* these two are set if there is a boot */
+	struct folder_time last;
 	u64 recorded_samples;
 	u64 lost_samples;
 	/* From the windows that are not merged yet, so without merging's own writes; or 0. */

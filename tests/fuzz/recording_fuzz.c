@@ -14,6 +14,7 @@
 #include "profile/copy.h"
 #include "profile/fold.h"
 #include "profile/merge.h"
+#include "report/census.h"
 #include "report/flat.h"
 #include "report/timeline.h"
 #include "store/encoder.h"
@@ -93,22 +94,28 @@ static bool next_window(struct reader *reader, struct window *window, struct dat
 
 	if (reader_next(reader, window, &err) <= 0)
 		return false;
-	dates->known = reader_date(reader, window, &dates->start_ns, &dates->end_ns);
+	dates->known = reader_date(reader, window, &dates->start_ns, &dates->end_ns) &&
+		       clock_was_set(dates->start_ns, window->start_ns);
 	return true;
 }
 
 static void take_in(struct reader *reader, struct selection *selection, struct intake *intake)
 {
+	struct census *census = census_new(selection, intake->config.dict, intake->config.namer);
 	struct dates dates = {};
 	struct window window;
 
 	window_init(&window);
 	while (next_window(reader, &window, &dates))
-		selection_survey(selection, intake->config.dict, &window, &dates);
-	selection_end_survey(selection, intake->config.dict);
+		chronology_add(&selection->chronology, intake->config.dict, &window, &dates);
+	chronology_finish(&selection->chronology);
 	reader_rewind(reader);
-	while (next_window(reader, &window, &dates))
+	while (next_window(reader, &window, &dates)) {
+		census_add(census, &window, &dates);
 		intake_add(intake, &window, &dates);
+	}
+	census_warn(census, intake->config.warnings);
+	census_free(census);
 	window_free(&window);
 }
 

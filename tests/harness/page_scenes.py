@@ -102,6 +102,15 @@ def timeline(browser, late_report):
     assert "drag to narrow" in browser.text("#span")
 
 
+def clockless(browser, second_report):
+    assert browser.text("#span").startswith("boot+00:00:00 to boot+00:10:00;"), browser.text("#span")
+    assert browser.text("#marks").startswith("Reboots (lines): 1. Gaps (grey): 0."), browser.text("#marks")
+    browser.click(browser.point("#timeline", 0.999))
+    for _ in range(9):
+        browser.press("ArrowLeft", 37, shift=True)
+    agrees(browser, second_report, "cycles")
+
+
 def both_schemes(browser):
     papers = []
     for scheme in "dark", "light":

@@ -11,13 +11,17 @@ interface Facts {
 	duration: number | null;
 	start: string | null;
 	end: string | null;
+	span: string | null;
 	notes: string[];
 }
 
 interface Step {
-	/** Milliseconds since 1970. */
+	/** Milliseconds on an axis that has the boots in their order. */
 	start: number | null;
 	end: number | null;
+	/** What the board's clock said then: a date, or the time since boot. */
+	from: string | null;
+	to: string | null;
 	seconds: number;
 	reboots: number;
 	lost: number;

@@ -26,7 +26,7 @@ function describeFacts(facts) {
 	return [
 		...[facts.model, facts.core, facts.kernel, facts.firmware].map(someOf),
 		facts.duration && `${duration(facts.duration)} recorded`,
-		facts.start && `${facts.start} to ${facts.end}`,
+		facts.span,
 	].filter(Boolean).join(' \u00b7 ');
 }
 

@@ -50,11 +50,14 @@ const timeline = {
 	dragging: false,
 };
 
-/** @param {number | null} ms */
-function dateText(ms) {
+/** @param {string | null} time */
+function timeText(time) {
 	const step = data.stepSeconds || 1;
-	return ms === null ? 'no date' :
-		new Date(ms).toISOString().slice(0, step < 1 ? 21 : step < 60 ? 19 : 16).replace('T', ' ');
+	if (time === null)
+		return 'no date';
+	if (!time.endsWith('Z'))
+		return step < 1 ? time : time.slice(0, -2);
+	return time.slice(0, step < 1 ? 21 : step < 60 ? 19 : 16).replace('T', ' ');
 }
 
 /**
@@ -89,7 +92,7 @@ function drawLanes(pen, x) {
 function drawMarks(pen, x, bottom) {
 	let labelled = -Infinity;
 	timeline.places.forEach(({ from, left, right, within }, i) => {
-		const step = data.steps[i], label = dateText(step.start), room = pen.measureText(label).width;
+		const step = data.steps[i], label = timeText(step.from), room = pen.measureText(label).width;
 		pen.fillStyle = themed('gap');
 		pen.globalAlpha = 0.35;
 		pen.fillRect(x(from), 0, x(left) - x(from), bottom);
@@ -122,8 +125,9 @@ function drawTimeline() {
 
 	const steps = data.steps.slice(view.first, view.last + 1), whole = steps.length === data.steps.length;
 	const gaps = timeline.places.slice(view.first, view.last + 1).filter(place => place.gap || place.within);
-	const end = steps[0].end === null && steps.length === 1 ? null : Math.max(...steps.map(step => step.end ?? 0));
-	part('span').textContent = `${dateText(steps[0].start)} to ${dateText(end)} UTC${whole ? '; drag to narrow' : ''}`;
+	const last = steps.reduce((latest, step) => (step.end ?? 0) > (latest.end ?? 0) ? step : latest);
+	const zone = [steps[0].from, last.to].some(time => time?.endsWith('Z')) ? ' UTC' : '';
+	part('span').textContent = `${timeText(steps[0].from)} to ${timeText(last.to)}${zone}${whole ? '; drag to narrow' : ''}`;
 	part('whole').hidden = whole;
 	part('marks').textContent =
 		`Reboots (lines): ${steps.reduce((sum, step) => sum + step.reboots, 0)}. ` +
@@ -143,7 +147,7 @@ function stepAt(where) {
 function describeStep(index) {
 	const step = data.steps[index], { gap, within } = timeline.places[index];
 	return [
-		`${dateText(step.start)} to ${dateText(step.end)}`,
+		`${timeText(step.from)} to ${timeText(step.to)}`,
 		...timeline.lanes.map(({ name, unit, values }) => `${name} ${brief(values[index])} ${unit}`),
 		step.reboots && `reboots: ${step.reboots}`,
 		gap && `after a gap of ${duration(gap / 1000)}`,

@@ -19,6 +19,14 @@ test_flames_table_and_timeline_work_together_in_light_and_dark() {
 	browse tour page.html all.csv late.csv
 }
 
+test_boots_with_no_clock_follow_each_other() {
+	player 0 | synthesize first board=pump start=0 boot_number=1 windows=30
+	player 10 | synthesize second board=pump start=0 boot_number=2 windows=10
+	fieldprof export --format html -o page.html second first
+	fieldprof report --format csv --sort dso,symbol second >second.csv
+	browse clockless page.html second.csv
+}
+
 test_hostile_names_stay_text() {
 	name='</script><!--<img/src=x/onerror=alert(1)>"&lt<b>'
 	printf '%s\n' "$name 100" "$(printf 'z\377\033 1')" | synthesize odd board="$name"

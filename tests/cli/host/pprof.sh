@@ -43,3 +43,10 @@ test_what_pprof_cannot_hold_or_a_terminal_show_is_refused() {
 	run 1 script -qec 'fieldprof export --format pprof huge.data' /dev/null
 	has out 'is a terminal'
 }
+
+test_a_label_with_the_name_of_a_key_does_not_mix_with_it() {
+	echo 'f 1' | synthesize data firmware=os label:firmware=beta label:comm=mine
+	fieldprof export --format pprof -o profile.pb.gz data
+	go tool pprof -raw profile.pb.gz >raw
+	has raw ' comm:\[app\] .* firmware:\[beta\] label:comm:\[mine\]'
+}

@@ -85,6 +85,17 @@ test_old_windows_are_refused_with_the_setting_to_change() {
 	equal "$(accepted_total)" 3000000000
 }
 
+test_boots_with_no_clock_are_dated_back_from_now() {
+	serve --max-age 3600
+	data first start=0 boot_number=1 windows=4 seconds=1200 firmware=os label:firmware=old
+	data second start=0 boot_number=2 windows=1 seconds=1200 firmware=os label:firmware=new
+	push 0 --since 55m second first
+	has err 'dated back to back'
+	equal "$(accepted_total firmware=old) $(accepted_total firmware=new)" '1000000000 1000000000'
+	push 0 --where firmware=os --since 1s first
+	has err 'nothing in that span'
+}
+
 test_tls_a_token_and_a_tenant() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=test \
 		-addext subjectAltName=IP:127.0.0.1 -keyout key -out ca 2>/dev/null

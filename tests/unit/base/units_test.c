@@ -37,6 +37,11 @@ TEST(durations_take_every_unit)
 		{ "2H", 7200 * NS_PER_S },
 		{ "365d", 365 * NS_PER_S * 86400 },
 		{ "1w", 7 * NS_PER_S * 86400 },
+		{ "1h30m", 5400 * NS_PER_S },
+		{ "1d 2h 3min 4.5s", 93784500 * NS_PER_MS },
+		{ "2 hours", 7200 * NS_PER_S },
+		{ "1 Minute", 60 * NS_PER_S },
+		{ "5MS", 5 * NS_PER_MS },
 	};
 	u64 ns;
 
@@ -48,8 +53,10 @@ TEST(durations_take_every_unit)
 
 TEST(malformed_durations_are_refused)
 {
-	static const char *const bad[] = { "",	  "s",	  "-1s",   "1e3", "0x10", "inf",
-					   "nan", "1..2", "1h30m", "1,5", "9999w" };
+	static const char *const bad[] = { "",	    "s",   "-1s",	  "1e3",  "0x10",
+					   "inf",   "nan", "1..2",	  "1h30", "1,5",
+					   "9999w", "1M",  "1h30M",	  "1m1h", "1s1s",
+					   "1 2",   "1mo", "7000w 9999d", "1hs" };
 	u64 ns;
 
 	array_for_each(text, bad)
@@ -76,6 +83,39 @@ TEST(dates_are_utc_unless_they_give_an_offset)
 	}
 }
 
+TEST(a_date_may_have_slashes_or_a_fraction_or_be_seconds_since_1970)
+{
+	static const struct reading dates[] = {
+		{ "2026/03/01", 0 },
+		{ "2026/3/1 00:01", 60000 },
+		{ "2026-03-01T00:00:20.500Z", 20500 },
+		{ "2026-03-01 01:00:20,25+01:00", 20250 },
+		{ "2026-03-01T00:00:00.0010000009", 1 },
+		{ "@1772323201", 1000 },
+		{ "@1772323200.75", 750 },
+	};
+	s64 ns;
+
+	array_for_each(date, dates) {
+		assert_true(parse_date(date->text, &ns));
+		assert_int_equal(ns, MARCH_FIRST * NS_PER_S + date->value * NS_PER_MS);
+	}
+}
+
+TEST(a_time_since_boot_reads_back)
+{
+	static const char *const bad[] = { "boot+", "boot+10:00", "boot+0:60:00", "boot+1M",
+					   "10m" };
+	char text[DATE_TEXT_BYTES];
+	u64 ns;
+
+	assert_string_equal(format_uptime(360061999999999, 3, text), "boot+100:01:01.999");
+	assert_true(parse_uptime(text, &ns) && ns == 360061999 * NS_PER_MS);
+	assert_true(parse_uptime("boot+1h30m", &ns) && ns == 5400 * NS_PER_S);
+	array_for_each(wrong, bad)
+		assert_false(parse_uptime(*wrong, &ns));
+}
+
 TEST(an_offset_has_hours_and_perhaps_minutes)
 {
 	static const struct {
@@ -95,9 +135,21 @@ TEST(an_offset_has_hours_and_perhaps_minutes)
 
 TEST(impossible_dates_are_refused)
 {
-	static const char *const bad[] = { "",		 "2026-03",	     "2026-02-29",
-					   "2026-13-01", "2026-03-01 24:00", "2026-03-01 12",
-					   "9999-01-01", "2026-03-01 noon",  "2026-03-01T12:30:" };
+	static const char *const bad[] = { "",
+					   "2026-03",
+					   "2026-02-29",
+					   "2026-13-01",
+					   "2026-03-01 24:00",
+					   "2026-03-01 12",
+					   "9999-01-01",
+					   "2026-03-01 noon",
+					   "2026-03-01T12:30:",
+					   "2026/03-01",
+					   "26-03-01",
+					   "2026-03-01 12:30.5",
+					   "@",
+					   "@-1",
+					   "@1772323200000" };
 	s64 ns;
 
 	array_for_each(text, bad)
@@ -112,6 +164,7 @@ TEST(a_date_is_printed_as_the_second_that_holds_it)
 			    "2026-02-28T23:59:59Z");
 	assert_string_equal(format_date(1000000000LL << 31, text), "2038-01-19T03:14:08Z");
 	assert_string_equal(format_date(-1, text), "1969-12-31T23:59:59Z");
+	assert_string_equal(format_date_to(-1, 3, text), "1969-12-31T23:59:59.999Z");
 }
 
 TEST(a_printed_date_reads_back)

@@ -27,7 +27,7 @@ static void add_event(struct window *window, const char *name, u64 count)
 	vec_push(&window->events, (struct window_event){ id, id, ID_NONE, ID_NONE });
 }
 
-/* Every boot starts in 1970. Cycles are sampled, all in @function; instructions are only counted. */
+/* No boot has a date. Cycles are sampled, all in @function; instructions are only counted. */
 static void add_window(int boot, u64 minute, u64 minutes, u64 busy_percent, const char *function)
 {
 	struct row_key key = { .period = 10 };
@@ -50,27 +50,16 @@ static void add_window(int boot, u64 minute, u64 minutes, u64 busy_percent, cons
 	vec_push(&windows, window);
 }
 
-static struct dates dates_of(const struct window *window)
-{
-	return (struct dates){ true, (s64)window->start_ns, (s64)window->end_ns };
-}
-
 static void take_in(struct intake *intake, const char *where)
 {
 	struct error err;
 
 	assert_true(!where || !selection_add(&selection, where, &err));
-	vec_for_each(window, &windows) {
-		struct dates dates = dates_of(window);
-
-		selection_survey(&selection, &dict, window, &dates);
-	}
-	selection_end_survey(&selection, &dict);
-	vec_for_each(window, &windows) {
-		struct dates dates = dates_of(window);
-
-		intake_add(intake, window, &dates);
-	}
+	vec_for_each(window, &windows)
+		chronology_add(&selection.chronology, &dict, window, &(struct dates){});
+	chronology_finish(&selection.chronology);
+	vec_for_each(window, &windows)
+		intake_add(intake, window, &(struct dates){});
 	assert_int_equal(intake_finish(intake, &err), 0);
 }
 
@@ -128,9 +117,9 @@ TEST(steps_have_load_metrics_top_functions_gaps_and_reboots)
 	add_window(1, 70, 10, 50, "busy");
 	assert_string_equal(
 		hours(NULL),
-		",1970-01-01T00:00:00Z,1970-01-01T01:00:00Z,3600.000,1,20.0000,,,,,,,,,,0.2000,,\"busy 75%, quiet 25%\"\n"
-		",1970-01-01T01:10:00Z,1970-01-01T01:20:00Z,600.000,1,50.0000,,,,,,,,,,0.5000,gap of 600 s,busy 100%\n"
-		",1970-01-01T00:00:00Z,1970-01-01T00:01:00Z,60.000,2,90.0000,,,,,,,,,,0.9000,reboot,later 100%\n");
+		",boot+00:00:00,boot+01:00:00,3600.000,1,20.0000,,,,,,,,,,0.2000,,\"busy 75%, quiet 25%\",40\n"
+		",boot+01:10:00,boot+01:20:00,600.000,1,50.0000,,,,,,,,,,0.5000,gap of 600 s,busy 100%,50\n"
+		",boot+00:00:00,boot+00:01:00,60.000,2,90.0000,,,,,,,,,,0.9000,reboot,later 100%,90\n");
 	tear_down();
 }
 
@@ -145,8 +134,8 @@ TEST(a_step_after_a_fall_back_is_ranked_by_the_timer)
 	add_event(late, "cpu-clock", 1000);
 	window_row(late, 0)->key.event = 2;
 	text = hours(NULL);
-	assert_contains(text, ",on_cycles 100%\n");
-	assert_contains(text, ",on_timer 100%\n");
+	assert_contains(text, ",on_cycles 100%,10\n");
+	assert_contains(text, ",on_timer 100%,20\n");
 	tear_down();
 }
 
@@ -180,7 +169,7 @@ TEST(a_range_that_cuts_a_merged_window_says_what_it_covers)
 	add_window(1, 24 * 60, 1, 10, "minute");
 	text = hours("since=2h");
 	assert_contains(text, "coarser than a step");
-	assert_contains(text, "really covers 1970-01-01T00:00:00Z to 1970-01-02T00:01:00Z");
+	assert_contains(text, "really covers boot+00:00:00 to boot+24:01:00 of boot 1");
 	assert_null(strstr(hours("since=1m"), "really"));
 	tear_down();
 }

@@ -380,7 +380,7 @@ TEST(a_survey_says_what_is_held)
 	assert_int_equal(survey.nr_marks, 1);
 	assert_int_equal(survey.nr_windows, 12);
 	assert_int_equal(survey.held_ns, 720 * NS_PER_S);
-	assert_int_equal(survey.last_date_ns - survey.first_date_ns, 720 * NS_PER_S);
+	assert_int_equal(survey.last.date_ns - survey.first.date_ns, 720 * NS_PER_S);
 	assert_int_equal(survey.recorded_samples, load.days[0].samples);
 	assert_int_equal(survey.lost_samples, load.days[0].lost);
 	assert_true(survey.used_bytes >= folder_disk_bytes("folder"));

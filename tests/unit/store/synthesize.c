@@ -18,7 +18,7 @@
 
 static u64 seed = 1, windows = 1, seconds = 60, samples = 1000, packets, boot_windows, lost_at;
 static u64 start_s = 1772323200; /* 2026-03-01 */
-static u64 rare_percent, with_instructions;
+static u64 rare_percent, with_instructions, milliseconds;
 
 static const struct {
 	const char *key;
@@ -29,6 +29,7 @@ static const struct {
 	{ "seconds", &seconds }, /* this and the next two are for each window */
 	{ "samples", &samples },
 	{ "packets", &packets },
+	{ "milliseconds", &milliseconds }, /* the length of a window, in place of its seconds */
 	{ "start", &start_s },
 	{ "reboot", &boot_windows }, /* after so many windows, with a gap */
 	{ "lost", &lost_at }, /* this window, from 1, loses 7 samples */
@@ -174,7 +175,7 @@ static int write_windows(struct writer *writer, u32 origin, struct error *err)
 						err);
 		}
 		window.start_ns = window.end_ns;
-		window.end_ns += seconds * NS_PER_S;
+		window.end_ns += milliseconds * NS_PER_MS ?: seconds * NS_PER_S;
 		add_samples(dict_add_task(&dict, "app", "app", 0, 0));
 		add_sums(number, date_s);
 		ret = ret ?: writer_add_window(writer, &window, err);
