@@ -10,7 +10,8 @@
 #include "store/writer.h"
 
 enum {
-	OPTION_PMU = 256
+	OPTION_PMU = 256,
+	OPTION_SIDE,
 };
 
 struct import {
@@ -18,7 +19,8 @@ struct import {
 	const char *pmu;
 	const char *input;
 	const char *output;
-	u64 period;
+	struct folded_options folded;
+	struct warnings warnings;
 	struct dict dict;
 	struct window window;
 };
@@ -35,6 +37,23 @@ static bool is_one_event(const char *text)
 	return !*text;
 }
 
+static int parse_side(const char *text, enum folded_side *side, struct error *err)
+{
+	static const char *const names[] = {
+		[FOLDED_NONE] = "none",
+		[FOLDED_OLD] = "old",
+		[FOLDED_NEW] = "new",
+	};
+
+	array_for_each(name, names) {
+		if (*name && !strcmp(text, *name)) {
+			*side = name - names;
+			return 0;
+		}
+	}
+	return error_set(err, -EINVAL, "--side takes old, new or none, not '%s'", text);
+}
+
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
 	struct import *import = context;
@@ -47,10 +66,12 @@ static int take_option(void *context, int option, const char *argument, struct e
 		import->event = argument;
 		return 0;
 	case 'c':
-		return parse_positive("-c", argument, U64_MAX, &import->period, err);
+		return parse_positive("-c", argument, U64_MAX, &import->folded.period, err);
 	case 'o':
 		import->output = argument;
 		return 0;
+	case OPTION_SIDE:
+		return parse_side(argument, &import->folded.side, err);
 	default:
 		import->pmu = argument;
 		return 0;
@@ -78,6 +99,7 @@ static int parse(struct import *import, int argc, char **argv, struct error *err
 		{ "event", required_argument, NULL, 'e' },
 		{ "count", required_argument, NULL, 'c' },
 		{ "pmu", required_argument, NULL, OPTION_PMU },
+		{ "side", required_argument, NULL, OPTION_SIDE },
 		{ "output", required_argument, NULL, 'o' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
@@ -106,7 +128,7 @@ static void describe(struct import *import)
 	event_describe(&catalog, import->event, import->pmu, "", &events);
 	described.name = dict_add_string(dict, events.at->name);
 	described.meaning = dict_add_string(dict, events.at->meaning);
-	import->period = events.at->period ?: import->period;
+	import->folded.period = events.at->period ?: import->folded.period;
 	event_vec_free(&events);
 	catalog_free(&catalog);
 
@@ -120,11 +142,12 @@ static int read_input(struct import *import, struct error *err)
 	bool is_stdin = reads_stdin(import);
 	const char *name = is_stdin ? "standard input" : import->input;
 	FILE *file = is_stdin ? stdin : fopen(import->input, "re");
-	int ret = file ? folded_read(file, import->period, &import->dict, &import->window, err) :
+	int ret = file ? folded_read(file, &import->folded, &import->dict, &import->window, err) :
 			 error_errno(err, "cannot open");
 
 	if (file && !is_stdin)
 		fclose(file);
+	say_warnings(&import->warnings);
 	if (!ret && !import->window.rows.len)
 		say("%s holds no samples", name);
 	if (ret && !*err->next_step)
@@ -159,7 +182,8 @@ static int convert(struct import *import, struct error *err)
 
 static int run(int argc, char **argv)
 {
-	struct import import = { .pmu = "", .period = 1 };
+	struct import import = { .pmu = "",
+				 .folded = { .period = 1, .warnings = &import.warnings } };
 	struct error err = {};
 	int ret;
 
@@ -170,6 +194,7 @@ static int run(int argc, char **argv)
 	window_init(&import.window);
 	describe(&import);
 	ret = convert(&import, &err);
+	warnings_free(&import.warnings);
 	window_free(&import.window);
 	dict_free(&import.dict);
 	return ret ? fail(&err) : EXIT_SUCCESS;
@@ -178,7 +203,7 @@ static int run(int argc, char **argv)
 const struct cmd cmd_import = {
 	.name = "import",
 	.purpose = "make a recording from another profiler's folded stacks",
-	.help = "usage: fieldprof import -e EVENT [-c PERIOD] [--pmu NAME] -o FILE FOLDED\n"
+	.help = "usage: fieldprof import -e EVENT [OPTION...] -o FILE FOLDED\n"
 		"\n"
 		"FOLDED is a file, or -, with lines such as 'main;libc.so.6`qsort 42'.\n"
 		"It may hold a million different stacks of 4096 frames, in lines of up to 1 MiB.\n"
@@ -186,6 +211,7 @@ const struct cmd cmd_import = {
 		"  -e, --event EVENT    what the samples are of\n"
 		"  -c, --count PERIOD   how many events a sample stands for (default 1)\n"
 		"      --pmu NAME       the PMU that took them, on a board with several\n"
+		"      --side SIDE      old or new, of lines with two counts; none if names end in numbers\n"
 		"  -o, --output FILE    - for standard output; the previous file is kept as FILE.old\n"
 		"\n"
 		"  fieldprof import -e CPU_CLK -c 45000 -o clk.data clk.folded\n",

@@ -50,13 +50,65 @@ test_names_keep_their_spaces_and_digits() {
 	rows 'my lib.so,operator new(unsigned long),3,3,75.0000' '[unknown],Thread 12,1,1,25.0000'
 }
 
+test_names_that_end_in_a_number_are_told_from_a_second_count() {
+	folded a '-e cycles' 'main;stage 1 10' 'main;stage 2 30' 2>said
+	has said "line 1: took 'stage 1' for a name"
+	csv --sort symbol a.data
+	rows 'stage 2,30,30,75.0000' 'stage 1,10,10,25.0000'
+	folded a '-e cycles --side none' 'main;stage 1 10'
+	csv --sort symbol a.data
+	rows 'stage 1,10,10,100.0000'
+}
+
+test_a_file_of_two_counts_gives_the_side_that_is_asked_for() {
+	printf '# diff\nmain;parse 10 30\nmain;Thread 7\t30\t0\nmain 0 10.0\n' >two
+	rejects "line 2: every line ends in two counts.*'parse 10'" <two
+	has err 'side old or --side new'
+	fieldprof import -e cycles --side old -o old.data two
+	csv --sort symbol old.data
+	rows 'Thread 7,30,30,75.0000' parse,10,10,25.0000
+	fieldprof import -e cycles --side new -o new.data two
+	csv --sort symbol new.data
+	rows parse,30,30,75.0000 main,10,10,25.0000
+	echo 'main 1' >>two
+	refused 1 'line 5: it has one count' import -e cycles --side new -o new.data two
+}
+
+test_a_whole_count_may_have_a_point() {
+	reads_as_clean 'main;libc.so`qsort 3.0\nmain 1.\n'
+}
+
+test_fractions_keep_their_shares_and_add_no_samples() {
+	folded a '-e cycles' 'f 1.5' 'g 0.25' 'h .125' 'g 0.125' 2>said
+	has said 'a sample stands for 1000 events'
+	csv --sort symbol a.data
+	rows f,2,1500,75.0000 g,1,375,18.7500 h,1,125,6.2500
+	has err 'a sample stands for 1000 events'
+
+	folded a '-e cycles -c 45000' 'f 1.5' 'g 0.5' 2>said
+	is said
+	csv --sort symbol a.data
+	rows f,2,67500,75.0000 g,1,22500,25.0000
+
+	folded a '-e cycles' 'f 0.000000000000002' 'g 0.00000000000000100000000000000001'
+	csv --sort symbol a.data
+	equal "$(cell out f cycles:percent)" 66.6667
+	echo 'f 18446744073709551615.5' | rejects 'counts with fractions add up'
+}
+
+test_fractions_do_not_make_noise_look_like_a_change() {
+	folded old '-e cycles' 'f 10.001' 'g 10'
+	folded new '-e cycles' 'f 13.001' 'g 7'
+	run 0 fieldprof diff --fail-above 1 old.data new.data
+}
+
 test_utf16_is_refused_with_the_cause() {
 	printf '\377\376f\0 \0001\0\n\0' | rejects 'line 1: .*UTF-16'
 	printf '\376\377\0f\0 \0001\0\n' | rejects 'line 1: .*UTF-16'
 }
 
 test_a_bad_count_is_refused_with_its_line() {
-	for count in many -1 1.5 1,000 1e3 18446744073709551616; do
+	for count in many -1 1.5.2 12V.43 1,000 1e3 18446744073709551616; do
 		printf 'f 1\r\n\r\ng %s\r\n' $count | rejects "line 3: .*'$count'"
 	done
 	echo 42 | rejects 'line 1: a count with no stack'

@@ -8,19 +8,22 @@ struct import {
 	struct dict dict;
 	struct window window;
 	struct error err;
-	u64 samples;
+	u64 events;
 };
 
-static int import_text(struct import *import, const void *text, size_t len)
+static int import_text(struct import *import, const void *text, size_t len, enum folded_side side)
 {
 	FILE *file = mem_check(fmemopen((void *)text, len, "r"));
 	int ret;
 
 	dict_init(&import->dict);
 	window_init(&import->window);
-	ret = folded_read(file, 1, &import->dict, &import->window, &import->err);
+	ret = folded_read(file, &(struct folded_options){ .period = 1, .side = side },
+			  &import->dict, &import->window, &import->err);
 	fclose(file);
-	import->samples = import->window.totals.len ? import->window.totals.at->recorded : 0;
+	import->events = 0;
+	for (u32 i = 0; i < import->window.rows.len; i++)
+		import->events += row_count(window_row(&import->window, i)).low;
 	return ret;
 }
 
@@ -54,10 +57,10 @@ void fuzz_one(const u8 *data, size_t len)
 	struct import first, second;
 	char *text;
 
-	if (!import_text(&first, data, len)) {
+	if (!import_text(&first, data, len, len % 4 ? FOLDED_UNSURE : FOLDED_OLD)) {
 		export_text(&first, &text, &len);
-		fuzz_check(!import_text(&second, text, len));
-		fuzz_check(second.samples == first.samples);
+		fuzz_check(!import_text(&second, text, len, FOLDED_NONE));
+		fuzz_check(second.events == first.events);
 		import_free(&second);
 		free(text);
 	}
@@ -66,6 +69,7 @@ void fuzz_one(const u8 *data, size_t len)
 
 void fuzz_make_seeds(void)
 {
+	fuzz_seed_text("main;parse 10.25 30\nmain 0.001 2.5\n");
 	fuzz_seed_text("main;parse;libc.so`memcpy 12\nmain;parse 3\nmain;parse 0\n");
 	fuzz_seed_text("\xef\xbb\xbf# a comment\r\n a ; operator new(int) \t7\r#b;`c;d` 1");
 	fuzz_seed_text(

@@ -16,7 +16,7 @@ static const char *import_bytes(const char *data, size_t len)
 
 	dict_init(&dict);
 	window_init(&window);
-	if (folded_read(file, 1, &dict, &window, &err))
+	if (folded_read(file, &(struct folded_options){ .period = 1 }, &dict, &window, &err))
 		text = test_printf("%s", err.cause);
 	else
 		text = describe_rows(&dict, &window);
@@ -37,7 +37,7 @@ TEST(files_as_people_save_them_import_like_clean_ones)
 		CLEAN,
 		"\xef\xbb\xbfmain;work 5\r\n\r\nmain;libc.so`operator new(int) 7\r\n",
 		"main;work 5\rmain;libc.so`operator new(int) 7",
-		"# from a script\n main ; work\t2 \nmain;;work; 3\nidle 0\n"
+		"# from a script\n main ; work\t2 \nmain;;work; 3\nidle 0.00\n"
 		"main; libc.so ` operator new(int)   007\n",
 	};
 
@@ -54,8 +54,13 @@ TEST(counts_past_32_and_53_bits_are_exact)
 
 TEST(an_error_names_its_line)
 {
-	static const char *const lines[] = { "main", "main -1", "main 1.5",
-					     "42",   ";; 42",	"main 18446744073709551616" };
+	static const char *const lines[] = { "main",
+					     "main -1",
+					     "main 1.5.2",
+					     "main .",
+					     "42",
+					     ";; 42",
+					     "main 18446744073709551616" };
 
 	array_for_each(line, lines)
 		assert_contains(import(test_printf("a 1\r\n\r\n%s\r\n", *line)), "line 3: ");
