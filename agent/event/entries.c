@@ -44,6 +44,7 @@ static const struct member {
 	{ "Architecture", TEXT },
 	{ "ArchStdEvent", TEXT },
 	{ "BriefDescription", TEXT },
+	{ "ChainCodes", LIST },
 	{ "Compat", TEXT },
 	{ "Counters", COUNT },
 	{ "Cpuid", LIST },

@@ -2,6 +2,7 @@
 /* Finds an event's code on each kind of core. */
 #include <string.h>
 
+#include "base/units.h"
 #include "event/generic.h"
 #include "event/pmu.h"
 #include "event/query.h"
@@ -66,6 +67,24 @@ static int apply_head(const struct query *query, const struct cluster *cluster, 
 		       pmu_apply_name(machine, cluster->core, head, event, err);
 }
 
+/* Both of the e500's drivers reload a counter when bit 31 sets, so none ever wraps. */
+static int refuse_chaining(const struct machine *machine, const struct cluster *cluster,
+			   const struct event *event, struct error *err)
+{
+	const json_t *text;
+	size_t i;
+	u64 code;
+
+	if (event->type != cluster->type)
+		return 0;
+	json_array_foreach(catalog_fact(machine->catalog, cluster->core, "ChainCodes"), i, text)
+		if (parse_number(json_string_value(text), &code) && code == event->config[0])
+			return error_set(
+				err, -ENODEV,
+				"it counts the wraps of a counter, and the driver lets none wrap");
+	return 0;
+}
+
 static int add_on_cluster(const struct query *query, const struct cluster *cluster,
 			  event_vec *events, struct error *err)
 {
@@ -83,6 +102,7 @@ static int add_on_cluster(const struct query *query, const struct cluster *clust
 
 	if (!ret && query->terms)
 		ret = pmu_apply_terms(machine, cluster->core, query->terms, &event, err);
+	ret = ret ?: refuse_chaining(machine, cluster, &event, err);
 	vec_for_each(other, &machine->clusters)
 		event.confined |= other != cluster && other->type == cluster->type;
 	if (!ret) {

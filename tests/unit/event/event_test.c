@@ -106,6 +106,15 @@ TEST(oprofiles_numbers_are_period_unit_mask_kernel_and_user)
 	assert_contains(parse("CPU_CLK:7500:1"), "select nothing");
 }
 
+TEST(an_e500_has_no_event_for_wraps_that_never_happen)
+{
+	put_e500(E500V2);
+	assert_contains(codes("PMC0_OVERFLOW"), "unknown event");
+	assert_contains(codes("r52"), "the driver lets none wrap");
+	assert_contains(codes("cpu/event=85/"), "the driver lets none wrap");
+	assert_string_equal(codes("r51,r56"), "4:51\n4:56\n");
+}
+
 TEST(terms_give_a_name_and_a_period)
 {
 	put_e500(E500V2);
