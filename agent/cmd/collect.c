@@ -139,10 +139,10 @@ static int run(int argc, char **argv)
 	int status;
 
 	if (!parse(&collect, argc, argv, &err))
-		collector = collector_new(
-			&(struct collector_config){ collect.path, &collect.flags,
-						    collect.measure.target.whole_cpus, log_line },
-			&err);
+		collector = collector_new(&(struct collector_config){ collect.path, &collect.flags,
+								      &collect.measure.target,
+								      log_line },
+					  &err);
 	if (collector) {
 		status = collect.only_check ? print_settings(collector_settings(collector)) :
 					      collect_to_folder(&collect, collector);

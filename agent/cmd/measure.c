@@ -114,12 +114,15 @@ int measure_take_command(struct measure *measure, char **operands, struct error 
 
 int measure_resolve(struct measure *measure, char **operands, struct error *err)
 {
+	const struct target *target = &measure->target;
 	int ret = 0;
 
 	if (measure_take_command(measure, operands, err) ||
 	    load_catalog(&measure->catalog, &measure->catalog_paths, &measure->notes, err))
 		return err->code;
 	machine_init(&measure->machine, "", &measure->catalog);
+	if (measure_is_of_cpus(measure) && !measure->keeps_cpus_apart)
+		machine_find_part(&measure->machine, target->some_cpus ? &target->cpus : NULL);
 	vec_for_each(list, &measure->event_lists)
 		ret = ret   ?:
 			      event_parse(&measure->machine, *list, &measure->plan.events,

@@ -58,6 +58,7 @@ struct measure {
 	name_vec event_lists;
 	name_vec metric_lists;
 	name_vec catalog_paths;
+	bool keeps_cpus_apart;
 	struct target target;
 	struct catalog catalog;
 	struct machine machine;

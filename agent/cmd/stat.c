@@ -28,7 +28,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 		stat->display.intervals = true;
 		return parse_positive("-I", argument, MAX_INTERVAL_MS, &stat->interval_ms, err);
 	case 'A':
-		stat->display.per_cpu = true;
+		stat->display.per_cpu = stat->measure.keeps_cpus_apart = true;
 		return 0;
 	case 'o':
 		stat->path = argument;
@@ -45,12 +45,14 @@ static int add_default_events(struct measure *measure, struct error *err)
 	static const char *const names[] = { "task-clock",  "context-switches", "cpu-migrations",
 					     "page-faults", "cycles",		"instructions" };
 	const struct venue *venue = measure->gauges.venues.at;
+	event_vec *events = &measure->plan.events;
 
 	array_for_each(name, names) {
 		/* Both happen in the kernel, so without it they would show as 0. */
 		if (*venue->mode && (name == &names[1] || name == &names[2]))
 			continue;
-		if (!venue_events(venue, *name, &measure->plan.events))
+		if (!venue_events(venue, *name, events) &&
+		    !(measure->machine.part.name && venue_events(venue + 1, *name, events)))
 			warn(&measure->notes, "this machine cannot count %s", *name);
 	}
 	return gauges_add_default(&measure->gauges, &(event_vec){}, err);

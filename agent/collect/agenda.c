@@ -72,8 +72,8 @@ static int add_metrics(struct agenda *agenda, const struct settings *settings, b
 	return ret;
 }
 
-struct agenda *agenda_new(const struct settings *settings, bool whole_cpus, struct warnings *notes,
-			  struct error *err)
+struct agenda *agenda_new(const struct settings *settings, const struct target *target,
+			  struct warnings *notes, struct error *err)
 {
 	struct agenda *agenda = mem_new(struct agenda);
 
@@ -85,8 +85,10 @@ struct agenda *agenda_new(const struct settings *settings, bool whole_cpus, stru
 	if (load_catalog(agenda, settings, notes, err))
 		goto free;
 	machine_init(&agenda->machine, "", &agenda->catalog);
+	if (target->whole_cpus)
+		machine_find_part(&agenda->machine, target->some_cpus ? &target->cpus : NULL);
 	if (add_events(agenda, settings, notes, err) ||
-	    add_metrics(agenda, settings, whole_cpus, notes, err))
+	    add_metrics(agenda, settings, target->whole_cpus, notes, err))
 		goto free;
 	return agenda;
 

@@ -5,6 +5,7 @@
 
 #include "collect/settings.h"
 #include "record/plan.h"
+#include "record/run.h"
 #include "stat/gauge.h"
 
 /* Good for one recorder, which completes the plan. */
@@ -16,8 +17,8 @@ struct agenda {
 };
 
 /* Returns NULL after an error, which names the line or the flag. */
-struct agenda *agenda_new(const struct settings *settings, bool whole_cpus, struct warnings *notes,
-			  struct error *err);
+struct agenda *agenda_new(const struct settings *settings, const struct target *target,
+			  struct warnings *notes, struct error *err);
 /* Frees the metrics and the catalogue, which sampling and counting do without. */
 void agenda_shed(struct agenda *agenda);
 /* Takes NULL. */

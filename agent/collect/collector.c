@@ -141,7 +141,7 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.context = collector,
 	};
 
-	collector->agenda = agenda_new(settings, collector->config.whole_cpus, config.notes, err);
+	collector->agenda = agenda_new(settings, collector->config.target, config.notes, err);
 	if (!collector->agenda)
 		return err->code;
 	config.machine = &collector->agenda->machine;
@@ -326,7 +326,7 @@ static struct settings *load_settings(struct collector *collector, struct error 
 
 	vec_for_each(warning, &warnings.texts)
 		config->log(*warning);
-	agenda = settings ? agenda_new(settings, config->whole_cpus, &warnings, err) : NULL;
+	agenda = settings ? agenda_new(settings, config->target, &warnings, err) : NULL;
 	warnings_free(&warnings);
 	if (!agenda) {
 		settings_free(settings);

@@ -10,7 +10,7 @@
 struct collector_config {
 	const char *path; /* of the config file, or NULL */
 	const config_vec *flags;
-	bool whole_cpus;
+	const struct target *target;
 	/* Gets each line for the log. The same one comes at most once an hour. */
 	void (*log)(const char *line);
 };

@@ -49,12 +49,6 @@ void watch_free(struct watch *watch)
 	vec_free(&watch->before);
 }
 
-/* Even an idle CPU runs the code that reads its counter. Filtered events have other meanings. */
-static bool always_happens(const struct event *event)
-{
-	return !strcmp(event->meaning, "cycles") || !strcmp(event->meaning, "instructions");
-}
-
 static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total *growth,
 			      struct observation *seen)
 {
@@ -97,7 +91,7 @@ static enum symptom judge(struct watch *watch, const struct fieldprof_total *gro
 	struct observation seen = {
 		.count = growth->count,
 		.running_ns = growth->running_ns,
-		.must_count = always_happens(event),
+		.must_count = event_always_happens(event),
 	};
 
 	if (!event->period || event_trigger(event) != FIELDPROF_TRIGGER_PMU)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -62,9 +63,39 @@ struct event event_copy(const struct event *event)
 	return copy;
 }
 
+void event_keep_to_part(struct event *event, const struct machine_part *part)
+{
+	char *name = event->name;
+
+	event->name = mem_printf("%s/%s/", part->name, name);
+	free(name);
+	text_append(&event->meaning, ":%s", part->name);
+	cpuset_intersect(&event->cpus, &part->cpus);
+}
+
+const char *event_meaning_part(const char *meaning)
+{
+	const char *colon = strrchr(meaning, ':');
+
+	return colon && text_starts_with(colon, ":cpu") && isdigit((u8)colon[4]) ? colon + 1 : NULL;
+}
+
+static bool counts(const struct event *event, const char *what)
+{
+	return text_starts_with(event->meaning, what) && strchr(":", event->meaning[strlen(what)]);
+}
+
 bool event_is_cycles(const struct event *event)
 {
-	return !strcmp(event->meaning, "cycles") || text_starts_with(event->meaning, "cycles:");
+	return counts(event, "cycles");
+}
+
+bool event_always_happens(const struct event *event)
+{
+	const char *colon = strchr(event->meaning, ':');
+	bool filtered = colon && colon + 1 != event_meaning_part(event->meaning);
+
+	return !filtered && (counts(event, "cycles") || counts(event, "instructions"));
 }
 
 bool event_is_of_core(const struct machine *machine, const struct event *event)

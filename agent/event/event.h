@@ -43,7 +43,14 @@ int event_parse(const struct machine *machine, const char *list, event_vec *even
 void event_vec_free(event_vec *events);
 struct event event_copy(const struct event *event);
 
+/* Makes it "cpu0/NAME/", which means "MEANING:cpu0" and so is never added to a whole board's. */
+void event_keep_to_part(struct event *event, const struct machine_part *part);
+/* The name of the part in such a meaning, or NULL. */
+const char *event_meaning_part(const char *meaning);
+
 bool event_is_cycles(const struct event *event);
+/* Even an idle CPU runs the code that reads its counter, so these cannot truly stay at zero. */
+bool event_always_happens(const struct event *event);
 /* Whether it takes one of a core's counters. */
 bool event_is_of_core(const struct machine *machine, const struct event *event);
 /* The event itself, if it leads or is in no group. */

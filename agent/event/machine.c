@@ -223,8 +223,44 @@ void machine_imagine(struct machine *machine, const struct catalog *catalog, str
 	free(name);
 }
 
+static char *name_cpus(const struct cpuset *cpus)
+{
+	char *name = NULL;
+
+	for (int cpu = cpuset_next(cpus, 0); cpu >= 0; cpu = cpuset_next(cpus, cpu + 1)) {
+		int first = cpu;
+
+		while (cpuset_next(cpus, cpu + 1) == cpu + 1)
+			cpu++;
+		text_append(&name, "%s%d", name ? "+" : "cpu", first);
+		if (cpu > first)
+			text_append(&name, "-%d", cpu);
+	}
+	return name;
+}
+
+void machine_find_part(struct machine *machine, const struct cpuset *cpus)
+{
+	char *present = file_text("%s/sys/devices/system/cpu/present", machine->root);
+	struct machine_part *part = &machine->part;
+	struct cpuset measured;
+
+	if (!present || !*present || !cpuset_parse(&measured, present))
+		measured = machine->cpus;
+	free(present);
+	if (cpus)
+		cpuset_intersect(&measured, cpus);
+	vec_for_each(cluster, &machine->clusters)
+		for_each_cpu(cpu, &cluster->cpus)
+			cpuset_add(&part->cpus, cpu);
+	cpuset_intersect(&part->cpus, &measured);
+	if (cpuset_count(&part->cpus) < cpuset_count(&measured))
+		part->name = name_cpus(&part->cpus);
+}
+
 void machine_free(struct machine *machine)
 {
+	free(machine->part.name);
 	vec_for_each(cluster, &machine->clusters) {
 		free(cluster->pmu);
 		free(cluster->title);

@@ -16,12 +16,19 @@ struct cluster {
 	char *title; /* the core's name, for people */
 };
 
+/* The measured CPUs that have a PMU, where others have none, as on the i.MX 6Quad. */
+struct machine_part {
+	char *name; /* "cpu0", "cpu0-1" or "cpu0+2"; NULL if there is no such part */
+	struct cpuset cpus;
+};
+
 struct machine {
 	const char *root; /* NULL if it is imagined */
 	const struct catalog *catalog;
 	struct cpuset cpus; /* all that are possible */
 	VEC(struct cluster) clusters; /* at least one */
 	string_vec other_pmus; /* in sysfs, outside the cores */
+	struct machine_part part;
 };
 
 /* @root holds proc/ and sys/; it is "" for this machine. Both arguments are borrowed. */
@@ -29,6 +36,11 @@ void machine_init(struct machine *machine, const char *root, const struct catalo
 /* A machine with one CPU, of which only the catalogue tells. @core may be NULL. */
 void machine_imagine(struct machine *machine, const struct catalog *catalog, struct core *core,
 		     const char *pmu);
+/*
+ * Finds the part, for adding up the counts of @cpus, or of all for NULL. From then on the names of
+ * the cores' events say which CPUs they stand for.
+ */
+void machine_find_part(struct machine *machine, const struct cpuset *cpus);
 void machine_free(struct machine *machine);
 
 bool cluster_implements(const struct cluster *cluster, u64 code);

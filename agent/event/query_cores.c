@@ -111,6 +111,8 @@ static int add_on_cluster(const struct query *query, const struct cluster *clust
 					query_raw_meaning(query, &event,
 							  *event.core ? event.core : event.pmu);
 		query_finish(query, &event, events);
+		if (machine->part.name)
+			event_keep_to_part(vec_last(events), &machine->part);
 	}
 	free(name);
 	return ret;

@@ -13,10 +13,11 @@ struct term {
 	u32_vec sums;
 };
 
-/* The recording's events, or those of one PMU, in one mode. */
+/* The recording's events, or those of one PMU or of the CPUs that have one, in one mode. */
 struct view {
 	struct row_metrics *owner;
 	const struct window_event *place; /* NULL for all */
+	const char *part; /* as in struct machine_part, or NULL */
 	struct metric_set *set;
 	VEC(struct term) terms;
 };
@@ -28,8 +29,9 @@ struct row_metrics {
 	const struct catalog *catalog;
 	const char *mode;
 	VEC(struct window_event) places; /* an event of each kind of core */
+	name_vec parts;
 	json_t *entries;
-	VEC(struct view) views; /* of all, then of each place */
+	VEC(struct view) views; /* of all, then of each place, then of each part */
 	struct metric_menu menu;
 	/* Of the value that is being worked out. */
 	struct view *view;
@@ -53,16 +55,18 @@ static bool is_software(const struct row_metrics *metrics, const struct window_e
 	return !strcmp(text_of(metrics, event->pmu), "software");
 }
 
-static bool is_named(const struct row_metrics *metrics, const struct window_event *event,
-		     const char *name)
+static bool is_named(const struct view *view, const struct window_event *event, const char *name)
 {
+	const struct row_metrics *metrics = view->owner;
 	char *moded = mem_printf("%s%s", name, strchr(name, ':') ? "" : metrics->mode);
 	event_vec described = {};
 	bool named;
 
 	event_describe(metrics->catalog, moded, text_of(metrics, event->pmu),
 		       text_of(metrics, event->core), &described);
-	named = !strcasecmp(moded, text_of(metrics, event->name)) ||
+	if (view->part)
+		text_append(&described.at->meaning, ":%s", view->part);
+	named = (!view->part && !strcasecmp(moded, text_of(metrics, event->name))) ||
 		!strcmp(described.at->meaning, text_of(metrics, event->meaning));
 	event_vec_free(&described);
 	free(moded);
@@ -85,12 +89,12 @@ static void find_sums(const struct view *view, struct term *term)
 			continue;
 		vec_for_each(member, &sum->members)
 			named += (!view->place || same_place(member, view->place)) &&
-				 is_named(metrics, member, term->name);
+				 is_named(view, member, term->name);
 		if (!named)
 			continue;
 		vec_push(&term->sums, sum - summary->events.at);
 		places += sum->members.len;
-		whole |= view->place || is_software(metrics, &sum->event);
+		whole |= view->place || view->part || is_software(metrics, &sum->event);
 	}
 	if (!whole && places < metrics->places.len)
 		term->sums.len = 0;
@@ -152,6 +156,29 @@ static void add_place(struct row_metrics *metrics, const struct window_event *ev
 	vec_push(&metrics->places, *event);
 }
 
+static void add_part(struct row_metrics *metrics, const struct window_event *event)
+{
+	const char *part = event_meaning_part(text_of(metrics, event->meaning));
+
+	if (!part)
+		return;
+	vec_for_each(known, &metrics->parts)
+		if (!strcmp(*known, part))
+			return;
+	vec_push(&metrics->parts, part);
+}
+
+/* A recording of cycles:u and instructions:u has the IPC of user code. */
+static const char *mode_of(const char *meaning)
+{
+	const char *part = event_meaning_part(meaning);
+	size_t len = part ? (size_t)(part - 1 - meaning) : strlen(meaning);
+
+	if (len < 2 || meaning[len - 2] != ':')
+		return "";
+	return meaning[len - 1] == 'u' ? ":u" : meaning[len - 1] == 'k' ? ":k" : "";
+}
+
 /* Imported samples name no core, but their events' names may tell it. */
 static void add_entries(struct row_metrics *metrics, const struct window_event *event)
 {
@@ -169,7 +196,6 @@ static void survey(struct row_metrics *metrics)
 {
 	json_t *system = catalog_system_entries(metrics->catalog);
 	const struct window_event *first = NULL;
-	const char *colon;
 
 	metrics->entries = mem_check(json_array());
 	vec_for_each(sum, &metrics->summary->events) {
@@ -180,6 +206,7 @@ static void survey(struct row_metrics *metrics)
 			if (is_software(metrics, member))
 				continue;
 			add_place(metrics, member);
+			add_part(metrics, member);
 			if (metrics->places.len > known || !member->core)
 				add_entries(metrics, member);
 		}
@@ -187,10 +214,7 @@ static void survey(struct row_metrics *metrics)
 	json_array_extend(metrics->entries, (json_t *)catalog_entries(metrics->catalog, NULL));
 	json_array_extend(metrics->entries, system);
 	json_decref(system);
-
-	/* A recording of cycles:u and instructions:u has the IPC of user code. */
-	colon = first ? strrchr(text_of(metrics, first->meaning), ':') : NULL;
-	metrics->mode = colon && (!strcmp(colon, ":u") || !strcmp(colon, ":k")) ? colon : "";
+	metrics->mode = first ? mode_of(text_of(metrics, first->meaning)) : "";
 }
 
 static void open_views(struct row_metrics *metrics)
@@ -201,10 +225,15 @@ static void open_views(struct row_metrics *metrics)
 	for (size_t i = 0; split && i < metrics->places.len; i++)
 		vec_push(&metrics->views,
 			 (struct view){ .owner = metrics, .place = &metrics->places.at[i] });
+	vec_for_each(part, &metrics->parts)
+		vec_push(&metrics->views, (struct view){ .owner = metrics, .part = *part });
 	vec_for_each(view, &metrics->views) {
 		view->set = metric_set_new(
 			&(struct metric_host){ metrics->entries, fits, constant, view });
-		if (view->place)
+		if (view->part)
+			vec_push(&metrics->menu.parts,
+				 (struct metric_part){ view->set, view->part });
+		else if (view->place)
 			vec_push(&metrics->menu.parts,
 				 (struct metric_part){ view->set,
 						       text_of(metrics, view->place->pmu) });
@@ -276,6 +305,7 @@ void row_metrics_free(struct row_metrics *metrics)
 	}
 	vec_free(&metrics->views);
 	vec_free(&metrics->places);
+	vec_free(&metrics->parts);
 	json_decref(metrics->entries);
 	free(metrics);
 }
@@ -363,7 +393,7 @@ double row_metrics_total(struct row_metrics *metrics, const struct metric_choice
 {
 	bool alarming;
 
-	metrics->view = metrics->views.at;
+	metrics->view = &metrics->views.at[choice->part + 1];
 	metrics->part = part;
 	return metric_evaluate(choice->metric, read_total, metrics, &alarming);
 }

@@ -8,6 +8,8 @@
 
 /* Resuming from suspend brings CPUs back unannounced. */
 #define CPU_CHECK_NS NS_PER_S
+/* So long a counter must have run before a count of zero shows that it is dead. */
+#define MIN_TRIAL_NS NS_PER_MS
 
 struct counter {
 	const struct counter_config *config;
@@ -45,6 +47,28 @@ static int open_source(struct counter *counter, struct error *err)
 	return counter->source ? 0 : err->code;
 }
 
+static void discard_pmu(struct counter *counter, const struct fieldprof_total *dead)
+{
+	const struct event *events = counter->config->plan->events.at;
+
+	warn(counter->config->notes,
+	     "%s stays at zero, so the PMU does not count; 'fieldprof doctor' says why",
+	     events[dead->event].name);
+	vec_for_each(total, &counter->growth)
+		if (total->cpu == dead->cpu && !total->count &&
+		    events[total->event].pmu == events[dead->event].pmu)
+			total->running_ns = 0;
+}
+
+/* Their zeroes are no counts. */
+static void discard_dead_pmus(struct counter *counter)
+{
+	vec_for_each(total, &counter->growth)
+		if (!total->count && total->running_ns >= MIN_TRIAL_NS &&
+		    event_always_happens(&counter->config->plan->events.at[total->event]))
+			discard_pmu(counter, total);
+}
+
 static int read_growth(struct counter *counter, struct error *err)
 {
 	total_vec now = {};
@@ -54,6 +78,7 @@ static int read_growth(struct counter *counter, struct error *err)
 	counter->read_ns = clock_ns(CLOCK_MONOTONIC);
 	ret = counter->source->ops->flush(counter->source, &now, &flushed_ns, err);
 	totals_advance(&counter->before, &now, &counter->growth);
+	discard_dead_pmus(counter);
 	vec_free(&now);
 	return ret;
 }

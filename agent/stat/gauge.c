@@ -18,6 +18,9 @@ void gauges_init(struct gauges *gauges, const struct machine *machine, const cha
 						       venue->cluster->core ?
 							       venue->cluster->core->name :
 							       venue->cluster->pmu });
+		else if (venue->of_part)
+			vec_push(&gauges->menu.parts,
+				 (struct metric_part){ venue->metrics, machine->part.name });
 		else
 			gauges->menu.whole = venue->metrics;
 	}

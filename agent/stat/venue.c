@@ -29,14 +29,26 @@ static bool parse_in_mode(const struct venue *venue, const char *name, event_vec
 	return !ret;
 }
 
+static bool keep_everywhere(const struct venue *venue, event_vec *events)
+{
+	const struct machine *machine = venue->machine;
+
+	if (event_is_of_core(machine, events->at))
+		return events->len == machine->clusters.len &&
+		       (venue->of_part || !machine->part.name);
+	vec_for_each(event, events)
+		if (venue->of_part && !event->system)
+			event_keep_to_part(event, &machine->part);
+	return true;
+}
+
 /* For one cluster, a software event would bring in the time spent on the others. */
 static bool keep_own(const struct venue *venue, event_vec *events)
 {
 	event_vec own = {};
 
 	if (!venue->cluster)
-		return !event_is_of_core(venue->machine, events->at) ||
-		       events->len == venue->machine->clusters.len;
+		return keep_everywhere(venue, events);
 	vec_for_each(event, events)
 		if (event->pmu == venue->cluster->pmu)
 			vec_push(&own, event_copy(event));
@@ -155,6 +167,10 @@ venue_vec venues_of(const struct machine *machine, const char *mode, bool whole_
 	venue_vec venues = {};
 
 	vec_push(&venues, whole);
+	if (machine->part.name) {
+		vec_push(&venues, whole);
+		vec_last(&venues)->of_part = true;
+	}
 	for (size_t i = 0; machine->clusters.len > 1 && i < machine->clusters.len; i++) {
 		vec_push(&venues, whole);
 		vec_last(&venues)->cluster = &machine->clusters.at[i];

@@ -11,6 +11,7 @@ struct venue {
 	const struct cluster *cluster; /* NULL for all at once, which takes events that all have */
 	const char *mode; /* ":u" if the kernel's share may not be counted, else "" */
 	bool whole_cpus; /* are measured, rather than threads */
+	bool of_part; /* the machine's: software events too are counted only where the PMU is */
 	struct metric_set *metrics;
 	json_t *entries;
 };
@@ -20,7 +21,7 @@ typedef VEC(struct venue) venue_vec;
 /* The caller has filled in all up to @metrics. The venue must not move afterwards. */
 void venue_init(struct venue *venue);
 void venue_free(struct venue *venue);
-/* The whole machine, and then each of its clusters if it has several. */
+/* The whole machine, then its part if it has one, and each of its clusters if it has several. */
 venue_vec venues_of(const struct machine *machine, const char *mode, bool whole_cpus);
 void venues_free(venue_vec *venues);
 

@@ -98,3 +98,12 @@ test_metrics_that_do_not_fit_stay_with_the_module_and_say_so() {
 	has text '^# Source +kmod'
 	has text '^IPC +0\.7[45]'
 }
+
+test_counters_that_the_kernel_never_programs_are_not_shown_as_zero() {
+	trap 'echo N >$MODEL/drop_kernel_writes; clean_up' EXIT
+	echo Y >$MODEL/drop_kernel_writes
+	count --source perf -e task-clock,cycles,branches -- split 20 2>err
+	equal "$(value cycles) $(value branches)" 'n/a n/a'
+	holds "$(value task-clock) >= 2e7"
+	has err 'cycles stays at zero'
+}

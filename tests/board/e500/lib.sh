@@ -27,7 +27,7 @@ clean_up() {
 
 kernel_driver_counts() {
 	count --source perf -e cycles -- true 2>/dev/null
-	[ "$(value cycles)" -gt 0 ]
+	value cycles | grep -q '^[1-9]'
 }
 
 needs_kernel_driver() {
