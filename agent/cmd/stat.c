@@ -6,7 +6,7 @@
 #include "stat/counter.h"
 #include "stat/display.h"
 
-#define MAX_INTERVAL_MS (24 * 3600 * 1000)
+#define MAX_INTERVAL_NS (24 * 3600 * NS_PER_S)
 
 enum {
 	OPTION_FORMAT = OPTION_FIRST_FREE
@@ -15,9 +15,27 @@ enum {
 struct stat_command {
 	struct measure measure;
 	struct display display;
-	u64 interval_ms;
+	u64 interval_ns;
 	const char *path;
 };
+
+/* A bare number is milliseconds here, as in perf. */
+static int parse_interval(const char *text, u64 *ns, struct error *err)
+{
+	bool sound;
+
+	if (text[strspn(text, "0123456789.")])
+		sound = parse_duration(text, ns);
+	else
+		sound = parse_u64(text, ns) && !__builtin_mul_overflow(*ns, NS_PER_MS, ns);
+	if (sound && *ns >= NS_PER_MS && *ns <= MAX_INTERVAL_NS)
+		return 0;
+	error_describe(
+		err, -EINVAL,
+		"-I takes a whole number of milliseconds, or a time from 1ms to 1d, not '%s'",
+		text);
+	return error_advise(err, "%s", duration_advice(text));
+}
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
@@ -26,7 +44,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 	switch (option) {
 	case 'I':
 		stat->display.intervals = true;
-		return parse_positive("-I", argument, MAX_INTERVAL_MS, &stat->interval_ms, err);
+		return parse_interval(argument, &stat->interval_ns, err);
 	case 'A':
 		stat->display.per_cpu = stat->measure.keeps_cpus_apart = true;
 		return 0;
@@ -137,7 +155,7 @@ static int count(struct stat_command *stat)
 		.machine = &measure->machine,
 		.plan = &measure->plan,
 		.run = run_prepare(&measure->target, stat->path && !strcmp(stat->path, "-"), &err),
-		.interval_ns = stat->interval_ms * NS_PER_MS,
+		.interval_ns = stat->interval_ns,
 		.notes = &measure->notes,
 		.take_counts = take_counts,
 		.context = stat,
@@ -180,7 +198,7 @@ const struct cmd cmd_stat = {
 		"  -e, --event EVENT,... cycles, r0c, cpu/event=0x11/, '{cycles,branches}'; add :u or :k\n"
 		"  -M, --metrics NAME,... metrics or their groups; 'fieldprof list' shows both\n"
 		"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"
-		"  -I, --interval-print MS  print every MS milliseconds\n"
+		"  -I, --interval-print MS  print every MS milliseconds, or at a time such as 2s\n"
 		"  -A, --per-cpu         each CPU by itself\n"
 		"      --source SOURCE   kmod or perf (default: kmod, if it is loaded and will do)\n"
 		"      --format FORMAT   text, csv or json\n"

@@ -123,7 +123,7 @@ test_an_ambiguous_time_is_refused_with_the_cause() {
 	refused 2 'names no day' report --since 12:30
 	refused 2 'a year, a date or seconds' report --since 20260301
 	refused 2 'not milliseconds' report --since @${MARCH}000
-	for option in 'report --since' 'report --timeline' 'record --duration' 'top -d'; do
+	for option in 'report --since' 'report --timeline' 'record --duration' 'top -d' 'stat -I'; do
 		# shellcheck disable=SC2086 # a list
 		refused 2 "'1M'" $option 1M
 		has err 'minutes or months'
@@ -137,4 +137,9 @@ test_the_collector_reads_durations_alike() {
 		! fieldprof collect --dir d --duration 1s $option 2>err || fail "$option was taken"
 		has err 'minutes or months'
 	done
+}
+
+test_an_interval_may_have_a_unit() {
+	fieldprof stat -e task-clock:u -I 0.2s --format csv -o counts -- sleep 0.5 2>err || skip_if_forbidden
+	holds "$(value task-clock:u 1 | head -n 1) >= 0.19"
 }
