@@ -9,6 +9,7 @@
 #include "cmd/progress.h"
 #include "cmd/readers.h"
 #include "exchange/pyroscope.h"
+#include "report/row_filter.h"
 
 /* Half of the burst that the server allows by default. */
 #define DEFAULT_MAX_BYTES (1 << 20)
@@ -34,6 +35,7 @@ struct push {
 	const char *token_path;
 	char *token;
 	char *state_path;
+	char *filter;
 };
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
@@ -174,13 +176,13 @@ static int choose_state_path(struct push *push, struct error *err)
 	return 0;
 }
 
-static bool takes_row(void *context, const struct window *window, const struct row *row)
+static bool match_rows(void *context, const char *filter, const struct window *window,
+		       bool *matches)
 {
-	struct readers *readers = &((struct push *)context)->readers;
-	struct place place = { &readers->dict, readers->namer, window, row,
-			       dict_stack(&readers->dict, row->key.stack).frame };
+	struct readers *readers = context;
+	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
 
-	return selection_takes_row(&readers->selection, &place);
+	return row_filter_apply(filter, place, matches);
 }
 
 static void say_waiting(void *context, const char *cause, u64 pause_ns)
@@ -211,9 +213,10 @@ static int sum_up(const struct push_counts *counts, int ret, struct error *err)
 {
 	say("sent %llu window(s) in %llu request(s); %llu had been sent before", counts->sent,
 	    counts->requests, counts->sent_before);
-	if (counts->partly_sent_before)
-		say("left out %llu that were merged with windows that had been sent",
-		    counts->partly_sent_before);
+	if (counts->doubtful)
+		say("left out samples of %llu that may have been sent: they have been merged with "
+		    "sent ones since, or an earlier --where needs the --sysroot that it had",
+		    counts->doubtful);
 	if (ret || !counts->out_of_time)
 		return ret;
 	error_describe(err, -ETIME,
@@ -240,6 +243,7 @@ static int send_all(struct push *push, struct error *err)
 		return err->code;
 	config->dict = &readers->dict;
 	config->namer = readers->namer;
+	config->filter = push->filter = row_filter_of(&readers->selection);
 	push->pusher = pusher_new(config);
 	ret = readers_read(readers, &order, err);
 	ret = sum_up(pusher_counts(push->pusher), ret, err);
@@ -253,7 +257,7 @@ static int run(int argc, char **argv)
 	struct push push = { .config = { .service = "fieldprof",
 					 .max_bytes = DEFAULT_MAX_BYTES,
 					 .retries = DEFAULT_RETRIES,
-					 .takes_row = takes_row,
+					 .matcher = { match_rows, &push.readers },
 					 .waiting = say_waiting,
 					 .context = &push } };
 	struct error err;
@@ -267,6 +271,7 @@ static int run(int argc, char **argv)
 				     &err);
 	free(push.token);
 	free(push.state_path);
+	free(push.filter);
 	readers_free(&push.readers);
 	return status;
 }
@@ -276,7 +281,7 @@ const struct cmd feature_push = {
 	.purpose = "send recordings to Grafana Pyroscope",
 	.help = "usage: fieldprof push --url URL [OPTION...] [RECORDING...]\n"
 		"\n" READERS_HELP_OPERANDS
-		"It sends each window once, however often it is run. By default Pyroscope rejects\n"
+		"It sends each sample once, however often it is run. By default Pyroscope rejects\n"
 		"profiles older than an hour; its -validation.reject-older-than changes that.\n"
 		"\n"
 		"      --url URL           the server's\n"

@@ -43,12 +43,12 @@ struct pusher {
 	s64 oldest_ns; /* that the server takes, once it has said */
 };
 
-/* Neighbouring rows of one event. */
+/* Rows of one event, by their numbers. */
 struct portion {
 	const struct window *window;
 	s64 start_ns;
-	u32 first;
-	u32 end;
+	const u32 *rows;
+	u32 count;
 };
 
 struct pusher *pusher_new(const struct pusher_config *config)
@@ -137,7 +137,7 @@ static void put_labels(const struct pusher *pusher, const char *kind, u32 origin
 
 static const char *meaning_of(const struct pusher *pusher, const struct portion *portion)
 {
-	u16 event = window_row(portion->window, portion->first)->key.event;
+	u16 event = window_row(portion->window, *portion->rows)->key.event;
 
 	return dict_string(pusher->config.dict, portion->window->events.at[event].meaning);
 }
@@ -153,7 +153,6 @@ static u32 root_of(const struct dict *dict, const struct window *window, const s
 	return window->keys & WINDOW_HAS_COMM ? dict_task(dict, row->key.task).comm : ID_NONE;
 }
 
-/* Returns nothing if no row is selected. */
 static bytes make_profile(const struct pusher *pusher, const struct portion *portion)
 {
 	const struct pusher_config *config = &pusher->config;
@@ -161,27 +160,22 @@ static bytes make_profile(const struct pusher *pusher, const struct portion *por
 	const char *meaning = meaning_of(pusher, portion);
 	struct pprof *pprof = pprof_new(config->dict, config->namer, true);
 	char *type = plain_name(is_cpu_time(meaning) ? "cpu" : meaning);
-	bytes profile = {};
-	bool any = false;
+	bytes profile;
 
 	pprof_add_type(pprof, type, pprof_unit(meaning));
 	pprof_set_period(pprof, type, pprof_unit(meaning),
-			 window_row(window, portion->first)->key.period);
+			 window_row(window, *portion->rows)->key.period);
 	pprof_set_time(pprof, portion->start_ns, window->end_ns - window->start_ns);
-	for (u32 i = portion->first; i < portion->end; i++) {
-		const struct row *row = window_row(window, i);
+	for (u32 i = 0; i < portion->count; i++) {
+		const struct row *row = window_row(window, portion->rows[i]);
 		u64 count = row_count(row).high ? U64_MAX : row_count(row).low;
 
-		if (!config->takes_row(config->context, window, row))
-			continue;
 		pprof_add_sample(pprof, &(struct pprof_sample){
 						.stack = dict_stack(config->dict, row->key.stack),
 						.root = root_of(config->dict, window, row),
 						.values = &(u64){ MIN(count, U64_MAX / 2) } });
-		any = true;
 	}
-	if (any)
-		profile = pprof_finish(pprof);
+	profile = pprof_finish(pprof);
 	pprof_free(pprof);
 	free(type);
 	return profile;
@@ -191,7 +185,8 @@ static bytes make_profile(const struct pusher *pusher, const struct portion *por
 static void put_id(bytes *sample, const struct portion *portion)
 {
 	const struct window_id *id = &portion->window->id;
-	u64 place[] = { id->ranges.at->first, portion->first, portion->end };
+	u64 place[] = { id->ranges.at->first, *portion->rows,
+			portion->rows[portion->count - 1] + 1ULL };
 	u64 high = id->stream, low = hash_fnv(HASH_FNV_START, place, sizeof(place));
 	char text[40];
 
@@ -282,9 +277,7 @@ static int send_portion(struct pusher *pusher, const struct portion *portion, st
 	size_t size = profile.len;
 	int ret;
 
-	if (!size)
-		return 0;
-	if (size > pusher->config.max_bytes && portion->end - portion->first > 1) {
+	if (size > pusher->config.max_bytes && portion->count > 1) {
 		vec_free(&profile);
 		return -E2BIG;
 	}
@@ -297,59 +290,73 @@ static int send_portion(struct pusher *pusher, const struct portion *portion, st
 	return ret;
 }
 
-static u32 end_of_event(const struct window *window, u32 first, u32 max_rows)
+static u32 count_of_first_event(const struct window *window, const u32 *rows, u32 max_count)
 {
-	u32 end = first + 1;
+	u32 count = 1;
 
-	while (end < window->rows.len && end - first < max_rows &&
-	       window_row(window, end)->key.event == window_row(window, first)->key.event)
-		end++;
-	return end;
+	while (count < max_count &&
+	       window_row(window, rows[count])->key.event == window_row(window, *rows)->key.event)
+		count++;
+	return count;
 }
 
-/* The server takes profiles of one series and one time for copies, so each has a time of its own. */
+/*
+ * The server takes profiles of one series and one millisecond for copies. No two begin with the same
+ * row, so that gives each a time of its own, as far as the window's length allows.
+ */
 static s64 time_of(const struct window *window, s64 start_ns, u32 first_row)
 {
-	return start_ns + (s64)(first_row * 1000ULL / window->rows.len * NS_PER_MS);
+	u64 length_ms = MAX((window->end_ns - window->start_ns) / NS_PER_MS, 1000ULL);
+	u64 spread_ms = MIN(length_ms, (u64)window->rows.len);
+
+	return start_ns + (s64)(first_row * spread_ms / window->rows.len * NS_PER_MS);
 }
 
-static int send_rows(struct pusher *pusher, const struct window *window, s64 start_ns, u32 first,
-		     struct error *err)
+static int send_rows(struct pusher *pusher, const struct window *window, s64 start_ns,
+		     const u32_vec *rows, struct error *err)
 {
-	u32 max_rows = MAX_SAMPLES;
+	const struct pusher_config *config = &pusher->config;
+	u32 max_count = MAX_SAMPLES;
 
-	while (first < window->rows.len) {
-		struct portion portion = { window, time_of(window, start_ns, first), first,
-					   end_of_event(window, first, max_rows) };
+	for (u32 done = 0; done < rows->len;) {
+		const u32 *next = &rows->at[done];
+		u32 count =
+			count_of_first_event(window, next, MIN(max_count, (u32)rows->len - done));
+		struct portion portion = { window, time_of(window, start_ns, *next), next, count };
 		int ret = send_portion(pusher, &portion, err);
 
-		if (ret == -E2BIG && portion.end - first > 1) {
-			max_rows = (portion.end - first) / 2;
+		if (ret == -E2BIG && count > 1) {
+			max_count = count / 2;
 			continue;
 		}
-		first = portion.end;
-		if (!ret && first < window->rows.len)
-			ret = receipts_add_rows(pusher->config.receipts, &window->id, first, err);
+		done += count;
+		if (!ret && done < rows->len)
+			ret = receipts_add_rows(config->receipts, config->filter, &window->id,
+						rows->at[done], err);
 		if (ret)
 			return ret;
 	}
-	return receipts_add(pusher->config.receipts, &window->id, err);
+	return receipts_add(config->receipts, config->filter, &window->id, err);
 }
 
 int pusher_send(struct pusher *pusher, const struct window *window, s64 start_ns, struct error *err)
 {
+	const struct pusher_config *config = &pusher->config;
+	struct unsent unsent =
+		unsent_find(config->receipts, &config->matcher, config->filter, window);
 	struct push_counts *counts = &pusher->counts;
-	u32 first;
-	enum receipt receipt = receipts_find(pusher->config.receipts, &window->id, &first);
 	int ret;
 
-	counts->sent_before += receipt == RECEIPT_ALL;
-	counts->partly_sent_before += receipt == RECEIPT_SOME;
-	if (receipt != RECEIPT_NONE)
+	counts->doubtful += unsent.any_doubtful;
+	/* Without a receipt, an empty window would put the hour that it is merged into in doubt. */
+	if (!unsent.rows.len && (window->rows.len || unsent.any_sent || *config->filter)) {
+		counts->sent_before += unsent.any_sent && !unsent.any_doubtful;
 		return 0;
-	ret = start_ns < pusher->oldest_ns && window->rows.len ?
+	}
+	ret = start_ns < pusher->oldest_ns && unsent.rows.len ?
 		      -ETIME :
-		      send_rows(pusher, window, start_ns, first, err);
+		      send_rows(pusher, window, start_ns, &unsent.rows, err);
+	vec_free(&unsent.rows);
 	counts->sent += !ret;
 	counts->out_of_time += ret == -ETIME;
 	return ret == -ETIME ? 0 : ret;

@@ -4,7 +4,7 @@
 #define EXCHANGE_PYROSCOPE_H
 
 #include "exchange/http.h"
-#include "exchange/receipts.h"
+#include "exchange/unsent.h"
 #include "symbol/namer.h"
 
 /* All that it points to must outlive the pusher. */
@@ -17,7 +17,8 @@ struct pusher_config {
 	struct receipts *receipts;
 	struct dict *dict;
 	struct namer *namer;
-	bool (*takes_row)(void *context, const struct window *window, const struct row *row);
+	const char *filter; /* takes the rows to send; "" for all */
+	struct row_matcher matcher;
 	/* Is told why the pusher is about to wait. */
 	void (*waiting)(void *context, const char *cause, u64 pause_ns);
 	void *context;
@@ -28,7 +29,7 @@ struct push_counts {
 	u64 requests;
 	u64 sent;
 	u64 sent_before;
-	u64 partly_sent_before;
+	u64 doubtful; /* with rows that were left out, as they may have been sent before */
 	u64 out_of_time; /* too old for the server, or in its future */
 };
 

@@ -6,11 +6,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/strtab.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "exchange/receipts.h"
 
+#define MAX_LINE_BYTES (1 << 20)
+
 struct entry {
+	const char *filter;
 	u64 stream;
 	struct range range;
 	u64 rows; /* 0 for whole windows */
@@ -23,18 +27,20 @@ struct receipts {
 	char *path;
 	int lock_fd;
 	FILE *file;
+	struct strtab filters;
 	entry_vec whole; /* sorted, and apart */
 	entry_vec begun;
 };
 
-static bool parse_entry(const char *line, struct entry *entry)
+static bool parse_entry(struct strtab *filters, char *line, struct entry *entry)
 {
+	const char *numbers = strsep(&line, "?");
 	string_vec words = {};
 	char *end = NULL;
 	bool sound;
 
-	*entry = (struct entry){};
-	text_split(line, " \t", &words);
+	*entry = (struct entry){ .filter = strtab_text(filters, strtab_add(filters, line ?: "")) };
+	text_split(numbers, " \t", &words);
 	if (words.len == 3 || words.len == 4)
 		entry->stream = strtoull(words.at[0], &end, 16);
 	sound = end && !*end && parse_u64(words.at[1], &entry->range.first) &&
@@ -48,29 +54,38 @@ static bool parse_entry(const char *line, struct entry *entry)
 /* A last line without its end was cut short, and may look like a receipt for more. */
 static int load(struct receipts *receipts, FILE *file, struct error *err)
 {
-	char line[128];
+	char *line = mem_zalloc(MAX_LINE_BYTES, 1);
 	struct entry entry;
+	int ret = 0;
 
-	for (u64 number = 1; fgets(line, sizeof(line), file); number++) {
+	for (u64 number = 1; !ret && fgets(line, MAX_LINE_BYTES, file); number++) {
 		if (!strchr(line, '\n') && feof(file) && number > 1)
 			break;
 		if (!*text_trim(line))
 			continue;
-		if (!parse_entry(line, &entry)) {
-			error_describe(err, -EINVAL, "%s:%llu: this is no receipt", receipts->path,
-				       number);
-			return error_advise(err, "Give --state a file of its own.");
+		if (parse_entry(&receipts->filters, line, &entry)) {
+			vec_push(entry.rows ? &receipts->begun : &receipts->whole, entry);
+			continue;
 		}
-		vec_push(entry.rows ? &receipts->begun : &receipts->whole, entry);
+		error_describe(err, -EINVAL, "%s:%llu: this is no receipt", receipts->path, number);
+		ret = error_advise(err, "Give --state a file of its own.");
 	}
-	return 0;
+	free(line);
+	return ret;
 }
 
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
 
-	return COMPARE(a->stream, b->stream) ?: COMPARE(a->range.first, b->range.first);
+	return strcmp(a->filter, b->filter)	     ?:
+		       COMPARE(a->stream, b->stream) ?:
+						       COMPARE(a->range.first, b->range.first);
+}
+
+static bool same_series(const struct entry *a, const struct entry *b)
+{
+	return a->stream == b->stream && !strcmp(a->filter, b->filter);
 }
 
 static void join_neighbours(entry_vec *entries)
@@ -81,8 +96,7 @@ static void join_neighbours(entry_vec *entries)
 	vec_for_each(entry, entries) {
 		struct entry *last = kept ? &entries->at[kept - 1] : NULL;
 
-		if (last && last->stream == entry->stream &&
-		    entry->range.first <= last->range.last + 1)
+		if (last && same_series(last, entry) && entry->range.first <= last->range.last + 1)
 			last->range.last = MAX(last->range.last, entry->range.last);
 		else
 			entries->at[kept++] = *entry;
@@ -90,22 +104,21 @@ static void join_neighbours(entry_vec *entries)
 	entries->len = kept;
 }
 
-static bool overlap(const struct entry *entry, u64 stream, struct range range)
+static bool overlap(const struct entry *a, const struct entry *b)
 {
-	return entry->stream == stream && entry->range.first <= range.last &&
-	       range.first <= entry->range.last;
+	return same_series(a, b) && a->range.first <= b->range.last &&
+	       b->range.first <= a->range.last;
 }
 
 static int compare_overlap(const void *key, const void *item)
 {
-	const struct entry *wanted = key;
-
-	return overlap(item, wanted->stream, wanted->range) ? 0 : compare_entries(key, item);
+	return overlap(key, item) ? 0 : compare_entries(key, item);
 }
 
-static enum receipt find_range(const struct receipts *receipts, u64 stream, struct range range)
+static enum receipt find_range(const struct receipts *receipts, const char *filter, u64 stream,
+			       struct range range)
 {
-	struct entry wanted = { .stream = stream, .range = range };
+	struct entry wanted = { filter, stream, range, 0 };
 	const struct entry *found = NULL;
 
 	if (receipts->whole.len)
@@ -122,6 +135,8 @@ static void print_entry(const struct entry *entry, FILE *file)
 	fprintf(file, "%llx %llu %llu", entry->stream, entry->range.first, entry->range.last);
 	if (entry->rows)
 		fprintf(file, " %llu", entry->rows);
+	if (*entry->filter)
+		fprintf(file, " ?%s", entry->filter);
 	fputc('\n', file);
 }
 
@@ -131,6 +146,15 @@ static int sync_file(const struct receipts *receipts, struct error *err)
 		return 0;
 	error_describe_errno(err, "cannot write %s", receipts->path);
 	return error_advise(err, "Give --state a file that can be written.");
+}
+
+/* Whether a wider receipt says all that this one does. */
+static bool is_implied(const struct receipts *receipts, const struct entry *entry)
+{
+	return (entry->rows &&
+		find_range(receipts, entry->filter, entry->stream, entry->range) == RECEIPT_ALL) ||
+	       (*entry->filter &&
+		find_range(receipts, "", entry->stream, entry->range) == RECEIPT_ALL);
 }
 
 static int rewrite(struct receipts *receipts, struct error *err)
@@ -143,9 +167,10 @@ static int rewrite(struct receipts *receipts, struct error *err)
 	if (receipts->file) {
 		fputc('\n', receipts->file);
 		vec_for_each(entry, &receipts->whole)
-			print_entry(entry, receipts->file);
+			if (!is_implied(receipts, entry))
+				print_entry(entry, receipts->file);
 		vec_for_each(entry, &receipts->begun)
-			if (find_range(receipts, entry->stream, entry->range) != RECEIPT_ALL)
+			if (!is_implied(receipts, entry))
 				print_entry(entry, receipts->file);
 	}
 	ret = sync_file(receipts, err);
@@ -187,6 +212,7 @@ struct receipts *receipts_open(const char *path, struct error *err)
 	struct receipts *receipts = mem_new(struct receipts);
 
 	receipts->path = mem_strdup(path);
+	strtab_init(&receipts->filters);
 	if (!lock(receipts, err) && !load_if_there(receipts, err) && !rewrite(receipts, err))
 		return receipts;
 	receipts_close(receipts);
@@ -201,6 +227,7 @@ void receipts_close(struct receipts *receipts)
 		fclose(receipts->file);
 	if (receipts->lock_fd >= 0)
 		close(receipts->lock_fd);
+	strtab_free(&receipts->filters);
 	vec_free(&receipts->whole);
 	vec_free(&receipts->begun);
 	free(receipts->path);
@@ -212,37 +239,44 @@ static struct range hull(const struct window_id *id)
 	return (struct range){ id->ranges.at->first, vec_last(&id->ranges)->last };
 }
 
-enum receipt receipts_find(const struct receipts *receipts, const struct window_id *id, u32 *rows)
+const string_vec *receipts_filters(const struct receipts *receipts)
 {
-	enum receipt receipt = find_range(receipts, id->stream, *id->ranges.at);
-	struct range all = hull(id);
+	return &receipts->filters.texts;
+}
+
+enum receipt receipts_find(const struct receipts *receipts, const char *filter,
+			   const struct window_id *id, u32 *rows)
+{
+	enum receipt receipt = find_range(receipts, filter, id->stream, *id->ranges.at);
+	struct entry all = { filter, id->stream, hull(id), 0 };
 
 	*rows = 0;
 	vec_for_each(range, &id->ranges)
-		if (find_range(receipts, id->stream, *range) != receipt)
+		if (find_range(receipts, filter, id->stream, *range) != receipt)
 			return RECEIPT_SOME;
 	for (size_t i = 0; receipt == RECEIPT_NONE && i < receipts->begun.len; i++) {
 		const struct entry *entry = &receipts->begun.at[i];
 
-		if (!overlap(entry, id->stream, all))
+		if (!overlap(entry, &all))
 			continue;
-		if (memcmp(&entry->range, &all, sizeof(all)) != 0)
+		if (memcmp(&entry->range, &all.range, sizeof(all.range)) != 0)
 			return RECEIPT_SOME;
 		*rows = MIN(MAX(*rows, entry->rows), U32_MAX);
 	}
 	return receipt;
 }
 
-int receipts_add_rows(struct receipts *receipts, const struct window_id *id, u32 rows,
-		      struct error *err)
+int receipts_add_rows(struct receipts *receipts, const char *filter, const struct window_id *id,
+		      u32 rows, struct error *err)
 {
-	print_entry(&(struct entry){ id->stream, hull(id), rows }, receipts->file);
+	print_entry(&(struct entry){ filter, id->stream, hull(id), rows }, receipts->file);
 	return sync_file(receipts, err);
 }
 
-int receipts_add(struct receipts *receipts, const struct window_id *id, struct error *err)
+int receipts_add(struct receipts *receipts, const char *filter, const struct window_id *id,
+		 struct error *err)
 {
 	vec_for_each(range, &id->ranges)
-		print_entry(&(struct entry){ id->stream, *range, 0 }, receipts->file);
+		print_entry(&(struct entry){ filter, id->stream, *range, 0 }, receipts->file);
 	return sync_file(receipts, err);
 }

@@ -3,7 +3,8 @@
  * exchange/receipts.h: a file that remembers what a server has accepted.
  *
  * Each line is "STREAM FIRST LAST" for a range of whole windows, with " ROWS" after it for a block
- * of which only so many rows were accepted. The stream is hexadecimal.
+ * that was accepted only up to that row. The stream is hexadecimal. A line that ends in " ?FILTER"
+ * is only for the rows which that filter takes. A filter is any one word, and "" takes every row.
  */
 #ifndef EXCHANGE_RECEIPTS_H
 #define EXCHANGE_RECEIPTS_H
@@ -24,10 +25,14 @@ struct receipts *receipts_open(const char *path, struct error *err);
 /* Takes NULL. */
 void receipts_close(struct receipts *receipts);
 
-/* With RECEIPT_NONE, *@rows says how many of the block's first rows were accepted. */
-enum receipt receipts_find(const struct receipts *receipts, const struct window_id *id, u32 *rows);
-int receipts_add_rows(struct receipts *receipts, const struct window_id *id, u32 rows,
-		      struct error *err);
-int receipts_add(struct receipts *receipts, const struct window_id *id, struct error *err);
+/* All that the file had receipts for when it was opened. */
+const string_vec *receipts_filters(const struct receipts *receipts);
+/* With RECEIPT_NONE, *@rows says up to which of the block's rows it was accepted. */
+enum receipt receipts_find(const struct receipts *receipts, const char *filter,
+			   const struct window_id *id, u32 *rows);
+int receipts_add_rows(struct receipts *receipts, const char *filter, const struct window_id *id,
+		      u32 rows, struct error *err);
+int receipts_add(struct receipts *receipts, const char *filter, const struct window_id *id,
+		 struct error *err);
 
 #endif

@@ -75,6 +75,10 @@ def decode_series(series):
         places = {one(place, 1): [functions[one(fields(line), 1)] for line in place[4]]
                   for place in map(fields, profile[4])}
         title = ":".join([labels["__name__"], *kind]) + " " + ",".join(f"{k}={v}" for k, v in sorted(pairs)[1:])
+        moment = title, one(profile, 9) // 1000000
+        if options.drop_copies and moment in moments:
+            continue
+        moments.add(moment)
         for row in map(fields, profile[2]):
             stack = [name for place in varints(row[1][0]) for name in places[place]]
             yield f"{title}|{';'.join(reversed(stack))}|{next(varints(row[2][0]))}\n"
@@ -127,7 +131,9 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--max-size", type=int, default=4 << 20)
 parser.add_argument("--max-age", type=int, default=0)
 parser.add_argument("--certificate")
+parser.add_argument("--drop-copies", action="store_true", help="of one series and millisecond")
 options = parser.parse_args()
+moments = set()
 server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
 if options.certificate:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -32,6 +32,52 @@ test_each_event_arrives_with_its_names_and_labels_and_only_once() {
 	has accepted service_name=other
 }
 
+test_a_filter_sends_its_own_samples_and_leaves_the_rest_for_later() {
+	serve --drop-copies
+	printf '%s\n' 'main;parse 3' 'main;new & old%20 2' 'main;draw 1' | synthesize one windows=3
+	csv --sort symbol one
+	parse=$(cell out parse cycles:count) draw=$(cell out draw cycles:count)
+	push 0 --where comm=nosuch one
+	has err 'sent 0 window'
+	push 0 --where symbol=parse one
+	equal "$(accepted_total)" "$parse"
+	push 0 --where symbol=draw --where symbol=parse one
+	equal "$(accepted_total)" $((parse + draw))
+	push 0 --where 'symbol=new & old%20' one
+	equal "$(accepted_total)" 3000000000
+	push 0 --where comm=app one
+	has err 'sent 0 window.* 3 had been sent before'
+	push 0 one
+	equal "$(accepted_total)" 3000000000
+}
+
+test_a_filtered_run_that_was_cut_short_loses_and_repeats_nothing() {
+	serve --drop-copies
+	data big windows=2 rare=50
+	push 0 --where symbol=draw big
+	printf '%s\n' ok ok 500 >script
+	push 1 --retries 0 --max-size 8K --where comm=app big
+	push 0 big
+	equal "$(accepted_total)" 2000000000
+}
+
+test_a_filter_by_names_that_were_missing_can_be_run_again_with_them() {
+	serve
+	mkdir -p "root$PWD"
+	cp "$(command -v split)" app
+	record 0 -- ./app 100
+	mv app "root$PWD"
+	csv --sort symbol --sysroot root
+	sixty=$(cell out sixty $TIMER:count) all=$(column_sum out $TIMER:count)
+	push 0 --where symbol=sixty
+	push 0 --where symbol=sixty --sysroot root
+	equal "$(accepted_total)" "$sixty"
+	push 0
+	has err 'left out samples of 1 .*--sysroot'
+	push 0 --sysroot root
+	equal "$(accepted_total)" "$all"
+}
+
 test_a_real_recording_of_the_timer_is_cpu_time() {
 	serve --max-age 3600
 	record 0 -g -- split 100

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* exchange/unsent.h: which of a window's selected rows no earlier run has sent, by any filter. */
+#ifndef EXCHANGE_UNSENT_H
+#define EXCHANGE_UNSENT_H
+
+#include "exchange/receipts.h"
+
+struct row_matcher {
+	/* Sets a flag for each row. Returns false if it cannot tell which rows @filter takes. */
+	bool (*match)(void *context, const char *filter, const struct window *window,
+		      bool *matches);
+	void *context;
+};
+
+struct unsent {
+	u32_vec rows; /* ascending */
+	bool any_sent; /* of the selected rows */
+	bool any_doubtful; /* they may have been sent, and are not among @rows */
+};
+
+/* The caller frees the rows. */
+struct unsent unsent_find(const struct receipts *receipts, const struct row_matcher *matcher,
+			  const char *filter, const struct window *window);
+
+#endif
