@@ -258,7 +258,7 @@ static int keep_fractions(struct folded *folded, u64 period, struct error *err)
 	table_init(&window->rows, whole_rows.key_size, whole_rows.entry_size);
 	for (u32 i = 0; i < whole_rows.len; i++) {
 		struct row row = *(struct row *)table_at(&whole_rows, i);
-		double fraction = *vec_reach(&folded->fractions, i);
+		double fraction = i < folded->fractions.len ? folded->fractions.at[i] : 0;
 
 		total += ((double)row.samples + fraction) * (double)period;
 		if (total >= 0x1p62)
