@@ -36,6 +36,7 @@ struct push {
 	char *token;
 	char *state_path;
 	char *filter;
+	s64 undated; /* windows so far */
 };
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
@@ -205,8 +206,10 @@ static int take_window(void *context, const struct window *window, const struct 
 	     place.known ?
 		     "boots whose clock was never set are dated back to back, up to the next boot or to now" :
 		     "windows without a date are sent as of now");
-	return pusher_send(push->pusher, window, place.known ? place.start_ns : chronology->end_ns,
-			   err);
+	/* The server would take windows of one time for copies. */
+	if (!place.known)
+		place.start_ns = chronology->end_ns - ++push->undated * (s64)NS_PER_S;
+	return pusher_send(push->pusher, window, place.start_ns, err);
 }
 
 static int sum_up(const struct push_counts *counts, int ret, struct error *err)

@@ -78,6 +78,14 @@ test_a_filter_by_names_that_were_missing_can_be_run_again_with_them() {
 	equal "$(accepted_total)" "$all"
 }
 
+test_windows_without_a_date_are_not_taken_for_copies_of_each_other() {
+	serve --drop-copies --max-age 3600
+	folded a '-e cycles' 'main;a 3'
+	folded b '-e cycles' 'main;b 4'
+	push 0 a.data b.data
+	equal "$(accepted_total)" 7
+}
+
 test_a_real_recording_of_the_timer_is_cpu_time() {
 	serve --max-age 3600
 	record 0 -g -- split 100
