@@ -176,7 +176,8 @@ static int count(struct stat_command *stat)
 
 static int run(int argc, char **argv)
 {
-	struct stat_command stat = { .display.gauges = &stat.measure.gauges };
+	struct stat_command stat = { .display.machine = &stat.measure.machine,
+				     .display.gauges = &stat.measure.gauges };
 	struct error err;
 	int status = parse(&stat, argc, argv, &err) ? measure_refuse(&cmd_stat, &err) :
 						      count(&stat);

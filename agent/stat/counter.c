@@ -91,7 +91,11 @@ static double seconds(struct timeval time)
 static int hand_over(struct counter *counter, struct error *err)
 {
 	const struct counter_config *config = counter->config;
-	struct counts counts = { &config->plan->events, &counter->growth, 0, 0, NAN, NAN };
+	struct counts counts = { .events = &config->plan->events,
+				 .totals = &counter->growth,
+				 .user_s = NAN,
+				 .system_s = NAN,
+				 .scope = &counter->scope };
 	u64 from_ns = counter->read_ns;
 	struct rusage usage;
 

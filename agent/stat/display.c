@@ -62,27 +62,63 @@ static void end_row(struct page *page, const char *unit, const struct reading *r
 	}
 }
 
+static bool counts_on(const event_vec *events, const char *meaning, const struct cluster *cluster)
+{
+	vec_for_each(event, events)
+		if (event->pmu == cluster->pmu && !strcmp(event->meaning, meaning))
+			return true;
+	return false;
+}
+
+/* The kinds of core that count the event, to free(); or NULL if all that are measured do. */
+static char *list_kinds(const struct page *page, const struct event *event)
+{
+	const struct counts *counts = page->counts;
+	bool everywhere = true;
+	char *kinds = NULL;
+
+	vec_for_each(cluster, &page->display->machine->clusters) {
+		if (counts_on(counts->events, event->meaning, cluster))
+			text_append(&kinds, "%s%s", kinds ? "+" : "",
+				    cluster->core ? cluster->core->name : cluster->pmu);
+		else if (cpuset_overlap(&cluster->cpus, &counts->scope->cpus))
+			everywhere = false;
+	}
+	if (!everywhere)
+		return kinds;
+	free(kinds);
+	return NULL;
+}
+
 /* NULL if an earlier event stands for this one. A raw code has a row for each kind of core. */
-static char *event_title(const event_vec *events, const struct event *event)
+static char *event_title(const struct page *page, const struct event *event, const char *kinds)
 {
 	bool ambiguous = false;
 
-	vec_for_each(other, events) {
+	vec_for_each(other, page->counts->events) {
 		bool same = !strcmp(other->meaning, event->meaning);
 
 		if (same && other < event)
 			return NULL;
 		ambiguous |= !same && !strcmp(other->name, event->name);
 	}
-	return ambiguous ?
-		       mem_printf("%s/%s/", *event->core ? event->core : event->pmu, event->name) :
-		       mem_strdup(event->name);
+	if (ambiguous)
+		return mem_printf("%s/%s/", *event->core ? event->core : event->pmu, event->name);
+	if (kinds && !page->display->per_cpu && !strchr(event->name, '/'))
+		return mem_printf("%s/%s/", kinds, event->name);
+	return mem_strdup(event->name);
 }
 
-static void add_event(struct page *page, const struct event *event, const char *title)
+static void add_event(struct page *page, const struct event *event, const char *title,
+		      bool on_some_kinds)
 {
-	struct reading reading = reading_of_event(page->counts, event->meaning, page->cpu);
+	const struct counts *counts = page->counts;
+	struct reading reading = reading_of_event(counts, event->meaning, page->cpu);
 
+	/* With counters for all, the rest of a thread's time was spent on other kinds of core. */
+	if (on_some_kinds && counts->scope->tids.len &&
+	    events_fit(page->display->machine, counts->events, &(event_vec){}))
+		reading.estimated = false;
 	if (!reading.present && page->display->per_cpu)
 		return;
 	begin_row(page, title);
@@ -98,11 +134,12 @@ static void add_event(struct page *page, const struct event *event, const char *
 static void add_rows(struct page *page)
 {
 	vec_for_each(event, page->counts->events) {
-		char *title = event_title(page->counts->events, event);
+		char *kinds = list_kinds(page, event), *title = event_title(page, event, kinds);
 
 		if (title)
-			add_event(page, event, title);
+			add_event(page, event, title, kinds);
 		free(title);
+		free(kinds);
 	}
 	vec_for_each(gauge, &page->display->gauges->list) {
 		struct reading reading = reading_of_gauge(page->counts, gauge, page->cpu);

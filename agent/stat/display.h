@@ -11,6 +11,7 @@ struct display {
 	enum format format;
 	bool per_cpu;
 	bool intervals;
+	const struct machine *machine;
 	const struct gauges *gauges;
 	bool begun;
 	size_t rows_printed;

@@ -106,9 +106,7 @@ static bool fit_cluster(const struct catalog *catalog, const struct cluster *clu
 	return spare >= 0;
 }
 
-/* Whether both can be counted at once. */
-static bool fit_together(const struct machine *machine, const event_vec *some,
-			 const event_vec *more)
+bool events_fit(const struct machine *machine, const event_vec *some, const event_vec *more)
 {
 	event_vec all = {};
 	bool fit = true;
@@ -128,7 +126,7 @@ static bool all_fit(const struct gauges *gauges, const event_vec *others)
 
 	vec_for_each(gauge, &gauges->list)
 		unite(&all, &gauge->events);
-	fit = fit_together(gauges->machine, &all, others);
+	fit = events_fit(gauges->machine, &all, others);
 	vec_free(&all);
 	return fit;
 }
@@ -164,7 +162,7 @@ static bool wants_group(const struct machine *machine, const struct gauge *gauge
 		several |= strcmp(first, event->meaning) != 0;
 	}
 	return several && !gauge->metric->ungrouped &&
-	       fit_together(machine, &gauge->events, &(event_vec){});
+	       events_fit(machine, &gauge->events, &(event_vec){});
 }
 
 static void list_members(const event_vec *events, u32 group, event_vec *members)
@@ -183,7 +181,7 @@ static void plan_group(const struct machine *machine, struct gauge *gauge, u32 g
 
 	for (;; group++) {
 		list_members(events, group, &members);
-		if (fit_together(machine, &members, &gauge->events))
+		if (events_fit(machine, &members, &gauge->events))
 			break;
 	}
 	gauge->group = group;

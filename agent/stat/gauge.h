@@ -34,6 +34,9 @@ int gauges_add(struct gauges *gauges, const char *list, struct warnings *warning
 /* Takes as many of the group Default as the core's counters hold at once, @beside those. */
 int gauges_add_default(struct gauges *gauges, const event_vec *beside, struct error *err);
 
+/* Whether the cores have counters for both at once. */
+bool events_fit(const struct machine *machine, const event_vec *some, const event_vec *more);
+
 /*
  * Appends what @events lacks. With @may_group, and more events than counters, it puts each
  * metric's events in a weak group where they fit, so that they are counted over the same time.

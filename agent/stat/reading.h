@@ -17,6 +17,7 @@ struct counts {
 	double duration_s;
 	double user_s; /* these two are the command's, at its end; else NaN */
 	double system_s;
+	const struct scope *scope;
 };
 
 struct reading {

@@ -106,3 +106,13 @@ test_stat_adds_both_kinds_of_core_once() {
 		done
 	done
 }
+
+test_stat_gives_no_kind_of_core_the_counts_or_the_time_of_the_other() {
+	for source in $SOURCES; do
+		count --source "$source" -e r11,task-clock -- taskset 1 sh -c "$MOVER"
+		near "($(value cortex-a53/r11/) + $(value cortex-a72/r11/)) / $(value task-clock)" 1 0.005
+	done
+	count -a -M frontend_stall_share -- split 50
+	lacks counts ',cycles,'
+	near "$(value cortex-a53/cycles/) / $(value cortex-a53/cycles/ 1)" 1e9 2e7
+}

@@ -12,7 +12,7 @@ static struct machine machine;
 static struct gauges gauges;
 static event_vec events;
 static total_vec totals;
-static const struct counts counts = { &events, &totals, 2, 2, NAN, NAN };
+static const struct counts counts = { &events, &totals, 2, 2, NAN, NAN, NULL };
 
 static void tear_down(void)
 {
