@@ -11,6 +11,7 @@
 #include "extack.h"
 #include "files.h"
 #include "meter.h"
+#include "task_filter.h"
 #include "walk.h"
 
 struct capture {
@@ -18,6 +19,7 @@ struct capture {
 	struct pid_namespace *pid_ns;
 	struct files *files; /* NULL if it only counts */
 	struct walker *walker; /* NULL without stacks */
+	struct task_filter *filter; /* NULL unless an event needs it */
 
 	struct hlist_node hotplug_node;
 	struct work_struct hotplug_work;
@@ -42,6 +44,8 @@ static void renew_fresh_cpus(struct work_struct *work)
 	for_each_possible_cpu(cpu) {
 		if (!cpumask_test_and_clear_cpu(cpu, &capture->fresh_cpus) || capture->stopped)
 			continue;
+		if (capture->filter && task_filter_renew_cpu(capture->filter, cpu))
+			pr_warn_ratelimited("cannot follow tasks on CPU %d again\n", cpu);
 		for (i = 0; i < capture->nr_meters; i++)
 			meter_renew_cpu(&capture->meters[i], cpu);
 		for (i = 0; i < capture->nr_meters; i++)
@@ -59,6 +63,9 @@ static int cpu_came_online(unsigned int cpu, struct hlist_node *node)
 {
 	struct capture *capture = hlist_entry(node, struct capture, hotplug_node);
 
+	/* Or the first task there would get all the time that it was offline. */
+	if (capture->filter)
+		task_filter_split(capture->filter);
 	cpumask_set_cpu(cpu, &capture->fresh_cpus);
 	schedule_work(&capture->hotplug_work);
 	return 0;
@@ -80,13 +87,18 @@ void capture_hotplug_exit(void)
 	cpuhp_remove_multi_state(hotplug_state);
 }
 
-static int alloc_naming(struct capture *capture, const struct capture_request *request)
+static int alloc_sampling(struct capture *capture, const struct capture_request *request)
 {
 	if (cpumask_empty(&request->sampled_cpus))
 		return 0;
 	capture->files = files_alloc(&capture->delivery.wake);
 	if (!capture->files)
 		return -ENOMEM;
+	if (request->filtered) {
+		capture->filter = task_filter_alloc(request);
+		if (!capture->filter)
+			return -ENOMEM;
+	}
 	if (!(request->flags & FIELDPROF_CAPTURE_STACKS))
 		return 0;
 	capture->walker = walker_alloc(capture->files);
@@ -107,18 +119,19 @@ static struct capture *capture_alloc(const struct capture_request *request)
 	err = delivery_init(&capture->delivery, request);
 	if (err)
 		goto free_capture;
-	err = alloc_naming(capture, request);
+	err = alloc_sampling(capture, request);
 	if (err)
-		goto free_naming;
+		goto free_sampling;
 	/* Before any counter exists, so that a CPU which comes up meanwhile is not missed. */
 	err = cpuhp_state_add_instance_nocalls(hotplug_state, &capture->hotplug_node);
 	if (err)
-		goto free_naming;
+		goto free_sampling;
 
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	return capture;
 
-free_naming:
+free_sampling:
+	task_filter_free(capture->filter);
 	walker_free(capture->walker);
 	files_free(capture->files);
 	delivery_destroy(&capture->delivery);
@@ -135,6 +148,7 @@ static int start_meters(struct capture *capture, const struct capture_request *r
 		.pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns,
 		.files = capture->files,
 		.walker = capture->walker,
+		.filter = capture->filter,
 	};
 	unsigned int i;
 	int err;
@@ -151,11 +165,16 @@ static int start_meters(struct capture *capture, const struct capture_request *r
 		if (err)
 			goto blame_event;
 	}
+	/* Last, so that all events count from the same moment. */
+	err = capture->filter ? meter_explain(task_filter_start(capture->filter, request), ack) : 0;
+	if (err)
+		goto give_up;
 	mutex_unlock(&capture->lock);
 	return 0;
 
 blame_event:
 	NL_SET_BAD_ATTR(ack, request->events[i].nest);
+give_up:
 	/* Keeps the hotplug work away from a meter that is half made. */
 	capture->stopped = true;
 	mutex_unlock(&capture->lock);
@@ -194,6 +213,8 @@ void capture_stop(struct capture *capture)
 
 	mutex_lock(&capture->lock);
 	capture->stopped = true;
+	if (capture->filter)
+		task_filter_stop(capture->filter);
 	for (i = 0; i < capture->nr_meters; i++)
 		meter_stop(&capture->meters[i]);
 	mutex_unlock(&capture->lock);
@@ -209,6 +230,7 @@ void capture_free(struct capture *capture)
 	/* Releasing a software counter can interrupt its handler, which then carries on. */
 	synchronize_rcu();
 
+	task_filter_free(capture->filter);
 	walker_free(capture->walker);
 	files_free(capture->files);
 	delivery_destroy(&capture->delivery);

@@ -2,7 +2,9 @@
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
+#include "counter.h"
 #include "group.h"
+#include "task_filter.h"
 
 /* The group on one CPU. Once it is published, only the leader's handler writes to it. */
 struct lineup {
@@ -77,30 +79,30 @@ void group_stop(struct group *group, const struct cpumask *cpus)
 	}
 }
 
-/* As perf_event_read_local(), which is not exported. */
-static u64 read_local(struct perf_event *event)
-{
-	if (READ_ONCE(event->oncpu) == smp_processor_id())
-		event->pmu->read(event);
-	return local64_read(&event->count);
-}
-
-bool group_read(const struct group *group, struct fieldprof_counts *counts, bool leader_stops)
+bool group_read(const struct group *group, const struct task_filter *filter,
+		struct fieldprof_counts *counts, bool leader_stops)
 {
 	/* Having interrupts off holds up a grace period. */
 	struct lineup *lineup = rcu_dereference_sched(group->lineups[smp_processor_id()]);
+	u32 events = group->events;
 	unsigned int i;
 	bool in_step;
 
 	if (unlikely(!lineup))
 		return false;
+	if (filter && !task_filter_passes(filter)) {
+		lineup->leader_stopped |= leader_stops;
+		return false;
+	}
 
 	counts->section.kind = FIELDPROF_SECTION_COUNTS;
 	counts->section.bytes = group_section_bytes(group);
 	counts->events = group->events;
-	for (i = 0; i < group->size; i++) {
-		u64 count = read_local(lineup->members[i].event);
+	for (i = 0; events; i++, events &= events - 1) {
+		u64 count = counter_read_local(lineup->members[i].event);
 
+		if (filter)
+			count -= task_filter_foreign_count(filter, __ffs(events));
 		counts->growth[i] = count - lineup->members[i].count;
 		lineup->members[i].count = count;
 	}

@@ -14,6 +14,7 @@
 #include "fieldprof_record.h"
 
 struct lineup;
+struct task_filter;
 
 struct group {
 	u32 events; /* a bit for the index of each; the lowest leads */
@@ -42,10 +43,12 @@ static inline u32 group_section_bytes(const struct group *group)
 /*
  * Fills in group_section_bytes() at @counts with the growth since the last call on this CPU.
  * Returns false if the counters did not all cover the same time. @leader_stops says that this
- * will be so for the next call.
+ * will be so for the next call. With a @filter, only the tasks that pass it count, and only their
+ * calls.
  *
  * Context: the leader's overflow handler, with interrupts off.
  */
-bool group_read(const struct group *group, struct fieldprof_counts *counts, bool leader_stops);
+bool group_read(const struct group *group, const struct task_filter *filter,
+		struct fieldprof_counts *counts, bool leader_stops);
 
 #endif

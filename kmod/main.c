@@ -8,6 +8,7 @@
 #include "layout.h"
 #include "locate.h"
 #include "netlink.h"
+#include "task_filter.h"
 #include "walk.h"
 
 /* Without KALLSYMS nothing else says where KASLR has put the kernel. */
@@ -33,9 +34,12 @@ static int __init fieldprof_init(void)
 	if (err)
 		return err;
 	locate_init();
-	err = capture_hotplug_init();
+	err = task_filter_init();
 	if (err)
 		goto exit_walk;
+	err = capture_hotplug_init();
+	if (err)
+		goto exit_filter;
 	err = fieldprof_netlink_init();
 	if (err)
 		goto exit_hotplug;
@@ -44,6 +48,8 @@ static int __init fieldprof_init(void)
 
 exit_hotplug:
 	capture_hotplug_exit();
+exit_filter:
+	task_filter_exit();
 exit_walk:
 	walk_exit();
 	return err;
@@ -56,6 +62,7 @@ static void __exit fieldprof_exit(void)
 	fieldprof_netlink_exit();
 	backend_exit();
 	capture_hotplug_exit();
+	task_filter_exit();
 	locate_exit();
 	walk_exit();
 }

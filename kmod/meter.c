@@ -1,29 +1,61 @@
 // SPDX-License-Identifier: GPL-2.0
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/math64.h>
 #include <linux/mm.h>
-#include <linux/pid.h>
-#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "backend.h"
+#include "counter.h"
 #include "group.h"
 #include "meter.h"
 #include "extack.h"
+#include "task_filter.h"
+
+#define RATIO_BITS 16
 
 struct counter {
 	struct perf_event *event;
-	/* Sums of the events that this slot held before. */
+	/* Sums of the events that this slot held before; with a filter, all sums as last read. */
 	u64 count;
 	u64 enabled_ns;
 	u64 running_ns;
+	/* With a filter: the event's own times, then. */
+	u64 cpu_enabled_ns;
+	u64 cpu_running_ns;
 };
 
-static void counter_add_to(const struct counter *counter, struct fieldprof_total *total)
+/* The filter's tasks are taken to have had a counter for as much of their time as the CPU had. */
+static void counter_read_filtered(const struct meter *meter, struct counter *counter)
+{
+	struct task_share share = task_filter_read(meter->sampler.filter, counter - meter->counters,
+						   meter->sampler.event_index);
+	u64 own_ns = share.time_ns - counter->enabled_ns, enabled, running;
+	s64 ran_ns, span_ns;
+
+	counter->count = share.count;
+	counter->enabled_ns = share.time_ns;
+	if (!counter->event)
+		return;
+	perf_event_read_value(counter->event, &enabled, &running);
+	span_ns = enabled - counter->cpu_enabled_ns;
+	ran_ns = max_t(s64, running - counter->cpu_running_ns, 0);
+	if (ran_ns < span_ns)
+		own_ns = mul_u64_u32_shr(own_ns, div64_u64((u64)ran_ns << RATIO_BITS, span_ns),
+					 RATIO_BITS);
+	counter->running_ns += own_ns;
+	counter->cpu_enabled_ns = enabled;
+	counter->cpu_running_ns = running;
+}
+
+static void counter_add_to(const struct meter *meter, struct counter *counter,
+			   struct fieldprof_total *total)
 {
 	u64 enabled = 0, running = 0;
 
-	if (counter->event)
+	if (meter->sampler.filter)
+		counter_read_filtered(meter, counter);
+	else if (counter->event)
 		total->count += perf_event_read_value(counter->event, &enabled, &running);
 	total->count += counter->count;
 	total->enabled_ns += counter->enabled_ns + enabled;
@@ -31,14 +63,22 @@ static void counter_add_to(const struct counter *counter, struct fieldprof_total
 	total->running_ns += counter->running_ns + max_t(s64, running, 0);
 }
 
-static void counter_release(struct counter *counter)
+static void tell_filter(const struct meter *meter, int cpu, struct perf_event *event)
+{
+	if (meter->sampler.filter)
+		task_filter_set_counter(meter->sampler.filter, cpu, meter->sampler.event_index,
+					event);
+}
+
+static void counter_release(const struct meter *meter, struct counter *counter)
 {
 	struct fieldprof_total total = {};
 
 	if (!counter->event)
 		return;
 	perf_event_disable(counter->event);
-	counter_add_to(counter, &total);
+	counter_add_to(meter, counter, &total);
+	tell_filter(meter, counter - meter->counters, NULL);
 	perf_event_release_kernel(counter->event);
 	*counter = (struct counter){
 		.count = total.count,
@@ -70,6 +110,7 @@ static int counter_create(struct meter *meter, struct counter *counter, int cpu,
 		return -EOPNOTSUPP;
 	}
 	counter->event = event;
+	tell_filter(meter, cpu, event);
 	return 0;
 }
 
@@ -80,29 +121,32 @@ static int count_cpu(struct meter *meter, int cpu)
 	if (!cpu_online(cpu))
 		return 0;
 	err = counter_create(meter, &meter->counters[cpu], cpu, NULL);
-	/* ENODEV: the CPU is on its way up or down. meter_renew_cpu() follows when it is up. */
-	return err == -ENODEV && !cpu_active(cpu) ? 0 : err;
+	/* A thread may run where the event's PMU is not, and is not counted there. */
+	if (err == -ENOENT && meter->sampler.filter)
+		return 0;
+	/* meter_renew_cpu() follows when it is up. */
+	return counter_lacks_cpu(err, cpu) ? 0 : err;
 }
 
 static int count_cpus(struct meter *meter)
 {
+	bool any_counts = false;
 	int cpu, err;
 
 	for_each_cpu(cpu, &meter->cpus) {
 		err = count_cpu(meter, cpu);
 		if (err)
 			return err;
+		any_counts |= !!meter->counters[cpu].event;
 	}
-	return 0;
+	return any_counts || !meter->sampler.filter ? 0 : -ENOENT;
 }
 
 static int count_thread(struct meter *meter, struct counter *counter, u32 tid)
 {
-	struct pid *pid = find_get_pid(tid);
-	struct task_struct *task = get_pid_task(pid, PIDTYPE_PID);
+	struct task_struct *task = counter_get_thread(tid);
 	int err;
 
-	put_pid(pid);
 	if (!task)
 		return -ESRCH;
 	err = counter_create(meter, counter, -1, task);
@@ -125,7 +169,7 @@ static int count_threads(struct meter *meter, const u32 *tids)
 	return any_alive ? 0 : -ESRCH;
 }
 
-static void fill_attr(struct perf_event_attr *attr, const struct event_request *event, u32 flags)
+static void fill_attr(struct perf_event_attr *attr, const struct event_request *event)
 {
 	attr->size = sizeof(*attr);
 	attr->type = event->type;
@@ -140,14 +184,9 @@ static void fill_attr(struct perf_event_attr *attr, const struct event_request *
 		attr->pinned = 1;
 		attr->disabled = 1;
 	}
-	if (!event->per_cpu) {
-		attr->inherit = !!(flags & FIELDPROF_CAPTURE_INHERIT);
-		attr->enable_on_exec = !!(flags & FIELDPROF_CAPTURE_ON_EXEC);
-		attr->disabled = attr->enable_on_exec;
-	}
 }
 
-static int explain(int err, struct netlink_ext_ack *ack)
+int meter_explain(int err, struct netlink_ext_ack *ack)
 {
 	switch (err) {
 	case 0:
@@ -171,16 +210,20 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 		const struct meter_context *context, struct netlink_ext_ack *ack)
 {
 	const struct event_request *event = &request->events[index];
-	unsigned int nr_counters = event->per_cpu ? nr_cpu_ids : request->nr_tids;
+	bool per_cpu = event->per_cpu || request->filtered;
+	unsigned int nr_counters = per_cpu ? nr_cpu_ids : request->nr_tids;
 	struct meter *meter = &meters[index];
 	int err;
 
-	fill_attr(&meter->attr, event, request->flags);
+	fill_attr(&meter->attr, event);
+	if (!per_cpu)
+		request_follow_threads(&meter->attr, request->flags);
 	meter->taker = &meters[event->taker];
-	meter->per_cpu = event->per_cpu;
+	meter->per_cpu = per_cpu;
 	cpumask_copy(&meter->cpus, &event->cpus);
 	meter->sampler = (struct sampler){
 		.pid_ns = context->pid_ns,
+		.filter = event->per_cpu ? NULL : context->filter,
 		.files = context->files,
 		.walker = context->walker,
 		.period = event->period,
@@ -193,11 +236,11 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 	if (event->group) {
 		meter->sampler.group = group_alloc(event->group);
 		if (!meter->sampler.group)
-			return explain(-ENOMEM, ack);
+			return meter_explain(-ENOMEM, ack);
 	}
 	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
 	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
-		return explain(-ENOMEM, ack);
+		return meter_explain(-ENOMEM, ack);
 	meter->nr_counters = nr_counters;
 
 	if (fieldprof_is_core_event(event->type)) {
@@ -206,8 +249,8 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 			return err;
 		meter->has_backend = true;
 	}
-	return explain(meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids),
-		       ack);
+	return meter_explain(
+		meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids), ack);
 }
 
 static int start_group_on(struct group *group, const struct meter *meters, int cpu)
@@ -235,7 +278,7 @@ int meter_start_group(struct meter *meters, unsigned int index, const struct cpu
 	for_each_cpu(cpu, cpus) {
 		err = start_group_on(group, meters, cpu);
 		if (err)
-			return explain(err, ack);
+			return meter_explain(err, ack);
 	}
 	return 0;
 }
@@ -247,7 +290,7 @@ void meter_stop(struct meter *meter)
 	if (meter->sampler.group)
 		group_stop(meter->sampler.group, &meter->cpus);
 	for (i = 0; i < meter->nr_counters; i++)
-		counter_release(&meter->counters[i]);
+		counter_release(meter, &meter->counters[i]);
 	if (meter->has_backend)
 		backend_put();
 	meter->has_backend = false;
@@ -268,7 +311,7 @@ void meter_renew_cpu(struct meter *meter, int cpu)
 		return;
 	if (meter->sampler.group)
 		group_stop(meter->sampler.group, cpumask_of(cpu));
-	counter_release(&meter->counters[cpu]);
+	counter_release(meter, &meter->counters[cpu]);
 	err = count_cpu(meter, cpu);
 	if (err)
 		pr_warn_ratelimited("cannot count on CPU %d again: error %d\n", cpu, err);
@@ -276,7 +319,6 @@ void meter_renew_cpu(struct meter *meter, int cpu)
 
 int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ack)
 {
-	unsigned int i;
 	int err;
 
 	if (!meter->attr.sample_period)
@@ -286,11 +328,8 @@ int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ac
 		return err;
 
 	WRITE_ONCE(meter->sampler.period, period);
-	/* A counter that hotplug or fork makes from now on starts with the period in these. */
+	/* A counter that hotplug makes from now on starts with this period. */
 	meter->attr.sample_period = period;
-	for (i = 0; i < meter->nr_counters; i++)
-		if (meter->counters[i].event)
-			meter->counters[i].event->attr.sample_period = period;
 	return 0;
 }
 
@@ -298,22 +337,23 @@ int meter_put_totals(struct meter *meter, struct sk_buff *skb)
 {
 	const u32 index = meter->sampler.event_index;
 	struct fieldprof_total total = { .event = index, .cpu = FIELDPROF_ANY_CPU };
+	bool follows_threads = !meter->per_cpu || meter->sampler.filter;
 	unsigned int i;
 	int cpu;
 
-	if (!meter->per_cpu) {
+	if (follows_threads) {
 		for (i = 0; i < meter->nr_counters; i++)
-			counter_add_to(&meter->counters[i], &total);
+			counter_add_to(meter, &meter->counters[i], &total);
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
 			return -EMSGSIZE;
 	}
 
 	for_each_cpu(cpu, &meter->cpus) {
 		total = (struct fieldprof_total){ .event = index, .cpu = cpu };
-		if (meter->per_cpu)
-			counter_add_to(&meter->counters[cpu], &total);
+		if (!follows_threads)
+			counter_add_to(meter, &meter->counters[cpu], &total);
 		sampler_read(&meter->taker->sampler, cpu, &total);
-		if (!meter->per_cpu && !total.lost && !total.throttled)
+		if (follows_threads && !total.lost && !total.throttled)
 			continue;
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
 			return -EMSGSIZE;

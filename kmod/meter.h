@@ -18,13 +18,14 @@ struct meter_context {
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct files *files;
 	struct walker *walker; /* NULL without stacks */
+	struct task_filter *filter; /* NULL unless an event needs it */
 };
 
 struct meter {
 	struct perf_event_attr attr;
 	struct sampler sampler;
 	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
-	bool per_cpu;
+	bool per_cpu; /* its counters are, even if the sampler has a filter */
 	bool has_backend;
 	struct cpumask cpus;
 	unsigned int nr_counters;
@@ -49,6 +50,9 @@ void meter_free(struct meter *meter);
 
 /* Replaces the counter of a CPU that has come online: going offline detached it for good. */
 void meter_renew_cpu(struct meter *meter, int cpu);
+
+/* Sets @ack to what an error in making a counter means, and returns that error. */
+int meter_explain(int err, struct netlink_ext_ack *ack);
 
 int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ack);
 

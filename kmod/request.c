@@ -99,8 +99,6 @@ static int join_group(struct capture_request *request, unsigned int index,
 	event->taker = index;
 	if (!(event->flags & FIELDPROF_EVENT_GROUPED))
 		return 0;
-	if (!event->per_cpu)
-		return refuse(ack, -EINVAL, "a group counts on CPUs, and cannot follow threads");
 	if (event->period) {
 		event->group = BIT(index);
 		return 0;
@@ -109,7 +107,8 @@ static int join_group(struct capture_request *request, unsigned int index,
 	for (i = (int)index - 1; i >= 0; i--) {
 		struct event_request *leader = &request->events[i];
 
-		if (!leader->group || !cpumask_equal(&leader->cpus, &event->cpus))
+		if (!leader->group || leader->per_cpu != event->per_cpu ||
+		    !cpumask_equal(&leader->cpus, &event->cpus))
 			continue;
 		if (hweight32(leader->group) == FIELDPROF_MAX_GROUP)
 			return refuse(ack, -E2BIG, "a group takes at most 8 events");
@@ -118,6 +117,15 @@ static int join_group(struct capture_request *request, unsigned int index,
 		return 0;
 	}
 	return refuse(ack, -EINVAL, "a member needs a leader before it, on the same CPUs");
+}
+
+/* A group's handler could not find the other members among a thread's counters. */
+static bool needs_filter(const struct event_request *event, u32 flags)
+{
+	if (event->per_cpu)
+		return false;
+	return event->flags & FIELDPROF_EVENT_GROUPED ||
+	       (event->period && flags & FIELDPROF_CAPTURE_INHERIT);
 }
 
 static int parse_events(struct capture_request *request, struct genl_info *info)
@@ -145,6 +153,7 @@ static int parse_events(struct capture_request *request, struct genl_info *info)
 			NL_SET_BAD_ATTR(ack, attr);
 			return err;
 		}
+		request->filtered |= needs_filter(event, request->flags);
 		counters += event->per_cpu ? cpumask_weight(&event->cpus) : request->nr_tids;
 		if (event->period)
 			cpumask_or(&request->sampled_cpus, &request->sampled_cpus, &event->cpus);

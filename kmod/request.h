@@ -29,6 +29,7 @@ struct capture_request {
 	u32 ring_bytes;
 	const u32 *tids;
 	unsigned int nr_tids;
+	bool filtered; /* events follow the threads by way of counters on CPUs, and a task filter */
 	struct cpumask sampled_cpus;
 	unsigned int nr_events;
 	struct event_request events[FIELDPROF_MAX_EVENTS];
@@ -42,5 +43,13 @@ int request_parse_event(struct event_request *event, const struct nlattr *nest,
 			struct netlink_ext_ack *ack);
 
 int request_check_period(enum fieldprof_trigger trigger, u32 period, struct netlink_ext_ack *ack);
+
+/* Makes a counter on a thread heed the capture's @flags. */
+static inline void request_follow_threads(struct perf_event_attr *attr, u32 flags)
+{
+	attr->inherit = !!(flags & FIELDPROF_CAPTURE_INHERIT);
+	attr->enable_on_exec = !!(flags & FIELDPROF_CAPTURE_ON_EXEC);
+	attr->disabled = attr->enable_on_exec;
+}
 
 #endif

@@ -12,6 +12,7 @@
 #include "group.h"
 #include "locate.h"
 #include "sampler.h"
+#include "task_filter.h"
 #include "walk.h"
 
 /* The rate is judged once in this many samples. */
@@ -78,8 +79,8 @@ static __always_inline u32 add_jitter(struct sampler_cpu *cpu, u32 period)
  * that has just ended. perf_sample_data cannot tell that: it includes the jitter, and on e500 and
  * for timers it describes another interval.
  *
- * The periods in flight belong to the counter, and an inherited counter comes with no room of
- * ours. So they live in the two fields that perf's core uses only in its own frequency mode.
+ * The periods in flight belong to the counter, which may move between CPUs with its thread. So
+ * they live in the two fields that perf's core uses only in its own frequency mode.
  */
 static __always_inline u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
 					  struct hw_perf_event *hw, u32 period,
@@ -240,6 +241,15 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 			    period, *form);
 }
 
+static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cpu *cpu)
+{
+	const struct sampler *sampler = event->overflow_handler_context;
+
+	if (is_idle_task(current))
+		stand_in_for_tick(cpu, &event->hw);
+	return !task_filter_passes(sampler->filter);
+}
+
 /* Records a sample, or counts it as lost. Context: interrupts off. */
 static __always_inline void take_sample(struct perf_event *event, struct pt_regs *regs,
 					const struct sample_form form)
@@ -256,6 +266,8 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		judge_burst(sampler, cpu, period);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
 		count_one(cpu, &cpu->throttled);
+	if (unlikely(sampler->filter) && is_filtered_out(event, cpu))
+		return;
 	if (!ring_claim(ring)) {
 		count_one(cpu, &cpu->lost);
 		return;
@@ -301,7 +313,8 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
 	if (sampler->group) {
 		form.section_bytes = group_section_bytes(sampler->group);
-		form.spoilt = !group_read(sampler->group, (struct fieldprof_counts *)counts,
+		form.spoilt = !group_read(sampler->group, sampler->filter,
+					  (struct fieldprof_counts *)counts,
 					  event->hw.interrupts == THROTTLED_BY_CORE);
 	}
 	take_sample(event, regs, form);

@@ -10,12 +10,14 @@
 struct files;
 struct group;
 struct sampler_cpu;
+struct task_filter;
 struct walker;
 
-/* Shared by all counters of one event, inherited ones too. The owner fills in from @pid_ns on. */
+/* Shared by all counters of one event. The owner fills in from @pid_ns on. */
 struct sampler {
 	struct sampler_cpu __percpu *cpus;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
+	struct task_filter *filter; /* if only some tasks on its CPUs are sampled */
 	struct group *group; /* if it leads one */
 	struct files *files;
 	struct walker *walker; /* if its samples carry stacks */

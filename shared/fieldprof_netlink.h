@@ -26,9 +26,12 @@
  *	An event with FIELDPROF_EVENT_GROUPED and a period leads a group. One with that flag and no
  *	period joins the last leader before it that has the same CPUs. The leader's samples carry
  *	a struct fieldprof_counts, and its lost and throttled totals are every member's. A group
- *	needs FIELDPROF_EVENT_A_CPUS, and never shares its counters.
+ *	never shares its counters.
  *
- *	EINVAL: a group follows threads or has no leader. ENOSPC: the PMU has no room for a group.
+ *	If an event that follows threads is grouped, or samples with FIELDPROF_CAPTURE_INHERIT, all
+ *	that follow them take a counter on every CPU. Samples and totals are still the threads' own.
+ *
+ *	EINVAL: a group has no leader. ENOSPC: the PMU has no room for a group.
  *	EEXIST: the socket has a capture. EBUSY: too many captures, or the PMU is reserved.
  *	E2BIG: too many events, members or counters. ERANGE: a period or ring size is out of range.
  *	ENOMEM: the rings would pass their share of memory. ENOBUFS: the socket's receive buffer
@@ -36,7 +39,7 @@
  *	gives the kernel's errno, and the extended ack points at its FIELDPROF_A_EVENT.
  *
  * FIELDPROF_CMD_SET_PERIOD
- *	Changes the period of a sampling event, within two samples, in inherited counters too.
+ *	Changes the period of a sampling event, within two samples.
  *
  *	FIELDPROF_A_EVENT_INDEX: u32
  *	FIELDPROF_A_PERIOD: u32

@@ -20,14 +20,15 @@ quick_jobs() {
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
-			board/exact/stat.sh:agree_with_perf
+			board/exact/{stat.sh:agree_with_perf,descendants.sh:'half_a_period|double_fork|same_pids'}
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
 		job icount --icount unit/{base/{hash,u128},source/*,store/{bytes,format,writer}}_test.c \
 			cli/sums.sh:wrapped board/exact/{totals.sh,stat.sh:'extrapolated|together'} \
 			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
-			board/exact/stacks.sh:'system_call|signal' board/e500/sharing.sh
+			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
+			board/e500/sharing.sh
 		job beside here board/beside/{stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
@@ -90,7 +91,7 @@ every_board_job() {
 
 # All that touches the kernel's interfaces.
 other_kernel_jobs() {
-	job icount --icount board/exact/{attribution,files,groups,names,shares,stacks,totals}.sh
+	job icount --icount board/exact/{attribution,descendants,files,groups,names,shares,stacks,totals}.sh
 	job exports here board/kernels/*.sh
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
 }

@@ -68,10 +68,8 @@ static void name_holders(const struct evidence *evidence, finding_vec *findings)
 	if (users)
 		finding_fix(findings, "Stop what uses them; perf events are open in %s.", users);
 	if (evidence->captures)
-		finding_fix(findings,
-			    "End the module's %llu other capture(s); a collector takes fewer "
-			    "counters with 'metrics = none'.",
-			    evidence->captures);
+		finding_fix(findings, "End the module's other captures; a collector takes fewer "
+				      "counters with 'metrics = none'.");
 	if (setting_number(root, SYSCTL("nmi_watchdog"), 0))
 		finding_fix(findings, "'sysctl kernel.nmi_watchdog=0' frees the watchdog's.");
 	if (!vec_last(findings)->fix)

@@ -9,6 +9,7 @@
 #define TOLERANCE 1.1
 #define COARSE_TOLERANCE 1.5
 #define MIN_RUNNING_NS (2 * NS_PER_MS)
+#define MIN_SAMPLES_DUE 32
 /* Only a pause is a hundred times quieter for a moment, and a burst follows it. */
 #define MAX_FALL 8
 /* Cycles stop in idle. Following them down would keep an idle board busy sampling itself. */
@@ -40,13 +41,33 @@ static u64 wanted_period(struct pace *pace, const struct event *event, u32 index
 	return pace->coarse ? power_of_two_near(period, least) : (u64)(period + 0.5);
 }
 
+static u64 longest_running_ns(const total_vec *totals)
+{
+	u64 longest = 0;
+
+	vec_for_each(total, totals)
+		longest = MAX(longest, total->running_ns);
+	return longest;
+}
+
+/* Counts that come from samples are too coarse for the tolerance until enough of those were due. */
+static bool is_too_early(const struct pace *pace, const struct source *source,
+			 const total_vec *totals, u64 time_ns)
+{
+	if (time_ns - pace->before_ns < MIN_RUNNING_NS)
+		return true;
+	return source->counts_by_samples &&
+	       longest_running_ns(totals) - longest_running_ns(&pace->before) <
+		       MIN_SAMPLES_DUE * NS_PER_S / pace->hz;
+}
+
 bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
 		 const total_vec *totals, u64 time_ns)
 {
 	total_vec growth = {};
 	bool changed = false;
 
-	if (time_ns - pace->before_ns < MIN_RUNNING_NS)
+	if (is_too_early(pace, source, totals, time_ns))
 		return false;
 	pace->before_ns = time_ns;
 	totals_advance(&pace->before, totals, &growth);

@@ -96,9 +96,10 @@ static int fit_module(event_vec *events, const struct machine *machine, const st
 		return error_set(err, -EOPNOTSUPP, "the module cannot keep a group together");
 	if (!scope->tids.len)
 		return 0;
-	if (any_has_one_sample(events))
+	if (any_has_one_sample(events) && machine->clusters.len > 1)
 		return error_set(err, -EOPNOTSUPP,
-				 "the module samples a group (:S) only on whole CPUs");
+				 "with several kinds of core, the module samples a group (:S) only "
+				 "on whole CPUs");
 	confined = simplify_confined(machine, events);
 	if (confined)
 		return error_set(err, -EOPNOTSUPP,
@@ -413,7 +414,8 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 	if (plan_fit_scope(plan, scope, err) ||
 	    fit_source(plan, forced, machine, scope, notes, err))
 		return err->code;
-	if (scope->tids.len && scope->inherit && any_has_one_sample(&plan->events))
+	if (plan->source == &perf_source && scope->tids.len && scope->inherit &&
+	    any_has_one_sample(&plan->events))
 		warn(notes, "a group with :S does not follow new threads and children; -a does");
 	if (named && check_named(plan, machine, scope, err))
 		return err->code;

@@ -22,6 +22,7 @@
 #define HASTE_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
+#define UNSAMPLED "[unsampled]"
 
 struct recorder {
 	struct recorder_config config;
@@ -84,6 +85,26 @@ static void take_samples(void *context, int cpu, const void *records, size_t len
 
 	recorder->samples_since_tick += count;
 	watch_add_batch(&recorder->watch, cpu, count);
+}
+
+/* They go in as samples, so that every view has the row and the others get their true shares. */
+static void take_unsampled(void *context, int cpu, u32 event, u32 period, u64 nr_periods)
+{
+	struct recorder *recorder = context;
+	struct dict *dict = recorder->dict;
+	u32 frame = dict_add_named_frame(dict, dict_add_binary(dict, UNSAMPLED, ""), UNSAMPLED);
+	struct resolved_sample sample = {
+		.time_ns = recorder->ticked_ns,
+		.period = period,
+		.task = dict_add_task(dict, UNSAMPLED, UNSAMPLED, 0, 0),
+		.stack = dict_add_stack(dict, ID_NONE, frame),
+		.cpu = cpu,
+		.event = event,
+		.context = CONTEXT_USER,
+	};
+
+	while (nr_periods--)
+		recorder->sink.sink.take(&recorder->sink.sink, &sample, 1);
 }
 
 static void describe_events(struct recorder *recorder)
@@ -203,6 +224,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.scope = &recorder->scope,
 		.epoll_fd = run_epoll_fd(config->run),
 		.take_samples = take_samples,
+		.take_unsampled = take_unsampled,
 		.context = recorder,
 		.stacks = plan->stacks,
 		.prompt = config->sends_promptly,
@@ -216,8 +238,12 @@ static int open_source(struct recorder *recorder, struct error *err)
 	resolver_set_source(recorder->resolver, recorder->source, plan->events.len);
 	prepare_ticks(recorder);
 	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
-	recorder->watch.excused = plan->faulty_cpus;
-	return recorder->source ? 0 : err->code;
+	if (!recorder->source)
+		return err->code;
+	/* A count that comes from samples is zero whenever a task runs too briefly for one. */
+	recorder->watch.excused = recorder->source->counts_by_samples ? config->machine->cpus :
+									plan->faulty_cpus;
+	return 0;
 }
 
 static int start(struct recorder *recorder, struct error *err)

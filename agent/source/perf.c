@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "source/advice.h"
 #include "source/perf_samples.h"
+#include "source/perf_share.h"
 #include "source/perf_stacks.h"
 
 #define RING_BYTES (256 << 10)
@@ -26,6 +27,8 @@ union perf_reading {
 struct lane_sums {
 	struct fieldprof_total closed; /* of the descriptors that the lane had before */
 	struct perf_samples samples;
+	u64 lost; /* as of the last flush */
+	u64 skipped; /* of the count, what lost samples and unsampled periods stand for */
 };
 
 struct meter {
@@ -33,6 +36,8 @@ struct meter {
 	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
 	struct perf_set set;
 	struct lane_sums *sums; /* by lane */
+	bool is_filtered; /* it follows threads, by sampling whole CPUs */
+	struct perf_share share; /* then */
 };
 
 struct perf {
@@ -73,8 +78,15 @@ static void fill_attr(struct perf_event_attr *attr, const struct event *event, b
 		.use_clockid = timed,
 		.clockid = timed ? CLOCK_MONOTONIC : 0,
 	};
-	if (event->period)
-		perf_samples_ask(attr, event);
+}
+
+/* An inherited counter begins a new period, which a short-lived task never ends. */
+static bool wants_filter(const struct perf *perf, const struct meter *meter)
+{
+	const struct scope *scope = perf->config.scope;
+
+	return scope->tids.len && scope->inherit && meter->event->period &&
+	       !meter->event->one_sample && perf->naming;
 }
 
 /* With @together it joins its group, or leads it and is left disabled. */
@@ -90,6 +102,12 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 
 	/* A group has one clock. */
 	fill_attr(&set->attr, event, sampled);
+	meter->is_filtered = wants_filter(perf, meter) && perf_naming_can_filter(perf->naming);
+	if (meter->is_filtered &&
+	    perf_share_open(&meter->share, &set->attr, event, &perf->config, err))
+		return source_explain(event, err);
+	if (event->period)
+		perf_samples_ask(&set->attr, event);
 	set->epoll_fd = perf->config.epoll_fd;
 	set->leader = together && leader != meter ? &leader->set : NULL;
 	if (event->period)
@@ -104,7 +122,12 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 		set->ring_bytes *= STACKS_RING_FACTOR;
 	}
 
-	if (!source_event_cpus(scope, event, &cpus)) {
+	if (meter->is_filtered) {
+		cpus = event->cpus;
+		perf->source.counts_by_samples |= !meter->share.twin.lanes.len;
+		/* A timer would be throttled on a CPU that has stopped its tick. */
+		set->attr.exclude_idle = event_trigger(event) == FIELDPROF_TRIGGER_TIMER;
+	} else if (!source_event_cpus(scope, event, &cpus)) {
 		perf_set_copy_tids(set, &scope->tids);
 		/* Before Linux 6.12, an inherited counter's samples cannot carry a reading. */
 		set->attr.inherit = scope->inherit && !event->one_sample;
@@ -126,9 +149,13 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 		return source_explain(event, err);
 
 	meter->sums = mem_zalloc(set->lanes.len, sizeof(*meter->sums));
-	vec_for_each(lane, &set->lanes)
-		perf_samples_init(&sums_of(meter, lane)->samples, &perf->config, perf->naming,
-				  meter - perf->meters.at, &set->attr);
+	vec_for_each(lane, &set->lanes) {
+		struct perf_samples *samples = &sums_of(meter, lane)->samples;
+
+		perf_samples_init(samples, &perf->config, perf->naming, meter - perf->meters.at,
+				  &set->attr);
+		samples->is_filtered = meter->is_filtered;
+	}
 	return 0;
 }
 
@@ -137,6 +164,7 @@ static void close_meter(struct meter *meter)
 	vec_for_each(lane, &meter->set.lanes)
 		perf_samples_free(&sums_of(meter, lane)->samples);
 	perf_set_free(&meter->set);
+	perf_share_free(&meter->share);
 	free(meter->sums);
 	meter->sums = NULL;
 }
@@ -264,43 +292,103 @@ static void add_losses(const struct meter *meter, size_t lane, struct fieldprof_
 	total->throttled = taker->sums[lane].samples.throttled;
 }
 
-static void read_meter(const struct meter *meter, u32 event, total_vec *totals)
+static void read_lanes(const struct meter *meter, u32 event, total_vec *lanes)
 {
-	struct fieldprof_total threads = { .event = event, .cpu = FIELDPROF_ANY_CPU };
-
 	vec_for_each(lane, &meter->set.lanes) {
 		struct fieldprof_total total = read_lane(meter, lane);
 
 		add_losses(meter, lane - meter->set.lanes.at, &total);
 		total.event = event;
 		total.cpu = lane->cpu;
-		if (meter->set.tids.len) {
-			/* Each lane is enabled while a thread runs anywhere, and runs for its part. */
-			threads.count += total.count;
-			threads.running_ns += total.running_ns;
-			threads.enabled_ns = MAX(threads.enabled_ns, total.enabled_ns);
-			total.count = total.enabled_ns = total.running_ns = 0;
-			if (!total.lost && !total.throttled)
-				continue;
-		}
-		vec_push(totals, total);
+		vec_push(lanes, total);
+	}
+}
+
+/* Each lane is enabled while a thread runs anywhere, and runs for its part. */
+static struct fieldprof_total sum_of_threads(const total_vec *lanes)
+{
+	struct fieldprof_total threads = {};
+
+	vec_for_each(total, lanes) {
+		threads.count += total->count;
+		threads.running_ns += total->running_ns;
+		threads.enabled_ns = MAX(threads.enabled_ns, total->enabled_ns);
 	}
 	threads.enabled_ns = MAX(threads.enabled_ns, threads.running_ns);
-	if (meter->set.tids.len)
-		vec_push(totals, threads);
+	return threads;
+}
+
+static struct fieldprof_total share_of_threads(struct meter *meter, const total_vec *lanes)
+{
+	u64 sampled = 0;
+
+	for (size_t i = 0; i < lanes->len; i++)
+		sampled += meter->sums[i].samples.count;
+	return perf_share_read(&meter->share, lanes, sampled, meter->set.attr.sample_period);
+}
+
+/* Context: all samples from before the reading of @lanes have been drained. */
+static void report_unsampled(const struct perf *perf, struct meter *meter, const total_vec *lanes)
+{
+	u64 period = meter->set.attr.sample_period;
+
+	vec_for_each(total, lanes) {
+		struct lane_sums *sums = &meter->sums[total - lanes->at];
+		u64 explained, missed;
+
+		sums->skipped += (total->lost - sums->lost) * period;
+		sums->lost = total->lost;
+		explained = sums->samples.count + sums->skipped;
+		missed = (MAX(total->count, explained) - explained) / period;
+		sums->skipped += missed * period;
+		if (missed)
+			perf->config.take_unsampled(perf->config.context, total->cpu, total->event,
+						    period, missed);
+	}
+}
+
+static void add_totals(const struct perf *perf, struct meter *meter, const total_vec *lanes,
+		       total_vec *totals)
+{
+	struct fieldprof_total threads;
+
+	if (!meter->is_filtered && !meter->set.tids.len) {
+		vec_for_each(total, lanes)
+			vec_push(totals, *total);
+		return;
+	}
+	if (!meter->is_filtered && wants_filter(perf, meter) && perf->config.take_unsampled)
+		report_unsampled(perf, meter, lanes);
+	vec_for_each(total, lanes) {
+		u64 lost = meter->is_filtered ? 0 : total->lost;
+
+		if (lost || total->throttled)
+			vec_push(totals,
+				 (struct fieldprof_total){ total->event, total->cpu, .lost = lost,
+							   .throttled = total->throttled });
+	}
+	threads = meter->is_filtered ? share_of_threads(meter, lanes) : sum_of_threads(lanes);
+	threads.event = meter - perf->meters.at;
+	threads.cpu = FIELDPROF_ANY_CPU;
+	vec_push(totals, threads);
 }
 
 static int perf_flush(struct source *source, total_vec *totals, u64 *time_ns, struct error *err)
 {
 	struct perf *perf = to_perf(source);
+	total_vec lanes[FIELDPROF_MAX_EVENTS] = {};
 
 	*time_ns = clock_ns(CLOCK_MONOTONIC);
 	perf_drain(source, err);
-	totals->len = 0;
-	vec_for_each(meter, &perf->meters)
-		read_meter(meter, meter - perf->meters.at, totals);
+	for (size_t i = 0; i < perf->meters.len; i++)
+		read_lanes(&perf->meters.at[i], i, &lanes[i]);
 	/* Reading has waited for any handler that took its time before ours. */
 	perf_drain(source, err);
+	totals->len = 0;
+	for (size_t i = 0; i < perf->meters.len; i++) {
+		add_totals(perf, &perf->meters.at[i], &lanes[i], totals);
+		vec_free(&lanes[i]);
+	}
 	if (perf->naming)
 		perf_naming_forget(perf->naming, *time_ns);
 	return 0;
@@ -371,8 +459,10 @@ static int perf_open_file(struct source *source, u32 id, char **path)
 
 static int perf_stop(struct source *source, struct error *err)
 {
-	vec_for_each(meter, &to_perf(source)->meters)
+	vec_for_each(meter, &to_perf(source)->meters) {
 		perf_set_ioctl(&meter->set, PERF_EVENT_IOC_DISABLE, NULL);
+		perf_share_stop(&meter->share);
+	}
 	return 0;
 }
 

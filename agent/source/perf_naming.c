@@ -13,6 +13,7 @@ struct perf_naming {
 	struct sideband *sideband;
 	struct tracker *tracker;
 	struct images images;
+	u32 command_pid; /* until its exec */
 };
 
 struct perf_naming *perf_naming_open(const struct source_config *config, struct error *err)
@@ -28,8 +29,14 @@ struct perf_naming *perf_naming_open(const struct source_config *config, struct 
 		perf_naming_close(naming);
 		return NULL;
 	}
-	if (!config->scope->on_exec)
-		proc_scan(naming->tracker, 0);
+	if (config->scope->on_exec) {
+		naming->command_pid = config->scope->tids.at[0];
+		return naming;
+	}
+	proc_scan(naming->tracker, 0);
+	vec_for_each(tid, &config->scope->tids)
+		if (tracker_knows(naming->tracker, *tid))
+			tracker_follow(naming->tracker, 0, *tid);
 	return naming;
 }
 
@@ -43,9 +50,17 @@ void perf_naming_close(struct perf_naming *naming)
 	free(naming);
 }
 
+static void follow_command(struct perf_naming *naming, u64 time_ns)
+{
+	if (naming->command_pid)
+		tracker_follow(naming->tracker, time_ns, naming->command_pid);
+	naming->command_pid = 0;
+}
+
 static void take_news(void *context, const struct news *news)
 {
-	struct tracker *tracker = context;
+	struct perf_naming *naming = context;
+	struct tracker *tracker = naming->tracker;
 
 	switch (news->kind) {
 	case NEWS_FORK:
@@ -54,6 +69,8 @@ static void take_news(void *context, const struct news *news)
 		break;
 	case NEWS_EXEC:
 		tracker_exec(tracker, news->time_ns, news->pid, news->name);
+		if (news->pid == naming->command_pid)
+			follow_command(naming, news->time_ns);
 		break;
 	case NEWS_RENAME:
 		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
@@ -76,12 +93,13 @@ static void take_news(void *context, const struct news *news)
 
 void perf_naming_follow(struct perf_naming *naming)
 {
-	u64 gap_ns = sideband_drain(naming->sideband, take_news, naming->tracker);
+	u64 gap_ns = sideband_drain(naming->sideband, take_news, naming);
 
 	if (!gap_ns)
 		return;
 	warn(naming->notes,
-	     "news of processes was lost, so some short-lived ones show as [unknown]");
+	     "news of processes was lost, so some short-lived ones are missing or [unknown]");
+	follow_command(naming, gap_ns);
 	proc_scan(naming->tracker, gap_ns);
 }
 
@@ -96,13 +114,23 @@ void perf_naming_renew_cpus(struct perf_naming *naming, const struct cpuset *cpu
 	for_each_cpu(cpu, cpus)
 		sideband_renew_cpu(naming->sideband, cpu);
 	warn(naming->notes,
-	     "a CPU came online, so some short-lived processes may show as [unknown]");
+	     "a CPU came online, so some short-lived processes may be missing or [unknown]");
 	proc_scan(naming->tracker, since_ns);
 }
 
 int perf_naming_open_file(struct perf_naming *naming, u32 id, char **path)
 {
 	return images_open(&naming->images, id, path);
+}
+
+bool perf_naming_can_filter(const struct perf_naming *naming)
+{
+	return sideband_has_whole_cpus(naming->sideband);
+}
+
+bool perf_naming_is_in_scope(struct perf_naming *naming, const struct perf_origin *origin)
+{
+	return tracker_follows(naming->tracker, origin->pid, origin->time_ns);
 }
 
 struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct perf_origin *origin)

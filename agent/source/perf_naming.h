@@ -35,6 +35,10 @@ void perf_naming_forget(struct perf_naming *naming, u64 time_ns);
 void perf_naming_renew_cpus(struct perf_naming *naming, const struct cpuset *cpus, u64 since_ns);
 int perf_naming_open_file(struct perf_naming *naming, u32 id, char **path);
 
+/* Whether it can pick the scope's processes and their descendants out of all that a CPU runs. */
+bool perf_naming_can_filter(const struct perf_naming *naming);
+bool perf_naming_is_in_scope(struct perf_naming *naming, const struct perf_origin *origin);
+
 struct fieldprof_task perf_naming_task(struct perf_naming *naming,
 				       const struct perf_origin *origin);
 u64 perf_naming_frame(struct perf_naming *naming, const struct perf_origin *origin, u64 address);

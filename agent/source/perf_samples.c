@@ -151,6 +151,10 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 	struct fieldprof_counts *counts = (void *)(out + 1);
 	const struct fieldprof_stack *stack = NULL;
 
+	if (samples->is_filtered &&
+	    !perf_naming_is_in_scope(samples->naming,
+				     &(struct perf_origin){ in->pid, in->tid, in->time_ns }))
+		return 0;
 	*out = (struct fieldprof_sample){
 		.size = sizeof(*out),
 		.event = samples->event,
@@ -176,6 +180,7 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 			perf_stacks_convert(call_chain(attr, in), (u8 *)out + out->size, &stack);
 	if (samples->naming)
 		add_names(samples, in, stack, out);
+	samples->count += out->period;
 	return out->size;
 }
 

@@ -19,8 +19,10 @@ struct perf_samples {
 	u32 event;
 	u32 group_events; /* a bit for each event whose counts the samples carry */
 	bool pid_0_is_idle; /* and not a task outside our PID namespace */
+	bool is_filtered; /* the owner sets this, to drop the samples of tasks outside the scope */
 
 	struct fieldprof_task named; /* by the last sample of this batch */
+	u64 count; /* the sum of the periods of the samples that were handed over */
 	u64 lost; /* besides those that a reading with FORMAT_LOST tells of */
 	u64 throttled;
 	u64 gaps; /* times that the ring overflowed */

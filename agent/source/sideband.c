@@ -78,6 +78,11 @@ struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *sc
 	return NULL;
 }
 
+bool sideband_has_whole_cpus(const struct sideband *sideband)
+{
+	return !sideband->set.tids.len;
+}
+
 void sideband_close(struct sideband *sideband)
 {
 	if (!sideband)
@@ -208,6 +213,6 @@ void sideband_renew_cpu(struct sideband *sideband, int cpu)
 	struct error err;
 
 	vec_for_each(lane, &sideband->set.lanes)
-		if (lane->cpu == cpu && !sideband->set.tids.len)
+		if (lane->cpu == cpu && sideband_has_whole_cpus(sideband))
 			perf_set_reopen(&sideband->set, lane, &err);
 }

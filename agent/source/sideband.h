@@ -35,6 +35,7 @@ struct sideband;
 /* Follows all @cpus if this process may, and otherwise the threads of @scope. */
 struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *scope, int epoll_fd,
 			       struct error *err);
+bool sideband_has_whole_cpus(const struct sideband *sideband);
 /* Takes NULL. */
 void sideband_close(struct sideband *sideband);
 

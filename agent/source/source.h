@@ -23,6 +23,11 @@ struct source_config {
 
 	/* Takes whole records that are 8-byte aligned. It must check their sizes and events. */
 	void (*take_samples)(void *context, int cpu, const void *records, size_t len);
+	/*
+	 * Takes the periods that tasks have counted without getting a sample, from a source that has
+	 * to give each task a counter of its own. It is called during a flush, and may be NULL.
+	 */
+	void (*take_unsampled)(void *context, int cpu, u32 event, u32 period, u64 nr_periods);
 	void *context;
 	bool stacks;
 	bool prompt; /* in smaller batches, which show a flood sooner */
@@ -34,6 +39,7 @@ struct source_config {
 
 struct source {
 	const struct source_ops *ops;
+	bool counts_by_samples; /* some totals are no finer than a period */
 };
 
 struct source_ops {

@@ -10,6 +10,7 @@
 #include "track/proc.h"
 
 #define MAX_MAPS_BYTES (8 << 20)
+#define MAX_ANCESTORS 64
 #define STAT_FIELDS_FROM_NAME_TO_START 20
 
 typedef VEC(struct mapping) mapping_vec;
@@ -129,6 +130,18 @@ static bool runs_same_program(struct tracker *tracker, u32 pid, const mapping_ve
 	return true;
 }
 
+/* For a process whose fork was in news that was lost. */
+static bool has_followed_ancestor(struct tracker *tracker, u32 pid)
+{
+	for (int depth = 0; pid && !tracker_knows(tracker, pid) && depth < MAX_ANCESTORS; depth++) {
+		char *status = file_text("/proc/%u/status", pid);
+
+		pid = status ? last_number_of(status, "\nPPid:", 0) : 0;
+		free(status);
+	}
+	return tracker_follows(tracker, pid, U64_MAX);
+}
+
 static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
 {
 	u64 since_ns = gap_ns ? clock_ns(CLOCK_MONOTONIC) : 0;
@@ -143,6 +156,8 @@ static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
 		read_mappings(pid, tids.at[i], &mappings);
 	if (gap_ns && runs_same_program(tracker, pid, &mappings, gap_ns - 1))
 		since_ns = gap_ns;
+	if (gap_ns && !tracker_knows(tracker, pid) && has_followed_ancestor(tracker, pid))
+		tracker_follow(tracker, gap_ns, pid);
 
 	tracker_exec(tracker, since_ns, pid, name);
 	vec_for_each(mapping, &mappings) {

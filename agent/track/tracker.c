@@ -40,6 +40,7 @@ struct space {
 	size_t nr_pruned; /* mappings that have been checked for hiding older ones */
 	bool threaded;
 	bool in_use;
+	bool is_followed;
 };
 
 struct tracker {
@@ -63,12 +64,19 @@ static struct space *as_space(struct version *version)
 	return (struct space *)version;
 }
 
-static struct version *find(struct version **buckets, u32 id, u64 time_ns)
+static struct version *find_last_known(struct version **buckets, u32 id, u64 time_ns)
 {
 	for (struct version *version = buckets[id % BUCKETS]; version; version = version->next)
 		if (version->id == id && version->since_ns <= time_ns)
-			return version->doubted_ns <= time_ns ? NULL : version;
+			return version;
 	return NULL;
+}
+
+static struct version *find(struct version **buckets, u32 id, u64 time_ns)
+{
+	struct version *version = find_last_known(buckets, id, time_ns);
+
+	return version && version->doubted_ns > time_ns ? version : NULL;
 }
 
 static struct version *newest(struct version **buckets, u32 id)
@@ -106,12 +114,33 @@ static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, c
 		space->threaded = true;
 }
 
-static struct space *add_space(struct tracker *tracker, u64 time_ns, u32 pid)
+bool tracker_knows(struct tracker *tracker, u32 pid)
+{
+	return find_last_known(tracker->spaces, pid, U64_MAX);
+}
+
+bool tracker_follows(struct tracker *tracker, u32 pid, u64 time_ns)
+{
+	const struct space *space = as_space(find_last_known(tracker->spaces, pid, time_ns));
+
+	return space && space->is_followed;
+}
+
+/* It succeeds the space of @origin_pid, by a fork or an exec. */
+static struct space *add_space(struct tracker *tracker, u64 time_ns, u32 pid, u32 origin_pid)
 {
 	struct space *space = mem_new(struct space);
 
+	space->is_followed = tracker_follows(tracker, origin_pid, U64_MAX);
 	push(tracker, tracker->spaces, &space->version, pid, time_ns);
 	return space;
+}
+
+void tracker_follow(struct tracker *tracker, u64 time_ns, u32 pid)
+{
+	struct space *space = as_space(newest(tracker->spaces, pid));
+
+	(space ?: add_space(tracker, time_ns, pid, pid))->is_followed = true;
 }
 
 void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 parent_pid,
@@ -121,7 +150,7 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 
 	if (pid != parent_pid) {
 		const struct space *inherited = as_space(newest(tracker->spaces, parent_pid));
-		struct space *space = add_space(tracker, time_ns, pid);
+		struct space *space = add_space(tracker, time_ns, pid, parent_pid);
 
 		for (size_t i = 0; inherited && i < inherited->mappings.len; i++) {
 			inherited->mappings.at[i]->users++;
@@ -142,7 +171,7 @@ void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *com
 		for_each_version(version, tracker->threads)
 			if (as_thread(version)->pid == pid)
 				end_version(version, time_ns);
-	add_space(tracker, time_ns, pid);
+	add_space(tracker, time_ns, pid, pid);
 	add_thread(tracker, time_ns, pid, pid, comm, comm);
 }
 
@@ -217,7 +246,7 @@ void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 	shared->users = 1;
 	shared->bytes = sizeof(*shared) + path_bytes;
 	if (!space)
-		space = add_space(tracker, mapping->since_ns, pid);
+		space = add_space(tracker, mapping->since_ns, pid, pid);
 	if (space->bytes > TRACKER_MAX_SPACE_BYTES)
 		shed_mappings(space);
 	vec_push(&space->mappings, shared);

@@ -46,6 +46,12 @@ void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid);
 /* Changes were lost: nothing that is known so far holds from @time_ns on. */
 void tracker_doubt(struct tracker *tracker, u64 time_ns);
 
+/* Follows a process, and all that it forks from now on. One that is unknown began at @time_ns. */
+void tracker_follow(struct tracker *tracker, u64 time_ns, u32 pid);
+/* These two go by what was known last, even if changes were lost since. */
+bool tracker_knows(struct tracker *tracker, u32 pid);
+bool tracker_follows(struct tracker *tracker, u32 pid, u64 time_ns);
+
 /* Frees what only samples from before @time_ns could need. */
 void tracker_forget(struct tracker *tracker, u64 time_ns);
 /* The threads and address spaces that it holds. */

@@ -66,3 +66,15 @@ test_captures_survive_hotplug_in_quick_succession() {
 	end_recording
 	captures_are 0
 }
+
+test_a_command_is_sampled_again_on_a_cpu_that_was_offline() {
+	needs_hotplug
+	cp /opt/bin/split after
+	online=/sys/devices/system/cpu/cpu1/online
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -- \
+			sh -c "echo 0 >$online; sleep 2; echo 1 >$online; sleep 0.3; taskset -c 1 ./after 300"
+		rows cpu,comm,symbol
+		has rows '^1,after,sixty,'
+	done
+}

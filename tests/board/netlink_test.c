@@ -172,11 +172,12 @@ NETLINK_TEST(events_and_counters_have_limits)
 	assert_start_refused(-E2BIG, "at most 8192");
 }
 
-NETLINK_TEST(a_group_needs_cpus_and_a_leader_on_them)
+NETLINK_TEST(a_member_needs_a_leader_on_the_same_cpus)
 {
 	mnl_attr_put_u32(request, FIELDPROF_A_TIDS, getpid());
 	put_grouped(CLOCK, 1000000, ON_THREADS);
-	assert_start_refused(-EINVAL, "cannot follow threads");
+	put_grouped(FAULTS, 0, ON_CPU_0 | ON_CPU_1);
+	assert_start_refused(-EINVAL, "same CPUs");
 	put_grouped(FAULTS, 0, ON_CPU_0);
 	put_grouped(CLOCK, 1000000, ON_CPU_0);
 	assert_start_refused(-EINVAL, "needs a leader");

@@ -56,10 +56,10 @@ test_a_group_may_fill_the_counters_and_no_more() {
 	pmu_is 0 frozen
 }
 
-test_a_group_on_a_command_is_refused_and_not_left_to_perf() {
-	run 1 fieldprof record -e '{cycles,instructions}:S' -- true
-	has err 'only on whole CPUs'
-	lacks err 'source perf'
+test_a_group_follows_the_children_of_a_command() {
+	fieldprof record -e '{cycles,instructions}:S' -- sh -c 'split 300; true'
+	rows symbol
+	near "$(cell rows sixty IPC)" 0.75 0.02
 }
 
 test_samples_have_their_stacks() {

@@ -46,12 +46,22 @@ test_ipc_by_function_from_a_group_on_whole_cpus() {
 }
 
 test_ipc_by_function_from_a_group_on_a_command() {
-	needs_perf_source
 	record_split -e "$GROUP"
-	has err 'only on whole CPUs; using perf_event_open'
+	has err 'source kmod'
+	needs_perf_source
+	record_split --source perf -e "$GROUP"
 	has err 'does not follow new threads and children'
-	run 1 fieldprof record --source kmod -e "$GROUP" -- true
-	has err 'only on whole CPUs'
+}
+
+# The neighbour's page faults fall between the command's samples.
+test_a_group_on_a_command_has_its_children_and_no_neighbour() {
+	sh -c 'while :; do dd if=/dev/zero of=/dev/null bs=4M count=1 2>&-; done' &
+	trap 'kill $!' EXIT
+	fieldprof record -e '{cycles,page-faults}:S' -F 5000 -- sh -c 'split 300; true'
+	rows comm,symbol
+	near "$(share split,sixty)" 60 3
+	near "$(total_of cycles count)" "$(total_of cycles counted)" "$(total_of cycles counted) / 100"
+	holds "$(total_of page-faults count) < 500"
 }
 
 test_samples_carry_all_that_was_counted_before_the_last() {

@@ -256,7 +256,7 @@ TEST(those_who_may_hold_counters_are_named)
 	text = found(check_counters, .crowd = { 1, 7, 4 }, .captures = 2);
 	assert_contains(text, "warning: someone else holds 3 of the 7 on CPU 1.");
 	assert_contains(text, "open in perf (PID 7).");
-	assert_contains(text, "2 other capture(s)");
+	assert_contains(text, "End the module's other captures");
 	assert_contains(text, "nmi_watchdog=0");
 
 	for (int pid = 10; pid < 16; pid++)

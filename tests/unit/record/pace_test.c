@@ -111,3 +111,13 @@ TEST(a_coarse_pace_keeps_to_powers_of_two_and_within_a_half_of_the_rate)
 	assert_int_equal(run(&bench, 80000000, 1000), 1 << 16);
 	pace_free(&bench.pace);
 }
+
+TEST(a_count_that_comes_from_samples_is_judged_once_enough_were_due)
+{
+	struct bench bench = bench_for("instructions", 1000);
+
+	bench.source.counts_by_samples = true;
+	assert_int_equal(run(&bench, 0, 20), 1000);
+	assert_int_equal(run(&bench, 80000, 20), 2000);
+	pace_free(&bench.pace);
+}

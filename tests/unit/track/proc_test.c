@@ -42,6 +42,25 @@ TEST(a_process_that_changed_its_program_in_a_gap_is_unknown_during_it)
 	tracker_free(tracker);
 }
 
+TEST(a_child_that_was_forked_in_a_gap_is_followed_like_its_parent)
+{
+	struct tracker *tracker = tracker_new();
+	u32 pid = getpid(), parent = getppid();
+
+	tracker_follow(tracker, 0, parent);
+	proc_scan(tracker, 100);
+	assert_true(tracker_follows(tracker, parent, U64_MAX));
+	assert_true(tracker_follows(tracker, pid, 100));
+	tracker_free(tracker);
+
+	tracker = tracker_new();
+	tracker_exec(tracker, 0, pid, "elder");
+	tracker_follow(tracker, 0, parent);
+	proc_scan(tracker, 100);
+	assert_false(tracker_follows(tracker, pid, U64_MAX));
+	tracker_free(tracker);
+}
+
 TEST(a_zombie_is_not_running)
 {
 	pid_t child = fork();

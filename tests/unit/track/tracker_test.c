@@ -295,3 +295,26 @@ TEST(a_process_that_maps_without_end_keeps_its_first_and_latest_code)
 	assert_null(path_at(tracker, 3, pid, 0x2000));
 	tracker_free(tracker);
 }
+
+TEST(orphans_are_followed_and_a_stranger_with_their_pid_is_not)
+{
+	struct tracker *tracker = with_shell();
+
+	tracker_fork(tracker, 50, 20, 20, SHELL, SHELL);
+	tracker_follow(tracker, 0, SHELL);
+	tracker_fork(tracker, 100, 11, 11, SHELL, SHELL);
+	tracker_fork(tracker, 200, 12, 12, 11, 11);
+	tracker_exit(tracker, 300, 11);
+	tracker_exec(tracker, 400, 12, "daemon");
+	tracker_fork(tracker, 500, 11, 11, 20, 20);
+	tracker_exit(tracker, 600, 11);
+	tracker_fork(tracker, 700, 11, 11, 12, 12);
+
+	assert_false(tracker_follows(tracker, 20, 800));
+	assert_true(tracker_follows(tracker, 12, 800));
+	assert_false(tracker_follows(tracker, 11, 99));
+	assert_true(tracker_follows(tracker, 11, 499));
+	assert_false(tracker_follows(tracker, 11, 500));
+	assert_true(tracker_follows(tracker, 11, 700));
+	tracker_free(tracker);
+}
