@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/perf_event.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -20,6 +21,8 @@
 #define ANNOUNCEMENT_DELAY_NS (100 * NS_PER_MS)
 /* So long before a window ends, what its samples still wait for is made. */
 #define HASTE_NS NS_PER_S
+/* A gap in a --counter costs --per the whole of its window. */
+#define COUNTERS_WINDOW_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
 #define UNSAMPLED "[unsampled]"
@@ -37,6 +40,7 @@ struct recorder {
 	struct pace pace;
 	struct watch watch;
 	counter_file_vec counters;
+	u64 overdue_since_ns; /* when the window would have ended but for them, or 0 */
 
 	struct window window;
 	u64 window_end_ns; /* this and the other times here are CLOCK_MONOTONIC */
@@ -257,10 +261,10 @@ static int start(struct recorder *recorder, struct error *err)
 	prepare_resolver(recorder);
 	prepare_window(recorder);
 	recorder->hotplug = hotplug_open(&config->machine->cpus, run_epoll_fd(config->run));
+	if (open_source(recorder, err))
+		return err->code;
 	if (counter_files_open(&recorder->counters, config->counters, err) &&
 	    !config->spares_bad_counters)
-		return err->code;
-	if (open_source(recorder, err))
 		return err->code;
 	if (config->plan->fault.code)
 		config->take_fault(config->context, &config->plan->fault, true);
@@ -272,6 +276,8 @@ struct recorder *recorder_open(const struct recorder_config *config, struct erro
 	struct recorder *recorder = mem_new(struct recorder);
 
 	recorder->config = *config;
+	if (config->counters->len)
+		recorder->config.window_ns = MIN(config->window_ns, COUNTERS_WINDOW_NS);
 	window_init(&recorder->window);
 	if (!start(recorder, err))
 		return recorder;
@@ -313,8 +319,18 @@ static void add_cpus_of_threads(struct recorder *recorder)
 			window_total(&recorder->window, i, cpu);
 }
 
+/* The kernel counts a stretch of task-clock twice when it ends the throttling of its samples. */
+static u64 true_count(const struct event *event, const struct fieldprof_total *total)
+{
+	bool is_task_clock = event->type == PERF_TYPE_SOFTWARE &&
+			     event->config[0] == PERF_COUNT_SW_TASK_CLOCK;
+
+	return is_task_clock && event->period ? MIN(total->count, total->running_ns) : total->count;
+}
+
 static void add_totals(struct recorder *recorder)
 {
+	const struct event *events = recorder->config.plan->events.at;
 	total_vec growth = {};
 
 	totals_advance(&recorder->totals_at_start, &recorder->totals, &growth);
@@ -326,7 +342,7 @@ static void add_totals(struct recorder *recorder)
 									  (u32)total->cpu,
 				 .lost = total->lost,
 				 .throttled = total->throttled,
-				 .count = total->count,
+				 .count = true_count(&events[total->event], total),
 				 .enabled_ns = total->enabled_ns,
 				 .running_ns = total->running_ns,
 			 });
@@ -340,8 +356,23 @@ static void add_totals(struct recorder *recorder)
 static void end_window(struct recorder *recorder)
 {
 	recorder->window.end_ns = clock_ns(CLOCK_BOOTTIME);
-	counter_files_read(&recorder->counters, recorder->dict, &recorder->window,
-			   recorder->config.notes);
+	recorder->overdue_since_ns = 0;
+}
+
+/* The marks of gaps are for this window alone, and notes for all that follow. */
+static u32 complete_origin(struct recorder *recorder)
+{
+	const struct recorder_config *config = &recorder->config;
+	struct window *window = &recorder->window;
+	u32 lasting;
+
+	counter_files_warn(&recorder->counters, config->notes);
+	while (config->stores_notes && recorder->nr_notes < config->notes->texts.len)
+		window->origin = dict_add_property(recorder->dict, window->origin, "note",
+						   config->notes->texts.at[recorder->nr_notes++]);
+	lasting = window->origin;
+	counter_files_end_window(&recorder->counters, recorder->dict, window);
+	return lasting;
 }
 
 static int close_window(struct recorder *recorder, struct error *err)
@@ -350,19 +381,19 @@ static int close_window(struct recorder *recorder, struct error *err)
 	struct window *window = &recorder->window;
 	struct anchor now = origin_anchor(recorder->dict, window->origin);
 	bool anchored = !recorder->anchor.boottime_ns || anchors_disagree(&recorder->anchor, &now);
+	u32 lasting_origin;
 	int ret;
 
 	if (anchored)
 		recorder->anchor = now;
 	add_totals(recorder);
-	while (config->stores_notes && recorder->nr_notes < config->notes->texts.len)
-		window->origin = dict_add_property(recorder->dict, window->origin, "note",
-						   config->notes->texts.at[recorder->nr_notes++]);
+	lasting_origin = complete_origin(recorder);
 
 	ret = config->take_window(config->context,
 				  &(struct closed_window){ recorder->dict, recorder->has_new_ids,
 							   window, anchored ? &now : NULL },
 				  err);
+	window->origin = lasting_origin;
 	window_advance(window);
 	begin_window(recorder);
 	recorder->has_new_ids = config->max_dict_bytes &&
@@ -406,12 +437,43 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 	return open_source(recorder, err);
 }
 
+static int turn_window(struct recorder *recorder, struct error *err)
+{
+	end_window(recorder);
+	resolver_work(recorder->resolver, true);
+	if (recorder->config.keeps_time)
+		resolver_give_up(recorder->resolver);
+	return close_window(recorder, err);
+}
+
+/* Puts off the window's end, unless there is no @pause_ns or it has waited long enough. */
+static bool await_counters(struct recorder *recorder, u64 pause_ns)
+{
+	u64 now_ns;
+
+	if (!pause_ns)
+		return false;
+	now_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->overdue_since_ns = recorder->overdue_since_ns ?: now_ns;
+	recorder->window_end_ns = now_ns + pause_ns;
+	return now_ns - recorder->overdue_since_ns < COUNTER_PATIENCE_NS;
+}
+
+/* This is no tick, as so short a span says nothing of the rate or of the PMU. */
+static int retry_counters(struct recorder *recorder, struct error *err)
+{
+	if (await_counters(recorder, counter_files_read(&recorder->counters)))
+		return 0;
+	return flush(recorder, err) ?: turn_window(recorder, err);
+}
+
 static int tick(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
 	enum symptom symptom;
 	struct error fault;
 	bool unsettled;
+	u64 pause_ns;
 
 	if (flush(recorder, err))
 		return err->code;
@@ -425,13 +487,11 @@ static int tick(struct recorder *recorder, struct error *err)
 				&recorder->totals, recorder->ticked_ns);
 	recorder->tick_interval_ns =
 		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
-	if (recorder->ticked_ns < recorder->window_end_ns)
+	/* Within a window too, or a count that starts again could pass its old value unseen. */
+	pause_ns = counter_files_read(&recorder->counters);
+	if (recorder->ticked_ns < recorder->window_end_ns || await_counters(recorder, pause_ns))
 		return 0;
-	end_window(recorder);
-	resolver_work(recorder->resolver, true);
-	if (config->keeps_time)
-		resolver_give_up(recorder->resolver);
-	return close_window(recorder, err);
+	return turn_window(recorder, err);
 }
 
 static u64 tick_due_ns(const struct recorder *recorder)
@@ -439,12 +499,14 @@ static u64 tick_due_ns(const struct recorder *recorder)
 	u64 tick_ns =
 		MIN(recorder->ticked_ns + recorder->tick_interval_ns, recorder->watch.recheck_ns);
 
-	return MIN(tick_ns, recorder->window_end_ns);
+	return recorder->overdue_since_ns ? tick_ns : MIN(tick_ns, recorder->window_end_ns);
 }
 
 u64 recorder_due_ns(const struct recorder *recorder)
 {
-	return MIN(tick_due_ns(recorder), resolver_due_ns(recorder->resolver));
+	u64 due_ns = MIN(tick_due_ns(recorder), recorder->window_end_ns);
+
+	return MIN(due_ns, resolver_due_ns(recorder->resolver));
 }
 
 static int handle_wakeup(struct recorder *recorder, struct error *err)
@@ -461,6 +523,8 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 	if (recorder->samples_since_tick > recorder->flood_samples ||
 	    clock_ns(CLOCK_MONOTONIC) >= tick_due_ns(recorder))
 		return tick(recorder, err);
+	if (recorder->overdue_since_ns && clock_ns(CLOCK_MONOTONIC) >= recorder->window_end_ns)
+		return retry_counters(recorder, err);
 	return 0;
 }
 
@@ -481,6 +545,7 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, err))
 		return err->code;
 	end_window(recorder);
+	counter_files_read_last(&recorder->counters);
 	resolver_finish(recorder->resolver);
 	return close_window(recorder, err);
 }

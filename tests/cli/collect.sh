@@ -178,3 +178,15 @@ test_a_note_belongs_only_to_the_windows_that_it_concerns() {
 	lacks facts 'cannot read'
 	has facts '"name": "late"'
 }
+
+test_a_counter_keeps_its_growth_over_an_absence() {
+	echo 100 >frames
+	quick --window 200ms --counter frames=frames
+	rm frames
+	logged 'cannot read frames'
+	more_windows 2
+	echo 170 >next && mv next frames
+	stop_collector
+	facts
+	equal "$(growth frames)" 70
+}
