@@ -46,7 +46,7 @@ $(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
 	$Q$(link) -o $@ $^ $(libraries)
 
 # These read and write recordings with the agent's own code.
-store_tools := $O/tests/programs/audit_folder $O/tests/programs/synthesize
+store_tools := $(addprefix $O/tests/programs/,age_folder audit_folder replay synthesize)
 test-programs: $(store_tools)
 $(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
 	$(call show,LD)

@@ -169,7 +169,7 @@ const struct cmd cmd_collect = {
 		"      --window TIME     what one window of sums covers (default 60s)\n"
 		"      --flush TIME      how long windows may wait to be synced (default: not at all)\n"
 		"      --quota SIZE      of the folder (default 64M, or a tenth of its file system)\n"
-		"      --memory SIZE     past it, rare stacks fold into [other] (default 16M)\n"
+		"      --memory SIZE     past it, rare stacks are thinned (default 16M)\n"
 		"      --board-id ID     (default: the serial number, else the machine ID)\n"
 		"      --label K=V       stored, to sort and select by; may repeat\n"
 		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"

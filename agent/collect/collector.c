@@ -298,7 +298,9 @@ static int open_folder(struct collector *collector, struct error *err)
 	if (!collector->folder)
 		return err->code;
 	collector->tables_path = folder_tables_path(collector->folder);
-	collector->journal = journal_new(collector->folder, &collector->marker, share_bytes);
+	/* Its copy, while it is renewed, takes the rest of a second share. */
+	collector->journal =
+		journal_new(collector->folder, &collector->marker, share_bytes / 4 * 5);
 	journal_watch(collector->journal, take_closed_window, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
 	collector->listen_ns = 0;

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
 #include "collect/ledger.h"
+#include "profile/coarsen.h"
 #include "profile/copy.h"
-#include "profile/fold.h"
 #include "profile/merge.h"
+#include "profile/thin.h"
 
 /* Less than this is not worth a new dictionary, into which every stack must be copied again. */
 #define MIN_RENEWAL_BYTES (256 << 10)
+/* The window's counts by function stay exact until it is down to so many stacks. */
+#define LEAST_STACKS 512
 
 void ledger_init(struct ledger *ledger)
 {
@@ -77,35 +80,50 @@ static void renew(struct ledger *ledger)
 	ledger->renewed_bytes = dict_memory_bytes(&ledger->dict);
 }
 
-/* Returns how many rows that has saved. */
-static size_t halve(struct ledger *ledger, struct window *window)
+/* Returns whether that has saved anything. */
+static bool thin_to(struct ledger *ledger, struct window *window, u64 room)
 {
-	u32 before = window->rows.len;
+	u64 before = window_room(window);
 
-	if (before > 1)
-		window_fold(window, &ledger->dict, before / 2);
-	return before - window->rows.len;
+	window_thin(window, &ledger->dict, room);
+	return window_room(window) < before;
 }
 
-static size_t halve_slices(struct ledger *ledger)
+/* To less than their mean, which spares those that have given way already. */
+static bool thin_slices(struct ledger *ledger, u64 slices_room)
 {
-	size_t saved = 0;
+	u64 room = slices_room / MAX(MIN(ledger->nr_slices, LEDGER_SLICES), 1) / 3 * 2;
+	bool saved = false;
 
 	array_for_each(slice, ledger->slices)
-		saved += halve(ledger, slice);
+		saved |= thin_to(ledger, slice, room);
 	return saved;
 }
 
-/* Slices are seldom stored, so they give way until the window is by far the larger. */
-static bool fold(struct ledger *ledger)
+static bool thin_window(struct ledger *ledger)
 {
-	size_t slice_rows = 0;
+	struct window *window = &ledger->window;
+	u32 before = window->rows.len;
+
+	window_pool_threads(window, &ledger->dict, POOL_NAMED_THREADS);
+	if (window->rows.len < before / 4 * 3)
+		return true;
+	if (before > 2 * LEAST_STACKS)
+		window_thin_stacks(window, &ledger->dict, before / 2);
+	return window->rows.len < before / 4 * 3 ||
+	       thin_to(ledger, window, MAX(window_room(window) / 2, THIN_LEAST_ROOM));
+}
+
+/* Slices are seldom stored, so they give way until the window is by far the larger. */
+static bool thin(struct ledger *ledger)
+{
+	u64 slices_room = 0;
 
 	array_for_each(slice, ledger->slices)
-		slice_rows += slice->rows.len;
-	if (2 * slice_rows > ledger->window.rows.len && halve_slices(ledger))
+		slices_room += window_room(slice);
+	if (2 * slices_room > window_room(&ledger->window) && thin_slices(ledger, slices_room))
 		return true;
-	return halve(ledger, &ledger->window) || halve_slices(ledger);
+	return thin_window(ledger) || thin_slices(ledger, slices_room);
 }
 
 bool ledger_trim(struct ledger *ledger, size_t max_bytes)
@@ -116,9 +134,16 @@ bool ledger_trim(struct ledger *ledger, size_t max_bytes)
 
 	if (!stale && ledger_bytes(ledger) <= max_bytes)
 		return false;
-	/* With no room to grow, each beat would copy everything again. */
-	do
+	/* A window that is short of room has no unused names to drop. */
+	if (!ledger->window.leaves.len)
 		renew(ledger);
-	while (ledger_bytes(ledger) > max_bytes / 4 * 3 && fold(ledger));
+	/* With no room to grow, each beat would copy everything again. */
+	while (ledger_bytes(ledger) > max_bytes / 4 * 3) {
+		bool thinned = thin(ledger);
+
+		renew(ledger);
+		if (!thinned)
+			break;
+	}
 	return true;
 }

@@ -43,7 +43,7 @@ static inline struct window *ledger_slice(struct ledger *ledger, u64 number)
 
 size_t ledger_bytes(const struct ledger *ledger);
 /*
- * Drops names that nothing uses any more and, above @max_bytes, folds rare stacks. Returns whether
+ * Drops names that nothing uses any more and, above @max_bytes, thins. Returns whether
  * it has replaced the dictionary's contents, which voids all IDs but the ledger's own.
  */
 bool ledger_trim(struct ledger *ledger, size_t max_bytes);

@@ -5,6 +5,8 @@
 
 /* A typical symbol or path, with the allocator's share. Measuring each would take a pass. */
 #define STRING_BYTES 48
+/* From here on an array has pages of its own, and those that it has not reached take no memory. */
+#define MAPPED_BYTES (32 << 10)
 
 void dict_copier_init(struct dict_copier *copier, struct dict *to, const struct dict *from)
 {
@@ -48,7 +50,10 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
 
 static size_t table_bytes(const struct table *table)
 {
-	return table->nr_slots * (sizeof(*table->slots) + table->entry_size / 2);
+	size_t allocated = (size_t)table->nr_slots / 2 * table->entry_size;
+	size_t reached = (size_t)table->len * table->entry_size;
+
+	return table->nr_slots * sizeof(*table->slots) + MIN(allocated, MAX(reached, MAPPED_BYTES));
 }
 
 size_t dict_memory_bytes(const struct dict *dict)
@@ -62,7 +67,8 @@ size_t dict_memory_bytes(const struct dict *dict)
 
 size_t window_memory_bytes(const struct window *window)
 {
-	return table_bytes(&window->rows) + window->totals.cap * sizeof(struct window_total);
+	return table_bytes(&window->rows) + table_bytes(&window->leaves) +
+	       window->totals.cap * sizeof(struct window_total);
 }
 
 void window_renew_dict(struct window *window, struct dict *dict)
@@ -90,6 +96,21 @@ struct window_event window_event_copy(const struct window_event *event, struct d
 	return copy;
 }
 
+/* @places is the table of key.stack, which for a leaf is a frame. */
+static void copy_rows(struct table *copy, const struct table *from, struct dict_copier *copier,
+		      enum dict_table places)
+{
+	if (from->len)
+		table_reserve(copy, from->len);
+	for (u32 i = 0; i < from->len; i++) {
+		struct row row = *rows_at(from, i);
+
+		row.key.task = dict_copy(copier, DICT_TASK, row.key.task);
+		row.key.stack = dict_copy(copier, places, row.key.stack);
+		*(struct row *)table_entry(copy, &row.key) = row;
+	}
+}
+
 void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier)
 {
 	window_init(copy);
@@ -110,13 +131,6 @@ void window_copy(struct window *copy, const struct window *from, struct dict_cop
 		vec_push(&copy->counters, (struct window_counter){ name, counter->growth });
 	}
 
-	if (from->rows.len)
-		table_reserve(&copy->rows, from->rows.len);
-	for (u32 i = 0; i < from->rows.len; i++) {
-		struct row row = *window_row(from, i);
-
-		row.key.task = dict_copy(copier, DICT_TASK, row.key.task);
-		row.key.stack = dict_copy(copier, DICT_STACK, row.key.stack);
-		*(struct row *)table_entry(&copy->rows, &row.key) = row;
-	}
+	copy_rows(&copy->rows, &from->rows, copier, DICT_STACK);
+	copy_rows(&copy->leaves, &from->leaves, copier, DICT_FRAME);
 }

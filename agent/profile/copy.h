@@ -19,13 +19,13 @@ struct window_event window_event_copy(const struct window_event *event, struct d
 /* Initialises @copy. */
 void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier);
 
-/* What a dictionary or a window has allocated, near enough. */
+/* What a dictionary or a window takes, near enough. */
 size_t dict_memory_bytes(const struct dict *dict);
 size_t window_memory_bytes(const struct window *window);
 
 /*
  * Replaces @dict with one that holds only what @window uses, and renumbers the window. That is how
- * folding frees memory. Every other ID of @dict becomes meaningless.
+ * thinning frees memory. Every other ID of @dict becomes meaningless.
  */
 void window_renew_dict(struct window *window, struct dict *dict);
 

@@ -91,13 +91,6 @@ u32 dict_add_offset_call(struct dict *dict, u32 caller, u32 binary, u32 offset)
 	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
 }
 
-u32 dict_other_stack(struct dict *dict)
-{
-	static const struct frame other = { .kind = FRAME_OTHER };
-
-	return dict_add_stack(dict, ID_NONE, table_add(&dict->tables[DICT_FRAME], &other));
-}
-
 u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid)
 {
 	struct task task = { .comm = dict_add_string(dict, comm), .pid = pid, .tid = tid };

@@ -38,7 +38,7 @@ enum frame_kind {
 	FRAME_OFFSET, /* a place in a binary's file, to be named when it is read */
 	FRAME_NAMED,
 	FRAME_TRUNCATED, /* the stack went on, but could not be walked */
-	FRAME_OTHER, /* rare stacks, folded together */
+	FRAME_OTHER, /* callers that release 0.1.0 cut off to save space */
 };
 
 struct frame {
@@ -95,8 +95,6 @@ u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name);
 u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame);
 /* dict_add_stack() of a dict_add_offset_frame(). */
 u32 dict_add_offset_call(struct dict *dict, u32 caller, u32 binary, u32 offset);
-/* The stack of a FRAME_OTHER alone. */
-u32 dict_other_stack(struct dict *dict);
 u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid);
 u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *value);
 

@@ -19,6 +19,7 @@ void window_clear(struct window *window)
 	window->origin = window->keys = 0;
 	window->id.ranges.len = window->events.len = window->totals.len = window->counters.len = 0;
 	table_clear(&window->rows);
+	table_clear(&window->leaves);
 }
 
 static bool add(u64 *sum, u64 value)
@@ -207,7 +208,9 @@ static u32 copy_task(struct dict_copier *copier, u32 id, u32 keys)
 	return table_add(&copier->to->tables[DICT_TASK], &to);
 }
 
-static struct row_key copy_key(const struct merge *merge, const struct row_key *from)
+/* @places is the table of key.stack, which for a leaf is a frame. */
+static struct row_key copy_key(const struct merge *merge, const struct row_key *from,
+			       enum dict_table places)
 {
 	u32 keys = merge->head.keys;
 
@@ -216,43 +219,49 @@ static struct row_key copy_key(const struct merge *merge, const struct row_key *
 	return (struct row_key){
 		.period = from->period,
 		.task = copy_task(merge->copier, from->task, keys),
-		.stack = dict_copy(merge->copier, DICT_STACK, from->stack),
+		.stack = dict_copy(merge->copier, places, from->stack),
 		.cpu = keys & WINDOW_HAS_CPU ? from->cpu : 0,
 		.event = merge->events[from->event],
 		.context = keys & WINDOW_HAS_CONTEXT ? from->context : 0,
+		.estimated = from->estimated,
 	};
 }
 
 /* Errs on the safe side: any of the new rows might fall together. */
-static bool rows_fit(const struct merge *merge, const struct window *sum)
+static bool rows_fit(const struct merge *merge, const struct table *sum, const struct table *from,
+		     enum dict_table places)
 {
 	u64 samples = 0, count = 0, most_samples = 0, most_count = 0;
 
-	for (u32 i = 0; i < merge->from->rows.len; i++) {
-		const struct row *row = window_row(merge->from, i);
-		struct row_key key = copy_key(merge, &row->key);
-		u32 number = table_find(&sum->rows, &key);
+	for (u32 i = 0; i < from->len; i++) {
+		const struct row *row = rows_at(from, i);
+		struct row_key key = copy_key(merge, &row->key, places);
+		u32 number = table_find(sum, &key);
 
 		if (!add(&samples, row->samples) || !add(&count, row->own_count))
 			return false;
 		if (number == TABLE_ABSENT)
 			continue;
-		most_samples = MAX(most_samples, window_row(sum, number)->samples);
-		most_count = MAX(most_count, window_row(sum, number)->own_count);
+		most_samples = MAX(most_samples, rows_at(sum, number)->samples);
+		most_count = MAX(most_count, rows_at(sum, number)->own_count);
 	}
 	return add(&samples, most_samples) && add(&count, most_count);
 }
 
-static void merge_rows(struct merge *merge)
+/* Takes @sum over, and returns it with @from added. */
+static struct table merge_rows(const struct merge *merge, struct table *sum,
+			       const struct table *from, enum dict_table places)
 {
-	for (u32 i = 0; i < merge->from->rows.len; i++) {
-		const struct row *from = window_row(merge->from, i);
-		struct row_key key = copy_key(merge, &from->key);
-		struct row *to = table_entry(&merge->head.rows, &key);
+	struct table rows = *sum;
 
-		to->samples += from->samples;
-		to->own_count += from->own_count;
+	*sum = (struct table){};
+	for (u32 i = 0; i < from->len; i++) {
+		struct row row = *rows_at(from, i);
+
+		row.key = copy_key(merge, &row.key, places);
+		rows_add(&rows, &row);
 	}
+	return rows;
 }
 
 static void copy_head(struct window *head, const struct window *sum, struct dict *dict)
@@ -260,7 +269,7 @@ static void copy_head(struct window *head, const struct window *sum, struct dict
 	struct window rowless = *sum;
 	struct dict_copier same;
 
-	rowless.rows.len = 0;
+	rowless.rows.len = rowless.leaves.len = 0;
 	dict_copier_init(&same, dict, dict);
 	window_copy(head, &rowless, &same);
 }
@@ -272,14 +281,15 @@ bool window_merge(struct window *sum, const struct window *from, struct dict_cop
 
 	copy_head(&merge.head, sum, copier->to);
 	if (!merge_identity(&merge, keys & from->keys) || !merge_events(&merge) ||
-	    !merge_totals(&merge) || !merge_counters(&merge) || !rows_fit(&merge, sum)) {
+	    !merge_totals(&merge) || !merge_counters(&merge) ||
+	    !rows_fit(&merge, &sum->rows, &from->rows, DICT_STACK) ||
+	    !rows_fit(&merge, &sum->leaves, &from->leaves, DICT_FRAME)) {
 		window_free(&merge.head);
 		return false;
 	}
 
-	merge.head.rows = sum->rows;
-	sum->rows = (struct table){};
-	merge_rows(&merge);
+	merge.head.rows = merge_rows(&merge, &sum->rows, &from->rows, DICT_STACK);
+	merge.head.leaves = merge_rows(&merge, &sum->leaves, &from->leaves, DICT_FRAME);
 	window_free(sum);
 	*sum = merge.head;
 	return true;

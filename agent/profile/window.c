@@ -5,7 +5,8 @@
 void window_init(struct window *window)
 {
 	*window = (struct window){};
-	table_init(&window->rows, sizeof(struct row_key), sizeof(struct row));
+	rows_init(&window->rows);
+	rows_init(&window->leaves);
 }
 
 void window_free(struct window *window)
@@ -15,6 +16,7 @@ void window_free(struct window *window)
 	vec_free(&window->totals);
 	vec_free(&window->counters);
 	table_free(&window->rows);
+	table_free(&window->leaves);
 }
 
 void window_start_stream(struct window *window)
@@ -33,6 +35,7 @@ void window_advance(struct window *window)
 	window->totals.len = 0;
 	window->counters.len = 0;
 	table_clear(&window->rows);
+	table_clear(&window->leaves);
 }
 
 struct window_total *window_total(struct window *window, u32 event, u32 cpu)
@@ -56,6 +59,11 @@ void window_count_recorded(struct window *window)
 	}
 }
 
+void rows_init(struct table *rows)
+{
+	table_init(rows, sizeof(struct row_key), sizeof(struct row));
+}
+
 bool rows_add(struct table *rows, const struct row *row)
 {
 	struct row *sum = table_entry(rows, &row->key);
@@ -64,5 +72,26 @@ bool rows_add(struct table *rows, const struct row *row)
 		return false;
 	sum->samples += row->samples;
 	sum->own_count += row->own_count;
+	if (row->key.estimated)
+		sum->variance += row->variance;
 	return true;
+}
+
+bool leaves_add(struct table *leaves, const struct dict *dict, const struct row *row)
+{
+	struct row leaf = *row;
+
+	leaf.key.frame = dict_stack(dict, row->key.stack).frame;
+	return rows_add(leaves, &leaf);
+}
+
+bool rows_are_modest(const struct table *rows)
+{
+	struct u128 sum = {};
+
+	for (u32 i = 0; i < rows->len; i++) {
+		u128_add(&sum, u128_from(rows_at(rows, i)->samples));
+		u128_add(&sum, u128_from(rows_at(rows, i)->own_count));
+	}
+	return u128_to_double(sum) < ROWS_MODEST_SUM;
 }

@@ -10,6 +10,10 @@
 #define WINDOW_MAX_COUNTERS 4096
 #define WINDOW_MAX_RANGES 4096
 #define WINDOW_ANY_CPU U32_MAX
+#define ROWS_MODEST_SUM 0x1p61
+
+/* What threads are called once they have lost their names. */
+#define OTHER_NAME "[other]"
 
 /* What a window's rows tell apart, besides event and stack. Recordings store these values. */
 enum window_key {
@@ -60,19 +64,24 @@ struct window_counter {
 struct row_key {
 	u64 period; /* 0 if the samples came with counts of their own */
 	u32 task;
-	u32 stack;
+	union {
+		u32 stack;
+		u32 frame; /* of a leaf */
+	};
 	union {
 		u32 cpu;
 		u32 slice; /* until the collector has cut a beat into its slices */
 	};
 	u16 event;
-	u16 context;
+	u8 context;
+	bool estimated; /* its sums also stand for rows that thinning has dropped */
 };
 
 struct row {
 	struct row_key key;
 	u64 samples;
 	u64 own_count; /* if key.period is 0 */
+	double variance; /* of an estimated count, from thinning */
 };
 
 struct range {
@@ -95,7 +104,9 @@ struct window {
 	VEC(struct window_event) events;
 	VEC(struct window_total) totals;
 	VEC(struct window_counter) counters;
-	struct table rows;
+	struct table rows; /* by whole stacks; they add up to the totals */
+	/* The samples that the estimated rows stand for, by their innermost frames. */
+	struct table leaves;
 };
 
 /* Ties a boot's CLOCK_BOOTTIME to the calendar. */
@@ -118,12 +129,22 @@ struct window_total *window_total(struct window *window, u32 event, u32 cpu);
 /* Sets each total's @recorded from the rows. */
 void window_count_recorded(struct window *window);
 
+void rows_init(struct table *rows);
 /* Adds to the row with the same key. Returns false, and adds nothing, if a sum would wrap. */
 bool rows_add(struct table *rows, const struct row *row);
+/* The same, under the innermost frame of @row's stack. */
+bool leaves_add(struct table *leaves, const struct dict *dict, const struct row *row);
+/* Whether samples and own counts add up to less than ROWS_MODEST_SUM, so that none can wrap. */
+bool rows_are_modest(const struct table *rows);
+
+static inline struct row *rows_at(const struct table *rows, u32 number)
+{
+	return table_at(rows, number);
+}
 
 static inline struct row *window_row(const struct window *window, u32 number)
 {
-	return table_at(&window->rows, number);
+	return rows_at(&window->rows, number);
 }
 
 static inline struct u128 row_count(const struct row *row)

@@ -13,44 +13,88 @@ static double exposure(const struct event_sum *sum, enum measure_kind measure)
 	return whole / event_extrapolation(sum);
 }
 
+static bool is_total_exact(const struct compared_event *event, enum side side)
+{
+	return !event->sums[side]->thinning.own.is_partial;
+}
+
 static void observe(const struct compared_event *event, const struct compared_line *line,
 		    enum measure_kind measure, struct portion seen[SIDES])
 {
 	for (int side = 0; side < SIDES; side++)
-		seen[side] = (struct portion){ line->sampled[side], event->wholes[side],
-					       exposure(event->sums[side], measure) };
+		seen[side] =
+			(struct portion){ line->sampled[side], event->wholes[side],
+					  exposure(event->sums[side], measure),
+					  line != &event->total || !is_total_exact(event, side) ?
+						  event->grains[side] :
+						  0 };
 }
 
-static struct change measure_change(const struct compared_event *event,
-				    const struct compared_line *line, enum measure_kind measure,
-				    size_t nr_tests)
+static double value_of(const struct portion *seen, enum measure_kind measure)
 {
-	struct portion seen[SIDES];
-	struct change change;
+	double divisor = measure == MEASURE_SHARE ? seen->whole.count / 100 : seen->exposure;
 
-	observe(event, line, measure, seen);
-	for (int side = 0; side < SIDES; side++) {
-		double divisor = measure == MEASURE_SHARE ? seen[side].whole.count / 100 :
-							    seen[side].exposure;
+	return divisor > 0 ? seen->part.count / divisor : NAN;
+}
 
-		change.values[side] = divisor > 0 ? seen[side].part.count / divisor : NAN;
-	}
-	change.significant = (measure == MEASURE_SHARE ? share_exceeds_noise : rate_exceeds_noise)(
-		&seen[SIDE_OLD], &seen[SIDE_NEW], nr_tests);
-	return change;
+static void widen(struct sampled *sampled, double count, const struct sampled *whole)
+{
+	sampled->squares += count * whole->squares / MAX(whole->count, 1);
+	sampled->count += count;
+}
+
+/* Gives the side that has less all that has lost its names. Returns false if it then has more. */
+static bool allow_for_unplaced(const struct compared_event *event, const struct compared_line *line,
+			       enum measure_kind measure, struct portion seen[SIDES])
+{
+	int low = value_of(&seen[SIDE_NEW], measure) < value_of(&seen[SIDE_OLD], measure);
+
+	widen(&seen[low].part,
+	      event->sums[low]->thinning.hidden_count +
+		      (line == &event->total ? 0 : event->unplaced[low]),
+	      &event->wholes[low]);
+	for (int side = 0; side < SIDES; side++)
+		widen(&seen[side].whole, event->sums[side]->thinning.hidden_count,
+		      &event->wholes[side]);
+	return value_of(&seen[low], measure) < value_of(&seen[!low], measure);
+}
+
+static bool is_unplaced(const struct comparison *comparison, const struct compared_line *line)
+{
+	const struct intake_config *config = &comparison->intakes->config;
+
+	for (size_t i = 0; line->values && i < config->keys->len; i++)
+		if (!strcmp(dict_string(config->dict, line->values[i]), OTHER_NAME))
+			return true;
+	return false;
 }
 
 void comparison_judge(const struct comparison *comparison, const struct compared_event *event,
 		      struct compared_line *line, size_t nr_tests)
 {
 	const double *values = line->changes[comparison->deciding].values;
-	double old_total;
+	double old_total, least_rise = 0;
 
-	for (int measure = 0; measure < MEASURES; measure++)
-		line->changes[measure] = measure_change(event, line, measure, nr_tests);
+	for (int measure = 0; measure < MEASURES; measure++) {
+		struct change *change = &line->changes[measure];
+		struct portion seen[SIDES];
+
+		observe(event, line, measure, seen);
+		for (int side = 0; side < SIDES; side++)
+			change->values[side] = value_of(&seen[side], measure);
+		change->significant =
+			allow_for_unplaced(event, line, measure, seen) &&
+			!is_unplaced(comparison, line) &&
+			(measure == MEASURE_SHARE ? share_exceeds_noise : rate_exceeds_noise)(
+				&seen[SIDE_OLD], &seen[SIDE_NEW], nr_tests);
+		if (measure == (int)comparison->deciding)
+			least_rise = value_of(&seen[SIDE_NEW], measure) -
+				     value_of(&seen[SIDE_OLD], measure);
+	}
 	old_total = event->total.changes[comparison->deciding].values[SIDE_OLD];
 	line->points = old_total > 0 ? 100 * (values[SIDE_NEW] - values[SIDE_OLD]) / old_total :
 				       NAN;
+	line->least_points = old_total > 0 ? 100 * least_rise / old_total : NAN;
 }
 
 bool comparison_regressed(const struct comparison *comparison, const struct compared_line *line,
@@ -60,7 +104,7 @@ bool comparison_regressed(const struct comparison *comparison, const struct comp
 
 	/* From an old total of 0, any rise is more than any number of points. */
 	return change->significant &&
-	       (line->points > points ||
+	       (line->least_points > points ||
 		(isnan(line->points) && change->values[SIDE_NEW] > change->values[SIDE_OLD]));
 }
 
@@ -90,8 +134,13 @@ static void pair_lines(const struct comparison *comparison, struct compared_even
 					 (struct compared_line){ .values = line->values });
 			add_cell(&event->lines.at[number], side, cell);
 			add_cell(&event->total, side, cell);
+			if (is_total_exact(event, side))
+				event->total.sampled[side].squares -= cell->variance;
+			if (is_unplaced(comparison, &event->lines.at[number]))
+				event->unplaced[side] += u128_to_double(cell->count);
 		}
 		event->wholes[side] = event->total.sampled[side];
+		event->grains[side] = event->sums[side]->thinning.own.grain;
 	}
 	table_free(&numbers);
 }
@@ -170,7 +219,7 @@ static int check_side(const struct intake *intake, const char *name, struct erro
 {
 	const char *counter = intake->config.per_counter;
 
-	if (!intake->sums.len) {
+	if (!intake_own_sums(intake)->len) {
 		error_describe(err, -ENODATA, "the %s side has no samples", name);
 		return error_advise(err, "'fieldprof report --sort firmware' or '--timeline 1h' "
 					 "shows what there is to select.");

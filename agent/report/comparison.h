@@ -31,6 +31,7 @@ struct compared_line {
 	struct change changes[MEASURES];
 	/* How far the deciding measure has risen, in percent of the old total. NaN if unknown. */
 	double points;
+	double least_points; /* the same, less what samples that have lost their names could explain */
 };
 
 /* An event that both sides have. */
@@ -38,6 +39,8 @@ struct compared_event {
 	const struct event_sum *sums[SIDES];
 	u32 indexes[SIDES]; /* of those, in their summaries */
 	struct sampled wholes[SIDES];
+	double grains[SIDES];
+	double unplaced[SIDES]; /* the part of each whole that might belong to any line */
 	struct compared_line total;
 	VEC(struct compared_line) lines; /* the largest change first */
 };

@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/hash.h"
+#include "profile/pivotal.h"
+#include "profile/rank.h"
 #include "report/flames.h"
 
-#define MAX_NODES 16000
-#define MAX_SITES 2000
+#define MAX_NODES 150000
+#define MAX_SITES 20000
 #define MAX_CELLS 200000
-#define RARE_NAME "[rare]"
 
 struct known_stack {
 	u32 first;
 	u32 stack;
 	u32 node;
 };
-
-static void init_cells(struct table *cells)
-{
-	table_init(cells, sizeof(struct flames_slot) + sizeof(u32), sizeof(struct flame_cell));
-}
 
 static u32 child_of(struct flames *flames, u32 parent, u32 site)
 {
@@ -27,21 +24,13 @@ static u32 site_named(struct flames *flames, u32 name)
 	return table_add(&flames->sites.all, &(struct site){ .symbol = name });
 }
 
-static u32 rare_site(struct flames *flames)
-{
-	return site_named(flames, dict_add_string(flames->sites.dict, RARE_NAME));
-}
-
 void flames_init(struct flames *flames, struct dict *dict, struct namer *namer, bool inlined)
 {
 	*flames = (struct flames){};
 	sites_init(&flames->sites, dict, namer,
 		   (struct site_detail){ .symbol = true, .inlined = inlined });
-	table_init(&flames->nodes, offsetof(struct flame_node, interest),
-		   sizeof(struct flame_node));
+	table_init(&flames->nodes, offsetof(struct flame_node, number), sizeof(struct flame_node));
 	table_init(&flames->known, offsetof(struct known_stack, node), sizeof(struct known_stack));
-	init_cells(&flames->node_cells);
-	init_cells(&flames->site_cells);
 	child_of(flames, FLAMES_ROOT, site_named(flames, dict_add_string(dict, "[all]")));
 }
 
@@ -50,9 +39,10 @@ void flames_free(struct flames *flames)
 	sites_free(&flames->sites);
 	table_free(&flames->nodes);
 	table_free(&flames->known);
-	table_free(&flames->node_cells);
-	table_free(&flames->site_cells);
-	vec_free(&flames->entries);
+	vec_free(&flames->node_cells);
+	vec_free(&flames->site_cells);
+	vec_free(&flames->stacks);
+	vec_free(&flames->functions);
 	vec_free(&flames->path);
 	vec_free(&flames->kept);
 }
@@ -81,159 +71,157 @@ static u32 node_of(struct flames *flames, u32 first, u32 id)
 	return known.node;
 }
 
-void flames_add(struct flames *flames, const struct stack_sum *sum, u32 first,
-		struct flames_slot slot)
+void flames_add_stack(struct flames *flames, const struct stack_sum *sum, u32 first,
+		      struct flames_slot slot)
 {
-	struct flames_entry entry = { .sum = sum, .slot = slot };
+	u32 caller = node_of(flames, first, sum->key.stack.caller);
 
-	entry.node = add_frame(flames, node_of(flames, first, sum->key.stack.caller),
-			       sum->key.stack.frame);
-	entry.site = sites_own(&flames->sites, sum->key.stack.frame);
-	vec_push(&flames->entries, entry);
+	vec_push(&flames->stacks,
+		 (struct flames_entry){ sum, slot,
+					add_frame(flames, caller, sum->key.stack.frame) });
 }
 
-static struct flame_cell *add_to_cell(struct table *cells, const struct flames_entry *entry, u32 id)
+void flames_add_function(struct flames *flames, const struct stack_sum *sum,
+			 struct flames_slot slot)
 {
-	struct flame_cell *cell =
-		table_entry(cells, &(struct flame_cell){ .slot = entry->slot, .id = id });
-
-	cell->samples += u128_to_double(entry->sum->samples);
-	cell->sampled.count += u128_to_double(entry->sum->count);
-	cell->sampled.squares += entry->sum->squares;
-	return cell;
+	vec_push(&flames->functions,
+		 (struct flames_entry){ sum, slot,
+					sites_own(&flames->sites, sum->key.stack.frame) });
 }
 
-/* Each step has the same say, so that what filled one hour of a month is kept. */
-static void weigh(struct flames *flames, double *site_interests)
+/* Sums as rows, to be thinned like a window's. A step takes the place of a CPU. */
+struct cell_rows {
+	struct table rows;
+	double unit; /* 1, unless the sums are too large for rows */
+};
+
+static void make_rows(struct cell_rows *cells, const flames_entry_vec *entries)
 {
-	struct table totals;
+	double total = 0;
 
-	init_cells(&totals);
-	vec_for_each(entry, &flames->entries)
-		add_to_cell(&totals, entry, 0);
-	vec_for_each(entry, &flames->entries) {
-		const struct flame_cell *total =
-			table_entry(&totals, &(struct flame_cell){ .slot = entry->slot });
-		double share = u128_to_double(entry->sum->count) / MAX(total->sampled.count, 1);
+	vec_for_each(entry, entries)
+		total += u128_to_double(entry->sum->samples) + u128_to_double(entry->sum->count);
+	for (cells->unit = 1; total / cells->unit >= ROWS_MODEST_SUM / 2;)
+		cells->unit *= 2;
+	rows_init(&cells->rows);
+	vec_for_each(entry, entries)
+		rows_add(
+			&cells->rows,
+			&(struct row){
+				.key = { .stack = entry->id,
+					 .cpu = entry->slot.step,
+					 .event = entry->slot.event,
+					 .estimated = true },
+				.samples = (u64)(u128_to_double(entry->sum->samples) / cells->unit),
+				.own_count = (u64)(u128_to_double(entry->sum->count) / cells->unit),
+				.variance = entry->sum->variance / cells->unit / cells->unit,
+			});
+}
 
-		flames_node(flames, entry->node)->interest += share;
-		site_interests[entry->site] += share;
+/* Thins rows that use @used nodes or sites, of which @max_used may stay. Returns whether it did. */
+static bool thin_rows(struct table *rows, const u32 *ranks, u32 used, u32 max_used)
+{
+	double excess = MAX((double)rows->len / MAX_CELLS, (double)used / max_used);
+	struct pivotal_plan plan = { .ranks = ranks };
+	struct table whole = *rows;
+
+	if (excess <= 1)
+		return false;
+	plan.max_rows = (u32)(whole.len / excess * 7 / 8);
+	/* The same input gives the same page. */
+	plan.seed = hash_fnv(HASH_FNV_START, (u32[]){ whole.len, used }, 2 * sizeof(u32));
+	pivotal_thin(rows, &whole, &plan);
+	excess = whole.len - rows->len;
+	table_free(&whole);
+	return excess > 0;
+}
+
+static void make_cells(flame_cell_vec *cells, struct cell_rows *from)
+{
+	for (u32 i = 0; i < from->rows.len; i++) {
+		const struct row *row = rows_at(&from->rows, i);
+		struct flame_cell cell = {
+			.slot = { row->key.cpu, row->key.event },
+			.id = row->key.stack,
+			.samples = (double)row->samples * from->unit,
+			.sampled.count = (double)row->own_count * from->unit,
+			.variance = row->variance * from->unit * from->unit,
+		};
+
+		cell.sampled.squares = cell.variance + cell.sampled.count * cell.sampled.count /
+							       MAX(cell.samples, 1);
+		vec_push(cells, cell);
 	}
-	for (u32 id = flames->nodes.len; --id;)
-		flames_node(flames, flames_node(flames, id)->parent)->interest +=
-			flames_node(flames, id)->interest;
-	table_free(&totals);
+	table_free(&from->rows);
 }
 
-static int compare_larger(const void *left, const void *right)
+/* Those that @rows are of, and their callers. */
+static void keep_nodes(struct flames *flames, const struct table *rows)
 {
-	return COMPARE(*(const double *)right, *(const double *)left);
-}
+	bool *used = mem_zalloc(flames->nodes.len, sizeof(*used));
 
-/* Sorts @interests. At most @count are above the result. */
-static double threshold(double *interests, size_t len, size_t count)
-{
-	qsort(interests, len, sizeof(*interests), compare_larger);
-	return count < len ? interests[count] : -1;
-}
-
-static void keep(struct flames *flames, u32 id)
-{
-	flames_node(flames, id)->number = flames->kept.len;
-	vec_push(&flames->kept, id);
-}
-
-/* A caller has at least the interest of what it calls, so the kept nodes are a tree. */
-static void fill_node_cells(struct flames *flames, u32 nr_nodes, double least)
-{
-	u32 rare = rare_site(flames), *shown = mem_zalloc(nr_nodes, sizeof(*shown));
-
+	used[FLAMES_ROOT] = true;
+	for (u32 i = 0; i < rows->len; i++)
+		for (u32 id = rows_at(rows, i)->key.stack; !used[id];
+		     id = flames_node(flames, id)->parent)
+			used[id] = true;
 	flames->kept.len = 0;
-	keep(flames, FLAMES_ROOT);
-	for (u32 id = 1; id < nr_nodes; id++) {
-		struct flame_node node = *flames_node(flames, id);
-
-		if (node.interest > least)
-			shown[id] = id;
-		else if (shown[node.parent] == node.parent)
-			shown[id] = child_of(flames, node.parent, rare);
-		else
-			shown[id] = shown[node.parent];
-		if (flames_node(flames, shown[id])->number >= flames->kept.len ||
-		    flames->kept.at[flames_node(flames, shown[id])->number] != shown[id])
-			keep(flames, shown[id]);
+	for (u32 id = 0; id < flames->nodes.len; id++) {
+		if (!used[id])
+			continue;
+		flames_node(flames, id)->number = flames->kept.len;
+		vec_push(&flames->kept, id);
 	}
-	table_clear(&flames->node_cells);
-	vec_for_each(entry, &flames->entries)
-		add_to_cell(&flames->node_cells, entry,
-			    flames_node(flames, shown[entry->node])->number);
-	free(shown);
+	free(used);
 }
 
-static void prune_nodes(struct flames *flames)
+static void finish_nodes(struct flames *flames)
 {
-	u32 nr_nodes = flames->nodes.len;
-	double *interests = mem_zalloc(nr_nodes, sizeof(*interests));
-	size_t count = MAX_NODES;
+	struct cell_rows cells;
+	u32 *ranks;
 
-	for (u32 id = 0; id < nr_nodes; id++)
-		interests[id] = flames_node(flames, id)->interest;
-	do {
-		fill_node_cells(flames, nr_nodes, threshold(interests, nr_nodes, count));
-		count = count * MAX_CELLS / MAX(flames->node_cells.len, 1U) * 3 / 4;
-	} while (flames->node_cells.len > MAX_CELLS && count);
-	free(interests);
+	make_rows(&cells, &flames->stacks);
+	ranks = rank_stacks(&flames->nodes, NULL, &cells.rows);
+	do
+		keep_nodes(flames, &cells.rows);
+	while (thin_rows(&cells.rows, ranks, flames->kept.len, MAX_NODES));
+	free(ranks);
+	keep_nodes(flames, &cells.rows);
+	make_cells(&flames->node_cells, &cells);
+	vec_for_each(cell, &flames->node_cells)
+		cell->id = flames_node(flames, cell->id)->number;
 }
 
-static void prune_sites(struct flames *flames, const double *interests, u32 nr_sites)
+static u32 count_sites(const struct table *rows)
 {
-	double *sorted = mem_zalloc(nr_sites, sizeof(*sorted));
-	size_t count = MAX_SITES;
-	u32 rare = rare_site(flames);
+	struct table sites;
+	u32 count;
 
-	for (u32 site = 0; site < nr_sites; site++)
-		sorted[site] = interests[site];
-	do {
-		double least = threshold(sorted, nr_sites, count);
-
-		table_clear(&flames->site_cells);
-		vec_for_each(entry, &flames->entries)
-			add_to_cell(&flames->site_cells, entry,
-				    interests[entry->site] > least ? entry->site : rare);
-		count = count * MAX_CELLS / MAX(flames->site_cells.len, 1U) * 3 / 4;
-	} while (flames->site_cells.len > MAX_CELLS && count);
-	free(sorted);
+	table_init(&sites, sizeof(u32), sizeof(u32));
+	for (u32 i = 0; i < rows->len; i++)
+		table_add(&sites, &rows_at(rows, i)->key.stack);
+	count = sites.len;
+	table_free(&sites);
+	return count;
 }
 
-static double rare_share(struct flames *flames, const struct table *cells)
+static void finish_sites(struct flames *flames)
 {
-	double wholes[WINDOW_MAX_EVENTS] = {}, parts[WINDOW_MAX_EVENTS] = {}, most = 0;
-	u32 rare = rare_site(flames);
+	u32 *ranks = mem_zalloc(flames->sites.all.len, sizeof(*ranks));
+	struct cell_rows cells;
 
-	for (u32 i = 0; i < cells->len; i++) {
-		const struct flame_cell *cell = table_at(cells, i);
-		u32 event = cell->slot.event % WINDOW_MAX_EVENTS, site = cell->id;
-
-		if (cells == &flames->node_cells)
-			site = flames_node(flames, flames->kept.at[cell->id])->site;
-		wholes[event] += cell->sampled.count;
-		parts[event] += site == rare ? cell->sampled.count : 0;
-	}
-	for (size_t event = 0; event < WINDOW_MAX_EVENTS; event++)
-		most = MAX(most, parts[event] / MAX(wholes[event], 1));
-	return most;
+	for (u32 site = 0; site < flames->sites.all.len; site++)
+		ranks[site] = sites_at(&flames->sites, site)->dso;
+	make_rows(&cells, &flames->functions);
+	while (thin_rows(&cells.rows, ranks, count_sites(&cells.rows), MAX_SITES))
+		;
+	free(ranks);
+	make_cells(&flames->site_cells, &cells);
 }
 
 void flames_finish(struct flames *flames)
 {
-	u32 nr_sites = flames->sites.all.len;
-	double *site_interests = mem_zalloc(nr_sites, sizeof(*site_interests));
-
 	table_free(&flames->known);
-	weigh(flames, site_interests);
-	prune_nodes(flames);
-	prune_sites(flames, site_interests, nr_sites);
-	flames->rare_node_share = rare_share(flames, &flames->node_cells);
-	flames->rare_site_share = rare_share(flames, &flames->site_cells);
-	free(site_interests);
+	finish_nodes(flames);
+	finish_sites(flames);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * report/flames.h: one tree of named calls, and what fell on it in each step of time, cut down to
+ * report/flames.h: one tree of named calls, and what fell on it in each step of time, thinned to
  * what a browser shows quickly.
  */
 #ifndef REPORT_FLAMES_H
@@ -21,7 +21,6 @@ struct flames_slot {
 struct flame_node {
 	u32 parent;
 	u32 site;
-	double interest; /* its share of each step and event, with all that it calls, added up */
 	u32 number; /* among those that are kept, if it is one */
 };
 
@@ -31,37 +30,48 @@ struct flame_cell {
 	u32 id;
 	double samples;
 	struct sampled sampled;
+	double variance; /* from thinning, here or before */
 };
 
 struct flames_entry {
 	const struct stack_sum *sum;
 	struct flames_slot slot;
-	u32 node;
-	u32 site;
+	u32 id; /* a node or a site */
 };
+
+typedef VEC(struct flames_entry) flames_entry_vec;
+typedef VEC(struct flame_cell) flame_cell_vec;
 
 struct flames {
 	struct sites sites;
 	struct table nodes; /* of struct flame_node, each after its parent */
 	struct table known; /* the node of each stack below each first node */
-	VEC(struct flames_entry) entries;
+	flames_entry_vec stacks;
+	flames_entry_vec functions;
 	u32_vec path;
 
 	/* From flames_finish(). */
 	u32_vec kept; /* nodes */
-	struct table node_cells; /* by their numbers; what is not kept is its caller's "[rare]" */
-	struct table site_cells; /* by site; what is not kept is "[rare]" */
-	double rare_node_share; /* the largest in any event, from 0 to 1 */
-	double rare_site_share;
+	flame_cell_vec node_cells; /* by their numbers */
+	flame_cell_vec site_cells;
 };
 
 void flames_init(struct flames *flames, struct dict *dict, struct namer *namer, bool inlined);
 void flames_free(struct flames *flames);
 
 /* Borrows @sum. @first is a string's ID for the frame below all others, or ID_NONE. */
-void flames_add(struct flames *flames, const struct stack_sum *sum, u32 first,
-		struct flames_slot slot);
+void flames_add_stack(struct flames *flames, const struct stack_sum *sum, u32 first,
+		      struct flames_slot slot);
+/* Borrows @sum, which is one of an intake's own sums. */
+void flames_add_function(struct flames *flames, const struct stack_sum *sum,
+			 struct flames_slot slot);
 void flames_finish(struct flames *flames);
+
+/* As in struct estimation. */
+static inline double flame_cell_grain(const struct flame_cell *cell)
+{
+	return cell->variance / MAX(cell->sampled.count, 1);
+}
 
 static inline struct flame_node *flames_node(const struct flames *flames, u32 id)
 {

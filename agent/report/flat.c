@@ -62,14 +62,72 @@ static void add_keys(struct flat *flat, const struct line *line)
 	}
 }
 
+static bool has_own_margin(const struct event_sum *sum)
+{
+	return sum->thinning.own.estimated_count > 0;
+}
+
+static bool has_children_margin(const struct flat *flat, const struct event_sum *sum)
+{
+	return flat->tally->options.children && sum->thinning.stacks.estimated_count > 0;
+}
+
+static bool has_children_bound(const struct flat *flat, const struct event_sum *sum)
+{
+	return flat->tally->options.children && sum->thinning.cut_count > 0;
+}
+
+static void add_doubt_columns(struct flat *flat, const struct event_sum *sum)
+{
+	if (has_own_margin(sum))
+		sheet_add_column(&flat->sheet, sum->title, "percent_margin", true);
+	if (has_children_margin(flat, sum))
+		sheet_add_column(&flat->sheet, sum->title, "children_margin", true);
+	if (has_children_bound(flat, sum))
+		sheet_add_column(&flat->sheet, sum->title, "children_at_most", true);
+}
+
+static double own_margin(const struct event_sum *sum, const struct cell *cell)
+{
+	return estimation_margin(&sum->thinning.own, u128_to_double(cell->count), cell->variance,
+				 u128_to_double(sum->count));
+}
+
+static double children_margin(const struct event_sum *sum, const struct cell *cell)
+{
+	return estimation_margin(&sum->thinning.stacks, u128_to_double(cell->children),
+				 cell->children_variance, u128_to_double(sum->count));
+}
+
+static void add_doubts(struct flat *flat, const struct line *line, size_t event)
+{
+	const struct event_sum *sum = &flat->tally->summary->events.at[event];
+	const struct cell *cell = &line->cells[event];
+	double whole = MAX(u128_to_double(sum->count), 1);
+
+	if (has_own_margin(sum))
+		sheet_add(&flat->sheet, "%.4f", own_margin(sum, cell));
+	if (has_children_margin(flat, sum))
+		sheet_add(&flat->sheet, "%.4f", children_margin(sum, cell));
+	if (has_children_bound(flat, sum))
+		sheet_add(&flat->sheet, "%.4f",
+			  100 * MIN((u128_to_double(cell->children) + sum->thinning.cut_count) /
+					    whole,
+				    1));
+}
+
 static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 {
 	sheet_add_column(&flat->sheet, sum->title, "samples", true);
 	if (!flat->as_text)
 		sheet_add_column(&flat->sheet, sum->title, "count", true);
 	sheet_add_column(&flat->sheet, sum->title, "percent", true);
+	if (flat->as_text && has_own_margin(sum))
+		sheet_add_column(&flat->sheet, sum->title, "+-", true);
 	if (flat->tally->options.children)
 		sheet_add_column(&flat->sheet, sum->title, "children", true);
+	if (flat->as_text && has_children_margin(flat, sum))
+		sheet_add_column(&flat->sheet, sum->title, "+-", true);
 	if (flat->tally->config->per_counter) {
 		char *name = mem_printf("per_%s", flat->tally->config->per_counter);
 
@@ -88,8 +146,14 @@ static void add_event(struct flat *flat, const struct line *line, size_t event)
 	if (!flat->as_text)
 		sheet_add_count(&flat->sheet, counted, cell->count);
 	sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->count, sum->count);
-	if (flat->tally->options.children)
+	if (flat->as_text && has_own_margin(sum))
+		sheet_add(&flat->sheet, "%.2f", own_margin(sum, cell));
+	if (flat->as_text && counted && has_children_bound(flat, sum))
+		sheet_add(&flat->sheet, ">=%.2f%%", u128_percent(cell->children, sum->count));
+	else if (flat->tally->options.children)
 		sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->children, sum->count);
+	if (flat->as_text && has_children_margin(flat, sum))
+		sheet_add(&flat->sheet, "%.2f", children_margin(sum, cell));
 	if (!flat->tally->config->per_counter)
 		return;
 	if (counted && !u128_is_zero(sum->units))
@@ -138,7 +202,7 @@ static bool reaches(const struct flat *flat, const struct line *line, double per
 	return false;
 }
 
-/* Names differ in length, so in text they come last. */
+/* In text names come last, as they differ in length. Elsewhere what is not always there does. */
 static void fill_sheet(struct flat *flat)
 {
 	const struct metric_menu *menu = row_metrics_menu(flat->options->metrics);
@@ -152,6 +216,8 @@ static void fill_sheet(struct flat *flat)
 		add_metric_columns(flat, choice);
 	if (flat->as_text)
 		add_key_columns(flat);
+	for (size_t i = 0; !flat->as_text && i < summary->events.len; i++)
+		add_doubt_columns(flat, &summary->events.at[i]);
 
 	vec_for_each(line, &flat->tally->lines) {
 		if (!reaches(flat, line, flat->options->percent_limit))
@@ -167,6 +233,8 @@ static void fill_sheet(struct flat *flat)
 			add_metric(flat, choice, line);
 		if (flat->as_text)
 			add_keys(flat, line);
+		for (size_t i = 0; !flat->as_text && i < summary->events.len; i++)
+			add_doubts(flat, line, i);
 	}
 }
 

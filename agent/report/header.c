@@ -170,8 +170,11 @@ void header_warn(const struct summary *summary, struct warnings *warnings)
 	vec_for_each(note, &notes)
 		warn(warnings, "%s", *note);
 	vec_free(&notes);
-	vec_for_each(sum, &summary->events)
+	vec_for_each(sum, &summary->events) {
 		warn_of_event(sum, warnings);
+		thinning_warn(&sum->thinning, MAX(u128_to_double(sum->count), 1),
+			      summary->shows_callers, summary->shows_threads, warnings);
+	}
 	truncation_warn(&summary->truncation, warnings);
 }
 

@@ -14,11 +14,17 @@ void intake_init(struct intake *intake, const struct intake_config *config)
 	table_init(&intake->other_counters, sizeof(u32), sizeof(u32));
 	table_init(&intake->groups, key_bytes, key_bytes);
 	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	table_init(&intake->own_sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	intake->other_name = dict_add_string(config->dict, OTHER_NAME);
+	intake->summary.shows_callers = config->callers;
+	intake->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
+					keys_have(config->keys, KEY_TID);
 }
 
 void intake_free(struct intake *intake)
 {
 	table_free(&intake->sums);
+	table_free(&intake->own_sums);
 	table_free(&intake->groups);
 	table_free(&intake->other_counters);
 	summary_free(&intake->summary);
@@ -68,38 +74,97 @@ static double row_squares(const struct row *row)
 	return samples * worth * worth;
 }
 
-/* Returns whether any row has a caller. */
-static bool add_rows(struct intake *intake, struct place *place, const u32 *events)
+static void add_to_sum(struct table *sums, const struct stack_sum_key *key, const struct row *row)
 {
+	struct stack_sum *sum = table_entry(sums, key);
+
+	u128_add(&sum->samples, u128_from(row->samples));
+	u128_add(&sum->count, row_count(row));
+	sum->squares += row_squares(row) + row->variance;
+	sum->variance += row->variance;
+}
+
+static struct thinning *thinning_of(struct intake *intake, u32 event)
+{
+	return &intake->summary.events.at[event].thinning;
+}
+
+static bool has_lost_its_name(const struct intake *intake, const struct place *place)
+{
+	return dict_task(place->dict, place->row->key.task).comm == intake->other_name;
+}
+
+static void add_own(struct intake *intake, const struct place *place, struct stack_sum_key key)
+{
+	struct thinning *thinning = thinning_of(intake, key.event);
+	const struct row *row = place->row;
+
+	key.stack.caller = ID_NONE;
+	if (intake->config.by_function)
+		key.stack.frame = stand_in(intake, key.stack.frame);
+	add_to_sum(intake->config.callers ? &intake->own_sums : &intake->sums, &key, row);
+	summary_add_row(&intake->summary, key.event, row);
+	estimation_add(&thinning->own, row);
+	if (has_lost_its_name(intake, place))
+		thinning->unnamed_count += u128_to_double(row_count(row));
+}
+
+static void add_stack(struct intake *intake, const struct place *place, struct stack_sum_key key)
+{
+	struct thinning *thinning = thinning_of(intake, key.event);
+	bool is_cut = truncation_add(&intake->summary.truncation, place);
+	const struct row *row = place->row;
+
+	if (!intake->config.callers)
+		return;
+	add_to_sum(&intake->sums, &key, row);
+	estimation_add(&thinning->stacks, row);
+	u128_add(&thinning->stacks_count, row_count(row));
+	if (is_cut)
+		thinning->cut_count += u128_to_double(row_count(row));
+}
+
+static void pass_over(struct intake *intake, const struct place *place, u32 event)
+{
+	estimation_pass_over(&thinning_of(intake, event)->own, place->row);
+	if ((has_lost_its_name(intake, place) ||
+	     dict_frame(place->dict, place->frame).kind == FRAME_OTHER) &&
+	    selection_might_take_row(intake->config.selection, place))
+		thinning_of(intake, event)->hidden_count += u128_to_double(row_count(place->row));
+}
+
+/* @rows are the window's rows or its leaves. Returns whether any has a caller. */
+static bool add_rows(struct intake *intake, struct place *place, const struct table *rows,
+		     const u32 *events)
+{
+	bool are_leaves = rows == &place->window->leaves, any_caller = false;
 	const struct row *previous = NULL;
 	struct stack_sum_key key = {};
-	bool any_caller = false;
 
-	for (u32 i = 0; i < place->window->rows.len; i++) {
-		const struct row *row = window_row(place->window, i);
-		struct stack_sum *sum;
+	for (u32 i = 0; i < rows->len; i++) {
+		const struct row *row = rows_at(rows, i);
+		bool is_own = are_leaves || !row->key.estimated;
 
-		key.stack = dict_stack(place->dict, row->key.stack);
+		key.event = events[row->key.event];
+		key.stack = are_leaves ? (struct stack){ ID_NONE, row->key.frame } :
+					 dict_stack(place->dict, row->key.stack);
 		any_caller |= key.stack.caller != ID_NONE;
 		place->row = row;
 		place->frame = key.stack.frame;
-		if (!selection_takes_row(intake->config.selection, place))
+		if (!selection_takes_row(intake->config.selection, place)) {
+			if (is_own)
+				pass_over(intake, place, key.event);
+			else
+				estimation_pass_over(&thinning_of(intake, key.event)->stacks, row);
 			continue;
+		}
 		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))
 			key.group = find_group(intake, place);
 		previous = row;
-		key.event = events[row->key.event];
-		if (!intake->config.callers)
-			key.stack.caller = ID_NONE;
-		if (intake->config.by_function)
-			key.stack.frame = stand_in(intake, key.stack.frame);
-
-		summary_add_row(&intake->summary, key.event, row);
-		truncation_add(&intake->summary.truncation, place);
-		sum = table_entry(&intake->sums, &key);
-		u128_add(&sum->samples, u128_from(row->samples));
-		u128_add(&sum->count, row_count(row));
-		sum->squares += row_squares(row);
+		if (is_own)
+			add_own(intake, place, key);
+		if (!are_leaves)
+			add_stack(intake, place, key);
 	}
 	return any_caller;
 }
@@ -135,8 +200,9 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 		intake->tag = config->tag_window(config->tag_context, config->dict, window, dates);
 	if (per)
 		summary_add_units(&intake->summary, events, window->events.len, per->growth);
+	add_rows(intake, &place, &window->leaves, events);
 	/* An import has no property to say so. */
-	if (add_rows(intake, &place, events) ||
+	if (add_rows(intake, &place, &window->rows, events) ||
 	    dict_find_property(config->dict, window->origin, "stacks") != ID_NONE)
 		intake->had_stacks = true;
 	else if (window->rows.len)
@@ -144,19 +210,59 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 }
 
 /* Context: the sums are sealed, so their keys may change. */
-static void renumber_events(struct intake *intake)
+static void renumber_events(const struct intake *intake, struct table *sums)
 {
 	const event_sum_vec *events = &intake->summary.events;
 	u32 *places = mem_zalloc(events->len + intake->summary.unsampled.len, sizeof(*places));
 
 	for (u32 i = 0; i < events->len; i++)
 		places[events->at[i].index] = i;
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		struct stack_sum *sum = table_at(&intake->sums, i);
+	for (u32 i = 0; i < sums->len; i++) {
+		struct stack_sum *sum = table_at(sums, i);
 
 		sum->key.event = places[sum->key.event];
 	}
 	free(places);
+}
+
+/* Rounds so that the results add up, whatever their number. */
+static struct u128 scale(struct u128 value, double factor, double *owed)
+{
+	double exact = u128_to_double(value) * factor + *owed;
+	u64 rounded = (u64)MIN(MAX(exact + 0.5, 0), 0x1p63);
+
+	*owed = exact - (double)rounded;
+	return u128_from(rounded);
+}
+
+/* The stacks that a filter picks from a sample come to more or less than what it truly selects. */
+static void scale_stacks(struct intake *intake, u32 event)
+{
+	struct event_sum *total = &intake->summary.events.at[event];
+	struct thinning *thinning = &total->thinning;
+	double factor, owed_samples = 0, owed_count = 0;
+
+	if (!intake->config.callers || total->count.high ||
+	    !u128_compare(thinning->stacks_count, total->count))
+		return;
+	thinning->stacks.estimated_count =
+		MAX(thinning->stacks.estimated_count,
+		    u128_to_double(total->count) - u128_to_double(thinning->stacks_count));
+	if (u128_is_zero(thinning->stacks_count))
+		return;
+	factor = u128_to_double(total->count) / u128_to_double(thinning->stacks_count);
+	thinning->stacks.variance *= factor * factor;
+	thinning->stacks.grain *= factor;
+	for (u32 i = 0; i < intake->sums.len; i++) {
+		struct stack_sum *sum = table_at(&intake->sums, i);
+
+		if (sum->key.event != event)
+			continue;
+		sum->samples = scale(sum->samples, factor, &owed_samples);
+		sum->count = scale(sum->count, factor, &owed_count);
+		sum->squares *= factor * factor;
+		sum->variance *= factor * factor;
+	}
 }
 
 static int refuse_counter(const struct intake *intake, struct error *err)
@@ -202,13 +308,17 @@ int intake_finish(struct intake *intake, struct error *err)
 	if (config->callers && intake->lacked_stacks)
 		warn(config->warnings, "%s no call stacks; record with -g to see callers",
 		     intake->had_stacks ? "some windows have" : "the recording has");
-	if (!intake->sums.len)
+	if (!intake_own_sums(intake)->len)
 		warn(config->warnings, "no samples were recorded, or none is selected");
 	if (intake->overhangs)
 		warn_of_overhang(intake);
 	summary_finish(&intake->summary);
 	table_seal(&intake->sums);
-	renumber_events(intake);
+	table_seal(&intake->own_sums);
+	renumber_events(intake, &intake->sums);
+	renumber_events(intake, &intake->own_sums);
+	for (u32 event = 0; event < intake->summary.events.len; event++)
+		scale_stacks(intake, event);
 	if (config->by_function)
 		namer_rest(config->namer);
 	vec_free(&intake->stand_ins);

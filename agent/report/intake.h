@@ -39,7 +39,8 @@ struct stack_sum {
 	struct stack_sum_key key;
 	struct u128 samples;
 	struct u128 count;
-	double squares; /* of what each sample is worth */
+	double squares; /* of what each sample is worth, and the variance */
+	double variance; /* of the count, from thinning */
 };
 
 struct intake {
@@ -47,6 +48,8 @@ struct intake {
 	struct summary summary;
 	struct table groups;
 	struct table sums;
+	struct table own_sums; /* only with callers; see intake_own_sums() */
+	u32 other_name;
 	u32_vec stand_ins; /* by frame; 0 until it is known */
 	u32_vec first_frames; /* by the string of a function's name */
 	u32 *values;
@@ -69,6 +72,12 @@ int intake_finish(struct intake *intake, struct error *err);
 static inline const struct stack_sum *intake_sum(const struct intake *intake, u32 number)
 {
 	return table_at(&intake->sums, number);
+}
+
+/* By innermost frame. They are exact even where the sums by stack are only estimates. */
+static inline const struct table *intake_own_sums(const struct intake *intake)
+{
+	return intake->config.callers ? &intake->own_sums : &intake->sums;
 }
 
 /* A value for each key; ID_NONE for those of the frame. */

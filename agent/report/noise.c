@@ -6,6 +6,8 @@
 #define FALSE_ALARMS 0.05
 /* The least at which all samples on one side would be a finding, for sides of equal size. */
 #define TESTABLE_SAMPLES 5
+/* A part may have lost rows without trace. So many give that the odds which it has at worst. */
+#define UNSEEN_GRAINS 6
 
 static double worth(struct sampled sampled)
 {
@@ -15,7 +17,11 @@ static double worth(struct sampled sampled)
 /* Samples of mixed periods are as noisy as fewer samples of one period, which is this. */
 static double sample_worth(const struct portion *seen)
 {
-	return MAX(MAX(worth(seen->part), worth(seen->whole)), 1);
+	struct sampled with_unseen = { seen->part.count + UNSEEN_GRAINS * seen->grain,
+				       seen->part.squares +
+					       UNSEEN_GRAINS * seen->grain * seen->grain };
+
+	return MAX(MAX(worth(with_unseen), worth(seen->whole)), 1);
 }
 
 bool noise_is_testable(const struct portion *a, const struct portion *b)

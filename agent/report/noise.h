@@ -5,7 +5,7 @@
 
 #include "base/types.h"
 
-/* Some samples. @squares adds up the square of what each is worth. */
+/* Some samples. @squares adds up the square of what each is worth, and any thinning's variance. */
 struct sampled {
 	double count;
 	double squares;
@@ -16,6 +16,7 @@ struct portion {
 	struct sampled part;
 	struct sampled whole;
 	double exposure;
+	double grain; /* the most that a row which thinning has dropped was worth, near enough */
 };
 
 /* Whether two parts have so many samples that they could differ by more than chance. */

@@ -55,17 +55,47 @@ static json_t *site_number(struct table *shown, u32 site)
 	return json_integer(table_add(shown, &site));
 }
 
-static void print_cells(const char *name, const struct table *cells, struct table *shown, FILE *out)
+static void print_cells(const char *name, const flame_cell_vec *cells, struct table *shown,
+			FILE *out)
 {
 	fprintf(out, "\"%s\": [", name);
-	for (u32 i = 0; i < cells->len; i++) {
-		const struct flame_cell *cell = table_at(cells, i);
-
-		fprintf(out, "%s%u,%u,%u,%.0f,%.0f", i ? "," : "", cell->slot.step,
+	vec_for_each(cell, cells)
+		fprintf(out, "%s%u,%u,%u,%.0f,%.0f", cell == cells->at ? "" : ",", cell->slot.step,
 			cell->slot.event, shown ? table_add(shown, &cell->id) : cell->id,
 			cell->samples, cell->sampled.count);
-	}
 	fputs("],\n", out);
+}
+
+struct slot_noise {
+	struct flames_slot slot;
+	double variance;
+	double grain;
+};
+
+static json_t *describe_thinning(const flame_cell_vec *cells)
+{
+	json_t *list = json_array();
+	struct table slots;
+
+	table_init(&slots, sizeof(struct flames_slot), sizeof(struct slot_noise));
+	vec_for_each(cell, cells) {
+		struct slot_noise *noise = cell->variance > 0 ? table_entry(&slots, &cell->slot) :
+								NULL;
+
+		if (!noise)
+			continue;
+		noise->variance += cell->variance;
+		noise->grain = MAX(noise->grain, flame_cell_grain(cell));
+	}
+	for (u32 i = 0; i < slots.len; i++) {
+		const struct slot_noise *noise = table_at(&slots, i);
+
+		json_array_append_new(
+			list, json_pack("[iioo]", (int)noise->slot.step, (int)noise->slot.event,
+					number(noise->variance), number(noise->grain)));
+	}
+	table_free(&slots);
+	return list;
 }
 
 static void print_flames(const struct flames *flames, FILE *out)
@@ -94,8 +124,8 @@ static void print_flames(const struct flames *flames, FILE *out)
 	print_member("parents", parents, out);
 	print_member("nodeSites", node_sites, out);
 	print_member("sites", sites, out);
-	print_member("rareNodes", number(flames->rare_node_share), out);
-	print_member("rareSites", number(flames->rare_site_share), out);
+	print_member("nodeThinning", describe_thinning(&flames->node_cells), out);
+	print_member("siteThinning", describe_thinning(&flames->site_cells), out);
 	table_free(&shown);
 }
 
@@ -157,9 +187,17 @@ static void print_profile(const void *context, FILE *out)
 	for (u32 i = 0; i < intake->sums.len; i++) {
 		const struct stack_sum *sum = intake_sum(intake, i);
 
-		flames_add(&flames, sum, intake_values(intake, sum)[1],
-			   (struct flames_slot){ steps_place_of(source->steps, intake, sum),
-						 sum->key.event });
+		flames_add_stack(&flames, sum, intake_values(intake, sum)[1],
+				 (struct flames_slot){ steps_place_of(source->steps, intake, sum),
+						       sum->key.event });
+	}
+	for (u32 i = 0; i < intake_own_sums(intake)->len; i++) {
+		const struct stack_sum *sum = table_at(intake_own_sums(intake), i);
+
+		flames_add_function(
+			&flames, sum,
+			(struct flames_slot){ steps_place_of(source->steps, intake, sum),
+					      sum->key.event });
 	}
 	flames_finish(&flames);
 	print_flames(&flames, out);
@@ -186,18 +224,35 @@ struct comparison_source {
 	double percent_limit;
 };
 
+static bool is_cut_off(const struct flames *flames, u32 id)
+{
+	u32 site;
+
+	while (flames_node(flames, id)->parent != FLAMES_ROOT)
+		id = flames_node(flames, id)->parent;
+	site = flames_node(flames, id)->site;
+	return !strcmp(dict_string(flames->sites.dict, sites_at(&flames->sites, site)->symbol),
+		       OTHER_NAME);
+}
+
 /* For each node, with all that it calls: its points, or 0 if they are within the noise. */
 static json_t *judge_nodes(const struct comparison *comparison, const struct flames *flames,
 			   u32 event)
 {
 	struct compared_line *lines = mem_zalloc(flames->kept.len, sizeof(*lines));
+	struct compared_event by_stack = comparison->events.at[event];
 	json_t *points = json_array();
 
-	for (u32 i = 0; i < flames->node_cells.len; i++) {
-		const struct flame_cell *cell = table_at(&flames->node_cells, i);
-
-		if (cell->slot.event == event)
-			lines[cell->id].sampled[cell->slot.step] = cell->sampled;
+	for (int side = 0; side < SIDES; side++) {
+		by_stack.grains[side] = by_stack.sums[side]->thinning.stacks.grain;
+		by_stack.unplaced[side] = by_stack.sums[side]->thinning.cut_count;
+	}
+	vec_for_each(cell, &flames->node_cells) {
+		if (cell->slot.event != event)
+			continue;
+		lines[cell->id].sampled[cell->slot.step] = cell->sampled;
+		by_stack.grains[cell->slot.step] =
+			MAX(by_stack.grains[cell->slot.step], flame_cell_grain(cell));
 	}
 	for (size_t i = flames->kept.len; --i;) {
 		u32 parent = flames_node(flames, flames->kept.at[i])->parent;
@@ -209,11 +264,13 @@ static json_t *judge_nodes(const struct comparison *comparison, const struct fla
 		}
 	}
 	for (size_t i = 0; i < flames->kept.len; i++) {
-		comparison_judge(comparison, &comparison->events.at[event], &lines[i],
-				 flames->kept.len);
-		json_array_append_new(points, lines[i].changes[comparison->deciding].significant ?
-						      number(lines[i].points) :
-						      json_integer(0));
+		const struct change *change = &lines[i].changes[comparison->deciding];
+
+		comparison_judge(comparison, &by_stack, &lines[i], flames->kept.len);
+		json_array_append_new(
+			points, change->significant && !is_cut_off(flames, flames->kept.at[i]) ?
+					number(lines[i].points) :
+					json_integer(0));
 	}
 	free(lines);
 	return points;
@@ -226,8 +283,8 @@ static void add_side(struct flames *flames, const struct comparison *comparison,
 
 	for (u32 i = 0; i < intake->sums.len; i++)
 		if (intake_sum(intake, i)->key.event == comparison->events.at[event].indexes[side])
-			flames_add(flames, intake_sum(intake, i), ID_NONE,
-				   (struct flames_slot){ side, event });
+			flames_add_stack(flames, intake_sum(intake, i), ID_NONE,
+					 (struct flames_slot){ side, event });
 }
 
 static void print_comparison(const void *context, FILE *out)

@@ -212,6 +212,17 @@ bool selection_takes_window(const struct selection *selection, const struct plac
 	return true;
 }
 
+bool selection_might_take_row(const struct selection *selection, const struct place *place)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (!key_is_of_window(&condition->key) &&
+		    selection_find_value(selection, condition, place, -1) < 0 &&
+		    strcmp(dict_string(place->dict, key_value(&condition->key, place)),
+			   OTHER_NAME) != 0)
+			return false;
+	return true;
+}
+
 bool selection_takes_row(const struct selection *selection, const struct place *place)
 {
 	vec_for_each(condition, &selection->conditions)

@@ -5,6 +5,7 @@
 
 #include "base/cpuset.h"
 #include "report/selection.h"
+#include "report/thinning.h"
 #include "report/truncation.h"
 
 /* The events that are added up as one: those with the same meaning. */
@@ -21,6 +22,7 @@ struct event_sum {
 	struct u128 count;
 	u64 min_period; /* 0 if some samples came with counts of their own */
 	u64 max_period;
+	struct thinning thinning;
 
 	/* Of the selected windows. */
 	struct u128 recorded;
@@ -43,6 +45,8 @@ struct counter_sum {
 struct summary {
 	struct dict *dict;
 	bool per_pmu; /* keeps each PMU's events apart */
+	bool shows_callers; /* these two say which losses to tell of */
+	bool shows_threads;
 	event_sum_vec events;
 	event_sum_vec unsampled; /* only counted; summary_finish() moves them here */
 	VEC(struct counter_sum) counters;

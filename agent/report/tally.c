@@ -37,8 +37,7 @@ static u32 add_line(struct builder *builder, const struct stack_sum *sum, const 
 	return number;
 }
 
-/* Adding a line moves the others. */
-static struct line *find_line(struct builder *builder, const struct stack_sum *sum, u32 site)
+static u32 find_line(struct builder *builder, const struct stack_sum *sum, u32 site)
 {
 	struct shortcut *shortcut = vec_reach(&builder->shortcuts, site);
 
@@ -47,11 +46,11 @@ static struct line *find_line(struct builder *builder, const struct stack_sum *s
 			sum->key.group,
 			add_line(builder, sum, sites_at(&builder->tally->sites, site)) + 1
 		};
-	return &builder->tally->lines.at[shortcut->line - 1];
+	return shortcut->line - 1;
 }
 
 /* Counts a stack under a line, once. The line's tree takes the last @len of the steps. */
-static void credit(struct tally *tally, struct line *line, u32 number, u32 len)
+static void credit(struct tally *tally, struct line *line, u32 number, u32 len, bool is_own)
 {
 	const struct stack_sum *sum = intake_sum(tally->intake, number);
 	struct cell *cell = &line->cells[sum->key.event];
@@ -59,16 +58,20 @@ static void credit(struct tally *tally, struct line *line, u32 number, u32 len)
 	if (line->last_sum == number + 1)
 		return;
 	line->last_sum = number + 1;
-	u128_add(&cell->children, sum->count);
-	u128_add(&cell->children_samples, sum->samples);
 	if (tally->options.tree)
 		vec_push(&line->lineages, (struct lineage){ number, len, tally->steps.len - len });
+	if (is_own)
+		return;
+	u128_add(&cell->children, sum->count);
+	u128_add(&cell->children_samples, sum->samples);
+	cell->children_variance += sum->variance;
 }
 
-static void add_callers(struct builder *builder, u32 number)
+static void add_stack(struct builder *builder, u32 number)
 {
 	struct tally *tally = builder->tally;
 	const struct stack_sum *sum = intake_sum(tally->intake, number);
+	u32 own = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
 	u32_vec *path = &builder->path;
 
 	sites_of_stack(&tally->sites, sum->key.stack, path);
@@ -80,23 +83,41 @@ static void add_callers(struct builder *builder, u32 number)
 	}
 	for (size_t i = 0; tally->options.tree && i < path->len; i++)
 		vec_push(&tally->steps, path->at[i]);
-	for (size_t i = 0; tally->options.children && i < path->len; i++)
-		credit(tally, find_line(builder, sum, path->at[i]), number, path->len - i);
+	for (size_t i = 0; tally->options.children && i < path->len; i++) {
+		u32 line = find_line(builder, sum, path->at[i]);
+
+		credit(tally, &tally->lines.at[line], number, path->len - i, line == own);
+	}
+	credit(tally, &tally->lines.at[own], number, path->len, true);
 }
 
-static void add_sum(struct builder *builder, u32 number)
+/* A line's own samples are known better than the stacks tell, so its children begin with those. */
+static void add_own(struct builder *builder, const struct stack_sum *sum)
 {
 	struct tally *tally = builder->tally;
-	const struct stack_sum *sum = intake_sum(tally->intake, number);
-	struct line *line;
+	u32 line = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
+	struct cell *cell = &tally->lines.at[line].cells[sum->key.event];
 
-	if (tally->options.children || tally->options.tree)
-		add_callers(builder, number);
-	line = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
-	u128_add(&line->cells[sum->key.event].samples, sum->samples);
-	u128_add(&line->cells[sum->key.event].count, sum->count);
-	line->cells[sum->key.event].squares += sum->squares;
-	credit(tally, line, number, builder->path.len);
+	u128_add(&cell->samples, sum->samples);
+	u128_add(&cell->count, sum->count);
+	cell->squares += sum->squares;
+	cell->variance += sum->variance;
+	u128_add(&cell->children_samples, sum->samples);
+	u128_add(&cell->children, sum->count);
+	cell->children_variance += sum->variance;
+}
+
+/* An own count and an estimate of the rest may come to a little more than there is. */
+static void cap_children(struct tally *tally)
+{
+	vec_for_each(line, &tally->lines) {
+		for (size_t i = 0; i < tally->summary->events.len; i++) {
+			struct u128 whole = tally->summary->events.at[i].count;
+
+			if (u128_compare(line->cells[i].children, whole) > 0)
+				line->cells[i].children = whole;
+		}
+	}
 }
 
 static bool was_counted_at(const struct tally *tally, const struct event_sum *sum,
@@ -195,8 +216,11 @@ void tally_init(struct tally *tally, const struct intake *intake,
 	sites_init(&tally->sites, intake->config.dict, intake->config.namer, detail);
 	table_init(&tally->numbers, key_bytes, key_bytes);
 
-	for (u32 i = 0; i < intake->sums.len; i++)
-		add_sum(&builder, i);
+	for (u32 i = 0; i < intake_own_sums(intake)->len; i++)
+		add_own(&builder, table_at(intake_own_sums(intake), i));
+	for (u32 i = 0; (options->children || options->tree) && i < intake->sums.len; i++)
+		add_stack(&builder, i);
+	cap_children(tally);
 	vec_free(&builder.path);
 	if (!options->tree)
 		sites_free(&tally->sites);

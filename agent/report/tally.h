@@ -25,9 +25,11 @@ struct tally_options {
 struct cell {
 	struct u128 samples;
 	struct u128 count;
-	double squares; /* as in struct stack_sum */
+	double squares; /* this and the next as in struct stack_sum */
+	double variance;
 	struct u128 children; /* of the samples that have the line anywhere in their stack */
 	struct u128 children_samples;
+	double children_variance;
 };
 
 /* The part of one stack that a line's tree shows. */

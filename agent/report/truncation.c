@@ -73,7 +73,7 @@ static bool is_32_bit_arm(const struct dict *dict, u32 origin)
 	return text_starts_with(space ? space + 1 : kernel, "arm");
 }
 
-void truncation_add(struct truncation *truncation, const struct place *place)
+bool truncation_add(struct truncation *truncation, const struct place *place)
 {
 	u32 id = outermost_frame(truncation, place->row->key.stack);
 	struct u128 samples = u128_from(place->row->samples);
@@ -82,10 +82,8 @@ void truncation_add(struct truncation *truncation, const struct place *place)
 	struct stop *stop;
 
 	u128_add(&truncation->samples, samples);
-	if (frame.kind == FRAME_OTHER)
-		u128_add(&truncation->folded, samples);
 	if (frame.kind != FRAME_TRUNCATED)
-		return;
+		return frame.kind == FRAME_OTHER;
 	key.dso = frame.binary == ID_NONE ? dict_add_string(place->dict, "[unknown]") :
 					    namer_dso(place->namer, id);
 	key.uses_exidx = !strcmp(dict_string(place->dict, frame.name), "rule") &&
@@ -93,6 +91,7 @@ void truncation_add(struct truncation *truncation, const struct place *place)
 	stop = table_entry(&truncation->stops, &key);
 	u128_add(&stop->samples, samples);
 	u128_add(&truncation->truncated, samples);
+	return false;
 }
 
 static const char *advice(const struct dict *dict, const struct stop_key *key)
@@ -137,11 +136,6 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 {
 	stop_vec stops = sorted_stops(truncation);
 
-	if (!u128_is_zero(truncation->folded))
-		warn(warnings,
-		     "%.2f%% of the samples had rare stacks, and have [other] for their callers; "
-		     "a collector with a larger quota keeps more",
-		     u128_percent(truncation->folded, truncation->samples));
 	if (stops.len)
 		warn(warnings, "the stacks of %s of %s samples (%.2f%%) are truncated",
 		     u128_text(truncation->truncated), u128_text(truncation->samples),

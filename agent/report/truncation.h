@@ -11,15 +11,14 @@ struct truncation {
 	u32_vec outermost; /* frame, by stack */
 	struct table stops;
 	struct u128 truncated;
-	struct u128 folded; /* by the collector, which took their callers at least */
 	struct u128 samples; /* of all events */
 };
 
 void truncation_init(struct truncation *truncation, struct dict *dict);
 void truncation_free(struct truncation *truncation);
 
-/* Takes every selected row, whole or not. */
-void truncation_add(struct truncation *truncation, const struct place *place);
+/* Takes every selected row, whole or not. Returns whether it has a FRAME_OTHER. */
+bool truncation_add(struct truncation *truncation, const struct place *place);
 
 /* The share in all, and then the largest few causes. Nothing if every stack is whole. */
 void truncation_warn(const struct truncation *truncation, struct warnings *warnings);

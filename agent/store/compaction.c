@@ -5,18 +5,20 @@
 
 #include "base/hash.h"
 #include "profile/copy.h"
-#include "profile/fold.h"
 #include "profile/merge.h"
+#include "profile/thin.h"
 #include "store/compaction.h"
 #include "store/draft.h"
 #include "store/window_codec.h"
 
-/* An hour is never folded below this. Each later grade halves it. */
+/* Halving a smaller window would free no room that matters. */
 #define LEAST_WINDOW_BYTES 4096
+#define SPAN_PARTS 4
 
 struct compaction {
 	struct shelf *shelf;
 	u64 quota_bytes;
+	bool frees_room; /* and does not just join files */
 	size_t max_sum_bytes;
 	file_name_vec sources;
 	struct file_name result;
@@ -34,7 +36,7 @@ struct compaction {
 	struct dict_copier copier;
 	struct window sum;
 	u64 sum_bytes; /* in the sources */
-	u64 span;
+	u64 part; /* of an hour or a day, that the sum has reached */
 	struct dating dating; /* of the sum's boot */
 	bool dating_drafted;
 	struct draft draft;
@@ -51,13 +53,14 @@ static struct file_name name_result(const file_name_vec *sources)
 }
 
 struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u64 quota_bytes,
-				  size_t memory_bytes, struct block_packer *packer)
+				  bool frees_room, size_t memory_bytes, struct block_packer *packer)
 {
 	struct compaction *c = mem_new(struct compaction);
 
 	c->shelf = shelf;
 	c->quota_bytes = quota_bytes;
-	c->max_sum_bytes = memory_bytes / 4;
+	c->frees_room = frees_room;
+	c->max_sum_bytes = memory_bytes / 4 * 3;
 	c->sources = *sources;
 	*sources = (file_name_vec){};
 	c->result = name_result(&c->sources);
@@ -107,11 +110,10 @@ static bool has_sum(const struct compaction *c)
 static size_t goal_bytes(const struct compaction *c)
 {
 	u64 most = retention_window_bytes(c->quota_bytes, c->result.grade);
-	u64 least = LEAST_WINDOW_BYTES >> (c->result.grade - GRADE_HOURS);
 
-	if (c->sources.at[0].grade == c->result.grade)
+	if (!c->frees_room || c->sources.at[0].grade == c->result.grade)
 		return most;
-	return MIN(most, MAX(c->sum_bytes / 2, least));
+	return MIN(most, MAX(c->sum_bytes / 2, LEAST_WINDOW_BYTES));
 }
 
 /* Drafts the anchor and the sum, and starts the next sum. */
@@ -151,25 +153,34 @@ static bool take_anchor(struct compaction *c, struct cursor *in)
 	return true;
 }
 
+/* An hour or a day with many stacks stays in parts, which keep more than one sum has memory for. */
+static bool ends_sum(const struct compaction *c, u64 part)
+{
+	if (part / SPAN_PARTS != c->part / SPAN_PARTS)
+		return true;
+	return part != c->part && c->result.grade <= GRADE_DAYS &&
+	       c->sum_bytes > retention_window_bytes(c->quota_bytes, c->result.grade);
+}
+
 static bool take_window(struct compaction *c, struct cursor *in)
 {
-	u64 span_ns = c->result.grade == GRADE_HOURS ? NS_PER_HOUR : NS_PER_DAY, span;
+	u64 span_ns = c->result.grade == GRADE_HOURS ? NS_PER_HOUR : NS_PER_DAY, part;
 
 	if (!window_decode(&c->window, &c->decoder, in))
 		return false;
-	span = dating_span(&c->dating, &c->window, span_ns);
-	if (span != c->span || !window_merge(&c->sum, &c->window, &c->copier, U32_MAX)) {
+	part = dating_span(&c->dating, &c->window, span_ns / SPAN_PARTS);
+	if (ends_sum(c, part) || !window_merge(&c->sum, &c->window, &c->copier, U32_MAX)) {
 		close_sum(c);
 		if (!window_merge(&c->sum, &c->window, &c->copier, U32_MAX))
 			return false;
 	}
-	c->span = span;
+	c->part = part;
 	c->sum_bytes += c->window_bytes;
 	c->window_bytes = 0;
 
 	if (dict_memory_bytes(&c->sum_dict) + window_memory_bytes(&c->sum) > c->max_sum_bytes) {
 		dict_copier_free(&c->copier);
-		window_shrink(&c->sum, &c->sum_dict, c->max_sum_bytes / 2);
+		window_shrink(&c->sum, &c->sum_dict, c->max_sum_bytes / 4 * 3);
 	}
 	return true;
 }

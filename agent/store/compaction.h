@@ -8,9 +8,10 @@
 
 struct compaction;
 
-/* Takes over @sources, and borrows @shelf and @packer. */
+/* Takes over @sources, and borrows @shelf and @packer. If it @frees_room, it halves them at least. */
 struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u64 quota_bytes,
-				  size_t memory_bytes, struct block_packer *packer);
+				  bool frees_room, size_t memory_bytes,
+				  struct block_packer *packer);
 /* Abandons it if it is unfinished, which leaves the sources as they were. Takes NULL. */
 void compaction_free(struct compaction *compaction);
 

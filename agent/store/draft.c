@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "profile/copy.h"
-#include "profile/fold.h"
+#include "profile/thin.h"
 #include "store/draft.h"
 
 #define MAX_USES 15
+/* What a merge takes to read back a frame or a stack. */
+#define ENTRY_BYTES 30
 
 void dating_set(struct dating *dating, const struct dict *dict, const struct anchor *anchor)
 {
@@ -34,8 +36,8 @@ void draft_free(struct draft *draft)
 {
 	encoder_free(&draft->encoder);
 	dict_free(&draft->dict);
-	sieve_forget(&draft->sieve);
-	vec_free(&draft->uses);
+	vec_free(&draft->stack_uses);
+	vec_free(&draft->frame_uses);
 	vec_free(&draft->blocks);
 }
 
@@ -43,8 +45,8 @@ void draft_renumber(struct draft *draft)
 {
 	encoder_free(&draft->encoder);
 	dict_free(&draft->dict);
-	sieve_forget(&draft->sieve);
-	vec_free(&draft->uses);
+	vec_free(&draft->stack_uses);
+	vec_free(&draft->frame_uses);
 	dict_init(&draft->dict);
 	encoder_init(&draft->encoder, &draft->dict, draft->encoder.packer);
 }
@@ -89,55 +91,78 @@ static size_t try_add(struct draft *draft, const struct window *window, size_t m
 	return size;
 }
 
-static void count_uses(struct draft *draft, const struct window *window)
+static void count_uses(bytes *uses, const struct table *rows)
 {
-	for (u32 i = 0; i < window->rows.len; i++) {
-		u8 *uses = vec_reach(&draft->uses, window_row(window, i)->key.stack);
+	for (u32 i = 0; i < rows->len; i++) {
+		u8 *count = vec_reach(uses, rows_at(rows, i)->key.stack);
 
-		*uses += *uses < MAX_USES;
+		*count += *count < MAX_USES;
 	}
 }
 
-/* Keeps the stacks that were used most, under the IDs that the file has for them. */
-static void thin_dict(struct draft *draft)
+static void keep_used(struct dict_copier *copier, enum dict_table table, const bytes *uses,
+		      u32 wanted, size_t goal_bytes, bytes *new_uses)
+{
+	for (u32 id = uses->len; id--;)
+		if (uses->at[id] == wanted && dict_memory_bytes(copier->to) < goal_bytes)
+			*vec_reach(new_uses, dict_copy(copier, table, id)) = wanted * 3 / 4;
+}
+
+/* Keeps the stacks and frames that were used most, under the IDs that the file has for them. */
+static void prune_dict(struct draft *draft)
 {
 	size_t goal_bytes = draft->max_dict_bytes / 4 * 3;
+	bytes stack_uses = draft->stack_uses, frame_uses = draft->frame_uses;
 	struct dict old = draft->dict;
 	struct dict_copier copier;
-	bytes uses = {};
 
+	draft->stack_uses = draft->frame_uses = (bytes){};
 	dict_init(&draft->dict);
 	dict_copier_init(&copier, &draft->dict, &old);
-	for (u32 wanted = MAX_USES; wanted; wanted--)
-		for (u32 id = draft->uses.len; id--;)
-			if (draft->uses.at[id] == wanted &&
-			    dict_memory_bytes(&draft->dict) < goal_bytes)
-				*vec_reach(&uses, dict_copy(&copier, DICT_STACK, id)) =
-					wanted * 3 / 4;
+	for (u32 wanted = MAX_USES; wanted; wanted--) {
+		keep_used(&copier, DICT_FRAME, &frame_uses, wanted, goal_bytes, &draft->frame_uses);
+		keep_used(&copier, DICT_STACK, &stack_uses, wanted, goal_bytes, &draft->stack_uses);
+	}
 	dict_encoder_follow(&draft->encoder.ids, copier.ids);
 	dict_copier_free(&copier);
 	dict_free(&old);
-	vec_free(&draft->uses);
-	draft->uses = uses;
+	vec_free(&stack_uses);
+	vec_free(&frame_uses);
+}
+
+/* A reader has to keep all of one numbering, whatever the draft has forgotten since. */
+static void bound_dict(struct draft *draft)
+{
+	const u32 *written = draft->encoder.ids.written;
+
+	if (((u64)written[DICT_FRAME] + written[DICT_STACK]) * ENTRY_BYTES >
+	    draft->max_dict_bytes / 2 * 3)
+		draft_renumber(draft);
+	else if (dict_memory_bytes(&draft->dict) > draft->max_dict_bytes)
+		prune_dict(draft);
 }
 
 bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes)
 {
-	u32 max_rows = copy->rows.len;
+	u64 room = U64_MAX;
 	size_t size;
 
 	goal_bytes = MIN(goal_bytes, room_bytes);
 	for (;;) {
-		size = try_add(draft, copy, max_rows ? goal_bytes : room_bytes);
-		if (size <= goal_bytes || !max_rows)
+		size_t max_bytes;
+
+		room = MIN(room, window_room(copy));
+		max_bytes = room > THIN_LEAST_ROOM ? goal_bytes : room_bytes;
+		size = try_add(draft, copy, max_bytes);
+		if (size <= max_bytes || room <= THIN_LEAST_ROOM)
 			break;
-		max_rows = (u64)MIN(max_rows, copy->rows.len) * goal_bytes / size * 7 / 8;
-		window_fold(copy, &draft->dict, max_rows);
+		room = MAX(room * goal_bytes / MIN(size, U32_MAX) * 15 / 16, THIN_LEAST_ROOM);
+		window_thin(copy, &draft->dict, room);
 	}
-	count_uses(draft, copy);
+	count_uses(&draft->stack_uses, &copy->rows);
+	count_uses(&draft->frame_uses, &copy->leaves);
 	window_free(copy);
 	sieve_pay(&draft->sieve, MIN(size, room_bytes));
-	if (dict_memory_bytes(&draft->dict) > draft->max_dict_bytes)
-		thin_dict(draft);
+	bound_dict(draft);
 	return size <= room_bytes;
 }

@@ -25,7 +25,9 @@ struct draft {
 	struct dict dict;
 	struct encoder encoder;
 	struct sieve sieve;
-	bytes uses; /* by stack: about how many recent windows had it */
+	/* By ID: about how many recent windows had it in a row, or in a leaf. */
+	bytes stack_uses;
+	bytes frame_uses;
 	size_t max_dict_bytes; /* past this, rare entries are forgotten, and spelt again if need be */
 };
 
@@ -44,7 +46,7 @@ void draft_add_anchor(struct draft *draft, const struct dating *dating);
 void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
 		  const struct window *window, u64 allowance_bytes);
 /*
- * Appends @copy, folded until it takes @goal_bytes or can be folded no further, and frees it.
+ * Appends @copy, thinned until it takes @goal_bytes or has THIN_LEAST_ROOM, and frees it.
  * Returns false, having appended nothing, if it then takes more than @room_bytes.
  */
 bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes);

@@ -62,6 +62,11 @@ int encoder_put_window(struct encoder *encoder, const struct window *window, byt
 		dict_encoder_export(ids, DICT_STACK, window_row(window, i)->key.stack);
 		ret = put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, out, err);
 	}
+	for (u32 i = 0; !ret && i < window->leaves.len; i++) {
+		dict_encoder_export(ids, DICT_TASK, rows_at(&window->leaves, i)->key.task);
+		dict_encoder_export(ids, DICT_FRAME, rows_at(&window->leaves, i)->key.frame);
+		ret = put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, out, err);
+	}
 	ret = ret ?: put_dictionary_above(encoder, 0, out, err);
 	if (ret)
 		return ret;

@@ -38,6 +38,7 @@ struct folder {
 	u64 untold_windows; /* dropped, and in no stored window's counters yet */
 	u64 untold_samples;
 	struct compaction *compaction;
+	u64 disk_merge_bytes; /* see retention_choose() */
 	bool merging_failed; /* and is not tried again before the next window */
 };
 
@@ -131,21 +132,24 @@ static int do_chore(struct folder *folder, bool needed, struct error *err)
 		return step_compaction(folder, err) == COMPACTION_FAILED ? err->code : 1;
 
 	/* The list is good enough for seeing that all is well, but not for acting on. */
-	chore = retention_choose(shelf, quota(folder), needed, &files);
+	chore = retention_choose(shelf, quota(folder), folder->disk_merge_bytes, needed, &files);
 	vec_free(&files);
 	if (chore == CHORE_NONE && !needed)
 		return 0;
 	if (refresh(folder, err))
 		return err->code;
 
-	chore = retention_choose(shelf, quota(folder), needed, &files);
+	chore = retention_choose(shelf, quota(folder), folder->disk_merge_bytes, needed, &files);
 	ret = chore != CHORE_NONE;
-	if (chore == CHORE_MERGE) {
-		folder->compaction = compaction_new(shelf, &files, quota(folder),
-						    folder->options.memory_bytes, folder->packer);
-	} else if (chore == CHORE_DELETE) {
+	if (chore == CHORE_MERGE_FOR_DISK)
+		folder->disk_merge_bytes = shelf->used_bytes;
+	if (chore == CHORE_DELETE) {
 		ret = shelf_remove(shelf, &files.at[0], err) ?: 1;
 		folder->health.deleted_files += ret > 0;
+	} else if (chore != CHORE_NONE) {
+		folder->compaction = compaction_new(shelf, &files, quota(folder),
+						    chore != CHORE_JOIN,
+						    folder->options.memory_bytes, folder->packer);
 	}
 	vec_free(&files);
 	return ret;
@@ -185,9 +189,9 @@ static int make_room(struct folder *folder, const struct lane *lane, struct erro
 			return ret;
 		if (ret || fits_quota(folder, lane))
 			continue;
-		error_describe(err, -EDQUOT, "other files fill the quota of %s",
+		error_describe(err, -EDQUOT, "nothing can make room in the quota of %s",
 			       folder->shelf.path);
-		return error_advise(err, "Move them elsewhere, or raise --quota.");
+		return error_advise(err, "Raise --quota.");
 	}
 	return 0;
 }
@@ -310,7 +314,7 @@ static void tell_drops(const struct folder *folder, struct dict *dict, struct wi
 				  "some windows were dropped: the folder could not be written");
 }
 
-/* As the buffer fills, windows are folded harder, so that it holds the totals of many. */
+/* As the buffer fills, windows are thinned harder, so that it holds the totals of many. */
 static bool add_to_lane(struct folder *folder, struct lane *lane, const struct dict *dict,
 			const struct window *window)
 {

@@ -45,7 +45,7 @@ struct folder;
 /*
  * Locks the folder, and clears up after a power cut. Fails with -EBUSY if another collector has it,
  * and -EINVAL for a quota that is too small. A full or read-only file system is only trouble.
- * Files that are no recordings count towards the quota, but are never touched.
+ * Other people's files are never touched, and do not count towards the quota.
  */
 struct folder *folder_open(const struct folder_options *options, struct error *err);
 /* Flushes, and finishes the open files. Takes NULL. */

@@ -5,6 +5,8 @@
 #define MAX_FILES 1024
 #define MAX_FILES_MERGED 64
 #define MIN_ALLOWANCE_BYTES (16 << 10)
+/* A folder with less than this share of its quota has no room to give that would matter. */
+#define LEAST_DISK_MERGE_SHARE 8
 
 enum tier {
 	TIER_MINUTES,
@@ -13,7 +15,7 @@ enum tier {
 	TIERS
 };
 
-/* Of the space in use. At 64 MiB, minutes get a day of four busy cores. */
+/* Of the space in use. At 64 MiB, minutes get most of a day of four busy cores. */
 static const unsigned int shares[TIERS] = { 9, 2, 5 };
 
 struct census {
@@ -34,17 +36,17 @@ u64 retention_window_bytes(u64 quota_bytes, enum grade grade)
 
 	if (grade == GRADE_MINUTES || grade == GRADE_MARK)
 		return unmerged;
-	return grade == GRADE_HOURS ? merged : merged >> (grade - GRADE_DAYS);
+	return grade == GRADE_THINNEST_DAYS ? merged / 4 : merged;
 }
 
-/* At 64 MiB, that keeps a day of four busy cores by the minute. More room buys more callers. */
+/* At 64 MiB, under a tenth of what perf takes for a sample. More room buys more stacks. */
 u64 retention_allowance(u64 quota_bytes, const struct window *window)
 {
 	u64 samples = 0;
 
 	vec_for_each(total, &window->totals)
 		samples += MIN(total->recorded, U32_MAX);
-	return MAX(samples / 16 * 15, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
+	return MAX(samples / 2 * 3, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
 }
 
 static struct census take_census(const struct shelf *shelf, u64 quota_bytes)
@@ -146,31 +148,39 @@ static enum chore relieve_quota(const struct shelf *shelf, u64 quota_bytes,
 	if (days_crowd ? find_run_in_tier(shelf, quota_bytes, TIER_DAYS, files) :
 			 find_merge(shelf, quota_bytes, census->bytes, files))
 		return CHORE_MERGE;
-	/* A large file that somebody left here is no reason to destroy the history. */
-	if (shelf->foreign_bytes > quota_bytes / 2)
-		return CHORE_NONE;
 	if ((needed || days_crowd) && find_oldest(shelf, false, files))
 		return CHORE_DELETE;
 	return needed && find_oldest(shelf, true, files) ? CHORE_DELETE : CHORE_NONE;
 }
 
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, bool needed,
-			    file_name_vec *files)
+/*
+ * On a disk that has no room for the quota, old recordings make way for new ones and nothing else.
+ * If others take what one merge has freed, the folder does not grow back, and there is no second.
+ */
+static bool must_relieve_disk(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
+			      u64 wanted_bytes)
+{
+	u64 spare_bytes = shelf_spare_bytes(shelf);
+
+	return spare_bytes < wanted_bytes &&
+	       spare_bytes >= shelf_charge(shelf, retention_file_bytes(quota_bytes)) &&
+	       shelf->used_bytes >= MAX(disk_merge_bytes, quota_bytes / LEAST_DISK_MERGE_SHARE);
+}
+
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
+			    bool needed, file_name_vec *files)
 {
 	struct census census = take_census(shelf, quota_bytes);
 	u64 wanted = retention_scratch_bytes(shelf, quota_bytes) + census.promised_bytes +
 		     shelf_charge(shelf, retention_file_bytes(quota_bytes));
-	const u64 *weights;
 
 	if (needed || shelf->used_bytes + wanted > quota_bytes)
 		return relieve_quota(shelf, quota_bytes, &census, needed, files);
-
-	/* Nor is a disk that others have filled. */
-	if (shelf_spare_bytes(shelf) < wanted)
-		weights = census.bytes;
-	else if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] > MAX_FILES)
-		weights = census.files;
-	else
+	if (must_relieve_disk(shelf, quota_bytes, disk_merge_bytes, wanted) &&
+	    find_merge(shelf, quota_bytes, census.bytes, files))
+		return CHORE_MERGE_FOR_DISK;
+	if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] <= MAX_FILES)
 		return CHORE_NONE;
-	return find_merge(shelf, quota_bytes, weights, files) ? CHORE_MERGE : CHORE_NONE;
+	census.files[TIER_DAYS] = 0;
+	return find_merge(shelf, quota_bytes, census.files, files) ? CHORE_JOIN : CHORE_NONE;
 }

@@ -18,7 +18,7 @@ static inline u64 retention_file_bytes(u64 quota_bytes)
 
 /* Appending leaves this much of the quota to a merge's output. */
 u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes);
-/* What one window of a grade is folded to. */
+/* What one window of a grade is thinned to. */
 u64 retention_window_bytes(u64 quota_bytes, enum grade grade);
 /* What a window that has just been collected may spend on call paths and all else, on average. */
 u64 retention_allowance(u64 quota_bytes, const struct window *window);
@@ -28,15 +28,18 @@ typedef VEC(struct file_name) file_name_vec;
 
 enum chore {
 	CHORE_NONE,
-	CHORE_MERGE,
+	CHORE_JOIN, /* a merge, because there are too many files */
+	CHORE_MERGE, /* for room in the quota */
+	CHORE_MERGE_FOR_DISK,
 	CHORE_DELETE,
 };
 
 /*
  * Says what to do next, and to which @files, which start empty. With @needed, an append is waiting
- * for room in the quota; only then does a marked span go.
+ * for room in the quota; only then does a marked span go. @disk_merge_bytes is what the shelf took
+ * before the last CHORE_MERGE_FOR_DISK, or 0.
  */
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, bool needed,
-			    file_name_vec *files);
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
+			    bool needed, file_name_vec *files);
 
 #endif

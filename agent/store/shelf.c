@@ -187,17 +187,17 @@ static bool list_entry(const struct shelf *shelf, const char *text, struct shelf
 		return errno == ENOENT;
 	if (S_ISDIR(status.st_mode) && !strcmp(text, FOLDER_TABLES_NAME))
 		return true;
-	listed->used_bytes += charge_of(shelf, &status);
-	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text)) {
-		listed->foreign_bytes += charge_of(shelf, &status);
+	if (!strcmp(text, "."))
+		listed->used_bytes += charge_of(shelf, &status);
+	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text))
 		return true;
-	}
 
 	known = shelf_find(shelf, &file.name);
 	if (known)
 		file = *known;
 	file.size = status.st_size;
 	file.charge = charge_of(shelf, &status);
+	listed->used_bytes += file.charge;
 	vec_push(&listed->files, file);
 	return true;
 }
@@ -218,7 +218,6 @@ void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes)
 		close(fd);
 	}
 	shelf->used_bytes += tables->used_bytes - before;
-	shelf->foreign_bytes += tables->used_bytes - before;
 }
 
 static int list(struct shelf *shelf, struct error *err)
@@ -245,7 +244,6 @@ static int list(struct shelf *shelf, struct error *err)
 		vec_free(&shelf->files);
 		shelf->files = listed.files;
 		shelf->used_bytes = listed.used_bytes + shelf->tables.used_bytes;
-		shelf->foreign_bytes = listed.foreign_bytes + shelf->tables.used_bytes;
 	}
 	closedir(dir);
 	return ret;

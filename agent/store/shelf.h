@@ -24,9 +24,8 @@ struct shelf {
 	int fd; /* holds the lock; -1 while there is no directory */
 	u32 block_bytes;
 	VEC(struct shelf_file) files; /* in the order of file_name_compare() */
-	u64 used_bytes; /* of all but the scratch file */
-	u64 foreign_bytes; /* of the directory itself, and what others put in it */
-	struct cache_dir tables; /* counted in both of those */
+	u64 used_bytes; /* of those, the tables and the directory itself */
+	struct cache_dir tables;
 	int scratch_fd; /* a merge's output, or -1 */
 	u64 scratch_size;
 	u64 written_bytes;

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * store/sieve.h: keeps a file to an allowance of bytes, by choosing which call paths it spells out.
+ * store/sieve.h: keeps a file to an allowance of bytes, by thinning the stacks that are new to it.
  *
- * Most of a file is paths that are sampled once and never again. When a window has more new ones
- * than it can afford, those that have been seen most often go in. The others keep their innermost
- * frame, called by a FRAME_OTHER, so that all counts by function and line stay exact.
+ * Most of a file is call paths that are sampled once and never again. One that the file has spelt
+ * out before costs no more than a leaf, and so is always kept.
  */
 #ifndef STORE_SIEVE_H
 #define STORE_SIEVE_H
@@ -14,11 +13,7 @@
 /* Starts zeroed. */
 struct sieve {
 	s64 spent_bytes; /* beyond the allowances so far */
-	u8 *sightings; /* samples of new paths, by a hash; NULL until one is turned away */
 };
-
-/* Frees the sightings. Old ones would fill every place in time. */
-void sieve_forget(struct sieve *sieve);
 
 /*
  * As window_copy(), into a file's dictionary, with @allowance_bytes more to spend. What the copy

@@ -1,18 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/sort.h"
+#include "store/row_codec.h"
 #include "store/window_codec.h"
 
 #define MAX_WINDOW_NUMBER (1ULL << 62)
 #define MAX_TIME_NS (1ULL << 62)
-
-/* The columns of a run of rows, in the order of the file and of its sorting. */
-enum column {
-	COLUMN_CPU,
-	COLUMN_CONTEXT,
-	COLUMN_TASK,
-	COLUMN_STACK,
-	COLUMNS
-};
+/* Is stored among the keys. */
+#define THINNED (1U << 6)
 
 static void encode_id(const struct window_id *id, bytes *out)
 {
@@ -90,12 +83,6 @@ static void decode_events(struct window *window, struct dict *dict, struct curso
 	}
 }
 
-static u32 get_event(const struct window *window, struct cursor *in)
-{
-	in->bad |= !window->events.len;
-	return get_bounded(in, window->events.len - 1);
-}
-
 static void encode_totals(const struct window *window, bytes *out)
 {
 	put_varint(out, window->totals.len);
@@ -114,7 +101,7 @@ static void encode_totals(const struct window *window, bytes *out)
 static void decode_totals(struct window *window, struct cursor *in)
 {
 	for (size_t count = get_count(in, 8); count; count--) {
-		struct window_total total = { .event = get_event(window, in) };
+		struct window_total total = { .event = get_event_index(window, in) };
 
 		total.cpu = get_bounded(in, U32_MAX) - 1;
 		total.recorded = get_varint(in);
@@ -127,136 +114,36 @@ static void decode_totals(struct window *window, struct cursor *in)
 	}
 }
 
-static u32 column_value(const struct row_key *key, enum column column)
-{
-	const u32 values[COLUMNS] = { key->cpu, key->context, key->task, key->stack };
-
-	return values[column];
-}
-
-static int compare_runs(const struct row *a, const struct row *b)
-{
-	return COMPARE(a->key.event, b->key.event) ?: COMPARE(a->key.period, b->key.period);
-}
-
-static const struct sort_key row_order[] = {
-	SORT_KEY(struct row, key.event), SORT_KEY(struct row, key.period),
-	SORT_KEY(struct row, key.cpu),	 SORT_KEY(struct row, key.context),
-	SORT_KEY(struct row, key.task),	 SORT_KEY(struct row, key.stack),
-};
-
-static void encode_run(const struct row *rows, size_t count, bytes *out)
-{
-	put_varint(out, count);
-	put_varint(out, rows->key.event);
-	put_varint(out, rows->key.period);
-	for (int column = 0; column < COLUMNS; column++) {
-		u64 previous = 0;
-
-		for (size_t i = 0; i < count; i++)
-			put_delta(out, &previous, column_value(&rows[i].key, column));
-	}
-	for (size_t i = 0; i < count; i++)
-		put_varint(out, rows[i].samples);
-	for (size_t i = 0; i < count && !rows->key.period; i++)
-		put_varint(out, rows[i].own_count);
-}
-
-static void encode_rows(const struct window *window, struct dict_encoder *encoder, bytes *out)
-{
-	VEC(struct row) rows = {};
-
-	vec_reserve(&rows, window->rows.len);
-	for (u32 i = 0; i < window->rows.len; i++) {
-		struct row row = *window_row(window, i);
-
-		row.key.task = dict_encoder_export(encoder, DICT_TASK, row.key.task);
-		row.key.stack = dict_encoder_export(encoder, DICT_STACK, row.key.stack);
-		vec_push(&rows, row);
-	}
-	sort_by_keys(rows.at, rows.len, sizeof(*rows.at), row_order, ARRAY_SIZE(row_order));
-
-	for (size_t start = 0, end = 0; start < rows.len; start = end) {
-		while (end < rows.len && !compare_runs(&rows.at[start], &rows.at[end]))
-			end++;
-		encode_run(&rows.at[start], end - start, out);
-	}
-	put_varint(out, 0);
-	vec_free(&rows);
-}
-
-/* Returns a cursor at the column that @in is at, and moves @in past it. */
-static struct cursor take_column(struct cursor *in, size_t count)
-{
-	struct cursor column = *in;
-
-	while (count--)
-		get_varint(in);
-	return column;
-}
-
-static void decode_run(struct window *window, struct dict_decoder *decoder, size_t count,
-		       struct cursor *in)
-{
-	struct row_key key = { .event = get_event(window, in) };
-	struct cursor columns[COLUMNS], samples, counts;
-	u64 values[COLUMNS] = {};
-
-	key.period = get_varint(in);
-	array_for_each(column, columns)
-		*column = take_column(in, count);
-	samples = take_column(in, count);
-	counts = take_column(in, key.period ? 0 : count);
-
-	while (count-- && !in->bad) {
-		struct row *row;
-
-		for (int column = 0; column < COLUMNS; column++)
-			get_delta(&columns[column], &values[column]);
-		key.cpu = values[COLUMN_CPU];
-		key.context = values[COLUMN_CONTEXT];
-		key.task = dict_decoder_import(decoder, DICT_TASK, values[COLUMN_TASK]);
-		key.stack = dict_decoder_import(decoder, DICT_STACK, values[COLUMN_STACK]);
-
-		/* Rows whose IDs were lost fall together. */
-		row = table_entry(&window->rows, &key);
-		in->bad |=
-			__builtin_add_overflow(row->samples, get_varint(&samples), &row->samples);
-		if (!key.period)
-			in->bad |= __builtin_add_overflow(row->own_count, get_varint(&counts),
-							  &row->own_count);
-	}
-}
-
 void window_encode(const struct window *window, struct dict_encoder *encoder, bytes *out)
 {
 	encode_id(&window->id, out);
 	put_varint(out, dict_encoder_export(encoder, DICT_PROPERTY, window->origin));
-	put_varint(out, window->keys);
+	put_varint(out, window->keys | (window->leaves.len ? THINNED : 0));
 	put_varint(out, window->start_ns);
 	put_varint(out, window->end_ns - window->start_ns);
 	encode_events(window, encoder->dict, out);
 	encode_totals(window, out);
-	encode_rows(window, encoder, out);
+	rows_encode(window, encoder, out);
 }
 
 bool window_decode(struct window *window, struct dict_decoder *decoder, struct cursor *in)
 {
-	size_t count;
+	u32 keys;
 
 	window->events.len = window->counters.len = window->totals.len = 0;
 	table_clear(&window->rows);
+	table_clear(&window->leaves);
 	if (!window_decode_id(&window->id, in))
 		return false;
 
 	window->origin = dict_decoder_import(decoder, DICT_PROPERTY, get_varint(in));
-	window->keys = get_bounded(in, U32_MAX);
+	keys = get_bounded(in, U32_MAX);
+	window->keys = keys & ~THINNED;
 	window->start_ns = get_bounded(in, MAX_TIME_NS);
 	window->end_ns = window->start_ns + get_bounded(in, MAX_TIME_NS - window->start_ns);
 	decode_events(window, decoder->dict, in);
 	decode_totals(window, in);
-	while ((count = get_count(in, COLUMNS + 1)))
-		decode_run(window, decoder, count, in);
+	rows_decode(window, keys & THINNED, decoder, in);
 	return !in->bad;
 }
 

@@ -45,6 +45,12 @@ void writer_free(struct writer *writer)
 	free(writer);
 }
 
+void writer_renumber(struct writer *writer)
+{
+	encoder_free(&writer->encoder);
+	encoder_init(&writer->encoder, writer->encoder.ids.dict, writer->packer);
+}
+
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err)
 {
 	return encoder_put_anchor(&writer->encoder, anchor, &writer->blocks, err);

@@ -12,6 +12,8 @@ struct writer;
 struct writer *writer_new(struct output *output, const struct dict *dict, struct error *err);
 /* Takes NULL. */
 void writer_free(struct writer *writer);
+/* The dictionary has been emptied and filled anew, so its entries are to be spelt out again. */
+void writer_renumber(struct writer *writer);
 
 /* Goes out with the next window. */
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err);

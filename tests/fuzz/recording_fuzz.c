@@ -12,8 +12,8 @@
 #include "exchange/folded_writer.h"
 #include "fuzz.h"
 #include "profile/copy.h"
-#include "profile/fold.h"
 #include "profile/merge.h"
+#include "profile/thin.h"
 #include "report/census.h"
 #include "report/flat.h"
 #include "report/timeline.h"
@@ -250,7 +250,7 @@ static void compact(struct reader *reader, const struct dict *from)
 	dict_copier_free(&copier);
 
 	if (sum.id.ranges.len) {
-		window_fold(&sum, &dict, 3);
+		window_thin(&sum, &dict, 18);
 		window_renew_dict(&sum, &dict);
 		check_written(&sum, &dict, count);
 	}

@@ -137,9 +137,26 @@ def hostile(browser, name):
     assert browser.value("document.querySelectorAll('img, b').length") == 0
 
 
-def dropped(browser, report):
-    assert re.search(r"[1-9][0-9.]*% of the samples end early", browser.text("#dropped")), browser.text("#dropped")
+def agrees_with_callees(browser, report, points):
     agrees(browser, report, "cycles")
+    with open(report) as file:
+        rows = [row for row in csv.DictReader(file) if float(row["cycles:children"]) >= 1]
+    browser.value("[...document.querySelectorAll('th button')].find(b => b.textContent == 'with callees').click()")
+    shown = {row["function"]: float(row["with callees"][:-1]) for row in table(browser)}
+    assert "main" in shown
+    for row in rows:
+        assert abs(shown[row["symbol"]] - float(row["cycles:children"])) < points + 0.006, row
+
+
+def whole(browser, report):
+    assert "dropped no call path" in browser.text("#dropped"), browser.text("#dropped")
+    agrees_with_callees(browser, report, 0)
+
+
+def thinned(browser, report):
+    margin = re.search(r"with callees may be off by about ([0-9.]+) points", browser.text("#dropped"))
+    assert margin and float(margin[1]) < 1, browser.text("#dropped")
+    agrees_with_callees(browser, report, float(margin[1]))
 
 
 def differential(browser):

@@ -45,6 +45,9 @@ interface Comparison {
 	rows: ComparedRow[];
 }
 
+/** Step, event, the variance that thinning has added to its cells, and the most that one is worth. */
+type Thinning = [number, number, number, number];
+
 interface Data {
 	events: { title: string, extrapolation: number, exact: boolean }[];
 	firstEvent: number;
@@ -56,8 +59,8 @@ interface Data {
 	/** Runs of five: step, event, node or site, samples, count. A comparison's steps are its sides. */
 	nodeCells: number[];
 	siteCells: number[];
-	rareNodes: number;
-	rareSites: number;
+	nodeThinning: Thinning[];
+	siteThinning: Thinning[];
 	metrics: { title: string, unit: string, program: Operation[] }[];
 	/** Name and unit. */
 	lanes: [string, string][];

@@ -7,6 +7,7 @@ function drawAll() {
 	drawTimeline();
 	drawFlame();
 	drawTable();
+	drawMargins();
 }
 
 /** @param {string} text */
@@ -51,12 +52,27 @@ function drawHeading() {
 	addText(part('notes').firstElementChild, 'span', `${notes.length} note(s) on losses, fallbacks or stacks`);
 	for (const note of notes)
 		addText(part('notes').lastElementChild, 'li', note);
+}
+
+/**
+ * By how many points, 19 times in 20, thinning has moved a share of a half in the chosen steps.
+ * @param {Thinning[]} thinning
+ */
+function margin(thinning) {
+	const chosen = thinning.filter(([step, event]) => step >= view.first && step <= view.last && event === view.event);
+	const variance = chosen.reduce((sum, entry) => sum + entry[2], 0);
+	const grain = Math.max(0, ...chosen.map(entry => entry[3]));
+	return variance && 196 * Math.sqrt(variance / 4 + grain * grain) / flame.sums.counts[0];
+}
+
+function drawMargins() {
+	const stacks = margin(data.nodeThinning), own = margin(data.siteThinning);
 	part('dropped').textContent = [
 		data.comparison && 'Red has risen and blue has fallen, with all that it calls; grey is within sampling noise.',
-		data.rareNodes && `To keep this page small, ${percent(data.rareNodes)} of the samples end early, in [rare]; ` +
-			'a search and "with callees" miss what they called.',
-		data.rareSites && !data.comparison && `The table has ${percent(data.rareSites)} in the one row [rare].`,
-		!data.rareNodes && !data.rareSites && 'This page dropped no call path or function.',
+		stacks && 'To save space, a fair sample of the stacks stands for the rest; ' +
+			`shares with callees may be off by about ${stacks.toFixed(2)} points.`,
+		own && `Functions' own shares may be off by about ${own.toFixed(2)} points.`,
+		!stacks && !own && 'This page dropped no call path or function.',
 	].filter(Boolean).join(' ');
 }
 

@@ -11,8 +11,8 @@ const table = {
 	limit: TABLE_PAGE,
 };
 
-/** Each site's count with all that it calls. Recursion counts once. */
-function sumChildren() {
+/** Each site's count in what it calls, without its own. Recursion counts once. */
+function sumCallees() {
 	const counts = new Float64Array(data.sites.length), open = new Uint32Array(data.sites.length);
 	const waiting = [0];
 	for (let node; (node = waiting.pop()) !== undefined;) {
@@ -24,6 +24,11 @@ function sumChildren() {
 			counts[data.nodeSites[node]] += flame.sums.counts[node];
 		waiting.push(~node, ...flame.children[node]);
 	}
+	sumCells(data.nodeCells, data.parents.length, view.event).counts.forEach((count, node) => {
+		while (data.sites[data.nodeSites[node]][2])
+			node = data.parents[node];
+		counts[data.nodeSites[node]] -= count;
+	});
 	return counts;
 }
 
@@ -37,7 +42,7 @@ function profileTable() {
 	const sums = data.events.map((_, event) => sumCells(data.siteCells, data.sites.length, event));
 	const totals = sums.map(({ counts }) => counts.reduce(operators.add, 0));
 	const seconds = data.steps.slice(view.first, view.last + 1).reduce((sum, step) => sum + step.seconds, 0);
-	const children = sumChildren(), own = sums[view.event];
+	const callees = sumCallees(), own = sums[view.event];
 	const titles = data.events.map(event => event.title);
 
 	/** @type {(site: number, program: Operation[]) => Row['cells'][0]} */
@@ -52,11 +57,11 @@ function profileTable() {
 	/** @type {Row[]} */
 	const rows = [];
 	data.sites.forEach(([name, dso, inlined], site) => {
-		if (!siteMatches(site) || !(sums.some(({ counts }) => counts[site]) || (dso && children[site])))
+		if (!siteMatches(site) || !(sums.some(({ counts }) => counts[site]) || (dso && callees[site])))
 			return;
 		rows.push({ name, tone: '', cells: [
 			...sums.map(({ counts }, event) => shareCell(counts[site] / totals[event])),
-			shareCell(Math.max(children[site], own.counts[site]) / totals[view.event]),
+			shareCell(Math.min((callees[site] + own.counts[site]) / totals[view.event], 1)),
 			{ value: own.samples[site], text: digits(own.samples[site]) },
 			...data.metrics.map(metric => metricCell(site, metric.program)),
 			textCell(name + (inlined ? ' (inlined)' : '')),

@@ -34,11 +34,18 @@ test_hostile_names_stay_text() {
 	browse hostile page.html "$name"
 }
 
-test_a_varied_load_says_what_was_dropped() {
-	player 1 | synthesize month windows=60 seconds=43200 samples=500 rare=70
+test_a_varied_load_goes_in_whole() {
+	player 1 | synthesize month windows=60 seconds=43200 samples=200 rare=70
 	fieldprof export --format html -o page.html month
-	fieldprof report --format csv --sort dso,symbol month >all.csv
-	browse dropped page.html all.csv
+	fieldprof report --format csv --children -g none --sort dso,symbol month >all.csv
+	browse whole page.html all.csv
+}
+
+test_a_larger_one_is_thinned_and_keeps_its_shares() {
+	player 1 | synthesize month windows=60 seconds=43200 samples=4000 rare=70
+	fieldprof export --format html -o page.html month
+	fieldprof report --format csv --children -g none --sort dso,symbol month >all.csv
+	browse thinned page.html all.csv
 }
 
 test_a_diff_is_a_differential_flame_graph() {

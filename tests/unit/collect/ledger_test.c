@@ -146,6 +146,6 @@ TEST(a_hundred_thousand_processes_stay_under_the_cap_with_exact_totals)
 		assert_int_equal(samples_in(ledger_slice(ledger, number)), 200);
 	rows = describe_rows(&ledger->dict, &ledger->window);
 	assert_contains(rows, "steady [loop]+0x0 100000\n");
-	assert_contains(rows, "[other]");
+	assert_null(strstr(rows, "[other]"));
 	finish(bench);
 }

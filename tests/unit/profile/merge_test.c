@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/copy.h"
-#include "profile/fold.h"
 #include "profile/merge.h"
 #include "support/describe.h"
 #include "support/test.h"
@@ -52,18 +51,6 @@ static bool merge(void)
 	merged = window_merge(&sum, &window, &copier, FEWER_KEYS);
 	dict_copier_free(&copier);
 	return merged;
-}
-
-static void assert_sums(u64 samples, const char *count)
-{
-	struct u128 counted = {};
-
-	for (u32 i = 0; i < window.rows.len; i++) {
-		samples -= window_row(&window, i)->samples;
-		u128_add(&counted, row_count(window_row(&window, i)));
-	}
-	assert_int_equal(samples, 0);
-	assert_u128(counted, count);
 }
 
 TEST(rows_totals_and_counters_add_up_under_fewer_keys)
@@ -126,48 +113,6 @@ TEST(notes_do_not_stop_a_merge_and_are_bounded)
 	for (u32 id = sum.origin; id; id = dict_property(&sum_dict, id).next)
 		length++;
 	assert_int_equal(length, MERGE_MAX_NOTES + 1);
-	finish();
-}
-
-TEST(folding_keeps_the_heavy_stacks_and_then_the_innermost_frames)
-{
-	start();
-	window.keys = FEWER_KEYS;
-	for (u32 i = 0; i < 50; i++)
-		add(test_printf("caller%u", i), "memcpy", 0, 10, 1);
-	add("main", "work", 0, 10, 20);
-	add("main", "work", 0, 30, 20);
-	window_fold(&window, &dict, 8);
-	assert_contains(describe_rows(&dict, &window), "main;work 40");
-	assert_contains(describe_rows(&dict, &window), ";memcpy 47");
-	assert_sums(90, "1300");
-	finish();
-}
-
-TEST(folding_to_any_size_keeps_the_sums_even_past_64_bits)
-{
-	for (u32 rows = 0; rows < 70; rows++) {
-		start();
-		for (u32 i = 0; i < 64; i++)
-			add(test_printf("%u", i), test_printf("%u", i % 9), i, 1ULL << 62 >> i % 2,
-			    2);
-		window_fold(&window, &dict, rows);
-		assert_true(window.rows.len <= MAX(rows, 2U));
-		assert_sums(128, "442721857769029238784");
-		finish();
-	}
-}
-
-TEST(shrinking_frees_the_dictionary)
-{
-	start();
-	for (u32 i = 0; i < 2000; i++)
-		add(test_printf("%u", i), test_printf("%u", i), 0, 10, i ? 1 : 500);
-	window_shrink(&window, &dict, 20000);
-	assert_true(dict_memory_bytes(&dict) + window_memory_bytes(&window) <= 20000);
-	assert_contains(describe_rows(&dict, &window), "app 0;0 500");
-	assert_text(dict_string(&dict, window.events.at[0].name), "cycles");
-	assert_sums(2499, "24990");
 	finish();
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -24,6 +25,22 @@ int fdatasync(int fildes)
 
 int fsync(int fd)
 {
+	return 0;
+}
+
+/* Of a made-up disk, unless it is 0. */
+static u64 disk_bytes, others_bytes;
+
+int fstatvfs(int fildes, struct statvfs *buf)
+{
+	u64 used = disk_bytes ? others_bytes + folder_disk_bytes("folder") : 0;
+
+	if (statvfs(".", buf))
+		return -1;
+	if (disk_bytes) {
+		buf->f_blocks = disk_bytes / buf->f_frsize;
+		buf->f_bavail = buf->f_bfree = (disk_bytes - MIN(used, disk_bytes)) / buf->f_frsize;
+	}
 	return 0;
 }
 
@@ -314,20 +331,74 @@ TEST(collection_goes_on_when_the_folder_is_taken_away)
 	assert_int_equal(load_read("folder")->damaged_samples, 0);
 }
 
-TEST(a_large_foreign_file_stops_collection_but_destroys_nothing)
+TEST(a_large_foreign_file_costs_neither_history_nor_new_windows)
 {
 	start_small();
-	load_run(&load, 100);
-	put_file("folder/core", until_test_ends(mem_zalloc(QUOTA, 1)), QUOTA);
+	load_run(&load, 59);
+	put_file("folder/core", until_test_ends(mem_zalloc(2 * QUOTA, 1)), 2 * QUOTA);
 	load_run(&load, 30);
-	assert_int_equal(folder_health(load.folder)->trouble.code, -EDQUOT);
+	assert_int_equal(folder_health(load.folder)->trouble.code, 0);
 	assert_int_equal(unlink("folder/core"), 0);
-	load_run(&load, 1);
 	load_stop(&load);
-	load_check(&load, "folder");
+	assert_int_equal(load_check(&load, "folder")->minutes[0], 90);
 }
 
-TEST(a_huge_window_is_folded_and_a_small_memory_only_costs_bytes)
+/* The log takes whatever is free, an eighth at a time. Returns how many minutes are left. */
+static u32 run_beside_a_log(u32 minutes_before)
+{
+	disk_bytes = 16 << 20;
+	others_bytes = 0;
+	load_init(&load, "folder", 4 << 20);
+	start();
+	load_run(&load, minutes_before - 1);
+	for (int i = 0; i < 100; i++) {
+		others_bytes += (disk_bytes - others_bytes - folder_disk_bytes("folder")) / 8;
+		load_run(&load, 1);
+	}
+	assert_int_equal(folder_health(load.folder)->trouble.code, -ENOSPC);
+	disk_bytes = 0;
+	load_stop(&load);
+	return load_check(&load, "folder")->minutes[0];
+}
+
+TEST(a_log_that_fills_the_disk_gets_nothing_from_a_small_folder)
+{
+	assert_int_equal(run_beside_a_log(60), 160);
+}
+
+TEST(a_log_that_fills_the_disk_gets_one_merge_at_most_from_a_large_folder)
+{
+	run_beside_a_log(1300);
+	assert_in_range(folder_count("folder", ".hours"), 0, 1);
+	assert_int_equal(folder_count("folder", ".days"), 0);
+}
+
+TEST(a_disk_with_less_room_than_the_quota_still_takes_new_windows)
+{
+	disk_bytes = 16 << 20;
+	others_bytes = disk_bytes - disk_bytes / 20 - (1 << 20);
+	load_init(&load, "folder", 4 << 20);
+	start();
+	load_run(&load, 4000);
+	assert_int_equal(folder_health(load.folder)->dropped_windows, 0);
+	disk_bytes = 0;
+	load_stop(&load);
+	assert_int_equal(load_check(&load, "folder")->minutes[0], 0);
+}
+
+TEST(a_quiet_board_s_many_files_are_joined_and_lose_no_stack)
+{
+	load_init(&load, "folder", 64 << 20);
+	load.options.flush_ns = 3600 * NS_PER_S;
+	load.rows = 2;
+	start();
+	load_run(&load, 1200 * 60);
+	load_stop(&load);
+	assert_true(folder_count("folder", ".hours") > 0);
+	assert_int_equal(load_check(&load, "folder")->thinned_samples, 0);
+}
+
+TEST(a_huge_window_is_thinned_and_a_small_memory_only_costs_bytes)
 {
 	load_init(&load, "folder", QUOTA);
 	load.options.memory_bytes = 64 << 10;
@@ -336,7 +407,7 @@ TEST(a_huge_window_is_folded_and_a_small_memory_only_costs_bytes)
 	load_run(&load, 70);
 	load_stop(&load);
 	assert_true(folder_disk_bytes("folder") <= QUOTA);
-	assert_true(load_check(&load, "folder")->other_samples > 0);
+	assert_true(load_check(&load, "folder")->thinned_samples > 0);
 }
 
 TEST(a_reader_keeps_the_files_that_are_merged_away_under_it)

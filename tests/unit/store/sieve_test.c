@@ -13,7 +13,7 @@
 struct tally {
 	u64 by_leaf[LEAVES];
 	u64 hot_and_whole;
-	u64 without_callers;
+	u64 thinned;
 };
 
 static u32 call(struct dict *dict, u32 caller, u64 offset)
@@ -39,12 +39,19 @@ static void tally_window(struct tally *tally, struct dict *dict, const struct wi
 		struct stack leaf = dict_stack(dict, row->key.stack);
 		struct stack root = dict_stack(dict, dict_stack(dict, leaf.caller).caller);
 
-		assert_int_equal(dict_frame(dict, leaf.frame).kind, FRAME_OFFSET);
+		assert_int_equal(dict_frame(dict, root.frame).kind, FRAME_OFFSET);
+		if (row->key.estimated) {
+			tally->thinned += row->samples;
+			continue;
+		}
 		tally->by_leaf[dict_frame(dict, leaf.frame).offset_low] += row->samples;
-		if (leaf.caller == dict_other_stack(dict))
-			tally->without_callers += row->samples;
-		else if (dict_frame(dict, root.frame).offset_low < LEAVES + HOT_PATHS)
+		if (dict_frame(dict, root.frame).offset_low < LEAVES + HOT_PATHS)
 			tally->hot_and_whole += row->samples;
+	}
+	for (u32 i = 0; i < window->leaves.len; i++) {
+		const struct row *leaf = rows_at(&window->leaves, i);
+
+		tally->by_leaf[dict_frame(dict, leaf->key.frame).offset_low] += leaf->samples;
 	}
 }
 
@@ -71,7 +78,7 @@ static struct tally read_back(void)
 	return tally;
 }
 
-/* Stores the windows, checks what must always hold, and returns how many samples lost callers. */
+/* Stores the windows, checks what must always hold, and returns how many samples were thinned. */
 static u64 store(struct folder_options options, u32 rare_paths, u64 *written_bytes)
 {
 	struct tally given = {}, held;
@@ -108,14 +115,14 @@ static u64 store(struct folder_options options, u32 rare_paths, u64 *written_byt
 	held = read_back();
 	assert_memory_equal(held.by_leaf, given.by_leaf, sizeof(held.by_leaf));
 	assert_int_equal(held.hot_and_whole, WINDOWS * HOT_PATHS * HOT_SAMPLES);
-	return held.without_callers;
+	return held.thinned;
 }
 
-TEST(rare_paths_lose_their_callers_to_stay_within_the_allowance)
+TEST(rare_paths_are_thinned_to_stay_within_the_allowance)
 {
-	u64 written, lost = store((struct folder_options){}, 6000, &written);
+	u64 written, thinned = store((struct folder_options){}, 6000, &written);
 
-	assert_in_range(lost, 1, WINDOWS * 6000 * 3 / 4);
+	assert_in_range(thinned, 1, WINDOWS * 6000);
 	assert_in_range(written, WINDOWS * (14 << 10), WINDOWS * (16 << 10) + (8 << 10));
 }
 
@@ -126,7 +133,7 @@ TEST(a_load_that_fits_keeps_every_path)
 	assert_int_equal(store((struct folder_options){}, 1000, &written), 0);
 }
 
-TEST(a_larger_quota_buys_more_callers)
+TEST(a_larger_quota_buys_more_stacks)
 {
 	u64 written;
 

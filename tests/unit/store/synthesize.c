@@ -3,7 +3,7 @@
  * synthesize FILE [KEY=VALUE...] <FOLDED: writes what a collector might have recorded, by drawing
  * samples at random from lines of "dso`outer;dso`inner WEIGHT".
  *
- * The keys are those of settings[]. Any other, such as board or label:site, is a property.
+ * The keys are "task" and those of settings[]. Any other, such as board or label:site, is a property.
  */
 #include <stdio.h>
 #include <string.h>
@@ -19,6 +19,8 @@
 static u64 seed = 1, windows = 1, seconds = 60, samples = 1000, packets, boot_windows, lost_at;
 static u64 start_s = 1772323200; /* 2026-03-01 */
 static u64 rare_percent, with_instructions, milliseconds;
+
+static const char *task_name = "app";
 
 static const struct {
 	const char *key;
@@ -64,6 +66,10 @@ static u64 draw(u64 limit)
 
 static u32 call(u32 caller, const char *dso, const char *name)
 {
+	static const struct frame other = { .kind = FRAME_OTHER };
+
+	if (!strcmp(name, OTHER_NAME))
+		return dict_add_stack(&dict, caller, table_add(&dict.tables[DICT_FRAME], &other));
 	return dict_add_stack(&dict, caller,
 			      dict_add_named_frame(&dict, dict_add_binary(&dict, dso, ""), name));
 }
@@ -176,7 +182,7 @@ static int write_windows(struct writer *writer, u32 origin, struct error *err)
 		}
 		window.start_ns = window.end_ns;
 		window.end_ns += milliseconds * NS_PER_MS ?: seconds * NS_PER_S;
-		add_samples(dict_add_task(&dict, "app", "app", 0, 0));
+		add_samples(dict_add_task(&dict, task_name, task_name, 0, 0));
 		add_sums(number, date_s);
 		ret = ret ?: writer_add_window(writer, &window, err);
 		window_advance(&window);
@@ -188,6 +194,10 @@ static u32 take_setting(u32 origin, char *value)
 {
 	const char *key = strsep(&value, "=");
 
+	if (!strcmp(key, "task")) {
+		task_name = value ?: "";
+		return origin;
+	}
 	array_for_each(setting, settings)
 		if (!strcmp(key, setting->key) && parse_u64(value ?: "", setting->value))
 			return origin;

@@ -69,7 +69,7 @@ static void print_peak_memory(void)
 	assert_true(status && !fclose(status));
 }
 
-TEST(months_stay_within_the_quota_and_keep_every_day_exact)
+TEST(months_stay_within_the_quota_and_keep_every_day_s_totals_and_functions)
 {
 	const char *year_rows = getenv("YEAR_ROWS");
 	const struct scale *scale = year_rows ? &whole : &small;
@@ -106,8 +106,8 @@ TEST(months_stay_within_the_quota_and_keep_every_day_exact)
 	assert_in_range(heap[1], 0, heap[0] + (512 << 10));
 
 	held = load_check(&load, "folder");
-	print_message("%llu samples in %llu windows; %llu folded\n", held->all.samples,
-		      held->windows, held->other_samples);
+	print_message("%llu samples in %llu windows; %llu thinned\n", held->all.samples,
+		      held->windows, held->thinned_samples);
 	assert_int_equal(held->minutes[scale->days - 1], LOAD_DAY_MINUTES);
 	assert_int_equal(held->minutes[0], 0);
 	copy(scale);

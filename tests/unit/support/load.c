@@ -105,6 +105,31 @@ static struct row *draw_row(struct load *load, u64 period)
 	return table_entry(&load->window.rows, &key);
 }
 
+static u32 function_of(const struct dict *dict, u32 frame)
+{
+	u32 offset = dict_frame(dict, frame).offset_low;
+
+	return (offset >> 12) * 64 + offset % 64;
+}
+
+static void add_functions(struct day_functions *functions, const struct dict *dict,
+			  const struct window *window)
+{
+	for (u32 i = 0; i < window->rows.len; i++) {
+		const struct row *row = window_row(window, i);
+
+		if (!row->key.estimated)
+			functions->counts[function_of(dict,
+						      dict_stack(dict, row->key.stack).frame)] +=
+				row_count(row).low;
+	}
+	for (u32 i = 0; i < window->leaves.len; i++) {
+		const struct row *leaf = rows_at(&window->leaves, i);
+
+		functions->counts[function_of(dict, leaf->key.frame)] += row_count(leaf).low;
+	}
+}
+
 static void run_minute(struct load *load)
 {
 	struct day_book *book = &load->days[load->minute / LOAD_DAY_MINUTES];
@@ -131,6 +156,7 @@ static void run_minute(struct load *load)
 	book->lost += lost;
 	book->busy_ns += busy_ns;
 	book->slices += LOAD_SLICES;
+	add_functions(&load->functions[load->minute / LOAD_DAY_MINUTES], &load->dict, window);
 
 	folder_add_window(load->folder, &load->dict, window);
 	load->minute++;
@@ -191,8 +217,8 @@ static void count_rows(struct holdings *held, const struct dict *dict, const str
 
 		while (stack.caller)
 			stack = dict_stack(dict, stack.caller);
-		if (dict_frame(dict, stack.frame).kind == FRAME_OTHER)
-			held->other_samples += row->samples;
+		if (row->key.estimated)
+			held->thinned_samples += row->samples;
 		if (dict_frame(dict, stack.frame).kind == FRAME_DAMAGED)
 			held->damaged_samples += row->samples;
 	}
@@ -217,6 +243,7 @@ static void hold(struct holdings *held, const struct reader *reader, const struc
 
 		assert_true(day < LOAD_MAX_DAYS);
 		enter(&held->days[day], dict, window);
+		add_functions(&held->functions[day], dict, window);
 		held->minutes[day] += end_ns - start_ns == MINUTE_NS;
 	}
 }
@@ -252,6 +279,13 @@ const struct holdings *load_check(const struct load *load, const char *path)
 	for (u32 day = 0; day < LOAD_MAX_DAYS; day++) {
 		assert_int_equal(held->days[day].slices, load->days[day].slices);
 		assert_memory_equal(&held->days[day], &load->days[day], sizeof(struct day_book));
+		for (u32 i = 0; i < LOAD_FUNCTIONS; i++) {
+			u64 count = load->functions[day].counts[i],
+			    point = load->days[day].count / 100;
+
+			assert_in_range(held->functions[day].counts[i], count - MIN(count, point),
+					count + point);
+		}
 	}
 	assert_int_equal(held->all.slices, (u64)load->minute * LOAD_SLICES);
 	assert_int_equal(held->marked_windows + held->damaged_samples, 0);

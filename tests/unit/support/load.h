@@ -7,6 +7,7 @@
 
 #define LOAD_MAX_DAYS 366
 #define LOAD_DAY_MINUTES 1440
+#define LOAD_FUNCTIONS 256
 #define LOAD_SLICES 600 /* of a minute */
 
 struct day_book {
@@ -15,6 +16,11 @@ struct day_book {
 	u64 lost;
 	u64 busy_ns; /* a counter */
 	u64 slices;
+};
+
+/* Counts by innermost frame. */
+struct day_functions {
+	u64 counts[LOAD_FUNCTIONS];
 };
 
 struct load {
@@ -28,6 +34,7 @@ struct load {
 	u32 boot_minute;
 	u32 boots;
 	struct day_book days[LOAD_MAX_DAYS];
+	struct day_functions functions[LOAD_MAX_DAYS];
 };
 
 /* Sets the options, which the caller may change before load_boot(). */
@@ -43,10 +50,11 @@ void load_mark(struct load *load, const char *text, u32 slices);
 
 struct holdings {
 	struct day_book days[LOAD_MAX_DAYS];
+	struct day_functions functions[LOAD_MAX_DAYS];
 	struct day_book all;
 	u64 windows;
 	u64 marked_windows;
-	u64 other_samples; /* in rows that were folded */
+	u64 thinned_samples; /* in rows that are estimates */
 	u64 damaged_samples;
 	u64 dropped_windows;
 	u64 dropped_samples;
@@ -55,7 +63,7 @@ struct holdings {
 
 /* Reads a folder back. What it returns lasts until the next call. */
 const struct holdings *load_read(const char *path);
-/* Asserts that the folder holds each day exactly as the books do. */
+/* Asserts that the folder has each day's totals exactly, and its functions to within a point. */
 const struct holdings *load_check(const struct load *load, const char *path);
 
 /* As du counts. */
