@@ -91,6 +91,8 @@ static int take_window(void *context, const struct closed_window *closed, struct
 	const event_vec *events = &record->measure.plan.events;
 
 	say_warnings(&record->measure.notes);
+	if (closed->has_new_ids)
+		writer_renumber(record->writer);
 	if ((closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
@@ -154,9 +156,13 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.take_fault = take_fault,
 		.context = record,
 	};
-	struct recorder *recorder = recorder_open(&config, err);
-	int ret = recorder ? write_windows(record, run, recorder, err) : err->code;
+	struct recorder *recorder;
+	int ret;
 
+	/* Past this, the stacks in the file are forgotten, and spelt out again if they come back. */
+	config.max_dict_bytes = config.tables.memory_bytes / 4;
+	recorder = recorder_open(&config, err);
+	ret = recorder ? write_windows(record, run, recorder, err) : err->code;
 	recorder_close(recorder);
 	free((char *)config.tables.folder);
 	return ret;
