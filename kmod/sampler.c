@@ -2,6 +2,7 @@
 /*
  * All that take_sample() calls may run in an NMI: it waits for no lock and allocates nothing.
  */
+#include <linux/math64.h>
 #include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/timekeeping.h>
@@ -26,6 +27,7 @@ struct sampler_cpu {
 	u32 random;
 	u32 burst_left;
 	u32 min_period; /* above the sampler's period while this CPU is throttled */
+	u32 due; /* the count, modulo 2^32, at the next overflow if no period is skipped */
 	u64 burst_start_ns;
 	u64 idle_tick_ns;
 
@@ -35,10 +37,10 @@ struct sampler_cpu {
 	u64 throttled;
 };
 
-static noinline void count_one(struct sampler_cpu *cpu, u64 *counter)
+static noinline void add_to(struct sampler_cpu *cpu, u64 *counter, u32 amount)
 {
 	u64_stats_update_begin(&cpu->sync);
-	(*counter)++;
+	*counter += amount;
 	u64_stats_update_end(&cpu->sync);
 }
 
@@ -59,7 +61,7 @@ static noinline void judge_burst(const struct sampler *sampler, struct sampler_c
 
 	if (elapsed < MIN_BURST_NS) {
 		cpu->min_period = min(period, FIELDPROF_MAX_PERIOD / 2) * 2;
-		count_one(cpu, &cpu->throttled);
+		add_to(cpu, &cpu->throttled, 1);
 	} else if (elapsed > 4 * MIN_BURST_NS) {
 		cpu->min_period /= 2;
 	}
@@ -92,7 +94,10 @@ static __always_inline u32 advance_period(const struct sampler *sampler, struct 
 	if (unlikely(!ended)) {
 		ended = hw->sample_period;
 		hw->freq_count_stamp = ended;
+		cpu->due = ended;
 	}
+	if (trigger == FIELDPROF_TRIGGER_PMU)
+		cpu->due += hw->sample_period;
 	hw->sample_period = interval;
 
 	if (trigger == FIELDPROF_TRIGGER_PMU) {
@@ -108,6 +113,49 @@ static __always_inline u32 advance_period(const struct sampler *sampler, struct 
 		local64_set(&hw->period_left, -(s64)interval);
 	}
 	return ended;
+}
+
+static noinline u32 catch_up(const struct perf_event *event, struct sampler_cpu *cpu, s32 behind,
+			     u32 period)
+{
+	u32 skipped = (u32)behind / period;
+
+	/* A thread's counter moves between CPUs, and an NMI may find any half updated. */
+	if (event->cpu < 0 || (behind < 0 && -(u32)behind <= period))
+		return 0;
+	if (behind < 0 || skipped > FIELDPROF_MAX_REPEATS) {
+		cpu->due += behind;
+		return 0;
+	}
+	cpu->due += skipped * period;
+	return skipped;
+}
+
+/*
+ * Where interrupts were off for longer than a period, the driver or the timer has skipped the
+ * further ones. Returns how many, so that the code which kept them off does not go short.
+ *
+ * Context: after advance_period().
+ */
+static __always_inline u32 count_skipped(struct perf_event *event, struct sampler_cpu *cpu,
+					 u32 period, enum fieldprof_trigger trigger)
+{
+	struct hw_perf_event *hw = &event->hw;
+	s64 late_ns;
+	u32 behind;
+
+	if (trigger == FIELDPROF_TRIGGER_PMU) {
+		behind = local64_read(&event->count) + local64_read(&hw->period_left) - cpu->due;
+		return unlikely(behind >= period) ? catch_up(event, cpu, behind, period) : 0;
+	}
+	if (trigger == FIELDPROF_TRIGGER_CALL)
+		return 0;
+	late_ns = ktime_get_mono_fast_ns() - ktime_to_ns(hrtimer_get_expires(&hw->hrtimer));
+	if (likely(late_ns < (s64)hw->sample_period))
+		return 0;
+	/* The timer skips whole intervals, so those must have no jitter. */
+	hw->sample_period = period;
+	return min_t(u64, div_u64(late_ns, period), FIELDPROF_MAX_REPEATS);
 }
 
 /*
@@ -232,9 +280,16 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 }
 
 static noinline bool write_any_record(struct perf_event *event, struct sampler_cpu *cpu,
-				      struct pt_regs *regs, u32 period,
-				      const struct sample_form *form)
+				      struct pt_regs *regs, u32 period, struct sample_form *form,
+				      u32 repeats)
 {
+	struct fieldprof_repeats section = { { FIELDPROF_SECTION_REPEATS, sizeof(section) },
+					     repeats };
+
+	if (repeats) {
+		form->section = &section;
+		form->section_bytes = sizeof(section);
+	}
 	if (is_idle_task(current))
 		stand_in_for_tick(cpu, &event->hw);
 	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
@@ -257,31 +312,34 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	const struct sampler *sampler = event->overflow_handler_context;
 	struct sampler_cpu *cpu = this_cpu_ptr(sampler->cpus);
 	struct ring *ring = cpu->ring;
-	u32 period, ended;
+	u32 period, ended, repeats;
 	bool written;
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
 	ended = advance_period(sampler, cpu, &event->hw, period, form.trigger);
+	/* A group's counts have all that was skipped. */
+	repeats = form.section_bytes ? 0 : count_skipped(event, cpu, ended, form.trigger);
 	if (unlikely(!--cpu->burst_left))
 		judge_burst(sampler, cpu, period);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
-		count_one(cpu, &cpu->throttled);
+		add_to(cpu, &cpu->throttled, 1);
 	if (unlikely(sampler->filter) && is_filtered_out(event, cpu))
 		return;
 	if (!ring_claim(ring)) {
-		count_one(cpu, &cpu->lost);
+		add_to(cpu, &cpu->lost, 1 + repeats);
 		return;
 	}
 
-	if (!form.section && likely(user_mode(regs)))
+	if (!form.section && likely(user_mode(regs) && !repeats))
 		written = write_record(sampler, ring, regs, true, ended, form);
 	else
 		written = write_any_record(
 			event, cpu, regs, ended,
 			&(struct sample_form){ form.trigger, form.stacks, form.spoilt,
-					       form.under_lock, form.section, form.section_bytes });
+					       form.under_lock, form.section, form.section_bytes },
+			repeats);
 	if (unlikely(!written))
-		count_one(cpu, &cpu->lost);
+		add_to(cpu, &cpu->lost, 1 + repeats);
 	ring_release(ring);
 }
 

@@ -59,6 +59,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_USER_FRAMES,
 	FIELDPROF_SECTION_STACK,
 	FIELDPROF_SECTION_MAPPINGS,
+	FIELDPROF_SECTION_REPEATS,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -84,6 +85,14 @@ struct fieldprof_counts {
 	struct fieldprof_section section;
 	__u32 events; /* a bit for the index of each, the leader's too */
 	__u64 growth[]; /* by rising index */
+};
+
+#define FIELDPROF_MAX_REPEATS 1024
+
+/* The sample stands for so many more, whose periods passed while its interrupt had to wait. */
+struct fieldprof_repeats {
+	struct fieldprof_section section;
+	__u32 count;
 };
 
 #define FIELDPROF_MAX_KERNEL_FRAMES 80

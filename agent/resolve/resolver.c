@@ -194,12 +194,14 @@ static void add_to_batch(struct resolver *resolver, const struct resolved_sample
 }
 
 static void hand_over(struct resolver *resolver, struct resolved_sample *resolved,
-		      const struct fieldprof_counts *counts)
+		      const struct sections *sections)
 {
+	const struct fieldprof_counts *counts = sections->counts;
 	const __u64 *growth;
 
 	if (!counts) {
-		add_to_batch(resolver, resolved);
+		for (u32 i = 0; i <= (sections->repeats ? sections->repeats->count : 0); i++)
+			add_to_batch(resolver, resolved);
 		return;
 	}
 	growth = counts->growth;
@@ -227,7 +229,7 @@ static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 	if (!stack)
 		return false;
 	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
-	hand_over(resolver, &resolved, sections->counts);
+	hand_over(resolver, &resolved, sections);
 	return true;
 }
 

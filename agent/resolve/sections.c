@@ -34,6 +34,9 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 		return section->bytes ==
 		       sizeof(*sections->counts) +
 			       __builtin_popcount(sections->counts->events) * sizeof(u64);
+	case FIELDPROF_SECTION_REPEATS:
+		sections->repeats = whole;
+		return sections->repeats->count <= FIELDPROF_MAX_REPEATS;
 	case FIELDPROF_SECTION_KERNEL_FRAMES:
 		sections->kernel = whole;
 		return frames_are_sound(whole, false);

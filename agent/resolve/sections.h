@@ -10,6 +10,7 @@
 struct sections {
 	const struct fieldprof_task *task;
 	const struct fieldprof_counts *counts;
+	const struct fieldprof_repeats *repeats;
 	const struct fieldprof_frames *kernel;
 	const struct fieldprof_frames *user;
 	const struct fieldprof_stack *stack;

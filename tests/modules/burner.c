@@ -34,6 +34,17 @@ static int spin_in_task(const char *text, const struct kernel_param *param)
 }
 module_param_call(spin_ms, spin_in_task, NULL, NULL, 0200);
 
+static int spin_without_irqs(const char *text, const struct kernel_param *param)
+{
+	int err;
+
+	local_irq_disable();
+	err = spin_in_task(text, param);
+	local_irq_enable();
+	return err;
+}
+module_param_call(deaf_ms, spin_without_irqs, NULL, NULL, 0200);
+
 static enum hrtimer_restart spin_in_irq(struct hrtimer *expired)
 {
 	burner_spin(TIMER_PERIOD_NS / 4);

@@ -32,6 +32,21 @@ test_recorded_plus_lost_is_all_that_was_counted() {
 	done
 }
 
+test_periods_that_pass_with_interrupts_off_are_not_skipped() {
+	load_burner
+	events=cpu-clock
+	# The kernel's driver freezes an e500's counters meanwhile.
+	[ "$BOARD" = qemu-e500 ] && ! own_counters || events="$events cycles"
+	for event in $events; do
+		# shellcheck disable=SC2016 # for the inner shell
+		fieldprof record -e "$event" -- \
+			sh -c 'for i in $(seq 20); do echo 10 >/sys/module/burner/parameters/deaf_ms; done'
+		near "$(total count)" "$(total counted)" 5e6
+		rows context
+		near "$(cell rows kernel "$event:count")" 2.05e8 1e7
+	done
+}
+
 # An e500 freezes its counters from an overflow to the handler's end: 1.3% of this period.
 test_a_cpu_that_has_stopped_its_tick_is_not_throttled() {
 	for event in cycles cpu-clock; do

@@ -324,6 +324,24 @@ TEST(each_member_of_a_group_gets_the_sample_and_its_own_growth)
 			    "app [kernel]`schedule 2 own=4294967296\n");
 }
 
+TEST(a_sample_with_repeats_counts_once_for_each_period)
+{
+	struct {
+		struct fieldprof_sample sample;
+		struct fieldprof_repeats repeats;
+	} record = { *sample_begin(KERNEL, SCHEDULE),
+		     { { FIELDPROF_SECTION_REPEATS, sizeof(record.repeats) },
+		       FIELDPROF_MAX_REPEATS } };
+	struct bench bench;
+
+	record.sample.size = sizeof(record);
+	start(&bench);
+	assert_int_equal(resolver_add(bench.resolver, 0, &record, sizeof(record)), 1);
+	record.repeats.count++;
+	assert_int_equal(resolver_add(bench.resolver, 0, &record, sizeof(record)), 0);
+	finish_with(&bench, "[kernel]`schedule 1025\n");
+}
+
 TEST(a_malformed_section_ends_the_batch)
 {
 	struct group_sample records[9];
