@@ -8,6 +8,7 @@
  */
 #include <linux/cpu.h>
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/slab.h>
 #include <linux/timekeeping.h>
 
@@ -15,6 +16,8 @@
 #include "task_filter.h"
 
 #define EXIT_SLOTS 1024
+#define MAX_UNMARKED 64
+#define MAX_ANCESTORS 16
 
 struct split_counter {
 	struct perf_event *event; /* or NULL */
@@ -27,9 +30,16 @@ struct split_counter {
 struct filter_cpu {
 	struct perf_event *switches; /* the capture's lock guards this one */
 	unsigned int nr_marks; /* of the task that runs */
+	const struct task_struct *left; /* at the last context switch; only to be compared */
 	u64 split_ns;
 	u64 own_ns;
 	struct split_counter counters[];
+};
+
+/* A process that has lost its mark, which the kernel takes at the exec of a set-ID program. */
+struct unmarked {
+	pid_t pid;
+	u32 started;
 };
 
 struct task_filter {
@@ -37,6 +47,9 @@ struct task_filter {
 	unsigned int nr_events;
 	/* A task loses its mark before it frees its memory. Its start time stays here, by its ID. */
 	u32 exiting[EXIT_SLOTS];
+	raw_spinlock_t unmarked_lock; /* for writers */
+	unsigned int nr_unmarked;
+	struct unmarked unmarked[MAX_UNMARKED];
 	unsigned int nr_marks;
 	struct perf_event *marks[];
 };
@@ -53,12 +66,54 @@ struct filter_call {
 
 static struct pmu mark_pmu;
 
+static bool stands_for(const struct unmarked *unmarked, const struct task_struct *leader)
+{
+	return leader && READ_ONCE(unmarked->pid) == leader->pid &&
+	       READ_ONCE(unmarked->started) == (u32)leader->start_time;
+}
+
+/* Having interrupts off keeps the parents of a task that has not been reaped from being freed. */
+static bool descends_from_unmarked(const struct task_filter *filter)
+{
+	unsigned int depth, i, count = READ_ONCE(filter->nr_unmarked);
+	struct task_struct *task = current;
+
+	for (depth = 0; count && depth < MAX_ANCESTORS && task->pid && pid_alive(task); depth++) {
+		for (i = 0; i < count; i++)
+			if (stands_for(&filter->unmarked[i], READ_ONCE(task->group_leader)))
+				return true;
+		task = rcu_dereference_sched(task->real_parent);
+	}
+	return false;
+}
+
+/* Takes the place of one that is gone, if there is any. */
+static void add_unmarked(struct task_filter *filter)
+{
+	struct unmarked *slot = filter->unmarked, *end;
+
+	rcu_read_lock();
+	raw_spin_lock(&filter->unmarked_lock);
+	for (end = slot + filter->nr_unmarked; slot < end; slot++)
+		if (!stands_for(slot, pid_task(find_pid_ns(slot->pid, &init_pid_ns), PIDTYPE_PID)))
+			break;
+	if (slot < filter->unmarked + MAX_UNMARKED) {
+		WRITE_ONCE(slot->pid, current->pid);
+		WRITE_ONCE(slot->started, current->start_time);
+		WRITE_ONCE(filter->nr_unmarked, filter->nr_unmarked + (slot == end));
+	}
+	raw_spin_unlock(&filter->unmarked_lock);
+	rcu_read_unlock();
+}
+
 bool task_filter_passes(const struct task_filter *filter)
 {
 	if (this_cpu_ptr(filter->cpus)->nr_marks)
 		return true;
-	return current->flags & PF_EXITING &&
-	       READ_ONCE(filter->exiting[current->pid % EXIT_SLOTS]) == (u32)current->start_time;
+	if (current->flags & PF_EXITING &&
+	    READ_ONCE(filter->exiting[current->pid % EXIT_SLOTS]) == (u32)current->start_time)
+		return true;
+	return descends_from_unmarked(filter);
 }
 
 u64 task_filter_foreign_count(const struct task_filter *filter, unsigned int index)
@@ -96,7 +151,10 @@ static void split_counts(struct task_filter *filter)
 static void switch_out(struct perf_event *event, struct perf_sample_data *data,
 		       struct pt_regs *regs)
 {
-	split_counts(event->overflow_handler_context);
+	struct task_filter *filter = event->overflow_handler_context;
+
+	split_counts(filter);
+	this_cpu_ptr(filter->cpus)->left = current;
 }
 
 /* Apart from context switches, a mark comes or goes by a call from another CPU, or at an exec. */
@@ -119,6 +177,9 @@ static void mark_del(struct perf_event *mark, int flags)
 
 	if (current->flags & PF_EXITING)
 		WRITE_ONCE(filter->exiting[current->pid % EXIT_SLOTS], current->start_time);
+	else if (current->in_execve && !hardirq_count() &&
+		 this_cpu_ptr(filter->cpus)->left != current)
+		add_unmarked(filter);
 	count_marks(filter, -1);
 }
 
@@ -167,6 +228,7 @@ struct task_filter *task_filter_alloc(const struct capture_request *request)
 	filter = kvzalloc(struct_size(filter, marks, request->nr_tids), GFP_KERNEL);
 	if (!filter)
 		return NULL;
+	raw_spin_lock_init(&filter->unmarked_lock);
 	filter->nr_events = request->nr_events;
 	filter->cpus =
 		__alloc_percpu(struct_size(cpu, counters, filter->nr_events), __alignof__(*cpu));

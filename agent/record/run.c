@@ -10,6 +10,7 @@
 #include "track/proc.h"
 
 #define MAX_ATTACH_TRIES 5
+#define SETTLING_US 10000
 #define LIVENESS_CHECK_NS (NS_PER_S / 2)
 
 struct run {
@@ -131,21 +132,46 @@ int run_scope(const struct run *run, const struct machine *machine, struct scope
 	return 0;
 }
 
-/* If threads have started since @scope was filled in, brings it up to date and returns true. */
-static bool catch_up(const struct target *target, struct scope *scope)
+static bool any_is_running(const u32_vec *ids)
+{
+	vec_for_each(id, ids)
+		if (proc_is_running(*id))
+			return true;
+	return false;
+}
+
+/* Brings the threads of @scope up to date, unless all have ended. */
+static void catch_up(const struct target *target, struct scope *scope)
 {
 	u32_vec now = {};
-	bool grown = false;
 
-	if (!target->pids.len)
-		return false;
-	list_threads(target, &now);
+	if (target->pids.len)
+		list_threads(target, &now);
+	if (!now.len) {
+		vec_free(&now);
+		return;
+	}
+	vec_free(&scope->tids);
+	scope->tids = now;
+}
+
+/* Whether a thread that has started since @scope was filled in lives long enough to be missed. */
+static bool has_lasting_newcomer(const struct target *target, const struct scope *scope)
+{
+	u32_vec now = {}, newcomers = {};
+	bool lasting;
+
+	if (target->pids.len)
+		list_threads(target, &now);
 	vec_for_each(tid, &now)
-		grown |= !bsearch(tid, scope->tids.at, scope->tids.len, sizeof(*tid), compare_ids);
-	if (grown)
-		list_threads(target, &scope->tids);
+		if (!bsearch(tid, scope->tids.at, scope->tids.len, sizeof(*tid), compare_ids))
+			vec_push(&newcomers, *tid);
+	if (newcomers.len)
+		usleep(SETTLING_US);
+	lasting = any_is_running(&newcomers);
+	vec_free(&newcomers);
 	vec_free(&now);
-	return grown && scope->tids.len;
+	return lasting;
 }
 
 /*
@@ -156,11 +182,12 @@ struct source *run_attach(const struct run *run, const struct source_ops *ops,
 			  const struct source_config *config, struct scope *scope,
 			  struct warnings *warnings, struct error *err)
 {
-	catch_up(run->target, scope);
 	for (int tries = 1;; tries++) {
-		struct source *source = ops->open(config, err);
+		struct source *source;
 
-		if (!source || !catch_up(run->target, scope))
+		catch_up(run->target, scope);
+		source = ops->open(config, err);
+		if (!source || !has_lasting_newcomer(run->target, scope))
 			return source;
 		if (tries == MAX_ATTACH_TRIES) {
 			warn(warnings, "threads kept starting while counters were attached, so one "
@@ -194,14 +221,6 @@ int run_start(struct run *run, struct error *err)
 	run->deadline_ns = duration_ns ? clock_ns(CLOCK_MONOTONIC) + duration_ns : U64_MAX;
 	run->next_check_ns = run->target->pids.len || run->target->tids.len ? 0 : U64_MAX;
 	return run->command.pid ? command_start(&run->command, err) : 0;
-}
-
-static bool any_is_running(const u32_vec *ids)
-{
-	vec_for_each(id, ids)
-		if (proc_is_running(*id))
-			return true;
-	return false;
 }
 
 /* Returns whether the run goes on. */

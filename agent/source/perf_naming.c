@@ -76,6 +76,7 @@ static void take_news(void *context, const struct news *news)
 		tracker_rename(tracker, news->time_ns, news->pid, news->tid, news->name);
 		break;
 	case NEWS_MAP:
+		tracker_revive(tracker, news->tid);
 		tracker_map(tracker, news->pid,
 			    &(struct mapping){ .start = news->start,
 					       .end = news->end,

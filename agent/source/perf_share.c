@@ -116,13 +116,13 @@ struct fieldprof_total perf_share_read(struct perf_share *share, const total_vec
 	totals_advance(&share->cpus, cpus, &growth);
 	running_ns = sampled_time_ns(&clock, &growth);
 	whole = sum_of(&growth);
-	if (twin.len) {
-		count = sum_of(&twin).count;
-		lost = MIN(whole.lost, (MAX(count, kept) - kept + period - 1) / period);
-	} else {
+	count = sum_of(&twin).count;
+	if (count > kept)
+		lost = MIN(whole.lost, (count - kept + period - 1) / period);
+	else
 		lost = guess_losses(&whole, kept, running_ns, period);
+	if (!twin.len)
 		count = kept + lost * period;
-	}
 	share->sampled = sampled;
 	own->count += count;
 	own->lost += lost;

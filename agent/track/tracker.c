@@ -258,6 +258,14 @@ void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)
 	end_version(newest(tracker->threads, tid), time_ns);
 }
 
+void tracker_revive(struct tracker *tracker, u32 tid)
+{
+	struct version *thread = newest(tracker->threads, tid);
+
+	if (thread)
+		thread->ended_ns = U64_MAX;
+}
+
 static void doubt_all(struct version **buckets, u64 time_ns)
 {
 	for_each_version(version, buckets) {

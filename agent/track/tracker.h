@@ -43,6 +43,8 @@ void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, cons
 /* Copies @mapping, which hides whatever it overlaps from its @since_ns on. */
 void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping);
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid);
+/* Takes that back. The kernel tells of an exit as a thread execs a set-ID program, too. */
+void tracker_revive(struct tracker *tracker, u32 tid);
 /* Changes were lost: nothing that is known so far holds from @time_ns on. */
 void tracker_doubt(struct tracker *tracker, u64 time_ns);
 

@@ -8,12 +8,13 @@ cycles_of() {
 }
 
 # has_true_times PROGRAM: ./times is what short_lives has printed, and a cycle takes a nanosecond.
+# Each request gets a sample or none, by chance. The margins are four standard deviations.
 has_true_times() {
 	read -r requests housekeeping <times
 	rows process,symbol
-	near "$(cycles_of "$1,handle_request")" "$requests" "$requests * 0.08"
-	near "$(cycles_of "$1,housekeeping")" "$housekeeping" "$housekeeping * 0.08"
-	near "$(total count)" "$(total counted)" "$(total counted) * 0.05"
+	near "$(cycles_of "$1,handle_request")" "$requests" "$requests * 0.14"
+	near "$(cycles_of "$1,housekeeping")" "$housekeeping" "$housekeeping * 0.16"
+	near "$(total count)" "$(total counted)" "$(total counted) * 0.1"
 	equal "$(total lost)" 0
 }
 
@@ -54,6 +55,30 @@ test_a_running_process_has_its_new_descendants_and_not_its_old() {
 		rm elder.pid
 		has_true_times short_lives
 		lacks rows '^elder'
+	done
+}
+
+# The kernel takes all inherited events from a task that runs such a program, as BusyBox often is.
+test_a_set_uid_program_and_its_children() {
+	cp /opt/bin/short_lives privileged
+	chmod 4755 privileged
+	chmod 755 .
+	beside 'split 1000'
+	for source in $SOURCES; do
+		fieldprof record --source "$source" -- su nobody -c "$PWD/privileged children" >times
+		has_true_times privileged
+		lacks rows '^split'
+	done
+}
+
+test_a_process_that_never_stops_starting_threads_is_attached_to() {
+	short_lives threads 100000 &
+	trap 'kill $!' EXIT
+	for source in $SOURCES; do
+		run 0 fieldprof record --source "$source" -p $! --duration 300ms
+		lacks err missing
+		rows symbol
+		holds "$(share handle_request) > 80"
 	done
 }
 

@@ -318,3 +318,16 @@ TEST(orphans_are_followed_and_a_stranger_with_their_pid_is_not)
 	assert_true(tracker_follows(tracker, 11, 700));
 	tracker_free(tracker);
 }
+
+TEST(a_thread_that_lives_on_after_the_news_of_its_exit_is_kept)
+{
+	struct tracker *tracker = with_shell();
+
+	tracker_exit(tracker, 100, SHELL);
+	tracker_revive(tracker, SHELL);
+	tracker_forget(tracker, 60 * NS_PER_S);
+	tracker_forget(tracker, 61 * NS_PER_S);
+	assert_text(thread_at(tracker, 61 * NS_PER_S, SHELL, SHELL), "sh/sh");
+	assert_text(path_at(tracker, 61 * NS_PER_S, SHELL, 0x1000), "/bin/sh");
+	tracker_free(tracker);
+}
