@@ -13,7 +13,7 @@
 
 /* Halving a smaller window would free no room that matters. */
 #define LEAST_WINDOW_BYTES 4096
-#define SPAN_PARTS 4
+#define SPAN_PARTS 6
 
 struct compaction {
 	struct shelf *shelf;
@@ -21,6 +21,7 @@ struct compaction {
 	bool frees_room; /* and does not just join files */
 	size_t max_sum_bytes;
 	file_name_vec sources;
+	u64 sources_bytes;
 	struct file_name result;
 
 	size_t source; /* that is being read */
@@ -60,9 +61,14 @@ struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u
 	c->shelf = shelf;
 	c->quota_bytes = quota_bytes;
 	c->frees_room = frees_room;
-	c->max_sum_bytes = memory_bytes / 4 * 3;
+	c->max_sum_bytes = memory_bytes / 2;
 	c->sources = *sources;
 	*sources = (file_name_vec){};
+	vec_for_each(name, &c->sources) {
+		const struct shelf_file *file = shelf_find(shelf, name);
+
+		c->sources_bytes += file ? file->size : 0;
+	}
 	c->result = name_result(&c->sources);
 	c->fd = -1;
 	dict_init(&c->source_dict);
@@ -71,7 +77,7 @@ struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u
 	dict_init(&c->sum_dict);
 	dict_copier_init(&c->copier, &c->sum_dict, &c->source_dict);
 	window_init(&c->sum);
-	draft_init(&c->draft, packer, memory_bytes / 4);
+	draft_init(&c->draft, packer, memory_bytes / 8);
 	block_put_file_header(&c->draft.blocks);
 	return c;
 }
@@ -158,8 +164,10 @@ static bool ends_sum(const struct compaction *c, u64 part)
 {
 	if (part / SPAN_PARTS != c->part / SPAN_PARTS)
 		return true;
-	return part != c->part && c->result.grade <= GRADE_DAYS &&
-	       c->sum_bytes > retention_window_bytes(c->quota_bytes, c->result.grade);
+	if (c->result.grade > GRADE_DAYS ||
+	    c->sum_bytes <= retention_window_bytes(c->quota_bytes, c->result.grade))
+		return false;
+	return part != c->part || c->sum_bytes > c->sources_bytes / SPAN_PARTS;
 }
 
 static bool take_window(struct compaction *c, struct cursor *in)
@@ -177,6 +185,8 @@ static bool take_window(struct compaction *c, struct cursor *in)
 	c->part = part;
 	c->sum_bytes += c->window_bytes;
 	c->window_bytes = 0;
+	table_free(&c->window.rows);
+	table_free(&c->window.leaves);
 
 	if (dict_memory_bytes(&c->sum_dict) + window_memory_bytes(&c->sum) > c->max_sum_bytes) {
 		dict_copier_free(&c->copier);

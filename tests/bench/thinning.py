@@ -82,7 +82,7 @@ def verdict(met: bool) -> str:
 def show(load: str, name: str, stage: Stage, seeds: int) -> None:
     """A day's later stages have no target."""
     mean = max(abs(statistics.mean(errors)) for errors in stage.errors.values())
-    size = max(statistics.mean(map(abs, errors)) for errors in stage.errors.values())
+    size = max(statistics.mean(abs(error) for error in errors) for errors in stage.errors.values())
     covered = 100 * statistics.mean(stage.covered)
     margin = max(stage.margins)
     missed = verdict(name.startswith("day,") or (
