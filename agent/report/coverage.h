@@ -6,7 +6,10 @@
 #include "base/units.h"
 #include "profile/window.h"
 
-/* A window's dates. They are not @known for an import, or if the board's clock was never set. */
+/*
+ * A window's dates. They are not @known for an import, where they are 0, or if the board's clock
+ * was never set, where they are what it read all the same.
+ */
 struct dates {
 	bool known;
 	s64 start_ns;

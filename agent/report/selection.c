@@ -136,6 +136,12 @@ int selection_find_value(const struct selection *selection, const struct conditi
 	return -1;
 }
 
+/* Such a date was read off a clock that was never set, as by a script on the board. */
+static bool is_of_unset_clock(const struct moment *moment)
+{
+	return moment->kind == MOMENT_DATE && moment->ns < EARLIEST_DATE_NS;
+}
+
 /* Where the window lies on the clock that @moment goes by. */
 static struct dates span_by(const struct selection *selection, const struct moment *moment,
 			    const struct place *place, const struct dates *dates)
@@ -146,6 +152,8 @@ static struct dates span_by(const struct selection *selection, const struct mome
 		return (struct dates){ window->end_ns, (s64)window->start_ns, (s64)window->end_ns };
 	if (moment->kind == MOMENT_BEFORE_END)
 		return chronology_place(&selection->chronology, place->dict, window);
+	if (is_of_unset_clock(&selection->since) || is_of_unset_clock(&selection->until))
+		return (struct dates){ dates->end_ns, dates->start_ns, dates->end_ns };
 	return *dates;
 }
 

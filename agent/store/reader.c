@@ -343,6 +343,7 @@ bool reader_date(const struct reader *reader, const struct window *window, s64 *
 	const struct anchor *anchor;
 	s64 boot_date_ns;
 
+	*start_ns = *end_ns = 0;
 	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
 	if (boot < ID_FIRST_FREE || number == TABLE_ABSENT)
 		return false;

@@ -36,7 +36,7 @@ void reader_rewind(struct reader *reader);
 /* The file of the window that reader_next() has just given. */
 const char *reader_path(const struct reader *reader);
 
-/* Dates a window by the latest anchor of its boot. Returns false if there is none. */
+/* Dates a window by the latest anchor of its boot. If there is none, gives 0 and returns false. */
 bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
 		 s64 *end_ns);
 

@@ -88,6 +88,7 @@ test_a_clock_that_was_never_set_shows_as_time_since_boot() {
 	is steps start,end,boot boot+00:00:00,boot+00:30:00,1 boot+00:30:00,boot+01:00:00,1 \
 		boot+00:00:00,boot+00:02:00,2
 	selects 'f1=500' --where boot=1 --since boot+00:10:00 --until boot+15m
+	selects 'f1=500' --since '1970-01-01 00:55:03' --until 2200-01-01
 
 	boot 3 $MARCH 1
 	run 0 fieldprof report d
