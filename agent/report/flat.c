@@ -136,6 +136,18 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 	}
 }
 
+/*
+ * The units went on while the event had no counter, or its samples were lost. But an event that is
+ * of one kind of core has missed nothing while its threads ran on another.
+ */
+static double missed_factor(const struct flat *flat, const struct event_sum *sum)
+{
+	if (event_running_percent(sum) >= WHOLE_TIME_PERCENT || sum->partial ||
+	    flat->tally->config->per_pmu)
+		return event_loss_factor(sum);
+	return event_extrapolation(sum);
+}
+
 static void add_event(struct flat *flat, const struct line *line, size_t event)
 {
 	const struct event_sum *sum = &flat->tally->summary->events.at[event];
@@ -158,7 +170,8 @@ static void add_event(struct flat *flat, const struct line *line, size_t event)
 		return;
 	if (counted && !u128_is_zero(sum->units))
 		sheet_add(&flat->sheet, "%.4f",
-			  u128_to_double(cell->count) / u128_to_double(sum->units));
+			  u128_to_double(cell->count) * missed_factor(flat, sum) /
+				  u128_to_double(sum->units));
 	else
 		sheet_add_blank(&flat->sheet);
 }

@@ -9,8 +9,6 @@
 #include "report/vitals.h"
 
 #define MAX_VALUES_SHOWN 4
-/* Below this, an event is said to have shared its counter. */
-#define WHOLE_TIME_PERCENT 99.5
 
 static const struct {
 	const char *key;

@@ -232,13 +232,18 @@ bool event_was_counted(const struct event_sum *sum)
 	return u128_is_zero(sum->enabled_ns) || !u128_is_zero(sum->running_ns);
 }
 
+double event_loss_factor(const struct event_sum *sum)
+{
+	if (u128_is_zero(sum->recorded))
+		return 1;
+	return 1 + u128_to_double(sum->lost) / u128_to_double(sum->recorded);
+}
+
 double event_extrapolation(const struct event_sum *sum)
 {
-	double running = event_running_percent(sum), factor = running > 0 ? 100 / running : 1;
+	double running = event_running_percent(sum);
 
-	if (u128_is_zero(sum->recorded))
-		return factor;
-	return factor * (1 + u128_to_double(sum->lost) / u128_to_double(sum->recorded));
+	return (running > 0 ? 100 / running : 1) * event_loss_factor(sum);
 }
 
 double event_running_percent(const struct event_sum *sum)

@@ -8,6 +8,9 @@
 #include "report/thinning.h"
 #include "report/truncation.h"
 
+/* Below this, an event is said to have shared its counter. */
+#define WHOLE_TIME_PERCENT 99.5
+
 /* The events that are added up as one: those with the same meaning. */
 struct event_sum {
 	struct window_event event; /* the first of them */
@@ -74,7 +77,9 @@ void summary_facts(const struct summary *summary, const char *key, name_vec *val
 
 /* False if the event was enabled and never got a counter, so that its zeroes mean nothing. */
 bool event_was_counted(const struct event_sum *sum);
-/* What its counts must be multiplied by, to make up for multiplexing and lost samples. */
+/* What its counts must be multiplied by, to make up for lost samples. */
+double event_loss_factor(const struct event_sum *sum);
+/* The same, and for multiplexing. */
 double event_extrapolation(const struct event_sum *sum);
 /* Of the time that it was enabled. Negative if that is not known. */
 double event_running_percent(const struct event_sum *sum);

@@ -49,7 +49,11 @@ test_the_header_names_the_kernel_source_duration_period_and_losses() {
 	run 0 fieldprof report
 	has out "^# Kernel .* $(uname -m)\$"
 	has out '^# Source +perf$'
-	has out '^# Duration +[0-9.]+ s, from [-0-9]+T[0-9:]+Z to [-0-9]+T[0-9:]+Z$'
+	if [ "$(date +%Y)" -ge 2020 ]; then
+		has out '^# Duration +[0-9.]+ s, from [-0-9]+T[0-9:]+Z to [-0-9]+T[0-9:]+Z$'
+	else
+		has out '^# Duration +[0-9.]+ s, from boot\+[0-9:]+ to boot\+[0-9:]+ \(clock not set\)$'
+	fi
 	has out "^# $TIMER +1000000 +$written +${written}000000 +[0-9]+ +0 +[0-9]+ +100.0%\$"
 }
 
@@ -95,6 +99,13 @@ test_per_uses_only_windows_that_have_both_the_event_and_the_counter() {
 	csv --sort pmu --per frames ./*.data
 	equal "$(cell out software $TIMER:per_frames)" $((written * 1000000 / 8)).0000
 	has err "leaves out the windows that do not have 'frames'"
+}
+
+test_per_makes_up_for_multiplexing_and_lost_samples() {
+	# 93 samples and 7 lost ones, of a million cycles each, in a quarter of the time.
+	echo 'f 1' | synthesize data samples=93 lost=1 running=25 packets=8
+	csv --sort symbol --per packets data
+	equal "$(cell out f cycles:per_packets)" 50000000.0000
 }
 
 test_a_counter_that_stood_still_gives_no_quotient() {

@@ -17,6 +17,7 @@
 #define REBOOT_GAP_S 7200
 
 static u64 seed = 1, windows = 1, seconds = 60, samples = 1000, packets, boot_windows, lost_at;
+static u64 running_percent = 100;
 static u64 start_s = 1772323200; /* 2026-03-01 */
 static u64 rare_percent, with_instructions, milliseconds;
 
@@ -32,6 +33,7 @@ static const struct {
 	{ "samples", &samples },
 	{ "packets", &packets },
 	{ "milliseconds", &milliseconds }, /* the length of a window, in place of its seconds */
+	{ "running", &running_percent }, /* of the time, as if the events shared a counter */
 	{ "start", &start_s },
 	{ "reboot", &boot_windows }, /* after so many windows, with a gap */
 	{ "lost", &lost_at }, /* this window, from 1, loses 7 samples */
@@ -150,7 +152,8 @@ static void add_sums(u64 number, u64 date_s)
 	window_count_recorded(&window);
 	vec_for_each(total, &window.totals) {
 		total->count = total->recorded * PERIOD;
-		total->enabled_ns = total->running_ns = seconds * NS_PER_S;
+		total->enabled_ns = seconds * NS_PER_S;
+		total->running_ns = total->enabled_ns / 100 * running_percent;
 	}
 	window_total(&window, 0, WINDOW_ANY_CPU)->lost = number + 1 == lost_at ? 7 : 0;
 	add_counter("board:cpu_busy_ns", seconds * (20 + 5 * heat + draw(8)));
