@@ -177,13 +177,13 @@ static int choose_state_path(struct push *push, struct error *err)
 	return 0;
 }
 
-static bool match_rows(void *context, const char *filter, const struct window *window,
+static bool match_rows(void *context, const char *filter, const struct window *window, bool loosely,
 		       bool *matches)
 {
 	struct readers *readers = context;
 	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
 
-	return row_filter_apply(filter, place, matches);
+	return row_filter_apply(filter, place, loosely, matches);
 }
 
 static void say_waiting(void *context, const char *cause, u64 pause_ns)

@@ -313,8 +313,9 @@ static s64 time_of(const struct window *window, s64 start_ns, u32 first_row)
 }
 
 static int send_rows(struct pusher *pusher, const struct window *window, s64 start_ns,
-		     const u32_vec *rows, struct error *err)
+		     const struct unsent *unsent, struct error *err)
 {
+	const u32_vec *rows = &unsent->rows;
 	const struct pusher_config *config = &pusher->config;
 	u32 max_count = MAX_SAMPLES;
 
@@ -336,6 +337,9 @@ static int send_rows(struct pusher *pusher, const struct window *window, s64 sta
 		if (ret)
 			return ret;
 	}
+	if (unsent->any_nameless)
+		return receipts_add_rows(config->receipts, config->filter, &window->id,
+					 window->rows.len, err);
 	return receipts_add(config->receipts, config->filter, &window->id, err);
 }
 
@@ -355,7 +359,7 @@ int pusher_send(struct pusher *pusher, const struct window *window, s64 start_ns
 	}
 	ret = start_ns < pusher->oldest_ns && unsent.rows.len ?
 		      -ETIME :
-		      send_rows(pusher, window, start_ns, &unsent.rows, err);
+		      send_rows(pusher, window, start_ns, &unsent, err);
 	vec_free(&unsent.rows);
 	counts->sent += !ret;
 	counts->out_of_time += ret == -ETIME;

@@ -17,28 +17,48 @@ struct search {
 	u8 *states;
 };
 
-static bool match(struct search *search, const char *filter)
+static bool match(struct search *search, const char *filter, bool loosely)
 {
-	return search->matcher->match(search->matcher->context, filter, search->window,
+	return search->matcher->match(search->matcher->context, filter, search->window, loosely,
 				      search->matches);
+}
+
+/* For the first @count rows. */
+static void move_down(struct search *search, const char *filter, bool loosely, u32 count,
+		      enum row_state state)
+{
+	bool told = match(search, filter, loosely);
+
+	for (u32 i = 0; i < count; i++)
+		if (!told || search->matches[i])
+			search->states[i] =
+				MAX(search->states[i], (u8)(told ? state : ROW_DOUBTFUL));
 }
 
 static void strike_off(struct search *search, const char *filter)
 {
 	u32 count = search->window->rows.len, begun;
 	enum receipt receipt = receipts_find(search->receipts, filter, &search->window->id, &begun);
-	enum row_state state;
-	bool told;
 
-	if (receipt == RECEIPT_NONE)
-		count = MIN(count, begun);
-	if (!count)
-		return;
-	told = match(search, filter);
-	state = told && receipt != RECEIPT_SOME ? ROW_SENT : ROW_DOUBTFUL;
+	if (receipt != RECEIPT_NONE)
+		move_down(search, filter, true, count, ROW_DOUBTFUL);
+	if (receipt == RECEIPT_ALL || begun)
+		move_down(search, filter, false, receipt == RECEIPT_ALL ? count : MIN(count, begun),
+			  receipt == RECEIPT_SOME ? ROW_DOUBTFUL : ROW_SENT);
+}
+
+/* Returns whether any row matches only loosely. */
+static bool select_rows(struct search *search, const char *filter)
+{
+	bool told = match(search, filter, false), any_nameless = false;
+	u32 count = search->window->rows.len;
+
 	for (u32 i = 0; i < count; i++)
-		if (!told || search->matches[i])
-			search->states[i] = MAX(search->states[i], (u8)state);
+		search->states[i] = told && search->matches[i] ? ROW_UNSENT : ROW_UNSELECTED;
+	if (told && match(search, filter, true))
+		for (u32 i = 0; i < count; i++)
+			any_nameless |= search->matches[i] && search->states[i] == ROW_UNSELECTED;
+	return any_nameless;
 }
 
 struct unsent unsent_find(const struct receipts *receipts, const struct row_matcher *matcher,
@@ -54,10 +74,7 @@ struct unsent unsent_find(const struct receipts *receipts, const struct row_matc
 
 	search.matches = mem_zalloc(count + 1, sizeof(*search.matches));
 	search.states = mem_zalloc(count + 1, sizeof(*search.states));
-	if (!match(&search, filter))
-		count = 0;
-	for (u32 i = 0; i < count; i++)
-		search.states[i] = search.matches[i] ? ROW_UNSENT : ROW_UNSELECTED;
+	unsent.any_nameless = select_rows(&search, filter);
 	vec_for_each(earlier, receipts_filters(receipts))
 		strike_off(&search, *earlier);
 

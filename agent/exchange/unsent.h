@@ -6,8 +6,11 @@
 #include "exchange/receipts.h"
 
 struct row_matcher {
-	/* Sets a flag for each row. Returns false if it cannot tell which rows @filter takes. */
-	bool (*match)(void *context, const char *filter, const struct window *window,
+	/*
+	 * Sets a flag for each row that @filter takes or, @loosely, might have taken before the row
+	 * lost a name. Returns false if it cannot tell.
+	 */
+	bool (*match)(void *context, const char *filter, const struct window *window, bool loosely,
 		      bool *matches);
 	void *context;
 };
@@ -16,6 +19,8 @@ struct unsent {
 	u32_vec rows; /* ascending */
 	bool any_sent; /* of the selected rows */
 	bool any_doubtful; /* they may have been sent, and are not among @rows */
+	/* Some rows match only loosely. They were not sent, which only a receipt for this very block tells. */
+	bool any_nameless;
 };
 
 /* The caller frees the rows. */

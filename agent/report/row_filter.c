@@ -68,7 +68,8 @@ static bool parse(const char *filter, struct selection *selection)
 	return !ret;
 }
 
-static bool match_rows(const struct selection *selection, struct place *place, bool *matches)
+static bool match_rows(const struct selection *selection, struct place *place, bool loosely,
+		       bool *matches)
 {
 	bool by_names = false, any = false;
 
@@ -80,16 +81,17 @@ static bool match_rows(const struct selection *selection, struct place *place, b
 	for (u32 i = 0; i < place->window->rows.len; i++) {
 		place->row = window_row(place->window, i);
 		place->frame = dict_stack(place->dict, place->row->key.stack).frame;
-		matches[i] = selection_takes_row(selection, place);
+		matches[i] = loosely ? selection_might_take_row(selection, place) :
+				       selection_takes_row(selection, place);
 		any |= matches[i];
 	}
 	return any || !by_names;
 }
 
-bool row_filter_apply(const char *filter, struct place place, bool *matches)
+bool row_filter_apply(const char *filter, struct place place, bool loosely, bool *matches)
 {
 	struct selection selection = {};
-	bool told = parse(filter, &selection) && match_rows(&selection, &place, matches);
+	bool told = parse(filter, &selection) && match_rows(&selection, &place, loosely, matches);
 
 	selection_free(&selection);
 	return told;

@@ -6,11 +6,16 @@
 
 #define ROWS 6
 
-/* A filter lists the numbers of its rows. One with an x needs a key that the window lacks. */
-static bool match(void *context, const char *filter, const struct window *window, bool *matches)
+/*
+ * A filter lists the numbers of its rows. One with an x needs a key that the window lacks, and one
+ * with an n a name that the last row has lost.
+ */
+static bool match(void *context, const char *filter, const struct window *window, bool loosely,
+		  bool *matches)
 {
 	for (int i = 0; i < ROWS; i++)
 		matches[i] = !*filter || strchr(filter, '0' + i);
+	matches[ROWS - 1] |= loosely && strchr(filter, 'n');
 	return !strchr(filter, 'x');
 }
 
@@ -67,4 +72,11 @@ TEST(a_filter_that_can_no_longer_be_applied_puts_every_row_in_doubt)
 {
 	assert_string_equal(unsent_after("1 0 9 ?x\n", ""), "?");
 	assert_string_equal(unsent_after("2 0 9 ?x\n", ""), "012345");
+}
+
+TEST(a_row_without_its_name_is_in_doubt_unless_it_was_so_when_the_filter_ran)
+{
+	assert_string_equal(unsent_after("1 0 9 ?0n\n", ""), "1234?");
+	assert_string_equal(unsent_after("1 0 9 6 ?0n\n", ""), "12345");
+	assert_string_equal(unsent_after("1 0 4 6 ?0n\n", ""), "1234?");
 }
