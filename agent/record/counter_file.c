@@ -87,9 +87,13 @@ static void read_file(struct counter_file *file, u64 now_ns)
 		believe(file, reading);
 		return;
 	}
-	if (!file->fault)
+	fault = fault ?: EBADMSG;
+	/* A file that was missing and is now empty is about to be read. */
+	if (!file->fault || (file->given_up && fault != file->fault)) {
 		file->fault_since_ns = now_ns;
-	file->fault = fault ?: EBADMSG;
+		file->given_up = false;
+	}
+	file->fault = fault;
 	file->doubted = reading;
 }
 

@@ -32,7 +32,7 @@ struct counter_file {
 
 	int fault; /* why the latest attempt gave no reading: an errno, or 0 */
 	u64 fault_since_ns;
-	bool given_up; /* no window waits for it until it has been read again */
+	bool given_up; /* no window waits for it until something changes */
 	bool in_gap; /* the open window is */
 	u64 gaps_paid_ns; /* when its gaps so far will have been paid for */
 };

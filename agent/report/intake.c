@@ -178,6 +178,16 @@ static const struct window_counter *find_counter(const struct intake_config *con
 	return NULL;
 }
 
+/* The counter's growth in such a window is not of the same time as its samples. */
+static bool is_counter_gap(const struct intake_config *config, const struct window *window)
+{
+	char *key = mem_printf("counter_gap:%s", config->per_counter);
+	bool gap = dict_find_property(config->dict, window->origin, key) != ID_NONE;
+
+	free(key);
+	return gap;
+}
+
 void intake_add(struct intake *intake, const struct window *window, const struct dates *dates)
 {
 	const struct intake_config *config = &intake->config;
@@ -188,6 +198,10 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 
 	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
 		return;
+	if (config->per_counter && is_counter_gap(config, window)) {
+		intake->met_counter_gap = true;
+		return;
+	}
 	if (config->per_counter && !per) {
 		vec_for_each(counter, &window->counters)
 			table_add(&intake->other_counters, &counter->name);
@@ -300,8 +314,18 @@ int intake_finish(struct intake *intake, struct error *err)
 {
 	const struct intake_config *config = &intake->config;
 
+	if (intake->met_counter_gap && !intake->summary.windows) {
+		error_describe(err, -ENODATA, "the counter '%s' was not read throughout any window",
+			       config->per_counter);
+		return error_advise(err,
+				    "Its file has to hold a growing number from start to end.");
+	}
 	if (intake->lacked_counter && !intake->summary.windows)
 		return refuse_counter(intake, err);
+	if (intake->met_counter_gap)
+		warn(config->warnings,
+		     "--per leaves out the windows in which '%s' could not be read, or was reset",
+		     config->per_counter);
 	if (intake->lacked_counter)
 		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
 		     config->per_counter);

@@ -56,6 +56,7 @@ struct intake {
 	u32 tag; /* of the window that is being added */
 	struct table other_counters; /* the names of those in windows that lacked it */
 	bool lacked_counter;
+	bool met_counter_gap;
 	bool overhangs; /* some window reaches beyond --since or --until */
 	bool had_stacks;
 	bool lacked_stacks;

@@ -84,6 +84,13 @@ test_no_other_command_writes_over_a_recording_in_progress() {
 	has busy.3 '^page-faults:u '
 }
 
+test_a_counter_that_is_gone_at_the_end_gives_no_quotient() {
+	echo 100 >frames
+	record 0 --counter frames=frames -- rm frames
+	has err 'cannot read frames'
+	refused 1 "'frames' was not read throughout any" report --per frames
+}
+
 test_a_piped_recording_holds_every_sample_and_none_of_the_output_of_the_command() {
 	fieldprof record -e $TIMER -o - -- sh -c 'echo chatter; split 50' 2>err | cat >piped
 	skip_if_forbidden

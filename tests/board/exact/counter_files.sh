@@ -22,3 +22,23 @@ test_a_file_that_is_empty_half_of_the_time_loses_nothing() {
 	facts
 	equal "$(growth frames) $(status_of windows)" '4000 1'
 }
+
+test_frames_drawn_while_the_file_is_missing_are_left_out_with_their_samples() {
+	collect_frames
+	frame_counter elsewhere 1 1000
+	frame_counter frames 1001 3000
+	rm frames
+	frame_counter elsewhere 4001 3500
+	frame_counter frames 7501 2500
+	rm frames
+	frame_counter elsewhere 10001 700
+	stop_collector
+	costs_a_million d
+}
+
+test_a_recording_survives_a_stale_file_and_a_restart() {
+	echo 300 >frames
+	fieldprof record -F 4000 --counter frames=frames -- \
+		sh -c 'frame_counter frames 1 1800; frame_counter frames 1 1500'
+	costs_a_million fieldprof.data
+}

@@ -89,6 +89,7 @@ TEST(what_a_file_holds_when_it_first_appears_is_no_growth)
 {
 	assert_int_equal(start(NULL), -ENOENT);
 	assert_string_equal(window_with(NULL), "- gap");
+	assert_true(waits_with(""));
 	assert_string_equal(window_with("5000\n"), "0 gap");
 	assert_string_equal(window_with("5010\n"), "10");
 }
