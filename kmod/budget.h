@@ -9,12 +9,16 @@
 #define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7300 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
+/* A kernel stack may leave nothing, but then it has not overdrawn by its last step either. */
+#define BUDGET_LEAST_COPY 800
+#define BUDGET_LAST_KERNEL_STEP 2800 /* that is new, and leaves enough for the user's stack */
 #define BUDGET_LAST_COPY 3000 /* enough for 4 KiB of stack */
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 650 /* one step of 32-bit ARM's */
 #define COST_CALL_CHECK 150
+#define COST_COPIED_KERNEL_WORD 4
 
 #define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */
 #define COST_CAREFUL_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 120)

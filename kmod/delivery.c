@@ -5,6 +5,7 @@
 #include <net/sock.h>
 
 #include "delivery.h"
+#include "kernel_rest.h"
 
 #define RETRY_JIFFIES (HZ / 20)
 #define MAX_QUEUED_BYTES SZ_1M
@@ -45,11 +46,12 @@ static int send_records(struct delivery *delivery, int cpu, const void *records,
 static int send_chunk(struct delivery *delivery, int cpu)
 {
 	struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
-	const void *records;
+	void *records;
 	u32 len;
 	int err;
 
 	records = ring_peek(ring, ring->goal, &len);
+	kernel_rest_finish(ring, records, len);
 	err = len ? send_records(delivery, cpu, records, len) : 0;
 	if (!err)
 		ring_consume(ring, ring->goal);

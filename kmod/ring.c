@@ -82,7 +82,7 @@ static bool tail_shares_chunk(const struct ring *ring, u32 head)
 	return chunk_start(ring->tail) == chunk_start(head);
 }
 
-const void *ring_peek(const struct ring *ring, u32 head, u32 *len)
+void *ring_peek(const struct ring *ring, u32 head, u32 *len)
 {
 	*len = (tail_shares_chunk(ring, head) ? head : *chunk_end(ring, ring->tail)) - ring->tail;
 	return ring->data + (ring->tail & ring->mask);

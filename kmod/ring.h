@@ -3,7 +3,7 @@
  * ring.h: one CPU's queue of records, written by overflow handlers and read by the sender.
  *
  * The ring is cut into chunks, each of which fits one message. No record crosses a chunk, so the
- * reader never parses them, and the writer looks at the reader only when it leaves a chunk.
+ * reader need not parse them, and the writer looks at the reader only when it leaves a chunk.
  */
 #ifndef FIELDPROF_RING_H
 #define FIELDPROF_RING_H
@@ -31,9 +31,11 @@ struct ring {
 	struct irq_work *wake;
 	pid_t named_pid; /* in the initial namespace, of the task that a record last named */
 	struct fieldprof_task named;
+	u32 rests_added; /* see kernel_rest.h */
 
 	u32 tail ____cacheline_aligned;
 	u32 goal; /* the reader's: where the head was when it began */
+	u32 rests_finished;
 };
 
 /* @flags are the capture's. */
@@ -99,7 +101,7 @@ static __always_inline void ring_commit(struct ring *ring, u32 len)
 u32 ring_head(struct ring *ring);
 bool ring_has_before(const struct ring *ring, u32 head);
 /* The oldest records before @head, up to the end of their chunk. @len may come back as 0. */
-const void *ring_peek(const struct ring *ring, u32 head, u32 *len);
+void *ring_peek(const struct ring *ring, u32 head, u32 *len);
 /* Gives the writer back what ring_peek() returned for the same @head. */
 void ring_consume(struct ring *ring, u32 head);
 

@@ -11,13 +11,16 @@
 /* The calls that start a program are among so many of its outermost words. */
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
-#define OUTER_SHARE 4 /* of a copy with a gap */
+#define OUTER_BYTES (3 * SZ_1K) /* of a copy with a gap, or half of one that is short */
 #define LIBRARY_HOLES_BYTES SZ_64M
 #define SMALL_STACK_BYTES SZ_4K
 #define SCAN_BATCH 32
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
+/* Half a dozen of the outer words point into libraries, and the last to be tried may be the one. */
+#define COST_OUTER_SEARCH \
+	(OUTER_WORDS * COST_SCANNED_WORD + 6 * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
 static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
@@ -47,7 +50,7 @@ static bool copy_page_of_stack(void *to, unsigned long address, u32 bytes, int *
 			return true;
 		*budget -= COST_FAULT;
 	}
-	if (*budget - by_page < COST_KEPT_BACK)
+	if (*budget < by_page)
 		return false;
 	*budget -= by_page;
 	return stack_page_find(&page, address) && stack_page_read(&page, to, address, bytes);
@@ -58,7 +61,7 @@ static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)
 	u32 done, step;
 
 	for (done = 0; done < bytes; done += step) {
-		int affordable = (*budget - COST_KEPT_BACK) * SZ_1K / COST_COPIED_KIB;
+		int affordable = *budget * SZ_1K / COST_COPIED_KIB;
 
 		step = min_t(u32, bytes - done, PAGE_SIZE - offset_in_page(sp + done));
 		step = min_t(int, step, round_down(affordable, sizeof(u64)));
@@ -69,16 +72,36 @@ static u32 copy_stack(void *to, unsigned long sp, u32 bytes, int *budget)
 	return done;
 }
 
+static int cost_of_copy(u32 bytes)
+{
+	return DIV_ROUND_UP(bytes * (COST_COPIED_KIB + COST_SCANNED_PAGE), SZ_1K) +
+	       2 * COST_SCANNED_PAGE;
+}
+
+/*
+ * What the copy leaves for the search. A small stack comes first, since the code of its callers is
+ * often known. The outer end of a large one is of no use without the C library's place.
+ */
+static int cost_kept_back(const struct fieldprof_stack *stack, u32 bytes, int budget)
+{
+	int wanted = COST_KEPT_BACK;
+
+	if (thread_group_leader(current) &&
+	    (stack->whole_bytes > bytes || cost_of_copy(bytes) > budget - wanted))
+		wanted += COST_OUTER_SEARCH;
+	return clamp(budget - cost_of_copy(min_t(u32, bytes, SMALL_STACK_BYTES)), 0, wanted);
+}
+
 /* A stack that is too large usually owes that to one frame, so the walk can step from end to end. */
 static void copy_ends(struct fieldprof_stack *stack, unsigned long sp, u32 room, int *budget)
 {
-	int affordable = (*budget - COST_KEPT_BACK) * SZ_1K / (COST_COPIED_KIB + COST_SCANNED_PAGE);
+	int affordable = *budget * SZ_1K / (COST_COPIED_KIB + COST_SCANNED_PAGE);
 	u32 outer = 0;
 
 	if (stack->whole_bytes > room || stack->whole_bytes > max(affordable, 0)) {
 		room = round_down(min_t(u32, room, max(affordable, 0)), sizeof(u64));
 		if (stack->whole_bytes < MAX_STACK_BYTES)
-			outer = round_down(room / OUTER_SHARE, sizeof(u64));
+			outer = round_down(min_t(u32, room / 2, OUTER_BYTES), sizeof(u64));
 	}
 	stack->data_bytes =
 		round_down(copy_stack(stack->data, sp, room - outer, budget), sizeof(u64));
@@ -106,14 +129,19 @@ static void look_up(struct code_map *map, unsigned long address)
 	code_map_find(map, address, &frame);
 }
 
-/* From the last, whose place one that turns out stale would give to another. */
+/*
+ * From the last, whose place one that turns out stale would give to another. A check alone costs a
+ * fraction of the look-up that may have to follow it.
+ */
 static void check_known_ranges(struct code_map *map)
 {
 	unsigned int i = map->end - map->ranges;
 
 	while (i--)
-		if (map->ranges[i].sample != map->sample)
+		if (may_look_up(map) && map->ranges[i].sample != map->sample)
 			look_up(map, map->ranges[i].witness);
+		else if (map->budget >= COST_RANGE_CHECK)
+			code_map_check(map, &map->ranges[i]);
 }
 
 /* Where libraries lie. Nearly every word of a stack is outside it, and costs one comparison. */
@@ -178,7 +206,7 @@ static __always_inline unsigned int scan_words(struct code_map *map,
 	while (index < end && may_look_up(map)) {
 		unsigned int batch_end = min(end, index + SCAN_BATCH);
 
-		map->budget -= SCAN_BATCH * COST_SCANNED_WORD;
+		map->budget -= (batch_end - index) * COST_SCANNED_WORD;
 		for (; index < batch_end; index++) {
 			unsigned long word = word_at(stack, index, narrow);
 
@@ -202,12 +230,34 @@ static unsigned int scan(struct code_map *map, const struct fieldprof_stack *sta
 	return scan_words(map, stack, index, end, is_likely, true);
 }
 
+static bool is_in_program(unsigned long address)
+{
+	return address >= current->mm->start_code && address < current->mm->end_code;
+}
+
+/* One page of a segment places all of it, so any that holds will do. */
+static void find_program(struct code_map *map)
+{
+	unsigned long start = current->mm->start_code;
+	struct code_range *range;
+	u64 frame;
+
+	for (range = map->ranges; range < map->end; range++)
+		if (is_in_program(range->witness) && code_map_check(map, range))
+			return;
+	if (may_look_up(map) || (map->budget > COST_PAGE_LOOKUP && locate_has_code_page(start)))
+		code_map_find(map, start, &frame);
+}
+
 static void find_likely_code(struct code_map *map, const struct fieldprof_stack *stack)
 {
-	if (stack->interrupted && locate_has_code_page(stack->registers[FIELDPROF_LR]))
-		look_up(map, stack->registers[FIELDPROF_LR]);
+	unsigned long link = stack->registers[FIELDPROF_LR];
+
+	find_program(map);
+	if (stack->interrupted && !is_in_known_file(map, link) && !is_in_program(link) &&
+	    locate_has_code_page(link))
+		look_up(map, link);
 	check_known_ranges(map);
-	look_up(map, current->mm->start_code);
 }
 
 /*
@@ -279,12 +329,14 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 
 	stack = ring_record(ring) + size;
 	/* Code that is found is of no use without the words that lead to it. */
-	reserved = COST_KEPT_BACK + (min_t(u32, bytes, SMALL_STACK_BYTES) / SZ_1K + 2) *
-					    (COST_COPIED_KIB + COST_SCANNED_PAGE);
-	map->budget += BUDGET_COPY_EXTRA - reserved;
+	reserved = cost_of_copy(min_t(u32, bytes, SMALL_STACK_BYTES));
+	map->budget = max(map->budget + BUDGET_COPY_EXTRA, BUDGET_LEAST_COPY) - reserved;
 	find_likely_code(map, stack);
-	map->budget += reserved;
+	map->budget = max(map->budget, 0) + reserved;
+	reserved = cost_kept_back(stack, bytes, map->budget);
+	map->budget -= reserved;
 	copy_ends(stack, sp, bytes, &map->budget);
+	map->budget += reserved;
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;
 	find_other_code(map, stack);

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "footprint.h"
+#include "kernel_rest.h"
 #include "walk.h"
 #include "walk_hasty.h"
 
@@ -102,17 +103,26 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	return walk_finish(cpu, ring, frames, regs);
 }
 
-static noinline u32 add_kernel(struct fieldprof_frames *frames, struct pt_regs *regs, int *budget)
+/* Returns the record's new size. */
+static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs, int *budget)
 {
+	struct fieldprof_frames *frames = ring_record(ring) + size;
+	unsigned long rest = 0;
 	unsigned int count =
-		arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES, budget);
+		arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES, budget, &rest);
 	bool is_cut = count + ARCH_ENTRIES_PER_STEP > FIELDPROF_MAX_KERNEL_FRAMES || *budget < 0;
 
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, struct_size(frames, at, count) },
-		.end = is_cut ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
+		.end = is_cut || rest ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
 	};
-	return frames->section.bytes;
+	size += frames->section.bytes;
+	if (unlikely(rest) && !is_cut) {
+		size = kernel_rest_add(ring, size, WALK_BYTES, rest, budget);
+		/* The sender may yet make it whole, and then it must not lack its user frames. */
+		*budget = max(*budget, 0);
+	}
+	return size;
 }
 
 /* The registers with which the task entered the kernel, or NULL if it has no user stack now. */
@@ -137,19 +147,20 @@ u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_re
 		bool may_wake)
 {
 	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
-	struct fieldprof_sample *sample = ring_record(ring);
 	struct code_map *map = &cpu->map;
 	unsigned int access;
 
 	map->budget = BUDGET_STACKS;
 	if (!user_mode(regs)) {
-		size += add_kernel((void *)sample + size, regs, &map->budget);
+		size = add_kernel(ring, size, regs, &map->budget);
 		regs = entry_registers();
 		if (!regs || map->budget < 0)
 			return size;
 	}
 	/* Making tables for its own stack would be work that the owner causes by working. */
 	if (unlikely(current->tgid == walker->owner)) {
+		struct fieldprof_sample *sample = ring_record(ring);
+
 		if (sample->context == FIELDPROF_CONTEXT_USER)
 			sample->ip = locate_alone(map->locator.files, instruction_pointer(regs),
 						  may_wake);

@@ -49,7 +49,7 @@ static inline unsigned long strip_kernel_signature(unsigned long address)
 
 /* A leaf function has no frame record, so its caller is only in the link register. */
 static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
-					    int *budget)
+					    int *budget, unsigned long *rest)
 {
 	unsigned long below = regs->sp - 1, record = regs->regs[29], next, pc;
 	unsigned int count = 0;

@@ -11,6 +11,7 @@
 #include <asm/opcodes.h>
 #include <asm/stacktrace.h>
 
+#include "../kernel_rest.h"
 #include "stack.h"
 
 #define STEP_BITS 11
@@ -21,6 +22,8 @@
 /* A word of the model is this plus its offset, which no kernel code or stack can be. */
 #define MODEL_MARK 0x10000
 #define MAX_FRAME_BYTES (THREAD_SIZE / 4)
+/* A system call leaves two words below the registers that it saved. */
+#define ENTRY_BYTES (2 * sizeof(long))
 #define THUMB_BL_MASK 0xf800d000
 #define THUMB_BL 0xf000d000
 #define ARM_BL_TOP 0xeb
@@ -101,18 +104,34 @@ static union kernel_step learn_step(unsigned long pc, int *budget)
 	return step;
 }
 
+static __always_inline union kernel_step recall_step(unsigned long pc)
+{
+	return (union kernel_step){ .whole = atomic64_read(&steps[hash_32(pc, STEP_BITS)]) };
+}
+
+static bool is_learnable(unsigned long pc)
+{
+	return model && pc >= PAGE_OFFSET && pc < (unsigned long)high_memory;
+}
+
+static __always_inline union kernel_step find_step(unsigned long pc, int *budget)
+{
+	union kernel_step step = recall_step(pc);
+
+	if (likely(step.pc == pc))
+		return step;
+	if (!is_learnable(pc))
+		return (union kernel_step){};
+	step = learn_step(pc, budget);
+	atomic64_set(&steps[hash_32(pc, STEP_BITS)], step.whole);
+	return step;
+}
+
 static bool step_from_return(struct stackframe *frame, int *budget)
 {
-	atomic64_t *slot = &steps[hash_32(frame->pc, STEP_BITS)];
-	union kernel_step step = { .whole = atomic64_read(slot) };
+	union kernel_step step = find_step(frame->pc, budget);
 	unsigned long sp;
 
-	if (unlikely(step.pc != frame->pc)) {
-		if (!model || frame->pc < PAGE_OFFSET || frame->pc >= (unsigned long)high_memory)
-			return unwind_from_call(frame, budget);
-		step = learn_step(frame->pc, budget);
-		atomic64_set(slot, step.whole);
-	}
 	if (unlikely(!step.frame_bytes))
 		return unwind_from_call(frame, budget);
 
@@ -127,15 +146,24 @@ static bool step_from_return(struct stackframe *frame, int *budget)
 	return true;
 }
 
-/* A system call leaves two words below the registers that it saved. */
 static bool is_entry(const struct stackframe *frame)
 {
-	return (unsigned long)task_pt_regs(current) - frame->sp <= 2 * sizeof(long);
+	return (unsigned long)task_pt_regs(current) - frame->sp <= ENTRY_BYTES;
 }
 
-/* Stores the callers from @frame's on. Returns their number, and whether they lead to the entry. */
+static bool is_left_to_sender(const struct stackframe *frame, int budget)
+{
+	return budget < BUDGET_LAST_KERNEL_STEP && frame->lr == frame->pc &&
+	       recall_step(frame->pc).pc != frame->pc && is_learnable(frame->pc) &&
+	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_REST_MAX_BYTES;
+}
+
+/*
+ * Stores the callers from @frame's on. Returns their number, and whether they lead to the entry.
+ * @rest may be NULL.
+ */
 static unsigned int follow(struct stackframe *frame, u64 *frames, unsigned int room, int *budget,
-			   bool *is_whole)
+			   bool *is_whole, unsigned long *rest)
 {
 	unsigned int count = 0;
 
@@ -145,6 +173,10 @@ static unsigned int follow(struct stackframe *frame, u64 *frames, unsigned int r
 		*is_whole = IS_ENABLED(CONFIG_ARM_UNWIND) && is_entry(frame);
 		if (*is_whole || *budget < 0)
 			break;
+		if (rest && unlikely(is_left_to_sender(frame, *budget))) {
+			*rest = frame->sp;
+			break;
+		}
 		/* The two differ where an exception interrupted the code. */
 		if (!(frame->lr == frame->pc ? step_from_return(frame, budget) :
 					       run_unwinder(frame, budget)))
@@ -153,7 +185,8 @@ static unsigned int follow(struct stackframe *frame, u64 *frames, unsigned int r
 	return count;
 }
 
-unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget)
+unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget,
+			      unsigned long *rest)
 {
 	struct stackframe frame = {}, leaf = {};
 	unsigned int count = 0, as_leaf;
@@ -162,8 +195,9 @@ unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int ro
 
 	arm_get_current_stackframe(regs, &frame);
 	if (run_unwinder(&frame, budget))
-		count = follow(&frame, frames, room, budget, &is_whole);
-	if (is_whole || !IS_ENABLED(CONFIG_ARM_UNWIND) || is_idle_task(current) || *budget < 0)
+		count = follow(&frame, frames, room, budget, &is_whole, rest);
+	if (is_whole || *rest || !IS_ENABLED(CONFIG_ARM_UNWIND) || is_idle_task(current) ||
+	    *budget < 0)
 		return count;
 
 	/* Assembly with no table, or a function that has no frame yet, has its caller in lr. */
@@ -171,12 +205,30 @@ unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int ro
 	leaf.pc = leaf.lr;
 	spare = *budget / 2;
 	*budget -= spare;
-	as_leaf = follow(&leaf, frames + count, room - count, &spare, &is_whole);
+	as_leaf = follow(&leaf, frames + count, room - count, &spare, &is_whole, NULL);
 	*budget = max(*budget + spare, 0);
 	if (!is_whole)
 		return count;
 	memmove(frames, frames + count, as_leaf * sizeof(*frames));
 	return as_leaf;
+}
+
+unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes, u32 *callers,
+				   unsigned int room)
+{
+	unsigned int count;
+	int budget = 0;
+
+	for (count = 0; bytes > ENTRY_BYTES; count++) {
+		union kernel_step step = find_step(pc, &budget);
+
+		if (count == room || !step.frame_bytes || step.frame_bytes > bytes)
+			return 0;
+		words += step.frame_bytes / sizeof(*words);
+		bytes -= step.frame_bytes;
+		pc = callers[count] = *(words - step.pc_below / sizeof(*words));
+	}
+	return is_learnable(pc) ? count : 0;
 }
 
 int __init arch_walk_init(void)

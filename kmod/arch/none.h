@@ -20,7 +20,7 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 }
 
 static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
-					    int *budget)
+					    int *budget, unsigned long *rest)
 {
 	return 0;
 }

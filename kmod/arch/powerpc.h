@@ -40,7 +40,7 @@ static inline unsigned long interrupted_registers(unsigned long sp, unsigned lon
 
 /* A function's return address is saved in its caller's frame, if it is saved at all. */
 static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
-					    int *budget)
+					    int *budget, unsigned long *rest)
 {
 	unsigned long sp = regs->gpr[1], next, saved, pc, link;
 	unsigned int count = 0;

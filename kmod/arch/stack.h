@@ -9,7 +9,8 @@
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.
  * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES, and pays
- *	for them. If it overdraws @budget, it may have stopped short.
+ *	for them. If it overdraws @budget, it may have stopped short. If it stops short of
+ *	that, it sets *@rest to the stack pointer of the last entry: see kernel_rest.h.
  * arch_walk_init(), arch_walk_exit(): optional; for the life of the module.
  */
 #ifndef FIELDPROF_ARCH_STACK_H

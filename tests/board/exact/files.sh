@@ -161,6 +161,9 @@ test_samples_while_the_mappings_are_locked_have_whole_stacks() {
 test_samples_in_an_exec_have_the_old_program_s_stack_or_none() {
 	echo 0 >/proc/sys/kernel/randomize_va_space
 	trap 'echo 2 >/proc/sys/kernel/randomize_va_space' EXIT
+	# What the module remembers of the kernel's frames would leave more time for the user's.
+	rmmod fieldprof
+	insmod /lib/modules/fieldprof.ko
 	fieldprof record --source kmod -e cycles -c 50000 -g -- lock_holder execs
 	fold
 	holds "$(samples_of ';main;_*execve?;.*sys_execve') > 20 && $(samples_of load_elf_binary) > 20"
