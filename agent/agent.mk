@@ -43,7 +43,7 @@ needed_libraries = $(or $(call ask_pkg_config,--libs),$(addprefix -l,$(call need
 # Optional features. Each is files that define feature_NAME, and the header and libraries that they
 # need. A build for this machine takes those whose header it finds; a board's takes none.
 all_features := dwarf demangle disassembly pprof push html
-dwarf := symbol/dwarf.c symbol/dwarf_scopes.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
+dwarf := symbol/dwarf.c symbol/dwarf_scopes.c symbol/line_program.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
 demangle := symbol/demangle.c libiberty/demangle.h -liberty
 disassembly := symbol/disassembly.c capstone/capstone.h -lcapstone
 pprof := cmd/export_pprof.c exchange/gzip.c zlib.h -lz

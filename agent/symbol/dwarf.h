@@ -12,6 +12,8 @@ struct dwarf_scope {
 	const char *file;
 	const char *folder; /* where a relative @file lies */
 	u32 line;
+	const char *own_file; /* these two say where a static function is defined */
+	u32 own_line;
 };
 
 struct dwarf_scopes {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
+#include <gelf.h>
 #include <string.h>
 
 #include "symbol/dwarf_scopes.h"
+#include "symbol/line_program.h"
 
 #define MAX_NESTING 256
-/* Linkers move discarded code to address 0 or, in range lists, 1. */
-#define DISCARDED_BELOW 2
 
 struct span {
 	u64 start;
@@ -20,7 +20,7 @@ typedef VEC(struct span) span_vec;
 struct unit {
 	bool indexed;
 	span_vec functions;
-	u64 discarded_end; /* below this, rows of discarded code are mixed into the line table */
+	line_range_vec lines;
 };
 
 /* .debug_aranges is optional, and libdw's own search for scopes walks a whole unit each time. */
@@ -66,19 +66,13 @@ static struct span *find_span(const span_vec *spans, u64 address)
 			    NULL;
 }
 
-/* Returns where the discarded code of @die seems to end. */
-static u64 add_spans(span_vec *spans, Dwarf_Die *die, u32 unit)
+static void add_spans(span_vec *spans, Dwarf_Die *die, u32 unit)
 {
 	Dwarf_Addr base, start, end;
-	u64 discarded_end = 0;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (start < DISCARDED_BELOW)
-			discarded_end = MAX(discarded_end, end);
-		else if (start < end)
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start >= DISCARDED_BELOW && start < end)
 			vec_push(spans, (struct span){ start, end, *die, unit });
-	}
-	return discarded_end;
 }
 
 struct scope_index *scope_index_new(Dwarf *dwarf)
@@ -97,8 +91,10 @@ struct scope_index *scope_index_new(Dwarf *dwarf)
 
 void scope_index_free(struct scope_index *index)
 {
-	vec_for_each(unit, &index->units)
+	vec_for_each(unit, &index->units) {
 		vec_free(&unit->functions);
+		vec_free(&unit->lines);
+	}
 	vec_free(&index->units);
 	vec_free(&index->spans);
 	free(index);
@@ -113,11 +109,8 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 
 	for_each_child(&die, parent)
 	{
-		if (dwarf_tag(&die) == DW_TAG_subprogram) {
-			u64 end = add_spans(&unit->functions, &die, unit->functions.len);
-
-			unit->discarded_end = MAX(unit->discarded_end, end);
-		}
+		if (dwarf_tag(&die) == DW_TAG_subprogram)
+			add_spans(&unit->functions, &die, unit->functions.len);
 		if (depth < MAX_NESTING)
 			index_functions(unit, &die, depth + 1);
 	}
@@ -143,6 +136,24 @@ static const char *function_name(Dwarf_Die *die)
 	return string_of(die, DW_AT_linkage_name)	       ?:
 		       string_of(die, DW_AT_MIPS_linkage_name) ?:
 								 string_of(die, DW_AT_name);
+}
+
+/* With link-time optimisation or dwz the definition is in another unit, which has its own files. */
+static void find_definition(Dwarf_Die *die, struct dwarf_scope *scope)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+	Dwarf_Word file;
+	Dwarf_Die cu;
+	int line;
+
+	if (dwarf_hasattr_integrate(die, DW_AT_external) || dwarf_decl_line(die, &line) ||
+	    dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file) ||
+	    !dwarf_cu_die(attribute.cu, &cu, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&cu, &files, NULL))
+		return;
+	scope->own_file = dwarf_filesrc(files, file, NULL, NULL);
+	scope->own_line = line;
 }
 
 /* Finds the function that is inlined directly into @parent at @address. */
@@ -179,17 +190,67 @@ static void add_scopes(struct dwarf_scopes *scopes, Dwarf_Die *function, u64 add
 		here.line = number_of(&inlined, DW_AT_call_line, 0);
 	}
 	here.function = function_name(function);
+	find_definition(function, &here);
 	vec_push(&scopes->chain, here);
 }
 
-static void find_line(Dwarf_Die *cu, u64 address, struct dwarf_scope *scope)
+/* libdw has unpacked it, if it was compressed. */
+static Elf_Data *line_section(Elf *elf)
 {
-	Dwarf_Line *row = dwarf_getsrc_die(cu, address);
-	int line;
+	GElf_Shdr header;
+	size_t names;
 
-	if (row && !dwarf_lineno(row, &line)) {
-		scope->file = dwarf_linesrc(row, NULL, NULL);
-		scope->line = line;
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
+
+		if (name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line")))
+			return elf_getdata(section, NULL);
+	}
+	return NULL;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	const struct line_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start);
+}
+
+static int compare_line_address(const void *key, const void *item)
+{
+	const struct line_range *range = item;
+	u64 address = *(const u64 *)key;
+
+	return address < range->start ? -1 : address >= range->end;
+}
+
+static void read_lines(struct unit *unit, Dwarf_Die *cu)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(cu->cu));
+	Dwarf_Word offset = number_of(cu, DW_AT_stmt_list, U64_MAX);
+	Elf_Data *data = line_section(elf);
+
+	if (data && data->d_buf && offset < data->d_size)
+		line_program_read((u8 *)data->d_buf + offset, data->d_size - offset,
+				  elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB, &unit->lines);
+	vec_sort(&unit->lines, compare_lines);
+}
+
+static void find_line(const struct unit *unit, Dwarf_Files *files, u64 address,
+		      struct dwarf_scope *scope)
+{
+	const struct line_range *range = NULL;
+
+	if (unit->lines.len)
+		range = bsearch(&address, unit->lines.at, unit->lines.len, sizeof(*range),
+				compare_line_address);
+	if (range) {
+		scope->file = dwarf_filesrc(files, range->file, NULL, NULL);
+		scope->line = range->line;
 	}
 }
 
@@ -207,17 +268,17 @@ void scope_index_find(struct scope_index *index, u64 address, struct dwarf_scope
 		unit->indexed = true;
 		index_functions(unit, &cu->die, 0);
 		sort_spans(&unit->functions);
+		read_lines(unit, &cu->die);
 	}
 	here.folder = string_of(&cu->die, DW_AT_comp_dir);
-	if (address > unit->discarded_end)
-		find_line(&cu->die, address, &here);
+	dwarf_getsrcfiles(&cu->die, &files, NULL);
+	find_line(unit, files, address, &here);
 
 	function = find_span(&unit->functions, address);
 	if (!function) {
 		vec_push(&scopes->chain, here);
 		return;
 	}
-	dwarf_getsrcfiles(&cu->die, &files, NULL);
 	add_scopes(scopes, &function->die, address, files, here, 0);
 	scopes->start = function->start;
 	scopes->end = function->end;

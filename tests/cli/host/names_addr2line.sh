@@ -113,6 +113,31 @@ test_a_function_that_the_linker_discarded_lends_no_lines() {
 	equal "$(grep -Ec 'unused|app\.c:([2-9]|[0-9]{2})' out)" 0
 }
 
+# It has those of the same code, linked where nothing overlaps it.
+test_code_that_a_discarded_function_overlaps_keeps_its_lines() {
+	{
+		cat "$SAMPLES/library.c"
+		echo 'volatile int filler; void unused(void) {'
+		seq 3000 | sed 's/.*/filler = &;/'
+		echo '}'
+	} >library.c
+	echo '{ global: *; local: unused; };' >exports
+	for build in ' -gdwarf-5' ' -gdwarf-3' ' -gz' 'arm-linux-gnueabihf- -gdwarf-4' \
+		'powerpc-linux-gnu- -gdwarf-5'; do
+		cross=${build% *}
+		for start in 0 0x100000; do
+			tool gcc -O2 -g "${build#* }" -I"$SAMPLES" -fPIC -shared -ffunction-sections \
+				-Wl,--gc-sections,--version-script=exports,-Ttext-segment=$start \
+				-o app library.c
+			list_instructions app | frames app
+			ask -l -s .
+			grep -v '+0x' out >"lines-$start"
+		done
+		holds "$(grep -c 'library\.c:' lines-0) > 20"
+		equal "$(cat lines-0)" "$(cat lines-0x100000)"
+	done
+}
+
 test_lld_packs_its_segments_and_a_debug_file_alone_retraces_them() {
 	command -v ld.lld >/dev/null || skip 'there is no lld'
 	program app -fuse-ld=lld -Wl,--build-id
