@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <fcntl.h>
 #include <string.h>
 
+#include "base/text.h"
+#include "elf/dynamic.h"
 #include "elf/symtab.h"
 
 /* Symbols may share a name's bytes, so their names together can be far longer than the file. */
@@ -12,6 +15,7 @@ struct load {
 	const struct elf *elf;
 	const struct elf_section *only;
 	bool labels;
+	u32 unit; /* of the local symbols that follow */
 };
 
 static bool is_mark(const struct elf *elf, const char *name)
@@ -20,7 +24,17 @@ static bool is_mark(const struct elf *elf, const char *name)
 	       name[1] && strchr("atxd", name[1]) && (!name[2] || name[2] == '.');
 }
 
-static void add_symbol(const struct load *load, const u8 *at, const char *name)
+/* What the linker has made local, or compiled itself, comes under no name or an object file's. */
+static void begin_unit(struct load *load, const char *file)
+{
+	load->unit = 0;
+	if (!*file || *file == '<' || text_ends_with(file, ".o"))
+		return;
+	vec_push(&load->symtab->files, text_basename(file));
+	load->unit = load->symtab->files.len;
+}
+
+static void add_symbol(struct load *load, const u8 *at, const char *name)
 {
 	const struct elf *elf = load->elf;
 	u64 index = elf_field(elf, at, Sym, st_shndx), size = elf_field(elf, at, Sym, st_size);
@@ -31,9 +45,15 @@ static void add_symbol(const struct load *load, const u8 *at, const char *name)
 	struct elf_symbol symbol = {
 		.start = elf_field(elf, at, Sym, st_value),
 		.name = name,
+		.section = elf->type == ET_REL ? index : 0,
 		.local = ELF32_ST_BIND(info) == STB_LOCAL,
 	};
 
+	if (type == STT_FILE)
+		begin_unit(load, name);
+	/* Some linkers list hidden symbols after the last unit's own. */
+	if (symbol.local && ELF32_ST_VISIBILITY(elf_field(elf, at, Sym, st_other)) == STV_DEFAULT)
+		symbol.unit = load->unit;
 	if (index == SHN_UNDEF || (load->only && section != load->only) || !*name)
 		return;
 	if (is_mark(elf, name)) {
@@ -78,24 +98,21 @@ static bool names_are_in_proportion(const struct elf *elf, const u8 *symbols, u6
 	return used <= allowed;
 }
 
-static void load_table(const struct load *load, u32 type)
+static void load_symbols(struct load *load, const struct elf_section *table,
+			 const struct elf_section *names)
 {
 	const struct elf *elf = load->elf;
-	const struct elf_section *table = NULL, *names;
 	size_t size = elf_sizeof(elf, Sym);
 	char *strings;
 	u8 *symbols;
 	bool sound;
 
-	vec_for_each(section, &elf->sections)
-		if (section->type == type)
-			table = section;
-	names = table ? elf_section_at(elf, table->link) : NULL;
-	strings = names ? elf_read_section(elf, names) : NULL;
+	strings = elf_read_section(elf, names);
 	if (!strings)
 		return;
 	vec_push(&load->symtab->string_tables, strings);
 
+	load->unit = 0;
 	symbols = elf_read_section(elf, table);
 	sound = symbols &&
 		names_are_in_proportion(elf, symbols, table->bytes, strings, names->bytes);
@@ -106,6 +123,49 @@ static void load_table(const struct load *load, u32 type)
 			add_symbol(load, symbols + at, without_version(strings + name));
 	}
 	free(symbols);
+}
+
+static void load_table(struct load *load, u32 type)
+{
+	const struct elf_section *table = NULL;
+
+	vec_for_each(section, &load->elf->sections)
+		if (section->type == type)
+			table = section;
+	if (table)
+		load_symbols(load, table, elf_section_at(load->elf, table->link));
+}
+
+/* It is empty unless all of @range lies in the file's part of one segment. */
+static struct elf_section section_for(const struct elf *elf, struct address_range range)
+{
+	vec_for_each(segment, &elf->segments)
+		if (segment->type == PT_LOAD && segment->address <= range.start &&
+		    range.start < range.end && range.end - segment->address <= segment->file_bytes)
+			return (struct elf_section){
+				.offset = segment->offset + range.start - segment->address,
+				.bytes = range.end - range.start,
+			};
+	return (struct elf_section){};
+}
+
+/* For a file that sstrip has left without section headers. */
+static void load_exports(struct load *load)
+{
+	int fd = fcntl(load->elf->fd, F_DUPFD_CLOEXEC, 0);
+	struct code *code = fd < 0 ? NULL : code_open(fd);
+	struct elf_section table, names;
+	u64 strings;
+
+	if (!code)
+		return;
+	strings = dynamic_value(code, DT_STRTAB);
+	table = section_for(load->elf, dynamic_symbols(code));
+	names = section_for(load->elf, (struct address_range){
+					       strings, strings + dynamic_value(code, DT_STRSZ) });
+	code_close(code);
+	if (table.bytes && names.bytes)
+		load_symbols(load, &table, &names);
 }
 
 int symbol_compare_aliases(const char *a, const char *b)
@@ -164,11 +224,13 @@ void symtab_sort_labels(struct symtab *symtab)
 void symtab_load_section(struct symtab *symtab, const struct elf *elf,
 			 const struct elf_section *section)
 {
-	struct load load = { symtab, elf, section, false };
+	struct load load = { symtab, elf, section, false, 0 };
 
 	*symtab = (struct symtab){};
 	load_table(&load, SHT_SYMTAB);
 	load_table(&load, SHT_DYNSYM);
+	if (!elf->sections.len)
+		load_exports(&load);
 	symtab_sort(symtab);
 }
 
@@ -181,7 +243,7 @@ void symtab_load_labels(struct symtab *symtab, const struct elf *elf,
 			const struct elf_section *section)
 {
 	*symtab = (struct symtab){};
-	load_table(&(struct load){ symtab, elf, section, true }, SHT_SYMTAB);
+	load_table(&(struct load){ symtab, elf, section, true, 0 }, SHT_SYMTAB);
 	symtab_sort_labels(symtab);
 }
 
@@ -196,6 +258,7 @@ void symtab_free(struct symtab *symtab)
 {
 	vec_free(&symtab->symbols);
 	vec_free(&symtab->marks);
+	vec_free(&symtab->files);
 	string_vec_free(&symtab->string_tables);
 }
 
@@ -231,6 +294,11 @@ const char *symtab_find(const struct symtab *symtab, u64 address)
 	const struct elf_symbol *symbol = symtab_symbol(symtab, address);
 
 	return symbol ? symbol->name : NULL;
+}
+
+const char *symtab_file(const struct symtab *symtab, u32 unit)
+{
+	return unit ? symtab->files.at[unit - 1] : NULL;
 }
 
 const struct elf_mark *symtab_mark(const struct symtab *symtab, u64 address)

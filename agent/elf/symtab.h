@@ -10,10 +10,15 @@ struct elf_symbol {
 	u64 end;
 	u64 furthest_end; /* of this symbol and all before it */
 	const char *name;
-	bool local;
-	bool last_resort;
-	bool thumb;
+	u32 unit; /* counts the source files that were linked, from 1; 0 if it is global or unknown */
+	u16 section; /* in a relocatable file; else 0 */
+	bool local : 1;
+	bool last_resort : 1;
+	bool thumb : 1;
 };
+
+/* Ends the name of the second of three functions that nothing else tells apart: "show#2/3". */
+#define NAMESAKE_NUMBER "#%u/%u"
 
 /* A mapping symbol of ARM or arm64, which says what the bytes from here on are. */
 struct elf_mark {
@@ -24,6 +29,7 @@ struct elf_mark {
 struct symtab {
 	VEC(struct elf_symbol) symbols;
 	VEC(struct elf_mark) marks;
+	name_vec files; /* of the units */
 	string_vec string_tables;
 };
 
@@ -39,6 +45,8 @@ void symtab_free(struct symtab *symtab);
 /* The innermost function that holds @address, or NULL. */
 const char *symtab_find(const struct symtab *symtab, u64 address);
 const struct elf_symbol *symtab_symbol(const struct symtab *symtab, u64 address);
+/* The name of a unit's source file, without folders; or NULL for unit 0. */
+const char *symtab_file(const struct symtab *symtab, u32 unit);
 /* The last mapping symbol at or before @address, or NULL. */
 const struct elf_mark *symtab_mark(const struct symtab *symtab, u64 address);
 

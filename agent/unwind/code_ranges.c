@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "elf/dynamic.h"
 #include "unwind/code_ranges.h"
-#include "unwind/dynamic_symbols.h"
 
 /* So that no sum of an address and a size in the file can wrap. */
 #define MAX_ADDRESS (1ULL << 63)

@@ -3,10 +3,7 @@
 #ifndef UNWIND_DYNAMIC_SYMBOLS_H
 #define UNWIND_DYNAMIC_SYMBOLS_H
 
-#include "elf/code.h"
-
-/* The value of a DT_ tag, or 0. */
-u64 dynamic_value(struct code *code, u64 tag);
+#include "elf/dynamic.h"
 
 /* Zero it, and set @wanted. */
 struct exported_functions {

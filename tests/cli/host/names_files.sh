@@ -146,3 +146,20 @@ test_a_small_build_says_what_it_lacks_only_when_that_matters() {
 	has err 'without elfutils'
 	has err 'without libiberty'
 }
+
+test_a_library_without_section_headers_names_what_it_exports() {
+	echo 'int first(int n) { return n + 1; } int second(int n) { return n * 3; }' >exports.c
+	for cross in '' arm-linux-gnueabihf- powerpc-linux-gnu-; do
+		for hash in sysv gnu; do
+			tool gcc -O2 -fPIC -shared -Wl,--hash-style=$hash -o lib.so exports.c
+			{ address_of lib.so first; address_of lib.so second; } | frames lib.so "$PWD/lib.so"
+			# e_shoff, and e_shnum with e_shstrndx, as sstrip leaves them.
+			perl -0777 -pi -e 'my $wide = ord(substr $_, 4, 1) == 2;
+				substr($_, $wide ? 40 : 32, 4 + 4 * $wide) =~ s/./\0/gs;
+				substr($_, $wide ? 60 : 48, 4) =~ s/./\0/gs' lib.so
+			readelf -S lib.so | has - 'no sections'
+			ask
+			is out first second
+		done
+	done
+}
