@@ -185,6 +185,7 @@ static int take_selected(void *context, const struct window *window, const struc
 	if (!selection_takes_window(passes->order->selection, &place, dates, &readers->warnings))
 		return 0;
 	passes->took_any = true;
+	namer_note_window(readers->namer, window);
 	return passes->take(passes->order->context, window, dates, err);
 }
 
@@ -192,6 +193,7 @@ static int read_selected(struct passes *passes, struct error *err)
 {
 	int ret;
 
+	namer_begin_side(passes->readers->namer);
 	passes->take = passes->order->preview;
 	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
 	passes->take = passes->order->take;

@@ -138,10 +138,20 @@ static void load_kernel(struct recorder *recorder)
 		return;
 	warn(recorder->config.notes,
 	     "kernel functions have no names: /proc/kallsyms is missing, or hides its addresses "
-	     "from this user (kernel.kptr_restrict); report with -k vmlinux or -k System.map%s",
-	     kernel_has_base(recorder->kernel) ?
-		     "" :
-		     ". With KASLR, and for modules, record as root with fieldprof.ko loaded");
+	     "from this user (kernel.kptr_restrict); report with -k vmlinux%s",
+	     kernel_landmarks(recorder->kernel) ?
+		     " or -k System.map" :
+		     ". With KASLR, for modules, and to use a System.map, record as root with "
+		     "fieldprof.ko loaded");
+}
+
+static u32 add_landmarks(struct dict *dict, u32 origin, const struct kernel *kernel)
+{
+	char *key = mem_printf("landmarks:%s", kernel_identity(kernel));
+
+	origin = dict_add_property(dict, origin, key, kernel_landmarks(kernel));
+	free(key);
+	return origin;
 }
 
 static void describe_window(struct recorder *recorder)
@@ -156,6 +166,8 @@ static void describe_window(struct recorder *recorder)
 	if (!recorder->scope.tids.len)
 		window->origin =
 			dict_add_property(recorder->dict, window->origin, "whole_cpus", "yes");
+	if (recorder->kernel && kernel_landmarks(recorder->kernel))
+		window->origin = add_landmarks(recorder->dict, window->origin, recorder->kernel);
 	recorder->nr_notes = 0;
 	window->events.len = 0;
 	describe_events(recorder);

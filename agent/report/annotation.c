@@ -4,12 +4,14 @@
 #include "base/guess.h"
 #include "base/text.h"
 #include "report/annotation.h"
+#include "symbol/namesakes.h"
 
 static bool is_called(const struct dict *dict, u32 symbol, const char *name)
 {
 	const char *text = dict_string(dict, symbol);
 
-	return text_starts_with(text, name) && (!text[strlen(name)] || text[strlen(name)] == '(');
+	return namesake_answers_to(text, name) ||
+	       (text_starts_with(text, name) && text[strlen(name)] == '(');
 }
 
 static struct annotation *annotation_of(annotation_vec *annotations,

@@ -196,6 +196,13 @@ u32 boot_id_of(const struct dict *dict, const struct window *window)
 	return id >= ID_FIRST_FREE ? id : ID_NONE;
 }
 
+bool key_answers_to(const struct key *key, const struct place *place, const char *name)
+{
+	if (key->kind == KEY_DSO)
+		return namer_dso_is(place->namer, place->frame, name);
+	return key->kind == KEY_SYMBOL && namer_symbol_is(place->namer, place->frame, name);
+}
+
 u64 boot_number_of(const struct dict *dict, const struct window *window)
 {
 	u64 number;

@@ -65,6 +65,8 @@ static inline bool key_is_of_frame(const struct key *key)
 
 /* ID_NONE if the window does not have the key. */
 u32 key_value(const struct key *key, const struct place *place);
+/* Whether a library or a function also goes by @name, as "init@spi.c" does by "init". */
+bool key_answers_to(const struct key *key, const struct place *place, const char *name);
 /* The value of the KEY_IDENTITY called @name. */
 u32 identity_of(const struct dict *dict, const struct window *window, const char *name);
 /* ID_NONE if it is not known, as for an import. */

@@ -131,6 +131,7 @@ int selection_find_value(const struct selection *selection, const struct conditi
 
 	for (int i = after + 1; i < (int)condition->values.len; i++)
 		if (!strcmp(condition->values.at[i], actual) ||
+		    key_answers_to(key, place, condition->values.at[i]) ||
 		    is_boot(boot, condition->values.at[i]))
 			return i;
 	return -1;

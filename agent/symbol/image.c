@@ -76,6 +76,8 @@ static void read_symbols(struct image *image)
 		symtab_load_section(&image->symbols, &object->elf, section);
 		if (image->kind != IMAGE_PROGRAM)
 			symtab_load_labels(&image->labels, &object->elf, section);
+		if (image->kind == IMAGE_MODULE)
+			symtab_load_labels(&image->all_labels, &object->elf, NULL);
 	}
 	object_suspend(object);
 	if (!object->has_symtab)
@@ -146,6 +148,8 @@ void image_free(struct image *image)
 	relocations_free(&image->relocations);
 	vec_free(&image->glue);
 	symtab_free(&image->stubs);
+	namesakes_free(image->namesakes);
+	symtab_free(&image->all_labels);
 	symtab_free(&image->labels);
 	symtab_free(&image->symbols);
 	copies_free(&image->copies);
@@ -160,7 +164,7 @@ bool image_address(struct image *image, u64 offset, u64 *address)
 	*address = image->base + offset;
 	switch (image->kind) {
 	case IMAGE_KERNEL:
-		return kernel_check_names(image);
+		return kernel_check(image);
 	case IMAGE_MODULE:
 		return symtab_symbol(&image->labels, offset) ||
 		       symtab_symbol(&image->symbols, offset);
@@ -208,6 +212,20 @@ const struct elf_symbol *image_symbol(struct image *image, u64 address)
 		return symbol;
 	read_stubs(image);
 	return symtab_symbol(&image->stubs, address);
+}
+
+const struct namesakes *image_namesakes(struct image *image)
+{
+	if (!image->namesakes)
+		image->namesakes = namesakes_new(image->kind == IMAGE_MODULE ? &image->all_labels :
+						 image->kind == IMAGE_KERNEL ? &image->labels :
+									       &image->symbols);
+	return image->namesakes;
+}
+
+bool image_knows_files(const struct image *image)
+{
+	return image->symbols.files.len;
 }
 
 bool image_is_glue(struct image *image, u64 address)

@@ -7,6 +7,7 @@
 #include "profile/dict.h"
 #include "symbol/copies.h"
 #include "symbol/dwarf.h"
+#include "symbol/namesakes.h"
 #include "symbol/relocations.h"
 
 /* What all images share. */
@@ -37,12 +38,15 @@ struct image {
 	char *file_name; /* what a build calls it */
 	const char *anchor; /* a kernel's symbol or a module's section, that offsets count from */
 	struct copies copies;
+	bool asked; /* about a frame that is shown, and not only for a comparison */
 	bool missed; /* something had to go without, for want of a file */
 	VEC(struct extent) glue; /* read with the stubs */
 	bool has_dwarf; /* in the first search, so that names do not depend on what is asked first */
 
 	struct symtab symbols;
 	struct symtab labels; /* of a kernel or a module */
+	struct symtab all_labels; /* of a module, in any section */
+	struct namesakes *namesakes;
 	struct symtab stubs;
 	struct relocations relocations; /* of a module */
 	struct dwarf *dwarf;
@@ -50,9 +54,11 @@ struct image {
 	bool read_dwarf;
 
 	/* For the kernel. */
-	bool placed; /* @base is known */
+	bool placed; /* @base is known, and nothing has contradicted the file */
+	bool confirmed; /* something says that the file is the recorded kernel */
 	u64 base;
 	u32 frames_checked;
+	u32 properties_checked;
 	const char *refusal; /* why a file that may be the right one is not used */
 };
 
@@ -67,6 +73,10 @@ char *image_dso(const char *path);
 bool image_address(struct image *image, u64 offset, u64 *address);
 /* From the symbol tables and the PLT, or NULL. */
 const struct elf_symbol *image_symbol(struct image *image, u64 address);
+/* Of all its functions, in a module also those of other sections. */
+const struct namesakes *image_namesakes(struct image *image);
+/* Whether the symbol table says which source files the static functions are from. */
+bool image_knows_files(const struct image *image);
 /* Whether the linker made the code there, so that no source file has it. */
 bool image_is_glue(struct image *image, u64 address);
 /* Fills @scopes from DWARF with at least one; vec_free() its chain. */

@@ -9,6 +9,7 @@
 #include "symbol/labels.h"
 
 #define ABSOLUTE_ANCHOR "0"
+#define LANDMARKS_KEY "landmarks:" /* and the kernel's identity */
 
 int kernel_check_file(const char *path, struct error *err)
 {
@@ -49,44 +50,6 @@ void kernel_offer_file(struct image *image)
 	}
 }
 
-static bool is_vouched_for(const struct image *image)
-{
-	return image->copies.symbols && *image->copies.identity;
-}
-
-static bool is_stored_name(const struct image *image, const struct frame *frame)
-{
-	return frame->binary == image->binary && frame->kind == FRAME_NAMED && frame_offset(frame);
-}
-
-static bool has_stored_names(const struct image *image)
-{
-	const struct dict *dict = image->library->dict;
-
-	for (u32 id = ID_FIRST_FREE; id < dict->tables[DICT_FRAME].len; id++) {
-		struct frame frame = dict_frame(dict, id);
-
-		if (is_stored_name(image, &frame))
-			return true;
-	}
-	return false;
-}
-
-static bool has_rival(const struct image *image)
-{
-	const struct dict *dict = image->library->dict;
-	u32 identity = dict_binary(dict, image->binary).identity;
-
-	for (u32 id = ID_FIRST_FREE; id < dict->tables[DICT_BINARY].len; id++) {
-		struct binary other = dict_binary(dict, id);
-
-		if (other.identity && other.identity != identity &&
-		    text_starts_with(dict_string(dict, other.path), "[kernel]"))
-			return true;
-	}
-	return false;
-}
-
 static bool may_have_moved(const struct image *image)
 {
 	return labels_show_kaslr(&image->labels) ||
@@ -109,26 +72,75 @@ void kernel_place(struct image *image)
 		image->refusal = "its file lacks the symbol that the addresses count from";
 	else if (!anchor && may_have_moved(image))
 		image->refusal = "it may have run at a random address, which was not recorded";
-	else if (!is_vouched_for(image) && has_rival(image) && !has_stored_names(image))
-		image->refusal = "several kernels were recorded, and -k does not say which it is";
 	else
 		image->placed = true;
+	image->confirmed = image->copies.symbols && *image->copies.identity;
+	if (image->confirmed)
+		image->frames_checked = image->properties_checked = U32_MAX;
+	else if (image->placed)
+		image->refusal =
+			"the recording has nothing to check the file of -k by, which may be another build";
 }
 
-bool kernel_check_names(struct image *image)
+static void take_verdict(struct image *image, bool agrees)
+{
+	image->confirmed = image->placed = agrees;
+	if (!agrees)
+		copies_note_mismatch(&image->copies, image->library->kernel);
+}
+
+static void check_stored_names(struct image *image)
 {
 	const struct dict *dict = image->library->dict;
 
-	while (image->placed && !is_vouched_for(image) &&
-	       image->frames_checked < dict->tables[DICT_FRAME].len) {
+	while (image->placed && image->frames_checked < dict->tables[DICT_FRAME].len) {
 		struct frame frame = dict_frame(dict, image->frames_checked++);
+		u64 address = image->base + frame_offset(&frame);
 
-		if (is_stored_name(image, &frame) &&
-		    !labels_agree(&image->labels, image->base + frame_offset(&frame),
-				  dict_string(dict, frame.name))) {
-			copies_note_mismatch(&image->copies, image->library->kernel);
-			image->placed = false;
-		}
+		/* kallsyms gives a function the padding that follows it, so a gap proves nothing. */
+		if (frame.binary == image->binary && frame.kind == FRAME_NAMED &&
+		    frame_offset(&frame) && symtab_symbol(&image->labels, address))
+			take_verdict(image, labels_agree(&image->labels, address,
+							 dict_string(dict, frame.name)));
 	}
-	return image->placed;
+}
+
+/* "function=offset ..." */
+static void check_landmarks(struct image *image, const char *text)
+{
+	string_vec landmarks = {};
+
+	text_split(text, " ", &landmarks);
+	vec_for_each(landmark, &landmarks) {
+		char *offset = *landmark;
+		const char *name = strsep(&offset, "=");
+
+		if (offset && image->placed)
+			take_verdict(image,
+				     labels_start_at(&image->labels,
+						     image->base + strtoull(offset, NULL, 16),
+						     name));
+	}
+	string_vec_free(&landmarks);
+}
+
+static void check_properties(struct image *image)
+{
+	const struct dict *dict = image->library->dict;
+
+	while (image->placed && image->properties_checked < dict->tables[DICT_PROPERTY].len) {
+		struct property property = dict_property(dict, image->properties_checked++);
+		const char *key = dict_string(dict, property.key);
+
+		if (text_starts_with(key, LANDMARKS_KEY) &&
+		    !strcmp(key + strlen(LANDMARKS_KEY), image->copies.identity))
+			check_landmarks(image, dict_string(dict, property.value));
+	}
+}
+
+bool kernel_check(struct image *image)
+{
+	check_properties(image);
+	check_stored_names(image);
+	return image->placed && image->confirmed;
 }

@@ -13,9 +13,10 @@ void kernel_offer_file(struct image *image);
 /* Once its symbols are read: falls back on a System.map, and finds where offsets count from. */
 void kernel_place(struct image *image);
 /*
- * Whether the image can be used. A file that no identity vouches for is held against the names that
- * the recording stores, as they come, and is given up at the first that differs.
+ * Whether the image can be used. A file that no identity vouches for is held against the names and
+ * landmarks that the recording stores, as they come. It is not used before one has agreed with it,
+ * and is given up at the first that differs.
  */
-bool kernel_check_names(struct image *image);
+bool kernel_check(struct image *image);
 
 #endif

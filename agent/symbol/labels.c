@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/labels.h"
+#include "symbol/namesakes.h"
 
 #define MAX_LINE_BYTES 1024
 
@@ -80,18 +81,40 @@ static bool is_hidden(const char *name)
 	return false;
 }
 
+/* The labels that start where the one around @address does: returns the first, and sets *@end. */
+static const struct elf_symbol *aliases_at(const struct symtab *labels, u64 address,
+					   const struct elf_symbol **end)
+{
+	const struct elf_symbol *first = symtab_symbol(labels, address);
+
+	*end = first;
+	if (!first)
+		return NULL;
+	while (*end <= vec_last(&labels->symbols) && (*end)->start == first->start)
+		++*end;
+	while (first > labels->symbols.at && first[-1].start == first->start)
+		first--;
+	return first;
+}
+
 bool labels_agree(const struct symtab *labels, u64 address, const char *name)
 {
-	const struct elf_symbol *found = symtab_symbol(labels, address);
-	const struct elf_symbol *first = labels->symbols.at;
+	size_t len = namesake_parse(name, &(struct namesake){});
+	const struct elf_symbol *label, *end;
 
-	/* kallsyms gives a function the padding that follows it, so a gap proves nothing. */
-	if (!found)
-		return true;
-	while (found + 1 < first + labels->symbols.len && found[1].start == found->start)
-		found++;
-	for (size_t i = found - first + 1; i-- && first[i].start == found->start;)
-		if (!strcmp(first[i].name, name) || is_hidden(first[i].name))
+	for (label = aliases_at(labels, address, &end); label != end; label++)
+		if ((!strncmp(label->name, name, len) && !label->name[len]) ||
+		    is_hidden(label->name))
+			return true;
+	return false;
+}
+
+bool labels_start_at(const struct symtab *labels, u64 address, const char *name)
+{
+	const struct elf_symbol *label, *end;
+
+	for (label = aliases_at(labels, address, &end); label != end; label++)
+		if (label->start == address && !strcmp(label->name, name))
 			return true;
 	return false;
 }

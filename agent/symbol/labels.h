@@ -11,6 +11,7 @@ bool labels_read_map(struct symtab *labels, const char *path);
 const struct elf_symbol *labels_named(const struct symtab *labels, const char *name);
 /* Whether kallsyms could have called @address by @name. */
 bool labels_agree(const struct symtab *labels, u64 address, const char *name);
+bool labels_start_at(const struct symtab *labels, u64 address, const char *name);
 /* Whether the kernel has the code to move itself to a random address. */
 bool labels_show_kaslr(const struct symtab *labels);
 

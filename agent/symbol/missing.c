@@ -8,7 +8,8 @@
 
 static bool is_found(const struct image *image)
 {
-	return image->kind == IMAGE_KERNEL ? image->placed : image->copies.symbols != NULL;
+	return image->kind == IMAGE_KERNEL ? image->placed && image->confirmed :
+					     image->copies.symbols != NULL;
 }
 
 static bool is_named_by_user(const struct image *image, const char *path)
@@ -53,7 +54,7 @@ void missing_warn(struct image *const *images, size_t count, struct warnings *wa
 	char *text = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct image *image = images[i];
+		const struct image *image = images[i] && images[i]->asked ? images[i] : NULL;
 		char *mismatches = image ? list_mismatches(image) : NULL;
 		const char *reason = image ? mismatches ?: absence(image) : NULL;
 

@@ -3,14 +3,25 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbol/definitions.h"
 #include "symbol/demangle.h"
+#include "symbol/dsos.h"
 #include "symbol/kernel.h"
 #include "symbol/missing.h"
 #include "symbol/namer.h"
+#include "symbol/pairing.h"
 
 struct frame_chain {
 	u32 depth;
+	u32 named_at; /* the number of frames that the dictionary had then */
 	struct source_frame *chain;
+	struct definition *definitions;
+};
+
+/* The dictionary's frames that have yet to be looked at, by their binary or library. */
+struct frame_queues {
+	u32 queued;
+	VEC(u32_vec) frames;
 };
 
 struct namer {
@@ -19,9 +30,14 @@ struct namer {
 	VEC(struct image *) images; /* by binary; NULL until asked for */
 	u32_vec symbols; /* these two are by frame, and zero until asked for */
 	VEC(struct frame_chain) chains;
-	u32_vec dsos; /* by binary */
+	struct dsos dsos;
 	u32_vec demangled; /* by string */
+	struct frame_queues unchained;
+	struct definitions definitions;
+
 	bool match_builds;
+	struct frame_queues unpaired;
+	struct pairing pairing;
 };
 
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings)
@@ -31,7 +47,17 @@ struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warn
 	namer->dict = dict;
 	namer->library =
 		(struct library){ .dict = dict, .warnings = warnings, .inventory.roots = sysroots };
+	definitions_init(&namer->definitions);
+	dsos_init(&namer->dsos, dict);
+	pairing_init(&namer->pairing, dict);
 	return namer;
+}
+
+static void free_queues(struct frame_queues *queues)
+{
+	vec_for_each(queue, &queues->frames)
+		vec_free(queue);
+	vec_free(&queues->frames);
 }
 
 void namer_free(struct namer *namer)
@@ -39,12 +65,18 @@ void namer_free(struct namer *namer)
 	for (size_t i = 0; i < namer->images.len; i++)
 		if (namer->images.at[i])
 			image_free(namer->images.at[i]);
-	vec_for_each(names, &namer->chains)
+	vec_for_each(names, &namer->chains) {
 		free(names->chain);
+		free(names->definitions);
+	}
+	free_queues(&namer->unchained);
+	free_queues(&namer->unpaired);
+	definitions_free(&namer->definitions);
+	pairing_free(&namer->pairing);
 	vec_free(&namer->images);
 	vec_free(&namer->symbols);
 	vec_free(&namer->chains);
-	vec_free(&namer->dsos);
+	dsos_free(&namer->dsos);
 	vec_free(&namer->demangled);
 	inventory_free(&namer->library.inventory);
 	free(namer->library.kernel);
@@ -64,7 +96,7 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err)
 
 void namer_match_builds(struct namer *namer)
 {
-	namer->match_builds = true;
+	namer->match_builds = namer->dsos.drops_versions = true;
 }
 
 void namer_rest(struct namer *namer)
@@ -98,7 +130,10 @@ static struct image *locate(struct namer *namer, const struct frame *frame, u64 
 {
 	struct image *image = has_offset(frame) ? image_of(namer, frame->binary) : NULL;
 
-	if (!image || image_address(image, frame_offset(frame), address))
+	if (!image)
+		return NULL;
+	image->asked = true;
+	if (image_address(image, frame_offset(frame), address))
 		return image;
 	image->missed |= frame->kind == FRAME_OFFSET;
 	return NULL;
@@ -138,45 +173,107 @@ static u32 function_name(struct namer *namer, const char *name)
 	return demangle(namer, dict_add_string(namer->dict, name));
 }
 
-/* The length of @name without what the compiler adds to its copies and parts of a function. */
-static size_t source_name_length(const char *name)
+/* Returns the queue of @binary's frames or, @by_library, of those of all its builds. */
+static u32_vec *queue_of(struct namer *namer, struct frame_queues *queues, u32 binary,
+			 bool by_library)
 {
-	static const char *const suffixes[] = { "constprop", "isra",	   "part", "cold",
-						"lto_priv",  "localalias", "llvm" };
+	for (; queues->queued < namer->dict->tables[DICT_FRAME].len; queues->queued++) {
+		u32 own = dict_frame(namer->dict, queues->queued).binary;
+		u32_vec *queue = vec_reach(&queues->frames,
+					   by_library ? dsos_library(&namer->dsos, own) : own);
 
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-		array_for_each(suffix, suffixes) {
-			size_t len = strlen(*suffix);
-
-			if (dot > name && !strncmp(dot + 1, *suffix, len) &&
-			    (!dot[1 + len] || dot[1 + len] == '.'))
-				return dot - name;
-		}
+		vec_push(queue, queues->queued);
 	}
-	return strlen(name);
+	return vec_reach(&queues->frames, by_library ? dsos_library(&namer->dsos, binary) : binary);
 }
 
 /* DWARF calls "parse.part.0" by its name in the source, and so does this, without reading any. */
-static u32 symbol_name(struct namer *namer, const char *name, bool has_dwarf)
+static struct build_function describe(struct namer *namer, u32 binary, const char *name,
+				      struct namesake namesake, bool has_dwarf)
 {
-	size_t len = has_dwarf || namer->match_builds ? source_name_length(name) : strlen(name);
+	size_t len = strlen(name);
 
-	return demangle(namer, take_string(namer, mem_strndup(name, len)));
+	if (namer->match_builds && namesake.keeps_suffix)
+		len = private_name_length(name);
+	else if ((namer->match_builds || has_dwarf) && !namesake.keeps_suffix)
+		len = source_name_length(name);
+	return (struct build_function){
+		.library = dsos_library(&namer->dsos, binary),
+		.name = demangle(namer, take_string(namer, mem_strndup(name, len))),
+		.namesake = namesake,
+		.is_part = len < strlen(name),
+	};
 }
 
-/* The name and extent of the real function at @address, or ID_NONE. */
-static u32 find_function(struct namer *namer, struct image *image, u64 address, u64 *start,
-			 u64 *end)
+static struct build_function describe_symbol(struct namer *namer, struct image *image,
+					     const struct elf_symbol *symbol)
 {
-	const struct elf_symbol *symbol = image_symbol(image, address);
+	struct build_function function = describe(namer, image->binary, symbol->name,
+						  namesakes_find(image_namesakes(image), symbol),
+						  image->has_dwarf);
+
+	function.knows_files = image_knows_files(image);
+	return function;
+}
+
+/* The binary's own file can say which function kallsyms has numbered so. */
+static struct build_function describe_stored(struct namer *namer, const struct frame *frame)
+{
+	const char *stored = dict_string(namer->dict, frame->name);
+	const struct elf_symbol *symbol = NULL;
+	struct build_function function;
+	struct namesake namesake;
+	char *name = mem_strndup(stored, namesake_parse(stored, &namesake));
+	struct image *image = namesake.count > 1 ? image_of(namer, frame->binary) : NULL;
+
+	if (image && image->copies.symbols && *image->copies.identity)
+		symbol = namesakes_pick(image_namesakes(image), name, namesake.number,
+					namesake.count);
+	function = symbol ? describe_symbol(namer, image, symbol) :
+			    describe(namer, frame->binary, name, namesake, false);
+	free(name);
+	return function;
+}
+
+/* Labels alone know no more than kallsyms did, unless that left namesakes unnumbered. */
+static const struct elf_symbol *symbol_of(struct namer *namer, const struct frame *frame)
+{
+	struct image *image = has_offset(frame) ? image_of(namer, frame->binary) : NULL;
+	const struct elf_symbol *symbol;
+	u64 address;
+
+	if (!image || !image_address(image, frame_offset(frame), &address))
+		return NULL;
+	symbol = image_symbol(image, address);
+	if (!symbol || frame->kind == FRAME_OFFSET || symtab_symbol(&image->symbols, address))
+		return symbol;
+	return !strcmp(symbol->name, dict_string(namer->dict, frame->name)) ? symbol : NULL;
+}
+
+/* Fails if neither a symbol table nor the recording has a name for it. */
+static bool describe_frame(struct namer *namer, u32 id, struct build_function *function)
+{
+	struct frame frame = dict_frame(namer->dict, id);
+	const struct elf_symbol *symbol = symbol_of(namer, &frame);
+
+	if (symbol)
+		*function = describe_symbol(namer, image_of(namer, frame.binary), symbol);
+	else if (frame.kind == FRAME_NAMED)
+		*function = describe_stored(namer, &frame);
+	return symbol || frame.kind == FRAME_NAMED;
+}
+
+static u32 full_name(struct namer *namer, u32 name, struct namesake namesake)
+{
+	return take_string(namer, namesake_format(dict_string(namer->dict, name), &namesake));
+}
+
+static u32 dwarf_function(struct namer *namer, struct image *image, u64 address, u64 *start,
+			  u64 *end)
+{
 	struct dwarf_scopes scopes;
 	const char *name;
 
-	if (symbol) {
-		*start = symbol->start;
-		*end = symbol->end;
-		return symbol_name(namer, symbol->name, image->has_dwarf);
-	}
 	/* DWARF is slow to open. */
 	if (!image->has_dwarf || image_is_glue(image, address))
 		return ID_NONE;
@@ -186,6 +283,21 @@ static u32 find_function(struct namer *namer, struct image *image, u64 address, 
 	*start = scopes.start;
 	*end = scopes.end;
 	return name ? function_name(namer, name) : ID_NONE;
+}
+
+/* The name and extent of the real function at @address, or ID_NONE. */
+static u32 find_function(struct namer *namer, struct image *image, u64 address, u64 *start,
+			 u64 *end)
+{
+	const struct elf_symbol *symbol = image_symbol(image, address);
+	struct build_function function;
+
+	if (!symbol)
+		return dwarf_function(namer, image, address, start, end);
+	*start = symbol->start;
+	*end = symbol->end;
+	function = describe_symbol(namer, image, symbol);
+	return full_name(namer, function.name, function.namesake);
 }
 
 static const char *marker_name(const struct frame *frame)
@@ -202,33 +314,28 @@ static const char *marker_name(const struct frame *frame)
 	}
 }
 
-/* In place: both "libz.so.1.2.13" and "libc-2.31.so" end in ".so" after the bare name. */
-static void drop_version(char *name)
+void namer_begin_side(struct namer *namer)
 {
-	char *ending = strstr(name, ".so"), *dash;
+	dsos_begin_side(&namer->dsos);
+}
 
-	if (!ending || (ending[3] && ending[3] != '.'))
-		return;
-	*ending = '\0';
-	dash = strrchr(name, '-');
-	if (dash && dash[1] && !dash[1 + strspn(dash + 1, "0123456789.")])
-		ending = dash;
-	memcpy(ending, ".so", sizeof(".so"));
+void namer_note_window(struct namer *namer, const struct window *window)
+{
+	dsos_note_window(&namer->dsos, window);
 }
 
 u32 namer_dso(struct namer *namer, u32 id)
 {
 	struct frame frame = dict_frame(namer->dict, id);
 
-	while (namer->dsos.len <= frame.binary) {
-		u32 path = dict_binary(namer->dict, namer->dsos.len).path;
-		char *dso = image_dso(dict_string(namer->dict, path));
+	return dsos_name(&namer->dsos, frame.binary) ?:
+		       dict_add_string(namer->dict, marker_name(&frame));
+}
 
-		if (namer->match_builds)
-			drop_version(dso);
-		vec_push(&namer->dsos, take_string(namer, dso));
-	}
-	return namer->dsos.at[frame.binary] ?: dict_add_string(namer->dict, marker_name(&frame));
+bool namer_dso_is(struct namer *namer, u32 id, const char *name)
+{
+	return !strcmp(dict_string(namer->dict, namer_dso(namer, id)), name) ||
+	       dsos_answers_to(&namer->dsos, dict_frame(namer->dict, id).binary, name);
 }
 
 static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
@@ -240,32 +347,71 @@ static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
 				      frame_offset(frame)));
 }
 
+static void pair_function(struct namer *namer, const struct build_function *function)
+{
+	if (pairing_note(&namer->pairing, function))
+		namer->symbols.len = 0;
+}
+
 static u32 find_symbol(struct namer *namer, u32 id)
 {
 	struct frame frame = dict_frame(namer->dict, id);
+	struct build_function function;
 	u64 address, start, end;
 	struct image *image = locate(namer, &frame, &address);
-	u32 name = ID_NONE;
+	u32 name;
 
-	/* Labels alone know no more than kallsyms did. */
-	if (image && (frame.kind == FRAME_OFFSET || symtab_symbol(&image->symbols, address)))
-		name = find_function(namer, image, address, &start, &end);
-	if (name)
-		return name;
-	if (frame.kind == FRAME_NAMED)
-		return symbol_name(namer, dict_string(namer->dict, frame.name), false);
-	if (frame.kind == FRAME_OFFSET)
-		return place_name(namer, id, &frame);
-	return dict_add_string(namer->dict, marker_name(&frame));
+	if (describe_frame(namer, id, &function)) {
+		if (!namer->match_builds)
+			return full_name(namer, function.name, function.namesake);
+		pair_function(namer, &function);
+		return full_name(namer, function.name,
+				 pairing_function(&namer->pairing, &function));
+	}
+	if (frame.kind != FRAME_OFFSET)
+		return dict_add_string(namer->dict, marker_name(&frame));
+	name = image ? dwarf_function(namer, image, address, &start, &end) : ID_NONE;
+	return name ?: place_name(namer, id, &frame);
+}
+
+/* Looks at what the other builds of a library have, before any of its functions is named. */
+static void pair_library(struct namer *namer, u32 binary)
+{
+	u32_vec *queue = queue_of(namer, &namer->unpaired, binary, true);
+	struct build_function function;
+
+	vec_for_each(id, queue)
+		if (describe_frame(namer, *id, &function))
+			pair_function(namer, &function);
+	vec_free(queue);
 }
 
 u32 namer_symbol(struct namer *namer, u32 id)
 {
-	u32 *symbol = vec_reach(&namer->symbols, id);
+	u32 symbol;
 
-	if (!*symbol)
-		*symbol = find_symbol(namer, id);
-	return *symbol;
+	if (namer->match_builds)
+		pair_library(namer, dict_frame(namer->dict, id).binary);
+	if (id < namer->symbols.len && namer->symbols.at[id])
+		return namer->symbols.at[id];
+	symbol = find_symbol(namer, id);
+	*vec_reach(&namer->symbols, id) = symbol;
+	return symbol;
+}
+
+bool namer_symbol_is(struct namer *namer, u32 id, const char *name)
+{
+	const char *own = dict_string(namer->dict, namer_symbol(namer, id));
+	struct build_function function;
+
+	if (namesake_answers_to(own, name))
+		return true;
+	/* Another build may be the one that needs its file to be named. */
+	if (!namesake_answers_to(name, own) || !describe_frame(namer, id, &function))
+		return false;
+	function.namesake.is_shared = true;
+	return !strcmp(dict_string(namer->dict, full_name(namer, function.name, function.namesake)),
+		       name);
 }
 
 static bool has_line(const struct dwarf_scope *scope)
@@ -284,10 +430,23 @@ static u32 source_path(struct namer *namer, const struct dwarf_scope *scope)
 	return take_string(namer, mem_printf("%s/%s", folder, file));
 }
 
+static struct definition define(struct namer *namer, u32 binary, const struct dwarf_scope *scope)
+{
+	struct definition definition = { .binary = binary,
+					 .name = function_name(namer, scope->function) };
+
+	if (scope->own_file) {
+		definition.file = dict_add_string(namer->dict, text_basename(scope->own_file));
+		definition.line = scope->own_line;
+	}
+	definitions_note(&namer->definitions, &definition);
+	return definition;
+}
+
+/* Leaves the names to name_chain(). */
 static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
 {
 	struct frame frame = dict_frame(namer->dict, id);
-	u32 symbol = namer_symbol(namer, id);
 	struct dwarf_scopes scopes = {};
 	u64 address;
 	struct image *image = locate(namer, &frame, &address);
@@ -298,17 +457,18 @@ static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
 		vec_push(&scopes.chain, (struct dwarf_scope){});
 
 	names->chain = mem_zalloc(scopes.chain.len, sizeof(*names->chain));
+	names->definitions = mem_zalloc(scopes.chain.len, sizeof(*names->definitions));
 	vec_for_each(scope, &scopes.chain) {
-		struct source_frame *link = &names->chain[names->depth++];
+		struct source_frame *link = &names->chain[names->depth];
 
-		if (scope == vec_last(&scopes.chain))
-			link->symbol = symbol;
-		else if (scope->function)
-			link->symbol = function_name(namer, scope->function);
-		else
+		if (scope->function)
+			names->definitions[names->depth] = define(namer, frame.binary, scope);
+		else if (scope != vec_last(&scopes.chain))
 			link->symbol = place_name(namer, id, &frame);
+		names->depth++;
 		if (!has_line(scope)) {
-			link->srcline = has_offset(&frame) ? place_name(namer, id, &frame) : symbol;
+			link->srcline = has_offset(&frame) ? place_name(namer, id, &frame) :
+							     ID_NONE;
 			continue;
 		}
 		link->file = source_path(namer, scope);
@@ -319,12 +479,34 @@ static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
 	vec_free(&scopes.chain);
 }
 
+static void name_chain(struct namer *namer, u32 id, struct frame_chain *names)
+{
+	struct frame frame = dict_frame(namer->dict, id);
+	struct source_frame *real = &names->chain[names->depth - 1];
+
+	for (u32 i = 0; i + 1 < names->depth; i++)
+		if (names->definitions[i].name)
+			names->chain[i].symbol = definitions_name(&namer->definitions, namer->dict,
+								  &names->definitions[i]);
+	real->symbol = namer_symbol(namer, id);
+	if (!has_offset(&frame))
+		real->srcline = real->symbol;
+	names->named_at = namer->dict->tables[DICT_FRAME].len;
+}
+
 size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain)
 {
-	struct frame_chain *names = vec_reach(&namer->chains, id);
+	u32_vec *queue =
+		queue_of(namer, &namer->unchained, dict_frame(namer->dict, id).binary, false);
+	struct frame_chain *names;
 
-	if (!names->chain)
-		find_chain(namer, id, names);
+	/* Any other frame of the binary may hold a namesake of what is inlined here. */
+	vec_for_each(other, queue)
+		find_chain(namer, *other, vec_reach(&namer->chains, *other));
+	vec_free(queue);
+	names = &namer->chains.at[id];
+	if (names->named_at != namer->dict->tables[DICT_FRAME].len)
+		name_chain(namer, id, names);
 	*chain = names->chain;
 	return names->depth;
 }

@@ -3,13 +3,17 @@
  * symbol/namer.h: gives frames their library's and function's names, on any machine.
  *
  * Names are the IDs of strings in the dictionary, and are demangled. What has no name is called
- * "dso+0xoffset". A file is read only when an answer needs it.
+ * "dso+0xoffset". Functions that share a name in their binary are "name@file.c" or "name#2/3". A
+ * file is read only when an answer needs it.
+ *
+ * How much of that a name needs can depend on the other frames in the dictionary, so names to add
+ * up by are asked for once all is read.
  */
 #ifndef SYMBOL_NAMER_H
 #define SYMBOL_NAMER_H
 
 #include "base/error.h"
-#include "profile/dict.h"
+#include "profile/window.h"
 
 struct namer;
 
@@ -28,6 +32,12 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
  * library is one "[unnamed]".
  */
 void namer_match_builds(struct namer *namer);
+/*
+ * With that, shows it each window of a side of the comparison. Two libraries that one boot of a side
+ * has used keep enough of their versions to stay two.
+ */
+void namer_begin_side(struct namer *namer);
+void namer_note_window(struct namer *namer, const struct window *window);
 /* Frees the DWARF that it has read. Its answers stay. */
 void namer_rest(struct namer *namer);
 /* After the last question: warns, once, of the binaries not found and the files that differ. */
@@ -37,6 +47,9 @@ void namer_finish(struct namer *namer);
 u32 namer_dso(struct namer *namer, u32 id);
 /* The real function, never an inlined one. Reads no DWARF if a symbol table has the answer. */
 u32 namer_symbol(struct namer *namer, u32 id);
+/* Whether those are @name, with or without what tells them from others of that name. */
+bool namer_dso_is(struct namer *namer, u32 id, const char *name);
+bool namer_symbol_is(struct namer *namer, u32 id, const char *name);
 
 struct source_frame {
 	u32 symbol;

@@ -2,9 +2,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/table.h"
 #include "base/text.h"
 #include "elf/symtab.h"
 #include "track/kallsyms.h"
+
+struct name_count {
+	u32 name;
+	u32 repeats;
+	u32 numbered;
+};
 
 static bool is_end_marker(const char *name)
 {
@@ -23,21 +30,26 @@ static bool is_loaders_alias(const char *name)
 	return !strcmp(name, "init_module") || !strcmp(name, "cleanup_module");
 }
 
+static void add_name(struct kallsyms *table, const char *name)
+{
+	size_t bytes = strlen(name) + 1;
+
+	vec_reserve(&table->names, table->names.len + bytes);
+	memcpy(table->names.at + table->names.len, name, bytes);
+	table->names.len += bytes;
+}
+
 static void add_symbol(struct kallsyms *table, u64 address, char type, const char *name)
 {
 	struct kallsym symbol = { address & ~THUMB_BIT, table->names.len,
 				  strchr("tTwW", type) && !is_end_marker(name),
 				  is_marker(name) || is_loaders_alias(name) };
-	size_t bytes = strlen(name) + 1;
 
 	vec_push(&table->symbols, symbol);
 	if (symbol.is_marker && !strcmp(name, "_stext"))
 		table->stext = symbol.address;
-	if (!symbol.is_code)
-		return;
-	vec_reserve(&table->names, table->names.len + bytes);
-	memcpy(table->names.at + table->names.len, name, bytes);
-	table->names.len += bytes;
+	if (symbol.is_code)
+		add_name(table, name);
 }
 
 /* "address type name", then a tab and "[module]" */
@@ -92,11 +104,70 @@ static int compare_symbols(const void *left, const void *right, void *names)
 	return symbol_compare_aliases((char *)names + b->name, (char *)names + a->name);
 }
 
-void kallsyms_sort(struct kallsyms *table)
+static u32 hash_name(const char *name)
 {
-	if (table->symbols.len)
-		qsort_r(table->symbols.at, table->symbols.len, sizeof(*table->symbols.at),
-			compare_symbols, table->names.at);
+	u32 hash = 0;
+
+	while (*name)
+		hash = hash * 31 + (u8)*name++;
+	return hash * 0x9e3779b1U;
+}
+
+/* Gives equal names the same offset. Few repeat, and a table of them all would be megabytes. */
+static void count_repeats(struct kallsyms *table, struct table *counts)
+{
+	size_t nr_slots = table->symbols.len + table->symbols.len / 2 + 1;
+	u32 *slots = mem_zalloc(nr_slots, sizeof(*slots)); /* a name's offset plus one */
+
+	vec_for_each(symbol, &table->symbols) {
+		const char *name = table->names.at + symbol->name;
+		size_t at;
+
+		if (!symbol->is_code)
+			continue;
+		at = (u64)hash_name(name) * nr_slots >> 32;
+		while (slots[at] && strcmp(table->names.at + slots[at] - 1, name) != 0)
+			at = at + 1 < nr_slots ? at + 1 : 0;
+		if (!slots[at]) {
+			slots[at] = symbol->name + 1;
+			continue;
+		}
+		symbol->name = slots[at] - 1;
+		((struct name_count *)table_entry(counts, &symbol->name))->repeats++;
+	}
+	free(slots);
+}
+
+static void number_namesakes(struct kallsyms *table)
+{
+	struct table counts;
+
+	table_init(&counts, sizeof(u32), sizeof(struct name_count));
+	count_repeats(table, &counts);
+	vec_for_each(symbol, &table->symbols) {
+		u32 at = symbol->is_code ? table_find(&counts, &symbol->name) : TABLE_ABSENT;
+		struct name_count *count;
+		char *name;
+
+		if (at == TABLE_ABSENT)
+			continue;
+		count = table_at(&counts, at);
+		name = mem_printf("%s" NAMESAKE_NUMBER, table->names.at + symbol->name,
+				  ++count->numbered, count->repeats + 1);
+		symbol->name = table->names.len;
+		add_name(table, name);
+		free(name);
+	}
+	table_free(&counts);
+}
+
+void kallsyms_finish(struct kallsyms *table)
+{
+	if (!table->symbols.len)
+		return;
+	qsort_r(table->symbols.at, table->symbols.len, sizeof(*table->symbols.at), compare_symbols,
+		table->names.at);
+	number_namesakes(table);
 }
 
 void kallsyms_free(struct kallsyms *table)

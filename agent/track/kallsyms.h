@@ -28,9 +28,10 @@ struct kallsyms {
 /* Returns the table for @module's symbols, or NULL to skip them. The kernel's have no @module. */
 typedef struct kallsyms *kallsyms_chooser(void *context, const char *module);
 
-/* Reads proc/kallsyms below @root. Sort each table afterwards. */
+/* Reads proc/kallsyms below @root. Finish each table afterwards. */
 void kallsyms_read(const char *root, kallsyms_chooser *choose, void *context);
-void kallsyms_sort(struct kallsyms *table);
+/* Sorts it, and numbers the functions that share a name, as NAMESAKE_NUMBER shows. */
+void kallsyms_finish(struct kallsyms *table);
 void kallsyms_free(struct kallsyms *table);
 
 /*

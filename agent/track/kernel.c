@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "track/kernel.h"
 #include "track/module_list.h"
@@ -17,6 +18,7 @@ struct kernel {
 	struct kallsyms symbols;
 	char *base;
 	u64 base_address;
+	char *landmarks;
 	module_vec modules; /* the oldest first */
 	int uevents_fd;
 	/* As of the last look: */
@@ -130,7 +132,7 @@ static void read_names(struct kernel *kernel, kallsyms_chooser *choose)
 	kallsyms_read(kernel->root, choose, kernel);
 	vec_for_each(module, &kernel->modules)
 		if (module->seen_ns == kernel->looked_ns)
-			kallsyms_sort(&module->symbols);
+			kallsyms_finish(&module->symbols);
 }
 
 static bool any_is_in_flux(const struct kernel *kernel)
@@ -177,6 +179,25 @@ static void find_base(struct kernel *kernel)
 	free(anchor);
 }
 
+/* Each line is like the anchor's. Distances from that are the same wherever KASLR puts the kernel. */
+static void read_landmarks(struct kernel *kernel)
+{
+	char *text = file_text("%s/sys/module/fieldprof/parameters/landmarks", kernel->root);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		const char *name = strsep(&line, " ");
+		u64 address = line ? strtoull(line, NULL, 16) & ~THUMB_BIT : 0;
+		bool is_before = address < kernel->base_address;
+
+		if (address)
+			text_append(&kernel->landmarks, "%s%s=%s%llx", kernel->landmarks ? " " : "",
+				    name, is_before ? "-" : "",
+				    is_before ? kernel->base_address - address :
+						address - kernel->base_address);
+	}
+	free(text);
+}
+
 struct kernel *kernel_load(const char *root)
 {
 	struct kernel *kernel = mem_new(struct kernel);
@@ -188,8 +209,10 @@ struct kernel *kernel_load(const char *root)
 	identity_from_sysfs(mem_printf("%s/sys/kernel/notes", root), kernel->identity);
 	look(kernel);
 	read_names(kernel, choose_any);
-	kallsyms_sort(&kernel->symbols);
+	kallsyms_finish(&kernel->symbols);
 	find_base(kernel);
+	if (kernel_has_base(kernel) && !kernel_has_names(kernel))
+		read_landmarks(kernel);
 	/* A sample may be older than this look, but no other is. */
 	kernel->looked_ns = 0;
 	return kernel;
@@ -207,6 +230,7 @@ void kernel_free(struct kernel *kernel)
 		close(kernel->uevents_fd);
 	free(kernel->listing);
 	free(kernel->base);
+	free(kernel->landmarks);
 	free(kernel);
 }
 
@@ -218,6 +242,16 @@ bool kernel_has_names(const struct kernel *kernel)
 bool kernel_has_base(const struct kernel *kernel)
 {
 	return kernel->base_address;
+}
+
+const char *kernel_identity(const struct kernel *kernel)
+{
+	return kernel->identity;
+}
+
+const char *kernel_landmarks(const struct kernel *kernel)
+{
+	return kernel->landmarks;
 }
 
 static const struct module_section *section_at(const struct module *module, u64 address)

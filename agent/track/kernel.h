@@ -32,6 +32,13 @@ bool kernel_has_news(const struct kernel *kernel);
 bool kernel_has_names(const struct kernel *kernel);
 /* Whether offsets count from a symbol, and so hold wherever the kernel was put. */
 bool kernel_has_base(const struct kernel *kernel);
+/* Its build ID, or "". */
+const char *kernel_identity(const struct kernel *kernel);
+/*
+ * What a reader can check a System.map by, if the kernel has no names: "function=offset" for each
+ * that our module tells of, in hexadecimal and with spaces between. Else NULL.
+ */
+const char *kernel_landmarks(const struct kernel *kernel);
 
 /*
  * Says what lay at @address at @time_ns. If one module took another's place between two looks, the

@@ -29,6 +29,16 @@ add_up() {
 	awk '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }' | sort
 }
 
+# Prints "name samples" from ./out. addr2line has no offsets, and tells no namesakes apart.
+rows_as_addr2line() {
+	awk -F, 'NR > 1 { sub(/.*\+0x.*/, "??", $1); sub(/[@#].*/, "", $1); print $1, $2 }' out
+}
+
+# The same, with "parse.isra.0" as "parse".
+source_functions() {
+	rows_as_addr2line | awk '{ sub(/\..*/, "", $1); print }' | add_up
+}
+
 # agrees_with_addr2line DSO FILE BASE 'ADDR2LINE OPTIONS' REPORT_OPTION...
 #
 # With no files the report has a row for each offset from BASE, which addr2line then names.
@@ -43,14 +53,14 @@ agrees_with_addr2line() {
 		"${CROSS_COMPILE}addr2line" -a -f -i $options -e "$file" |
 		awk '/^0x/ { if (NR > 1) print name, line; n = 0; next }
 			++n % 2 { name = $1 }
-			n == 2 { line = $1; sub(".*/", "", line) }
+			n == 2 { line = $1; sub(".*/", "", line); sub(/^\?\?.*/, "??", line) }
 			END { print name, line }' | paste -d' ' - offsets >expected
 
 	report symbol --where "dso=$dso" "$@"
-	equal "$(sed 1d out | awk -F, '{ sub(/\..*/, "", $1); print $1, $2 }' | add_up)" \
+	equal "$(source_functions)" \
 		"$(awk '{ sub(/\..*/, "", $1); print $1, $4 }' expected | add_up)"
 	report srcline --where "dso=$dso" "$@"
-	equal "$(sed 1d out | awk -F, '{ print $1, $2 }' | add_up)" \
+	equal "$(rows_as_addr2line | add_up)" \
 		"$(awk '{ print $2, $4 }' expected | add_up)"
 }
 
@@ -61,9 +71,9 @@ test_names_and_lines_of_the_kernel_come_from_vmlinux_or_system_map() {
 		"$(sed -n 's/ T schedule$//p' "$tree/System.map")" '' -k "$tree/vmlinux"
 	report symbol -k "$tree/vmlinux"
 	holds "$(cell out chacha_permute cycles:percent) > 40"
-	mv out from_vmlinux
+	source_functions >from_vmlinux
 	report symbol -k "$tree/System.map"
-	equal "$(cat out)" "$(cat from_vmlinux)"
+	equal "$(source_functions)" "$(cat from_vmlinux)"
 }
 
 test_names_and_lines_of_modules_come_from_a_sysroot() {

@@ -25,11 +25,16 @@ test_offsets_count_from_stext_or_from_the_named_anchor() {
 	kernel linux
 	printf '%s\n' "[kernel] $id 0x14" "[kernel]@first $id 0x10" "[kernel]@first $id -1" \
 		"[kernel]@0 $id 0xffffffff81000010" "[kernel]@first $id 0x100" >frames
-	for option in '-k linux/vmlinux' '-k linux/System.map' '-s .'; do
+	for option in '-k linux/vmlinux' '-s .'; do
 		# shellcheck disable=SC2086 # two words
 		ask $option
 		is out first second _stext first '[kernel]+0x100'
 		is err
+	done
+	for place in '[kernel] 0x14 second=20' '[kernel]@second -0xc first=-10'; do
+		echo "$place" | { read -r path offset landmark
+			echo "$path $id $offset" >frames
+			answers first -k linux/System.map -p "landmarks:$id=$landmark"; }
 	done
 }
 
@@ -66,12 +71,31 @@ test_a_file_without_an_identity_is_held_against_stored_names() {
 	done
 }
 
-test_one_system_map_does_not_name_two_kernels() {
+test_a_system_map_is_used_only_if_every_landmark_is_in_its_place() {
 	kernel linux
-	printf '[kernel] %s 0x14\n' 0123456789 9876543210 >frames
+	echo "[kernel]@first $id 0x10" >frames
+	answers second -k linux/System.map -p "landmarks:$id=_stext=-10 LAST=20"
+	for landmarks in '_stext=-10 LAST=1c' 'second=11 LAST=20' 'LAST=20 absent=30'; do
+		unnamed -k linux/System.map -p "landmarks:$id=$landmarks"
+		has err 'System.map is another build'
+	done
+}
+
+test_a_file_that_nothing_can_check_is_not_used() {
+	kernel linux
+	echo "[kernel]@first $id 0x10" >frames
 	unnamed -k linux/System.map
-	lacks out first
-	has err 'several kernels'
+	has err "nothing to check the file of -k by.*point -k at the board's vmlinux"
+	echo '[kernel]@first - 0x10' >frames
+	unnamed -k linux/vmlinux
+	answers second -k linux/vmlinux -p 'landmarks:=LAST=20'
+}
+
+test_a_system_map_names_only_its_own_of_several_kernels() {
+	kernel linux
+	printf '[kernel] %s 0x14\n' 01 02 03 >frames
+	ask -k linux/System.map -p 'landmarks:01=LAST=40' -p 'landmarks:02=LAST=30'
+	is out '[kernel]+0x14' first '[kernel]+0x14'
 }
 
 test_absolute_addresses_are_not_trusted_with_kaslr() {
@@ -102,4 +126,46 @@ test_a_module_is_named_by_section_with_lines_and_call_targets() {
 	echo '[my_bus] 0123456789 0' >frames
 	unnamed -s root
 	has err 'my-bus.ko is another build'
+}
+
+# two_drivers OUTPUT GCC_OPTION...: each has a static show(). That of usb.c lies in $SECTION.
+two_drivers() {
+	output=$1
+	shift
+	echo 'void _stext(void) {} static void show(void) {} void *spi = show;' >spi.c
+	echo "__attribute__((section(\"${SECTION:-.text}\"))) static void show(void) {}
+		void *usb = show; void last(void) {} __asm__(\".globl _etext; _etext:\");" >usb.c
+	gcc -O0 -nostdlib -Wl,--build-id "$@" -o "$output" spi.c usb.c
+	id=$(name_frames -i "$output")
+}
+
+test_namesakes_in_the_kernel_have_their_files_or_their_numbers() {
+	two_drivers vmlinux -static -Wl,-e,_stext
+	nm -n vmlinux >System.map
+	base=0x$(address_of vmlinux _stext)
+	for address in $(address_of vmlinux show | sort); do
+		echo "[kernel] $id $((0x$address - base))"
+	done >frames
+	ask -k vmlinux
+	is out show@spi.c show@usb.c
+	ask -k System.map -p "landmarks:$id=_stext=0"
+	is out 'show#1/2' 'show#2/2'
+
+	# An old recording's names, with offsets; and the collector's, without.
+	sed -i 's/$/ show/' frames
+	ask -k System.map
+	is out 'show#1/2' 'show#2/2'
+	printf "[kernel] $id 0 %s\n" 'show#2/2' 'show#1/2' 'show#1/3' >frames
+	ask
+	is out 'show#2/2' 'show#1/2' 'show#1/3'
+	ask -k vmlinux
+	is out show@usb.c show@spi.c 'show#1/3'
+}
+
+test_namesakes_in_two_sections_of_a_module_are_told_apart() {
+	SECTION=.init.text two_drivers bus.ko -r
+	printf '%s\n' "[bus] $id 0x$(address_of bus.ko show | sort | tail -n 1)" \
+		"[bus]@.init.text $id 0" >frames
+	ask -s .
+	is out show@spi.c show@usb.c
 }

@@ -5,6 +5,7 @@
  *
  * A line is "PATH IDENTITY OFFSET [STORED_NAME]", with - for no identity. The answer is the symbol;
  * with -l, "symbol srcline" for each inlined frame and the function; with -a, what annotate needs.
+ * -p KEY=VALUE gives the recording a property.
  */
 #include <stdio.h>
 #include <string.h>
@@ -92,6 +93,13 @@ static void add_frame(const char *line, u32_vec *frames)
 	string_vec_free(&words);
 }
 
+static void add_property(char *text)
+{
+	const char *key = strsep(&text, "=");
+
+	dict_add_property(&dict, ID_NONE, key, text ?: "");
+}
+
 int main(int argc, char **argv)
 {
 	static struct warnings warnings;
@@ -103,7 +111,7 @@ int main(int argc, char **argv)
 
 	dict_init(&dict);
 	namer = namer_new(&dict, &sysroots, &warnings);
-	for (int option; (option = getopt(argc, argv, "s:k:i:la")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "s:k:i:p:la")) != -1;) {
 		if (option == 'i')
 			return print_identity(optarg);
 		if (option == 'k' && namer_set_kernel(namer, optarg, &err)) {
@@ -112,6 +120,8 @@ int main(int argc, char **argv)
 		}
 		if (option == 's')
 			vec_push(&sysroots, optarg);
+		if (option == 'p')
+			add_property(optarg);
 		if (option == 'l' || option == 'a')
 			print = option == 'l' ? print_chain : print_code;
 	}

@@ -104,6 +104,7 @@ TEST(a_system_map_names_only_code)
 			"c0000030 D jiffies\n");
 	begin(&test);
 	assert_int_equal(namer_set_kernel(test.namer, "map", &err), 0);
+	dict_add_property(&test.dict, ID_NONE, "landmarks:", "idle=10");
 	assert_text(symbol_of(&test, frame_in(&test, "[kernel]", "", 0x1f)), "idle");
 	assert_text(symbol_of(&test, frame_in(&test, "[kernel]", "", 0x20)), "[kernel]+0x20");
 	assert_text(symbol_of(&test, frame_in(&test, "[kernel]@idle", "", 0x24)), "[kernel]+0x24");

@@ -81,6 +81,27 @@ TEST(a_function_reaches_to_the_next_symbol_and_has_its_best_name)
 	kernel_free(kernel);
 }
 
+TEST(functions_of_one_name_are_numbered_within_the_kernel_and_within_each_module)
+{
+	struct kernel *kernel;
+
+	put_text("proc/modules", "can 4096 0 - Live 0xbf000000\nspi 4096 0 - Live 0xbf001000\n");
+	put_text("proc/kallsyms", "c0000000 T _stext\nc0000010 t show\nc0000020 t store\n"
+				  "c0000030 T show\nc0000040 t show\nc0000050 T _etext\n"
+				  "c0000060 d store\n"
+				  "bf000020 t show\t[can]\nbf000010 t show\t[can]\n"
+				  "bf001000 t show\t[spi]\n");
+	kernel = kernel_load(".");
+	assert_finds(kernel, 0xc0000014, "show#1/3", NULL);
+	assert_finds(kernel, 0xc0000024, "store", NULL);
+	assert_finds(kernel, 0xc0000034, "show#2/3", NULL);
+	assert_finds(kernel, 0xc0000044, "show#3/3", NULL);
+	assert_finds(kernel, 0xbf000014, "show#1/2", "can");
+	assert_finds(kernel, 0xbf000024, "show#2/2", "can");
+	assert_finds(kernel, 0xbf001004, "show", "spi");
+	kernel_free(kernel);
+}
+
 TEST(a_module_has_names_only_inside_it_and_while_it_is_loaded)
 {
 	struct kernel *kernel;
@@ -162,6 +183,22 @@ TEST(without_kallsyms_our_module_tells_where_everything_is)
 	assert_string_equal(place_now(kernel, 0xbf008020), "spi@.init.text+20<>");
 	assert_null(find_now(kernel, 0xbf001000).module);
 	assert_null(find_now(kernel, 0x10).module);
+	kernel_free(kernel);
+}
+
+TEST(landmarks_count_from_the_anchor_and_are_kept_only_without_names)
+{
+	struct kernel *kernel;
+
+	put_text("sys/module/fieldprof/parameters/anchor", "schedule c0400000\n");
+	put_text("sys/module/fieldprof/parameters/landmarks", "kfree c0100010\npanic c0400200\n");
+	kernel = kernel_load(".");
+	assert_text(kernel_landmarks(kernel), "kfree=-2ffff0 panic=200");
+	kernel_free(kernel);
+
+	put_text("proc/kallsyms", CORE_SYMBOLS);
+	kernel = kernel_load(".");
+	assert_null(kernel_landmarks(kernel));
 	kernel_free(kernel);
 }
 

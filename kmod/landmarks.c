@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Nothing in a System.map says which build it belongs to. The parameter "landmarks" has a line of
+ * "function address" for places all over the kernel's text, against which a map can be checked.
+ */
+#include <linux/capability.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+#include <linux/string.h>
+
+/*
+ * In about the order of linking, with each architecture's first. None of them is ever in a module,
+ * on which this one would then depend.
+ */
+/* clang-format off */
+#define LANDMARKS(X)								\
+	X(wait_for_initramfs) X(elf_check_arch) X(kernel_neon_end) X(virq_to_hw)	\
+	X(request_resource) X(queue_work_on) X(wake_up_process) X(free_irq)	\
+	X(ktime_get) X(perf_event_read_value) X(unlock_page) X(find_vma)	\
+	X(kfree) X(fput) X(seq_read) X(sysfs_notify) X(submit_bio) X(sort)	\
+	X(pci_enable_device) X(clk_prepare) X(tty_register_driver)		\
+	X(device_add) X(spi_sync) X(of_find_property) X(skb_put)		\
+	X(netlink_unicast) X(tcp_sendmsg) X(kobject_put) X(vsnprintf)		\
+	X(panic) X(mutex_unlock)
+/* clang-format on */
+
+/* Weak, so that one which this kernel does not export is NULL. */
+#define DECLARE(name) extern const char landmark_##name[] __asm__(#name) __weak;
+#define ADDRESS(name) landmark_##name,
+#define NAME(name) #name "\0"
+
+LANDMARKS(DECLARE)
+
+static int get_landmarks(char *buffer, const struct kernel_param *param)
+{
+	static const char *const addresses[] = { LANDMARKS(ADDRESS) };
+	const char *name = LANDMARKS(NAME);
+	int i, len = 0;
+
+	if (!capable(CAP_SYSLOG))
+		return -EPERM;
+	for (i = 0; i < ARRAY_SIZE(addresses); i++, name += strlen(name) + 1)
+		if (addresses[i])
+			len += scnprintf(buffer + len, PAGE_SIZE - len, "%s %lx\n", name,
+					 (unsigned long)addresses[i]);
+	return len;
+}
+
+static int set_landmarks(const char *text, const struct kernel_param *param)
+{
+	return -EPERM;
+}
+
+module_param_call(landmarks, set_landmarks, get_landmarks, NULL, 0400);
+MODULE_PARM_DESC(landmarks, "read-only: kernel functions and their addresses");
