@@ -127,7 +127,8 @@ static void watch(struct timer_list *timer)
 
 /*
  * If the period is over, begins the next with what was counted past its end. Where interrupts were
- * off for longer than that one too, its sample follows at once.
+ * off for longer than that one too, the sampler makes up for it. It cannot for a thread's counter,
+ * whose sample follows at once.
  */
 static bool end_period(struct perf_event *event)
 {
@@ -137,6 +138,8 @@ static bool end_period(struct perf_event *event)
 	if (!is_sampling_event(event) || left > 0)
 		return false;
 	left += (s64)hw->sample_period;
+	if (left <= 0 && event->cpu >= 0)
+		left = hw->sample_period;
 	local64_set(&hw->period_left, max(left, -MAX_PERIODS_OWED * (s64)hw->sample_period));
 	return true;
 }

@@ -14,7 +14,7 @@ test_a_60_30_10_split_shows_in_each_of_three_events() {
 }
 
 test_a_fixed_period_is_exact_up_to_the_longest() {
-	fieldprof record -e cycles -c 123457 -- split 50
+	fieldprof record -a -e cycles -c 123457 -- split 50
 	holds "$(total samples) > 400"
 	near "$(total samples)" "int($(total counted) / 123457)" 1
 	fieldprof record -C0 -e cycles -c 2147483648 --duration 9s

@@ -67,12 +67,14 @@ test_the_rate_holds_for_an_event_that_the_first_period_does_not_suit() {
 	near "$(total count)" "$(total counted)" "$(total counted) / 50"
 }
 
+# A command shares each CPU's periods with other tasks, so only the whole has no remainder.
 test_a_fixed_period_is_exact() {
+	keep_interrupts_prompt
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -e cycles -c 123457 -- split 100
+		fieldprof record --source "$source" -a -e cycles -c 123457 -- split 100
 		equal "$(total min_period) $(total max_period)" '123457 123457'
 		near "$(total samples)" "int($(total counted) / 123457)" 1
-		fieldprof record --source "$source" -e page-faults -c 7 -- split 1
+		fieldprof record --source "$source" -a -e page-faults -c 7 -- split 1
 		equal "$(total samples)" $(($(total counted) / 7))
 	done
 }
