@@ -123,8 +123,12 @@ static u32 note_use(struct dsos *dsos, u32 file, u32 origin)
 
 	for (u32 numbers = 1; numbers <= MAX_VERSION_NUMBERS; numbers++) {
 		struct dso_use *use = table_entry(&dsos->uses, (u32[]){ origin, name });
+		u32 shorter = name;
 
 		name = short_name(dsos, file, numbers);
+		/* "libz.so.1" is "libz.so.1.3", but musl's "libc.so" is not "libc.so.6". */
+		if (numbers > 1 && name == shorter)
+			break;
 		use->first = use->first ?: name;
 		if (use->first != name)
 			needed = numbers;

@@ -60,6 +60,12 @@ test_two_libraries_of_one_firmware_stay_two() {
 	is rows 'libssl.so.1 0 1' 'libssl.so.3 1 1'
 }
 
+test_a_library_under_its_soname_is_the_same_and_another_c_library_is_not() {
+	side both libz.so.1 libz.so.1.3 libc.so libc.so.6
+	libraries both.data both.data
+	is rows 'libc.so 1 1' 'libc.so.6 1 1' 'libz.so 2 2'
+}
+
 test_versions_of_two_firmwares_on_one_side_are_one_library() {
 	mkdir old
 	echo 'libssl.so.1.1`f 1' | synthesize old/1 firmware=1 samples=10 seed=1
