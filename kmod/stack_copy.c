@@ -18,9 +18,10 @@
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
-/* Half a dozen of the outer words point into libraries, and the last to be tried may be the one. */
+/* So many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
+#define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 6)
 #define COST_OUTER_SEARCH \
-	(OUTER_WORDS * COST_SCANNED_WORD + 6 * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
+	(OUTER_WORDS * COST_SCANNED_WORD + OUTER_TRIES * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
 static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
@@ -84,12 +85,16 @@ static int cost_of_copy(u32 bytes)
  */
 static int cost_kept_back(const struct fieldprof_stack *stack, u32 bytes, int budget)
 {
+	u32 small = min_t(u32, bytes, SMALL_STACK_BYTES);
 	int wanted = COST_KEPT_BACK;
 
 	if (thread_group_leader(current) &&
 	    (stack->whole_bytes > bytes || cost_of_copy(bytes) > budget - wanted))
 		wanted += COST_OUTER_SEARCH;
-	return clamp(budget - cost_of_copy(min_t(u32, bytes, SMALL_STACK_BYTES)), 0, wanted);
+	/* What a forked child has inherited of its stack may have to be read by the page. */
+	if (current->flags & PF_FORKNOEXEC && !PAGES_STAY_MAPPED)
+		budget -= small * COST_COPIED_KIB_BY_PAGE / SZ_1K + COST_FAULT;
+	return clamp(budget - cost_of_copy(small), 0, wanted);
 }
 
 /* A stack that is too large usually owes that to one frame, so the walk can step from end to end. */
@@ -268,9 +273,13 @@ static void find_outer_code(struct code_map *map, const struct fieldprof_stack *
 			    unsigned int words)
 {
 	bool tries = !map->is_starved && thread_group_leader(current) && may_look_up(map);
+	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS);
 
+	/* A process that ran that code itself has its page, which spares the dear guesses at others. */
+	if (tries && !(current->flags & PF_FORKNOEXEC))
+		scan(map, stack, first, words, false);
 	if (tries)
-		scan(map, stack, words - min_t(unsigned int, words, OUTER_WORDS), words, true);
+		scan(map, stack, first, words, true);
 	map->is_starved = tries && !may_look_up(map);
 }
 
