@@ -51,16 +51,22 @@ static bool differ_in_stack_alone(const struct row_key *a, const struct row_key 
 	       a->context == b->context;
 }
 
+static u32 path_of(const struct dict *dict, u32 frame)
+{
+	return dict_binary(dict, dict_frame(dict, frame).binary).path;
+}
+
+/* By path, since a later window may show that two versions of a library need rows of their own. */
 static u32 stand_in(struct intake *intake, u32 frame)
 {
-	struct namer *namer = intake->config.namer;
+	const struct dict *dict = intake->config.dict;
 	u32 *known = vec_reach(&intake->stand_ins, frame), *first;
 
 	if (*known)
 		return *known;
-	first = vec_reach(&intake->first_frames, namer_symbol(namer, frame));
+	first = vec_reach(&intake->first_frames, namer_symbol(intake->config.namer, frame));
 	*first = *first ?: frame;
-	*known = namer_dso(namer, *first) == namer_dso(namer, frame) ? *first : frame;
+	*known = path_of(dict, *first) == path_of(dict, frame) ? *first : frame;
 	return *known;
 }
 
