@@ -15,7 +15,7 @@ struct cursor {
 
 struct header {
 	u8 instruction_bytes;
-	int line_base;
+	signed char line_base;
 	u8 line_range;
 	u8 first_special;
 	const u8 *operand_counts; /* of the opcodes from 1 to before that */

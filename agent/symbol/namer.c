@@ -407,7 +407,7 @@ bool namer_symbol_is(struct namer *namer, u32 id, const char *name)
 	if (namesake_answers_to(own, name))
 		return true;
 	/* Another build may be the one that needs its file to be named. */
-	if (!namesake_answers_to(name, own) || !describe_frame(namer, id, &function))
+	if (!text_starts_with(name, own) || !describe_frame(namer, id, &function))
 		return false;
 	function.namesake.is_shared = true;
 	return !strcmp(dict_string(namer->dict, full_name(namer, function.name, function.namesake)),

@@ -105,9 +105,9 @@ test_every_view_has_both() {
 	lacks stacks 'one;work@b|two;work@a|;work '
 	fieldprof report --children -g callee v1.data >tree
 	fieldprof export --format html -o page v1.data
-	fieldprof export --format pprof v1.data | gunzip | strings >pprof
+	fieldprof export --format pprof v1.data | gunzip | strings >protobuf
 	fieldprof annotate work v1.data >listing
-	for view in tree page pprof listing; do
+	for view in tree page protobuf listing; do
 		has $view 'work@a\.c'
 		has $view 'work@b\.c'
 	done

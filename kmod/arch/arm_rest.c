@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "arch/stack.h"
-#include "kernel_rest.h"
+#include "../kernel_rest.h"
+#include "stack.h"
 
 /* No enum fieldprof_section_kind. The owner sees only the second, and skips it. */
 #define SECTION_REST U16_MAX
