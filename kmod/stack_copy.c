@@ -19,7 +19,7 @@
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
 /* So many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
-#define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 6)
+#define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 8)
 #define COST_OUTER_SEARCH \
 	(OUTER_WORDS * COST_SCANNED_WORD + OUTER_TRIES * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
 
@@ -275,8 +275,8 @@ static void find_outer_code(struct code_map *map, const struct fieldprof_stack *
 	bool tries = !map->is_starved && thread_group_leader(current) && may_look_up(map);
 	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS);
 
-	/* A process that ran that code itself has its page, which spares the dear guesses at others. */
-	if (tries && !(current->flags & PF_FORKNOEXEC))
+	/* On PowerPC most words would be guessed at. A process that ran that code has its page. */
+	if (IS_ENABLED(CONFIG_PPC) && tries && !(current->flags & PF_FORKNOEXEC))
 		scan(map, stack, first, words, false);
 	if (tries)
 		scan(map, stack, first, words, true);
