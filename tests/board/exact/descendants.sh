@@ -7,10 +7,10 @@ cycles_of() {
 	cell rows "$1" cycles:count
 }
 
-# has_true_times PROGRAM: ./times is what short_lives has printed, and a cycle takes a nanosecond.
+# has_true_times PROGRAM: ./truth is what short_lives has printed, and a cycle takes a nanosecond.
 # Each request gets a sample or none, by chance. The margins are four standard deviations.
 has_true_times() {
-	read -r requests housekeeping <times
+	read -r requests housekeeping <truth
 	rows process,symbol
 	near "$(cycles_of "$1,handle_request")" "$requests" "$requests * 0.14"
 	near "$(cycles_of "$1,housekeeping")" "$housekeeping" "$housekeeping * 0.16"
@@ -28,7 +28,7 @@ beside() {
 test_tasks_that_live_for_half_a_period() {
 	for source in $SOURCES; do
 		for kind in threads children; do
-			fieldprof record --source "$source" -- short_lives $kind >times
+			fieldprof record --source "$source" -- short_lives $kind >truth
 			has_true_times short_lives
 		done
 	done
@@ -36,7 +36,7 @@ test_tasks_that_live_for_half_a_period() {
 
 test_orphans_of_a_double_fork() {
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -- short_lives orphans >times
+		fieldprof record --source "$source" -- short_lives orphans >truth
 		has_true_times short_lives
 	done
 }
@@ -45,7 +45,7 @@ test_a_running_process_has_its_new_descendants_and_not_its_old() {
 	cp /opt/bin/split elder
 	mkfifo gate
 	for source in $SOURCES; do
-		sh -c './elder 100000 & echo $! >elder.pid; read -r go <gate; short_lives orphans >times' &
+		sh -c './elder 100000 & echo $! >elder.pid; read -r go <gate; short_lives orphans >truth' &
 		watched=$!
 		wait_for test -s elder.pid
 		start_recording --source "$source" -p $watched
@@ -65,7 +65,7 @@ test_a_set_uid_program_and_its_children() {
 	chmod 755 .
 	beside 'split 1000'
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -- su nobody -c "$PWD/privileged children" >times
+		fieldprof record --source "$source" -- su nobody -c "$PWD/privileged children" >truth
 		has_true_times privileged
 		lacks rows '^split'
 	done
@@ -90,7 +90,7 @@ test_a_neighbour_that_gets_the_same_pids_is_left_out() {
 	trap 'echo $limit >/proc/sys/kernel/pid_max; kill $neighbour' EXIT
 	echo 331 >/proc/sys/kernel/pid_max
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -- short_lives children >times
+		fieldprof record --source "$source" -- short_lives children >truth
 		has_true_times short_lives
 		lacks rows '^neighbour'
 	done
@@ -142,8 +142,8 @@ test_what_an_ordinary_user_cannot_sample_is_a_row() {
 	needs_perf_source
 	chmod 777 .
 	echo 1 >/proc/sys/kernel/perf_event_paranoid
-	su nobody -c 'fieldprof record -- /opt/bin/short_lives threads' >times
-	read -r requests housekeeping <times
+	su nobody -c 'fieldprof record -- /opt/bin/short_lives threads' >truth
+	read -r requests housekeeping <truth
 	rows symbol
 	holds "$(cycles_of '[unsampled]') > $requests * 0.8"
 	near "$(share housekeeping)" "100 * $housekeeping / $(total counted)" 1

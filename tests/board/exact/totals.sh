@@ -33,6 +33,7 @@ test_recorded_plus_lost_is_all_that_was_counted() {
 }
 
 test_periods_that_pass_with_interrupts_off_are_not_skipped() {
+	# shellcheck disable=SC2119 # it needs no parameter
 	load_burner
 	events=cpu-clock
 	# The kernel's driver freezes an e500's counters meanwhile.
