@@ -71,6 +71,7 @@ agent_sources := $(filter-out $(call sources_of,$(filter-out $(features),$(all_f
 	$(wildcard agent/*/*.c))
 library_objects := $(patsubst %.c,$O/%.o,$(filter-out agent/cmd/%,$(agent_sources))) $O/events.o
 command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources)))
+field_objects := $(filter-out %/bench_commands.o,$(command_objects))
 event_files := $(sort $(wildcard events/*/*.json))
 
 .PHONY: agent
@@ -80,7 +81,7 @@ $O/compiler: FORCE
 	$(call remember,$(CC) $(sysroot) $(CPPFLAGS) $(CFLAGS) $(if $(for_board),small) $(VERSION))
 
 $O/linker: FORCE
-	$(call remember,$(static) $(LDFLAGS) $(features) $(library_objects))
+	$(call remember,$(static) $(FIELD_ONLY) $(LDFLAGS) $(features) $(library_objects))
 
 $O/checked: $O/compiler $O/linker
 	$Qagent/check-libraries $(needed) -- $(link) $(CPPFLAGS) $(needed_cflags) \
@@ -103,6 +104,8 @@ $O/events.o: $O/events.c $O/compiler
 $O/libagent.a: $(library_objects) $O/linker
 	$Qrm -f $@ && $(AR) rcs $@ $(library_objects)
 
-$O/fieldprof: $(command_objects) $O/libagent.a
+$O/fieldprof: $(if $(filter-out 0,$(FIELD_ONLY)),$(field_objects),$(command_objects))
+$O/fieldprof-field: $(field_objects)
+$O/fieldprof $O/fieldprof-field: $O/libagent.a
 	$(call show,LD)
-	$Q$(link) -o $@ $^ $(libraries)
+	$Q$(link) -o $@ $(filter %.o,$^) $O/libagent.a $(libraries)

@@ -4,26 +4,34 @@
 
 #include "cmd/cmd.h"
 
-static const struct cmd *const commands[] = {
-	&cmd_record, &cmd_stat,	    &cmd_top,  &cmd_collect,  &cmd_mark,
-	&cmd_status, &cmd_report,   &cmd_diff, &cmd_annotate, &cmd_export,
-	&cmd_import, &feature_push, &cmd_list, &cmd_doctor,   &cmd_prepare,
+static const struct cmd *const field_commands[] = {
+	&cmd_record, &cmd_stat, &cmd_collect, &cmd_mark, &cmd_status, &cmd_doctor,
 };
+
+#define NR_COMMANDS (ARRAY_SIZE(field_commands) + NR_BENCH_COMMANDS)
+
+/* NULL if this build leaves it out. */
+static const struct cmd *command_at(size_t index)
+{
+	if (index < ARRAY_SIZE(field_commands))
+		return field_commands[index];
+	return bench_commands ? bench_commands[index - ARRAY_SIZE(field_commands)] : NULL;
+}
 
 static void print_usage(FILE *out)
 {
 	fputs("usage: fieldprof COMMAND [OPTION...]\n\n", out);
-	array_for_each(cmd, commands)
-		if (*cmd)
-			fprintf(out, "  %-8s %s\n", (*cmd)->name, (*cmd)->purpose);
+	for (size_t i = 0; i < NR_COMMANDS; i++)
+		if (command_at(i))
+			fprintf(out, "  %-8s %s\n", command_at(i)->name, command_at(i)->purpose);
 	fputs("\n'fieldprof COMMAND --help' tells more.\n", out);
 }
 
 static const struct cmd *find_command(const char *name)
 {
-	array_for_each(cmd, commands)
-		if (*cmd && !strcmp(name, (*cmd)->name))
-			return *cmd;
+	for (size_t i = 0; i < NR_COMMANDS; i++)
+		if (command_at(i) && !strcmp(name, command_at(i)->name))
+			return command_at(i);
 	return NULL;
 }
 

@@ -8,6 +8,16 @@ test_it_is_small_and_needs_three_libraries() {
 		'c jansson m mnl zstd'
 }
 
+test_a_build_for_the_field_records_and_has_no_readers() {
+	"$TESTS/bench/sizes" "$BOARD" >sizes
+	mkdir work
+	cp "$PROGRAMS/../../fieldprof-field" work
+	"$TESTS/../boards/run" "$BOARD" --dir work -- './fieldprof-field --help >help &&
+		./fieldprof-field record -e cpu-clock -- ls -R /sys >/dev/null && fieldprof report >report'
+	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' work/help | xargs)" 'record stat collect mark status doctor'
+	has work/report '^# cpu-clock'
+}
+
 test_what_it_leaves_out_is_refused_by_name() {
 	# shellcheck disable=SC2016 # for the board
 	"$TESTS/../boards/run" "$BOARD" -- 'for words in push "export --format pprof" "export --format html" \
