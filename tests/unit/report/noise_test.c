@@ -61,7 +61,7 @@ TEST(nor_do_sides_of_very_different_sizes_or_mixed_periods)
 
 static struct portion seen(double part, double whole, double exposure)
 {
-	return (struct portion){ { part, part }, { whole, whole }, exposure };
+	return (struct portion){ { part, part }, { whole, whole }, exposure, 0 };
 }
 
 /* At a half, 3 points are six standard deviations. */
@@ -85,4 +85,17 @@ TEST(a_rate_goes_by_the_exposure)
 	assert_true(rate_exceeds_noise(&old, &slower, 1));
 	assert_false(share_exceeds_noise(&old, &slower, 1));
 	assert_false(rate_exceeds_noise(&old, &unknown, 1));
+}
+
+/* A function with three grains' worth is missing from one thinned window in twenty. */
+TEST(what_thinning_may_have_dropped_is_no_finding_but_five_points_still_are)
+{
+	struct portion exact = { { 300, 300 }, { 1e6, 1e6 }, 1, 0 };
+	struct portion thinned = { { 0, 0 }, { 1e6, 1e6 }, 1, 100 };
+
+	assert_false(share_exceeds_noise(&exact, &thinned, 1));
+	assert_false(rate_exceeds_noise(&exact, &thinned, 1));
+	thinned.part = (struct sampled){ 50300, 50300 * 100 };
+	assert_true(share_exceeds_noise(&exact, &thinned, 1000));
+	assert_true(rate_exceeds_noise(&exact, &thinned, 1000));
 }

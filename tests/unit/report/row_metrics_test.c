@@ -28,7 +28,7 @@ static void add_samples(u16 event, u64 samples, u64 period, u64 own_count)
 	struct row_key key = { .period = period, .cpu = window.rows.len, .event = event };
 
 	key.stack = dict_add_stack(&dict, ID_NONE, frame);
-	*(struct row *)table_entry(&window.rows, &key) = (struct row){ key, samples, own_count };
+	*(struct row *)table_entry(&window.rows, &key) = (struct row){ key, samples, own_count, 0 };
 }
 
 static struct row_value ipc(void)
