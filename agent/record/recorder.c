@@ -141,7 +141,7 @@ static void load_kernel(struct recorder *recorder)
 	     "from this user (kernel.kptr_restrict); report with -k vmlinux%s",
 	     kernel_landmarks(recorder->kernel) ?
 		     " or -k System.map" :
-		     ". With KASLR, for modules, and to use a System.map, record as root with "
+		     ". With KASLR, for modules, and to check a System.map, record as root with "
 		     "fieldprof.ko loaded");
 }
 

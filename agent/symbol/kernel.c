@@ -77,9 +77,6 @@ void kernel_place(struct image *image)
 	image->confirmed = image->copies.symbols && *image->copies.identity;
 	if (image->confirmed)
 		image->frames_checked = image->properties_checked = U32_MAX;
-	else if (image->placed)
-		image->refusal =
-			"the recording has nothing to check the file of -k by, which may be another build";
 }
 
 static void take_verdict(struct image *image, bool agrees)
@@ -132,9 +129,12 @@ static void check_properties(struct image *image)
 		struct property property = dict_property(dict, image->properties_checked++);
 		const char *key = dict_string(dict, property.key);
 
-		if (text_starts_with(key, LANDMARKS_KEY) &&
-		    !strcmp(key + strlen(LANDMARKS_KEY), image->copies.identity))
+		if (!text_starts_with(key, LANDMARKS_KEY))
+			continue;
+		if (!strcmp(key + strlen(LANDMARKS_KEY), image->copies.identity))
 			check_landmarks(image, dict_string(dict, property.value));
+		else
+			image->refusal = "the file of -k may be that of another of the kernels";
 	}
 }
 
@@ -142,5 +142,5 @@ bool kernel_check(struct image *image)
 {
 	check_properties(image);
 	check_stored_names(image);
-	return image->placed && image->confirmed;
+	return kernel_is_usable(image);
 }

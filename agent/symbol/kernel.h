@@ -14,9 +14,14 @@ void kernel_offer_file(struct image *image);
 void kernel_place(struct image *image);
 /*
  * Whether the image can be used. A file that no identity vouches for is held against the names and
- * landmarks that the recording stores, as they come. It is not used before one has agreed with it,
- * and is given up at the first that differs.
+ * landmarks that the recording stores, as they come. It is given up at the first that differs.
  */
 bool kernel_check(struct image *image);
+
+/* A file that nothing has checked is taken on trust, unless there are other kernels it may be of. */
+static inline bool kernel_is_usable(const struct image *image)
+{
+	return image->placed && (image->confirmed || !image->refusal);
+}
 
 #endif

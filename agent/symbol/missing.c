@@ -2,13 +2,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbol/kernel.h"
 #include "symbol/missing.h"
 
 #define MAX_MISMATCHES_NAMED 3U
 
 static bool is_found(const struct image *image)
 {
-	return image->kind == IMAGE_KERNEL ? image->placed && image->confirmed :
+	return image->kind == IMAGE_KERNEL ? kernel_is_usable(image) :
 					     image->copies.symbols != NULL;
 }
 
@@ -58,6 +59,10 @@ void missing_warn(struct image *const *images, size_t count, struct warnings *wa
 		char *mismatches = image ? list_mismatches(image) : NULL;
 		const char *reason = image ? mismatches ?: absence(image) : NULL;
 
+		if (image && image->kind == IMAGE_KERNEL && is_found(image) && !image->confirmed)
+			warn(warnings,
+			     "the recording has nothing to check the file of -k by, so the "
+			     "kernel's names are right only if it is of the same build");
 		if (!reason)
 			continue;
 		text_append(&text, "%s%s for %s (%s): %s", text ? "; " : "",

@@ -81,13 +81,16 @@ test_a_system_map_is_used_only_if_every_landmark_is_in_its_place() {
 	done
 }
 
-test_a_file_that_nothing_can_check_is_not_used() {
+test_a_file_that_nothing_can_check_is_used_with_a_warning() {
 	kernel linux
 	echo "[kernel]@first $id 0x10" >frames
-	unnamed -k linux/System.map
-	has err "nothing to check the file of -k by.*point -k at the board's vmlinux"
+	ask -k linux/System.map
+	is out second
+	has err 'nothing to check the file of -k by'
 	echo '[kernel]@first - 0x10' >frames
-	unnamed -k linux/vmlinux
+	ask -k linux/vmlinux
+	is out second
+	has err 'nothing to check the file of -k by'
 	answers second -k linux/vmlinux -p 'landmarks:=LAST=20'
 }
 
