@@ -49,7 +49,7 @@ static int compare_dates(const void *left, const void *right)
 	return compare_times(&a->date, &b->date);
 }
 
-/* Measures, and lists the files with the @ending, unless that is NULL. */
+/* Measures, and lists the files unless @files is NULL. */
 static void scan(struct cache_dir *dir, int fd, const char *ending, cached_file_vec *files)
 {
 	int own_fd = openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -68,25 +68,25 @@ static void scan(struct cache_dir *dir, int fd, const char *ending, cached_file_
 		const char *name = entry->d_name;
 		struct stat status;
 
-		if (!strcmp(name, ".") || !strcmp(name, "..") ||
+		if (!text_ends_with(name, ending) ||
 		    fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW))
 			continue;
 		dir->used_bytes += charge_of(dir, &status);
 		dir->newest_s = MAX(dir->newest_s, status.st_mtime);
-		if (ending && text_ends_with(name, ending))
+		if (files)
 			vec_push(files, (struct cached_file){ mem_strdup(name), status.st_mtim,
 							      charge_of(dir, &status) });
 	}
 	closedir(stream);
 }
 
-void cache_dir_measure(struct cache_dir *dir, int fd)
+void cache_dir_measure(struct cache_dir *dir, int fd, const char *ending)
 {
 	struct stat now;
 
 	if (!dir->used_bytes || fstat(fd, &now) || now.st_dev != dir->seen.st_dev ||
 	    now.st_ino != dir->seen.st_ino || compare_times(&now.st_mtim, &dir->seen.st_mtim))
-		scan(dir, fd, NULL, NULL);
+		scan(dir, fd, ending, NULL);
 }
 
 /* The kernel dates changes by the tick, so another process would miss two in quick succession. */

@@ -7,7 +7,7 @@
 
 #include "base/types.h"
 
-/* What is known of one. A zeroed one knows nothing. */
+/* What is known of one, in which only files with a given ending count. A zeroed one knows nothing. */
 struct cache_dir {
 	u64 used_bytes; /* in whole blocks, with the directory itself and an inode for each file */
 	time_t newest_s; /* the latest date of any file */
@@ -16,7 +16,7 @@ struct cache_dir {
 };
 
 /* Brings @dir up to date. That is one system call unless the directory @fd has changed. */
-void cache_dir_measure(struct cache_dir *dir, int fd);
+void cache_dir_measure(struct cache_dir *dir, int fd, const char *ending);
 /* Deletes files whose names have the @ending, oldest first, until it takes at most @max_bytes. */
 void cache_dir_trim(struct cache_dir *dir, int fd, const char *ending, u64 max_bytes);
 

@@ -26,6 +26,7 @@ struct record {
 	struct writer *writer;
 	u64 written_bytes;
 	u64 recorded;
+	u64 unsampled; /* of those */
 	u64 lost;
 	u64 throttled;
 };
@@ -84,6 +85,19 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 	return measure_resolve_sampling(&record->measure, argv + optind, err);
 }
 
+static u64 count_unsampled(const struct closed_window *closed)
+{
+	u32 name = strtab_find(&closed->dict->strings, UNSAMPLED_NAME);
+	u64 samples = 0;
+
+	for (u32 i = 0; name != TABLE_ABSENT && i < closed->window->rows.len; i++) {
+		const struct row *row = window_row(closed->window, i);
+
+		samples += dict_task(closed->dict, row->key.task).comm == name ? row->samples : 0;
+	}
+	return samples;
+}
+
 static int take_window(void *context, const struct closed_window *closed, struct error *err)
 {
 	const struct window *window = closed->window;
@@ -96,6 +110,7 @@ static int take_window(void *context, const struct closed_window *closed, struct
 	if ((closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
+	record->unsampled += count_unsampled(closed);
 	record->written_bytes = writer_bytes(record->writer);
 	vec_for_each(total, &window->totals) {
 		if (event_rides(events, &events->at[total->event]))
@@ -175,6 +190,9 @@ static void say_result(const struct record *record)
 	say("wrote %llu samples to %s (%llu bytes, source %s); %llu lost, throttled %llu times",
 	    record->recorded, strcmp(name, "-") ? name : "standard output", record->written_bytes,
 	    record->measure.plan.source->name, record->lost, record->throttled);
+	if (record->unsampled)
+		say("%llu of those stand for work that could not be sampled, and show as %s",
+		    record->unsampled, UNSAMPLED_NAME);
 }
 
 static int record_to_output(struct record *record)

@@ -259,16 +259,36 @@ static u64 find_threshold(const struct contest *contest)
 	return threshold;
 }
 
+/* Whether the process that @first begins is worth several rows. */
+static bool is_busy(const struct contest *contest, const struct entrant *first, u64 threshold)
+{
+	const struct entrant *end = contest->entrants.at + contest->entrants.len;
+	u64 size = 0;
+
+	do
+		size += first->size;
+	while (++first < end && begins(contest, first) > LEVEL_PROCESS);
+	return size / MAX_STRATA_SHARE >= threshold;
+}
+
 static void hold(struct contest *contest)
 {
 	u64 threshold = find_threshold(contest);
 	enum level finest = choose_level(contest);
+	bool was_busy = false;
 	double scale = 1;
 
 	vec_for_each(entrant, &contest->entrants) {
 		const struct row *row = rows_at(contest->rows, entrant->number);
 		enum level level = begins(contest, entrant);
 
+		if (level <= LEVEL_PROCESS) {
+			bool busy = is_busy(contest, entrant, threshold);
+
+			if (busy || was_busy)
+				end_stratum(contest);
+			was_busy = busy;
+		}
 		if (level <= finest)
 			end_stratum(contest);
 		if (level == LEVEL_CPU)

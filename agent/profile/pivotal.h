@@ -26,7 +26,8 @@ struct pivotal_plan {
 
 /*
  * Each event and CPU has the same say. Tasks, or else processes, keep their totals too if they
- * are few. Initialises @thinned, which is a copy if a total of @rows is too near to wrapping.
+ * are few, and busy processes always do. Initialises @thinned, which is a copy if a total of @rows
+ * is too near to wrapping.
  */
 void pivotal_thin(struct table *thinned, const struct table *rows, const struct pivotal_plan *plan);
 

@@ -14,6 +14,8 @@
 
 /* What threads are called once they have lost their names. */
 #define OTHER_NAME "[other]"
+/* The task, library and function of what was counted where it could not be sampled. */
+#define UNSAMPLED_NAME "[unsampled]"
 
 /* What a window's rows tell apart, besides event and stack. Recordings store these values. */
 enum window_key {

@@ -25,7 +25,6 @@
 #define COUNTERS_WINDOW_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
-#define UNSAMPLED "[unsampled]"
 
 struct recorder {
 	struct recorder_config config;
@@ -96,11 +95,12 @@ static void take_unsampled(void *context, int cpu, u32 event, u32 period, u64 nr
 {
 	struct recorder *recorder = context;
 	struct dict *dict = recorder->dict;
-	u32 frame = dict_add_named_frame(dict, dict_add_binary(dict, UNSAMPLED, ""), UNSAMPLED);
+	u32 frame = dict_add_named_frame(dict, dict_add_binary(dict, UNSAMPLED_NAME, ""),
+					 UNSAMPLED_NAME);
 	struct resolved_sample sample = {
 		.time_ns = recorder->ticked_ns,
 		.period = period,
-		.task = dict_add_task(dict, UNSAMPLED, UNSAMPLED, 0, 0),
+		.task = dict_add_task(dict, UNSAMPLED_NAME, UNSAMPLED_NAME, 0, 0),
 		.stack = dict_add_stack(dict, ID_NONE, frame),
 		.cpu = cpu,
 		.event = event,

@@ -64,7 +64,7 @@ static bool is_unplaced(const struct comparison *comparison, const struct compar
 	const struct intake_config *config = &comparison->intakes->config;
 
 	for (size_t i = 0; line->values && i < config->keys->len; i++)
-		if (!strcmp(dict_string(config->dict, line->values[i]), OTHER_NAME))
+		if (line->values[i] == comparison->intakes->other_name)
 			return true;
 	return false;
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
 #include "report/flat.h"
 #include "report/header.h"
 #include "report/tree_print.h"
@@ -93,10 +95,14 @@ static double own_margin(const struct event_sum *sum, const struct cell *cell)
 				 u128_to_double(sum->count));
 }
 
+/* The stacks tell only what a line calls. */
 static double children_margin(const struct event_sum *sum, const struct cell *cell)
 {
-	return estimation_margin(&sum->thinning.stacks, u128_to_double(cell->children),
-				 cell->children_variance, u128_to_double(sum->count));
+	double called = u128_to_double(cell->children) - u128_to_double(cell->count);
+	double margin = estimation_margin(&sum->thinning.stacks, called, cell->called_variance,
+					  u128_to_double(sum->count));
+
+	return MIN(hypot(margin, own_margin(sum, cell)), 100);
 }
 
 static void add_doubts(struct flat *flat, const struct line *line, size_t event)

@@ -16,6 +16,7 @@ void intake_init(struct intake *intake, const struct intake_config *config)
 	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
 	table_init(&intake->own_sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
 	intake->other_name = dict_add_string(config->dict, OTHER_NAME);
+	intake->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
 	intake->summary.shows_callers = config->callers;
 	intake->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
 					keys_have(config->keys, KEY_TID);
@@ -100,6 +101,11 @@ static bool has_lost_its_name(const struct intake *intake, const struct place *p
 	return dict_task(place->dict, place->row->key.task).comm == intake->other_name;
 }
 
+static bool is_unsampled(const struct intake *intake, const struct place *place)
+{
+	return dict_task(place->dict, place->row->key.task).comm == intake->unsampled_name;
+}
+
 static void add_own(struct intake *intake, const struct place *place, struct stack_sum_key key)
 {
 	struct thinning *thinning = thinning_of(intake, key.event);
@@ -113,6 +119,8 @@ static void add_own(struct intake *intake, const struct place *place, struct sta
 	estimation_add(&thinning->own, row);
 	if (has_lost_its_name(intake, place))
 		thinning->unnamed_count += u128_to_double(row_count(row));
+	if (is_unsampled(intake, place))
+		thinning->unsampled_count += u128_to_double(row_count(row));
 }
 
 static void add_stack(struct intake *intake, const struct place *place, struct stack_sum_key key)
@@ -133,7 +141,7 @@ static void add_stack(struct intake *intake, const struct place *place, struct s
 static void pass_over(struct intake *intake, const struct place *place, u32 event)
 {
 	estimation_pass_over(&thinning_of(intake, event)->own, place->row);
-	if ((has_lost_its_name(intake, place) ||
+	if ((has_lost_its_name(intake, place) || is_unsampled(intake, place) ||
 	     dict_frame(place->dict, place->frame).kind == FRAME_OTHER) &&
 	    selection_might_take_row(intake->config.selection, place))
 		thinning_of(intake, event)->hidden_count += u128_to_double(row_count(place->row));

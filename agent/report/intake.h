@@ -50,6 +50,7 @@ struct intake {
 	struct table sums;
 	struct table own_sums; /* only with callers; see intake_own_sums() */
 	u32 other_name;
+	u32 unsampled_name;
 	u32_vec stand_ins; /* by frame; 0 until it is known */
 	u32_vec first_frames; /* by the string of a function's name */
 	u32 *values;

@@ -221,13 +221,27 @@ bool selection_takes_window(const struct selection *selection, const struct plac
 	return true;
 }
 
+/* A process's main thread keeps its name. */
+static bool might_match(const struct condition *condition, const struct place *place)
+{
+	const struct dict *dict = place->dict;
+	const char *process = dict_string(dict, dict_task(dict, place->row->key.task).process);
+	bool names_other_thread = false;
+
+	if (!strcmp(process, UNSAMPLED_NAME))
+		return condition->key.kind != KEY_CPU && condition->key.kind != KEY_PMU;
+	vec_for_each(value, &condition->values)
+		names_other_thread |= strcmp(*value, process) != 0;
+	return (condition->key.kind != KEY_COMM || names_other_thread) &&
+	       !strcmp(dict_string(dict, key_value(&condition->key, place)), OTHER_NAME);
+}
+
 bool selection_might_take_row(const struct selection *selection, const struct place *place)
 {
 	vec_for_each(condition, &selection->conditions)
 		if (!key_is_of_window(&condition->key) &&
 		    selection_find_value(selection, condition, place, -1) < 0 &&
-		    strcmp(dict_string(place->dict, key_value(&condition->key, place)),
-			   OTHER_NAME) != 0)
+		    !might_match(condition, place))
 			return false;
 	return true;
 }

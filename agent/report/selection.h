@@ -45,7 +45,7 @@ bool selection_names_marks(const struct selection *selection);
 bool selection_takes_window(const struct selection *selection, const struct place *place,
 			    const struct dates *dates, struct warnings *warnings);
 bool selection_takes_row(const struct selection *selection, const struct place *place);
-/* The same, if OTHER_NAME matched any value. */
+/* The same, if OTHER_NAME and UNSAMPLED_NAME matched any value. */
 bool selection_might_take_row(const struct selection *selection, const struct place *place);
 /* Whether a window that it takes reaches a second or more beyond --since or --until. */
 bool selection_cuts_window(const struct selection *selection, const struct place *place,

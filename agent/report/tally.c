@@ -64,7 +64,7 @@ static void credit(struct tally *tally, struct line *line, u32 number, u32 len, 
 		return;
 	u128_add(&cell->children, sum->count);
 	u128_add(&cell->children_samples, sum->samples);
-	cell->children_variance += sum->variance;
+	cell->called_variance += sum->variance;
 }
 
 static void add_stack(struct builder *builder, u32 number)
@@ -104,7 +104,6 @@ static void add_own(struct builder *builder, const struct stack_sum *sum)
 	cell->variance += sum->variance;
 	u128_add(&cell->children_samples, sum->samples);
 	u128_add(&cell->children, sum->count);
-	cell->children_variance += sum->variance;
 }
 
 /* An own count and an estimate of the rest may come to a little more than there is. */

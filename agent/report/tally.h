@@ -29,7 +29,7 @@ struct cell {
 	double variance;
 	struct u128 children; /* of the samples that have the line anywhere in their stack */
 	struct u128 children_samples;
-	double children_variance;
+	double called_variance; /* of the children that are not its own */
 };
 
 /* The part of one stack that a line's tree shows. */

@@ -35,9 +35,9 @@ double estimation_margin(const struct estimation *estimation, double count, doub
 {
 	double share = MIN(count / whole, 1), rest = MAX(estimation->variance - variance, 0);
 
-	return 100 * NORMAL_95_PERCENT / whole *
-	       sqrt((1 - share) * (1 - share) * variance + share * share * rest +
-		    estimation->grain * estimation->grain);
+	variance = (1 - share) * (1 - share) * variance + share * share * rest +
+		   estimation->grain * estimation->grain;
+	return 100 * MIN(NORMAL_95_PERCENT * sqrt(variance) / whole, 1);
 }
 
 /* That of a half whose rows lie anywhere. */
@@ -65,10 +65,17 @@ void thinning_warn(const struct thinning *thinning, double whole, bool callers, 
 		warn(warnings,
 		     "to save space, rare threads with %.2f%% of the profile are called %s",
 		     100 * thinning->unnamed_count / whole, OTHER_NAME);
+	if (thinning->unsampled_count > 0)
+		warn(warnings,
+		     "%s is %.2f%%: work that was counted but could not be sampled, in short-lived "
+		     "tasks or the kernel; record as root to see it",
+		     UNSAMPLED_NAME, 100 * thinning->unsampled_count / whole);
 	if (thinning->hidden_count > 0)
 		warn(warnings,
-		     "--where cannot tell whether samples under %s belong; they would add %.2f%%",
-		     OTHER_NAME, 100 * thinning->hidden_count / whole);
+		     "--where cannot tell whether samples under %s or %s belong; they are %.2f%% of "
+		     "all that may",
+		     OTHER_NAME, UNSAMPLED_NAME,
+		     100 * thinning->hidden_count / (whole + thinning->hidden_count));
 	if (callers && thinning->cut_count > 0)
 		warn(warnings,
 		     "fieldprof 0.1.0 stored %.2f%% of the profile with %s for its callers, so "

@@ -21,6 +21,7 @@ struct thinning {
 	struct u128
 		stacks_count; /* is the event's count, unless a filter has cut through estimates */
 	double unnamed_count; /* of threads that have lost their names */
+	double unsampled_count;
 	double hidden_count; /* not selected, but might have been with the names that it has lost */
 	double cut_count; /* of stacks with a FRAME_OTHER for their callers */
 };

@@ -38,7 +38,7 @@ struct folder {
 	u64 untold_windows; /* dropped, and in no stored window's counters yet */
 	u64 untold_samples;
 	struct compaction *compaction;
-	u64 disk_merge_bytes; /* see retention_choose() */
+	u64 disk_quota_bytes; /* see retention_choose() */
 	bool merging_failed; /* and is not tried again before the next window */
 };
 
@@ -132,17 +132,15 @@ static int do_chore(struct folder *folder, bool needed, struct error *err)
 		return step_compaction(folder, err) == COMPACTION_FAILED ? err->code : 1;
 
 	/* The list is good enough for seeing that all is well, but not for acting on. */
-	chore = retention_choose(shelf, quota(folder), folder->disk_merge_bytes, needed, &files);
+	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
 	vec_free(&files);
 	if (chore == CHORE_NONE && !needed)
 		return 0;
 	if (refresh(folder, err))
 		return err->code;
 
-	chore = retention_choose(shelf, quota(folder), folder->disk_merge_bytes, needed, &files);
+	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
 	ret = chore != CHORE_NONE;
-	if (chore == CHORE_MERGE_FOR_DISK)
-		folder->disk_merge_bytes = shelf->used_bytes;
 	if (chore == CHORE_DELETE) {
 		ret = shelf_remove(shelf, &files.at[0], err) ?: 1;
 		folder->health.deleted_files += ret > 0;

@@ -157,17 +157,22 @@ static enum chore relieve_quota(const struct shelf *shelf, u64 quota_bytes,
  * On a disk that has no room for the quota, old recordings make way for new ones and nothing else.
  * If others take what one merge has freed, the folder does not grow back, and there is no second.
  */
-static bool must_relieve_disk(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
-			      u64 wanted_bytes)
+static bool must_relieve_disk(const struct shelf *shelf, u64 quota_bytes, u64 wanted_bytes,
+			      u64 *disk_quota_bytes)
 {
 	u64 spare_bytes = shelf_spare_bytes(shelf);
 
-	return spare_bytes < wanted_bytes &&
-	       spare_bytes >= shelf_charge(shelf, retention_file_bytes(quota_bytes)) &&
-	       shelf->used_bytes >= MAX(disk_merge_bytes, quota_bytes / LEAST_DISK_MERGE_SHARE);
+	if (spare_bytes / 2 >= wanted_bytes)
+		*disk_quota_bytes = 0;
+	if (spare_bytes >= wanted_bytes ||
+	    shelf->used_bytes < quota_bytes / LEAST_DISK_MERGE_SHARE ||
+	    spare_bytes < shelf_charge(shelf, retention_file_bytes(quota_bytes) / 2))
+		return false;
+	*disk_quota_bytes = *disk_quota_bytes ?: shelf->used_bytes;
+	return shelf->used_bytes >= *disk_quota_bytes;
 }
 
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
 			    bool needed, file_name_vec *files)
 {
 	struct census census = take_census(shelf, quota_bytes);
@@ -176,9 +181,9 @@ enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 disk
 
 	if (needed || shelf->used_bytes + wanted > quota_bytes)
 		return relieve_quota(shelf, quota_bytes, &census, needed, files);
-	if (must_relieve_disk(shelf, quota_bytes, disk_merge_bytes, wanted) &&
+	if (must_relieve_disk(shelf, quota_bytes, wanted, disk_quota_bytes) &&
 	    find_merge(shelf, quota_bytes, census.bytes, files))
-		return CHORE_MERGE_FOR_DISK;
+		return CHORE_MERGE;
 	if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] <= MAX_FILES)
 		return CHORE_NONE;
 	census.files[TIER_DAYS] = 0;

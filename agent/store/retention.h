@@ -29,17 +29,16 @@ typedef VEC(struct file_name) file_name_vec;
 enum chore {
 	CHORE_NONE,
 	CHORE_JOIN, /* a merge, because there are too many files */
-	CHORE_MERGE, /* for room in the quota */
-	CHORE_MERGE_FOR_DISK,
+	CHORE_MERGE, /* for room */
 	CHORE_DELETE,
 };
 
 /*
  * Says what to do next, and to which @files, which start empty. With @needed, an append is waiting
- * for room in the quota; only then does a marked span go. @disk_merge_bytes is what the shelf took
- * before the last CHORE_MERGE_FOR_DISK, or 0.
+ * for room in the quota; only then does a marked span go. *@disk_quota_bytes starts as 0, and
+ * keeps what the shelf took when the disk ran short.
  */
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 disk_merge_bytes,
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
 			    bool needed, file_name_vec *files);
 
 #endif

@@ -18,6 +18,8 @@
 /* The lesser of these stays free. */
 #define KEEP_FREE_BYTES (8ULL << 20)
 #define KEEP_FREE_SHARE 20
+/* Of a name in a directory whose blocks are a quarter full. */
+#define MAX_ENTRY_BYTES 256
 
 #define MIN_BLOCK_BYTES 4096U
 #define MAX_BLOCK_BYTES 65536U
@@ -187,8 +189,6 @@ static bool list_entry(const struct shelf *shelf, const char *text, struct shelf
 		return errno == ENOENT;
 	if (S_ISDIR(status.st_mode) && !strcmp(text, FOLDER_TABLES_NAME))
 		return true;
-	if (!strcmp(text, "."))
-		listed->used_bytes += charge_of(shelf, &status);
 	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text))
 		return true;
 
@@ -207,17 +207,28 @@ void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes)
 	int fd = openat(shelf->fd, FOLDER_TABLES_NAME,
 			O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct cache_dir *tables = &shelf->tables;
-	u64 before = tables->used_bytes;
 
 	if (fd < 0) {
 		*tables = (struct cache_dir){};
 	} else {
-		cache_dir_measure(tables, fd);
+		cache_dir_measure(tables, fd, FOLDER_TABLES_ENDING);
 		if (tables->used_bytes > max_bytes)
 			cache_dir_trim(tables, fd, FOLDER_TABLES_ENDING, max_bytes);
 		close(fd);
 	}
-	shelf->used_bytes += tables->used_bytes - before;
+	/* What trimming cannot remove is not the collector's. */
+	shelf->used_bytes -= shelf->tables_bytes;
+	shelf->tables_bytes = MIN(tables->used_bytes, max_bytes);
+	shelf->used_bytes += shelf->tables_bytes;
+}
+
+/* Other people's names may have made it far larger, and it does not shrink when they go. */
+static u64 directory_bytes(const struct shelf *shelf)
+{
+	u64 most = shelf_charge(shelf, shelf->block_bytes + shelf->files.len * MAX_ENTRY_BYTES);
+	struct stat status;
+
+	return fstat(shelf->fd, &status) ? most : MIN(charge_of(shelf, &status), most);
 }
 
 static int list(struct shelf *shelf, struct error *err)
@@ -243,7 +254,8 @@ static int list(struct shelf *shelf, struct error *err)
 		vec_sort(&listed.files, compare_files);
 		vec_free(&shelf->files);
 		shelf->files = listed.files;
-		shelf->used_bytes = listed.used_bytes + shelf->tables.used_bytes;
+		shelf->used_bytes =
+			listed.used_bytes + directory_bytes(shelf) + shelf->tables_bytes;
 	}
 	closedir(dir);
 	return ret;
@@ -325,12 +337,13 @@ u64 shelf_spare_bytes(const struct shelf *shelf)
 	return available - MIN(available, keep);
 }
 
-static bool has_space(const struct shelf *shelf, const bytes *data)
+static int check_space(const struct shelf *shelf, const bytes *data, const char *job,
+		       struct error *err)
 {
-	bool enough = shelf_spare_bytes(shelf) >= shelf_charge(shelf, data->len);
-
-	errno = ENOSPC;
-	return enough;
+	if (shelf_spare_bytes(shelf) >= shelf_charge(shelf, data->len))
+		return 0;
+	return error_set(err, -ENOSPC, "cannot %s %s: %s, besides the part that stays free", job,
+			 shelf->path, strerror(ENOSPC));
 }
 
 static bool write_at(struct shelf *shelf, int fd, u64 offset, const bytes *data)
@@ -370,9 +383,11 @@ int shelf_append(struct shelf *shelf, const struct file_name *name, u64 offset, 
 		 struct error *err)
 {
 	int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (offset ? 0 : O_CREAT);
-	int fd = has_space(shelf, data) ? openat(shelf->fd, file_name_text(name), flags, 0600) : -1;
-	int ret = 0;
+	int fd, ret = check_space(shelf, data, "write to", err);
 
+	if (ret)
+		return ret;
+	fd = openat(shelf->fd, file_name_text(name), flags, 0600);
 	if (fd < 0)
 		return error_errno(err, "cannot write to %s", shelf->path);
 	if (!write_at(shelf, fd, offset, data) || !sync_file(shelf, fd) ||
@@ -393,8 +408,8 @@ int shelf_open(const struct shelf *shelf, const struct file_name *name, struct e
 
 int shelf_write_scratch(struct shelf *shelf, const bytes *data, struct error *err)
 {
-	if (!has_space(shelf, data))
-		return error_errno(err, "cannot merge in %s", shelf->path);
+	if (check_space(shelf, data, "merge in", err))
+		return err->code;
 	if (shelf->scratch_fd < 0)
 		shelf->scratch_fd = openat(shelf->fd, SCRATCH_NAME,
 					   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

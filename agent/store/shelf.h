@@ -26,6 +26,7 @@ struct shelf {
 	VEC(struct shelf_file) files; /* in the order of file_name_compare() */
 	u64 used_bytes; /* of those, the tables and the directory itself */
 	struct cache_dir tables;
+	u64 tables_bytes;
 	int scratch_fd; /* a merge's output, or -1 */
 	u64 scratch_size;
 	u64 written_bytes;

@@ -199,6 +199,7 @@ static struct build_function describe(struct namer *namer, u32 binary, const cha
 		len = source_name_length(name);
 	return (struct build_function){
 		.library = dsos_library(&namer->dsos, binary),
+		.identity = dict_binary(namer->dict, binary).identity,
 		.name = demangle(namer, take_string(namer, mem_strndup(name, len))),
 		.namesake = namesake,
 		.is_part = len < strlen(name),

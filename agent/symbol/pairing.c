@@ -14,7 +14,8 @@ struct paired_count {
 	u32 library;
 	u32 name;
 	u32 file;
-	u32 count; /* U32_MAX if the builds differ, so that the numbers pair nothing */
+	u32 count; /* U32_MAX if the numbers pair nothing, as the order of linking may differ */
+	u32 identity; /* of the first build that has them */
 };
 
 void pairing_init(struct pairing *pairing, struct dict *dict)
@@ -35,7 +36,7 @@ static struct paired_count count_key(const struct pairing *pairing,
 {
 	return (struct paired_count){ function->library, function->name,
 				      dict_add_string(pairing->dict, function->namesake.file ?: ""),
-				      0 };
+				      0, 0 };
 }
 
 static bool note_count(struct pairing *pairing, const struct build_function *function)
@@ -45,8 +46,13 @@ static bool note_count(struct pairing *pairing, const struct build_function *fun
 
 	if (function->is_part && function->namesake.count == 1)
 		return false;
-	known->count = known->count ?: function->namesake.count;
-	if (known->count == function->namesake.count || known->count == U32_MAX)
+	if (!known->count) {
+		known->count = function->namesake.count;
+		known->identity = function->identity;
+	}
+	if (known->count == U32_MAX ||
+	    (known->count == function->namesake.count &&
+	     (known->count == 1 || known->identity == function->identity)))
 		return false;
 	known->count = U32_MAX;
 	return true;

@@ -20,7 +20,8 @@ struct pairing {
 /* A function of one build. */
 struct build_function {
 	u32 library; /* from dsos_library() */
-	u32 name; /* a string's ID */
+	u32 identity; /* of the build; this and the next are strings' IDs */
+	u32 name;
 	struct namesake namesake;
 	bool is_part; /* whose count is not that of the functions with @name */
 	bool knows_files; /* the build's static functions have theirs */

@@ -174,7 +174,7 @@ static bool make_room(struct table_cache *cache, int folder_fd, u64 file_bytes)
 	if (fstatvfs(folder_fd, &fs) || fs.f_flag & ST_RDONLY || !disk_has_room(&fs, file_bytes))
 		return false;
 	unlinkat(folder_fd, SCRATCH_NAME, 0);
-	cache_dir_measure(dir, folder_fd);
+	cache_dir_measure(dir, folder_fd, TABLE_FILE_ENDING);
 	charge = cache_dir_charge(dir, file_bytes);
 	allowed = allowed_bytes(cache, &fs);
 	/* No table is deleted for one that would not fit in an empty folder. */

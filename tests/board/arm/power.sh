@@ -3,7 +3,7 @@
 
 top=$TESTS/..
 
-# A ballast file leaves little of the quota, and the board is silent until merging has begun. Each
+# Ballast that passes for a marked span leaves little of the quota, and the board is silent until merging has begun. Each
 # line of output says how far its clock has got: the power was cut after the last.
 # shellcheck disable=SC2016 # for the board's shell
 board_script='
@@ -41,7 +41,7 @@ test_power_cuts_lose_only_the_last_second_and_double_nothing() {
 	quota_kb=$((256 + 4 * cuts))
 	mkdir -p board disk/field
 	cp "$PROGRAMS/audit_folder" board
-	head -c $((quota_kb * 3 / 4 - 8))K /dev/urandom >disk/field/ballast
+	head -c $((quota_kb * 3 / 4 - 8))K /dev/urandom >disk/field/00000001-00000001-1-00000000-00000000.mark
 	PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 -d disk disk.img 32M
 	"$top/boards/run" "$BOARD" --dir board --disk disk.img --cuts "$cuts" -- \
 		"QUOTA_KB=$quota_kb; $board_script" >beats

@@ -26,7 +26,7 @@ board_script='
 	mkdir /flash
 	mount_flash
 	mkdir /flash/field
-	head -c 180000 /dev/urandom >/flash/field/ballast
+	head -c 180000 /dev/urandom >/flash/field/00000001-00000001-1-00000000-00000000.mark
 	for pause in 0.23 7.77; do
 		start
 		sleep $pause

@@ -158,6 +158,15 @@ test_diff_pairs_them_by_file_whatever_the_order_and_the_company() {
 	paired both swapped 'work ++'
 }
 
+test_diff_adds_up_those_that_only_the_order_of_linking_tells_apart() {
+	unit spi/core.c "$APART" one 60
+	unit usb/core.c "$APART" two 10
+	record_app first spi/core.c usb/core.c
+	record_app second usb/core.c spi/core.c
+	paired first second 'work@core.c ++'
+	paired first first 'work@core.c#1/2 ++' 'work@core.c#2/2 ++'
+}
+
 test_diff_pairs_numbers_only_if_there_are_as_many() {
 	folded old '-e cycles' '[kernel]`show#1/2 10' '[kernel]`show#2/2 30' '[kernel]`work#2/2 5'
 	folded new '-e cycles' '[kernel]`show#1/2 20' '[kernel]`show#2/2 40' '[kernel]`work#3/3 5'

@@ -114,5 +114,5 @@ test_diff_allows_for_samples_that_a_filter_cannot_place() {
 	run 0 fieldprof diff --fail-above 0 --where process=app --per packets folded whole
 	run 0 fieldprof diff --fail-above 0 --where process=app whole folded
 	csv --where process=app folded
-	has err 'cannot tell whether samples under \[other\] belong; they would add 100.00%'
+	has err 'cannot tell whether samples under \[other\] .* they are 50.00% of all that may'
 }

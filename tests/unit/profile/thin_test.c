@@ -210,6 +210,31 @@ TEST(with_no_room_for_every_leaf_processes_stay_exact_and_functions_close)
 	finish();
 }
 
+TEST(a_busy_process_stays_exact_among_thousands)
+{
+	u64 busy = 0;
+
+	start();
+	for (u32 i = 0; i < 4000; i++) {
+		struct row row = { .key = { .period = 1000, .stack = call(ID_NONE, i) },
+				   .samples = 1 };
+
+		row.key.task = dict_add_task(&dict, test_printf("job%u", i),
+					     test_printf("job%u", i), 0, 0);
+		rows_add(&window.rows, &row);
+		if (i >= 2000)
+			add(NULL, 0, call(ID_NONE, i), 1000, 1);
+	}
+	window_thin(&window, &dict, THIN_LEAST_ROOM);
+	assert_in_range(window.leaves.len, 200, 330);
+	for (u32 i = 0; i < window.leaves.len; i++)
+		busy += process_of(rows_at(&window.leaves, i)) ?
+				0 :
+				rows_at(&window.leaves, i)->samples;
+	assert_int_equal(busy, 2000);
+	finish();
+}
+
 TEST(threads_lose_their_names_before_anything_else_is_lost)
 {
 	const char *rows;

@@ -331,16 +331,37 @@ TEST(collection_goes_on_when_the_folder_is_taken_away)
 	assert_int_equal(load_read("folder")->damaged_samples, 0);
 }
 
-TEST(a_large_foreign_file_costs_neither_history_nor_new_windows)
+static void assert_unharmed_by(void (*intrude)(void))
 {
 	start_small();
 	load_run(&load, 59);
-	put_file("folder/core", until_test_ends(mem_zalloc(2 * QUOTA, 1)), 2 * QUOTA);
+	intrude();
 	load_run(&load, 30);
 	assert_int_equal(folder_health(load.folder)->trouble.code, 0);
-	assert_int_equal(unlink("folder/core"), 0);
 	load_stop(&load);
 	assert_int_equal(load_check(&load, "folder")->minutes[0], 90);
+}
+
+static void dump_core(void)
+{
+	put_file("folder/core", until_test_ends(mem_zalloc(2 * QUOTA, 1)), 2 * QUOTA);
+	put_file("folder/tables/core", until_test_ends(mem_zalloc(2 * QUOTA, 1)), 2 * QUOTA);
+}
+
+TEST(large_foreign_files_cost_neither_history_nor_new_windows)
+{
+	assert_unharmed_by(dump_core);
+}
+
+static void leave_many_names(void)
+{
+	for (int i = 0; i < 2000; i++)
+		put_text(test_printf("folder/.%0240d", i), "");
+}
+
+TEST(nor_do_foreign_names_that_swell_the_directory)
+{
+	assert_unharmed_by(leave_many_names);
 }
 
 /* The log takes whatever is free, an eighth at a time. Returns how many minutes are left. */
@@ -379,7 +400,7 @@ TEST(a_disk_with_less_room_than_the_quota_still_takes_new_windows)
 	others_bytes = disk_bytes - disk_bytes / 20 - (1 << 20);
 	load_init(&load, "folder", 4 << 20);
 	start();
-	load_run(&load, 4000);
+	load_run(&load, 15000);
 	assert_int_equal(folder_health(load.folder)->dropped_windows, 0);
 	disk_bytes = 0;
 	load_stop(&load);
