@@ -2,10 +2,12 @@
 /* FIELDPROF_CMD_OPEN, and the IDs that it takes, as fieldprof_netlink.h describes them. */
 #include <sys/stat.h>
 
+#include "base/units.h"
 #include "code_file.h"
 #include "support/files.h"
 
 #define FILE_BYTES 4096
+#define MAX_TRIES 20
 
 struct opened {
 	const char *path;
@@ -41,12 +43,10 @@ static u64 inode_of(const char *path)
 }
 
 /* @name may be in the test's folder. An @inode of 0 stands for no descriptor. */
-static void assert_opens(u32 id, const char *name, u64 inode)
+static void assert_opened(struct opened opened, const char *name, u64 inode)
 {
-	struct opened opened;
 	struct stat status;
 
-	assert_int_equal(open_id(id, &opened), 0);
 	if (*name != '/')
 		name = test_printf("%s/%s", (char *)until_test_ends(getcwd(NULL, 0)), name);
 	assert_text(opened.path, name);
@@ -58,6 +58,14 @@ static void assert_opens(u32 id, const char *name, u64 inode)
 	assert_int_equal(fcntl(opened.fd, F_GETFL) & O_ACCMODE, O_RDONLY);
 	assert_int_equal(fcntl(opened.fd, F_GETFD), FD_CLOEXEC);
 	close(opened.fd);
+}
+
+static void assert_opens(u32 id, const char *name, u64 inode)
+{
+	struct opened opened;
+
+	assert_int_equal(open_id(id, &opened), 0);
+	assert_opened(opened, name, inode);
 }
 
 static void outwait_the_hold(void)
@@ -96,15 +104,26 @@ TEST(a_sample_names_this_program_and_the_offset_of_its_code)
 
 TEST(a_file_is_held_though_it_is_unmapped_and_deleted_but_only_until_it_is_opened)
 {
-	toucher *code = map_new_file("code", FILE_BYTES);
-	u64 inode = inode_of("code");
+	u64 inode, began_ns;
+	struct opened opened;
+	int tries = 0;
 	u32 id;
 
 	start_sampling_faults(0);
-	id = sample_in(code).file;
-	unmap_file(code);
-	assert_int_equal(unlink("code"), 0);
-	assert_opens(id, "code (deleted)", inode);
+	/* The board's clock runs on while a busy workstation keeps the emulator waiting. */
+	do {
+		toucher *code = map_new_file("code", FILE_BYTES);
+
+		assert_true(tries++ < MAX_TRIES);
+		inode = inode_of("code");
+		began_ns = clock_ns(CLOCK_MONOTONIC);
+		id = sample_in(code).file;
+		unmap_file(code);
+		assert_int_equal(unlink("code"), 0);
+		assert_int_equal(open_id(id, &opened), 0);
+	} while (opened.fd < 0 &&
+		 clock_ns(CLOCK_MONOTONIC) - began_ns >= FIELDPROF_HOLD_MS / 2 * NS_PER_MS);
+	assert_opened(opened, "code (deleted)", inode);
 	assert_opens(id, "code (deleted)", 0);
 }
 
