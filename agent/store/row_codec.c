@@ -32,8 +32,10 @@ static u64 encode_spread(const struct row *row)
 			(double)(row->key.period ?: 1) * SPREAD_STEPS;
 	u64 code = 0;
 
-	for (; spread >= 2 * SPREAD_STEPS && code < MAX_SPREAD_CODE - 2 * SPREAD_STEPS; spread /= 2)
+	while (spread >= 2 * SPREAD_STEPS && code < MAX_SPREAD_CODE - 2 * SPREAD_STEPS) {
+		spread /= 2;
 		code += SPREAD_STEPS;
+	}
 	return code + (u64)(MIN(spread, 2 * SPREAD_STEPS) + 0.5);
 }
 
