@@ -33,11 +33,12 @@ void estimation_pass_over(struct estimation *estimation, const struct row *row)
 double estimation_margin(const struct estimation *estimation, double count, double variance,
 			 double whole)
 {
-	double share = MIN(count / whole, 1), rest = MAX(estimation->variance - variance, 0);
+	double share = MIN(count / MAX(whole, 1), 1),
+	       rest = MAX(estimation->variance - variance, 0);
 
 	variance = (1 - share) * (1 - share) * variance + share * share * rest +
 		   estimation->grain * estimation->grain;
-	return 100 * MIN(NORMAL_95_PERCENT * sqrt(variance) / whole, 1);
+	return 100 * MIN(NORMAL_95_PERCENT * sqrt(variance) / MAX(whole, 1), 1);
 }
 
 /* That of a half whose rows lie anywhere. */
