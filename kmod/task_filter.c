@@ -294,7 +294,7 @@ int task_filter_renew_cpu(struct task_filter *filter, int cpu)
 static int mark_thread(struct task_filter *filter, struct task_struct *task, u32 flags)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY };
-	struct perf_event *first;
+	struct perf_event *first = NULL;
 	int err;
 
 	err = create(filter, &attr, -1, task, &first);
