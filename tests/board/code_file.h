@@ -134,6 +134,9 @@ static inline void note_touch(const struct fieldprof_sample *sample,
 	if (!(sample->ip & FIELDPROF_FRAME_IN_FILE) ||
 	    (u32)sample->ip - touch_offset >= TOUCH_BYTES)
 		return;
+	/* Fetching the code may fault too, on another CPU, whose samples may come later. */
+	if ((u32)sample->ip < touched.offset)
+		return;
 	touched = (struct touch_sample){ .file = fieldprof_frame_file(sample->ip),
 					 .offset = sample->ip,
 					 .has_copy = sections->stack };

@@ -32,6 +32,8 @@ test_a_program_that_moves_gives_one_table() {
 	for source in $SOURCES; do
 		record_mover --source "$source" -e cycles
 		is_one_merged_table
+		# While one CPU has the emulator, the other's clock runs on wherever it stands, as in an exit.
+		rows symbol --where dso=split
 		near "$(share sixty)" 60 4
 		record_mover --source "$source" -e cycles -a
 		is_one_merged_table
