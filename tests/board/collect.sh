@@ -24,7 +24,8 @@ start_without_module() {
 # sampled_as NAME: runs a load on the second CPU, and ends the collector, which must have seen it.
 sampled_as() {
 	cp /opt/bin/split "$1"
-	taskset -c 1 "./$1" 300
+	# Longer than a busy workstation keeps the emulator waiting, which all counts for one place.
+	taskset -c 1 "./$1" 1500
 	stop_collector
 	fieldprof report --format csv --sort comm,symbol d >rows
 	has rows "^$1,sixty,"

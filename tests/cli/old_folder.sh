@@ -31,6 +31,12 @@ test_it_opens_whole() {
 
 test_the_collector_carries_on_in_it_and_merges_its_files() {
 	cp -R "$TESTS/samples/format-1.folder" d
+	# Copies of the marked span fill the quota, and readers count it once.
+	set -- d/*.mark
+	for _ in $(seq $((120000 / $(wc -c <"$1")))); do
+		cat "$1"
+	done >copies
+	cat copies >>"$1"
 	start_collector --dir d -e cpu-clock -M none --no-stacks --board-id new --quota 256K --window 1s
 	wait_for test ! -e d/00000004-00000004-1-1e9ade38-49896ca5.minutes
 	stop_collector
