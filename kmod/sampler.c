@@ -280,20 +280,21 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 }
 
 static noinline bool write_any_record(struct perf_event *event, struct sampler_cpu *cpu,
-				      struct pt_regs *regs, u32 period, struct sample_form *form,
-				      u32 repeats)
+				      struct pt_regs *regs, u32 period,
+				      const struct sample_form *given, u32 repeats)
 {
 	struct fieldprof_repeats section = { { FIELDPROF_SECTION_REPEATS, sizeof(section) },
 					     repeats };
+	struct sample_form form = *given;
 
 	if (repeats) {
-		form->section = &section;
-		form->section_bytes = sizeof(section);
+		form.section = &section;
+		form.section_bytes = sizeof(section);
 	}
 	if (is_idle_task(current))
 		stand_in_for_tick(cpu, &event->hw);
 	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
-			    period, *form);
+			    period, form);
 }
 
 static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cpu *cpu)
@@ -330,14 +331,15 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		return;
 	}
 
-	if (!form.section && likely(user_mode(regs) && !repeats))
+	if (!form.section && likely(user_mode(regs) && !repeats)) {
 		written = write_record(sampler, ring, regs, true, ended, form);
-	else
-		written = write_any_record(
-			event, cpu, regs, ended,
-			&(struct sample_form){ form.trigger, form.stacks, form.spoilt,
-					       form.under_lock, form.section, form.section_bytes },
-			repeats);
+	} else {
+		/* Field by field, so that the usual case need not keep its form in memory. */
+		struct sample_form copy = { form.trigger,    form.stacks,  form.spoilt,
+					    form.under_lock, form.section, form.section_bytes };
+
+		written = write_any_record(event, cpu, regs, ended, &copy, repeats);
+	}
 	if (unlikely(!written))
 		add_to(cpu, &cpu->lost, 1 + repeats);
 	ring_release(ring);

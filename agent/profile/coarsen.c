@@ -68,7 +68,7 @@ void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 	struct new_keys keys = {};
 	u32 busy = 0;
 
-	if (!rows_are_modest(&window->rows) || !rows_are_modest(&window->leaves))
+	if (!window_is_modest(window))
 		return;
 	array_for_each(rows, tables) {
 		for (u32 i = 0; i < (*rows)->len; i++) {
@@ -136,7 +136,7 @@ void window_pool_periods(struct window *window, const struct dict *dict)
 {
 	struct new_keys keys = {};
 
-	if (!rows_are_modest(&window->rows) || !rows_are_modest(&window->leaves))
+	if (!window_is_modest(window))
 		return;
 	if (find_many_periods(&window->rows, keys.own_counts)) {
 		rekey(&window->rows, &keys);

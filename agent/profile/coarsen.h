@@ -14,7 +14,10 @@
 /* All but the @keep busiest become their process's OTHER_NAME. Main threads stay besides. */
 void window_pool_threads(struct window *window, struct dict *dict, u32 keep);
 
-/* An event with many periods gets counts of its own, or a hot stack would be many light rows. */
+/*
+ * An event with many periods gets counts of its own, or a hot stack would be many light rows.
+ * An exact row then joins the estimated one of the same key, if there is one.
+ */
 void window_pool_periods(struct window *window, const struct dict *dict);
 
 #endif

@@ -94,15 +94,10 @@ static u32 count_leaves(const struct window *window, const struct dict *dict, bo
 	u32 count;
 
 	table_init(&keys, sizeof(struct row_key), sizeof(struct row_key));
-	for (u32 i = 0; i < window->rows.len + window->leaves.len; i++) {
-		bool is_row = i < window->rows.len;
-		struct row_key key = is_row ? window_row(window, i)->key :
-					      rows_at(&window->leaves, i - window->rows.len)->key;
+	window_for_each_leaf(leaf, window, dict) {
+		struct row_key key = leaf.row->key;
 
-		if (is_row && key.estimated)
-			continue;
-		if (is_row)
-			key.frame = dict_stack(dict, key.stack).frame;
+		key.frame = leaf.frame;
 		if (!by_thread)
 			key.task = dict_task(dict, key.task).process;
 		table_add(&keys, &key);
@@ -121,8 +116,7 @@ void window_thin(struct window *window, struct dict *dict, u64 room)
 	u64 exact_room = room / 3 * 2, leaves;
 	u64 thinned_room = MAX(room / 6, MIN(room, THIN_LEAST_ROOM) / 3);
 
-	if (window_room(window) <= room || !rows_are_modest(&window->rows) ||
-	    !rows_are_modest(&window->leaves))
+	if (window_room(window) <= room || !window_is_modest(window))
 		return;
 	window_pool_periods(window, dict);
 	window_pool_threads(window, dict, POOL_NAMED_THREADS);

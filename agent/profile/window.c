@@ -95,3 +95,26 @@ bool rows_are_modest(const struct table *rows)
 	}
 	return u128_to_double(sum) < ROWS_MODEST_SUM;
 }
+
+bool window_is_modest(const struct window *window)
+{
+	return rows_are_modest(&window->rows) && rows_are_modest(&window->leaves);
+}
+
+bool leaf_cursor_next(struct leaf_cursor *cursor)
+{
+	const struct window *window = cursor->window;
+
+	while (cursor->next < window->rows.len) {
+		cursor->row = window_row(window, cursor->next++);
+		if (!cursor->row->key.estimated) {
+			cursor->frame = dict_stack(cursor->dict, cursor->row->key.stack).frame;
+			return true;
+		}
+	}
+	if (cursor->next - window->rows.len == window->leaves.len)
+		return false;
+	cursor->row = rows_at(&window->leaves, cursor->next++ - window->rows.len);
+	cursor->frame = cursor->row->key.frame;
+	return true;
+}

@@ -138,6 +138,8 @@ bool rows_add(struct table *rows, const struct row *row);
 bool leaves_add(struct table *leaves, const struct dict *dict, const struct row *row);
 /* Whether samples and own counts add up to less than ROWS_MODEST_SUM, so that none can wrap. */
 bool rows_are_modest(const struct table *rows);
+/* The same, for both of its tables. */
+bool window_is_modest(const struct window *window);
 
 static inline struct row *rows_at(const struct table *rows, u32 number)
 {
@@ -154,6 +156,26 @@ static inline struct u128 row_count(const struct row *row)
 	return row->key.period ? u128_product(row->samples, row->key.period) :
 				 u128_from(row->own_count);
 }
+
+/* The variance for each unit of the count: about what each row that thinning kept is worth. */
+static inline double row_grain(const struct row *row)
+{
+	return row->variance / MAX(u128_to_double(row_count(row)), 1);
+}
+
+/* Gives each sample once, by its innermost frame: the exact rows, and then the leaves. */
+struct leaf_cursor {
+	const struct window *window;
+	const struct dict *dict;
+	u32 next;
+	const struct row *row;
+	u32 frame;
+};
+
+bool leaf_cursor_next(struct leaf_cursor *cursor);
+
+#define window_for_each_leaf(cursor, window, dict) \
+	for (struct leaf_cursor cursor = { window, dict }; leaf_cursor_next(&cursor);)
 
 /* Counters that follow threads are all enabled at once, on whichever PMU those run. */
 static inline bool window_follows_threads(const struct window *window, const struct dict *dict)

@@ -55,7 +55,7 @@ struct table_options recorder_bench_tables(void);
 
 /* Completes the plan and starts sampling, or has it wait for the command's exec. */
 struct recorder *recorder_open(const struct recorder_config *config, struct error *err);
-/* That of every window, unless the config limits its size. */
+/* It stays at this address, also when @max_dict_bytes has it emptied. */
 struct dict *recorder_dict(struct recorder *recorder);
 /* Records until the run ends, or the callback fails. */
 int recorder_run(struct recorder *recorder, struct error *err);

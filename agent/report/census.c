@@ -172,15 +172,9 @@ bool census_add(struct census *census, const struct window *window, const struct
 	/* Naming the frames of other windows would ask for the files of other firmware. */
 	if (!in_span || (misses && has_frame_key(census)))
 		return false;
-	for (u32 i = 0; i < window->rows.len + window->leaves.len; i++) {
-		bool is_leaf = i >= window->rows.len;
-
-		place.row = is_leaf ? rows_at(&window->leaves, i - window->rows.len) :
-				      window_row(window, i);
-		if (!is_leaf && place.row->key.estimated)
-			continue;
-		place.frame = is_leaf ? place.row->key.frame :
-					dict_stack(census->dict, place.row->key.stack).frame;
+	window_for_each_leaf(leaf, window, census->dict) {
+		place.row = leaf.row;
+		place.frame = leaf.frame;
 		add_row(census, &place,
 			misses + find_values(census, &place, (double)place.row->samples));
 	}

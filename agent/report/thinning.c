@@ -7,14 +7,11 @@
 
 void estimation_add(struct estimation *estimation, const struct row *row)
 {
-	double count;
-
 	if (!row->key.estimated)
 		return;
-	count = u128_to_double(row_count(row));
-	estimation->estimated_count += count;
+	estimation->estimated_count += u128_to_double(row_count(row));
 	estimation->variance += row->variance;
-	estimation->grain = MAX(estimation->grain, row->variance / MAX(count, 1));
+	estimation->grain = MAX(estimation->grain, row_grain(row));
 }
 
 void estimation_pass_over(struct estimation *estimation, const struct row *row)
@@ -22,8 +19,7 @@ void estimation_pass_over(struct estimation *estimation, const struct row *row)
 	if (!row->key.estimated)
 		return;
 	estimation->is_partial = true;
-	estimation->grain =
-		MAX(estimation->grain, row->variance / MAX(u128_to_double(row_count(row)), 1));
+	estimation->grain = MAX(estimation->grain, row_grain(row));
 }
 
 /*

@@ -25,11 +25,10 @@ struct run {
 	struct cursor spreads;
 };
 
-/* The variance for each unit of the count: about what each row that was kept is worth. */
+/* The row's grain in samples, as a small floating-point number. */
 static u64 encode_spread(const struct row *row)
 {
-	double spread = row->variance / MAX(u128_to_double(row_count(row)), 1) /
-			(double)(row->key.period ?: 1) * SPREAD_STEPS;
+	double spread = row_grain(row) / (double)(row->key.period ?: 1) * SPREAD_STEPS;
 	u64 code = 0;
 
 	while (spread >= 2 * SPREAD_STEPS && code < MAX_SPREAD_CODE - 2 * SPREAD_STEPS) {

@@ -54,12 +54,13 @@ static void finish(struct fieldprof_frames *frames, struct kernel_rest *rest)
 
 static bool finish_sample(struct fieldprof_sample *sample)
 {
-	struct fieldprof_section *section = (void *)(sample + 1), *previous = NULL;
+	struct fieldprof_section *section = (void *)(sample + 1), *next;
+	void *end = (void *)sample + sample->size;
 
-	for (; (void *)section < (void *)sample + sample->size;
-	     previous = section, section = (void *)section + section->bytes) {
-		if (section->kind == SECTION_REST) {
-			finish((void *)previous, (void *)section);
+	for (; (void *)section < end; section = next) {
+		next = (void *)section + section->bytes;
+		if ((void *)next < end && next->kind == SECTION_REST) {
+			finish((void *)section, (void *)next);
 			return true;
 		}
 	}
