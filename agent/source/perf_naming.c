@@ -134,7 +134,8 @@ bool perf_naming_is_in_scope(struct perf_naming *naming, const struct perf_origi
 	return tracker_follows(naming->tracker, origin->pid, origin->time_ns);
 }
 
-struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct perf_origin *origin)
+static struct fieldprof_task living_task(struct perf_naming *naming,
+					 const struct perf_origin *origin)
 {
 	const struct thread *thread =
 		tracker_thread(naming->tracker, origin->pid, origin->tid, origin->time_ns);
@@ -149,6 +150,22 @@ struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct 
 		memcpy(task.comm, thread->comm, sizeof(task.comm));
 		memcpy(task.process, thread->process, sizeof(task.process));
 	}
+	return task;
+}
+
+struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct perf_origin *origin)
+{
+	static const char exited[FIELDPROF_COMM_BYTES] = "[exited]";
+	u32 pid = origin->pid == PERF_REAPED_ID ? 0 : origin->pid;
+	struct fieldprof_task task;
+
+	if (origin->tid != PERF_REAPED_ID)
+		return living_task(naming, origin);
+	task = living_task(naming, &(struct perf_origin){ pid, pid, origin->time_ns });
+	task.tid = 0;
+	memcpy(task.comm, exited, sizeof(exited));
+	if (!pid)
+		memcpy(task.process, exited, sizeof(exited));
 	return task;
 }
 

@@ -13,6 +13,9 @@
 	(sizeof(struct fieldprof_mappings) + \
 	 PERF_NAMING_MAX_MAPPINGS * sizeof(struct fieldprof_mapping))
 
+/* A task runs on a little after it has been reaped. The kernel then gives this for its IDs. */
+#define PERF_REAPED_ID U32_MAX
+
 struct perf_naming;
 
 /* Whose sample it is, and from when. */

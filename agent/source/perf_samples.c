@@ -126,9 +126,7 @@ static const u64 *call_chain(const struct perf_event_attr *attr, const struct pe
 static void add_names(struct perf_samples *samples, const struct perf_sample *in,
 		      const struct fieldprof_stack *stack, struct fieldprof_sample *out)
 {
-	/* A task that has all but ended has the ID -1. */
-	struct perf_origin origin = { in->pid == U32_MAX ? 0 : in->pid,
-				      in->tid == U32_MAX ? 0 : in->tid, in->time_ns };
+	struct perf_origin origin = { in->pid, in->tid, in->time_ns };
 	struct fieldprof_task task = perf_naming_task(samples->naming, &origin);
 
 	if (memcmp(&task, &samples->named, sizeof(task)) != 0) {

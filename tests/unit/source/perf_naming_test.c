@@ -148,3 +148,26 @@ TEST(a_list_of_mappings_has_the_running_code_however_many_there_are)
 	assert_false(check_mappings((uintptr_t)map_code(NULL, NULL)));
 	finish();
 }
+
+TEST(a_reaped_task_is_called_exited_and_keeps_a_process_that_lives_on)
+{
+	struct fieldprof_task task, main_thread;
+	struct perf_origin origin;
+
+	start();
+	origin = now();
+	main_thread = perf_naming_task(naming, &origin);
+	origin.tid = PERF_REAPED_ID;
+	task = perf_naming_task(naming, &origin);
+	assert_text(task.comm, "[exited]");
+	assert_text(task.process, main_thread.comm);
+	assert_int_equal(task.pid, getpid());
+	assert_int_equal(task.tid, 0);
+
+	origin.pid = PERF_REAPED_ID;
+	task = perf_naming_task(naming, &origin);
+	assert_text(task.comm, "[exited]");
+	assert_text(task.process, "[exited]");
+	assert_int_equal(task.pid, 0);
+	finish();
+}
