@@ -175,7 +175,7 @@ struct leaf_cursor {
 bool leaf_cursor_next(struct leaf_cursor *cursor);
 
 #define window_for_each_leaf(cursor, window, dict) \
-	for (struct leaf_cursor cursor = { window, dict }; leaf_cursor_next(&cursor);)
+	for (struct leaf_cursor cursor = { window, dict, .next = 0 }; leaf_cursor_next(&cursor);)
 
 /* Counters that follow threads are all enabled at once, on whichever PMU those run. */
 static inline bool window_follows_threads(const struct window *window, const struct dict *dict)

@@ -116,3 +116,22 @@ test_diff_allows_for_samples_that_a_filter_cannot_place() {
 	csv --where process=app folded
 	has err 'cannot tell whether samples under \[other\] .* they are 50.00% of all that may'
 }
+
+# A counter shortens the windows to a second, so that the dictionary of stacks fills up several times.
+test_record_stops_growing_and_keeps_every_stack() {
+	# The sanitizer would hold on to all that is freed.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=0:allocator_release_to_os_interval_ms=0
+	echo 0 >counter
+	# shellcheck disable=SC2016 # for the inner shell
+	record 0 -g -F 10000 --counter n=counter -- sh -c \
+		'for seconds in 6 12; do many_paths $seconds; grep VmHWM /proc/$PPID/status >>peaks; done'
+	{
+		read -r _ early _
+		read -r _ late _
+	} <peaks
+	holds "$late < 1.3 * $early"
+	samples=$(sed -n 's/.*wrote \([0-9]*\) samples.*/\1/p' err)
+	with_callees
+	equal "$(column_sum out $TIMER:samples)" "$samples"
+	near "$(cell out interpreter $TIMER:children)" 70 4
+}
