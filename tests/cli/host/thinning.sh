@@ -120,7 +120,7 @@ test_diff_allows_for_samples_that_a_filter_cannot_place() {
 # A counter shortens the windows to a second, so that the dictionary of stacks fills up several times.
 test_record_stops_growing_and_keeps_every_stack() {
 	# The sanitizer would hold on to all that is freed.
-	export ASAN_OPTIONS=${ASAN_OPTIONS-}:quarantine_size_mb=0:allocator_release_to_os_interval_ms=0
+	export ASAN_OPTIONS="${ASAN_OPTIONS-}:quarantine_size_mb=0:allocator_release_to_os_interval_ms=0"
 	echo 0 >counter
 	# shellcheck disable=SC2016 # for the inner shell
 	record 0 -g -F 10000 --counter n=counter -- sh -c \
