@@ -42,6 +42,9 @@ test_paths_that_never_repeat_keep_their_share_as_they_age() {
 }
 
 test_the_collector_itself_keeps_that_share() {
+	# At this rate the collector's budget may leave no time to make the tables.
+	mkdir d
+	FIELDPROF_TABLES=d/tables record 0 -g -- many_paths 1
 	start_collector --dir d -e $TIMER -M none -F 4000 --window 5s
 	many_paths 3
 	stop_collector
