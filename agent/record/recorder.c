@@ -39,6 +39,7 @@ struct recorder {
 	struct pace pace;
 	struct watch watch;
 	counter_file_vec counters;
+	u64 reread_ns; /* when to try again for one that was being rewritten, or 0 */
 	u64 overdue_since_ns; /* when the window would have ended but for them, or 0 */
 
 	struct window window;
@@ -458,23 +459,31 @@ static int turn_window(struct recorder *recorder, struct error *err)
 	return close_window(recorder, err);
 }
 
-/* Puts off the window's end, unless there is no @pause_ns or it has waited long enough. */
-static bool await_counters(struct recorder *recorder, u64 pause_ns)
+static void read_counters(struct recorder *recorder)
+{
+	u64 pause_ns = counter_files_read(&recorder->counters);
+
+	recorder->reread_ns = pause_ns ? clock_ns(CLOCK_MONOTONIC) + pause_ns : 0;
+}
+
+/* Puts off the window's end, unless all have been read or it has waited long enough. */
+static bool await_counters(struct recorder *recorder)
 {
 	u64 now_ns;
 
-	if (!pause_ns)
+	if (!recorder->reread_ns)
 		return false;
 	now_ns = clock_ns(CLOCK_MONOTONIC);
 	recorder->overdue_since_ns = recorder->overdue_since_ns ?: now_ns;
-	recorder->window_end_ns = now_ns + pause_ns;
+	recorder->window_end_ns = recorder->reread_ns;
 	return now_ns - recorder->overdue_since_ns < COUNTER_PATIENCE_NS;
 }
 
 /* This is no tick, as so short a span says nothing of the rate or of the PMU. */
 static int retry_counters(struct recorder *recorder, struct error *err)
 {
-	if (await_counters(recorder, counter_files_read(&recorder->counters)))
+	read_counters(recorder);
+	if (!recorder->overdue_since_ns || await_counters(recorder))
 		return 0;
 	return flush(recorder, err) ?: turn_window(recorder, err);
 }
@@ -485,7 +494,6 @@ static int tick(struct recorder *recorder, struct error *err)
 	enum symptom symptom;
 	struct error fault;
 	bool unsettled;
-	u64 pause_ns;
 
 	if (flush(recorder, err))
 		return err->code;
@@ -500,8 +508,8 @@ static int tick(struct recorder *recorder, struct error *err)
 	recorder->tick_interval_ns =
 		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
 	/* Within a window too, or a count that starts again could pass its old value unseen. */
-	pause_ns = counter_files_read(&recorder->counters);
-	if (recorder->ticked_ns < recorder->window_end_ns || await_counters(recorder, pause_ns))
+	read_counters(recorder);
+	if (recorder->ticked_ns < recorder->window_end_ns || await_counters(recorder))
 		return 0;
 	return turn_window(recorder, err);
 }
@@ -514,10 +522,18 @@ static u64 tick_due_ns(const struct recorder *recorder)
 	return recorder->overdue_since_ns ? tick_ns : MIN(tick_ns, recorder->window_end_ns);
 }
 
+static u64 reread_due_ns(const struct recorder *recorder)
+{
+	return recorder->overdue_since_ns ? recorder->window_end_ns :
+	       recorder->reread_ns	  ?:
+					    U64_MAX;
+}
+
 u64 recorder_due_ns(const struct recorder *recorder)
 {
 	u64 due_ns = MIN(tick_due_ns(recorder), recorder->window_end_ns);
 
+	due_ns = MIN(due_ns, reread_due_ns(recorder));
 	return MIN(due_ns, resolver_due_ns(recorder->resolver));
 }
 
@@ -535,7 +551,7 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 	if (recorder->samples_since_tick > recorder->flood_samples ||
 	    clock_ns(CLOCK_MONOTONIC) >= tick_due_ns(recorder))
 		return tick(recorder, err);
-	if (recorder->overdue_since_ns && clock_ns(CLOCK_MONOTONIC) >= recorder->window_end_ns)
+	if (clock_ns(CLOCK_MONOTONIC) >= reread_due_ns(recorder))
 		return retry_counters(recorder, err);
 	return 0;
 }

@@ -42,3 +42,13 @@ test_a_recording_survives_a_stale_file_and_a_restart() {
 		sh -c 'frame_counter frames 1 1800; frame_counter frames 1 1500'
 	costs_a_million fieldprof.data
 }
+
+# Each run would pass the stale number unseen if it took an empty file for a reading.
+test_a_restart_is_seen_before_it_passes_a_stale_number() {
+	for _ in $(seq 10); do
+		echo 130 >frames
+		fieldprof record --counter frames=frames -- frame_counter frames 1 200
+		fieldprof report --format json --sort board >facts
+		equal "$(growth frames)" 200
+	done
+}
