@@ -3,9 +3,11 @@
 #include "unwind/decode_arm.h"
 #include "unwind/erratum_veneer.h"
 #include "unwind/skim.h"
+#include "unwind/table_builder.h"
 
 #define MOV_IP_SP 0xe1a0c00d
 #define PUSH_REACH_BYTES 10
+#define MAX_LONGJMP_BYTES 128
 
 #define NR_SIGRETURN 119
 #define NR_CLONE 120
@@ -95,6 +97,55 @@ static void helper_frame(struct frame_layout *frame)
 	frame->holder[KEPT_PC] = INSN_NONE;
 }
 
+/* Where the code from @at on has returned through lr; or 0, if it first changes sp or lr, or calls. */
+static u32 end_of_leaf(const struct code_window *window, u32 at)
+{
+	struct decoder decoder = { .window = window };
+	struct insn insn;
+
+	for (u32 end = at; end - at < MAX_LONGJMP_BYTES;) {
+		insn_decode(&insn_set_arm, &decoder, end, &insn);
+		end += insn.bytes;
+		if (insn_written(&insn) & (BIT(ARM_SP) | BIT(ARM_LR)) || insn_is_call(&insn))
+			return 0;
+		if (insn.condition || insn.control == INSN_NEXT || insn.control == INSN_INVALID)
+			continue;
+		return insn.control == INSN_RETURN && insn.via == ARM_LR ? end & ~INSN_THUMB : 0;
+	}
+	return 0;
+}
+
+/* glibc's longjmp() has become a callee of its target after: mov sp, r3; mov lr, r4; ldm ip!, {r4-r11} */
+static void add_longjmps(const struct code_window *window, u32 at, u32 end,
+			 struct table_builder *builder)
+{
+	/* By byte order, and by INSN_THUMB. */
+	static const char *const switches[2][2] = {
+		{ "\x03\xd0\xa0\xe1\x04\xe0\xa0\xe1\xf0\x0f\xbc\xe8",
+		  "\x9d\x46\xa6\x46\xbc\xe8\xf0\x0f" },
+		{ "\xe1\xa0\xd0\x03\xe1\xa0\xe0\x04\xe8\xbc\x0f\xf0",
+		  "\x46\x9d\x46\xa6\xe8\xbc\x0f\xf0" },
+	};
+	static const struct fieldprof_rule rule = { .kind = FIELDPROF_RULE_CALLED,
+						    .pc = FIELDPROF_SLOT_SAME,
+						    .fp = FIELDPROF_SLOT_SAME,
+						    .fp2 = FIELDPROF_SLOT_SAME,
+						    .lr = FIELDPROF_SLOT_LOST };
+
+	for (u32 thumb = 0; thumb <= INSN_THUMB; thumb++) {
+		const char *code = switches[window->code_is_big_endian][thumb];
+		size_t len = strlen(code);
+		const u8 *found = memmem(window->bytes + at, end - at, code, len);
+		u32 start = found ? found + len - window->bytes : 0;
+		u32 returned = found ? end_of_leaf(window, start | thumb) : 0;
+
+		if (returned)
+			table_builder_override(builder, window->address + start,
+					       window->address + returned,
+					       table_builder_rule(builder, &rule));
+	}
+}
+
 const struct insn_set insn_set_arm = {
 	.align_shift = 1,
 	.has_thumb = true,
@@ -113,6 +164,7 @@ const struct insn_set insn_set_arm = {
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,
 	.helper_frame = helper_frame,
+	.add_longjmps = add_longjmps,
 	.inline_veneers = thumb_inline_veneers,
 	.is_veneer = thumb_is_veneer,
 };

@@ -97,14 +97,14 @@ class Judge:
 
     @functools.cache
     def is_in_longjmp(self, place: Place) -> bool:
-        """PowerPC's routine that switches stacks, which the exported functions call."""
+        """glibc's routine that switches stacks, which the exported functions call."""
         binary = place.binary
         starts = [start for name in ("_longjmp", "__longjmp_chk") for start in binary.exports.get(name, []) if start]
         called = (one.target for start in starts for one in map(binary.instruction, reach_of(binary, start).addresses)
                   if one.flow is Flow.CALL)
         routines = (reach_of(binary, target).addresses for target in called if target is not None)
-        return any(binary.instruction(address).text.startswith(("mr r1,", "xor r1,"))
-                   for routine in routines if place.address in routine for address in routine)
+        return any(binary.instruction(address).text.startswith(("mr r1,", "xor r1,", "mov sp,"))
+                   for routine in routines if routine & {place.address, place.address | 1} for address in routine)
 
     def can_lead_to(self, binary: Binary, call: Instruction, frame: str) -> bool:
         if call.target is None:

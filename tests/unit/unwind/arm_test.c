@@ -18,6 +18,21 @@ TEST(each_step_of_a_thumb_prologue_and_epilogue_has_its_rule)
 	assert_at(text, 20, "none");
 }
 
+TEST(longjmp_returns_to_its_target_once_it_has_that_stack)
+{
+	/* push {lr}; bl 1f; pop {pc}; 1: mov sp, r3; mov lr, r4; ldm ip!, {r4-r11}; vldm ip!, {d8-d15}; movs r0, r1 */
+	const char *start = "b500 f000 f801 bd00 469d 46a6 e8bc 0ff0 ecbc 8b10 0008";
+	const char *thumb = test_printf("%s 4770", start);
+
+	assert_at(thumb, 10, "none");
+	assert_at(thumb, 16, "sp+0");
+	assert_at(thumb, 22, "sp+0");
+	assert_at("e92d4010 eb000000 e8bd8010 e1a0d003 e1a0e004 e8bc0ff0 ecbc8b10 e12fff1e", 24,
+		  "sp+0");
+	/* add sp, #16 before the bx lr: that was not yet the target's stack. */
+	assert_at(test_printf("%s b004 4770", start), 16, "none");
+}
+
 TEST(alloca_makes_the_frame_pointer_the_base)
 {
 	/* push {fp, lr}; add fp, sp, #4; sub sp, sp, r0; bl; sub sp, fp, #4; pop {fp, pc} */
