@@ -58,35 +58,9 @@ static int attach_ring(struct perf_set *set, struct perf_lane *lane, struct erro
 	return 0;
 }
 
-/*
- * The kernel accepts an event for a CPU that is on its way up, but never starts it, and calls it
- * enabled for as long as anything has ever counted there. Such a CPU is taken to be offline.
- */
-static int open_on_cpu(struct perf_event_attr *attr, int cpu, int group_fd)
-{
-	struct sentinel sentinel;
-	bool guarded = sentinel_open(&sentinel, cpu);
-	int fd, cause;
-
-	if (!guarded && errno == ENODEV)
-		return -1;
-	fd = perf_open(attr, -1, cpu, group_fd);
-	cause = errno;
-	if (guarded && !sentinel_stands(&sentinel)) {
-		if (fd >= 0)
-			close(fd);
-		fd = -1;
-		cause = ENODEV;
-	}
-	sentinel_close(&sentinel);
-	errno = cause;
-	return fd;
-}
-
 static int open_in_group(struct perf_set *set, int cpu, size_t thread, int group_fd)
 {
-	return set->tids.len ? perf_open(&set->attr, (int)set->tids.at[thread], cpu, group_fd) :
-			       open_on_cpu(&set->attr, cpu, group_fd);
+	return perf_open(&set->attr, set->tids.len ? (int)set->tids.at[thread] : -1, cpu, group_fd);
 }
 
 static int open_one(struct perf_set *set, const struct perf_lane *lane, size_t thread)
@@ -104,7 +78,7 @@ static int open_one(struct perf_set *set, const struct perf_lane *lane, size_t t
 }
 
 /* Returns how many descriptors it opened. */
-static int open_lane(struct perf_set *set, struct perf_lane *lane, struct error *err)
+static int open_descriptors(struct perf_set *set, struct perf_lane *lane, struct error *err)
 {
 	int opened = 0;
 
@@ -117,6 +91,31 @@ static int open_lane(struct perf_set *set, struct perf_lane *lane, struct error 
 		opened += fd >= 0;
 	}
 	return (set->ring_bytes ? attach_ring(set, lane, err) : 0) ?: opened;
+}
+
+/*
+ * The kernel accepts an event for a CPU that is on its way up, but never starts it, and calls it
+ * enabled for as long as anything has ever counted there. Such a CPU is taken to be offline.
+ */
+static int open_lane(struct perf_set *set, struct perf_lane *lane, struct error *err)
+{
+	struct sentinel sentinel;
+	bool guarded;
+	int opened;
+
+	if (set->tids.len)
+		return open_descriptors(set, lane, err);
+	guarded = sentinel_open(&sentinel, lane->cpu);
+	if (!guarded && errno == ENODEV)
+		return 0;
+	opened = open_descriptors(set, lane, err);
+	if (guarded && !sentinel_stands(&sentinel)) {
+		close_lane(lane);
+		opened = 0;
+	}
+	/* This can take 20 ms. A counter that had no ring yet would drop its samples unseen. */
+	sentinel_close(&sentinel);
+	return opened;
 }
 
 static int open_lanes(struct perf_set *set, const struct cpuset *cpus, struct error *err)
