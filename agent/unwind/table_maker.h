@@ -12,7 +12,7 @@
 #include "fieldprof_table.h"
 
 /* Raise it with any change to what is made, so that stored tables are made again. */
-#define TABLE_MAKER_VERSION 6
+#define TABLE_MAKER_VERSION 7
 
 struct table_maker;
 
