@@ -1,44 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <elf.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "symbol/definitions.h"
 #include "symbol/demangle.h"
-#include "symbol/dsos.h"
 #include "symbol/kernel.h"
 #include "symbol/missing.h"
-#include "symbol/namer.h"
-#include "symbol/pairing.h"
-
-struct frame_chain {
-	u32 depth;
-	u32 named_at; /* the number of frames that the dictionary had then */
-	struct source_frame *chain;
-	struct definition *definitions;
-};
-
-/* The dictionary's frames that have yet to be looked at, by their binary or library. */
-struct frame_queues {
-	u32 queued;
-	VEC(u32_vec) frames;
-};
-
-struct namer {
-	struct library library;
-	struct dict *dict;
-	VEC(struct image *) images; /* by binary; NULL until asked for */
-	u32_vec symbols; /* these two are by frame, and zero until asked for */
-	VEC(struct frame_chain) chains;
-	struct dsos dsos;
-	u32_vec demangled; /* by string */
-	struct frame_queues unchained;
-	struct definitions definitions;
-
-	bool match_builds;
-	struct frame_queues unpaired;
-	struct pairing pairing;
-};
+#include "symbol/namer_state.h"
 
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings)
 {
@@ -111,7 +78,7 @@ void namer_finish(struct namer *namer)
 	missing_warn(namer->images.at, namer->images.len, namer->library.warnings);
 }
 
-static struct image *image_of(struct namer *namer, u32 binary)
+struct image *namer_image(struct namer *namer, u32 binary)
 {
 	while (namer->images.len <= binary)
 		vec_push(&namer->images, NULL);
@@ -120,15 +87,9 @@ static struct image *image_of(struct namer *namer, u32 binary)
 	return namer->images.at[binary];
 }
 
-static bool has_offset(const struct frame *frame)
+struct image *namer_locate(struct namer *namer, const struct frame *frame, u64 *address)
 {
-	return frame->kind == FRAME_OFFSET || (frame->kind == FRAME_NAMED && frame_offset(frame));
-}
-
-/* The image that can tell of @frame, and its address there; or NULL. */
-static struct image *locate(struct namer *namer, const struct frame *frame, u64 *address)
-{
-	struct image *image = has_offset(frame) ? image_of(namer, frame->binary) : NULL;
+	struct image *image = frame_has_offset(frame) ? namer_image(namer, frame->binary) : NULL;
 
 	if (!image)
 		return NULL;
@@ -139,8 +100,7 @@ static struct image *locate(struct namer *namer, const struct frame *frame, u64 
 	return NULL;
 }
 
-/* Frees @text. */
-static u32 take_string(struct namer *namer, char *text)
+u32 namer_take_string(struct namer *namer, char *text)
 {
 	u32 id = dict_add_string(namer->dict, text);
 
@@ -164,18 +124,16 @@ static u32 demangle(struct namer *namer, u32 id)
 	else if (name[1] == 'Z')
 		warn(namer->library.warnings,
 		     "this fieldprof was built without libiberty, so C++ names stay mangled");
-	namer->demangled.at[id] = plain ? take_string(namer, plain) : id;
+	namer->demangled.at[id] = plain ? namer_take_string(namer, plain) : id;
 	return namer->demangled.at[id];
 }
 
-static u32 function_name(struct namer *namer, const char *name)
+u32 namer_demangled(struct namer *namer, const char *name)
 {
 	return demangle(namer, dict_add_string(namer->dict, name));
 }
 
-/* Returns the queue of @binary's frames or, @by_library, of those of all its builds. */
-static u32_vec *queue_of(struct namer *namer, struct frame_queues *queues, u32 binary,
-			 bool by_library)
+u32_vec *namer_queue(struct namer *namer, struct frame_queues *queues, u32 binary, bool by_library)
 {
 	for (; queues->queued < namer->dict->tables[DICT_FRAME].len; queues->queued++) {
 		u32 own = dict_frame(namer->dict, queues->queued).binary;
@@ -200,7 +158,7 @@ static struct build_function describe(struct namer *namer, u32 binary, const cha
 	return (struct build_function){
 		.library = dsos_library(&namer->dsos, binary),
 		.identity = dict_binary(namer->dict, binary).identity,
-		.name = demangle(namer, take_string(namer, mem_strndup(name, len))),
+		.name = demangle(namer, namer_take_string(namer, mem_strndup(name, len))),
 		.namesake = namesake,
 		.is_part = len < strlen(name),
 	};
@@ -225,7 +183,7 @@ static struct build_function describe_stored(struct namer *namer, const struct f
 	struct build_function function;
 	struct namesake namesake;
 	char *name = mem_strndup(stored, namesake_parse(stored, &namesake));
-	struct image *image = namesake.count > 1 ? image_of(namer, frame->binary) : NULL;
+	struct image *image = namesake.count > 1 ? namer_image(namer, frame->binary) : NULL;
 
 	if (image && image->copies.symbols && *image->copies.identity)
 		symbol = namesakes_pick(image_namesakes(image), name, namesake.number,
@@ -239,7 +197,7 @@ static struct build_function describe_stored(struct namer *namer, const struct f
 /* Labels alone know no more than kallsyms did, unless that left namesakes unnumbered. */
 static const struct elf_symbol *symbol_of(struct namer *namer, const struct frame *frame)
 {
-	struct image *image = has_offset(frame) ? image_of(namer, frame->binary) : NULL;
+	struct image *image = frame_has_offset(frame) ? namer_image(namer, frame->binary) : NULL;
 	const struct elf_symbol *symbol;
 	u64 address;
 
@@ -258,7 +216,7 @@ static bool describe_frame(struct namer *namer, u32 id, struct build_function *f
 	const struct elf_symbol *symbol = symbol_of(namer, &frame);
 
 	if (symbol)
-		*function = describe_symbol(namer, image_of(namer, frame.binary), symbol);
+		*function = describe_symbol(namer, namer_image(namer, frame.binary), symbol);
 	else if (frame.kind == FRAME_NAMED)
 		*function = describe_stored(namer, &frame);
 	return symbol || frame.kind == FRAME_NAMED;
@@ -266,7 +224,7 @@ static bool describe_frame(struct namer *namer, u32 id, struct build_function *f
 
 static u32 full_name(struct namer *namer, u32 name, struct namesake namesake)
 {
-	return take_string(namer, namesake_format(dict_string(namer->dict, name), &namesake));
+	return namer_take_string(namer, namesake_format(dict_string(namer->dict, name), &namesake));
 }
 
 static u32 dwarf_function(struct namer *namer, struct image *image, u64 address, u64 *start,
@@ -283,12 +241,10 @@ static u32 dwarf_function(struct namer *namer, struct image *image, u64 address,
 	vec_free(&scopes.chain);
 	*start = scopes.start;
 	*end = scopes.end;
-	return name ? function_name(namer, name) : ID_NONE;
+	return name ? namer_demangled(namer, name) : ID_NONE;
 }
 
-/* The name and extent of the real function at @address, or ID_NONE. */
-static u32 find_function(struct namer *namer, struct image *image, u64 address, u64 *start,
-			 u64 *end)
+u32 namer_function_at(struct namer *namer, struct image *image, u64 address, u64 *start, u64 *end)
 {
 	const struct elf_symbol *symbol = image_symbol(image, address);
 	struct build_function function;
@@ -339,13 +295,13 @@ bool namer_dso_is(struct namer *namer, u32 id, const char *name)
 	       dsos_answers_to(&namer->dsos, dict_frame(namer->dict, id).binary, name);
 }
 
-static u32 place_name(struct namer *namer, u32 id, const struct frame *frame)
+u32 namer_place(struct namer *namer, u32 id, const struct frame *frame)
 {
 	if (namer->match_builds)
 		return dict_add_string(namer->dict, "[unnamed]");
-	return take_string(namer,
-			   mem_printf("%s+0x%llx", dict_string(namer->dict, namer_dso(namer, id)),
-				      frame_offset(frame)));
+	return namer_take_string(namer, mem_printf("%s+0x%llx",
+						   dict_string(namer->dict, namer_dso(namer, id)),
+						   frame_offset(frame)));
 }
 
 static void pair_function(struct namer *namer, const struct build_function *function)
@@ -359,7 +315,7 @@ static u32 find_symbol(struct namer *namer, u32 id)
 	struct frame frame = dict_frame(namer->dict, id);
 	struct build_function function;
 	u64 address, start, end;
-	struct image *image = locate(namer, &frame, &address);
+	struct image *image = namer_locate(namer, &frame, &address);
 	u32 name;
 
 	if (describe_frame(namer, id, &function)) {
@@ -372,13 +328,13 @@ static u32 find_symbol(struct namer *namer, u32 id)
 	if (frame.kind != FRAME_OFFSET)
 		return dict_add_string(namer->dict, marker_name(&frame));
 	name = image ? dwarf_function(namer, image, address, &start, &end) : ID_NONE;
-	return name ?: place_name(namer, id, &frame);
+	return name ?: namer_place(namer, id, &frame);
 }
 
 /* Looks at what the other builds of a library have, before any of its functions is named. */
 static void pair_library(struct namer *namer, u32 binary)
 {
-	u32_vec *queue = queue_of(namer, &namer->unpaired, binary, true);
+	u32_vec *queue = namer_queue(namer, &namer->unpaired, binary, true);
 	struct build_function function;
 
 	vec_for_each(id, queue)
@@ -413,179 +369,4 @@ bool namer_symbol_is(struct namer *namer, u32 id, const char *name)
 	function.namesake.is_shared = true;
 	return !strcmp(dict_string(namer->dict, full_name(namer, function.name, function.namesake)),
 		       name);
-}
-
-static bool has_line(const struct dwarf_scope *scope)
-{
-	return scope->file && scope->line;
-}
-
-static u32 source_path(struct namer *namer, const struct dwarf_scope *scope)
-{
-	const char *file = scope->file, *folder = scope->folder;
-
-	/* libdw has joined a file in the compiler's own folder to that already. */
-	if (*file == '/' || !folder ||
-	    (text_starts_with(file, folder) && file[strlen(folder)] == '/'))
-		return dict_add_string(namer->dict, file);
-	return take_string(namer, mem_printf("%s/%s", folder, file));
-}
-
-static struct definition define(struct namer *namer, u32 binary, const struct dwarf_scope *scope)
-{
-	struct definition definition = { .binary = binary,
-					 .name = function_name(namer, scope->function) };
-
-	if (scope->own_file) {
-		definition.file = dict_add_string(namer->dict, text_basename(scope->own_file));
-		definition.line = scope->own_line;
-	}
-	definitions_note(&namer->definitions, &definition);
-	return definition;
-}
-
-/* Leaves the names to name_chain(). */
-static void find_chain(struct namer *namer, u32 id, struct frame_chain *names)
-{
-	struct frame frame = dict_frame(namer->dict, id);
-	struct dwarf_scopes scopes = {};
-	u64 address;
-	struct image *image = locate(namer, &frame, &address);
-
-	if (image)
-		image_scopes(image, address, &scopes);
-	else
-		vec_push(&scopes.chain, (struct dwarf_scope){});
-
-	names->chain = mem_zalloc(scopes.chain.len, sizeof(*names->chain));
-	names->definitions = mem_zalloc(scopes.chain.len, sizeof(*names->definitions));
-	vec_for_each(scope, &scopes.chain) {
-		struct source_frame *link = &names->chain[names->depth];
-
-		if (scope->function)
-			names->definitions[names->depth] = define(namer, frame.binary, scope);
-		else if (scope != vec_last(&scopes.chain))
-			link->symbol = place_name(namer, id, &frame);
-		names->depth++;
-		if (!has_line(scope)) {
-			link->srcline = has_offset(&frame) ? place_name(namer, id, &frame) :
-							     ID_NONE;
-			continue;
-		}
-		link->file = source_path(namer, scope);
-		link->line = scope->line;
-		link->srcline = take_string(namer, mem_printf("%s:%u", text_basename(scope->file),
-							      scope->line));
-	}
-	vec_free(&scopes.chain);
-}
-
-static void name_chain(struct namer *namer, u32 id, struct frame_chain *names)
-{
-	struct frame frame = dict_frame(namer->dict, id);
-	struct source_frame *real = &names->chain[names->depth - 1];
-
-	for (u32 i = 0; i + 1 < names->depth; i++)
-		if (names->definitions[i].name)
-			names->chain[i].symbol = definitions_name(&namer->definitions, namer->dict,
-								  &names->definitions[i]);
-	real->symbol = namer_symbol(namer, id);
-	if (!has_offset(&frame))
-		real->srcline = real->symbol;
-	names->named_at = namer->dict->tables[DICT_FRAME].len;
-}
-
-size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain)
-{
-	u32_vec *queue =
-		queue_of(namer, &namer->unchained, dict_frame(namer->dict, id).binary, false);
-	struct frame_chain *names;
-
-	/* Any other frame of the binary may hold a namesake of what is inlined here. */
-	vec_for_each(other, queue)
-		find_chain(namer, *other, vec_reach(&namer->chains, *other));
-	vec_free(queue);
-	names = &namer->chains.at[id];
-	if (names->named_at != namer->dict->tables[DICT_FRAME].len)
-		name_chain(namer, id, names);
-	*chain = names->chain;
-	return names->depth;
-}
-
-bool namer_function(struct namer *namer, u32 id, struct function *function)
-{
-	struct frame frame = dict_frame(namer->dict, id);
-	const struct object *object;
-	struct image *image;
-
-	*function = (struct function){ .binary = frame.binary };
-	image = locate(namer, &frame, &function->address);
-	if (!image && has_offset(&frame))
-		image_of(namer, frame.binary)->missed = true;
-	if (!image ||
-	    !find_function(namer, image, function->address, &function->start, &function->end))
-		return false;
-	object = image->copies.symbols;
-	if (object) {
-		function->machine = object->elf.machine;
-		function->is_64 = object->elf.is_64;
-		function->big_endian = elf_code_is_big_endian(&object->elf);
-	}
-	return true;
-}
-
-u8 *namer_code(struct namer *namer, const struct function *function)
-{
-	return image_code(image_of(namer, function->binary), function->start,
-			  function->end - function->start);
-}
-
-enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address)
-{
-	struct image *image = image_of(namer, function->binary);
-	const struct elf_symbol *symbol = image_symbol(image, address);
-	const struct elf_mark *mark = symtab_mark(&image->symbols, address);
-
-	/* A mark from before the function yields to its symbol, unless that is a bare label. */
-	if (symbol && (!mark || (mark->address < symbol->start && symbol->thumb)))
-		return symbol->thumb ? CODE_THUMB : CODE_NATIVE;
-	if (mark && mark->kind == 'd')
-		return CODE_DATA;
-	return mark && mark->kind == 't' ? CODE_THUMB : CODE_NATIVE;
-}
-
-bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
-		       struct source_line *line)
-{
-	struct dwarf_scopes scopes;
-	struct dwarf_scope scope;
-
-	image_scopes(image_of(namer, function->binary), address, &scopes);
-	scope = scopes.chain.at[0];
-	vec_free(&scopes.chain);
-	if (!has_line(&scope))
-		return false;
-	line->path = source_path(namer, &scope);
-	line->line = scope.line;
-	return true;
-}
-
-u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to)
-{
-	struct image *image = image_of(namer, function->binary);
-	/* On x86 the displacement follows one or two bytes of opcode. */
-	const char *relocated = function->machine == EM_X86_64 ?
-					image_relocation(image, from + 1) ?:
-					image_relocation(image, from + 2) :
-					image_relocation(image, from);
-	u64 start, end;
-	u32 name;
-
-	if (relocated)
-		return function_name(namer, relocated);
-	name = find_function(namer, image, to, &start, &end);
-	if (!name || to == start)
-		return name;
-	return take_string(namer,
-			   mem_printf("%s+0x%llx", dict_string(namer->dict, name), to - start));
 }
