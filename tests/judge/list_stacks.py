@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: GPL-2.0
-"""list_stacks.py <PPROF: prints a line for each stack of 'fieldprof export --format pprof'.
+"""list_stacks.py [--kernel-offsets] <PPROF: prints a line for each stack of 'fieldprof export --format pprof'.
 
 A line is 'SAMPLES PROCESS FRAME...', outermost first. A frame in a file is PATH@IDENTITY+0xOFFSET.
 Any other is [WHERE]NAME, as in [kernel]do_exit, or a mark such as [truncated].
+With --kernel-offsets, +0xOFFSET follows such a name.
 """
 import collections
 import gzip
@@ -67,7 +68,7 @@ def main() -> None:
         if name.startswith("[") and name.endswith("]"):
             return name
         if not path.startswith("/"):
-            return path + name
+            return path + name + (f"+{location.numbers[LOCATION_ADDRESS]:#x}" if "--kernel-offsets" in sys.argv else "")
         return f"{path}@{strings[mapping.numbers[MAPPING_BUILD_ID]]}+{location.numbers[LOCATION_ADDRESS]:#x}"
 
     frames = {number: describe(location) for number, location in profile.by_id(PROFILE_LOCATION).items()}
