@@ -403,8 +403,7 @@ int files_take_table(struct files *files, const struct table_piece *piece,
 
 	if (!file)
 		return refuse(ack, -ESTALE, "no file has this ID");
-	nr_parts = min_t(unsigned long, file->stamp.size / FIELDPROF_PART_BYTES + 1,
-			 FIELDPROF_MAX_PARTS);
+	nr_parts = fieldprof_count_parts(file->stamp.size);
 	err = tables_take_piece(&files->tables, &file->tables, nr_parts, piece, ack);
 	files_unlock(files);
 	return err;

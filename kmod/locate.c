@@ -134,6 +134,20 @@ static u64 file_frame(struct locator *locator, struct inode *inode, u32 offset,
 	return fieldprof_frame(file->id, offset);
 }
 
+/* The mapping of the file whose BSS PLT @address may lie in, given the anonymous one that holds it. */
+static struct vm_area_struct *find_bss_plt_owner(const struct vm_area_struct *bss,
+						 unsigned long address)
+{
+	const unsigned long flags = VM_WRITE | VM_EXEC;
+	struct vm_area_struct *data;
+
+	if (!IS_ENABLED(CONFIG_PPC32) || address - bss->vm_start >= FIELDPROF_BSS_PLT_BYTES)
+		return NULL;
+	data = find_vma(current->mm, bss->vm_start - 1);
+	return data && data->vm_file && (data->vm_flags & (flags | VM_SHARED)) == flags ? data :
+											  NULL;
+}
+
 static u64 locate_by_mapping(struct locator *locator, unsigned long address)
 {
 	struct vm_area_struct *vma = find_code(locator, address);
@@ -144,6 +158,8 @@ static u64 locate_by_mapping(struct locator *locator, unsigned long address)
 	if (vma->vm_start == arch_vdso_start(current->mm))
 		return locate_in_vdso(address);
 	if (!vma->vm_file)
+		vma = find_bss_plt_owner(vma, address);
+	if (!vma)
 		return FIELDPROF_FRAME_GENERATED | address;
 	offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
 	return offset > U32_MAX ?

@@ -19,6 +19,11 @@
 #define FIELDPROF_PART_BITS 18
 #define FIELDPROF_PART_BYTES (1U << FIELDPROF_PART_BITS)
 #define FIELDPROF_MAX_PARTS 2048
+/*
+ * PowerPC's BSS PLT is code that the loader writes behind a writable segment. So many bytes after
+ * that segment count as more of the file, even past its end.
+ */
+#define FIELDPROF_BSS_PLT_BYTES (128U << 10)
 #define FIELDPROF_BLOCK_BITS 8
 #define FIELDPROF_BLOCKS (FIELDPROF_PART_BYTES >> FIELDPROF_BLOCK_BITS)
 
@@ -99,6 +104,14 @@ struct fieldprof_table {
 #define FIELDPROF_MAX_TABLE_BYTES                                                 \
 	(sizeof(struct fieldprof_table) + FIELDPROF_MAX_ENTRIES * sizeof(__u32) + \
 	 FIELDPROF_MAX_RULES * sizeof(struct fieldprof_rule) + FIELDPROF_PART_BYTES / 8)
+
+/* How many parts of a file can have code. */
+static inline __u32 fieldprof_count_parts(__u64 file_bytes)
+{
+	__u64 last = (file_bytes + FIELDPROF_BSS_PLT_BYTES) >> FIELDPROF_PART_BITS;
+
+	return last < FIELDPROF_MAX_PARTS ? last + 1 : FIELDPROF_MAX_PARTS;
+}
 
 static inline const struct fieldprof_rule *fieldprof_table_rules(
 	const struct fieldprof_table *table)

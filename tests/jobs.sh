@@ -30,6 +30,7 @@ quick_jobs() {
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
 		job beside here board/beside/{stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
+		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
 	*) thorough_jobs "$1" ;;
@@ -59,6 +60,7 @@ thorough_jobs() {
 		job portable '' unit/*/*_test.c cli/*.sh
 		job own --icount board/e500/{counting,sampling,sharing}.sh
 		job own-smp '--cpus 2' board/e500/smp.sh
+		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-x86-64)
 		job '' '--cpus 2' board/{no-pmu/timer,versions}.sh cli/{record,stat}.sh \

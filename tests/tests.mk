@@ -53,7 +53,7 @@ $(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
 	@mkdir -p $(@D)
 	$Q$(link) -o $@ $^ $(libraries)
 
-table_tools := $O/tests/programs/fetch_table $O/tests/programs/table_dump
+table_tools := $(addprefix $O/tests/programs/,fetch_table list_writes table_dump)
 test-programs: $(table_tools)
 $(table_tools): $O/tests/programs/%: $O/tests/unit/unwind/%.o $O/libagent.a
 	$(call show,LD)

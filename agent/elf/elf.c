@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "elf/elf.h"
+#include "fieldprof_table.h"
 
 u64 elf_number(bool big_endian, const void *at, size_t size)
 {
@@ -170,11 +171,24 @@ bool elf_code_is_big_endian(const struct elf *elf)
 	       !(elf->machine == EM_ARM && elf->flags & EF_ARM_BE8);
 }
 
+bool elf_may_have_bss_plt(const struct elf *elf, const struct elf_segment *segment)
+{
+	return elf->machine == EM_PPC && !elf->is_64 && segment->type == PT_LOAD &&
+	       segment->flags & PF_X && segment->flags & PF_W;
+}
+
+u64 elf_code_bytes(const struct elf *elf, const struct elf_segment *segment)
+{
+	if (elf_may_have_bss_plt(elf, segment) && segment->memory_bytes > segment->file_bytes)
+		return MIN(segment->memory_bytes, segment->file_bytes + FIELDPROF_BSS_PLT_BYTES);
+	return segment->type == PT_LOAD && segment->flags & PF_X ? segment->file_bytes : 0;
+}
+
 bool elf_code_address(const struct elf *elf, u64 offset, u64 *address)
 {
 	vec_for_each(segment, &elf->segments) {
-		if (segment->type == PT_LOAD && segment->flags & PF_X &&
-		    offset >= segment->offset && offset - segment->offset < segment->file_bytes) {
+		if (offset >= segment->offset &&
+		    offset - segment->offset < elf_code_bytes(elf, segment)) {
 			*address = segment->address + (offset - segment->offset);
 			return true;
 		}

@@ -76,6 +76,11 @@ u64 elf_number(bool big_endian, const void *at, size_t size);
 		   sizeof(((type *)0)->member))
 #define elf_sizeof(elf, type) ((elf)->is_64 ? sizeof(Elf64_##type) : sizeof(Elf32_##type))
 
+/* Whether it is loaded, writable and executable, in a file for 32-bit PowerPC. */
+bool elf_may_have_bss_plt(const struct elf *elf, const struct elf_segment *segment);
+/* How much of a segment can hold code, which may be more than the file has of it. */
+u64 elf_code_bytes(const struct elf *elf, const struct elf_segment *segment);
+
 /* The link-time address of the code at @offset in the file. */
 bool elf_code_address(const struct elf *elf, u64 offset, u64 *address);
 

@@ -25,9 +25,9 @@ static bool part_has_code(const struct elf *elf, u32 part)
 	u64 start = (u64)part << FIELDPROF_PART_BITS;
 
 	vec_for_each(segment, &elf->segments)
-		if (segment->type == PT_LOAD && segment->flags & PF_X && segment->file_bytes &&
+		if (elf_code_bytes(elf, segment) &&
 		    segment->offset < start + FIELDPROF_PART_BYTES &&
-		    segment->offset + segment->file_bytes > start)
+		    segment->offset + elf_code_bytes(elf, segment) > start)
 			return true;
 	return false;
 }
@@ -47,7 +47,7 @@ static struct fieldprof_table *make_table(struct code *code, u32 part)
 static int prepare_binary(struct prepared_folder *folder, struct code *code, struct error *err)
 {
 	const struct elf *elf = code_elf(code);
-	u32 nr_parts = MIN((elf->file_bytes - 1) / FIELDPROF_PART_BYTES + 1, FIELDPROF_MAX_PARTS);
+	u32 nr_parts = fieldprof_count_parts(elf->file_bytes);
 	char identity[IDENTITY_BYTES];
 	struct table_key key;
 	struct stat status;

@@ -83,6 +83,7 @@ static void take_news(void *context, const struct news *news)
 					       .offset = news->offset,
 					       .inode = news->inode,
 					       .device = news->device,
+					       .is_data = news->is_data,
 					       .since_ns = news->time_ns,
 					       .path = news->name });
 		break;

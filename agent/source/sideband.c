@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <limits.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 #include "base/units.h"
@@ -133,6 +134,7 @@ static bool translate(const struct perf_event_header *record, struct news *news)
 			.offset = map->offset,
 			.inode = map->inode,
 			.device = makedev(map->major, map->minor),
+			.is_data = map->protection & PROT_WRITE && map->flags & MAP_PRIVATE,
 		};
 		break;
 	default:

@@ -26,6 +26,7 @@ struct news {
 	u64 offset;
 	u64 inode;
 	u64 device;
+	bool is_data; /* private and writable */
 };
 
 typedef void news_handler(void *context, const struct news *news);

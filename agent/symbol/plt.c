@@ -130,6 +130,7 @@ static void scan_arm(struct scan *scan)
 }
 
 #define PPC_STUB_BYTES 16
+#define PPC_BSS_STUB_BYTES 8
 #define PPC_NO_REGISTER 32
 #define PPC_MTCTR_R11 0x7d6903a6
 #define PPC_BCTR 0x4e800420
@@ -225,6 +226,16 @@ static void scan_powerpc(struct scan *scan)
 	table_free(&calls);
 }
 
+/* The loader writes each stub of a BSS PLT where its relocation points. */
+static void add_bss_plt(struct scan *scan, const struct elf_section *plt)
+{
+	if (!plt || plt->type != SHT_NOBITS || !(plt->flags & SHF_EXECINSTR))
+		return;
+	vec_for_each(slot, &scan->slots.list)
+		if (slot->address - plt->address < plt->bytes)
+			add_stub(scan, slot->address, PPC_BSS_STUB_BYTES, slot->address, false);
+}
+
 static const struct {
 	u16 machine;
 	const char *section;
@@ -250,6 +261,8 @@ void plt_load(struct symtab *stubs, const struct elf *elf)
 			place->scan(&scan);
 		free(scan.code);
 	}
+	if (elf->machine == EM_PPC)
+		add_bss_plt(&scan, elf_section_named(elf, ".plt"));
 	relocations_free(&scan.slots);
 	symtab_sort(stubs);
 }

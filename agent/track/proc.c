@@ -93,6 +93,7 @@ static void parse_mapping(char *line, mapping_vec *mappings)
 	mapping.device = makedev(strtoul(fields[3], NULL, 16),
 				 strtoul(strchr(fields[3], ':') + 1, NULL, 16));
 	mapping.inode = strtoull(fields[4], NULL, 10);
+	mapping.is_data = strchr(fields[1], 'w') && strchr(fields[1], 'p');
 	mapping.path = mem_strdup(text_trim(line));
 	vec_push(mappings, mapping);
 }

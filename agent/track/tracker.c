@@ -4,7 +4,14 @@
 
 #include "base/units.h"
 #include "base/vec.h"
+#include "fieldprof_table.h"
 #include "track/tracker.h"
+
+#ifdef __powerpc__
+#define HAS_BSS_PLTS true
+#else
+#define HAS_BSS_PLTS false
+#endif
 
 #define BUCKETS 1024
 /* A thread goes on running in the kernel after the news of its exit. */
@@ -235,7 +242,7 @@ static void shed_mappings(struct space *space)
 	space->nr_pruned = MIN(space->nr_pruned, MAX(space->nr_pruned, end) - (end - first));
 }
 
-void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
+static void add_mapping(struct tracker *tracker, u32 pid, const struct mapping *mapping)
 {
 	struct space *space = as_space(newest(tracker->spaces, pid));
 	size_t path_bytes = strlen(mapping->path) + 1;
@@ -251,6 +258,26 @@ void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 		shed_mappings(space);
 	vec_push(&space->mappings, shared);
 	space->bytes += shared->bytes;
+}
+
+void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping)
+{
+	const struct mapping *data;
+	struct mapping plt;
+
+	add_mapping(tracker, pid, mapping);
+	if (!HAS_BSS_PLTS || mapping->inode)
+		return;
+	data = tracker_mapping(tracker, pid, mapping->start - 1, mapping->since_ns);
+	if (!data || !data->inode || !data->is_data)
+		return;
+	plt = *data;
+	plt.start = mapping->start;
+	plt.end = MIN(mapping->end, plt.start + FIELDPROF_BSS_PLT_BYTES);
+	plt.offset += plt.start - data->start;
+	plt.since_ns = mapping->since_ns;
+	plt.is_data = false;
+	add_mapping(tracker, pid, &plt);
 }
 
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)

@@ -27,6 +27,7 @@ struct mapping {
 	u64 since_ns;
 	const char *path;
 	u64 device; /* as from makedev() */
+	bool is_data; /* private and writable, as well as executable */
 	u32 image; /* see images_number(); starts as 0 */
 };
 
@@ -40,7 +41,10 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 /* Leaves the process with one thread and no mappings. */
 void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm);
 void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm);
-/* Copies @mapping, which hides whatever it overlaps from its @since_ns on. */
+/*
+ * Copies @mapping, which hides whatever it overlaps from its @since_ns on. On PowerPC, the start of
+ * anonymous memory behind a file's data counts as more of that file: see FIELDPROF_BSS_PLT_BYTES.
+ */
 void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping);
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid);
 /* Takes that back. The kernel tells of an exit as a thread execs a set-ID program, too. */

@@ -23,9 +23,12 @@ const struct elf_segment *code_segment_at(const struct code *code, struct addres
 
 	vec_for_each(segment, &elf->segments) {
 		struct address_range own = { segment->offset,
-					     segment->offset + segment->file_bytes };
+					     segment->offset + elf_code_bytes(elf, segment) };
 		u64 bytes = range_bytes(range_overlap(own, offsets));
 
+		/* It is nearly all data. */
+		if (elf_may_have_bss_plt(elf, segment))
+			bytes = MIN(bytes, 1);
 		if (is_whole_code(elf, segment) && bytes > most) {
 			most = bytes;
 			best = segment;

@@ -132,16 +132,13 @@ static enum step call(struct flow_run *run, struct frame_state *state, const str
 {
 	struct flow_trial *trial = run->trial;
 	u32 next = run->at + insn->bytes, frame = run->frame;
+	bool is_helper = insn->control == INSN_CALL_HELPER;
 	u32 *first = code_map_cell(trial->map, run->at),
 	    *last = code_map_cell(trial->map, next - 1);
 
 	*last |= CELL_ENDS_CALL;
-	if (insn->control == INSN_CALL_HELPER) {
-		frame_state_clobber(state, BIT(state->set->lr));
-		return STEP_ON;
-	}
-	frame_state_clobber(state, state->set->call_clobbers);
-	if (!flow_call(trial, insn, &state->frame))
+	frame_state_clobber(state, is_helper ? BIT(state->set->lr) : state->set->call_clobbers);
+	if (!is_helper && !flow_call(trial, insn, &state->frame))
 		return STEP_FAIL;
 	/* A return address is looked up in its call, whose rule must hold while the callee runs. */
 	if (state->has_changed) {
@@ -151,7 +148,7 @@ static enum step call(struct flow_run *run, struct frame_state *state, const str
 		*first = (*first & ~CELL_FRAME) | frame;
 		*last = (*last & ~CELL_FRAME) | frame;
 	}
-	if (insn->condition)
+	if (insn->condition || is_helper)
 		return STEP_ON;
 	if (trial->kind == TRIAL_PROOF)
 		vec_push(&trial->paths_after_calls,

@@ -168,6 +168,20 @@ static bool is_spe_store(u32 word)
 	return word >> 26 == PPC_VECTOR && (word & 0x7e0) == 0x320;
 }
 
+/* Of evcmp, and of the cmp and tst of evfs, efs and efd, which write the condition register alone. */
+static bool is_spe_comparison(u32 word)
+{
+	switch (word & 0x7ff) {
+	case 0x230 ... 0x234:
+		return true;
+	case 0x280 ... 0x29f:
+	case 0x2c0 ... 0x2ff:
+		return (word & 0xf) >= 0xc && (word & 0xf) <= 0xe;
+	default:
+		return false;
+	}
+}
+
 /*
  * What a prologue calls while the return address is in r0: the blrl before the GOT, to learn its
  * address; or _savegpr and kin, which work below r11. The callee may lie outside the window.
@@ -176,7 +190,8 @@ static bool calls_helper(const struct code_window *window, u32 at, u32 target)
 {
 	u32 first = window_word(window, target), opcode = first >> 26;
 
-	if (first == BLRL || window_word(window, at + 4) == MFLR_R30)
+	if (first == BLRL || window_word(window, at + 4) == MFLR_R30 ||
+	    (window->got_blrl && window->got_blrl == (u32)(window->address + target)))
 		return true;
 	return RA(first) == OLD_SP && RD(first) >= 14 &&
 	       (is_spe_store(first) ||
@@ -235,7 +250,7 @@ static void decode(struct decoder *decoder, u32 at, struct insn *insn)
 	case 63:
 		break;
 	case PPC_VECTOR: /* SPE works in the general registers, but never in sp; AltiVec does not */
-		if (!is_spe_store(word) && RD(word) != SP)
+		if (!is_spe_store(word) && !is_spe_comparison(word) && RD(word) != SP)
 			insn->clobbers = BIT(RD(word));
 		break;
 	case 7 ... 8: /* mulli, subfic */

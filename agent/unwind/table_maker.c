@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "unwind/bss_plt.h"
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
 #include "unwind/code_scan.h"
@@ -91,6 +92,7 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->all_code = code_range_in(code, segment);
 	bias = segment->address - segment->offset;
 	table_builder_init(&maker->builder, offset + bias, machine->return_shift);
+	bss_plt_add_rules(&maker->builder, code, bias);
 	offsets = range_overlap(offsets,
 				(struct address_range){ maker->segment_start, maker->segment_end });
 	maker->wanted =
@@ -167,6 +169,8 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	const struct machine *machine = maker->machine;
 	struct address_range gap = { maker->ruled_to, end };
 	struct address_range wanted = range_overlap(gap, maker->wanted);
+	struct address_range targets = { maker->all_code.start,
+					 MAX(maker->all_code.end, bss_plt_end(code)) };
 
 	maker->ruled_to = end;
 	if (!range_bytes(wanted))
@@ -177,8 +181,8 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	}
 	if (is_padding(machine->insn_set, code, gap))
 		return 1;
-	maker->gap = insn_rules_new(machine->insn_set, code, wanted, gap, maker->all_code,
-				    &maker->exported);
+	maker->gap =
+		insn_rules_new(machine->insn_set, code, wanted, gap, targets, &maker->exported);
 	return GAP_WORK;
 }
 

@@ -102,7 +102,7 @@ void table_store_free(struct table_store *store)
 
 static struct code_image *image_new(const struct elf *elf, const struct table_key *key)
 {
-	u32 nr_parts = MIN(elf->file_bytes / FIELDPROF_PART_BYTES + 1, FIELDPROF_MAX_PARTS);
+	u32 nr_parts = fieldprof_count_parts(elf->file_bytes);
 	struct code_image *image = mem_zalloc(1, sizeof(*image) + nr_parts * sizeof(*image->parts));
 
 	image->key = *key;
@@ -110,12 +110,12 @@ static struct code_image *image_new(const struct elf *elf, const struct table_ke
 	image->nr_parts = nr_parts;
 	kept_file_init(&image->bytes, -1);
 	vec_for_each(segment, &elf->segments) {
-		if (segment->type != PT_LOAD || !(segment->flags & PF_X) ||
-		    image->nr_segments == MAX_SEGMENTS ||
-		    segment->offset + segment->file_bytes > U32_MAX)
+		u64 end = segment->offset + elf_code_bytes(elf, segment);
+
+		if (end == segment->offset || end > U32_MAX || image->nr_segments == MAX_SEGMENTS)
 			continue;
 		image->segments[image->nr_segments].start = segment->offset;
-		image->segments[image->nr_segments++].end = segment->offset + segment->file_bytes;
+		image->segments[image->nr_segments++].end = end;
 	}
 	return image;
 }
@@ -214,14 +214,19 @@ void table_store_put(struct table_store *store, struct code_image *image)
 bool code_image_segment(const struct code_image *image, u32 offset, u32 *start, u32 *end)
 {
 	const u32 page_bytes = getpagesize();
+	bool is_found = false;
 
+	/* One page of the file may end a segment and begin the next. */
 	for (unsigned int i = 0; i < image->nr_segments; i++) {
-		*start = image->segments[i].start & -page_bytes;
+		u32 first = image->segments[i].start & (is_found ? U32_MAX : -page_bytes);
+
+		if (offset < first || (offset & -page_bytes) >= image->segments[i].end)
+			continue;
+		*start = first & -page_bytes;
 		*end = image->segments[i].end;
-		if (offset >= *start && (offset & -page_bytes) < *end)
-			return true;
+		is_found = true;
 	}
-	return false;
+	return is_found;
 }
 
 u16 code_image_machine(const struct code_image *image)
