@@ -39,7 +39,8 @@ enum {
 
 #define READERS_HELP                                                                             \
 	"  -i, --input RECORDING   the same as an operand\n"                                     \
-	"      --where KEY=VALUE   only such samples; repeat a key for any of its values\n"      \
+	"      --where KEY=VALUE   only such samples; repeat a key for any of its values,\n"     \
+	"                          which may have the shell's wildcards: 'comm=kworker*'\n"      \
 	"      --since TIME        a UTC date such as '2026-03-01 12:30', @SECONDS, boot+10m,\n" \
 	"      --until TIME        or 1h30m before the end\n"                                    \
 	"      --sysroot DIR       the board's files, for names; may repeat (also --symfs)\n"    \

@@ -99,8 +99,9 @@ static void add_labels(struct census *census, const struct place *place)
 			count_value(&census->labels, name, 1);
 	}
 	vec_for_each(key, &census->keys) {
-		struct condition other = { key->namesake, key->condition->values };
+		struct condition other = *key->condition;
 
+		other.key = key->namesake;
 		if (key->namesake.name)
 			key->namesake_matches |=
 				selection_find_value(census->selection, &other, place, -1) >= 0;

@@ -1,10 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
 #include "base/units.h"
 #include "report/selection.h"
+#include "report/wildcard.h"
+
+static void add_value(struct condition *condition, const char *value)
+{
+	vec_for_each(old, &condition->values)
+		if (!strcmp(*old, value))
+			return;
+	vec_push(&condition->values, mem_strdup(value));
+	vec_push(&condition->patterns, wildcard_pattern(value, condition->key.kind == KEY_SYMBOL));
+}
 
 static int add_condition(struct selection *selection, const char *name, const char *value,
 			 struct error *err)
@@ -17,14 +28,11 @@ static int add_condition(struct selection *selection, const char *name, const ch
 	vec_for_each(old, &selection->conditions) {
 		if (!strcmp(old->key.name, added.key.name)) {
 			free(added.key.name);
-			vec_for_each(old_value, &old->values)
-				if (!strcmp(*old_value, value))
-					return 0;
-			vec_push(&old->values, mem_strdup(value));
+			add_value(old, value);
 			return 0;
 		}
 	}
-	vec_push(&added.values, mem_strdup(value));
+	add_value(&added, value);
 	vec_push(&selection->conditions, added);
 	return 0;
 }
@@ -62,6 +70,7 @@ void selection_free(struct selection *selection)
 	vec_for_each(condition, &selection->conditions) {
 		free(condition->key.name);
 		string_vec_free(&condition->values);
+		string_vec_free(&condition->patterns);
 	}
 	vec_free(&selection->conditions);
 	chronology_free(&selection->chronology);
@@ -119,6 +128,11 @@ static bool is_boot(const struct boot *boot, const char *value)
 	return number == (number && *value != '-' ? boot->number : boot->later);
 }
 
+static bool fits(const char *pattern, const char *text)
+{
+	return pattern && !fnmatch(pattern, text, 0);
+}
+
 int selection_find_value(const struct selection *selection, const struct condition *condition,
 			 const struct place *place, int after)
 {
@@ -131,6 +145,7 @@ int selection_find_value(const struct selection *selection, const struct conditi
 
 	for (int i = after + 1; i < (int)condition->values.len; i++)
 		if (!strcmp(condition->values.at[i], actual) ||
+		    (id != ID_NONE && fits(condition->patterns.at[i], actual)) ||
 		    key_answers_to(key, place, condition->values.at[i]) ||
 		    is_boot(boot, condition->values.at[i]))
 			return i;

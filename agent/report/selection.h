@@ -10,6 +10,7 @@
 struct condition {
 	struct key key;
 	string_vec values; /* any of them will do */
+	string_vec patterns; /* for each of those, or NULL where it has no wildcard */
 };
 
 /* What part of a window must lie between --since and --until. */

@@ -49,6 +49,40 @@ test_filters_that_exclude_each_other_list_what_the_rest_leaves() {
 	lacks err 'symbol'
 }
 
+# takes VALUE SYMBOL...: of a.data, in which each has a sample.
+takes() {
+	csv --sort symbol --where "symbol=$1" a.data
+	shift
+	equal "$(sed -E '1d; s/(,[^,]*){3}$//; s/^"(.*)"$/\1/' out | sort)" "$(printf '%s\n' "$@" | sort)"
+}
+
+test_values_take_the_wildcards_of_the_shell() {
+	two_versions
+	csv --sort symbol --where 'firmware=1.[0-4]' d
+	rows parse,30,30000000,100.0000
+	csv --sort symbol --where 'label:site=s*' --where 'symbol=?end' d
+	rows send,70,70000000,100.0000
+	is err
+	says "no samples with symbol=x\\*; its symbol is one of" --where 'symbol=x*'
+	says "has no 'label:rack'" --where 'label:rack=*'
+}
+
+test_a_name_that_is_copied_from_a_report_is_no_pattern() {
+	set -- 'f(char*)' 'f(char**)' 'f(char const*)' 'main.(*T).Run' 'main.(*MyT).Run' 'operator*(A)' 'operator+(A)' \
+		'L<int*>::add()' 'L<int const*>::add()' 'g(int (*)(int))' 'g(int (&)(int))' '[kernel]' k 'a*b' aab
+	printf '%s 1\n' "$@" | fieldprof import -e cycles -o a.data -
+	for name; do
+		[ "$name" = 'a*b' ] || takes "$name" "$name"
+	done
+	takes 'a*b' 'a*b' aab
+	takes 'a\*b' 'a*b'
+	takes 'f(*)' 'f(char*)' 'f(char**)' 'f(char const*)'
+	takes 'main.(*T).*' 'main.(*T).Run'
+	takes 'L<*>::add*' 'L<int*>::add()' 'L<int const*>::add()'
+	takes 'operator*' 'operator*(A)' 'operator+(A)'
+	takes '[k*]' '[kernel]'
+}
+
 test_one_misspelt_value_among_several_is_noticed() {
 	two_versions
 	csv --sort symbol --where symbol=send --where symbol=prase d
