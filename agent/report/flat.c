@@ -6,6 +6,9 @@
 #include "report/tree_print.h"
 
 #define HOT_PERCENT 5
+/* After the first so many nodes a tree has only its line and the next frames; then there is none. */
+#define WHOLE_TREE_NODES 50000
+#define MAX_TREE_NODES 100000
 
 struct flat {
 	const struct tally *tally;
@@ -13,6 +16,9 @@ struct flat {
 	bool as_text;
 	bool any_uncertain;
 	bool any_alarming;
+	size_t tree_nodes; /* that have been printed */
+	size_t whole_trees;
+	size_t cut_trees;
 	struct sheet sheet;
 	VEC(size_t) keys; /* those that are shown */
 	VEC(const struct line *) lines; /* those that are shown */
@@ -257,12 +263,21 @@ static void fill_sheet(struct flat *flat)
 	}
 }
 
-static void print_tree(const void *context, size_t row, FILE *out)
+static void print_tree(void *context, size_t row, FILE *out)
 {
-	const struct flat *flat = context;
-	struct tree tree;
+	struct flat *flat = context;
+	/* With children a stack is in the tree of each of its frames, which squares the output. */
+	bool is_bounded = flat->tally->options.children && flat->options->branch_limit > 0;
+	bool is_whole = !is_bounded || flat->tree_nodes < WHOLE_TREE_NODES;
+	struct tree tree = { .tally = flat->tally };
 
-	tree_init(&tree, flat->tally, flat->lines.at[row], flat->options->branch_limit);
+	if (is_whole || flat->tree_nodes < MAX_TREE_NODES)
+		tree_init(&tree, flat->tally, flat->lines.at[row], flat->options->branch_limit,
+			  is_whole ? U32_MAX : 1);
+	flat->tree_nodes += tree.nodes.len;
+	flat->whole_trees += is_whole;
+	flat->cut_trees += !is_whole &&
+			   reaches(flat, flat->lines.at[row], flat->options->branch_limit);
 	if (flat->as_text)
 		tree_print_text(&tree, out);
 	else
@@ -275,6 +290,11 @@ static void print(const struct flat *flat, FILE *out)
 	struct warnings *warnings = flat->tally->config->warnings;
 
 	header_print_with(flat->tally->summary, &flat->sheet, flat->options->format, warnings, out);
+	if (flat->cut_trees)
+		warn(warnings,
+		     "the trees are large, so those after line %zu are cut short; a higher "
+		     "--percent-limit makes room for more, and --percent-limit 0 shows all",
+		     flat->whole_trees);
 	if (flat->any_uncertain && flat->options->format == FORMAT_CSV)
 		warn(warnings,
 		     "where an event has fewer than %d samples, its metrics are uncertain",

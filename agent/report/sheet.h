@@ -22,7 +22,7 @@ struct sheet_column {
 };
 
 /* Prints more about row number @row. */
-typedef void sheet_sequel(const void *context, size_t row, FILE *out);
+typedef void sheet_sequel(void *context, size_t row, FILE *out);
 
 #define SHEET_BLANK U32_MAX
 
@@ -34,7 +34,7 @@ struct sheet {
 	name_vec tints; /* of the first rows; NULL for none */
 	/* May be NULL. It adds lines below a row of text, and members to a JSON object. */
 	sheet_sequel *sequel;
-	const void *context;
+	void *context;
 };
 
 /* All columns come before any cell. */

@@ -18,6 +18,7 @@ struct branch {
 struct grower {
 	struct tree *tree;
 	double percent_limit;
+	u32 max_depth;
 	u32 depth; /* at which lineages are being told apart */
 	VEC(struct branch) pending; /* the next to be shown is last */
 };
@@ -100,6 +101,8 @@ static size_t split(struct grower *grower, const struct tree_node *parent, u32 d
 	struct tree_node node = { .depth = depth, .forks = parent->forks };
 	size_t before = grower->pending.len, count;
 
+	if (depth > grower->max_depth)
+		return 0;
 	grower->depth = depth;
 	if (branch_end(grower, parent->first, parent->end) < parent->end)
 		qsort_r(lineages + parent->first, parent->end - parent->first, sizeof(*lineages),
@@ -139,9 +142,11 @@ static void shorten_run(struct tree *tree, size_t first)
 }
 
 void tree_init(struct tree *tree, const struct tally *tally, const struct line *line,
-	       double percent_limit)
+	       double percent_limit, u32 max_depth)
 {
-	struct grower grower = { .tree = tree, .percent_limit = percent_limit };
+	struct grower grower = { .tree = tree,
+				 .percent_limit = percent_limit,
+				 .max_depth = max_depth };
 	size_t run = 0;
 
 	*tree = (struct tree){ .tally = tally, .line = line };

@@ -32,9 +32,9 @@ struct tree_weight {
 	struct u128 count;
 };
 
-/* A branch stays if it reaches @percent_limit of any event. */
+/* A branch stays if it reaches @percent_limit of any event. The roots have the depth 0. */
 void tree_init(struct tree *tree, const struct tally *tally, const struct line *line,
-	       double percent_limit);
+	       double percent_limit, u32 max_depth);
 void tree_free(struct tree *tree);
 
 struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *node, size_t event);

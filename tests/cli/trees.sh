@@ -82,6 +82,29 @@ test_a_deep_stack_keeps_its_ends() {
 	lacks out '%  f(33|4064)$'
 }
 
+test_the_trees_of_many_deep_stacks_stay_in_proportion() {
+	awk 'BEGIN { srand(1); for (i = 0; i < 100; i++) {
+		for (j = 0; j < 4000; j++) printf "f%d;", rand() * 500
+		print "leaf 1" } }' >in
+	fieldprof import -e cycles -o a.data in
+	for order in caller callee; do
+		trees --children -g $order a.data
+		holds "$(wc -l <out) > 50000 && $(wc -l <out) < 110000"
+		equal "$(grep -Ec '^ +[0-9]+ .*%  (f[0-9]+|leaf)$' out)" 501
+		has err 'those after line [1-9][0-9]* are cut short'
+	done
+}
+
+test_a_limit_of_zero_cuts_no_tree() {
+	folded a '-e cycles' "$(seq 1000 | sed 's/^/f/' | tr '\n' ';') 1"
+	trees --children -g caller a.data
+	has err 'cut short'
+	trees --children -g caller --percent-limit 0 a.data
+	is err
+	# Each line's tree ends in the sampled function, and so does the table.
+	equal "$(grep -c '%  f1000$' out)" 1001
+}
+
 test_many_forks_stay_narrow() {
 	awk 'BEGIN { for (i = 0; i < 100; i++) { s = s "f;"; print s "g;leaf 1" } }' >in
 	fieldprof import -e cycles -o a.data in
