@@ -1,23 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
 #include "cmd/readers.h"
 #include "report/annotation_print.h"
 #include "report/header.h"
+#include "report/hottest.h"
+
+enum {
+	OPTION_FULL = READERS_OPTIONS_END
+};
 
 struct annotate {
 	struct readers readers;
-	const char *symbol;
+	const char *symbol; /* or NULL for the hottest */
+	bool in_full;
 };
+
+static int take_option(void *context, int option, const char *argument, struct error *err)
+{
+	struct annotate *annotate = context;
+
+	if (option != OPTION_FULL)
+		return readers_take_option(&annotate->readers, option, argument, err);
+	annotate->in_full = true;
+	return 0;
+}
+
+/* A function may well have the name of a program or folder here, but not with a dot or a slash. */
+static bool is_recording(const char *operand, bool has_others)
+{
+	if (!strcmp(operand, "-"))
+		return true;
+	return !access(operand, F_OK) &&
+	       (strpbrk(operand, "./") || (!has_others && access(DEFAULT_RECORDING, F_OK)));
+}
 
 static int parse(struct annotate *annotate, int argc, char **argv, struct error *err)
 {
-	static const struct option options[] = { READERS_OPTIONS, {} };
+	static const struct option options[] = {
+		{ "full", no_argument, NULL, OPTION_FULL },
+		READERS_OPTIONS,
+		{},
+	};
 
-	if (parse_options(&cmd_annotate, argc, argv, READERS_LETTERS, options, readers_take_option,
-			  &annotate->readers, err))
+	if (parse_options(&cmd_annotate, argc, argv, READERS_LETTERS, options, take_option,
+			  annotate, err))
 		return err->code;
-	if (optind == argc || !*argv[optind])
-		return error_set(err, -EINVAL, "annotate needs the name of a function");
-	annotate->symbol = argv[optind++];
+	if (optind < argc && !*argv[optind])
+		return error_set(err, -EINVAL, "the name of the function is empty");
+	if (optind < argc &&
+	    !is_recording(argv[optind], optind + 1 < argc || annotate->readers.paths.len))
+		annotate->symbol = argv[optind++];
 	return readers_take_operands(&annotate->readers, argc, argv, err);
 }
 
@@ -26,7 +60,8 @@ static int view(void *context, const struct intake *intake, struct error *err)
 	struct annotate *annotate = context;
 	annotation_vec annotations = {};
 	struct sources sources;
-	int ret = annotations_find(&annotations, intake, annotate->symbol, err);
+	const char *symbol = annotate->symbol ?: hottest_function(intake, err);
+	int ret = symbol ? annotations_find(&annotations, intake, symbol, err) : err->code;
 
 	sources_init(&sources, &annotate->readers.sysroots, intake->config.warnings);
 	if (!ret)
@@ -34,7 +69,7 @@ static int view(void *context, const struct intake *intake, struct error *err)
 	vec_for_each(annotation, &annotations) {
 		if (annotation != annotations.at)
 			putchar('\n');
-		annotation_print(annotation, intake, &sources, stdout);
+		annotation_print(annotation, intake, &sources, annotate->in_full, stdout);
 	}
 	sources_free(&sources);
 	annotations_free(&annotations);
@@ -57,10 +92,13 @@ static int run(int argc, char **argv)
 const struct cmd cmd_annotate = {
 	.name = "annotate",
 	.purpose = "show a function's source and instructions, with their shares",
-	.help = "usage: fieldprof annotate [OPTION...] SYMBOL [RECORDING...]\n"
+	.help = "usage: fieldprof annotate [OPTION...] [SYMBOL] [RECORDING...]\n"
 		"\n" READERS_HELP_OPERANDS
-		"Shares are of the function. Source files are also looked for below each --sysroot.\n"
-		"\n" READERS_HELP "\n"
+		"Without a SYMBOL it takes the hottest function. Shares are of the function. Source\n"
+		"files are also looked for below each --sysroot.\n"
+		"\n"
+		"      --full              all of a long function, and not just its hot parts\n" READERS_HELP
+		"\n"
 		"  fieldprof annotate --sysroot output/staging crc32 board.data\n"
 		"  fieldprof annotate -k vmlinux tcp_sendmsg\n",
 	.run = run,

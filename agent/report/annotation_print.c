@@ -3,12 +3,23 @@
 #include "report/annotation_print.h"
 #include "report/code_lines.h"
 
+#define MAX_INSNS 200
+#define CONTEXT_INSNS 3 /* on either side of a hot one */
+#define MIN_GAP_INSNS 3
+
+struct heat {
+	double percent; /* the largest of any event */
+	size_t line;
+};
+
 struct listing {
 	const struct annotation *annotation;
 	const struct intake *intake;
 	struct sources *sources;
 	code_line_vec code;
+	bool *shown; /* for each line of that */
 	VEC(struct u128) totals; /* the function's count of each event */
+	bool had_source;
 	struct sheet sheet;
 };
 
@@ -70,6 +81,80 @@ static struct stack_sum add_up(const struct listing *listing, size_t first, size
 	return total;
 }
 
+static int compare_heat(const void *left, const void *right)
+{
+	const struct heat *a = left, *b = right;
+
+	return COMPARE(b->percent, a->percent) ?: COMPARE(a->line, b->line);
+}
+
+static struct heat heat_of(const struct listing *listing, size_t line)
+{
+	struct heat heat = { .line = line };
+
+	for (size_t i = 0; i < listing->totals.len; i++) {
+		struct u128 count = add_up(listing, line, line + 1, i).count;
+
+		if (!u128_is_zero(count))
+			heat.percent =
+				MAX(heat.percent, u128_percent(count, listing->totals.at[i]));
+	}
+	return heat;
+}
+
+/* Returns how many of those lines are new. */
+static size_t show_lines(struct listing *listing, size_t first, size_t end)
+{
+	size_t added = 0;
+
+	for (size_t i = first; i < MIN(end, listing->code.len); i++) {
+		added += !listing->shown[i];
+		listing->shown[i] = true;
+	}
+	return added;
+}
+
+static void show_hottest(struct listing *listing)
+{
+	VEC(struct heat) heats = {};
+	size_t count = 0;
+
+	for (size_t i = 0; i < listing->code.len; i++)
+		vec_push(&heats, heat_of(listing, i));
+	vec_sort(&heats, compare_heat);
+	vec_for_each(heat, &heats)
+		if (heat->percent > 0 && count < MAX_INSNS)
+			count += show_lines(listing, heat->line - MIN(heat->line, CONTEXT_INSNS),
+					    heat->line + CONTEXT_INSNS + 1);
+	vec_free(&heats);
+}
+
+/* Where the lines that are shown, or hidden, as @first is come to an end. */
+static size_t stretch_end(const struct listing *listing, size_t first)
+{
+	size_t end = first;
+
+	while (end < listing->code.len && listing->shown[end] == listing->shown[first])
+		end++;
+	return end;
+}
+
+/* Returns whether any are hidden. */
+static bool choose_lines(struct listing *listing, bool in_full)
+{
+	listing->shown = mem_zalloc(listing->code.len, sizeof(bool));
+	if (in_full || listing->code.len <= MAX_INSNS)
+		show_lines(listing, 0, listing->code.len);
+	else
+		show_hottest(listing);
+	for (size_t first = 0, end; first < listing->code.len; first = end) {
+		end = stretch_end(listing, first);
+		if (end - first < MIN_GAP_INSNS)
+			show_lines(listing, first, end);
+	}
+	return memchr(listing->shown, false, listing->code.len);
+}
+
 static void add_shares(struct listing *listing, size_t first, size_t end)
 {
 	for (size_t i = 0; i < listing->totals.len; i++) {
@@ -113,13 +198,14 @@ static size_t add_passage(struct listing *listing, size_t first)
 	struct source_line source = source_of(listing, first);
 	size_t end = first + 1;
 
-	for (; end < listing->code.len; end++) {
+	for (; end < listing->code.len && listing->shown[end]; end++) {
 		struct source_line next = source_of(listing, end);
 
 		if (next.path != source.path || next.line != source.line)
 			break;
 	}
-	if (source.path || first)
+	listing->had_source |= source.path;
+	if (listing->had_source)
 		add_source(listing, source, first, end);
 	for (size_t i = first; i < end; i++) {
 		const struct code_line *line = &listing->code.at[i];
@@ -128,6 +214,16 @@ static size_t add_passage(struct listing *listing, size_t first)
 		sheet_add(&listing->sheet, "    %8llx:%s%s", line->address, *line->text ? "  " : "",
 			  line->text);
 	}
+	return end;
+}
+
+/* Adds one row for the hidden code from @first on. Returns where that ends. */
+static size_t add_gap(struct listing *listing, size_t first)
+{
+	size_t end = stretch_end(listing, first);
+
+	add_shares(listing, first, end);
+	sheet_add(&listing->sheet, "    ... %zu instructions ...", end - first);
 	return end;
 }
 
@@ -155,7 +251,7 @@ static void add_event(struct listing *listing, size_t event, FILE *out)
 }
 
 void annotation_print(const struct annotation *annotation, const struct intake *intake,
-		      struct sources *sources, FILE *out)
+		      struct sources *sources, bool in_full, FILE *out)
 {
 	struct listing listing = { .annotation = annotation, .intake = intake, .sources = sources };
 	struct binary binary = dict_binary(intake->config.dict, annotation->function.binary);
@@ -167,12 +263,16 @@ void annotation_print(const struct annotation *annotation, const struct intake *
 		      out);
 	for (size_t i = 0; i < intake->summary.events.len; i++)
 		add_event(&listing, i, out);
+	if (choose_lines(&listing, in_full))
+		fprintf(out, "# the hot parts of %zu instructions; --full shows all\n",
+			listing.code.len);
 	sheet_add_column(&listing.sheet, NULL, "source and code", false);
 	for (size_t line = 0; line < listing.code.len;)
-		line = add_passage(&listing, line);
+		line = listing.shown[line] ? add_passage(&listing, line) : add_gap(&listing, line);
 	sheet_print_text(&listing.sheet, "", out);
 
 	sheet_free(&listing.sheet);
 	vec_free(&listing.totals);
+	free(listing.shown);
 	code_lines_free(&listing.code);
 }

@@ -8,6 +8,6 @@
 
 /* Where the code cannot be had, it lists the sampled addresses and warns of the reason. */
 void annotation_print(const struct annotation *annotation, const struct intake *intake,
-		      struct sources *sources, FILE *out);
+		      struct sources *sources, bool in_full, FILE *out);
 
 #endif

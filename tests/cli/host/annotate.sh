@@ -148,7 +148,47 @@ test_a_function_that_cannot_be_shown_is_explained() {
 	has err "such as 'work'"
 	folded a '-e cycles' 'main;lib`f 1'
 	refused 1 "no file says where 'f' lies in lib" annotate f a.data
-	refused 2 'needs the name' annotate
+	refused 2 'is empty' annotate ''
+	refused 1 "no file says where 'f' lies in lib" annotate a.data
+}
+
+test_without_a_symbol_it_takes_the_hottest_function_that_has_code() {
+	recorded
+	annotated
+	has out '^# work in '
+	# A folder of that name does not hide the function.
+	mkdir work folder
+	annotated work
+	has out '^# work in '
+	mv fieldprof.data folder
+	annotated folder
+	has out '^# work in '
+	folded a '-e cpu-clock:u -c 1000000' 'lib`f 1000000'
+	annotated a.data folder/fieldprof.data
+	has out '^# work in '
+	has err "'f' in lib is hotter"
+}
+
+test_a_long_function_shows_its_hot_parts_and_the_share_of_the_rest() {
+	EXTRA='.rept 3000; nop; .endr'
+	recorded
+	annotated --full work
+	equal "$(grep -c ' nop$' out)" 3000
+	mv out full
+	annotated work
+	holds "$(wc -l <out) < 60"
+	has out '\.\.\. 30[0-9][0-9] instructions \.\.\.$'
+	equal "$(grep -E '% +80[0-9a-f]{4}:' out)" "$(grep -E '% +80[0-9a-f]{4}:' full)"
+
+	# Here there are samples all over it.
+	printf '%s\n' 'int main(void) { for (int i = 0; i < 50000; i++)' \
+		'__asm__ volatile(".rept 3000; imul %%eax, %%eax; .endr" ::: "eax"); }' >flat.c
+	gcc -O1 -o flat flat.c
+	record 0 -F 10000 -- ./flat
+	annotated main
+	holds "$(grep -c ' imul' out) >= 200 && $(wc -l <out) < 350"
+	total=$(awk '$1 ~ /%$/ { total += $1 } END { print total }' out)
+	holds "$total > 99 && $total < 101"
 }
 
 test_inlined_functions_are_frames_but_never_own_samples() {
