@@ -49,7 +49,7 @@ static void decode_immediate(u32 word, struct insn *insn)
 		set(insn, OP_ADD, general(word, 0), INSN_NONE, half << 16 * bit_field(word, 21, 1));
 	} else if ((word & 0xffe00000) == 0xf2a00000) { /* movk, lsl 16 */
 		set(insn, OP_SET_TOP, general(word, 0), rd, half);
-	} else if (op >= 2 && op <= 4) {
+	} else if (op >= 2 && op <= 4 && bit_field(word, 22, 4) != 7) { /* not min or max */
 		/* Arithmetic and logic can write sp, unless they set the flags. */
 		bool sets_flags = op == 4 ? bit_field(word, 29, 2) == 3 : word & BIT(29);
 
@@ -175,6 +175,8 @@ static void decode_memory(u32 at, u32 word, struct insn *insn)
 			clobber(insn, bit_field(word, 5, 5));
 	} else if (!family) { /* exclusive and ordered */
 		clobber(insn, general(word, 16));
+		if ((word & 0xbfa00000) == 0x08200000) /* casp */
+			clobber(insn, general(word | BIT(16), 16));
 		if (word & BIT(22)) {
 			clobber(insn, general(word, 0));
 			clobber(insn, general(word, 10));

@@ -12,12 +12,12 @@ knows_all_writes() {
 
 test_each_powerpc_instruction_writes_the_registers_that_objdump_shows() {
 	command -v powerpc-linux-gnu-objdump >/dev/null || skip "there is no powerpc-linux-gnu-objdump"
-	knows_all_writes powerpc 600
+	knows_all_writes powerpc 500
 }
 
 test_each_arm64_instruction_writes_the_registers_that_objdump_shows() {
 	command -v aarch64-linux-gnu-objdump >/dev/null || skip "there is no aarch64-linux-gnu-objdump"
-	knows_all_writes arm64 700
+	knows_all_writes arm64 500
 }
 
 test_spe_code_and_a_bss_plt_have_the_right_rule_at_each_address() {

@@ -30,7 +30,7 @@ def powerpc_cases():
                 [word for word in words if core == "e500x2" or word >> 26 not in (4, 56, 57, 60, 61)], "big",
                 "powerpc-linux-gnu-objdump", "-m", "powerpc", "-EB", f"-M{core},raw"):
             # Branches have tests of their own. The rest are privileged, or need a device.
-            if not re.match(r"b(c|l|$|a)|tlb|m[ft](dcr|sr|msr|apidi)|e[cv].*(wx|epx)$|.*(ep|[bhwd]d)x$|attn", name):
+            if not re.match(r"b(c|l|$|a)|tlb|m[ft](dcr|sr|msr|apidi)|e[cv].*(wx|epx)$|.*(ep|[bhwd]d)x$|attn|dsn", name):
                 yield word, f"{name} {operands}", powerpc_writes(name, operands), 0xffffffff
 
 
