@@ -15,6 +15,7 @@ struct load {
 	const struct elf *elf;
 	const struct elf_section *only;
 	bool labels;
+	bool sizeless;
 	u32 unit; /* of the local symbols that follow */
 };
 
@@ -34,6 +35,24 @@ static void begin_unit(struct load *load, const char *file)
 	load->unit = load->symtab->files.len;
 }
 
+/* The linker puts these around a section, and a stripped file may export them. */
+static bool is_section_bound(const char *name)
+{
+	return text_starts_with(name, "__start_") || text_starts_with(name, "__stop_");
+}
+
+static void add_sizeless(struct symtab *symtab, struct elf_symbol symbol,
+			 const struct elf_section *section, bool is_function)
+{
+	symbol.sizeless = true;
+	symbol.last_resort = !is_function;
+	symbol.end = section ? section->address + section->bytes : U64_MAX;
+	if (!is_function && (symbol.local || is_section_bound(symbol.name)))
+		vec_push(&symtab->labels, symbol.start);
+	else if (symbol.end > symbol.start && (!section || symbol.start >= section->address))
+		vec_push(&symtab->symbols, symbol);
+}
+
 static void add_symbol(struct load *load, const u8 *at, const char *name)
 {
 	const struct elf *elf = load->elf;
@@ -47,6 +66,7 @@ static void add_symbol(struct load *load, const u8 *at, const char *name)
 		.name = name,
 		.section = elf->type == ET_REL ? index : 0,
 		.local = ELF32_ST_BIND(info) == STB_LOCAL,
+		.weak = ELF32_ST_BIND(info) == STB_WEAK,
 	};
 
 	if (type == STT_FILE)
@@ -73,8 +93,11 @@ static void add_symbol(struct load *load, const u8 *at, const char *name)
 	symbol.end = symbol.start + size;
 	if (load->labels && !size && in_code && name[0] != '.')
 		symbol.end = section->address + section->bytes;
+	load->symtab->has_statics |= is_function && symbol.local;
 	if (symbol.end > symbol.start)
 		vec_push(&load->symtab->symbols, symbol);
+	else if (load->sizeless && !size && (in_code || !elf->sections.len))
+		add_sizeless(load->symtab, symbol, section, is_function);
 }
 
 /* "memcpy@@GLIBC_2.14". A name that shares these bytes shares their end too, so it can be cut. */
@@ -221,17 +244,64 @@ void symtab_sort_labels(struct symtab *symtab)
 	symtab_sort(symtab);
 }
 
+static void load_functions(struct load *load)
+{
+	*load->symtab = (struct symtab){};
+	load_table(load, SHT_SYMTAB);
+	load_table(load, SHT_DYNSYM);
+	if (!load->elf->sections.len)
+		load_exports(load);
+	symtab_sort(load->symtab);
+}
+
 void symtab_load_section(struct symtab *symtab, const struct elf *elf,
 			 const struct elf_section *section)
 {
-	struct load load = { symtab, elf, section, false, 0 };
+	load_functions(&(struct load){ symtab, elf, .only = section });
+}
 
-	*symtab = (struct symtab){};
-	load_table(&load, SHT_SYMTAB);
-	load_table(&load, SHT_DYNSYM);
-	if (!elf->sections.len)
-		load_exports(&load);
+/* One that lies in a function with a size is only a place in that, or at its start an alias. */
+static void confine_sizeless(struct symtab *symtab)
+{
+	struct elf_symbol *symbols = symtab->symbols.at;
+	size_t len = symtab->symbols.len, kept = 0;
+	u64 covered_to = 0;
+
+	for (size_t first = 0, next; first < len; first = next) {
+		u64 start = symbols[first].start, sized_end = 0;
+
+		for (next = first; next < len && symbols[next].start == start; next++)
+			if (!symbols[next].sizeless)
+				sized_end = MAX(sized_end, symbols[next].end);
+		for (size_t i = first; i < next; i++) {
+			struct elf_symbol symbol = symbols[i];
+
+			if (symbol.sizeless && sized_end) {
+				symbol.end = sized_end;
+				symbol.last_resort = true;
+				symbol.sizeless = false;
+			} else if (symbol.sizeless && next < len) {
+				symbol.end = MIN(symbol.end, symbols[next].start);
+			}
+			if (!symbol.sizeless || start >= covered_to)
+				symbols[kept++] = symbol;
+		}
+		covered_to = MAX(covered_to, sized_end);
+	}
+	symtab->symbols.len = kept;
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+	return COMPARE(*(const u64 *)left, *(const u64 *)right);
+}
+
+void symtab_load_with_sizeless(struct symtab *symtab, const struct elf *elf)
+{
+	load_functions(&(struct load){ symtab, elf, .sizeless = true });
+	confine_sizeless(symtab);
 	symtab_sort(symtab);
+	vec_sort(&symtab->labels, compare_labels);
 }
 
 void symtab_load(struct symtab *symtab, const struct elf *elf)
@@ -243,7 +313,7 @@ void symtab_load_labels(struct symtab *symtab, const struct elf *elf,
 			const struct elf_section *section)
 {
 	*symtab = (struct symtab){};
-	load_table(&(struct load){ symtab, elf, section, true, 0 }, SHT_SYMTAB);
+	load_table(&(struct load){ symtab, elf, section, .labels = true }, SHT_SYMTAB);
 	symtab_sort_labels(symtab);
 }
 
@@ -258,6 +328,7 @@ void symtab_free(struct symtab *symtab)
 {
 	vec_free(&symtab->symbols);
 	vec_free(&symtab->marks);
+	vec_free(&symtab->labels);
 	vec_free(&symtab->files);
 	string_vec_free(&symtab->string_tables);
 }
@@ -294,6 +365,25 @@ const char *symtab_find(const struct symtab *symtab, u64 address)
 	const struct elf_symbol *symbol = symtab_symbol(symtab, address);
 
 	return symbol ? symbol->name : NULL;
+}
+
+void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 end)
+{
+	struct elf_symbol *symbols = symtab->symbols.at;
+	size_t i = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), symbol->start);
+
+	while (i-- && symbols[i].start == symbol->start) {
+		if (symbols[i].sizeless)
+			symbols[i].end = MIN(symbols[i].end, end);
+		symbols[i].sizeless = false;
+	}
+}
+
+u64 symtab_next_label(const struct symtab *symtab, u64 address)
+{
+	size_t count = count_up_to(symtab->labels.at, symtab->labels.len, sizeof(u64), address);
+
+	return count < symtab->labels.len ? symtab->labels.at[count] : U64_MAX;
 }
 
 const char *symtab_file(const struct symtab *symtab, u32 unit)

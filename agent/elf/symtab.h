@@ -15,6 +15,8 @@ struct elf_symbol {
 	bool local : 1;
 	bool last_resort : 1;
 	bool thumb : 1;
+	bool weak : 1;
+	bool sizeless : 1; /* @end is only where the next function begins, or the section ends */
 };
 
 /* Ends the name of the second of three functions that nothing else tells apart: "show#2/3". */
@@ -29,12 +31,16 @@ struct elf_mark {
 struct symtab {
 	VEC(struct elf_symbol) symbols;
 	VEC(struct elf_mark) marks;
+	VEC(u64) labels; /* local ones without a type, which may or may not begin a function */
+	bool has_statics; /* so it has not been stripped of local symbols */
 	name_vec files; /* of the units */
 	string_vec string_tables;
 };
 
 /* Takes only functions that state their size: the extent of any other would be a guess. */
 void symtab_load(struct symtab *symtab, const struct elf *elf);
+/* Takes the others too, for a caller that can find out where they end. */
+void symtab_load_with_sizeless(struct symtab *symtab, const struct elf *elf);
 /* Of a relocatable file, whose addresses count from the start of @section. NULL takes all. */
 void symtab_load_section(struct symtab *symtab, const struct elf *elf,
 			 const struct elf_section *section);
@@ -45,6 +51,10 @@ void symtab_free(struct symtab *symtab);
 /* The innermost function that holds @address, or NULL. */
 const char *symtab_find(const struct symtab *symtab, u64 address);
 const struct elf_symbol *symtab_symbol(const struct symtab *symtab, u64 address);
+/* Says where a symbol without a size ends, and so do its aliases. */
+void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 end);
+/* The first of the @labels after @address, or U64_MAX. */
+u64 symtab_next_label(const struct symtab *symtab, u64 address);
 /* The name of a unit's source file, without folders; or NULL for unit 0. */
 const char *symtab_file(const struct symtab *symtab, u32 unit);
 /* The last mapping symbol at or before @address, or NULL. */

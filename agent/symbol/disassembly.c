@@ -115,6 +115,16 @@ static bool study_powerpc(const struct function *function, const cs_insn *decode
 	return opcode != PPC_OPCODE_VECTOR || function->is_64;
 }
 
+static bool x86_may_end(const struct disassembler *disassembler)
+{
+	const cs_insn *decoded = disassembler->decoded;
+
+	return cs_insn_group(disassembler->handle, decoded, CS_GRP_RET) ||
+	       cs_insn_group(disassembler->handle, decoded, CS_GRP_CALL) ||
+	       decoded->id == X86_INS_JMP || decoded->id == X86_INS_HLT ||
+	       decoded->id == X86_INS_UD2 || decoded->id == X86_INS_INT3;
+}
+
 static bool study(const struct disassembler *disassembler, bool thumb,
 		  struct instruction *instruction)
 {
@@ -137,6 +147,7 @@ static bool study(const struct disassembler *disassembler, bool thumb,
 	default:
 		if (jumps && x86->op_count && x86->operands[0].type == X86_OP_IMM)
 			set_target(instruction, x86->operands[0].imm);
+		instruction->may_end = x86_may_end(disassembler);
 		return true;
 	}
 }

@@ -10,6 +10,7 @@ struct instruction {
 	u32 bytes;
 	bool branches; /* straight to @target */
 	u64 target;
+	bool may_end; /* its function: a return, a call, a trap or a sure jump. Known on x86 alone */
 	u32 literal_bytes; /* that it loads from the code, at @literal */
 	u64 literal;
 };

@@ -13,6 +13,8 @@
 struct dso_library {
 	u32 name; /* without a version */
 	u32 numbers; /* of the version, that its files keep */
+	u32 identity; /* of the first build that a window had */
+	bool has_several_builds;
 };
 
 struct dso_use {
@@ -31,6 +33,7 @@ void dsos_init(struct dsos *dsos, struct dict *dict)
 void dsos_free(struct dsos *dsos)
 {
 	vec_free(&dsos->binaries);
+	vec_free(&dsos->noted_stacks);
 	table_free(&dsos->libraries);
 	table_free(&dsos->uses);
 }
@@ -136,9 +139,9 @@ static u32 note_use(struct dsos *dsos, u32 file, u32 origin)
 	return needed;
 }
 
-void dsos_note_window(struct dsos *dsos, const struct window *window)
+static void note_versions(struct dsos *dsos, const struct window *window)
 {
-	for (u32 i = 0; dsos->drops_versions && i < window->rows.len; i++) {
+	for (u32 i = 0; i < window->rows.len; i++) {
 		u32 frame = dict_stack(dsos->dict, window_row(window, i)->key.stack).frame, needed;
 		struct dso *dso = dso_of(dsos, dict_frame(dsos->dict, frame).binary);
 		struct dso_library *library = table_at(&dsos->libraries, dso->library);
@@ -153,6 +156,60 @@ void dsos_note_window(struct dsos *dsos, const struct window *window)
 		vec_for_each(other, &dsos->binaries)
 			other->name = ID_NONE;
 	}
+}
+
+static struct dso_library *library_of(struct dsos *dsos, u32 binary)
+{
+	u32 number = dso_of(dsos, binary)->library;
+
+	return table_at(&dsos->libraries, number);
+}
+
+/* Returns whether it is the library's second. */
+static bool note_build(struct dsos *dsos, u32 frame)
+{
+	u32 binary = dict_frame(dsos->dict, frame).binary;
+	u32 identity = dict_binary(dsos->dict, binary).identity;
+	struct dso_library *library = library_of(dsos, binary);
+
+	library->identity = library->identity ?: identity;
+	if (library->has_several_builds || !identity || identity == library->identity)
+		return false;
+	library->has_several_builds = true;
+	return true;
+}
+
+static bool note_builds_of_stack(struct dsos *dsos, u32 id)
+{
+	bool found = false;
+
+	while (id != ID_NONE && !*vec_reach(&dsos->noted_stacks, id)) {
+		struct stack stack = dict_stack(dsos->dict, id);
+
+		dsos->noted_stacks.at[id] = true;
+		found |= note_build(dsos, stack.frame);
+		id = stack.caller;
+	}
+	return found;
+}
+
+bool dsos_note_window(struct dsos *dsos, const struct window *window)
+{
+	bool found = false;
+
+	if (!dsos->drops_versions)
+		return false;
+	note_versions(dsos, window);
+	for (u32 i = 0; i < window->rows.len; i++)
+		found |= note_builds_of_stack(dsos, window_row(window, i)->key.stack);
+	for (u32 i = 0; i < window->leaves.len; i++)
+		found |= note_build(dsos, rows_at(&window->leaves, i)->key.frame);
+	return found;
+}
+
+bool dsos_has_several_builds(struct dsos *dsos, u32 binary)
+{
+	return dsos->drops_versions && library_of(dsos, binary)->has_several_builds;
 }
 
 u32 dsos_name(struct dsos *dsos, u32 binary)

@@ -18,6 +18,7 @@ struct dsos {
 	VEC(struct dso) binaries;
 	struct table libraries;
 	struct table uses; /* of this side of a comparison */
+	VEC(bool) noted_stacks;
 };
 
 void dsos_init(struct dsos *dsos, struct dict *dict);
@@ -25,7 +26,10 @@ void dsos_free(struct dsos *dsos);
 
 /* See namer_note_window(). */
 void dsos_begin_side(struct dsos *dsos);
-void dsos_note_window(struct dsos *dsos, const struct window *window);
+/* Returns whether a library has turned out to have several builds. */
+bool dsos_note_window(struct dsos *dsos, const struct window *window);
+/* Whether the windows so far have code of several builds of that library. */
+bool dsos_has_several_builds(struct dsos *dsos, u32 binary);
 
 /* ID_NONE if the binary has no path. */
 u32 dsos_name(struct dsos *dsos, u32 binary);

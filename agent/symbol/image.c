@@ -8,6 +8,7 @@
 #include "symbol/image.h"
 #include "symbol/kernel.h"
 #include "symbol/plt.h"
+#include "symbol/sizeless.h"
 
 #define NO_DWARF "this fieldprof was built without elfutils, so it reads no %s"
 
@@ -72,10 +73,11 @@ static void read_symbols(struct image *image)
 		return;
 	if (section_name(image))
 		section = elf_section_named(&object->elf, section_name(image));
-	if (section || !section_name(image)) {
+	if (image->kind == IMAGE_PROGRAM) {
+		symtab_load_with_sizeless(&image->symbols, &object->elf);
+	} else if (section || !section_name(image)) {
 		symtab_load_section(&image->symbols, &object->elf, section);
-		if (image->kind != IMAGE_PROGRAM)
-			symtab_load_labels(&image->labels, &object->elf, section);
+		symtab_load_labels(&image->labels, &object->elf, section);
 		if (image->kind == IMAGE_MODULE)
 			symtab_load_labels(&image->all_labels, &object->elf, NULL);
 	}
@@ -147,6 +149,7 @@ void image_free(struct image *image)
 	image_close_dwarf(image);
 	relocations_free(&image->relocations);
 	vec_free(&image->glue);
+	bounds_free(&image->bounds);
 	symtab_free(&image->stubs);
 	namesakes_free(image->namesakes);
 	symtab_free(&image->all_labels);
@@ -207,11 +210,31 @@ const struct elf_symbol *image_symbol(struct image *image, u64 address)
 {
 	const struct elf_symbol *symbol = symtab_symbol(&image->symbols, address) ?:
 						  symtab_symbol(&image->labels, address);
+	const struct elf_symbol *stub;
 
-	if (symbol)
+	if (symbol && !symbol->sizeless)
 		return symbol;
 	read_stubs(image);
-	return symtab_symbol(&image->stubs, address);
+	stub = symtab_symbol(&image->stubs, address);
+	if (stub || !symbol || !symbol->sizeless)
+		return stub ?: symbol;
+	symtab_set_end(&image->symbols, symbol, sizeless_end(image, symbol));
+	return symtab_symbol(&image->symbols, address);
+}
+
+/* One entry of .eh_frame covers a whole PLT. */
+bool image_unnamed_function(struct image *image, u64 address, struct traced_function *function,
+			    u64 *offset)
+{
+	const struct elf_segment *segment;
+
+	if (image->kind != IMAGE_PROGRAM || image_is_glue(image, address) ||
+	    !bounds_find(&image->bounds, image->copies.code, address, function) ||
+	    image_symbol(image, function->start))
+		return false;
+	segment = object_code_segment(image->copies.code, address);
+	*offset = function->start - segment->address + segment->offset;
+	return true;
 }
 
 const struct namesakes *image_namesakes(struct image *image)

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "profile/dict.h"
+#include "symbol/bounds.h"
 #include "symbol/copies.h"
 #include "symbol/dwarf.h"
 #include "symbol/namesakes.h"
@@ -48,6 +49,7 @@ struct image {
 	struct symtab all_labels; /* of a module, in any section */
 	struct namesakes *namesakes;
 	struct symtab stubs;
+	struct bounds bounds;
 	struct relocations relocations; /* of a module */
 	struct dwarf *dwarf;
 	bool read_stubs;
@@ -73,6 +75,9 @@ char *image_dso(const char *path);
 bool image_address(struct image *image, u64 offset, u64 *address);
 /* From the symbol tables and the PLT, or NULL. */
 const struct elf_symbol *image_symbol(struct image *image, u64 address);
+/* The function without a symbol that holds @address, and where in the file it begins. */
+bool image_unnamed_function(struct image *image, u64 address, struct traced_function *function,
+			    u64 *offset);
 /* Of all its functions, in a module also those of other sections. */
 const struct namesakes *image_namesakes(struct image *image);
 /* Whether the symbol table says which source files the static functions are from. */

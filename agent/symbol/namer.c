@@ -7,6 +7,8 @@
 #include "symbol/missing.h"
 #include "symbol/namer_state.h"
 
+#define UNNAMED "[unnamed]"
+
 struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings)
 {
 	struct namer *namer = mem_new(struct namer);
@@ -244,13 +246,37 @@ static u32 dwarf_function(struct namer *namer, struct image *image, u64 address,
 	return name ? namer_demangled(namer, name) : ID_NONE;
 }
 
+static u32 offset_name(struct namer *namer, u32 binary, u64 offset)
+{
+	return namer_take_string(
+		namer,
+		mem_printf("%s+0x%llx", dict_string(namer->dict, dsos_name(&namer->dsos, binary)),
+			   offset));
+}
+
+/* Where a function begins in one build says nothing of another. */
+static u32 function_without_symbol(struct namer *namer, struct image *image, u64 address,
+				   u64 *start, u64 *end)
+{
+	u32 name = dwarf_function(namer, image, address, start, end);
+	struct traced_function found;
+	u64 offset;
+
+	if (name || dsos_has_several_builds(&namer->dsos, image->binary) ||
+	    !image_unnamed_function(image, address, &found, &offset))
+		return name;
+	*start = found.start;
+	*end = found.end;
+	return offset_name(namer, image->binary, offset);
+}
+
 u32 namer_function_at(struct namer *namer, struct image *image, u64 address, u64 *start, u64 *end)
 {
 	const struct elf_symbol *symbol = image_symbol(image, address);
 	struct build_function function;
 
 	if (!symbol)
-		return dwarf_function(namer, image, address, start, end);
+		return function_without_symbol(namer, image, address, start, end);
 	*start = symbol->start;
 	*end = symbol->end;
 	function = describe_symbol(namer, image, symbol);
@@ -278,7 +304,11 @@ void namer_begin_side(struct namer *namer)
 
 void namer_note_window(struct namer *namer, const struct window *window)
 {
-	dsos_note_window(&namer->dsos, window);
+	if (!dsos_note_window(&namer->dsos, window))
+		return;
+	namer->symbols.len = 0;
+	vec_for_each(names, &namer->chains)
+		names->named_at = 0;
 }
 
 u32 namer_dso(struct namer *namer, u32 id)
@@ -298,7 +328,7 @@ bool namer_dso_is(struct namer *namer, u32 id, const char *name)
 u32 namer_place(struct namer *namer, u32 id, const struct frame *frame)
 {
 	if (namer->match_builds)
-		return dict_add_string(namer->dict, "[unnamed]");
+		return dict_add_string(namer->dict, UNNAMED);
 	return namer_take_string(namer, mem_printf("%s+0x%llx",
 						   dict_string(namer->dict, namer_dso(namer, id)),
 						   frame_offset(frame)));
@@ -327,7 +357,7 @@ static u32 find_symbol(struct namer *namer, u32 id)
 	}
 	if (frame.kind != FRAME_OFFSET)
 		return dict_add_string(namer->dict, marker_name(&frame));
-	name = image ? dwarf_function(namer, image, address, &start, &end) : ID_NONE;
+	name = image ? function_without_symbol(namer, image, address, &start, &end) : ID_NONE;
 	return name ?: namer_place(namer, id, &frame);
 }
 

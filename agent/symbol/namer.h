@@ -3,8 +3,8 @@
  * symbol/namer.h: gives frames their library's and function's names, on any machine.
  *
  * Names are the IDs of strings in the dictionary, and are demangled. What has no name is called
- * "dso+0xoffset". Functions that share a name in their binary are "name@file.c" or "name#2/3". A
- * file is read only when an answer needs it.
+ * "dso+0xoffset", by the start of its function if that is known. Functions that share a name in
+ * their binary are "name@file.c" or "name#2/3". A file is read only when an answer needs it.
  *
  * How much of that a name needs can depend on the other frames in the dictionary, so names to add
  * up by are asked for once all is read.
@@ -29,7 +29,7 @@ int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
 /*
  * Before the first question, asks for names that are the same in another build. Libraries lose
  * their versions, and functions what the compiler adds to a copy. All that has no name in a
- * library is one "[unnamed]".
+ * library is one "[unnamed]", but for the functions of a library whose windows have only one build.
  */
 void namer_match_builds(struct namer *namer);
 /*

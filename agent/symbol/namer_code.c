@@ -32,6 +32,14 @@ u8 *namer_code(struct namer *namer, const struct function *function)
 			  function->end - function->start);
 }
 
+static bool is_traced_as_thumb(struct image *image, u64 address)
+{
+	struct traced_function function;
+	u64 offset;
+
+	return image_unnamed_function(image, address, &function, &offset) && function.is_thumb;
+}
+
 enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address)
 {
 	struct image *image = namer_image(namer, function->binary);
@@ -41,9 +49,11 @@ enum code_kind namer_code_kind(struct namer *namer, const struct function *funct
 	/* A mark from before the function yields to its symbol, unless that is a bare label. */
 	if (symbol && (!mark || (mark->address < symbol->start && symbol->thumb)))
 		return symbol->thumb ? CODE_THUMB : CODE_NATIVE;
-	if (mark && mark->kind == 'd')
+	if (!mark)
+		return is_traced_as_thumb(image, address) ? CODE_THUMB : CODE_NATIVE;
+	if (mark->kind == 'd')
 		return CODE_DATA;
-	return mark && mark->kind == 't' ? CODE_THUMB : CODE_NATIVE;
+	return mark->kind == 't' ? CODE_THUMB : CODE_NATIVE;
 }
 
 u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to)

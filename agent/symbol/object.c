@@ -105,6 +105,15 @@ bool object_address(const struct object *object, u64 offset, u64 *address)
 				  retrace_address(&object->elf, offset, address);
 }
 
+const struct elf_segment *object_code_segment(const struct object *object, u64 address)
+{
+	vec_for_each(segment, &object->elf.segments)
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    address >= segment->address && address - segment->address < segment->file_bytes)
+			return segment;
+	return NULL;
+}
+
 char *object_debuglink(const struct object *object, u32 *crc)
 {
 	const struct elf_section *section = elf_section_named(&object->elf, ".gnu_debuglink");

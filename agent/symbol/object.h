@@ -31,6 +31,8 @@ bool object_resume(struct object *object);
 
 /* The link-time address of the code at @offset in the binary, which @object may be debug data of. */
 bool object_address(const struct object *object, u64 offset, u64 *address);
+/* The executable segment that has @address in the file, or NULL. */
+const struct elf_segment *object_code_segment(const struct object *object, u64 address);
 
 /* These need it open. The name of its separate debug file, to free(), or NULL. */
 char *object_debuglink(const struct object *object, u32 *crc);

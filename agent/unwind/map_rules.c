@@ -70,6 +70,22 @@ static bool is_leading_nop(const struct code_map *map, const u32 *cell, u32 at)
 	       map->set->padding_bytes(&map->window, at);
 }
 
+static void trace_function(const struct map_rules *rules, traced_function_vec *functions)
+{
+	const struct code_map *map = rules->map;
+	u32 first = *code_map_cell(map, rules->at), end = MIN(rules->function_end, rules->end);
+	struct traced_function function = {
+		.start = map->window.address + rules->at,
+		.is_continued = !starts_function(first),
+		.is_thumb = first & CELL_FRAME && code_map_frame(map, first)->is_thumb,
+	};
+
+	while (end > rules->at && !(*code_map_cell(map, end - 1) & CELL_FRAME))
+		end -= BIT(map->shift);
+	function.end = map->window.address + end;
+	vec_push(functions, function);
+}
+
 static void open_function(struct map_rules *rules, struct table_builder *builder)
 {
 	const struct code_map *map = rules->map;
@@ -88,6 +104,8 @@ static void open_function(struct map_rules *rules, struct table_builder *builder
 	rules->is_misread = *start & CELL_CALLED && has_foreign_frame(map, *start);
 	if (start == first && starts_function(*first))
 		table_builder_start_function(builder, map->window.address + rules->at);
+	if (builder->traced)
+		trace_function(rules, builder->traced);
 }
 
 u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder)

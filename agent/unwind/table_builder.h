@@ -20,6 +20,16 @@ struct rule_override {
 	u32 rule;
 };
 
+/* As far as its instructions could be followed, whether or not they get rules. */
+struct traced_function {
+	u64 start;
+	u64 end;
+	bool is_continued; /* it begins before @start */
+	bool is_thumb;
+};
+
+typedef VEC(struct traced_function) traced_function_vec;
+
 struct table_builder {
 	u64 address; /* of the part's first byte */
 	u32 return_shift;
@@ -27,6 +37,7 @@ struct table_builder {
 	struct table rules;
 	VEC(u8) returns;
 	VEC(struct rule_override) overrides;
+	traced_function_vec *traced; /* NULL unless they are wanted */
 };
 
 void table_builder_init(struct table_builder *builder, u64 address, u32 return_shift);

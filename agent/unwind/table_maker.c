@@ -108,6 +108,11 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	return maker;
 }
 
+void table_maker_trace(struct table_maker *maker, traced_function_vec *functions)
+{
+	maker->builder.traced = functions;
+}
+
 /* Returns the work done. @scan sees @range, and what lies in @around. */
 static int run_scanner(struct table_maker *maker, struct code *code, scanner *scan,
 		       struct address_range range, struct address_range around)

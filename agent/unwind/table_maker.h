@@ -9,7 +9,7 @@
 #define UNWIND_TABLE_MAKER_H
 
 #include "elf/code.h"
-#include "fieldprof_table.h"
+#include "unwind/table_builder.h"
 
 /* Raise it with any change to what is made, so that stored tables are made again. */
 #define TABLE_MAKER_VERSION 7
@@ -18,6 +18,8 @@ struct table_maker;
 
 /* Returns NULL if the part has no code, or the file is for a machine that is not known here. */
 struct table_maker *table_maker_new(struct code *code, u32 part);
+/* Before the first step: has it list, in order, the functions that it finds by their instructions. */
+void table_maker_trace(struct table_maker *maker, traced_function_vec *functions);
 /*
  * Does about a million instructions' worth of the work, and returns whether there is more. It keeps
  * no pointer to @code, so the file may be closed and opened again between steps.
