@@ -65,6 +65,11 @@ enum fieldprof_rule_kind {
 	 * sample's register number FIELDPROF_FIRST_POWERPC_ANCHOR + @base.
 	 */
 	FIELDPROF_RULE_MASKED,
+	/*
+	 * A function that a signal's handler has made interrupted code seem to call, as Go's does. That
+	 * code's stack pointer is sp + @cfa, and the slots @pc and @lr count from sp. @base is no anchor.
+	 */
+	FIELDPROF_RULE_INJECTED,
 };
 
 #define FIELDPROF_FIRST_POWERPC_ANCHOR 16

@@ -5,6 +5,7 @@
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
 #include "unwind/code_scan.h"
+#include "unwind/go_rules.h"
 #include "unwind/insn_rules.h"
 #include "unwind/table_maker.h"
 
@@ -56,6 +57,7 @@ struct table_maker {
 	u32 program_bytes;
 	struct exported_functions exported;
 	struct insn_rules *gap;
+	struct go_rules *go; /* NULL if Go has no port to the machine */
 	bool is_done;
 };
 
@@ -105,6 +107,8 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->ruled_to = maker->all_code.start;
 	if (machine->columns && !maker->is_done)
 		fde_list_init(&maker->fdes, code, maker->wanted);
+	if (machine->number != EM_PPC)
+		maker->go = go_rules_new(machine->insn_set);
 	return maker;
 }
 
@@ -191,6 +195,19 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	return GAP_WORK;
 }
 
+/* Go code has no FDE, and may lie anywhere in the gap up to @end. */
+static int advance_in_gap(struct table_maker *maker, struct code *code, u64 end)
+{
+	struct address_range gap = { maker->ruled_to, end };
+	int work = 0;
+
+	if (maker->go && range_bytes(range_overlap(gap, maker->wanted)))
+		work = go_rules_step(maker->go, code, &maker->builder, maker->wanted, &gap);
+	if (gap.start != maker->ruled_to)
+		maker->ruled_to = maker->fde_end = gap.start;
+	return work ?: begin_gap(maker, code, gap.end);
+}
+
 static int add_fde(struct table_maker *maker, struct code *code)
 {
 	struct fde *fde = &maker->fde;
@@ -221,10 +238,11 @@ static int advance(struct table_maker *maker, struct code *code)
 		return 0;
 	}
 	if (function->end > function->start)
-		return function->start > maker->ruled_to ? begin_gap(maker, code, function->start) :
-							   add_fde(maker, code);
+		return function->start > maker->ruled_to ?
+			       advance_in_gap(maker, code, function->start) :
+			       add_fde(maker, code);
 	if (!fde_list_next(&maker->fdes, code, &maker->fde))
-		return begin_gap(maker, code, maker->all_code.end);
+		return advance_in_gap(maker, code, maker->all_code.end);
 	if (function->start < maker->ruled_to || function->end > maker->all_code.end)
 		*function = (struct address_range){};
 	return FDE_WORK / 2;
@@ -255,6 +273,7 @@ struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 		table->code_end = maker->segment_end;
 	}
 	insn_rules_free(maker->gap);
+	go_rules_free(maker->go);
 	vec_free(&maker->exported.offsets);
 	fde_list_free(&maker->fdes);
 	table_builder_free(&maker->builder);
