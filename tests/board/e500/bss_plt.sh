@@ -18,7 +18,7 @@ cross_gcc() {
 build() {
 	mkdir board
 	each 'int leaf_&(int x) { return x + &; }' >leaves.c
-	each 'int leaf_&(int); int relay_&(int x) { return leaf_&(x) + 1; }' >relays.c
+	each 'int step, leaf_&(int); int relay_&(int x) { return leaf_&(x) + step; }' >relays.c
 	{
 		each 'int relay_&(int); __attribute__((noinline)) int hop_&(int x) { return relay_&(x ^ 1); }'
 		echo 'int atoi(const char *); int main(int x, char **argv) { for (int i = atoi(argv[1]); i--;) {'
@@ -30,9 +30,9 @@ build() {
 	cross_gcc -O1 -foptimize-sibling-calls -fno-pie -no-pie -o board/hops hops.c -lrelays
 }
 
-# samples PATTERN: how many of ./stacks match.
-samples() {
-	grep -E -e "$1" stacks | awk '{ sum += $NF } END { print sum + 0 }'
+# percent PATTERN: of the samples in ./stacks, those that match.
+percent() {
+	pattern=$1 awk '{ all += $NF } $1 ~ ENVIRON["pattern"] { some += $NF } END { print 100 * some / all }' stacks
 }
 
 test_stacks_through_a_bss_plt_are_whole_and_its_stubs_have_names() {
@@ -40,12 +40,30 @@ test_stacks_through_a_bss_plt_are_whole_and_its_stubs_have_names() {
 	# shellcheck disable=SC2016 # for the board's shell
 	"$top/boards/run" "$BOARD" --icount --dir board -- 'export LD_LIBRARY_PATH=.
 	for source in kmod perf; do
-		record="fieldprof record --source $source -g -e cycles:u -c 20011"
-		$record -o bound.$source -- env LD_BIND_NOW=1 ./hops 1500
-		$record -o lazy.$source -- env LD_BIND_NOT=1 ./hops 15
+		record="fieldprof record --source $source -g -e cycles:u -c 70001"
+		$record -o bound.$source -- env LD_BIND_NOW=1 ./hops 4000
+		$record -o lazy.$source -- env LD_BIND_NOT=1 ./hops 20
 	done'
+	binder=';ld\.so\.1\+[;ldso.+x0-9a-f]+'
+	# A stub, its target, or the GOT's blrl or the PLT's header, which have no names.
+	in_relay=';leaf_\2(@plt)?|;librelays\.so\+0x[^;]+'
 	for recording in board/bound.* board/lazy.*; do
-		fieldprof export --format folded --sysroot board --sysroot /usr/powerpc-linux-gnu "$recording" >stacks
-		cp stacks /tmp/P-w/$(basename $recording)
+		fieldprof export --format folded --sysroot board "$recording" 2>err |
+			sed -nE '/^hops;/ { s/;\[kernel[^ ]*//; p }' >stacks
+		# The first samples may come before their tables.
+		holds "$(percent 'truncated|anon|unknown') < 1"
+		sed -nE 's/.*;main([; ])/main\1/p' stacks >below_main
+		grep -Ev "^main(;hop_[0-9]+|;relay_[0-9]+@plt|;hops\+0x[^;]+|$binder|;relay_([0-9]+)($binder|$in_relay)?)? " \
+			below_main >impossible || true
+		equal "$(head impossible)" ""
+		case $recording in
+		*bound*)
+			# Each stub is one of about twenty instructions. The last ones lie in anonymous memory.
+			holds "$(percent 'relay_[0-9]+@plt') > 2 && $(percent 'leaf_[0-9]+@plt') > 2"
+			holds "$(percent ';librelays[^;]*$') > 1"
+			holds "$(grep -o 'relay_[0-9]*@plt' stacks | sort -u | wc -l) > 20"
+			;;
+		*) holds "$(percent ';main;ld\.so') > 30 && $(percent ';relay_[0-9]+;ld\.so') > 30" ;;
+		esac
 	done
 }
