@@ -9,4 +9,10 @@
 bool go_has_build_id(const struct elf *elf);
 bool go_has_build_info(const struct elf *elf);
 
+/*
+ * The offset up to which the file has headers that strip rewrites. Go's linker puts those of the sections
+ * in the first page, which is loaded with the code.
+ */
+u64 elf_unstable_bytes(const struct elf *elf);
+
 #endif

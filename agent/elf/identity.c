@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "elf/go_marks.h"
 #include "elf/identity.h"
 
 #define MAX_NOTES_BYTES (64 << 10)
@@ -77,34 +78,58 @@ bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
 	return false;
 }
 
-static void hash_code(const struct elf *elf, char identity[IDENTITY_BYTES])
+struct code_hash {
+	u64 value;
+	u64 bytes;
+};
+
+static bool hash_range(struct code_hash *hash, const struct elf *elf, u64 at, u64 end)
 {
-	u64 hash = HASH_FNV_START, hashed = 0;
 	u8 chunk[16384];
 
+	while (at < end && hash->bytes < MAX_HASHED_BYTES) {
+		size_t len = MIN(end - at, sizeof(chunk));
+
+		if (!file_read_at(elf->fd, chunk, len, at))
+			return false;
+		hash->value = hash_fnv(hash->value, chunk, len);
+		hash->bytes += len;
+		at += len;
+	}
+	return true;
+}
+
+/* Of the first @skipped bytes only notes count, and Go's build ID is one. */
+static void hash_code(const struct elf *elf, u64 skipped, char identity[IDENTITY_BYTES])
+{
+	struct code_hash hash = { HASH_FNV_START, 0 };
+
 	vec_for_each(segment, &elf->segments) {
-		/* The first segment may hold the headers, which strip rewrites. */
-		u64 at = MAX(segment->offset, elf->headers_end);
 		u64 end = segment->offset + segment->file_bytes;
 
-		if (segment->type != PT_LOAD || !(segment->flags & PF_X))
-			continue;
-		while (at < end && hashed < MAX_HASHED_BYTES) {
-			size_t len = MIN(end - at, sizeof(chunk));
-
-			if (!file_read_at(elf->fd, chunk, len, at))
-				return;
-			hash = hash_fnv(hash, chunk, len);
-			hashed += len;
-			at += len;
-		}
+		if (segment->type == PT_NOTE &&
+		    !hash_range(&hash, elf, MAX(segment->offset, elf->headers_end),
+				MIN(end, skipped)))
+			return;
+		if (segment->type == PT_LOAD && segment->flags & PF_X &&
+		    !hash_range(&hash, elf, MAX(segment->offset, skipped), end))
+			return;
 	}
-	if (hashed)
-		sprintf(identity, IDENTITY_HASH_PREFIX "%016llx%08llx", hash, hashed);
+	if (hash.bytes)
+		sprintf(identity, IDENTITY_HASH_PREFIX "%016llx%08llx", hash.value, hash.bytes);
 }
 
 void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
 {
 	if (!elf_build_id(elf, identity))
-		hash_code(elf, identity);
+		hash_code(elf, elf_unstable_bytes(elf), identity);
+}
+
+void elf_second_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	bool has_none = elf_build_id(elf, identity) || elf_unstable_bytes(elf) == elf->headers_end;
+
+	identity[0] = '\0';
+	if (!has_none)
+		hash_code(elf, elf->headers_end, identity);
 }

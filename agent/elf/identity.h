@@ -14,7 +14,10 @@
  */
 void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES]);
 
-/* The same without the hash, which reads all the code. */
+/* A recording may also know a Go file by a hash that takes in its sections' headers. Else empty. */
+void elf_second_identity(const struct elf *elf, char identity[IDENTITY_BYTES]);
+
+/* The identity without the hash, which reads all the code. */
 bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES]);
 
 /* Finds a build ID among notes that are padded to @align. */

@@ -92,6 +92,9 @@ static bool matches(const struct copies *copies, const struct object *object)
 	else
 		return is_linked(copies, object->path) &&
 		       object_has_crc(object, copies->debuglink_crc);
+	if (strcmp(identity, copies->identity) &&
+	    text_starts_with(copies->identity, IDENTITY_HASH_PREFIX))
+		elf_second_identity(&object->elf, identity);
 	return !strcmp(identity, copies->identity);
 }
 

@@ -107,6 +107,7 @@ void inventory_free(struct inventory *inventory)
 	vec_for_each(file, &inventory->files) {
 		free(file->path);
 		free(file->identity);
+		free(file->second_identity);
 	}
 	vec_free(&inventory->files);
 }
@@ -129,22 +130,26 @@ void inventory_by_name(struct inventory *inventory, const char *name, name_vec *
 
 static void identify(struct listed_file *file, bool with_hash)
 {
-	char identity[IDENTITY_BYTES] = "";
+	char identity[IDENTITY_BYTES] = "", second[IDENTITY_BYTES] = "";
 	int fd = file_open_regular(file->path);
 	struct elf elf;
 
 	file->needs_hash = false;
 	if (fd >= 0 && elf_open(&elf, fd)) {
-		if (with_hash)
+		if (with_hash) {
 			elf_identity(&elf, identity);
-		else
+			elf_second_identity(&elf, second);
+		} else {
 			file->needs_hash = !elf_build_id(&elf, identity);
+		}
 		elf_close(&elf);
 	}
 	if (fd >= 0)
 		close(fd);
 	free(file->identity);
 	file->identity = mem_strdup(identity);
+	if (*second)
+		file->second_identity = mem_strdup(second);
 }
 
 void inventory_by_identity(struct inventory *inventory, const char *identity, name_vec *paths)
@@ -155,7 +160,8 @@ void inventory_by_identity(struct inventory *inventory, const char *identity, na
 	vec_for_each(file, &inventory->files) {
 		if (!file->identity || (is_hash && file->needs_hash))
 			identify(file, is_hash);
-		if (!strcmp(file->identity, identity))
+		if (!strcmp(file->identity, identity) ||
+		    (file->second_identity && !strcmp(file->second_identity, identity)))
 			vec_push(paths, file->path);
 	}
 }

@@ -9,6 +9,7 @@ struct listed_file {
 	char *path;
 	const char *name; /* within the path */
 	char *identity; /* NULL until the file has been read */
+	char *second_identity; /* read with the hash; or NULL */
 	bool needs_hash; /* it has code but no build ID */
 };
 

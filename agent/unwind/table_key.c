@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "elf/go_marks.h"
 #include "unwind/insn_rules.h"
 #include "unwind/table_cache.h"
 
@@ -18,12 +19,12 @@ struct extent {
 	u64 bytes;
 };
 
-/* The part of the file that a segment runs, less the headers, which strip rewrites. */
-static struct extent code_of(const struct elf *elf, const struct elf_segment *segment)
+/* The part of the file that a segment runs, less the first @skipped bytes, which strip rewrites. */
+static struct extent code_of(const struct elf *elf, const struct elf_segment *segment, u64 skipped)
 {
 	u64 offset = MIN(segment->offset, elf->file_bytes);
 	u64 end = offset + MIN(segment->file_bytes, elf->file_bytes - offset);
-	u64 start = MAX(offset, elf->headers_end);
+	u64 start = MAX(offset, skipped);
 
 	if (segment->type != PT_LOAD || !(segment->flags & PF_X) || start >= end)
 		return (struct extent){};
@@ -53,12 +54,12 @@ static u64 hash_extent(u64 hash, const struct elf *elf, struct extent extent)
 }
 
 /* The probes are spread evenly over all segments, from the first byte to nearly the last. */
-static u64 hash_code(u64 hash, const struct elf *elf, u64 total_bytes)
+static u64 hash_code(u64 hash, const struct elf *elf, u64 skipped, u64 total_bytes)
 {
 	u64 stride = (total_bytes - PROBE_BYTES) / (PROBES - 1), next = 0;
 
 	vec_for_each(segment, &elf->segments) {
-		struct extent code = code_of(elf, segment);
+		struct extent code = code_of(elf, segment, skipped);
 
 		if (total_bytes <= MAX_WHOLE_BYTES) {
 			hash = hash_extent(hash, elf, code);
@@ -79,17 +80,17 @@ bool table_key_init(struct table_key *key, const struct elf *elf, const char *id
 {
 	u64 hash = hash_numbers(HASH_WORDS_START, elf->machine, elf->is_64, elf->big_endian);
 	bool is_hash = text_starts_with(identity, IDENTITY_HASH_PREFIX);
-	u64 total_bytes = 0;
+	u64 skipped = elf_unstable_bytes(elf), total_bytes = 0;
 
 	vec_for_each(segment, &elf->segments) {
-		u64 bytes = code_of(elf, segment).bytes;
+		u64 bytes = code_of(elf, segment, skipped).bytes;
 
 		if (bytes)
 			hash = hash_numbers(hash, segment->offset, segment->address, bytes);
 		total_bytes += bytes;
 	}
 	if (!is_hash)
-		hash = hash_code(hash, elf, total_bytes);
+		hash = hash_code(hash, elf, skipped, total_bytes);
 
 	*key = (struct table_key){ .fingerprint = hash };
 	memcpy(key->identity, identity, strnlen(identity, sizeof(key->identity) - 1));
@@ -99,9 +100,10 @@ bool table_key_init(struct table_key *key, const struct elf *elf, const char *id
 u64 table_code_sum(const struct elf *elf, u32 part)
 {
 	u64 first = (u64)part << FIELDPROF_PART_BITS, hash = HASH_WORDS_START;
+	u64 skipped = elf_unstable_bytes(elf);
 
 	vec_for_each(segment, &elf->segments) {
-		struct extent code = code_of(elf, segment);
+		struct extent code = code_of(elf, segment, skipped);
 		u64 start = MAX(code.start, first - MIN(first, INSN_MARGIN_BYTES));
 		u64 end = MIN(code.start + code.bytes,
 			      first + FIELDPROF_PART_BYTES + INSN_MARGIN_BYTES);
