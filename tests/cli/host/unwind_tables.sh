@@ -2,6 +2,8 @@
 # The unwind tables of stripped code agree at every instruction with what the compiler says of it.
 
 UNWIND=$TESTS/unit/unwind
+# shellcheck source=tests/cfi/compare.sh
+. "$TESTS/cfi/compare.sh"
 
 # use TOOL_PREFIX
 use() {
@@ -9,28 +11,19 @@ use() {
 	command -v "${cross}gcc" >/dev/null || skip "there is no ${cross}gcc"
 }
 
-# build SOURCE GCC_OPTION...: makes "sample", and "frames" and "code" to judge it by.
+# build SOURCE GCC_OPTION...: makes "sample".
 build() {
 	options=$*
 	"${cross}gcc" -std=gnu11 -D_GNU_SOURCE -I"$TESTS/../agent" -g1 -o sample "$@"
-	"${cross}readelf" -wF sample >frames
-	"${cross}objdump" -d --no-show-raw-insn sample >code
 }
 
-# agrees SHARE OBJCOPY_OPTION...: no rule is wrong, and that share of instructions have one.
+# agrees SHARE [--keep-eh-frame]: no rule is wrong, and that share of instructions have one.
 agrees() {
 	share=$1
 	shift
-	"${cross}objcopy" --strip-all "$@" sample stripped
-	table_dump stripped >tables
-	awk -v machine="$cross" -f "$UNWIND/compare_rules.awk" frames tables code >out
-	equal "$options: $(sed '$d' out | head)" "$options: "
-	read -r instructions ruled functions starts <out
-	holds "$instructions > 500 && $ruled >= $share * $instructions && $starts >= 0.85 * $functions"
-}
-
-agrees_without_tables() {
-	agrees "$1" -R .eh_frame -R .eh_frame_hdr
+	compare_with_cfi "$options" sample "$@"
+	holds "$instructions > 500 && $no_rule <= (1 - $share) * $instructions"
+	holds "$missed_starts <= 0.15 * $functions"
 }
 
 # build_parser GCC_OPTION...
@@ -74,17 +67,17 @@ test_awkward_functions_have_their_rules_on_each_machine() {
 	agrees 0.999
 	use aarch64-linux-gnu-
 	build_interpreter 5 30 -O2
-	agrees_without_tables 0.999
+	agrees 0.999
 }
 
 test_arm64_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	use aarch64-linux-gnu-
 	build_parser -O2 -fPIC -shared -mbranch-protection=standard
+	agrees 1 --keep-eh-frame
 	agrees 1
-	agrees_without_tables 1
 	build_parser -Os -fPIC -shared -fomit-frame-pointer -Wl,--no-eh-frame-hdr
+	agrees 1 --keep-eh-frame
 	agrees 1
-	agrees_without_tables 1
 }
 
 test_powerpc_code_has_the_rules_of_its_tables() {
@@ -98,6 +91,6 @@ test_powerpc_code_has_the_rules_of_its_tables() {
 test_x86_code_has_the_rules_of_its_tables_and_half_of_them_by_frame_pointers() {
 	use x86_64-linux-gnu-
 	build_parser -O0 -fPIC -shared
-	agrees 1
-	agrees_without_tables 0.5
+	agrees 1 --keep-eh-frame
+	agrees 0.5
 }
