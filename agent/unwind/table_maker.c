@@ -5,6 +5,7 @@
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
 #include "unwind/code_scan.h"
+#include "unwind/eh_return.h"
 #include "unwind/go_rules.h"
 #include "unwind/insn_rules.h"
 #include "unwind/table_maker.h"
@@ -27,7 +28,7 @@ struct machine {
 	u16 number;
 	u8 return_shift;
 	const struct cfi_columns *columns; /* NULL if .eh_frame is not used */
-	scanner *scan; /* for all the code */
+	scanner *scan, *scan_eh_return; /* for all the code */
 	/* For code without an FDE, one of these. */
 	const struct insn_set *insn_set;
 	scanner *scan_frames;
@@ -38,9 +39,11 @@ static const struct cfi_columns x86_64_columns = { 7, 6, 16, false };
 
 static const struct machine machines[] = {
 	{ EM_ARM, 1, .insn_set = &insn_set_arm },
-	{ EM_PPC, 2, .insn_set = &insn_set_powerpc },
-	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, .insn_set = &insn_set_arm64 },
-	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, .scan_frames = scan_x86_64_frames },
+	{ EM_PPC, 2, .scan_eh_return = eh_return_scan_powerpc, .insn_set = &insn_set_powerpc },
+	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, eh_return_scan_arm64,
+	  .insn_set = &insn_set_arm64 },
+	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, eh_return_scan_x86_64,
+	  .scan_frames = scan_x86_64_frames },
 };
 
 struct table_maker {
@@ -103,7 +106,7 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->exported.wanted =
 		widened(maker, maker->wanted, INSN_MARGIN_BYTES, INSN_MARGIN_BYTES);
 	maker->is_done = !range_bytes(maker->wanted);
-	maker->scanned_to = machine->scan ? maker->wanted.start : maker->wanted.end;
+	maker->scanned_to = machine->scan_eh_return ? maker->wanted.start : maker->wanted.end;
 	maker->ruled_to = maker->all_code.start;
 	if (machine->columns && !maker->is_done)
 		fde_list_init(&maker->fdes, code, maker->wanted);
@@ -117,29 +120,35 @@ void table_maker_trace(struct table_maker *maker, traced_function_vec *functions
 	maker->builder.traced = functions;
 }
 
-/* Returns the work done. @scan sees @range, and what lies in @around. */
-static int run_scanner(struct table_maker *maker, struct code *code, scanner *scan,
-		       struct address_range range, struct address_range around)
+/* Returns the work done. The @scans end with NULL, and see @range and what lies in @around. */
+static int run_scanners(struct table_maker *maker, struct code *code, scanner *const *scans,
+			struct address_range range, struct address_range around)
 {
 	struct code_window window;
 
 	code_window_load(&window, code, around);
-	scan(&maker->builder, &window, range.start - around.start, range.end - around.start);
+	for (; *scans; scans++)
+		(*scans)(&maker->builder, &window, range.start - around.start,
+			 range.end - around.start);
 	code_window_free(&window);
 	return 1 + range_bytes(around) / SCANNED_BYTES_PER_WORK;
 }
 
-/* At the edges of the part, a call or a trampoline may lie across. */
+/* At the edges of the part, what a scanner looks for may lie across. */
 static int scan_some(struct table_maker *maker, struct code *code)
 {
+	const struct machine *machine = maker->machine;
 	struct address_range range = { maker->scanned_to,
 				       MIN(maker->scanned_to + SCAN_BYTES, maker->wanted.end) };
+	scanner *const scans[] = { machine->scan, machine->scan_eh_return, NULL };
 
 	maker->scanned_to = range.end;
-	range = widened(maker, range, range.start == maker->wanted.start ? 16 : 0,
-			range.end == maker->wanted.end ? 16 : 0);
-	return run_scanner(maker, code, maker->machine->scan, range,
-			   widened(maker, range, SCAN_MARGIN_BYTES, SCAN_MARGIN_BYTES));
+	range = widened(maker, range,
+			range.start == maker->wanted.start ? EH_RETURN_REACH_BYTES : 0,
+			range.end == maker->wanted.end ? EH_RETURN_REACH_BYTES : 0);
+	return run_scanners(maker, code, scans + !machine->scan, range,
+			    widened(maker, range, 2 * EH_RETURN_REACH_BYTES,
+				    2 * EH_RETURN_REACH_BYTES));
 }
 
 static bool is_padding(const struct insn_set *set, struct code *code, struct address_range range)
@@ -167,9 +176,9 @@ static int scan_gap(struct table_maker *maker, struct code *code, struct address
 		maker->ruled_to = wanted.end = wanted.start + SCAN_BYTES;
 	gap.start = maker->fde_end;
 	return FRAME_SCAN_FACTOR *
-	       run_scanner(maker, code, maker->machine->scan_frames, wanted,
-			   range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
-						      SCAN_MARGIN_BYTES)));
+	       run_scanners(maker, code, (scanner *[]){ maker->machine->scan_frames, NULL }, wanted,
+			    range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
+						       SCAN_MARGIN_BYTES)));
 }
 
 /* Takes on the code up to @end, which no FDE describes. */
