@@ -128,6 +128,14 @@ static enum step system_call(struct flow_run *run, const struct insn *insn)
 	return STEP_ON;
 }
 
+/* With -pg, PowerPC code saves lr and calls _mcount() before its prologue, and gets lr back. */
+static bool calls_mcount(const struct frame_state *state)
+{
+	const struct frame_layout *frame = &state->frame;
+
+	return state->set->has_back_chain && !frame->sp && frame_has_saved_pc(frame);
+}
+
 static enum step call(struct flow_run *run, struct frame_state *state, const struct insn *insn)
 {
 	struct flow_trial *trial = run->trial;
@@ -150,6 +158,11 @@ static enum step call(struct flow_run *run, struct frame_state *state, const str
 	}
 	if (insn->condition || is_helper)
 		return STEP_ON;
+	if (calls_mcount(state)) {
+		run->frame = trial->map->entry_frames[false];
+		frame_state_load(state, code_map_frame(trial->map, run->frame));
+		return STEP_ON;
+	}
 	if (trial->kind == TRIAL_PROOF)
 		vec_push(&trial->paths_after_calls,
 			 (struct flow_path){ .at = next, .frame = frame });
