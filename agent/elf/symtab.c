@@ -367,6 +367,23 @@ const char *symtab_find(const struct symtab *symtab, u64 address)
 	return symbol ? symbol->name : NULL;
 }
 
+struct alias_run symtab_aliases(const struct symtab *symtab, const struct elf_symbol *symbol)
+{
+	const struct elf_symbol *symbols = symtab->symbols.at;
+	size_t end = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), symbol->start),
+	       first;
+
+	while (end && symbols[end - 1].start == symbol->start && &symbols[end - 1] != symbol)
+		end--;
+	if (!end || &symbols[end - 1] != symbol)
+		return (struct alias_run){};
+	first = end;
+	while (first && symbols[first - 1].start == symbol->start &&
+	       symbols[first - 1].end == symbol->end)
+		first--;
+	return (struct alias_run){ symbols + first, symbols + end };
+}
+
 void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 end)
 {
 	struct elf_symbol *symbols = symtab->symbols.at;

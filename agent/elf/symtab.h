@@ -19,6 +19,12 @@ struct elf_symbol {
 	bool sizeless : 1; /* @end is only where the next function begins, or the section ends */
 };
 
+/* The symbols of one piece of code, the best last. */
+struct alias_run {
+	const struct elf_symbol *first;
+	const struct elf_symbol *end;
+};
+
 /* Ends the name of the second of three functions that nothing else tells apart: "show#2/3". */
 #define NAMESAKE_NUMBER "#%u/%u"
 
@@ -51,6 +57,8 @@ void symtab_free(struct symtab *symtab);
 /* The innermost function that holds @address, or NULL. */
 const char *symtab_find(const struct symtab *symtab, u64 address);
 const struct elf_symbol *symtab_symbol(const struct symtab *symtab, u64 address);
+/* Of a @symbol that symtab_symbol() gave, with itself. It is empty if that was for another table. */
+struct alias_run symtab_aliases(const struct symtab *symtab, const struct elf_symbol *symbol);
 /* Says where a symbol without a size ends, and so do its aliases. */
 void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 end);
 /* The first of the @labels after @address, or U64_MAX. */

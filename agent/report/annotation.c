@@ -14,6 +14,16 @@ static bool is_called(const struct dict *dict, u32 symbol, const char *name)
 	       (text_starts_with(text, name) && text[strlen(name)] == '(');
 }
 
+static bool is_in_function(const struct intake_config *config, u32 frame, const char *name)
+{
+	const struct aliases *aliases = namer_aliases(config->namer, frame);
+
+	vec_for_each(alias, &aliases->names)
+		if (is_called(config->dict, *alias, name))
+			return true;
+	return is_called(config->dict, namer_symbol(config->namer, frame), name);
+}
+
 static struct annotation *annotation_of(annotation_vec *annotations,
 					const struct function *function, u32 dso, u32 symbol)
 {
@@ -108,7 +118,7 @@ int annotations_find(annotation_vec *annotations, const struct intake *intake, c
 		const struct stack_sum *sum = intake_sum(intake, i);
 		u32 frame = sum->key.stack.frame;
 
-		if (!is_called(config->dict, namer_symbol(config->namer, frame), name) ||
+		if (!is_in_function(config, frame, name) ||
 		    add_hit(annotations, config->namer, sum))
 			continue;
 		unplaced_dso = dict_string(config->dict, namer_dso(config->namer, frame));

@@ -133,6 +133,17 @@ static bool fits(const char *pattern, const char *text)
 	return pattern && !fnmatch(pattern, text, 0);
 }
 
+/* Not an ordinary alias, or "__*" would take most of the C library. */
+static bool fits_folded(const char *pattern, const struct place *place)
+{
+	const struct aliases *aliases = pattern ? namer_aliases(place->namer, place->frame) : NULL;
+
+	for (size_t i = 0; aliases && aliases->are_folded && i < aliases->names.len; i++)
+		if (fits(pattern, dict_string(place->dict, aliases->names.at[i])))
+			return true;
+	return false;
+}
+
 int selection_find_value(const struct selection *selection, const struct condition *condition,
 			 const struct place *place, int after)
 {
@@ -146,6 +157,7 @@ int selection_find_value(const struct selection *selection, const struct conditi
 	for (int i = after + 1; i < (int)condition->values.len; i++)
 		if (!strcmp(condition->values.at[i], actual) ||
 		    (id != ID_NONE && fits(condition->patterns.at[i], actual)) ||
+		    (key->kind == KEY_SYMBOL && fits_folded(condition->patterns.at[i], place)) ||
 		    key_answers_to(key, place, condition->values.at[i]) ||
 		    is_boot(boot, condition->values.at[i]))
 			return i;

@@ -75,6 +75,7 @@ static void read_symbols(struct image *image)
 		section = elf_section_named(&object->elf, section_name(image));
 	if (image->kind == IMAGE_PROGRAM) {
 		symtab_load_with_sizeless(&image->symbols, &object->elf);
+		image->folding = folding_read_clues(&object->elf);
 	} else if (section || !section_name(image)) {
 		symtab_load_section(&image->symbols, &object->elf, section);
 		symtab_load_labels(&image->labels, &object->elf, section);

@@ -8,6 +8,7 @@
 #include "symbol/bounds.h"
 #include "symbol/copies.h"
 #include "symbol/dwarf.h"
+#include "symbol/folding.h"
 #include "symbol/namesakes.h"
 #include "symbol/relocations.h"
 
@@ -45,6 +46,7 @@ struct image {
 	bool has_dwarf; /* in the first search, so that names do not depend on what is asked first */
 
 	struct symtab symbols;
+	struct folding_clues folding;
 	struct symtab labels; /* of a kernel or a module */
 	struct symtab all_labels; /* of a module, in any section */
 	struct namesakes *namesakes;

@@ -16,6 +16,8 @@ struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warn
 	namer->dict = dict;
 	namer->library =
 		(struct library){ .dict = dict, .warnings = warnings, .inventory.roots = sysroots };
+	table_init(&namer->known_aliases, sizeof(struct elf_symbol *),
+		   sizeof(struct known_aliases));
 	definitions_init(&namer->definitions);
 	dsos_init(&namer->dsos, dict);
 	pairing_init(&namer->pairing, dict);
@@ -38,6 +40,7 @@ void namer_free(struct namer *namer)
 		free(names->chain);
 		free(names->definitions);
 	}
+	namer_free_aliases(namer);
 	free_queues(&namer->unchained);
 	free_queues(&namer->unpaired);
 	definitions_free(&namer->definitions);
@@ -197,7 +200,7 @@ static struct build_function describe_stored(struct namer *namer, const struct f
 }
 
 /* Labels alone know no more than kallsyms did, unless that left namesakes unnumbered. */
-static const struct elf_symbol *symbol_of(struct namer *namer, const struct frame *frame)
+const struct elf_symbol *namer_symbol_of(struct namer *namer, const struct frame *frame)
 {
 	struct image *image = frame_has_offset(frame) ? namer_image(namer, frame->binary) : NULL;
 	const struct elf_symbol *symbol;
@@ -215,7 +218,7 @@ static const struct elf_symbol *symbol_of(struct namer *namer, const struct fram
 static bool describe_frame(struct namer *namer, u32 id, struct build_function *function)
 {
 	struct frame frame = dict_frame(namer->dict, id);
-	const struct elf_symbol *symbol = symbol_of(namer, &frame);
+	const struct elf_symbol *symbol = namer_symbol_of(namer, &frame);
 
 	if (symbol)
 		*function = describe_symbol(namer, namer_image(namer, frame.binary), symbol);
@@ -227,6 +230,16 @@ static bool describe_frame(struct namer *namer, u32 id, struct build_function *f
 static u32 full_name(struct namer *namer, u32 name, struct namesake namesake)
 {
 	return namer_take_string(namer, namesake_format(dict_string(namer->dict, name), &namesake));
+}
+
+/* Numbers do not hold from one build to the next. */
+u32 namer_plain_name(struct namer *namer, struct image *image, const struct elf_symbol *symbol)
+{
+	struct build_function function = describe_symbol(namer, image, symbol);
+
+	if (namer->match_builds)
+		function.namesake.number = function.namesake.count = 1;
+	return full_name(namer, function.name, function.namesake);
 }
 
 static u32 dwarf_function(struct namer *namer, struct image *image, u64 address, u64 *start,
@@ -273,14 +286,12 @@ static u32 function_without_symbol(struct namer *namer, struct image *image, u64
 u32 namer_function_at(struct namer *namer, struct image *image, u64 address, u64 *start, u64 *end)
 {
 	const struct elf_symbol *symbol = image_symbol(image, address);
-	struct build_function function;
 
 	if (!symbol)
 		return function_without_symbol(namer, image, address, start, end);
 	*start = symbol->start;
 	*end = symbol->end;
-	function = describe_symbol(namer, image, symbol);
-	return full_name(namer, function.name, function.namesake);
+	return namer_add_folded(namer, image, symbol, namer_plain_name(namer, image, symbol));
 }
 
 static const char *marker_name(const struct frame *frame)
@@ -340,6 +351,22 @@ static void pair_function(struct namer *namer, const struct build_function *func
 		namer->symbols.len = 0;
 }
 
+static u32 row_name(struct namer *namer, const struct frame *frame,
+		    const struct build_function *function)
+{
+	const struct elf_symbol *symbol = namer_symbol_of(namer, frame);
+	struct namesake namesake = function->namesake;
+	u32 name;
+
+	if (namer->match_builds) {
+		pair_function(namer, function);
+		namesake = pairing_function(&namer->pairing, function);
+	}
+	name = full_name(namer, function->name, namesake);
+	return symbol ? namer_add_folded(namer, namer_image(namer, frame->binary), symbol, name) :
+			name;
+}
+
 static u32 find_symbol(struct namer *namer, u32 id)
 {
 	struct frame frame = dict_frame(namer->dict, id);
@@ -348,13 +375,8 @@ static u32 find_symbol(struct namer *namer, u32 id)
 	struct image *image = namer_locate(namer, &frame, &address);
 	u32 name;
 
-	if (describe_frame(namer, id, &function)) {
-		if (!namer->match_builds)
-			return full_name(namer, function.name, function.namesake);
-		pair_function(namer, &function);
-		return full_name(namer, function.name,
-				 pairing_function(&namer->pairing, &function));
-	}
+	if (describe_frame(namer, id, &function))
+		return row_name(namer, &frame, &function);
 	if (frame.kind != FRAME_OFFSET)
 		return dict_add_string(namer->dict, marker_name(&frame));
 	name = image ? function_without_symbol(namer, image, address, &start, &end) : ID_NONE;
@@ -386,13 +408,33 @@ u32 namer_symbol(struct namer *namer, u32 id)
 	return symbol;
 }
 
+static bool has_alias(struct namer *namer, u32 id, const char *name)
+{
+	const struct aliases *aliases = namer_aliases(namer, id);
+
+	vec_for_each(alias, &aliases->names)
+		if (namesake_answers_to(dict_string(namer->dict, *alias), name))
+			return true;
+	return false;
+}
+
+/* A window that is yet to come may have another build, and make it UNNAMED. */
+static bool is_named_by_start(struct namer *namer, u32 id, const char *own)
+{
+	const char *dso = dict_string(namer->dict, namer_dso(namer, id));
+
+	return text_starts_with(own, dso) && text_starts_with(own + strlen(dso), "+0x");
+}
+
 bool namer_symbol_is(struct namer *namer, u32 id, const char *name)
 {
 	const char *own = dict_string(namer->dict, namer_symbol(namer, id));
 	struct build_function function;
 
-	if (namesake_answers_to(own, name))
+	if (namesake_answers_to(own, name) || has_alias(namer, id, name))
 		return true;
+	if (namer->match_builds && !strcmp(name, UNNAMED))
+		return is_named_by_start(namer, id, own);
 	/* Another build may be the one that needs its file to be named. */
 	if (!text_starts_with(name, own) || !describe_frame(namer, id, &function))
 		return false;

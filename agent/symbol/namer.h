@@ -4,7 +4,8 @@
  *
  * Names are the IDs of strings in the dictionary, and are demangled. What has no name is called
  * "dso+0xoffset", by the start of its function if that is known. Functions that share a name in
- * their binary are "name@file.c" or "name#2/3". A file is read only when an answer needs it.
+ * their binary are "name@file.c" or "name#2/3". Those that were folded into one are "a = b = c".
+ * A file is read only when an answer needs it.
  *
  * How much of that a name needs can depend on the other frames in the dictionary, so names to add
  * up by are asked for once all is read.
@@ -47,9 +48,17 @@ void namer_finish(struct namer *namer);
 u32 namer_dso(struct namer *namer, u32 id);
 /* The real function, never an inlined one. Reads no DWARF if a symbol table has the answer. */
 u32 namer_symbol(struct namer *namer, u32 id);
-/* Whether those are @name, with or without what tells them from others of that name. */
+/* Whether those are @name or have that alias, with or without what tells namesakes apart. */
 bool namer_dso_is(struct namer *namer, u32 id, const char *name);
 bool namer_symbol_is(struct namer *namer, u32 id, const char *name);
+
+struct aliases {
+	u32_vec names;
+	bool are_folded; /* so @names has the first function's too */
+};
+
+/* The other names of namer_symbol()'s function. They last as long as the namer. */
+const struct aliases *namer_aliases(struct namer *namer, u32 id);
 
 struct source_frame {
 	u32 symbol;

@@ -22,12 +22,19 @@ struct frame_queues {
 	VEC(u32_vec) frames;
 };
 
+struct known_aliases {
+	const struct elf_symbol *symbol;
+	struct aliases *aliases;
+};
+
 struct namer {
 	struct library library;
 	struct dict *dict;
 	VEC(struct image *) images; /* by binary; NULL until asked for */
-	u32_vec symbols; /* these two are by frame, and zero until asked for */
+	u32_vec symbols; /* these three are by frame, and zero until asked for */
+	VEC(const struct aliases *) aliases;
 	VEC(struct frame_chain) chains;
+	struct table known_aliases;
 	struct dsos dsos;
 	u32_vec demangled; /* by string */
 	struct frame_queues unchained;
@@ -46,12 +53,19 @@ static inline bool frame_has_offset(const struct frame *frame)
 struct image *namer_image(struct namer *namer, u32 binary);
 /* The image that can tell of @frame, and its address there; or NULL. */
 struct image *namer_locate(struct namer *namer, const struct frame *frame, u64 *address);
+/* The symbol that names @frame, or NULL. */
+const struct elf_symbol *namer_symbol_of(struct namer *namer, const struct frame *frame);
+void namer_free_aliases(struct namer *namer);
 /* Returns the queue of @binary's frames or, @by_library, of those of all its builds. */
 u32_vec *namer_queue(struct namer *namer, struct frame_queues *queues, u32 binary, bool by_library);
 
 /* These return the ID of a string. The first frees @text. */
 u32 namer_take_string(struct namer *namer, char *text);
 u32 namer_demangled(struct namer *namer, const char *name);
+/* The name of @symbol alone; and its @name with those of the functions that were folded with it. */
+u32 namer_plain_name(struct namer *namer, struct image *image, const struct elf_symbol *symbol);
+u32 namer_add_folded(struct namer *namer, struct image *image, const struct elf_symbol *symbol,
+		     u32 name);
 /* "dso+0xoffset", for the frame @id. */
 u32 namer_place(struct namer *namer, u32 id, const struct frame *frame);
 /* The name and extent of the real function at @address, or ID_NONE. */

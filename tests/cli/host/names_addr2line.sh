@@ -19,19 +19,20 @@ ask_addr2line() {
 }
 
 # Where no sized symbol holds an address, addr2line guesses at the function; the right answer there
-# is a stub's name or the offset. objdump knows the stubs, or on PowerPC the linker has labelled them.
+# is objdump's label if that is a function without a size or a stub, and else the offset. On PowerPC
+# the linker has labelled the stubs.
 # There the stub of __gmon_start__ stays unnamed, since no function in .text calls it.
 expect() {
-	readelf -sW "$1" | awk '$4 == "FUNC" && $3 && $7 != "UND" { print $2, $3 }' >sized
+	readelf -sW "$1" | awk '$4 == "FUNC" && $7 != "UND" { print $2, $3, $8 }' >functions
 	ask_addr2line "$1" | paste -d' ' instructions frames - | awk -v arm="$arm" "$AWK_HEX"'
-		NR == FNR { start[NR] = hex($1) - (arm ? hex($1) % 2 : 0); size[NR] = $2; next }
+		NR == FNR { start[NR] = hex($1) - (arm ? hex($1) % 2 : 0); size[NR] = $2; sizeless[$3] = !$2; next }
 		{
 			address = hex($1); stub = $2; place = "app+" $5; covered = 0
 			for (i in start) covered += address >= start[i] && address < start[i] + size[i]
 			if (stub !~ /pic32.__gmon/ && sub(/.*\.plt_[a-z]*32\./, "", stub)) { sub(/@.*/, "", stub); stub = stub "@plt" }
-			if (!covered) $(NF - 1) = stub ~ /@plt$/ ? stub : place
+			if (!covered) $(NF - 1) = stub ~ /@plt$/ || sizeless[stub] ? stub : place
 			for (i = 6; i <= NF; i++) printf "%s%s", $i == "?" ? place : $i, i < NF ? " " : "\n"
-		}' sized -
+		}' functions -
 }
 
 # The board has the stripped file, and the sysroot both that and the debug file.

@@ -1,0 +1,145 @@
+# shellcheck shell=sh
+# Code without a symbol, or whose symbol has no size, is named by the bounds of its function.
+# shellcheck source=tests/cli/host/names_lib.sh
+. "$TESTS/cli/host/names_lib.sh"
+
+# Lines of "ADDRESS START IS_THUMB" for each instruction of each function with a size, but for padding.
+list_instructions() {
+	readelf -sW "$1" | awk '$4 == "FUNC" && $3 && $7 != "UND" { print $2, $3 }' >sized
+	tool objdump -d --no-show-raw-insn "$1" | awk -v arm="$(readelf -h "$1" | grep -c 'Machine: *ARM')" "$AWK_HEX"'
+		NR == FNR { odd = arm * hex($1) % 2; size[hex($1) - odd] = $2; thumb[hex($1) - odd] = odd; next }
+		!/^ *[0-9a-f]+:\t/ { next }
+		{ sub(":", "", $1); at = hex($1) }
+		at in size { start = at }
+		at < start + size[start] && $2 !~ /^(\.|nop|udf)/ { printf "%s %x %d\n", $1, start, thumb[start] }' sized -
+}
+
+# like_unstripped FILE PERCENT: no instruction is given to an earlier function, and so many to their own.
+like_unstripped() {
+	list_instructions "$1" >instructions
+	cut -d' ' -f2 instructions | frames "$1"
+	mv frames starts
+	frames "$1" <instructions
+	mkdir -p root
+	tool strip -o root/app "$1"
+	answers_are=$(ask -s root && paste -d' ' out starts | awk "$AWK_HEX"'
+		sub(/^app\+/, "", $1) { all++; own += $1 == $4; lumped += hex($1) < hex($4) }
+		END { print all, 100 * own / all, lumped }')
+	echo "$cross $1: instructions, percent in their own function, and in an earlier one: $answers_are"
+	# shellcheck disable=SC2086 # three numbers
+	set -- "$2" $answers_are
+	holds "$2 > 100 && $3 >= $1 && $4 == 0"
+}
+
+test_each_instruction_is_named_for_the_start_of_its_function() {
+	for build in 'x86_64-linux-gnu- -O2' 'aarch64-linux-gnu- -O2' 'powerpc-linux-gnu- -O2' \
+		'aarch64-linux-gnu- -fno-unwind-tables' 'powerpc-linux-gnu- -fno-unwind-tables' \
+		'arm-linux-gnueabihf- -marm' 'arm-linux-gnueabihf- -mthumb'; do
+		cross=${build% *}
+		option=${build#* }
+		[ "$option" != -fno-unwind-tables ] || option="$option -fno-asynchronous-unwind-tables"
+		# shellcheck disable=SC2086 # a list
+		program full $option -no-pie
+		like_unstripped full 100
+		ask -a -s root
+		paste -d' ' instructions out | awk '($9 == "thumb") != $3 || index($6, $2 "-") != 1' >wrong
+		is wrong
+	done
+}
+
+# It has several parts, and much assembly. A helper that jumps into its own middle is several rows.
+test_no_function_of_a_static_c_library_is_given_to_another() {
+	for cross in aarch64-linux-gnu- arm-linux-gnueabihf- powerpc-linux-gnu-; do
+		program full -static
+		like_unstripped full 99
+	done
+}
+
+test_a_function_is_one_row_across_the_parts_of_the_tables() {
+	cross=arm-linux-gnueabihf-
+	echo '.arm; .globl _start; _start: bl long; bl next; b _start
+		.rept 62000; bx lr; .endr
+		.type long, %function; long: push {r4, lr}; .rept 6000; add r0, #1; .endr; last: pop {r4, pc}
+		.type next, %function; next: bx lr' >code.s
+	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
+	mkdir root
+	tool strip -o root/app full
+	for label in long last next; do address_of full $label; done | frames full
+	ask -s root
+	equal "$(xargs <out)" "$(awk '{ name[NR] = "app+" $3 } END { print name[1], name[1], name[3] }' frames)"
+}
+
+# sizeless STEP BRANCH RETURN: 'copy' has a label within it, and a static function after it.
+sizeless() {
+	printf '%s\n' .text '.globl copy; .type copy, %function' "copy: $1" "again: $1; $2" "last: $3" \
+		".type hidden, %function; hidden: $3" '.globl other; .type other, %function' "other: $3" >code.s
+	tool gcc -shared -nostdlib -Wl,--build-id -o full code.s
+	for label in copy again last hidden other; do address_of full $label; done | frames full
+	rm -rf root
+	place full root/app
+	ask -s root
+	is out copy copy copy hidden other
+	tool strip root/app
+	ask -s root
+	is out copy copy copy "app+$(awk 'NR == 4 { print $3 }' frames)" other
+}
+
+test_a_symbol_without_a_size_reaches_to_the_end_of_its_function() {
+	cross=x86_64-linux-gnu- && sizeless 'dec %rdi' 'jnz again' ret
+	cross=aarch64-linux-gnu- && sizeless 'subs x0, x0, 1' 'b.ne again' ret
+	cross=arm-linux-gnueabihf- && sizeless 'subs r0, #1' 'bne again' 'bx lr'
+	cross=powerpc-linux-gnu- && sizeless 'addi 3, 3, 1' 'bdnz again' blr
+}
+
+# busy ROUNDS: a stripped ./app that spends its time in two functions. Sets $first and $second.
+busy() {
+	cat >app.c <<-END
+		#define SPIN(name) __attribute__((noipa)) void name(long n) { for (volatile long i = 0; i < n; i++); }
+		SPIN(first) SPIN(second)
+		int main(int n, char **words) { first(${1}000000L * n); second(${1}000000L); return 0; }
+	END
+	tool gcc -O2 -o full app.c
+	frame_at full first && first=app+$(cut -d' ' -f3 frames)
+	frame_at full second && second=app+$(cut -d' ' -f3 frames)
+	strip -o app full
+	rm full
+}
+
+# Those of the lines in ./out that have at least @1 percent, in column @2.
+big_rows() {
+	awk -F, -v least="$1" -v column="$2" 'NR > 1 && $column >= least { print $1 }' out | sort | xargs
+}
+
+test_views_and_exports_have_a_row_for_each_function_and_srcline_the_offsets() {
+	busy 100
+	record 0 -g -- ./app
+	csv --sort symbol -g none --where dso=app
+	equal "$(big_rows 2 3)" "$first $second"
+	csv --sort srcline -g none --where "symbol=$first"
+	has out '^app\+0x'
+	lacks out "^app\+${first#app+},"
+	run 0 fieldprof export --format folded
+	has out ";app\+${second#app+} [0-9]+$"
+	run 0 fieldprof annotate "$first"
+	has out ' ret'
+	equal "$(grep -c ' ret' out)" 1
+	rm app
+	csv --sort symbol -g none --where dso=app
+	lacks out "^app\+${first#app+},"
+}
+
+test_diff_compares_them_one_by_one_within_a_build_and_together_across_two() {
+	busy 100
+	record 0 -o old.data -- ./app
+	record 0 -o new.data -- ./app twice
+	run 0 fieldprof diff --format csv --sort symbol --where dso=app old.data new.data
+	has out "^app\+${first#app+},"
+	has out "^app\+${second#app+},"
+	place app root/app
+	busy 101
+	record 0 -o other.data -- ./app
+	for filter in dso=app 'symbol=[unnamed]'; do
+		run 0 fieldprof diff --format csv --sort symbol --where "$filter" --sysroot root old.data other.data
+		equal "$(sed 1d out | cut -d, -f1)" '[unnamed]'
+	done
+}
