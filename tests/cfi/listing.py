@@ -101,7 +101,8 @@ def read_cfi(machine, path):
 def read_functions(machine, path, symbols):
     insns = read_insns(machine, path)
     addresses = [insn.address for insn in insns]
-    for start, end, frames in read_cfi(machine, path):
+    # clang may describe a function in both sections.
+    for start, end, frames in {entry[0]: entry for entry in read_cfi(machine, path)}.values():
         body = insns[bisect.bisect_left(addresses, start):bisect.bisect_left(addresses, end)]
         # The linker leaves at 0 the entries of the functions that it drops, and has
         # expressions for the PLT of x86-64.
