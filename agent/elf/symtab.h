@@ -16,6 +16,7 @@ struct elf_symbol {
 	bool last_resort : 1;
 	bool thumb : 1;
 	bool weak : 1;
+	bool verbatim : 1; /* no C compiler has added to its name, as might seem of Go's "main.cold" */
 	bool sizeless : 1; /* @end is only where the next function begins, or the section ends */
 };
 

@@ -93,7 +93,8 @@ static struct traits traits_of(struct alias_run aliases)
 }
 
 /* In C, a compiler folds only functions whose address nothing can compare: static ones. */
-static bool is_own_function(const struct elf_symbol *symbol, struct traits traits, struct folding_clues clues)
+static bool is_own_function(const struct elf_symbol *symbol, struct traits traits,
+			    struct folding_clues clues)
 {
 	if (symbol->last_resort || is_reserved(symbol->name))
 		return false;
@@ -101,7 +102,8 @@ static bool is_own_function(const struct elf_symbol *symbol, struct traits trait
 		return true;
 	/* .symver gives "old_get" or "get_v2" the name "get". */
 	if ((symbol->weak && traits.any_strong) ||
-	    (clues.has_versions && strstr(symbol->name, traits.best) && strcmp(symbol->name, traits.best)))
+	    (clues.has_versions && strstr(symbol->name, traits.best) &&
+	     strcmp(symbol->name, traits.best)))
 		return false;
 	return clues.linker_folds || traits.any_static || traits.all_local;
 }

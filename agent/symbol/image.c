@@ -132,6 +132,8 @@ struct image *image_new(struct library *library, u32 binary)
 	search(image);
 	image->has_dwarf = image->copies.dwarf;
 	read_symbols(image);
+	if (image->kind == IMAGE_PROGRAM)
+		image->go = go_names_load(image->copies.code, &image->symbols);
 	if (image->kind == IMAGE_KERNEL)
 		kernel_place(image);
 	return image;
@@ -148,6 +150,7 @@ void image_close_dwarf(struct image *image)
 void image_free(struct image *image)
 {
 	image_close_dwarf(image);
+	go_names_free(image->go);
 	relocations_free(&image->relocations);
 	vec_free(&image->glue);
 	bounds_free(&image->bounds);
@@ -338,6 +341,8 @@ static void read_dwarf(struct image *image)
 void image_scopes(struct image *image, u64 address, struct dwarf_scopes *scopes)
 {
 	*scopes = (struct dwarf_scopes){};
+	if (go_names_scopes(image->go, address, scopes))
+		return;
 	if (!image->read_dwarf)
 		read_dwarf(image);
 	if (image->dwarf)

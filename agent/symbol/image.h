@@ -9,6 +9,7 @@
 #include "symbol/copies.h"
 #include "symbol/dwarf.h"
 #include "symbol/folding.h"
+#include "symbol/go_names.h"
 #include "symbol/namesakes.h"
 #include "symbol/relocations.h"
 
@@ -54,6 +55,7 @@ struct image {
 	struct bounds bounds;
 	struct relocations relocations; /* of a module */
 	struct dwarf *dwarf;
+	struct go_names *go;
 	bool read_stubs;
 	bool read_dwarf;
 
@@ -86,7 +88,7 @@ const struct namesakes *image_namesakes(struct image *image);
 bool image_knows_files(const struct image *image);
 /* Whether the linker made the code there, so that no source file has it. */
 bool image_is_glue(struct image *image, u64 address);
-/* Fills @scopes from DWARF with at least one; vec_free() its chain. */
+/* Fills @scopes from DWARF or Go's tables with at least one; vec_free() its chain. */
 void image_scopes(struct image *image, u64 address, struct dwarf_scopes *scopes);
 /* To free(), or NULL. */
 u8 *image_code(struct image *image, u64 address, u64 bytes);

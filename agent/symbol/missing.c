@@ -21,8 +21,8 @@ static bool is_named_by_user(const struct image *image, const char *path)
 /* Another build is of no interest once the right one has given all its names. */
 static char *list_mismatches(const struct image *image)
 {
-	bool lacks_names = !is_found(image) ||
-			   (image->copies.symbols && !image->copies.symbols->has_symtab);
+	bool lacks_names = !is_found(image) || (image->copies.symbols &&
+						!image->copies.symbols->has_symtab && !image->go);
 	size_t count = 0;
 	char *text = NULL;
 

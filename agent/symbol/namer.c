@@ -156,9 +156,10 @@ static struct build_function describe(struct namer *namer, u32 binary, const cha
 {
 	size_t len = strlen(name);
 
-	if (namer->match_builds && namesake.keeps_suffix)
+	if (namer->match_builds && namesake.keeps_suffix && !namesake.is_verbatim)
 		len = private_name_length(name);
-	else if ((namer->match_builds || has_dwarf) && !namesake.keeps_suffix)
+	else if ((namer->match_builds || has_dwarf) && !namesake.keeps_suffix &&
+		 !namesake.is_verbatim)
 		len = source_name_length(name);
 	return (struct build_function){
 		.library = dsos_library(&namer->dsos, binary),

@@ -15,8 +15,7 @@ u32 namer_add_folded(struct namer *namer, struct image *image, const struct elf_
 
 	/* The kernel's names stay those of kallsyms. */
 	if (image->kind == IMAGE_PROGRAM && aliases.end - aliases.first > 1)
-		count = folding_list_others(aliases, image->folding, others,
-					    ARRAY_SIZE(others));
+		count = folding_list_others(aliases, image->folding, others, ARRAY_SIZE(others));
 	if (!count)
 		return name;
 	text = mem_strdup(dict_string(namer->dict, name));

@@ -107,9 +107,10 @@ static struct entry entry_of(const struct elf_symbol *symbol)
 	/* A static C++ function differs from a global one by the L, which demangling drops. */
 	if (text_starts_with(entry.key, "_Z"))
 		entry.key += entry.key[2] == 'L' ? 3 : 2;
-	entry.key_len = source_name_length(entry.key);
+	entry.key_len = symbol->verbatim ? strlen(entry.key) : source_name_length(entry.key);
 	entry.hash = hash_fnv(HASH_FNV_START, entry.key, entry.key_len);
 	entry.namesake = NAMESAKE_NONE;
+	entry.namesake.is_verbatim = symbol->verbatim;
 	return entry;
 }
 
@@ -347,7 +348,10 @@ size_t namesake_parse(const char *name, struct namesake *namesake)
 		unsigned long count = *end == '/' ? strtoul(end + 1, &end, 10) : 0;
 
 		if (!*end && number && number <= count && count > 1 && count < U32_MAX) {
-			*namesake = (struct namesake){ NULL, number, count, true, true };
+			*namesake = (struct namesake){ .number = number,
+						       .count = count,
+						       .is_shared = true,
+						       .keeps_suffix = true };
 			return mark - name;
 		}
 	}

@@ -16,6 +16,7 @@ struct namesake {
 	u32 number; /* from 1 to @count */
 	u32 count; /* of the functions with this name and @file */
 	bool is_shared; /* the name is another function's too */
+	bool is_verbatim; /* as in struct elf_symbol */
 	bool keeps_suffix; /* it is a part or a copy, and nothing says of which function */
 };
 

@@ -33,6 +33,9 @@ static const struct {
 	{ "runtime.goexit", ROLE_GOROUTINE_EXIT },
 	{ "runtime.rt0_go", ROLE_ROOT },
 	{ "runtime.mstart", ROLE_ROOT },
+	/* The handler edits the interrupted registers one by one, so they may not belong together. */
+	{ "runtime.sigtramp", ROLE_ROOT },
+	{ "runtime.cgoSigtramp", ROLE_ROOT },
 	/* These switch stacks. */
 	{ "runtime.systemstack", ROLE_ROOT },
 	{ "runtime.mcall", ROLE_ROOT },
