@@ -61,7 +61,11 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 number)
 	}
 	trial->has_joined |= target != trial->run_start;
 	if (target < trial->start || target >= trial->end)
-		trial->seen |= SEEN_JOIN | (frame_has_saved_pc(frame) ? SEEN_PROOF : 0);
+		trial->seen |=
+			SEEN_JOIN |
+			(frame_has_saved_pc(frame) && frame_has_pc(code_map_frame(map, cell)) ?
+				 SEEN_PROOF :
+				 0);
 	return true;
 }
 
@@ -107,6 +111,14 @@ static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct in
 	       map->set->is_like_prologue(&map->window, insn->target);
 }
 
+/* PowerPC's _restgpr_N_x and its kin take the caller's sp in r11, and lie apart from their users. */
+static bool enters_shared_epilogue(const struct flow_trial *trial, u32 at, const struct insn *insn,
+				   const struct frame_layout *frame)
+{
+	return trial->map->set->has_back_chain && frame->has_link && !frame->fp2 &&
+	       !insn->condition && insn->target - at + NEAR_BYTES > 2 * NEAR_BYTES;
+}
+
 static bool leave_window(struct flow_trial *trial, const struct insn *insn,
 			 const struct frame_layout *frame)
 {
@@ -148,6 +160,8 @@ bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 		else
 			code_map_mark(map, target, CELL_FUNCTION);
 	}
+	if (enters_shared_epilogue(trial, at, insn, frame))
+		code_map_mark(map, target, CELL_FUNCTION);
 	if (*code_map_cell(map, target) & CELL_FRAME && !insn->condition)
 		return flow_join(trial, target, number);
 	flow_add_path(trial, target, number);

@@ -475,6 +475,10 @@ void frame_state_run(struct frame_state *state, const struct insn_op *op)
 		state->frame.has_link = !state->frame.has_link && !state->frame.is_outermost;
 		state->has_changed = true;
 		return;
+	case OP_UNCHAIN:
+		drop_link(&state->frame);
+		state->has_changed = true;
+		return;
 	default:
 		return;
 	}

@@ -233,6 +233,20 @@ static bool try_helper(struct gap_filler *filler, u32 at)
 	return try_proven(filler, at, code_map_add_frame(map, &frame));
 }
 
+/*
+ * A landing pad seldom returns, which would prove its frame. But code that comes to a call with no
+ * prologue is no function, and the calls of one function all have the same frame.
+ */
+static bool try_landing_pad(struct gap_filler *filler, u32 at)
+{
+	u32 frame = filler->function.call_frame;
+
+	return !map_of(filler)->set->has_thumb && !filler->is_lost && frame &&
+	       frame_has_saved_pc(code_map_frame(map_of(filler), frame)) &&
+	       run_trial(filler, TRIAL_BODY, at, frame) &&
+	       commit_if(filler, filler->trial.seen & SEEN_CALL);
+}
+
 /* A branch to the gap may yet turn up behind a later call. Returns whether it found more code. */
 static bool scout_ahead(struct gap_filler *filler)
 {
@@ -264,7 +278,8 @@ static bool try_guesses(struct gap_filler *filler, u32 at)
 	       (function->goto_frame != function->jump_frame &&
 		try_case(filler, at, function->goto_frame)) ||
 	       scout_ahead(filler) || try_entry(filler, at) || try_exidx(filler, at) ||
-	       try_proven(filler, at, function->call_frame) || try_helper(filler, at);
+	       try_proven(filler, at, function->call_frame) || try_helper(filler, at) ||
+	       try_landing_pad(filler, at);
 }
 
 static bool is_like_prologue(const struct code_map *map, u32 at, bool is_thumb)

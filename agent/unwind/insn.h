@@ -30,6 +30,7 @@ enum insn_op_kind {
 	OP_STORE, /* the word at source + number = reg; narrower stores may be left out */
 	OP_READ, /* @reg bytes are read at source + number, or with no source at that position */
 	OP_CHAIN, /* sp has just moved down, and points at the caller's sp */
+	OP_UNCHAIN, /* sp is about to point at the back chain of another stack */
 };
 
 struct insn_op {

@@ -271,6 +271,12 @@ static u32 padding_bytes(const struct code_window *window, u32 at)
 {
 	u32 word = window_word(window, at);
 
+	/* Padding ends at a multiple of 8. glibc's assembly begins with a nop in place of bti. */
+	if (word == NOP && (window->address + at) % 8 == 0) {
+		u32 next = window_word(window, at + 4);
+
+		return !next || next == NOP ? 4 : 0;
+	}
 	return !word || word == NOP ? 4 : 0;
 }
 

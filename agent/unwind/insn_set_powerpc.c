@@ -32,6 +32,7 @@
 #define SAVE_R0 0x90010004 /* stw r0,4(r1) */
 #define NOP 0x60000000
 #define TRAP 0x7fe00008
+#define TRAP_IF_EQUAL 0x7c800008 /* tweq r0,r0 */
 #define SPR_LR 0x100 /* its halves swapped, as instructions have it */
 
 #define MAX_LONGJMP_BYTES 256
@@ -67,6 +68,7 @@ enum opcode {
 };
 
 enum extended_opcode {
+	X_TW = 4,
 	X_BCLR = 16,
 	X_STWUX = 183,
 	X_ADD = 266,
@@ -101,6 +103,8 @@ static void decode_memory(u32 word, struct insn *insn)
 {
 	u32 opcode = word >> 26;
 
+	if (opcode == PPC_LWZ && RD(word) == SP && RA(word) != SP)
+		insn_emit(insn, OP_UNCHAIN, SP, INSN_NONE, 0);
 	if (opcode == PPC_LMW)
 		insn->clobbers = U32_MAX << FIELD_D(word) & ~BIT(LR);
 	else if ((opcode & ~1) == PPC_LWZ)
@@ -145,7 +149,7 @@ static void decode_extended(u32 word, struct insn *insn)
 	bool names_lr = SPR(word) == SPR_LR;
 	u32 extended = EXTENDED(word);
 
-	if (word == TRAP) {
+	if (word == TRAP || word == TRAP_IF_EQUAL) {
 		insn->control = INSN_TRAP;
 	} else if (extended == X_MFSPR && names_lr) {
 		insn_emit(insn, OP_ADD, RD(word), LR, 0);
@@ -203,6 +207,25 @@ static bool is_conditional(u32 word)
 	return (FIELD_D(word) & 0x14) != 0x14;
 }
 
+static bool is_like_prologue(const struct code_window *window, u32 at)
+{
+	u32 word = window_word(window, at);
+
+	return word >> 15 == 0x94218000 >> 15 || /* stwu r1,-n(r1) */
+	       (word == MFLR_R0 && window_word(window, at + 4) == SAVE_R0);
+}
+
+/*
+ * Code finds its own address by calling the next instruction, or by a call of a trap that is never
+ * taken. But a function that never returns may also end in a call of the one behind it.
+ */
+static bool only_sets_lr(const struct code_window *window, u32 at, u32 word, u32 target)
+{
+	if (word >> 26 == PPC_BC)
+		return target == at + 4 || window_word(window, target) == TRAP_IF_EQUAL;
+	return target == at + 4 && !is_like_prologue(window, target);
+}
+
 static void decode_branch(const struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	bool is_short = word >> 26 == PPC_BC;
@@ -214,8 +237,11 @@ static void decode_branch(const struct decoder *decoder, u32 at, u32 word, struc
 		insn->condition = INSN_SOMETIMES;
 	if (!(word & 1))
 		return;
-	if (offset == 4 || (is_short && !insn->condition)) { /* bcl 20,31 may skip a word of data */
-		insn->control = offset == 4 ? INSN_NEXT : INSN_BRANCH;
+	if (only_sets_lr(decoder->window, at, word, insn->target)) {
+		insn->control = INSN_NEXT;
+		insn->condition = 0;
+		insn->clobbers = BIT(LR);
+	} else if (is_short && !insn->condition) { /* bcl 20,31 may skip a word of data */
 		insn->clobbers = BIT(LR);
 		if (offset == 8)
 			insn_emit(insn, OP_READ, 4, INSN_NONE, at + 4);
@@ -334,8 +360,9 @@ static inline u32 skim_written(u32 word, u32 watched)
 		if (EXTENDED(word) == X_OR || EXTENDED(word) == X_ADD)
 			return EXTENDED(word) == X_OR ? skim_sum(watched, RD(word), RA(word)) :
 							skim_sum(watched, RA(word), RD(word));
-		return word == TRAP || EXTENDED(word) % 32 == 19 ? SKIM_STOP :
-								   written_by_extended(word);
+		return EXTENDED(word) == X_TW || EXTENDED(word) % 32 == 19 ?
+			       SKIM_STOP :
+			       written_by_extended(word);
 	default:
 		return SKIM_STOP;
 	}
@@ -365,14 +392,6 @@ static u32 padding_bytes(const struct code_window *window, u32 at)
 
 	/* Clang puts the distance to the GOT before a function. */
 	return word >> 26 == 0 || word == NOP ? 4 : 0;
-}
-
-static bool is_like_prologue(const struct code_window *window, u32 at)
-{
-	u32 word = window_word(window, at);
-
-	return word >> 15 == 0x94218000 >> 15 || /* stwu r1,-n(r1) */
-	       (word == MFLR_R0 && window_word(window, at + 4) == SAVE_R0);
 }
 
 static const struct fieldprof_rule *signal_rule(u32 number)

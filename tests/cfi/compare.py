@@ -72,10 +72,18 @@ def excuse(witness, index, facts):
     return "frameless" if bears_out(witness.machine, facts, witness.machine.entry_frame) else None
 
 
+def switches_context(function):
+    """Debian has no symbols for PowerPC's longjmp(), which unmasks its target's address."""
+    return re.fullmatch(r"_*(longjmp|setcontext|swapcontext).*", function.name) or any(
+        insn[2:] == ("xor", "r0,r25,r0") for insn in function.insns)
+
+
 def verdict(witness, index, rule, facts):
     machine, stated = witness.machine, witness.stated(index)
     if rule is None:
         return "no_rule"
+    if rule == SWITCHED and switches_context(witness.function):
+        return "special"
     if rule in SPECIAL:
         return "special" if re.fullmatch(SPECIAL[rule], witness.function.name) else "wrong"
     if says_the_same(rule, stated):
@@ -85,6 +93,9 @@ def verdict(witness, index, rule, facts):
         return "wrong"
     if bears_out(machine, facts, stated):
         return "equivalent"
+    # The CFI is of the context that is yet to be switched to.
+    if stated.base == "x0" and switches_context(witness.function):
+        return "special"
     return excuse(witness, index, facts) or "wrong"
 
 

@@ -4,6 +4,8 @@
 An Effect has steps, which happen in order:
     ("set", REGISTER, SOURCE, NUMBER)       REGISTER = SOURCE + NUMBER; unknown if SOURCE is None
     ("load" or "store", REGISTER, BASE, NUMBER)
+    ("number", REGISTER, None, NUMBER)      REGISTER = NUMBER
+    ("add" or "sub", REGISTER, SOURCE, OTHER)   with the number in the register OTHER
     ("chain", "sp", None, 0)                the word at sp is now the CFA
 Its control is None, "call", "branch" (to its target), "jump" (to a register) or "end".
 """
@@ -163,6 +165,10 @@ class Arm64(Machine):
         if name[:2] in ("ld", "st") and "[" in operands:
             size = 8 if re.fullmatch(r"(ld|st)(u?r|p)", name) and operands[0] == "x" else 0
             return self.indexed("load" if name[0] == "l" else "store", operands, size)
+        if name == "mov" and words[1][0] == "#":
+            return [("number", words[0], None, number(words[1]))]
+        if name in ("add", "sub") and operands[0] != "w" and words[2][0] == "x" and len(words) == 3:
+            return [(name, *words)]
         if name == "mov" and operands[0] != "w":
             return [("set", words[0], words[1], 0)]
         if name in ("add", "sub") and operands[0] != "w" and words[2][0] == "#":
@@ -192,8 +198,12 @@ class PowerPc(Machine):
     has_back_chain = True
 
     def steps(self, name, words):
+        if name in ("li", "lis"):
+            return [("number", words[0], None, number(words[1]) << (16 if name == "lis" else 0))]
+        if name == "ori":
+            return [("or", words[0], words[1], number(words[2]))]
         if name in ("stwu", "stwux") and words[0] == "sp" and "sp" in words[1:]:
-            move = [("set", "sp", "sp", number(words[1]))] if name == "stwu" else lose("sp")
+            move = [("set", "sp", "sp", number(words[1])) if name == "stwu" else ("add", "sp", *words[1:])]
             return move + [("chain", "sp", None, 0)]
         if name in ("stwu", "stwux") and words[1 if name == "stwux" else 2] == "sp":
             return lose("sp") + [("chain", "sp", None, 0)]

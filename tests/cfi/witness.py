@@ -4,10 +4,14 @@
 It has what the agent lacks: the function's bounds, which bytes are code, and the compiler's frame
 wherever no branch leads. Facts are a dict that says what is known to be in a register, in the slot
 at an offset from the CFA, or in "chain", the word at sp. That is an offset from the CFA, or the name
-of the register that had the value when the function was called.
+of the register that had the value when the function was called, or a Number. The place
+("chain", REGISTER) is the word at that register, while code moves the back chain there.
 """
 
+import collections
 import heapq
+
+Number = collections.namedtuple("Number", "value")
 
 
 def bears_out(machine, facts, frame):
@@ -44,7 +48,21 @@ def run_step(machine, facts, kind, register, source, number):
     if kind == "chain":
         return {**facts, "chain": 0}
     value, place = facts.get(source), register
-    if kind == "set":
+    if kind in ("add", "sub"):
+        other = facts.get(number)
+        value = value if type(other) is Number else None
+        kind, number = "set", other and type(other) is Number and other.value * (1 if kind == "add" else -1)
+    if kind == "set" and register == "sp" and not number and facts.get(("chain", source)) == 0:
+        return {**with_sp(machine, facts, value if type(value) is int else None), "chain": 0}
+    if kind == "store" and machine.has_back_chain and not number and facts.get(register) == 0:
+        return {**facts, ("chain", source): 0}
+    if kind != "store" and ("chain", register) in facts:
+        facts = {place: value for place, value in facts.items() if place != ("chain", register)}
+    if kind == "number":
+        value = Number(number)
+    elif kind == "or":
+        value = Number(value.value | number) if type(value) is Number else None
+    elif kind == "set":
         value = value + number if type(value) is int else None if number else value
     elif kind == "load" and source == "sp" and not number and "chain" in facts:
         value = 0
