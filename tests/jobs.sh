@@ -29,7 +29,7 @@ quick_jobs() {
 			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
-		job beside here board/beside/{stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
+		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
