@@ -49,6 +49,37 @@ static const struct code_range *widen_ranges(struct code_map *map, unsigned long
 	return NULL;
 }
 
+static bool recall_generated(const struct code_map *map, unsigned long address)
+{
+	const struct generated_range *range;
+
+	for (range = map->generated; range < map->generated + CODE_MAP_GENERATED; range++)
+		if (range->sample == map->sample && address - range->start < range->bytes)
+			return true;
+	return false;
+}
+
+/* While the mappings are being changed, all that is known is the page. */
+static void note_generated(struct code_map *map, unsigned long address)
+{
+	struct generated_range *range = map->generated;
+	const struct vm_area_struct *vma = NULL;
+
+	while (range->sample == map->sample && range < map->generated + CODE_MAP_GENERATED - 1)
+		range++;
+	*range = (struct generated_range){ address & PAGE_MASK, PAGE_SIZE, map->sample };
+	if (map->locator.mappings == MAPPINGS_LOCKED)
+		vma = find_vma(current->mm, address);
+	if (!vma || vma->vm_start > address)
+		return;
+	range->start = vma->vm_start;
+	/* Its first pages may hold a file's BSS PLT. */
+	if (IS_ENABLED(CONFIG_PPC32) && address - range->start >= FIELDPROF_BSS_PLT_BYTES)
+		range->start += FIELDPROF_BSS_PLT_BYTES;
+	range->bytes = vma->vm_end - range->start;
+	map->budget -= COST_MAPPING_SEARCH / 2;
+}
+
 const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
 					  unsigned long address, u64 *frame)
 {
@@ -56,6 +87,10 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 	struct code_range *range;
 	struct file_page page;
 
+	if (!stale && recall_generated(map, address)) {
+		*frame = FIELDPROF_FRAME_GENERATED | address;
+		return NULL;
+	}
 	map->layout++;
 	if (stale)
 		*stale = *--map->end;
@@ -67,6 +102,8 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 		*frame = locate_slowly(&map->locator, address);
 		if (*frame <= FIELDPROF_FRAME_ADDRESS && map->locator.mappings == MAPPINGS_BUSY)
 			return widen_ranges(map, address, frame);
+		if (*frame == (FIELDPROF_FRAME_GENERATED | address))
+			note_generated(map, address);
 		if (!(*frame & FIELDPROF_FRAME_IN_FILE))
 			return NULL;
 	}

@@ -15,6 +15,7 @@
 #include "locate.h"
 
 #define CODE_MAP_RANGES 16
+#define CODE_MAP_GENERATED 4
 
 struct code_range {
 	unsigned long start;
@@ -27,6 +28,13 @@ struct code_range {
 	struct file_page page; /* zero if it was found by its mapping */
 	struct code_file *file;
 	u32 id; /* of that file, whose slot may pass to another */
+};
+
+/* A mapping of generated code, which holds for one sample alone. */
+struct generated_range {
+	unsigned long start;
+	unsigned long bytes;
+	unsigned long sample;
 };
 
 struct code_map {
@@ -42,6 +50,7 @@ struct code_map {
 	const struct task_struct *scanned_task; /* only ever compared */
 	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];
+	struct generated_range generated[CODE_MAP_GENERATED];
 };
 
 /* @map is zeroed. */

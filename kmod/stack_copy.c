@@ -7,7 +7,7 @@
 
 #define MAPPINGS_BYTES                       \
 	(sizeof(struct fieldprof_mappings) + \
-	 (CODE_MAP_RANGES + 1) * sizeof(struct fieldprof_mapping))
+	 (CODE_MAP_RANGES + CODE_MAP_GENERATED + 1) * sizeof(struct fieldprof_mapping))
 /* The calls that start a program are among so many of its outermost words. */
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
@@ -29,6 +29,8 @@ static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
 	unsigned long to_arguments = current->mm->start_stack - sp;
 	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
 
+	if (on_sig_stack(sp))
+		return MAX_STACK_BYTES;
 	return round_up(min3(to_arguments, to_storage, (unsigned long)MAX_STACK_BYTES),
 			sizeof(u64));
 }
@@ -97,6 +99,37 @@ static int cost_kept_back(const struct fieldprof_stack *stack, u32 bytes, int bu
 	return clamp(budget - cost_of_copy(small), 0, wanted);
 }
 
+static void copy_outer_end(struct fieldprof_stack *stack, unsigned long end, u32 bytes, int *budget)
+{
+	if (!bytes || !stack->data_bytes ||
+	    copy_stack(stack->data + stack->data_bytes, end - bytes, bytes, budget) != bytes)
+		return;
+	stack->outer_address = end - bytes;
+	stack->outer_at = stack->data_bytes;
+	stack->data_bytes += bytes;
+}
+
+/* From a handler on an alternate stack, the walk goes on in the thread's own. */
+static void copy_both_stacks(struct fieldprof_stack *stack, const struct pt_regs *regs, u32 room,
+			     int *budget)
+{
+	unsigned long sp = stack->registers[FIELDPROF_SP];
+	unsigned long inner = round_up(current->sas_ss_sp + current->sas_ss_size - sp, sizeof(u64));
+	unsigned long end = thread_group_leader(current) ?
+				    current->mm->start_stack :
+				    arch_user_tls(regs, arch_user_is_narrow(regs));
+	int outer;
+
+	stack->data_bytes =
+		round_down(copy_stack(stack->data, sp, min_t(unsigned long, inner, room), budget),
+			   sizeof(u64));
+	outer = (*budget - 3 * COST_SCANNED_PAGE) * SZ_1K / (COST_COPIED_KIB + COST_SCANNED_PAGE);
+	outer = round_down(clamp_t(int, outer, 0, room - stack->data_bytes), sizeof(u64));
+	end = round_down(end, sizeof(u64));
+	if (end > outer && access_ok((const void __user *)end - outer, outer))
+		copy_outer_end(stack, end, outer, budget);
+}
+
 /* A stack that is too large usually owes that to one frame, so the walk can step from end to end. */
 static void copy_ends(struct fieldprof_stack *stack, unsigned long sp, u32 room, int *budget)
 {
@@ -110,13 +143,7 @@ static void copy_ends(struct fieldprof_stack *stack, unsigned long sp, u32 room,
 	}
 	stack->data_bytes =
 		round_down(copy_stack(stack->data, sp, room - outer, budget), sizeof(u64));
-	if (!outer || !stack->data_bytes)
-		return;
-	if (copy_stack(stack->data + stack->data_bytes, sp + stack->whole_bytes - outer, outer,
-		       budget) == outer) {
-		stack->outer_at = stack->data_bytes;
-		stack->data_bytes += outer;
-	}
+	copy_outer_end(stack, sp + stack->whole_bytes, outer, budget);
 }
 
 static bool may_look_up(const struct code_map *map)
@@ -304,12 +331,18 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 {
 	unsigned long vdso = arch_vdso_start(current->mm);
 	struct fieldprof_mapping *at = mappings->at;
+	const struct generated_range *made;
 	const struct code_range *range;
 
 	for (range = map->ranges; range < map->end; range++)
 		if (range->sample == map->sample)
 			*at++ = (struct fieldprof_mapping){ range->witness,
 							    range->bias + range->witness };
+	for (made = map->generated; made < map->generated + CODE_MAP_GENERATED; made++)
+		if (made->sample == map->sample)
+			*at++ = (struct fieldprof_mapping){ made->start,
+							    FIELDPROF_FRAME_GENERATED | made->start,
+							    made->bytes };
 	/* A signal's handler returns there, though no page of it may be present yet. */
 	if (vdso)
 		*at++ = (struct fieldprof_mapping){ vdso, locate_in_vdso(vdso) };
@@ -344,7 +377,10 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 	map->budget = max(map->budget, 0) + reserved;
 	reserved = cost_kept_back(stack, bytes, map->budget);
 	map->budget -= reserved;
-	copy_ends(stack, sp, bytes, &map->budget);
+	if (on_sig_stack(sp))
+		copy_both_stacks(stack, regs, bytes, &map->budget);
+	else
+		copy_ends(stack, sp, bytes, &map->budget);
 	map->budget += reserved;
 	stack->section.bytes += stack->data_bytes;
 	size += stack->section.bytes;

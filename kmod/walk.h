@@ -12,6 +12,7 @@ struct walker;
 /* What a sample needs reserved for all but the copy of a stack. */
 #define WALK_BYTES                                                              \
 	(2 * sizeof(struct fieldprof_frames) + sizeof(struct fieldprof_stack) + \
+	 sizeof(struct fieldprof_link) +                                        \
 	 (FIELDPROF_MAX_KERNEL_FRAMES + FIELDPROF_MAX_USER_FRAMES + 1) * sizeof(u64))
 
 /* Context: process. */

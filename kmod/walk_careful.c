@@ -46,21 +46,19 @@ bool walk_cache_rule(struct cached_rule *cached, const struct code_range *range,
 	return true;
 }
 
-static enum fieldprof_walk_end end_outside_files(struct walker_cpu *cpu, u64 frame)
+static enum fieldprof_walk_end end_outside_code(struct walker_cpu *cpu, u64 frame)
 {
 	bool interrupted = cpu->cursor.interrupted;
 
-	if (!interrupted && !(frame & FIELDPROF_FRAME_GENERATED) &&
-	    cpu->map.locator.mappings != MAPPINGS_BUSY)
+	if (!interrupted && cpu->map.locator.mappings != MAPPINGS_BUSY)
 		return FIELDPROF_WALK_BAD_STACK;
 	if (interrupted)
 		*cpu->at++ = frame;
 	cpu->stop = frame;
-	return frame & FIELDPROF_FRAME_GENERATED ? FIELDPROF_WALK_GENERATED :
-						   FIELDPROF_WALK_NO_FILE;
+	return FIELDPROF_WALK_NO_FILE;
 }
 
-static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
+static unsigned long anchor_of(const struct walker_cpu *cpu, unsigned int number)
 {
 	unsigned long values[FIELDPROF_REGISTERS];
 
@@ -74,6 +72,81 @@ static u32 anchor_of(const struct walker_cpu *cpu, unsigned int number)
 #define WALK_LACKS_TABLE FIELDPROF_WALK_ENDS
 #define WALK_LACKS_TIME (FIELDPROF_WALK_ENDS + 1)
 
+/* Code that has made a call has its page, or has left a page table if that was reclaimed since. */
+static bool may_have_called(unsigned long address)
+{
+	struct page_entry entry;
+
+	if (address < SZ_32K || address >= current->mm->task_size)
+		return false;
+	if (page_entry_find(&entry, current->mm, address))
+		return arch_pte_is_code(entry.pte) || locate_may_hide_code(address);
+	return !pmd_none(entry.pmd) || current->flags & PF_FORKNOEXEC;
+}
+
+static enum unwind_target unwind_target_of(struct unwind_memory *memory, unsigned long word)
+{
+	unsigned long address = (word & memory->code_mask) - 1;
+	struct walker_cpu *cpu = memory->cpu;
+	const struct fieldprof_table *table;
+	const struct code_range *range;
+	u64 frame;
+
+	cpu->map.budget -= COST_TRIED_WORD;
+	if (cpu->map.budget < 0)
+		return UNWIND_MAY_RETURN;
+	if (word & ~memory->code_mask & BIT_ULL(55) || !may_have_called(address))
+		return UNWIND_NO_RETURN;
+	cpu->map.budget -= COST_RANGE_SEARCH + COST_TABLE_SEARCH;
+	range = code_map_find(&cpu->map, address, &frame);
+	if (!range && frame & FIELDPROF_FRAME_GENERATED)
+		return UNWIND_GENERATED;
+	if (!range)
+		return cpu->map.locator.mappings == MAPPINGS_BUSY ? UNWIND_MAY_RETURN :
+								    UNWIND_NO_RETURN;
+	frame = range->bias + address;
+	table = tables_find(&range->file->tables, frame);
+	if (!table)
+		cpu->lacking = frame;
+	return !table || table == TABLE_WITHHELD || fieldprof_table_ends_call(table, frame) ?
+		       UNWIND_MAY_RETURN :
+		       UNWIND_NO_RETURN;
+}
+
+#include "fieldprof_generated.h"
+
+/* A doubt may be owed to a lack of time or of a table, and not to the generated code. */
+static enum fieldprof_walk_end explain_doubt(const struct walker_cpu *cpu,
+					     enum fieldprof_walk_end end)
+{
+	if (end != FIELDPROF_WALK_GENERATED)
+		return end;
+	if (cpu->map.budget < 0)
+		return FIELDPROF_WALK_TOO_DEEP;
+	return cpu->lacking ? WALK_LACKS_TABLE : end;
+}
+
+static noinline enum fieldprof_walk_end leave_generated(struct unwind_memory *memory, u64 frame,
+							bool is_first)
+{
+	struct walker_cpu *cpu = memory->cpu;
+	bool interrupted = cpu->cursor.interrupted;
+	enum fieldprof_walk_end end;
+	unsigned long link = 0;
+
+	end = explain_doubt(cpu, unwind_generated(memory, &cpu->cursor, &link));
+	if (end == FIELDPROF_WALK_GOES_ON || (interrupted && end != WALK_LACKS_TABLE))
+		*cpu->at++ = frame;
+	cpu->stop = frame;
+	if (end != FIELDPROF_WALK_GOES_ON)
+		return end;
+	if (link && !is_first)
+		return FIELDPROF_WALK_GENERATED;
+	cpu->doubtful_link |= link;
+	cpu->sp_is_low = !memory->is_narrow;
+	return end;
+}
+
 /* Pages that fault are dear to walk, and where they stay mapped cheap to copy. */
 static bool must_copy_now(const struct walker_cpu *cpu)
 {
@@ -83,7 +156,8 @@ static bool must_copy_now(const struct walker_cpu *cpu)
 }
 
 /* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */
-static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool narrow)
+static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool is_first,
+						       bool narrow)
 {
 	struct unwind_memory memory = memory_of(cpu, narrow);
 	struct unwind_cursor *cursor = &cpu->cursor;
@@ -91,13 +165,17 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	const struct fieldprof_table *table;
 	const struct fieldprof_rule *rule;
 	const struct code_range *range;
+	enum fieldprof_walk_end end;
 	struct cached_rule *cached;
 	u64 frame;
 
 	cpu->map.budget -= COST_CAREFUL_FRAME;
+	cpu->lacking = 0;
 	range = code_map_find(&cpu->map, address, &frame);
 	if (!range)
-		return end_outside_files(cpu, frame);
+		return frame & FIELDPROF_FRAME_GENERATED ?
+			       leave_generated(&memory, frame, is_first) :
+			       end_outside_code(cpu, frame);
 	frame = range->bias + address;
 	if (must_copy_now(cpu)) {
 		cpu->stop = frame;
@@ -122,6 +200,16 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 			*cached = (struct cached_rule){ frame, *rule };
 	}
 
+	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_COROUTINE)
+		return FIELDPROF_WALK_WHOLE;
+	if (cpu->sp_is_low) {
+		end = explain_doubt(cpu, unwind_raise_sp(&memory, cursor, rule));
+		if (end == WALK_LACKS_TABLE)
+			cpu->stop = frame;
+		if (end != FIELDPROF_WALK_GOES_ON)
+			return end;
+		cpu->sp_is_low = false;
+	}
 	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
 		frame++; /* no call led to a signal's trampoline */
 	cpu->stop = *cpu->at++ = frame;
@@ -140,18 +228,19 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 
 	cpu->stack_faults = false;
 	cpu->stack_page_at = 0;
-	cpu->stop = 0;
+	cpu->stop = cpu->doubtful_link = 0;
+	cpu->sp_is_low = false;
 	for (;;) {
 		cpu->map.budget -= (cpu->at - paid) * COST_FRAME;
 		if (cpu->at > first)
 			cpu->stop = cpu->at[-1];
 		if (cpu->at == cpu->limit || (cpu->at > first && cpu->map.budget < COST_FRAME))
 			return FIELDPROF_WALK_TOO_DEEP;
-		end = walk_carefully(cpu, narrow);
+		end = walk_carefully(cpu, cpu->at == first, narrow);
 		if (end != FIELDPROF_WALK_GOES_ON)
 			return end;
 		paid = at = cpu->at;
-		if (cpu->stack_faults)
+		if (cpu->stack_faults || cpu->sp_is_low)
 			continue;
 		copy_cursor(&cursor, &cpu->cursor);
 		end = walk_hastily(cpu, &cursor, &at, NULL, NULL, narrow) ? FIELDPROF_WALK_WHOLE :
@@ -188,6 +277,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
 		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
 		.interrupted = cursor->interrupted,
+		.sp_is_low = cpu->sp_is_low,
 		.pc = cursor->pc,
 		.registers = {
 			[FIELDPROF_SP] = cursor->sp,
@@ -196,9 +286,18 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 			[FIELDPROF_LR] = cursor->lr,
 		},
 	};
-	for (i = 0; memory.is_narrow && i < FIELDPROF_ANCHORS; i++)
+	for (i = 0; i < (memory.is_narrow ? FIELDPROF_ANCHORS : 1); i++)
 		stack->anchors[i] = anchor_of(cpu, i);
 	return stack_copy_add(ring, size, regs, &cpu->map);
+}
+
+static u32 add_link(struct ring *ring, u32 size, unsigned long address)
+{
+	struct fieldprof_link *link = ring_record(ring) + size;
+
+	*link = (struct fieldprof_link){ { FIELDPROF_SECTION_LINK, sizeof(*link) },
+					 .address = address };
+	return size + sizeof(*link);
 }
 
 u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
@@ -213,8 +312,10 @@ u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_fram
 			    end == WALK_LACKS_TABLE ? FIELDPROF_WALK_GOES_ON :
 			    end == WALK_LACKS_TIME  ? FIELDPROF_WALK_TOO_DEEP :
 						      end);
+	if (cpu->doubtful_link)
+		size = add_link(ring, size, cpu->doubtful_link);
 	if (end == WALK_LACKS_TABLE)
-		ask_for_table(ring, &cpu->map, cpu->stop);
+		ask_for_table(ring, &cpu->map, cpu->lacking ?: cpu->stop);
 	if (end >= WALK_LACKS_TABLE)
 		size = add_stack(cpu, ring, size, regs);
 	locator_finish(&cpu->map.locator);

@@ -52,6 +52,9 @@ struct walker_cpu {
 	u64 *at; /* where its next frame goes */
 	u64 *limit;
 	u64 stop; /* the frame at which it ended */
+	unsigned long doubtful_link; /* or 0 */
+	u64 lacking; /* the frame whose table the last step has missed, or 0 */
+	bool sp_is_low;
 	bool stack_faults;
 	unsigned long stack_page_at; /* or 0 */
 	struct stack_page stack_page;

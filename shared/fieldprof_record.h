@@ -60,6 +60,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_STACK,
 	FIELDPROF_SECTION_MAPPINGS,
 	FIELDPROF_SECTION_REPEATS,
+	FIELDPROF_SECTION_LINK,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -111,6 +112,7 @@ enum fieldprof_walk_end {
 	FIELDPROF_WALK_GENERATED,
 	FIELDPROF_WALK_BAD_STACK,
 	FIELDPROF_WALK_TOO_DEEP, /* for the source; a struct fieldprof_stack may have the rest */
+	FIELDPROF_WALK_NO_FRAME, /* generated code has no frame pointer */
 	FIELDPROF_WALK_ENDS
 };
 
@@ -128,6 +130,16 @@ struct fieldprof_frames {
 	__u64 at[];
 };
 
+/*
+ * The first user frame is generated code, and the link register points into such code too. The other
+ * frames hold only if that is the same function, which has then made a call and so has a frame.
+ */
+struct fieldprof_link {
+	struct fieldprof_section section;
+	__u32 reserved;
+	__u64 address;
+};
+
 #define FIELDPROF_ANCHORS 16
 
 /* The state of an unfinished walk, and the stack from there up. A lost register is 0. */
@@ -137,12 +149,18 @@ struct fieldprof_stack {
 	__u8 word_bytes;
 	__u8 interrupted; /* at @pc, which is otherwise a return address */
 	__u32 whole_bytes; /* of the stack, if a source with the table would need no copy; or 0 */
-	/* Unless it is 0, the data from there on are the last bytes of the whole stack. */
+	/* Unless it is 0, the data from there on are the outer end of the thread's own stack. */
 	__u32 outer_at;
+	__u64 outer_address;
+	__u32 asked_bytes; /* if the copy is shorter because a page could not be read; or 0 */
+	__u32 sp_is_low; /* or may be, after a step out of generated code on arm64 */
 	__u64 pc;
 	__u64 registers[FIELDPROF_REGISTERS];
-	/* 32-bit ARM's r0 on, or PowerPC's r16 on, if the stack pointer is still the sample's. */
-	__u32 anchors[FIELDPROF_ANCHORS];
+	/*
+	 * If the stack pointer is still the sample's: 32-bit ARM's r0 on, PowerPC's r16 on, arm64's
+	 * x22, or x86-64's rdx, rsi and rdi.
+	 */
+	__u64 anchors[FIELDPROF_ANCHORS];
 	__u8 data[];
 };
 

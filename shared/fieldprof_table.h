@@ -61,10 +61,12 @@ enum fieldprof_rule_kind {
 	 */
 	FIELDPROF_RULE_ANCHORED,
 	/*
-	 * PowerPC's longjmp(), which has its target's stack already. The return address is r0 xor the
-	 * sample's register number FIELDPROF_FIRST_POWERPC_ANCHOR + @base.
+	 * There is no frame, and the return address is the sample's anchor number @base: see struct
+	 * fieldprof_stack. On PowerPC, for longjmp() on its target's stack, it is that xor r0.
 	 */
 	FIELDPROF_RULE_MASKED,
+	/* No call is here. What returns to this address is a coroutine's entry, and is outermost. */
+	FIELDPROF_RULE_COROUTINE,
 	/*
 	 * A function that a signal's handler has made interrupted code seem to call, as Go's does. That
 	 * code's stack pointer is sp + @cfa, and the slots @pc and @lr count from sp. @base is no anchor.

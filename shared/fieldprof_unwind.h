@@ -20,6 +20,13 @@
 /* Not 0, which means that there is no caller. */
 #define UNWIND_LOST_LR 1
 
+/* What a word is, if taken for a return address. */
+enum unwind_target {
+	UNWIND_NO_RETURN,
+	UNWIND_MAY_RETURN, /* to a file's code; also if that cannot be told */
+	UNWIND_GENERATED,
+};
+
 /* A frame pointer is seldom needed, so the walk notes where it was saved and reads it only then. */
 struct unwind_register {
 	unwind_word value;
@@ -100,6 +107,18 @@ static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
 	       unwind_read(memory, cfa, &chain) && !chain;
 }
 
+/* Tells a register that the tables have lost track of from a stack that makes no sense. */
+static UNWIND_INLINE enum fieldprof_walk_end unwind_failure(const struct unwind_cursor *cursor,
+							    const struct fieldprof_rule *rule)
+{
+	const struct unwind_register base = rule->base == FIELDPROF_FP ? cursor->fp : cursor->fp2;
+
+	if (rule->base != FIELDPROF_SP && !base.value && !base.saved_at)
+		return FIELDPROF_WALK_NO_RULE;
+	return rule->pc == FIELDPROF_SLOT_SAME && !cursor->interrupted ? FIELDPROF_WALK_NO_RULE :
+									 FIELDPROF_WALK_BAD_STACK;
+}
+
 /* unwind_step() for a rule of the kind FIELDPROF_RULE_CALLED. */
 static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *memory,
 							 struct unwind_cursor *cursor,
@@ -113,7 +132,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	if (memory->has_back_chain && rule->cfa_is_saved && !unwind_read(memory, cfa, &cfa))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (UNWIND_RARELY(cfa < cursor->sp))
-		return FIELDPROF_WALK_BAD_STACK;
+		return unwind_failure(cursor, rule);
 
 	if (UNWIND_RARELY(rule->pc & FIELDPROF_SLOT_SAME))
 		pc = unwind_unsaved_pc(memory, cursor, rule->pc);
@@ -122,7 +141,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	if (UNWIND_RARELY(!pc))
 		return unwind_is_outermost(memory, cursor, cfa, rule->pc) ?
 			       FIELDPROF_WALK_WHOLE :
-			       FIELDPROF_WALK_BAD_STACK;
+			       unwind_failure(cursor, rule);
 
 	unwind_restore(&cursor->fp, cfa, rule->fp);
 	if (memory->is_narrow)
@@ -144,12 +163,16 @@ static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memo
 {
 	struct fieldprof_rule called = *rule;
 
+	if (rule->kind == FIELDPROF_RULE_COROUTINE)
+		return FIELDPROF_WALK_NO_RULE;
 	if (rule->cfa_is_saved && !unwind_read(memory, cursor->sp + rule->cfa, &anchor))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (!anchor)
 		return FIELDPROF_WALK_NO_RULE;
-	if (memory->has_back_chain && rule->kind == FIELDPROF_RULE_MASKED) {
-		cursor->pc = (unwind_value(memory, cursor->fp2) ^ anchor) & memory->code_mask;
+	if (rule->kind == FIELDPROF_RULE_MASKED) {
+		if (memory->has_back_chain)
+			anchor ^= unwind_value(memory, cursor->fp2);
+		cursor->pc = anchor & memory->code_mask;
 		cursor->interrupted = false;
 		return FIELDPROF_WALK_GOES_ON;
 	}

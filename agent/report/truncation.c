@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "base/text.h"
 #include "report/truncation.h"
 
 #define MAX_STOPS_SHOWN 5
+#define MIN_PERCENT_SHOWN 1
+
+/* What advice depends on, besides the reason. */
+enum circumstance {
+	BY_MODULE = 1 << 0,
+	COULD_USE_MODULE = 1 << 1, /* it was not used, and walks stacks on that machine */
+	USES_EH_FRAME = 1 << 2,
+	IN_NO_FILE = 1 << 3,
+};
 
 struct stop_key {
 	u32 dso;
 	u32 reason;
-	u32 uses_exidx;
+	u32 remedy;
 };
 
 struct stop {
@@ -19,24 +27,63 @@ struct stop {
 
 typedef VEC(struct stop) stop_vec;
 
-static const struct {
+/* The first that has the reason, and whose circumstances all hold, applies. */
+static const struct remedy {
 	const char *reason;
+	unsigned int circumstances;
 	const char *advice;
 } remedies[] = {
-	{ "file",
+	{ "rule", USES_EH_FRAME,
+	  "no unwind rule could be found there, as in hand-written assembly or a switch of stacks; "
+	  "in assembly of your own, .cfi directives give one" },
+	{ "rule", 0,
+	  "no unwind rule could be derived from its instructions there, as in hand-written "
+	  "assembly or a switch of stacks; no compiler flag changes that" },
+	{ "file", IN_NO_FILE,
+	  "its code has no file that could be found or read, as when a process ends at once" },
+	{ "file", 0,
 	  "it could not be read on the board; leave it in place, and readable to 'record'" },
-	{ "stack", "the stack was corrupt or could not be read; look for an overflow, for "
-		   "coroutines, or for pages that were swapped out" },
-	{ "copy",
-	  "the stack is larger than the part that was copied; use the module, which copies "
-	  "only until it has the unwind tables, and 'fieldprof prepare', after which that takes moments" },
-	{ "table",
+	{ "mapping", 0,
+	  "what the process had mapped there was not known, as while it changes its mappings" },
+	{ "stack", 0,
+	  "the stack could not be read, or had no return address where one should be; look for an "
+	  "overflow, for swapping, or for code that switches stacks" },
+	{ "copy", BY_MODULE,
+	  "the stack is larger than the part that is copied until the unwind tables are loaded; "
+	  "after 'fieldprof prepare' that takes only moments" },
+	{ "copy", COULD_USE_MODULE,
+	  "the stack is larger than the part that perf_event_open copies; the module has no such "
+	  "limit" },
+	{ "copy", 0,
+	  "the stack is larger than the part that perf_event_open copies; its inner frames are "
+	  "right" },
+	{ "hole", COULD_USE_MODULE,
+	  "perf_event_open's copy of the stack ends at a page that was not in use, as in a buffer "
+	  "that is never filled; the module steps over it" },
+	{ "hole", 0,
+	  "perf_event_open's copy of the stack ends at a page that was not in use, as in a buffer "
+	  "that is never filled; its inner frames are right" },
+	{ "altstack", COULD_USE_MODULE,
+	  "a signal handler ran on an alternate stack, and perf_event_open copies only that one; "
+	  "the module walks both" },
+	{ "altstack", 0,
+	  "a signal handler ran on an alternate stack, and perf_event_open copies only that one; "
+	  "the handler's frames are right" },
+	{ "table", 0,
 	  "an unwind table had not been made or loaded yet; after 'fieldprof prepare' that "
 	  "takes only moments" },
-	{ "self", "fieldprof does not walk its own stack; nothing needs mending" },
-	{ "depth", "the stack is deeper than 'record' follows; only its inner frames are kept" },
-	{ "jit", "generated code has no unwind rules; have the runtime keep frame pointers, or "
-		 "interpret" },
+	{ "self", 0, "fieldprof does not walk its own stack; nothing needs mending" },
+	{ "depth", 0, "the stack is deeper than 'record' follows; only its inner frames are kept" },
+	{ "time", 0,
+	  "the walk would have taken the module too long for one sample; '--source perf' has no "
+	  "such limit" },
+	{ "frameless", 0,
+	  "generated code keeps no frame pointer there; have the runtime keep them, as Java does "
+	  "with -XX:+PreserveFramePointer, or interpret" },
+	{ "jit", 0,
+	  "the caller of generated code was not certain there, as in a prologue or in code without "
+	  "a frame; an interpreter has no such gaps" },
+	{ NULL, 0, "the recording gives no reason that this version knows" },
 };
 
 void truncation_init(struct truncation *truncation, struct dict *dict)
@@ -64,13 +111,29 @@ static u32 outermost_frame(struct truncation *truncation, u32 id)
 	return known->at[id];
 }
 
-/* The property ends in what uname -m prints, which for a 64-bit ARM is "aarch64". */
-static bool is_32_bit_arm(const struct dict *dict, u32 origin)
+static unsigned int circumstances_of(const struct dict *dict, u32 origin, const char *dso)
 {
+	const char *source = dict_string(dict, dict_find_property(dict, origin, "source"));
 	const char *kernel = dict_string(dict, dict_find_property(dict, origin, "kernel"));
-	const char *space = strrchr(kernel, ' ');
+	/* That ends in what uname -m prints. */
+	const char *machine = strrchr(kernel, ' ') ? strrchr(kernel, ' ') + 1 : kernel;
+	bool is_x86_64 = !strcmp(machine, "x86_64");
 
-	return text_starts_with(space ? space + 1 : kernel, "arm");
+	return (!strcmp(source, "kmod") ? BY_MODULE :
+		is_x86_64		? 0 :
+					  COULD_USE_MODULE) |
+	       (is_x86_64 || !strcmp(machine, "aarch64") ? USES_EH_FRAME : 0) |
+	       (*dso == '[' ? IN_NO_FILE : 0);
+}
+
+static u32 find_remedy(const char *reason, unsigned int circumstances)
+{
+	const struct remedy *remedy = remedies;
+
+	while (remedy->reason &&
+	       (strcmp(reason, remedy->reason) != 0 || remedy->circumstances & ~circumstances))
+		remedy++;
+	return remedy - remedies;
 }
 
 bool truncation_add(struct truncation *truncation, const struct place *place)
@@ -86,26 +149,13 @@ bool truncation_add(struct truncation *truncation, const struct place *place)
 		return frame.kind == FRAME_OTHER;
 	key.dso = frame.binary == ID_NONE ? dict_add_string(place->dict, "[unknown]") :
 					    namer_dso(place->namer, id);
-	key.uses_exidx = !strcmp(dict_string(place->dict, frame.name), "rule") &&
-			 is_32_bit_arm(place->dict, place->window->origin);
+	key.remedy = find_remedy(dict_string(place->dict, frame.name),
+				 circumstances_of(place->dict, place->window->origin,
+						  dict_string(place->dict, key.dso)));
 	stop = table_entry(&truncation->stops, &key);
 	u128_add(&stop->samples, samples);
 	u128_add(&truncation->truncated, samples);
 	return false;
-}
-
-static const char *advice(const struct dict *dict, const struct stop_key *key)
-{
-	const char *reason = dict_string(dict, key->reason);
-
-	array_for_each(remedy, remedies)
-		if (!strcmp(reason, remedy->reason))
-			return remedy->advice;
-	if (strcmp(reason, "rule") != 0)
-		return "the recording gives no reason that this version knows";
-	return key->uses_exidx ? "it has no unwind rule there; build it with -funwind-tables" :
-				 "it has no unwind rule there; build it with "
-				 "-fasynchronous-unwind-tables";
 }
 
 static int compare_stops(const void *left, const void *right, void *dict)
@@ -114,7 +164,7 @@ static int compare_stops(const void *left, const void *right, void *dict)
 
 	return u128_compare(b->samples, a->samples)					    ?:
 		       strcmp(dict_string(dict, a->key.dso), dict_string(dict, b->key.dso)) ?:
-		       strcmp(advice(dict, &a->key), advice(dict, &b->key));
+		       (int)(a->key.remedy - b->key.remedy);
 }
 
 static stop_vec sorted_stops(const struct truncation *truncation)
@@ -135,19 +185,29 @@ static stop_vec sorted_stops(const struct truncation *truncation)
 void truncation_warn(const struct truncation *truncation, struct warnings *warnings)
 {
 	stop_vec stops = sorted_stops(truncation);
+	struct u128 rest = {};
+	size_t shown = 0;
 
 	if (stops.len)
 		warn(warnings, "the stacks of %s of %s samples (%.2f%%) are truncated",
 		     u128_text(truncation->truncated), u128_text(truncation->samples),
 		     u128_percent(truncation->truncated, truncation->samples));
-	for (size_t i = 0; i < stops.len && i < MAX_STOPS_SHOWN; i++)
-		warn(warnings, "%.2f%% truncated in %s: %s",
-		     u128_percent(stops.at[i].samples, truncation->samples),
-		     dict_string(truncation->dict, stops.at[i].key.dso),
-		     advice(truncation->dict, &stops.at[i].key));
-	if (stops.len > MAX_STOPS_SHOWN)
-		warn(warnings, "truncated in %zu more place(s), which 'report --format json' lists",
-		     stops.len - MAX_STOPS_SHOWN);
+	vec_for_each(stop, &stops) {
+		double percent = u128_percent(stop->samples, truncation->samples);
+
+		if (shown == MAX_STOPS_SHOWN || percent < MIN_PERCENT_SHOWN) {
+			u128_add(&rest, stop->samples);
+			continue;
+		}
+		warn(warnings, "%.2f%% truncated in %s: %s", percent,
+		     dict_string(truncation->dict, stop->key.dso),
+		     remedies[stop->key.remedy].advice);
+		shown++;
+	}
+	if (shown < stops.len)
+		warn(warnings,
+		     "%.2f%% truncated for %zu small cause(s), which 'report --format json' lists",
+		     u128_percent(rest, truncation->samples), stops.len - shown);
 	vec_free(&stops);
 }
 
@@ -165,7 +225,7 @@ void truncation_fill_sheet(const struct truncation *truncation, struct sheet *sh
 		sheet_add(sheet, "%s", dict_string(truncation->dict, stop->key.reason));
 		sheet_add_count(sheet, true, stop->samples);
 		sheet_add(sheet, "%.4f", u128_percent(stop->samples, truncation->samples));
-		sheet_add(sheet, "%s", advice(truncation->dict, &stop->key));
+		sheet_add(sheet, "%s", remedies[stop->key.remedy].advice);
 	}
 	vec_free(&stops);
 }

@@ -8,6 +8,10 @@
 /* The ways in which a walk can end here, beyond those of enum fieldprof_walk_end. */
 enum {
 	WALK_PAST_COPY = FIELDPROF_WALK_ENDS, /* the next word is too far up to have been copied */
+	WALK_AT_HOLE, /* or lies behind a page that could not be read */
+	WALK_OFF_SIGNAL_STACK, /* or is in the stack that a signal interrupted, which was not copied */
+	WALK_NO_MAPPING, /* the source has not told what lies at the next address */
+	WALK_NO_TIME, /* the module's for one sample ran out */
 	WALK_NO_TABLE, /* it was not ready in time */
 	WALK_OWN, /* the agent's stack, which is never walked */
 };
@@ -17,6 +21,7 @@ struct copy_walk {
 	size_t depth;
 	unsigned int end;
 	u64 stop; /* the frame at which it ended, unless it is whole */
+	u64 doubtful_link; /* as in struct fieldprof_link; or 0 */
 	bool source_lacks_table; /* of the frame at which the copy begins */
 	const bool *pending; /* with WALK_NO_TABLE, what it could wait for; or NULL */
 };

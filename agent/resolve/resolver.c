@@ -243,6 +243,17 @@ static enum patience present_patience(const struct resolver *resolver)
 	return bytes <= limit + limit / 4 ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
+/* The module's copy may lack part of the stack, or the mappings that a step out of generated code needs. */
+static bool may_be_cut(const struct sections *sections)
+{
+	const struct fieldprof_mappings *mappings = sections->mappings;
+
+	for (size_t i = 0; sections->user && i < mappings_count(mappings); i++)
+		if (!(mappings->at[i].frame & FIELDPROF_FRAME_IN_FILE))
+			return true;
+	return sections->stack && sections->stack->whole_bytes > sections->stack->data_bytes;
+}
+
 static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_task *task,
 			   const struct fieldprof_sample *sample, const struct sections *sections)
 {
@@ -251,8 +262,7 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 
 	waiting->pending = resolver->framer.pending;
 	waiting->cpu = cpu;
-	waiting->is_cut = sections->stack &&
-			  sections->stack->whole_bytes > sections->stack->data_bytes;
+	waiting->is_cut = may_be_cut(sections);
 	waiting->task = task->task;
 	resolver->nr_cut += waiting->is_cut;
 	if (backlog->samples.len >= WORTHWHILE_SAMPLES ||

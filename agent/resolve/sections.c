@@ -16,8 +16,7 @@ static bool stack_is_sound(const struct fieldprof_stack *stack)
 {
 	return stack->section.bytes >= sizeof(*stack) &&
 	       stack->data_bytes <= stack->section.bytes - sizeof(*stack) &&
-	       (!stack->outer_at || (stack->outer_at <= stack->data_bytes &&
-				     stack->data_bytes <= stack->whole_bytes)) &&
+	       stack->outer_at <= stack->data_bytes &&
 	       (stack->word_bytes == sizeof(u32) || stack->word_bytes == sizeof(u64));
 }
 
@@ -43,6 +42,9 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 	case FIELDPROF_SECTION_USER_FRAMES:
 		sections->user = whole;
 		return frames_are_sound(whole, true);
+	case FIELDPROF_SECTION_LINK:
+		sections->link = whole;
+		return section->bytes >= sizeof(*sections->link);
 	case FIELDPROF_SECTION_STACK:
 		sections->stack = whole;
 		return stack_is_sound(whole);

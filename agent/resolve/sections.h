@@ -13,6 +13,7 @@ struct sections {
 	const struct fieldprof_repeats *repeats;
 	const struct fieldprof_frames *kernel;
 	const struct fieldprof_frames *user;
+	const struct fieldprof_link *link;
 	const struct fieldprof_stack *stack;
 	const struct fieldprof_mappings *mappings;
 };
@@ -20,6 +21,12 @@ struct sections {
 static inline size_t frames_count(const struct fieldprof_frames *frames)
 {
 	return (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
+}
+
+/* Takes NULL. */
+static inline size_t mappings_count(const struct fieldprof_mappings *mappings)
+{
+	return mappings ? (mappings->section.bytes - sizeof(*mappings)) / sizeof(*mappings->at) : 0;
 }
 
 /* All of @sample's size must be readable. Returns false if a section is malformed. */

@@ -3,6 +3,7 @@
 
 #include "resolve/copy_walk.h"
 #include "resolve/stacks.h"
+#include "track/jit.h"
 
 /* Recordings store these. */
 static const char *const reasons[] = {
@@ -12,7 +13,12 @@ static const char *const reasons[] = {
 	[FIELDPROF_WALK_GENERATED] = "jit",
 	[FIELDPROF_WALK_BAD_STACK] = "stack",
 	[FIELDPROF_WALK_TOO_DEEP] = "depth",
+	[FIELDPROF_WALK_NO_FRAME] = "frameless",
 	[WALK_PAST_COPY] = "copy",
+	[WALK_AT_HOLE] = "hole",
+	[WALK_OFF_SIGNAL_STACK] = "altstack",
+	[WALK_NO_MAPPING] = "mapping",
+	[WALK_NO_TIME] = "time",
 	[WALK_NO_TABLE] = "table",
 	[WALK_OWN] = "self",
 };
@@ -24,52 +30,123 @@ static u32 truncated_stack(struct dict *dict, u32 binary, unsigned int end)
 	return dict_add_stack(dict, ID_NONE, table_add(&dict->tables[DICT_FRAME], &frame));
 }
 
-/* A source cannot tell a part that has no rules from a file that could not be read. */
-static unsigned int true_end(struct framer *framer, unsigned int end, u64 stop)
+/* A walk through user code, by the module or in a copy. */
+struct user_walk {
+	const __u64 *frames;
+	size_t depth;
+	unsigned int end;
+	u64 stop;
+	u64 doubtful_link;
+};
+
+static bool is_generated(u64 frame)
 {
-	if (end != FIELDPROF_WALK_NO_RULE || !(stop & FIELDPROF_FRAME_IN_FILE))
-		return end;
-	return files_find(framer->files, fieldprof_frame_file(stop))->image ?
-		       end :
-		       FIELDPROF_WALK_NO_FILE;
+	return !(frame & FIELDPROF_FRAME_IN_FILE) && frame & FIELDPROF_FRAME_GENERATED;
 }
 
-static u32 stack_of_walk(struct framer *framer, const __u64 *frames, size_t depth, unsigned int end,
-			 u64 stop)
+static bool share_function(struct framer *framer, u64 frame, u64 address)
+{
+	const struct fieldprof_task *task = framer->task;
+	const char *name =
+		jit_find(framer->jit, task->pid, task->started_ns, frame & FIELDPROF_FRAME_ADDRESS);
+	u32 first = name ? dict_add_string(framer->dict, name) : ID_NONE;
+
+	name = first ? jit_find(framer->jit, task->pid, task->started_ns, address) : NULL;
+	return name && !strcmp(name, dict_string(framer->dict, first));
+}
+
+static void end_in_generated(struct user_walk *walk, size_t index)
+{
+	walk->end = FIELDPROF_WALK_GENERATED;
+	walk->stop = walk->frames[index];
+	walk->depth = index + 1;
+}
+
+/* A step out of generated code rests on a convention. It is to blame if nonsense follows. */
+static void drop_doubtful_frames(struct framer *framer, struct user_walk *walk)
+{
+	if (walk->doubtful_link && walk->depth &&
+	    !share_function(framer, walk->frames[0], walk->doubtful_link - 1))
+		end_in_generated(walk, 0);
+	for (size_t i = walk->depth; i-- && walk->end == FIELDPROF_WALK_BAD_STACK;)
+		if (is_generated(walk->frames[i]))
+			end_in_generated(walk, i);
+}
+
+/* A source has one end for several causes, and cannot tell whether a file could be read. */
+static unsigned int true_end(struct framer *framer, const struct user_walk *walk)
+{
+	bool is_in_file = walk->stop & FIELDPROF_FRAME_IN_FILE;
+
+	if (walk->end == FIELDPROF_WALK_TOO_DEEP && walk->depth < FIELDPROF_MAX_USER_FRAMES)
+		return WALK_NO_TIME;
+	if (walk->end == FIELDPROF_WALK_NO_FILE && !is_in_file)
+		return WALK_NO_MAPPING;
+	if (walk->end == FIELDPROF_WALK_NO_RULE && is_in_file &&
+	    !files_find(framer->files, fieldprof_frame_file(walk->stop))->image)
+		return FIELDPROF_WALK_NO_FILE;
+	return walk->end;
+}
+
+static u32 stack_of_walk(struct framer *framer, struct user_walk *walk)
 {
 	u32 stack = ID_NONE, binary;
 
-	if (end != FIELDPROF_WALK_WHOLE) {
-		binary = framer_user_binary(framer, stop);
+	drop_doubtful_frames(framer, walk);
+	if (walk->end != FIELDPROF_WALK_WHOLE) {
+		binary = framer_user_binary(framer, walk->stop);
 		if (!binary)
 			return ID_NONE;
-		stack = truncated_stack(framer->dict, binary, true_end(framer, end, stop));
+		stack = truncated_stack(framer->dict, binary, true_end(framer, walk));
 	}
-	return stack_of_frames(framer, stack, frames, depth);
+	return stack_of_frames(framer, stack, walk->frames, walk->depth);
 }
 
-static u32 user_stack(struct framer *framer, const struct sections *sections)
+/* What a copy from the module lacks, the module would have had but for its reason to make one. */
+static unsigned int end_of_module_s_copy(unsigned int end, bool lacks_table)
 {
-	const struct fieldprof_frames *user = sections->user;
-	unsigned int end = user ? user->end : FIELDPROF_WALK_GOES_ON;
-	size_t depth = user ? frames_count(user) - (end != FIELDPROF_WALK_WHOLE) : 0;
-	u64 stop = user && end != FIELDPROF_WALK_WHOLE ? user->at[depth] : 0;
+	if (end == WALK_NO_MAPPING)
+		return lacks_table ? WALK_NO_TABLE : WALK_NO_TIME;
+	if (end == WALK_PAST_COPY || end == WALK_OFF_SIGNAL_STACK)
+		return lacks_table ? WALK_PAST_COPY : WALK_NO_TIME;
+	return end;
+}
+
+static u32 finish_in_copy(struct framer *framer, const struct user_walk *begun,
+			  const struct sections *sections)
+{
 	struct copy_walk walk;
 
-	if (user && !sections->stack)
-		return stack_of_walk(framer, user->at, depth, end, stop);
-
-	if (depth)
-		memcpy(walk.frames, user->at, depth * sizeof(*walk.frames));
-	walk.depth = depth;
-	walk.stop = stop;
-	walk.source_lacks_table = end == FIELDPROF_WALK_GOES_ON;
+	if (begun->depth)
+		memcpy(walk.frames, begun->frames, begun->depth * sizeof(*walk.frames));
+	walk.depth = begun->depth;
+	walk.stop = begun->stop;
+	walk.doubtful_link = begun->doubtful_link;
+	walk.source_lacks_table = begun->end == FIELDPROF_WALK_GOES_ON;
 	copy_walk_run(&walk, framer->files, sections->stack, sections->mappings);
 	if (walk.pending && framer->patience == WAITS_FOR_ALL) {
 		framer->pending = walk.pending;
 		return ID_NONE;
 	}
-	return stack_of_walk(framer, walk.frames, walk.depth, walk.end, walk.stop);
+	if (sections->user)
+		walk.end = end_of_module_s_copy(walk.end, walk.source_lacks_table);
+	return stack_of_walk(framer, &(struct user_walk){ walk.frames, walk.depth, walk.end,
+							  walk.stop, walk.doubtful_link });
+}
+
+static u32 user_stack(struct framer *framer, const struct sections *sections)
+{
+	const struct fieldprof_frames *user = sections->user;
+	struct user_walk walk = { .end = user ? user->end : FIELDPROF_WALK_GOES_ON };
+
+	if (user) {
+		walk.frames = user->at;
+		walk.depth = frames_count(user) - (walk.end != FIELDPROF_WALK_WHOLE);
+		walk.stop = walk.end != FIELDPROF_WALK_WHOLE ? user->at[walk.depth] : 0;
+		walk.doubtful_link = sections->link ? sections->link->address : 0;
+	}
+	return sections->stack ? finish_in_copy(framer, &walk, sections) :
+				 stack_of_walk(framer, &walk);
 }
 
 /* Equal for two addresses in one function; ID_NONE if that is not known. */

@@ -13,24 +13,49 @@ enum {
 	LAYOUT_SIZE
 };
 
+struct anchors {
+	u8 first;
+	u8 count;
+};
+
 /* perf's numbers for SP, FP, FP2, LR and PC, in tasks with narrow words and with wide ones. */
 static const struct layout {
 	const char *machine;
 	signed char narrow[LAYOUT_SIZE];
 	signed char wide[LAYOUT_SIZE];
-	u8 first_anchor, nr_anchors;
+	struct anchors narrow_anchors, wide_anchors;
 	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
 } layouts[] = {
-	{ "aarch64", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, 0, ARM_ANCHORS, false },
-	{ "armv8", { 31, 7, 11, 30, 32 }, { 31, 29, NONE, 30, 32 }, 0, ARM_ANCHORS, false },
-	{ "arm", { 13, 7, 11, 14, 15 }, { NONE, NONE, NONE, NONE, NONE }, 0, ARM_ANCHORS, false },
+	{ "aarch64",
+	  { 31, 7, 11, 30, 32 },
+	  { 31, 29, NONE, 30, 32 },
+	  { 0, ARM_ANCHORS },
+	  { 22, 1 },
+	  false },
+	{ "armv8",
+	  { 31, 7, 11, 30, 32 },
+	  { 31, 29, NONE, 30, 32 },
+	  { 0, ARM_ANCHORS },
+	  { 22, 1 },
+	  false },
+	{ "arm",
+	  { 13, 7, 11, 14, 15 },
+	  { NONE, NONE, NONE, NONE, NONE },
+	  { 0, ARM_ANCHORS },
+	  {},
+	  false },
 	{ "ppc",
 	  { 1, 12, 0, 36, 32 },
 	  { NONE, NONE, NONE, NONE, NONE },
-	  FIELDPROF_FIRST_POWERPC_ANCHOR,
-	  FIELDPROF_ANCHORS,
+	  { FIELDPROF_FIRST_POWERPC_ANCHOR, FIELDPROF_ANCHORS },
+	  {},
 	  true },
-	{ "x86_64", { NONE, NONE, NONE, NONE, NONE }, { 7, 6, NONE, NONE, 8 }, 0, 0, false },
+	{ "x86_64",
+	  { NONE, NONE, NONE, NONE, NONE },
+	  { 7, 6, NONE, NONE, 8 },
+	  {},
+	  { 3, 3 },
+	  false },
 };
 
 /* These describe the running kernel, which is the same for every caller. */
@@ -40,6 +65,11 @@ static u64 register_mask;
 static bool has_frame_records(void)
 {
 	return layout->wide[FIELDPROF_LR] != NONE;
+}
+
+static u64 anchor_mask(struct anchors anchors)
+{
+	return ((1ULL << anchors.count) - 1) << anchors.first;
 }
 
 bool perf_stacks_ask(struct perf_event_attr *attr)
@@ -55,7 +85,7 @@ bool perf_stacks_ask(struct perf_event_attr *attr)
 	for (int i = 0; i < LAYOUT_SIZE; i++)
 		register_mask |= (layout->narrow[i] == NONE ? 0 : 1ULL << layout->narrow[i]) |
 				 (layout->wide[i] == NONE ? 0 : 1ULL << layout->wide[i]);
-	register_mask |= ((1ULL << layout->nr_anchors) - 1) << layout->first_anchor;
+	register_mask |= anchor_mask(layout->narrow_anchors) | anchor_mask(layout->wide_anchors);
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = 1;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
@@ -122,6 +152,7 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 {
 	bool narrow = abi == PERF_SAMPLE_REGS_ABI_32;
 	const signed char *numbers = narrow ? layout->narrow : layout->wide;
+	struct anchors anchors = narrow ? layout->narrow_anchors : layout->wide_anchors;
 	u64 registers[LAYOUT_SIZE];
 
 	for (int i = 0; i < LAYOUT_SIZE; i++)
@@ -136,8 +167,10 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 		.pc = registers[PC],
 	};
 	memcpy(out->registers, registers, sizeof(out->registers));
-	for (int i = 0; narrow && i < layout->nr_anchors; i++)
-		out->anchors[i] = register_value(values, layout->first_anchor + i);
+	for (int i = 0; i < anchors.count; i++)
+		out->anchors[i] = register_value(values, anchors.first + i);
+	if (out->data_bytes < *dump)
+		out->asked_bytes = *dump;
 	memcpy(out->data, dump + 1, out->data_bytes);
 	out->section.bytes = sizeof(*out) + (out->data_bytes + 7U) / 8 * 8;
 	return out->section.bytes;

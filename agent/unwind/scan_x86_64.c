@@ -31,14 +31,6 @@ static u32 byte_at(const struct code_window *window, u32 at)
 	return window_data(window, at, 1);
 }
 
-static bool has_bytes(const struct code_window *window, u32 at, const char *bytes, size_t len)
-{
-	return at < window->len && len <= window->len - at &&
-	       !memcmp(window->bytes + at, bytes, len);
-}
-
-#define has(window, at, bytes) has_bytes(window, at, bytes, sizeof(bytes) - 1)
-
 /* The bytes from a ModRM byte to the end of its displacement. */
 static u32 operand_bytes(u8 modrm, u8 sib)
 {
@@ -69,9 +61,9 @@ static inline u32 call_bytes(const struct code_window *window, u32 at)
 static void scan_system_call(struct table_builder *builder, const struct code_window *window,
 			     u32 at)
 {
-	u32 bytes = has(window, at - 7, "\x48\xc7\xc0\x0f\0\0\0") ? 7 :
-		    has(window, at - 5, "\xb8\x0f\0\0\0")	  ? 5 :
-								    0;
+	u32 bytes = window_has(window, at - 7, "\x48\xc7\xc0\x0f\0\0\0") ? 7 :
+		    window_has(window, at - 5, "\xb8\x0f\0\0\0")	 ? 5 :
+									   0;
 	u64 address = window->address + at;
 
 	if (bytes)
@@ -80,6 +72,7 @@ static void scan_system_call(struct table_builder *builder, const struct code_wi
 
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end)
 {
+	scan_x86_64_contexts(builder, window, at, end);
 	for (end = MIN(end, window->len); at < end; at++) {
 		u32 byte = window->bytes[at], bytes;
 
@@ -130,8 +123,8 @@ static bool may_end_function(u32 before, u32 byte)
 
 static bool begins_function(const struct code_window *window, u32 at)
 {
-	return has(window, at, ENDBR64 PROLOGUE) ||
-	       (has(window, at, PROLOGUE) && !has(window, at - 4, ENDBR64));
+	return window_has(window, at, ENDBR64 PROLOGUE) ||
+	       (window_has(window, at, PROLOGUE) && !window_has(window, at - 4, ENDBR64));
 }
 
 void scan_x86_64_frames(struct table_builder *builder, const struct code_window *window, u32 from,
@@ -147,7 +140,7 @@ void scan_x86_64_frames(struct table_builder *builder, const struct code_window 
 
 		if (bytes)
 			call_ends |= 1U << (bytes - 1);
-		if (before == 0xe5 && has(window, at - 4, PROLOGUE))
+		if (before == 0xe5 && window_has(window, at - 4, PROLOGUE))
 			framed_until = at + FRAME_POINTER_REACH_BYTES - 4;
 		/* An instruction may be scheduled after pop %rbp or leave, but no call is. */
 		rule = at < framed_until && (call_ends & 1 || at >= unsure_until) && before != RET ?
@@ -155,10 +148,10 @@ void scan_x86_64_frames(struct table_builder *builder, const struct code_window 
 			       NO_RULE;
 		if (byte == RET)
 			rule = call_ends & 1 ? NO_RULE : bare;
-		else if (before == 0x55 && has(window, at - 1, PROLOGUE))
+		else if (before == 0x55 && window_has(window, at - 1, PROLOGUE))
 			rule = pushed;
-		if ((byte == 0x55 || byte == 0xf3) &&
-		    (has(window, at, PROLOGUE) || has(window, at, ENDBR64 PROLOGUE))) {
+		if ((byte == 0x55 || byte == 0xf3) && (window_has(window, at, PROLOGUE) ||
+						       window_has(window, at, ENDBR64 PROLOGUE))) {
 			rule = bare;
 			if (at >= from && begins_function(window, at))
 				table_builder_start_function(builder, window->address + at);

@@ -38,8 +38,9 @@ static const struct cfi_columns arm64_columns = { 31, 29, 30, true };
 static const struct cfi_columns x86_64_columns = { 7, 6, 16, false };
 
 static const struct machine machines[] = {
-	{ EM_ARM, 1, .insn_set = &insn_set_arm },
-	{ EM_PPC, 2, .scan_eh_return = eh_return_scan_powerpc, .insn_set = &insn_set_powerpc },
+	{ EM_ARM, 1, .scan = scan_arm_contexts, .insn_set = &insn_set_arm },
+	{ EM_PPC, 2, .scan = scan_powerpc_contexts, .scan_eh_return = eh_return_scan_powerpc,
+	  .insn_set = &insn_set_powerpc },
 	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, eh_return_scan_arm64,
 	  .insn_set = &insn_set_arm64 },
 	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, eh_return_scan_x86_64,

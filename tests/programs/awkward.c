@@ -12,8 +12,6 @@
 
 #define ROUNDS 30000000
 #define HUGE_BYTES (600 << 10)
-/* Keeps a call from becoming a jump, and memory from being optimised away. */
-#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
 static NOINLINE void leaf(unsigned long rounds)
 {

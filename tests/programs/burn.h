@@ -15,6 +15,14 @@
 #define NOINLINE __attribute__((noinline))
 #endif
 
+/* The workstation needs more work for as many samples as an emulated board takes. */
+#ifndef SCALE
+#define SCALE 1
+#endif
+
+/* Keeps a call from becoming a jump, and memory from being optimised away. */
+#define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
+
 /*
  * About three instructions a round, the same in every copy. An emulator pays for each branch and
  * hardly at all for a nop, so one turn of the loop stands for 16 rounds.

@@ -70,7 +70,7 @@ test_a_frame_of_variable_size_is_walked() {
 test_a_frame_of_600_kb_is_stepped_over_or_marked() {
 	stacks perf -- awkward huge
 	holds "$(share_of '^awkward;(.truncated.|[^[].*);(main;)?huge;leaf ' ';leaf ') == 100"
-	fieldprof report | has - 'truncated in awkward: the stack is larger than the part'
+	fieldprof report | has - 'truncated in awkward: the stack is larger than the part that perf_event_open copies'
 	stacks kmod -- awkward huge
 	holds "$(share_of "$MAIN"';huge;leaf ' ';leaf ') == 100"
 }

@@ -164,15 +164,64 @@ TEST(code_without_a_rule_is_the_last_frame)
 	finish(&bench);
 }
 
-TEST(generated_code_ends_the_walk_and_is_a_frame_only_if_it_was_running)
+TEST(generated_code_without_a_frame_ends_the_walk_and_is_a_frame_only_if_it_was_running)
 {
 	struct bench bench;
 
 	start_for(&bench, EM_ARM);
 	interrupt(IN(LEAF), GENERATED_AT + 8, FRAMES(IN(START)));
-	assert_walk(&bench, "118 !jit");
+	assert_walk(&bench, "118 !frameless");
 	interrupt(GENERATED_AT + 8, IN(START), FRAMES(IN(START)));
+	assert_walk(&bench, "500008 !frameless");
+	finish(&bench);
+}
+
+TEST(generated_code_is_left_by_its_record_unless_a_return_address_lies_nearer)
+{
+	static const struct {
+		u64 link, below, saved;
+		const char *frames;
+	} cases[] = {
+		{ IN(PUSHER), 0, IN(PUSHER), "500008 127 107" },
+		{ 7, IN(LEAF) + 2, IN(PUSHER), "500008 127 107" },
+		{ IN(LEAF), 0, IN(PUSHER), "500008 !jit" },
+		{ 7, IN(LEAF), IN(PUSHER), "500008 !jit" },
+		{ 7, GENERATED_AT + 4, IN(PUSHER), "500008 !jit" },
+		{ 7, 0, IN(PUSHER) + 2, "500008 !jit" },
+		/* No name tells whether that is the same function. */
+		{ GENERATED_AT + 4, 0, IN(PUSHER), "500008 !jit" },
+	};
+	struct bench bench;
+
+	start_for(&bench, EM_ARM);
+	array_for_each(one, cases) {
+		interrupt(GENERATED_AT + 8, one->link,
+			  FRAMES(one->below, 0, one->saved, IN(START)));
+		stack->registers[FIELDPROF_FP2] = STACK_AT + 4;
+		assert_walk(&bench, one->frames);
+	}
+	interrupt(GENERATED_AT + 8, 7, FRAMES(0, IN(PUSHER), 12345));
+	stack->registers[FIELDPROF_FP] = STACK_AT;
 	assert_walk(&bench, "500008 !jit");
+	finish(&bench);
+}
+
+TEST(a_copy_that_ends_early_or_is_of_another_stack_is_not_called_corrupt)
+{
+	struct bench bench;
+
+	start_for(&bench, EM_ARM);
+	interrupt(IN(LEAF), LOADED_AT + TRAMPOLINE, FRAMES(STACK_AT - 0x100000, IN(PUSHER), 0));
+	assert_walk(&bench, "118 150 128 !altstack");
+	stack->outer_address = STACK_AT - 0x100000;
+	stack->outer_at = 16;
+	stack_set_word(stack, 4, IN(START));
+	assert_walk(&bench, "118 150 128 107");
+
+	interrupt(IN(LEAF), IN(PUSHER), FRAMES(0));
+	stack->data_bytes = 0;
+	stack->asked_bytes = 16384;
+	assert_walk(&bench, "118 127 !hole");
 	finish(&bench);
 }
 
@@ -184,9 +233,12 @@ TEST(an_address_in_no_mapping_is_corrupt_only_if_the_list_is_complete)
 	interrupt(IN(LEAF), 0x600000, FRAMES(0));
 	assert_walk(&bench, "118 !stack");
 	mappings->is_complete = false;
+	assert_walk(&bench, "118 !mapping");
+	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON,
+			  FRAMES(sample->ip));
 	assert_walk(&bench, "118 !table");
 	interrupt(0x600000, IN(START), FRAMES(0));
-	assert_walk(&bench, "600000 !file");
+	assert_walk(&bench, "600000 !mapping");
 	finish(&bench);
 }
 

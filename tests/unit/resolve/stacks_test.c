@@ -35,7 +35,8 @@ TEST(a_truncated_stack_says_why_and_the_place_where_it_stopped_is_no_frame)
 		[FIELDPROF_WALK_NO_FILE] = "138 12f !file",
 		[FIELDPROF_WALK_GENERATED] = "138 12f !jit",
 		[FIELDPROF_WALK_BAD_STACK] = "138 12f !stack",
-		[FIELDPROF_WALK_TOO_DEEP] = "138 12f !depth",
+		[FIELDPROF_WALK_TOO_DEEP] = "138 12f !time",
+		[FIELDPROF_WALK_NO_FRAME] = "138 12f !frameless",
 	};
 	struct bench bench;
 

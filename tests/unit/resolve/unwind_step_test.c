@@ -105,7 +105,7 @@ TEST(the_link_register_holds_the_caller_only_of_interrupted_code)
 {
 	interrupt(WIDE);
 	assert_caller(called(FIELDPROF_SP, 0, SAME), LR, SP);
-	assert_int_equal(step(called(FIELDPROF_SP, 0, SAME)), BAD_STACK);
+	assert_int_equal(step(called(FIELDPROF_SP, 0, SAME)), FIELDPROF_WALK_NO_RULE);
 }
 
 TEST(a_program_starts_with_a_null_link_register)
@@ -193,7 +193,9 @@ TEST(a_frame_pointer_is_kept_restored_or_lost)
 				assert_caller(called(base, 8, -4), WORD_AT(one->value + 4),
 					      one->value + 8);
 			else
-				assert_int_equal(step(called(base, 8, -4)), BAD_STACK);
+				assert_int_equal(step(called(base, 8, -4)),
+						 one->slot == LOST ? FIELDPROF_WALK_NO_RULE :
+								     BAD_STACK);
 		}
 	}
 }
