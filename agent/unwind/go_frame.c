@@ -5,105 +5,163 @@
 #define MORESTACK_LR_REGISTER 3
 #define MAX_FRAME_BYTES (1 << 30)
 
-static bool is_saved(const struct go_frame *frame, s64 size)
+static bool is_saved(const struct go_frame_state *state)
 {
-	return frame->lr_depth > 0 && frame->lr_depth <= size;
+	return state->lr_depth > 0 && state->lr_depth <= state->bytes;
 }
 
-static void note_write(struct go_frame *frame, const struct insn_set *set, u32 registers)
+static bool has_return_address(const struct go_frame_state *state)
 {
-	frame->lr_copies &= ~registers;
-	frame->lr_is_changed |= !!(registers & BIT(set->lr));
+	return !state->lr_is_changed || is_saved(state);
 }
 
-/* @op does not write the stack pointer, which is @size below the entry's. */
-static void track_lr(struct go_frame *frame, const struct insn_set *set, const struct insn_op *op,
-		     s64 size)
+/* Code that has lost its return address is what follows a call that never returns. */
+static void join(struct go_frame *frame, const struct go_frame_state *state)
 {
-	u32 holders = frame->lr_copies | (frame->lr_is_changed ? 0 : BIT(set->lr));
-	s64 depth = size - (int)op->number;
-	bool is_copy = op->kind == OP_ADD && !op->number && op->source != INSN_NONE &&
+	if (frame->is_unreached || !has_return_address(&frame->now))
+		frame->now = *state;
+	frame->is_lost |= frame->now.bytes != state->bytes;
+	frame->is_unreached = false;
+}
+
+void go_frame_arrive(struct go_frame *frame, u64 address, int size)
+{
+	for (u32 i = frame->nr_branches; i--;) {
+		if (frame->branches[i].target == address)
+			join(frame, &frame->branches[i].state);
+		if (frame->branches[i].target <= address)
+			frame->branches[i] = frame->branches[--frame->nr_branches];
+	}
+	if (!frame->is_unreached)
+		return;
+	frame->now = (struct go_frame_state){
+		.bytes = size,
+		.lr_depth = frame->lr_depth,
+		.lr_is_changed = frame->now.lr_is_changed && !frame->lr_depth,
+	};
+	frame->is_lost |= frame->has_strayed;
+	frame->is_unreached = false;
+}
+
+struct fieldprof_rule go_frame_rule(const struct go_frame *frame)
+{
+	const struct go_frame_state *now = &frame->now;
+
+	if (frame->is_lost || now->bytes < 0 || now->bytes > MAX_FRAME_BYTES ||
+	    !has_return_address(now) || now->lr_depth % 2)
+		return (struct fieldprof_rule){};
+	return (struct fieldprof_rule){
+		.kind = FIELDPROF_RULE_CALLED,
+		.cfa = now->bytes,
+		.pc = is_saved(now) ? -now->lr_depth : FIELDPROF_SLOT_SAME,
+		.fp = FIELDPROF_SLOT_LOST,
+		.fp2 = FIELDPROF_SLOT_LOST,
+		.lr = FIELDPROF_SLOT_LOST,
+	};
+}
+
+static void note_write(struct go_frame_state *state, const struct insn_set *set, u32 registers)
+{
+	state->lr_copies &= ~registers;
+	state->pointer &= ~registers;
+	state->lr_is_changed |= !!(registers & BIT(set->lr));
+}
+
+/* How far below the entry's stack pointer @op's address is; or 0. */
+static s64 depth_of(const struct go_frame_state *state, const struct insn_set *set,
+		    const struct insn_op *op)
+{
+	if (op->source == set->sp)
+		return state->bytes - (int)op->number;
+	if (op->source < INSN_REGISTERS && state->pointer & BIT(op->source))
+		return state->pointer_depth - (int)op->number;
+	return 0;
+}
+
+/* @op does not write the stack pointer. */
+static void track_lr(struct go_frame_state *state, const struct insn_set *set,
+		     const struct insn_op *op)
+{
+	u32 holders = state->lr_copies | (state->lr_is_changed ? 0 : BIT(set->lr));
+	s64 depth = depth_of(state, set, op);
+	bool is_copy = op->kind == OP_ADD && !op->number && op->source < INSN_REGISTERS &&
 		       holders & BIT(op->source);
-	bool is_reload = op->kind == OP_LOAD && op->source == set->sp && frame->lr_depth &&
-			 depth == frame->lr_depth;
+	bool is_reload = op->kind == OP_LOAD && depth && depth == state->lr_depth;
 
-	if (op->kind == OP_STORE && op->reg == set->lr && op->source == set->sp &&
-	    !frame->lr_is_changed && !is_saved(frame, size) && depth > 0 && depth < MAX_FRAME_BYTES)
-		frame->lr_depth = depth;
+	if (op->kind == OP_STORE && op->reg == set->lr && !state->lr_is_changed &&
+	    !is_saved(state) && depth > 0 && depth < MAX_FRAME_BYTES)
+		state->lr_depth = depth;
 	if (op->kind >= OP_STORE)
 		return;
-	note_write(frame, set, BIT(op->reg));
+	note_write(state, set, BIT(op->reg));
 	if ((is_copy || is_reload) && op->reg == set->lr)
-		frame->lr_is_changed = false;
+		state->lr_is_changed = false;
 	else if (is_copy)
-		frame->lr_copies |= BIT(op->reg);
+		state->lr_copies |= BIT(op->reg);
+	if (op->kind == OP_ADD && op->source == set->sp) {
+		state->pointer = BIT(op->reg);
+		state->pointer_depth = depth;
+	}
 }
 
-/* Moves *@size as @insn does, and returns false if that is not by a constant. */
-static bool run_operations(struct go_frame *frame, const struct insn_set *set,
-			   const struct insn *insn, s64 *size)
+/* Returns false if the stack pointer changes by other than a constant. */
+static bool run_operations(struct go_frame_state *state, const struct insn_set *set,
+			   const struct insn *insn)
 {
 	bool is_known = !(insn->clobbers & BIT(set->sp));
 
 	for (const struct insn_op *op = insn->ops; op < insn->ops + insn->nr_ops; op++) {
 		if (op->kind >= OP_STORE || op->reg != set->sp)
-			track_lr(frame, set, op, *size);
+			track_lr(state, set, op);
 		else if (op->kind == OP_ADD && op->source == set->sp)
-			*size -= (int)op->number;
+			state->bytes -= (int)op->number;
 		else
 			is_known = false;
 	}
-	note_write(frame, set, insn->clobbers);
+	note_write(state, set, insn->clobbers);
+	if (insn_is_call(insn))
+		state->pointer = 0;
+	if (insn_is_call(insn) && !(state->lr_copies & BIT(MORESTACK_LR_REGISTER)))
+		state->lr_is_changed = true;
 	return is_known;
 }
 
-static bool leaves(const struct insn *insn)
+/* With the prologue's frame, the table is enough for the target. */
+static void note_branch(struct go_frame *frame, u64 target, int size)
 {
-	return insn->control >= INSN_BRANCH && insn->control <= INSN_STUB_JUMP;
+	bool strays = frame->now.bytes != size;
+
+	frame->has_strayed |= strays;
+	if (!strays && size)
+		return;
+	if (frame->nr_branches < GO_FRAME_BRANCHES)
+		frame->branches[frame->nr_branches++] = (struct go_branch){ target, frame->now };
+	else
+		frame->is_lost |= strays;
 }
 
-void go_frame_step(struct go_frame *frame, const struct insn_set *set, const struct insn *insn,
-		   int size, int next_size)
+void go_frame_run(struct go_frame *frame, const struct insn_set *set, const struct insn *insn,
+		  u64 target, int size, int next_size)
 {
-	s64 before = (s64)size + frame->excess, after = before;
+	struct go_frame_state *now = &frame->now;
+	s64 before = now->bytes;
 
-	if (leaves(insn)) {
-		/* Its target may lie in the function, and the table would be wrong there. */
-		frame->is_lost |= insn->control == INSN_BRANCH && frame->excess && before;
-		if (insn->condition)
-			return;
-		frame->excess = 0;
-		frame->lr_is_changed &= !frame->lr_depth;
-		frame->lr_copies = 0;
+	if (insn->control >= INSN_BRANCH && insn->control <= INSN_STUB_JUMP) {
+		if (target)
+			note_branch(frame, target, size);
+		frame->is_unreached = !insn->condition;
 		return;
 	}
-	if (!run_operations(frame, set, insn, &after)) {
+	if (!run_operations(now, set, insn)) {
 		/* A large frame, which the assembler itself opens or closes. */
-		frame->is_lost |= !size == !next_size || frame->excess;
-		frame->lr_depth = size ? frame->lr_depth : next_size;
-		frame->lr_is_changed &= !size;
-		after = next_size;
+		frame->is_lost |= !size == !next_size || before != size;
+		*now = (struct go_frame_state){ .bytes = next_size,
+						.lr_depth = size ? now->lr_depth : next_size,
+						.lr_is_changed = now->lr_is_changed && !size };
 	}
-	if (insn_is_call(insn) && !(frame->lr_copies & BIT(MORESTACK_LR_REGISTER)))
-		frame->lr_is_changed = true;
-	frame->is_lost |= (insn->condition && after != before) || after < -MAX_FRAME_BYTES ||
-			  after > MAX_FRAME_BYTES;
-	frame->excess = frame->is_lost ? 0 : after - next_size;
-}
-
-struct fieldprof_rule go_frame_rule(const struct go_frame *frame, int size)
-{
-	s64 bytes = (s64)size + frame->excess;
-
-	if (frame->is_lost || bytes < 0 || (frame->lr_is_changed && !is_saved(frame, bytes)) ||
-	    frame->lr_depth % 2)
-		return (struct fieldprof_rule){};
-	return (struct fieldprof_rule){
-		.kind = FIELDPROF_RULE_CALLED,
-		.cfa = bytes,
-		.pc = is_saved(frame, bytes) ? -frame->lr_depth : FIELDPROF_SLOT_SAME,
-		.fp = FIELDPROF_SLOT_LOST,
-		.fp2 = FIELDPROF_SLOT_LOST,
-		.lr = FIELDPROF_SLOT_LOST,
-	};
+	if (!size && next_size && now->bytes == next_size && is_saved(now))
+		frame->lr_depth = now->lr_depth;
+	frame->is_lost |= insn->condition && now->bytes != before;
+	/* As after a call that never returns. */
+	frame->is_unreached = now->bytes == before && size != next_size;
 }

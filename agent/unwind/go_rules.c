@@ -165,20 +165,30 @@ static struct fieldprof_rule injected_rule(const struct go_rules *rules,
 	};
 }
 
-/* The table gives the frame @size bytes. Go's frames need no frame pointer, and C's end before them. */
-static struct fieldprof_rule rule_for(const struct go_rules *rules, int size)
+/* Go's frames need no frame pointer, and no walk goes on from them to C's. */
+static struct fieldprof_rule x86_rule(int size)
+{
+	if (size < 0 || size > MAX_FRAME_BYTES)
+		return (struct fieldprof_rule){};
+	return (struct fieldprof_rule){
+		.kind = FIELDPROF_RULE_CALLED,
+		.cfa = size + 8,
+		.pc = -8,
+		.fp = FIELDPROF_SLOT_LOST,
+		.fp2 = FIELDPROF_SLOT_LOST,
+		.lr = FIELDPROF_SLOT_LOST,
+	};
+}
+
+static struct fieldprof_rule present_rule(const struct go_rules *rules)
 {
 	struct fieldprof_rule rule;
 
 	if (rules->role == ROLE_ROOT || rules->role == ROLE_GOROUTINE_EXIT)
 		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_OUTERMOST };
-	if (rules->role == ROLE_UNKNOWN || size < 0 || size > MAX_FRAME_BYTES)
+	if (rules->role == ROLE_UNKNOWN)
 		return (struct fieldprof_rule){};
-	rule = go_frame_rule(&rules->frame, size);
-	if (!rules->set) {
-		rule.cfa += 8;
-		rule.pc = -8;
-	}
+	rule = rules->set ? go_frame_rule(&rules->frame) : x86_rule(rules->sizes.value);
 	return rules->role == ROLE_INJECTED ? injected_rule(rules, rule) : rule;
 }
 
@@ -213,7 +223,7 @@ static int add_x86_piece(struct go_rules *rules, struct code *code, struct table
 	int work = 0;
 
 	for (; rules->at < end && seek_size(rules, code, rules->at); work += INSN_WORK) {
-		set_rule(builder, rules->at, rule_for(rules, rules->sizes.value));
+		set_rule(builder, rules->at, present_rule(rules));
 		rules->at = MIN(rules->sizes.end, end);
 	}
 	if (!rules->function.defer_call || rules->search.module.format >= GO_FORMAT_1_18)
@@ -253,15 +263,20 @@ static void follow_insn(struct go_rules *rules, struct code *code, struct table_
 	const struct code_window *window = decoder->window;
 	int size = rules->sizes.value;
 	struct insn insn;
+	u64 target = 0;
 
 	insn_decode(rules->set, decoder, rules->at - window->address, &insn);
 	mark_literals(rules, window, &insn);
 	if (insn_is_call(&insn))
 		table_builder_add_return(builder, rules->at + 4);
+	if (insn.control == INSN_CALL || insn.control == INSN_BRANCH)
+		target = window->address + (int)insn.target;
 	if (insn.control == INSN_CALL)
-		note_call(rules, builder, rules->at, window->address + (int)insn.target);
+		note_call(rules, builder, rules->at, target);
+	if (target <= rules->at || target >= rules->function.code.end)
+		target = 0;
 	if (seek_size(rules, code, rules->at + 4))
-		go_frame_step(&rules->frame, rules->set, &insn, size, rules->sizes.value);
+		go_frame_run(&rules->frame, rules->set, &insn, target, size, rules->sizes.value);
 }
 
 static int add_decoded_piece(struct go_rules *rules, struct code *code,
@@ -274,11 +289,13 @@ static int add_decoded_piece(struct go_rules *rules, struct code *code,
 
 	code_window_load(&window, code, (struct address_range){ rules->at, end });
 	for (; window.len && rules->at < end && seek_size(rules, code, rules->at); rules->at += 4) {
-		struct fieldprof_rule rule = rule_for(rules, rules->sizes.value);
+		struct fieldprof_rule rule;
 
 		work += INSN_WORK;
 		if (take_literal(rules))
 			continue;
+		go_frame_arrive(&rules->frame, rules->at, rules->sizes.value);
+		rule = present_rule(rules);
 		if (memcmp(&rule, &last, sizeof(rule)))
 			set_rule(builder, rules->at, rule);
 		last = rule;
