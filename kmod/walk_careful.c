@@ -171,6 +171,10 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 
 	cpu->map.budget -= COST_CAREFUL_FRAME;
 	cpu->lacking = 0;
+	if (unwind_kernel_helper(&memory, cursor)) {
+		cpu->stop = *cpu->at++ = address;
+		return FIELDPROF_WALK_GOES_ON;
+	}
 	range = code_map_find(&cpu->map, address, &frame);
 	if (!range)
 		return frame & FIELDPROF_FRAME_GENERATED ?

@@ -26,6 +26,13 @@ enum fieldprof_context {
 #define FIELDPROF_FRAME_GENERATED (1ULL << 62)
 #define FIELDPROF_FRAME_ADDRESS (FIELDPROF_FRAME_GENERATED - 1)
 
+/* Code that a 32-bit ARM process has from the kernel, at fixed addresses. Its frames are addresses. */
+#define FIELDPROF_KUSER_CMPXCHG64 0xffff0f60
+#define FIELDPROF_KUSER_MEMORY_BARRIER 0xffff0fa0
+#define FIELDPROF_KUSER_CMPXCHG 0xffff0fc0
+#define FIELDPROF_KUSER_GET_TLS 0xffff0fe0
+#define FIELDPROF_KUSER_END 0xffff0ff0
+
 /* An ID stands for one file with unchanged contents, throughout a capture. These have no file. */
 #define FIELDPROF_FILE_VDSO_32 1 /* by the word size of the process */
 #define FIELDPROF_FILE_VDSO_64 2

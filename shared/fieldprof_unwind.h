@@ -152,6 +152,40 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	return FIELDPROF_WALK_GOES_ON;
 }
 
+static inline enum fieldprof_walk_end unwind_injected(struct unwind_memory *memory,
+						      struct unwind_cursor *cursor,
+						      const struct fieldprof_rule *rule)
+{
+	struct unwind_register lr = { 0, 0 };
+	unwind_word pc = 0;
+
+	if (rule->pc & FIELDPROF_SLOT_SAME)
+		pc = unwind_unsaved_pc(memory, cursor, rule->pc);
+	else if (!unwind_read(memory, cursor->sp + rule->pc, &pc))
+		return FIELDPROF_WALK_BAD_STACK;
+	if (!pc)
+		return unwind_failure(cursor, rule);
+	unwind_restore(&lr, cursor->sp, rule->lr);
+	*cursor = (struct unwind_cursor){
+		.pc = pc & memory->code_mask,
+		.sp = cursor->sp + rule->cfa,
+		.lr = unwind_value(memory, lr) ?: UNWIND_LOST_LR,
+		.interrupted = true,
+	};
+	return FIELDPROF_WALK_GOES_ON;
+}
+
+/* Moves @cursor to the caller if it is in one of ARM's kernel helpers that have no frame. */
+static inline bool unwind_kernel_helper(struct unwind_memory *memory, struct unwind_cursor *cursor)
+{
+	if (!memory->is_narrow || !cursor->interrupted || cursor->lr <= UNWIND_LOST_LR ||
+	    cursor->pc < FIELDPROF_KUSER_MEMORY_BARRIER || cursor->pc >= FIELDPROF_KUSER_END)
+		return false;
+	cursor->pc = cursor->lr & ~(unwind_word)1;
+	cursor->interrupted = false;
+	return true;
+}
+
 /*
  * unwind_step() for a rule of the kind FIELDPROF_RULE_ANCHORED or a later one. @anchor is the register
  * that it names, or 0 if that is not known or the stack pointer is no longer the sample's.
@@ -165,6 +199,8 @@ static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memo
 
 	if (rule->kind == FIELDPROF_RULE_COROUTINE)
 		return FIELDPROF_WALK_NO_RULE;
+	if (rule->kind == FIELDPROF_RULE_INJECTED)
+		return unwind_injected(memory, cursor, rule);
 	if (rule->cfa_is_saved && !unwind_read(memory, cursor->sp + rule->cfa, &anchor))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (!anchor)

@@ -354,6 +354,10 @@ void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fie
 			walk->end = FIELDPROF_WALK_TOO_DEEP;
 			return;
 		}
+		if (unwind_kernel_helper(&memory, &cursor)) {
+			walk->stop = walk->frames[walk->depth++] = address;
+			continue;
+		}
 		if (address - mapping.address >= mapping.bytes &&
 		    !find_mapping(walk, files, mappings, address, &mapping)) {
 			end_outside_code(&memory, &cursor, is_first);

@@ -91,10 +91,23 @@ static u32 file_binary(struct framer *framer, struct user_file *file)
 	return file->binary;
 }
 
+/* Or NULL. */
+static const char *kernel_helper_at(u64 frame)
+{
+	if (frame < FIELDPROF_KUSER_CMPXCHG64 || frame >= FIELDPROF_KUSER_END)
+		return NULL;
+	return frame < FIELDPROF_KUSER_MEMORY_BARRIER ? "__kuser_cmpxchg64" :
+	       frame < FIELDPROF_KUSER_CMPXCHG	      ? "__kuser_memory_barrier" :
+	       frame < FIELDPROF_KUSER_GET_TLS	      ? "__kuser_cmpxchg" :
+							"__kuser_get_tls";
+}
+
 u32 framer_user_binary(struct framer *framer, u64 frame)
 {
 	if (frame & FIELDPROF_FRAME_IN_FILE)
 		return file_binary(framer, files_find(framer->files, fieldprof_frame_file(frame)));
+	if (kernel_helper_at(frame))
+		return dict_add_binary(framer->dict, "[vectors]", "");
 	return dict_add_binary(framer->dict,
 			       frame & FIELDPROF_FRAME_GENERATED ? "[anon]" : "[unknown]", "");
 }
@@ -147,6 +160,9 @@ static u32 frame_outside_files(struct framer *framer, u64 frame)
 
 	if (known->place == frame && known->caller == FRAME_OF_PROCESS(task->pid))
 		return known->id;
+	if (kernel_helper_at(frame))
+		return dict_add_named_frame(dict, framer_user_binary(framer, frame),
+					    kernel_helper_at(frame));
 	if (frame & FIELDPROF_FRAME_GENERATED)
 		name = jit_find(framer->jit, task->pid, task->started_ns, address);
 	*known = (struct known_call){

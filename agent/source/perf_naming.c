@@ -180,6 +180,8 @@ static u64 first_frame(struct perf_naming *naming, u32 pid, struct mapping *mapp
 		return fieldprof_frame(mapping->start > U32_MAX ? FIELDPROF_FILE_VDSO_64 :
 								  FIELDPROF_FILE_VDSO_32,
 				       0);
+	if (!mapping->inode && !strcmp(mapping->path, "[vectors]"))
+		return mapping->start;
 	number = images_number(&naming->images, pid, mapping);
 	if (number == IMAGE_GENERATED)
 		return FIELDPROF_FRAME_GENERATED | mapping->start;

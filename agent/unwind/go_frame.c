@@ -63,19 +63,7 @@ struct fieldprof_rule go_frame_rule(const struct go_frame *frame)
 static void note_write(struct go_frame_state *state, const struct insn_set *set, u32 registers)
 {
 	state->lr_copies &= ~registers;
-	state->pointer &= ~registers;
 	state->lr_is_changed |= !!(registers & BIT(set->lr));
-}
-
-/* How far below the entry's stack pointer @op's address is; or 0. */
-static s64 depth_of(const struct go_frame_state *state, const struct insn_set *set,
-		    const struct insn_op *op)
-{
-	if (op->source == set->sp)
-		return state->bytes - (int)op->number;
-	if (op->source < INSN_REGISTERS && state->pointer & BIT(op->source))
-		return state->pointer_depth - (int)op->number;
-	return 0;
 }
 
 /* @op does not write the stack pointer. */
@@ -83,7 +71,7 @@ static void track_lr(struct go_frame_state *state, const struct insn_set *set,
 		     const struct insn_op *op)
 {
 	u32 holders = state->lr_copies | (state->lr_is_changed ? 0 : BIT(set->lr));
-	s64 depth = depth_of(state, set, op);
+	s64 depth = op->source == set->sp ? state->bytes - (int)op->number : 0;
 	bool is_copy = op->kind == OP_ADD && !op->number && op->source < INSN_REGISTERS &&
 		       holders & BIT(op->source);
 	bool is_reload = op->kind == OP_LOAD && depth && depth == state->lr_depth;
@@ -98,10 +86,6 @@ static void track_lr(struct go_frame_state *state, const struct insn_set *set,
 		state->lr_is_changed = false;
 	else if (is_copy)
 		state->lr_copies |= BIT(op->reg);
-	if (op->kind == OP_ADD && op->source == set->sp) {
-		state->pointer = BIT(op->reg);
-		state->pointer_depth = depth;
-	}
 }
 
 /* Returns false if the stack pointer changes by other than a constant. */
@@ -119,8 +103,6 @@ static bool run_operations(struct go_frame_state *state, const struct insn_set *
 			is_known = false;
 	}
 	note_write(state, set, insn->clobbers);
-	if (insn_is_call(insn))
-		state->pointer = 0;
 	if (insn_is_call(insn) && !(state->lr_copies & BIT(MORESTACK_LR_REGISTER)))
 		state->lr_is_changed = true;
 	return is_known;
@@ -159,6 +141,8 @@ void go_frame_run(struct go_frame *frame, const struct insn_set *set, const stru
 						.lr_depth = size ? now->lr_depth : next_size,
 						.lr_is_changed = now->lr_is_changed && !size };
 	}
+	if (frame->saves_lr && !before && now->bytes == next_size && !now->lr_depth)
+		now->lr_depth = next_size;
 	if (!size && next_size && now->bytes == next_size && is_saved(now))
 		frame->lr_depth = now->lr_depth;
 	frame->is_lost |= insn->condition && now->bytes != before;

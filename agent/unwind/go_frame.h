@@ -19,12 +19,11 @@ struct go_frame_state {
 	int lr_depth; /* of the saved link register, below the entry's stack pointer; or 0 */
 	bool lr_is_changed;
 	u32 lr_copies; /* a BIT() for each register that has the return address */
-	u32 pointer; /* the BIT() of a register that points into the frame, or 0 */
-	s64 pointer_depth;
 };
 
-/* Zero it at a function's entry. */
+/* Zero it at a function's entry, but for the first member. */
 struct go_frame {
+	bool saves_lr; /* at the bottom of its first frame, though no instruction may show that */
 	struct go_frame_state now;
 	int lr_depth; /* where the prologue has put it */
 	bool is_lost;

@@ -329,7 +329,7 @@ static void begin_function(struct go_rules *rules, struct code *code, struct tab
 	rules->role = role_of(rules, code);
 	rules->deferreturn = 0;
 	rules->sizes = go_program_start(module, function, function->frame_program);
-	rules->frame = (struct go_frame){};
+	rules->frame = (struct go_frame){ .saves_lr = rules->role == ROLE_INJECTED };
 	memset(rules->literals, 0, sizeof(rules->literals));
 	table_builder_start_function(builder, rules->at);
 	if (rules->role == ROLE_GOROUTINE_EXIT)

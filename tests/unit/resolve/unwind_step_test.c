@@ -145,6 +145,39 @@ TEST(a_masked_return_address_is_found_with_the_register_that_masks_it)
 	assert_true(at.pc == LR && at.sp == SP && !at.interrupted);
 }
 
+TEST(an_injected_call_leads_to_interrupted_code_with_its_link_register)
+{
+	struct fieldprof_rule rule = { .kind = FIELDPROF_RULE_INJECTED, .cfa = 36, .lr = 32 };
+
+	interrupt(NARROW);
+	at.interrupted = false;
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), GOES_ON);
+	assert_true(at.pc == WORD_AT(SP) && at.sp == SP + 36 && at.lr == WORD_AT(SP + 32));
+	assert_true(at.interrupted && !at.fp.value && !at.fp2.value);
+
+	interrupt(NARROW);
+	rule = (struct fieldprof_rule){ .kind = FIELDPROF_RULE_INJECTED, .cfa = 4, .pc = SAME };
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), GOES_ON);
+	assert_true(at.pc == LR && at.sp == SP + 4 && at.lr == WORD_AT(SP) && at.interrupted);
+	at.interrupted = false;
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), FIELDPROF_WALK_NO_RULE);
+}
+
+TEST(arms_kernel_helpers_return_to_the_link_register_but_for_the_one_with_a_frame)
+{
+	interrupt(NARROW);
+	at.pc = 0xffff0f64;
+	assert_false(unwind_kernel_helper(&stack, &at));
+	at.pc = 0xffff0fc4;
+	at.lr = LR + 1;
+	assert_true(unwind_kernel_helper(&stack, &at));
+	assert_true(at.pc == LR && at.sp == SP && !at.interrupted);
+
+	interrupt(WIDE);
+	at.pc = 0xffff0fc4;
+	assert_false(unwind_kernel_helper(&stack, &at));
+}
+
 TEST(a_return_address_that_is_lost_null_or_unreadable_ends_the_walk)
 {
 	interrupt(POWERPC);
