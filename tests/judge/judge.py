@@ -3,7 +3,7 @@
 """judge.py FOLDER... <STACKS: judges the user frames of list_stacks.py's stacks by the programs' code.
 
 It shares nothing with fieldprof's unwinder, and reads no unwind rule. A stack is whole if
-- its outermost frame is in the code at an ELF entry point, or in clone(), and
+- its outermost frame is in the code at an ELF entry point, in clone(), or in one of Go's roots, and
 - every caller is at a call instruction, and
 - jumps lead from that call's target to the next frame, through PLT stubs and tail calls.
 A call through a pointer may lead anywhere, so a frame skipped just below one goes unseen.
@@ -18,6 +18,7 @@ import sys
 from typing import NamedTuple, Optional, Union
 
 from binary import Binary, build_id
+from go_tools import INJECTED, ROOTS, sources
 from instructions import Flow, Instruction
 from reach import reach_of
 
@@ -47,6 +48,12 @@ class Judge:
         self.folders = folders
         self.binaries: dict[pathlib.Path, Binary] = {}
         self.files = {name: self.find(name) for name in {frame.rpartition("+")[0] for frame in frames}}
+        self.go_functions: dict[str, str] = {}
+        for name, binary in self.files.items():
+            if binary and b".gopclntab\0" in binary.data:
+                own = [frame for frame in frames if frame.startswith(name + "+")]
+                found = sources(binary.path, [int(frame.rpartition("+")[2], 16) + binary.bias for frame in own])
+                self.go_functions.update(zip(own, (source.function for source in found)))
 
     def candidates(self, path: str) -> list[pathlib.Path]:
         paths = (folder / end for folder in self.folders for end in (path.lstrip("/"), pathlib.Path(path).name))
@@ -57,7 +64,7 @@ class Judge:
         if not identity:
             return None
         for candidate in self.candidates(path):
-            if build_id(candidate) == identity:
+            if build_id(candidate) == ("" if identity.startswith("code-") else identity):
                 return self.open(candidate)
         sys.exit(f"judge.py: no folder has {name}")
 
@@ -132,6 +139,8 @@ class Judge:
         caller = self.place(caller_frame)
         if not caller:
             return "" if caller_frame.startswith(KERNEL_PROVIDED) else f"{caller_frame} is in no file"
+        if self.go_functions.get(caller_frame) == "runtime.goexit" or self.go_functions.get(frame) in INJECTED:
+            return ""
         calls = [one for one in caller.binary.instructions_over(caller.address) if one.flow is Flow.CALL]
         if not calls:
             return f"{caller_frame} is not at a call"
@@ -144,6 +153,8 @@ class Judge:
         place = self.place(frame)
         if not place:
             return False
+        if self.go_functions.get(frame) in ROOTS:
+            return True
         binary = place.binary
         starts = [binary.entry, *binary.exports.get("clone", [])]
         if binary.machine == "PowerPC":  # whose _start jumps there through the PLT, and leaves no frame
