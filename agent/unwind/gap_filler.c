@@ -161,8 +161,9 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, 
 		wanted &= ~SEEN_JUMP;
 	if (!(trial->seen & wanted) || is_veneer(filler, at))
 		return commit_if(filler, false);
-	/* The cases of a switch in a function without a frame look like functions too. */
-	if (!has_cases || (at >= function->end && !(trial->seen & SEEN_JOIN))) {
+	/* The cases of a switch in a function without a frame look like leaf functions too. */
+	if (!has_cases ||
+	    (at >= function->end && (trial->seen & (SEEN_JOIN | SEEN_PROLOGUE)) != SEEN_JOIN)) {
 		code_map_mark(map, at, CELL_FUNCTION);
 		open_function(filler, at);
 	}
