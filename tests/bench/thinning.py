@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -65,14 +64,6 @@ class Tools:
                 if "true" in (row["percent:significant"], row["per_second:significant"])]
 
 
-def nameless_dsos(shares: dict[Function, Share]) -> list[str]:
-    """To diff, code without names is one line. If that is most of a load, the line cannot gain."""
-    nameless: Counter[str] = Counter()
-    for (dso, symbol), share in shares.items():
-        nameless[dso] += round(100 * share.own) if symbol.startswith(dso + "+0x") else 0
-    return [dso for dso, hundredths in nameless.items() if hundredths > 5000]
-
-
 def judge(stage: Stage, truth: dict[Function, Share], kept: dict[Function, Share]) -> None:
     for function, right in truth.items():
         share = kept.get(function, Share(0, 0, 0))
@@ -110,7 +101,7 @@ def main() -> None:
     work = Path(tempfile.mkdtemp())
 
     for minutes, names in ((60, ["minutes", "hour"]), (1440, ["", "", "day", "day,2", "day,3"])):
-        tools.program("replay", recording, work / "slower", minutes, PLANTED_POINTS, *nameless_dsos(shares))
+        tools.program("replay", recording, work / "slower", minutes, PLANTED_POINTS)
         for _ in range(seeds):
             tools.program("replay", recording, work / "collected", minutes)
             shutil.copytree(work / "collected", work / "merged")

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * replay RECORDING FOLDER MINUTES [POINTS [DSO]]: hands a recording's samples to a collector with the default
+ * replay RECORDING FOLDER MINUTES [POINTS]: hands a recording's samples to a collector with the default
  * settings, spread evenly over so many minutes from midnight. Each run throws dice of its own.
- * POINTS plants a regression: the instruction that is sampled most, outside DSO, gains so many.
+ * POINTS plants a regression: the instruction that is sampled most gains so many.
  */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/hash.h"
@@ -79,22 +78,15 @@ static u32 frame_of(const struct row_key *key)
 	return dict_stack(&dict, key->stack).frame;
 }
 
-static bool is_in(u32 frame, const char *dso)
-{
-	u32 path = dict_binary(&dict, dict_frame(&dict, frame).binary).path;
-
-	return dso && !strcmp(basename(dict_string(&dict, path)), dso);
-}
-
 /* Other samples are replaced, evenly, by the hottest instruction's. */
-static void plant(u64 points, const char *spared_dso)
+static void plant(u64 points)
 {
 	u32 *counts = mem_zalloc(dict.tables[DICT_FRAME].len, sizeof(*counts)), hottest = 0;
 	VEC(struct row_key) hot = {};
 	u64 others;
 
 	vec_for_each(key, &samples)
-		if (!is_in(frame_of(key), spared_dso) && ++counts[frame_of(key)] > counts[hottest])
+		if (++counts[frame_of(key)] > counts[hottest])
 			hottest = frame_of(key);
 	vec_for_each(key, &samples)
 		if (frame_of(key) == hottest)
@@ -140,7 +132,7 @@ int main(int argc, char **argv)
 	struct folder *folder = NULL;
 	struct error err;
 
-	if (argc < 4 || argc > 6)
+	if (argc < 4 || argc > 5)
 		return 2;
 	srand48((long)hash_unique());
 	dict_init(&dict);
@@ -155,7 +147,7 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	if (argc > 4)
-		plant(strtoull(argv[4], NULL, 10), argv[5]);
+		plant(strtoull(argv[4], NULL, 10));
 	replay(folder, strtoull(argv[3], NULL, 10));
 	folder_close(folder);
 	return 0;
