@@ -42,10 +42,12 @@ needed_libraries = $(or $(call ask_pkg_config,--libs),$(addprefix -l,$(call need
 
 # Optional features. Each is files that define feature_NAME, and the header and libraries that they
 # need. A build for this machine takes those whose header it finds; a board's takes none.
-all_features := dwarf demangle disassembly pprof push html
-dwarf := symbol/dwarf.c symbol/dwarf_scopes.c symbol/line_program.c elfutils/debuginfod.h -ldw -lelf -ldebuginfod
+all_features := dwarf demangle disassembly unpack pprof push html
+dwarf := $(addprefix symbol/,dwarf.c dwarf_file.c dwarf_scopes.c line_program.c split_files.c split_unit.c) \
+	elfutils/debuginfod.h -ldw -lelf -ldebuginfod
 demangle := symbol/demangle.c libiberty/demangle.h -liberty
 disassembly := symbol/disassembly.c capstone/capstone.h -lcapstone
+unpack := symbol/unpack_file.c lzma.h zlib.h -llzma -lz
 pprof := cmd/export_pprof.c exchange/gzip.c zlib.h -lz
 push := cmd/push.c exchange/http.c exchange/pyroscope.c curl/curl.h zlib.h -lcurl
 html := cmd/export_page.c

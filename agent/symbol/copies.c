@@ -6,8 +6,7 @@
 #include "elf/identity.h"
 #include "symbol/copies.h"
 #include "symbol/dwarf.h"
-
-#define DEBUG_FOLDER "/usr/lib/debug"
+#include "symbol/shared_dwarf.h"
 
 void copies_free(struct copies *copies)
 {
@@ -85,13 +84,13 @@ static bool matches(const struct copies *copies, const struct object *object)
 {
 	char identity[IDENTITY_BYTES];
 
-	if (has_build_id(copies))
-		elf_build_id(&object->elf, identity);
-	else if (object->has_code)
-		elf_identity(&object->elf, identity);
-	else
+	if (!has_build_id(copies) && !object->has_code)
 		return is_linked(copies, object->path) &&
 		       object_has_crc(object, copies->debuglink_crc);
+	if (!has_build_id(copies))
+		elf_identity(&object->elf, identity);
+	else if (!elf_build_id(&object->elf, identity))
+		shared_dwarf_identity(&object->elf, identity);
 	if (strcmp(identity, copies->identity) &&
 	    text_starts_with(copies->identity, IDENTITY_HASH_PREFIX))
 		elf_second_identity(&object->elf, identity);
@@ -102,6 +101,7 @@ static void consider(struct copies *copies, const char *path, bool is_expected)
 {
 	struct object *object = is_complete(copies) ? NULL : object_open(path);
 
+	copies->failed_to_unpack |= !object && is_expected && object_is_packed(path);
 	if (!object)
 		return;
 	if (!is_known(copies, object)) {
@@ -183,9 +183,11 @@ static void look_in_roots(struct copies *copies, const name_vec *roots,
 /* The kernel spells a module's name with _ where its file may have -. */
 static bool is_same_name(const char *file, const char *name)
 {
+	bool is_packed = object_is_packed(file);
+
 	for (; *name && (*file == *name || (*file == '-' && *name == '_')); name++)
 		file++;
-	return !*file && !*name;
+	return !*name && (!*file || (is_packed && strrchr(file, '.') == file));
 }
 
 static void look_by_name(struct copies *copies, struct inventory *inventory, const char *name)
@@ -196,7 +198,8 @@ static void look_by_name(struct copies *copies, struct inventory *inventory, con
 		return;
 	inventory_by_name(inventory, name, &paths);
 	vec_for_each(path, &paths)
-		consider(copies, *path, is_same_name(text_basename(*path), name));
+		if (!object_is_packed(*path) || is_same_name(text_basename(*path), name))
+			consider(copies, *path, is_same_name(text_basename(*path), name));
 	vec_free(&paths);
 }
 
@@ -235,6 +238,16 @@ void copies_search_everywhere(struct copies *copies, struct inventory *inventory
 	look_by_name(copies, inventory, copies->debuglink);
 	if (!copies->dwarf)
 		fetch(copies, false);
+}
+
+void copies_search_packed(struct copies *copies, struct inventory *inventory)
+{
+	name_vec paths = {};
+
+	inventory_packed_by_identity(inventory, copies->identity, &paths);
+	vec_for_each(path, &paths)
+		copies_offer(copies, *path);
+	vec_free(&paths);
 }
 
 void copies_fetch_code(struct copies *copies)

@@ -6,6 +6,8 @@
 #include "symbol/inventory.h"
 #include "symbol/object.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
+
 struct copies {
 	/* What to look for; these are borrowed. */
 	const char *path; /* on the board, or the bare name of a file that is only in a build */
@@ -20,6 +22,7 @@ struct copies {
 	char *debuglink;
 	u32 debuglink_crc;
 	string_vec mismatches; /* files of that name from another build */
+	bool failed_to_unpack; /* a compressed file of that name */
 	bool searched_everywhere;
 };
 
@@ -35,6 +38,8 @@ void copies_note_mismatch(struct copies *copies, const char *path);
 void copies_search(struct copies *copies, struct inventory *inventory);
 /* The slow way: at every file in the sysroots, and then on the servers of DEBUGINFOD_URLS. */
 void copies_search_everywhere(struct copies *copies, struct inventory *inventory);
+/* The slowest: at every compressed module there. */
+void copies_search_packed(struct copies *copies, struct inventory *inventory);
 /* Asks those servers for the binary itself. */
 void copies_fetch_code(struct copies *copies);
 

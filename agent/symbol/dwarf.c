@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elfutils/debuginfod.h>
 #include <elfutils/libdwfl.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "symbol/dwarf_scopes.h"
-
-#define MAX_COPIED_BYTES (512 << 20)
 
 /* libdwfl relocates a module's DWARF, and unpacks MiniDebugInfo. */
 struct session {
@@ -19,7 +14,9 @@ struct session {
 
 struct dwarf {
 	struct session own;
-	struct session shared;
+	Elf *shared_file;
+	struct dwarf_view shared;
+	struct split_files split_files;
 	u64 base; /* where libdwfl placed a module's section */
 	struct scope_index *index;
 };
@@ -31,34 +28,13 @@ static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwar
 	return -1;
 }
 
-static int copy_to_memory(const struct elf *elf)
-{
-	int fd = elf->file_bytes <= MAX_COPIED_BYTES ? memfd_create("dwarf", MFD_CLOEXEC) : -1;
-
-	for (off_t done = 0; fd >= 0 && (u64)done < elf->file_bytes;) {
-		if (sendfile(fd, elf->fd, &done, elf->file_bytes - done) <= 0) {
-			close(fd);
-			return -1;
-		}
-	}
-	return fd;
-}
-
-/* libdwfl maps the file, so whoever may shorten it could kill root's report with SIGBUS. */
-static int open_for_mapping(const struct object *object)
-{
-	if (!geteuid() && (object->status.st_uid || object->status.st_mode & (S_IWGRP | S_IWOTH)))
-		return copy_to_memory(&object->elf);
-	return fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0);
-}
-
 static bool session_begin(struct session *session, const struct object *object)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = find_nothing,
 		.section_address = dwfl_offline_section_address,
 	};
-	int fd = open_for_mapping(object);
+	int fd = dwarf_file_descriptor(object);
 
 	*session = (struct session){ .dwfl = mem_check(dwfl_begin(&callbacks)) };
 	if (fd < 0)
@@ -93,25 +69,46 @@ static void close_dwarf(struct dwarf *dwarf)
 {
 	if (dwarf->index)
 		scope_index_free(dwarf->index);
+	split_files_free(&dwarf->split_files);
 	dwfl_end(dwarf->own.dwfl);
-	dwfl_end(dwarf->shared.dwfl);
+	dwarf_view_close(&dwarf->shared);
+	elf_end(dwarf->shared_file);
 	free(dwarf);
 }
 
-static struct dwarf *open_dwarf(const struct object *object, const struct object *shared,
-				const char *section)
+/* libdwfl refuses it for having no symbols; and libdw if it has only strings, which is common. */
+static bool open_shared(struct dwarf *dwarf, const struct object *object)
 {
+	Elf *file = dwarf->shared_file = dwarf_file_open(object);
+	struct cursor strings;
+
+	if (!file)
+		return false;
+	dwarf->shared.dwarf = dwarf_begin_elf(file, DWARF_C_READ, NULL);
+	strings = dwarf_file_section(file, ".debug_str");
+	return dwarf->shared.dwarf ||
+	       dwarf_view_open(&dwarf->shared, file,
+			       (struct view_section[]){ { ".debug_str", strings },
+							{ ".debug_frame", strings } },
+			       2);
+}
+
+static struct dwarf *open_dwarf(const struct dwarf_request *request)
+{
+	const struct object *object = request->copies->dwarf;
 	struct dwarf *dwarf = mem_new(struct dwarf);
 	Dwarf *own = session_dwarf(&dwarf->own, object);
-	Dwarf *common = shared ? session_dwarf(&dwarf->shared, shared) : NULL;
 
-	if (!own || (shared && !common) || (section && !find_base(dwarf, &object->elf, section))) {
+	if (!own || (request->shared && !open_shared(dwarf, request->shared)) ||
+	    (request->section && !find_base(dwarf, &object->elf, request->section))) {
 		close_dwarf(dwarf);
 		return NULL;
 	}
-	if (common)
-		dwarf_setalt(own, common);
-	dwarf->index = scope_index_new(own);
+	if (request->shared)
+		dwarf_setalt(own, dwarf->shared.dwarf);
+	dwarf->split_files = (struct split_files){ request->copies, request->inventory,
+						   .warnings = request->warnings };
+	dwarf->index = scope_index_new(own, &dwarf->split_files);
 	return dwarf;
 }
 

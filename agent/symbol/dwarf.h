@@ -3,8 +3,9 @@
 #ifndef SYMBOL_DWARF_H
 #define SYMBOL_DWARF_H
 
+#include "base/error.h"
 #include "elf/symtab.h"
-#include "symbol/object.h"
+#include "symbol/copies.h"
 
 /* The strings last until the DWARF is closed. */
 struct dwarf_scope {
@@ -22,16 +23,21 @@ struct dwarf_scopes {
 	u64 end;
 };
 
+/* All but @shared must last until the DWARF is closed. */
+struct dwarf_request {
+	const struct copies *copies; /* whose DWARF is to be read */
+	const struct object *shared; /* NULL, or the file that dwz moved common parts to */
+	const char *section; /* that addresses count from, in a relocatable file */
+	struct inventory *inventory; /* these two are for split DWARF */
+	struct warnings *warnings;
+};
+
 struct dwarf;
 
 /* Objects are passed open, and may be suspended afterwards. */
 struct dwarf_ops {
-	/*
-	 * @shared is NULL, or the file that dwz moved common parts to. In a relocatable file,
-	 * addresses count from @section. Returns NULL if the DWARF cannot be read.
-	 */
-	struct dwarf *(*open)(const struct object *object, const struct object *shared,
-			      const char *section);
+	/* Returns NULL if the DWARF cannot be read. */
+	struct dwarf *(*open)(const struct dwarf_request *request);
 	void (*close)(struct dwarf *dwarf);
 	/* Appends at least one scope to @scopes, which is empty. */
 	void (*find)(struct dwarf *dwarf, u64 address, struct dwarf_scopes *scopes);

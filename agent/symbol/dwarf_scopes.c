@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
-#include <gelf.h>
 #include <string.h>
 
 #include "symbol/dwarf_scopes.h"
 #include "symbol/line_program.h"
 
 #define MAX_NESTING 256
+#define MAX_ORIGINS 16
 
 struct span {
 	u64 start;
@@ -19,6 +19,8 @@ typedef VEC(struct span) span_vec;
 
 struct unit {
 	bool indexed;
+	struct split_unit *split; /* which has the functions, if the binary has only a skeleton */
+	Dwarf_Files *files;
 	span_vec functions;
 	line_range_vec lines;
 };
@@ -27,6 +29,7 @@ struct unit {
 struct scope_index {
 	span_vec spans;
 	VEC(struct unit) units;
+	struct split_files *split_files;
 };
 
 static int compare_spans(const void *left, const void *right)
@@ -66,23 +69,45 @@ static struct span *find_span(const span_vec *spans, u64 address)
 			    NULL;
 }
 
-static void add_spans(span_vec *spans, Dwarf_Die *die, u32 unit)
+/* @split is the unit that @die is from, or NULL if it is from the binary. */
+static void add_spans(span_vec *spans, const struct split_unit *split, Dwarf_Die *die, u32 unit)
 {
+	address_range_vec ranges = {};
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start >= DISCARDED_BELOW && start < end)
-			vec_push(spans, (struct span){ start, end, *die, unit });
+	if (split)
+		split_unit_ranges(split, die, &ranges);
+	for (ptrdiff_t at = 0; !split && (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		vec_push(&ranges, (struct address_range){ start, end });
+	vec_for_each(range, &ranges)
+		if (range->start >= DISCARDED_BELOW && range->start < range->end)
+			vec_push(spans, (struct span){ range->start, range->end, *die, unit });
+	vec_free(&ranges);
 }
 
-struct scope_index *scope_index_new(Dwarf *dwarf)
+static bool has_address(const struct unit *unit, Dwarf_Die *die, u64 address)
+{
+	address_range_vec ranges = {};
+	bool found = false;
+
+	if (!unit->split)
+		return dwarf_haspc(die, address) > 0;
+	split_unit_ranges(unit->split, die, &ranges);
+	vec_for_each(range, &ranges)
+		found |= range->start <= address && address < range->end;
+	vec_free(&ranges);
+	return found;
+}
+
+struct scope_index *scope_index_new(Dwarf *dwarf, struct split_files *split_files)
 {
 	struct scope_index *index = mem_new(struct scope_index);
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die;
 
+	index->split_files = split_files;
 	while (!dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &die, NULL)) {
-		add_spans(&index->spans, &die, index->units.len);
+		add_spans(&index->spans, NULL, &die, index->units.len);
 		vec_push(&index->units, (struct unit){});
 	}
 	sort_spans(&index->spans);
@@ -92,6 +117,7 @@ struct scope_index *scope_index_new(Dwarf *dwarf)
 void scope_index_free(struct scope_index *index)
 {
 	vec_for_each(unit, &index->units) {
+		split_unit_close(unit->split);
 		vec_free(&unit->functions);
 		vec_free(&unit->lines);
 	}
@@ -110,17 +136,36 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 	for_each_child(&die, parent)
 	{
 		if (dwarf_tag(&die) == DW_TAG_subprogram)
-			add_spans(&unit->functions, &die, unit->functions.len);
+			add_spans(&unit->functions, unit->split, &die, unit->functions.len);
 		if (depth < MAX_NESTING)
 			index_functions(unit, &die, depth + 1);
 	}
+}
+
+/* As dwarf_attr_integrate(), which looks in the wrong file for what DWARF 5 refers to in dwz's. */
+static Dwarf_Attribute *inherited(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attribute)
+{
+	Dwarf_Die origin = *die;
+
+	for (int i = 0; i < MAX_ORIGINS; i++) {
+		if (dwarf_attr(&origin, name, attribute))
+			return attribute;
+		if (!dwarf_attr(&origin, DW_AT_abstract_origin, attribute) &&
+		    !dwarf_attr(&origin, DW_AT_specification, attribute))
+			break;
+		if (attribute->form == DW_FORM_ref_sup4)
+			attribute->form = DW_FORM_GNU_ref_alt;
+		if (attribute->form == DW_FORM_ref_sup8 || !dwarf_formref_die(attribute, &origin))
+			break;
+	}
+	return NULL;
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(inherited(die, name, &attribute));
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name, Dwarf_Word otherwise)
@@ -138,26 +183,36 @@ static const char *function_name(Dwarf_Die *die)
 								 string_of(die, DW_AT_name);
 }
 
-/* With link-time optimisation or dwz the definition is in another unit, which has its own files. */
-static void find_definition(Dwarf_Die *die, struct dwarf_scope *scope)
+/* With link-time optimisation or dwz a definition is in another unit, which has its own files. */
+static Dwarf_Files *files_for(const struct unit *unit, const Dwarf_Attribute *attribute)
+{
+	Dwarf_Files *files;
+	Dwarf_Die cu;
+
+	if (unit->split)
+		return unit->files;
+	if (!dwarf_cu_die(attribute->cu, &cu, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&cu, &files, NULL))
+		return NULL;
+	return files;
+}
+
+static void find_definition(const struct unit *unit, Dwarf_Die *die, struct dwarf_scope *scope)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
-	Dwarf_Word file;
-	Dwarf_Die cu;
-	int line;
+	Dwarf_Word file, line;
 
-	if (dwarf_hasattr_integrate(die, DW_AT_external) || dwarf_decl_line(die, &line) ||
-	    dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &file) ||
-	    !dwarf_cu_die(attribute.cu, &cu, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&cu, &files, NULL))
+	if (inherited(die, DW_AT_external, &attribute) ||
+	    dwarf_formudata(inherited(die, DW_AT_decl_line, &attribute), &line) ||
+	    dwarf_formudata(inherited(die, DW_AT_decl_file, &attribute), &file))
 		return;
-	scope->own_file = dwarf_filesrc(files, file, NULL, NULL);
+	scope->own_file = dwarf_filesrc(files_for(unit, &attribute), file, NULL, NULL);
 	scope->own_line = line;
 }
 
 /* Finds the function that is inlined directly into @parent at @address. */
-static bool find_inlined(Dwarf_Die *parent, u64 address, Dwarf_Die *found, int depth)
+static bool find_inlined(const struct unit *unit, Dwarf_Die *parent, u64 address, Dwarf_Die *found,
+			 int depth)
 {
 	Dwarf_Die die;
 
@@ -165,52 +220,33 @@ static bool find_inlined(Dwarf_Die *parent, u64 address, Dwarf_Die *found, int d
 	{
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_inlined_subroutine && dwarf_haspc(&die, address) > 0) {
+		if (tag == DW_TAG_inlined_subroutine && has_address(unit, &die, address)) {
 			*found = die;
 			return true;
 		}
 		/* A block's own ranges may be absent, or leave out what is inlined into it. */
 		if (tag == DW_TAG_lexical_block && depth < MAX_NESTING &&
-		    find_inlined(&die, address, found, depth + 1))
+		    find_inlined(unit, &die, address, found, depth + 1))
 			return true;
 	}
 	return false;
 }
 
 /* @here is the innermost scope but for its name. Each caller's line is that of its call. */
-static void add_scopes(struct dwarf_scopes *scopes, Dwarf_Die *function, u64 address,
-		       Dwarf_Files *files, struct dwarf_scope here, int depth)
+static void add_scopes(struct dwarf_scopes *scopes, const struct unit *unit, Dwarf_Die *function,
+		       u64 address, struct dwarf_scope here, int depth)
 {
 	Dwarf_Die inlined;
 
-	if (depth < MAX_NESTING && find_inlined(function, address, &inlined, 0)) {
-		add_scopes(scopes, &inlined, address, files, here, depth + 1);
-		here.file = dwarf_filesrc(files, number_of(&inlined, DW_AT_call_file, SIZE_MAX),
-					  NULL, NULL);
+	if (depth < MAX_NESTING && find_inlined(unit, function, address, &inlined, 0)) {
+		add_scopes(scopes, unit, &inlined, address, here, depth + 1);
+		here.file = dwarf_filesrc(
+			unit->files, number_of(&inlined, DW_AT_call_file, SIZE_MAX), NULL, NULL);
 		here.line = number_of(&inlined, DW_AT_call_line, 0);
 	}
 	here.function = function_name(function);
-	find_definition(function, &here);
+	find_definition(unit, function, &here);
 	vec_push(&scopes->chain, here);
-}
-
-/* libdw has unpacked it, if it was compressed. */
-static Elf_Data *line_section(Elf *elf)
-{
-	GElf_Shdr header;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-
-		if (name && (!strcmp(name, ".debug_line") || !strcmp(name, ".zdebug_line")))
-			return elf_getdata(section, NULL);
-	}
-	return NULL;
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -232,16 +268,15 @@ static void read_lines(struct unit *unit, Dwarf_Die *cu)
 {
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(cu->cu));
 	Dwarf_Word offset = number_of(cu, DW_AT_stmt_list, U64_MAX);
-	Elf_Data *data = line_section(elf);
+	struct cursor program = cursor_after(dwarf_file_section(elf, ".debug_line"), offset);
 
-	if (data && data->d_buf && offset < data->d_size)
-		line_program_read((u8 *)data->d_buf + offset, data->d_size - offset,
-				  elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB, &unit->lines);
+	if (cursor_bytes(program))
+		line_program_read(program.at, cursor_bytes(program), program.big_endian,
+				  &unit->lines);
 	vec_sort(&unit->lines, compare_lines);
 }
 
-static void find_line(const struct unit *unit, Dwarf_Files *files, u64 address,
-		      struct dwarf_scope *scope)
+static void find_line(const struct unit *unit, u64 address, struct dwarf_scope *scope)
 {
 	const struct line_range *range = NULL;
 
@@ -249,37 +284,55 @@ static void find_line(const struct unit *unit, Dwarf_Files *files, u64 address,
 		range = bsearch(&address, unit->lines.at, unit->lines.len, sizeof(*range),
 				compare_line_address);
 	if (range) {
-		scope->file = dwarf_filesrc(files, range->file, NULL, NULL);
+		scope->file = dwarf_filesrc(unit->files, range->file, NULL, NULL);
 		scope->line = range->line;
 	}
+}
+
+/* dwarf_getsrcfiles() gives a skeleton of DWARF 4 that has children the files of the first unit. */
+static void read_files(struct unit *unit, Dwarf_Die *cu)
+{
+	Dwarf_CU *hint = NULL;
+	Dwarf_Off next;
+
+	if (!split_unit_file_name(cu))
+		dwarf_getsrcfiles(cu, &unit->files, NULL);
+	else
+		dwarf_next_lines(dwarf_cu_getdwarf(cu->cu), number_of(cu, DW_AT_stmt_list, U64_MAX),
+				 &next, &hint, &unit->files, NULL, NULL, NULL);
+}
+
+static void index_unit(struct scope_index *index, struct unit *unit, Dwarf_Die *cu)
+{
+	unit->indexed = true;
+	if (split_unit_file_name(cu))
+		unit->split = split_files_find(index->split_files, cu);
+	index_functions(unit, unit->split ? &unit->split->die : cu, 0);
+	sort_spans(&unit->functions);
+	read_files(unit, cu);
+	read_lines(unit, cu);
 }
 
 void scope_index_find(struct scope_index *index, u64 address, struct dwarf_scopes *scopes)
 {
 	struct span *cu = find_span(&index->spans, address), *function;
 	struct dwarf_scope here = {};
-	Dwarf_Files *files = NULL;
 	struct unit *unit;
 
 	if (!cu)
 		return;
 	unit = &index->units.at[cu->unit];
-	if (!unit->indexed) {
-		unit->indexed = true;
-		index_functions(unit, &cu->die, 0);
-		sort_spans(&unit->functions);
-		read_lines(unit, &cu->die);
-	}
+	if (!unit->indexed)
+		index_unit(index, unit, &cu->die);
 	here.folder = string_of(&cu->die, DW_AT_comp_dir);
-	dwarf_getsrcfiles(&cu->die, &files, NULL);
-	find_line(unit, files, address, &here);
+	find_line(unit, address, &here);
 
 	function = find_span(&unit->functions, address);
 	if (!function) {
 		vec_push(&scopes->chain, here);
 		return;
 	}
-	add_scopes(scopes, &function->die, address, files, here, 0);
+	add_scopes(scopes, unit, &function->die, address, here, 0);
 	scopes->start = function->start;
 	scopes->end = function->end;
 }

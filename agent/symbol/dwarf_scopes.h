@@ -6,11 +6,12 @@
 #include <elfutils/libdw.h>
 
 #include "symbol/dwarf.h"
+#include "symbol/split_files.h"
 
 struct scope_index;
 
-/* Borrows @dwarf. */
-struct scope_index *scope_index_new(Dwarf *dwarf);
+/* Borrows its arguments. */
+struct scope_index *scope_index_new(Dwarf *dwarf, struct split_files *split_files);
 void scope_index_free(struct scope_index *index);
 /* Appends nothing if no compilation unit holds @address. */
 void scope_index_find(struct scope_index *index, u64 address, struct dwarf_scopes *scopes);

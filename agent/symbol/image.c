@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -8,6 +7,7 @@
 #include "symbol/image.h"
 #include "symbol/kernel.h"
 #include "symbol/plt.h"
+#include "symbol/shared_dwarf.h"
 #include "symbol/sizeless.h"
 
 #define NO_DWARF "this fieldprof was built without elfutils, so it reads no %s"
@@ -115,6 +115,9 @@ static void search(struct image *image)
 	/* Stored names are not worth a slow search. */
 	if (!has_symtab(image) && (image->kind == IMAGE_PROGRAM || has_offset_frames(image)))
 		copies_search_everywhere(&image->copies, inventory);
+	if (image->kind == IMAGE_MODULE && !image->copies.symbols &&
+	    !image->copies.mismatches.len && has_offset_frames(image))
+		copies_search_packed(&image->copies, inventory);
 }
 
 struct image *image_new(struct library *library, u32 binary)
@@ -270,52 +273,27 @@ const char *image_relocation(struct image *image, u64 address)
 	return relocations_find(&image->relocations, address);
 }
 
-/* dwz leaves a path, a zero byte and a build ID. Returns the path, to free(), or NULL. */
-static char *read_shared_link(const struct elf *elf, char identity[IDENTITY_BYTES])
-{
-	const struct elf_section *section = elf_section_named(elf, ".gnu_debugaltlink");
-	char *link = elf_read_section(elf, section);
-	size_t start = link ? strlen(link) + 1 : 0;
-
-	*identity = '\0';
-	for (size_t i = 0; link && start + i < section->bytes && 2 * i + 2 < IDENTITY_BYTES; i++)
-		sprintf(identity + 2 * i, "%02x", (u8)link[start + i]);
-	return link;
-}
-
-static void find_shared(struct copies *shared, const struct object *user,
-			struct inventory *inventory)
-{
-	char *real = realpath(user->path, NULL);
-	char *beside =
-		real ? mem_printf("%.*s%s", (int)(text_basename(real) - real), real, shared->path) :
-		       NULL;
-
-	if (beside)
-		copies_offer(shared, beside);
-	if (!shared->symbols)
-		copies_search(shared, inventory);
-	if (!shared->symbols)
-		copies_search_everywhere(shared, inventory);
-	free(beside);
-	free(real);
-}
-
 static void open_dwarf(struct image *image, const struct object *object)
 {
+	struct library *library = image->library;
 	char identity[IDENTITY_BYTES];
-	char *link = read_shared_link(&object->elf, identity);
+	char *link = shared_dwarf_link(&object->elf, identity);
 	struct copies shared = { .path = link, .identity = identity };
 
 	if (link)
-		find_shared(&shared, object, &image->library->inventory);
+		shared_dwarf_search(&shared, object, &library->inventory);
 	if (link && !object_resume(shared.symbols)) {
-		warn(image->library->warnings, "no lines from %s: it needs %s (%s)", object->path,
-		     link, identity);
+		warn(library->warnings,
+		     "no lines from %s: dwz has moved part of its DWARF to %s (%s), which %s; "
+		     "put that file, from the same build or debug package, below a --sysroot",
+		     object->path, link, identity,
+		     shared.mismatches.len ? "is there only from another build" : "is not found");
 	} else {
-		image->dwarf = feature_dwarf.open(object, shared.symbols, section_name(image));
+		image->dwarf = feature_dwarf.open(&(struct dwarf_request){
+			&image->copies, shared.symbols, section_name(image), &library->inventory,
+			library->warnings });
 		if (!image->dwarf)
-			warn(image->library->warnings, "no lines from %s: its DWARF is unreadable",
+			warn(library->warnings, "no lines from %s: its DWARF is unreadable",
 			     object->path);
 	}
 	copies_free(&shared);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "elf/identity.h"
 #include "symbol/inventory.h"
+#include "symbol/object.h"
 
 /* Nine files in ten of a build tree end like this. */
 static bool is_source_or_intermediate(const char *name)
@@ -158,10 +159,38 @@ void inventory_by_identity(struct inventory *inventory, const char *identity, na
 
 	walk(inventory);
 	vec_for_each(file, &inventory->files) {
+		if (object_is_packed(file->name))
+			continue;
 		if (!file->identity || (is_hash && file->needs_hash))
 			identify(file, is_hash);
 		if (!strcmp(file->identity, identity) ||
 		    (file->second_identity && !strcmp(file->second_identity, identity)))
+			vec_push(paths, file->path);
+	}
+}
+
+static void identify_packed(struct listed_file *file)
+{
+	struct object *object = object_open(file->path);
+	char identity[IDENTITY_BYTES] = "";
+
+	if (object) {
+		elf_build_id(&object->elf, identity);
+		object_free(object);
+	}
+	file->identity = mem_strdup(identity);
+}
+
+void inventory_packed_by_identity(struct inventory *inventory, const char *identity,
+				  name_vec *paths)
+{
+	walk(inventory);
+	vec_for_each(file, &inventory->files) {
+		if (!object_is_packed(file->name))
+			continue;
+		if (!file->identity)
+			identify_packed(file);
+		if (!strcmp(file->identity, identity))
 			vec_push(paths, file->path);
 	}
 }

@@ -28,5 +28,8 @@ void inventory_free(struct inventory *inventory);
 void inventory_by_name(struct inventory *inventory, const char *name, name_vec *paths);
 /* Reads the head of every file, the first time. */
 void inventory_by_identity(struct inventory *inventory, const char *identity, name_vec *paths);
+/* The same for compressed modules, which that passes over: it decompresses them all. */
+void inventory_packed_by_identity(struct inventory *inventory, const char *identity,
+				  name_vec *paths);
 
 #endif

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 
-#include "elf/elf.h"
+#include "symbol/cursor.h"
 #include "symbol/line_program.h"
 
 #define LAST_OPCODE 255
-
-/* Past its end it reads zeroes. */
-struct cursor {
-	const u8 *at;
-	const u8 *end;
-	bool big_endian;
-};
 
 struct header {
 	u8 instruction_bytes;
@@ -31,34 +24,6 @@ struct machine {
 };
 
 static const struct machine new_sequence = { .file = 1, .line = 1 };
-
-static struct cursor take_part(struct cursor *cursor, u64 bytes)
-{
-	struct cursor part = *cursor;
-
-	cursor->at = part.end = part.at + MIN(bytes, (u64)(cursor->end - cursor->at));
-	return part;
-}
-
-static u64 take_number(struct cursor *cursor, size_t bytes)
-{
-	struct cursor part = take_part(cursor, bytes);
-
-	return elf_number(part.big_endian, part.at, MIN((size_t)(part.end - part.at), sizeof(u64)));
-}
-
-static u64 take_leb128(struct cursor *cursor, bool is_signed)
-{
-	unsigned int shift = 0;
-	u64 value = 0, byte;
-
-	do {
-		byte = take_number(cursor, 1);
-		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
-		shift = MIN(shift + 7, 64U);
-	} while (byte & 0x80);
-	return is_signed && byte & 0x40 && shift < 64 ? value | U64_MAX << shift : value;
-}
 
 /* Leaves @program with the opcodes alone. */
 static bool take_header(struct cursor *program, struct header *header)

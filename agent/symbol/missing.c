@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbol/kernel.h"
 #include "symbol/missing.h"
+#include "symbol/unpack.h"
 
 #define MAX_MISMATCHES_NAMED 3U
 
@@ -46,6 +47,10 @@ static const char *absence(const struct image *image)
 		return NULL;
 	if (image->kind == IMAGE_PROGRAM && !*image->copies.identity)
 		return "it could not be read while recording";
+	if (image->copies.failed_to_unpack)
+		return &feature_unpack ?
+			       "its compressed file is damaged, or holds over 1 GiB" :
+			       "its file is compressed, and this fieldprof was built without liblzma";
 	return image->refusal ?: "not found";
 }
 

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "symbol/object.h"
+#include "symbol/unpack.h"
 
 #define CRC32_POLYNOMIAL 0xedb88320U
 #define MAX_CRC_BYTES (4ULL << 30)
@@ -26,12 +28,35 @@ static void survey(struct object *object)
 	}
 }
 
+bool object_is_packed(const char *path)
+{
+	return text_ends_with(path, ".ko.xz") || text_ends_with(path, ".ko.gz") ||
+	       text_ends_with(path, ".ko.zst");
+}
+
+/* @status is that of the file as it is stored. */
+static int open_contents(const char *path, struct stat *status)
+{
+	int fd = file_open_regular(path), unpacked = -1;
+
+	if (fd < 0)
+		return -1;
+	if (!fstat(fd, status)) {
+		if (!object_is_packed(path))
+			return fd;
+		if (&feature_unpack)
+			unpacked = feature_unpack.unpack(fd);
+	}
+	close(fd);
+	return unpacked;
+}
+
 struct object *object_open(const char *path)
 {
 	struct object *object = mem_new(struct object);
-	int fd = file_open_regular(path);
+	int fd = open_contents(path, &object->status);
 
-	if (fd >= 0 && !fstat(fd, &object->status) && elf_open(&object->elf, fd)) {
+	if (fd >= 0 && elf_open(&object->elf, fd)) {
 		object->path = mem_strdup(path);
 		survey(object);
 		return object;
@@ -63,9 +88,9 @@ bool object_resume(struct object *object)
 
 	if (!object)
 		return false;
-	object->elf.fd = file_open_regular(object->path);
-	if (object->elf.fd >= 0 && !fstat(object->elf.fd, &now) &&
-	    now.st_ino == object->status.st_ino && now.st_size == object->status.st_size &&
+	object->elf.fd = open_contents(object->path, &now);
+	if (object->elf.fd >= 0 && now.st_ino == object->status.st_ino &&
+	    now.st_size == object->status.st_size &&
 	    now.st_mtim.tv_sec == object->status.st_mtim.tv_sec &&
 	    now.st_mtim.tv_nsec == object->status.st_mtim.tv_nsec)
 		return true;

@@ -21,7 +21,9 @@ struct object {
 	bool has_dwarf;
 };
 
-/* Returns it open, or NULL if @path is no ELF file. */
+/* Whether that is the name of a compressed kernel module. */
+bool object_is_packed(const char *path);
+/* Returns it open, or NULL if @path is no ELF file. A module is decompressed whenever it is opened. */
 struct object *object_open(const char *path);
 void object_free(struct object *object);
 
