@@ -72,8 +72,19 @@ enum fieldprof_rule_kind {
 	 * code's stack pointer is sp + @cfa, and the slots @pc and @lr count from sp. @base is no anchor.
 	 */
 	FIELDPROF_RULE_INJECTED,
+	/*
+	 * 32-bit ARM's clone(), before parent and child part. The CFA is sp + @cfa in the parent, where
+	 * the sample's register number @base is not 0.
+	 */
+	FIELDPROF_RULE_CLONING,
+	/*
+	 * Within a conditional epilogue of 32-bit ARM. If the sample's flags meet @condition, the CFA
+	 * is sp + @lr, and the slots below sp have been popped. Otherwise it is sp + @cfa.
+	 */
+	FIELDPROF_RULE_CONDITIONAL,
 };
 
+#define FIELDPROF_ARM_FLAGS_ANCHOR 16 /* the CPSR, in place of pc */
 #define FIELDPROF_FIRST_POWERPC_ANCHOR 16
 
 /* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */
@@ -87,7 +98,7 @@ struct fieldprof_rule {
 	__u8 kind;
 	__u8 base; /* the CFA is this register, which is not the link register, plus @cfa... */
 	__u8 cfa_is_saved; /* ...or the word at that address, as with PowerPC's back chain */
-	__u8 reserved;
+	__u8 condition; /* an ARM condition code */
 	__s32 cfa;
 	__s32 pc;
 	__s32 fp;

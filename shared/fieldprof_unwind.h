@@ -186,6 +186,25 @@ static inline bool unwind_kernel_helper(struct unwind_memory *memory, struct unw
 	return true;
 }
 
+static inline __s32 unwind_slot_after_pop(__s32 slot, __s32 cfa)
+{
+	return slot & FIELDPROF_SLOT_SAME || slot >= -cfa ? slot : FIELDPROF_SLOT_SAME;
+}
+
+static inline void unwind_apply_flags(struct fieldprof_rule *rule, __u32 cpsr)
+{
+	/* For eq, cs, mi, vs, hi, ge, gt and al: a bit for each value of NZCV that meets it. */
+	static const __u16 meets[8] = { 0xf0f0, 0xcccc, 0xff00, 0xaaaa,
+					0x0c0c, 0xaa55, 0x0a05, 0xffff };
+
+	if ((meets[rule->condition / 2 % 8] >> (cpsr >> 28) & 1) == rule->condition % 2)
+		return;
+	rule->cfa = rule->lr;
+	rule->pc = unwind_slot_after_pop(rule->pc, rule->cfa);
+	rule->fp = unwind_slot_after_pop(rule->fp, rule->cfa);
+	rule->fp2 = unwind_slot_after_pop(rule->fp2, rule->cfa);
+}
+
 /*
  * unwind_step() for a rule of the kind FIELDPROF_RULE_ANCHORED or a later one. @anchor is the register
  * that it names, or 0 if that is not known or the stack pointer is no longer the sample's.
@@ -214,7 +233,10 @@ static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memo
 	}
 	called.base = FIELDPROF_SP;
 	called.cfa_is_saved = 0;
-	called.cfa = anchor + rule->lr - cursor->sp;
+	if (rule->kind == FIELDPROF_RULE_CONDITIONAL)
+		unwind_apply_flags(&called, anchor);
+	else if (rule->kind != FIELDPROF_RULE_CLONING)
+		called.cfa = anchor + rule->lr - cursor->sp;
 	return unwind_call(memory, cursor, &called);
 }
 

@@ -47,12 +47,23 @@ u32 code_map_add_frame(struct code_map *map, const struct frame_layout *frame)
 	return number == TABLE_ABSENT ? 0 : number;
 }
 
+void code_map_reopen(struct code_map *map, u32 at)
+{
+	u32 index = at >> map->shift;
+
+	do {
+		code_map_log(map,
+			     (struct map_change){ index, index, map->cells[index] & CELL_OF_CODE });
+		map->cells[index++] &= ~CELL_OF_CODE;
+	} while (map->cells[index] & CELL_INSIDE);
+}
+
 void code_map_undo_after(struct code_map *map, size_t kept)
 {
 	while (map->changes.len > kept) {
 		const struct map_change *change = &map->changes.at[--map->changes.len];
 
-		map->cells[change->first] &= ~change->added;
+		map->cells[change->first] ^= change->flipped;
 		for (u32 index = change->first; index < change->end; index++)
 			map->cells[index] &= ~CELL_OF_CODE;
 	}

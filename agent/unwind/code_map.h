@@ -26,12 +26,14 @@
 #define CELL_CALLED BIT(23) /* and that is certain */
 #define CELL_CALLED_THUMB BIT(24)
 #define CELL_BOUNDARY BIT(25) /* of an entry in EXIDX, so probably of a function */
+#define CELL_SPOILS_CALLERS BIT(26) /* the function around writes over the frames above it */
+#define CELL_IN_CLONE BIT(27) /* unsure, but the frame is right for the parent */
 
-/* Cells from @first up to @end became code or, if those are equal, one gained the flags @added. */
+/* Cells from @first up to @end became code or, if those are equal, one had @flipped changed. */
 struct map_change {
 	u32 first;
 	u32 end;
-	u32 added;
+	u32 flipped;
 };
 
 struct code_map {
@@ -79,6 +81,9 @@ static inline void code_map_mark(struct code_map *map, u32 at, u32 flags)
 	map->cells[index] |= flags;
 	code_map_log(map, (struct map_change){ index, index, flags });
 }
+
+/* Has the instruction at @at be unknown again. */
+void code_map_reopen(struct code_map *map, u32 at);
 
 /* Tells that the caller has made code of the cells from the position @start up to @end. */
 static inline void code_map_note_code(struct code_map *map, u32 start, u32 end)

@@ -34,7 +34,7 @@ static inline u32 arm_rotate(u32 value, u32 right)
 
 static inline u8 arm_condition(u32 code)
 {
-	return code < ARM_ALWAYS ? code + 2 : 0;
+	return code < ARM_ALWAYS ? code + INSN_FIRST_CONDITION : 0;
 }
 
 static inline u32 arm_number(u32 word)
@@ -45,6 +45,11 @@ static inline u32 arm_number(u32 word)
 static inline u32 arm_branch_target(u32 at, u32 word)
 {
 	return at + 8 + sign_extend(word & 0xffffff, 24) * 4;
+}
+
+static inline u32 thumb_wide_at(const struct code_window *window, u32 at)
+{
+	return window_half(window, at) << 16 | window_half(window, at + 2);
 }
 
 static inline u32 thumb_twelve_bits(u32 word)

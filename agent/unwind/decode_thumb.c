@@ -29,14 +29,30 @@ static u32 literal_base(u32 at)
 	return (at + 4) & ~3U;
 }
 
-static u32 wide_at(const struct decoder *decoder, u32 at)
+/* Only a branch on "higher", or its like, makes the last comparison the bound of a table. */
+static void forget_unless_bound(struct decoder *decoder, u32 at)
 {
-	return window_half(decoder->window, at) << 16 | window_half(decoder->window, at + 2);
+	if (at - decoder->compared_at > ARM_IDIOM_BYTES)
+		return;
+	for (u32 next = decoder->compared_at; next < at; next += 2) {
+		u32 half = window_half(decoder->window, next), code = ARM_ALWAYS;
+
+		if (half >> 12 == 0xd)
+			code = bit_field(half, 8, 4);
+		else if (half >> 8 == 0xbf)
+			code = bit_field(half, 4, 4);
+		else if (half >> 11 == 0x1e)
+			code = bit_field(half, 6, 4);
+		if (code / 2 == 1 || code / 2 == 4) /* cs, cc; hi, ls */
+			return;
+	}
+	decoder->compared_register = 0;
 }
 
 static void exchange(const struct decoder *decoder, u32 at, u32 reg, struct insn *insn)
 {
-	u32 add = 0x4400 | (reg & 8) << 4 | (reg & 7), load = wide_at(decoder, at - 6);
+	u32 add = 0x4400 | (reg & 8) << 4 | (reg & 7),
+	    load = thumb_wide_at(decoder->window, at - 6);
 
 	decode_arm_exchange(reg, insn);
 	/* ldr.w Rm, [Rn, Ri, lsl #2]; add Rn, Rm; bx Rn */
@@ -44,7 +60,7 @@ static void exchange(const struct decoder *decoder, u32 at, u32 reg, struct insn
 	    (load & 0xffff0ff0) == (0xf8500020 | reg << 16))
 		decode_arm_switch(decoder, at, load & 0xf, SWITCH_OFFSETS, literal_base(at), insn);
 	/* A computed goto sets the Thumb bit first, and may do so in lr. */
-	else if ((wide_at(decoder, at - 4) & 0xfff0ffff) == (0xf0400001 | reg << 8))
+	else if ((thumb_wide_at(decoder->window, at - 4) & 0xfff0ffff) == (0xf0400001 | reg << 8))
 		insn->control = INSN_JUMP;
 }
 
@@ -246,6 +262,7 @@ static void pair_or_exclusive(struct decoder *decoder, u32 at, u32 word, struct 
 	} else if (transfer.is_load && op < 2) { /* tbb, tbh */
 		insn->control = INSN_JUMP;
 		insn->via = INSN_NONE;
+		forget_unless_bound(decoder, at);
 		if (transfer.base == ARM_PC)
 			decode_arm_switch(decoder, at, word & 0xf,
 					  op ? SWITCH_HALVES : SWITCH_BYTES, at + 4, insn);
@@ -361,12 +378,49 @@ static void long_branch(u32 at, u32 word, struct insn *insn)
 		insn->target = literal_base(at) + offset;
 }
 
-static void control(u32 at, u32 word, struct insn *insn)
+/* Thumb-1 has libgcc's __gnu_thumb1_case_*() go by the table that follows their call. */
+static void call_of_switch_helper(struct decoder *decoder, u32 at, struct insn *insn)
+{
+	static const struct {
+		u16 halves[6];
+		enum switch_kind kind;
+	} helpers[] = {
+		{ { 0xb402, 0x4671, 0x0849, 0x0049, 0x5c09, 0x0049 }, SWITCH_BYTES },
+		{ { 0xb402, 0x4671, 0x0849, 0x0049, 0x5609, 0x0049 }, SWITCH_SIGNED_BYTES },
+		{ { 0xb403, 0x4671, 0x0849, 0x0040, 0x0049, 0x5a09 }, SWITCH_HALVES },
+		{ { 0xb403, 0x4671, 0x0849, 0x0040, 0x0049, 0x5e09 }, SWITCH_SIGNED_HALVES },
+		{ { 0xb403, 0x4671, 0x3102, 0x0889, 0x0080, 0x0089 }, SWITCH_THUMB_OFFSETS },
+	};
+	u32 start = insn->target - INSN_THUMB;
+	u16 halves[ARRAY_SIZE(helpers[0].halves)];
+
+	if (window_half(decoder->window, start + 2) != helpers[0].halves[1])
+		return;
+	for (u32 i = 0; i < ARRAY_SIZE(halves); i++)
+		halves[i] = window_half(decoder->window, start + 2 * i);
+	array_for_each(helper, helpers) {
+		if (memcmp(halves, helper->halves, sizeof(halves)) != 0)
+			continue;
+		forget_unless_bound(decoder, at);
+		/* The index is moved to r0, before or after it is compared. */
+		decode_arm_switch(
+			decoder, at,
+			decoder->compared_register ? decoder->compared_register - 1 : 0,
+			helper->kind,
+			helper->kind == SWITCH_THUMB_OFFSETS ? literal_base(at + 2) : at + 4, insn);
+		insn->is_by_helper = true;
+		clobber(ARM_LR, insn);
+	}
+}
+
+static void control(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 {
 	u32 op = bit_field(word, 20, 7);
 
 	if (word & (BIT(14) | BIT(12))) {
 		long_branch(at, word, insn);
+		if (insn->control == INSN_CALL && insn->target & INSN_THUMB)
+			call_of_switch_helper(decoder, at, insn);
 	} else if (bit_field(word, 22, 4) < ARM_ALWAYS) {
 		insn->condition = arm_condition(bit_field(word, 22, 4));
 		branch(at, thumb_conditional_offset(word), insn);
@@ -394,7 +448,7 @@ static void wide(struct decoder *decoder, u32 at, u32 word, struct insn *insn)
 		shifted_register(word, insn);
 	} else if (top < 0xf8) {
 		if (word & BIT(15))
-			control(at, word, insn);
+			control(decoder, at, word, insn);
 		else if (word & BIT(25))
 			plain_number(decoder, at, word, insn);
 		else

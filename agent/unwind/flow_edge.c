@@ -69,6 +69,34 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 number)
 	return true;
 }
 
+/*
+ * On 32-bit ARM, clang does not save lr in a function that never returns, so code that comes both
+ * before and after a call has lost it. And glibc's fortified longjmp() leaves things on the stack.
+ */
+u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 number)
+{
+	struct code_map *map = trial->map;
+	u32 cell = *code_map_cell(map, target);
+	const struct frame_layout *old = code_map_frame(map, cell);
+	struct frame_layout frame;
+
+	if ((cell & CELL_FRAME) == number || frame_has_saved_pc(old) || !frame_has_pc(old) ||
+	    !map->set->has_thumb || cell & (CELL_INSIDE | CELL_FUNCTION))
+		return 0;
+	frame = *code_map_frame(map, number);
+	if (frame_has_saved_pc(&frame) || frame.is_outermost || frame.is_thumb != old->is_thumb)
+		return 0;
+	if (!frame_has_pc(&frame) && frame.sp == old->sp)
+		return target > trial->function_start && target < trial->function_end ? number : 0;
+	if (trial->kind != TRIAL_CALLED || target < trial->start || target >= trial->end ||
+	    old->sp == NO_OFFSET || old->sp == frame.sp || frame.holder[KEPT_PC] != map->set->lr ||
+	    frame.fp != NO_OFFSET || frame.fp2 != NO_OFFSET || frame.anchor != INSN_NONE ||
+	    frame.has_link)
+		return 0;
+	frame.sp = NO_OFFSET;
+	return code_map_add_frame(map, &frame);
+}
+
 bool flow_enter(struct flow_trial *trial, u32 target, u32 number)
 {
 	const struct frame_layout *frame = code_map_frame(trial->map, number);
@@ -90,13 +118,24 @@ static void add_function(struct flow_trial *trial, u32 target)
 	vec_push(&trial->leads, at);
 }
 
-bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame_layout *frame)
+bool flow_call(struct flow_trial *trial, u32 at, const struct insn *insn,
+	       const struct frame_layout *frame)
 {
+	const struct insn_set *set = trial->map->set;
+
 	trial->seen |= SEEN_CALL;
 	/* The linker points a call of a missing weak function anywhere, so a target proves nothing. */
-	if (insn->control == INSN_CALL)
+	if (insn->control == INSN_CALL) {
 		add_function(trial, insn->target);
-	return frame_has_pc(frame) || frame->is_outermost;
+		if (set->installs_context &&
+		    set->installs_context(&trial->map->window, insn->target))
+			code_map_mark(trial->map, at, CELL_SPOILS_CALLERS);
+	}
+	if (frame_has_pc(frame) || frame->is_outermost)
+		return true;
+	/* clang's 32-bit ARM code does not save lr for the sake of a call that never returns. */
+	trial->seen |= SEEN_LOST_PC;
+	return set->has_thumb && (trial->kind <= TRIAL_ENTRY || !trial->began_with_pc);
 }
 
 static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct insn *insn,
@@ -162,7 +201,8 @@ bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 
 	}
 	if (enters_shared_epilogue(trial, at, insn, frame))
 		code_map_mark(map, target, CELL_FUNCTION);
-	if (*code_map_cell(map, target) & CELL_FRAME && !insn->condition)
+	if (*code_map_cell(map, target) & CELL_FRAME && !insn->condition &&
+	    !flow_weaker_frame(trial, target, number))
 		return flow_join(trial, target, number);
 	flow_add_path(trial, target, number);
 	return true;
@@ -218,6 +258,13 @@ static u32 case_target(const struct code_window *window, const struct switch_tab
 		return (table->at + 2 * window_data(window, entry, 1)) | INSN_THUMB;
 	case SWITCH_HALVES:
 		return (table->at + 2 * window_data(window, entry, 2)) | INSN_THUMB;
+	case SWITCH_SIGNED_BYTES:
+		return (table->at + 2 * sign_extend(window_data(window, entry, 1), 8)) | INSN_THUMB;
+	case SWITCH_SIGNED_HALVES:
+		return (table->at + 2 * sign_extend(window_data(window, entry, 2), 16)) |
+		       INSN_THUMB;
+	case SWITCH_THUMB_OFFSETS:
+		return (table->at + window_data(window, entry, 4)) | INSN_THUMB;
 	case SWITCH_OFFSETS:
 		return table->at + window_data(window, entry, 4);
 	case SWITCH_ADDRESSES:
@@ -227,16 +274,28 @@ static u32 case_target(const struct code_window *window, const struct switch_tab
 	}
 }
 
+static u32 entry_bytes(enum switch_kind kind)
+{
+	if (kind == SWITCH_BYTES || kind == SWITCH_SIGNED_BYTES)
+		return 1;
+	return kind == SWITCH_HALVES || kind == SWITCH_SIGNED_HALVES ? 2 : 4;
+}
+
 /* Without a comparison that bounds it, a table ends where code begins. */
 bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 number)
 {
 	const struct switch_table *table = &insn->table;
 	struct code_map *map = trial->map;
-	u32 size = table->kind == SWITCH_BYTES ? 1 : table->kind == SWITCH_HALVES ? 2 : 4;
+	u32 size = entry_bytes(table->kind);
 	u32 thumb = code_map_frame(map, number)->is_thumb, align = thumb ? 1 : 3;
 	u32 end = map->window.len, entry = table->at, count = 0, last = U32_MAX;
 	bool is_code = table->kind == SWITCH_BRANCHES;
 
+	if (insn->is_by_helper) {
+		*code_map_cell(map, at + insn->bytes - 1) |= CELL_ENDS_CALL;
+		flow_mark_data(trial, at + insn->bytes, 1);
+		add_function(trial, insn->target);
+	}
 	note_default_case(trial);
 	for (; count < (table->nr_cases ?: MAX_CASES) && entry < end; count++, entry += size) {
 		u32 target = case_target(&map->window, table, entry);

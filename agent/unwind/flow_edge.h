@@ -17,8 +17,15 @@ void flow_mark_data(struct flow_trial *trial, u32 at, u32 bytes);
 bool flow_join(struct flow_trial *trial, u32 target, u32 frame);
 bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
 
+/*
+ * For code that has a frame already, which does not hold on the path that brings @frame. Returns one
+ * that knows less and holds on both, to follow that code again with; or 0, and then the path joins it.
+ */
+u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 frame);
+
 /* @frame is as the call leaves it. */
-bool flow_call(struct flow_trial *trial, const struct insn *insn, const struct frame_layout *frame);
+bool flow_call(struct flow_trial *trial, u32 at, const struct insn *insn,
+	       const struct frame_layout *frame);
 bool flow_branch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);
 bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32 count, u32 frame);
 bool flow_switch(struct flow_trial *trial, u32 at, const struct insn *insn, u32 frame);

@@ -18,6 +18,7 @@ struct flow_run {
 	u32 at; /* of the instruction at hand */
 	u32 previous;
 	u32 unsure_until;
+	u32 mcount_at; /* a call of ARM's __gnu_mcount_nc(), or 0 */
 	/* After popeq {r4, lr}, the state is that for "ne", and @forked that for "eq". */
 	u8 fork_condition;
 	struct frame_state forked;
@@ -125,6 +126,8 @@ static enum step system_call(struct flow_run *run, const struct insn *insn)
 	flow_add_path(trial, thread.child, code_map_add_frame(trial->map, &frame));
 	flow_add_path(trial, thread.parent, number_of(run, &run->state));
 	run->unsure_until = thread.branch + 1;
+	for (u32 at = next; set->has_thumb && at <= thread.branch; at += BIT(set->align_shift))
+		code_map_mark(trial->map, at, CELL_IN_CLONE);
 	return STEP_ON;
 }
 
@@ -136,17 +139,32 @@ static bool calls_mcount(const struct frame_state *state)
 	return state->set->has_back_chain && !frame->sp && frame_has_saved_pc(frame);
 }
 
+/* That leaves the frame as it was before the push, which may have been lr's only one. */
+static void pop_lr(struct frame_state *state)
+{
+	const struct insn_set *set = state->set;
+	struct frame_layout frame;
+
+	frame_state_run(state, &(struct insn_op){ OP_ADD, set->sp, set->sp, sizeof(u32) });
+	frame = state->frame;
+	if (!frame_has_saved_pc(&frame))
+		frame.holder[KEPT_PC] = set->lr;
+	frame_state_load(state, &frame);
+	state->has_changed = true;
+}
+
 static enum step call(struct flow_run *run, struct frame_state *state, const struct insn *insn)
 {
 	struct flow_trial *trial = run->trial;
 	u32 next = run->at + insn->bytes, frame = run->frame;
-	bool is_helper = insn->control == INSN_CALL_HELPER;
+	bool pops_lr = run->mcount_at && run->at == run->mcount_at;
+	bool is_helper = insn->control == INSN_CALL_HELPER || pops_lr;
 	u32 *first = code_map_cell(trial->map, run->at),
 	    *last = code_map_cell(trial->map, next - 1);
 
 	*last |= CELL_ENDS_CALL;
 	frame_state_clobber(state, is_helper ? BIT(state->set->lr) : state->set->call_clobbers);
-	if (!is_helper && !flow_call(trial, insn, &state->frame))
+	if (!is_helper && !flow_call(trial, run->at, insn, &state->frame))
 		return STEP_FAIL;
 	/* A return address is looked up in its call, whose rule must hold while the callee runs. */
 	if (state->has_changed) {
@@ -156,6 +174,8 @@ static enum step call(struct flow_run *run, struct frame_state *state, const str
 		*first = (*first & ~CELL_FRAME) | frame;
 		*last = (*last & ~CELL_FRAME) | frame;
 	}
+	if (pops_lr)
+		pop_lr(state);
 	if (insn->condition || is_helper)
 		return STEP_ON;
 	if (calls_mcount(state)) {
@@ -273,12 +293,29 @@ static bool may_open_frame(struct flow_run *run)
 	/* Hand-written code may push lr as it would any register, but not where a run begins. */
 	if (run->trial->kind <= TRIAL_ENTRY && run->at - run->trial->run_start > PROLOGUE_BYTES)
 		return true;
-	return frame->holder[KEPT_PC] == set->lr && !frame_has_saved_pc(frame);
+	/* libgcc's _Unwind_Resume() and its kin copy sp, and then push lr twice. */
+	return frame->holder[KEPT_PC] == set->lr &&
+	       (!frame_has_saved_pc(frame) || (frame->anchor != INSN_NONE && !frame->anchor_value));
+}
+
+/*
+ * With -pg, ARM code goes on from there to push lr and call __gnu_mcount_nc(), which pops it. A
+ * prologue that only pushes lr has other things before its first call.
+ */
+static bool is_past_prologue(const struct flow_run *run)
+{
+	const struct flow_trial *trial = run->trial;
+
+	if (run->state.frame.sp)
+		return true;
+	return trial->kind != TRIAL_BODY && !trial->bytes && run->at == trial->run_start;
 }
 
 static inline enum step step(struct flow_run *run, const struct insn *insn)
 {
-	if (insn->opens_frame && !may_open_frame(run))
+	if (insn->may_be_for_mcount && is_past_prologue(run))
+		run->mcount_at = run->at + insn->bytes;
+	else if (insn->opens_frame && !may_open_frame(run))
 		return STEP_FAIL;
 	if (insn->condition)
 		return step_sometimes(run, insn);
@@ -292,6 +329,20 @@ static inline enum step step(struct flow_run *run, const struct insn *insn)
 	return insn->control == INSN_NEXT ? STEP_ON : step_always(run, insn);
 }
 
+/* Returns whether the code here is to be followed again. */
+static bool reopen(struct flow_run *run)
+{
+	struct code_map *map = run->trial->map;
+	u32 frame = flow_weaker_frame(run->trial, run->at, run->frame);
+
+	if (!frame)
+		return false;
+	code_map_reopen(map, run->at);
+	run->frame = frame;
+	frame_state_load(&run->state, code_map_frame(map, frame));
+	return true;
+}
+
 /* The run has come to a cell that is not blank. */
 static enum step arrive(struct flow_run *run, u32 cell, bool is_first)
 {
@@ -302,7 +353,7 @@ static enum step arrive(struct flow_run *run, u32 cell, bool is_first)
 	if (!number_of(run, &run->state))
 		return STEP_FAIL;
 	if (cell & CELL_FRAME)
-		return end_if(flow_join(trial, run->at, run->frame));
+		return reopen(run) ? STEP_ON : end_if(flow_join(trial, run->at, run->frame));
 	if (cell & CELL_DATA)
 		return end_if(trial->kind == TRIAL_CALLED);
 	/* Data, read as code, may run on into a function. That proves nothing. */
@@ -327,6 +378,15 @@ static bool note_change(struct flow_run *run, u32 *cell)
 	return number_of(run, &run->state) && !trial->is_unbalanced && !run->state.has_saved_spent;
 }
 
+/* Of a frame that tells of both states, if it can. */
+static u32 forked_number(const struct flow_run *run)
+{
+	struct frame_layout frame = run->state.frame;
+
+	frame_add_fork(&frame, &run->forked.frame, run->state.set, run->fork_condition);
+	return code_map_add_frame(run->trial->map, &frame) ?: run->frame;
+}
+
 /* The instruction at hand is decoded in full. */
 static enum step step_slowly(struct flow_run *run, u32 *cell)
 {
@@ -338,6 +398,9 @@ static enum step step_slowly(struct flow_run *run, u32 *cell)
 	struct insn insn;
 
 	insn_decode(map->set, &run->decoder, run->at | run->state.frame.is_thumb, &insn);
+	if (run->fork_condition && (insn.condition | 1) == (run->fork_condition | 1) &&
+	    !insn_is_call(&insn))
+		code = forked_number(run) | CELL_UNSURE;
 	if (insn.bytes >> map->shift > 1) {
 		if (cell[1] & (CELL_FRAME | CELL_DATA | CELL_CALLED))
 			return STEP_FAIL;
@@ -439,7 +502,7 @@ bool flow_run_follow(struct flow_run *run, u32 at, u32 frame)
 	run->decoder = (struct decoder){ .window = &map->window };
 	run->frame = frame;
 	run->at = run->previous = trial->run_start = at;
-	run->unsure_until = 0;
+	run->unsure_until = run->mcount_at = 0;
 	run->fork_condition = NO_CONDITION;
 	trial->start = MIN(trial->start, at);
 	result = follow(run);

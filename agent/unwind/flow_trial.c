@@ -26,7 +26,8 @@ static bool follow(struct flow_trial *trial, struct flow_path path)
 	trial->work++;
 	if (!path.frame || path.at >= map->window.len || is_too_long(trial))
 		return false;
-	if (*code_map_cell(map, path.at) & CELL_FRAME)
+	if (*code_map_cell(map, path.at) & CELL_FRAME &&
+	    !flow_weaker_frame(trial, path.at, path.frame))
 		return flow_join(trial, path.at, path.frame);
 	if (*code_map_cell(map, path.at) & CELL_CALLED && trial->bytes)
 		return flow_enter(trial, path.at, path.frame);
@@ -103,6 +104,7 @@ bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 
 	trial->start = trial->end = at;
 	trial->seen = trial->bytes = trial->goto_frame = 0;
 	trial->is_unbalanced = trial->has_joined = false;
+	trial->began_with_pc = frame_has_pc(code_map_frame(trial->map, frame));
 	trial->trampoline.rule = NULL;
 	trial->dead_case = NOWHERE;
 	trial->leads.len = trial->paths.len = trial->paths_after_calls.len = 0;
@@ -112,6 +114,9 @@ bool flow_trial_run(struct flow_trial *trial, enum trial_kind kind, u32 at, u32 
 		trial->seen |= SEEN_LENGTH;
 		return true;
 	}
+	/* Only a return tells a function that does so from a landing pad. */
+	if (kind == TRIAL_ENTRY && (trial->seen & (SEEN_LOST_PC | SEEN_RETURN)) == SEEN_LOST_PC)
+		is_sound = false;
 	if (!is_sound)
 		code_map_undo(trial->map);
 	return is_sound;

@@ -27,6 +27,7 @@ enum trial_kind {
 #define SEEN_JOIN BIT(5) /* with the inside of a function that was there before */
 #define SEEN_PROOF BIT(6) /* a return through a saved address, or a join, bears out a frame */
 #define SEEN_LENGTH BIT(7) /* more code without fault than a proof has time for */
+#define SEEN_LOST_PC BIT(8) /* a call with the return address not saved */
 
 struct flow_path {
 	u32 at;
@@ -47,13 +48,15 @@ struct flow_trial {
 	u32 code_start;
 	u32 code_bytes;
 	bool window_is_cut;
-	u32 function_end; /* as far as is known of the function that a trial may add to */
+	/* As far as is known of the function that a trial may add to. */
+	u32 function_start, function_end;
 
 	u32 work; /* by all trials so far, in units of about a hundred instructions */
 
 	/* Of the last trial. */
 	enum trial_kind kind;
 	u32 seen;
+	bool began_with_pc;
 	bool has_joined; /* any code with the same frame, if only its own */
 	u32 bytes; /* of code */
 	u32 start, end; /* around all the code that it found */

@@ -97,6 +97,23 @@ bool frame_agrees(const struct frame_layout *old, const struct frame_layout *new
 	return !set->has_back_chain && shares_frame_pointer(old, new);
 }
 
+void frame_add_fork(struct frame_layout *frame, const struct frame_layout *forked,
+		    const struct insn_set *set, u8 condition)
+{
+	if (!set->has_thumb || condition == INSN_SOMETIMES || frame->sp == NO_OFFSET ||
+	    -(u32)forked->sp > MAX_SHORT)
+		return;
+	for (int kept = 0; kept < KEPT_VALUES; kept++) {
+		int place = place_of(frame, set, kept);
+
+		if (place_of(forked, set, kept) !=
+		    (place & 1 || place >= forked->sp ? place : FIELDPROF_SLOT_SAME))
+			return;
+	}
+	frame->fork_condition = condition;
+	frame->fork_sp = forked->sp;
+}
+
 static bool set_base(struct fieldprof_rule *rule, enum fieldprof_register base, int offset)
 {
 	if (offset == NO_OFFSET)

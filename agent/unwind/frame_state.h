@@ -32,6 +32,8 @@ struct frame_layout {
 	bool is_thumb;
 	bool is_outermost;
 	u8 anchor;
+	/* Within a conditional epilogue: an insn's condition, and where sp is if that holds. */
+	short fork_condition, fork_sp;
 };
 
 enum value_kind {
@@ -87,6 +89,10 @@ static inline bool frame_hangs_on_fp(const struct frame_layout *frame)
 /* Could one instruction be reached with both? If so, sets the @traits that this shows. */
 bool frame_agrees(const struct frame_layout *old, const struct frame_layout *new,
 		  const struct insn_set *set, struct function_traits *traits);
+
+/* Does nothing unless @forked is @frame with more of it popped. */
+void frame_add_fork(struct frame_layout *frame, const struct frame_layout *forked,
+		    const struct insn_set *set, u8 condition);
 
 struct fieldprof_rule frame_rule(const struct frame_layout *frame, const struct insn_set *set,
 				 struct function_traits traits);

@@ -27,8 +27,18 @@ static void open_function(struct gap_filler *filler, u32 at)
 
 static bool run_trial(struct gap_filler *filler, enum trial_kind kind, u32 at, u32 frame)
 {
+	filler->trial.function_start = filler->function.start;
 	filler->trial.function_end = filler->function.end;
 	return flow_trial_run(&filler->trial, kind, at, frame);
+}
+
+/* Code that a branch has reached already is then to be followed again. */
+static bool follows_loss_of_pc(const struct code_map *map, u32 at)
+{
+	u32 before = at ? *code_map_cell(map, at - 1) : 0, cell = *code_map_cell(map, at);
+
+	return before & CELL_ENDS_CALL && cell & CELL_FRAME && !(cell & CELL_FUNCTION) &&
+	       !frame_has_pc(code_map_frame(map, before));
 }
 
 static bool commit(struct gap_filler *filler)
@@ -37,8 +47,9 @@ static bool commit(struct gap_filler *filler)
 
 	code_map_commit(trial->map);
 	vec_for_each(lead, &trial->leads)
-		if (*lead >= filler->start &&
-		    *lead < MAX(filler->cursor, filler->function.scouted_to))
+		if ((*lead >= filler->start &&
+		     *lead < MAX(filler->cursor, filler->function.scouted_to)) ||
+		    (trial->seen & SEEN_LOST_PC && follows_loss_of_pc(trial->map, *lead)))
 			vec_push(&filler->leads_behind, *lead);
 	if (trial->trampoline.rule && filler->trampolines.len < MAX_TRAMPOLINES)
 		vec_push(&filler->trampolines, trial->trampoline);
@@ -344,7 +355,7 @@ static void follow_lead_behind(struct gap_filler *filler)
 	u32 cell = *code_map_cell(map_of(filler), at);
 	struct open_function function = filler->function;
 
-	if (cell & (CELL_FRAME | CELL_DATA))
+	if (cell & (CELL_FRAME | CELL_DATA) && !follows_loss_of_pc(map_of(filler), at))
 		return;
 	if (cell & CELL_CALLED) {
 		try_called(filler, at);

@@ -282,7 +282,7 @@ static void follow_insn(struct go_rules *rules, struct code *code, struct table_
 static int add_decoded_piece(struct go_rules *rules, struct code *code,
 			     struct table_builder *builder, u64 end)
 {
-	struct fieldprof_rule last = { .reserved = 1 };
+	struct fieldprof_rule last = { .condition = 1 };
 	struct code_window window;
 	struct decoder decoder = { .window = &window };
 	int work = 0;

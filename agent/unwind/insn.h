@@ -57,10 +57,14 @@ enum insn_control {
 
 /* For a condition that is related to no other. */
 #define INSN_SOMETIMES 1
+#define INSN_FIRST_CONDITION 2 /* from which ARM's condition codes count */
 
 enum switch_kind {
 	SWITCH_BYTES, /* half the distance from the table to Thumb code */
 	SWITCH_HALVES,
+	SWITCH_SIGNED_BYTES,
+	SWITCH_SIGNED_HALVES,
+	SWITCH_THUMB_OFFSETS, /* words, from the table, that lack INSN_THUMB */
 	SWITCH_OFFSETS, /* words, from the table */
 	SWITCH_ADDRESSES,
 	SWITCH_BRANCHES, /* the table is code */
@@ -80,6 +84,8 @@ struct insn {
 	/* 0 for always, or INSN_SOMETIMES. From 2 on, n and n ^ 1 are opposites. */
 	u8 condition;
 	bool opens_frame; /* as only a prologue does, and only once */
+	bool is_by_helper; /* a switch is: it is a call, with the table where that would return */
+	bool may_be_for_mcount; /* it pushes lr alone, and a call follows */
 	bool is_far; /* a branch in a longer form than its distance needs */
 	u8 via;
 	u32 clobbers;
@@ -127,6 +133,11 @@ struct insn_set {
 	const struct fieldprof_rule *(*signal_rule)(u32 number);
 	/* Optional. The frame with which the few routines begin that are not entered by a call. */
 	void (*helper_frame)(struct frame_layout *frame);
+	/*
+	 * Optional. Whether the function at @at is the one with which an unwinder leaves for a landing
+	 * pad, having worked on the saved registers of its callers.
+	 */
+	bool (*installs_context)(const struct code_window *window, u32 at);
 	/* Optional. Adds rules for where longjmp() is on the stack that it goes to. */
 	void (*add_longjmps)(const struct code_window *window, u32 at, u32 end,
 			     struct table_builder *builder);

@@ -23,12 +23,43 @@
 		.fp2 = SIGNAL_SLOT(start, ARM_R11), .lr = SIGNAL_SLOT(start, ARM_LR), \
 	}
 
+/* Is there push {lr} and then bl at @at? */
+static bool pushes_lr_and_calls(const struct code_window *window, u32 at)
+{
+	if (!(at & INSN_THUMB))
+		return (window_word(window, at) == 0xe52de004 ||
+			window_word(window, at) == 0xe92d4000) &&
+		       (window_word(window, at + 4) >> 24 == 0xeb ||
+			window_word(window, at + 4) >> 25 == 0x7d);
+	return window_half(window, at - INSN_THUMB) == 0xb500 &&
+	       (thumb_wide_at(window, at + 1) & 0xf800c000) == 0xf000c000;
+}
+
+/* It does not if it pops lr for itself, or has just pushed variable arguments. */
+static bool may_call_mcount(const struct code_window *window, u32 at)
+{
+	u32 before, after;
+
+	if (!pushes_lr_and_calls(window, at))
+		return false;
+	if (at & INSN_THUMB) {
+		before = window_half(window, at - 3);
+		after = window_half(window, at + 5);
+		return before >> 4 != 0xb40 && after != 0xbd00 &&
+		       thumb_wide_at(window, at + 5) >> 13 != 0xf85deb04 >> 13;
+	}
+	before = window_word(window, at - 4);
+	after = window_word(window, at + 8);
+	return before >> 4 != 0xe92d000 && before != 0xe52d3004 && after >> 13 != 0xe49de004 >> 13;
+}
+
 static void decode(struct decoder *decoder, u32 at, struct insn *insn)
 {
 	if (at & INSN_THUMB)
 		decode_thumb(decoder, at - INSN_THUMB, insn);
 	else
 		decode_arm(decoder, at, insn);
+	insn->may_be_for_mcount = insn->opens_frame && may_call_mcount(decoder->window, at);
 }
 
 static u32 padding_bytes(const struct code_window *window, u32 at)
@@ -95,6 +126,17 @@ static void helper_frame(struct frame_layout *frame)
 {
 	frame->sp = frame->slot[KEPT_PC] = -4;
 	frame->holder[KEPT_PC] = INSN_NONE;
+}
+
+/* libgcc's restore_core_regs() begins: add r1, r0, #52; ldm r1, {r3, r4, r5} */
+static bool installs_context(const struct code_window *window, u32 at)
+{
+	if (!(at & INSN_THUMB))
+		return window_word(window, at) == 0xe2801034 &&
+		       window_word(window, at + 4) == 0xe8910038;
+	at -= INSN_THUMB;
+	return thumb_wide_at(window, at) == 0xf1000134 &&
+	       thumb_wide_at(window, at + 4) == 0xe8910038;
 }
 
 /* Where the code from @at on has returned through lr; or 0, if it first changes sp or lr, or calls. */
@@ -164,6 +206,7 @@ const struct insn_set insn_set_arm = {
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,
 	.helper_frame = helper_frame,
+	.installs_context = installs_context,
 	.add_longjmps = add_longjmps,
 	.inline_veneers = thumb_inline_veneers,
 	.is_veneer = thumb_is_veneer,

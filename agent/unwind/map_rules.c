@@ -3,7 +3,8 @@
 
 #define MAX_BYTES_AT_ONCE 4096
 #define CELLS_PER_WORK 8
-#define CELL_RULE (CELL_FRAME | CELL_UNSURE)
+#define CELL_RULE (CELL_FRAME | CELL_UNSURE | CELL_IN_CLONE)
+#define CELL_TRAITS (CELL_MOVES_SP | CELL_LOSES_FP | CELL_SPOILS_CALLERS)
 
 static bool has_foreign_frame(const struct code_map *map, u32 cell)
 {
@@ -17,6 +18,30 @@ static bool starts_function(u32 cell)
 	return (cell & (CELL_FUNCTION | CELL_INSIDE)) == CELL_FUNCTION;
 }
 
+/* The frame depends on the thread, or on the flags. */
+static u32 unsure_rule_number(const struct map_rules *rules, struct table_builder *builder,
+			      u32 cell)
+{
+	const struct code_map *map = rules->map;
+	const struct frame_layout *frame = code_map_frame(map, cell);
+	struct fieldprof_rule rule = frame_rule(frame, map->set, rules->traits);
+
+	if (rule.kind != FIELDPROF_RULE_CALLED || rule.base != FIELDPROF_SP)
+		return NO_RULE;
+	if (cell & CELL_IN_CLONE) {
+		rule.kind = FIELDPROF_RULE_CLONING;
+		rule.base = 0;
+	} else if (frame->fork_condition) {
+		rule.kind = FIELDPROF_RULE_CONDITIONAL;
+		rule.base = FIELDPROF_ARM_FLAGS_ANCHOR;
+		rule.condition = frame->fork_condition - INSN_FIRST_CONDITION;
+		rule.lr = -frame->fork_sp;
+	} else {
+		return NO_RULE;
+	}
+	return table_builder_rule(builder, &rule);
+}
+
 static u32 rule_number(struct map_rules *rules, struct table_builder *builder, u32 cell)
 {
 	struct function_traits traits = rules->traits;
@@ -24,8 +49,10 @@ static u32 rule_number(struct map_rules *rules, struct table_builder *builder, u
 	struct fieldprof_rule rule;
 	u16 *number;
 
-	if (!(cell & CELL_FRAME) || cell & CELL_UNSURE || rules->is_misread)
+	if (!(cell & CELL_FRAME) || rules->has_none)
 		return NO_RULE;
+	if (cell & CELL_UNSURE)
+		return unsure_rule_number(rules, builder, cell);
 	number = vec_reach(&rules->numbers,
 			   4 * (cell & CELL_FRAME) + 2 * traits.moves_sp + traits.loses_fp);
 	if (!*number) {
@@ -96,12 +123,13 @@ static void open_function(struct map_rules *rules, struct table_builder *builder
 		all |= *--start;
 	do {
 		all |= *end++;
-		while (!(*end & (CELL_FUNCTION | CELL_MOVES_SP | CELL_LOSES_FP)))
+		while (!(*end & (CELL_FUNCTION | CELL_TRAITS)))
 			end++;
 	} while (!starts_function(*end));
 	rules->function_end = (end - map->cells) << map->shift;
 	rules->traits = (struct function_traits){ all & CELL_MOVES_SP, all & CELL_LOSES_FP };
-	rules->is_misread = *start & CELL_CALLED && has_foreign_frame(map, *start);
+	rules->has_none = all & CELL_SPOILS_CALLERS ||
+			  (*start & CELL_CALLED && has_foreign_frame(map, *start));
 	if (start == first && starts_function(*first))
 		table_builder_start_function(builder, map->window.address + rules->at);
 	if (builder->traced)

@@ -14,7 +14,8 @@ struct map_rules {
 	/* Of the function at @at. */
 	u32 function_end;
 	struct function_traits traits;
-	bool is_misread; /* it was taken for more of the one before, until a call of it turned up */
+	/* It spoils its callers, or was taken for more of the one before until a call of it turned up. */
+	bool has_none;
 	VEC(u16) numbers; /* of the rules, plus one, by frame and traits */
 };
 

@@ -11,7 +11,7 @@ import collections
 import re
 import tempfile
 
-from listing import OUTERMOST, SIGNAL, SWITCHED, Tables, output, read_functions, read_symbols
+from listing import OUTERMOST, SIGNAL, SWITCHED, Fork, Frame, Tables, output, read_functions, read_symbols
 from machines import machine_of
 from witness import Witness, after_call, bears_out
 
@@ -21,7 +21,7 @@ SPECIAL = {
     SIGNAL: r"__default_(rt_)?sa_restorer",
     SWITCHED: r"_*longjmp.*",
 }
-COUNTS = ("instructions same equivalent late epilogue frameless special no_rule wrong "
+COUNTS = ("instructions same equivalent late epilogue conditional frameless special lost no_rule wrong "
           "functions missed_starts false_starts").split()
 
 
@@ -78,16 +78,29 @@ def switches_context(function):
         insn[2:] == ("xor", "r0,r25,r0") for insn in function.insns)
 
 
+def is_lost(witness, index, facts):
+    """The CFI has the return address in the link register, which has been overwritten with no copy."""
+    link = witness.machine.link
+    if witness.effects[index].control == "call":
+        facts = after_call(witness.machine, facts)
+    return witness.stated(index).places[0] == link and link not in facts.values()
+
+
 def verdict(witness, index, rule, facts):
     machine, stated = witness.machine, witness.stated(index)
     if rule is None:
-        return "no_rule"
-    if rule == SWITCHED and switches_context(witness.function):
+        return "lost" if is_lost(witness, index, facts) else "no_rule"
+    if isinstance(rule, Fork):
+        fork = witness.forks[index]
+        if not fork or fork.condition != rule.condition or not bears_out(machine, fork.taken, rule.taken):
+            return "wrong"
+        return "wrong" if verdict(witness, index, rule.otherwise, fork.otherwise) == "wrong" else "conditional"
+    if (rule == SWITCHED or is_lost(witness, index, facts)) and switches_context(witness.function):
         return "special"
     if rule in SPECIAL:
         return "special" if re.fullmatch(SPECIAL[rule], witness.function.name) else "wrong"
     if says_the_same(rule, stated):
-        is_refuted = facts.get(rule.base, -rule.offset) != -rule.offset
+        is_refuted = facts.get(rule.base, -rule.offset) != -rule.offset or is_lost(witness, index, facts)
         return "wrong" if is_refuted else "same"
     if not bears_out(machine, facts, rule):
         return "wrong"
@@ -107,7 +120,7 @@ def judge_function(machine, function, tables, counts, shown):
         rule = tables.rules.at(insn.address)
         result = verdict(witness, index, rule, facts)
         # A return address is looked up in its call's last byte, and must be marked as one.
-        if witness.effects[index].control == "call" and result not in ("wrong", "no_rule"):
+        if witness.effects[index].control == "call" and result not in ("wrong", "lost", "no_rule"):
             rule, facts = tables.rules.at(insn.end - 1), after_call(machine, facts)
             if verdict(witness, index, rule, facts) == "wrong" or insn.end not in tables.returns:
                 result = "wrong"
@@ -119,7 +132,7 @@ def judge_function(machine, function, tables, counts, shown):
 
 
 def describe(frame):
-    if not isinstance(frame, tuple):
+    if not isinstance(frame, Frame):
         return frame
     return f"{frame.base}{frame.offset:+} " + "/".join(map(str, frame.places))
 

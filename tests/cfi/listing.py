@@ -11,6 +11,8 @@ Insn = collections.namedtuple("Insn", "address end mnemonic operands")
 # word at sp. @places has, for the return address and each frame register, a slot's offset from the
 # CFA, a register's name, or None if the value is lost.
 Frame = collections.namedtuple("Frame", "base offset places")
+# Within a conditional epilogue: Frames or facts, for if the condition holds and if it does not.
+Fork = collections.namedtuple("Fork", "condition taken otherwise")
 Function = collections.namedtuple("Function", "name insns frames")
 
 OUTERMOST, SIGNAL, SWITCHED = "outermost", "signal", "switched"
@@ -118,6 +120,12 @@ def table_frame(machine, kind, base, cfa, is_saved, *slots):
         return {1: register, 3: None, 5: machine.bases[1], 7: machine.bases[-1]}[slot]
 
     places = tuple(map(place, machine.kept, slots))
+    if kind == 9:
+        popped = tuple(register if type(place) is int and place < -slots[3] else place
+                       for register, place in zip(machine.kept, places))
+        return Fork(slots[4] + 2, Frame("sp", slots[3], popped), Frame("sp", cfa, places))
+    if kind == 8:
+        return Frame("sp", cfa, places)
     if kind == 2:
         return Frame("chain" if is_saved else machine.bases[base], cfa, places)
     if kind == 4:

@@ -11,6 +11,8 @@ of the register that had the value when the function was called, or a Number. Th
 import collections
 import heapq
 
+from listing import Fork
+
 Number = collections.namedtuple("Number", "value")
 
 
@@ -103,6 +105,7 @@ class Witness:
         self.effects = [machine.effect(insn) for insn in function.insns]
         self.index_of = {insn.address: index for index, insn in enumerate(function.insns)}
         self.facts = [None] * len(function.insns)
+        self.forks = {}
         self.paths, self.calls = [], []
         for index, insn in enumerate(function.insns):
             if self.facts[index] is None and not (index and insn.mnemonic.startswith("nop")):
@@ -134,12 +137,25 @@ class Witness:
                 continue
             index = heapq.heappop(self.calls)
             facts, known = after_call(self.machine, self.facts[index]), self.facts[index + 1]
+            if self.is_last_call(index, facts):
+                continue
             if known is not None:
                 returns = known.get("sp") == facts.get("sp") or "sp" not in facts or "sp" not in known
             else:
                 returns = self.stated(index + 1)[:2] == self.stated(index)[:2]
             if returns:
                 self.follow(index + 1, facts)
+
+    def is_last_call(self, index, facts):
+        """It has only padding behind it, or has lost the return address in a function that returns."""
+        if self.machine.link not in facts.values() and any(map(self.leaves, self.effects)):
+            return True
+        while self.falls_through(index) and self.function.insns[index + 1].mnemonic.startswith("nop"):
+            index += 1
+        return not self.falls_through(index)
+
+    def leaves(self, effect):
+        return effect.control == "end" or effect.control == "branch" and effect.target not in self.index_of
 
     def falls_through(self, index):
         insns = self.function.insns
@@ -156,6 +172,7 @@ class Witness:
                     return
                 facts = facts if fork else now
             self.facts[index] = now
+            self.forks[index] = Fork(fork, forked, facts) if fork else None
             steps, control, target, condition = self.effects[index]
             if not fork and condition and not control and any(
                     step[1] == "sp" and step[0] == "set" for step in steps):

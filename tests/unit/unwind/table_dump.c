@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Prints the unwind tables of a file, by link-time address, for a script to judge. A line is
- * "ADDRESS rule KIND BASE CFA IS_SAVED PC FP FP2 LR", "ADDRESS function" or "ADDRESS return".
+ * "ADDRESS rule KIND BASE CFA IS_SAVED PC FP FP2 LR CONDITION", "ADDRESS function" or "ADDRESS return".
  * With a second argument it only makes the tables.
  */
 #include <fcntl.h>
@@ -22,9 +22,9 @@ static void print_table(const struct elf *elf, const struct fieldprof_table *tab
 
 		if (table->entries[i] & FIELDPROF_ENTRY_STARTS_FUNCTION)
 			printf("%llx function\n", bias + offset);
-		printf("%llx rule %d %d %d %d %d %d %d %d\n", bias + offset, rule->kind,
+		printf("%llx rule %d %d %d %d %d %d %d %d %d\n", bias + offset, rule->kind,
 		       rule->base, rule->cfa, rule->cfa_is_saved, rule->pc, rule->fp, rule->fp2,
-		       rule->lr);
+		       rule->lr, rule->condition);
 	}
 	for (u32 end = 0; (end += 1 << table->return_shift) <= FIELDPROF_PART_BYTES;)
 		if (fieldprof_table_ends_call(table, end - 1))
