@@ -80,6 +80,17 @@ static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
 	       run_trial(filler, TRIAL_BODY, at, frame) && commit(filler);
 }
 
+/* Rust has one behind each call that never returns. */
+static bool is_trap(const struct code_map *map, u32 at)
+{
+	struct decoder decoder = { .window = &map->window };
+	struct insn insn;
+
+	insn_decode(map->set, &decoder, at | code_map_frame(map, *code_map_cell(map, at))->is_thumb,
+		    &insn);
+	return insn.control == INSN_TRAP;
+}
+
 /* A few instructions and a jump, or a loop of one, could as well be a function of their own. */
 static bool is_more_of_function(struct gap_filler *filler, u32 at)
 {
@@ -88,7 +99,8 @@ static bool is_more_of_function(struct gap_filler *filler, u32 at)
 	if (trial->seen & ~SEEN_JUMP || at < filler->function.end ||
 	    code_map_frame(trial->map, *code_map_cell(trial->map, at))->is_outermost)
 		return true;
-	if (trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined)
+	if (trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined ||
+	    is_trap(trial->map, at))
 		return true;
 	filler->ambiguous_at = at;
 	return false;
