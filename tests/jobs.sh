@@ -12,6 +12,7 @@ quick_jobs() {
 	qemu-arm64)
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
+		job go here board/go/stacks.sh:stripped
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
@@ -21,6 +22,7 @@ quick_jobs() {
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
 			board/exact/{stat.sh:agree_with_perf,descendants.sh:'half_a_period|double_fork|same_pids'}
+		job go here board/go/stacks.sh:runtime
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
@@ -47,12 +49,14 @@ thorough_jobs() {
 	qemu-arm64)
 		every_board_job --with-perf
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{files,stacks}.sh
+		job go here board/go/stacks.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)
 		every_board_job --with-perf
 		job portable '' unit/*/*_test.c cli/*.sh
 		job alone here board/arm/*.sh
+		job go here board/go/stacks.sh
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
