@@ -11,12 +11,14 @@
 #define MIN_BYTES_FOR_SYMBOLS 4096
 #define SYMBOL_WORK 3
 #define SYMBOLS_PER_WORK 8
+#define UNITED_BYTES_PER_WORK 32
 
 enum phase {
 	MARK_SYMBOLS,
 	MARK_BOUNDARIES,
 	BACK_UP,
 	FILL,
+	UNITE,
 	ADD_RULES,
 	DONE
 };
@@ -29,6 +31,8 @@ struct insn_rules {
 	struct exported_functions *exported;
 	u32 next_boundary;
 	u32 max_work;
+	u32 body_frame; /* if the stretch is one function */
+	u32 united_to;
 };
 
 struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
@@ -61,6 +65,17 @@ struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
 	if (set->has_thumb && start)
 		rules->next_boundary = arm_exidx_count(code, start - 1);
 	return rules;
+}
+
+void insn_rules_know_function(struct insn_rules *rules, const struct frame_layout *body)
+{
+	rules->body_frame = code_map_add_frame(&rules->map, body);
+	rules->phase = BACK_UP;
+	/* The function's start may lie before the window. */
+	if (rules->filler.is_lost)
+		return;
+	*rules->map.cells |= CELL_FUNCTION | CELL_CALLED;
+	rules->filler.cursor = 0;
 }
 
 /* Returns false if @address is not that of an instruction in the window. */
@@ -123,6 +138,45 @@ static bool run_filler(struct insn_rules *rules, struct code *code, int *budget)
 	return has_more && filler->trial.work < rules->max_work;
 }
 
+/* What is left of a known function is its body: mostly landing pads, and what follows dead ends. */
+static void add_to_body(struct insn_rules *rules, u32 at)
+{
+	struct flow_trial *trial = &rules->filler.trial;
+	struct code_map *map = &rules->map;
+	struct decoder decoder = { .window = &map->window };
+	struct insn insn;
+
+	if (trial->work < rules->max_work &&
+	    flow_trial_run(trial, TRIAL_BODY, at, rules->body_frame)) {
+		code_map_commit(map);
+		return;
+	}
+	insn_decode(map->set, &decoder, at, &insn);
+	if (insn_is_call(&insn))
+		*code_map_cell(map, at) |= rules->body_frame | CELL_ENDS_CALL;
+}
+
+static bool unite_function(struct insn_rules *rules, int *budget)
+{
+	struct code_map *map = &rules->map;
+	u32 start = rules->united_to, before = rules->filler.trial.work, at = start;
+
+	if (!rules->body_frame)
+		return false;
+	for (; at < map->window.len && rules->filler.trial.work - before < (u32)*budget;
+	     at += BIT(map->shift)) {
+		u32 *cell = code_map_cell(map, at);
+
+		if (at && !(*cell & (CELL_FRAME | CELL_DATA)))
+			add_to_body(rules, at);
+		/* No other function begins within this one. */
+		*cell &= at ? ~CELL_FUNCTION : ~0U;
+	}
+	rules->united_to = at;
+	*budget -= rules->filler.trial.work - before + (at - start) / UNITED_BYTES_PER_WORK;
+	return at < map->window.len;
+}
+
 static void add_trampolines(const struct insn_rules *rules, struct table_builder *builder)
 {
 	const struct code_map *map = &rules->map;
@@ -159,6 +213,8 @@ static bool run_phase(struct insn_rules *rules, struct code *code, struct table_
 		return mark_symbols(rules, code, budget);
 	case MARK_BOUNDARIES:
 		return mark_boundaries(rules, code, budget);
+	case UNITE:
+		return unite_function(rules, budget);
 	case ADD_RULES:
 		return add_rules(rules, builder, budget);
 	default:

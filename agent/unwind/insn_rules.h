@@ -20,6 +20,8 @@ struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
 				  struct address_range wanted, struct address_range stretch,
 				  struct address_range all_code,
 				  struct exported_functions *exported);
+/* Before the first step: the stretch is one function, which has the frame @body at its calls. */
+void insn_rules_know_function(struct insn_rules *rules, const struct frame_layout *body);
 /* Returns whether there is more to do, once it has spent *@budget, in the units of a trial's work. */
 bool insn_rules_step(struct insn_rules *rules, struct code *code, struct table_builder *builder,
 		     int *budget);
