@@ -21,7 +21,7 @@ SPECIAL = {
     SIGNAL: r"__default_(rt_)?sa_restorer",
     SWITCHED: r"_*longjmp.*",
 }
-COUNTS = ("instructions same equivalent late epilogue conditional frameless special lost no_rule wrong "
+COUNTS = ("instructions same equivalent late early epilogue conditional frameless special lost no_rule wrong "
           "functions missed_starts false_starts").split()
 
 
@@ -49,6 +49,13 @@ def is_late(witness, index):
                for later in straight_on(witness, index))
 
 
+def is_early(witness, index):
+    """The CFI stays as it is, and comes true further on, by the next call at the latest."""
+    return any(witness.stated(later) == witness.stated(index) and
+               bears_out(witness.machine, witness.facts[later], witness.stated(index))
+               for later in straight_on(witness, index))
+
+
 def is_in_epilogue(witness, index):
     """The CFI is still that of the body, while the code goes on to leave without a call."""
     run = list(straight_on(witness, index))
@@ -67,6 +74,8 @@ def excuse(witness, index, facts):
         return None
     if is_late(witness, index):
         return "late"
+    if is_early(witness, index):
+        return "early"
     if is_in_epilogue(witness, index):
         return "epilogue"
     return "frameless" if bears_out(witness.machine, facts, witness.machine.entry_frame) else None
@@ -102,13 +111,14 @@ def verdict(witness, index, rule, facts):
     if says_the_same(rule, stated):
         is_refuted = facts.get(rule.base, -rule.offset) != -rule.offset or is_lost(witness, index, facts)
         return "wrong" if is_refuted else "same"
+    # The CFI is of the context that is yet to be switched to, also in the dead code after the switch.
+    if stated.base == "x0" and switches_context(witness.function):
+        is_dead = witness.effects[index - 1].control == "jump"
+        return "special" if is_dead or bears_out(machine, facts, rule) else "wrong"
     if not bears_out(machine, facts, rule):
         return "wrong"
     if bears_out(machine, facts, stated):
         return "equivalent"
-    # The CFI is of the context that is yet to be switched to.
-    if stated.base == "x0" and switches_context(witness.function):
-        return "special"
     return excuse(witness, index, facts) or "wrong"
 
 
@@ -141,7 +151,7 @@ def judge_starts(symbols, tables, counts, shown):
     addresses = sorted(symbols)
     found = [("missed_starts", address, symbols[address][0])
              for address in addresses if symbols[address][1] and address not in tables.starts]
-    for start in sorted(tables.starts - symbols.keys()):
+    for start in sorted(tables.starts - symbols.keys()) if symbols else ():
         address = addresses[bisect.bisect_right(addresses, start) - 1]
         if address < start < address + symbols[address][1]:
             found.append(("false_starts", start, symbols[address][0]))

@@ -142,7 +142,7 @@ class Witness:
             if known is not None:
                 returns = known.get("sp") == facts.get("sp") or "sp" not in facts or "sp" not in known
             else:
-                returns = self.stated(index + 1)[:2] == self.stated(index)[:2]
+                returns = self.stated(self.past_padding(index + 1))[:2] == self.stated(index)[:2]
             if returns:
                 self.follow(index + 1, facts)
 
@@ -156,6 +156,11 @@ class Witness:
 
     def leaves(self, effect):
         return effect.control == "end" or effect.control == "branch" and effect.target not in self.index_of
+
+    def past_padding(self, index):
+        while self.function.insns[index].mnemonic == "nop" and self.falls_through(index):
+            index += 1
+        return index
 
     def falls_through(self, index):
         insns = self.function.insns

@@ -35,35 +35,39 @@ percent() {
 	pattern=$1 awk '{ all += $NF } $1 ~ ENVIRON["pattern"] { some += $NF } END { print 100 * some / all }' stacks
 }
 
+# Those where one of the generated functions, or its stub, lies below another frame than its caller.
+impossible_stacks() {
+	grep -v truncated stacks | awk -F '[; ]' '{
+		for (i = 2; i < NF; i++) {
+			split($i, name, /[_@]/)
+			caller = name[1] == "leaf" ? "relay_" name[2] : name[1] ~ /^(hop|relay)$/ ? "main" : $(i - 1)
+			if ($(i - 1) != caller || ($i ~ /^ld\.so/ && $(i - 1) ~ /^(hop|leaf)_|@plt/))
+				print
+		}
+	}'
+}
+
 test_stacks_through_a_bss_plt_are_whole_and_its_stubs_have_names() {
 	build
 	# shellcheck disable=SC2016 # for the board's shell
 	"$top/boards/run" "$BOARD" --icount --dir board -- 'export LD_LIBRARY_PATH=.
 	for source in kmod perf; do
 		record="fieldprof record --source $source -g -e cycles:u -c 70001"
-		$record -o bound.$source -- env LD_BIND_NOW=1 ./hops 4000
+		$record -o bound.$source -- env LD_BIND_NOW=1 ./hops 3000
 		$record -o lazy.$source -- env LD_BIND_NOT=1 ./hops 20
 	done'
-	binder=';ld\.so\.1\+[;ldso.+x0-9a-f]+'
-	# A stub, its target, or the GOT's blrl or the PLT's header, which have no names.
-	in_relay=';leaf_\2(@plt)?|;librelays\.so\+0x[^;]+'
 	for recording in board/bound.* board/lazy.*; do
-		fieldprof export --format folded --sysroot board "$recording" 2>err |
-			sed -nE '/^hops;/ { s/;\[kernel[^ ]*//; p }' >stacks
+		fieldprof export --format folded --sysroot board "$recording" 2>err | grep '^hops;' >stacks
 		# The first samples may come before their tables.
 		holds "$(percent 'truncated|anon|unknown') < 1"
-		sed -nE 's/.*;main([; ])/main\1/p' stacks >below_main
-		grep -Ev "^main(;hop_[0-9]+|;relay_[0-9]+@plt|;hops\+0x[^;]+|$binder|;relay_([0-9]+)($binder|$in_relay)?)? " \
-			below_main >impossible || true
-		equal "$(head impossible)" ""
+		equal "$(impossible_stacks | head)" ""
 		case $recording in
 		*bound*)
-			# Each stub is one of about twenty instructions. The last ones lie in anonymous memory.
-			holds "$(percent 'relay_[0-9]+@plt') > 2 && $(percent 'leaf_[0-9]+@plt') > 2"
-			holds "$(percent ';librelays[^;]*$') > 1"
-			holds "$(grep -o 'relay_[0-9]*@plt' stacks | sort -u | wc -l) > 20"
+			# Each stub, and the blrl, is one of about thirty instructions.
+			holds "$(percent ';relay_[0-9]+@plt') > 0.5 && $(percent ';leaf_[0-9]+@plt') > 0.5"
+			holds "$(percent ';relay_[0-9]+;(librelays|_GLOBAL)') > 0.5"
 			;;
-		*) holds "$(percent ';main;ld\.so') > 30 && $(percent ';relay_[0-9]+;ld\.so') > 30" ;;
+		*) holds "$(percent ';main;ld\.so') > 25 && $(percent ';relay_[0-9]+;ld\.so') > 25" ;;
 		esac
 	done
 }

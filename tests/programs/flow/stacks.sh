@@ -3,37 +3,36 @@
 
 FLOW=$TESTS/programs/flow
 
-# list_stacks RECORDING SYSROOT: leaves the user frames in ./stacks, and those from main() on in ./whole.
+# list_stacks RECORDING SYSROOT: leaves them in ./stacks, with no types in their names.
 list_stacks() {
 	fieldprof export --format folded --no-inline --sysroot "$2" "$1" 2>/dev/null |
-		sed -E 's/;\[kernel[^ ]*//; s/\([^;]*\)//g; s/void //g' >stacks
-	grep -v truncated stacks | sed -nE 's/.*;main([; ])/main\1/p' >whole
+		sed -E 's/\([^;]*\)//g; s/void //g' >stacks
+	echo "$1: $(percent truncated)% truncated"
 }
 
-# percent FILE PATTERN: of all the samples in ./stacks, those in that file that match.
+# percent PATTERN: of the samples in ./stacks, those that match.
 percent() {
-	pattern=$2 awk 'NR == FNR { all += $NF; next } $0 ~ ENVIRON["pattern"] { some += $NF }
-		END { print 100 * some / all }' stacks "$1"
+	pattern=$1 awk '{ all += $NF } $0 ~ ENVIRON["pattern"] { some += $NF } END { print 100 * some / all }' stacks
+}
+
+# only_as_in PATH NAMES: the functions NAMES appear nowhere but at their places in that path from main().
+only_as_in() {
+	equal "$(sed -E "s/;main$1//" stacks | grep -Ev "truncated\];($2)[; ]" | grep -E ";($2)[; ]" | head)" ""
+	equal "$(grep -E "truncated\];.*($2)(;.*)?;($2)[; ]" stacks | head)" ""
 }
 
 # check_computed_goto RECORDING SYSROOT LEAST_PERCENT
 check_computed_goto() {
 	list_stacks "$1" "$2"
-	echo "$1: $(percent stacks truncated)% truncated"
-	# No frame of the program lies below one of the C library, as below _mcount().
-	equal "$(grep -E 'run|interpret|helper' stacks | grep -v truncated |
-		grep -Ev ';main;run(;interpret(;helper)?)?(;[_l][^;]*)* ' | head)" ""
-	holds "$(percent stacks truncated) <= 100 - $3 && $(percent whole 'interpret;helper') > 1"
+	only_as_in ';run(;interpret(;helper)?)?' 'run|interpret|helper'
+	holds "$(percent ';main;run;interpret') >= $3 && $(percent 'interpret;helper') > 1"
 }
 
 # check_exceptions RECORDING SYSROOT
 check_exceptions() {
 	list_stacks "$1" "$2"
-	echo "$1: $(percent stacks truncated)% truncated"
-	# Each of the program's frames lies right below its one caller.
-	equal "$(sed -E 's/;main;catcher(;level<2>(;level<1>(;level<0>)?)?)?//' stacks |
-		grep -E 'catcher|level<' | head)" ""
+	only_as_in ';catcher(;level<2>(;level<1>(;level<0>)?)?)?' 'catcher|level<.>'
 	# While libgcc puts a landing pad's registers in place of its own, it has no caller.
-	equal "$(grep truncated stacks | grep -E 'catcher|level<|_Unwind_[A-Za-z]*;.*;.*;.*;' | head)" ""
-	holds "$(percent whole 'level<[0-9]> ') > 0.5 && $(percent whole _Unwind_) > 50"
+	holds "$(percent truncated) - $(percent 'truncated.;_Unwind_(Resume|RaiseException)[; ]') < 1"
+	holds "$(percent ';main;.*level<.> ') > 0.5 && $(percent ';main;.*_Unwind_') > 50"
 }
