@@ -21,27 +21,27 @@ build_shares() {
 	go_build "$1" "$2/bare" shares -ldflags='-s -w'
 }
 
-# percent_of PATTERN: of the samples in ./folded.
+# percent_of PATTERN: of the samples in ./stacks.
 percent_of() {
-	awk -v pattern="$1" '{ all += $NF } $0 ~ pattern { some += $NF } END { print 100 * some / all }' folded
+	awk -v pattern="$1" '{ all += $NF } $0 ~ pattern { some += $NF } END { print 100 * some / all }' stacks
 }
 
 # has_shares RECORDING SYSROOT TOLERANCE: of the samples in either function, as a short run has others too.
 has_shares() {
-	fieldprof export --format folded --sysroot "$2" "$1" | grep ';main\.hot' >folded
+	fieldprof export --format folded --sysroot "$2" "$1" | grep ';main\.hot' >stacks
 	near "$(percent_of '^[a-z]*;runtime.goexit;runtime.main;main.main;main.outer;main.hotA[; ]')" 75 "$3"
 	near "$(percent_of '^[a-z]*;runtime.goexit;runtime.main;main.main;main.outer;main.hotB[; ]')" 25 "$3"
 }
 
 # has_mixed_stacks RECORDING SYSROOT: of runtime_mix, whose source says what calls what.
 has_mixed_stacks() {
-	fieldprof export --format folded --sysroot "$2" "$1" >folded
-	has folded ';runtime.goexit;[^ ]*;main.cold;main.spin;main.mixTwice;main.mix '
-	has folded ';runtime.goexit;[^ ]*;main.panics;main.survive;main.fault;runtime.sigpanic;[^ ]*;main.rescue;main.spin'
-	has folded ';runtime.goexit;[^ ]*;main.garbage;main.tree;main.tree;[^ ]*;runtime.mallocgc'
-	has folded ';runtime.systemstack;[^ ]*runtime.gcDrain'
-	has folded ';runtime.morestack;runtime.newstack;runtime.copystack'
-	has folded ';runtime.mcall;runtime.park_m;runtime.schedule'
-	equal "$(grep ';main.spin' folded | grep -Ev ';main.(cold|rescue);main.spin|truncated')" ''
-	equal "$(grep ';main.fault' folded | grep -Ev ';main.panics;main.survive;main.fault|truncated')" ''
+	fieldprof export --format folded --sysroot "$2" "$1" >stacks
+	has stacks ';runtime.goexit;[^ ]*;main.cold;main.spin;main.mixTwice;main.mix '
+	has stacks ';runtime.goexit;[^ ]*;main.panics;main.survive;main.fault;runtime.sigpanic;[^ ]*;main.rescue;main.spin'
+	has stacks ';runtime.goexit;[^ ]*;main.garbage;main.tree;main.tree;[^ ]*;runtime.mallocgc'
+	has stacks ';runtime.systemstack;[^ ]*runtime.gcDrain'
+	has stacks ';runtime.morestack;runtime.newstack;runtime.copystack'
+	has stacks ';runtime.mcall;runtime.park_m;runtime.schedule'
+	equal "$(grep ';main.spin' stacks | grep -Ev ';main.(cold|rescue);main.spin|truncated')" ''
+	equal "$(grep ';main.fault' stacks | grep -Ev ';main.panics;main.survive;main.fault|truncated')" ''
 }

@@ -160,7 +160,7 @@ test_go_in_a_c_programs_library_is_walked_on_both_stacks() {
 	go_build amd64 libgo.so with_c -buildmode=c-shared
 	echo 'void run(int); int main(void) { run(1000); }' | gcc -o app -xc - -L. -lgo -Wl,-rpath,"$PWD"
 	record app.data ./app
-	fieldprof export --format folded app.data >folded
+	fieldprof export --format folded app.data >stacks
 	holds "$(percent_of '^app;runtime.asmcgocall;[^ ]*work_in_c;churn') > 10"
 	holds "$(percent_of '^app;runtime.cgocallback;[^ ]*;main.callback;main.spin') > 10"
 	holds "$(percent_of truncated) < 2"
