@@ -1,26 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
-/* It asks the unwinder's and the namer's own readers about points spread over the code. */
 #include <elf.h>
 #include <fcntl.h>
 
 #include "base/text.h"
 #include "doctor/binary.h"
+#include "doctor/rule_gaps.h"
+#include "elf/go_module.h"
 #include "elf/identity.h"
 #include "elf/symtab.h"
-#include "unwind/table_maker.h"
 
 #define MAX_POINTS 200
 #define POINT_ALIGN 4
 /* The start-up code that every binary links has neither tables nor sizes for its symbols. */
 #define STARTUP_BYTES 320
+#define STARTUP_CALLS 8
+/* Less comes of data that reads as calls, and of the routines that switch stacks. */
+#define NOTABLE_PERCENT 2
 
 struct text {
 	u64 address;
 	u64 bytes;
 	bool has_data; /* it is a whole segment, for want of sections */
 };
-
-typedef bool point_test(void *context, u64 address);
 
 static struct text find_text(const struct elf *elf)
 {
@@ -36,15 +37,15 @@ static struct text find_text(const struct elf *elf)
 	return text;
 }
 
-/* The percentage of the code that fails @test, if that is most of it; else 0. */
-static int failing_percent(const struct text *text, point_test *test, void *context)
+/* The percentage of the code that has no name, if that is most of it; else 0. */
+static int unnamed_percent(const struct text *text, const struct symtab *symtab)
 {
 	u64 points = MIN(text->bytes / POINT_ALIGN, MAX_POINTS), failed = 0;
 
 	for (u64 i = 0; i < points; i++) {
 		u64 offset = text->bytes / points * i + text->bytes % points * i / points;
 
-		failed += !test(context, text->address + offset / POINT_ALIGN * POINT_ALIGN);
+		failed += !symtab_find(symtab, text->address + offset / POINT_ALIGN * POINT_ALIGN);
 	}
 	if (failed == points)
 		return points ? 100 : 0;
@@ -54,82 +55,53 @@ static int failing_percent(const struct text *text, point_test *test, void *cont
 	return (int)(100 * failed / points);
 }
 
-/* The table of the part that was last asked about. */
-struct rules {
-	struct code *code;
-	u32 part;
-	struct fieldprof_table *table;
-};
-
-static struct fieldprof_table *make_table(struct code *code, u32 part)
+/* The percentage of calls or of code at which stacks end, if that is worth telling; else 0. */
+static int unruled_percent(const struct object *object, struct code *code, const struct text *text)
 {
-	struct table_maker *maker = table_maker_new(code, part);
+	struct rule_gaps gaps = rule_gaps_measure(code, &object->elf);
+	u64 percent = MIN(100 * gaps.function_bytes / text->bytes, 100);
 
-	while (maker && table_maker_step(maker, code))
-		;
-	return maker ? table_maker_finish(maker) : NULL;
+	if (gaps.calls_without_rule > STARTUP_CALLS)
+		percent = MAX(percent, 100 * gaps.calls_without_rule / gaps.calls);
+	return percent >= NOTABLE_PERCENT ? (int)percent : 0;
 }
 
-static bool has_rule(void *context, u64 address)
+static void examine_stacks(const struct object *object, struct code *code, const struct text *text,
+			   flaw_vec *flaws)
 {
-	struct rules *rules = context;
+	struct flaw flaw = { "stacks", "no unwind rules could be derived: stacks will end there",
+			     "none; look for assembly that moves sp", 0 };
 
-	vec_for_each(segment, &code_elf(rules->code)->segments) {
-		u64 offset = segment->offset + (address - segment->address);
-
-		if (segment->type != PT_LOAD || address - segment->address >= segment->file_bytes)
-			continue;
-		if (offset >> FIELDPROF_PART_BITS != rules->part) {
-			rules->part = MIN(offset >> FIELDPROF_PART_BITS, FIELDPROF_MAX_PARTS);
-			free(rules->table);
-			rules->table = make_table(rules->code, rules->part);
-		}
-		return rules->table &&
-		       fieldprof_table_rule(rules->table, offset)->kind != FIELDPROF_RULE_NONE;
-	}
-	return false;
-}
-
-static void examine_x86_stacks(const struct object *object, const struct text *text,
-			       flaw_vec *flaws)
-{
-	struct flaw flaw = { "stacks",
-			     "no unwind tables or frame pointers: stacks will be truncated",
-			     "-fasynchronous-unwind-tables", 0 };
-	struct rules rules = { code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0)), U32_MAX,
-			       NULL };
-
-	if (!rules.code)
-		return;
-	flaw.percent = failing_percent(text, has_rule, &rules);
-	/* A static program's tables are found only through its section headers, or this segment. */
-	if (text->has_data && !code_segment(rules.code, PT_GNU_EH_FRAME))
-		flaw.fix = "-fasynchronous-unwind-tables -Wl,--eh-frame-hdr";
-	if (flaw.percent)
-		vec_push(flaws, flaw);
-	free(rules.table);
-	code_close(rules.code);
-}
-
-static void examine_stacks(const struct object *object, const struct text *text, flaw_vec *flaws)
-{
 	switch (object->elf.machine) {
-	case EM_ARM: /* their instructions are enough */
-	case EM_AARCH64:
+	case EM_ARM:
 	case EM_PPC:
 		break;
+	case EM_AARCH64:
+		flaw.fix = ".cfi directives in assembly";
+		break;
 	case EM_X86_64:
-		examine_x86_stacks(object, text, flaws);
+		flaw.fix = "-fasynchronous-unwind-tables";
+		/* A static program's tables are found only through its sections, or this segment. */
+		if (text->has_data && !code_segment(code, PT_GNU_EH_FRAME))
+			flaw.fix = "-fasynchronous-unwind-tables -Wl,--eh-frame-hdr";
 		break;
 	default:
 		vec_push(flaws, (struct flaw){ "stacks", "no unwinder for its architecture", "none",
 					       100 });
+		return;
 	}
+	flaw.percent = unruled_percent(object, code, text);
+	if (flaw.percent)
+		vec_push(flaws, flaw);
 }
 
-static bool has_name(void *symtab, u64 address)
+static bool has_go_names(struct code *code)
 {
-	return symtab_find(symtab, address);
+	struct go_search search = {};
+
+	while (go_search_step(&search, code))
+		;
+	return search.module.format != GO_FORMAT_NONE;
 }
 
 static bool gives_all_names(const struct object *object)
@@ -188,7 +160,7 @@ static void examine_names(const struct object *object, const struct text *text,
 	if (gives_all_names(object))
 		return;
 	symtab_load(&symtab, &object->elf);
-	flaw.percent = failing_percent(text, has_name, &symtab);
+	flaw.percent = unnamed_percent(text, &symtab);
 	symtab_free(&symtab);
 	if (!flaw.percent)
 		return;
@@ -232,7 +204,12 @@ bool binary_is_runnable(const struct object *object)
 void binary_examine(const struct object *object, struct inventory *inventory, flaw_vec *flaws)
 {
 	struct text text = find_text(&object->elf);
+	struct code *code = code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0));
 
-	examine_stacks(object, &text, flaws);
-	examine_names(object, &text, inventory, flaws);
+	if (!code)
+		return;
+	examine_stacks(object, code, &text, flaws);
+	if (!has_go_names(code))
+		examine_names(object, &text, inventory, flaws);
+	code_close(code);
 }

@@ -11,7 +11,7 @@ struct flaw {
 	const char *kind; /* "stacks" or "names" */
 	const char *cause;
 	const char *fix;
-	int percent; /* of the code, that it concerns */
+	int percent; /* of the code or of its calls, that it concerns */
 };
 
 typedef VEC(struct flaw) flaw_vec;

@@ -59,6 +59,39 @@ test_doctor_asks_no_tables_where_instructions_are_enough() {
 	done
 }
 
+# with_assembly PREFIX TEXT: the library gains a function of that text.
+with_assembly() {
+	printf '%s\n' .text '.globl odd' '.type odd, %function' odd: "$2" '.size odd, . - odd' \
+		'.section .note.GNU-stack, ""' >odd.s
+	build "$1" root/libwork.so odd.s
+}
+
+test_doctor_finds_code_for_which_the_real_tables_have_no_rules() {
+	# Both take a stack pointer that nothing records.
+	with_assembly aarch64-linux-gnu- 'mov sp, x0; .rept 400; add x1, x1, x1; .endr; br x2'
+	equal "$(advised)" '.cfi directives in assembly'
+	has out '^/libwork.so +stacks +[345][0-9]% '
+	with_assembly arm-linux-gnueabihf- 'mov sp, r0; .rept 72; bl work; .endr; bx r2'
+	run 1 fieldprof doctor --sysroot root
+	has out '^/libwork.so +stacks +(4[5-9]|50)% '
+}
+
+test_doctor_passes_debians_libraries_and_a_stripped_go_program() {
+	mkdir root
+	echo 'package main; func main() { println(1) }' >main.go
+	for machine in arm arm64; do
+		GOARCH=$machine go build -ldflags='-s -w' -o root/$machine main.go
+	done
+	run 0 fieldprof doctor --sysroot root
+	is out '0 of 2 binaries will give poor stacks or no names'
+	for triplet in arm-linux-gnueabihf aarch64-linux-gnu powerpc-linux-gnu; do
+		cp /usr/$triplet/lib/libc.so.6 root/$triplet
+	done
+	fieldprof doctor --sysroot root >out || :
+	has out ' of 5 binaries'
+	lacks out ' stacks +[0-9]'
+}
+
 test_doctor_finds_the_symbols_of_a_stripped_binary_in_a_copy_of_that_build() {
 	build '' same/other-name
 	build '' older/libwork.so -O2
