@@ -18,6 +18,7 @@
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
+#define COST_QUEUED_WAKE_UP 200
 /* So many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
 #define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 8)
 #define COST_OUTER_SEARCH \
@@ -370,6 +371,11 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 		map->budget -= written * COST_COPIED_KIB / SZ_1K;
 
 	stack = ring_record(ring) + size;
+	/* Each such stack may be lost until the owner has sent its tables. */
+	if (stack->whole_bytes > FIELDPROF_MAX_STACK_BYTES) {
+		map->budget -= COST_QUEUED_WAKE_UP;
+		ring_wake(ring);
+	}
 	/* Code that is found is of no use without the words that lead to it. */
 	reserved = cost_of_copy(min_t(u32, bytes, SMALL_STACK_BYTES));
 	map->budget = max(map->budget + BUDGET_COPY_EXTRA, BUDGET_LEAST_COPY) - reserved;

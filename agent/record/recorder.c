@@ -186,6 +186,7 @@ static void prepare_resolver(struct recorder *recorder)
 		.usual_stacks = config->usual_rows * (config->plan->stacks ? 2 : 1),
 		.omits_task_ids = config->omits_task_ids,
 		.omits_kernel_offsets = config->omits_kernel_offsets,
+		.may_outrun_load = run_is_of_command(config->run),
 		.tables = config->tables,
 	});
 	recorder->dict = resolver_dict(recorder->resolver);

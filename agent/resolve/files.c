@@ -36,6 +36,7 @@ struct files {
 	u64 lookups;
 	VEC(struct user_file *) pending;
 	VEC(struct offer) offers;
+	VEC(struct user_file *) wanted;
 };
 
 #define for_each_file(entry, files)                                                               \
@@ -124,7 +125,7 @@ static void forget_unused_since(struct files *files, u64 lookups)
 void files_set_source(struct files *files, struct source *source)
 {
 	files->source = source;
-	files->pending.len = files->offers.len = 0;
+	files->pending.len = files->offers.len = files->wanted.len = 0;
 	forget_unused_since(files, U64_MAX);
 }
 
@@ -135,6 +136,7 @@ void files_free(struct files *files)
 		table_store_free(files->tables);
 	vec_free(&files->pending);
 	vec_free(&files->offers);
+	vec_free(&files->wanted);
 	free(files);
 }
 
@@ -153,7 +155,8 @@ void files_trim(struct files *files)
 	size_t count = 0;
 	u64 *uses;
 
-	if (files->by_id.len <= MAX_FILES || files->pending.len || files->offers.len)
+	if (files->by_id.len <= MAX_FILES || files->pending.len || files->offers.len ||
+	    files->wanted.len)
 		return;
 	uses = mem_zalloc(files->by_id.len, sizeof(*uses));
 	for_each_file(entry, files)
@@ -293,6 +296,36 @@ struct table_answer files_table(struct files *files, struct user_file *file, u32
 	    (answer.status == TABLE_READY || answer.status == TABLE_NONE))
 		plan_offer(files, file, part, was_lacking);
 	return answer;
+}
+
+void files_want_all_tables(struct files *files, struct user_file *file)
+{
+	vec_for_each(old, &files->wanted)
+		if (*old == file)
+			return;
+	vec_push(&files->wanted, file);
+}
+
+static bool fetch_all_tables(struct files *files, struct user_file *file)
+{
+	bool is_waiting = file->is_awaited;
+
+	if (!file->image || !code_image_is_small(file->image))
+		return is_waiting;
+	/* A table that has been offered may have been freed since, and is not wanted again. */
+	for (u32 part = 0; part < TABLE_SMALL_FILE_BYTES >> FIELDPROF_PART_BITS; part++)
+		if (code_image_has_code(file->image, part) && !*vec_reach(&file->offered_ns, part))
+			is_waiting |= files_table(files, file, part << FIELDPROF_PART_BITS, false)
+					      .status == TABLE_PENDING;
+	return is_waiting;
+}
+
+bool files_fetch_wanted(struct files *files)
+{
+	for (size_t i = files->wanted.len; i--;)
+		if (!fetch_all_tables(files, files->wanted.at[i]))
+			files->wanted.at[i] = files->wanted.at[--files->wanted.len];
+	return files->wanted.len;
 }
 
 bool files_source_has_tables(const struct files *files)

@@ -15,6 +15,7 @@ struct user_file {
 	char identity[IDENTITY_BYTES]; /* empty if it could not be read */
 	struct code_image *image; /* NULL then too, and without stacks */
 	u32 binary; /* the framer's; starts as 0 */
+	u32 large_stacks; /* the resolver's count of those that lacked a table of it */
 
 	u64 used; /* the count of look-ups at its last */
 	VEC(u64) offered_ns; /* by part: when the source was last given its table */
@@ -38,6 +39,8 @@ struct user_file *files_find(struct files *files, u32 id);
  */
 struct table_answer files_table(struct files *files, struct user_file *file, u32 offset,
 				bool was_lacking);
+/* Unless the file is huge, files_fetch_wanted() is to get the source all of its tables. */
+void files_want_all_tables(struct files *files, struct user_file *file);
 void files_forget_binaries(struct files *files);
 
 /* Context for the rest: outside the source's callbacks. More samples come in during the call. */
@@ -49,6 +52,8 @@ unsigned int files_open_pending(struct files *files);
 int files_reopen(struct files *files, u32 id);
 /* Whether the source walks stacks itself, and has been given every table that it should have. */
 bool files_source_has_tables(const struct files *files);
+/* Asks for the tables of files that are wanted whole. Returns whether any is still to come. */
+bool files_fetch_wanted(struct files *files);
 /* Gives the source one of the tables that it should have. Returns false if there was none. */
 bool files_offer_table(struct files *files);
 /* Forgets the files longest unused, if there are too many. No sample may be waiting. */

@@ -6,6 +6,7 @@
 #include "profile/window.h"
 #include "resolve/backlog.h"
 #include "resolve/cpu_budget.h"
+#include "resolve/priority.h"
 #include "resolve/resolver.h"
 #include "resolve/stacks.h"
 #include "resolve/trail.h"
@@ -16,6 +17,7 @@
 #define WORTHWHILE_SAMPLES 1500
 /* As a program starts, the kernel's part may leave no time for a whole copy. */
 #define FEW_CUT_STACKS 8
+#define FEW_LARGE_STACKS 1
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
@@ -50,6 +52,8 @@ struct resolver {
 	bool has_work;
 	size_t nr_cut; /* of the samples that wait, those whose stack is larger than its copy */
 	bool is_hurrying; /* until no sample waits */
+	bool is_losing_stacks; /* until the source has all tables of their files */
+	struct priority priority;
 	struct cpu_budget budget;
 	u64 now_ns; /* as of the last work */
 	u64 due_ns;
@@ -109,6 +113,7 @@ void resolver_free(struct resolver *resolver)
 {
 	if (!resolver)
 		return;
+	priority_set(&resolver->priority, false);
 	backlog_free(&resolver->backlog);
 	framer_free(&resolver->framer);
 	files_free(resolver->files);
@@ -270,6 +275,25 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 		resolver->is_hurrying = true;
 }
 
+/* Code whose stacks fit in no copy, as Go's and Rust's often do, loses some at each table it lacks. */
+static void note_large_stack(struct resolver *resolver, const struct sections *sections)
+{
+	const struct fieldprof_frames *user = sections->user;
+	struct user_file *file;
+	u64 stop;
+
+	if (resolver->config.tables.pace != TABLES_WHEN_WORTHWHILE || !user ||
+	    user->end != FIELDPROF_WALK_GOES_ON ||
+	    sections->stack->whole_bytes <= FIELDPROF_MAX_STACK_BYTES)
+		return;
+	stop = user->at[frames_count(user) - 1];
+	if (!(stop & FIELDPROF_FRAME_IN_FILE))
+		return;
+	file = files_find(resolver->files, fieldprof_frame_file(stop));
+	if (++file->large_stacks > FEW_LARGE_STACKS + resolver->backlog.samples.len / 200)
+		files_want_all_tables(resolver->files, file);
+}
+
 static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task *task,
 			     const struct fieldprof_sample *sample)
 {
@@ -287,7 +311,10 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 		add_to_backlog(resolver, cpu, task, sample, &sections);
 		resolver->has_work = true;
 	}
-	resolver->has_work |= sections.stack != NULL;
+	if (sections.stack) {
+		note_large_stack(resolver, &sections);
+		resolver->has_work = true;
+	}
 	return true;
 }
 
@@ -438,6 +465,7 @@ static bool fetch(struct resolver *resolver, bool has_news)
 
 	do {
 		has_news |= files_open_pending(files) > 0;
+		resolver->is_losing_stacks = files_fetch_wanted(files);
 		while (resolver->tables && has_time(resolver) &&
 		       table_store_load(resolver->tables)) {
 			note_time(resolver, true);
@@ -460,7 +488,7 @@ static bool may_make(const struct resolver *resolver)
 {
 	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
 		return cpu_budget_allows(&resolver->budget);
-	return resolver->is_hurrying;
+	return resolver->is_hurrying || resolver->is_losing_stacks;
 }
 
 void resolver_work(struct resolver *resolver, bool in_haste)
@@ -479,7 +507,9 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	}
 	resolver->due_ns = fetch(resolver, has_news) ? resolver->now_ns + ASK_AGAIN_NS : U64_MAX;
 
-	samples_wait = resolver->backlog.samples.len;
+	priority_set(&resolver->priority,
+		     resolver->is_losing_stacks && resolver->config.may_outrun_load);
+	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks;
 	/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
 	resolver->is_hurrying |= resolver->nr_cut >
 				 FEW_CUT_STACKS + resolver->backlog.samples.len / 100;

@@ -51,6 +51,7 @@ struct resolver_config {
 	u32 usual_stacks; /* that the dictionary has room for from the start */
 	bool omits_task_ids;
 	bool omits_kernel_offsets; /* far fewer frames, but no lines for them */
+	bool may_outrun_load; /* at a high priority, while stacks are lost for want of tables */
 	struct table_options tables;
 };
 

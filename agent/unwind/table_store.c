@@ -11,7 +11,6 @@
 
 #define MAX_SEGMENTS 8
 #define MAX_KEPT_FILES 128
-#define MAX_COMPLETED_BYTES (8 << 20)
 /* A file that has no path of ours can be opened only just after one of its samples. */
 #define REOPEN_TRIES 8
 #define REOPEN_PAUSE_NS (25 * NS_PER_MS)
@@ -234,7 +233,13 @@ u16 code_image_machine(const struct code_image *image)
 	return image->machine;
 }
 
-static bool has_code(const struct code_image *image, u32 part)
+bool code_image_is_small(const struct code_image *image)
+{
+	return image->nr_segments &&
+	       image->segments[image->nr_segments - 1].end <= TABLE_SMALL_FILE_BYTES;
+}
+
+bool code_image_has_code(const struct code_image *image, u32 part)
 {
 	for (unsigned int i = 0; i < image->nr_segments; i++)
 		if (image->segments[i].start >> FIELDPROF_PART_BITS <= part &&
@@ -263,7 +268,7 @@ struct table_answer table_store_find(struct table_store *store, struct code_imag
 
 	if (part && part->table)
 		return (struct table_answer){ TABLE_READY, part->table, NULL };
-	if (!part || !has_code(image, number) || part->state == PART_EMPTY)
+	if (!part || !code_image_has_code(image, number) || part->state == PART_EMPTY)
 		return (struct table_answer){ TABLE_NONE, NULL, NULL };
 	if (part->state == PART_UNMADE && image->failures == REOPEN_TRIES) {
 		if (store->now_ns < image->retry_ns)
@@ -431,11 +436,10 @@ void table_store_complete(struct table_store *store)
 	vec_for_each(each, &store->images) {
 		struct code_image *image = *each;
 
-		if (!image->has_new_table || !image->nr_segments || image->failures ||
-		    image->segments[image->nr_segments - 1].end > MAX_COMPLETED_BYTES)
+		if (!image->has_new_table || image->failures || !code_image_is_small(image))
 			continue;
 		for (u32 i = 0; i < image->nr_parts; i++)
-			if (has_code(image, i) && !image->parts[i].is_cached &&
+			if (code_image_has_code(image, i) && !image->parts[i].is_cached &&
 			    image->parts[i].state != PART_EMPTY && !image->parts[i].table)
 				add_need(store, (struct part_of){ image, i });
 	}

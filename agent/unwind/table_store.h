@@ -8,6 +8,9 @@
 
 #include "unwind/table_cache.h"
 
+/* Where a file's code ends within this, making all of its tables takes a second or two. */
+#define TABLE_SMALL_FILE_BYTES (8U << 20)
+
 struct table_store;
 /* All files with the same code. */
 struct code_image;
@@ -34,6 +37,8 @@ void table_store_put(struct table_store *store, struct code_image *image);
 /* Finds the bounds of the executable segment that is mapped with the byte at @offset. */
 bool code_image_segment(const struct code_image *image, u32 offset, u32 *start, u32 *end);
 u16 code_image_machine(const struct code_image *image);
+bool code_image_is_small(const struct code_image *image);
+bool code_image_has_code(const struct code_image *image, u32 part);
 
 enum table_status {
 	TABLE_READY,

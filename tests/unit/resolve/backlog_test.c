@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Samples that have to wait, as the resolver's sink sees them. */
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "bench.h"
@@ -97,6 +98,36 @@ TEST(a_table_is_made_only_once_that_is_worthwhile)
 	work_for(&bench, 10 * NS_PER_MS);
 	assert_int_equal(handed_over(&bench), added);
 	assert_string_equal(take_stack(&bench), "138 12f 10b");
+	finish(&bench);
+}
+
+static void add_large_stack(struct bench *bench)
+{
+	struct fieldprof_sample *sample =
+		app_sample(FIELDPROF_CONTEXT_USER, fieldprof_frame(PROGRAM, IN_LEAF - LOADED_AT));
+
+	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON,
+			  FRAMES(sample->ip));
+	sample_add_stack(sample, sizeof(u64), IN_LEAF, STACK_AT, 64)->whole_bytes =
+		FIELDPROF_MAX_STACK_BYTES + 8;
+	add(bench, sample);
+}
+
+TEST(a_second_stack_that_fits_in_no_copy_has_the_tables_made_at_once)
+{
+	int usual_nice = getpriority(PRIO_PROCESS, 0);
+	struct bench bench;
+
+	start_with(&bench, (struct resolver_config){ .stacks = true, .may_outrun_load = true });
+	fake_source_add(&bench.fake, program_install("program", "p"));
+	add_large_stack(&bench);
+	work_for(&bench, NS_PER_S);
+	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 0);
+	add_large_stack(&bench);
+	work_for(&bench, 10 * NS_PER_MS);
+	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 1);
+	assert_int_equal(handed_over(&bench), 2);
+	assert_int_equal(getpriority(PRIO_PROCESS, 0), usual_nice);
 	finish(&bench);
 }
 
