@@ -80,15 +80,14 @@ static bool try_proven(struct gap_filler *filler, u32 at, u32 frame)
 	       run_trial(filler, TRIAL_BODY, at, frame) && commit(filler);
 }
 
-/* Rust has one behind each call that never returns. */
-static bool is_trap(const struct code_map *map, u32 at)
+/* Rust has one behind each call that never returns, and for each case that cannot happen. */
+static u32 trap_bytes(const struct code_map *map, u32 at, bool is_thumb)
 {
 	struct decoder decoder = { .window = &map->window };
 	struct insn insn;
 
-	insn_decode(map->set, &decoder, at | code_map_frame(map, *code_map_cell(map, at))->is_thumb,
-		    &insn);
-	return insn.control == INSN_TRAP;
+	insn_decode(map->set, &decoder, at | is_thumb, &insn);
+	return insn.control == INSN_TRAP ? insn.bytes : 0;
 }
 
 /* A few instructions and a jump, or a loop of one, could as well be a function of their own. */
@@ -100,7 +99,7 @@ static bool is_more_of_function(struct gap_filler *filler, u32 at)
 	    code_map_frame(trial->map, *code_map_cell(trial->map, at))->is_outermost)
 		return true;
 	if (trial->bytes > (trial->seen ? THUNK_BYTES : INSN_BYTES) || trial->has_joined ||
-	    is_trap(trial->map, at))
+	    trap_bytes(trial->map, at, filler->is_thumb))
 		return true;
 	filler->ambiguous_at = at;
 	return false;
@@ -354,6 +353,9 @@ static u32 fill_gap(struct gap_filler *filler)
 	    try_guesses(filler, at))
 		return 0;
 	if (!filler->is_lost) {
+		padding = trap_bytes(map, at, filler->is_thumb);
+		if (padding)
+			return padding;
 		filler->is_lost = true;
 		filler->next_insn = at;
 		is_worth_trying(filler, at);

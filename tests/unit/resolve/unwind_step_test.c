@@ -134,6 +134,48 @@ TEST(an_anchored_frame_is_found_from_a_register_or_a_saved_word)
 	assert_int_equal(at.sp, SP + 40);
 }
 
+TEST(only_the_parent_in_clone_has_a_caller)
+{
+	struct fieldprof_rule rule = called(0, 8, SAME);
+
+	rule.kind = FIELDPROF_RULE_CLONING;
+	interrupt(NARROW);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), FIELDPROF_WALK_NO_RULE);
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 1234), GOES_ON);
+	assert_int_equal(at.pc, LR);
+	assert_int_equal(at.sp, SP + 8);
+}
+
+static bool meets(u32 condition, u32 flags)
+{
+	bool n = flags & 8, z = flags & 4, c = flags & 2, v = flags & 1;
+	bool even[] = { z, c, n, v, c && !z, n == v, !z && n == v };
+
+	return even[condition / 2] != condition % 2;
+}
+
+TEST(the_flags_tell_whether_a_conditional_epilogue_has_popped_the_frame)
+{
+	struct fieldprof_rule rule = called(FIELDPROF_ARM_FLAGS_ANCHOR, 24, -12);
+	const u32 user_mode = 0x10;
+
+	rule.kind = FIELDPROF_RULE_CONDITIONAL;
+	rule.lr = 8;
+	for (rule.condition = 0; rule.condition < 14; rule.condition++) {
+		for (u32 flags = 0; flags < 16; flags++) {
+			bool is_popped = meets(rule.condition, flags);
+
+			interrupt(NARROW);
+			assert_int_equal(unwind_anchored(&stack, &at, &rule,
+							 flags << 28 | user_mode),
+					 GOES_ON);
+			assert_int_equal(at.pc, is_popped ? LR : WORD_AT(SP + 12));
+			assert_int_equal(at.sp, SP + (is_popped ? 8 : 24));
+		}
+	}
+	assert_int_equal(unwind_anchored(&stack, &at, &rule, 0), FIELDPROF_WALK_NO_RULE);
+}
+
 TEST(a_masked_return_address_is_found_with_the_register_that_masks_it)
 {
 	const struct fieldprof_rule rule = { .kind = FIELDPROF_RULE_MASKED };

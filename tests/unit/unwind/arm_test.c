@@ -98,8 +98,82 @@ TEST(instructions_under_one_condition_happen_together)
 	const char *text = "b510 bf04 e8bd 4010 4770 bd10";
 
 	assert_at(text, 4, "sp+8 pc@-4");
-	assert_at(text, 8, "none");
+	assert_at(text, 8, "if eq: sp+0, else sp+8 pc@-4");
 	assert_at(text, 10, "sp+8 pc@-4");
+	/* push {r4, lr}; sub sp, #8; addgt sp, #8; popgt {r4, pc}; add sp, #8; pop {r4, pc} */
+	assert_at("e92d4010 e24dd008 c28dd008 c8bd8010 e28dd008 e8bd8010", 12,
+		  "if gt: sp+8, else sp+16 pc@-4");
+}
+
+TEST(mcount_pops_the_link_register_that_its_caller_has_pushed)
+{
+	/* push {r4, lr}; push {lr}; bl; adds r0, #1; pop {r4, pc} */
+	const char *text = "b510 b500 f000 f880 3001 bd10";
+	/* push {lr}; bl; add r0, #1; bx lr */
+	const char *leaf = "e52de004 eb000040 e2800001 e12fff1e";
+
+	assert_return(text, 8, "sp+12 pc@-4");
+	assert_at(text, 8, "sp+8 pc@-4");
+	assert_return(leaf, 8, "sp+4 pc@-4");
+	assert_at(leaf, 8, "sp+0");
+	/* glibc calls __libc_do_syscall() so: mov ip, #43; push {lr}; bl; adds r0, #1; pop {pc} */
+	assert_at("f04f 0c2b b500 f000 f880 3001 bd00", 10, "sp+4 pc@-4");
+}
+
+TEST(a_function_that_never_returns_has_a_rule_until_a_call_overwrites_lr)
+{
+	/* push {r3, lr}; bl 1f; pop {r3, pc}; 1: cbz r0, 2f; movs r0, #1; bl; 2: movs r1, #1; bl */
+	const char *text = "b508 f000 f801 bd08 b110 2001 f000 f880 2101 f000 f880";
+	/* The same, but it ends 2: movs r1, #1; bx lr, so the first call does not return. */
+	const char *returning = "b508 f000 f801 bd08 b110 2001 f000 f880 2101 4770";
+
+	assert_at(text, 10, "sp+0");
+	assert_return(text, 16, "none");
+	assert_at(text, 16, "none");
+	assert_at(returning, 16, "sp+0");
+}
+
+TEST(paths_that_meet_with_different_stacks_have_rules_until_then)
+{
+	/* push {r3, lr}; bl 1f; pop {r3, pc}; 1: cbz r0, 2f; sub sp, #8; nop; 2: mov sp, r3; bx r2 */
+	const char *text = "b508 f000 f801 bd08 b108 b082 bf00 469d 4710";
+
+	assert_at(text, 8, "sp+0");
+	assert_at(text, 12, "sp+8");
+	assert_at(text, 14, "none");
+}
+
+TEST(libgcc_has_no_caller_in_the_functions_that_go_on_to_a_landing_pad)
+{
+	/* push {r4, lr}; bl; bl 1f; 1: add r1, r0, #52; ldm r1, {r3-r5}; bx r5 */
+	assert_return("b510 f000 f880 f000 f800 f100 0134 e891 0038 4728", 6, "none");
+	assert_return("b510 f000 f880 f000 f800 f100 0130 e891 0038 4728", 6, "sp+8 pc@-4");
+	/* mov ip, sp; push {lr}; push {ip, lr}; bl; ldr lr, [sp, #4]; add sp, #12; bx lr */
+	assert_return("46ec b500 e92d 5000 f000 f880 f8dd e004 b003 4770", 12, "sp+12 pc@-4");
+}
+
+TEST(a_thumb_1_switch_goes_by_the_table_behind_the_call_of_its_helper)
+{
+	/*
+	 * push {r4, lr}; cmp r0, #1; bhi 2f; bl 3f; .byte 1, 3;
+	 * sub sp, #8; add sp, #8; nop; 2: pop {r4, pc}; 3: __gnu_thumb1_case_uqi
+	 */
+	const char *text = "b510 2801 d805 f000 f805 =01 =03 b082 b002 bf00 bd10 "
+			   "b402 4671 0849 0049 5c09 0049 448e bc02 4770";
+
+	assert_return(text, 10, "sp+8 pc@-4");
+	assert_at(text, 10, "none");
+	assert_at(text, 14, "sp+16 pc@-4");
+	assert_at(text, 22, "sp+4");
+}
+
+TEST(only_a_comparison_that_guards_a_table_tells_its_length)
+{
+	/* cmp r3, #0; beq 2f; tbb [pc, r3]; .byte 1, 2; bx lr; movs r0, #1; 2: bx lr */
+	const char *text = "2b00 d004 e8df f003 =01 =02 4770 2001 4770";
+
+	assert_at(text, 12, "sp+0");
+	assert_false(starts_function(text, 12));
 }
 
 TEST(stubs_and_veneers_return_through_lr)
@@ -243,8 +317,8 @@ TEST(a_new_thread_parts_from_its_parent_in_clone)
 	const char *text = "b490 f04f 0778 df00 2800 d001 bc90 4770 47e0 f04f 0701 df00";
 
 	assert_at(text, 6, "sp+8 r7@-4");
-	assert_at(text, 8, "none");
-	assert_at(text, 10, "none");
+	assert_at(text, 8, "if r0: sp+8 r7@-4");
+	assert_at(text, 10, "if r0: sp+8 r7@-4");
 	assert_at(text, 12, "sp+8 r7@-4");
 	assert_return(text, 18, "outermost");
 }

@@ -147,6 +147,12 @@ static inline const char *rule_text(u16 machine, const struct fieldprof_rule *ru
 	else if (rule->kind == FIELDPROF_RULE_CALLED)
 		cfa = test_printf("%s%s%+d", rule->cfa_is_saved ? "*" : "", bases[rule->base],
 				  rule->cfa);
+	else if (rule->kind == FIELDPROF_RULE_CLONING)
+		cfa = test_printf("if r%d: sp%+d", rule->base, rule->cfa);
+	else if (rule->kind == FIELDPROF_RULE_CONDITIONAL)
+		cfa = test_printf("if %.2s: sp%+d, else sp%+d",
+				  &"eqnecsccmiplvsvchilsgeltgtle"[2 * rule->condition], rule -> lr,
+				  rule -> cfa);
 	else if (rule->cfa_is_saved)
 		cfa = test_printf("[sp%+d]%+d", rule->cfa, rule->lr);
 	else
