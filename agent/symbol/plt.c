@@ -135,6 +135,7 @@ static void scan_arm(struct scan *scan)
 #define PPC_MTCTR_R11 0x7d6903a6
 #define PPC_BCTR 0x4e800420
 #define PPC_BCL_NEXT 0x429f0005
+#define PPC_BL_NEXT 0x48000005 /* as clang has it */
 /* These are the upper halves. */
 #define PPC_LIS_R11 0x3d60
 #define PPC_ADDIS_R11_R30 0x3d7e
@@ -196,12 +197,12 @@ static void scan_powerpc(struct scan *scan)
 	for (u64 at = 0; at < scan->section->bytes; at += 4) {
 		u32 word = word_at(scan, at);
 
-		if (word == PPC_BCL_NEXT) {
+		if (word == PPC_BCL_NEXT || word == PPC_BL_NEXT) {
 			link = base + at + 4;
 			holder = PPC_NO_REGISTER;
 		} else if (link && holder == PPC_NO_REGISTER && ppc_is_mflr(word)) {
 			holder = word >> 21 & 31;
-		} else if (link && holder != PPC_NO_REGISTER &&
+		} else if (link && holder && holder != PPC_NO_REGISTER &&
 			   word >> 16 == PPC_ADDIS_R30 + holder) {
 			r30 = link + (word << 16);
 			link = 0;

@@ -99,6 +99,17 @@ test_other_layouts_of_stubs_and_segments() {
 	agrees small
 }
 
+test_stubs_that_clang_calls_on_powerpc_have_names() {
+	cross=powerpc-linux-gnu- arm=''
+	clang --target=powerpc-linux-gnu -msecure-plt -O2 -fPIC -c -o library.o "$SAMPLES/library.c"
+	tool gcc -shared -o library.so library.o
+	list_instructions library.so | frames library.so
+	mkdir -p root/usr/bin
+	tool strip -o root/usr/bin/app library.so
+	ask -s root
+	has out '^puts@plt'
+}
+
 # Its rows stay in the line table, at addresses from 0 up that now hold other code.
 test_a_function_that_the_linker_discarded_lends_no_lines() {
 	{
