@@ -41,6 +41,22 @@ static inline enum fieldprof_walk_end unwind_search_frame(struct unwind_memory *
 	return FIELDPROF_WALK_GOES_ON;
 }
 
+/* PowerPC's epilogue may give up the frame first, and get the return address through r0 later. */
+static inline bool unwind_is_leaving(struct unwind_memory *memory,
+				     const struct unwind_cursor *cursor, unwind_word pc)
+{
+	unwind_word places[] = { unwind_value(memory, cursor->fp2), 0 };
+	unsigned int i;
+
+	if (!unwind_read(memory, cursor->sp + sizeof(__u32), &places[1]))
+		return true;
+	for (i = 0; i < 2; i++)
+		if (places[i] != pc && places[i] != cursor->lr &&
+		    unwind_target_of(memory, places[i]) != UNWIND_NO_RETURN)
+			return true;
+	return false;
+}
+
 static inline bool unwind_link_allows(struct unwind_memory *memory,
 				      const struct unwind_cursor *cursor, unwind_word pc,
 				      unwind_word *doubtful_link)
@@ -50,6 +66,8 @@ static inline bool unwind_link_allows(struct unwind_memory *memory,
 
 	if (!cursor->interrupted || link == (pc & memory->code_mask))
 		return true;
+	if (memory->has_back_chain && unwind_is_leaving(memory, cursor, pc))
+		return false;
 	target = unwind_target_of(memory, link);
 	if (target == UNWIND_GENERATED)
 		*doubtful_link = link;

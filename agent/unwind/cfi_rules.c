@@ -70,7 +70,7 @@ struct row {
 	s64 cfa_offset;
 	bool cfa_is_saved;
 	u8 pushed_from; /* in the PLT, the CFA is a word more from this byte of each stub on */
-	struct cell fp, lr, sp;
+	struct cell fp, fp2, lr, sp;
 };
 
 struct machine {
@@ -91,6 +91,8 @@ static struct cell *cell_of(const struct machine *m, struct row *row, u64 column
 {
 	if (column == m->columns->fp)
 		return &row->fp;
+	if (column == m->columns->fp2)
+		return &row->fp2;
 	if (column == m->columns->sp)
 		return &row->sp;
 	return column == m->common->return_column ? &row->lr : NULL;
@@ -255,6 +257,17 @@ static void count_plt_push(struct fieldprof_rule *rule)
 		rule->fp -= pushed;
 }
 
+/* x86-64's lazy binder keeps its frame in rbx. */
+static void use_second_frame_pointer(const struct machine *m, struct fieldprof_rule *rule)
+{
+	int slot = slot_of(m, &m->row.fp2);
+
+	if (slot == (short)slot)
+		rule->fp2 = slot;
+	if (m->row.cfa_column == m->columns->fp2)
+		rule->base = FIELDPROF_FP2;
+}
+
 static struct fieldprof_rule rule_of(const struct machine *m)
 {
 	const struct row *row = &m->row;
@@ -270,9 +283,11 @@ static struct fieldprof_rule rule_of(const struct machine *m)
 	};
 	bool has_lr = m->columns->has_link_register && m->common->return_column == m->columns->lr;
 
+	if (m->columns->fp2 != CFI_NO_COLUMN)
+		use_second_frame_pointer(m, &rule);
 	if (row->lr.place == UNDEFINED)
 		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_OUTERMOST };
-	if ((row->cfa_column != m->columns->sp && row->cfa_column != m->columns->fp) ||
+	if ((rule.base == FIELDPROF_FP && row->cfa_column != m->columns->fp) ||
 	    !is_sane(row->cfa_offset) || row->sp.place != SAME || rule.pc == FIELDPROF_SLOT_LOST ||
 	    (rule.pc == FIELDPROF_SLOT_SAME && !has_lr))
 		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE };

@@ -6,10 +6,13 @@
 #include "unwind/fde.h"
 #include "unwind/table_builder.h"
 
+#define CFI_NO_COLUMN 0xff
+
 /* An architecture's DWARF register numbers. */
 struct cfi_columns {
 	u8 sp;
 	u8 fp;
+	u8 fp2; /* or CFI_NO_COLUMN */
 	u8 lr; /* the column of the return address */
 	bool has_link_register;
 };

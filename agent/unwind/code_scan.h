@@ -10,8 +10,6 @@
 #include "unwind/code_window.h"
 #include "unwind/table_builder.h"
 
-#define SCAN_MARGIN_BYTES 128
-
 static inline bool window_has_bytes(const struct code_window *window, u32 at, const char *bytes,
 				    size_t len)
 {
@@ -25,22 +23,15 @@ static inline bool window_has_bytes(const struct code_window *window, u32 at, co
 void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
 
-/* Coroutines and vfork(). The scanners above include these; arm64's takes the position of a b or bl. */
+/* Coroutines and vfork(). The scanners above include these; arm64's is for one of the two words. */
 void scan_arm_contexts(struct table_builder *builder, const struct code_window *window, u32 at,
 		       u32 end);
 void scan_powerpc_contexts(struct table_builder *builder, const struct code_window *window, u32 at,
 			   u32 end);
 void scan_x86_64_contexts(struct table_builder *builder, const struct code_window *window, u32 at,
 			  u32 end);
+#define ARM64_PASS_LINK 0xaa1303e0 /* mov x0, x19 */
+#define ARM64_SAVE_CALLER 0xa90bf81f /* stp xzr, x30, [x0, #184] */
 void scan_arm64_context(struct table_builder *builder, const struct code_window *window, u32 at);
-
-/* glibc's dynamic linker has no FDE for its entry, which may lie in @gap. */
-void scan_x86_64_entry(struct table_builder *builder, struct code *code, struct address_range gap);
-
-#define FRAME_POINTER_REACH_BYTES 4096
-
-/* For code without .eh_frame. It reads from the window's start, which should be that far back. */
-void scan_x86_64_frames(struct table_builder *builder, const struct code_window *window, u32 from,
-			u32 end);
 
 #endif

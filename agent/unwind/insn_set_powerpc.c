@@ -215,6 +215,14 @@ static bool is_like_prologue(const struct code_window *window, u32 at)
 	       (word == MFLR_R0 && window_word(window, at + 4) == SAVE_R0);
 }
 
+/* musl's entry code reads the word that its bl skips. A prologue would move lr to r0. */
+static bool skips_data(const struct code_window *window, u32 at, u32 target)
+{
+	u32 word = window_word(window, target);
+
+	return target == at + 8 && (word & ~(31U << 21)) == MFLR_R0 && word != MFLR_R0;
+}
+
 /*
  * Code finds its own address by calling the next instruction, or by a call of a trap that is never
  * taken. But a function that never returns may also end in a call of the one behind it.
@@ -241,7 +249,8 @@ static void decode_branch(const struct decoder *decoder, u32 at, u32 word, struc
 		insn->control = INSN_NEXT;
 		insn->condition = 0;
 		insn->clobbers = BIT(LR);
-	} else if (is_short && !insn->condition) { /* bcl 20,31 may skip a word of data */
+	} else if (is_short ? !insn->condition : skips_data(decoder->window, at, insn->target)) {
+		/* bcl 20,31 may skip a word of data too. */
 		insn->clobbers = BIT(LR);
 		if (offset == 8)
 			insn_emit(insn, OP_READ, 4, INSN_NONE, at + 4);

@@ -27,12 +27,11 @@ void scan_arm64(struct table_builder *builder, const struct code_window *window,
 	for (at += -(window->address + at) % 4; at < end; at += 4) {
 		u32 word = window_number(window, at, 4, false);
 
-		/* Only branches and system instructions have these bits. */
-		if ((word & 0x1c000000) != 0x14000000)
-			continue;
-		/* The code for coroutines has a move to x0, or a test of it, before its b or bl. */
-		if (bit_field(word, 26, 5) == 0x05 && !(window_word(window, at - 4) & 0x1f))
+		if (word == ARM64_PASS_LINK || word == ARM64_SAVE_CALLER)
 			scan_arm64_context(builder, window, at);
+		/* Only branches and system instructions have these bits. */
+		if ((word & 0x9c000000) != 0x94000000)
+			continue;
 		if (word >> 26 == 0x25 || (word & 0xfeff0000) == 0xd63f0000) /* bl; blr and kin */
 			table_builder_add_return(builder, window->address + at + 4);
 		else if (word == SVC)

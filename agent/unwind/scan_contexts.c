@@ -4,12 +4,13 @@
  * about a switch of stacks and about a return address that is kept in a register.
  */
 #include "unwind/code_scan.h"
+#include "unwind/insn.h"
 
 #define ANY_OFFSET_24 0xff000000
 #define MAX_SWITCH_BYTES 96
+#define MAX_SWAP_BYTES 512
 
 /* The anchors of struct fieldprof_stack. */
-#define ARM64_X22 0
 #define X86_64_RDX 0
 #define X86_64_RDI 2
 
@@ -83,21 +84,21 @@ void scan_arm64_context(struct table_builder *builder, const struct code_window 
 {
 	/* nop or bti; mov x0, x19; cbnz x0, setcontext; b exit */
 	static const struct word_pattern finish[] = { { 0xd503201f, 0xfffff01f },
-						      { 0xaa1303e0, ~0U },
+						      { ARM64_PASS_LINK, ~0U },
 						      { 0xb5000000, 0xff00001f },
 						      { 0x14000000, 0xfc000000 } };
-	/* mov x22, x30; mov x0, x21; bl setcontext; mov x30, x22 */
-	static const struct word_pattern swap[] = { { 0xaa1e03f6, ~0U },
-						    { 0xaa1503e0, ~0U },
-						    { 0x94000000, 0xfc000000 },
-						    { 0xaa1603fe, ~0U } };
+	/* stp xzr, x30, [x0, #oX0]; adr x30, resumed. The caller is then in the context alone. */
+	static const struct word_pattern swap[] = { { ARM64_SAVE_CALLER, ~0U },
+						    { 0x1000001e, 0xff00001f } };
+	u32 resumed = 4 * bit_field(window_word(window, at + 4), 5, 19);
 	u64 address = window->address + at;
 
-	if (has_words(window, at - 12, finish, ARRAY_SIZE(finish))) {
-		add_coroutine_end(builder, address - 12, 4);
-		add_coroutine_end(builder, address - 8, 12);
-	} else if (has_words(window, at - 8, swap, ARRAY_SIZE(swap))) {
-		add_held_return(builder, address, 8, ARM64_X22);
+	if (has_words(window, at - 4, finish, ARRAY_SIZE(finish))) {
+		add_coroutine_end(builder, address - 4, 4);
+		add_coroutine_end(builder, address, 12);
+	} else if (has_words(window, at, swap, ARRAY_SIZE(swap)) && resumed < MAX_SWAP_BYTES) {
+		override(builder, address + 8, resumed,
+			 (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE });
 	}
 }
 

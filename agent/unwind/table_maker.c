@@ -9,13 +9,13 @@
 #include "unwind/go_rules.h"
 #include "unwind/insn_rules.h"
 #include "unwind/table_maker.h"
+#include "unwind/x86_rules.h"
 
 /* Work is counted in units of about a hundred instructions. */
 #define STEP_WORK 7000
 #define FDE_WORK 8
 #define GAP_WORK 50
 #define SCAN_BYTES 16384
-#define FRAME_SCAN_FACTOR 8
 #define SCANNED_BYTES_PER_WORK 16
 /* Hostile entries can share one long program. */
 #define MAX_PROGRAM_BYTES (4U << 20)
@@ -29,13 +29,11 @@ struct machine {
 	u8 return_shift;
 	const struct cfi_columns *columns; /* NULL if .eh_frame is not used */
 	scanner *scan, *scan_eh_return; /* for all the code */
-	/* For code without an FDE, one of these. */
-	const struct insn_set *insn_set;
-	scanner *scan_frames;
+	const struct insn_set *insn_set; /* for code without an FDE; NULL on x86-64 */
 };
 
-static const struct cfi_columns arm64_columns = { 31, 29, 30, true };
-static const struct cfi_columns x86_64_columns = { 7, 6, 16, false };
+static const struct cfi_columns arm64_columns = { 31, 29, CFI_NO_COLUMN, 30, true };
+static const struct cfi_columns x86_64_columns = { 7, 6, 3, 16, false };
 
 static const struct machine machines[] = {
 	{ EM_ARM, 1, .scan = scan_arm_contexts, .insn_set = &insn_set_arm },
@@ -43,8 +41,7 @@ static const struct machine machines[] = {
 	  .insn_set = &insn_set_powerpc },
 	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, eh_return_scan_arm64,
 	  .insn_set = &insn_set_arm64 },
-	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, eh_return_scan_x86_64,
-	  .scan_frames = scan_x86_64_frames },
+	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, eh_return_scan_x86_64, NULL },
 };
 
 struct table_maker {
@@ -55,12 +52,12 @@ struct table_maker {
 	struct address_range wanted; /* the code in this part */
 	u64 scanned_to;
 	u64 ruled_to; /* the end of the last function or gap, which may lie outside the part */
-	u64 fde_end; /* of the last function alone */
 	struct fde_list fdes;
 	struct fde fde; /* the next, if its function is not empty */
 	u32 program_bytes;
 	struct exported_functions exported;
 	struct insn_rules *gap;
+	struct x86_rules *x86_gap;
 	struct go_rules *go; /* NULL if Go has no port to the machine */
 	bool is_done;
 };
@@ -107,7 +104,7 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->exported.wanted =
 		widened(maker, maker->wanted, INSN_MARGIN_BYTES, INSN_MARGIN_BYTES);
 	maker->is_done = !range_bytes(maker->wanted);
-	maker->scanned_to = machine->scan_eh_return ? maker->wanted.start : maker->wanted.end;
+	maker->scanned_to = maker->wanted.start;
 	maker->ruled_to = maker->all_code.start;
 	if (machine->columns && !maker->is_done)
 		fde_list_init(&maker->fdes, code, maker->wanted);
@@ -147,7 +144,7 @@ static int scan_some(struct table_maker *maker, struct code *code)
 	range = widened(maker, range,
 			range.start == maker->wanted.start ? EH_RETURN_REACH_BYTES : 0,
 			range.end == maker->wanted.end ? EH_RETURN_REACH_BYTES : 0);
-	return run_scanners(maker, code, scans + !machine->scan, range,
+	return run_scanners(maker, code, scans, range,
 			    widened(maker, range, 2 * EH_RETURN_REACH_BYTES,
 				    2 * EH_RETURN_REACH_BYTES));
 }
@@ -170,18 +167,6 @@ static bool is_padding(const struct insn_set *set, struct code *code, struct add
 	return len;
 }
 
-static int scan_gap(struct table_maker *maker, struct code *code, struct address_range gap,
-		    struct address_range wanted)
-{
-	if (range_bytes(wanted) > SCAN_BYTES)
-		maker->ruled_to = wanted.end = wanted.start + SCAN_BYTES;
-	gap.start = maker->fde_end;
-	return FRAME_SCAN_FACTOR *
-	       run_scanners(maker, code, (scanner *[]){ maker->machine->scan_frames, NULL }, wanted,
-			    range_overlap(gap, widened(maker, wanted, FRAME_POINTER_REACH_BYTES,
-						       SCAN_MARGIN_BYTES)));
-}
-
 /* Takes on the code up to @end, which no FDE describes. */
 static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 {
@@ -195,8 +180,8 @@ static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 	if (!range_bytes(wanted))
 		return 1;
 	if (!machine->insn_set) {
-		scan_x86_64_entry(&maker->builder, code, gap);
-		return scan_gap(maker, code, gap, wanted);
+		maker->x86_gap = x86_rules_new(code, wanted, gap);
+		return GAP_WORK;
 	}
 	if (is_padding(machine->insn_set, code, gap))
 		return 1;
@@ -213,8 +198,7 @@ static int advance_in_gap(struct table_maker *maker, struct code *code, u64 end)
 
 	if (maker->go && range_bytes(range_overlap(gap, maker->wanted)))
 		work = go_rules_step(maker->go, code, &maker->builder, maker->wanted, &gap);
-	if (gap.start != maker->ruled_to)
-		maker->ruled_to = maker->fde_end = gap.start;
+	maker->ruled_to = gap.start;
 	return work ?: begin_gap(maker, code, gap.end);
 }
 
@@ -224,7 +208,7 @@ static int add_fde(struct table_maker *maker, struct code *code)
 	struct address_range wanted = range_overlap(fde->function, maker->wanted);
 	u32 bytes = range_bytes(fde->program) + range_bytes(fde->common.program);
 
-	maker->ruled_to = maker->fde_end = fde->function.end;
+	maker->ruled_to = fde->function.end;
 	if (range_bytes(wanted) && maker->program_bytes < MAX_PROGRAM_BYTES) {
 		maker->program_bytes += bytes;
 		table_builder_start_function(&maker->builder, fde->function.start);
@@ -263,7 +247,12 @@ bool table_maker_step(struct table_maker *maker, struct code *code)
 	int budget = STEP_WORK;
 
 	while (budget > 0 && !maker->is_done) {
-		if (!maker->gap) {
+		if (maker->x86_gap) {
+			if (!x86_rules_step(maker->x86_gap, &maker->builder, &budget)) {
+				x86_rules_free(maker->x86_gap);
+				maker->x86_gap = NULL;
+			}
+		} else if (!maker->gap) {
 			budget -= advance(maker, code);
 		} else if (!insn_rules_step(maker->gap, code, &maker->builder, &budget)) {
 			insn_rules_free(maker->gap);
@@ -283,6 +272,7 @@ struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 		table->code_end = maker->segment_end;
 	}
 	insn_rules_free(maker->gap);
+	x86_rules_free(maker->x86_gap);
 	go_rules_free(maker->go);
 	vec_free(&maker->exported.offsets);
 	fde_list_free(&maker->fdes);

@@ -41,6 +41,10 @@ bool thread_start_find(const struct insn_set *set, const struct code_window *win
 	if (number != set->nr_clone && number != NR_CLONE3)
 		return false;
 	at = skip_plain(set, window, at, BRANCH_REACH, &insn);
+	/* musl on PowerPC first steps around the negation of an error. */
+	if (insn.control == INSN_BRANCH && insn.condition && insn.target == at + 2 * insn.bytes &&
+	    set->has_back_chain && !is_child(set, window, insn.target))
+		at = skip_plain(set, window, insn.target, BRANCH_REACH, &insn);
 	if (insn.control != INSN_BRANCH || !insn.condition)
 		return false;
 	next = at + insn.bytes;

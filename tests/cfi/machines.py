@@ -237,7 +237,7 @@ class PowerPc(Machine):
 
 
 class X86(Machine):
-    """The agent goes by .eh_frame or by frame pointers, so only those need be understood."""
+    """Only what moves rsp and rbp need be understood."""
 
     triplet = "x86_64-linux-gnu"
     kept = ("rip", "rbp")
@@ -256,6 +256,13 @@ class X86(Machine):
             return [("load", words[0], "sp", 0), ("set", "sp", "sp", 8)]
         if name == "leave":
             return [("set", "sp", "rbp", 0)] + self.steps("pop", ["rbp"])
+        if name in ("add", "sub") and words[0][0] == "$" and words[1] == "sp":
+            number = (int(words[0][1:], 16) + 2**63) % 2**64 - 2**63
+            return [("set", "sp", "sp", number if name == "add" else -number)]
+        if name == "lea" and words[0].endswith("(%rbp)"):
+            return [("set", words[1], "rbp", int(words[0][:-len("(%rbp)")], 16))]
+        if name in ("cmp", "test"):
+            return []
         if name == "mov" and len(words) == 2:
             return [("set", words[1], words[0], 0)]
         return lose(*words[-1:])

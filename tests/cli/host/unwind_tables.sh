@@ -88,9 +88,15 @@ test_powerpc_code_has_the_rules_of_its_tables() {
 	agrees 0.98
 }
 
-test_x86_code_has_the_rules_of_its_tables_and_half_of_them_by_frame_pointers() {
+test_x86_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	use x86_64-linux-gnu-
 	build_parser -O0 -fPIC -shared
 	agrees 1 --keep-eh-frame
-	agrees 0.5
+	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4 -fno-omit-frame-pointer'; do
+		# shellcheck disable=SC2086 # a list
+		build_parser -fPIC -shared $options
+		agrees 0.999
+	done
+	build_interpreter 6 30 -O2
+	agrees 0.99
 }

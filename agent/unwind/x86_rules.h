@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* unwind/x86_rules.h: as unwind/insn_rules.h, for x86-64, which has no link register. */
+#ifndef UNWIND_X86_RULES_H
+#define UNWIND_X86_RULES_H
+
+#include "elf/code.h"
+#include "unwind/table_builder.h"
+
+struct x86_rules;
+
+/* Rules are wanted for @wanted. It lies in @stretch, which begins and ends between functions. */
+struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
+				struct address_range stretch);
+/* Returns whether there is more to do, once it has spent *@budget. */
+bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int *budget);
+/* Takes NULL. */
+void x86_rules_free(struct x86_rules *rules);
+
+#endif
