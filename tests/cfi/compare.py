@@ -12,7 +12,7 @@ import re
 import tempfile
 
 from listing import OUTERMOST, SIGNAL, SWITCHED, Fork, Frame, Tables, output, read_functions, read_symbols
-from machines import machine_of
+from machines import X86, machine_of
 from witness import Witness, after_call, bears_out
 
 # These are not called, or do not return to their caller, which CFI has no way to say.
@@ -68,6 +68,13 @@ def is_in_epilogue(witness, index):
         all(witness.stated(other) == witness.stated(index) for other in range(first, index))
 
 
+def is_popped(witness, index, facts):
+    """Compilers for x86 do not mention that a register has been popped."""
+    stated = witness.stated(index)
+    return isinstance(witness.machine, X86) and facts.get("rbp") == "rbp" and bears_out(
+        witness.machine, facts, stated._replace(places=(stated.places[0], "rbp")))
+
+
 def excuse(witness, index, facts):
     """In what known way the compiler is wrong here, if in any."""
     if witness.effects[index].control == "call":
@@ -76,7 +83,7 @@ def excuse(witness, index, facts):
         return "late"
     if is_early(witness, index):
         return "early"
-    if is_in_epilogue(witness, index):
+    if is_in_epilogue(witness, index) or is_popped(witness, index, facts):
         return "epilogue"
     return "frameless" if bears_out(witness.machine, facts, witness.machine.entry_frame) else None
 

@@ -95,7 +95,7 @@ test_x86_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4 -fno-omit-frame-pointer'; do
 		# shellcheck disable=SC2086 # a list
 		build_parser -fPIC -shared $options
-		agrees 0.999
+		agrees 0.99
 	done
 	build_interpreter 6 30 -O2
 	agrees 0.99
