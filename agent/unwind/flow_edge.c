@@ -118,6 +118,22 @@ static void add_function(struct flow_trial *trial, u32 target)
 	vec_push(&trial->leads, at);
 }
 
+bool flow_is_far_jump(const struct flow_trial *trial, const struct insn *insn,
+		      const struct frame_layout *frame)
+{
+	const struct frame_layout *there;
+	u32 cell;
+
+	if (insn->control != INSN_CALL || !(insn->target & INSN_THUMB) ||
+	    insn->target < trial->function_start || insn->target >= trial->function_end)
+		return false;
+	cell = cell_at(trial->map, insn->target);
+	there = code_map_frame(trial->map, cell);
+	return cell & CELL_FRAME && !(cell & (CELL_FUNCTION | CELL_INSIDE)) &&
+	       frame_has_saved_pc(there) && there->slot[KEPT_PC] == frame->slot[KEPT_PC] &&
+	       there->sp == frame->sp;
+}
+
 bool flow_call(struct flow_trial *trial, u32 at, const struct insn *insn,
 	       const struct frame_layout *frame)
 {

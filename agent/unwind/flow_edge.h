@@ -23,6 +23,10 @@ bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
  */
 u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 frame);
 
+/* Thumb-1 has no long branch, and so a large function goes to its own code by bl. */
+bool flow_is_far_jump(const struct flow_trial *trial, const struct insn *insn,
+		      const struct frame_layout *frame);
+
 /* @frame is as the call leaves it. */
 bool flow_call(struct flow_trial *trial, u32 at, const struct insn *insn,
 	       const struct frame_layout *frame);

@@ -220,6 +220,11 @@ static enum step step_always(struct flow_run *run, const struct insn *insn)
 {
 	if (insn->control == INSN_SYSTEM_CALL)
 		return system_call(run, insn);
+	if (flow_is_far_jump(run->trial, insn, &run->state.frame)) {
+		frame_state_clobber(&run->state, BIT(run->state.set->lr));
+		return end_if(flow_join(run->trial, insn->target & ~INSN_THUMB,
+					number_of(run, &run->state)));
+	}
 	if (insn_is_call(insn))
 		return call(run, &run->state, insn);
 	return end_if(leave(run, &run->state, insn));
