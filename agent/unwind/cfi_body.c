@@ -34,7 +34,8 @@ static bool save(struct prologue *p, u64 column)
 
 static bool define_cfa(struct prologue *p, u64 column, u64 offset)
 {
-	bool grows = column == FP || (column == SP && p->cfa_column == SP && offset >= p->cfa_offset);
+	bool grows = column == FP ||
+		     (column == SP && p->cfa_column == SP && offset >= p->cfa_offset);
 
 	p->cfa_column = column;
 	p->cfa_offset = offset;

@@ -2,6 +2,7 @@
 #include <elf.h>
 
 #include "unwind/bss_plt.h"
+#include "unwind/cfi_body.h"
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
 #include "unwind/code_scan.h"
@@ -202,6 +203,21 @@ static int advance_in_gap(struct table_maker *maker, struct code *code, u64 end)
 	return work ?: begin_gap(maker, code, gap.end);
 }
 
+/* Returns false unless the function's rules are better taken from its instructions. */
+static bool begin_function(struct table_maker *maker, struct code *code,
+			   struct address_range wanted)
+{
+	struct frame_layout body;
+
+	if (maker->machine->number != EM_AARCH64 || maker->builder.traced ||
+	    !cfi_tells_only_body(code, &maker->fde, &body))
+		return false;
+	maker->gap = insn_rules_new(&insn_set_arm64, code, wanted, maker->fde.function,
+				    maker->all_code, &maker->exported);
+	insn_rules_know_function(maker->gap, &body);
+	return true;
+}
+
 static int add_fde(struct table_maker *maker, struct code *code)
 {
 	struct fde *fde = &maker->fde;
@@ -212,10 +228,11 @@ static int add_fde(struct table_maker *maker, struct code *code)
 	if (range_bytes(wanted) && maker->program_bytes < MAX_PROGRAM_BYTES) {
 		maker->program_bytes += bytes;
 		table_builder_start_function(&maker->builder, fde->function.start);
-		cfi_rules_add(&maker->builder, code, maker->machine->columns, fde, wanted);
+		if (!begin_function(maker, code, wanted))
+			cfi_rules_add(&maker->builder, code, maker->machine->columns, fde, wanted);
 	}
 	fde->function = (struct address_range){};
-	return FDE_WORK + bytes / 2;
+	return FDE_WORK + (maker->gap ? GAP_WORK : bytes / 2);
 }
 
 /* Does the next small thing, and returns the work that it took. */
