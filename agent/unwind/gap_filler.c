@@ -102,6 +102,7 @@ static bool is_more_of_function(struct gap_filler *filler, u32 at)
 	    trap_bytes(trial->map, at, filler->is_thumb))
 		return true;
 	filler->ambiguous_at = at;
+	filler->function.first_ambiguous = filler->function.first_ambiguous ?: at;
 	return false;
 }
 
@@ -143,8 +144,10 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 	if (!frame || frame_is_bare(code_map_frame(map, frame), map->set))
 		return false;
 	frame = frame_of_cases(map, frame);
-	if (filler->is_lost)
-		return try_proven(filler, at, frame);
+	if (filler->is_lost) {
+		filler->function.has_later_case = try_proven(filler, at, frame);
+		return filler->function.has_later_case;
+	}
 	return run_trial(filler, TRIAL_BODY, at, frame) &&
 	       commit_if(filler,
 			 (trial->seen || trial->has_joined) && is_more_of_function(filler, at));
@@ -407,6 +410,17 @@ static void pass_code(struct gap_filler *filler, u32 end)
 	filler->is_lost = false;
 }
 
+/* A gap that could have been a function of its own is none if one of the cases lies behind it. */
+static void return_to_ambiguous(struct gap_filler *filler)
+{
+	struct open_function *function = &filler->function;
+
+	if (function->first_ambiguous)
+		filler->cursor = MIN(filler->cursor, function->first_ambiguous);
+	filler->is_lost = function->has_later_case = false;
+	function->first_ambiguous = 0;
+}
+
 bool gap_filler_advance(struct gap_filler *filler, u32 end, u32 work_limit)
 {
 	struct code_map *map = map_of(filler);
@@ -418,6 +432,8 @@ bool gap_filler_advance(struct gap_filler *filler, u32 end, u32 work_limit)
 			follow_lead_behind(filler);
 			continue;
 		}
+		if (filler->function.has_later_case)
+			return_to_ambiguous(filler);
 		if (filler->cursor >= end)
 			return false;
 		cell = *code_map_cell(map, filler->cursor);

@@ -13,6 +13,8 @@ struct open_function {
 	u32 start;
 	u32 end; /* of its code so far */
 	u32 scouted_to; /* ahead of the cursor, what follows each call has been tried up to here */
+	u32 first_ambiguous; /* or 0: see @ambiguous_at */
+	bool has_later_case; /* just proven, behind a gap */
 	u32 goto_frame; /* at a computed goto, wherever that is */
 	u32 jump_frame; /* at the last jump before the cursor, and at the last call */
 	u32 call_frame;
