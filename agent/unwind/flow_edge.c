@@ -154,15 +154,22 @@ bool flow_call(struct flow_trial *trial, u32 at, const struct insn *insn,
 	return set->has_thumb && (trial->kind <= TRIAL_ENTRY || !trial->began_with_pc);
 }
 
+static bool is_distant(u32 from, u32 to)
+{
+	return to - from + NEAR_BYTES > 2 * NEAR_BYTES;
+}
+
 static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct insn *insn,
 			 const struct frame_layout *frame)
 {
 	const struct code_map *map = trial->map;
 
-	if (insn->condition || cell_at(map, insn->target) & (CELL_FRAME | CELL_TARGET))
+	if (cell_at(map, insn->target) & (CELL_FRAME | CELL_TARGET))
 		return false;
-	return insn->is_far || frame->restored & BIT(KEPT_PC) ||
-	       insn->target - at + NEAR_BYTES > 2 * NEAR_BYTES ||
+	/* clang makes these on Thumb-2. A function that puts off its own prologue has it nearby. */
+	if (insn->condition)
+		return is_distant(at, insn->target) && map->set->is_like_prologue(&map->window, insn->target);
+	return insn->is_far || frame->restored & BIT(KEPT_PC) || is_distant(at, insn->target) ||
 	       map->set->is_like_prologue(&map->window, insn->target);
 }
 
@@ -171,7 +178,7 @@ static bool enters_shared_epilogue(const struct flow_trial *trial, u32 at, const
 				   const struct frame_layout *frame)
 {
 	return trial->map->set->has_back_chain && frame->has_link && !frame->fp2 &&
-	       !insn->condition && insn->target - at + NEAR_BYTES > 2 * NEAR_BYTES;
+	       !insn->condition && is_distant(at, insn->target);
 }
 
 static bool leave_window(struct flow_trial *trial, const struct insn *insn,
@@ -233,7 +240,7 @@ bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32
 		    cell = at < map->window.len ? *code_map_cell(map, at) : ~0U;
 		struct insn insn;
 
-		if (!(cell & ~CELL_TARGET)) {
+		if (!(cell & ~CELL_TARGET) && !is_distant(trial->run_start, at)) {
 			flow_add_path(trial, at, number);
 		} else if ((cell & (CELL_FRAME | CELL_INSIDE | CELL_FUNCTION)) == number &&
 			   at - trial->start < trial->end - trial->start) {
@@ -241,7 +248,7 @@ bool flow_conditional_branches(struct flow_trial *trial, const u32 *targets, u32
 		} else {
 			insn.condition = INSN_SOMETIMES;
 			insn.target = *target;
-			if (!flow_branch(trial, at, &insn, number))
+			if (!flow_branch(trial, trial->run_start, &insn, number))
 				return false;
 		}
 	}

@@ -14,7 +14,8 @@ list_instructions() {
 		at < start + size[start] && $2 !~ /^(\.|nop|udf)/ { printf "%s %x %d\n", $1, start, thumb[start] }' sized -
 }
 
-# like_unstripped FILE PERCENT: no instruction is given to an earlier function, and so many to their own.
+# like_unstripped FILE PERCENT LUMPED: at least PERCENT of the instructions are given to their own
+# function, and at most LUMPED of them to an earlier one.
 like_unstripped() {
 	list_instructions "$1" >instructions
 	cut -d' ' -f2 instructions | frames "$1"
@@ -27,8 +28,8 @@ like_unstripped() {
 		END { print all, 100 * own / all, lumped }')
 	echo "$cross $1: instructions, percent in their own function, and in an earlier one: $answers_are"
 	# shellcheck disable=SC2086 # three numbers
-	set -- "$2" $answers_are
-	holds "$2 > 100 && $3 >= $1 && $4 == 0"
+	set -- "$2" "$3" $answers_are
+	holds "$3 > 100 && $4 >= $1 && $5 <= $2"
 }
 
 test_each_instruction_is_named_for_the_start_of_its_function() {
@@ -40,19 +41,35 @@ test_each_instruction_is_named_for_the_start_of_its_function() {
 		[ "$option" != -fno-unwind-tables ] || option="$option -fno-asynchronous-unwind-tables"
 		# shellcheck disable=SC2086 # a list
 		program full $option -no-pie
-		like_unstripped full 100
+		like_unstripped full 100 0
 		ask -a -s root
 		paste -d' ' instructions out | awk '($9 == "thumb") != $3 || index($6, $2 "-") != 1' >wrong
 		is wrong
 	done
 }
 
-# It has several parts, and much assembly. A helper that jumps into its own middle is several rows.
-test_no_function_of_a_static_c_library_is_given_to_another() {
-	for cross in aarch64-linux-gnu- arm-linux-gnueabihf- powerpc-linux-gnu-; do
+# It has several parts, and much assembly. On ARM, __pthread_setcancelstate() has a dead end that
+# runs on into the 7 instructions of the next function, which nothing calls by its address.
+test_so_are_those_of_a_static_c_library() {
+	for build in aarch64-linux-gnu-:0 arm-linux-gnueabihf-:7 powerpc-linux-gnu-:0; do
+		cross=${build%:*}
 		program full -static
-		like_unstripped full 99
+		like_unstripped full 99 "${build#*:}"
 	done
+}
+
+test_a_function_that_only_a_conditional_branch_leads_to_is_its_own() {
+	cross=arm-linux-gnueabihf-
+	echo '.syntax unified; .thumb; .globl _start; .type _start, %function; _start: bl first; b _start
+		.type first, %function; first: cmp r0, #0; bne.w far; bx lr
+		.rept 400; adds r0, #1; bx lr; .endr
+		.type far, %function; far: push {r4, lr}; last: pop {r4, pc}' >code.s
+	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
+	mkdir root
+	tool strip -o root/app full
+	for label in far last; do address_of full $label; done | frames full
+	ask -s root
+	equal "$(uniq out)" "app+$(awk 'NR == 1 { print $3 }' frames)"
 }
 
 test_a_function_is_one_row_across_the_parts_of_the_tables() {
