@@ -256,7 +256,14 @@ static bool try_helper(struct gap_filler *filler, u32 at)
 		return false;
 	frame_init_entry(&frame, map->set, false);
 	map->set->helper_frame(&frame);
-	return try_proven(filler, at, code_map_add_frame(map, &frame));
+	if (!try_proven(filler, at, code_map_add_frame(map, &frame)))
+		return false;
+	/* With a back chain, any part of a function has that frame. */
+	if (!map->set->has_back_chain) {
+		code_map_mark(map, at, CELL_FUNCTION);
+		code_map_commit(map);
+	}
+	return true;
 }
 
 /*
