@@ -14,6 +14,7 @@
 #define OUTER_BYTES (3 * SZ_1K) /* of a copy with a gap, or half of one that is short */
 #define LIBRARY_HOLES_BYTES SZ_64M
 #define SMALL_STACK_BYTES SZ_4K
+#define ARM64_SIGNAL_FRAME_TAIL_BYTES SZ_4K /* for the vector registers, which no walk reads */
 #define SCAN_BATCH 32
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
 /* Finding the code matters as much as the words that point to it. */
@@ -24,10 +25,16 @@
 #define COST_OUTER_SEARCH \
 	(OUTER_WORDS * COST_SCANNED_WORD + OUTER_TRIES * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
 
+/* That takes in argc and argv[0], by which a walk may know the end. */
+static unsigned long end_of_main_stack(void)
+{
+	return current->mm->start_stack + 2 * sizeof(u64);
+}
+
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
 static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
 {
-	unsigned long to_arguments = current->mm->start_stack - sp;
+	unsigned long to_arguments = end_of_main_stack() - sp;
 	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
 
 	if (on_sig_stack(sp))
@@ -117,10 +124,13 @@ static void copy_both_stacks(struct fieldprof_stack *stack, const struct pt_regs
 	unsigned long sp = stack->registers[FIELDPROF_SP];
 	unsigned long inner = round_up(current->sas_ss_sp + current->sas_ss_size - sp, sizeof(u64));
 	unsigned long end = thread_group_leader(current) ?
-				    current->mm->start_stack :
+				    end_of_main_stack() :
 				    arch_user_tls(regs, arch_user_is_narrow(regs));
 	int outer;
 
+	if (IS_ENABLED(CONFIG_ARM64) && stack->word_bytes == sizeof(u64) &&
+	    inner > ARM64_SIGNAL_FRAME_TAIL_BYTES)
+		inner -= ARM64_SIGNAL_FRAME_TAIL_BYTES;
 	stack->data_bytes =
 		round_down(copy_stack(stack->data, sp, min_t(unsigned long, inner, room), budget),
 			   sizeof(u64));

@@ -58,14 +58,19 @@ static enum fieldprof_walk_end end_outside_code(struct walker_cpu *cpu, u64 fram
 	return FIELDPROF_WALK_NO_FILE;
 }
 
-static unsigned long anchor_of(const struct walker_cpu *cpu, unsigned int number)
+static bool has_anchors(const struct walker_cpu *cpu)
 {
 	unsigned long values[FIELDPROF_REGISTERS];
 
 	arch_user_registers(cpu->regs, arch_user_is_narrow(cpu->regs), values);
-	if (number >= FIELDPROF_ANCHORS || values[FIELDPROF_SP] != cpu->cursor.sp)
-		return 0;
-	return arch_user_anchor(cpu->regs, number);
+	return values[FIELDPROF_SP] == cpu->cursor.sp;
+}
+
+static unsigned long anchor_of(const struct walker_cpu *cpu, unsigned int number)
+{
+	return number < FIELDPROF_ANCHORS && has_anchors(cpu) ?
+		       arch_user_anchor(cpu->regs, number) :
+		       0;
 }
 
 /* In place of an end, for a walk that the owner finishes in a copy of the stack. */
@@ -161,7 +166,7 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 {
 	struct unwind_memory memory = memory_of(cpu, narrow);
 	struct unwind_cursor *cursor = &cpu->cursor;
-	unsigned long address = cursor->pc - !cursor->interrupted;
+	unsigned long address = cursor->pc - !cursor->interrupted, anchor;
 	const struct fieldprof_table *table;
 	const struct fieldprof_rule *rule;
 	const struct code_range *range;
@@ -217,9 +222,12 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	if (!cursor->interrupted && rule->kind == FIELDPROF_RULE_SIGNAL)
 		frame++; /* no call led to a signal's trampoline */
 	cpu->stop = *cpu->at++ = frame;
-	if (rule->kind >= FIELDPROF_RULE_ANCHORED)
-		return unwind_anchored(&memory, cursor, rule, anchor_of(cpu, rule->base));
-	return unwind_step(&memory, cursor, rule);
+	if (rule->kind < FIELDPROF_RULE_ANCHORED)
+		return unwind_step(&memory, cursor, rule);
+	anchor = anchor_of(cpu, rule->base);
+	if (unwind_is_new_thread(rule, anchor) && has_anchors(cpu))
+		return FIELDPROF_WALK_WHOLE;
+	return unwind_anchored(&memory, cursor, rule, anchor);
 }
 
 /* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */

@@ -26,6 +26,7 @@ struct unwind_memory {
 	struct walker_cpu *cpu;
 	unsigned long code_mask;
 	bool is_narrow;
+	bool has_fp2;
 	bool has_back_chain;
 };
 
@@ -66,7 +67,7 @@ struct walker_cpu {
 static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool narrow)
 {
 	return (struct unwind_memory){ cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)narrow, narrow,
-				       ARCH_HAS_BACK_CHAIN };
+				       narrow, ARCH_HAS_BACK_CHAIN };
 }
 
 static __always_inline struct cached_rule *cached_rule_of(struct walker_cpu *cpu, u64 frame)

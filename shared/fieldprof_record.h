@@ -165,7 +165,7 @@ struct fieldprof_stack {
 	__u64 registers[FIELDPROF_REGISTERS];
 	/*
 	 * If the stack pointer is still the sample's: 32-bit ARM's r0 on, PowerPC's r16 on, arm64's
-	 * x22, or x86-64's rdx, rsi and rdi.
+	 * x0, or x86-64's rax, rbx, rcx, rdx, rsi and rdi.
 	 */
 	__u64 anchors[FIELDPROF_ANCHORS];
 	__u8 data[];

@@ -40,7 +40,7 @@
 enum fieldprof_register {
 	FIELDPROF_SP,
 	FIELDPROF_FP, /* x29; rbp; r7 on 32-bit ARM; r12 on PowerPC */
-	FIELDPROF_FP2, /* r11 on 32-bit ARM; r0 on PowerPC */
+	FIELDPROF_FP2, /* r11 on 32-bit ARM; r0 on PowerPC; rbx */
 	FIELDPROF_LR, /* has a value only where the code was interrupted */
 	FIELDPROF_REGISTERS
 };
@@ -73,8 +73,8 @@ enum fieldprof_rule_kind {
 	 */
 	FIELDPROF_RULE_INJECTED,
 	/*
-	 * 32-bit ARM's clone(), before parent and child part. The CFA is sp + @cfa in the parent, where
-	 * the sample's register number @base is not 0.
+	 * clone(), before parent and child part. The CFA is sp + @cfa in the parent, where
+	 * the sample's anchor number @base is not 0.
 	 */
 	FIELDPROF_RULE_CLONING,
 	/*

@@ -7,6 +7,7 @@
  *	struct unwind_memory, with:
  *		code_mask: the bits of a return address that are neither a signature nor a mode
  *		is_narrow: whether words have 32 bits
+ *		has_fp2: whether the machine has a FIELDPROF_FP2
  *		has_back_chain: whether the code may be PowerPC's
  *	bool unwind_read(struct unwind_memory *memory, unwind_word address, unwind_word *word)
  */
@@ -19,6 +20,7 @@
 #define UNWIND_RARELY(condition) __builtin_expect(!!(condition), 0)
 /* Not 0, which means that there is no caller. */
 #define UNWIND_LOST_LR 1
+#define UNWIND_MAX_ARGUMENT_BYTES (2U << 20)
 
 /* What a word is, if taken for a return address. */
 enum unwind_target {
@@ -91,9 +93,22 @@ static UNWIND_INLINE unwind_word unwind_unsaved_pc(struct unwind_memory *memory,
 	return unwind_value(memory, slot == FIELDPROF_SLOT_IN_FP ? cursor->fp : cursor->fp2);
 }
 
+/* A program starts with argc on top of its stack, and then argv, whose strings lie a little higher. */
+static UNWIND_INLINE bool unwind_is_at_arguments(struct unwind_memory *memory, unwind_word sp)
+{
+	const unsigned int bytes = memory->is_narrow ? sizeof(__u32) : sizeof(__u64);
+	unwind_word count, first;
+
+	return unwind_read(memory, sp, &count) && count &&
+	       count < UNWIND_MAX_ARGUMENT_BYTES / bytes &&
+	       unwind_read(memory, sp + bytes, &first) && first > sp + count * bytes &&
+	       first - sp < UNWIND_MAX_ARGUMENT_BYTES;
+}
+
 /*
  * Whether a null return address means that there is no caller. A program starts with a null link
- * register, and PowerPC's entry code makes no call, but leaves a null back chain.
+ * register, which musl's tail calls pass on. PowerPC's entry code makes no call, but leaves a null
+ * back chain.
  */
 static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
 					      const struct unwind_cursor *cursor, unwind_word cfa,
@@ -102,9 +117,11 @@ static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
 	unwind_word chain;
 
 	if (slot == FIELDPROF_SLOT_SAME)
-		return cursor->interrupted && !cursor->lr && cfa == cursor->sp;
-	return memory->has_back_chain && slot == sizeof(__u32) &&
-	       unwind_read(memory, cfa, &chain) && !chain;
+		return cursor->interrupted && !cursor->lr &&
+		       (cfa == cursor->sp || unwind_is_at_arguments(memory, cfa));
+	if (!memory->has_back_chain)
+		return !(slot & FIELDPROF_SLOT_SAME) && unwind_is_at_arguments(memory, cfa);
+	return slot == sizeof(__u32) && unwind_read(memory, cfa, &chain) && !chain;
 }
 
 /* Tells a register that the tables have lost track of from a stack that makes no sense. */
@@ -132,7 +149,9 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	if (memory->has_back_chain && rule->cfa_is_saved && !unwind_read(memory, cfa, &cfa))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (UNWIND_RARELY(cfa < cursor->sp))
-		return unwind_failure(cursor, rule);
+		return memory->has_back_chain && rule->cfa_is_saved && !cfa ?
+			       FIELDPROF_WALK_WHOLE :
+			       unwind_failure(cursor, rule);
 
 	if (UNWIND_RARELY(rule->pc & FIELDPROF_SLOT_SAME))
 		pc = unwind_unsaved_pc(memory, cursor, rule->pc);
@@ -144,7 +163,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 			       unwind_failure(cursor, rule);
 
 	unwind_restore(&cursor->fp, cfa, rule->fp);
-	if (memory->is_narrow)
+	if (memory->has_fp2)
 		unwind_restore(&cursor->fp2, cfa, rule->fp2);
 	cursor->pc = pc & memory->code_mask;
 	cursor->sp = cfa;
@@ -203,6 +222,12 @@ static inline void unwind_apply_flags(struct fieldprof_rule *rule, __u32 cpsr)
 	rule->pc = unwind_slot_after_pop(rule->pc, rule->cfa);
 	rule->fp = unwind_slot_after_pop(rule->fp, rule->cfa);
 	rule->fp2 = unwind_slot_after_pop(rule->fp2, rule->cfa);
+}
+
+/* Whether an @anchor that is known shows the code to be the new thread, which has no caller. */
+static inline bool unwind_is_new_thread(const struct fieldprof_rule *rule, unwind_word anchor)
+{
+	return rule->kind == FIELDPROF_RULE_CLONING && !anchor;
 }
 
 /*

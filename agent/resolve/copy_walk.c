@@ -17,6 +17,7 @@ struct unwind_memory {
 	const struct fieldprof_stack *stack;
 	u64 code_mask;
 	bool is_narrow;
+	bool has_fp2;
 	bool has_back_chain;
 	u64 missed; /* the last address that the copy did not have, or 0 */
 
@@ -82,6 +83,7 @@ static u64 signature_mask(void)
 static void suit_machine(struct unwind_memory *memory, u16 machine)
 {
 	memory->machine = machine;
+	memory->has_fp2 = machine != EM_AARCH64;
 	memory->has_back_chain = machine == EM_PPC;
 	memory->code_mask = machine == EM_AARCH64 ? signature_mask() :
 			    machine == EM_ARM	  ? ~1ULL :
@@ -251,6 +253,8 @@ static unsigned int step(struct unwind_memory *memory, struct unwind_cursor *cur
 	bool has_anchor = rule->base < FIELDPROF_ANCHORS && sp == stack->registers[FIELDPROF_SP];
 	unsigned int end;
 
+	if (has_anchor && unwind_is_new_thread(rule, stack->anchors[rule->base]))
+		return FIELDPROF_WALK_WHOLE;
 	if (rule->kind >= FIELDPROF_RULE_ANCHORED)
 		return unwind_anchored(memory, cursor, rule,
 				       has_anchor ? stack->anchors[rule->base] : 0);

@@ -19,6 +19,9 @@ static inline bool window_has_bytes(const struct code_window *window, u32 at, co
 
 #define window_has(window, at, literal) window_has_bytes(window, at, literal, sizeof(literal) - 1)
 
+/* After the system call: test %eax, %eax; jnz parent; xor %ebp, %ebp; pop %rdi */
+#define X86_MUSL_CLONE "\x85\xc0\x75\x0f\x31\xed\x5f"
+
 /* Calls, the trampolines that end a signal, and code that has no one caller. */
 void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);

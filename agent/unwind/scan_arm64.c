@@ -3,7 +3,23 @@
 #include "unwind/thread_start.h"
 
 #define SVC 0xd4000001
+#define RET 0xd65f03c0
+#define B_COND 0x54 /* its top byte */
 #define MOV_X8 0xd2800008
+
+/* The parent has no frame if it returns at once, but for a branch on an error. */
+static u32 cloning_rule(struct table_builder *builder, const struct code_window *window, u32 parent)
+{
+	static const struct fieldprof_rule rule = {
+		.kind = FIELDPROF_RULE_CLONING,
+		.pc = FIELDPROF_SLOT_SAME,
+		.fp = FIELDPROF_SLOT_SAME,
+		.fp2 = FIELDPROF_SLOT_LOST,
+	};
+
+	parent += window_word(window, parent) >> 24 == B_COND ? 4 : 0;
+	return window_word(window, parent) == RET ? table_builder_rule(builder, &rule) : NO_RULE;
+}
 
 static void scan_system_call(struct table_builder *builder, const struct code_window *window,
 			     u32 at)
@@ -19,7 +35,7 @@ static void scan_system_call(struct table_builder *builder, const struct code_wi
 		table_builder_add_trampoline(builder, address - 4, address + 4, rule);
 	else if (thread_start_find(&insn_set_arm64, window, number, at + 4, &thread))
 		table_builder_override(builder, address + 4, window->address + thread.branch + 4,
-				       NO_RULE);
+				       cloning_rule(builder, window, thread.parent));
 }
 
 void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end)

@@ -11,8 +11,8 @@
 #define MAX_SWAP_BYTES 512
 
 /* The anchors of struct fieldprof_stack. */
-#define X86_64_RDX 0
-#define X86_64_RDI 2
+#define X86_64_RDX 3
+#define X86_64_RDI 5
 
 struct word_pattern {
 	u32 value;

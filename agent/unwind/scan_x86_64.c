@@ -18,6 +18,15 @@ static const struct fieldprof_rule signal_rule = {
 	.lr = FIELDPROF_SLOT_LOST,
 };
 
+/* By rax, in a function without a frame. */
+static const struct fieldprof_rule cloning_rule = {
+	.kind = FIELDPROF_RULE_CLONING,
+	.cfa = 8,
+	.pc = -8,
+	.fp = FIELDPROF_SLOT_SAME,
+	.fp2 = FIELDPROF_SLOT_SAME,
+};
+
 static u32 byte_at(const struct code_window *window, u32 at)
 {
 	return window_data(window, at, 1);
@@ -60,10 +69,14 @@ static void scan_system_call(struct table_builder *builder, const struct code_wi
 
 	if (bytes)
 		table_builder_add_trampoline(builder, address - bytes, address + 2, &signal_rule);
-	/* test %rax, %rax; jl error; jz child. Both threads of glibc's clone() run that. */
+	/* glibc's clone() goes on with test %rax, %rax; jl; jz; ret. */
 	if (window_has(window, at + 2, "\x48\x85\xc0\x7c") &&
-	    window_has(window, at + 7, "\x74\x01"))
-		table_builder_override(builder, address + 2, address + 9, NO_RULE);
+	    window_has(window, at + 7, "\x74\x01\xc3"))
+		table_builder_override(builder, address + 2, address + 9,
+				       table_builder_rule(builder, &cloning_rule));
+	else if (window_has(window, at + 2, X86_MUSL_CLONE))
+		table_builder_override(builder, address + 2, address + 6,
+				       table_builder_rule(builder, &cloning_rule));
 }
 
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end)

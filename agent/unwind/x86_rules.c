@@ -288,7 +288,7 @@ static void add_rule(struct x86_rules *rules, struct table_builder *builder)
 	u64 address = trial->window.address + rules->at;
 	struct fieldprof_rule rule = {};
 
-	if (cell->frame && !(cell->flags & X86_UNSURE))
+	if (cell->frame)
 		rule = rule_of(x86_frame(trial, cell->frame));
 	if (cell->flags & X86_FUNCTION)
 		table_builder_start_function(builder, address);
@@ -296,7 +296,6 @@ static void add_rule(struct x86_rules *rules, struct table_builder *builder)
 	do
 		rules->at++;
 	while (rules->at < rules->end && trial->cells[rules->at].frame == cell->frame &&
-	       !((trial->cells[rules->at].flags | cell->flags) & X86_UNSURE) &&
 	       !(trial->cells[rules->at].flags & X86_FUNCTION));
 	if (builder->traced)
 		trace(rules, builder->traced, cell - trial->cells);

@@ -9,8 +9,7 @@
 #define MAX_PADDING_BYTES 64
 #define STACK_ALIGNMENT 16
 
-/* test %eax, %eax; jnz parent. Then comes xor %ebp, %ebp; pop %rdi */
-#define CLONE_BRANCH_BYTES 4
+#define CLONE_BRANCH_BYTES 4 /* which get their rule from scan_x86_64() */
 
 enum step {
 	STEP_ON,
@@ -187,12 +186,8 @@ static enum step system_call(struct x86_trial *trial, u32 next, u32 number)
 {
 	const struct code_window *window = &trial->window;
 
-	if (!window_has(window, next, "\x85\xc0\x75") ||
-	    !window_has(window, next + CLONE_BRANCH_BYTES, "\x31\xed\x5f") ||
-	    number != trial->entry_frame)
+	if (!window_has(window, next, X86_MUSL_CLONE) || number != trial->entry_frame)
 		return STEP_ON;
-	for (u32 i = 0; i < CLONE_BRANCH_BYTES; i++)
-		trial->cells[next + i].flags |= X86_UNSURE;
 	add_path(trial, x86_decode(window, next + 2).target, number);
 	add_path(trial, next + CLONE_BRANCH_BYTES,
 		 x86_add_frame(trial, (struct x86_frame){ .is_outermost = true }));

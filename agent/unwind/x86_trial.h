@@ -30,7 +30,6 @@ struct x86_frame {
 #define X86_TARGET (1U << 3) /* of a branch */
 #define X86_FUNCTION (1U << 4)
 #define X86_RETURNS (1U << 5) /* the function that begins here can */
-#define X86_UNSURE (1U << 6) /* both threads of a clone() run it */
 
 struct x86_cell {
 	u16 frame; /* its number before the instruction that has this byte; or 0 */

@@ -27,7 +27,7 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 }
 
 #define arch_user_anchor(state, number) \
-	(arch_user_is_narrow(state) ? (u32)(state)->regs[number] : 0)
+	(arch_user_is_narrow(state) ? (u32)(state)->regs[number] : (state)->regs[0])
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {

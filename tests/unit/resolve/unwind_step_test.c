@@ -16,6 +16,7 @@ typedef u64 unwind_word;
 struct unwind_memory {
 	u64 code_mask;
 	bool is_narrow;
+	bool has_fp2;
 	bool has_back_chain;
 	u64 words[STACK_BYTES / 4];
 	unsigned int reads;
@@ -48,7 +49,9 @@ enum machine {
 
 static void interrupt(enum machine machine)
 {
-	stack = (struct unwind_memory){ U64_MAX, machine != WIDE, machine == POWERPC, {}, 0 };
+	stack = (struct unwind_memory){
+		U64_MAX, machine != WIDE, machine != WIDE, machine == POWERPC, {}, 0
+	};
 	for (size_t i = 0; i < ARRAY_SIZE(stack.words); i++)
 		stack.words[i] = WORD_AT(SP + 4 * i);
 	at = (struct unwind_cursor){ PC, SP, LR, { FP, 0 }, { FP2, 0 }, true };
@@ -242,6 +245,27 @@ TEST(a_return_address_loses_the_bits_that_are_no_part_of_it)
 	stack.code_mask = ~1ULL;
 	at.lr = LR | 1;
 	assert_caller(called(FIELDPROF_SP, 0, SAME), LR, SP);
+}
+
+TEST(a_saved_return_address_of_zero_ends_the_stack_only_below_the_arguments)
+{
+	static const struct {
+		u64 count, first;
+		enum fieldprof_walk_end end;
+	} cases[] = {
+		{ 1, SP + 0x200, FIELDPROF_WALK_WHOLE },
+		{ 0, SP + 0x200, BAD_STACK },
+		{ 1, 0, BAD_STACK },
+		{ SP, SP + 0x200, BAD_STACK },
+	};
+
+	array_for_each(one, cases) {
+		interrupt(WIDE);
+		set_word(SP + 8, 0);
+		set_word(SP + 16, one->count);
+		set_word(SP + 24, one->first);
+		assert_int_equal(step(called(FIELDPROF_SP, 16, -8)), one->end);
+	}
 }
 
 TEST(a_frame_pointer_is_kept_restored_or_lost)
