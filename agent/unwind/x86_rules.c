@@ -132,8 +132,13 @@ static bool goes_on_after_call(struct x86_trial *trial, u32 at, u32 frame, bool 
 		return false;
 	if (trial->seen & X86_SEEN_PROOF)
 		return true;
-	return is_likely && x86_frame(trial, frame).sp % STACK_ALIGNMENT == 0 &&
-	       trial->seen & X86_SEEN_ALIGNED_CALL && !(trial->seen & X86_SEEN_FAULT_PAST_CALL);
+	if (!is_likely || trial->seen & X86_SEEN_FAULT_PAST_CALL)
+		return false;
+	/* The next function would set up a frame pointer of its own before it made a call. */
+	if (x86_frame(trial, frame).has_frame_pointer && trial->after_calls.len)
+		return x86_frame(trial, trial->after_calls.at[0].frame).has_frame_pointer;
+	return x86_frame(trial, frame).sp % STACK_ALIGNMENT == 0 &&
+	       trial->seen & X86_SEEN_ALIGNED_CALL;
 }
 
 static bool call_returns(struct x86_trial *trial, struct x86_path path)

@@ -256,8 +256,13 @@ static enum step step(struct x86_trial *trial, struct x86_path *path)
 	if (!claim(trial, path->at, insn.bytes, path->frame))
 		return STEP_FAIL;
 	trial->has_had_frame |= frame.sp > X86_ENTRY_DEPTH;
+	trial->has_had_frame_pointer |= frame.has_frame_pointer;
+	/* V8's code pops its return address to drop its arguments. */
 	if (!execute(&frame, &insn))
-		return end_oddly(trial);
+		return trial->has_had_frame_pointer && !before.saved_fp ? STEP_END :
+									  end_oddly(trial);
+	if (frame.has_frame_pointer && !before.has_frame_pointer)
+		trial->seen |= X86_SEEN_PROOF;
 	if (memcmp(&frame, &before, sizeof(frame)) != 0)
 		path->frame = x86_add_frame(trial, frame);
 	path->at += insn.bytes;
@@ -292,7 +297,7 @@ static void begin(struct x86_trial *trial, u32 frame, bool is_certain, u32 max_w
 {
 	trial->seen = 0;
 	trial->start_frame = frame;
-	trial->has_had_frame = false;
+	trial->has_had_frame = trial->has_had_frame_pointer = false;
 	trial->is_certain = is_certain;
 	trial->work_limit = trial->work + max_work;
 	trial->changes.len = trial->after_calls.len = 0;

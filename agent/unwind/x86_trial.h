@@ -3,7 +3,8 @@
  * unwind/x86_trial.h: tries out the claim that x86-64 code has some frame at some place.
  *
  * Only one depth of the stack leads to a ret with the return address on top, or joins code whose frame
- * is known. So a path that does either proves the frame that it began with.
+ * is known. So a path that does either proves the frame that it began with, as does the prologue
+ * push %rbp; mov %rsp, %rbp.
  */
 #ifndef UNWIND_X86_TRIAL_H
 #define UNWIND_X86_TRIAL_H
@@ -64,6 +65,7 @@ struct x86_trial {
 
 	bool is_certain;
 	bool has_had_frame;
+	bool has_had_frame_pointer;
 	u32 start_frame;
 	u32 work_limit;
 	VEC(struct x86_path) paths;
