@@ -92,7 +92,7 @@ test_x86_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	use x86_64-linux-gnu-
 	build_parser -O0 -fPIC -shared
 	agrees 1 --keep-eh-frame
-	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4 -fno-omit-frame-pointer'; do
+	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4' '-O2 -fno-omit-frame-pointer'; do
 		# shellcheck disable=SC2086 # a list
 		build_parser -fPIC -shared $options
 		agrees 0.99
