@@ -60,6 +60,18 @@ static bool read_notes(const struct elf *elf, u64 offset, u64 bytes, size_t alig
 	return found;
 }
 
+/* Go's linker has a segment for its own note alone, and puts GNU's right after that. */
+static bool read_go_notes(const struct elf *elf, char identity[IDENTITY_BYTES])
+{
+	u64 end = elf_unstable_bytes(elf);
+
+	vec_for_each(segment, &elf->segments)
+		if (segment->type == PT_NOTE && segment->offset >= elf->headers_end &&
+		    segment->offset < end)
+			return read_notes(elf, segment->offset, end - segment->offset, 4, identity);
+	return false;
+}
+
 bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
 {
 	size_t segments = 0, sections = 0;
@@ -75,7 +87,7 @@ bool elf_build_id(const struct elf *elf, char identity[IDENTITY_BYTES])
 		if (section->type == SHT_NOTE && sections++ < MAX_NOTE_AREAS &&
 		    read_notes(elf, section->offset, section->bytes, 4, identity))
 			return true;
-	return false;
+	return read_go_notes(elf, identity);
 }
 
 struct code_hash {
@@ -127,9 +139,7 @@ void elf_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
 
 void elf_second_identity(const struct elf *elf, char identity[IDENTITY_BYTES])
 {
-	bool has_none = elf_build_id(elf, identity) || elf_unstable_bytes(elf) == elf->headers_end;
-
 	identity[0] = '\0';
-	if (!has_none)
+	if (elf_unstable_bytes(elf) != elf->headers_end)
 		hash_code(elf, elf->headers_end, identity);
 }

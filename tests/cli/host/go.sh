@@ -99,7 +99,7 @@ test_a_go_program_that_a_file_holds_as_data_is_not_taken_for_its_own() {
 }
 
 test_strip_keeps_the_identity_and_another_build_has_another() {
-	for flags in -buildid= ''; do
+	for flags in -buildid= '-B 0x0123456789abcdef' ''; do
 		for arch in amd64 arm arm64; do
 			go_build $arch app shares -ldflags="$flags"
 			"$(binutils_for $arch)strip" -o stripped app
@@ -117,7 +117,8 @@ test_strip_keeps_the_identity_and_another_build_has_another() {
 
 test_a_file_is_also_found_by_the_hash_of_all_its_first_segment() {
 	go_build arm64 root/elsewhere shares
-	readelf -n root/elsewhere | grep -q 'Build ID' && skip "this Go gives a file a GNU build ID"
+	# From Go 1.24 on it has a GNU build ID, and is then found by its name alone.
+	if readelf -n root/elsewhere | grep -q NT_GNU_BUILD_ID; then cp root/elsewhere root/app; fi
 	identity=$(python3 -c '
 import struct, sys
 data = open(sys.argv[1], "rb").read()
