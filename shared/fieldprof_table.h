@@ -84,7 +84,7 @@ enum fieldprof_rule_kind {
 	FIELDPROF_RULE_CONDITIONAL,
 };
 
-#define FIELDPROF_ARM_FLAGS_ANCHOR 16 /* the CPSR, in place of pc */
+#define FIELDPROF_ARM_FLAGS_ANCHOR 15 /* the CPSR, in place of pc */
 #define FIELDPROF_FIRST_POWERPC_ANCHOR 16
 
 /* A slot is an even offset from the CFA, where the caller's value is saved, or one of these. */

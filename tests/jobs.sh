@@ -17,7 +17,7 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
-		job beside here board/beside/stacks.sh board/arm/{power,size}.sh
+		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -44,6 +44,7 @@ thorough_jobs() {
 	case $1 in
 	host)
 		host_job
+		job cfi here cfi/corpus.sh
 		job ship here ship/{toolchains,install,boards}.sh
 		;;
 	qemu-arm64)

@@ -39,7 +39,8 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 	values[FIELDPROF_LR] = regs->ARM_lr;
 }
 
-#define arch_user_anchor(regs, number) ((regs)->uregs[number])
+#define arch_user_anchor(regs, number) \
+	((number) == FIELDPROF_ARM_FLAGS_ANCHOR ? (regs)->ARM_cpsr : (regs)->uregs[number])
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {

@@ -26,8 +26,10 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 	values[FIELDPROF_LR] = narrow ? (u32)regs->compat_lr : regs->regs[30];
 }
 
+#define narrow_user_anchor(state, number) \
+	(u32)((number) == FIELDPROF_ARM_FLAGS_ANCHOR ? (state)->pstate : (state)->regs[number])
 #define arch_user_anchor(state, number) \
-	(arch_user_is_narrow(state) ? (u32)(state)->regs[number] : (state)->regs[0])
+	(arch_user_is_narrow(state) ? narrow_user_anchor(state, number) : (state)->regs[0])
 
 static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
 {

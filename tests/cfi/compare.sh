@@ -18,6 +18,7 @@ compare_with_cfi() {
 # proves MACHINE PROGRAM [COMPILER LEVEL]: of that piece of the corpus, no rule is wrong, 99.5% of the
 # instructions have one, and the starts of functions are found.
 proves() {
+	command -v clang >/dev/null || skip "there is no clang"
 	piece=$("$TESTS/../boards/lab/corpus" "$@")
 	compare_with_cfi "$*" "$piece/code"
 	echo "$* $(cat counts)"

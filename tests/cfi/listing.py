@@ -106,6 +106,10 @@ def read_functions(machine, path, symbols):
     # clang may describe a function in both sections.
     for start, end, frames in {entry[0]: entry for entry in read_cfi(machine, path)}.values():
         body = insns[bisect.bisect_left(addresses, start):bisect.bisect_left(addresses, end)]
+        # Thumb-1 has no other long branch.
+        body = [insn._replace(mnemonic="b")
+                if insn.mnemonic == "bl" and machine.has_far_jumps and start < int(insn.operands, 16) < end
+                else insn for insn in body]
         # The linker leaves at 0 the entries of the functions that it drops, and has
         # expressions for the PLT of x86-64.
         if start and body and all(frame.base != "exp" for frame in frames.values):

@@ -42,6 +42,7 @@ class Machine:
     code_mask = -1
     aliases = {}
     has_back_chain = False
+    has_far_jumps = False
 
     def __init__(self):
         self.link = self.kept[0]
@@ -83,6 +84,7 @@ class Machine:
 class Arm(Machine):
     triplet = "arm-linux-gnueabihf"
     code_mask = ~1
+    has_far_jumps = True
     kept = ("lr", "r7", "r11")
     bases = ("sp", "r7", "r11")
     call_clobbers = ("r0", "r1", "r2", "r3", "r12", "lr")

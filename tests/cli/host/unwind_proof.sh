@@ -5,11 +5,29 @@
 . "$TESTS/cfi/compare.sh"
 
 # catches AWK_PROGRAM: some rule is wrong once the program has changed the lines of ./tables. Their
-# fields are ADDRESS rule KIND BASE CFA IS_SAVED PC FP FP2 LR.
+# fields are ADDRESS rule KIND BASE CFA IS_SAVED PC FP FP2 LR CONDITION.
 catches() {
 	awk "$1 { print }" tables >doctored
 	python3 -B "$TESTS/cfi/compare.py" --tables doctored sample >out
 	has out '^wrong: '
+}
+
+test_debians_libc_for_arm_has_the_rules_of_its_debug_file() {
+	proves thumb libc
+}
+
+test_lua_has_the_rules_of_gcc_in_thumb_and_of_clang_in_arm() {
+	proves thumb lua gcc Os
+	proves arm lua clang Os
+}
+
+# Its switches go through libgcc's helpers, and its longest branches are calls.
+test_an_interpreter_in_thumb_1_has_all_its_rules() {
+	awk -v seed=6 -v cases=30 -f "$TESTS/unit/unwind/write_program.awk" >program.c
+	arm-linux-gnueabihf-gcc -Os -g1 -mthumb -march=armv6 -mfloat-abi=soft -fPIC -shared -nostdlib \
+		-Wl,--no-warn-mismatch -o sample program.c -lgcc
+	compare_with_cfi Thumb-1 sample
+	holds "$instructions > 4000 && $no_rule == 0 && $false_starts == 0"
 }
 
 test_the_comparison_catches_a_single_doctored_rule() {

@@ -33,6 +33,11 @@ check_exceptions() {
 	list_stacks "$1" "$2"
 	only_as_in ';catcher(;level<2>(;level<1>(;level<0>)?)?)?' 'catcher|level<.>'
 	# While libgcc puts a landing pad's registers in place of its own, it has no caller.
-	holds "$(percent truncated) - $(percent 'truncated.;_Unwind_(Resume|RaiseException)[; ]') < 1"
-	holds "$(percent ';main;.*level<.> ') > 0.5 && $(percent ';main;.*_Unwind_') > 50"
+	# On 32-bit ARM that is all of its second phase, which has more to do than the first.
+	case ${ARCH-} in
+	arm) callerless='unwind_phase2|__gnu_Unwind_Resume' least=10 ;;
+	*) callerless='_Unwind_(Resume|RaiseException)' least=50 ;;
+	esac
+	holds "$(percent truncated) - $(percent "truncated.;($callerless)[; ]") < 1"
+	holds "$(percent ';main;.*level<.> ') > 0.5 && $(percent ';main;.*_Unwind_') > $least"
 }
