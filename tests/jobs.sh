@@ -51,6 +51,7 @@ thorough_jobs() {
 		every_board_job --with-perf
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{files,stacks}.sh
 		job go here board/go/stacks.sh
+		job assorted here board/assorted/stacks.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)
@@ -58,6 +59,7 @@ thorough_jobs() {
 		job portable '' unit/*/*_test.c cli/*.sh
 		job alone here board/arm/*.sh
 		job go here board/go/stacks.sh
+		job assorted here board/assorted/stacks.sh
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
