@@ -18,6 +18,8 @@
 #define COST_KERNEL_FRAME 40
 #define COST_KERNEL_UNWINDER 650 /* one step of 32-bit ARM's */
 #define COST_CALL_CHECK 150
+#define COST_CODE_PATH 150
+#define COST_CODE_STEP 20
 #define COST_COPIED_KERNEL_WORD 4
 
 #define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */

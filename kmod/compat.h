@@ -16,6 +16,9 @@
 #define STACK_INT_FRAME_MARKER (STACK_FRAME_MARKER * sizeof(long))
 #endif
 
+/* Before that, a function of assembly took PowerPC to its interrupt stacks. */
+#define COMPAT_POWERPC_SWITCHES_STACKS_INLINE (LINUX_VERSION_CODE >= KERNEL_VERSION(5, 13, 0))
+
 /* Defines @name, a callback for 32-bit ARM's walk_stackframe(), from one of the newer kind. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define COMPAT_FRAME_CALLBACK(name, take)                               \

@@ -83,6 +83,11 @@ static __always_inline void *ring_record(const struct ring *ring)
  */
 bool ring_extend(struct ring *ring, u32 len, u32 more);
 
+static inline bool ring_is_half_full(const struct ring *ring)
+{
+	return ring->head - READ_ONCE(ring->tail) > ring->mask / 2;
+}
+
 /* Has the records sent as soon as the handler is done, without waiting for more. */
 static inline void ring_wake(struct ring *ring)
 {

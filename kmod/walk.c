@@ -103,22 +103,30 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	return walk_finish(cpu, ring, frames, regs);
 }
 
+static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
+{
+	/* With nothing left for the user's stack, it would pass for a kernel thread's. */
+	if (walk->is_whole && walk->budget >= 0)
+		return FIELDPROF_WALK_WHOLE;
+	return walk->rest || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
+							   FIELDPROF_WALK_NO_RULE;
+}
+
 /* Returns the record's new size. */
 static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs, int *budget)
 {
 	struct fieldprof_frames *frames = ring_record(ring) + size;
-	unsigned long rest = 0;
-	unsigned int count =
-		arch_walk_kernel(regs, frames->at, FIELDPROF_MAX_KERNEL_FRAMES, budget, &rest);
-	bool is_cut = count + ARCH_ENTRIES_PER_STEP > FIELDPROF_MAX_KERNEL_FRAMES || *budget < 0;
+	struct kernel_walk walk = { frames->at, frames->at + FIELDPROF_MAX_KERNEL_FRAMES, *budget };
 
+	arch_walk_kernel(regs, &walk);
+	*budget = walk.budget;
 	*frames = (struct fieldprof_frames){
-		{ FIELDPROF_SECTION_KERNEL_FRAMES, struct_size(frames, at, count) },
-		.end = is_cut || rest ? FIELDPROF_WALK_TOO_DEEP : FIELDPROF_WALK_WHOLE
+		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },
+		.end = kernel_end(&walk),
 	};
 	size += frames->section.bytes;
-	if (unlikely(rest) && !is_cut) {
-		size = kernel_rest_add(ring, size, WALK_BYTES, rest, budget);
+	if (unlikely(walk.rest)) {
+		size = kernel_rest_add(ring, size, WALK_BYTES, walk.rest, budget);
 		/* The sender may yet make it whole, and then it must not lack its user frames. */
 		*budget = max(*budget, 0);
 	}
@@ -157,8 +165,8 @@ u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_re
 		if (!regs || map->budget < 0)
 			return size;
 	}
-	/* Making tables for its own stack would be work that the owner causes by working. */
-	if (unlikely(current->tgid == walker->owner)) {
+	/* While the owner makes a table it reads nothing, and copies of its stack would fill the ring. */
+	if (unlikely(current->tgid == walker->owner) && ring_is_half_full(ring)) {
 		struct fieldprof_sample *sample = ring_record(ring);
 
 		if (sample->context == FIELDPROF_CONTEXT_USER)

@@ -21,7 +21,7 @@ void walk_exit(void);
 /* Whether this architecture has a walker. */
 bool walk_is_supported(void);
 
-/* Borrows @files. The calling process's own user stack will not be walked. */
+/* Borrows @files. The calling process's own user stack is left out while it lags behind. */
 struct walker *walker_alloc(struct files *files);
 /* Takes NULL. */
 void walker_free(struct walker *walker);

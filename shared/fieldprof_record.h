@@ -104,12 +104,15 @@ struct fieldprof_repeats {
 };
 
 #define FIELDPROF_MAX_KERNEL_FRAMES 80
+#define FIELDPROF_KERNEL_STEP_ENTRIES 4 /* at most; a walk stops when less room is left */
 #define FIELDPROF_MAX_USER_FRAMES 255
 #define FIELDPROF_MAX_STACK_BYTES (12U << 10)
 
 /* Among kernel frames, these say what the next entry is, if not a return address. */
 #define FIELDPROF_FRAME_LINK 1 /* the link register, which may be stale */
 #define FIELDPROF_FRAME_INTERRUPTED 2
+#define FIELDPROF_FRAME_LINK_OR_SLOT 3 /* as the first, and the entry after it may be stale too */
+#define FIELDPROF_FRAME_CHAIN 4 /* the perf source's: which kind of chain the rest comes from */
 
 enum fieldprof_walk_end {
 	FIELDPROF_WALK_WHOLE,

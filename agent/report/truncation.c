@@ -72,7 +72,14 @@ static const struct remedy {
 	{ "table", 0,
 	  "an unwind table had not been made or loaded yet; after 'fieldprof prepare' that "
 	  "takes only moments" },
-	{ "self", 0, "fieldprof does not walk its own stack; nothing needs mending" },
+	{ "self", 0,
+	  "fieldprof left out its own stack while it was behind with samples; nothing needs mending" },
+	{ "kernel", 0,
+	  "the caller of the kernel's code was not certain there, as in assembly or a switch of tasks; "
+	  "the frames on both sides of the gap are right" },
+	{ "chain", 0,
+	  "the call chain that the kernel gives perf_event_open was not certain there, as in a prologue "
+	  "or without KALLSYMS; the module reads the kernel's code, and has few such gaps" },
 	{ "depth", 0, "the stack is deeper than 'record' follows; only its inner frames are kept" },
 	{ "time", 0,
 	  "the walk would have taken the module too long for one sample; '--source perf' has no "
@@ -98,15 +105,26 @@ void truncation_free(struct truncation *truncation)
 	table_free(&truncation->stops);
 }
 
-/* A stack is numbered after its caller, so one step serves for each. */
+static bool is_mark(const struct dict *dict, u32 frame)
+{
+	return dict_frame(dict, frame).kind == FRAME_TRUNCATED;
+}
+
+/*
+ * Or the mark of a gap among the kernel's frames, if that is the only one. A stack is numbered after
+ * its caller, so one step serves for each.
+ */
 static u32 outermost_frame(struct truncation *truncation, u32 id)
 {
 	u32_vec *known = &truncation->outermost;
 
 	while (known->len <= id) {
 		struct stack stack = dict_stack(truncation->dict, known->len);
+		bool is_first = stack.caller == ID_NONE ||
+				(is_mark(truncation->dict, stack.frame) &&
+				 !is_mark(truncation->dict, known->at[stack.caller]));
 
-		vec_push(known, stack.caller == ID_NONE ? stack.frame : known->at[stack.caller]);
+		vec_push(known, is_first ? stack.frame : known->at[stack.caller]);
 	}
 	return known->at[id];
 }

@@ -13,7 +13,9 @@ enum {
 	WALK_NO_MAPPING, /* the source has not told what lies at the next address */
 	WALK_NO_TIME, /* the module's for one sample ran out */
 	WALK_NO_TABLE, /* it was not ready in time */
-	WALK_OWN, /* the agent's stack, which is never walked */
+	WALK_OWN, /* the agent's, which the module leaves out while the agent lags behind */
+	WALK_KERNEL, /* the module found no caller of the kernel's code */
+	WALK_KERNEL_CHAIN, /* the kernel's chain ends there, or cannot be trusted */
 };
 
 struct copy_walk {

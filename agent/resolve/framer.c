@@ -19,6 +19,8 @@ static void forget_calls(struct framer *framer)
 void framer_init(struct framer *framer)
 {
 	framer->jit = jit_new();
+	table_init(&framer->kernel_roles, sizeof(u32), sizeof(struct kernel_role));
+	table_init(&framer->kernel_calls, sizeof(struct kernel_call), sizeof(struct kernel_call));
 	framer->calls = mem_resize(NULL, 1 << FRAMER_CACHE_BITS, sizeof(*framer->calls));
 	forget_calls(framer);
 }
@@ -28,6 +30,8 @@ void framer_free(struct framer *framer)
 	symtab_free(&framer->vdso);
 	jit_free(framer->jit);
 	free(framer->calls);
+	table_free(&framer->kernel_roles);
+	table_free(&framer->kernel_calls);
 }
 
 void framer_forget(struct framer *framer)
@@ -36,6 +40,8 @@ void framer_forget(struct framer *framer)
 	memset(framer->binaries, 0, sizeof(framer->binaries));
 	files_forget_binaries(framer->files);
 	framer->kernel_binary = ID_NONE;
+	table_clear(&framer->kernel_roles);
+	table_clear(&framer->kernel_calls);
 }
 
 static void note_change(struct framer *framer, bool changed)

@@ -24,6 +24,17 @@ struct known_binary {
 	u32 binary;
 };
 
+/* These two are for kernel_stack.c. */
+struct kernel_role {
+	u32 function;
+	u32 role;
+};
+
+struct kernel_call {
+	u64 address;
+	u64 callee;
+};
+
 /* What a sample may wait for. */
 enum patience {
 	WAITS_FOR_ALL,
@@ -54,6 +65,8 @@ struct framer {
 	u64 kernel_changed_ns;
 	u32 kernel_binary; /* 0 until it is needed */
 	struct known_call *calls;
+	struct table kernel_roles;
+	struct table kernel_calls;
 };
 
 void framer_init(struct framer *framer);

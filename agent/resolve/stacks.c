@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "resolve/copy_walk.h"
+#include "resolve/kernel_stack.h"
 #include "resolve/stacks.h"
 #include "track/jit.h"
 
@@ -21,13 +22,15 @@ static const char *const reasons[] = {
 	[WALK_NO_TIME] = "time",
 	[WALK_NO_TABLE] = "table",
 	[WALK_OWN] = "self",
+	[WALK_KERNEL] = "kernel",
+	[WALK_KERNEL_CHAIN] = "chain",
 };
 
-static u32 truncated_stack(struct dict *dict, u32 binary, unsigned int end)
+static u32 add_mark(struct dict *dict, u32 caller, u32 binary, unsigned int end)
 {
 	struct frame frame = { FRAME_TRUNCATED, binary, dict_add_string(dict, reasons[end]), 0, 0 };
 
-	return dict_add_stack(dict, ID_NONE, table_add(&dict->tables[DICT_FRAME], &frame));
+	return dict_add_stack(dict, caller, table_add(&dict->tables[DICT_FRAME], &frame));
 }
 
 /* A walk through user code, by the module or in a copy. */
@@ -97,7 +100,7 @@ static u32 stack_of_walk(struct framer *framer, struct user_walk *walk)
 		binary = framer_user_binary(framer, walk->stop);
 		if (!binary)
 			return ID_NONE;
-		stack = truncated_stack(framer->dict, binary, true_end(framer, walk));
+		stack = add_mark(framer->dict, ID_NONE, binary, true_end(framer, walk));
 	}
 	return stack_of_frames(framer, stack, walk->frames, walk->depth);
 }
@@ -149,75 +152,31 @@ static u32 user_stack(struct framer *framer, const struct sections *sections)
 				 stack_of_walk(framer, &walk);
 }
 
-/* Equal for two addresses in one function; ID_NONE if that is not known. */
-static u32 kernel_function(struct framer *framer, u64 address)
+static unsigned int kernel_end(const struct kernel_stack *kernel,
+			       const struct fieldprof_frames *frames)
 {
-	u32 frame = framer_kernel_frame(framer, address);
-
-	return dict_frame(framer->dict, frame).name;
+	if (frames->end != FIELDPROF_WALK_TOO_DEEP)
+		return kernel->chain == CHAIN_PLAIN ? WALK_KERNEL : WALK_KERNEL_CHAIN;
+	return frames_count(frames) + FIELDPROF_KERNEL_STEP_ENTRIES > FIELDPROF_MAX_KERNEL_FRAMES ?
+		       FIELDPROF_WALK_TOO_DEEP :
+		       WALK_NO_TIME;
 }
 
-/* The last byte of the call, which on ARM may have been made in Thumb code. */
-static u64 call_before(u64 return_address)
-{
-	return (return_address & ~1ULL) - 1;
-}
-
-/*
- * The link register holds the caller in a leaf function or a prologue. Once a function has made a
- * call, it points back into that function. If the stack's next address lies in the same caller,
- * it is the same one or, on PowerPC, what an earlier callee left there.
- *
- * Returns how many of the entries after @link it stands for, or -1 if it is stale.
- */
-static int judge_link(struct framer *framer, u64 callee, const __u64 *link, const __u64 *end)
-{
-	u32 caller = kernel_function(framer, call_before(*link));
-
-	if (!caller || caller == kernel_function(framer, callee))
-		return -1;
-	return link + 1 < end && caller == kernel_function(framer, call_before(link[1]));
-}
-
-/* The innermost first, from the sample's own address on. Returns their number. */
-static size_t kernel_addresses(struct framer *framer, u64 ip, const struct fieldprof_frames *frames,
-			       u64 *addresses)
-{
-	const __u64 *at = frames->at, *end = at + frames_count(frames);
-	size_t count = 0;
-
-	for (addresses[count++] = ip; at < end; at++) {
-		int covered = 0;
-
-		if (*at == FIELDPROF_FRAME_INTERRUPTED && at + 1 < end) {
-			addresses[count++] = *++at;
-			continue;
-		}
-		if (*at == FIELDPROF_FRAME_LINK)
-			covered = ++at < end ? judge_link(framer, addresses[count - 1], at, end) :
-					       -1;
-		if (covered < 0)
-			continue;
-		addresses[count++] = call_before(*at);
-		at += covered;
-	}
-	/* Entry code may set a return address by hand, to the start of another function. */
-	if (count > 1 && kernel_function(framer, addresses[count - 1]) !=
-				 kernel_function(framer, addresses[count - 1] + 1))
-		addresses[count - 1]++;
-	return count;
-}
-
+/* The mark of a gap lies between the user's frames, which are true all the same, and the kernel's. */
 static u32 add_kernel_stack(struct framer *framer, u32 stack, const struct fieldprof_sample *sample,
 			    const struct fieldprof_frames *frames)
 {
-	u64 addresses[FIELDPROF_MAX_KERNEL_FRAMES + 1];
-	size_t count;
+	struct kernel_stack kernel;
 
-	if (!frames)
-		return framer_kernel_call(framer, stack, sample->ip);
-	for (count = kernel_addresses(framer, sample->ip, frames, addresses); count--;)
-		stack = framer_kernel_call(framer, stack, addresses[count]);
+	kernel_stack_find(&kernel, framer, sample->ip, frames);
+	if (kernel.has_gap) {
+		u32 frame = framer_kernel_frame(framer, kernel.addresses[kernel.depth - 1]);
+
+		stack = add_mark(framer->dict, stack, dict_frame(framer->dict, frame).binary,
+				 kernel_end(&kernel, frames));
+	}
+	while (kernel.depth)
+		stack = framer_kernel_call(framer, stack, kernel.addresses[--kernel.depth]);
 	return stack;
 }
 
@@ -230,19 +189,15 @@ u32 stack_of_sample(struct framer *framer, const struct fieldprof_sample *sample
 
 	if (in_kernel)
 		framer_begin_kernel(framer, sample->time_ns);
-	if (in_kernel && sections->kernel && sections->kernel->end != FIELDPROF_WALK_WHOLE) {
-		/* Frames beyond a gap would pass for its callers. */
-		u32 frame = framer_kernel_frame(framer, sample->ip);
-
-		stack = truncated_stack(dict, dict_frame(dict, frame).binary,
-					sections->kernel->end);
-	} else if (is_own) {
-		stack = truncated_stack(dict, dict_add_binary(dict, "fieldprof", ""), WALK_OWN);
-	} else if (sections->user || sections->stack) {
+	if (sections->user || sections->stack) {
 		stack = user_stack(framer, sections);
 		if (!stack || !in_kernel)
 			return stack;
+	} else if (is_own) {
+		stack = add_mark(dict, ID_NONE, dict_add_binary(dict, "fieldprof", ""), WALK_OWN);
 	}
-	return in_kernel ? add_kernel_stack(framer, stack, sample, sections->kernel) :
-			   framer_user_call(framer, stack, sample->ip);
+	if (!in_kernel)
+		return framer_user_call(framer, stack, sample->ip);
+	return sections->kernel ? add_kernel_stack(framer, stack, sample, sections->kernel) :
+				  framer_kernel_call(framer, stack, sample->ip);
 }

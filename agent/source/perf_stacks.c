@@ -3,6 +3,7 @@
 #include <sys/utsname.h>
 
 #include "base/text.h"
+#include "source/perf_chain.h"
 #include "source/perf_stacks.h"
 
 #define NONE (-1)
@@ -24,47 +25,49 @@ static const struct layout {
 	signed char narrow[LAYOUT_SIZE];
 	signed char wide[LAYOUT_SIZE];
 	struct anchors narrow_anchors, wide_anchors;
-	bool link_in_chain; /* the kernel's chain gives it second, whether or not it is stale */
+	enum perf_chain_kind chain;
 } layouts[] = {
 	{ "aarch64",
 	  { 31, 7, 11, 30, 32 },
 	  { 31, 29, NONE, 30, 32 },
 	  { 0, ARM_ANCHORS },
 	  { 22, 1 },
-	  false },
+	  CHAIN_OF_RECORDS },
 	{ "armv8",
 	  { 31, 7, 11, 30, 32 },
 	  { 31, 29, NONE, 30, 32 },
 	  { 0, ARM_ANCHORS },
 	  { 22, 1 },
-	  false },
+	  CHAIN_OF_RECORDS },
 	{ "arm",
 	  { 13, 7, 11, 14, 15 },
 	  { NONE, NONE, NONE, NONE, NONE },
 	  { 0, ARM_ANCHORS },
 	  {},
-	  false },
+	  CHAIN_BY_TABLES },
 	{ "ppc",
 	  { 1, 12, 0, 36, 32 },
 	  { NONE, NONE, NONE, NONE, NONE },
 	  { FIELDPROF_FIRST_POWERPC_ANCHOR, FIELDPROF_ANCHORS },
 	  {},
-	  true },
+	  CHAIN_WITH_LINK },
 	{ "x86_64",
 	  { NONE, NONE, NONE, NONE, NONE },
 	  { 7, 6, NONE, NONE, 8 },
 	  {},
 	  { 3, 3 },
-	  false },
+	  CHAIN_PLAIN },
 };
 
 /* These describe the running kernel, which is the same for every caller. */
 static const struct layout *layout;
 static u64 register_mask;
 
-static bool has_frame_records(void)
+/* perf's number for the kernel's link register, which is as wide as the widest task's. */
+static int kernel_link(void)
 {
-	return layout->wide[FIELDPROF_LR] != NONE;
+	return layout->wide[FIELDPROF_LR] != NONE ? layout->wide[FIELDPROF_LR] :
+						    layout->narrow[FIELDPROF_LR];
 }
 
 static u64 anchor_mask(struct anchors anchors)
@@ -91,41 +94,11 @@ bool perf_stacks_ask(struct perf_event_attr *attr)
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->sample_regs_user = register_mask;
 	attr->sample_stack_user = PERF_STACK_BYTES;
-	if (has_frame_records()) {
+	if (perf_chain_needs_link(layout->chain)) {
 		attr->sample_type |= PERF_SAMPLE_REGS_INTR;
-		attr->sample_regs_intr = 1ULL << layout->wide[FIELDPROF_LR];
+		attr->sample_regs_intr = 1ULL << kernel_link();
 	}
 	return true;
-}
-
-/* Each run of the chain is a marker, the interrupted address, and its callers. */
-static size_t convert_chain(const u64 *chain, size_t len, const u64 *link,
-			    struct fieldprof_frames *out)
-{
-	size_t count = 0, position = 0;
-
-	if (len < 2)
-		return 0;
-	if (link) {
-		out->at[count++] = FIELDPROF_FRAME_LINK;
-		out->at[count++] = *link;
-	}
-	for (size_t i = 1; i < len && count + 3 <= FIELDPROF_MAX_KERNEL_FRAMES; i++, position++) {
-		if (chain[i] == (u64)PERF_CONTEXT_KERNEL) {
-			out->at[count++] = FIELDPROF_FRAME_INTERRUPTED;
-			position = -1;
-		} else if (i > 1 && chain[i]) {
-			if (position == 1 && layout->link_in_chain)
-				out->at[count++] = FIELDPROF_FRAME_LINK;
-			out->at[count++] = chain[i];
-		}
-	}
-	*out = (struct fieldprof_frames){
-		{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*out) + count * sizeof(u64) },
-		.end = count + 4 > FIELDPROF_MAX_KERNEL_FRAMES ? FIELDPROF_WALK_TOO_DEEP :
-								 FIELDPROF_WALK_WHOLE
-	};
-	return out->section.bytes;
 }
 
 /* A dump is its room, that many bytes, and how many of them were read. The room may be odd. */
@@ -180,9 +153,9 @@ size_t perf_stacks_convert(const u64 *in, void *out, const struct fieldprof_stac
 {
 	const u64 *abi = in + 1 + in[0];
 	const u64 *dump = abi + 1 + (*abi ? __builtin_popcountll(register_mask) : 0);
-	bool has_link = has_frame_records() && word_at(dump, dump_bytes(dump));
+	bool has_link = perf_chain_needs_link(layout->chain) && word_at(dump, dump_bytes(dump));
 	u64 link = has_link ? word_at(dump, dump_bytes(dump) + sizeof(u64)) : 0;
-	size_t bytes = convert_chain(in + 1, in[0], has_link ? &link : NULL, out);
+	size_t bytes = perf_chain_convert(layout->chain, in + 1, in[0], link, out);
 	struct fieldprof_stack *user = (void *)((u8 *)out + bytes);
 	size_t user_bytes = *abi ? convert_stack(*abi, abi + 1, dump, user) : 0;
 

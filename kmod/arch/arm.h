@@ -47,8 +47,6 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 	return current_thread_info()->tp_value[0];
 }
 
-unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget,
-			      unsigned long *rest);
 /*
  * The callers from the return address @pc on, in @words that reach up to the task's saved registers.
  * Returns their number, or 0 unless they lead all the way there. Context: process.

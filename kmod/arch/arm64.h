@@ -44,28 +44,4 @@ static __always_inline unsigned long arch_read_user(unsigned long address, bool 
 			compat_user_or_zero((u64 __user *)address);
 }
 
-static inline unsigned long strip_kernel_signature(unsigned long address)
-{
-	return address | GENMASK(63, vabits_actual);
-}
-
-/* A leaf function has no frame record, so its caller is only in the link register. */
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
-					    int *budget, unsigned long *rest)
-{
-	unsigned long below = regs->sp - 1, record = regs->regs[29], next, pc;
-	unsigned int count = 0;
-
-	frames[count++] = FIELDPROF_FRAME_LINK;
-	frames[count++] = strip_kernel_signature(regs->regs[30]);
-	while (count < room && kernel_frame_follows(below, record) && read_kernel(&next, record) &&
-	       read_kernel(&pc, record + sizeof(long)) && pc) {
-		frames[count++] = strip_kernel_signature(pc);
-		below = record;
-		record = next;
-	}
-	*budget -= count * COST_KERNEL_FRAME;
-	return count;
-}
-
 #endif

@@ -12,6 +12,7 @@
 #include <asm/stacktrace.h>
 
 #include "../kernel_rest.h"
+#include "arm_ahead.h"
 #include "stack.h"
 
 #define STEP_BITS 11
@@ -24,6 +25,8 @@
 #define MAX_FRAME_BYTES (THREAD_SIZE / 4)
 /* A system call leaves two words below the registers that it saved. */
 #define ENTRY_BYTES (2 * sizeof(long))
+/* The idle task has no saved registers, and its outermost frames may be of code that was freed. */
+#define BOOT_FRAMES_BYTES 192
 #define THUMB_BL_MASK 0xf800d000
 #define THUMB_BL 0xf000d000
 #define ARM_BL_TOP 0xeb
@@ -127,17 +130,31 @@ static __always_inline union kernel_step find_step(unsigned long pc, int *budget
 	return step;
 }
 
+/*
+ * call_with_stack() has nothing on the interrupt stack, and keeps the task's in the frame pointer. The
+ * unwinder allows for that, but not in a Thumb-2 kernel.
+ */
+static void leave_empty_stack(struct stackframe *frame)
+{
+	if (IS_ALIGNED(frame->sp, THREAD_SIZE) &&
+	    frame->fp - (unsigned long)task_stack_page(current) < THREAD_SIZE)
+		frame->sp = frame->fp;
+}
+
 static bool step_from_return(struct stackframe *frame, int *budget)
 {
 	union kernel_step step = find_step(frame->pc, budget);
 	unsigned long sp;
 
-	if (unlikely(!step.frame_bytes))
+	if (unlikely(!step.frame_bytes)) {
+		leave_empty_stack(frame);
 		return unwind_from_call(frame, budget);
+	}
 
 	*budget -= COST_KERNEL_FRAME;
 	sp = frame->sp + step.frame_bytes;
-	if (unlikely((sp ^ frame->sp) >= THREAD_SIZE))
+	/* The outermost frame on the interrupt stack reaches to its very end. */
+	if (unlikely(((sp - 1) ^ frame->sp) >= THREAD_SIZE))
 		return false;
 	if (step.fp_below)
 		frame->fp = READ_ONCE_NOCHECK(*(unsigned long *)(sp - step.fp_below));
@@ -146,9 +163,26 @@ static bool step_from_return(struct stackframe *frame, int *budget)
 	return true;
 }
 
-static bool is_entry(const struct stackframe *frame)
+static bool is_near_entry(const struct stackframe *frame)
 {
-	return (unsigned long)task_pt_regs(current) - frame->sp <= ENTRY_BYTES;
+	return (unsigned long)task_pt_regs(current) - frame->sp <= ENTRY_BYTES &&
+	       !is_idle_task(current);
+}
+
+/* For a return address. A function with a frame of two words may be as near as a system call is. */
+static __always_inline bool is_entry(const struct stackframe *frame, int *budget)
+{
+	return is_near_entry(frame) && (frame->sp == (unsigned long)task_pt_regs(current) ||
+					find_step(frame->pc, budget).frame_bytes != ENTRY_BYTES);
+}
+
+/* For the frame beyond which no caller was found. A chain of frame pointers ends at a null one. */
+static bool is_outermost(const struct stackframe *frame)
+{
+	if (is_idle_task(current))
+		return (unsigned long)task_stack_page(current) + THREAD_SIZE - frame->sp <=
+		       BOOT_FRAMES_BYTES;
+	return !IS_ENABLED(CONFIG_ARM_UNWIND) && frame->fp < TASK_SIZE;
 }
 
 static bool is_left_to_sender(const struct stackframe *frame, int budget)
@@ -158,59 +192,75 @@ static bool is_left_to_sender(const struct stackframe *frame, int budget)
 	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_REST_MAX_BYTES;
 }
 
-/*
- * Stores the callers from @frame's on. Returns their number, and whether they lead to the entry.
- * @rest may be NULL.
- */
-static unsigned int follow(struct stackframe *frame, u64 *frames, unsigned int room, int *budget,
-			   bool *is_whole, unsigned long *rest)
-{
-	unsigned int count = 0;
+/* Interrupted code whose instructions did not tell where its caller is. */
+struct guess {
+	struct stackframe frame;
+	u64 *at; /* where the entries that depend on it begin; NULL if there is none */
+};
 
-	/* From within a prologue the unwinder may take any word for an address. */
-	while (frame->pc >= MODULES_VADDR && count < room) {
-		frames[count++] = frame->pc;
-		*is_whole = IS_ENABLED(CONFIG_ARM_UNWIND) && is_entry(frame);
-		if (*is_whole || *budget < 0)
-			break;
-		if (rest && unlikely(is_left_to_sender(frame, *budget))) {
-			*rest = frame->sp;
-			break;
-		}
-		/* The two differ where an exception interrupted the code. */
-		if (!(frame->lr == frame->pc ? step_from_return(frame, budget) :
-					       run_unwinder(frame, budget)))
-			break;
-	}
-	return count;
+static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *walk,
+				  struct guess *guess)
+{
+	enum ahead ahead = arm_run_ahead(frame, &walk->budget);
+
+	if (ahead == AHEAD_IN_CALLER)
+		return true;
+	walk->is_whole = ahead == AHEAD_AFTER_CALL ? is_entry(frame, &walk->budget) :
+						     is_near_entry(frame);
+	if (walk->is_whole)
+		return false;
+	if (ahead == AHEAD_AFTER_CALL)
+		return step_from_return(frame, &walk->budget);
+	if (!guess->at)
+		*guess = (struct guess){ *frame, walk->at };
+	return run_unwinder(frame, &walk->budget);
 }
 
-unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room, int *budget,
-			      unsigned long *rest)
+/* Stores @frame and its callers. */
+static void follow(struct stackframe *frame, struct kernel_walk *walk, struct guess *guess)
 {
-	struct stackframe frame = {}, leaf = {};
-	unsigned int count = 0, as_leaf;
-	bool is_whole = false;
-	int spare;
+	while (frame->pc >= MODULES_VADDR) {
+		/* The two differ where the unwinder has taken them from an exception's registers. */
+		bool is_interrupted = IS_ENABLED(CONFIG_ARM_UNWIND) && frame->lr != frame->pc;
 
+		if (!kernel_walk_may_step(walk))
+			return;
+		if (is_interrupted)
+			*walk->at++ = FIELDPROF_FRAME_INTERRUPTED;
+		*walk->at++ = frame->pc;
+		walk->is_whole = !is_interrupted && is_entry(frame, &walk->budget);
+		if (walk->is_whole)
+			return;
+		if (unlikely(is_left_to_sender(frame, walk->budget))) {
+			walk->rest = frame->sp;
+			return;
+		}
+		if (!(is_interrupted ? step_from_interrupted(frame, walk, guess) :
+				       step_from_return(frame, &walk->budget)))
+			break;
+	}
+	walk->is_whole |= is_outermost(frame);
+}
+
+void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	struct stackframe frame = {};
+	struct guess guess;
+
+	guess.at = NULL;
 	arm_get_current_stackframe(regs, &frame);
-	if (run_unwinder(&frame, budget))
-		count = follow(&frame, frames, room, budget, &is_whole, rest);
-	if (is_whole || *rest || !IS_ENABLED(CONFIG_ARM_UNWIND) || is_idle_task(current) ||
-	    *budget < 0)
-		return count;
+	if (step_from_interrupted(&frame, walk, &guess))
+		follow(&frame, walk, &guess);
+	if (likely(walk->is_whole || walk->rest || !guess.at))
+		return;
 
-	/* Assembly with no table, or a function that has no frame yet, has its caller in lr. */
-	arm_get_current_stackframe(regs, &leaf);
-	leaf.pc = leaf.lr;
-	spare = *budget / 2;
-	*budget -= spare;
-	as_leaf = follow(&leaf, frames + count, room - count, &spare, &is_whole, NULL);
-	*budget = max(*budget + spare, 0);
-	if (!is_whole)
-		return count;
-	memmove(frames, frames + count, as_leaf * sizeof(*frames));
-	return as_leaf;
+	/* Assembly that has no table mostly has no frame either. A wrong guess leads to no entry. */
+	walk->at = guess.at;
+	frame = guess.frame;
+	frame.pc = frame.lr;
+	follow(&frame, walk, &guess);
+	if (!walk->is_whole && !walk->rest)
+		walk->at = guess.at;
 }
 
 unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes, u32 *callers,
@@ -219,9 +269,11 @@ unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes
 	unsigned int count;
 	int budget = 0;
 
-	for (count = 0; bytes > ENTRY_BYTES; count++) {
+	for (count = 0; bytes; count++) {
 		union kernel_step step = find_step(pc, &budget);
 
+		if (bytes == ENTRY_BYTES && step.frame_bytes != ENTRY_BYTES)
+			break;
 		if (count == room || !step.frame_bytes || step.frame_bytes > bytes)
 			return 0;
 		words += step.frame_bytes / sizeof(*words);

@@ -19,10 +19,9 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narro
 	return 0;
 }
 
-static inline unsigned int arch_walk_kernel(struct pt_regs *regs, u64 *frames, unsigned int room,
-					    int *budget, unsigned long *rest)
+static inline void no_kernel_walk(struct pt_regs *regs, struct kernel_walk *walk)
 {
-	return 0;
 }
+#define arch_walk_kernel no_kernel_walk
 
 #endif

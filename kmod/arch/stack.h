@@ -8,9 +8,6 @@
  * arch_user_tls(): the start of the thread's own storage.
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.
- * arch_walk_kernel(): stores up to @room entries of a FIELDPROF_SECTION_KERNEL_FRAMES, and pays
- *	for them. If it overdraws @budget, it may have stopped short. If it stops short of
- *	that, it sets *@rest to the stack pointer of the last entry: see kernel_rest.h.
  * arch_walk_init(), arch_walk_exit(): optional; for the life of the module.
  */
 #ifndef FIELDPROF_ARCH_STACK_H
@@ -24,8 +21,20 @@
 #include "../compat.h"
 #include "fieldprof_record.h"
 
-/* The most that one step of arch_walk_kernel() stores. */
-#define ARCH_ENTRIES_PER_STEP 4
+struct kernel_walk {
+	u64 *at, *end; /* of the entries of a FIELDPROF_SECTION_KERNEL_FRAMES */
+	int budget;
+	bool is_whole; /* it has reached the code that entered the kernel, or began the task */
+	unsigned long rest; /* 0, or the stack pointer of the last entry: see kernel_rest.h */
+};
+
+static inline bool kernel_walk_may_step(const struct kernel_walk *walk)
+{
+	return walk->at + FIELDPROF_KERNEL_STEP_ENTRIES <= walk->end && walk->budget >= 0;
+}
+
+/* Stores the callers of the kernel code that @regs are of, as far as they are certain. */
+void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
 
 /* Whether a kernel frame at @next can be the caller of one at @frame: higher up, or the task's. */
 static inline bool kernel_frame_follows(unsigned long frame, unsigned long next)

@@ -62,7 +62,7 @@ TEST(a_file_that_could_not_be_read_is_not_said_to_lack_a_rule)
 	finish(&bench);
 }
 
-TEST(the_agents_own_stack_is_marked_as_such)
+TEST(the_agents_own_stack_is_marked_only_if_the_source_left_it_out)
 {
 	struct fieldprof_sample *sample = sample_begin(FIELDPROF_CONTEXT_USER, IN_PROGRAM(0x138));
 	struct bench bench;
@@ -70,6 +70,9 @@ TEST(the_agents_own_stack_is_marked_as_such)
 	start_with_program(&bench);
 	sample_add_task(sample, getpid(), "fieldprof");
 	assert_string_equal(stack_of(&bench, sample), "138 !self");
+	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_WHOLE,
+			  FRAMES(IN_PROGRAM(0x138), IN_PROGRAM(0x12f)));
+	assert_string_equal(stack_of(&bench, sample), "138 12f");
 	finish(&bench);
 }
 
@@ -89,14 +92,16 @@ static const char *kernel_stack(struct bench *bench, enum fieldprof_walk_end end
 	assert_string_equal(kernel_stack(bench, FIELDPROF_WALK_WHOLE, FRAMES(__VA_ARGS__)), \
 			    expected)
 
-TEST(user_frames_are_the_callers_of_the_kernels_unless_there_is_a_gap)
+TEST(user_frames_are_the_callers_of_the_kernels_and_a_gap_between_them_is_marked)
 {
 	struct bench bench;
 
 	start_with_program(&bench);
 	assert_kernel_stack(&bench, "schedule vfs_read sys_read 138", VFS_READ, SYS_READ);
 	assert_string_equal(kernel_stack(&bench, FIELDPROF_WALK_TOO_DEEP, FRAMES(VFS_READ)),
-			    "schedule vfs_read !depth");
+			    "schedule vfs_read !time 138");
+	assert_string_equal(kernel_stack(&bench, FIELDPROF_WALK_NO_RULE, FRAMES(VFS_READ)),
+			    "schedule vfs_read !kernel 138");
 	finish(&bench);
 }
 
@@ -110,7 +115,8 @@ TEST(the_kernels_link_register_is_a_frame_unless_it_is_stale_or_repeated)
 	assert_kernel_stack(&bench, expected, LINK, SCHEDULE + 8, VFS_READ, SYS_READ);
 	assert_kernel_stack(&bench, expected, LINK, 0, VFS_READ, SYS_READ);
 	assert_kernel_stack(&bench, expected, LINK, 0x1234, VFS_READ, SYS_READ);
-	assert_kernel_stack(&bench, expected, LINK, VFS_READ, VFS_READ + 8, SYS_READ);
+	assert_kernel_stack(&bench, expected, FIELDPROF_FRAME_LINK_OR_SLOT, VFS_READ, VFS_READ + 8,
+			    SYS_READ);
 	assert_kernel_stack(&bench, expected, VFS_READ, SYS_READ, LINK);
 	finish(&bench);
 }
@@ -124,6 +130,5 @@ TEST(an_address_at_a_functions_start_is_in_that_one_only_if_no_call_left_it)
 	assert_kernel_stack(&bench, "schedule vfs_read entry 138", start_of_sys_read, ENTRY + 8);
 	assert_kernel_stack(&bench, "schedule sys_read entry 138", FIELDPROF_FRAME_INTERRUPTED,
 			    start_of_sys_read, ENTRY + 8);
-	assert_kernel_stack(&bench, "schedule vfs_read entry 138", VFS_READ, ENTRY);
 	finish(&bench);
 }
