@@ -202,7 +202,7 @@ def main() -> None:
         user, fault = [frame for frame in frames if not is_kernel(frame)], ""
         if set(user) <= {"[truncated]"} and (WITHOUT_USER_STACK.intersection(frames) or process.startswith("[")):
             verdict = "stackless"
-        elif not user or user[0] in ("[truncated]", "[other]"):
+        elif not user or user[0] == "[other]" or "[truncated]" in user:
             verdict = "truncated"
         else:
             fault = judge.fault(user)

@@ -1,0 +1,62 @@
+# shellcheck shell=sh
+# Kernel frames, recorded on the board and judged here by the kernel's code.
+
+top=$TESTS/..
+
+# record 'SOURCE...': system calls, faults, programs that start, idling, and soft interrupts into all of it.
+record() {
+	mkdir board
+	cp "$PROGRAMS/kernel_work" "$MODULES/burner.ko" board
+	"$top/boards/run" "$BOARD" --icount --dir board -- "insmod burner.ko irq=soft
+	export PADDING=\"\$(printf %17000s)\"
+	for source in $1; do
+		[ \$source = perf ] && grep -qsx own /sys/module/fieldprof/parameters/counters && continue
+		fieldprof record --source \$source -a -g -e cycles -c 100003 -o \$source -- \
+			sh -c './kernel_work 700; for i in 1 2 3 4 5 6 7 8; do seq 300 | sort; done >/dev/null' || exit
+	done"
+}
+
+list_stacks() {
+	fieldprof export --format pprof --no-inline -o profile "board/$1" 2>/dev/null
+	"$TESTS/judge/list_stacks.py" --kernel-offsets <profile >"$1"
+}
+
+# judge STACKS: sets $samples, $whole, which is a percentage, and $wrong.
+judge() {
+	"$TESTS/judge/judge_kernel.py" "$("$top/boards/lab/kernel" "$BOARD")/vmlinux" <"$1" >verdict 2>faults
+	read -r samples whole _ wrong <verdict
+	echo "$1: $samples samples, $whole% whole, $wrong wrong"
+	grep -m 5 '^[0-9]* wrong' faults || true
+}
+
+# doctor FAULT SCRIPT: the judge finds that fault in ./genuine, once sed has changed it.
+doctor() {
+	sed -E "$2" genuine >doctored
+	judge doctored
+	equal "$wrong" 1
+	has faults "$1"
+}
+
+check_the_judge() {
+	grep -m 1 'do_sys_openat2.*do_filp_open.*path_openat' kmod | sed 's/^[0-9]*/1/' >genuine
+	doctor 'cannot lead to' 's/ [^ ]*do_filp_open[^ ]*//'
+	doctor 'cannot lead to' 's/ [^ ]*do_filp_open[^ ]*/&&/'
+	doctor 'not at a call' 's/(do_filp_open\+0x[0-9a-f]*)[0-9a-f] /\10 /'
+	doctor 'ends early' 's/ \[kernel\].*( [^ ]*do_filp_open)/\1/'
+}
+
+test_kernel_stacks_are_right_or_marked() {
+	record 'kmod perf'
+	list_stacks kmod
+	check_the_judge
+	judge kmod
+	holds "$samples >= 1000 && $whole >= 98 && $wrong == 0"
+
+	[ -e board/perf ] || skip "this kernel's e500 driver writes no register; the module's stacks are right"
+	list_stacks perf
+	judge perf
+	# Linux 5.10 on the e500 ends every chain early, and a Thumb-2 kernel the quarter that are of interrupts.
+	case $BOARD@${KERNEL-} in qemu-e500@5.*) least=0 ;; qemu-arm64*) least=75 ;; *) least=50 ;; esac
+	# A skipped caller shows only once another stack has had it.
+	holds "$samples >= 1000 && $whole >= $least && $wrong < $samples / 100"
+}
