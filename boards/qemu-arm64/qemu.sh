@@ -1,6 +1,9 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by boards/run, which gives $cpus, $nmi and the scratch folder $tmp.
-qemu=(qemu-system-aarch64 -M virt -cpu cortex-a53)
+core=cortex-a53
+# QEMU's own way of signing pointers is many times faster than the architecture's.
+[[ $KERNEL != *-pauth ]] || core=max,pauth-impdef=on
+qemu=(qemu-system-aarch64 -M virt -cpu "$core")
 console=ttyAMA0
 virtio_serial=virtio-serial-device
 if $nmi; then
