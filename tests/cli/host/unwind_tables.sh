@@ -80,6 +80,17 @@ test_arm64_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	agrees 1
 }
 
+# Before version 15, LLVM's .eh_frame tells of no epilogue.
+test_arm64_code_by_clang_has_the_right_rules_in_spite_of_its_tables() {
+	use aarch64-linux-gnu-
+	for level in -O2 -Os; do
+		clang --target=aarch64-linux-gnu -std=gnu11 -D_GNU_SOURCE -I"$TESTS/../agent" $level -fPIC \
+			-c -o parse.o "$TESTS/../agent/metric/parse.c"
+		build parse.o -shared
+		agrees 1 --keep-eh-frame
+	done
+}
+
 test_powerpc_code_has_the_rules_of_its_tables() {
 	use powerpc-linux-gnu-
 	build_parser -O2 -fno-pie -no-pie -nostdlib -Wl,-e,0,--unresolved-symbols=ignore-all

@@ -66,3 +66,22 @@ TEST(the_nop_with_which_fini_begins_has_a_rule)
 	/* ret; and then nop; stp x29,x30,[sp,#-16]!; mov x29,sp; ldp x29,x30,[sp],#16; ret */
 	assert_at("d65f03c0 d503201f a9bf7bfd 910003fd a8c17bfd d65f03c0", 4, "sp+0");
 }
+
+TEST(a_short_case_of_a_computed_goto_has_its_frame_if_another_follows)
+{
+	/* stp x29, x30, [sp, #-16]!; br x2; add w0, w0, #1; br x2; ldp x29, x30, [sp], #16; ret */
+	assert_at("a9bf7bfd d61f0040 11000400 d61f0040 a8c17bfd d65f03c0", 8, "sp+16 pc@-8 fp@-16");
+}
+
+TEST(there_is_no_caller_while_libgcc_leaves_for_a_landing_pad)
+{
+	/* stp; bl; cbz w0, 2f; 1: ldp; add sp, sp, x4; ret; 2: mov x1, x19; bl; mov x4, x0; bl; b 1b */
+	const char *text = "a9bf7bfd 94000100 34000080 a8c17bfd 8b2463ff d65f03c0 aa1303e1 94000100 "
+			   "aa0003e4 94000100 17fffff9";
+
+	assert_return(text, 8, "sp+16 pc@-8 fp@-16");
+	assert_at(text, 12, "none");
+	assert_at(text, 24, "sp+16 pc@-8 fp@-16");
+	assert_return(text, 32, "none");
+	assert_at(text, 40, "none");
+}

@@ -5,7 +5,7 @@
 #define MACHINE EM_X86_64
 
 /* A search table, and one entry for 64 bytes of code. */
-static const char *table_rule(u16 machine, u32 offset, const char *program)
+static const char *rule_with_code(u16 machine, u32 offset, const char *program, const char *code)
 {
 	struct test_image image = new_image(machine, LITTLE, SMALL_IMAGE_BYTES);
 	const u32 cie = TABLES + 20, fde = cie + 24;
@@ -22,8 +22,11 @@ static const char *table_rule(u16 machine, u32 offset, const char *program)
 	put_data(&image, fde + 4, fde + 4 - cie);
 	put_data(&image, fde + 8, CODE - (fde + 8));
 	put_data(&image, fde + 12, 64);
+	put_code(&image, CODE, code);
 	return rule_at(&image, CODE + offset);
 }
+
+#define table_rule(machine, offset, program) rule_with_code(machine, offset, program, "")
 
 #define assert_row(offset, program, rule) \
 	assert_string_equal(table_rule(MACHINE, offset, program), rule)
@@ -60,6 +63,46 @@ TEST(what_a_rule_cannot_say_gives_none)
 	assert_row(0, "0c 0a 00", "none"); /* the CFA is r10 */
 	assert_row(0, "09 10 05", "none"); /* rip is in rdi */
 	assert_row(0, "0b", "none"); /* nothing was remembered */
+}
+
+TEST(a_saved_stack_pointer_is_read)
+{
+	assert_row(0, "0f 05 77 18 06 23 08", "[sp+24]+8 pc@-8");
+	assert_row(0, "0f 05 77 78 06 23 08", "none"); /* in the red zone */
+}
+
+TEST(an_arm64_table_that_has_no_epilogue_gives_way_to_the_instructions)
+{
+	/* cbz x0, 1f; sub sp, sp, #32; str x30, [sp, #16]; bl; ldr x30, [sp, #16]; add sp, sp, #32 */
+	const char *code = "b40000c0 d10083ff f9000bfe 94000100 f9400bfe 910083ff "
+			   /* 1: ret; and a landing pad: mov x19, x0; bl */
+			   "d65f03c0 aa0003f3 94000100";
+	static const char *const rules[] = { "sp+0",	     "sp+0",  "sp+32", "sp+32 pc@-16",
+					     "sp+32 pc@-16", "sp+32", "sp+0",  "sp+32 pc@-16" };
+
+	/* The frame is told of after the sub. */
+	for (u32 i = 0; i < ARRAY_SIZE(rules); i++)
+		assert_string_equal(rule_with_code(EM_AARCH64, 4 * i, "42 0e 20 9e 02", code),
+				    rules[i]);
+}
+
+TEST(an_arm64_table_that_begins_with_a_frame_holds_unless_a_prologue_follows)
+{
+	/* mov x19, x0; and then b, or str x30, [sp, #-16]! */
+	assert_string_equal(rule_with_code(EM_AARCH64, 0, "0e 10 9e 02", "aa0003f3 14000100"),
+			    "sp+16 pc@-16");
+	assert_string_equal(rule_with_code(EM_AARCH64, 0, "0e 10 9e 02", "aa0003f3 f81f0ffe"),
+			    "sp+0");
+}
+
+TEST(there_is_no_caller_while_libgcc_leaves_for_a_landing_pad)
+{
+	/* nop; call; mov %rax, %rdx; call; mov %rcx, %rsp; pop %rcx; jmp *%rcx; nop */
+	const char *code = "90 e8 00 01 00 00 48 89 c2 e8 00 02 00 00 48 89 cc 59 ff e1 90";
+
+	for (u32 at = 0; at <= 20; at++)
+		assert_string_equal(rule_with_code(MACHINE, at, "00", code),
+				    at % 20 ? "none" : "sp+8 pc@-8");
 }
 
 TEST(rows_before_the_damage_hold)

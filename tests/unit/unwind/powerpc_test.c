@@ -108,3 +108,34 @@ TEST(a_plt_stub_has_no_frame)
 {
 	assert_at("817e0010 7d6903a6 4e800420", 8, "sp+0");
 }
+
+TEST(mcount_gives_the_link_register_back)
+{
+	/* mflr r0; stw r0,4(r1); bl _mcount; stwu r1,-16(r1); addi r1,r1,16; blr */
+	const char *text = "7c0802a6 90010004 48000101 9421fff0 38210010 4e800020";
+
+	assert_return(text, 12, "sp+0 pc@4");
+	assert_at(text, 16, "*sp+0");
+	assert_false(starts_function(text, 12));
+}
+
+TEST(a_landing_pad_has_the_frame_of_its_function_s_calls)
+{
+	/* stwu; mflr r0; stw r0,20(r1); bl; lwz r0,20(r1); mtlr r0; addi r1,r1,16; blr; mr r31,r3; bl */
+	assert_at("9421fff0 7c0802a6 90010014 48000101 80010014 7c0803a6 38210010 4e800020 7c7f1b78 "
+		  "48000101",
+		  32, "*sp+0 pc@4");
+}
+
+TEST(a_function_may_end_in_a_call_of_the_next)
+{
+	/* stwu r1,-16(r1); mflr r0; stw r0,20(r1); bl .+4; stwu r1,-16(r1); addi r1,r1,16; blr */
+	assert_return("9421fff0 7c0802a6 90010014 48000005 9421fff0 38210010 4e800020", 16,
+		      "*sp+0 pc@4");
+}
+
+TEST(the_back_chain_of_another_context_is_not_followed)
+{
+	/* stwu r1,-16(r1); mflr r0; stw r0,20(r1); lwz r1,4(r31); bctr */
+	assert_at("9421fff0 7c0802a6 90010014 803f0004 4e800420", 16, "none");
+}
