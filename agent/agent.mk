@@ -17,7 +17,7 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
 hot_sources := $(addprefix base/,hash sort table) $(addprefix profile/,copy dict) record/window_sink \
 	$(addprefix resolve/,framer resolver stacks) \
-	$(addprefix unwind/,decode_thumb flow_run skim_arm table_file)
+	$(addprefix unwind/,decode_thumb flow_run skim_arm skim_arm64 table_file)
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \

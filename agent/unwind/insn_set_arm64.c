@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/erratum_veneer.h"
-#include "unwind/insn.h"
+#include "unwind/skim.h"
 
 #define FP 29
 #define LR 30
@@ -313,6 +313,7 @@ const struct insn_set insn_set_arm64 = {
 	.system_call_register = 8,
 	.nr_clone = NR_CLONE,
 	.decode = decode,
+	.skim = { skim_arm64 },
 	.padding_bytes = padding_bytes,
 	.is_like_prologue = is_like_prologue,
 	.signal_rule = signal_rule,

@@ -27,6 +27,7 @@ struct skim {
 };
 
 void skim_arm(struct decoder *decoder, struct skim *skim);
+void skim_arm64(struct decoder *decoder, struct skim *skim);
 void skim_thumb(struct decoder *decoder, struct skim *skim);
 
 static inline u32 unless_watched(u32 watched, u32 source, u32 written)
