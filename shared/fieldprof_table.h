@@ -55,9 +55,9 @@ enum fieldprof_rule_kind {
 	 */
 	FIELDPROF_RULE_SIGNAL,
 	/*
-	 * Called, but hand-written 32-bit ARM code has moved sp and keeps the old one elsewhere. The
-	 * CFA is @lr plus the word at sp + @cfa, with @cfa_is_saved; or else plus the sample's
-	 * register number @base, which holds only as long as sp is still the sample's.
+	 * Called, but the code has moved sp and keeps the old one elsewhere. The CFA is @lr plus the
+	 * word at @base + @cfa, with @cfa_is_saved; or else plus the sample's register number @base,
+	 * which holds only as long as sp is still the sample's.
 	 */
 	FIELDPROF_RULE_ANCHORED,
 	/*

@@ -245,8 +245,11 @@ static inline enum fieldprof_walk_end unwind_anchored(struct unwind_memory *memo
 		return FIELDPROF_WALK_NO_RULE;
 	if (rule->kind == FIELDPROF_RULE_INJECTED)
 		return unwind_injected(memory, cursor, rule);
-	if (rule->cfa_is_saved && !unwind_read(memory, cursor->sp + rule->cfa, &anchor))
-		return FIELDPROF_WALK_BAD_STACK;
+	if (rule->cfa_is_saved) {
+		anchor = rule->base == FIELDPROF_FP ? unwind_value(memory, cursor->fp) : cursor->sp;
+		if (!unwind_read(memory, anchor + rule->cfa, &anchor))
+			return FIELDPROF_WALK_BAD_STACK;
+	}
 	if (!anchor)
 		return FIELDPROF_WALK_NO_RULE;
 	if (rule->kind == FIELDPROF_RULE_MASKED) {

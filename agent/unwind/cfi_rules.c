@@ -4,6 +4,7 @@
 
 #define MAX_REMEMBERED 8
 #define MAX_OFFSET (1 << 30)
+#define MAX_ADDEND 0x7fff
 #define NO_COLUMN U64_MAX
 #define LANDING_BYTES 4 /* bti or endbr64, or a nop in their place */
 #define PLT_STUB_BYTES 16
@@ -12,6 +13,7 @@ enum {
 	DW_OP_deref = 0x06,
 	DW_OP_and = 0x1a,
 	DW_OP_plus = 0x22,
+	DW_OP_plus_uconst = 0x23,
 	DW_OP_shl = 0x24,
 	DW_OP_ge = 0x2a,
 	DW_OP_lit0 = 0x30,
@@ -36,6 +38,7 @@ struct row {
 	u64 cfa_column;
 	s64 cfa_offset;
 	bool cfa_is_saved;
+	u64 cfa_addend; /* to what is saved */
 	u8 pushed_from; /* in the PLT, the CFA is a word more from this byte of each stub on */
 	struct cell fp, fp2, lr, sp;
 };
@@ -121,6 +124,7 @@ static void define_cfa(struct machine *m, u64 column, u64 offset)
 	m->row.cfa_column = column;
 	m->row.cfa_offset = offset;
 	m->row.cfa_is_saved = false;
+	m->row.cfa_addend = 0;
 	m->row.pushed_from = 0;
 }
 
@@ -139,6 +143,11 @@ static bool evaluate_cfa(struct machine *m)
 		else if (op != DW_OP_breg0 + m->columns->lr || m->columns->has_link_register ||
 			 !add_plt_push(m, &e))
 			return false;
+	}
+	if (m->row.cfa_is_saved && e.at < e.end) {
+		if (!accept(&e, DW_OP_plus_uconst))
+			return false;
+		m->row.cfa_addend = dwarf_uleb(&e);
 	}
 	return !e.failed && e.at == e.end;
 }
@@ -235,6 +244,17 @@ static void use_second_frame_pointer(const struct machine *m, struct fieldprof_r
 		rule->base = FIELDPROF_FP2;
 }
 
+/* Code that aligns its stack keeps the old sp in its frame. No copy of a stack has what is below sp. */
+static struct fieldprof_rule with_saved_cfa(const struct row *row, struct fieldprof_rule rule)
+{
+	if (row->cfa_addend > MAX_ADDEND || rule.base == FIELDPROF_FP2 ||
+	    (rule.base == FIELDPROF_SP && rule.cfa < 0))
+		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE };
+	rule.kind = FIELDPROF_RULE_ANCHORED;
+	rule.lr = row->cfa_addend;
+	return rule;
+}
+
 static struct fieldprof_rule rule_of(const struct machine *m)
 {
 	const struct row *row = &m->row;
@@ -258,6 +278,8 @@ static struct fieldprof_rule rule_of(const struct machine *m)
 	    !is_sane(row->cfa_offset) || row->sp.place != SAME || rule.pc == FIELDPROF_SLOT_LOST ||
 	    (rule.pc == FIELDPROF_SLOT_SAME && !has_lr))
 		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE };
+	if (row->cfa_is_saved)
+		return with_saved_cfa(row, rule);
 	if (has_lr && rule.pc == sizeof(u64) && rule.base == FIELDPROF_SP)
 		count_plt_push(&rule);
 	return rule;
