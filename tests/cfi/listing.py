@@ -134,7 +134,7 @@ def table_frame(machine, kind, base, cfa, is_saved, *slots):
         return Frame("chain" if is_saved else machine.bases[base], cfa, places)
     if kind == 4:
         return Frame(("saved", cfa) if is_saved else machine.register(f"r{base}"), slots[3], places)
-    return {0: None, 1: OUTERMOST, 3: SIGNAL, 5: SWITCHED}[kind]
+    return {0: None, 1: OUTERMOST, 3: SIGNAL, 5: SWITCHED, 6: None}[kind]
 
 
 class Tables:

@@ -228,7 +228,8 @@ class PowerPc(Machine):
             return Effect((), "end")
         if name[0] != "b":
             return Effect(self.steps(name, self.words(operands)))
-        if name == "bcl":
+        # glibc's mpn_lshift() finds its own address by a bltl that is never taken.
+        if name in ("bcl", "bltl"):
             return Effect(lose("lr"))
         condition = None if name in ("b", "bl", "blr", "blrl", "bctr", "bctrl") else 1
         if name.endswith("l"):
