@@ -149,9 +149,7 @@ static UNWIND_INLINE enum fieldprof_walk_end unwind_call(struct unwind_memory *m
 	if (memory->has_back_chain && rule->cfa_is_saved && !unwind_read(memory, cfa, &cfa))
 		return FIELDPROF_WALK_BAD_STACK;
 	if (UNWIND_RARELY(cfa < cursor->sp))
-		return memory->has_back_chain && rule->cfa_is_saved && !cfa ?
-			       FIELDPROF_WALK_WHOLE :
-			       unwind_failure(cursor, rule);
+		return unwind_failure(cursor, rule);
 
 	if (UNWIND_RARELY(rule->pc & FIELDPROF_SLOT_SAME))
 		pc = unwind_unsaved_pc(memory, cursor, rule->pc);

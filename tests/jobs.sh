@@ -13,6 +13,7 @@ quick_jobs() {
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
 		job go here board/go/stacks.sh:stripped
+		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
@@ -89,13 +90,14 @@ thorough_jobs() {
 }
 
 host_job() {
-	job all here unit/*/*_test.c cli/*.sh cli/host/*.sh
+	job all here unit/*/*_test.c cli/*.sh cli/host/*.sh board/roots/stacks.sh
 }
 
 every_board_job() {
 	job icount "--icount ${1-}" board/exact/*.sh
 	job smp '--cpus 2' board/*_test.c board/*.sh
 	job beside here board/beside/*.sh board/kernels/*.sh
+	job roots here board/roots/stacks.sh
 }
 
 # All that touches the kernel's interfaces.

@@ -74,6 +74,9 @@ static const struct remedy {
 	  "takes only moments" },
 	{ "self", 0,
 	  "fieldprof left out its own stack while it was behind with samples; nothing needs mending" },
+	{ "switch", 0,
+	  "the kernel was replacing the thread's registers, as at the end of a signal; nothing needs "
+	  "mending" },
 	{ "kernel", 0,
 	  "the caller of the kernel's code was not certain there, as in assembly or a switch of tasks; "
 	  "the frames on both sides of the gap are right" },

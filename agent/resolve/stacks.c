@@ -4,6 +4,7 @@
 #include "resolve/copy_walk.h"
 #include "resolve/kernel_stack.h"
 #include "resolve/stacks.h"
+#include "resolve/user_state.h"
 #include "track/jit.h"
 
 /* Recordings store these. */
@@ -22,6 +23,7 @@ static const char *const reasons[] = {
 	[WALK_NO_TIME] = "time",
 	[WALK_NO_TABLE] = "table",
 	[WALK_OWN] = "self",
+	[WALK_SWITCH] = "switch",
 	[WALK_KERNEL] = "kernel",
 	[WALK_KERNEL_CHAIN] = "chain",
 };
@@ -180,6 +182,23 @@ static u32 add_kernel_stack(struct framer *framer, u32 stack, const struct field
 	return stack;
 }
 
+/* Sets *@stack, which may stay ID_NONE. Returns false if it has to wait. */
+static bool stack_below_kernel(struct framer *framer, const struct fieldprof_sample *sample,
+			       const struct sections *sections, u32 *stack)
+{
+	enum user_state state = user_state_of(framer, sample, sections);
+	struct dict *dict = framer->dict;
+
+	if (state == USER_GONE)
+		return true;
+	*stack = state == USER_SOUND ?
+			 user_stack(framer, sections) :
+			 add_mark(dict, ID_NONE,
+				  dict_frame(dict, framer_kernel_frame(framer, sample->ip)).binary,
+				  WALK_SWITCH);
+	return *stack;
+}
+
 u32 stack_of_sample(struct framer *framer, const struct fieldprof_sample *sample,
 		    const struct sections *sections, bool is_own)
 {
@@ -190,9 +209,10 @@ u32 stack_of_sample(struct framer *framer, const struct fieldprof_sample *sample
 	if (in_kernel)
 		framer_begin_kernel(framer, sample->time_ns);
 	if (sections->user || sections->stack) {
-		stack = user_stack(framer, sections);
-		if (!stack || !in_kernel)
-			return stack;
+		if (!in_kernel)
+			return user_stack(framer, sections);
+		if (!stack_below_kernel(framer, sample, sections, &stack))
+			return ID_NONE;
 	} else if (is_own) {
 		stack = add_mark(dict, ID_NONE, dict_add_binary(dict, "fieldprof", ""), WALK_OWN);
 	}

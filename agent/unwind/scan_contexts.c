@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The C library's assembly for coroutines and vfork(). Its .eh_frame, where it has any, is silent
+ * The C library's assembly for coroutines, vfork() and entry. Its .eh_frame, where it has any, is silent
  * about a switch of stacks and about a return address that is kept in a register.
  */
 #include "unwind/code_scan.h"
@@ -73,11 +73,21 @@ void scan_powerpc_contexts(struct table_builder *builder, const struct code_wind
 						      { 0x48000001, 0xfc000003 },
 						      { 0x48000001, 0xfc000003 },
 						      { 0x4bfffffc, ~0U } };
+	/* musl's entry: bl 1f; a word; 1: seven instructions; mtlr r0; stw r0, 0(r1); bl */
+	static const struct word_pattern entry[] = { { 0x48000009, ~0U },
+						     [9] = { 0x7c0803a6, ~0U },
+						     { 0x90010000, ~0U },
+						     { 0x48000001, 0xfc000003 } };
 
-	for (at += -(window->address + at) % 4; at < end; at += 4)
-		if (window_word(window, at) == finish->value &&
-		    has_words(window, at, finish, ARRAY_SIZE(finish)))
+	for (at += -(window->address + at) % 4; at < end; at += 4) {
+		u32 word = window_word(window, at);
+
+		if (word == finish->value && has_words(window, at, finish, ARRAY_SIZE(finish)))
 			add_coroutine_end(builder, window->address + at, 4 * ARRAY_SIZE(finish));
+		else if (word == entry->value && has_words(window, at, entry, ARRAY_SIZE(entry)))
+			override(builder, window->address + at, 4 * ARRAY_SIZE(entry),
+				 (struct fieldprof_rule){ .kind = FIELDPROF_RULE_OUTERMOST });
+	}
 }
 
 void scan_arm64_context(struct table_builder *builder, const struct code_window *window, u32 at)

@@ -318,6 +318,7 @@ static bool may_pass_call(const struct x86_trial *trial, struct x86_path path)
 	       x86_decode(&trial->window, at).action == X86_PADDING)
 		at += x86_decode(&trial->window, at).bytes;
 	return !(x86_flags(trial, at) & X86_CALLED) &&
+	       x86_decode(&trial->window, at).action != X86_INVALID &&
 	       (x86_frame(trial, path.frame).sp != X86_ENTRY_DEPTH ||
 		x86_flags(trial, path.callee) & X86_RETURNS);
 }

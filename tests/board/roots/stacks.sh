@@ -97,7 +97,7 @@ test_coroutines_signal_stacks_and_vfork_have_their_true_roots() {
 
 		look_at "switches.$way"
 		expect "($MAIN;switches|^app;co_yielder;yield|^app;.truncated.);[_a-z]*(swap|set)context" \
-			'^app;(.*;)?[_a-z]*(swap|set)context[ ;]'
+			'^app;.*(switches|yield|truncated.);[_a-z]*(swap|set)context[ ;]'
 		equal "$(lost_to stack)" 0
 
 		look_at "vfork.$way"

@@ -37,7 +37,7 @@ TEST(a_new_thread_parts_from_its_parent_in_clone)
 	/* mov x8, #220; svc 0; cbz x0, 1f; ret; 1: blr x10; mov x8, #93; svc 0 */
 	const char *text = "d2801b88 d4000001 b4000040 d65f03c0 d63f0140 d2800ba8 d4000001";
 
-	assert_at(text, 8, "none");
+	assert_at(text, 8, "if r0: sp+0");
 	assert_at(text, 12, "sp+0");
 	assert_return(text, 20, "outermost");
 }
@@ -76,8 +76,9 @@ TEST(a_short_case_of_a_computed_goto_has_its_frame_if_another_follows)
 TEST(there_is_no_caller_while_libgcc_leaves_for_a_landing_pad)
 {
 	/* stp; bl; cbz w0, 2f; 1: ldp; add sp, sp, x4; ret; 2: mov x1, x19; bl; mov x4, x0; bl; b 1b */
-	const char *text = "a9bf7bfd 94000100 34000080 a8c17bfd 8b2463ff d65f03c0 aa1303e1 94000100 "
-			   "aa0003e4 94000100 17fffff9";
+	const char *text =
+		"a9bf7bfd 94000100 34000080 a8c17bfd 8b2463ff d65f03c0 aa1303e1 94000100 "
+		"aa0003e4 94000100 17fffff9";
 
 	assert_return(text, 8, "sp+16 pc@-8 fp@-16");
 	assert_at(text, 12, "none");

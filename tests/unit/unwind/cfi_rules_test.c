@@ -131,7 +131,7 @@ TEST(without_a_table_a_frame_pointer_serves)
 	assert_at(text, 0, "sp+8 pc@-8");
 	assert_at(text, 1, "sp+16 pc@-8 fp@-16");
 	assert_return(text, 6, "fp+16 pc@-8 fp@-16");
-	assert_at(text, 7, "none");
+	assert_at(text, 7, "sp+8 pc@-8");
 	assert_at(text, 8, "sp+8 pc@-8");
 	assert_at(text, 9, "none");
 }

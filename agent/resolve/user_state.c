@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/text.h"
+#include "resolve/user_state.h"
+
+static const char *function_at(struct framer *framer, u64 address)
+{
+	return dict_string(framer->dict,
+			   dict_frame(framer->dict, framer_kernel_frame(framer, address)).name);
+}
+
+static bool is_within(struct framer *framer, const struct fieldprof_sample *sample,
+		      const struct fieldprof_frames *frames, const char *function)
+{
+	for (size_t i = 0; frames && i < frames_count(frames); i++)
+		if (frames->at[i] > FIELDPROF_FRAME_INTERRUPTED &&
+		    !strcmp(function_at(framer, (frames->at[i] & ~1ULL) - 1), function))
+			return true;
+	return !strcmp(function_at(framer, sample->ip), function);
+}
+
+/* For sigreturn(), and for PowerPC's swapcontext(). A compiler may add a suffix to the names. */
+static bool restores_registers(const char *function)
+{
+	return *function == 'r' && (text_starts_with(function, "restore_user_regs") ||
+				    text_starts_with(function, "restore_sigframe") ||
+				    text_starts_with(function, "restore_sigcontext"));
+}
+
+enum user_state user_state_of(struct framer *framer, const struct fieldprof_sample *sample,
+			      const struct sections *sections)
+{
+	if (restores_registers(function_at(framer, sample->ip)))
+		return USER_SWITCHING;
+	/* The module sees to the rest itself. */
+	if (sections->user || !sections->stack)
+		return USER_SOUND;
+	if (is_within(framer, sample, sections->kernel, "load_elf_binary") ||
+	    (!sections->stack->data_bytes &&
+	     is_within(framer, sample, sections->kernel, "do_exit")))
+		return USER_GONE;
+	return USER_SOUND;
+}
