@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
+#include "arch/goroutine.h"
 #include "arch/stack.h"
 #include "stack_copy.h"
 
@@ -32,15 +33,17 @@ static unsigned long end_of_main_stack(void)
 }
 
 /* A main thread's stack ends at its arguments, and any other's below its thread-local storage. */
-static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp)
+static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp, int *budget)
 {
 	unsigned long to_arguments = end_of_main_stack() - sp;
 	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
+	unsigned long bytes = min(to_arguments, to_storage);
 
 	if (on_sig_stack(sp))
 		return MAX_STACK_BYTES;
-	return round_up(min3(to_arguments, to_storage, (unsigned long)MAX_STACK_BYTES),
-			sizeof(u64));
+	if (bytes >= MAX_STACK_BYTES)
+		bytes = goroutine_stack_bytes(regs, sp, budget);
+	return round_up(min_t(unsigned long, bytes, MAX_STACK_BYTES), sizeof(u64));
 }
 
 /* Returns false at the end of the stack or of the budget. A page that a frame never touched is 0. */
@@ -367,11 +370,12 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 	struct fieldprof_stack *stack = ring_record(ring) + size;
 	unsigned long sp = stack->registers[FIELDPROF_SP];
 	u32 written = size + sizeof(*stack);
-	u32 bytes = min_t(u32, min_t(u32, stack_bytes(regs, sp), FIELDPROF_MAX_STACK_BYTES),
+	u32 whole_bytes = stack_bytes(regs, sp, &map->budget);
+	u32 bytes = min_t(u32, min_t(u32, whole_bytes, FIELDPROF_MAX_STACK_BYTES),
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
 	int reserved;
 
-	stack->whole_bytes = stack_bytes(regs, sp);
+	stack->whole_bytes = whole_bytes;
 	if (!access_ok((const void __user *)sp,
 		       stack->whole_bytes < MAX_STACK_BYTES ? stack->whole_bytes : bytes))
 		bytes = 0;

@@ -168,7 +168,8 @@ static bool is_tail_call(const struct flow_trial *trial, u32 at, const struct in
 		return false;
 	/* clang makes these on Thumb-2. A function that puts off its own prologue has it nearby. */
 	if (insn->condition)
-		return is_distant(at, insn->target) && map->set->is_like_prologue(&map->window, insn->target);
+		return is_distant(at, insn->target) &&
+		       map->set->is_like_prologue(&map->window, insn->target);
 	return insn->is_far || frame->restored & BIT(KEPT_PC) || is_distant(at, insn->target) ||
 	       map->set->is_like_prologue(&map->window, insn->target);
 }

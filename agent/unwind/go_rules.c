@@ -20,6 +20,7 @@
 enum role {
 	ROLE_CALLED,
 	ROLE_ROOT,
+	ROLE_SWITCH, /* of stacks, and so a root; unless it is a wrapper with that name */
 	ROLE_GOROUTINE_EXIT, /* a root that seems to have called from its first instruction */
 	ROLE_INJECTED, /* a signal's handler makes it seem called from any instruction */
 	ROLE_UNKNOWN,
@@ -36,30 +37,31 @@ static const struct {
 	/* The handler edits the interrupted registers one by one, so they may not belong together. */
 	{ "runtime.sigtramp", ROLE_ROOT },
 	{ "runtime.cgoSigtramp", ROLE_ROOT },
-	/* These switch stacks. */
-	{ "runtime.systemstack", ROLE_ROOT },
-	{ "runtime.mcall", ROLE_ROOT },
-	{ "runtime.morestack", ROLE_ROOT },
+	/* Its caller has yet to save its own return address. */
 	{ "runtime.morestack_noctxt", ROLE_ROOT },
-	{ "runtime.gogo", ROLE_ROOT },
-	{ "gogo", ROLE_ROOT },
-	{ "runtime.switchToCrashStack0", ROLE_ROOT },
-	{ "runtime.asmcgocall", ROLE_ROOT },
-	{ "runtime.cgocallback", ROLE_ROOT },
-	{ "runtime.cgocallback_gofunc", ROLE_ROOT },
-	/* And these do so to call the vDSO. */
-	{ "runtime.nanotime1", ROLE_ROOT },
-	{ "runtime.walltime1", ROLE_ROOT },
-	{ "runtime.vgetrandom1", ROLE_ROOT },
+	{ "runtime.morestack", ROLE_ROOT },
+	{ "runtime.systemstack", ROLE_SWITCH },
+	{ "runtime.mcall", ROLE_SWITCH },
+	{ "runtime.gogo", ROLE_SWITCH },
+	{ "gogo", ROLE_SWITCH },
+	{ "runtime.switchToCrashStack0", ROLE_SWITCH },
+	{ "runtime.asmcgocall", ROLE_SWITCH },
+	{ "runtime.cgocallback", ROLE_SWITCH },
+	{ "runtime.cgocallback_gofunc", ROLE_SWITCH },
+	/* These call the vDSO, in one release or another. */
+	{ "runtime.nanotime", ROLE_SWITCH },
+	{ "runtime.nanotime1", ROLE_SWITCH },
+	{ "runtime.walltime", ROLE_SWITCH },
+	{ "runtime.walltime1", ROLE_SWITCH },
+	{ "runtime.vdsoCall", ROLE_SWITCH },
+	{ "runtime.vgetrandom1", ROLE_SWITCH },
+	{ "time.now", ROLE_SWITCH },
 	{ "runtime.asyncPreempt", ROLE_INJECTED },
 	{ "runtime.sigpanic", ROLE_INJECTED },
 	{ "runtime.sigpanic0", ROLE_INJECTED },
 	/* Two threads run its code, on two stacks. */
 	{ "runtime.clone", ROLE_UNKNOWN },
 };
-
-/* In other releases, or on other machines, these are ordinary functions that call one of the above. */
-static const char *const clock_readers[] = { "runtime.nanotime", "runtime.walltime", "time.now" };
 
 struct go_rules {
 	const struct insn_set *set;
@@ -124,12 +126,18 @@ static bool may_set_rsp(struct code *code, struct address_range range)
 	return found;
 }
 
+/* Go 1.17 does too, but has the format of 1.16. */
+static bool says_who_sets_sp(const struct go_rules *rules)
+{
+	return rules->search.module.format >= GO_FORMAT_1_18;
+}
+
 /* On other machines the instructions tell where, if the table does not. */
 static bool sets_sp(const struct go_rules *rules, struct code *code)
 {
 	return rules->function.sets_sp ||
-	       (!rules->set && rules->search.module.format < GO_FORMAT_1_18 &&
-		is_assembly(rules, code) && may_set_rsp(code, rules->function.code));
+	       (!rules->set && !says_who_sets_sp(rules) && is_assembly(rules, code) &&
+		may_set_rsp(code, rules->function.code));
 }
 
 static enum role role_of(const struct go_rules *rules, struct code *code)
@@ -137,12 +145,14 @@ static enum role role_of(const struct go_rules *rules, struct code *code)
 	char name[32];
 
 	go_name(&rules->search.module, code, rules->function.name, name, sizeof(name));
-	array_for_each(known, roles)
-		if (!strcmp(name, known->name))
+	array_for_each(known, roles) {
+		if (strcmp(name, known->name))
+			continue;
+		if (known->role != ROLE_SWITCH)
 			return known->role;
-	array_for_each(known, clock_readers)
-		if (!strcmp(name, *known) && is_assembly(rules, code))
+		if (says_who_sets_sp(rules) ? rules->function.sets_sp : is_assembly(rules, code))
 			return ROLE_ROOT;
+	}
 	if (rules->function.code.start == code_elf(code)->entry)
 		return ROLE_ROOT;
 	return sets_sp(rules, code) ? ROLE_UNKNOWN : ROLE_CALLED;

@@ -7,7 +7,7 @@ from typing import NamedTuple
 # Where a goroutine, a thread or a signal's handler begins, and what switches to a thread's own stack.
 ROOTS = {"gogo", "time.now"} | {"runtime." + name for name in (
     "goexit", "rt0_go", "mstart", "sigtramp", "cgoSigtramp", "systemstack", "mcall", "morestack", "morestack_noctxt",
-    "gogo", "asmcgocall", "cgocallback", "nanotime1", "walltime")}
+    "gogo", "asmcgocall", "cgocallback", "nanotime1", "walltime", "vdsoCall")}
 # A signal's handler makes any instruction seem to have called these.
 INJECTED = {"runtime.sigpanic", "runtime.asyncPreempt"}
 
