@@ -274,7 +274,7 @@ static bool try_landing_pad(struct gap_filler *filler, u32 at)
 {
 	u32 frame = filler->function.call_frame;
 
-	return !map_of(filler)->set->has_thumb && !filler->is_lost && frame &&
+	return filler->has_landing_pads && !filler->is_lost && frame &&
 	       frame_has_saved_pc(code_map_frame(map_of(filler), frame)) &&
 	       run_trial(filler, TRIAL_BODY, at, frame) &&
 	       commit_if(filler, filler->trial.seen & SEEN_CALL);

@@ -24,6 +24,7 @@ struct open_function {
 struct gap_filler {
 	struct flow_trial trial;
 	struct code *code; /* for the caller to set before each advance */
+	bool has_landing_pads; /* may have some that no table tells of */
 	u32 start; /* what lies before is of no interest */
 	u32 cursor;
 	u32 ambiguous_at; /* the last gap that could be more of a function, but need not be */

@@ -58,6 +58,10 @@ struct insn_rules *insn_rules_new(const struct insn_set *set, struct code *code,
 		.code_bytes = all_code.end - all_code.start,
 		.window_is_cut = end != stretch.end,
 	};
+	/* On arm64 a function with landing pads has an FDE, unless all of those have been removed. */
+	rules->filler.has_landing_pads =
+		set->has_back_chain ||
+		(!set->has_thumb && stretch.start == all_code.start && stretch.end == all_code.end);
 	rules->filler.cursor = rules->output.at;
 	rules->filler.is_lost = start - stretch.start >= 4;
 	rules->max_work = MIN_WORK + MAX_WORK_PER_CELL * (map->window.len / unit);

@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # What the stacks of the programs in this folder must be.
 
+# shellcheck disable=SC2034 # for the tests
 FLOW=$TESTS/programs/flow
 
 # list_stacks RECORDING SYSROOT: leaves them in ./stacks, with no types in their names.
