@@ -60,21 +60,25 @@ static u64 relocated(const struct go_module *module, struct code *code, u64 addr
 	return 0;
 }
 
-/* In a position-independent file, lld leaves an address to its relocation alone. */
 u64 go_module_pointer(const struct go_module *module, struct code *code, u64 address)
 {
-	u64 value;
+	u64 value = module->needs_relocations ? relocated(module, code, address) : 0;
 
-	if (!code_number(code, address, module->word_bytes, &value))
+	if (!value && !code_number(code, address, module->word_bytes, &value))
 		return 0;
-	value = value ?: relocated(module, code, address);
 	return value < MAX_ADDRESS ? value : 0;
 }
 
+/* Where a relocation has the address, lld leaves 0 in the file, and gold for arm64 a wrong one. */
 static u64 member(const struct candidate *candidate, u32 word)
 {
-	return go_module_pointer(candidate->module, candidate->code,
-				 candidate->address + word * candidate->module->word_bytes);
+	struct go_module *module = candidate->module;
+	u64 address = candidate->address + word * module->word_bytes;
+	u64 value = relocated(module, candidate->code, address);
+
+	if (value && value != go_module_pointer(module, candidate->code, address))
+		module->needs_relocations = true;
+	return go_module_pointer(module, candidate->code, address);
 }
 
 /* Returns its length, or 0 if no slice is there. */

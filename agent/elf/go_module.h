@@ -45,6 +45,7 @@ struct go_module {
 	u32 nr_text_sections;
 	struct go_text_section text_sections[GO_MAX_TEXT_SECTIONS];
 	struct address_range relocations; /* those that only add the load address */
+	bool needs_relocations; /* the addresses in the file itself are not to be believed */
 };
 
 /* Zero it to begin. */

@@ -18,8 +18,9 @@ record() {
 # without_sections FILE COPY: as sstrip leaves it.
 without_sections() {
 	cp "$1" "$2"
-	case $(readelf -h "$1") in *ELF64*) count_at=60 ;; *) count_at=48 ;; esac
+	case $(readelf -h "$1") in *ELF64*) word=8 count_at=60 ;; *) word=4 count_at=48 ;; esac
 	head -c 4 /dev/zero | dd of="$2" bs=1 seek=$count_at conv=notrunc status=none
+	head -c $word /dev/zero | dd of="$2" bs=1 seek=$((24 + 2 * word)) conv=notrunc status=none
 }
 
 # In assembly, .debug_frame misses some changes of sp, and takes the link register to be at sp.
@@ -72,21 +73,24 @@ test_inlined_calls_are_those_of_the_dwarf() {
 		"$(tool addr2line -i -e app <addresses | grep -Eo 'runtime_mix.go:[0-9]+')"
 }
 
-# The last has its addresses in relocations alone.
+# lld has the addresses in relocations alone, and gold for arm64 has wrong ones beside them.
 test_the_tables_are_found_however_the_file_was_linked() {
 	needs_x86_64
 	go_build amd64 pie runtime_mix -buildmode=pie -ldflags=-buildid=
 	go_build amd64 library with_c -buildmode=c-shared
 	go_build amd64 lld with_c -buildmode=pie -ldflags=-extldflags=-fuse-ld=lld
+	CGO_ENABLED=1 CC=aarch64-linux-gnu-gcc go_build arm64 gold with_c -buildmode=pie \
+		-ldflags=-extldflags=-fuse-ld=gold
 	mkdir -p root/usr/bin
-	for name in pie library lld; do
-		strip -o stripped $name
+	for name in pie library lld gold; do
+		case $name in gold) cross=aarch64-linux-gnu- entry='0 0 1' ;; *) entry='8 0 -8' ;; esac
+		tool strip -o stripped $name
 		without_sections stripped root/usr/bin/app
 		frame_at $name main.spin
 		ask -s root -l
 		has out '^main.spin [a-z_]*.go:[0-9]+$'
 		table_dump root/usr/bin/app >rules
-		has rules "^$(address_of $name main.spin | sed 's/^0*//') rule 2 0 8 0 -8 "
+		has rules "^$(address_of $name main.spin | sed 's/^0*//') rule 2 0 $entry 3 "
 	done
 }
 
