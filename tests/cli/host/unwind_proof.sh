@@ -36,9 +36,13 @@ test_the_comparison_catches_a_single_doctored_rule() {
 			-o sample "$TESTS/../agent/metric/parse.c"
 		table_dump sample >tables
 		compare_with_cfi "$compiler" sample --tables tables
-		# shellcheck disable=SC2016 # awk's fields
+		# The longest stretch with a frame.
+		body=$(awk '$2 == "rule" { if (framed) print $1, last; last = $1; framed = $5 > 8 && $8 < 0 }' tables |
+			while read -r end start; do echo "$((0x$end - 0x$start)) $start"; done |
+			sort -n | sed -n '$s/.* //p')
+		# shellcheck disable=SC2016 # for awk
 		for change in '$5 += 4' '$4 = 1' '$7 -= 4' '$7 = 1' '$8 = 1' '$3 = 1'; do
-			catches '$5 > 8 && $8 < 0 && !done++ { '"$change"' }'
+			catches "/^$body rule/ { $change }"
 		done
 		# The body's rule stays through an epilogue, as clang's CFI has it.
 		# shellcheck disable=SC2016
