@@ -52,8 +52,12 @@ static int open_vdso(u32 id)
 	bool is_ours = id == (sizeof(long) == sizeof(u64) ? FIELDPROF_FILE_VDSO_64 :
 							    FIELDPROF_FILE_VDSO_32);
 	int fd = own && is_ours ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	int page_bytes = getpagesize(), done = 0;
 
-	if (fd < 0 || write(fd, own, MAX_VDSO_BYTES) > 0)
+	/* A write that reaches past the end of the address space fails whole, and ARM's lies near it. */
+	while (fd >= 0 && done < MAX_VDSO_BYTES && write(fd, own + done, page_bytes) == page_bytes)
+		done += page_bytes;
+	if (fd < 0 || done)
 		return fd;
 	close(fd);
 	return -1;

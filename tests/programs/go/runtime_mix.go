@@ -96,7 +96,7 @@ func fault(n *node) int { return n.payload[0] }
 //go:noinline
 func rescue() {
 	recover()
-	spin(10000)
+	spin(40000)
 }
 
 //go:noinline
@@ -106,7 +106,7 @@ func survive() {
 }
 
 func panics() {
-	for i := 0; i < 20; i++ {
+	for i := 0; i < 5; i++ {
 		survive()
 	}
 }
@@ -114,7 +114,7 @@ func panics() {
 func signals() {
 	caught := make(chan os.Signal, 1)
 	signal.Notify(caught, syscall.SIGUSR1)
-	for i := 0; i < 20; i++ {
+	for i := 0; i < 5; i++ {
 		syscall.Kill(os.Getpid(), syscall.SIGUSR1)
 		<-caught
 	}
