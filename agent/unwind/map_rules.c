@@ -97,6 +97,14 @@ static bool is_leading_nop(const struct code_map *map, const u32 *cell, u32 at)
 	       map->set->padding_bytes(&map->window, at);
 }
 
+/* A thread in its last system call shows the address after that, which may be padding. */
+static bool follows_exit(const struct code_map *map, const u32 *cell, u32 at)
+{
+	return at && !*cell && cell[-1] & CELL_FRAME &&
+	       code_map_frame(map, cell[-1])->is_outermost && map->set->has_thumb &&
+	       map->set->padding_bytes(&map->window, at);
+}
+
 static void trace_function(const struct map_rules *rules, traced_function_vec *functions)
 {
 	const struct code_map *map = rules->map;
@@ -156,7 +164,8 @@ u32 map_rules_add_some(struct map_rules *rules, struct table_builder *builder)
 		at = (cell - map->cells) << shift;
 		if ((*cell & CELL_RULE) != shown) {
 			shown = *cell & CELL_RULE;
-			table_builder_set(builder, map->window.address + at,
+			table_builder_set(builder,
+					  map->window.address + at + follows_exit(map, cell, at),
 					  rule_number(rules, builder, shown));
 		}
 		if (*cell & CELL_ENDS_CALL) {

@@ -321,6 +321,7 @@ TEST(a_new_thread_parts_from_its_parent_in_clone)
 	assert_at(text, 10, "if r0: sp+8 r7@-4");
 	assert_at(text, 12, "sp+8 r7@-4");
 	assert_return(text, 18, "outermost");
+	assert_at(test_printf("%s bf00", text), 24, "outermost");
 }
 
 TEST(a_restorer_finds_the_registers_in_the_signal_frame)
