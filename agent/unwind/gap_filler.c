@@ -258,8 +258,8 @@ static bool try_helper(struct gap_filler *filler, u32 at)
 	map->set->helper_frame(&frame);
 	if (!try_proven(filler, at, code_map_add_frame(map, &frame)))
 		return false;
-	/* With a back chain, any part of a function has that frame. */
-	if (!map->set->has_back_chain) {
+	/* With a back chain any part of a function has that frame, but a call's is tried before. */
+	if (!map->set->has_back_chain || !filler->is_lost) {
 		code_map_mark(map, at, CELL_FUNCTION);
 		code_map_commit(map);
 	}

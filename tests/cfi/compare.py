@@ -156,8 +156,11 @@ def describe(frame):
 
 def judge_starts(symbols, tables, counts, shown):
     addresses = sorted(symbols)
+    # A symbol within the one before is a further entry to it, as in PowerPC's _restgpr_14_x.
+    entries = {address for before, address in zip(addresses, addresses[1:]) if address < before + symbols[before][1]}
     found = [("missed_starts", address, symbols[address][0])
-             for address in addresses if symbols[address][1] and address not in tables.starts]
+             for address in addresses
+             if symbols[address][1] and address not in tables.starts and address not in entries]
     for start in sorted(tables.starts - symbols.keys()) if symbols else ():
         address = addresses[bisect.bisect_right(addresses, start) - 1]
         if address < start < address + symbols[address][1]:

@@ -42,6 +42,6 @@ static NOINLINE int run(int rounds)
 
 int main(int argc, char **argv)
 {
-	sink = run(atoi(argv[argc - 1]));
+	sink = run((int)strtol(argv[argc - 1], NULL, 10));
 	return 0;
 }

@@ -122,9 +122,10 @@ TEST(mcount_gives_the_link_register_back)
 TEST(a_landing_pad_has_the_frame_of_its_function_s_calls)
 {
 	/* stwu; mflr r0; stw r0,20(r1); bl; lwz r0,20(r1); mtlr r0; addi r1,r1,16; blr; mr r31,r3; bl */
-	assert_at("9421fff0 7c0802a6 90010014 48000101 80010014 7c0803a6 38210010 4e800020 7c7f1b78 "
-		  "48000101",
-		  32, "*sp+0 pc@4");
+	assert_at(
+		"9421fff0 7c0802a6 90010014 48000101 80010014 7c0803a6 38210010 4e800020 7c7f1b78 "
+		"48000101",
+		32, "*sp+0 pc@4");
 }
 
 TEST(a_function_may_end_in_a_call_of_the_next)
