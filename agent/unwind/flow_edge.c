@@ -121,11 +121,12 @@ static void add_function(struct flow_trial *trial, u32 target)
 bool flow_is_far_jump(const struct flow_trial *trial, const struct insn *insn,
 		      const struct frame_layout *frame)
 {
+	u32 start = trial->kind <= TRIAL_ENTRY ? trial->start : trial->function_start;
 	const struct frame_layout *there;
 	u32 cell;
 
-	if (insn->control != INSN_CALL || !(insn->target & INSN_THUMB) ||
-	    insn->target < trial->function_start || insn->target >= trial->function_end)
+	if (insn->control != INSN_CALL || !(insn->target & INSN_THUMB) || insn->target < start ||
+	    insn->target >= MAX(trial->end, trial->function_end))
 		return false;
 	cell = cell_at(trial->map, insn->target);
 	there = code_map_frame(trial->map, cell);
