@@ -7,6 +7,7 @@
 #include "stack.h"
 
 #define RT(insn) ((insn) >> 21 & 31)
+#define LINK_SLOT (STACK_FRAME_LR_SAVE * sizeof(long))
 #define ALWAYS 0x02800000 /* among a branch's options */
 
 /* Where the return address is, if not in the general register of that number. */
@@ -62,6 +63,10 @@ static __always_inline bool follow(struct code_path *path, u32 insn, struct fram
 		state->has_frame = true;
 		return state->caller != NOT_KNOWN;
 	}
+	if (insn == 0x90010000 + LINK_SLOT) { /* stw r0, as a function with no frame saves it */
+		state->caller = state->caller == NOT_KNOWN ? 0 : state->caller;
+		return true;
+	}
 	if (MATCHES(insn, 0xfc000000, 0x80000000)) /* lwz */
 		state->loaded |= BIT(RT(insn));
 	else if (insn == 0x0fe00000 || insn == 0x7fe00008) /* twui, trap */
@@ -89,8 +94,7 @@ static struct frame_state find_state(unsigned long pc, unsigned long frame_bytes
 
 		is_settled = MATCHES(insn, 0xf0000000, 0x40000000) ?
 				     follow_branch(&path, insn, &state) :
-				     follow(&path, insn, &state,
-					    frame_bytes + STACK_FRAME_LR_SAVE * sizeof(long));
+				     follow(&path, insn, &state, frame_bytes + LINK_SLOT);
 	}
 	*budget -= code_path_cost(&path);
 	if (!is_settled)
@@ -114,18 +118,19 @@ static unsigned long leave_interrupted(const struct pt_regs *regs, struct kernel
 		return 0;
 	state = find_state(pc, next - sp, &walk->budget);
 	/* Entry code has that frame for its own, and no caller. */
-	if (is_entry_frame(sp) && (state.has_frame || state.caller == IN_STACK))
+	if (is_entry_frame(sp) && state.has_frame)
 		return sp;
 	if (state.caller == NOT_KNOWN) {
 		*walk->at++ = FIELDPROF_FRAME_LINK_OR_SLOT;
 		state = (struct frame_state){ .caller = IN_LINK };
 	}
-	slot = state.caller == IN_STACK ? next + STACK_FRAME_LR_SAVE * sizeof(long) :
+	sp = state.has_frame ? next : sp;
+	slot = state.caller == IN_STACK ? sp + LINK_SLOT :
 					  (unsigned long)regs + state.caller * sizeof(long);
 	if (!read_kernel(&caller, slot) || caller < TASK_SIZE)
 		return 0;
 	*walk->at++ = caller;
-	return state.has_frame ? next : sp;
+	return sp;
 }
 
 /* The frame at the top of an interrupt stack is no function's, so nothing is saved for it. */
@@ -157,8 +162,7 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 		if (walk->is_whole || !kernel_frame_follows(sp, next))
 			return;
 		walk->budget -= COST_KERNEL_FRAME;
-		if (!read_kernel(&pc, saved ? (unsigned long)&saved->nip :
-					      next + STACK_FRAME_LR_SAVE * sizeof(long)))
+		if (!read_kernel(&pc, saved ? (unsigned long)&saved->nip : next + LINK_SLOT))
 			return;
 		if (saved)
 			*walk->at++ = FIELDPROF_FRAME_INTERRUPTED;
