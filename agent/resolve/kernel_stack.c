@@ -58,6 +58,7 @@ struct reading {
 	struct framer *framer;
 	struct kernel_stack *stack;
 	const __u64 *at, *end;
+	size_t guessed; /* the index of the outermost caller that is merely not known to be wrong */
 	size_t sure_depth; /* of a chain by tables, even if that leads nowhere */
 };
 
@@ -108,9 +109,9 @@ static bool was_seen(struct framer *framer, u64 call, u32 callee)
 	       TABLE_ABSENT;
 }
 
-static void learn_calls(struct framer *framer, const struct kernel_stack *stack)
+static void learn_calls(struct framer *framer, const struct kernel_stack *stack, size_t first)
 {
-	for (size_t i = 1; i < stack->depth; i++) {
+	for (size_t i = first; i < stack->depth; i++) {
 		struct kernel_call call = { stack->addresses[i],
 					    function_at(framer, stack->addresses[i - 1]) };
 		u32 known = framer->kernel_calls.len;
@@ -144,10 +145,12 @@ static bool is_known_caller(const struct reading *reading, size_t ahead, u32 cal
 }
 
 /* A chain that skips a frame goes on at an outer call, which may be known to lead elsewhere. */
-static bool may_be_caller(const struct reading *reading)
+static bool may_be_caller(struct reading *reading)
 {
-	return is_known_caller(reading, 0, last_function(reading)) ||
-	       !is_known_caller(reading, 0, ID_NONE);
+	if (is_known_caller(reading, 0, last_function(reading)))
+		return true;
+	reading->guessed = reading->stack->depth;
+	return !is_known_caller(reading, 0, ID_NONE);
 }
 
 /* arm64 signs an address in its upper bits. All of the kernel's code lies within a few GiB. */
@@ -170,6 +173,9 @@ static bool take_link(struct reading *reading, u64 link)
 
 	if (reading->at < reading->end && *reading->at == address)
 		return true;
+	/* perf's sample of a task that has lost its memory may lack the register. */
+	if (!link && reading->stack->chain != CHAIN_PLAIN)
+		return callee && is_known_caller(reading, 0, callee);
 	if (!callee || !caller || caller == callee)
 		return callee;
 	/* What looks like a signature may as well be the upper half of some data's address. */
@@ -279,7 +285,7 @@ void kernel_stack_find(struct kernel_stack *stack, struct framer *framer, u64 ip
 		       const struct fieldprof_frames *frames)
 {
 	struct reading reading = { framer, stack, frames->at, frames->at + frames_count(frames),
-				   1 };
+				   .sure_depth = 1 };
 	u64 *outermost;
 
 	stack->depth = 0;
@@ -300,7 +306,7 @@ void kernel_stack_find(struct kernel_stack *stack, struct framer *framer, u64 ip
 	stack->has_gap = role_at(framer, *outermost) != ROLE_ROOT;
 	/* A Thumb-2 kernel's chain is right as far as the end of the interrupt stack. */
 	if (!stack->has_gap || role_at(framer, *outermost) == ROLE_SWITCH)
-		learn_calls(framer, stack);
+		learn_calls(framer, stack, reading.guessed + 1);
 	else if (stack->chain == CHAIN_BY_TABLES)
 		stack->depth = MIN(stack->depth, reading.sure_depth);
 }

@@ -75,6 +75,8 @@ TEST(on_arm64_the_link_register_is_the_caller_unless_it_is_stale_or_repeated)
 	assert_stack(WHOLE, INNER, LEAF, INNER, OUTER, ROOT);
 	assert_stack(WHOLE, LEAF + 8, LEAF, INNER, OUTER, ROOT);
 	assert_stack(WHOLE, 0x1234, LEAF, INNER, OUTER, ROOT);
+	assert_stack(WHOLE, 0, LEAF, INNER, OUTER, ROOT);
+	assert_stack("leaf !", 0, LEAF, OUTER, ROOT);
 	assert_stack("leaf inner inner ret_fast_syscall", INNER, LEAF, INNER + 8, ROOT);
 	finish();
 }
@@ -125,6 +127,15 @@ TEST(on_arm_a_caller_that_is_known_to_call_something_else_is_marked)
 	start(CHAIN_BY_TABLES, true);
 	assert_stack(WHOLE, INNER, LEAF, INNER, OUTER, ROOT);
 	assert_stack("leaf !", INNER, LEAF, OUTER, ROOT);
+	finish();
+}
+
+TEST(a_caller_that_was_only_guessed_is_no_evidence_later)
+{
+	start(CHAIN_BY_TABLES, true);
+	assert_stack("leaf outer ret_fast_syscall", OTHER, LEAF, OUTER, ROOT);
+	assert_stack(WHOLE, INNER, LEAF, INNER, OUTER, ROOT);
+	assert_stack("leaf !", OTHER, LEAF, OUTER, ROOT);
 	finish();
 }
 
