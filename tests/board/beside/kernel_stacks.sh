@@ -26,7 +26,7 @@ judge() {
 	"$TESTS/judge/judge_kernel.py" "$("$top/boards/lab/kernel" "$BOARD")/vmlinux" <"$1" >verdict 2>faults
 	read -r samples whole _ wrong <verdict
 	echo "$1: $samples samples, $whole% whole, $wrong wrong"
-	grep -m 5 '^[0-9]* wrong' faults || true
+	[ "$1" = doctored ] || grep -m 5 '^[0-9]* wrong' faults || true
 }
 
 # doctor FAULT SCRIPT: the judge finds that fault in ./genuine, once sed has changed it.
@@ -59,4 +59,20 @@ test_kernel_stacks_are_right_or_marked() {
 	case $BOARD@${KERNEL-} in qemu-e500@5.*) least=0 ;; qemu-arm64*) least=75 ;; *) least=50 ;; esac
 	# A skipped caller shows only once another stack has had it.
 	holds "$samples >= 1000 && $whole >= $least && $wrong < $samples / 100"
+}
+
+# Making the first tables keeps the agent busy, and at this rate copies of its own stack would fill the ring.
+test_the_agent_s_own_stack_is_whole_and_costs_no_samples() {
+	mkdir board
+	cp "$PROGRAMS/kernel_work" board
+	# shellcheck disable=SC2016 # for the board's shell
+	"$top/boards/run" "$BOARD" --icount --dir board -- 'for tables in cold warm; do
+		fieldprof record --source kmod -a -g -e cycles -c 50021 -o $tables -- ./kernel_work 600 || exit
+	done'
+	equal "$(event_total board/cold lost)" 0
+	list_stacks warm
+	awk '$2 == "fieldprof" { all += $1; if ($3 ~ /^\//) whole += $1 } END { print all, 100 * whole / all }' warm >own
+	read -r samples whole <own
+	echo "$samples samples, $whole% whole"
+	holds "$samples >= 20 && $whole >= 50"
 }
