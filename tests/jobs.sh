@@ -18,7 +18,8 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
-		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh
+		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
+			board/beside/kernel_stacks.sh:right_or_marked
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -32,7 +33,8 @@ quick_jobs() {
 			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
-		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'}
+		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'} \
+			board/beside/kernel_stacks.sh:right_or_marked
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
@@ -82,6 +84,7 @@ thorough_jobs() {
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
 		;;
+	*-pauth) job '' here board/pauth/stacks.sh board/beside/kernel_stacks.sh ;;
 	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
 	qemu-e500mc*) job own-smp '' board/e500/smp.sh ;;&
 	qemu-e500@* | qemu-e500mc*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
@@ -104,5 +107,6 @@ every_board_job() {
 other_kernel_jobs() {
 	job icount --icount board/exact/{attribution,descendants,files,groups,names,shares,stacks,totals}.sh
 	job exports here board/kernels/*.sh
+	job kernel-stacks here board/beside/kernel_stacks.sh:right_or_marked
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
 }
