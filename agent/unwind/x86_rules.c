@@ -9,6 +9,7 @@
 #define MIN_WORK 4096
 #define BUDGET_PER_WORK 2
 #define CELLS_PER_WORK 16
+#define NEAR_BYTES 1024
 #define STACK_ALIGNMENT 16
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -224,6 +225,27 @@ static bool try_case(struct x86_rules *rules)
 	       commit(rules, rules->at, rules->jump_frame, false);
 }
 
+/* A function without a frame seldom jumps far within itself, and never over the start of another. */
+static bool leaves_function(struct x86_trial *trial, u32 from, u32 to)
+{
+	u32 low = MIN(from, to), high = MAX(from, to);
+
+	if (high - low > NEAR_BYTES)
+		return true;
+	trial->work += (high - low) / CELLS_PER_WORK;
+	while (low < high)
+		if (trial->cells[++low].flags & X86_FUNCTION)
+			return true;
+	return false;
+}
+
+static void mark_tail_call(struct x86_trial *trial, u32 at, u32 target)
+{
+	if (target < trial->window.len && trial->cells[at].frame == trial->entry_frame &&
+	    trial->cells[target].frame == trial->entry_frame && leaves_function(trial, at, target))
+		mark(trial, target, X86_FUNCTION);
+}
+
 /* Code that nothing known leads to may be a function, a case of a switch, or follow a call after all. */
 static void fill_gap(struct x86_rules *rules)
 {
@@ -240,6 +262,8 @@ static void fill_gap(struct x86_rules *rules)
 		commit(rules, rules->at, rules->call_frame, false);
 	if (cell->flags & (X86_FUNCTION | X86_CALLED))
 		rules->jump_frame = 0;
+	if (insn.action == X86_JUMP)
+		mark_tail_call(trial, rules->at, insn.target);
 	if (insn.action == X86_JUMP_REGISTER && cell->frame &&
 	    (cell->frame != trial->entry_frame || !rules->jump_frame))
 		rules->jump_frame = cell->frame;
