@@ -26,7 +26,7 @@ static u64 follow_flow(struct disassembler *disassembler, const u8 *code, u64 st
 	return at;
 }
 
-/* On the other machines, the unwind tables have followed the instructions. */
+/* For what the unwind tables give up on, such as longjmp(). */
 static u64 x86_64_end(struct object *object, u64 start, u64 limit)
 {
 	const struct elf_segment *segment = object ? object_code_segment(object, start) : NULL;

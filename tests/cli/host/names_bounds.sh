@@ -3,35 +3,6 @@
 # shellcheck source=tests/cli/host/names_lib.sh
 . "$TESTS/cli/host/names_lib.sh"
 
-# Lines of "ADDRESS START IS_THUMB" for each instruction of each function with a size, but for padding.
-list_instructions() {
-	readelf -sW "$1" | awk '$4 == "FUNC" && $3 && $7 != "UND" { print $2, $3 }' >sized
-	tool objdump -d --no-show-raw-insn "$1" | awk -v arm="$(readelf -h "$1" | grep -c 'Machine: *ARM')" "$AWK_HEX"'
-		NR == FNR { odd = arm * hex($1) % 2; size[hex($1) - odd] = $2; thumb[hex($1) - odd] = odd; next }
-		!/^ *[0-9a-f]+:\t/ { next }
-		{ sub(":", "", $1); at = hex($1) }
-		at in size { start = at }
-		at < start + size[start] && $2 !~ /^(\.|nop|udf)/ { printf "%s %x %d\n", $1, start, thumb[start] }' sized -
-}
-
-# like_unstripped FILE PERCENT LUMPED: at least PERCENT of the instructions are given to their own
-# function, and at most LUMPED of them to an earlier one.
-like_unstripped() {
-	list_instructions "$1" >instructions
-	cut -d' ' -f2 instructions | frames "$1"
-	mv frames starts
-	frames "$1" <instructions
-	mkdir -p root
-	tool strip -o root/app "$1"
-	answers_are=$(ask -s root && paste -d' ' out starts | awk "$AWK_HEX"'
-		sub(/^app\+/, "", $1) { all++; own += $1 == $4; lumped += hex($1) < hex($4) }
-		END { print all, 100 * own / all, lumped }')
-	echo "$cross $1: instructions, percent in their own function, and in an earlier one: $answers_are"
-	# shellcheck disable=SC2086 # three numbers
-	set -- "$2" "$3" $answers_are
-	holds "$3 > 100 && $4 >= $1 && $5 <= $2"
-}
-
 test_each_instruction_is_named_for_the_start_of_its_function() {
 	for build in 'x86_64-linux-gnu- -O2' 'aarch64-linux-gnu- -O2' 'powerpc-linux-gnu- -O2' \
 		'aarch64-linux-gnu- -fno-unwind-tables' 'powerpc-linux-gnu- -fno-unwind-tables' \
@@ -46,6 +17,13 @@ test_each_instruction_is_named_for_the_start_of_its_function() {
 		paste -d' ' instructions out | awk '($9 == "thumb") != $3 || index($6, $2 "-") != 1' >wrong
 		is wrong
 	done
+}
+
+# The cases of dispatch() that only pass a call on prove nothing, and keep their offsets.
+test_on_x86_64_without_eh_frame_most_are_and_none_for_another() {
+	cross=x86_64-linux-gnu-
+	program full -no-pie -fno-unwind-tables -fno-asynchronous-unwind-tables
+	like_unstripped full 70 0
 }
 
 # It has several parts, and much assembly. On ARM, __pthread_setcancelstate() has a dead end that
@@ -64,6 +42,20 @@ test_a_function_that_only_a_conditional_branch_leads_to_is_its_own() {
 		.type first, %function; first: cmp r0, #0; bne.w far; bx lr
 		.rept 400; adds r0, #1; bx lr; .endr
 		.type far, %function; far: push {r4, lr}; last: pop {r4, pc}' >code.s
+	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
+	mkdir root
+	tool strip -o root/app full
+	for label in far last; do address_of full $label; done | frames full
+	ask -s root
+	equal "$(uniq out)" "app+$(awk 'NR == 1 { print $3 }' frames)"
+}
+
+test_so_is_one_that_only_a_jump_leads_to_on_x86_64() {
+	echo '.globl _start; _start: call first; call second; ud2
+		first: jmp far
+		second: ret
+		far: inc %eax; last: ret' >code.s
+	cross=x86_64-linux-gnu-
 	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
 	mkdir root
 	tool strip -o root/app full

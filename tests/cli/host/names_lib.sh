@@ -72,3 +72,33 @@ unnamed() {
 	ask "$@"
 	has out '^[^ ]+\+0x[0-9a-f]+$'
 }
+
+# Lines of "ADDRESS START IS_THUMB" for each instruction of each function with a size, but for padding.
+# A symbol within another, as in PowerPC's shared epilogues, is only a second entry.
+list_by_function() {
+	readelf -sW "$1" | awk '$4 == "FUNC" && $3 && $7 != "UND" { print $2, $3 }' >sized
+	tool objdump -d --no-show-raw-insn "$1" | awk -v arm="$(readelf -h "$1" | grep -c 'Machine: *ARM')" "$AWK_HEX"'
+		NR == FNR { odd = arm * hex($1) % 2; size[hex($1) - odd] = $2; thumb[hex($1) - odd] = odd; next }
+		!/^ *[0-9a-f]+:\t/ { next }
+		{ sub(":", "", $1); at = hex($1) }
+		(at in size) && at >= start + size[start] { start = at }
+		at < start + size[start] && $2 !~ /^(\.|nop|udf|xchg|cs|data16)/ { printf "%s %x %d\n", $1, start, thumb[start] }' sized -
+}
+
+# like_unstripped FILE PERCENT LUMPED: at least PERCENT of the instructions are given to their own
+# function, and at most LUMPED of them to an earlier one.
+like_unstripped() {
+	list_by_function "$1" >instructions
+	cut -d' ' -f2 instructions | frames "$1"
+	mv frames starts
+	frames "$1" <instructions
+	mkdir -p root
+	tool strip -o root/app "$1"
+	answers_are=$(ask -s root && paste -d' ' out starts | awk "$AWK_HEX"'
+		sub(/^app\+/, "", $1) { all++; own += $1 == $4; lumped += hex($1) < hex($4) }
+		END { print all, 100 * own / all, lumped }')
+	echo "$cross ${1##*corpus-}: instructions, percent in their own function, and in an earlier one: $answers_are"
+	# shellcheck disable=SC2086 # three numbers
+	set -- "$2" "$3" $answers_are
+	holds "$3 > 100 && $4 >= $1 && $5 <= $2"
+}
