@@ -47,7 +47,7 @@ thorough_jobs() {
 	case $1 in
 	host)
 		host_job
-		job cfi here cfi/corpus.sh
+		job cfi here cfi/{bounds,corpus}.sh
 		job ship here ship/{toolchains,install,boards}.sh
 		;;
 	qemu-arm64)
