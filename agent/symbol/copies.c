@@ -91,7 +91,7 @@ static bool matches(const struct copies *copies, const struct object *object)
 		elf_identity(&object->elf, identity);
 	else if (!elf_build_id(&object->elf, identity))
 		shared_dwarf_identity(&object->elf, identity);
-	if (strcmp(identity, copies->identity) &&
+	if (strcmp(identity, copies->identity) != 0 &&
 	    text_starts_with(copies->identity, IDENTITY_HASH_PREFIX))
 		elf_second_identity(&object->elf, identity);
 	return !strcmp(identity, copies->identity);

@@ -92,13 +92,17 @@ int dwarf_file_descriptor(const struct object *object)
 {
 	const struct elf *elf = &object->elf;
 	struct unpack_output copy = { .room = 2 * UNPACK_MAX_BYTES };
+	u64 packed_bytes = 0;
 
 	if (!needs_copy(object))
 		return fcntl(elf->fd, F_DUPFD_CLOEXEC, 0);
 	copy.fd = copy_to_memory(elf);
 	vec_for_each(section, &elf->sections) {
-		if (copy.fd >= 0 && has_zstd(elf, section) &&
-		    !unpack_section(elf, section, &copy)) {
+		if (copy.fd < 0 || !has_zstd(elf, section))
+			continue;
+		/* Hostile sections can share their bytes. */
+		packed_bytes += MIN(section->bytes, elf->file_bytes);
+		if (packed_bytes > elf->file_bytes || !unpack_section(elf, section, &copy)) {
 			close(copy.fd);
 			return -1;
 		}

@@ -103,7 +103,7 @@ static bool is_own_function(const struct elf_symbol *symbol, struct traits trait
 	/* .symver gives "old_get" or "get_v2" the name "get". */
 	if ((symbol->weak && traits.any_strong) ||
 	    (clues.has_versions && strstr(symbol->name, traits.best) &&
-	     strcmp(symbol->name, traits.best)))
+	     strcmp(symbol->name, traits.best) != 0))
 		return false;
 	return clues.linker_folds || traits.any_static || traits.all_local;
 }
