@@ -158,7 +158,7 @@ static void mark_wrappers(struct go_names *names, struct code *code, function_ve
 		const char *files[2];
 		bool is_generated[2];
 
-		if (strcmp(pair[0].name, pair[1].name))
+		if (strcmp(pair[0].name, pair[1].name) != 0)
 			continue;
 		for (int j = 0; j < 2; j++) {
 			files[j] = file_of(names, code, &pair[j]);

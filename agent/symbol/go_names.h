@@ -13,7 +13,7 @@
 struct go_names;
 
 /*
- * Puts the Go functions of @object, which it borrows, in @symtab in place of their symbols. Returns
+ * Puts the Go functions of @object, which it borrows suspended, in @symtab in place of their symbols. Returns
  * NULL if there are none, or @object is NULL.
  */
 struct go_names *go_names_load(struct object *object, struct symtab *symtab);

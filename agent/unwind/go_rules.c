@@ -146,7 +146,7 @@ static enum role role_of(const struct go_rules *rules, struct code *code)
 
 	go_name(&rules->search.module, code, rules->function.name, name, sizeof(name));
 	array_for_each(known, roles) {
-		if (strcmp(name, known->name))
+		if (strcmp(name, known->name) != 0)
 			continue;
 		if (known->role != ROLE_SWITCH)
 			return known->role;
@@ -306,7 +306,7 @@ static int add_decoded_piece(struct go_rules *rules, struct code *code,
 			continue;
 		go_frame_arrive(&rules->frame, rules->at, rules->sizes.value);
 		rule = present_rule(rules);
-		if (memcmp(&rule, &last, sizeof(rule)))
+		if (memcmp(&rule, &last, sizeof(rule)) != 0)
 			set_rule(builder, rules->at, rule);
 		last = rule;
 		follow_insn(rules, code, builder, &decoder);

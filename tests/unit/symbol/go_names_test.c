@@ -136,10 +136,13 @@ static char *describe_place(u64 address)
 	int fd = image_fd(image.bytes, image.len);
 	struct object *object = object_open(test_printf("/proc/self/fd/%d", fd));
 	struct symtab symtab = {};
-	struct go_names *names = go_names_load(object, &symtab);
-	char *text = test_printf("%s", symtab_find(&symtab, address) ?: "?");
 	struct dwarf_scopes scopes = {};
+	struct go_names *names;
+	char *text;
 
+	object_suspend(object);
+	names = go_names_load(object, &symtab);
+	text = test_printf("%s", symtab_find(&symtab, address) ?: "?");
 	go_names_scopes(names, address, &scopes);
 	vec_for_each(scope, &scopes.chain)
 		text = test_printf("%s, %s %s:%u", text, scope->function ?: "?", scope->file ?: "?",
