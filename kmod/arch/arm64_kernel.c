@@ -40,7 +40,7 @@ static __always_inline enum caller_place follow_branch(struct code_path *path, u
 static enum caller_place find_caller(unsigned long pc, int *budget)
 {
 	enum caller_place place = CALLER_UNKNOWN;
-	struct code_path path = { .pc = pc & ~3UL };
+	struct code_path path = code_path_begin(pc & ~3UL, *budget);
 	const __le32 *code;
 
 	while (place == CALLER_UNKNOWN && (code = code_path_next(&path, sizeof(*code)))) {

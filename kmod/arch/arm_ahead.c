@@ -266,7 +266,8 @@ static __always_inline enum ahead run_op(struct run *run, struct op op)
 
 enum ahead arm_run_ahead(struct stackframe *frame, int *budget)
 {
-	struct run run = { { .pc = frame->pc & ~1UL }, frame->sp, frame->fp, frame->lr, frame->sp };
+	struct run run = { code_path_begin(frame->pc & ~1UL, *budget), frame->sp, frame->fp,
+			   frame->lr, frame->sp };
 	enum ahead end = AHEAD_NOT_KNOWN;
 	struct op op;
 

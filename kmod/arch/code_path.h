@@ -21,17 +21,25 @@ struct code_path {
 	unsigned long pc; /* of what is read next */
 	unsigned long fork; /* the way not taken at the last conditional branch, or 0 */
 	unsigned long page; /* that is known to be there */
-	unsigned int steps;
+	int steps, max_steps;
 	unsigned long
 		passed; /* a bit for each branch, by its address, that it has fallen through */
 };
+
+/* It takes no more than half of @budget, as the rest of the stack has yet to be walked. */
+static __always_inline struct code_path code_path_begin(unsigned long pc, int budget)
+{
+	return (struct code_path){
+		.pc = pc, .max_steps = min(budget / 2 / COST_CODE_STEP, CODE_PATH_MAX_STEPS)
+	};
+}
 
 /* Returns the next @bytes of code, which are aligned to their size; or NULL at the path's end. */
 static __always_inline const void *code_path_next(struct code_path *path, unsigned int bytes)
 {
 	unsigned long pc = path->pc;
 
-	if (unlikely(++path->steps > CODE_PATH_MAX_STEPS))
+	if (unlikely(++path->steps > path->max_steps))
 		return NULL;
 	if (unlikely((pc | ~PAGE_MASK) != path->page)) {
 		u8 byte;

@@ -85,7 +85,7 @@ static __always_inline bool follow(struct code_path *path, u32 insn, struct fram
 static struct frame_state find_state(unsigned long pc, unsigned long frame_bytes, int *budget)
 {
 	struct frame_state state = { .caller = NOT_KNOWN };
-	struct code_path path = { .pc = pc & ~3UL };
+	struct code_path path = code_path_begin(pc & ~3UL, *budget);
 	bool is_settled = false;
 	const u32 *code;
 
