@@ -75,7 +75,7 @@ static NOINLINE void leaf(void *const *chain, long spins)
 /* alloca() makes it keep a frame pointer, which code without one leaves in place. */
 static NOINLINE void enter(void *const *chain, long spins)
 {
-	KEEP(__builtin_alloca(*chain ? 0 : spins));
+	KEEP(__builtin_alloca(1 + (spins & 15)));
 	((function *)*chain)(chain + 1, spins);
 	KEEP(0);
 }
