@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <string.h>
-
 #include "base/text.h"
 #include "resolve/user_state.h"
 
+/* A compiler may have added a suffix, and so has the agent to one of several with that name. */
 static const char *function_at(struct framer *framer, u64 address)
 {
 	return dict_string(framer->dict,
@@ -15,12 +14,12 @@ static bool is_within(struct framer *framer, const struct fieldprof_sample *samp
 {
 	for (size_t i = 0; frames && i < frames_count(frames); i++)
 		if (frames->at[i] > FIELDPROF_FRAME_INTERRUPTED &&
-		    !strcmp(function_at(framer, (frames->at[i] & ~1ULL) - 1), function))
+		    text_starts_with(function_at(framer, (frames->at[i] & ~1ULL) - 1), function))
 			return true;
-	return !strcmp(function_at(framer, sample->ip), function);
+	return text_starts_with(function_at(framer, sample->ip), function);
 }
 
-/* For sigreturn(), and for PowerPC's swapcontext(). A compiler may add a suffix to the names. */
+/* For sigreturn(), and for PowerPC's swapcontext(). */
 static bool restores_registers(const char *function)
 {
 	return *function == 'r' && (text_starts_with(function, "restore_user_regs") ||

@@ -72,9 +72,9 @@ lost_to() {
 	awk -v reason="^($1)$" '$1 ~ reason { some += $2 } END { print some + 0 }' causes
 }
 
-# The module's first samples are copies, and a copy is of a limited size and tells of few libraries.
+# The module's first samples are copies, which at this rate may find its ring full.
 least_for() {
-	case $1 in perf) echo 100 ;; *) echo 90 ;; esac
+	case $1 in perf) echo 100 ;; cold) echo 75 ;; *) echo 90 ;; esac
 }
 
 # expect PATTERN AMONG [PERCENT]: there are such stacks, and all of them, or so many, match the pattern.
