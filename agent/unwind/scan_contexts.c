@@ -107,7 +107,8 @@ void scan_arm64_context(struct table_builder *builder, const struct code_window 
 		add_coroutine_end(builder, address - 4, 4);
 		add_coroutine_end(builder, address, 12);
 	} else if (has_words(window, at, swap, ARRAY_SIZE(swap)) && resumed < MAX_SWAP_BYTES) {
-		override(builder, address + 8, resumed,
+		/* It is resumed with a nop or bti, and mov x30, x1. */
+		override(builder, address + 8, resumed + 4,
 			 (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE });
 	}
 }
