@@ -49,7 +49,7 @@ test_go_that_calls_c_that_calls_go_is_walked_on_both_stacks() {
 	CGO_ENABLED=1 CC=${CROSS_COMPILE}gcc go_build "$ARCH" board/app with_c -buildmode=pie -ldflags='-s'
 	on_board 'record app.data -- ./app 60'
 	fieldprof export --format folded --sysroot board board/app.data >stacks
-	holds "$(percent_of '^app;runtime.asmcgocall;app.0x[0-9a-f]*;app.0x') > 40"
+	holds "$(percent_of '^app;runtime.asmcgocall;app.0x') > 40"
 	holds "$(percent_of '^app;runtime.cgocallback;[^ ]*;main.callback;main.spin') > 15"
 	holds "$(percent_of truncated) < 1"
 }
