@@ -87,7 +87,7 @@ u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 number)
 	if (frame_has_saved_pc(&frame) || frame.is_outermost || frame.is_thumb != old->is_thumb)
 		return 0;
 	if (!frame_has_pc(&frame) && frame.sp == old->sp)
-		return target > trial->function_start && target < trial->function_end ? number : 0;
+		return number;
 	if (trial->kind != TRIAL_CALLED || target < trial->start || target >= trial->end ||
 	    old->sp == NO_OFFSET || old->sp == frame.sp || frame.holder[KEPT_PC] != map->set->lr ||
 	    frame.fp != NO_OFFSET || frame.fp2 != NO_OFFSET || frame.anchor != INSN_NONE ||

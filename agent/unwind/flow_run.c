@@ -208,7 +208,7 @@ static bool leave(struct flow_run *run, struct frame_state *state, const struct 
 	case INSN_STUB_JUMP:
 		if (frame_has_pc(&state->frame))
 			trial->seen |= SEEN_TAIL_CALL | SEEN_RETURN;
-		return true;
+		return trial->began_with_pc || state->frame.is_outermost;
 	case INSN_TRAP:
 		return true;
 	default:

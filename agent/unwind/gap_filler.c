@@ -215,6 +215,13 @@ static bool is_like_arm(const struct code_window *window, u32 at, bool was_thumb
 	return count_like_arm(window, at, 2) == 2 || count_like_arm(window, at, 8) >= 3;
 }
 
+/* A short landing pad has a pool of literals behind it. */
+static bool is_surely_arm(const struct code_window *window, u32 at, bool was_thumb)
+{
+	return count_like_arm(window, at, 8) >= 5 ||
+	       (!was_thumb && count_like_arm(window, at, 2) == 2);
+}
+
 static bool try_entry(struct gap_filler *filler, u32 at)
 {
 	const struct code_map *map = map_of(filler);
@@ -224,7 +231,7 @@ static bool try_entry(struct gap_filler *filler, u32 at)
 	/* Read as Thumb, ARM code is full of short branches, and can pass for anything. */
 	if (is_like_arm(&map->window, at, filler->is_thumb))
 		return try_entry_in_mode(filler, at, false, filler->is_lost) ||
-		       (count_like_arm(&map->window, at, 8) < 5 &&
+		       (!is_surely_arm(&map->window, at, filler->is_thumb) &&
 			try_entry_in_mode(filler, at, true, filler->is_lost || !filler->is_thumb));
 	if (at % 4 && count_like_arm(&map->window, at + 2, 8) >= 5 && !filler->is_thumb)
 		return false;
