@@ -27,6 +27,15 @@ static bool restores_registers(const char *function)
 				    text_starts_with(function, "restore_sigcontext"));
 }
 
+/* This shows most of an exec even where the kernel's chain is cut short. */
+static bool is_unmapped(const struct fieldprof_mappings *mappings, u64 address)
+{
+	for (size_t i = 0; i < mappings_count(mappings); i++)
+		if (address - mappings->at[i].address < mappings->at[i].bytes)
+			return false;
+	return mappings && mappings->is_complete;
+}
+
 enum user_state user_state_of(struct framer *framer, const struct fieldprof_sample *sample,
 			      const struct sections *sections)
 {
@@ -35,7 +44,8 @@ enum user_state user_state_of(struct framer *framer, const struct fieldprof_samp
 	/* The module sees to the rest itself. */
 	if (sections->user || !sections->stack)
 		return USER_SOUND;
-	if (is_within(framer, sample, sections->kernel, "load_elf_binary") ||
+	if (is_unmapped(sections->mappings, sections->stack->pc) ||
+	    is_within(framer, sample, sections->kernel, "load_elf_binary") ||
 	    (!sections->stack->data_bytes &&
 	     is_within(framer, sample, sections->kernel, "do_exit")))
 		return USER_GONE;

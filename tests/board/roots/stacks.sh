@@ -84,6 +84,8 @@ expect() {
 		fail "$(share_of "$1" "$2")% of $2 are $1; not: $(grep -E "$2" stacks | grep -Ev "$1" | cut -c1-200)"
 }
 
+# Why a user stack is marked. The perf source cannot help the holes in its copies.
+BUT_HOLES='rule|file|mapping|stack|copy|altstack|table|depth|time|switch|frameless|jit'
 WHOLE='^[^;]*;[^[]'
 MAIN="$WHOLE"'.*;main'
 
@@ -173,7 +175,7 @@ test_musl_has_whole_stacks_whether_static_or_dynamic() {
 			expect "$MAIN;copier;" ';copier;'
 			expect "$MAIN;formatter;" ';formatter;'
 			# printf() has a buffer of 7 KiB for a number's digits, and touches little of it.
-			holds "$(samples_of truncated) - $(lost_to hole) <= 0.01 * $(samples_of .)"
+			holds "$(lost_to "$BUT_HOLES") <= 0.01 * $(samples_of .)"
 		done
 	done
 }
@@ -181,9 +183,9 @@ test_musl_has_whole_stacks_whether_static_or_dynamic() {
 # The perf source has no stack while a page of it is being faulted in, and PowerPC's clone() and
 # _exit() have no rule.
 is_nearly_whole() {
-	grep -Ev '^[^;]*;.truncated.;[^;]*;ret_from_(syscall;sys_(clone|exit_group)|fork)' stacks >rest
-	mv rest stacks
-	holds "$(samples_of .) > 300 && $(samples_of truncated) - $(lost_to hole) <= 0.01 * $(samples_of .)"
+	excused=$(samples_of '^[^;]*;.truncated.;[^;]*;(.*;)?(sys_clone|sys_exit_group|ret_from_fork)')
+	[ "$ARCH" = powerpc ] || excused=0
+	holds "$(samples_of .) > 300 && $(lost_to "$BUT_HOLES") - $excused <= 0.01 * $(samples_of .)"
 	holds "$(lost_to hole) <= 0.03 * $(samples_of .)"
 }
 
