@@ -119,9 +119,10 @@ static UNWIND_INLINE bool unwind_is_outermost(struct unwind_memory *memory,
 	if (slot == FIELDPROF_SLOT_SAME)
 		return cursor->interrupted && !cursor->lr &&
 		       (cfa == cursor->sp || unwind_is_at_arguments(memory, cfa));
-	if (!memory->has_back_chain)
-		return !(slot & FIELDPROF_SLOT_SAME) && unwind_is_at_arguments(memory, cfa);
-	return slot == sizeof(__u32) && unwind_read(memory, cfa, &chain) && !chain;
+	if (slot & FIELDPROF_SLOT_SAME)
+		return false;
+	return memory->has_back_chain ? unwind_read(memory, cfa, &chain) && !chain :
+					unwind_is_at_arguments(memory, cfa);
 }
 
 /* Tells a register that the tables have lost track of from a stack that makes no sense. */
