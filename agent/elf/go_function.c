@@ -28,7 +28,7 @@ struct format_layout {
 };
 
 static const struct format_layout layouts[] = {
-	[GO_FORMAT_1_2] = { 8, 0, 0, 0, 0 },	 [GO_FORMAT_1_13] = { 8, 4, 20, 12, 16 },
+	[GO_FORMAT_1_12] = { 8, 0, 0, 0, 0 },	 [GO_FORMAT_1_13] = { 8, 4, 20, 12, 16 },
 	[GO_FORMAT_1_16] = { 9, 3, 20, 12, 16 }, [GO_FORMAT_1_18] = { 9, 3, 20, 12, 16 },
 	[GO_FORMAT_1_20] = { 10, 3, 16, 4, 8 },
 };

@@ -9,6 +9,8 @@
 #define MAX_SEARCHED_BYTES (64 << 20)
 #define MAX_HEADER_BYTES 128
 #define MAX_FUNCTIONS (1 << 22)
+#define TRIED_FUNCTIONS 256U
+#define EARLY_RECORD_BYTES 32
 #define MAX_ADDRESS (1ULL << 62)
 #define RELOCATION_BYTES sizeof(Elf64_Rela)
 
@@ -22,7 +24,7 @@ struct module_layout {
 };
 
 static const struct module_layout layouts[] = {
-	{ 0xfffffffb, GO_FORMAT_1_2, 0, 6, 0, 0, 0, 3, 10, 0 },
+	{ 0xfffffffb, GO_FORMAT_1_12, 0, 6, 0, 0, 0, 3, 10, 0 },
 	{ 0xfffffffa, GO_FORMAT_1_16, 1, 4, 7, 10, 13, 16, 20, 0 },
 	{ 0xfffffff0, GO_FORMAT_1_18, 1, 4, 7, 10, 13, 16, 20, 38 },
 	{ 0xfffffff1, GO_FORMAT_1_20, 1, 4, 7, 10, 13, 16, 20, 40 },
@@ -139,6 +141,26 @@ static bool read_members(const struct candidate *candidate, const struct module_
 	return read_text_sections(candidate, layout);
 }
 
+/*
+ * Go 1.2 to 1.15 have one magic number. From 1.12 on, the last byte of a function's record counts its
+ * data, and before that it is 0. Those older releases are not supported.
+ */
+static enum go_format early_format(const struct go_module *module, struct code *code)
+{
+	u64 size = module->word_bytes, offset, count;
+
+	if (go_has_build_info(code_elf(code)))
+		return GO_FORMAT_1_13;
+	for (u32 i = 0; i < MIN(module->nr_functions, TRIED_FUNCTIONS); i++)
+		if (code_number(code, module->index + (2 * i + 1) * size, size, &offset) &&
+		    code_number(code,
+				module->records.start + offset + size + EARLY_RECORD_BYTES - 1, 1,
+				&count) &&
+		    count)
+			return GO_FORMAT_1_12;
+	return GO_FORMAT_NONE;
+}
+
 /* Its first member is the address of the table's header. */
 static void try_module(struct go_module *module, struct code *code, u64 address)
 {
@@ -154,8 +176,8 @@ static void try_module(struct go_module *module, struct code *code, u64 address)
 		if (elf_number(elf->big_endian, header, 4) == layout->magic &&
 		    read_members(&candidate, layout))
 			module->format = layout->format;
-	if (module->format == GO_FORMAT_1_2 && go_has_build_info(elf))
-		module->format = GO_FORMAT_1_13;
+	if (module->format == GO_FORMAT_1_12)
+		module->format = early_format(module, code);
 }
 
 /* In every format, the second address in moduledata is that of what follows the header. */

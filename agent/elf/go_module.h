@@ -12,11 +12,11 @@
 
 #define GO_MAX_TEXT_SECTIONS 16
 
-/* Each is named for the first release that has it. */
+/* Each is named for the first supported release that has it. */
 enum go_format {
 	GO_FORMAT_NONE,
-	GO_FORMAT_1_2,
-	GO_FORMAT_1_13, /* as before, but its inlined calls can be told from those of 1.12 */
+	GO_FORMAT_1_12,
+	GO_FORMAT_1_13, /* the same, but with inlined calls that are read */
 	GO_FORMAT_1_16,
 	GO_FORMAT_1_18,
 	GO_FORMAT_1_20,
