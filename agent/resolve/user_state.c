@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
+#include "resolve/kernel_stack.h"
 #include "resolve/user_state.h"
+
+#define ARM_NR_EXECVE 11
 
 /* A compiler may have added a suffix, and so has the agent to one of several with that name. */
 static const char *function_at(struct framer *framer, u64 address)
@@ -36,6 +39,18 @@ static bool is_unmapped(const struct fieldprof_mappings *mappings, u64 address)
 	return mappings && mappings->is_complete;
 }
 
+/* 32-bit ARM has the number of a system call in r7, and places programs so alike that one may be mapped. */
+static bool is_in_arm_exec(struct framer *framer, const struct fieldprof_sample *sample,
+			   const struct sections *sections)
+{
+	struct kernel_stack kernel;
+
+	if (sections->stack->registers[FIELDPROF_FP] != ARM_NR_EXECVE || !sections->kernel)
+		return false;
+	kernel_stack_find(&kernel, framer, sample->ip, sections->kernel);
+	return kernel.has_gap && kernel.chain == CHAIN_BY_TABLES;
+}
+
 enum user_state user_state_of(struct framer *framer, const struct fieldprof_sample *sample,
 			      const struct sections *sections)
 {
@@ -44,7 +59,11 @@ enum user_state user_state_of(struct framer *framer, const struct fieldprof_samp
 	/* The module sees to the rest itself. */
 	if (sections->user || !sections->stack)
 		return USER_SOUND;
+	/* Without an address space, the kernel does not even try to copy. */
+	if (!sections->stack->data_bytes && !sections->stack->asked_bytes)
+		return USER_GONE;
 	if (is_unmapped(sections->mappings, sections->stack->pc) ||
+	    is_in_arm_exec(framer, sample, sections) ||
 	    is_within(framer, sample, sections->kernel, "load_elf_binary") ||
 	    (!sections->stack->data_bytes &&
 	     is_within(framer, sample, sections->kernel, "do_exit")))
