@@ -18,10 +18,10 @@ bool flow_join(struct flow_trial *trial, u32 target, u32 frame);
 bool flow_enter(struct flow_trial *trial, u32 target, u32 frame);
 
 /*
- * For code that has a frame already, which does not hold on the path that brings @frame. Returns one
+ * For code that has a frame already, which does not hold on the path that brings @number. Returns one
  * that knows less and holds on both, to follow that code again with; or 0, and then the path joins it.
  */
-u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 frame);
+u32 flow_weaker_frame(struct flow_trial *trial, u32 target, u32 number);
 
 /* Thumb-1 has no long branch, and so a large function goes to its own code by bl. */
 bool flow_is_far_jump(const struct flow_trial *trial, const struct insn *insn,

@@ -284,30 +284,30 @@ static void set_sp(struct frame_state *state, int offset)
 static void set_stack(struct frame_state *state, u32 reg, int offset)
 {
 	const struct insn_set *set = state->set;
+	u32 bit = BIT(reg);
 
 	if (offset < -MAX_FRAME_BYTES || offset > MAX_FRAME_BYTES || state->frame.is_outermost) {
-		frame_state_clobber(state, BIT(reg));
+		frame_state_clobber(state, bit);
 		return;
 	}
 	if (reg == set->sp) {
 		set_sp(state, offset);
 		return;
 	}
-	frame_state_clobber(state, BIT(reg));
+	frame_state_clobber(state, bit);
 	know(state, reg, VALUE_STACK, offset);
 	if (reg == set->fp) {
 		state->frame.fp = offset;
 	} else if (reg == set->fp2) {
 		state->frame.fp2 = offset;
-	} else if (BIT(reg) & set->anchors && offset == state->frame.sp &&
-		   -(u32)offset <= MAX_SHORT) {
+	} else if (bit & set->anchors && offset == state->frame.sp && -(u32)offset <= MAX_SHORT) {
 		drop_anchor(state);
 		state->frame.anchor = reg;
 		state->frame.anchor_value = offset;
 	} else {
 		return;
 	}
-	state->in_frame |= BIT(reg);
+	state->in_frame |= bit;
 	state->has_changed = true;
 }
 

@@ -9,7 +9,7 @@ top=$TESTS/..
 
 test_arm_and_thumb_code_is_walked_through_conditional_epilogues_system_calls_and_clone() {
 	mkdir board
-	"${CROSS_COMPILE}gcc" -O2 -mthumb -static -o board/shapes "$FLOW/arm_shapes.c"
+	"${CROSS_COMPILE}gcc" -O2 -D_GNU_SOURCE -mthumb -static -o board/shapes "$FLOW/arm_shapes.c"
 	"${CROSS_COMPILE}gcc" -O2 -marm -pg -o board/goto-pg "$FLOW/computed_goto.c"
 	clang "--target=${CROSS_COMPILE%-}" -O2 -mthumb -o board/goto-clang "$FLOW/computed_goto.c"
 	# shellcheck disable=SC2016 # for the board's shell
@@ -21,7 +21,8 @@ test_arm_and_thumb_code_is_walked_through_conditional_epilogues_system_calls_and
 	check_computed_goto board/goto-pg.data board 85
 	list_stacks board/shapes.data board
 	only_as_in ';run(;(leave_early|ask_kernel|spawn))?' 'run|leave_early|ask_kernel|spawn'
-	holds "$(percent truncated) < 1 && $(percent ';main;run;leave_early') > 10"
+	# Of the user's frames, that is: a mark further in is for those of the kernel.
+	holds "$(percent '^[^;]*;.truncated') < 1 && $(percent ';main;run;leave_early') > 10"
 	holds "$(percent ';main;run;ask_kernel;_*getpriority;__libc_do_syscall') > 5"
 	holds "$(percent ';main;run;spawn;_*clone') > 3"
 }

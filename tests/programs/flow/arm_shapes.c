@@ -3,7 +3,6 @@
  * arm_shapes ROUNDS: main() calls run(), which calls in turn a function with a conditional epilogue,
  * one that makes system calls with r7 for its frame pointer, and one that calls clone().
  */
-#define _GNU_SOURCE
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ __asm__(".pushsection .text; .syntax unified; .arm; .type leave_early, %function
 
 static NOINLINE void ask_kernel(int bytes)
 {
-	volatile char *buffer = alloca(bytes);
+	volatile unsigned char *buffer = alloca(bytes);
 
 	buffer[0] = getpriority(PRIO_PROCESS, 0);
 	sink = buffer[0];
