@@ -16,10 +16,11 @@
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
+#define COST_UNUSUAL_KERNEL_FRAME 200 /* on arm64, as on the interrupt stack */
 #define COST_KERNEL_UNWINDER 650 /* one step of 32-bit ARM's */
 #define COST_CALL_CHECK 150
-#define COST_CODE_PATH 150
-#define COST_CODE_STEP 20
+#define COST_CODE_PATH 300
+#define COST_CODE_STEP (IS_ENABLED(CONFIG_ARM) ? 48 : 24)
 #define COST_COPIED_KERNEL_WORD 4
 
 #define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */

@@ -91,6 +91,36 @@ static bool read_exception(unsigned long record, struct frame_link *link, unsign
 	return read_kernel(lr, (unsigned long)&regs->regs[30]);
 }
 
+/*
+ * Most records lie in the task's stack, above the last, and are no exception's. Stores those from
+ * @record on, and returns the first that is otherwise.
+ */
+static unsigned long follow_plain(unsigned long *below, unsigned long record,
+				  struct kernel_walk *walk)
+{
+	const unsigned long pc_below =
+		offsetof(struct pt_regs, stackframe) - offsetof(struct pt_regs, pc);
+	unsigned long floor = (unsigned long)task_stack_page(current) + pc_below;
+	unsigned long ceiling = (unsigned long)task_pt_regs(current), last = *below;
+	u64 *at = walk->at, *end = walk->end - FIELDPROF_KERNEL_STEP_ENTRIES;
+
+	if (last < floor)
+		return record;
+	while (at < end && record > last && record < ceiling && IS_ALIGNED(record, sizeof(long))) {
+		unsigned long pc = READ_ONCE_NOCHECK(((unsigned long *)record)[1]);
+
+		if (!pc || pc == READ_ONCE_NOCHECK(*(unsigned long *)(record - pc_below)))
+			break;
+		*at++ = strip_signature(pc);
+		last = record;
+		record = READ_ONCE_NOCHECK(*(unsigned long *)record);
+	}
+	walk->budget -= (at - walk->at) * COST_KERNEL_FRAME;
+	walk->at = at;
+	*below = last;
+	return record;
+}
+
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 {
 	const unsigned long outermost = (unsigned long)&task_pt_regs(current)->stackframe;
@@ -99,12 +129,13 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 
 	walk->at = add_link(walk->at, regs->pc, regs->regs[30], &walk->budget);
 	for (; kernel_walk_may_step(walk); below = record, record = link.next) {
+		record = follow_plain(&below, record, walk);
 		walk->is_whole = !record || record == outermost;
 		if (walk->is_whole || !kernel_frame_follows(below, record) ||
 		    !read_kernel(&link.next, record) ||
 		    !read_kernel(&link.pc, record + sizeof(long)))
 			return;
-		walk->budget -= COST_KERNEL_FRAME;
+		walk->budget -= COST_UNUSUAL_KERNEL_FRAME;
 		if (unlikely(read_exception(record, &link, &lr))) {
 			*walk->at++ = FIELDPROF_FRAME_INTERRUPTED;
 			*walk->at++ = link.pc;

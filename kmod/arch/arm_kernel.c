@@ -27,9 +27,14 @@
 #define ENTRY_BYTES (2 * sizeof(long))
 /* The idle task has no saved registers, and its outermost frames may be of code that was freed. */
 #define BOOT_FRAMES_BYTES 192
+/* A wrong guess at a caller does not lead through so many more. */
+#define CONFIRMING_ENTRIES 3
 #define THUMB_BL_MASK 0xf800d000
 #define THUMB_BL 0xf000d000
+#define THUMB_BLX_MASK 0xff87
+#define THUMB_BLX 0x4780
 #define ARM_BL_TOP 0xeb
+#define ARM_BLX_TOP 0x12fff3
 
 /* From a return address in the kernel's own text, which never changes, to its caller's. */
 union kernel_step {
@@ -73,8 +78,10 @@ static bool follows_call(unsigned long pc)
 	if (IS_ENABLED(CONFIG_THUMB2_KERNEL))
 		return (__opcode_thumb32_compose(__mem_to_opcode_thumb16(insn.halves[0]),
 						 __mem_to_opcode_thumb16(insn.halves[1])) &
-			THUMB_BL_MASK) == THUMB_BL;
-	return __mem_to_opcode_arm(insn.word) >> 24 == ARM_BL_TOP;
+			THUMB_BL_MASK) == THUMB_BL ||
+		       (__mem_to_opcode_thumb16(insn.halves[1]) & THUMB_BLX_MASK) == THUMB_BLX;
+	return __mem_to_opcode_arm(insn.word) >> 24 == ARM_BL_TOP ||
+	       (__mem_to_opcode_arm(insn.word) >> 4 & 0xffffff) == ARM_BLX_TOP;
 }
 
 /* A call that never returns may end its function, and the unwinder would take the next one's table. */
@@ -231,7 +238,9 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 		walk->is_whole = !is_interrupted && is_entry(frame, &walk->budget);
 		if (walk->is_whole)
 			return;
-		if (unlikely(is_left_to_sender(frame, walk->budget))) {
+		if (guess->at && walk->at > guess->at + CONFIRMING_ENTRIES)
+			guess->at = NULL;
+		if (unlikely(is_left_to_sender(frame, walk->budget)) && !guess->at) {
 			walk->rest = frame->sp;
 			return;
 		}
@@ -242,8 +251,33 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 	walk->is_whole |= is_outermost(frame);
 }
 
+/* Assembly that has no table mostly has no frame either. A wrong guess leads to no entry. */
+static void follow_link(struct kernel_walk *walk, struct guess *guess)
+{
+	struct stackframe frame = guess->frame;
+
+	walk->at = guess->at;
+	frame.pc = frame.lr;
+	follow(&frame, walk, guess);
+	if (!walk->is_whole && guess->at)
+		walk->at = guess->at;
+}
+
+/* A function with variable arguments pushes twice, and from between the two the walk goes astray. */
+static void drop_stray_word(struct kernel_walk *walk, const u64 *first)
+{
+	if (walk->at - first < 2 || walk->at[-2] == FIELDPROF_FRAME_INTERRUPTED)
+		return;
+	walk->budget -= min(max(walk->budget, 0), COST_CALL_CHECK);
+	if (!follows_call(walk->at[-1])) {
+		walk->at--;
+		walk->rest = 0;
+	}
+}
+
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 {
+	const u64 *first = walk->at;
 	struct stackframe frame = {};
 	struct guess guess;
 
@@ -251,16 +285,10 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 	arm_get_current_stackframe(regs, &frame);
 	if (step_from_interrupted(&frame, walk, &guess))
 		follow(&frame, walk, &guess);
-	if (likely(walk->is_whole || walk->rest || !guess.at))
-		return;
-
-	/* Assembly that has no table mostly has no frame either. A wrong guess leads to no entry. */
-	walk->at = guess.at;
-	frame = guess.frame;
-	frame.pc = frame.lr;
-	follow(&frame, walk, &guess);
-	if (!walk->is_whole && !walk->rest)
-		walk->at = guess.at;
+	if (unlikely(!walk->is_whole && guess.at))
+		follow_link(walk, &guess);
+	if (unlikely(!walk->is_whole))
+		drop_stray_word(walk, first);
 }
 
 unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes, u32 *callers,

@@ -14,7 +14,7 @@
 #include "../budget.h"
 
 /* On 32-bit ARM more of the budget goes to the unwinder, whose result can be checked. */
-#define CODE_PATH_MAX_STEPS (IS_ENABLED(CONFIG_ARM) ? 80 : 160)
+#define CODE_PATH_MAX_STEPS (IS_ENABLED(CONFIG_ARM) ? 64 : 160)
 #define MATCHES(insn, mask, value) (((insn) & (mask)) == (value))
 
 struct code_path {
