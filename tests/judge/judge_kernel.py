@@ -26,7 +26,7 @@ from instructions import Flow, Instruction
 ENTRY_CODE = {
     "AArch64": r"el[01][th]_(64|32)_(sync|irq)|el[01]_(sync|irq)(_compat)?|ret_(to_user|from_fork)|work_pending",
     "ARM": r"__(irq|[dp]abt|und)_(usr|svc).*|(__)?ret_.*|.*work_pending|vector_.*|local_restart|__sys_trace.*|"
-           r"svc_preempt|vfp_(support_entry|hw_state_valid|reload_hw)",
+           r"svc_preempt|call_fpe|do_vfp|vfp_(support_entry|hw_state_valid|reload_hw)",
     "PowerPC": r"[A-Z]\w+|ret_from_.*|interrupt_return|transfer_to_.*|syscall_exit.*|start_kernel_thread",
 }
 BOOT_CODE = r"(secondary_)?start_kernel|arch_call_rest_init|__(primary|secondary)_switched|set_ivor|__secondary_start"
@@ -71,6 +71,12 @@ class Kernel:
         candidates = ((size, self.instruction(last_byte + 1 - size)) for size in ((4, 2) if self.thumb else (4,)))
         return next((one for size, one in candidates if one.size == size and one.flow is Flow.CALL), None)
 
+    def destination(self, target: int) -> int:
+        """The function that a branch there leads to. The linker's veneers have no symbols."""
+        start, there = self.function(target & ~1), self.instruction(target & ~1)
+        is_veneer = 0 < self.sizes[start] <= (target & ~1) - start and there.flow is Flow.JUMP
+        return self.function(there.target & ~1) if is_veneer and there.target is not None else start
+
     @functools.cache
     def successors(self, start: int) -> set[Optional[int]]:
         """The functions that this one jumps or runs into. None stands for a jump through a pointer."""
@@ -80,7 +86,7 @@ class Kernel:
         while address < min(following, start + (self.sizes[start] or 4096)):
             one = self.instruction(address)
             if one.flow is Flow.JUMP and one.target is not None:
-                found.add(self.function(one.target & ~1))
+                found.add(self.destination(one.target))
             elif one.flow is Flow.JUMP and re.match(r"br x1[67]|bx|mov pc|bctr", one.text):
                 found.add(None)
             address += one.size
@@ -89,8 +95,8 @@ class Kernel:
 
     @functools.cache
     def leads_to(self, target: int, function: int) -> bool:
-        seen: set[Optional[int]] = {self.function(target & ~1)}
-        pending = [self.function(target & ~1)]
+        seen: set[Optional[int]] = {self.destination(target)}
+        pending = [self.destination(target)]
         while pending and not seen & {function, None}:
             new = self.successors(pending.pop(0)) - seen
             seen |= new
