@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define NOINLINE __attribute__((noipa))
+#define NOINLINE __attribute__((noinline))
 /* Keeps a call from becoming a jump, and memory from being optimised away. */
 #define KEEP(pointer) __asm__ volatile("" : : "r"(pointer) : "memory")
 
