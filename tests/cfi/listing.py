@@ -55,6 +55,8 @@ def read_insns(machine, path):
         start = int(address, 16)
         if mnemonic == "bl" and int(operands, 16) == start + 4 and machine.has_back_chain:
             mnemonic = "bcl"  # which only reads the program counter
+        elif "nopw" in operands or (mnemonic, operands) == ("xchg", "%ax,%ax"):
+            mnemonic = "nop"  # x86's, with prefixes
         insns.append(Insn(start, start + len(code.replace(" ", "")) // 2, mnemonic,
                           operands.rstrip()))
     return insns
