@@ -19,7 +19,7 @@ quick_jobs() {
 		;;
 	qemu-arm)
 		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
-			board/beside/kernel_stacks.sh:right_or_marked
+			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -34,7 +34,7 @@ quick_jobs() {
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
 		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'} \
-			board/beside/kernel_stacks.sh:right_or_marked
+			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
@@ -107,6 +107,6 @@ every_board_job() {
 other_kernel_jobs() {
 	job icount --icount board/exact/{attribution,descendants,files,groups,names,shares,stacks,totals}.sh
 	job exports here board/kernels/*.sh
-	job kernel-stacks here board/beside/kernel_stacks.sh:right_or_marked
+	job kernel-stacks here board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
 }

@@ -25,6 +25,7 @@
 #define MAX_FRAME_BYTES (THREAD_SIZE / 4)
 /* A system call leaves two words below the registers that it saved. */
 #define ENTRY_BYTES (2 * sizeof(long))
+#define ENTRY_CODE_BYTES 512
 /* The idle task has no saved registers, and its outermost frames may be of code that was freed. */
 #define BOOT_FRAMES_BYTES 192
 /* A wrong guess at a caller does not lead through so many more. */
@@ -199,6 +200,14 @@ static bool is_left_to_sender(const struct stackframe *frame, int budget)
 	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_REST_MAX_BYTES;
 }
 
+/* That code has the user's address in lr, until it sets its own return path, which lies before it. */
+static bool enters_system_call(const struct stackframe *frame)
+{
+	return is_near_entry(frame) &&
+	       (frame->lr < MODULES_VADDR ||
+		(frame->pc - frame->lr < ENTRY_CODE_BYTES && !follows_call(frame->lr)));
+}
+
 /* Interrupted code whose instructions did not tell where its caller is. */
 struct guess {
 	struct stackframe frame;
@@ -208,8 +217,12 @@ struct guess {
 static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *walk,
 				  struct guess *guess)
 {
-	enum ahead ahead = arm_run_ahead(frame, &walk->budget);
+	enum ahead ahead;
 
+	walk->is_whole = enters_system_call(frame);
+	if (walk->is_whole)
+		return false;
+	ahead = arm_run_ahead(frame, &walk->budget);
 	if (ahead == AHEAD_IN_CALLER)
 		return true;
 	walk->is_whole = ahead == AHEAD_AFTER_CALL ? is_entry(frame, &walk->budget) :

@@ -5,10 +5,11 @@ top=$TESTS/..
 
 # whole_stacks <LOADS: each line is a command, whose program names its recording.
 whole_stacks() {
-	programs=$("$top/boards/lab/assorted" "$BOARD")
+	debian=$("$top/boards/lab/assorted" "$BOARD")
 	mkdir board
-	cp -r "$programs"/* "$PROGRAMS/seed_urandom" board
+	cp -r "$debian"/* "$PROGRAMS/seed_urandom" board
 	cat >board/loads
+	cat board/data/headers.c board/data/headers.c board/data/headers.c >board/data/thrice.c
 	printf '%s\n' 'scale = 800; 4 * a(1)' quit >board/data/pi.bc
 	printf '%s\n' '/*!re2c' '([a-z\u0100-\u2000] | [0-9])* [ab] [^x]{8} { return 1; }' \
 		'* { return 0; }' '*/' >board/data/words.re
@@ -19,7 +20,7 @@ whole_stacks() {
 	done 3<loads'
 	while read -r name _; do
 		"$TESTS/judge/stacks" "board/$name.data" >stacks
-		"$TESTS/judge/judge.py" "$programs/bin" "$programs/lib" <stacks >verdict
+		"$TESTS/judge/judge.py" "$debian/bin" "$debian/lib" <stacks >verdict
 		read -r samples whole _ wrong _ <verdict
 		echo "$name: $samples samples, $whole% whole, $wrong wrong"
 		verdicts="${verdicts:-1} && $samples >= 300 && $whole >= 99 && $wrong == 0"
@@ -39,7 +40,7 @@ END
 test_programs_in_cxx_have_whole_stacks() {
 	whole_stacks <<'END'
 7zz a -mx=4 -txz -so none data/library.py
-uncrustify -q -c /dev/null -l java -f data/jquery.js
+uncrustify -q -c /dev/null -l c -f data/thrice.c
 re2c -8 data/words.re
 END
 }

@@ -63,6 +63,15 @@ test_kernel_stacks_are_right_or_marked() {
 	holds "$samples >= 1000 && $whole >= $least && $wrong < $samples / 100"
 }
 
+# An interrupt that comes due while a system call begins is taken in the entry code, which has no caller.
+test_a_stack_in_the_entry_of_a_system_call_is_whole() {
+	"$top/boards/run" "$BOARD" --icount -- 'fieldprof record -g -e cycles -c 50021 -- \
+		dd if=/dev/zero of=/dev/null bs=1 count=40000 && fieldprof export --format folded' >stacks
+	awk '{ all += $NF } /truncated/ { marked += $NF } END { print 100 * marked / all }' stacks >verdict
+	holds "$(cat verdict) < 2"
+	lacks stacks 'ret_fast_syscall;(local_restart|vector_swi) '
+}
+
 # Making the first tables keeps the agent busy, and at this rate copies of its own stack would fill the ring.
 test_the_agent_s_own_stack_is_whole_and_costs_no_samples() {
 	mkdir board
