@@ -12,6 +12,7 @@ from binary import Binary
 from instructions import Flow, Instruction, last_number
 
 MAX_CASES = 1024
+MAX_THUNK_BYTES = 32
 
 
 class Reach:
@@ -79,7 +80,7 @@ class Reach:
             function = self.binary.function_around(jump.address)
             if not self.addresses.issuperset(function[::4]):
                 self.add(function[::4])
-            self.anywhere |= not function or not is_switch(run)
+            self.anywhere |= not function or not is_switch(run, function)
 
     def thumb_cases(self, run: list[Instruction]) -> Optional[list[int]]:
         """The targets of a switch whose table follows the jump, or None if it is no such jump."""
@@ -101,10 +102,12 @@ class Reach:
         return [case for case in cases if case & 1 and case != table | 1]
 
 
-def is_switch(run: list[Instruction]) -> bool:
+def is_switch(run: list[Instruction], function: range) -> bool:
     """Whether a jump through a register stays in its function, on arm64 or PowerPC."""
     if run[-1].text.startswith("br "):
-        return run[-1].text not in ("br x16", "br x17")  # the registers of tail calls and veneers
+        # GCC makes tail calls through the registers of veneers. LLVM takes any, after the epilogue.
+        return run[-1].text not in ("br x16", "br x17") and len(function) > MAX_THUNK_BYTES and not any(
+            re.match(r"ld[rp] (x\d+, )?x30,|ldp x30,", one.text) for one in run[-12:])
     return bool(re.search(r"add (r\d+), [^;]*; mtctr \1;", "; ".join(one.text for one in run[-6:])))
 
 
