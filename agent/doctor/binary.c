@@ -204,7 +204,8 @@ bool binary_is_runnable(const struct object *object)
 void binary_examine(const struct object *object, struct inventory *inventory, flaw_vec *flaws)
 {
 	struct text text = find_text(&object->elf);
-	struct code *code = code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0));
+	struct code *code = text.bytes ? code_open(fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0)) :
+					 NULL;
 
 	if (!code)
 		return;

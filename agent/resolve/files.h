@@ -15,7 +15,6 @@ struct user_file {
 	char identity[IDENTITY_BYTES]; /* empty if it could not be read */
 	struct code_image *image; /* NULL then too, and without stacks */
 	u32 binary; /* the framer's; starts as 0 */
-	u32 large_stacks; /* the resolver's count of those that lacked a table of it */
 
 	u64 used; /* the count of look-ups at its last */
 	VEC(u64) offered_ns; /* by part: when the source was last given its table */

@@ -17,7 +17,8 @@
 #define WORTHWHILE_SAMPLES 1500
 /* As a program starts, the kernel's part may leave no time for a whole copy. */
 #define FEW_CUT_STACKS 8
-#define FEW_LARGE_STACKS 1
+/* One in so many of the samples that wait may be too large for any copy, before that is worth haste. */
+#define RARE_LARGE_STACKS 200
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
@@ -51,6 +52,7 @@ struct resolver {
 	struct backlog backlog;
 	bool has_work;
 	size_t nr_cut; /* of the samples that wait, those whose stack is larger than its copy */
+	u64 nr_large; /* stacks that lacked a table and were too large for any copy */
 	bool is_hurrying; /* until no sample waits */
 	bool is_losing_stacks; /* until the source has all tables of their files */
 	struct priority priority;
@@ -275,23 +277,25 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 		resolver->is_hurrying = true;
 }
 
+static void want_all_tables(struct files *files, u64 frame)
+{
+	if (frame & FIELDPROF_FRAME_IN_FILE)
+		files_want_all_tables(files, files_find(files, fieldprof_frame_file(frame)));
+}
+
 /* Code whose stacks fit in no copy, as Go's and Rust's often do, loses some at each table it lacks. */
 static void note_large_stack(struct resolver *resolver, const struct sections *sections)
 {
 	const struct fieldprof_frames *user = sections->user;
-	struct user_file *file;
-	u64 stop;
 
 	if (resolver->config.tables.pace != TABLES_WHEN_WORTHWHILE || !user ||
 	    user->end != FIELDPROF_WALK_GOES_ON ||
-	    sections->stack->whole_bytes <= FIELDPROF_MAX_STACK_BYTES)
+	    sections->stack->whole_bytes <= FIELDPROF_MAX_STACK_BYTES ||
+	    ++resolver->nr_large <= resolver->backlog.samples.len / RARE_LARGE_STACKS)
 		return;
-	stop = user->at[frames_count(user) - 1];
-	if (!(stop & FIELDPROF_FRAME_IN_FILE))
-		return;
-	file = files_find(resolver->files, fieldprof_frame_file(stop));
-	if (++file->large_stacks > FEW_LARGE_STACKS + resolver->backlog.samples.len / 200)
-		files_want_all_tables(resolver->files, file);
+	want_all_tables(resolver->files, user->at[frames_count(user) - 1]);
+	for (size_t i = 0; i < mappings_count(sections->mappings); i++)
+		want_all_tables(resolver->files, sections->mappings->at[i].frame);
 }
 
 static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task *task,

@@ -113,20 +113,22 @@ static void add_large_stack(struct bench *bench)
 	add(bench, sample);
 }
 
-TEST(a_second_stack_that_fits_in_no_copy_has_the_tables_made_at_once)
+TEST(stacks_that_fit_in_no_copy_have_the_tables_made_at_once_unless_they_are_rare)
 {
 	int usual_nice = getpriority(PRIO_PROCESS, 0);
 	struct bench bench;
 
 	start_with(&bench, (struct resolver_config){ .stacks = true, .may_outrun_load = true });
 	fake_source_add(&bench.fake, program_install("program", "p"));
+	for (int i = 0; i < 300; i++)
+		add(&bench, program_whole_sample(PROGRAM, 64));
 	add_large_stack(&bench);
 	work_for(&bench, NS_PER_S);
 	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 0);
 	add_large_stack(&bench);
 	work_for(&bench, 10 * NS_PER_MS);
 	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 1);
-	assert_int_equal(handed_over(&bench), 2);
+	assert_int_equal(handed_over(&bench), 302);
 	assert_int_equal(getpriority(PRIO_PROCESS, 0), usual_nice);
 	finish(&bench);
 }
