@@ -95,7 +95,7 @@ static enum unwind_target unwind_target_of(struct unwind_memory *memory, unsigne
 	struct walker_cpu *cpu = memory->cpu;
 	const struct fieldprof_table *table;
 	const struct code_range *range;
-	u64 frame;
+	u64 frame = 0;
 
 	cpu->map.budget -= COST_TRIED_WORD;
 	if (cpu->map.budget < 0)

@@ -17,7 +17,7 @@
 #define WORTHWHILE_SAMPLES 1500
 /* As a program starts, the kernel's part may leave no time for a whole copy. */
 #define FEW_CUT_STACKS 8
-/* One in so many of the samples that wait may be too large for any copy, before that is worth haste. */
+/* Haste waits for a second stack that is too large for any copy, and for one in so many samples. */
 #define RARE_LARGE_STACKS 200
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
@@ -291,7 +291,7 @@ static void note_large_stack(struct resolver *resolver, const struct sections *s
 	if (resolver->config.tables.pace != TABLES_WHEN_WORTHWHILE || !user ||
 	    user->end != FIELDPROF_WALK_GOES_ON ||
 	    sections->stack->whole_bytes <= FIELDPROF_MAX_STACK_BYTES ||
-	    ++resolver->nr_large <= resolver->backlog.samples.len / RARE_LARGE_STACKS)
+	    ++resolver->nr_large <= 1 + resolver->backlog.samples.len / RARE_LARGE_STACKS)
 		return;
 	want_all_tables(resolver->files, user->at[frames_count(user) - 1]);
 	for (size_t i = 0; i < mappings_count(sections->mappings); i++)

@@ -120,7 +120,7 @@ TEST(stacks_that_fit_in_no_copy_have_the_tables_made_at_once_unless_they_are_rar
 
 	start_with(&bench, (struct resolver_config){ .stacks = true, .may_outrun_load = true });
 	fake_source_add(&bench.fake, program_install("program", "p"));
-	for (int i = 0; i < 300; i++)
+	for (int i = 0; i < 100; i++)
 		add(&bench, program_whole_sample(PROGRAM, 64));
 	add_large_stack(&bench);
 	work_for(&bench, NS_PER_S);
@@ -128,7 +128,7 @@ TEST(stacks_that_fit_in_no_copy_have_the_tables_made_at_once_unless_they_are_rar
 	add_large_stack(&bench);
 	work_for(&bench, 10 * NS_PER_MS);
 	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 1);
-	assert_int_equal(handed_over(&bench), 302);
+	assert_int_equal(handed_over(&bench), 102);
 	assert_int_equal(getpriority(PRIO_PROCESS, 0), usual_nice);
 	finish(&bench);
 }
