@@ -28,6 +28,7 @@
 #define CELL_BOUNDARY BIT(25) /* of an entry in EXIDX, so probably of a function */
 #define CELL_SPOILS_CALLERS BIT(26) /* the function around writes over the frames above it */
 #define CELL_IN_CLONE BIT(27) /* unsure, but the frame is right for the parent */
+#define CELL_FAR_TARGET BIT(28) /* of a branch that seems to come from another function */
 
 /* Cells from @first up to @end became code or, if those are equal, one had @flipped changed. */
 struct map_change {

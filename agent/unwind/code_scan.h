@@ -22,6 +22,13 @@ static inline bool window_has_bytes(const struct code_window *window, u32 at, co
 /* After the system call: test %eax, %eax; jnz parent; xor %ebp, %ebp; pop %rdi */
 #define X86_MUSL_CLONE "\x85\xc0\x75\x0f\x31\xed\x5f"
 
+/* After the system call: test %rax, %rax; jl failed; jz child; ret */
+static inline bool x86_is_glibc_clone(const struct code_window *window, u32 at)
+{
+	return window_has(window, at, "\x48\x85\xc0\x7c") &&
+	       window_has(window, at + 5, "\x74\x01\xc3");
+}
+
 /* Calls, the trampolines that end a signal, and code that has no one caller. */
 void scan_arm64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);
 void scan_x86_64(struct table_builder *builder, const struct code_window *window, u32 at, u32 end);

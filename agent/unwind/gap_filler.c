@@ -50,7 +50,8 @@ static bool commit(struct gap_filler *filler)
 		if ((*lead >= filler->start &&
 		     *lead < MAX(filler->cursor, filler->function.scouted_to)) ||
 		    (trial->seen & SEEN_LOST_PC && follows_loss_of_pc(trial->map, *lead)))
-			vec_push(&filler->leads_behind, *lead);
+			vec_push(&filler->leads_behind,
+				 (struct lead_behind){ *lead, filler->function.start });
 	if (trial->trampoline.rule && filler->trampolines.len < MAX_TRAMPOLINES)
 		vec_push(&filler->trampolines, trial->trampoline);
 	filler->function.end = MAX(filler->function.end, trial->end);
@@ -106,14 +107,27 @@ static bool is_more_of_function(struct gap_filler *filler, u32 at)
 	return false;
 }
 
+/*
+ * Cold parts lie before their functions. Most end in a call that never returns, and the next, which
+ * is of another function, has no prologue to tell it by.
+ */
+static bool may_begin_cold_part(const struct gap_filler *filler, u32 at)
+{
+	return at < filler->function.start || *code_map_cell(map_of(filler), at) & CELL_FAR_TARGET;
+}
+
 static bool try_after_call(struct gap_filler *filler, u32 at)
 {
 	struct code_map *map = map_of(filler);
 	u32 before = at ? *code_map_cell(map, at - 1) : 0;
 
-	return before & CELL_ENDS_CALL && !(*code_map_cell(map, at) & CELL_BOUNDARY) &&
-	       run_trial(filler, TRIAL_BODY, at, before & CELL_FRAME) &&
-	       commit_if(filler, is_more_of_function(filler, at));
+	if (!(before & CELL_ENDS_CALL) || *code_map_cell(map, at) & CELL_BOUNDARY)
+		return false;
+	if (at < filler->cold_end && !may_begin_cold_part(filler, at))
+		return try_proven(filler, at, before & CELL_FRAME);
+	return run_trial(filler, TRIAL_BODY, at, before & CELL_FRAME) &&
+	       commit_if(filler, may_begin_cold_part(filler, at) ? filler->trial.seen & SEEN_PROOF :
+								   is_more_of_function(filler, at));
 }
 
 static bool try_called(struct gap_filler *filler, u32 at)
@@ -144,6 +158,8 @@ static bool try_case(struct gap_filler *filler, u32 at, u32 frame)
 	if (!frame || frame_is_bare(code_map_frame(map, frame), map->set))
 		return false;
 	frame = frame_of_cases(map, frame);
+	if (at < filler->cold_end || may_begin_cold_part(filler, at))
+		return try_proven(filler, at, frame);
 	if (filler->is_lost) {
 		filler->function.has_later_case = try_proven(filler, at, frame);
 		return filler->function.has_later_case;
@@ -184,6 +200,9 @@ static bool try_entry_in_mode(struct gap_filler *filler, u32 at, bool is_thumb, 
 	}
 	if (at && at == filler->ambiguous_at)
 		wanted &= ~SEEN_JUMP;
+	/* A cold part's way back looks like a tail call. */
+	if (at < filler->cold_end)
+		wanted &= SEEN_RETURN | SEEN_PROLOGUE;
 	if (!(trial->seen & wanted) || is_veneer(filler, at))
 		return commit_if(filler, false);
 	/* The cases of a switch in a function without a frame look like leaf functions too. */
@@ -281,7 +300,8 @@ static bool try_landing_pad(struct gap_filler *filler, u32 at)
 {
 	u32 frame = filler->function.call_frame;
 
-	return filler->has_landing_pads && !filler->is_lost && frame &&
+	return filler->has_landing_pads && !filler->is_lost && frame && at >= filler->cold_end &&
+	       !may_begin_cold_part(filler, at) &&
 	       frame_has_saved_pc(code_map_frame(map_of(filler), frame)) &&
 	       run_trial(filler, TRIAL_BODY, at, frame) &&
 	       commit_if(filler, filler->trial.seen & SEEN_CALL);
@@ -382,17 +402,20 @@ static u32 fill_gap(struct gap_filler *filler)
 
 static void follow_lead_behind(struct gap_filler *filler)
 {
-	u32 at = filler->leads_behind.at[--filler->leads_behind.len];
-	u32 cell = *code_map_cell(map_of(filler), at);
+	struct lead_behind lead = filler->leads_behind.at[--filler->leads_behind.len];
+	u32 at = lead.at, cell = *code_map_cell(map_of(filler), at);
 	struct open_function function = filler->function;
 
 	if (cell & (CELL_FRAME | CELL_DATA) && !follows_loss_of_pc(map_of(filler), at))
 		return;
 	if (cell & CELL_CALLED) {
+		filler->function.start = at;
 		try_called(filler, at);
 		filler->function = function;
 	} else {
+		filler->function.start = lead.function_start;
 		try_after_call(filler, at);
+		filler->function.start = function.start;
 	}
 }
 

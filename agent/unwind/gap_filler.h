@@ -20,12 +20,18 @@ struct open_function {
 	u32 call_frame;
 };
 
+struct lead_behind {
+	u32 at;
+	u32 function_start; /* of the code that leads there */
+};
+
 /* Zero it, and set up @trial. */
 struct gap_filler {
 	struct flow_trial trial;
 	struct code *code; /* for the caller to set before each advance */
 	bool has_landing_pads; /* may have some that no table tells of */
 	u32 start; /* what lies before is of no interest */
+	u32 cold_end; /* any code before it may be the cold part of a function that is not in the map */
 	u32 cursor;
 	u32 ambiguous_at; /* the last gap that could be more of a function, but need not be */
 	bool is_thumb;
@@ -34,7 +40,7 @@ struct gap_filler {
 	u32 next_insn; /* while lost, by decoding straight on */
 	bool next_follows_end;
 	struct open_function function;
-	u32_vec leads_behind;
+	VEC(struct lead_behind) leads_behind;
 	VEC(struct trampoline) trampolines;
 };
 

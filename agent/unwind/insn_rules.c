@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/arm_exidx.h"
+#include "unwind/far_targets.h"
 #include "unwind/gap_filler.h"
 #include "unwind/insn_rules.h"
 #include "unwind/map_rules.h"
@@ -15,6 +16,7 @@
 
 enum phase {
 	MARK_SYMBOLS,
+	MARK_FAR_TARGETS,
 	MARK_BOUNDARIES,
 	BACK_UP,
 	FILL,
@@ -26,6 +28,7 @@ enum phase {
 struct insn_rules {
 	enum phase phase;
 	struct code_map map;
+	struct far_targets far_targets;
 	struct gap_filler filler;
 	struct map_rules output;
 	struct exported_functions *exported;
@@ -135,6 +138,7 @@ static bool run_filler(struct insn_rules *rules, struct code *code, int *budget)
 	bool has_more;
 
 	filler->code = code;
+	filler->cold_end = filler->trial.window_is_cut ? rules->far_targets.cold_end : 0;
 	has_more = rules->phase == BACK_UP ? gap_filler_back_up(filler, limit) :
 					     gap_filler_advance(filler, rules->output.end, limit);
 	filler->code = NULL;
@@ -215,6 +219,9 @@ static bool run_phase(struct insn_rules *rules, struct code *code, struct table_
 	switch (rules->phase) {
 	case MARK_SYMBOLS:
 		return mark_symbols(rules, code, budget);
+	case MARK_FAR_TARGETS:
+		return rules->map.set == &insn_set_arm64 &&
+		       far_targets_mark(&rules->far_targets, &rules->map, budget);
 	case MARK_BOUNDARIES:
 		return mark_boundaries(rules, code, budget);
 	case UNITE:

@@ -69,9 +69,7 @@ static void scan_system_call(struct table_builder *builder, const struct code_wi
 
 	if (bytes)
 		table_builder_add_trampoline(builder, address - bytes, address + 2, &signal_rule);
-	/* glibc's clone() goes on with test %rax, %rax; jl; jz; ret. */
-	if (window_has(window, at + 2, "\x48\x85\xc0\x7c") &&
-	    window_has(window, at + 7, "\x74\x01\xc3"))
+	if (x86_is_glibc_clone(window, at + 2))
 		table_builder_override(builder, address + 2, address + 9,
 				       table_builder_rule(builder, &cloning_rule));
 	else if (window_has(window, at + 2, X86_MUSL_CLONE))

@@ -9,19 +9,29 @@
 #define MIN_WORK 4096
 #define BUDGET_PER_WORK 2
 #define CELLS_PER_WORK 16
+#define MAX_LEAD_INSNS 16
 #define NEAR_BYTES 1024
 #define STACK_ALIGNMENT 16
+#define FUNCTION_ALIGNMENT 16
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 
 /* Each goes through the window once. The more certain findings come first. */
 enum phase {
 	FIND_TARGETS,
+	COUNT_REGIONS,
+	FIND_FAR_TARGETS,
+	FIND_DEAD_ENDS,
 	FOLLOW_CALLED,
 	FOLLOW_AFTER_CALLS,
 	FILL_GAPS,
+	FILL_GAPS_AGAIN, /* which may have come to lie between cases */
 	ADD_RULES,
 	DONE
+};
+
+struct branch {
+	u32 from, to;
 };
 
 struct x86_rules {
@@ -32,12 +42,20 @@ struct x86_rules {
 	u32 entry; /* the file's */
 	u32 max_work;
 	VEC(struct x86_path) after_calls; /* whose frames are certain, if the calls return */
+	VEC(struct x86_path) far_defaults;
+	VEC(struct branch) branches; /* those that go back */
+	VEC(struct branch) calls; /* from their return addresses */
+	bool window_is_cut;
+	u16 region; /* at the cursor, while they are counted */
 
 	/* Of the code behind the cursor, while gaps are filled. Frames are numbers, or 0. */
 	u32 call_frame; /* if it ends with a call, but for padding */
+	u32 callee; /* of that call */
 	u32 jump_frame; /* at its function's last jump through a register */
 	bool goes_on; /* it has no frame, and leads to the cursor */
 	u32 gap_end;
+	u32 last_frame; /* the last that is known, unless rsp has moved since */
+	bool has_left_case; /* perhaps */
 };
 
 struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
@@ -53,6 +71,7 @@ struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
 	rules->start = MIN(wanted.start - start, len);
 	rules->end = MIN(wanted.end - start, len);
 	rules->entry = MIN(code_elf(code)->entry - start, X86_NOWHERE);
+	rules->window_is_cut = end != stretch.end;
 	rules->max_work = MIN_WORK + MAX_WORK_PER_BYTE * len;
 	return rules;
 }
@@ -70,19 +89,102 @@ static void find_targets(struct x86_rules *rules)
 	struct x86_insn insn = x86_decode(&trial->window, rules->at);
 
 	mark(trial, rules->at, X86_BEGINS);
+	if ((insn.action == X86_BRANCH || insn.action == X86_JUMP) && insn.target < rules->at)
+		vec_push(&rules->branches, (struct branch){ rules->at, insn.target });
 	rules->at += insn.bytes;
+	if (insn.action == X86_CALL && insn.target < trial->window.len)
+		vec_push(&rules->calls, (struct branch){ rules->at, insn.target });
 	if (insn.action == X86_CALL && insn.target != rules->at)
 		mark(trial, insn.target, X86_CALLED);
 	else
 		mark(trial, insn.target, insn.action == X86_PLAIN ? X86_POINTED_TO : X86_TARGET);
 }
 
+static void count_regions(struct x86_rules *rules)
+{
+	struct x86_trial *trial = &rules->trial;
+
+	for (u32 end = MIN(rules->at + CELLS_PER_WORK, trial->window.len); rules->at < end;
+	     rules->at++) {
+		rules->region += !(~trial->cells[rules->at].flags & (X86_CALLED | X86_BEGINS));
+		trial->cells[rules->at].region = rules->region;
+	}
+}
+
+/* No function makes a call before it has moved rsp or branched. */
+static bool is_cold_part(const struct x86_trial *trial, u32 at)
+{
+	for (u32 i = 0; i < MAX_LEAD_INSNS; i++) {
+		struct x86_insn insn = x86_decode(&trial->window, at);
+
+		if (insn.action != X86_PLAIN || insn.clobbers_sp)
+			return insn.action == X86_CALL;
+		at += insn.bytes;
+	}
+	return false;
+}
+
+/* The linker puts all the cold parts first, and unlike what follows they are not aligned. */
+static void find_cold_end(struct x86_rules *rules, struct branch branch)
+{
+	struct x86_trial *trial = &rules->trial;
+
+	if (x86_decode(&trial->window, branch.from).action != X86_BRANCH ||
+	    !is_cold_part(trial, branch.to))
+		return;
+	for (trial->cold_end = branch.to; trial->cold_end < branch.from; trial->work++) {
+		struct x86_insn insn = x86_decode(&trial->window, trial->cold_end);
+
+		trial->cold_end += insn.bytes;
+		if (insn.action == X86_PADDING && insn.bytes > 1)
+			break;
+	}
+}
+
+static void find_far_target(struct x86_rules *rules)
+{
+	struct branch branch = rules->branches.at[rules->at++];
+
+	if (!x86_leaves_region(&rules->trial, branch.from, branch.to))
+		return;
+	mark(&rules->trial, branch.to, X86_FAR_TARGET);
+	if (rules->window_is_cut && !rules->trial.cold_end)
+		find_cold_end(rules, branch);
+}
+
+static void find_dead_end(struct x86_rules *rules)
+{
+	struct branch call = rules->calls.at[rules->at++];
+	struct x86_trial *trial = &rules->trial;
+
+	if (x86_flags(trial, x86_skip_padding(trial, call.from)) & (X86_CALLED | X86_FAR_TARGET))
+		mark(trial, call.to, X86_DEAD_END);
+}
+
+/*
+ * Most cold parts end in a call that never returns. The next is of another function, which may lie
+ * outside the window, and has no prologue to tell it by.
+ */
+static bool may_begin_cold_part(const struct x86_trial *trial, u32 at)
+{
+	return at < trial->cold_end ||
+	       x86_flags(trial, at) & (X86_FAR_TARGET | X86_AFTER_COLD_CALL);
+}
+
 static bool commit(struct x86_rules *rules, u32 at, u32 frame, bool is_certain)
 {
-	if (!x86_trial_run(&rules->trial, at, frame, is_certain))
+	struct x86_trial *trial = &rules->trial;
+	bool is_cold = frame != trial->entry_frame && may_begin_cold_part(trial, at);
+
+	if (!x86_trial_run(trial, at, frame, is_certain))
 		return false;
-	vec_for_each(path, &rules->trial.after_calls)
+	vec_for_each(path, &trial->after_calls) {
+		if (x86_leaves_region(trial, at, path->at - 1) != is_cold)
+			mark(trial, path->at, X86_AFTER_COLD_CALL);
 		vec_push(&rules->after_calls, *path);
+	}
+	vec_for_each(path, &trial->far_defaults)
+		vec_push(&rules->far_defaults, *path);
 	return true;
 }
 
@@ -133,7 +235,7 @@ static bool goes_on_after_call(struct x86_trial *trial, u32 at, u32 frame, bool 
 		return false;
 	if (trial->seen & X86_SEEN_PROOF)
 		return true;
-	if (!is_likely || trial->seen & X86_SEEN_FAULT_PAST_CALL)
+	if (!is_likely || may_begin_cold_part(trial, at) || trial->seen & X86_SEEN_FAULT_PAST_CALL)
 		return false;
 	/* The next function would set up a frame pointer of its own before it made a call. */
 	if (x86_frame(trial, frame).has_frame_pointer && trial->after_calls.len)
@@ -142,17 +244,28 @@ static bool goes_on_after_call(struct x86_trial *trial, u32 at, u32 frame, bool 
 	       trial->seen & X86_SEEN_ALIGNED_CALL;
 }
 
+/* Even a function that can return may be called so that it does not, as the last thing in another. */
+static bool may_begin_function(const struct x86_trial *trial, u32 at)
+{
+	struct x86_insn insn = x86_decode(&trial->window, at);
+
+	return (trial->window.address + at) % FUNCTION_ALIGNMENT == 0 ||
+	       insn.action == X86_PUSH_FP || (insn.action == X86_MOVE_SP && insn.number < 0);
+}
+
 static bool call_returns(struct x86_trial *trial, struct x86_path path)
 {
 	struct x86_frame frame = x86_frame(trial, path.frame);
 	bool is_plain = is_mere_continuation(trial, path.at);
 
-	if (x86_flags(trial, path.callee) & X86_RETURNS && (is_plain || frame.is_outermost))
+	if (x86_flags(trial, path.callee) & X86_RETURNS &&
+	    (frame.is_outermost || (is_plain && !may_begin_function(trial, path.at))))
 		return true;
 	if (frame.is_outermost)
 		return is_plain && x86_decode(&trial->window, path.at).action != X86_MOVE_SP &&
 		       x86_decode(&trial->window, path.at).action != X86_PUSH_FP;
-	return goes_on_after_call(trial, path.at, path.frame, is_plain);
+	return goes_on_after_call(trial, path.at, path.frame,
+				  is_plain && !(x86_flags(trial, path.callee) & X86_DEAD_END));
 }
 
 static void follow_after_call(struct x86_rules *rules)
@@ -162,6 +275,15 @@ static void follow_after_call(struct x86_rules *rules)
 
 	if (path.at < trial->window.len && !trial->cells[path.at].frame &&
 	    call_returns(trial, path))
+		commit(rules, path.at, path.frame, false);
+}
+
+static void follow_far_default(struct x86_rules *rules)
+{
+	struct x86_path path = rules->far_defaults.at[--rules->far_defaults.len];
+	struct x86_trial *trial = &rules->trial;
+
+	if (goes_on_after_call(trial, path.at, path.frame, false))
 		commit(rules, path.at, path.frame, false);
 }
 
@@ -180,8 +302,9 @@ static bool is_between_cases(struct x86_rules *rules)
 }
 
 /*
- * A function that never returns shows its frame by aligning the stack, which a case would not. One
- * that only passes a call on must have its address taken, with no computed goto around.
+ * A function that never returns, or goes straight to a computed goto, shows its frame by aligning the
+ * stack, which a case would not. One that only passes a call on must have its address taken, with no
+ * computed goto around.
  */
 static bool is_like_function(const struct x86_rules *rules)
 {
@@ -191,8 +314,9 @@ static bool is_like_function(const struct x86_rules *rules)
 
 	if (trial->seen & (X86_SEEN_PROOF | X86_SEEN_FAULT_PAST_CALL))
 		return trial->seen & X86_SEEN_PROOF;
-	if (trial->seen & X86_SEEN_ALIGNED_CALL)
-		return is_pointed_to || !has_cases;
+	if (trial->seen & (X86_SEEN_ALIGNED_CALL | X86_SEEN_ALIGNED_JUMP))
+		return is_pointed_to || !has_cases ||
+		       x86_frame(trial, rules->jump_frame).sp % STACK_ALIGNMENT == 0;
 	return is_pointed_to && !has_cases && trial->seen == X86_SEEN_JUMP &&
 	       !trial->after_calls.len;
 }
@@ -213,16 +337,26 @@ static bool try_entry(struct x86_rules *rules)
 	return true;
 }
 
+/* A new function would have to move rsp by an odd number of words before such a call. */
+static bool is_next_case(const struct x86_rules *rules)
+{
+	const struct x86_trial *trial = &rules->trial;
+
+	return rules->last_frame == rules->jump_frame && !may_begin_cold_part(trial, rules->at) &&
+	       (trial->seen & (X86_SEEN_ABI_CALL | X86_SEEN_FAULT_PAST_CALL)) == X86_SEEN_ABI_CALL;
+}
+
 static bool try_case(struct x86_rules *rules)
 {
 	struct x86_trial *trial = &rules->trial;
 
 	if (!rules->jump_frame || !x86_trial_probe(trial, rules->at, rules->jump_frame))
 		return false;
-	return (trial->seen & X86_SEEN_PROOF ||
-		(trial->seen & (X86_SEEN_JUMP | X86_SEEN_ALIGNED_CALL) &&
-		 is_between_cases(rules))) &&
-	       commit(rules, rules->at, rules->jump_frame, false);
+	if (trial->seen & X86_SEEN_PROOF || is_next_case(rules) ||
+	    (trial->seen & (X86_SEEN_JUMP | X86_SEEN_ALIGNED_CALL) && is_between_cases(rules)))
+		return commit(rules, rules->at, rules->jump_frame, false);
+	rules->has_left_case = true;
+	return false;
 }
 
 /* A function without a frame seldom jumps far within itself, and never over the start of another. */
@@ -258,10 +392,13 @@ static void fill_gap(struct x86_rules *rules)
 	    (!rules->goes_on || cell->flags & (X86_TARGET | X86_POINTED_TO)) && !try_entry(rules) &&
 	    !try_case(rules) &&
 	    goes_on_after_call(trial, rules->at, rules->call_frame,
-			       !rules->jump_frame && !(cell->flags & X86_POINTED_TO)))
+			       !rules->jump_frame && !(cell->flags & X86_POINTED_TO) &&
+				       !(x86_flags(trial, rules->callee) & X86_DEAD_END)))
 		commit(rules, rules->at, rules->call_frame, false);
 	if (cell->flags & (X86_FUNCTION | X86_CALLED))
 		rules->jump_frame = 0;
+	if (cell->frame ? !is_padding : insn.action >= X86_MOVE_SP && insn.action <= X86_LEAVE)
+		rules->last_frame = cell->frame;
 	if (insn.action == X86_JUMP)
 		mark_tail_call(trial, rules->at, insn.target);
 	if (insn.action == X86_JUMP_REGISTER && cell->frame &&
@@ -269,6 +406,7 @@ static void fill_gap(struct x86_rules *rules)
 		rules->jump_frame = cell->frame;
 	if (insn.action != X86_PADDING) {
 		rules->call_frame = insn.action == X86_CALL ? cell->frame : 0;
+		rules->callee = insn.target;
 		rules->goes_on = !cell->frame && insn.action < X86_JUMP && insn.action != X86_CALL;
 	}
 	do
@@ -332,6 +470,22 @@ static void add_rule(struct x86_rules *rules, struct table_builder *builder)
 		table_builder_set(builder, trial->window.address + rules->end, NO_RULE);
 }
 
+static u32 phase_end(const struct x86_rules *rules)
+{
+	switch (rules->phase) {
+	case FIND_FAR_TARGETS:
+		return rules->branches.len;
+	case FIND_DEAD_ENDS:
+		return rules->calls.len;
+	case FOLLOW_AFTER_CALLS:
+		return 0;
+	case FILL_GAPS_AGAIN:
+		return rules->has_left_case ? rules->trial.window.len : 0;
+	default:
+		return rules->trial.window.len;
+	}
+}
+
 /* Returns false at the end of the phase. */
 static bool advance(struct x86_rules *rules, struct table_builder *builder)
 {
@@ -348,10 +502,20 @@ static bool advance(struct x86_rules *rules, struct table_builder *builder)
 		follow_after_call(rules);
 		return true;
 	}
-	if (rules->phase == FOLLOW_AFTER_CALLS || rules->at >= trial->window.len || !has_time)
+	if (rules->phase >= FOLLOW_AFTER_CALLS && rules->far_defaults.len && has_time) {
+		follow_far_default(rules);
+		return true;
+	}
+	if (rules->at >= phase_end(rules) || !has_time)
 		return false;
 	if (rules->phase == FIND_TARGETS)
 		find_targets(rules);
+	else if (rules->phase == COUNT_REGIONS)
+		count_regions(rules);
+	else if (rules->phase == FIND_FAR_TARGETS)
+		find_far_target(rules);
+	else if (rules->phase == FIND_DEAD_ENDS)
+		find_dead_end(rules);
 	else if (rules->phase == FOLLOW_CALLED)
 		follow_called(rules);
 	else
@@ -366,7 +530,8 @@ bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int 
 
 		if (!advance(rules, builder)) {
 			rules->phase++;
-			rules->at = 0;
+			rules->at = rules->gap_end = rules->call_frame = rules->jump_frame = 0;
+			rules->goes_on = false;
 		}
 		*budget -= 1 + BUDGET_PER_WORK * (rules->trial.work - before);
 	}
@@ -379,5 +544,8 @@ void x86_rules_free(struct x86_rules *rules)
 		return;
 	x86_trial_free(&rules->trial);
 	vec_free(&rules->after_calls);
+	vec_free(&rules->far_defaults);
+	vec_free(&rules->branches);
+	vec_free(&rules->calls);
 	free(rules);
 }

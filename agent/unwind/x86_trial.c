@@ -7,9 +7,8 @@
 #define MAX_TRIAL_WORK 100000
 #define MAX_PROBE_WORK 20000
 #define MAX_PADDING_BYTES 64
+#define MAX_DISPATCH_INSNS 8
 #define STACK_ALIGNMENT 16
-
-#define CLONE_BRANCH_BYTES 4 /* which get their rule from scan_x86_64() */
 
 enum step {
 	STEP_ON,
@@ -33,6 +32,7 @@ void x86_trial_free(struct x86_trial *trial)
 	free(trial->cells);
 	table_free(&trial->frames);
 	vec_free(&trial->after_calls);
+	vec_free(&trial->far_defaults);
 	vec_free(&trial->paths);
 	vec_free(&trial->changes);
 }
@@ -48,7 +48,7 @@ static void undo_after(struct x86_trial *trial, size_t kept)
 		struct x86_cell *cell = &trial->cells[trial->changes.at[--trial->changes.len]];
 
 		do
-			*cell = (struct x86_cell){ .flags = cell->flags };
+			*cell = (struct x86_cell){ .region = cell->region, .flags = cell->flags };
 		while ((++cell)->is_inside);
 	}
 }
@@ -181,16 +181,25 @@ static void add_path(struct x86_trial *trial, u32 at, u32 frame)
 		vec_push(&trial->paths, (struct x86_path){ at, frame, X86_NOWHERE });
 }
 
-/* In musl's clone() the new thread clears rbp, which the ABI asks of the outermost frame. */
+/* The branches that part a new thread from its parent get their rule from scan_x86_64(). */
 static enum step system_call(struct x86_trial *trial, u32 next, u32 number)
 {
 	const struct code_window *window = &trial->window;
+	u32 child;
 
-	if (!window_has(window, next, X86_MUSL_CLONE) || number != trial->entry_frame)
+	if (number != trial->entry_frame)
 		return STEP_ON;
-	add_path(trial, x86_decode(window, next + 2).target, number);
-	add_path(trial, next + CLONE_BRANCH_BYTES,
-		 x86_add_frame(trial, (struct x86_frame){ .is_outermost = true }));
+	if (window_has(window, next, X86_MUSL_CLONE)) {
+		add_path(trial, x86_decode(window, next + 2).target, number);
+		child = next + 4;
+	} else if (x86_is_glibc_clone(window, next)) {
+		add_path(trial, x86_decode(window, next + 3).target, number);
+		add_path(trial, next + 7, number);
+		child = next + 8;
+	} else {
+		return STEP_ON;
+	}
+	add_path(trial, child, x86_add_frame(trial, (struct x86_frame){ .is_outermost = true }));
 	return STEP_END;
 }
 
@@ -202,25 +211,65 @@ static bool follows_epilogue(const struct x86_trial *trial)
 		trial->seen & X86_SEEN_ALIGNED_CALL);
 }
 
+u32 x86_skip_padding(const struct x86_trial *trial, u32 from)
+{
+	u32 at = from;
+
+	while (at - from < MAX_PADDING_BYTES &&
+	       x86_decode(&trial->window, at).action == X86_PADDING)
+		at += x86_decode(&trial->window, at).bytes;
+	return at;
+}
+
+/*
+ * A default that cannot happen has no code, so the branch that guards the switch's table lands on
+ * whatever follows the function or its cold part.
+ */
+static bool is_far_default(struct x86_trial *trial, u32 next, u32 target)
+{
+	if (target >= trial->window.len)
+		return false;
+	for (u32 i = 0; i < MAX_DISPATCH_INSNS; i++, trial->work++) {
+		struct x86_insn insn = x86_decode(&trial->window, next);
+
+		if (insn.action >= X86_CALL)
+			return insn.action == X86_JUMP_REGISTER &&
+			       (x86_leaves_region(trial, next, target) ||
+				x86_flags(trial, target) & (X86_CALLED | X86_FUNCTION) ||
+				x86_skip_padding(trial, target) != target);
+		next += insn.bytes;
+	}
+	return false;
+}
+
 static enum step transfer(struct x86_trial *trial, const struct x86_insn *insn, u32 next,
 			  u32 number)
 {
 	struct x86_frame frame = x86_frame(trial, number);
+	bool is_aligned = frame.sp && frame.sp % STACK_ALIGNMENT == 0;
 
 	switch (insn->action) {
 	case X86_SYSTEM_CALL:
 		return system_call(trial, next, number);
 	case X86_CALL:
-		if (frame.sp && frame.sp % STACK_ALIGNMENT == 0)
+		if (is_aligned)
 			trial->seen |= X86_SEEN_ALIGNED_CALL;
+		if (is_aligned && !(x86_flags(trial, insn->target) & X86_RETURNS))
+			trial->seen |= X86_SEEN_ABI_CALL;
 		vec_push(&trial->after_calls, (struct x86_path){ next, number, insn->target });
 		return STEP_END;
 	case X86_BRANCH:
+		if (is_far_default(trial, next, insn->target))
+			vec_push(&trial->far_defaults,
+				 (struct x86_path){ insn->target, number, X86_NOWHERE });
+		else
+			add_path(trial, insn->target, number);
+		return STEP_ON;
 	case X86_JUMP:
 		add_path(trial, insn->target, number);
-		return insn->action == X86_BRANCH ? STEP_ON : STEP_END;
+		return STEP_END;
 	case X86_JUMP_REGISTER:
-		trial->seen |= X86_SEEN_JUMP;
+		trial->seen |= X86_SEEN_JUMP | (is_aligned ? X86_SEEN_ALIGNED_JUMP : 0);
 		if (frame.sp == X86_ENTRY_DEPTH && follows_epilogue(trial))
 			trial->seen |= X86_SEEN_PROOF;
 		return STEP_END;
@@ -300,7 +349,7 @@ static void begin(struct x86_trial *trial, u32 frame, bool is_certain, u32 max_w
 	trial->has_had_frame = trial->has_had_frame_pointer = false;
 	trial->is_certain = is_certain;
 	trial->work_limit = trial->work + max_work;
-	trial->changes.len = trial->after_calls.len = 0;
+	trial->changes.len = trial->after_calls.len = trial->far_defaults.len = 0;
 }
 
 bool x86_trial_run(struct x86_trial *trial, u32 at, u32 frame, bool is_certain)
@@ -312,12 +361,9 @@ bool x86_trial_run(struct x86_trial *trial, u32 at, u32 frame, bool is_certain)
 /* With a bare frame, a call that never returns would lead into the next function without a fault. */
 static bool may_pass_call(const struct x86_trial *trial, struct x86_path path)
 {
-	u32 at = path.at;
+	u32 at = x86_skip_padding(trial, path.at);
 
-	while (at - path.at < MAX_PADDING_BYTES &&
-	       x86_decode(&trial->window, at).action == X86_PADDING)
-		at += x86_decode(&trial->window, at).bytes;
-	return !(x86_flags(trial, at) & X86_CALLED) &&
+	return !(x86_flags(trial, at) & (X86_CALLED | X86_FAR_TARGET)) &&
 	       x86_decode(&trial->window, at).action != X86_INVALID &&
 	       (x86_frame(trial, path.frame).sp != X86_ENTRY_DEPTH ||
 		x86_flags(trial, path.callee) & X86_RETURNS);

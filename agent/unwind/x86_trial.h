@@ -31,11 +31,15 @@ struct x86_frame {
 #define X86_TARGET (1U << 3) /* of a branch */
 #define X86_FUNCTION (1U << 4)
 #define X86_RETURNS (1U << 5) /* the function that begins here can */
+#define X86_FAR_TARGET (1U << 6) /* of a branch back from another region */
+#define X86_AFTER_COLD_CALL (1U << 7) /* one that a branch from another region has led to */
+#define X86_DEAD_END (1U << 8) /* some call of this function is the last that its caller has */
 
 struct x86_cell {
 	u16 frame; /* its number before the instruction that has this byte; or 0 */
-	u8 flags;
-	u8 is_inside; /* this is not its first */
+	u16 region; /* counts the called functions up to here */
+	u16 flags : 15;
+	u16 is_inside : 1; /* this is not its first */
 };
 
 struct x86_path {
@@ -51,17 +55,21 @@ struct x86_path {
 #define X86_SEEN_ALIGNED_CALL (1U << 3) /* with rsp a multiple of 16, as the ABI asks */
 #define X86_SEEN_JUMP (1U << 4) /* through a register */
 #define X86_SEEN_FAULT_PAST_CALL (1U << 5) /* in what is no other function */
+#define X86_SEEN_ALIGNED_JUMP (1U << 6) /* through a register, with rsp a multiple of 16 */
+#define X86_SEEN_ABI_CALL (1U << 7) /* an aligned one, of what may need that */
 
 struct x86_trial {
 	struct code_window window;
 	struct x86_cell *cells;
 	struct table frames;
 	u32 entry_frame;
+	u32 cold_end; /* before it may lie cold parts of functions that are not in the window */
 	u32 work; /* instructions followed by all trials so far */
 
 	/* Of the last trial. */
 	u32 seen;
 	VEC(struct x86_path) after_calls;
+	VEC(struct x86_path) far_defaults; /* of switches, which it has not followed */
 
 	bool is_certain;
 	bool has_had_frame;
@@ -87,6 +95,14 @@ static inline struct x86_frame x86_frame(const struct x86_trial *trial, u32 numb
 static inline u32 x86_flags(const struct x86_trial *trial, u32 at)
 {
 	return at < trial->window.len ? trial->cells[at].flags : 0;
+}
+
+u32 x86_skip_padding(const struct x86_trial *trial, u32 from);
+
+/* A branch that does is a tail call, or goes between the hot and the cold part of a function. */
+static inline bool x86_leaves_region(const struct x86_trial *trial, u32 from, u32 to)
+{
+	return to >= trial->window.len || trial->cells[from].region != trial->cells[to].region;
 }
 
 /*

@@ -97,6 +97,10 @@ def after_call(machine, facts):
     return {place: value for place, value in facts.items() if place not in machine.call_clobbers}
 
 
+def is_nop(insn):
+    return insn.mnemonic.startswith("nop") or insn[2:] == ("xchg", "%ax,%ax")
+
+
 class Witness:
     """@facts has those before each instruction, or None for padding that nothing reaches."""
 
@@ -108,7 +112,9 @@ class Witness:
         self.forks = {}
         self.paths, self.calls = [], []
         for index, insn in enumerate(function.insns):
-            if self.facts[index] is None and not (index and insn.mnemonic.startswith("nop")):
+            # GCC puts a nop before a landing pad that would begin a cold part.
+            is_padding = is_nop(insn) and (index or self.falls_through(0) and self.stated(0) != self.stated(1))
+            if self.facts[index] is None and not is_padding:
                 self.follow_all(index, self.first_facts(index))
 
     def stated(self, index):
@@ -150,7 +156,7 @@ class Witness:
         """It has only padding behind it, or has lost the return address in a function that returns."""
         if self.machine.link not in facts.values() and any(map(self.leaves, self.effects)):
             return True
-        while self.falls_through(index) and self.function.insns[index + 1].mnemonic.startswith("nop"):
+        while self.falls_through(index) and is_nop(self.function.insns[index + 1]):
             index += 1
         return not self.falls_through(index)
 
@@ -158,7 +164,7 @@ class Witness:
         return effect.control == "end" or effect.control == "branch" and effect.target not in self.index_of
 
     def past_padding(self, index):
-        while self.function.insns[index].mnemonic == "nop" and self.falls_through(index):
+        while is_nop(self.function.insns[index]) and self.falls_through(index):
             index += 1
         return index
 

@@ -39,6 +39,25 @@ build_interpreter() {
 	build filler.s program.c -fPIC -shared "$@"
 }
 
+# build_cold_parts: the hot parts of far.c lie too far from its cold ones to be seen with them.
+build_cold_parts() {
+	printf '.text\n.space 600000\n.section .note.GNU-stack, ""\n' >filler.s
+	for prefix in near far; do
+		awk -v prefix=$prefix -f "$UNWIND/write_cold_parts.awk" >$prefix.c
+	done
+	build near.c filler.s far.c -O2 -fPIC -shared -freorder-blocks-and-partition
+	"${cross}nm" sample | grep -q '\.cold$'
+}
+
+test_a_cold_part_does_not_get_the_frame_of_the_one_before() {
+	for machine in aarch64 x86_64; do
+		use $machine-linux-gnu-
+		build_cold_parts
+		compare_with_cfi $machine sample
+		holds "$instructions > 2000 && $no_rule <= 0.25 * $instructions"
+	done
+}
+
 test_arm_and_thumb_code_has_the_rules_of_its_debug_frame() {
 	use arm-linux-gnueabihf-
 	for options in '-O2 -mthumb -fstack-protector-all' '-O2 -marm' '-Os -mthumb -funwind-tables' \
@@ -103,11 +122,14 @@ test_x86_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	use x86_64-linux-gnu-
 	build_parser -O0 -fPIC -shared
 	agrees 1 --keep-eh-frame
-	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4' '-O2 -fno-omit-frame-pointer'; do
+	for options in -O0 -O2 '-Os -fstack-protector-all' '-O2 -march=x86-64-v4' '-O2 -fno-omit-frame-pointer' \
+		'-O2 -march=x86-64-v4 -fno-omit-frame-pointer'; do
 		# shellcheck disable=SC2086 # a list
 		build_parser -fPIC -shared $options
 		agrees 0.99
 	done
 	build_interpreter 6 30 -O2
+	agrees 0.99
+	build_interpreter 2 30 -O2
 	agrees 0.99
 }
