@@ -235,7 +235,7 @@ static bool goes_on_after_call(struct x86_trial *trial, u32 at, u32 frame, bool 
 		return false;
 	if (trial->seen & X86_SEEN_PROOF)
 		return true;
-	if (!is_likely || may_begin_cold_part(trial, at) || trial->seen & X86_SEEN_FAULT_PAST_CALL)
+	if (!is_likely || may_begin_cold_part(trial, at) || trial->seen & X86_SEEN_DOUBT)
 		return false;
 	/* The next function would set up a frame pointer of its own before it made a call. */
 	if (x86_frame(trial, frame).has_frame_pointer && trial->after_calls.len)
@@ -312,7 +312,7 @@ static bool is_like_function(const struct x86_rules *rules)
 	bool has_cases = rules->jump_frame && rules->jump_frame != trial->entry_frame;
 	bool is_pointed_to = x86_flags(trial, rules->at) & X86_POINTED_TO;
 
-	if (trial->seen & (X86_SEEN_PROOF | X86_SEEN_FAULT_PAST_CALL))
+	if (trial->seen & (X86_SEEN_PROOF | X86_SEEN_DOUBT))
 		return trial->seen & X86_SEEN_PROOF;
 	if (trial->seen & (X86_SEEN_ALIGNED_CALL | X86_SEEN_ALIGNED_JUMP))
 		return is_pointed_to || !has_cases ||
@@ -343,7 +343,7 @@ static bool is_next_case(const struct x86_rules *rules)
 	const struct x86_trial *trial = &rules->trial;
 
 	return rules->last_frame == rules->jump_frame && !may_begin_cold_part(trial, rules->at) &&
-	       (trial->seen & (X86_SEEN_ABI_CALL | X86_SEEN_FAULT_PAST_CALL)) == X86_SEEN_ABI_CALL;
+	       (trial->seen & (X86_SEEN_ABI_CALL | X86_SEEN_DOUBT)) == X86_SEEN_ABI_CALL;
 }
 
 static bool try_case(struct x86_rules *rules)

@@ -402,6 +402,8 @@ bool x86_trial_probe(struct x86_trial *trial, u32 at, u32 frame)
 	begin(trial, frame, false, MAX_PROBE_WORK);
 	if (!follow(trial, at, frame))
 		return false;
+	if (has_misaligned_call(trial, 0))
+		trial->seen |= X86_SEEN_MISALIGNED_CALL;
 	for (size_t i = 0; i < trial->after_calls.len && !(trial->seen & X86_SEEN_PROOF); i++)
 		if (may_pass_call(trial, trial->after_calls.at[i]))
 			pass_call(trial, trial->after_calls.at[i]);

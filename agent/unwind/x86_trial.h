@@ -57,6 +57,8 @@ struct x86_path {
 #define X86_SEEN_FAULT_PAST_CALL (1U << 5) /* in what is no other function */
 #define X86_SEEN_ALIGNED_JUMP (1U << 6) /* through a register, with rsp a multiple of 16 */
 #define X86_SEEN_ABI_CALL (1U << 7) /* an aligned one, of what may need that */
+#define X86_SEEN_MISALIGNED_CALL (1U << 8) /* before a probe has passed any */
+#define X86_SEEN_DOUBT (X86_SEEN_FAULT_PAST_CALL | X86_SEEN_MISALIGNED_CALL)
 
 struct x86_trial {
 	struct code_window window;

@@ -132,4 +132,6 @@ test_x86_code_has_the_rules_of_its_tables_whether_or_not_they_are_there() {
 	agrees 0.99
 	build_interpreter 2 30 -O2
 	agrees 0.99
+	build_interpreter 18 30 -Os
+	agrees 0.99
 }
