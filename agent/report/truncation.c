@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/text.h"
 #include "report/truncation.h"
 
 #define MAX_STOPS_SHOWN 5
@@ -12,6 +13,7 @@ enum circumstance {
 	COULD_USE_MODULE = 1 << 1, /* it was not used, and walks stacks on that machine */
 	USES_EH_FRAME = 1 << 2,
 	IN_NO_FILE = 1 << 3,
+	IN_LIBGCC = 1 << 4,
 };
 
 struct stop_key {
@@ -33,6 +35,9 @@ static const struct remedy {
 	unsigned int circumstances;
 	const char *advice;
 } remedies[] = {
+	{ "rule", IN_LIBGCC,
+	  "libgcc overwrites its callers' saved registers while it delivers an exception; the inner "
+	  "frames are right, and nothing needs mending" },
 	{ "rule", USES_EH_FRAME,
 	  "no unwind rule could be found there, as in hand-written assembly or a switch of stacks; "
 	  "in assembly of your own, .cfi directives give one" },
@@ -144,7 +149,8 @@ static unsigned int circumstances_of(const struct dict *dict, u32 origin, const 
 		is_x86_64		? 0 :
 					  COULD_USE_MODULE) |
 	       (is_x86_64 || !strcmp(machine, "aarch64") ? USES_EH_FRAME : 0) |
-	       (*dso == '[' ? IN_NO_FILE : 0);
+	       (*dso == '[' ? IN_NO_FILE : 0) |
+	       (text_starts_with(dso, "libgcc_s.") ? IN_LIBGCC : 0);
 }
 
 static u32 find_remedy(const char *reason, unsigned int circumstances)

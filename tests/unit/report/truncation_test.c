@@ -85,6 +85,17 @@ TEST(each_library_gets_its_share_and_the_advice_of_its_architecture)
 	assert_null(strstr(text, "unwind-tables"));
 }
 
+TEST(an_exception_in_libgcc_is_not_blamed_on_assembly)
+{
+	const char *text;
+
+	begin();
+	add("6.1.0-arm64 aarch64", "/lib/libgcc_s.so.1", "rule", 10);
+	text = notes();
+	assert_contains(text, "while it delivers an exception");
+	assert_null(strstr(text, "assembly"));
+}
+
 TEST(the_module_is_recommended_only_where_it_was_not_used_and_would_walk)
 {
 	static const char *const reasons[] = { "copy", "hole", "altstack" };
