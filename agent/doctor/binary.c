@@ -77,13 +77,8 @@ static void examine_stacks(const struct object *object, struct code *code, const
 	case EM_PPC:
 		break;
 	case EM_AARCH64:
-		flaw.fix = ".cfi directives in assembly";
-		break;
 	case EM_X86_64:
-		flaw.fix = "-fasynchronous-unwind-tables";
-		/* A static program's tables are found only through its sections, or this segment. */
-		if (text->has_data && !code_segment(code, PT_GNU_EH_FRAME))
-			flaw.fix = "-fasynchronous-unwind-tables -Wl,--eh-frame-hdr";
+		flaw.fix = ".cfi directives in assembly";
 		break;
 	default:
 		vec_push(flaws, (struct flaw){ "stacks", "no unwinder for its architecture", "none",

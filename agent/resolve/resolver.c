@@ -17,8 +17,6 @@
 #define WORTHWHILE_SAMPLES 1500
 /* As a program starts, the kernel's part may leave no time for a whole copy. */
 #define FEW_CUT_STACKS 8
-/* Haste waits for a second stack that is too large for any copy, and for one in so many samples. */
-#define RARE_LARGE_STACKS 200
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
@@ -52,7 +50,7 @@ struct resolver {
 	struct backlog backlog;
 	bool has_work;
 	size_t nr_cut; /* of the samples that wait, those whose stack is larger than its copy */
-	u64 nr_large; /* stacks that lacked a table and were too large for any copy */
+	bool last_was_large; /* the last stack that lacked a table fitted in no copy */
 	bool is_hurrying; /* until no sample waits */
 	bool is_losing_stacks; /* until the source has all tables of their files */
 	struct priority priority;
@@ -277,6 +275,12 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 		resolver->is_hurrying = true;
 }
 
+/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
+static bool has_many_cut_stacks(const struct resolver *resolver)
+{
+	return resolver->nr_cut > FEW_CUT_STACKS + resolver->backlog.samples.len / 100;
+}
+
 static void want_all_tables(struct files *files, u64 frame)
 {
 	if (frame & FIELDPROF_FRAME_IN_FILE)
@@ -287,11 +291,14 @@ static void want_all_tables(struct files *files, u64 frame)
 static void note_large_stack(struct resolver *resolver, const struct sections *sections)
 {
 	const struct fieldprof_frames *user = sections->user;
+	bool was_large = resolver->last_was_large;
 
 	if (resolver->config.tables.pace != TABLES_WHEN_WORTHWHILE || !user ||
-	    user->end != FIELDPROF_WALK_GOES_ON ||
-	    sections->stack->whole_bytes <= FIELDPROF_MAX_STACK_BYTES ||
-	    ++resolver->nr_large <= 1 + resolver->backlog.samples.len / RARE_LARGE_STACKS)
+	    user->end != FIELDPROF_WALK_GOES_ON)
+		return;
+	/* One now and then is not worth the haste. Two in a row are likely to be many. */
+	resolver->last_was_large = sections->stack->whole_bytes > FIELDPROF_MAX_STACK_BYTES;
+	if (!resolver->last_was_large || (!was_large && !has_many_cut_stacks(resolver)))
 		return;
 	want_all_tables(resolver->files, user->at[frames_count(user) - 1]);
 	for (size_t i = 0; i < mappings_count(sections->mappings); i++)
@@ -514,9 +521,7 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	priority_set(&resolver->priority,
 		     resolver->is_losing_stacks && resolver->config.may_outrun_load);
 	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks;
-	/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
-	resolver->is_hurrying |= resolver->nr_cut >
-				 FEW_CUT_STACKS + resolver->backlog.samples.len / 100;
+	resolver->is_hurrying |= has_many_cut_stacks(resolver);
 	resolver->is_hurrying &= samples_wait;
 	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !has_time(resolver);
 	if (!samples_wait)

@@ -33,26 +33,8 @@ is_sound() {
 	is out '0 of 1 binaries will give poor stacks or no names'
 }
 
-# mended_by PREFIX FLAG
-mended_by() {
-	# shellcheck disable=SC2086 # a list
-	build "$1" root/lib/libwork.so $NO_TABLES
-	equal "$(advised)" "$2"
-	has out '^/lib/libwork.so +stacks '
-	# shellcheck disable=SC2086
-	build "$1" root/lib/libwork.so $NO_TABLES "$2"
-	is_sound
-}
-
-test_doctor_takes_tables_or_frame_pointers_on_x86() {
-	mended_by x86_64-linux-gnu- -fasynchronous-unwind-tables
-	# shellcheck disable=SC2086 # a list
-	build x86_64-linux-gnu- root/lib/libwork.so $NO_TABLES -fno-omit-frame-pointer
-	is_sound
-}
-
 test_doctor_asks_no_tables_where_instructions_are_enough() {
-	for prefix in arm-linux-gnueabihf- aarch64-linux-gnu- powerpc-linux-gnu-; do
+	for prefix in arm-linux-gnueabihf- aarch64-linux-gnu- powerpc-linux-gnu- x86_64-linux-gnu-; do
 		# shellcheck disable=SC2086 # a list
 		build "$prefix" root/lib/libwork.so $NO_TABLES
 		is_sound
@@ -67,7 +49,9 @@ with_assembly() {
 }
 
 test_doctor_finds_code_for_which_the_real_tables_have_no_rules() {
-	# Both take a stack pointer that nothing records.
+	# Each takes a stack pointer that nothing records.
+	with_assembly x86_64-linux-gnu- 'mov %rdi, %rsp; .rept 400; add %rax, %rax; .endr; jmp *%rsi'
+	equal "$(advised)" '.cfi directives in assembly'
 	with_assembly aarch64-linux-gnu- 'mov sp, x0; .rept 400; add x1, x1, x1; .endr; br x2'
 	equal "$(advised)" '.cfi directives in assembly'
 	has out '^/libwork.so +stacks +[345][0-9]% '

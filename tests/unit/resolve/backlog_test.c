@@ -101,34 +101,33 @@ TEST(a_table_is_made_only_once_that_is_worthwhile)
 	finish(&bench);
 }
 
-static void add_large_stack(struct bench *bench)
+static void add_copy(struct bench *bench, u32 whole_bytes)
 {
 	struct fieldprof_sample *sample =
 		app_sample(FIELDPROF_CONTEXT_USER, fieldprof_frame(PROGRAM, IN_LEAF - LOADED_AT));
 
 	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON,
 			  FRAMES(sample->ip));
-	sample_add_stack(sample, sizeof(u64), IN_LEAF, STACK_AT, 64)->whole_bytes =
-		FIELDPROF_MAX_STACK_BYTES + 8;
+	sample_add_stack(sample, sizeof(u64), IN_LEAF, STACK_AT, 64)->whole_bytes = whole_bytes;
 	add(bench, sample);
 }
 
-TEST(stacks_that_fit_in_no_copy_have_the_tables_made_at_once_unless_they_are_rare)
+TEST(two_stacks_in_a_row_that_fit_in_no_copy_have_the_tables_made_at_once)
 {
 	int usual_nice = getpriority(PRIO_PROCESS, 0);
 	struct bench bench;
 
 	start_with(&bench, (struct resolver_config){ .stacks = true, .may_outrun_load = true });
 	fake_source_add(&bench.fake, program_install("program", "p"));
-	for (int i = 0; i < 100; i++)
-		add(&bench, program_whole_sample(PROGRAM, 64));
-	add_large_stack(&bench);
+	add_copy(&bench, FIELDPROF_MAX_STACK_BYTES + 8);
+	add_copy(&bench, 64);
+	add_copy(&bench, FIELDPROF_MAX_STACK_BYTES + 8);
 	work_for(&bench, NS_PER_S);
 	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 0);
-	add_large_stack(&bench);
+	add_copy(&bench, FIELDPROF_MAX_STACK_BYTES + 8);
 	work_for(&bench, 10 * NS_PER_MS);
 	assert_int_equal(bench.fake.files.at[PROGRAM].tables, 1);
-	assert_int_equal(handed_over(&bench), 102);
+	assert_int_equal(handed_over(&bench), 4);
 	assert_int_equal(getpriority(PRIO_PROCESS, 0), usual_nice);
 	finish(&bench);
 }
