@@ -132,9 +132,12 @@ static bool is_straddled(const struct query *query, u32 number)
 {
 	const traced_function_vec *functions = traced_in(query, number);
 
-	return number && functions->len && functions->at[0].is_continued &&
-	       functions->at[0].start == part_address(query, number) &&
-	       traced_in(query, number - 1)->len;
+	if (!number || !functions->len || !functions->at[0].is_continued ||
+	    functions->at[0].start != part_address(query, number))
+		return false;
+	/* A part that could not be made out may hold any number of functions. */
+	functions = traced_in(query, number - 1);
+	return functions->len && vec_last(functions)->end > vec_last(functions)->start;
 }
 
 static void extend_back(const struct query *query, u32 number, struct traced_function *function)

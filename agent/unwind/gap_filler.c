@@ -10,6 +10,7 @@
 #define PROLOGUE_LEAD_BYTES 12
 #define CELLS_PER_WORK 16
 #define EXIDX_WORK 30
+#define MAX_FRUITLESS_WORK 200000
 
 #define SEEN_ANYTHING U32_MAX
 #define CELL_NOTABLE (CELL_FUNCTION | CELL_ENDS_CALL | CELL_ENDS_JUMP)
@@ -46,6 +47,7 @@ static bool commit(struct gap_filler *filler)
 	struct flow_trial *trial = &filler->trial;
 
 	code_map_commit(trial->map);
+	filler->work_at_success = trial->work;
 	vec_for_each(lead, &trial->leads)
 		if ((*lead >= filler->start &&
 		     *lead < MAX(filler->cursor, filler->function.scouted_to)) ||
@@ -364,6 +366,9 @@ static bool is_worth_trying(struct gap_filler *filler, u32 at)
 			 !insn.condition) ||
 			(follows_end && map->set->padding_bytes(&map->window, at));
 	}
+	/* Within a huge function, each of these would fail only after a long way. */
+	if (filler->trial.work - filler->work_at_success > MAX_FRUITLESS_WORK)
+		follows_end = false;
 	return follows_end || is_like_prologue(map, at, true) || is_like_prologue(map, at, false);
 }
 
@@ -482,13 +487,16 @@ bool gap_filler_advance(struct gap_filler *filler, u32 end, u32 work_limit)
 	return true;
 }
 
+/* A huge function has no return within reach of a proof, but EXIDX may vouch for its start. */
 static bool begins_proven_function(struct gap_filler *filler, bool is_thumb)
 {
 	struct code_map *map = map_of(filler);
+	bool is_boundary = *code_map_cell(map, filler->cursor) & CELL_BOUNDARY;
 
 	filler->is_thumb = is_thumb;
 	return is_like_prologue(map, filler->cursor, is_thumb) &&
-	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb], SEEN_PROOF);
+	       is_proven(filler, filler->cursor, map->entry_frames[is_thumb],
+			 SEEN_PROOF | (is_boundary ? SEEN_LENGTH : 0));
 }
 
 /* The cursor is in a prologue, which may begin a little earlier. */

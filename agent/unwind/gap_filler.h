@@ -39,6 +39,7 @@ struct gap_filler {
 	bool is_lost;
 	u32 next_insn; /* while lost, by decoding straight on */
 	bool next_follows_end;
+	u32 work_at_success; /* of the last trial that was kept */
 	struct open_function function;
 	VEC(struct lead_behind) leads_behind;
 	VEC(struct trampoline) trampolines;

@@ -12,7 +12,7 @@
 #include "unwind/table_builder.h"
 
 /* Raise it with any change to what is made, so that stored tables are made again. */
-#define TABLE_MAKER_VERSION 7
+#define TABLE_MAKER_VERSION 8
 
 struct table_maker;
 

@@ -108,7 +108,8 @@ TEST(a_table_must_be_for_a_part_of_a_known_file)
 	start_with_file(2, &id);
 	assert_refusal(command(owner, FIELDPROF_CMD_TABLE), -EINVAL, "are needed");
 	assert_refusal(send_table(id + (1 << 20), 0, size), -ESTALE, "no file");
-	assert_refusal(send_table(id, 2, size), -EINVAL, "no such part");
+	/* Part 2 could hold a BSS PLT, which lies beyond the file's end. */
+	assert_refusal(send_table(id, 3, size), -EINVAL, "no such part");
 	assert_refusal(send_table(id, U32_MAX, size), -EINVAL, "no such part");
 	assert_refusal(send_piece(id, 0, FIELDPROF_MAX_TABLE_BYTES + 1, 0, 8), -EINVAL,
 		       "too large");

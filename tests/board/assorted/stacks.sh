@@ -61,3 +61,10 @@ batcat --color=always --paging=never -r :1500 data/jquery.js
 hexyl --color=always -n 1000000 data/library.py
 END
 }
+
+# On 32-bit ARM, fd has a function of 132 KB, which lies across the end of a table.
+test_the_tables_of_each_program_have_rules_at_its_calls() {
+	fieldprof doctor --sysroot "$("$top/boards/lab/assorted" "$BOARD")/bin" >out || :
+	has out ' of 15 binaries'
+	lacks out ' stacks +[0-9]'
+}
