@@ -4,7 +4,7 @@
 
 /* A load from the stack into one of these may be an epilogue's. */
 #define RESTORED (BIT(ARM_R7) | BIT(ARM_R11) | BIT(ARM_LR))
-#define ARGUMENTS 0xfU
+#define ARGUMENTS 0x7U /* not r3, which may be an anchor */
 
 /* What a narrow Thumb instruction does, by its upper byte. */
 enum narrow_class {

@@ -90,6 +90,8 @@ TEST(code_that_aligns_sp_by_hand_is_anchored_where_it_keeps_the_old_one)
 	assert_at(text, 16, "sample's r12+8 pc@-4");
 	assert_at(text, 24, "[sp+8]+8 pc@-4");
 	assert_at(text, 28, "sp+8 pc@-4");
+	/* As in libgcrypt: push {r4, lr}; mov r3, sp; bic sp, sp, #15; mov sp, r3; pop {r4, pc} */
+	assert_at("e92d4010 e1a0300d e3cdd00f e1a0d003 e8bd8010", 12, "sample's r3+8 pc@-4");
 }
 
 TEST(instructions_under_one_condition_happen_together)
