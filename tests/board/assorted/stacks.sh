@@ -9,7 +9,6 @@ whole_stacks() {
 	mkdir board
 	cp -r "$debian"/* "$PROGRAMS/seed_urandom" board
 	cat >board/loads
-	cat board/data/headers.c board/data/headers.c board/data/headers.c >board/data/thrice.c
 	printf '%s\n' 'scale = 800; 4 * a(1)' quit >board/data/pi.bc
 	printf '%s\n' '/*!re2c' '([a-z\u0100-\u2000] | [0-9])* [ab] [^x]{8} { return 1; }' \
 		'* { return 0; }' '*/' >board/data/words.re
@@ -40,7 +39,7 @@ END
 test_programs_in_cxx_have_whole_stacks() {
 	whole_stacks <<'END'
 7zz a -mx=4 -txz -so none data/library.py
-uncrustify -q -c /dev/null -l c -f data/thrice.c
+uncrustify -q -c /dev/null -l c -f data/headers.c
 re2c -8 data/words.re
 END
 }
