@@ -6,7 +6,7 @@
 #ifndef FIELDPROF_BUDGET_H
 #define FIELDPROF_BUDGET_H
 
-#define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7300 : 7400)
+#define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7150 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
 /* A kernel stack may leave nothing, but then it has not overdrawn by its last step either. */

@@ -279,10 +279,12 @@ static void follow_link(struct kernel_walk *walk, struct guess *guess)
 /* A function with variable arguments pushes twice, and from between the two the walk goes astray. */
 static void drop_stray_word(struct kernel_walk *walk, const u64 *first)
 {
-	if (walk->at - first < 2 || walk->at[-2] == FIELDPROF_FRAME_INTERRUPTED)
+	size_t count = walk->at - first;
+
+	if (count < 2 || first[count - 2] == FIELDPROF_FRAME_INTERRUPTED)
 		return;
 	walk->budget -= min(max(walk->budget, 0), COST_CALL_CHECK);
-	if (!follows_call(walk->at[-1])) {
+	if (!follows_call(first[count - 1])) {
 		walk->at--;
 		walk->rest = 0;
 	}
