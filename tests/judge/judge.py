@@ -200,7 +200,8 @@ def main() -> None:
     counts: collections.Counter[str] = collections.Counter()
     for samples, process, *frames in lines:
         user, fault = [frame for frame in frames if not is_kernel(frame)], ""
-        if set(user) <= {"[truncated]"} and (WITHOUT_USER_STACK.intersection(frames) or process.startswith("[")):
+        in_exec_or_exit = any(frame.partition("#")[0] in WITHOUT_USER_STACK for frame in frames)
+        if set(user) <= {"[truncated]"} and (in_exec_or_exit or process.startswith("[")):
             verdict = "stackless"
         elif not user or user[0] == "[other]" or "[truncated]" in user:
             verdict = "truncated"
