@@ -164,6 +164,11 @@ static unsigned int kernel_end(const struct kernel_stack *kernel,
 		       WALK_NO_TIME;
 }
 
+static bool ends_in_mark(const struct dict *dict, u32 stack)
+{
+	return stack && dict_frame(dict, dict_stack(dict, stack).frame).kind == FRAME_TRUNCATED;
+}
+
 /* The mark of a gap lies between the user's frames, which are true all the same, and the kernel's. */
 static u32 add_kernel_stack(struct framer *framer, u32 stack, const struct fieldprof_sample *sample,
 			    const struct fieldprof_frames *frames)
@@ -171,7 +176,7 @@ static u32 add_kernel_stack(struct framer *framer, u32 stack, const struct field
 	struct kernel_stack kernel;
 
 	kernel_stack_find(&kernel, framer, sample->ip, frames);
-	if (kernel.has_gap) {
+	if (kernel.has_gap && !ends_in_mark(framer->dict, stack)) {
 		u32 frame = framer_kernel_frame(framer, kernel.addresses[kernel.depth - 1]);
 
 		stack = add_mark(framer->dict, stack, dict_frame(framer->dict, frame).binary,
