@@ -223,6 +223,12 @@ static int slot_of(const struct machine *m, const struct cell *cell)
 }
 
 /* glibc's table for arm64's lazy binder overlooks what the PLT pushed, which ends with lr. */
+static bool is_lazy_binder(const struct machine *m)
+{
+	return m->columns->has_link_register && m->row.cfa_column == m->columns->sp &&
+	       m->row.lr.place == SAVED && m->row.lr.offset == sizeof(u64);
+}
+
 static void count_plt_push(struct fieldprof_rule *rule)
 {
 	int pushed = rule->pc + sizeof(u64);
@@ -280,7 +286,7 @@ static struct fieldprof_rule rule_of(const struct machine *m)
 		return (struct fieldprof_rule){ .kind = FIELDPROF_RULE_NONE };
 	if (row->cfa_is_saved)
 		return with_saved_cfa(row, rule);
-	if (has_lr && rule.pc == sizeof(u64) && rule.base == FIELDPROF_SP)
+	if (has_lr && is_lazy_binder(m))
 		count_plt_push(&rule);
 	return rule;
 }
@@ -308,8 +314,9 @@ static bool advance(struct machine *m, u64 location)
 	if (start >= end)
 		return true;
 	rule = rule_of(m);
-	/* _start says that it has no caller only after a first instruction, which takes a page fault. */
-	if (rule.kind == FIELDPROF_RULE_OUTERMOST && start - m->function_start == LANDING_BYTES)
+	/* _start and the lazy binder describe their entry only after a first instruction, which may fault. */
+	if ((rule.kind == FIELDPROF_RULE_OUTERMOST || is_lazy_binder(m)) &&
+	    start - m->function_start == LANDING_BYTES)
 		table_builder_override(m->builder, m->function_start, start,
 				       table_builder_rule(m->builder, &rule));
 	if (m->row.pushed_from)

@@ -115,6 +115,7 @@ TEST(the_table_of_arm64_s_lazy_binder_is_mended)
 {
 	/* lr is saved 8 bytes above the CFA. */
 	assert_string_equal(table_rule(EM_AARCH64, 0, "11 1e 7f"), "sp+16 pc@-8");
+	assert_string_equal(table_rule(EM_AARCH64, 0, "41 11 1e 7f"), "sp+16 pc@-8");
 }
 
 TEST(the_trampoline_leads_to_the_interrupted_registers)
