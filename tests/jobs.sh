@@ -4,7 +4,7 @@
 # HOW is the options of boards/run; or "here" for tests that run on the workstation, which may boot
 # the board themselves. FILE is below tests/, and FILE:PATTERN picks some of its tests by name.
 
-# For 'make test', which has ten minutes. arm64 is emulated fastest, and runs all that is the same
+# For 'make test', which has 15 minutes. arm64 is emulated fastest, and runs all that is the same
 # everywhere. The others run what their architecture, word size or byte order could upset.
 quick_jobs() {
 	case $1 in
