@@ -5,41 +5,51 @@
 #include "resolve/cpu_budget.h"
 
 /* Of the 100 ms in ten seconds. The rest is for a last step, and for the samples still to come. */
-#define ALL_NS (75 * NS_PER_MS)
+#define ALL_NS (70 * NS_PER_MS)
 #define WORK_NS (45 * NS_PER_MS)
-/* Where samples alone take it all, tables would never be made, though they make samples cheaper. */
-#define LEAST_WORK_NS (8 * NS_PER_MS)
+
+/* What each kind of work gets, whatever the others take. */
+static const u64 reserved_ns[NR_CPU_USES] = {
+	/* Where samples alone take it all, tables would never be made, though they make samples cheaper. */
+	[CPU_MAKING] = 8 * NS_PER_MS,
+	/* One program that lacks its tables must not cost the others their stacks. */
+	[CPU_LOADING] = 4 * NS_PER_MS,
+};
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns)
 {
 	*budget = (struct cpu_budget){ .second = now_ns / NS_PER_S, .cpu_ns = cpu_ns };
 }
 
-void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, bool was_work)
+void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu_use use)
 {
 	u64 second = now_ns / NS_PER_S, spent_ns = cpu_ns - budget->cpu_ns;
 	u64 passed = MIN(second - budget->second, CPU_BUDGET_SECONDS);
 
 	for (u64 i = 0; i < passed; i++)
-		memset(&budget->spent[(second - i) % CPU_BUDGET_SECONDS], 0,
-		       sizeof(*budget->spent));
+		memset(budget->spent_ns[(second - i) % CPU_BUDGET_SECONDS], 0,
+		       sizeof(*budget->spent_ns));
 	/* After a long time without a reading, only its share counts. */
-	if (second - budget->second > CPU_BUDGET_SECONDS && !was_work)
+	if (second - budget->second > CPU_BUDGET_SECONDS && use == CPU_SAMPLING)
 		spent_ns = spent_ns / (second - budget->second) * CPU_BUDGET_SECONDS;
-	budget->spent[second % CPU_BUDGET_SECONDS].all_ns += spent_ns;
-	if (was_work)
-		budget->spent[second % CPU_BUDGET_SECONDS].work_ns += spent_ns;
+	budget->spent_ns[second % CPU_BUDGET_SECONDS][use] += spent_ns;
 	budget->second = second;
 	budget->cpu_ns = cpu_ns;
 }
 
-bool cpu_budget_allows(const struct cpu_budget *budget)
+static u64 spent_on(const struct cpu_budget *budget, enum cpu_use use)
 {
-	u64 all_ns = 0, work_ns = 0;
+	u64 sum_ns = 0;
 
-	array_for_each(spent, budget->spent) {
-		all_ns += spent->all_ns;
-		work_ns += spent->work_ns;
-	}
-	return work_ns < LEAST_WORK_NS || (work_ns < WORK_NS && all_ns < ALL_NS);
+	for (int i = 0; i < CPU_BUDGET_SECONDS; i++)
+		sum_ns += budget->spent_ns[i][use];
+	return sum_ns;
+}
+
+bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use)
+{
+	u64 work_ns = spent_on(budget, CPU_MAKING) + spent_on(budget, CPU_LOADING);
+
+	return spent_on(budget, use) < reserved_ns[use] ||
+	       (work_ns < WORK_NS && work_ns + spent_on(budget, CPU_SAMPLING) < ALL_NS);
 }

@@ -11,19 +11,23 @@
 /* Any ten seconds lie within so many whole ones. */
 #define CPU_BUDGET_SECONDS 11
 
+enum cpu_use {
+	CPU_SAMPLING, /* all that cannot wait */
+	CPU_MAKING, /* tables, from code */
+	CPU_LOADING, /* tables that exist, from the cache and into the module */
+	NR_CPU_USES
+};
+
 struct cpu_budget {
 	u64 second; /* of CLOCK_MONOTONIC, at the last reading */
 	u64 cpu_ns; /* the process's, then */
-	struct {
-		u64 all_ns;
-		u64 work_ns;
-	} spent[CPU_BUDGET_SECONDS]; /* by second, modulo that */
+	u64 spent_ns[CPU_BUDGET_SECONDS][NR_CPU_USES]; /* by second, modulo that */
 };
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns);
-/* Takes a reading. The time since the last one was such work if @was_work. */
-void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, bool was_work);
-/* Whether there is time for a step of a millisecond or two. */
-bool cpu_budget_allows(const struct cpu_budget *budget);
+/* Takes a reading. The time since the last one went to @use. */
+void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu_use use);
+/* Whether there is time for a step of a millisecond or two of making or loading. */
+bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use);
 
 #endif

@@ -455,17 +455,17 @@ void resolver_give_up(struct resolver *resolver)
 	empty_batch(resolver);
 }
 
-static void note_time(struct resolver *resolver, bool was_work)
+static void note_time(struct resolver *resolver, enum cpu_use use)
 {
 	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
 		cpu_budget_note(&resolver->budget, clock_ns(CLOCK_MONOTONIC),
-				clock_ns(CLOCK_PROCESS_CPUTIME_ID), was_work);
+				clock_ns(CLOCK_PROCESS_CPUTIME_ID), use);
 }
 
-static bool has_time(const struct resolver *resolver)
+static bool may_load(const struct resolver *resolver)
 {
 	return resolver->config.tables.pace != TABLES_WITHIN_BUDGET ||
-	       cpu_budget_allows(&resolver->budget);
+	       cpu_budget_allows(&resolver->budget, CPU_LOADING);
 }
 
 /* Does all that is cheap, until nothing more comes of it. Returns whether a file is still nameless. */
@@ -477,18 +477,20 @@ static bool fetch(struct resolver *resolver, bool has_news)
 	do {
 		has_news |= files_open_pending(files) > 0;
 		resolver->is_losing_stacks = files_fetch_wanted(files);
-		while (resolver->tables && has_time(resolver) &&
+		note_time(resolver, CPU_SAMPLING);
+		while (resolver->tables && may_load(resolver) &&
 		       table_store_load(resolver->tables)) {
-			note_time(resolver, true);
+			note_time(resolver, CPU_LOADING);
 			has_news = true;
 		}
 		if (has_news) {
 			resolver->nr_cut = 0;
 			backlog_retry(&resolver->backlog, retry, resolver);
+			note_time(resolver, CPU_SAMPLING);
 		}
-		for (was_busy = has_news; has_time(resolver) && files_offer_table(files);
+		for (was_busy = has_news; may_load(resolver) && files_offer_table(files);
 		     was_busy = true)
-			note_time(resolver, true);
+			note_time(resolver, CPU_LOADING);
 		has_news = false;
 	} while (was_busy);
 	empty_batch(resolver);
@@ -498,7 +500,7 @@ static bool fetch(struct resolver *resolver, bool has_news)
 static bool may_make(const struct resolver *resolver)
 {
 	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
-		return cpu_budget_allows(&resolver->budget);
+		return cpu_budget_allows(&resolver->budget, CPU_MAKING);
 	return resolver->is_hurrying || resolver->is_losing_stacks;
 }
 
@@ -511,10 +513,10 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 		return;
 	resolver->now_ns = clock_ns(CLOCK_MONOTONIC);
 	resolver->is_hurrying |= in_haste;
-	note_time(resolver, false);
+	note_time(resolver, CPU_SAMPLING);
 	if (tables && may_make(resolver) && table_store_due_ns(tables) <= resolver->now_ns) {
 		has_news = table_store_make(tables);
-		note_time(resolver, true);
+		note_time(resolver, CPU_MAKING);
 	}
 	resolver->due_ns = fetch(resolver, has_news) ? resolver->now_ns + ASK_AGAIN_NS : U64_MAX;
 
@@ -523,7 +525,7 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks;
 	resolver->is_hurrying |= has_many_cut_stacks(resolver);
 	resolver->is_hurrying &= samples_wait;
-	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !has_time(resolver);
+	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !may_load(resolver);
 	if (!samples_wait)
 		files_trim(resolver->files);
 	if (!tables)

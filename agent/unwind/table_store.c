@@ -333,13 +333,27 @@ static void try_cache(struct table_store *store, struct part_of of)
 		free(table);
 }
 
+static struct part_of most_needed(const struct table_store *store, enum part_state state,
+				  u64 now_ns)
+{
+	struct part_of best = {};
+
+	vec_for_each(of, &store->pending)
+		if (of->image->retry_ns <= now_ns && part_at(*of)->state == state &&
+		    (!best.image || part_at(*of)->demand > part_at(best)->demand))
+			best = *of;
+	return best;
+}
+
 bool table_store_load(struct table_store *store)
 {
-	vec_for_each(of, &store->pending) {
-		if (part_at(*of)->state == PART_UNTRIED) {
-			try_cache(store, *of);
+	struct part_of of;
+
+	/* The cache does not have to wait for a file that cannot be opened. */
+	while ((of = most_needed(store, PART_UNTRIED, U64_MAX)).image) {
+		try_cache(store, of);
+		if (part_at(of)->is_cached)
 			return true;
-		}
 	}
 	return false;
 }
@@ -353,17 +367,6 @@ u64 table_store_due_ns(const struct table_store *store)
 	vec_for_each(of, &store->pending)
 		due_ns = MIN(due_ns, of->image->retry_ns);
 	return due_ns;
-}
-
-static struct part_of most_needed(const struct table_store *store, u64 now_ns)
-{
-	struct part_of best = {};
-
-	vec_for_each(of, &store->pending)
-		if (of->image->retry_ns <= now_ns && part_at(*of)->state == PART_UNMADE &&
-		    (!best.image || part_at(*of)->demand > part_at(best)->demand))
-			best = *of;
-	return best;
 }
 
 /* Returns whether it has given up. */
@@ -408,7 +411,8 @@ static void finish_table(struct table_store *store, struct part_of of)
 bool table_store_make(struct table_store *store)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct part_of of = store->making.image ? store->making : most_needed(store, now_ns);
+	struct part_of of = store->making.image ? store->making :
+						  most_needed(store, PART_UNMADE, now_ns);
 	bool has_more;
 
 	if (!of.image || of.image->retry_ns > now_ns)

@@ -57,7 +57,7 @@ struct table_answer {
 struct table_answer table_store_find(struct table_store *store, struct code_image *image,
 				     u32 number, u32 file);
 
-/* Tries the cache for one table that is needed. Returns false if there was none to try. */
+/* Loads the most needed of the tables that the cache has. Returns false if it has none. */
 bool table_store_load(struct table_store *store);
 /* When table_store_make() next has work: 0 for now, U64_MAX for never. */
 u64 table_store_due_ns(const struct table_store *store);

@@ -46,6 +46,10 @@ test_the_collector_itself_keeps_that_share() {
 	mkdir d
 	FIELDPROF_TABLES=d/tables record 0 -g -- many_paths 1
 	start_collector --dir d -e $TIMER -M none -F 4000 --window 5s
+	# A large program with no tables spends that budget first, as any neighbour might.
+	for _ in 1 2 3 4; do
+		clang -O2 -D_GNU_SOURCE -c "$TESTS/programs/many_paths.c"
+	done
 	many_paths 3
 	stop_collector
 	with_callees --where process=many_paths d

@@ -14,7 +14,7 @@ struct history {
 };
 
 /* The base load is up to @base_ns in each millisecond. Work may begin at each wake-up. */
-static struct history *simulate(u32 base_ns, u32 max_sleep_ms)
+static struct history *simulate(u32 base_ns, u32 max_sleep_ms, bool also_loads)
 {
 	struct history *history = until_test_ends(mem_new(struct history));
 	const u64 start_ns = random_u64() >> 20;
@@ -25,18 +25,21 @@ static struct history *simulate(u32 base_ns, u32 max_sleep_ms)
 	cpu_budget_init(&budget, start_ns, cpu_ns);
 	for (u32 ms = 0; ms < SECONDS * 1000; ms++) {
 		u64 now_ns = start_ns + ms * NS_PER_MS;
+		enum cpu_use use = CPU_MAKING;
 
 		cpu_ns += history->all_ns[ms] = base_ns - random_below(base_ns / 10 + 1);
 		if (ms < wake_ms)
 			continue;
-		cpu_budget_note(&budget, now_ns, cpu_ns, false);
-		if (!cpu_budget_allows(&budget)) {
+		cpu_budget_note(&budget, now_ns, cpu_ns, CPU_SAMPLING);
+		if (also_loads && !cpu_budget_allows(&budget, use))
+			use = CPU_LOADING;
+		if (!cpu_budget_allows(&budget, use)) {
 			wake_ms = ms + 1 + random_below(max_sleep_ms);
 			continue;
 		}
 		cpu_ns += history->work_ns[ms] = 1 + random_below(MAX_STEP_NS);
 		history->all_ns[ms] += history->work_ns[ms];
-		cpu_budget_note(&budget, now_ns, cpu_ns, true);
+		cpu_budget_note(&budget, now_ns, cpu_ns, use);
 	}
 	return history;
 }
@@ -65,9 +68,9 @@ static u64 sum_of(const u32 *by_ms)
 
 TEST(beside_a_load_of_up_to_half_a_percent_no_ten_seconds_pass_one_percent)
 {
-	for (int round = 0; round < 22; round++) {
+	for (int round = 0; round < 44; round++) {
 		const struct history *history =
-			simulate(round / 2 * NS_PER_MS / 2000, round % 2 ? 1000 : 10);
+			simulate(round / 4 * NS_PER_MS / 2000, round & 1 ? 1000 : 10, round & 2);
 
 		assert_in_range(most_in_ten_seconds(history->all_ns), 0, 10 * NS_PER_S / 100);
 		/* A tenth of a percent, at the least. */
@@ -77,7 +80,7 @@ TEST(beside_a_load_of_up_to_half_a_percent_no_ten_seconds_pass_one_percent)
 
 TEST(beside_a_heavy_load_work_goes_on_at_a_tenth_of_a_percent_at_most)
 {
-	struct history *history = simulate(NS_PER_MS / 10, 1000);
+	struct history *history = simulate(NS_PER_MS / 10, 1000, false);
 
 	/* The first second's load is still to come when work begins. */
 	memset(history->work_ns, 0, 1000 * sizeof(*history->work_ns));
@@ -94,8 +97,21 @@ TEST(of_a_long_time_without_a_reading_only_the_last_seconds_count)
 		struct cpu_budget budget;
 
 		cpu_budget_init(&budget, 0, 0);
-		cpu_budget_note(&budget, hour_ns, cpu_ns, false);
-		cpu_budget_note(&budget, hour_ns + work_ns, cpu_ns + work_ns, true);
-		assert_int_equal(cpu_budget_allows(&budget), permille == 1);
+		cpu_budget_note(&budget, hour_ns, cpu_ns, CPU_SAMPLING);
+		cpu_budget_note(&budget, hour_ns + work_ns, cpu_ns + work_ns, CPU_MAKING);
+		assert_int_equal(cpu_budget_allows(&budget, CPU_MAKING), permille == 1);
 	}
+}
+
+TEST(making_and_sampling_leave_some_time_for_loading)
+{
+	struct cpu_budget budget;
+
+	cpu_budget_init(&budget, 0, 0);
+	cpu_budget_note(&budget, NS_PER_S, 50 * NS_PER_MS, CPU_MAKING);
+	cpu_budget_note(&budget, 2 * NS_PER_S, 500 * NS_PER_MS, CPU_SAMPLING);
+	assert_false(cpu_budget_allows(&budget, CPU_MAKING));
+	assert_true(cpu_budget_allows(&budget, CPU_LOADING));
+	cpu_budget_note(&budget, 2 * NS_PER_S, 505 * NS_PER_MS, CPU_LOADING);
+	assert_false(cpu_budget_allows(&budget, CPU_LOADING));
 }

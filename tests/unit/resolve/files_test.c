@@ -96,7 +96,7 @@ static void make_table(struct files *files, struct user_file *file)
 {
 	assert_int_equal(files_table(files, file, 0, true).status, TABLE_PENDING);
 	assert_false(files_offer_table(files));
-	assert_true(table_store_load(files_tables(files)));
+	assert_false(table_store_load(files_tables(files)));
 	while (!table_store_make(files_tables(files)))
 		;
 }
