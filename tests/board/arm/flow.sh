@@ -20,7 +20,7 @@ test_arm_and_thumb_code_is_walked_through_conditional_epilogues_system_calls_and
 	check_computed_goto board/goto-clang.data board 90
 	check_computed_goto board/goto-pg.data board 85
 	list_stacks board/shapes.data board
-	only_as_in ';run(;(leave_early|ask_kernel|spawn))?' 'run|leave_early|ask_kernel|spawn'
+	only_as_in run 'leave_early|ask_kernel|spawn'
 	# Of the user's frames, that is: a mark further in is for those of the kernel.
 	holds "$(percent '^[^;]*;.truncated') < 1 && $(percent ';main;run;leave_early') > 10"
 	holds "$(percent ';main;run;ask_kernel;_*getpriority;__libc_do_syscall') > 5"

@@ -16,23 +16,27 @@ percent() {
 	pattern=$1 awk '{ all += $NF } $0 ~ ENVIRON["pattern"] { some += $NF } END { print 100 * some / all }' stacks
 }
 
-# only_as_in PATH NAMES: the functions NAMES appear nowhere but at their places in that path from main().
+# only_as_in NAMES...: each is called only by the one before it, and the first only by main().
+# NAMES is a pattern. A stack may have been cut short anywhere, if it is marked there.
 only_as_in() {
-	equal "$(sed -E "s/;main$1//" stacks | grep -Ev "truncated\];($2)[; ]" | grep -E ";($2)[; ]" | head)" ""
-	equal "$(grep -E "truncated\];.*($2)(;.*)?;($2)[; ]" stacks | head)" ""
+	caller=main
+	for names; do
+		equal "$(sed -E "s/(;$caller|truncated.);($names)/;/" stacks | grep -E ";($names)[; ]" | head)" ""
+		caller="($names)"
+	done
 }
 
 # check_computed_goto RECORDING SYSROOT LEAST_PERCENT
 check_computed_goto() {
 	list_stacks "$1" "$2"
-	only_as_in ';run(;interpret(;helper)?)?' 'run|interpret|helper'
+	only_as_in run interpret helper
 	holds "$(percent ';main;run;interpret') >= $3 && $(percent 'interpret;helper') > 1"
 }
 
 # check_exceptions RECORDING SYSROOT
 check_exceptions() {
 	list_stacks "$1" "$2"
-	only_as_in ';catcher(;level<2>(;level<1>(;level<0>)?)?)?' 'catcher|level<.>'
+	only_as_in catcher 'level<2>' 'level<1>' 'level<0>'
 	# While libgcc puts a landing pad's registers in place of its own, it has no caller.
 	# On 32-bit ARM that is all of its second phase, which has more to do than the first.
 	case ${ARCH-} in
