@@ -534,7 +534,8 @@ void resolver_work(struct resolver *resolver, bool in_haste)
 		resolver->has_work |= !table_store_unload_cached(tables, UNLOAD_AFTER_NS);
 	table_store_rest(tables, samples_wait);
 	resolver->has_work |= table_store_due_ns(tables) != U64_MAX;
-	if (may_make(resolver))
+	/* A table that has yet to be looked for in the cache counts as due, but cannot be made. */
+	if (may_make(resolver) && may_load(resolver))
 		resolver->due_ns = MIN(resolver->due_ns, table_store_due_ns(tables));
 }
 

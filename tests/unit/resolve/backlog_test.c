@@ -155,6 +155,8 @@ TEST(no_table_is_made_until_ten_seconds_after_the_budget_was_spent)
 	for (int i = 0; i < 10; i++)
 		work_for(&bench, NS_PER_S);
 	assert_int_equal(handed_over(&bench), 0);
+	/* Nor does it ask to be woken meanwhile. */
+	assert_true(resolver_due_ns(bench.resolver) > fake_now_ns);
 	for (int i = 0; i < 2; i++)
 		work_for(&bench, NS_PER_S);
 	assert_string_equal(take_stack(&bench), "138 12f 10b");
