@@ -90,15 +90,6 @@ static void examine_stacks(const struct object *object, struct code *code, const
 		vec_push(flaws, flaw);
 }
 
-static bool has_go_names(struct code *code)
-{
-	struct go_search search = {};
-
-	while (go_search_step(&search, code))
-		;
-	return search.module.format != GO_FORMAT_NONE;
-}
-
 static bool gives_all_names(const struct object *object)
 {
 	return object->has_symtab || object->has_dwarf ||
@@ -205,7 +196,7 @@ void binary_examine(const struct object *object, struct inventory *inventory, fl
 	if (!code)
 		return;
 	examine_stacks(object, code, &text, flaws);
-	if (!has_go_names(code))
+	if (!go_module_find(code).format)
 		examine_names(object, &text, inventory, flaws);
 	code_close(code);
 }

@@ -5,15 +5,6 @@
 
 #define POINTS_PER_FUNCTION 16
 
-static struct fieldprof_table *make_table(struct code *code, u32 part)
-{
-	struct table_maker *maker = table_maker_new(code, part);
-
-	while (maker && table_maker_step(maker, code))
-		;
-	return maker ? table_maker_finish(maker) : NULL;
-}
-
 static bool has_rule(const struct fieldprof_table *table, u32 offset)
 {
 	return fieldprof_table_rule(table, offset)->kind != FIELDPROF_RULE_NONE;
@@ -66,7 +57,7 @@ struct rule_gaps rule_gaps_measure(struct code *code, const struct elf *elf)
 
 	symtab_load(&symtab, elf);
 	for (u32 part = 0; part < fieldprof_count_parts(elf->file_bytes); part++) {
-		struct fieldprof_table *table = make_table(code, part);
+		struct fieldprof_table *table = table_make(code, part, NULL);
 		u64 address;
 
 		if (!table)

@@ -283,3 +283,12 @@ bool go_search_step(struct go_search *search, struct code *code)
 	search->segment += !search->done_bytes;
 	return true;
 }
+
+struct go_module go_module_find(struct code *code)
+{
+	struct go_search search = {};
+
+	while (go_search_step(&search, code))
+		;
+	return search.module;
+}

@@ -59,6 +59,8 @@ struct go_search {
 
 /* Looks at a few KiB, and returns whether there is more to do. */
 bool go_search_step(struct go_search *search, struct code *code);
+/* The whole search at once. */
+struct go_module go_module_find(struct code *code);
 
 /* The link-time address that is stored at @address, or 0. */
 u64 go_module_pointer(const struct go_module *module, struct code *code, u64 address);

@@ -32,17 +32,6 @@ static bool part_has_code(const struct elf *elf, u32 part)
 	return false;
 }
 
-static struct fieldprof_table *make_table(struct code *code, u32 part)
-{
-	struct table_maker *maker = table_maker_new(code, part);
-
-	if (!maker)
-		return NULL;
-	while (table_maker_step(maker, code))
-		;
-	return table_maker_finish(maker);
-}
-
 /* Returns how many tables the file has, or an error. */
 static int prepare_binary(struct prepared_folder *folder, struct code *code, struct error *err)
 {
@@ -70,7 +59,7 @@ static int prepare_binary(struct prepared_folder *folder, struct code *code, str
 			count++;
 			continue;
 		}
-		table = make_table(code, part);
+		table = table_make(code, part, NULL);
 		if (!table)
 			continue;
 		ret = prepared_folder_write(folder, &label, &status.st_mtim, table, err);

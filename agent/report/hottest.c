@@ -29,12 +29,16 @@ static void add_sum(struct table *candidates, struct namer *namer, const struct 
 
 static bool is_hotter(const struct dict *dict, const struct candidate *a, const struct candidate *b)
 {
+	int order;
+
 	if (!b)
 		return true;
-	return (COMPARE(b->key.event, a->key.event)	 ?:
-			u128_compare(a->count, b->count) ?:
-							   strcmp(dict_string(dict, b->key.symbol),
-								  dict_string(dict, a->key.symbol))) > 0;
+	if (a->key.event != b->key.event)
+		return a->key.event < b->key.event;
+	order = u128_compare(a->count, b->count);
+	if (order)
+		return order > 0;
+	return strcmp(dict_string(dict, a->key.symbol), dict_string(dict, b->key.symbol)) < 0;
 }
 
 static u32 choose(const struct table *candidates, const struct intake_config *config)

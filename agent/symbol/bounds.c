@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
-#include <fcntl.h>
 
 #include "symbol/bounds.h"
 #include "unwind/fde.h"
@@ -51,14 +50,6 @@ static struct part_bounds *part_at(const struct query *query, u32 number)
 	return *part;
 }
 
-static struct code *open_code(struct object *object)
-{
-	int fd = object_resume(object) ? fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0) : -1;
-
-	object_suspend(object);
-	return fd < 0 ? NULL : code_open(fd);
-}
-
 static void read_fdes(traced_function_vec *functions, struct code *code,
 		      struct address_range wanted)
 {
@@ -82,7 +73,7 @@ static void read_fdes(traced_function_vec *functions, struct code *code,
 static const traced_function_vec *stated_in(const struct query *query, u32 number)
 {
 	struct part_bounds *part = part_at(query, number);
-	struct code *code = part->has_stated ? NULL : open_code(query->object);
+	struct code *code = part->has_stated ? NULL : object_open_code(query->object);
 	u64 start = number ? part_address(query, number) : query->segment->address;
 
 	part->has_stated = true;
@@ -97,16 +88,11 @@ static const traced_function_vec *stated_in(const struct query *query, u32 numbe
 static const traced_function_vec *traced_in(const struct query *query, u32 number)
 {
 	struct part_bounds *part = part_at(query, number);
-	struct code *code = part->has_traced ? NULL : open_code(query->object);
-	struct table_maker *maker = code ? table_maker_new(code, number) : NULL;
+	struct code *code = part->has_traced ? NULL : object_open_code(query->object);
 
 	part->has_traced = true;
-	if (maker) {
-		table_maker_trace(maker, &part->traced);
-		while (table_maker_step(maker, code))
-			;
-		free(table_maker_finish(maker));
-	}
+	if (code)
+		free(table_make(code, number, &part->traced));
 	code_close(code);
 	return &part->traced;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <string.h>
 
 #include "base/table.h"
@@ -33,17 +32,6 @@ struct named_function {
 };
 
 typedef VEC(struct named_function) function_vec;
-
-static struct code *open_code(struct object *object)
-{
-	int fd;
-
-	if (!object_resume(object))
-		return NULL;
-	fd = fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0);
-	object_suspend(object);
-	return fd < 0 ? NULL : code_open(fd);
-}
 
 static bool value_at(struct go_names *names, struct code *code, const struct go_function *function,
 		     u32 offset, u64 address, int *value)
@@ -209,19 +197,17 @@ static void replace_symbols(struct symtab *symtab, function_vec *functions)
 
 struct go_names *go_names_load(struct object *object, struct symtab *symtab)
 {
-	struct code *code = open_code(object);
+	struct code *code = object_open_code(object);
 	struct go_names *names = NULL;
-	struct go_search search = {};
+	struct go_module module = code ? go_module_find(code) : (struct go_module){};
 	function_vec functions = {};
 
-	while (code && go_search_step(&search, code))
-		;
-	if (search.module.format)
-		read_functions(&search.module, code, &functions);
+	if (module.format)
+		read_functions(&module, code, &functions);
 	if (functions.len) {
 		names = mem_new(struct go_names);
 		names->object = object;
-		names->module = search.module;
+		names->module = module;
 		table_init(&names->texts, sizeof(struct text_key), sizeof(struct known_text));
 		mark_wrappers(names, code, &functions);
 		replace_symbols(symtab, &functions);
@@ -270,7 +256,7 @@ bool go_names_scopes(struct go_names *names, u64 address, struct dwarf_scopes *s
 
 	if (!names || address < names->module.code.start || address >= names->module.code.end)
 		return false;
-	code = open_code(names->object);
+	code = object_open_code(names->object);
 	if (code &&
 	    go_function_read(&names->module, code, go_function_find(&names->module, code, address),
 			     &function) &&

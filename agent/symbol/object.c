@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -96,6 +97,17 @@ bool object_resume(struct object *object)
 		return true;
 	object_suspend(object);
 	return false;
+}
+
+struct code *object_open_code(struct object *object)
+{
+	int fd;
+
+	if (!object_resume(object))
+		return NULL;
+	fd = fcntl(object->elf.fd, F_DUPFD_CLOEXEC, 0);
+	object_suspend(object);
+	return fd < 0 ? NULL : code_open(fd);
 }
 
 /*

@@ -10,6 +10,7 @@
 
 #include <sys/stat.h>
 
+#include "elf/code.h"
 #include "elf/elf.h"
 
 struct object {
@@ -30,6 +31,8 @@ void object_free(struct object *object);
 void object_suspend(struct object *object);
 /* Fails if @object is NULL, or its file has changed. */
 bool object_resume(struct object *object);
+/* The loaded bytes of a suspended object, to code_close(); or NULL, as above. */
+struct code *object_open_code(struct object *object);
 
 /* The link-time address of the code at @offset in the binary, which @object may be debug data of. */
 bool object_address(const struct object *object, u64 offset, u64 *address);

@@ -3,7 +3,6 @@
 
 /* A prologue gives runtime.morestack the link register in this one, and gets it back. */
 #define MORESTACK_LR_REGISTER 3
-#define MAX_FRAME_BYTES (1 << 30)
 
 static bool is_saved(const struct go_frame_state *state)
 {
@@ -47,7 +46,7 @@ struct fieldprof_rule go_frame_rule(const struct go_frame *frame)
 {
 	const struct go_frame_state *now = &frame->now;
 
-	if (frame->is_lost || now->bytes < 0 || now->bytes > MAX_FRAME_BYTES ||
+	if (frame->is_lost || now->bytes < 0 || now->bytes > GO_MAX_FRAME_BYTES ||
 	    !has_return_address(now) || now->lr_depth % 2)
 		return (struct fieldprof_rule){};
 	return (struct fieldprof_rule){
@@ -77,7 +76,7 @@ static void track_lr(struct go_frame_state *state, const struct insn_set *set,
 	bool is_reload = op->kind == OP_LOAD && depth && depth == state->lr_depth;
 
 	if (op->kind == OP_STORE && op->reg == set->lr && !state->lr_is_changed &&
-	    !is_saved(state) && depth > 0 && depth < MAX_FRAME_BYTES)
+	    !is_saved(state) && depth > 0 && depth < GO_MAX_FRAME_BYTES)
 		state->lr_depth = depth;
 	if (op->kind >= OP_STORE)
 		return;

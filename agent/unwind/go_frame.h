@@ -13,6 +13,7 @@
 #include "unwind/insn.h"
 
 #define GO_FRAME_BRANCHES 8
+#define GO_MAX_FRAME_BYTES (1 << 30)
 
 struct go_frame_state {
 	s64 bytes;

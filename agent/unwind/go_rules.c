@@ -10,7 +10,6 @@
 #define PIECE_BYTES 4096
 #define LITERAL_WORDS 2048 /* more than an ARM load reaches */
 #define MAX_FOREIGN_FUNCTIONS 256 /* in one stretch */
-#define MAX_FRAME_BYTES (1 << 30)
 #define X86_CALL_BYTES 5
 #define X86_CALL 0xe8
 #define SEARCH_WORK 150
@@ -178,7 +177,7 @@ static struct fieldprof_rule injected_rule(const struct go_rules *rules,
 /* Go's frames need no frame pointer, and no walk goes on from them to C's. */
 static struct fieldprof_rule x86_rule(int size)
 {
-	if (size < 0 || size > MAX_FRAME_BYTES)
+	if (size < 0 || size > GO_MAX_FRAME_BYTES)
 		return (struct fieldprof_rule){};
 	return (struct fieldprof_rule){
 		.kind = FIELDPROF_RULE_CALLED,
@@ -215,10 +214,15 @@ static void set_rule(struct table_builder *builder, u64 address, struct fieldpro
 }
 
 /* Up to Go 1.17, a deferred function returns to the call of runtime.deferreturn that ran it. */
+static bool returns_to_defer_call(const struct go_rules *rules)
+{
+	return rules->function.defer_call && rules->search.module.format < GO_FORMAT_1_18;
+}
+
 static void note_call(struct go_rules *rules, struct table_builder *builder, u64 address,
 		      u64 target)
 {
-	if (!rules->function.defer_call || rules->search.module.format >= GO_FORMAT_1_18)
+	if (!returns_to_defer_call(rules))
 		return;
 	if (address == rules->function.code.start + rules->function.defer_call)
 		rules->deferreturn = target;
@@ -236,7 +240,7 @@ static int add_x86_piece(struct go_rules *rules, struct code *code, struct table
 		set_rule(builder, rules->at, present_rule(rules));
 		rules->at = MIN(rules->sizes.end, end);
 	}
-	if (!rules->function.defer_call || rules->search.module.format >= GO_FORMAT_1_18)
+	if (!returns_to_defer_call(rules))
 		return work;
 	for (u64 at = start; at < rules->at && code_number(code, at, X86_CALL_BYTES, &bytes); at++)
 		if ((u8)bytes == X86_CALL)

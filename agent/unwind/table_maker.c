@@ -114,11 +114,6 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	return maker;
 }
 
-void table_maker_trace(struct table_maker *maker, traced_function_vec *functions)
-{
-	maker->builder.traced = functions;
-}
-
 /* Returns the work done. The @scans end with NULL, and see @range and what lies in @around. */
 static int run_scanners(struct table_maker *maker, struct code *code, scanner *const *scans,
 			struct address_range range, struct address_range around)
@@ -296,4 +291,16 @@ struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 	table_builder_free(&maker->builder);
 	free(maker);
 	return table;
+}
+
+struct fieldprof_table *table_make(struct code *code, u32 part, traced_function_vec *functions)
+{
+	struct table_maker *maker = table_maker_new(code, part);
+
+	if (!maker)
+		return NULL;
+	maker->builder.traced = functions;
+	while (table_maker_step(maker, code))
+		;
+	return table_maker_finish(maker);
 }

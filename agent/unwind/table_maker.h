@@ -18,8 +18,6 @@ struct table_maker;
 
 /* Returns NULL if the part has no code, or the file is for a machine that is not known here. */
 struct table_maker *table_maker_new(struct code *code, u32 part);
-/* Before the first step: has it list, in order, the functions that it finds by their instructions. */
-void table_maker_trace(struct table_maker *maker, traced_function_vec *functions);
 /*
  * Does about a million instructions' worth of the work, and returns whether there is more. It keeps
  * no pointer to @code, so the file may be closed and opened again between steps.
@@ -27,5 +25,11 @@ void table_maker_trace(struct table_maker *maker, traced_function_vec *functions
 bool table_maker_step(struct table_maker *maker, struct code *code);
 /* Frees @maker. Returns the table, in this machine's byte order and to free(); NULL if unfinished. */
 struct fieldprof_table *table_maker_finish(struct table_maker *maker);
+
+/*
+ * All of that at once; NULL as for table_maker_new(). Unless @functions is NULL, it gets in order
+ * those that are found by their instructions.
+ */
+struct fieldprof_table *table_make(struct code *code, u32 part, traced_function_vec *functions);
 
 #endif

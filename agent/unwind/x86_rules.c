@@ -11,7 +11,6 @@
 #define CELLS_PER_WORK 16
 #define MAX_LEAD_INSNS 16
 #define NEAR_BYTES 1024
-#define STACK_ALIGNMENT 16
 #define FUNCTION_ALIGNMENT 16
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
@@ -240,7 +239,7 @@ static bool goes_on_after_call(struct x86_trial *trial, u32 at, u32 frame, bool 
 	/* The next function would set up a frame pointer of its own before it made a call. */
 	if (x86_frame(trial, frame).has_frame_pointer && trial->after_calls.len)
 		return x86_frame(trial, trial->after_calls.at[0].frame).has_frame_pointer;
-	return x86_frame(trial, frame).sp % STACK_ALIGNMENT == 0 &&
+	return x86_frame(trial, frame).sp % X86_STACK_ALIGNMENT == 0 &&
 	       trial->seen & X86_SEEN_ALIGNED_CALL;
 }
 
@@ -316,7 +315,7 @@ static bool is_like_function(const struct x86_rules *rules)
 		return trial->seen & X86_SEEN_PROOF;
 	if (trial->seen & (X86_SEEN_ALIGNED_CALL | X86_SEEN_ALIGNED_JUMP))
 		return is_pointed_to || !has_cases ||
-		       x86_frame(trial, rules->jump_frame).sp % STACK_ALIGNMENT == 0;
+		       x86_frame(trial, rules->jump_frame).sp % X86_STACK_ALIGNMENT == 0;
 	return is_pointed_to && !has_cases && trial->seen == X86_SEEN_JUMP &&
 	       !trial->after_calls.len;
 }

@@ -8,7 +8,6 @@
 #define MAX_PROBE_WORK 20000
 #define MAX_PADDING_BYTES 64
 #define MAX_DISPATCH_INSNS 8
-#define STACK_ALIGNMENT 16
 
 enum step {
 	STEP_ON,
@@ -246,7 +245,7 @@ static enum step transfer(struct x86_trial *trial, const struct x86_insn *insn, 
 			  u32 number)
 {
 	struct x86_frame frame = x86_frame(trial, number);
-	bool is_aligned = frame.sp && frame.sp % STACK_ALIGNMENT == 0;
+	bool is_aligned = frame.sp && frame.sp % X86_STACK_ALIGNMENT == 0;
 
 	switch (insn->action) {
 	case X86_SYSTEM_CALL:
@@ -373,7 +372,7 @@ static bool may_pass_call(const struct x86_trial *trial, struct x86_path path)
 static bool has_misaligned_call(const struct x86_trial *trial, size_t first)
 {
 	for (size_t i = first; i < trial->after_calls.len; i++)
-		if (x86_frame(trial, trial->after_calls.at[i].frame).sp % STACK_ALIGNMENT &&
+		if (x86_frame(trial, trial->after_calls.at[i].frame).sp % X86_STACK_ALIGNMENT &&
 		    !(x86_flags(trial, trial->after_calls.at[i].callee) & X86_RETURNS))
 			return true;
 	return false;
@@ -387,7 +386,7 @@ static void pass_call(struct x86_trial *trial, struct x86_path path)
 
 	if (follow(trial, path.at, path.frame)) {
 		if (trial->seen & X86_SEEN_PROOF || !has_misaligned_call(trial, nr_calls) ||
-		    x86_frame(trial, path.frame).sp % STACK_ALIGNMENT)
+		    x86_frame(trial, path.frame).sp % X86_STACK_ALIGNMENT)
 			return;
 	} else if (!follow(trial, path.at, trial->entry_frame)) {
 		seen |= X86_SEEN_FAULT_PAST_CALL;

@@ -13,6 +13,7 @@
 #include "base/vec.h"
 #include "unwind/x86_decode.h"
 
+#define X86_STACK_ALIGNMENT 16
 #define X86_ENTRY_DEPTH 8
 #define X86_RECORD_DEPTH 16 /* of a frame pointer, and of the rbp that is saved there */
 #define X86_FP_LOST (-1)

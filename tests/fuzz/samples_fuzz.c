@@ -211,13 +211,9 @@ static void seed_batch(const struct elf *elf, u32 id, u32 offset)
 /* Stops at the first places that a call returns to, which only the table can tell. */
 static void seed_returns(u32 id, struct code *code)
 {
-	struct table_maker *maker = table_maker_new(code, 0);
-	struct fieldprof_table *table;
+	struct fieldprof_table *table = table_make(code, 0, NULL);
 	int found = 0;
 
-	while (table_maker_step(maker, code))
-		;
-	table = table_maker_finish(maker);
 	for (u32 at = 0; at < table->code_end && found < 4; at += 1U << table->return_shift) {
 		if (!fieldprof_table_ends_call(table, at))
 			continue;

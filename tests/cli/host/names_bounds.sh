@@ -36,12 +36,8 @@ test_so_are_those_of_a_static_c_library() {
 	done
 }
 
-test_a_function_that_only_a_conditional_branch_leads_to_is_its_own() {
-	cross=arm-linux-gnueabihf-
-	echo '.syntax unified; .thumb; .globl _start; .type _start, %function; _start: bl first; b _start
-		.type first, %function; first: cmp r0, #0; bne.w far; bx lr
-		.rept 400; adds r0, #1; bx lr; .endr
-		.type far, %function; far: push {r4, lr}; last: pop {r4, pc}' >code.s
+# Once ./code.s is built and stripped, its labels far and last lie in a function that begins at far.
+far_is_one_function() {
 	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
 	mkdir root
 	tool strip -o root/app full
@@ -50,18 +46,22 @@ test_a_function_that_only_a_conditional_branch_leads_to_is_its_own() {
 	equal "$(uniq out)" "app+$(awk 'NR == 1 { print $3 }' frames)"
 }
 
+test_a_function_that_only_a_conditional_branch_leads_to_is_its_own() {
+	cross=arm-linux-gnueabihf-
+	echo '.syntax unified; .thumb; .globl _start; .type _start, %function; _start: bl first; b _start
+		.type first, %function; first: cmp r0, #0; bne.w far; bx lr
+		.rept 400; adds r0, #1; bx lr; .endr
+		.type far, %function; far: push {r4, lr}; last: pop {r4, pc}' >code.s
+	far_is_one_function
+}
+
 test_so_is_one_that_only_a_jump_leads_to_on_x86_64() {
 	echo '.globl _start; _start: call first; call second; ud2
 		first: jmp far
 		second: ret
 		far: inc %eax; last: ret' >code.s
 	cross=x86_64-linux-gnu-
-	tool gcc -nostdlib -static -Wl,--build-id -o full code.s
-	mkdir root
-	tool strip -o root/app full
-	for label in far last; do address_of full $label; done | frames full
-	ask -s root
-	equal "$(uniq out)" "app+$(awk 'NR == 1 { print $3 }' frames)"
+	far_is_one_function
 }
 
 test_a_function_is_one_row_across_the_parts_of_the_tables() {

@@ -13,13 +13,10 @@
 static struct fieldprof_table *make_first(struct code *code, u32 *part)
 {
 	for (*part = 0; *part < FIELDPROF_MAX_PARTS; ++*part) {
-		struct table_maker *maker = table_maker_new(code, *part);
+		struct fieldprof_table *table = table_make(code, *part, NULL);
 
-		if (!maker)
-			continue;
-		while (table_maker_step(maker, code))
-			;
-		return table_maker_finish(maker);
+		if (table)
+			return table;
 	}
 	return NULL;
 }

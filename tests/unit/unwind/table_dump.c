@@ -38,14 +38,10 @@ int main(int argc, char **argv)
 	if (!code)
 		return 2;
 	for (u32 part = 0; (u64)part << FIELDPROF_PART_BITS < code_elf(code)->file_bytes; part++) {
-		struct table_maker *maker = table_maker_new(code, part);
-		struct fieldprof_table *table;
+		struct fieldprof_table *table = table_make(code, part, NULL);
 
-		if (!maker)
+		if (!table)
 			continue;
-		while (table_maker_step(maker, code))
-			;
-		table = table_maker_finish(maker);
 		if (!fieldprof_table_is_sound(table, fieldprof_table_bytes(table)))
 			return 1;
 		if (argc == 2)
