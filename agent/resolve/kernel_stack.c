@@ -198,6 +198,10 @@ static bool take_link_or_slot(struct reading *reading, u64 link)
 		return false;
 	if (caller == last_function(reading))
 		return may_be_caller(reading);
+	/* Entry code jumps from part to part, and has no caller. */
+	if (reading->at == reading->end &&
+	    role_at(reading->framer, last_address(reading)) == ROLE_ROOT)
+		return true;
 	add(reading, call_before(link));
 	if (reading->at == reading->end || is_known_caller(reading, 0, caller))
 		return true;

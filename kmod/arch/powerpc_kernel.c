@@ -102,9 +102,22 @@ static struct frame_state find_state(unsigned long pc, unsigned long frame_bytes
 	return state;
 }
 
-static bool is_entry_frame(unsigned long sp)
+/* The registers of the kernel code that the frame from @sp to @next interrupted, or NULL. */
+static const struct pt_regs *interrupted_registers(unsigned long sp, unsigned long next)
 {
-	return sp + STACK_INT_FRAME_REGS == (unsigned long)task_pt_regs(current);
+	unsigned long marker;
+
+	if (next != sp + STACK_INT_FRAME_SIZE ||
+	    !read_kernel(&marker, sp + STACK_INT_FRAME_MARKER) || marker != STACK_FRAME_REGS_MARKER)
+		return NULL;
+	return (void *)sp + STACK_INT_FRAME_REGS;
+}
+
+/* Whether entry code made the frame from @sp to @next, on its way from the user or the kernel. */
+static bool is_entry_frame(unsigned long sp, unsigned long next)
+{
+	return sp + STACK_INT_FRAME_REGS == (unsigned long)task_pt_regs(current) ||
+	       interrupted_registers(sp, next);
 }
 
 /* Stores the caller of the code that @regs are of. Returns the frame to go on from, or 0. */
@@ -118,7 +131,7 @@ static unsigned long leave_interrupted(const struct pt_regs *regs, struct kernel
 		return 0;
 	state = find_state(pc, next - sp, &walk->budget);
 	/* Entry code has that frame for its own, and no caller. */
-	if (is_entry_frame(sp) && state.has_frame)
+	if (state.has_frame && is_entry_frame(sp, next))
 		return sp;
 	if (state.caller == NOT_KNOWN) {
 		*walk->at++ = FIELDPROF_FRAME_LINK_OR_SLOT;
@@ -137,17 +150,6 @@ static unsigned long leave_interrupted(const struct pt_regs *regs, struct kernel
 static bool saves_no_caller(unsigned long sp, unsigned long next)
 {
 	return COMPAT_POWERPC_SWITCHES_STACKS_INLINE && (sp ^ next) >= THREAD_SIZE;
-}
-
-/* The registers of the kernel code that the frame from @sp to @next interrupted, or NULL. */
-static const struct pt_regs *interrupted_registers(unsigned long sp, unsigned long next)
-{
-	unsigned long marker;
-
-	if (next != sp + STACK_INT_FRAME_SIZE ||
-	    !read_kernel(&marker, sp + STACK_INT_FRAME_MARKER) || marker != STACK_FRAME_REGS_MARKER)
-		return NULL;
-	return (void *)sp + STACK_INT_FRAME_REGS;
 }
 
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)

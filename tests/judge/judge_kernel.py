@@ -3,7 +3,7 @@
 """judge_kernel.py VMLINUX <STACKS: judges the kernel frames of 'list_stacks.py --kernel-offsets'.
 
 It reads the kernel's instructions and symbols, and no unwind rule. The frames are right if
-- every caller is at a call instruction, unless an exception interrupted it, and
+- every caller is at a call instruction, unless it is at an instruction's start and entry code follows, and
 - that call's target is the next frame's function, or jumps lead from there to it.
 They are whole if the outermost is also where the kernel is entered. A call through a pointer may lead
 anywhere, and a module's frames are taken on trust.
@@ -106,8 +106,10 @@ class Kernel:
     @functools.cache
     def fault_between(self, caller: int, callee: Optional[int]) -> str:
         entry = ENTRY_CODE[self.machine]
-        interrupters = f"{entry}|{POWERPC_HANDLERS}" if self.machine == "PowerPC" else entry
-        if callee is not None and self.is_in(interrupters, callee):
+        was_interrupted = caller % 2 == 0  # a call is given by its last byte
+        if callee is not None and was_interrupted and self.is_in(entry, callee):
+            return ""
+        if callee is not None and self.machine == "PowerPC" and self.is_in(POWERPC_HANDLERS, callee):
             return ""
         if self.is_in("set_ivor", caller):  # which goes to start_kernel() by rfi
             return ""

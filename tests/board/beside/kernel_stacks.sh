@@ -63,6 +63,19 @@ test_kernel_stacks_are_right_or_marked() {
 	holds "$samples >= 1000 && $whole >= $least && $wrong < $samples / 100"
 }
 
+# Only a few instructions of an exception's entry code can be sampled, so it takes many exceptions to meet them.
+test_a_stack_in_the_entry_of_an_exception_has_the_code_that_took_it() {
+	mkdir board
+	cp "$PROGRAMS/kernel_faults" board
+	"$top/boards/run" "$BOARD" --icount --dir board -- \
+		'fieldprof record --source kmod -g -e cycles -c 50021 -o kmod -- ./kernel_faults 60000'
+	list_stacks kmod
+	grep -m 1 'getname_flags.*strncpy_from_user.*do_page_fault' kmod | sed 's/^[0-9]*/1/' >genuine
+	doctor 'cannot lead to' 's/ [^ ]*strncpy_from_user[^ ]*//'
+	judge kmod
+	holds "$samples >= 2000 && $whole >= 98 && $wrong == 0"
+}
+
 # An interrupt that comes due while a system call begins is taken in the entry code, which has no caller.
 test_a_stack_in_the_entry_of_a_system_call_is_whole() {
 	"$top/boards/run" "$BOARD" --icount -- 'fieldprof record -g -e cycles -c 50021 -- \

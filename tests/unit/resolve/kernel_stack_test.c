@@ -153,6 +153,14 @@ TEST(on_powerpc_the_word_after_the_link_register_must_be_known_for_true_or_stale
 	finish();
 }
 
+TEST(on_powerpc_the_link_register_is_no_caller_of_entry_code)
+{
+	start(CHAIN_WITH_LINK, true);
+	assert_stack("ret_fast_syscall", 0, ROOT, OTHER);
+	assert_stack("leaf ret_fast_syscall", 0, LEAF, ROOT);
+	finish();
+}
+
 TEST(on_powerpc_the_top_of_an_interrupt_stack_has_no_caller)
 {
 	start(CHAIN_WITH_LINK, true);
