@@ -114,6 +114,12 @@ static inline const char *dict_string(const struct dict *dict, u32 id)
 #define dict_task(dict, id) dict_entry(dict, DICT_TASK, struct task, id)
 #define dict_property(dict, id) dict_entry(dict, DICT_PROPERTY, struct property, id)
 
+/* Whether the frame stands for those that could not be walked. */
+static inline bool dict_is_mark(const struct dict *dict, u32 frame)
+{
+	return dict_frame(dict, frame).kind == FRAME_TRUNCATED;
+}
+
 static inline u64 frame_offset(const struct frame *frame)
 {
 	return (u64)frame->offset_high << 32 | frame->offset_low;

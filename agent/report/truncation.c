@@ -113,11 +113,6 @@ void truncation_free(struct truncation *truncation)
 	table_free(&truncation->stops);
 }
 
-static bool is_mark(const struct dict *dict, u32 frame)
-{
-	return dict_frame(dict, frame).kind == FRAME_TRUNCATED;
-}
-
 /*
  * Or the mark of a gap among the kernel's frames, if that is the only one. A stack is numbered after
  * its caller, so one step serves for each.
@@ -129,8 +124,8 @@ static u32 outermost_frame(struct truncation *truncation, u32 id)
 	while (known->len <= id) {
 		struct stack stack = dict_stack(truncation->dict, known->len);
 		bool is_first = stack.caller == ID_NONE ||
-				(is_mark(truncation->dict, stack.frame) &&
-				 !is_mark(truncation->dict, known->at[stack.caller]));
+				(dict_is_mark(truncation->dict, stack.frame) &&
+				 !dict_is_mark(truncation->dict, known->at[stack.caller]));
 
 		vec_push(known, is_first ? stack.frame : known->at[stack.caller]);
 	}
@@ -233,8 +228,9 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 	}
 	if (shown < stops.len)
 		warn(warnings,
-		     "%.2f%% truncated for %zu small cause(s), which 'report --format json' lists",
-		     u128_percent(rest, truncation->samples), stops.len - shown);
+		     "%.2f%% truncated for %zu small cause%s, which 'report --format json' lists",
+		     u128_percent(rest, truncation->samples), stops.len - shown,
+		     stops.len - shown == 1 ? "" : "s");
 	vec_free(&stops);
 }
 

@@ -166,7 +166,7 @@ static unsigned int kernel_end(const struct kernel_stack *kernel,
 
 static bool ends_in_mark(const struct dict *dict, u32 stack)
 {
-	return stack && dict_frame(dict, dict_stack(dict, stack).frame).kind == FRAME_TRUNCATED;
+	return stack && dict_is_mark(dict, dict_stack(dict, stack).frame);
 }
 
 /* The mark of a gap lies between the user's frames, which are true all the same, and the kernel's. */

@@ -287,11 +287,18 @@ static void define_ends(struct dict_decoder *decoder, u64 caller, u64 frame)
 	struct id_map *map = &decoder->maps[DICT_STACK];
 	size_t index = find_index(map, caller);
 	u32 outermost = index == SIZE_MAX ? ID_NONE : map->outermost.at[index];
+	u32 innermost = dict_decoder_import(decoder, DICT_FRAME, frame);
+	struct dict *dict = decoder->dict;
 
 	if (outermost == ENDS_JOINED)
-		outermost = dict_stack(decoder->dict, map->ids.at[index]).caller;
-	vec_push(&map->outermost, outermost ?: dict_decoder_import(decoder, DICT_STACK, caller));
-	define_next(map, dict_decoder_import(decoder, DICT_FRAME, frame));
+		outermost = dict_stack(dict, map->ids.at[index]).caller;
+	outermost = outermost ?: dict_decoder_import(decoder, DICT_STACK, caller);
+	/* A gap further in makes it a truncated stack all the same. */
+	if (outermost && dict_is_mark(dict, innermost) &&
+	    !dict_is_mark(dict, dict_stack(dict, outermost).frame))
+		outermost = dict_add_stack(dict, ID_NONE, innermost);
+	vec_push(&map->outermost, outermost);
+	define_next(map, innermost);
 }
 
 /* Finding an entry in a large table waits on memory, so several are asked for at once. */

@@ -46,7 +46,7 @@ struct dict_decoder {
 	struct dict *dict;
 	struct id_map maps[DICT_TABLES];
 	bool only_origins; /* tasks and stacks take no memory, and read as ID_DAMAGED */
-	bool only_ends; /* a stack is its outermost and its innermost frame */
+	bool only_ends; /* a stack is its innermost frame, below its mark or its outermost */
 };
 
 void dict_decoder_init(struct dict_decoder *decoder, struct dict *dict);

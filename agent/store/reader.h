@@ -17,7 +17,7 @@ struct reader_options {
 	bool only_marked;
 	const char *mark; /* if not NULL, the text that a marked span must have */
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
-	bool only_ends; /* saves time: a stack is its outermost and its innermost frame */
+	bool only_ends; /* saves time: see struct dict_decoder */
 	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
 	void (*show_progress)(void *context, const char *job, double done);
 	void *context;

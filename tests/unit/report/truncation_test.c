@@ -132,7 +132,7 @@ TEST(causes_below_one_percent_share_a_line)
 	add("6.1.0 armv7l", "/lib/libc.so", "stack", 9);
 	text = notes();
 	assert_contains(text, "1.00% truncated in app: the stack is deeper");
-	assert_contains(text, "1.00% truncated for 2 small cause(s)");
+	assert_contains(text, "1.00% truncated for 2 small causes");
 	assert_null(strstr(text, ".so"));
 }
 
@@ -150,6 +150,6 @@ TEST(other_reasons_get_other_advice_and_only_the_largest_are_told)
 	assert_contains(text, "app: the stack could not be read");
 	assert_contains(text, "app: it could not be read");
 	assert_contains(text, "app: the recording gives no reason");
-	assert_contains(text, "4.76% truncated for 1 small cause");
+	assert_contains(text, "4.76% truncated for 1 small cause,");
 	assert_null(strstr(text, "unwind rule"));
 }

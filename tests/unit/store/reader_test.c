@@ -123,6 +123,24 @@ TEST(a_stack_keeps_its_ends_though_its_caller_was_read_before)
 								      "app main;e 1\n-\n");
 }
 
+TEST(a_stack_s_ends_tell_of_a_gap_between_them)
+{
+	const struct reader_options options = { .only_ends = true };
+	struct recording recording;
+
+	recording_start(&recording, 1);
+	recording_add(&recording, "main;read;[truncated];a;b", 1);
+	recording_add(&recording, "main;read;[truncated];c", 1);
+	recording_add(&recording, "main;read;d", 1);
+	recording_add(&recording, "[truncated];read;[truncated];e", 1);
+	recording_write(&recording);
+	recording_finish(&recording, "a");
+	assert_string_equal(read_recordings_with("a", &options).rows, "app [truncated];b 1\n"
+								      "app [truncated];c 1\n"
+								      "app [truncated];e 1\n"
+								      "app main;d 1\n-\n");
+}
+
 TEST(a_pipe_can_be_read_twice)
 {
 	bytes file = save_minutes("a", 1, 0, 0, "f");

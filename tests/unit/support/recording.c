@@ -42,6 +42,14 @@ void recording_start(struct recording *recording, u64 stream)
 	assert_non_null(recording->writer);
 }
 
+static u32 add_frame(struct dict *dict, const char *name)
+{
+	if (!strcmp(name, "[truncated]"))
+		return table_add(&dict->tables[DICT_FRAME],
+				 &(struct frame){ .kind = FRAME_TRUNCATED });
+	return dict_add_named_frame(dict, ID_NONE, name);
+}
+
 void recording_add(struct recording *recording, const char *stack, u64 samples)
 {
 	struct dict *dict = &recording->dict;
@@ -49,8 +57,7 @@ void recording_add(struct recording *recording, const char *stack, u64 samples)
 	struct row *row;
 
 	for (char *rest = test_printf("%s", stack); rest;)
-		key.stack = dict_add_stack(dict, key.stack,
-					   dict_add_named_frame(dict, ID_NONE, strsep(&rest, ";")));
+		key.stack = dict_add_stack(dict, key.stack, add_frame(dict, strsep(&rest, ";")));
 	row = table_entry(&recording->window.rows, &key);
 	row->samples += samples;
 	window_count_recorded(&recording->window);
