@@ -16,7 +16,7 @@
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
 #define COST_KERNEL_FRAME 40
-#define COST_UNUSUAL_KERNEL_FRAME 200 /* on arm64, as on the interrupt stack */
+#define COST_UNUSUAL_KERNEL_FRAME 200 /* as an exception's, or on arm64's interrupt stack */
 #define COST_KERNEL_UNWINDER 650 /* one step of 32-bit ARM's */
 #define COST_CALL_CHECK 150
 #define COST_CODE_PATH 300

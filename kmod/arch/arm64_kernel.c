@@ -14,12 +14,17 @@ static unsigned long strip_signature(unsigned long address)
 	return address | GENMASK(63, vabits_actual);
 }
 
+static __always_inline bool is_call(u32 insn)
+{
+	return MATCHES(insn, 0xfc000000, 0x94000000) ||
+	       MATCHES(insn, 0xfeff0000, 0xd63f0000); /* bl, blr */
+}
+
 static __always_inline enum caller_place follow_branch(struct code_path *path, u32 insn)
 {
 	unsigned long pc = path->pc - sizeof(insn);
 
-	if (MATCHES(insn, 0xfc000000, 0x94000000) ||
-	    MATCHES(insn, 0xfeff0000, 0xd63f0000)) /* bl, blr */
+	if (is_call(insn))
 		return CALLER_IN_RECORD;
 	if (MATCHES(insn, 0xffff0000, 0xd65f0000)) /* ret */
 		return CALLER_IN_LINK;
@@ -73,21 +78,40 @@ struct frame_link {
 	unsigned long next, pc;
 };
 
+/* Where an exception's saved registers would be, if @record were the one among them. */
+static __always_inline const struct pt_regs *registers_around(unsigned long record)
+{
+	return (void *)record - offsetof(struct pt_regs, stackframe);
+}
+
+static bool follows_call(unsigned long pc)
+{
+	__le32 code;
+
+	return copy_from_kernel_nofault(&code, (void *)pc - sizeof(code), sizeof(code)) ||
+	       is_call(le32_to_cpu(code));
+}
+
 /*
- * Whether @record is the one in an exception's saved registers. That repeats two of them, or in newer
- * kernels is empty; @link then gets those two.
+ * Whether @record is an exception's. That repeats two of the saved registers, or in newer kernels is
+ * empty; @link then gets those two. A handler may have moved the saved pc on, as to a fault's fixup.
  */
 static bool read_exception(unsigned long record, struct frame_link *link, unsigned long *lr)
 {
-	const struct pt_regs *regs = (void *)record - offsetof(struct pt_regs, stackframe);
+	const struct pt_regs *regs = registers_around(record);
 	struct frame_link saved;
+	unsigned long sp;
 
-	if (!read_kernel(&saved.pc, (unsigned long)&regs->pc) || (link->pc && link->pc != saved.pc))
+	if (!read_kernel(&sp, (unsigned long)&regs->sp) || sp != (unsigned long)(regs + 1) ||
+	    !read_kernel(&saved.pc, (unsigned long)&regs->pc) || saved.pc < TASK_SIZE_64 ||
+	    !read_kernel(&saved.next, (unsigned long)&regs->regs[29]))
 		return false;
-	if (!read_kernel(&saved.next, (unsigned long)&regs->regs[29]) ||
-	    (link->pc && link->next != saved.next) || saved.pc < TASK_SIZE_64)
+	if (!link->pc)
+		*link = saved;
+	/* An earlier exception's registers may still lie below a function's record. */
+	if (link->next != saved.next ||
+	    (link->pc != saved.pc && follows_call(strip_signature(link->pc))))
 		return false;
-	*link = saved;
 	return read_kernel(lr, (unsigned long)&regs->regs[30]);
 }
 
@@ -98,9 +122,8 @@ static bool read_exception(unsigned long record, struct frame_link *link, unsign
 static unsigned long follow_plain(unsigned long *below, unsigned long record,
 				  struct kernel_walk *walk)
 {
-	const unsigned long pc_below =
-		offsetof(struct pt_regs, stackframe) - offsetof(struct pt_regs, pc);
-	unsigned long floor = (unsigned long)task_stack_page(current) + pc_below;
+	unsigned long floor = (unsigned long)task_stack_page(current) +
+			      offsetof(struct pt_regs, stackframe) - offsetof(struct pt_regs, sp);
 	unsigned long ceiling = (unsigned long)task_pt_regs(current), last = *below;
 	u64 *at = walk->at, *end = walk->end - FIELDPROF_KERNEL_STEP_ENTRIES;
 
@@ -108,8 +131,9 @@ static unsigned long follow_plain(unsigned long *below, unsigned long record,
 		return record;
 	while (at < end && record > last && record < ceiling && IS_ALIGNED(record, sizeof(long))) {
 		unsigned long pc = READ_ONCE_NOCHECK(((unsigned long *)record)[1]);
+		const struct pt_regs *regs = registers_around(record);
 
-		if (!pc || pc == READ_ONCE_NOCHECK(*(unsigned long *)(record - pc_below)))
+		if (!pc || READ_ONCE_NOCHECK(regs->sp) == (unsigned long)(regs + 1))
 			break;
 		*at++ = strip_signature(pc);
 		last = record;

@@ -11,11 +11,15 @@
 #define FP_BIT BIT(IS_THUMB ? 7 : 11)
 #define LR_BIT BIT(14)
 #define PC_BIT BIT(15)
+/* A shorter path may well end in the prologue that it began in. */
+#define FAR_STEPS 12
 
 enum op_kind {
 	OP_OTHER,
 	OP_ADD_SP, /* of @value bytes */
 	OP_SET_FP, /* to so many above sp */
+	OP_ADD_FP,
+	OP_SET_SP, /* to fp */
 	OP_PUSH, /* of the registers in @value */
 	OP_POP,
 	OP_CALL,
@@ -36,7 +40,9 @@ struct op {
 static __always_inline struct op decode_narrow(u32 insn)
 {
 	if (likely(insn < 0xaf00 && !MATCHES(insn, 0xfc00, 0x4400)))
-		return OP(OTHER, 0);
+		return MATCHES(insn, 0xff00, 0x3700) ? OP(ADD_FP, insn & 0xff) : OP(OTHER, 0);
+	if (insn == 0x466f || insn == 0x46bd) /* mov r7, sp; mov sp, r7 */
+		return insn == 0x466f ? OP(SET_FP, 0) : OP(SET_SP, 0);
 	if (MATCHES(insn, 0xf800, 0xe000))
 		return OP(JUMP, sign_extend32(insn, 10) * 2 + 2);
 	if (MATCHES(insn, 0xf000, 0xd000))
@@ -77,12 +83,18 @@ static __always_inline struct op decode_wide_branch(u32 insn)
 							       OP(OTHER, 0); /* udf, eret */
 }
 
+/* Of an addition or a subtraction. */
+static __always_inline u32 wide_immediate(u32 insn)
+{
+	u32 value = (insn >> 15 & 0x800) | (insn >> 4 & 0x700) | (insn & 0xff);
+
+	return insn & BIT(25) || value <= 0xff ? value : ror32(0x80 | (value & 0x7f), value >> 7);
+}
+
 static __always_inline struct op decode_wide_write_of_sp(u32 insn)
 {
-	u32 bytes = (insn >> 15 & 0x800) | (insn >> 4 & 0x700) | (insn & 0xff);
+	u32 bytes = wide_immediate(insn);
 
-	if (!MATCHES(insn, 0xf90f0000, 0xf00d0000) && bytes > 0xff)
-		bytes = ror32(0x80 | (bytes & 0x7f), bytes >> 7);
 	if (MATCHES(insn, 0xfbef0000, 0xf10d0000) || MATCHES(insn, 0xfbff0000, 0xf20d0000))
 		return OP(ADD_SP, bytes);
 	if (MATCHES(insn, 0xfbef0000, 0xf1ad0000) || MATCHES(insn, 0xfbff0000, 0xf2ad0000))
@@ -94,6 +106,8 @@ static __always_inline struct op decode_wide(u32 insn)
 {
 	if (MATCHES(insn, 0xf8008000, 0xf0008000))
 		return decode_wide_branch(insn);
+	if (MATCHES(insn, 0xfbef0f00, 0xf1070700) || MATCHES(insn, 0xfbff0f00, 0xf2070700))
+		return OP(ADD_FP, wide_immediate(insn));
 	if (MATCHES(insn, 0xf8000000, 0xf0000000) || MATCHES(insn, 0xfe000000, 0xea000000))
 		return MATCHES(insn, 0xf00, 0xd00) ? decode_wide_write_of_sp(insn) : OP(OTHER, 0);
 	if (MATCHES(insn, 0x000f0000, 0x000d0000)) {
@@ -157,8 +171,10 @@ struct run {
 	struct code_path path;
 	unsigned long sp, fp, lr;
 	unsigned long top; /* the highest sp so far; the path itself would write what lies below */
+	unsigned long dead_end; /* an address in the last one */
 	unsigned int conditionals; /* that are left of an IT block */
 	bool has_pushed_link; /* alone, and with the last instruction */
+	bool has_popped_link;
 };
 
 /* These return false at the path's end. */
@@ -204,6 +220,7 @@ static enum ahead pop(struct run *run, u32 registers)
 	unsigned long fp_slot = run->sp + hweight16(registers & (FP_BIT - 1)) * sizeof(long);
 
 	run->sp += hweight16(registers) * sizeof(long);
+	run->has_popped_link |= registers & LR_BIT;
 	if (registers & FP_BIT && fp_slot >= run->top)
 		read_kernel(&run->fp, fp_slot);
 	if (registers & (LR_BIT | PC_BIT) && run->sp > run->top &&
@@ -240,10 +257,14 @@ static __always_inline enum ahead run_op(struct run *run, struct op op)
 	case OP_SET_FP:
 		run->fp = run->sp + op.value;
 		return end;
+	case OP_ADD_FP:
+		run->fp += op.value;
+		return end;
 	case OP_IF_THEN:
 		run->conditionals = op.value;
 		return end;
 	case OP_DEAD_END:
+		run->dead_end = run->path.pc - sizeof(u16);
 		code_path_turn_back(&run->path);
 		return end;
 	case OP_PUSH:
@@ -258,10 +279,28 @@ static __always_inline enum ahead run_op(struct run *run, struct op op)
 	case OP_ADD_SP:
 		run->sp += op.value;
 		break;
+	case OP_SET_SP:
+		run->sp = run->fp;
+		break;
 	}
 	run->top = max(run->top, run->sp);
 	run->path.fork = 0;
 	return end;
+}
+
+/* For a path that has met neither a call nor a return. */
+static enum ahead stop_short(const struct run *run, struct stackframe *frame)
+{
+	/* What has been freed was there at the path's start. */
+	if (run->path.pc && run->top > frame->sp)
+		return run->has_popped_link ? AHEAD_NOT_KNOWN : AHEAD_IN_BODY;
+	if (run->path.pc && run->path.steps < FAR_STEPS)
+		return AHEAD_NOT_KNOWN;
+	frame->sp = run->sp;
+	frame->fp = run->fp;
+	frame->lr = run->lr;
+	frame->pc = run->path.pc ?: run->dead_end;
+	return run->path.pc ? AHEAD_IN_BODY : AHEAD_AT_DEAD_END;
 }
 
 enum ahead arm_run_ahead(struct stackframe *frame, int *budget)
@@ -275,7 +314,7 @@ enum ahead arm_run_ahead(struct stackframe *frame, int *budget)
 		end = run_op(&run, op);
 	*budget -= code_path_cost(&run.path);
 	if (end == AHEAD_NOT_KNOWN)
-		return end;
+		return stop_short(&run, frame);
 	frame->sp = end == AHEAD_IN_CALLER ? run.top : run.sp;
 	frame->fp = run.fp;
 	frame->lr = frame->pc = end == AHEAD_IN_CALLER ? run.lr : run.path.pc | IS_THUMB;

@@ -7,7 +7,9 @@
 
 enum ahead {
 	AHEAD_NOT_KNOWN, /* the frame is unchanged */
-	AHEAD_AFTER_CALL, /* it is that of the same function, at a return address */
+	AHEAD_IN_BODY, /* it is at a place of the path where the tables are likely to hold */
+	AHEAD_AT_DEAD_END, /* the same, at a switch, a trap or an exception's return */
+	AHEAD_AFTER_CALL, /* it is at a return address in the same function */
 	AHEAD_IN_CALLER,
 };
 

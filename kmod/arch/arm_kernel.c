@@ -37,13 +37,16 @@
 #define ARM_BL_TOP 0xeb
 #define ARM_BLX_TOP 0x12fff3
 
+/* The frame is the registers that an exception has saved. */
+#define IN_REGISTERS 1
+
 /* From a return address in the kernel's own text, which never changes, to its caller's. */
 union kernel_step {
 	s64 whole;
 	struct {
 		u32 pc;
-		u16 frame_bytes; /* 0 if only the unwinder can do it */
-		u8 pc_below; /* the caller's stack pointer, in bytes */
+		u16 frame_bytes; /* 0 if the frame is no plain one */
+		u8 pc_below; /* the caller's stack pointer, in bytes; or IN_REGISTERS */
 		u8 fp_below; /* 0 if it is not saved */
 	};
 };
@@ -120,6 +123,11 @@ static __always_inline union kernel_step recall_step(unsigned long pc)
 	return (union kernel_step){ .whole = atomic64_read(&steps[hash_32(pc, STEP_BITS)]) };
 }
 
+static void keep_step(union kernel_step step)
+{
+	atomic64_set(&steps[hash_32(step.pc, STEP_BITS)], step.whole);
+}
+
 static bool is_learnable(unsigned long pc)
 {
 	return model && pc >= PAGE_OFFSET && pc < (unsigned long)high_memory;
@@ -134,7 +142,7 @@ static __always_inline union kernel_step find_step(unsigned long pc, int *budget
 	if (!is_learnable(pc))
 		return (union kernel_step){};
 	step = learn_step(pc, budget);
-	atomic64_set(&steps[hash_32(pc, STEP_BITS)], step.whole);
+	keep_step(step);
 	return step;
 }
 
@@ -149,15 +157,46 @@ static void leave_empty_stack(struct stackframe *frame)
 		frame->sp = frame->fp;
 }
 
+/* The registers at @sp, if there is room for them on that stack. */
+static struct pt_regs *registers_at(unsigned long sp)
+{
+	return sp % THREAD_SIZE <= THREAD_SIZE - sizeof(struct pt_regs) ? (void *)sp : NULL;
+}
+
+/* The model cannot show a step that loads the stack pointer, so that is learnt from a real one. */
+static bool step_by_unwinder(struct stackframe *frame, int *budget)
+{
+	const union kernel_step step = { .pc = frame->pc, .pc_below = IN_REGISTERS };
+	const struct pt_regs *regs = registers_at(frame->sp);
+
+	leave_empty_stack(frame);
+	if (!unwind_from_call(frame, budget))
+		return false;
+	if (frame->lr != frame->pc && regs && frame->pc == regs->ARM_pc &&
+	    frame->lr == regs->ARM_lr && frame->sp == regs->ARM_sp && is_learnable(step.pc))
+		keep_step(step);
+	return true;
+}
+
+static bool step_from_exception(struct stackframe *frame, int *budget)
+{
+	struct pt_regs *regs = registers_at(frame->sp);
+
+	*budget -= COST_UNUSUAL_KERNEL_FRAME;
+	if (!regs || !kernel_frame_follows(frame->sp, regs->ARM_sp))
+		return false;
+	arm_get_current_stackframe(regs, frame);
+	return true;
+}
+
 static bool step_from_return(struct stackframe *frame, int *budget)
 {
 	union kernel_step step = find_step(frame->pc, budget);
 	unsigned long sp;
 
-	if (unlikely(!step.frame_bytes)) {
-		leave_empty_stack(frame);
-		return unwind_from_call(frame, budget);
-	}
+	if (unlikely(!step.frame_bytes))
+		return step.pc_below == IN_REGISTERS ? step_from_exception(frame, budget) :
+						       step_by_unwinder(frame, budget);
 
 	*budget -= COST_KERNEL_FRAME;
 	sp = frame->sp + step.frame_bytes;
@@ -217,6 +256,7 @@ struct guess {
 static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *walk,
 				  struct guess *guess)
 {
+	const bool was_near_entry = is_near_entry(frame);
 	enum ahead ahead;
 
 	walk->is_whole = enters_system_call(frame);
@@ -225,12 +265,15 @@ static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *
 	ahead = arm_run_ahead(frame, &walk->budget);
 	if (ahead == AHEAD_IN_CALLER)
 		return true;
-	walk->is_whole = ahead == AHEAD_AFTER_CALL ? is_entry(frame, &walk->budget) :
-						     is_near_entry(frame);
-	if (walk->is_whole)
+	if (ahead == AHEAD_AFTER_CALL) {
+		walk->is_whole = is_entry(frame, &walk->budget);
+		return !walk->is_whole && step_from_return(frame, &walk->budget);
+	}
+	/* Near the entry, any guess would seem to lead there. */
+	if (ahead == AHEAD_NOT_KNOWN || was_near_entry) {
+		walk->is_whole = ahead == AHEAD_AT_DEAD_END;
 		return false;
-	if (ahead == AHEAD_AFTER_CALL)
-		return step_from_return(frame, &walk->budget);
+	}
 	if (!guess->at)
 		*guess = (struct guess){ *frame, walk->at };
 	return run_unwinder(frame, &walk->budget);
@@ -245,8 +288,10 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 
 		if (!kernel_walk_may_step(walk))
 			return;
-		if (is_interrupted)
+		if (is_interrupted) {
 			*walk->at++ = FIELDPROF_FRAME_INTERRUPTED;
+			frame->pc &= ~1UL; /* a fault's fixup may be given as a Thumb function */
+		}
 		*walk->at++ = frame->pc;
 		walk->is_whole = !is_interrupted && is_entry(frame, &walk->budget);
 		if (walk->is_whole)
@@ -261,7 +306,7 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 				       step_from_return(frame, &walk->budget)))
 			break;
 	}
-	walk->is_whole |= is_outermost(frame);
+	walk->is_whole |= !guess->at && is_outermost(frame);
 }
 
 /* Assembly that has no table mostly has no frame either. A wrong guess leads to no entry. */

@@ -3,7 +3,7 @@
 """judge_kernel.py VMLINUX <STACKS: judges the kernel frames of 'list_stacks.py --kernel-offsets'.
 
 It reads the kernel's instructions and symbols, and no unwind rule. The frames are right if
-- every caller is at a call instruction, unless it is at an instruction's start and entry code follows, and
+- every caller is at a call instruction, unless an exception interrupted it, and
 - that call's target is the next frame's function, or jumps lead from there to it.
 They are whole if the outermost is also where the kernel is entered. A call through a pointer may lead
 anywhere, and a module's frames are taken on trust.
