@@ -39,9 +39,9 @@ check_exceptions() {
 	only_as_in catcher 'level<2>' 'level<1>' 'level<0>'
 	# While libgcc puts a landing pad's registers in place of its own, it has no caller.
 	# On 32-bit ARM that is all of its second phase, which has more to do than the first; and
-	# __cxa_end_cleanup(), which overwrites lr and, having no size either, is shown by its offset.
+	# __cxa_end_cleanup(), which overwrites lr.
 	case ${ARCH-} in
-	arm) callerless='unwind_phase2|__gnu_Unwind_Resume|restore_core_regs|throw.0x[0-9a-f]+' least=10 ;;
+	arm) callerless='unwind_phase2|__gnu_Unwind_Resume|restore_core_regs|__cxa_end_cleanup' least=10 ;;
 	*) callerless='_Unwind_(Resume|RaiseException)' least=50 ;;
 	esac
 	holds "$(percent truncated) - $(percent "truncated.;($callerless)[; ]") < 1"
