@@ -22,15 +22,16 @@ test_a_fixed_period_is_exact_up_to_the_longest() {
 	near "$(total counted)" 9e9 9e7
 }
 
-# An overflow on the way back to user code, with interrupts off, is taken in user code.
+# An overflow on the way back to user code, with interrupts off, is taken in user code. And the model
+# takes the first instructions of an exception for the user's, so a few of those fall in the programs' start.
 test_user_and_kernel_code_are_sampled_apart() {
 	needs_user_filter
 	seed_urandom
 	fieldprof record -e cycles:u,cycles:k -c 100000 -- \
-		sh -c 'split 30; dd if=/dev/urandom of=/dev/null bs=64k count=16'
+		sh -c 'split 120; dd if=/dev/urandom of=/dev/null bs=64k count=64'
 	rows context
-	holds "$(cell rows user cycles:u:percent) > 98 && $(cell rows user cycles:u:samples) > 250"
-	holds "$(cell rows kernel cycles:k:percent) > 85 && $(cell rows kernel cycles:k:samples) > 100"
+	holds "$(cell rows user cycles:u:percent) > 98 && $(cell rows user cycles:u:samples) > 1000"
+	holds "$(cell rows kernel cycles:k:percent) > 85 && $(cell rows kernel cycles:k:samples) > 400"
 }
 
 test_the_shortest_period_is_throttled_and_the_board_lives() {
