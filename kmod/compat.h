@@ -139,6 +139,13 @@ static inline void compat_disown_context(struct perf_event *event)
 #define compat_page_index(head) ((head)->index)
 #endif
 
+#ifndef FOLIO_MAPPING_FLAGS
+#define FOLIO_MAPPING_FLAGS PAGE_MAPPING_FLAGS
+#endif
+
+/* Newer kernels wrap that word in a structure. */
+#define compat_page_flags(page) ((const unsigned long *)&(page)->flags)
+
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 11, 0)
 #define compat_powerpc_vdso(mm) ((__force unsigned long)(mm)->context.vdso)
 #else

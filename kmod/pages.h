@@ -137,9 +137,10 @@ static __always_inline struct inode *page_entry_file(const struct page_entry *en
 		*found = (struct file_page){ pte_pfn(entry->pte), head, mapping, index };
 	index += page - head;
 	/* A driver's page may hold anything in these fields, but is not up to date. */
-	if (unlikely(!mapping || (unsigned long)mapping & PAGE_MAPPING_FLAGS))
+	if (unlikely(!mapping || (unsigned long)mapping & FOLIO_MAPPING_FLAGS))
 		return NULL;
-	if (unlikely(!test_bit(PG_uptodate, &head->flags) || (PageHead(head) && PageHuge(head))))
+	if (unlikely(!test_bit(PG_uptodate, compat_page_flags(head)) ||
+		     (PageHead(head) && PageHuge(head))))
 		return NULL;
 	if (unlikely(index > U32_MAX >> PAGE_SHIFT || !page_entry_holds(entry, address)))
 		return NULL;
