@@ -3,6 +3,8 @@
 #ifndef FIELDPROF_ARCH_ARM_AHEAD_H
 #define FIELDPROF_ARCH_ARM_AHEAD_H
 
+#include <linux/sched.h>
+
 #include <asm/stacktrace.h>
 
 enum ahead {
