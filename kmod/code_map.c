@@ -69,7 +69,7 @@ static void note_generated(struct code_map *map, unsigned long address)
 		range++;
 	*range = (struct generated_range){ address & PAGE_MASK, PAGE_SIZE, map->sample };
 	if (map->locator.mappings == MAPPINGS_LOCKED)
-		vma = find_vma(current->mm, address);
+		vma = compat_find_vma(current->mm, address);
 	if (!vma || vma->vm_start > address)
 		return;
 	range->start = vma->vm_start;

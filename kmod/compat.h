@@ -139,6 +139,29 @@ static inline void compat_disown_context(struct perf_event *event)
 #define compat_page_index(head) ((head)->index)
 #endif
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 1, 0)
+#define compat_find_vma find_vma
+#else
+/*
+ * For a handler. find_vma() begins with a cache of the task's own, which holds freed mappings while
+ * the interrupted code is emptying it.
+ */
+static inline struct vm_area_struct *compat_find_vma(struct mm_struct *mm, unsigned long address)
+{
+	struct vm_area_struct *lowest = NULL;
+	struct rb_node *node = mm->mm_rb.rb_node;
+
+	while (node) {
+		struct vm_area_struct *vma = rb_entry(node, struct vm_area_struct, vm_rb);
+
+		if (address < vma->vm_end)
+			lowest = vma;
+		node = address < vma->vm_end ? node->rb_left : node->rb_right;
+	}
+	return lowest;
+}
+#endif
+
 #ifndef FOLIO_MAPPING_FLAGS
 #define FOLIO_MAPPING_FLAGS PAGE_MAPPING_FLAGS
 #endif

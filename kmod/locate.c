@@ -92,7 +92,7 @@ static struct vm_area_struct *find_code(struct locator *locator, unsigned long a
 								     MAPPINGS_BUSY;
 	if (locator->mappings != MAPPINGS_LOCKED)
 		return NULL;
-	vma = find_vma(current->mm, address);
+	vma = compat_find_vma(current->mm, address);
 	return vma && vma->vm_start <= address && vma->vm_flags & VM_EXEC ? vma : NULL;
 }
 
@@ -143,7 +143,7 @@ static struct vm_area_struct *find_bss_plt_owner(const struct vm_area_struct *bs
 
 	if (!IS_ENABLED(CONFIG_PPC32) || address - bss->vm_start >= FIELDPROF_BSS_PLT_BYTES)
 		return NULL;
-	data = find_vma(current->mm, bss->vm_start - 1);
+	data = compat_find_vma(current->mm, bss->vm_start - 1);
 	return data && data->vm_file && (data->vm_flags & (flags | VM_SHARED)) == flags ? data :
 											  NULL;
 }
