@@ -191,6 +191,12 @@ static void load_exports(struct load *load)
 		load_symbols(load, &table, &names);
 }
 
+bool symbol_ends_code(const char *name)
+{
+	return *name == '_' && (!strcmp(name, "_etext") || !strcmp(name, "_einittext") ||
+				text_ends_with(name, "text_end"));
+}
+
 int symbol_compare_aliases(const char *a, const char *b)
 {
 	return COMPARE(strspn(a, "_"), strspn(b, "_")) ?:
@@ -234,6 +240,7 @@ void symtab_sort_labels(struct symtab *symtab)
 {
 	struct elf_symbol *symbols = symtab->symbols.at;
 	u64 next = U64_MAX;
+	size_t kept = 0;
 
 	symtab_sort(symtab);
 	for (size_t i = symtab->symbols.len; i--;) {
@@ -241,6 +248,10 @@ void symtab_sort_labels(struct symtab *symtab)
 		if (i && symbols[i - 1].start < symbols[i].start)
 			next = symbols[i].start;
 	}
+	vec_for_each(symbol, &symtab->symbols)
+		if (!symbol_ends_code(symbol->name))
+			symbols[kept++] = *symbol;
+	symtab->symbols.len = kept;
 	symtab_sort(symtab);
 }
 

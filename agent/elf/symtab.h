@@ -72,9 +72,11 @@ const struct elf_mark *symtab_mark(const struct symtab *symtab, u64 address);
 /* Copies the name. Call one of the next two before searching again. */
 void symtab_add(struct symtab *symtab, struct elf_symbol symbol);
 void symtab_sort(struct symtab *symtab);
-/* Also cuts each symbol off where the next begins. */
+/* Also cuts each symbol off where the next begins, and drops those that only end code. */
 void symtab_sort_labels(struct symtab *symtab);
 
+/* Whether the kernel's linker script puts it after some code. What follows may have no name. */
+bool symbol_ends_code(const char *name);
 /* Orders the names of one function, the one that people call it by first. */
 int symbol_compare_aliases(const char *a, const char *b);
 

@@ -9,11 +9,6 @@
 
 #define MAX_LINE_BYTES 1024
 
-static bool ends_code(const char *name)
-{
-	return !strcmp(name, "_etext") || !strcmp(name, "_einittext");
-}
-
 /* What is no code gets an empty name for now, so that it ends the label before it. */
 static bool add_line(struct symtab *labels, char *line)
 {
@@ -28,7 +23,7 @@ static bool add_line(struct symtab *labels, char *line)
 	symtab_add(labels, (struct elf_symbol){
 				   .start = address,
 				   .end = U64_MAX,
-				   .name = strchr("tTwW", rest[1]) && !ends_code(name) ? name : "",
+				   .name = strchr("tTwW", rest[1]) ? name : "",
 				   .local = rest[1] == 't',
 			   });
 	return true;
@@ -106,7 +101,7 @@ bool labels_agree(const struct symtab *labels, u64 address, const char *name)
 		if ((!strncmp(label->name, name, len) && !label->name[len]) ||
 		    is_hidden(label->name))
 			return true;
-	return false;
+	return symbol_ends_code(name); /* which a recording may have as a name */
 }
 
 bool labels_start_at(const struct symtab *labels, u64 address, const char *name)

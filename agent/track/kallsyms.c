@@ -13,11 +13,6 @@ struct name_count {
 	u32 numbered;
 };
 
-static bool is_end_marker(const char *name)
-{
-	return !strcmp(name, "_etext") || !strcmp(name, "_einittext");
-}
-
 static bool is_marker(const char *name)
 {
 	return *name == '_' &&
@@ -42,7 +37,7 @@ static void add_name(struct kallsyms *table, const char *name)
 static void add_symbol(struct kallsyms *table, u64 address, char type, const char *name)
 {
 	struct kallsym symbol = { address & ~THUMB_BIT, table->names.len,
-				  strchr("tTwW", type) && !is_end_marker(name),
+				  strchr("tTwW", type) && !symbol_ends_code(name),
 				  is_marker(name) || is_loaders_alias(name) };
 
 	vec_push(&table->symbols, symbol);

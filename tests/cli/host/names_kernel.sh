@@ -38,6 +38,16 @@ test_offsets_count_from_stext_or_from_the_named_anchor() {
 	done
 }
 
+# Until Linux 5.16, arm64 has the fixups of its faults there.
+test_the_label_at_the_end_of_a_section_names_nothing() {
+	kernel linux -DLAST=__idmap_text_end
+	printf '%s\n' "[kernel] $id 0x2f" "[kernel] $id 0x30" >frames
+	for file in vmlinux System.map; do
+		ask -k linux/$file -p "landmarks:$id=second=20"
+		is out second '[kernel]+0x30'
+	done
+}
+
 test_a_stored_name_stands_and_gains_its_line() {
 	kernel linux
 	echo "[kernel] $id 0x10 first" >frames

@@ -81,6 +81,20 @@ TEST(a_function_reaches_to_the_next_symbol_and_has_its_best_name)
 	kernel_free(kernel);
 }
 
+TEST(the_label_at_the_end_of_a_section_names_nothing)
+{
+	struct kernel *kernel;
+
+	put_text("proc/kallsyms", "c0000000 T _stext\nc0000010 t irq\nc0000020 t idle\n"
+				  "c0000020 T __irqentry_text_end\nc0000030 T __idmap_text_end\n"
+				  "c0000040 t after\nc0000050 T _etext\n");
+	kernel = kernel_load(".");
+	assert_finds(kernel, 0xc0000024, "idle", NULL);
+	assert_finds(kernel, 0xc0000034, NULL, NULL);
+	assert_finds(kernel, 0xc0000044, "after", NULL);
+	kernel_free(kernel);
+}
+
 TEST(functions_of_one_name_are_numbered_within_the_kernel_and_within_each_module)
 {
 	struct kernel *kernel;
