@@ -25,6 +25,7 @@ static const char *const roots[] = {
 	"rest_init",
 	"el0_sync",
 	"el0_irq",
+	"el0_irq_naked",
 	"el0_*_compat",
 	"el0t_[36][24]_sync",
 	"el0t_[36][24]_irq",
@@ -91,8 +92,14 @@ static enum role role_at(struct framer *framer, u64 address)
 	u32 function = function_at(framer, address);
 	struct kernel_role *known = table_entry(&framer->kernel_roles, &function);
 
-	if (known->role == ROLE_UNSEEN)
-		known->role = role_by_name(dict_string(framer->dict, function));
+	if (known->role == ROLE_UNSEEN) {
+		/* A name may be numbered, as where KVM has entry code of its own. */
+		char *name = mem_strdup(dict_string(framer->dict, function));
+
+		*strchrnul(name, '#') = '\0';
+		known->role = role_by_name(name);
+		free(name);
+	}
 	return known->role;
 }
 
@@ -298,14 +305,11 @@ void kernel_stack_find(struct kernel_stack *stack, struct framer *framer, u64 ip
 	add(&reading, ip);
 	while (reading.at < reading.end && !stack->has_gap)
 		stack->has_gap = !take_entry(&reading);
-	if (stack->has_gap || frames->end != FIELDPROF_WALK_WHOLE) {
-		stack->has_gap = true;
-		return;
-	}
+	stack->has_gap |= frames->end != FIELDPROF_WALK_WHOLE;
 	outermost = &stack->addresses[stack->depth - 1];
 	if (stack->depth > 1)
 		mend_outermost(framer, outermost);
-	if (stack->chain == CHAIN_PLAIN || !function_at(framer, ip))
+	if (stack->has_gap || stack->chain == CHAIN_PLAIN || !function_at(framer, ip))
 		return;
 	stack->has_gap = role_at(framer, *outermost) != ROLE_ROOT;
 	/* A Thumb-2 kernel's chain is right as far as the end of the interrupt stack. */

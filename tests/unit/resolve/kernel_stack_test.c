@@ -25,8 +25,8 @@ static enum perf_chain_kind kind;
 static void start(enum perf_chain_kind chain_kind, bool has_names)
 {
 	static const char *const names[] = {
-		"ret_fast_syscall",	"outer", "inner", "leaf", "other", "el1h_64_irq",
-		"do_softirq_own_stack", "_etext"
+		"ret_fast_syscall",	"outer",       "inner", "leaf", "other", "el1h_64_irq",
+		"do_softirq_own_stack", "el1h_64_irq", "_etext"
 	};
 	const char *text = "";
 
@@ -107,8 +107,9 @@ TEST(the_caller_of_interrupted_code_must_be_known_to_call_it)
 {
 	start(CHAIN_OF_RECORDS, true);
 	assert_stack(WHOLE, INNER, LEAF, OUTER, ROOT);
-	assert_stack("other el1h_64_irq leaf !", EXCEPTION, OTHER, START(3), OUTER, ROOT);
-	assert_stack("other el1h_64_irq " WHOLE, EXCEPTION, OTHER, START(3), INNER, OUTER, ROOT);
+	assert_stack("other el1h_64_irq#1/2 leaf !", EXCEPTION, OTHER, START(3), OUTER, ROOT);
+	assert_stack("other el1h_64_irq#1/2 " WHOLE, EXCEPTION, OTHER, START(3), INNER, OUTER,
+		     ROOT);
 	finish();
 }
 
@@ -183,6 +184,22 @@ TEST(a_return_address_at_a_functions_start_is_in_that_one_only_for_entry_code)
 	start(CHAIN_PLAIN, true);
 	assert_stack("leaf outer", 0, LEAF, START(2));
 	assert_stack("leaf ret_fast_syscall", 0, LEAF, START(0));
+	finish();
+}
+
+TEST(entry_code_has_its_name_though_no_time_was_left_for_the_user_s_frames)
+{
+	u64 room[1 + FIELDPROF_MAX_KERNEL_FRAMES];
+	struct fieldprof_frames *frames = (void *)room;
+	struct kernel_stack stack;
+
+	start(CHAIN_PLAIN, true);
+	perf_chain_convert(kind, FRAMES(CONTEXT, LEAF, START(0)), 0, frames);
+	frames->end = FIELDPROF_WALK_TOO_DEEP;
+	kernel_stack_find(&stack, &framer, LEAF, frames);
+	assert_true(stack.has_gap);
+	assert_int_equal(stack.depth, 2);
+	assert_int_equal(stack.addresses[1], START(0));
 	finish();
 }
 
