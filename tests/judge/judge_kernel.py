@@ -24,16 +24,20 @@ from instructions import Flow, Instruction
 
 # Assembly that takes an exception or a system call, and may set a return address by hand.
 ENTRY_CODE = {
-    "AArch64": r"el[01][th]_(64|32)_(sync|irq)|el[01]_(sync|irq)(_compat)?|ret_(to_user|from_fork)|work_pending",
+    "AArch64": r"el[01][th]_(64|32)_(sync|irq)|el[01]_(sync|irq)(_compat|_naked)?|"
+               r"ret_(to_user|from_fork)|work_pending",
     "ARM": r"__(irq|[dp]abt|und)_(usr|svc).*|(__)?ret_.*|.*work_pending|vector_.*|local_restart|__sys_trace.*|"
            r"svc_preempt|call_fpe|do_vfp|vfp_(support_entry|hw_state_valid|reload_hw)",
-    "PowerPC": r"[A-Z]\w+|ret_from_.*|interrupt_return|transfer_to_.*|syscall_exit.*|start_kernel_thread",
+    "PowerPC": r"[A-Z]\w+|ret_from_.*|interrupt_return|transfer_to_.*|syscall_exit.*|start_kernel_thread|"
+               r"handle_page_fault|do_user_signal|recheck|syscall_dotrace.*|do_resched|do_work|"
+               r"user_exc_return|restore_user",
 }
-BOOT_CODE = r"(secondary_)?start_kernel|arch_call_rest_init|__(primary|secondary)_switched|set_ivor|__secondary_start"
+BOOT_CODE = r"(secondary_)?start_kernel|(arch_call_)?rest_init|__(primary|secondary)_switched|set_ivor|__secondary_start"
 # Entry code that only the kernel's own exceptions reach, so that something must lie below it.
 NESTED_ENTRY_CODE = r"el1.*|.*_svc.*|svc_preempt"
 # PowerPC's chains for perf have no frame of an exception's vector, so these seem to interrupt by themselves.
 POWERPC_HANDLERS = r"do_page_fault|timer_interrupt|do_IRQ|irq_exit|interrupt_exit_kernel_prepare|\w+_exception"
+MAX_FIXUP_BYTES = 32
 
 
 class Kernel:
@@ -77,6 +81,13 @@ class Kernel:
         is_veneer = 0 < self.sizes[start] <= (target & ~1) - start and there.flow is Flow.JUMP
         return self.function(there.target & ~1) if is_veneer and there.target is not None else start
 
+    def owner(self, address: int) -> int:
+        """The function that this code is part of. A fault's fixup may lie behind all others, and jumps back."""
+        if all(name.endswith("_text_end") for name in self.names[self.function(address)]):
+            onwards = map(self.instruction, range(address & ~3, address + MAX_FIXUP_BYTES, 4))
+            address = next((one.target for one in onwards if one.flow is Flow.JUMP and one.target), address)
+        return self.function(address)
+
     @functools.cache
     def successors(self, start: int) -> set[Optional[int]]:
         """The functions that this one jumps or runs into. None stands for a jump through a pointer."""
@@ -116,7 +127,7 @@ class Kernel:
         call = self.call_ending_at(caller)
         if not call:
             return "" if self.is_in(entry, caller) else f"{self.describe(caller)} is not at a call"
-        if callee is None or call.target is None or self.leads_to(call.target, self.function(callee)):
+        if callee is None or call.target is None or self.leads_to(call.target, self.owner(callee)):
             return ""
         return f"the call at {self.describe(caller)} cannot lead to {self.describe(callee)}"
 

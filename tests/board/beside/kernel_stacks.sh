@@ -37,12 +37,13 @@ doctor() {
 	has faults "$1"
 }
 
+# Newer kernels call do_filp_open() do_file_open().
 check_the_judge() {
-	grep -m 1 'do_sys_openat2.*do_filp_open.*path_openat' kmod | sed 's/^[0-9]*/1/' >genuine
-	doctor 'cannot lead to' 's/ [^ ]*do_filp_open[^ ]*//'
-	doctor 'cannot lead to' 's/ [^ ]*do_filp_open[^ ]*/&&/'
-	doctor 'not at a call' 's/(do_filp_open\+0x[0-9a-f]*)[0-9a-f] /\10 /'
-	doctor 'ends early' 's/ \[kernel\].*( [^ ]*do_filp_open)/\1/'
+	grep -m 1 'do_sys_openat2.*do_fil._open.*path_openat' kmod | sed 's/^[0-9]*/1/' >genuine
+	doctor 'cannot lead to' 's/ [^ ]*do_fil._open[^ ]*//'
+	doctor 'cannot lead to' 's/ [^ ]*do_fil._open[^ ]*/&&/'
+	doctor 'not at a call' 's/(do_fil._open\+0x[0-9a-f]*)[0-9a-f] /\10 /'
+	doctor 'ends early' 's/ \[kernel\].*( [^ ]*do_fil._open)/\1/'
 }
 
 test_kernel_stacks_are_right_or_marked() {
@@ -70,7 +71,7 @@ test_a_stack_in_the_entry_of_an_exception_has_the_code_that_took_it() {
 	"$top/boards/run" "$BOARD" --icount --dir board -- \
 		'fieldprof record --source kmod -g -e cycles -c 50021 -o kmod -- ./kernel_faults 60000'
 	list_stacks kmod
-	grep -m 1 'getname_flags.*strncpy_from_user.*do_page_fault' kmod | sed 's/^[0-9]*/1/' >genuine
+	grep -m 1 'getname.*strncpy_from_user.*do_page_fault' kmod | sed 's/^[0-9]*/1/' >genuine
 	doctor 'cannot lead to' 's/ [^ ]*strncpy_from_user[^ ]*//'
 	judge kmod
 	holds "$samples >= 2000 && $whole >= 98 && $wrong == 0"
