@@ -46,6 +46,7 @@ struct code_map {
 	/* A scan of a copied stack for more code reaches only part of it, and the next goes on. */
 	unsigned int scans;
 	unsigned int next_word;
+	unsigned int next_outer_word;
 	bool is_starved;
 	const struct task_struct *scanned_task; /* only ever compared */
 	struct code_range *end;
@@ -70,7 +71,7 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 	if (unlikely(!++map->sample || map->program != program)) {
 		map->program = program;
 		map->layout++;
-		map->scans = map->next_word = 0;
+		map->scans = map->next_word = map->next_outer_word = 0;
 		map->is_starved = false;
 		map->end = map->ranges;
 	}

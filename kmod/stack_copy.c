@@ -18,8 +18,9 @@
 #define ARM64_SIGNAL_FRAME_TAIL_BYTES SZ_4K /* for the vector registers, which no walk reads */
 #define SCAN_BATCH 32
 #define EAGER_SCANS 64 /* of a new program, which get all of the budget */
+#define COST_LOOK_UP (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH)
 /* Finding the code matters as much as the words that point to it. */
-#define COST_KEPT_BACK (COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH + 300)
+#define COST_KEPT_BACK (COST_LOOK_UP + 300)
 #define COST_QUEUED_WAKE_UP 200
 /* So many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
 #define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 8)
@@ -162,7 +163,7 @@ static void copy_ends(struct fieldprof_stack *stack, unsigned long sp, u32 room,
 
 static bool may_look_up(const struct code_map *map)
 {
-	return map->budget > COST_RANGE_CHECK + COST_PAGE_LOOKUP + COST_MAPPING_SEARCH;
+	return map->budget > COST_LOOK_UP;
 }
 
 static void look_up(struct code_map *map, unsigned long address)
@@ -240,6 +241,12 @@ static noinline void try_word(struct code_map *map, const struct fieldprof_stack
 		look_up(map, word);
 }
 
+/* A word that was tried and not looked up could be passed over in every sample. */
+static bool may_try(const struct code_map *map, bool is_likely)
+{
+	return map->budget > COST_TRIED_WORD + (COST_SCANNED_PAGE << is_likely) + COST_LOOK_UP;
+}
+
 /* Returns the index at which the budget ended. */
 static __always_inline unsigned int scan_words(struct code_map *map,
 					       const struct fieldprof_stack *stack,
@@ -259,7 +266,7 @@ static __always_inline unsigned int scan_words(struct code_map *map,
 			if (likely(word - area.start >= area.bytes) ||
 			    word >> PAGE_SHIFT == seen_page)
 				continue;
-			if (!may_look_up(map))
+			if (!may_try(map, is_likely))
 				return index;
 			seen_page = word >> PAGE_SHIFT;
 			try_word(map, stack, word, is_likely);
@@ -308,20 +315,24 @@ static void find_likely_code(struct code_map *map, const struct fieldprof_stack 
 
 /*
  * The C library has called main(), and its frames are the outermost; a thread has other data there.
- * If trying those words takes all of the budget, the next sample leaves them out.
+ * If trying those words takes all of the budget, the next sample leaves them out, and the one
+ * after it goes on.
  */
 static void find_outer_code(struct code_map *map, const struct fieldprof_stack *stack,
 			    unsigned int words)
 {
-	bool tries = !map->is_starved && thread_group_leader(current) && may_look_up(map);
-	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS);
+	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS), end;
 
+	if (map->is_starved || !thread_group_leader(current) || !may_look_up(map)) {
+		map->is_starved = false;
+		return;
+	}
 	/* On PowerPC most words would be guessed at. A process that ran that code has its page. */
-	if (IS_ENABLED(CONFIG_PPC) && tries && !(current->flags & PF_FORKNOEXEC))
+	if (IS_ENABLED(CONFIG_PPC) && !(current->flags & PF_FORKNOEXEC))
 		scan(map, stack, first, words, false);
-	if (tries)
-		scan(map, stack, first, words, true);
-	map->is_starved = tries && !may_look_up(map);
+	end = scan(map, stack, first + map->next_outer_word, words, true);
+	map->next_outer_word = end < words ? end - first : 0;
+	map->is_starved = end < words || !may_look_up(map);
 }
 
 static void find_other_code(struct code_map *map, const struct fieldprof_stack *stack)

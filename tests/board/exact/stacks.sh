@@ -52,9 +52,11 @@ test_an_interrupt_has_the_code_that_it_interrupted_below_it() {
 	load_burner irq=soft
 	for source in $SOURCES; do
 		needs_kernel_chain
-		stacks "$source" -a -- awkward variable
-		holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' 'leaf;.*burner_spin') > 97"
-		# Most of the rest interrupted the agent.
+		for _ in cold warm; do
+			stacks "$source" -a -- awkward variable
+			holds "$(share_of ';main;variable;leaf;.*softirq.*;spin_in_irq;burner_spin' 'leaf;.*burner_spin') > 97"
+		done
+		# Most of the rest interrupted the agent. Making its tables takes it as long as the program runs.
 		holds "$(share_of ';leaf;' burner_spin) > 50"
 	done
 }
@@ -99,8 +101,11 @@ test_a_forked_worker_has_the_callers_that_it_inherited() {
 
 test_a_deeply_forked_worker_has_them_from_a_copy() {
 	case $(uname -m) in *64) skip "a 64-bit kernel copies unused pages no faster than it walks them" ;; esac
-	stacks kmod -- awkward forked-deep
-	holds "$(share_of "$MAIN"'(;nest){61};fork_worker;leaf ' ';leaf ') > 95"
+	# Where the C library lies decides how many other words are tried before one of its own.
+	for _ in 1 2 3 4 5; do
+		stacks kmod -- awkward forked-deep
+		holds "$(share_of "$MAIN"'(;nest){61};fork_worker;leaf ' ';leaf ') > 95"
+	done
 }
 
 test_a_signal_handler_has_the_interrupted_code_below_it() {
