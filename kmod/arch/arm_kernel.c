@@ -118,14 +118,24 @@ static union kernel_step learn_step(unsigned long pc, int *budget)
 	return step;
 }
 
+/* An address has two places, or two of one stack could push each other out at every sample. */
 static __always_inline union kernel_step recall_step(unsigned long pc)
 {
-	return (union kernel_step){ .whole = atomic64_read(&steps[hash_32(pc, STEP_BITS)]) };
+	const u32 place = hash_32(pc, STEP_BITS);
+	union kernel_step step = { .whole = atomic64_read(&steps[place]) };
+
+	if (unlikely(step.pc != pc))
+		step.whole = atomic64_read(&steps[place ^ 1]);
+	return step;
 }
 
 static void keep_step(union kernel_step step)
 {
-	atomic64_set(&steps[hash_32(step.pc, STEP_BITS)], step.whole);
+	const u32 place = hash_32(step.pc, STEP_BITS);
+	union kernel_step old = { .whole = atomic64_xchg(&steps[place], step.whole) };
+
+	if (old.pc && old.pc != step.pc)
+		atomic64_set(&steps[place ^ 1], old.whole);
 }
 
 static bool is_learnable(unsigned long pc)
