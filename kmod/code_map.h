@@ -47,7 +47,7 @@ struct code_map {
 	unsigned int scans;
 	unsigned int next_word;
 	unsigned int next_outer_word;
-	bool is_starved;
+	bool is_starved, had_gap;
 	const struct task_struct *scanned_task; /* only ever compared */
 	struct code_range *end;
 	struct code_range ranges[CODE_MAP_RANGES];

@@ -323,6 +323,12 @@ static void find_outer_code(struct code_map *map, const struct fieldprof_stack *
 {
 	unsigned int first = words - min_t(unsigned int, words, OUTER_WORDS), end;
 
+	/* The first stack with a gap is lost without them, and may be the first since main() began. */
+	if (stack->outer_at && !map->had_gap) {
+		map->next_outer_word = 0;
+		map->is_starved = false;
+	}
+	map->had_gap = stack->outer_at;
 	if (map->is_starved || !thread_group_leader(current) || !may_look_up(map)) {
 		map->is_starved = false;
 		return;
