@@ -17,9 +17,10 @@ test_a_60_30_10_split_is_within_2_points_by_both_sources() {
 	done
 }
 
+# On PREEMPT_RT the board may idle for 20 ms beside the run, and an emulated one counts cycles then.
 test_the_split_is_the_same_for_the_whole_system() {
 	for source in $SOURCES; do
-		fieldprof record --source "$source" -a -F 9000 -- split 600
+		fieldprof record --source "$source" -a -F 9000 -- split 1500
 		check_split
 	done
 }
