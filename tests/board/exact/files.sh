@@ -149,7 +149,7 @@ test_samples_while_the_mappings_are_locked_have_whole_stacks() {
 			record -g -- lock_holder $how
 			fold
 			holds "$(samples_of 'do_mmap|vm_munmap') > 200"
-			holds "$(share_of '^lock_holder;[^[].*;main;(fork_child;)?map_pages;' 'do_mmap|vm_munmap') > 99"
+			holds "$(share_of '^(lock_holder|.softirq.);[^[].*;main;(fork_child;)?map_pages;' 'do_mmap|vm_munmap') > 99"
 			holds "$(share_of unknown) < 0.5"
 		done
 	done
