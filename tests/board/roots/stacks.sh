@@ -192,7 +192,8 @@ is_nearly_whole() {
 test_the_dynamic_loader_s_start_up_has_whole_stacks() {
 	build_with_musl starter
 	build starter glibc -Wl,-z,lazy
-	record "glibc ./glibc $((30 * SCALE))" "musl ./dynamic $((60 * SCALE))"
+	# On 32-bit ARM a few stacks are cut while the kernel's code is new to the module, however long the run.
+	record "glibc ./glibc $((60 + 30 * SCALE))" "musl ./dynamic $((60 * SCALE))"
 	for way in $WAYS; do
 		look_at "glibc.$way"
 		is_nearly_whole
