@@ -32,7 +32,8 @@ ENTRY_CODE = {
                r"handle_page_fault|do_user_signal|recheck|syscall_dotrace.*|do_resched|do_work|"
                r"user_exc_return|restore_user",
 }
-BOOT_CODE = r"(secondary_)?start_kernel|(arch_call_)?rest_init|__(primary|secondary)_switched|set_ivor|__secondary_start"
+BOOT_CODE = (r"(secondary_)?start_kernel|(arch_call_)?rest_init|__(primary|secondary)_switched|set_ivor|"
+             r"__secondary_start")
 # Entry code that only the kernel's own exceptions reach, so that something must lie below it.
 NESTED_ENTRY_CODE = r"el1.*|.*_svc.*|svc_preempt"
 # PowerPC's chains for perf have no frame of an exception's vector, so these seem to interrupt by themselves.
