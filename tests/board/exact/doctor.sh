@@ -2,10 +2,6 @@
 # doctor on a sound board, and on one whose counters are in another's hands.
 . "$TESTS/board/lib.sh"
 
-# The kernel lowers its own limit on the rate whenever an earlier test's interrupts were slow.
-echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
-echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
-
 test_doctor_finds_nothing_on_a_sound_board() {
 	run 0 fieldprof doctor
 	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '7 0 fault(s), 0 warning(s)'

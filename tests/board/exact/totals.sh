@@ -2,9 +2,7 @@
 # Nothing is lost silently, and no count wraps. An idle emulated core counts a cycle a nanosecond.
 . "$TESTS/board/lib.sh"
 
-# The kernel lowers its own limit on the rate whenever an earlier test's interrupts were slow.
-echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
-echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate
+# Or the kernel would lower its limit on the rate within a test.
 echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 test_a_live_count_passes_32_bits() {
