@@ -3,10 +3,7 @@
 . "$TESTS/board/lib.sh"
 
 test_a_throttled_task_clock_counts_no_more_time_than_has_passed() {
-	limit=/proc/sys/kernel/perf_event_max_sample_rate
-	usual=$(cat $limit)
-	trap 'echo "$usual" >$limit' EXIT
-	echo 500 >$limit
+	echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
 	for source in $SOURCES; do
 		fieldprof record --source "$source" -a -e task-clock -F 5000 -- split 300
 		holds "$(total throttled) > 0"
