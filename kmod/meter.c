@@ -3,6 +3,7 @@
 
 #include <linux/math64.h>
 #include <linux/mm.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "backend.h"
@@ -165,6 +166,7 @@ static int count_threads(struct meter *meter, const u32 *tids)
 		if (err && err != -ESRCH)
 			return err;
 		any_alive |= !err;
+		cond_resched();
 	}
 	return any_alive ? 0 : -ESRCH;
 }
@@ -289,8 +291,11 @@ void meter_stop(struct meter *meter)
 
 	if (meter->sampler.group)
 		group_stop(meter->sampler.group, &meter->cpus);
-	for (i = 0; i < meter->nr_counters; i++)
+	for (i = 0; i < meter->nr_counters; i++) {
+		/* Each of thousands may have to wait for another CPU. */
 		counter_release(meter, &meter->counters[i]);
+		cond_resched();
+	}
 	if (meter->has_backend)
 		backend_put();
 	meter->has_backend = false;
@@ -342,8 +347,10 @@ int meter_put_totals(struct meter *meter, struct sk_buff *skb)
 	int cpu;
 
 	if (follows_threads) {
-		for (i = 0; i < meter->nr_counters; i++)
+		for (i = 0; i < meter->nr_counters; i++) {
 			counter_add_to(meter, &meter->counters[i], &total);
+			cond_resched();
+		}
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
 			return -EMSGSIZE;
 	}

@@ -328,6 +328,7 @@ int task_filter_start(struct task_filter *filter, const struct capture_request *
 		put_task_struct(task);
 		if (err && err != -ESRCH)
 			return err;
+		cond_resched();
 	}
 	return filter->nr_marks ? 0 : -ESRCH;
 }
@@ -338,8 +339,10 @@ void task_filter_stop(struct task_filter *filter)
 
 	/* The caller itself may have a mark, which would go without a split. */
 	task_filter_split(filter);
-	while (filter->nr_marks)
+	while (filter->nr_marks) {
 		release(&filter->marks[--filter->nr_marks]);
+		cond_resched();
+	}
 	for_each_possible_cpu(cpu)
 		release(&per_cpu_ptr(filter->cpus, cpu)->switches);
 }

@@ -291,6 +291,11 @@ NETLINK_TEST(a_newer_agent_can_tell_that_the_module_is_older)
 	assert_true(genl_module_is_older(owner));
 }
 
+static int run_on(unsigned long cpus)
+{
+	return syscall(SYS_sched_setaffinity, 0, sizeof(cpus), &cpus);
+}
+
 NETLINK_TEST(closing_another_socket_does_not_wait_for_a_long_start)
 {
 	struct pollfd answer = { genl_fd(owner), POLLIN, 0 };
@@ -300,7 +305,7 @@ NETLINK_TEST(closing_another_socket_does_not_wait_for_a_long_start)
 
 	if (!sleeper) {
 		close(answer.fd);
-		_exit(pause());
+		_exit(run_on(ON_CPU_1) || pause());
 	}
 	array_for_each(tid, tids)
 		*tid = sleeper;
@@ -321,7 +326,10 @@ NETLINK_TEST(closing_another_socket_does_not_wait_for_a_long_start)
 	answered = poll(&answer, 1, 0);
 
 	assert_true(waitpid(starter, &status, 0) == starter && !status);
+	/* Each counter waits for CPU 1. RCU warns on an emulated e500mc unless STOP reschedules. */
+	assert_int_equal(run_on(ON_CPU_0), 0);
 	assert_int_equal(command(owner, FIELDPROF_CMD_STOP), 0);
+	assert_int_equal(run_on(ON_BOTH_CPUS), 0);
 	assert_true(!kill(sleeper, SIGKILL) && waitpid(sleeper, NULL, 0) == sleeper);
 	assert_false(answered);
 }
