@@ -73,6 +73,8 @@ class Kernel:
         return DECODERS[self.machine][self.thumb].decode(self.data[at:at + 4], address | self.thumb)
 
     def call_ending_at(self, last_byte: int) -> Optional[Instruction]:
+        if (last_byte + 1) % (2 if self.thumb else 4):
+            return None
         candidates = ((size, self.instruction(last_byte + 1 - size)) for size in ((4, 2) if self.thumb else (4,)))
         return next((one for size, one in candidates if one.size == size and one.flow is Flow.CALL), None)
 
