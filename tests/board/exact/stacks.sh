@@ -23,9 +23,12 @@ stacks() {
 }
 
 test_a_system_call_has_its_user_callers_and_its_kernel_frames() {
+	call=';system_calls;_*getppid;.*sys_getppid'
+	# A soft interrupt into the call has the same stack below it, and is charged to [softirq].
+	interrupted='^.softirq.;[^[].*;main'"$call"';.*softirq'
 	for source in $SOURCES; do
 		stacks "$source" -- awkward syscall
-		holds "$(share_of "$MAIN"';system_calls;_*getppid;.*sys_getppid' sys_getppid) == 100"
+		holds "$(share_of "$MAIN$call|$interrupted" sys_getppid) == 100"
 		holds "$(share_of "$MAIN"';system_calls') > 97"
 	done
 }
