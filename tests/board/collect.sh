@@ -34,7 +34,10 @@ sampled_as() {
 test_a_module_that_is_loaded_later_is_taken_up() {
 	start_without_module
 	source_is perf
+	# Emulated e500s take turns. Loading takes minutes if the other is busy, and RCU warns of that.
+	[ "$BOARD" != qemu-e500 ] || kill -STOP "$collector"
 	insmod /lib/modules/fieldprof.ko
+	kill -CONT "$collector"
 	wait_for source_is kmod
 	sampled_as after
 	facts
