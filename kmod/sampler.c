@@ -236,7 +236,7 @@ struct sample_form {
 	enum fieldprof_trigger trigger;
 	bool stacks;
 	bool spoilt; /* it counts as lost */
-	bool under_lock; /* it was called with interrupts off, as the scheduler does */
+	bool under_lock; /* the kernel's own code called with interrupts off, as the scheduler does */
 	const void *section;
 	u32 section_bytes;
 };
@@ -358,7 +358,7 @@ static void sampler_stack_overflow(struct perf_event *event, struct perf_sample_
 	take_sample(event, regs, (struct sample_form){ FIELDPROF_TRIGGER_PMU, .stacks = true });
 }
 
-/* A page fault's handler runs with interrupts on, and another could land in it. */
+/* A page fault's handler may run with interrupts on, and another could land in it. */
 static void sampler_any_overflow(struct perf_event *event, struct perf_sample_data *data,
 				 struct pt_regs *regs)
 {
@@ -368,7 +368,9 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 				    .section = counts };
 	unsigned long flags;
 
-	form.under_lock = form.trigger == FIELDPROF_TRIGGER_CALL && irqs_disabled();
+	/* Some kernels turn interrupts off even for user code's faults, far from the scheduler. */
+	form.under_lock = form.trigger == FIELDPROF_TRIGGER_CALL && irqs_disabled() &&
+			  !user_mode(regs);
 	local_irq_save(flags);
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
 	if (sampler->group) {
