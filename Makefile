@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# 'make help' lists the targets, and docs/boards.md the variables.
+# 'make help' lists the targets, and docs/reference/boards.md the variables.
 
 VERSION := 0.1.0
 

@@ -18,7 +18,7 @@ install: agent
 	$(if $(CROSS_COMPILE),,packaging/man/from-help $O/fieldprof '$(share)/man/man1')
 	install -Dm644 packaging/fieldprof.bash '$(share)/bash-completion/completions/fieldprof'
 	install -Dm644 -t '$(share)/doc/fieldprof' README.md
-	install -Dm644 -t '$(share)/doc/fieldprof/docs' docs/*
+	find docs -type f -exec install -Dm644 {} '$(share)/doc/fieldprof/'{} \;
 	install -Dm644 -t '$(share)/doc/fieldprof/examples' $(service_files)
 	sed -i 's|/usr/bin/fieldprof|$(PREFIX)/bin/fieldprof|' '$(share)'/doc/fieldprof/examples/*
 

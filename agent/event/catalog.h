@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * event/catalog.h: the cores that fieldprof knows, with their events and metrics, from the files
- * of events/ and from the user's. docs/cores.md has the format.
+ * of events/ and from the user's. docs/reference/cores.md has the format.
  */
 #ifndef EVENT_CATALOG_H
 #define EVENT_CATALOG_H

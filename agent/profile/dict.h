@@ -62,7 +62,7 @@ struct task {
 	u32 tid;
 };
 
-/* A link of a list that says where a window came from. The keys are in docs/file-format.md. */
+/* A link of a list that says where a window came from. The keys are in docs/reference/file-format.md. */
 struct property {
 	u32 next;
 	u32 key;

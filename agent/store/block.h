@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* store/block.h: the framing of a recording, as docs/file-format.md lays it out. */
+/* store/block.h: the framing of a recording, as docs/reference/file-format.md lays it out. */
 #ifndef STORE_BLOCK_H
 #define STORE_BLOCK_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* store/file_name.h: what the name of a collector's file says. docs/storage.md spells it out. */
+/* store/file_name.h: what the name of a collector's file says. docs/reference/storage.md spells it out. */
 #ifndef STORE_FILE_NAME_H
 #define STORE_FILE_NAME_H
 

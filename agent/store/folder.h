@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * store/folder.h: the folder that a collector fills for months. See docs/storage.md.
+ * store/folder.h: the folder that a collector fills for months. See docs/reference/storage.md.
  *
  * It reads no clock: time is that of the windows. It copies what it is given and keeps no pointer
  * to a caller's dictionary, which may be replaced between any two calls at no cost in bytes stored.

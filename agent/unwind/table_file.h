@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* unwind/table_file.h: an unwind table as a file. docs/storage.md has the layout. */
+/* unwind/table_file.h: an unwind table as a file. docs/reference/storage.md has the layout. */
 #ifndef UNWIND_TABLE_FILE_H
 #define UNWIND_TABLE_FILE_H
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The libFuzzer targets; see docs/safety.md. The top Makefile includes this.
+# The libFuzzer targets; see docs/reference/safety.md. The top Makefile includes this.
 
 FUZZ_SECONDS ?= 600
 FUZZ_CC ?= clang
