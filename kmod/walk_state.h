@@ -9,7 +9,7 @@
 #define FIELDPROF_WALK_STATE_H
 
 #include "ring.h"
-#include "trail.h"
+#include "stack_prefix.h"
 
 #define RULE_CACHE_BITS 11
 

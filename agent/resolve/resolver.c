@@ -9,7 +9,7 @@
 #include "resolve/priority.h"
 #include "resolve/resolver.h"
 #include "resolve/stacks.h"
-#include "resolve/trail.h"
+#include "resolve/stack_prefix.h"
 
 #define SINK_BATCH 128
 #define NOINLINE __attribute__((noinline))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * trail.h: the outer frames of a recent stack on one CPU, which the owner remembers too.
+ * stack_prefix.h: the outer frames of a recent stack on one CPU, which the owner remembers too.
  *
  * Most of a real program's stack is the same from one sample to the next. Where frames are found by
  * the stack pointer alone, the same return addresses in the same slots and the same code mean the
@@ -8,8 +8,8 @@
  *
  * Context: as for stack_copy.h.
  */
-#ifndef FIELDPROF_TRAIL_H
-#define FIELDPROF_TRAIL_H
+#ifndef FIELDPROF_STACK_PREFIX_H
+#define FIELDPROF_STACK_PREFIX_H
 
 #include "arch/stack.h"
 #include "code_map.h"

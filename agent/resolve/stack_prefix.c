@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "resolve/sections.h"
-#include "resolve/trail.h"
+#include "resolve/stack_prefix.h"
 
 /* Returns NULL unless the last section is of whole user frames. */
 static const struct fieldprof_frames *whole_frames(const struct fieldprof_sample *sample)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/trail.h: the user frames that later samples from one CPU may share. */
-#ifndef RESOLVE_TRAIL_H
-#define RESOLVE_TRAIL_H
+/* resolve/stack_prefix.h: the user frames that later samples from one CPU may share. */
+#ifndef RESOLVE_STACK_PREFIX_H
+#define RESOLVE_STACK_PREFIX_H
 
 #include "resolve/framer.h"
 
