@@ -14,12 +14,12 @@
 #include "arch/stack.h"
 #include "code_map.h"
 
-#define TRAIL_FRAMES 128
-/* A trail is laid again after so many samples, each that does not join it counting for several. */
-#define TRAIL_LIFE 48
-#define TRAIL_MISS 12
+#define STACK_PREFIX_FRAMES 128
+/* A prefix is laid again after so many samples, each that does not join it counting for several. */
+#define STACK_PREFIX_LIFE 48
+#define STACK_PREFIX_MISS 12
 
-struct trail_frame {
+struct prefix_frame {
 	/* A walk that gets here has these. */
 	unsigned long sp;
 	unsigned long pc;
@@ -29,38 +29,37 @@ struct trail_frame {
 	unsigned long ranges; /* a bit for the index of each that holds this frame or a caller */
 };
 
-struct trail {
-	struct trail_frame *innermost;
+struct stack_prefix {
+	struct prefix_frame *innermost;
 	unsigned long layout; /* of the code map, for which the ranges' indices hold */
 	int life;
 	/* The first is beyond any stack, the second is the outermost frame. */
-	struct trail_frame frames[1 + TRAIL_FRAMES];
+	struct prefix_frame frames[1 + STACK_PREFIX_FRAMES];
 };
 
-static inline void trail_init(struct trail *trail)
+static inline void stack_prefix_init(struct stack_prefix *prefix)
 {
-	trail->frames->sp = ULONG_MAX;
-	trail->innermost = trail->frames;
+	prefix->frames->sp = ULONG_MAX;
+	prefix->innermost = prefix->frames;
 }
 
 /* The first frame that a walk could join. */
-static __always_inline const struct trail_frame *trail_begin(const struct trail *trail,
-							     const struct code_map *map)
+static __always_inline const struct prefix_frame *stack_prefix_begin(
+	const struct stack_prefix *prefix, const struct code_map *map)
 {
-	return likely(trail->layout == map->layout) ? trail->innermost : trail->frames;
+	return likely(prefix->layout == map->layout) ? prefix->innermost : prefix->frames;
 }
 
 /* Returns the innermost frame from @frame on whose caller is no longer the same, or the first. */
-static __always_inline const struct trail_frame *trail_find_change(const struct trail *trail,
-								   const struct trail_frame *frame,
-								   bool narrow)
+static __always_inline const struct prefix_frame *stack_prefix_find_change(
+	const struct stack_prefix *prefix, const struct prefix_frame *frame, bool narrow)
 {
-	while (frame > trail->frames + 1 && arch_read_user(frame->slot, narrow) == frame->word)
+	while (frame > prefix->frames + 1 && arch_read_user(frame->slot, narrow) == frame->word)
 		frame--;
 	return frame;
 }
 
-static __always_inline bool trail_ranges_hold(struct code_map *map, unsigned long ranges)
+static __always_inline bool stack_prefix_ranges_hold(struct code_map *map, unsigned long ranges)
 {
 	for (; ranges; ranges &= ranges - 1)
 		if (unlikely(!code_map_check(map, &map->ranges[__ffs(ranges)])))
@@ -70,27 +69,29 @@ static __always_inline bool trail_ranges_hold(struct code_map *map, unsigned lon
 
 /*
  * For a walk at a return address, whose @sp has reached that of *@next. Returns how many frames the
- * trail has from there on; or 0, with *@next moved to the first that the walk could still join.
+ * prefix has from there on; or 0, with *@next moved to the first that the walk could still join.
  */
-static __always_inline unsigned int trail_join(const struct trail *trail, struct code_map *map,
-					       const struct trail_frame **next, unsigned long pc,
-					       unsigned long sp, bool narrow)
+static __always_inline unsigned int stack_prefix_join(const struct stack_prefix *prefix,
+						      struct code_map *map,
+						      const struct prefix_frame **next,
+						      unsigned long pc, unsigned long sp,
+						      bool narrow)
 {
-	const struct trail_frame *frame = *next, *changed;
+	const struct prefix_frame *frame = *next, *changed;
 
 	while (frame->sp < sp)
 		frame--;
 	*next = frame;
-	if (frame->sp != sp || frame->pc != pc || frame == trail->frames)
+	if (frame->sp != sp || frame->pc != pc || frame == prefix->frames)
 		return 0;
-	changed = trail_find_change(trail, frame, narrow);
-	if (unlikely(changed > trail->frames + 1)) {
+	changed = stack_prefix_find_change(prefix, frame, narrow);
+	if (unlikely(changed > prefix->frames + 1)) {
 		*next = changed - 1;
 		return 0;
 	}
-	if (likely(trail_ranges_hold(map, frame->ranges)))
-		return frame - trail->frames;
-	*next = trail->frames;
+	if (likely(stack_prefix_ranges_hold(map, frame->ranges)))
+		return frame - prefix->frames;
+	*next = prefix->frames;
 	return 0;
 }
 

@@ -29,24 +29,24 @@ static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned l
 }
 
 /* Works inwards from the outermost of @frames, which a hasty walk has just left at @sp. */
-static noinline void lay_trail(struct walker_cpu *cpu, struct fieldprof_frames *frames,
-			       unsigned long sp, bool narrow)
+static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frames *frames,
+				  unsigned long sp, bool narrow)
 {
 	const u64 *at = (const u64 *)((void *)frames + frames->section.bytes) - 1;
-	int room = min(TRAIL_FRAMES,
+	int room = min(STACK_PREFIX_FRAMES,
 		       (cpu->map.budget - (int)(at - frames->at) * COST_FRAME) / COST_LAID_FRAME);
-	struct trail_frame *caller = cpu->trail.frames;
+	struct prefix_frame *caller = cpu->prefix.frames;
 
 	for (; at > frames->at && room > 0; at--, room--, caller++) {
 		const struct cached_rule *cached = cached_rule_of(cpu, *at);
-		struct trail_frame *frame = caller + 1;
+		struct prefix_frame *frame = caller + 1;
 
 		frame->ranges = range_bit(&cpu->map, *at, &frame->pc);
 		if (!frame->ranges)
 			break;
 		frame->ranges |= caller->ranges;
 		frame->sp = sp;
-		if (caller == cpu->trail.frames)
+		if (caller == cpu->prefix.frames)
 			continue;
 		if (cached->frame != *at || cached->rule.base != FIELDPROF_SP ||
 		    cached->rule.cfa_is_saved)
@@ -57,10 +57,10 @@ static noinline void lay_trail(struct walker_cpu *cpu, struct fieldprof_frames *
 		if ((frame->word & memory_of(NULL, narrow).code_mask) != caller->pc)
 			break;
 	}
-	cpu->trail.innermost = caller;
-	cpu->trail.layout = cpu->map.layout;
-	cpu->trail.life = TRAIL_LIFE;
-	frames->is_trail = true;
+	cpu->prefix.innermost = caller;
+	cpu->prefix.layout = cpu->map.layout;
+	cpu->prefix.life = STACK_PREFIX_LIFE;
+	frames->is_prefix = true;
 }
 
 static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
@@ -68,8 +68,8 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 {
 	struct fieldprof_frames *frames = ring_record(ring) + size;
 	unsigned long values[FIELDPROF_REGISTERS];
-	struct trail *trail = &cpu->trail;
-	const struct trail_frame *next;
+	struct stack_prefix *prefix = &cpu->prefix;
+	const struct prefix_frame *next;
 	struct unwind_cursor cursor;
 	unsigned int shared = 0;
 	u64 *at = frames->at;
@@ -84,17 +84,17 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 		.interrupted = true,
 	};
 	cpu->limit = at + FIELDPROF_MAX_USER_FRAMES;
-	/* A sample that is to be the next trail has to have all its frames. */
-	next = likely(--trail->life > 0) ? trail_begin(trail, &cpu->map) : trail->frames;
+	/* A sample that is to be the next prefix has to have all its frames. */
+	next = likely(--prefix->life > 0) ? stack_prefix_begin(prefix, &cpu->map) : prefix->frames;
 	/* A second copy of the loop, for 32-bit programs on a 64-bit kernel, is not worth its size. */
 	if (likely(narrow == !IS_ENABLED(CONFIG_64BIT) &&
 		   walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
 		size = close_frames((void *)frames - size, frames, at, FIELDPROF_WALK_WHOLE);
 		frames->shared = shared;
 		if (unlikely(!shared))
-			trail->life -= TRAIL_MISS;
-		if (unlikely(!shared && trail->life <= 0))
-			lay_trail(cpu, frames, cursor.sp, narrow);
+			prefix->life -= STACK_PREFIX_MISS;
+		if (unlikely(!shared && prefix->life <= 0))
+			renew_prefix(cpu, frames, cursor.sp, narrow);
 		return size;
 	}
 	copy_cursor(&cpu->cursor, &cursor);
@@ -216,7 +216,7 @@ struct walker *walker_alloc(struct files *files)
 			walker_free(walker);
 			return NULL;
 		}
-		trail_init(&walker->cpus[cpu]->trail);
+		stack_prefix_init(&walker->cpus[cpu]->prefix);
 		code_map_init(&walker->cpus[cpu]->map, files);
 	}
 	return walker;

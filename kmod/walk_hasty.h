@@ -43,11 +43,11 @@ static __always_inline const u64 *walk_recursion(struct walker_cpu *cpu,
 
 /*
  * Goes as far as known ranges and their tables lead, and returns whether that is the whole stack, with
- * the *@shared frames of the trail, which it tries from @next on unless that is NULL.
+ * the *@shared frames of the prefix, which it tries from @next on unless that is NULL.
  * Otherwise the cursor is at a frame that has yet to be added. Nearly every walk is this alone.
  */
 static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_cursor *cursor,
-					 u64 **at, const struct trail_frame *next,
+					 u64 **at, const struct prefix_frame *next,
 					 unsigned int *shared, bool narrow)
 {
 	const u64 *limit = min(cpu->limit, *at + max(cpu->map.budget, 0) / COST_FRAME);
@@ -79,12 +79,12 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 			if (unlikely(*at >= limit))
 				return false;
 			if (next && unlikely(cursor->sp >= next->sp)) {
-				*shared = trail_join(&cpu->trail, &cpu->map, &next, cursor->pc,
-						     cursor->sp, narrow);
+				*shared = stack_prefix_join(&cpu->prefix, &cpu->map, &next,
+							    cursor->pc, cursor->sp, narrow);
 				if (*shared && *at + *shared <= cpu->limit)
 					return true;
 				if (*shared)
-					next = cpu->trail.frames;
+					next = cpu->prefix.frames;
 				*shared = 0;
 			}
 			if (unlikely(cached->frame != bias + cursor->pc)) {

@@ -60,7 +60,7 @@ struct walker_cpu {
 	unsigned long stack_page_at; /* or 0 */
 	struct stack_page stack_page;
 
-	struct trail trail;
+	struct stack_prefix prefix;
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
 };
 
@@ -96,7 +96,7 @@ static __always_inline u32 close_frames(struct fieldprof_sample *sample,
 	frames->section.kind = FIELDPROF_SECTION_USER_FRAMES;
 	frames->section.bytes = (void *)end_of_frames - (void *)frames;
 	frames->end = end;
-	frames->is_trail = false;
+	frames->is_prefix = false;
 	frames->shared = 0;
 	if (sample->context == FIELDPROF_CONTEXT_USER)
 		sample->ip = frames->at[0];

@@ -135,8 +135,8 @@ struct fieldprof_frames {
 	struct fieldprof_section section;
 	__u8 end; /* enum fieldprof_walk_end */
 	/* These two only for whole user frames, which are then a sample's last section. */
-	__u8 is_trail; /* later samples from this CPU refer to these */
-	__u16 shared; /* so many of the trail's outermost frames follow these */
+	__u8 is_prefix; /* later samples from this CPU refer to these */
+	__u16 shared; /* so many of the prefix's outermost frames follow these */
 	__u64 at[];
 };
 

@@ -44,7 +44,7 @@ struct resolver {
 	unsigned int nr_events;
 	u32 own_pid; /* whose user stack is not walked; U32_MAX without stacks */
 	VEC(struct cpu_task) cpus;
-	VEC(struct trail *) trails; /* by CPU */
+	VEC(struct stack_prefix *) prefixes; /* by CPU */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
 
 	struct backlog backlog;
@@ -60,7 +60,7 @@ struct resolver {
 	size_t nr_resolved;
 	struct framer framer;
 	struct resolved_sample resolved[SINK_BATCH];
-	u64 whole[TRAIL_MAX_SAMPLE_BYTES / sizeof(u64)];
+	u64 whole[STACK_PREFIX_MAX_SAMPLE_BYTES / sizeof(u64)];
 };
 
 static void start_dict(struct resolver *resolver)
@@ -102,11 +102,11 @@ struct resolver *resolver_new(const struct resolver_config *config)
 	return resolver;
 }
 
-static void forget_trails(struct resolver *resolver)
+static void forget_prefixes(struct resolver *resolver)
 {
-	vec_for_each(trail, &resolver->trails)
-		free(*trail);
-	vec_free(&resolver->trails);
+	vec_for_each(prefix, &resolver->prefixes)
+		free(*prefix);
+	vec_free(&resolver->prefixes);
 }
 
 void resolver_free(struct resolver *resolver)
@@ -119,7 +119,7 @@ void resolver_free(struct resolver *resolver)
 	files_free(resolver->files);
 	dict_free(&resolver->dict);
 	vec_free(&resolver->cpus);
-	forget_trails(resolver);
+	forget_prefixes(resolver);
 	free(resolver);
 }
 
@@ -127,7 +127,7 @@ void resolver_set_source(struct resolver *resolver, struct source *source, unsig
 {
 	resolver->nr_events = nr_events;
 	resolver->cpus.len = 0;
-	forget_trails(resolver);
+	forget_prefixes(resolver);
 	files_set_source(resolver->files, source);
 	framer_forget(&resolver->framer);
 }
@@ -143,9 +143,9 @@ void resolver_renew_dict(struct resolver *resolver)
 	start_dict(resolver);
 	vec_for_each(cpu, &resolver->cpus)
 		cpu->id = ID_NONE;
-	vec_for_each(trail, &resolver->trails)
-		if (*trail)
-			(*trail)->nr_stacks = 0;
+	vec_for_each(prefix, &resolver->prefixes)
+		if (*prefix)
+			(*prefix)->nr_stacks = 0;
 	framer_forget(&resolver->framer);
 }
 
@@ -311,7 +311,7 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 	struct sections sections;
 
 	if (resolver->config.stacks)
-		sample = trail_follow(resolver->trails.at[cpu], sample, resolver->whole);
+		sample = stack_prefix_follow(resolver->prefixes.at[cpu], sample, resolver->whole);
 	if (!sample || !sections_find(&sections, sample) ||
 	    (sections.counts ? (u64)sections.counts->events >> resolver->nr_events :
 			       !sample->period))
@@ -338,7 +338,7 @@ static inline bool has_whole_stack(const struct fieldprof_sample *sample, size_t
 	       !(frames_bytes % sizeof(u64)) &&
 	       frames->section.kind == FIELDPROF_SECTION_USER_FRAMES &&
 	       frames->section.bytes == sizeof(*frames) + frames_bytes &&
-	       frames->end == FIELDPROF_WALK_WHOLE && !frames->is_trail;
+	       frames->end == FIELDPROF_WALK_WHOLE && !frames->is_prefix;
 }
 
 /*
@@ -351,7 +351,7 @@ static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver
 {
 	struct resolved_sample *out = resolver->resolved + resolver->nr_resolved;
 	const unsigned int nr_events = resolver->nr_events;
-	struct trail *trail = stacks ? resolver->trails.at[cpu] : NULL;
+	struct stack_prefix *prefix = stacks ? resolver->prefixes.at[cpu] : NULL;
 	struct framer *framer = &resolver->framer;
 
 	for (end -= sizeof(struct fieldprof_sample);
@@ -365,10 +365,10 @@ static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver
 		    (stacks ? !has_whole_stack(sample, end - at + sizeof(*sample)) :
 			      sample->size != sizeof(*sample)))
 			break;
-		if (stacks && frames->shared > trail->nr_stacks &&
-		    !trail_resolve(trail, framer, frames->shared))
+		if (stacks && frames->shared > prefix->nr_stacks &&
+		    !stack_prefix_resolve(prefix, framer, frames->shared))
 			break;
-		stack = stacks ? stack_of_frames(framer, trail->stacks[frames->shared], frames->at,
+		stack = stacks ? stack_of_frames(framer, prefix->stacks[frames->shared], frames->at,
 						 frames_count(frames)) :
 				 framer_user_call(framer, ID_NONE, sample->ip);
 		if (!stack)
@@ -398,8 +398,8 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 	if (cpu < 0 || cpu >= CPUSET_MAX)
 		return 0;
 	task = vec_reach(&resolver->cpus, cpu);
-	if (resolver->config.stacks && !*vec_reach(&resolver->trails, cpu))
-		resolver->trails.at[cpu] = mem_new(struct trail);
+	if (resolver->config.stacks && !*vec_reach(&resolver->prefixes, cpu))
+		resolver->prefixes.at[cpu] = mem_new(struct stack_prefix);
 	resolver->framer.task = &task->task;
 	framer_begin_batch(&resolver->framer);
 	while (is_sound(resolver, at, end) && add_any(resolver, cpu, task, (const void *)at)) {

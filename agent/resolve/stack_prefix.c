@@ -20,19 +20,20 @@ static const struct fieldprof_frames *whole_frames(const struct fieldprof_sample
 	return frames->end == FIELDPROF_WALK_WHOLE ? frames : NULL;
 }
 
-static const struct fieldprof_sample *complete(const struct trail *trail,
+static const struct fieldprof_sample *complete(const struct stack_prefix *prefix,
 					       const struct fieldprof_sample *sample,
 					       const struct fieldprof_frames *frames, u64 *room)
 {
 	struct fieldprof_frames *all =
 		(void *)((u8 *)room + ((const u8 *)frames - (const u8 *)sample));
-	size_t shared_bytes = frames->shared * sizeof(*trail->frames);
+	size_t shared_bytes = frames->shared * sizeof(*prefix->frames);
 	struct fieldprof_sample *copy = (void *)room;
 
-	if (frames->shared > trail->len || sample->size + shared_bytes > TRAIL_MAX_SAMPLE_BYTES)
+	if (frames->shared > prefix->len ||
+	    sample->size + shared_bytes > STACK_PREFIX_MAX_SAMPLE_BYTES)
 		return NULL;
 	memcpy(copy, sample, sample->size);
-	memcpy((u8 *)copy + sample->size, trail->frames + trail->len - frames->shared,
+	memcpy((u8 *)copy + sample->size, prefix->frames + prefix->len - frames->shared,
 	       shared_bytes);
 	copy->size += shared_bytes;
 	all->section.bytes += shared_bytes;
@@ -40,29 +41,29 @@ static const struct fieldprof_sample *complete(const struct trail *trail,
 	return copy;
 }
 
-const struct fieldprof_sample *trail_follow(struct trail *trail,
-					    const struct fieldprof_sample *sample, u64 *room)
+const struct fieldprof_sample *stack_prefix_follow(struct stack_prefix *prefix,
+						   const struct fieldprof_sample *sample, u64 *room)
 {
 	const struct fieldprof_frames *frames = whole_frames(sample);
 
 	if (frames && frames->shared)
-		return complete(trail, sample, frames, room);
-	if (frames && frames->is_trail && frames_count(frames) <= ARRAY_SIZE(trail->frames)) {
-		trail->len = frames_count(frames);
-		trail->nr_stacks = 0;
-		memcpy(trail->frames, frames->at, trail->len * sizeof(*trail->frames));
+		return complete(prefix, sample, frames, room);
+	if (frames && frames->is_prefix && frames_count(frames) <= ARRAY_SIZE(prefix->frames)) {
+		prefix->len = frames_count(frames);
+		prefix->nr_stacks = 0;
+		memcpy(prefix->frames, frames->at, prefix->len * sizeof(*prefix->frames));
 	}
 	return sample;
 }
 
-bool trail_resolve(struct trail *trail, struct framer *framer, size_t count)
+bool stack_prefix_resolve(struct stack_prefix *prefix, struct framer *framer, size_t count)
 {
-	if (count > trail->len)
+	if (count > prefix->len)
 		return false;
-	for (size_t i = trail->nr_stacks; i < count; trail->nr_stacks = ++i) {
-		trail->stacks[i + 1] = framer_user_call(framer, trail->stacks[i],
-							trail->frames[trail->len - 1 - i]);
-		if (!trail->stacks[i + 1])
+	for (size_t i = prefix->nr_stacks; i < count; prefix->nr_stacks = ++i) {
+		prefix->stacks[i + 1] = framer_user_call(framer, prefix->stacks[i],
+							 prefix->frames[prefix->len - 1 - i]);
+		if (!prefix->stacks[i + 1])
 			return false;
 	}
 	return true;

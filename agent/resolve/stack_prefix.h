@@ -5,10 +5,10 @@
 
 #include "resolve/framer.h"
 
-#define TRAIL_MAX_SAMPLE_BYTES 4096 /* of one that shares any, with those */
+#define STACK_PREFIX_MAX_SAMPLE_BYTES 4096 /* of one that shares any, with those */
 
 /* Zeroed, it is empty. */
-struct trail {
+struct stack_prefix {
 	size_t len;
 	u64 frames[FIELDPROF_MAX_USER_FRAMES]; /* the innermost first */
 	size_t nr_stacks; /* set it to 0 when the dictionary changes */
@@ -19,9 +19,10 @@ struct trail {
  * Each sample must pass through here, in order, unless its frames are resolved by @stacks. Returns
  * it as it is, or a copy at @room with the frames that it shares; or NULL if it is malformed.
  */
-const struct fieldprof_sample *trail_follow(struct trail *trail,
-					    const struct fieldprof_sample *sample, u64 *room);
+const struct fieldprof_sample *stack_prefix_follow(struct stack_prefix *prefix,
+						   const struct fieldprof_sample *sample,
+						   u64 *room);
 /* Fills in @stacks up to @count. Returns false if there are fewer, or a file has no name yet. */
-bool trail_resolve(struct trail *trail, struct framer *framer, size_t count);
+bool stack_prefix_resolve(struct stack_prefix *prefix, struct framer *framer, size_t count);
 
 #endif
