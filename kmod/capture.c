@@ -9,10 +9,10 @@
 #include "capture.h"
 #include "delivery.h"
 #include "extack.h"
-#include "files.h"
-#include "meter.h"
+#include "file_ids.h"
+#include "counter_set.h"
 #include "task_filter.h"
-#include "walk.h"
+#include "stack_walk.h"
 
 struct capture {
 	struct delivery delivery;

@@ -8,7 +8,7 @@
 #define FIELDPROF_CAPTURE_H
 
 #include "request.h"
-#include "tables.h"
+#include "unwind_tables.h"
 
 struct capture;
 

@@ -6,13 +6,13 @@
  * its segment, whose bounds the table gives, even while the mappings are locked. A range outlives
  * its sample, but the next trusts it only if the witness is still that page of that file.
  *
- * Context: as for locate.h.
+ * Context: as for address_lookup.h.
  */
 #ifndef FIELDPROF_CODE_MAP_H
 #define FIELDPROF_CODE_MAP_H
 
-#include "budget.h"
-#include "locate.h"
+#include "walk_budget.h"
+#include "address_lookup.h"
 
 #define CODE_MAP_RANGES 16
 #define CODE_MAP_GENERATED 4

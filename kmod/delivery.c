@@ -5,7 +5,7 @@
 #include <net/sock.h>
 
 #include "delivery.h"
-#include "kernel_rest.h"
+#include "deferred_walk.h"
 
 #define RETRY_JIFFIES (HZ / 20)
 #define MAX_QUEUED_BYTES SZ_1M

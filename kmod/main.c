@@ -2,14 +2,14 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
-#include "backend.h"
+#include "driver_choice.h"
 #include "capture.h"
 #include "compat.h"
-#include "layout.h"
-#include "locate.h"
+#include "module_layout.h"
+#include "address_lookup.h"
 #include "netlink.h"
 #include "task_filter.h"
-#include "walk.h"
+#include "stack_walk.h"
 
 /* Without KALLSYMS nothing else says where KASLR has put the kernel. */
 static int get_anchor(char *buffer, const struct kernel_param *param)

@@ -5,7 +5,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
-#include "backend.h"
+#include "driver_choice.h"
 #include "capture.h"
 #include "compat.h"
 #include "extack.h"

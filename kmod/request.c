@@ -6,7 +6,7 @@
 
 #include "extack.h"
 #include "request.h"
-#include "walk.h"
+#include "stack_walk.h"
 
 static const struct nla_policy event_policy[FIELDPROF_EVENT_A_COUNT] = {
 	[FIELDPROF_EVENT_A_TYPE] = { .type = NLA_U32 },

@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 #include <linux/topology.h>
 
-#include "footprint.h"
+#include "counted_alloc.h"
 #include "ring.h"
 
 static u32 chunk_start(u32 position)

@@ -11,10 +11,10 @@
 #include "arch/irq.h"
 #include "fieldprof_record.h"
 #include "group.h"
-#include "locate.h"
+#include "address_lookup.h"
 #include "sampler.h"
 #include "task_filter.h"
-#include "walk.h"
+#include "stack_walk.h"
 
 /* The rate is judged once in this many samples. */
 #define BURST_SAMPLES 32

@@ -3,7 +3,7 @@
 #include <linux/sizes.h>
 
 #include "arch/goroutine.h"
-#include "arch/stack.h"
+#include "arch/user_stack.h"
 #include "stack_copy.h"
 
 #define MAPPINGS_BYTES                       \

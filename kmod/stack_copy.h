@@ -3,7 +3,7 @@
  * stack_copy.h: where a walk lacks a table, the rest of the stack goes to the owner, with the code
  * that its words point to. The owner finishes the walk once it has the table.
  *
- * Context: as for locate.h, with page faults disabled and arch_user_open() in effect.
+ * Context: as for address_lookup.h, with page faults disabled and arch_user_open() in effect.
  */
 #ifndef FIELDPROF_STACK_COPY_H
 #define FIELDPROF_STACK_COPY_H

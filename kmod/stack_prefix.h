@@ -11,7 +11,7 @@
 #ifndef FIELDPROF_STACK_PREFIX_H
 #define FIELDPROF_STACK_PREFIX_H
 
-#include "arch/stack.h"
+#include "arch/user_stack.h"
 #include "code_map.h"
 
 #define STACK_PREFIX_FRAMES 128

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * walk_state.h: what the two walks of a user stack share. That of walk_hasty.h does nearly all the
- * work, and hands whatever is unusual to that of walk_careful.c.
+ * walk_state.h: what the two walks of a user stack share. That of walk_fast.h does nearly all the
+ * work, and hands whatever is unusual to that of walk_slow.c.
  *
  * Context: as for stack_copy.h.
  */

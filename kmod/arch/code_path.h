@@ -11,7 +11,7 @@
 
 #include <linux/uaccess.h>
 
-#include "../budget.h"
+#include "../walk_budget.h"
 
 /* On 32-bit ARM more of the budget goes to the unwinder, whose result can be checked. */
 #define CODE_PATH_MAX_STEPS (IS_ENABLED(CONFIG_ARM) ? 64 : 160)

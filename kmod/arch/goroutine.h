@@ -11,8 +11,8 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
-#include "../budget.h"
-#include "stack.h"
+#include "../walk_budget.h"
+#include "user_stack.h"
 
 #define GOROUTINE_STACK_UNIT SZ_2K
 

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/mm.h>
+#include <linux/sched/rt.h>
+#include <linux/sizes.h>
+
+#include "address_lookup.h"
+
+/* No vDSO is larger. */
+#define MAX_VDSO_BYTES SZ_32K
+
+/* Unlocking may wake a writer. Where the handler must not do that, this does it a moment later. */
+struct late_unlock {
+	struct irq_work work;
+	struct mm_struct *mm; /* or NULL while it is free */
+};
+
+static DEFINE_PER_CPU(struct late_unlock, late_unlocks);
+unsigned long pages_in_first_bank __ro_after_init;
+
+static void unlock_late(struct irq_work *work)
+{
+	struct late_unlock *late = container_of(work, struct late_unlock, work);
+	struct mm_struct *mm = xchg(&late->mm, NULL);
+
+	up_read_non_owner(&mm->mmap_lock);
+	mmdrop(mm);
+}
+
+void __init locate_init(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		init_irq_work(&per_cpu(late_unlocks, cpu).work, unlock_late);
+	while (IS_ENABLED(CONFIG_ARM) && pfn_valid(ARCH_FIRST_PFN + pages_in_first_bank))
+		pages_in_first_bank++;
+}
+
+void locate_exit(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		irq_work_sync(&per_cpu(late_unlocks, cpu).work);
+}
+
+/* PREEMPT_RT's up_read() turns interrupts on. */
+static bool unlocks_late(const struct locator *locator)
+{
+	return !locator->may_wake || IS_ENABLED(CONFIG_PREEMPT_RT);
+}
+
+/* On PREEMPT_RT a thread of low priority does it, which no real-time task may be left waiting for. */
+static bool may_unlock_late(struct mm_struct *mm)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && (rt_task(current) || atomic_read(&mm->mm_users) > 1))
+		return false;
+	return arch_irq_work_is_prompt() && !cmpxchg(&this_cpu_ptr(&late_unlocks)->mm, NULL, mm);
+}
+
+static bool try_lock(const struct locator *locator, struct mm_struct *mm)
+{
+	if (unlocks_late(locator) && !may_unlock_late(mm))
+		return false;
+	if (down_read_trylock(&mm->mmap_lock))
+		return true;
+	if (unlocks_late(locator))
+		this_cpu_write(late_unlocks.mm, NULL);
+	return false;
+}
+
+void locator_unlock(const struct locator *locator)
+{
+	struct mm_struct *mm = current->mm;
+
+	if (!unlocks_late(locator)) {
+		up_read(&mm->mmap_lock);
+		return;
+	}
+	mmgrab(mm);
+	rwsem_release(&mm->mmap_lock.dep_map, _RET_IP_);
+	irq_work_queue(&this_cpu_ptr(&late_unlocks)->work);
+}
+
+/* Returns NULL if there is no code at @address, or the mappings are being changed. */
+static struct vm_area_struct *find_code(struct locator *locator, unsigned long address)
+{
+	struct vm_area_struct *vma;
+
+	if (locator->mappings == MAPPINGS_UNTRIED)
+		locator->mappings = try_lock(locator, current->mm) ? MAPPINGS_LOCKED :
+								     MAPPINGS_BUSY;
+	if (locator->mappings != MAPPINGS_LOCKED)
+		return NULL;
+	vma = compat_find_vma(current->mm, address);
+	return vma && vma->vm_start <= address && vma->vm_flags & VM_EXEC ? vma : NULL;
+}
+
+u64 locate_in_vdso(unsigned long address)
+{
+	const struct mm_struct *mm = current->mm;
+
+	return fieldprof_frame(mm->task_size - 1 <= U32_MAX ? FIELDPROF_FILE_VDSO_32 :
+							      FIELDPROF_FILE_VDSO_64,
+			       address - arch_vdso_start(mm));
+}
+
+/* A compiler at run time may write its code through a second mapping of a file in memory. */
+static bool holds_generated_code(struct inode *inode)
+{
+	return !S_ISREG(inode->i_mode) || mapping_writably_mapped(inode->i_mapping);
+}
+
+/* @vma is NULL if the file was found by its page. */
+static u64 file_frame(struct locator *locator, struct inode *inode, u32 offset,
+		      unsigned long address, struct vm_area_struct *vma)
+{
+	struct files *files = locator->files;
+	struct code_file *file = files_find(files, inode);
+
+	if (!file && holds_generated_code(inode))
+		return FIELDPROF_FRAME_GENERATED | address;
+	file = file ?: files_add(files, inode);
+	if (!file)
+		return address;
+
+	if (test_bit(FILE_WANTS_HOLD, &file->wants)) {
+		vma = vma ?: find_code(locator, address);
+		if (vma && vma->vm_file && vma->vm_file->f_mapping->host == inode)
+			files_offer_hold(files, file, vma->vm_file);
+		else
+			files_offer_mapper(files, file, address);
+	}
+	return fieldprof_frame(file->id, offset);
+}
+
+/* The mapping of the file whose BSS PLT @address may lie in, given the anonymous one that holds it. */
+static struct vm_area_struct *find_bss_plt_owner(const struct vm_area_struct *bss,
+						 unsigned long address)
+{
+	const unsigned long flags = VM_WRITE | VM_EXEC;
+	struct vm_area_struct *data;
+
+	if (!IS_ENABLED(CONFIG_PPC32) || address - bss->vm_start >= FIELDPROF_BSS_PLT_BYTES)
+		return NULL;
+	data = compat_find_vma(current->mm, bss->vm_start - 1);
+	return data && data->vm_file && (data->vm_flags & (flags | VM_SHARED)) == flags ? data :
+											  NULL;
+}
+
+static u64 locate_by_mapping(struct locator *locator, unsigned long address)
+{
+	struct vm_area_struct *vma = find_code(locator, address);
+	u64 offset;
+
+	if (!vma)
+		return address & FIELDPROF_FRAME_ADDRESS;
+	if (vma->vm_start == arch_vdso_start(current->mm))
+		return locate_in_vdso(address);
+	if (!vma->vm_file)
+		vma = find_bss_plt_owner(vma, address);
+	if (!vma)
+		return FIELDPROF_FRAME_GENERATED | address;
+	offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
+	return offset > U32_MAX ?
+		       address :
+		       file_frame(locator, vma->vm_file->f_mapping->host, offset, address, vma);
+}
+
+u64 locate_slowly(struct locator *locator, unsigned long address)
+{
+	unsigned long vdso = arch_vdso_start(current->mm);
+	struct file_page cached;
+	struct page_entry entry;
+	struct inode *inode;
+	struct page *page;
+	u32 offset;
+	u64 frame;
+
+	if (!page_entry_find(&entry, current->mm, address) || !arch_pte_is_code(entry.pte))
+		return locate_by_mapping(locator, address);
+	inode = page_entry_file(&entry, address, &cached, &offset);
+	if (inode)
+		return file_frame(locator, inode, offset, address, NULL);
+
+	page = page_entry_page(&entry);
+	if (page && !PageAnon(page) && vdso && address - vdso < MAX_VDSO_BYTES)
+		return locate_in_vdso(address);
+	/* A page of a file becomes anonymous when a relocation or a breakpoint is written to it. */
+	frame = locate_by_mapping(locator, address);
+	if (locator->mappings == MAPPINGS_BUSY && page && PageAnon(page))
+		return FIELDPROF_FRAME_GENERATED | address;
+	return frame;
+}
+
+u64 locate_alone(struct files *files, unsigned long address, bool may_wake)
+{
+	struct locator locator = { files, may_wake };
+	u64 frame = locate_slowly(&locator, address);
+
+	locator_finish(&locator);
+	return frame;
+}
+
+bool locate_has_code_page(unsigned long address)
+{
+	struct page_entry entry;
+
+	return page_entry_find(&entry, current->mm, address) && arch_pte_is_code(entry.pte);
+}
+
+bool locate_may_hide_code(unsigned long address)
+{
+	struct page_entry entry;
+
+	return !page_entry_find(&entry, current->mm, address) ||
+	       (ARCH_GRANTS_EXEC_LATE && !pte_dirty(entry.pte));
+}

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "../deferred_walk.h"
+#include "user_stack.h"
+
+/* No enum fieldprof_section_kind. The owner sees only the second, and skips it. */
+#define SECTION_REST U16_MAX
+#define SECTION_PADDING 0
+
+struct kernel_rest {
+	struct fieldprof_section section;
+	u32 bytes;
+	u32 words[];
+};
+
+u32 kernel_rest_add(struct ring *ring, u32 size, u32 more, unsigned long sp, int *budget)
+{
+	unsigned long bytes = (unsigned long)task_pt_regs(current) - sp;
+	u32 whole = round_up(sizeof(struct kernel_rest) + bytes, sizeof(u64));
+	struct kernel_rest *rest;
+
+	if (!ring_extend(ring, size, whole + more))
+		return size;
+	rest = ring_record(ring) + size;
+	*rest = (struct kernel_rest){ { SECTION_REST, whole }, bytes };
+	/* Unlike memcpy(), this may read what KASAN has put between a frame's variables. */
+	for (bytes = 0; bytes < rest->bytes; bytes += sizeof(u32))
+		rest->words[bytes / sizeof(u32)] = READ_ONCE_NOCHECK(*(u32 *)(sp + bytes));
+	*budget -= rest->bytes / sizeof(u32) * COST_COPIED_KERNEL_WORD;
+	/* Committing the record publishes this too. */
+	WRITE_ONCE(ring->rests_added, ring->rests_added + 1);
+	return size + whole;
+}
+
+/* @frames grows into the place of @rest, which follows it. */
+static void finish(struct fieldprof_frames *frames, struct kernel_rest *rest)
+{
+	unsigned int count = (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
+	u32 callers[FIELDPROF_MAX_KERNEL_FRAMES], bytes = rest->section.bytes;
+	unsigned int room =
+		min_t(unsigned int, ARRAY_SIZE(callers) - count, bytes / sizeof(u64) - 1);
+	unsigned int i, more;
+
+	more = arch_walk_kernel_copy(frames->at[count - 1], rest->words, rest->bytes, callers,
+				     room);
+	memset(rest, 0, bytes);
+	for (i = 0; i < more; i++)
+		frames->at[count + i] = callers[i];
+	frames->section.bytes += more * sizeof(*frames->at);
+	if (more)
+		frames->end = FIELDPROF_WALK_WHOLE;
+	*(struct fieldprof_section *)&frames->at[count + more] =
+		(struct fieldprof_section){ SECTION_PADDING, bytes - more * sizeof(*frames->at) };
+}
+
+static bool finish_sample(struct fieldprof_sample *sample)
+{
+	struct fieldprof_section *section = (void *)(sample + 1), *next;
+	void *end = (void *)sample + sample->size;
+
+	for (; (void *)section < end; section = next) {
+		next = (void *)section + section->bytes;
+		if ((void *)next < end && next->kind == SECTION_REST) {
+			finish((void *)section, (void *)next);
+			return true;
+		}
+	}
+	return false;
+}
+
+void kernel_rest_finish(struct ring *ring, void *records, u32 len)
+{
+	struct fieldprof_sample *sample = records;
+
+	while (ring->rests_finished != READ_ONCE(ring->rests_added) &&
+	       (void *)sample < records + len) {
+		ring->rests_finished += finish_sample(sample);
+		sample = (void *)sample + sample->size;
+	}
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* arch/arm_lookahead.h: takes interrupted kernel code to where the unwind tables hold. See code_path.h. */
+#ifndef FIELDPROF_ARCH_ARM_LOOKAHEAD_H
+#define FIELDPROF_ARCH_ARM_LOOKAHEAD_H
+
+#include <linux/sched.h>
+
+#include <asm/stacktrace.h>
+
+enum ahead {
+	AHEAD_NOT_KNOWN, /* the frame is unchanged */
+	AHEAD_IN_BODY, /* it is at a place of the path where the tables are likely to hold */
+	AHEAD_AT_DEAD_END, /* the same, at a switch, a trap or an exception's return */
+	AHEAD_AFTER_CALL, /* it is at a return address in the same function */
+	AHEAD_IN_CALLER,
+};
+
+enum ahead arm_run_ahead(struct stackframe *frame, int *budget);
+
+#endif

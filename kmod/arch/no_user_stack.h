@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* arch/no_user_stack.h: arch/user_stack.h for an architecture with no walker, where START refuses stacks. */
+#ifndef FIELDPROF_ARCH_NO_USER_STACK_H
+#define FIELDPROF_ARCH_NO_USER_STACK_H
+
+#include "user_stack_32.h"
+
+#define ARCH_WALKS_STACKS false
+#define ARCH_HAS_BACK_CHAIN false
+
+static inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+				       unsigned long *values)
+{
+	memset(values, 0, FIELDPROF_REGISTERS * sizeof(*values));
+}
+
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+{
+	return 0;
+}
+
+static inline void no_kernel_walk(struct pt_regs *regs, struct kernel_walk *walk)
+{
+}
+#define arch_walk_kernel no_kernel_walk
+
+#endif

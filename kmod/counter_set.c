@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/math64.h>
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "driver_choice.h"
+#include "counter.h"
+#include "group.h"
+#include "counter_set.h"
+#include "extack.h"
+#include "task_filter.h"
+
+#define RATIO_BITS 16
+
+struct counter {
+	struct perf_event *event;
+	/* Sums of the events that this slot held before; with a filter, all sums as last read. */
+	u64 count;
+	u64 enabled_ns;
+	u64 running_ns;
+	/* With a filter: the event's own times, then. */
+	u64 cpu_enabled_ns;
+	u64 cpu_running_ns;
+};
+
+/* The filter's tasks are taken to have had a counter for as much of their time as the CPU had. */
+static void counter_read_filtered(const struct meter *meter, struct counter *counter)
+{
+	struct task_share share = task_filter_read(meter->sampler.filter, counter - meter->counters,
+						   meter->sampler.event_index);
+	u64 own_ns = share.time_ns - counter->enabled_ns, enabled, running;
+	s64 ran_ns, span_ns;
+
+	counter->count = share.count;
+	counter->enabled_ns = share.time_ns;
+	if (!counter->event)
+		return;
+	perf_event_read_value(counter->event, &enabled, &running);
+	span_ns = enabled - counter->cpu_enabled_ns;
+	ran_ns = max_t(s64, running - counter->cpu_running_ns, 0);
+	if (ran_ns < span_ns)
+		own_ns = mul_u64_u32_shr(own_ns, div64_u64((u64)ran_ns << RATIO_BITS, span_ns),
+					 RATIO_BITS);
+	counter->running_ns += own_ns;
+	counter->cpu_enabled_ns = enabled;
+	counter->cpu_running_ns = running;
+}
+
+static void counter_add_to(const struct meter *meter, struct counter *counter,
+			   struct fieldprof_total *total)
+{
+	u64 enabled = 0, running = 0;
+
+	if (meter->sampler.filter)
+		counter_read_filtered(meter, counter);
+	else if (counter->event)
+		total->count += perf_event_read_value(counter->event, &enabled, &running);
+	total->count += counter->count;
+	total->enabled_ns += counter->enabled_ns + enabled;
+	/* arch/e500.c takes back frozen time by a clock of its own, which may overshoot. */
+	total->running_ns += counter->running_ns + max_t(s64, running, 0);
+}
+
+static void tell_filter(const struct meter *meter, int cpu, struct perf_event *event)
+{
+	if (meter->sampler.filter)
+		task_filter_set_counter(meter->sampler.filter, cpu, meter->sampler.event_index,
+					event);
+}
+
+static void counter_release(const struct meter *meter, struct counter *counter)
+{
+	struct fieldprof_total total = {};
+
+	if (!counter->event)
+		return;
+	perf_event_disable(counter->event);
+	counter_add_to(meter, counter, &total);
+	tell_filter(meter, counter - meter->counters, NULL);
+	perf_event_release_kernel(counter->event);
+	*counter = (struct counter){
+		.count = total.count,
+		.enabled_ns = total.enabled_ns,
+		.running_ns = total.running_ns,
+	};
+}
+
+/* Of the checks that the system call makes and a kernel counter skips, those on the PMU. */
+static bool pmu_is_fit(const struct meter *meter, struct perf_event *event)
+{
+	/* Newer kernels give the clocks another type in the event's own copy. */
+	if (is_software_event(event) && meter->attr.type != PERF_TYPE_SOFTWARE)
+		return false;
+	return !is_sampling_event(event) || !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+}
+
+static int counter_create(struct meter *meter, struct counter *counter, int cpu,
+			  struct task_struct *task)
+{
+	struct perf_event *event;
+
+	event = perf_event_create_kernel_counter(&meter->attr, cpu, task,
+						 sampler_handler(&meter->sampler), &meter->sampler);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	if (!pmu_is_fit(meter, event)) {
+		perf_event_release_kernel(event);
+		return -EOPNOTSUPP;
+	}
+	counter->event = event;
+	tell_filter(meter, cpu, event);
+	return 0;
+}
+
+static int count_cpu(struct meter *meter, int cpu)
+{
+	int err;
+
+	if (!cpu_online(cpu))
+		return 0;
+	err = counter_create(meter, &meter->counters[cpu], cpu, NULL);
+	/* A thread may run where the event's PMU is not, and is not counted there. */
+	if (err == -ENOENT && meter->sampler.filter)
+		return 0;
+	/* meter_renew_cpu() follows when it is up. */
+	return counter_lacks_cpu(err, cpu) ? 0 : err;
+}
+
+static int count_cpus(struct meter *meter)
+{
+	bool any_counts = false;
+	int cpu, err;
+
+	for_each_cpu(cpu, &meter->cpus) {
+		err = count_cpu(meter, cpu);
+		if (err)
+			return err;
+		any_counts |= !!meter->counters[cpu].event;
+	}
+	return any_counts || !meter->sampler.filter ? 0 : -ENOENT;
+}
+
+static int count_thread(struct meter *meter, struct counter *counter, u32 tid)
+{
+	struct task_struct *task = counter_get_thread(tid);
+	int err;
+
+	if (!task)
+		return -ESRCH;
+	err = counter_create(meter, counter, -1, task);
+	put_task_struct(task);
+	return err;
+}
+
+static int count_threads(struct meter *meter, const u32 *tids)
+{
+	bool any_alive = false;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < meter->nr_counters; i++) {
+		err = count_thread(meter, &meter->counters[i], tids[i]);
+		if (err && err != -ESRCH)
+			return err;
+		any_alive |= !err;
+		cond_resched();
+	}
+	return any_alive ? 0 : -ESRCH;
+}
+
+static void fill_attr(struct perf_event_attr *attr, const struct event_request *event)
+{
+	attr->size = sizeof(*attr);
+	attr->type = event->type;
+	attr->config = event->config[0];
+	attr->config1 = event->config[1];
+	attr->config2 = event->config[2];
+	attr->sample_period = event->period;
+	attr->exclude_user = !!(event->flags & FIELDPROF_EVENT_EXCLUDE_USER);
+	attr->exclude_kernel = !!(event->flags & FIELDPROF_EVENT_EXCLUDE_KERNEL);
+	attr->exclude_hv = attr->exclude_user || attr->exclude_kernel;
+	if (event->flags & FIELDPROF_EVENT_GROUPED) {
+		attr->pinned = 1;
+		attr->disabled = 1;
+	}
+}
+
+int meter_explain(int err, struct netlink_ext_ack *ack)
+{
+	switch (err) {
+	case 0:
+		return 0;
+	case -ESRCH:
+		return refuse(ack, err, "none of the threads is alive");
+	case -ENOENT:
+		return refuse(ack, err, "no PMU driver in this kernel knows the event");
+	case -EBUSY:
+		return refuse(ack, err, "another user has reserved the PMU");
+	case -ENOSPC:
+		return refuse(ack, err, "the PMU has too few free counters for the whole group");
+	case -ENOMEM:
+		return refuse(ack, err, "out of memory");
+	default:
+		return refuse(ack, err, "the PMU cannot count or sample the event in this way");
+	}
+}
+
+int meter_start(struct meter *meters, const struct capture_request *request, unsigned int index,
+		const struct meter_context *context, struct netlink_ext_ack *ack)
+{
+	const struct event_request *event = &request->events[index];
+	bool per_cpu = event->per_cpu || request->filtered;
+	unsigned int nr_counters = per_cpu ? nr_cpu_ids : request->nr_tids;
+	struct meter *meter = &meters[index];
+	int err;
+
+	fill_attr(&meter->attr, event);
+	if (!per_cpu)
+		request_follow_threads(&meter->attr, request->flags);
+	meter->taker = &meters[event->taker];
+	meter->per_cpu = per_cpu;
+	cpumask_copy(&meter->cpus, &event->cpus);
+	meter->sampler = (struct sampler){
+		.pid_ns = context->pid_ns,
+		.filter = event->per_cpu ? NULL : context->filter,
+		.files = context->files,
+		.walker = context->walker,
+		.period = event->period,
+		.trigger = fieldprof_trigger(event->type, event->config[0]),
+		.event_index = index,
+		.times = request->flags & FIELDPROF_CAPTURE_TIMES,
+		.jitter = event->flags & FIELDPROF_EVENT_JITTER,
+	};
+
+	if (event->group) {
+		meter->sampler.group = group_alloc(event->group);
+		if (!meter->sampler.group)
+			return meter_explain(-ENOMEM, ack);
+	}
+	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
+	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
+		return meter_explain(-ENOMEM, ack);
+	meter->nr_counters = nr_counters;
+
+	if (fieldprof_is_core_event(event->type)) {
+		err = backend_get(&meter->attr, ack);
+		if (err)
+			return err;
+		meter->has_backend = true;
+	}
+	return meter_explain(
+		meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids), ack);
+}
+
+static int start_group_on(struct group *group, const struct meter *meters, int cpu)
+{
+	struct perf_event *counters[FIELDPROF_MAX_GROUP];
+	unsigned long members = group->events;
+	unsigned int i, size = 0;
+
+	for_each_set_bit(i, &members, FIELDPROF_MAX_EVENTS) {
+		counters[size] = meters[i].counters[cpu].event;
+		if (!counters[size++])
+			return 0;
+	}
+	return group_start(group, cpu, counters);
+}
+
+int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
+		      struct netlink_ext_ack *ack)
+{
+	struct group *group = meters[index].sampler.group;
+	int cpu, err;
+
+	if (!group)
+		return 0;
+	for_each_cpu(cpu, cpus) {
+		err = start_group_on(group, meters, cpu);
+		if (err)
+			return meter_explain(err, ack);
+	}
+	return 0;
+}
+
+void meter_stop(struct meter *meter)
+{
+	unsigned int i;
+
+	if (meter->sampler.group)
+		group_stop(meter->sampler.group, &meter->cpus);
+	for (i = 0; i < meter->nr_counters; i++) {
+		/* Each of thousands may have to wait for another CPU. */
+		counter_release(meter, &meter->counters[i]);
+		cond_resched();
+	}
+	if (meter->has_backend)
+		backend_put();
+	meter->has_backend = false;
+}
+
+void meter_free(struct meter *meter)
+{
+	sampler_destroy(&meter->sampler);
+	kfree(meter->sampler.group);
+	kvfree(meter->counters);
+}
+
+void meter_renew_cpu(struct meter *meter, int cpu)
+{
+	int err;
+
+	if (!meter->per_cpu || !cpumask_test_cpu(cpu, &meter->cpus))
+		return;
+	if (meter->sampler.group)
+		group_stop(meter->sampler.group, cpumask_of(cpu));
+	counter_release(meter, &meter->counters[cpu]);
+	err = count_cpu(meter, cpu);
+	if (err)
+		pr_warn_ratelimited("cannot count on CPU %d again: error %d\n", cpu, err);
+}
+
+int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ack)
+{
+	int err;
+
+	if (!meter->attr.sample_period)
+		return refuse(ack, -EINVAL, "the event only counts");
+	err = request_check_period(meter->sampler.trigger, period, ack);
+	if (err)
+		return err;
+
+	WRITE_ONCE(meter->sampler.period, period);
+	/* A counter that hotplug makes from now on starts with this period. */
+	meter->attr.sample_period = period;
+	return 0;
+}
+
+int meter_put_totals(struct meter *meter, struct sk_buff *skb)
+{
+	const u32 index = meter->sampler.event_index;
+	struct fieldprof_total total = { .event = index, .cpu = FIELDPROF_ANY_CPU };
+	bool follows_threads = !meter->per_cpu || meter->sampler.filter;
+	unsigned int i;
+	int cpu;
+
+	if (follows_threads) {
+		for (i = 0; i < meter->nr_counters; i++) {
+			counter_add_to(meter, &meter->counters[i], &total);
+			cond_resched();
+		}
+		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
+			return -EMSGSIZE;
+	}
+
+	for_each_cpu(cpu, &meter->cpus) {
+		total = (struct fieldprof_total){ .event = index, .cpu = cpu };
+		if (!follows_threads)
+			counter_add_to(meter, &meter->counters[cpu], &total);
+		sampler_read(&meter->taker->sampler, cpu, &total);
+		if (follows_threads && !total.lost && !total.throttled)
+			continue;
+		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
+			return -EMSGSIZE;
+	}
+	return 0;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * driver_choice.h: whose driver a core's events go to: the kernel's or, on an e500, the module's own.
+ *
+ * Context: process.
+ */
+#ifndef FIELDPROF_DRIVER_CHOICE_H
+#define FIELDPROF_DRIVER_CHOICE_H
+
+#include <linux/netlink.h>
+#include <linux/perf_event.h>
+
+/*
+ * Makes @attr, a core's event, fit for kernel counters of the back end in effect. That stays in
+ * effect until the last backend_put(), which must follow the counters' release. A failure sets @ack.
+ */
+int backend_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack);
+void backend_put(void);
+
+/* Whether the module's own driver would take the event. This leaves the PMU alone. */
+int backend_check(u32 type, u64 config, struct netlink_ext_ack *ack);
+
+void backend_exit(void);
+
+#endif

@@ -1,0 +1,410 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/cred.h>
+#include <linux/file.h>
+#include <linux/mm.h>
+#include <linux/namei.h>
+#include <linux/sched/mm.h>
+#include <linux/slab.h>
+
+#include "extack.h"
+#include "fieldprof_netlink.h"
+#include "file_ids.h"
+#include "counted_alloc.h"
+
+/* In place of an inode: the slot is being filled, or is a vDSO's; it waits for a grace period. */
+#define SLOT_TAKEN ((const struct inode *)1)
+#define SLOT_RETIRED ((const struct inode *)2)
+/* The worker keeps so many free in each set, for the files that come during two grace periods. */
+#define SPARE_WAYS 3
+#define NR_VDSOS 2 /* in the first set */
+#define WANTS_ALL (BIT(FILE_WANTS_HOLD) | BIT(FILE_WANTS_MAPPER))
+
+static bool is_inode(const struct inode *key)
+{
+	return (unsigned long)key > (unsigned long)SLOT_RETIRED;
+}
+
+static u64 modified_ns(const struct inode *inode)
+{
+	struct timespec64 modified = compat_inode_mtime(inode);
+
+	return (u64)modified.tv_sec * NSEC_PER_SEC + modified.tv_nsec;
+}
+
+struct code_file *files_add(struct files *files, const struct inode *inode)
+{
+	const struct file_stamp stamp = file_stamp_of(inode);
+	unsigned int slot = files_first_way(&stamp), end = slot + FILES_SETS_TRIED * FILES_WAYS;
+	struct code_file *file;
+
+	while (READ_ONCE(files->slots[slot].inode) ||
+	       cmpxchg(&files->slots[slot].inode, NULL, SLOT_TAKEN))
+		if (++slot == end)
+			return NULL;
+
+	if (slot % FILES_WAYS >= FILES_WAYS - SPARE_WAYS)
+		set_bit(slot / FILES_WAYS, files->crowded);
+	file = &files->slots[slot];
+	file->stamp = stamp;
+	file->id = (file->id + FILES_SLOTS) & FIELDPROF_MAX_FILE_ID;
+	file->wants = WANTS_ALL;
+	file_note_use(file);
+	file->links = inode->i_nlink;
+	file->modified_ns = modified_ns(inode);
+	/* Pairs with the acquires in file_is() and slot_in_use(). */
+	smp_store_release(&files->slots[slot].inode, inode);
+	return file;
+}
+
+static void note_reference(struct files *files, struct code_file *file)
+{
+	WRITE_ONCE(file->held_since, jiffies);
+	/* Pairs with the test_and_clear_bit() in let_go_of_old(), which then finds the reference. */
+	smp_mb__before_atomic();
+	set_bit(file - files->slots, files->holding);
+	irq_work_queue(&files->wake);
+	irq_work_queue(files->announce);
+}
+
+/* A bit goes from @wants to a handler, then to @spent, so these never overwrite a reference. */
+void files_offer_hold(struct files *files, struct code_file *file, struct file *mapped)
+{
+	if (!test_and_clear_bit(FILE_WANTS_HOLD, &file->wants))
+		return;
+	/* Pairs with the xchg() in take_reference(). */
+	smp_store_release(&file->held, get_file(mapped));
+	note_reference(files, file);
+}
+
+void files_offer_mapper(struct files *files, struct code_file *file, unsigned long address)
+{
+	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
+		return;
+	/* Only the structure: a reference on its contents would keep the program's file busy. */
+	mmgrab(current->mm);
+	file->mapped_at = address;
+	/* Pairs with the acquire in ask_mapper(). */
+	smp_store_release(&file->mapper, current->mm);
+	note_reference(files, file);
+}
+
+/* Linking or deleting a file also moves its time of change. */
+static bool is_unchanged(const struct code_file *file, const struct inode *inode)
+{
+	const struct file_stamp now = file_stamp_of(inode);
+
+	return file_stamps_are_alike(&file->stamp, &now) &&
+	       modified_ns(inode) == file->modified_ns &&
+	       (file_stamps_are_equal(&file->stamp, &now) || inode->i_nlink != file->links);
+}
+
+static struct file *find_mapped(const struct code_file *file, struct mm_struct *mm)
+{
+	struct vm_area_struct *vma = find_vma(mm, file->mapped_at);
+
+	if (!vma || !vma->vm_file || !is_unchanged(file, vma->vm_file->f_mapping->host))
+		return NULL;
+	return get_file(vma->vm_file);
+}
+
+/* It never waits for another process's lock: unless this is the last try, the mapper then stays. */
+static struct file *ask_mapper(struct code_file *file, bool is_last_try)
+{
+	/* Pairs with the release in files_offer_mapper(). */
+	struct mm_struct *mm = smp_load_acquire(&file->mapper);
+	struct file *mapped = NULL;
+	bool busy = false;
+
+	if (!mm)
+		return NULL;
+	if (mmget_not_zero(mm)) {
+		busy = !mmap_read_trylock(mm);
+		if (!busy) {
+			mapped = find_mapped(file, mm);
+			mmap_read_unlock(mm);
+		}
+		mmput(mm);
+	}
+	if (!busy || is_last_try) {
+		WRITE_ONCE(file->mapper, NULL);
+		mmdrop(mm);
+		file->spent |= BIT(FILE_WANTS_MAPPER);
+	}
+	return mapped;
+}
+
+/* Takes over whatever handlers have left. Returns a file to fput(), or NULL. */
+static struct file *take_reference(struct code_file *file, bool is_last_try)
+{
+	struct file *held = xchg(&file->held, NULL);
+	struct file *mapped = ask_mapper(file, held || is_last_try);
+
+	if (held)
+		file->spent |= BIT(FILE_WANTS_HOLD);
+	if (held && mapped)
+		fput(mapped);
+	return held ?: mapped;
+}
+
+/* Moves each bit that is set in @from to @to. */
+static void move_wants(unsigned long *to, unsigned long *from)
+{
+	int want;
+
+	for (want = FILE_WANTS_HOLD; want <= FILE_WANTS_MAPPER; want++)
+		if (test_and_clear_bit(want, from))
+			set_bit(want, to);
+}
+
+/* The path is as the calling task sees it. From now on no sample has to hold the file. */
+static void learn_path(struct code_file *file, struct file *mapped)
+{
+	char *buffer = __getname();
+	const char *path = buffer ? d_path(compat_user_path(mapped), buffer, PATH_MAX) : NULL;
+
+	kfree(file->path);
+	file->path = kstrdup(IS_ERR_OR_NULL(path) ? "//toolong" : path, GFP_KERNEL);
+	if (buffer)
+		__putname(buffer);
+	move_wants(&file->spent, &file->wants);
+}
+
+static void let_go(struct code_file *file)
+{
+	struct file *mapped = take_reference(file, true);
+
+	if (mapped) {
+		learn_path(file, mapped);
+		fput(mapped);
+	} else if (!file->path) {
+		move_wants(&file->wants, &file->spent);
+	}
+}
+
+static bool slot_in_use(const struct files *files, unsigned int slot)
+{
+	/* Pairs with the release in files_add(). */
+	return is_inode(smp_load_acquire(&files->slots[slot].inode));
+}
+
+/* Returns whether any file is still held. */
+static bool let_go_of_old(struct files *files)
+{
+	unsigned long hold = msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
+	unsigned int slot;
+
+	for_each_set_bit(slot, files->holding, FILES_SLOTS) {
+		struct code_file *file = &files->slots[slot];
+
+		if (time_after_eq(jiffies, READ_ONCE(file->held_since) + hold) &&
+		    test_and_clear_bit(slot, files->holding) && slot_in_use(files, slot))
+			let_go(file);
+	}
+	return !bitmap_empty(files->holding, FILES_SLOTS);
+}
+
+static void empty_slot(struct files *files, unsigned int slot)
+{
+	struct code_file *file = &files->slots[slot];
+	struct file *mapped = take_reference(file, true);
+
+	if (mapped)
+		fput(mapped);
+	tables_drop(&files->tables, &file->tables);
+	kfree(file->path);
+	file->path = NULL;
+	file->spent = 0;
+	file->tables.missed = 0;
+	/* Pairs with the cmpxchg() in files_add(). */
+	smp_store_release(&files->slots[slot].inode, NULL);
+}
+
+/* Retires the file that has gone unused for longest, if the set is short of room. */
+static bool thin_set(struct files *files, unsigned int first)
+{
+	unsigned int slot, oldest = first, used = 0;
+
+	for (slot = first; slot < first + FILES_WAYS; slot++) {
+		if (!slot_in_use(files, slot))
+			continue;
+		if (!used++ || time_before(READ_ONCE(files->slots[slot].tables.used),
+					   READ_ONCE(files->slots[oldest].tables.used)))
+			oldest = slot;
+	}
+	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILES_WAYS)
+		return false;
+	WRITE_ONCE(files->slots[oldest].inode, SLOT_RETIRED);
+	return true;
+}
+
+static void make_room(struct files *files)
+{
+	unsigned int set, slot;
+	bool any = false;
+
+	for_each_set_bit(set, files->crowded, FILES_SETS) {
+		clear_bit(set, files->crowded);
+		while (thin_set(files, set * FILES_WAYS))
+			any = true;
+	}
+	if (!any)
+		return;
+	mutex_unlock(&files->lock);
+	synchronize_rcu();
+	mutex_lock(&files->lock);
+	for (slot = 0; slot < FILES_SLOTS; slot++)
+		if (READ_ONCE(files->slots[slot].inode) == SLOT_RETIRED)
+			empty_slot(files, slot);
+}
+
+static void files_upkeep(struct work_struct *work)
+{
+	struct files *files = container_of(to_delayed_work(work), struct files, upkeep);
+
+	mutex_lock(&files->lock);
+	make_room(files);
+	if (let_go_of_old(files))
+		queue_delayed_work(system_power_efficient_wq, &files->upkeep,
+				   msecs_to_jiffies(FIELDPROF_HOLD_MS / 2));
+	mutex_unlock(&files->lock);
+}
+
+/* Context: IRQ. The handler itself may be an NMI, or hold the scheduler's locks. */
+static void files_wake(struct irq_work *wake)
+{
+	struct files *files = container_of(wake, struct files, wake);
+
+	mod_delayed_work(system_power_efficient_wq, &files->upkeep, 0);
+}
+
+struct files *files_alloc(struct irq_work *announce)
+{
+	struct files *files =
+		footprint_alloc(sizeof(*files), GFP_KERNEL | __GFP_ZERO, NUMA_NO_NODE);
+	unsigned int slot;
+
+	if (!files)
+		return NULL;
+	for (slot = 0; slot < FILES_SLOTS; slot++)
+		files->slots[slot].id = slot;
+	files->slots[FIELDPROF_FILE_VDSO_32].inode = SLOT_TAKEN;
+	files->slots[FIELDPROF_FILE_VDSO_64].inode = SLOT_TAKEN;
+	files->announce = announce;
+	init_irq_work(&files->wake, files_wake);
+	INIT_DELAYED_WORK(&files->upkeep, files_upkeep);
+	mutex_init(&files->lock);
+	tables_init(&files->tables);
+	return files;
+}
+
+void files_free(struct files *files)
+{
+	unsigned int slot;
+
+	if (!files)
+		return;
+	irq_work_sync(&files->wake);
+	cancel_delayed_work_sync(&files->upkeep);
+	for (slot = 0; slot < FILES_SLOTS; slot++)
+		if (files->slots[slot].inode)
+			empty_slot(files, slot);
+	tables_destroy(&files->tables);
+	footprint_free(files, sizeof(*files));
+}
+
+/* Locks @files and returns the file, or returns NULL if it has been forgotten. */
+static struct code_file *files_lock(struct files *files, u32 id)
+{
+	unsigned int slot = id % FILES_SLOTS;
+
+	mutex_lock(&files->lock);
+	if ((id == FIELDPROF_FILE_VDSO_32 || id == FIELDPROF_FILE_VDSO_64 ||
+	     slot_in_use(files, slot)) &&
+	    files->slots[slot].id == id)
+		return &files->slots[slot];
+	mutex_unlock(&files->lock);
+	return NULL;
+}
+
+static void files_unlock(struct files *files)
+{
+	mutex_unlock(&files->lock);
+}
+
+/* O_NONBLOCK, so that a lease holds nobody up. */
+static struct file *open_if_unchanged(const struct code_file *file, const struct path *path)
+{
+	struct file *opened;
+
+	if (!d_is_reg(path->dentry) || !is_unchanged(file, d_real_inode(path->dentry)) ||
+	    compat_check_readable(path))
+		return NULL;
+	opened = dentry_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
+	return IS_ERR(opened) ? NULL : opened;
+}
+
+static struct file *open_by_name(const struct code_file *file, const char *name)
+{
+	struct file *opened;
+	struct path path;
+
+	if (kern_path(name, 0, &path))
+		return NULL;
+	opened = open_if_unchanged(file, &path);
+	path_put(&path);
+	return opened;
+}
+
+static void hold_again(struct files *files, u32 id)
+{
+	struct code_file *file = files_lock(files, id);
+
+	if (!file)
+		return;
+	move_wants(&file->wants, &file->spent);
+	files_unlock(files);
+}
+
+char *files_open(struct files *files, u32 id, struct file **opened)
+{
+	struct code_file *file = files_lock(files, id), seen;
+	struct file *mapped;
+	char *path;
+
+	*opened = NULL;
+	if (!file)
+		return ERR_PTR(-ESTALE);
+	mapped = take_reference(file, false);
+	if (mapped)
+		learn_path(file, mapped);
+	path = kstrdup(file->path, GFP_KERNEL);
+	seen = (struct code_file){ .stamp = file->stamp,
+				   .links = file->links,
+				   .modified_ns = file->modified_ns };
+	/* A file system may take long to answer. */
+	files_unlock(files);
+
+	if (path)
+		*opened = mapped ? open_if_unchanged(&seen, compat_user_path(mapped)) :
+				   open_by_name(&seen, path);
+	if (mapped)
+		fput(mapped);
+	else if (!*opened)
+		hold_again(files, id);
+	return path ?: ERR_PTR(-EAGAIN);
+}
+
+int files_take_table(struct files *files, const struct table_piece *piece,
+		     struct netlink_ext_ack *ack)
+{
+	struct code_file *file = files_lock(files, piece->file);
+	unsigned int nr_parts;
+	int err;
+
+	if (!file)
+		return refuse(ack, -ESTALE, "no file has this ID");
+	nr_parts = fieldprof_count_parts(file->stamp.size);
+	err = tables_take_piece(&files->tables, &file->tables, nr_parts, piece, ack);
+	files_unlock(files);
+	return err;
+}

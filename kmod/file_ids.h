@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * file_ids.h: the files that a capture's samples have named, each under an ID.
+ *
+ * A handler finds or adds a file by its inode, with no lock and no allocation. So that the owner can
+ * open it even if its process is gone by then, the handler also takes a reference, which the worker
+ * drops after FIELDPROF_HOLD_MS. Beyond that nothing is pinned: an inode is only ever compared.
+ */
+#ifndef FIELDPROF_FILE_IDS_H
+#define FIELDPROF_FILE_IDS_H
+
+#include <linux/fs.h>
+#include <linux/hash.h>
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+
+#include "compat.h"
+#include "fieldprof_record.h"
+#include "unwind_tables.h"
+
+/*
+ * A file goes in the first free way from the set that it hashes to, or a few sets on. The low bits of
+ * its ID are its slot.
+ */
+#define FILES_SETS 128
+#define FILES_WAYS 8
+#define FILES_SETS_TRIED 4
+#define FILES_SLOTS (FILES_SETS * FILES_WAYS)
+
+/* Tells a file from an earlier one whose inode had the same address, and from its own old contents. */
+struct file_stamp {
+	const struct super_block *sb;
+	unsigned long ino;
+	unsigned long size;
+	unsigned long changed_s;
+	unsigned long changed_ns;
+	u32 generation;
+};
+
+/* What a file lacks for being opened. The handler that clears the bit supplies it. */
+enum file_want {
+	FILE_WANTS_HOLD,
+	FILE_WANTS_MAPPER,
+};
+
+struct code_file {
+	const struct inode *inode; /* or NULL, or one of two markers */
+	struct file_stamp stamp;
+	u32 id;
+	unsigned long wants;
+	struct file_tables tables;
+
+	unsigned long held_since;
+	struct file *held;
+	/* Where it was mapped, if the mappings could not be searched at the time. */
+	struct mm_struct *mapper;
+	unsigned long mapped_at;
+
+	char *path; /* this and @spent are guarded by the lock */
+	unsigned long spent; /* bits of @wants that no handler has, and whose field is empty */
+	unsigned int links;
+	u64 modified_ns;
+};
+
+struct files {
+	struct code_file slots[FILES_SLOTS];
+	DECLARE_BITMAP(holding, FILES_SLOTS); /* those that a handler has left a reference in */
+	DECLARE_BITMAP(crowded, FILES_SETS);
+	struct irq_work *announce;
+	struct irq_work wake;
+	struct delayed_work upkeep;
+	struct mutex lock; /* keeps a file in its slot, and guards the tables */
+	struct tables tables;
+};
+
+/* @announce is queued when the owner should hear of a sample at once. */
+struct files *files_alloc(struct irq_work *announce);
+/* No handler may still be running. Takes NULL. */
+void files_free(struct files *files);
+
+/*
+ * Does FIELDPROF_CMD_OPEN. Returns the path, to kfree(), or an ERR_PTR(). *@opened is NULL if the file
+ * cannot be had.
+ */
+char *files_open(struct files *files, u32 id, struct file **opened);
+
+/* Does FIELDPROF_CMD_TABLE. */
+int files_take_table(struct files *files, const struct table_piece *piece,
+		     struct netlink_ext_ack *ack);
+
+/* The rest is for handlers. Context: any, with interrupts off. */
+
+static __always_inline struct file_stamp file_stamp_of(const struct inode *inode)
+{
+	struct timespec64 changed = compat_inode_ctime(inode);
+
+	return (struct file_stamp){ inode->i_sb,    inode->i_ino,    inode->i_size,
+				    changed.tv_sec, changed.tv_nsec, inode->i_generation };
+}
+
+static __always_inline bool file_stamps_are_alike(const struct file_stamp *a,
+						  const struct file_stamp *b)
+{
+	return a->sb == b->sb && a->ino == b->ino && a->generation == b->generation &&
+	       a->size == b->size;
+}
+
+static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
+						  const struct file_stamp *b)
+{
+	return file_stamps_are_alike(a, b) && a->changed_s == b->changed_s &&
+	       a->changed_ns == b->changed_ns;
+}
+
+static __always_inline unsigned int files_first_way(const struct file_stamp *stamp)
+{
+	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns),
+				FILES_SETS - FILES_SETS_TRIED + 1) *
+	       FILES_WAYS;
+}
+
+static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
+{
+	struct file_stamp stamp;
+
+	/* Pairs with the release in files_add(). */
+	if (unlikely(smp_load_acquire(&file->inode) != inode))
+		return false;
+	stamp = file_stamp_of(inode);
+	return likely(file_stamps_are_equal(&file->stamp, &stamp));
+}
+
+static __always_inline void file_note_use(struct code_file *file)
+{
+	WRITE_ONCE(file->tables.used, jiffies);
+}
+
+static __always_inline struct code_file *files_find(struct files *files, const struct inode *inode)
+{
+	const struct file_stamp stamp = file_stamp_of(inode);
+	struct code_file *file = &files->slots[files_first_way(&stamp)],
+			 *end = file + FILES_SETS_TRIED * FILES_WAYS;
+
+	/* No file has gone past a slot that was never used. */
+	while (!file_is(file, inode))
+		if ((!READ_ONCE(file->stamp.sb) && !READ_ONCE(file->inode)) || ++file == end)
+			return NULL;
+	file_note_use(file);
+	return file;
+}
+
+/* Returns NULL if those sets are full, which lasts until the worker has run. */
+struct code_file *files_add(struct files *files, const struct inode *inode);
+
+/* Each does nothing unless @file wants it. The caller keeps @mapped alive; @address is current's. */
+void files_offer_hold(struct files *files, struct code_file *file, struct file *mapped);
+void files_offer_mapper(struct files *files, struct code_file *file, unsigned long address);
+
+static __always_inline struct code_file *files_of_frame(struct files *files, u64 frame)
+{
+	return &files->slots[fieldprof_frame_file(frame) % FILES_SLOTS];
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* module_layout.h: tells root where each module's code lies, which a kernel without KALLSYMS does not. */
+#ifndef FIELDPROF_MODULE_LAYOUT_H
+#define FIELDPROF_MODULE_LAYOUT_H
+
+#ifdef CONFIG_MODULES
+/* Cannot fail: samples are of use without it. */
+void layout_init(void);
+void layout_exit(void);
+#else
+static inline void layout_init(void)
+{
+}
+
+static inline void layout_exit(void)
+{
+}
+#endif
+
+#endif

@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "counted_alloc.h"
+#include "deferred_walk.h"
+#include "stack_walk.h"
+#include "walk_fast.h"
+
+static_assert(sizeof(struct fieldprof_sample) == 24,
+	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
+
+struct walker {
+	pid_t owner;
+	struct walker_cpu *cpus[];
+};
+
+static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned long *pc)
+{
+	const struct code_range *range;
+
+	for (range = map->ranges; range < map->end; range++) {
+		*pc = frame - range->bias + 1;
+		if (range->sample == map->sample && *pc - 1 + range->bias == frame &&
+		    *pc - 1 - range->start < range->bytes)
+			return BIT(range - map->ranges);
+	}
+	return 0;
+}
+
+/* Works inwards from the outermost of @frames, which a hasty walk has just left at @sp. */
+static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frames *frames,
+				  unsigned long sp, bool narrow)
+{
+	const u64 *at = (const u64 *)((void *)frames + frames->section.bytes) - 1;
+	int room = min(STACK_PREFIX_FRAMES,
+		       (cpu->map.budget - (int)(at - frames->at) * COST_FRAME) / COST_LAID_FRAME);
+	struct prefix_frame *caller = cpu->prefix.frames;
+
+	for (; at > frames->at && room > 0; at--, room--, caller++) {
+		const struct cached_rule *cached = cached_rule_of(cpu, *at);
+		struct prefix_frame *frame = caller + 1;
+
+		frame->ranges = range_bit(&cpu->map, *at, &frame->pc);
+		if (!frame->ranges)
+			break;
+		frame->ranges |= caller->ranges;
+		frame->sp = sp;
+		if (caller == cpu->prefix.frames)
+			continue;
+		if (cached->frame != *at || cached->rule.base != FIELDPROF_SP ||
+		    cached->rule.cfa_is_saved)
+			break;
+		frame->sp = caller->sp - cached->rule.cfa;
+		frame->slot = caller->sp + cached->rule.pc;
+		frame->word = arch_read_user(frame->slot, narrow);
+		if ((frame->word & memory_of(NULL, narrow).code_mask) != caller->pc)
+			break;
+	}
+	cpu->prefix.innermost = caller;
+	cpu->prefix.layout = cpu->map.layout;
+	cpu->prefix.life = STACK_PREFIX_LIFE;
+	frames->is_prefix = true;
+}
+
+static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
+				    struct pt_regs *regs, bool narrow)
+{
+	struct fieldprof_frames *frames = ring_record(ring) + size;
+	unsigned long values[FIELDPROF_REGISTERS];
+	struct stack_prefix *prefix = &cpu->prefix;
+	const struct prefix_frame *next;
+	struct unwind_cursor cursor;
+	unsigned int shared = 0;
+	u64 *at = frames->at;
+
+	arch_user_registers(regs, narrow, values);
+	cursor = (struct unwind_cursor){
+		.pc = instruction_pointer(regs) & memory_of(NULL, narrow).code_mask,
+		.sp = values[FIELDPROF_SP],
+		.lr = values[FIELDPROF_LR],
+		.fp.value = values[FIELDPROF_FP],
+		.fp2.value = values[FIELDPROF_FP2],
+		.interrupted = true,
+	};
+	cpu->limit = at + FIELDPROF_MAX_USER_FRAMES;
+	/* A sample that is to be the next prefix has to have all its frames. */
+	next = likely(--prefix->life > 0) ? stack_prefix_begin(prefix, &cpu->map) : prefix->frames;
+	/* A second copy of the loop, for 32-bit programs on a 64-bit kernel, is not worth its size. */
+	if (likely(narrow == !IS_ENABLED(CONFIG_64BIT) &&
+		   walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
+		size = close_frames((void *)frames - size, frames, at, FIELDPROF_WALK_WHOLE);
+		frames->shared = shared;
+		if (unlikely(!shared))
+			prefix->life -= STACK_PREFIX_MISS;
+		if (unlikely(!shared && prefix->life <= 0))
+			renew_prefix(cpu, frames, cursor.sp, narrow);
+		return size;
+	}
+	copy_cursor(&cpu->cursor, &cursor);
+	cpu->at = at;
+	cpu->regs = regs;
+	return walk_finish(cpu, ring, frames, regs);
+}
+
+static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
+{
+	/* With nothing left for the user's stack, it would pass for a kernel thread's. */
+	if (walk->is_whole && walk->budget >= 0)
+		return FIELDPROF_WALK_WHOLE;
+	return walk->rest || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
+							   FIELDPROF_WALK_NO_RULE;
+}
+
+/* Returns the record's new size. */
+static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs, int *budget)
+{
+	struct fieldprof_frames *frames = ring_record(ring) + size;
+	struct kernel_walk walk = { frames->at, frames->at + FIELDPROF_MAX_KERNEL_FRAMES, *budget };
+
+	arch_walk_kernel(regs, &walk);
+	*budget = walk.budget;
+	*frames = (struct fieldprof_frames){
+		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },
+		.end = kernel_end(&walk),
+	};
+	size += frames->section.bytes;
+	if (unlikely(walk.rest)) {
+		size = kernel_rest_add(ring, size, WALK_BYTES, walk.rest, budget);
+		/* The sender may yet make it whole, and then it must not lack its user frames. */
+		*budget = max(*budget, 0);
+	}
+	return size;
+}
+
+/* The registers with which the task entered the kernel, or NULL if it has no user stack now. */
+static struct pt_regs *entry_registers(void)
+{
+	struct pt_regs *regs;
+
+	if (!current->mm || current->flags & PF_KTHREAD)
+		return NULL;
+	regs = task_pt_regs(current);
+	/*
+	 * In an exec the memory may be the new program's already. None of its code has run, so none
+	 * is present, wherever it is mapped.
+	 */
+	if (!instruction_pointer(regs) ||
+	    (current->in_execve && !locate_has_code_page(instruction_pointer(regs))))
+		return NULL;
+	return regs;
+}
+
+u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		bool may_wake)
+{
+	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
+	struct code_map *map = &cpu->map;
+	unsigned int access;
+
+	map->budget = BUDGET_STACKS;
+	if (!user_mode(regs)) {
+		size = add_kernel(ring, size, regs, &map->budget);
+		regs = entry_registers();
+		if (!regs || map->budget < 0)
+			return size;
+	}
+	/* While the owner makes a table it reads nothing, and copies of its stack would fill the ring. */
+	if (unlikely(current->tgid == walker->owner) && ring_is_half_full(ring)) {
+		struct fieldprof_sample *sample = ring_record(ring);
+
+		if (sample->context == FIELDPROF_CONTEXT_USER)
+			sample->ip = locate_alone(map->locator.files, instruction_pointer(regs),
+						  may_wake);
+		return size;
+	}
+
+	code_map_begin(map, may_wake);
+	pagefault_disable();
+	access = arch_user_open();
+	size = arch_user_is_narrow(regs) ? add_user(cpu, ring, size, regs, true) :
+					   add_user(cpu, ring, size, regs, false);
+	arch_user_close(access);
+	pagefault_enable();
+	return size;
+}
+
+bool walk_is_supported(void)
+{
+	return ARCH_WALKS_STACKS;
+}
+
+void walker_free(struct walker *walker)
+{
+	int cpu;
+
+	if (!walker)
+		return;
+	for_each_possible_cpu(cpu)
+		footprint_free(walker->cpus[cpu], sizeof(struct walker_cpu));
+	kfree(walker);
+}
+
+struct walker *walker_alloc(struct files *files)
+{
+	struct walker *walker = kzalloc(struct_size(walker, cpus, nr_cpu_ids), GFP_KERNEL);
+	int cpu;
+
+	if (!walker)
+		return NULL;
+	walker->owner = current->tgid;
+	for_each_possible_cpu(cpu) {
+		walker->cpus[cpu] = footprint_alloc(sizeof(struct walker_cpu),
+						    GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
+		if (!walker->cpus[cpu]) {
+			walker_free(walker);
+			return NULL;
+		}
+		stack_prefix_init(&walker->cpus[cpu]->prefix);
+		code_map_init(&walker->cpus[cpu]->map, files);
+	}
+	return walker;
+}
+
+int __init walk_init(void)
+{
+	return arch_walk_init();
+}
+
+void walk_exit(void)
+{
+	arch_walk_exit();
+}

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * unwind_tables.h: the unwind tables that the owner has given a capture. Each is checked on the way in,
+ * never changes, and is freed only after a grace period.
+ */
+#ifndef FIELDPROF_UNWIND_TABLES_H
+#define FIELDPROF_UNWIND_TABLES_H
+
+#include <linux/list.h>
+#include <linux/netlink.h>
+#include <linux/rcupdate.h>
+
+#include "fieldprof_table.h"
+
+/* In place of a table: the owner has none to give. */
+#define TABLE_WITHHELD ((const struct fieldprof_table *)1)
+
+struct table_list {
+	unsigned int nr_parts;
+	const struct fieldprof_table *parts[];
+};
+
+/* Those of one file. Zeroed, it has none. */
+struct file_tables {
+	struct table_list __rcu *list;
+	unsigned long missed; /* a bit for each part that a handler has lacked, modulo the bits */
+	unsigned long used; /* when a sample last named the file, in jiffies */
+	struct list_head node; /* with the others that have a list */
+};
+
+struct table_piece {
+	u32 file;
+	u32 part;
+	u32 table_bytes;
+	u32 offset;
+	const void *data;
+	u32 bytes;
+};
+
+struct tables {
+	struct list_head files;
+	size_t bytes;
+	struct fieldprof_table *arriving;
+	struct table_piece awaited; /* of that, but for the data */
+};
+
+/* Context: process. The caller lets one run at a time. */
+void tables_init(struct tables *tables);
+/* All files' tables must have been dropped. */
+void tables_destroy(struct tables *tables);
+/* Does FIELDPROF_CMD_TABLE, for a file that has @nr_parts. */
+int tables_take_piece(struct tables *tables, struct file_tables *file, unsigned int nr_parts,
+		      const struct table_piece *piece, struct netlink_ext_ack *ack);
+/* No handler may still be using them. */
+void tables_drop(struct tables *tables, struct file_tables *file);
+
+/* Returns NULL if it has yet to come, or TABLE_WITHHELD. Context: any, with interrupts off. */
+static __always_inline const struct fieldprof_table *tables_find(struct file_tables *file,
+								 u32 offset)
+{
+	const struct table_list *list = rcu_dereference_sched(file->list);
+	u32 part = offset >> FIELDPROF_PART_BITS;
+
+	if (unlikely(!list))
+		return NULL;
+	/* Pairs with the release in install(). */
+	return likely(part < list->nr_parts) ? smp_load_acquire(&list->parts[part]) :
+					       TABLE_WITHHELD;
+}
+
+/* Returns whether this is the first time, when the owner should hear of it at once. */
+static inline bool tables_note_miss(struct file_tables *file, u32 offset)
+{
+	return !test_and_set_bit((offset >> FIELDPROF_PART_BITS) % BITS_PER_LONG, &file->missed);
+}
+
+#endif
