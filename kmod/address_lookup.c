@@ -26,7 +26,7 @@ static void unlock_late(struct irq_work *work)
 	mmdrop(mm);
 }
 
-void __init locate_init(void)
+void __init address_lookup_init(void)
 {
 	int cpu;
 
@@ -36,7 +36,7 @@ void __init locate_init(void)
 		pages_in_first_bank++;
 }
 
-void locate_exit(void)
+void address_lookup_exit(void)
 {
 	int cpu;
 
@@ -45,9 +45,9 @@ void locate_exit(void)
 }
 
 /* PREEMPT_RT's up_read() turns interrupts on. */
-static bool unlocks_late(const struct locator *locator)
+static bool unlocks_late(const struct address_lookup *lookup)
 {
-	return !locator->may_wake || IS_ENABLED(CONFIG_PREEMPT_RT);
+	return !lookup->may_wake || IS_ENABLED(CONFIG_PREEMPT_RT);
 }
 
 /* On PREEMPT_RT a thread of low priority does it, which no real-time task may be left waiting for. */
@@ -58,22 +58,22 @@ static bool may_unlock_late(struct mm_struct *mm)
 	return arch_irq_work_is_prompt() && !cmpxchg(&this_cpu_ptr(&late_unlocks)->mm, NULL, mm);
 }
 
-static bool try_lock(const struct locator *locator, struct mm_struct *mm)
+static bool try_lock(const struct address_lookup *lookup, struct mm_struct *mm)
 {
-	if (unlocks_late(locator) && !may_unlock_late(mm))
+	if (unlocks_late(lookup) && !may_unlock_late(mm))
 		return false;
 	if (down_read_trylock(&mm->mmap_lock))
 		return true;
-	if (unlocks_late(locator))
+	if (unlocks_late(lookup))
 		this_cpu_write(late_unlocks.mm, NULL);
 	return false;
 }
 
-void locator_unlock(const struct locator *locator)
+void address_lookup_unlock(const struct address_lookup *lookup)
 {
 	struct mm_struct *mm = current->mm;
 
-	if (!unlocks_late(locator)) {
+	if (!unlocks_late(lookup)) {
 		up_read(&mm->mmap_lock);
 		return;
 	}
@@ -83,20 +83,19 @@ void locator_unlock(const struct locator *locator)
 }
 
 /* Returns NULL if there is no code at @address, or the mappings are being changed. */
-static struct vm_area_struct *find_code(struct locator *locator, unsigned long address)
+static struct vm_area_struct *find_code(struct address_lookup *lookup, unsigned long address)
 {
 	struct vm_area_struct *vma;
 
-	if (locator->mappings == MAPPINGS_UNTRIED)
-		locator->mappings = try_lock(locator, current->mm) ? MAPPINGS_LOCKED :
-								     MAPPINGS_BUSY;
-	if (locator->mappings != MAPPINGS_LOCKED)
+	if (lookup->mappings == MAPPINGS_UNTRIED)
+		lookup->mappings = try_lock(lookup, current->mm) ? MAPPINGS_LOCKED : MAPPINGS_BUSY;
+	if (lookup->mappings != MAPPINGS_LOCKED)
 		return NULL;
 	vma = compat_find_vma(current->mm, address);
 	return vma && vma->vm_start <= address && vma->vm_flags & VM_EXEC ? vma : NULL;
 }
 
-u64 locate_in_vdso(unsigned long address)
+u64 address_lookup_vdso(unsigned long address)
 {
 	const struct mm_struct *mm = current->mm;
 
@@ -112,24 +111,24 @@ static bool holds_generated_code(struct inode *inode)
 }
 
 /* @vma is NULL if the file was found by its page. */
-static u64 file_frame(struct locator *locator, struct inode *inode, u32 offset,
+static u64 file_frame(struct address_lookup *lookup, struct inode *inode, u32 offset,
 		      unsigned long address, struct vm_area_struct *vma)
 {
-	struct files *files = locator->files;
-	struct code_file *file = files_find(files, inode);
+	struct file_ids *files = lookup->files;
+	struct code_file *file = file_ids_find(files, inode);
 
 	if (!file && holds_generated_code(inode))
 		return FIELDPROF_FRAME_GENERATED | address;
-	file = file ?: files_add(files, inode);
+	file = file ?: file_ids_add(files, inode);
 	if (!file)
 		return address;
 
 	if (test_bit(FILE_WANTS_HOLD, &file->wants)) {
-		vma = vma ?: find_code(locator, address);
+		vma = vma ?: find_code(lookup, address);
 		if (vma && vma->vm_file && vma->vm_file->f_mapping->host == inode)
-			files_offer_hold(files, file, vma->vm_file);
+			file_ids_offer_hold(files, file, vma->vm_file);
 		else
-			files_offer_mapper(files, file, address);
+			file_ids_offer_mapper(files, file, address);
 	}
 	return fieldprof_frame(file->id, offset);
 }
@@ -148,15 +147,15 @@ static struct vm_area_struct *find_bss_plt_owner(const struct vm_area_struct *bs
 											  NULL;
 }
 
-static u64 locate_by_mapping(struct locator *locator, unsigned long address)
+static u64 look_up_mapping(struct address_lookup *lookup, unsigned long address)
 {
-	struct vm_area_struct *vma = find_code(locator, address);
+	struct vm_area_struct *vma = find_code(lookup, address);
 	u64 offset;
 
 	if (!vma)
 		return address & FIELDPROF_FRAME_ADDRESS;
 	if (vma->vm_start == arch_vdso_start(current->mm))
-		return locate_in_vdso(address);
+		return address_lookup_vdso(address);
 	if (!vma->vm_file)
 		vma = find_bss_plt_owner(vma, address);
 	if (!vma)
@@ -164,10 +163,10 @@ static u64 locate_by_mapping(struct locator *locator, unsigned long address)
 	offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + address - vma->vm_start;
 	return offset > U32_MAX ?
 		       address :
-		       file_frame(locator, vma->vm_file->f_mapping->host, offset, address, vma);
+		       file_frame(lookup, vma->vm_file->f_mapping->host, offset, address, vma);
 }
 
-u64 locate_slowly(struct locator *locator, unsigned long address)
+u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address)
 {
 	unsigned long vdso = arch_vdso_start(current->mm);
 	struct file_page cached;
@@ -178,38 +177,38 @@ u64 locate_slowly(struct locator *locator, unsigned long address)
 	u64 frame;
 
 	if (!page_entry_find(&entry, current->mm, address) || !arch_pte_is_code(entry.pte))
-		return locate_by_mapping(locator, address);
+		return look_up_mapping(lookup, address);
 	inode = page_entry_file(&entry, address, &cached, &offset);
 	if (inode)
-		return file_frame(locator, inode, offset, address, NULL);
+		return file_frame(lookup, inode, offset, address, NULL);
 
 	page = page_entry_page(&entry);
 	if (page && !PageAnon(page) && vdso && address - vdso < MAX_VDSO_BYTES)
-		return locate_in_vdso(address);
+		return address_lookup_vdso(address);
 	/* A page of a file becomes anonymous when a relocation or a breakpoint is written to it. */
-	frame = locate_by_mapping(locator, address);
-	if (locator->mappings == MAPPINGS_BUSY && page && PageAnon(page))
+	frame = look_up_mapping(lookup, address);
+	if (lookup->mappings == MAPPINGS_BUSY && page && PageAnon(page))
 		return FIELDPROF_FRAME_GENERATED | address;
 	return frame;
 }
 
-u64 locate_alone(struct files *files, unsigned long address, bool may_wake)
+u64 address_lookup_once(struct file_ids *files, unsigned long address, bool may_wake)
 {
-	struct locator locator = { files, may_wake };
-	u64 frame = locate_slowly(&locator, address);
+	struct address_lookup lookup = { files, may_wake };
+	u64 frame = address_lookup_slow(&lookup, address);
 
-	locator_finish(&locator);
+	address_lookup_finish(&lookup);
 	return frame;
 }
 
-bool locate_has_code_page(unsigned long address)
+bool address_has_code_page(unsigned long address)
 {
 	struct page_entry entry;
 
 	return page_entry_find(&entry, current->mm, address) && arch_pte_is_code(entry.pte);
 }
 
-bool locate_may_hide_code(unsigned long address)
+bool address_may_hide_code(unsigned long address)
 {
 	struct page_entry entry;
 

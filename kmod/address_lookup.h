@@ -14,8 +14,8 @@
 #include "page_tables.h"
 
 /* The look-ups of one sample. */
-struct locator {
-	struct files *files;
+struct address_lookup {
+	struct file_ids *files;
 	bool may_wake; /* a task: this is no NMI, and none of the scheduler's locks is held */
 	enum {
 		MAPPINGS_UNTRIED,
@@ -25,8 +25,8 @@ struct locator {
 };
 
 /* Returns 0 unless the address is in a present page of a file that wants nothing. */
-static __always_inline u64 locate_quickly(struct files *files, unsigned long address,
-					  struct file_page *page)
+static __always_inline u64 address_lookup_fast(struct file_ids *files, unsigned long address,
+					       struct file_page *page)
 {
 	struct page_entry entry;
 	struct code_file *file;
@@ -37,34 +37,34 @@ static __always_inline u64 locate_quickly(struct files *files, unsigned long add
 		     !arch_pte_is_code(entry.pte)))
 		return 0;
 	inode = page_entry_file(&entry, address, page, &offset);
-	file = likely(inode) ? files_find(files, inode) : NULL;
+	file = likely(inode) ? file_ids_find(files, inode) : NULL;
 	if (unlikely(!file || READ_ONCE(file->wants)))
 		return 0;
 	return fieldprof_frame(file->id, offset);
 }
 
-/* For an address that locate_quickly() has failed on. locator_finish() must follow. */
-u64 locate_slowly(struct locator *locator, unsigned long address);
+/* For an address that address_lookup_fast() has failed on. address_lookup_finish() must follow. */
+u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address);
 /* The same, for a sample that needs no other. */
-u64 locate_alone(struct files *files, unsigned long address, bool may_wake);
+u64 address_lookup_once(struct file_ids *files, unsigned long address, bool may_wake);
 /* For an address that is known to lie there. */
-u64 locate_in_vdso(unsigned long address);
-void locator_unlock(const struct locator *locator);
+u64 address_lookup_vdso(unsigned long address);
+void address_lookup_unlock(const struct address_lookup *lookup);
 
-static __always_inline void locator_finish(const struct locator *locator)
+static __always_inline void address_lookup_finish(const struct address_lookup *lookup)
 {
-	if (unlikely(locator->mappings == MAPPINGS_LOCKED))
-		locator_unlock(locator);
+	if (unlikely(lookup->mappings == MAPPINGS_LOCKED))
+		address_lookup_unlock(lookup);
 }
 
 /* Whether a page of code is present there. */
-bool locate_has_code_page(unsigned long address);
+bool address_has_code_page(unsigned long address);
 
 /* Whether there might be code, though no page shows it: after fork() none of a library's is present. */
-bool locate_may_hide_code(unsigned long address);
+bool address_may_hide_code(unsigned long address);
 
 /* Context: process. */
-void locate_init(void);
-void locate_exit(void);
+void address_lookup_init(void);
+void address_lookup_exit(void);
 
 #endif

@@ -17,7 +17,7 @@
 struct capture {
 	struct delivery delivery;
 	struct pid_namespace *pid_ns;
-	struct files *files; /* NULL if it only counts */
+	struct file_ids *files; /* NULL if it only counts */
 	struct walker *walker; /* NULL without stacks */
 	struct task_filter *filter; /* NULL unless an event needs it */
 
@@ -28,8 +28,8 @@ struct capture {
 	struct mutex lock; /* guards what follows */
 	bool stopped;
 	u64 flushed_ns;
-	unsigned int nr_meters;
-	struct meter meters[];
+	unsigned int nr_sets;
+	struct counter_set sets[];
 };
 
 static enum cpuhp_state hotplug_state;
@@ -46,10 +46,10 @@ static void renew_fresh_cpus(struct work_struct *work)
 			continue;
 		if (capture->filter && task_filter_renew_cpu(capture->filter, cpu))
 			pr_warn_ratelimited("cannot follow tasks on CPU %d again\n", cpu);
-		for (i = 0; i < capture->nr_meters; i++)
-			meter_renew_cpu(&capture->meters[i], cpu);
-		for (i = 0; i < capture->nr_meters; i++)
-			if (meter_start_group(capture->meters, i, cpumask_of(cpu), NULL))
+		for (i = 0; i < capture->nr_sets; i++)
+			counter_set_renew_cpu(&capture->sets[i], cpu);
+		for (i = 0; i < capture->nr_sets; i++)
+			if (counter_set_start_group(capture->sets, i, cpumask_of(cpu), NULL))
 				pr_warn_ratelimited("cannot start a group on CPU %d again\n", cpu);
 	}
 	mutex_unlock(&capture->lock);
@@ -91,7 +91,7 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 {
 	if (cpumask_empty(&request->sampled_cpus))
 		return 0;
-	capture->files = files_alloc(&capture->delivery.wake);
+	capture->files = file_ids_alloc(&capture->delivery.wake);
 	if (!capture->files)
 		return -ENOMEM;
 	if (request->filtered) {
@@ -110,7 +110,7 @@ static struct capture *capture_alloc(const struct capture_request *request)
 	struct capture *capture;
 	int err;
 
-	capture = kvzalloc(struct_size(capture, meters, request->nr_events), GFP_KERNEL);
+	capture = kvzalloc(struct_size(capture, sets, request->nr_events), GFP_KERNEL);
 	if (!capture)
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&capture->lock);
@@ -133,17 +133,17 @@ static struct capture *capture_alloc(const struct capture_request *request)
 free_sampling:
 	task_filter_free(capture->filter);
 	walker_free(capture->walker);
-	files_free(capture->files);
+	file_ids_free(capture->files);
 	delivery_destroy(&capture->delivery);
 free_capture:
 	kvfree(capture);
 	return ERR_PTR(err);
 }
 
-static int start_meters(struct capture *capture, const struct capture_request *request,
-			struct netlink_ext_ack *ack)
+static int start_sets(struct capture *capture, const struct capture_request *request,
+		      struct netlink_ext_ack *ack)
 {
-	const struct meter_context context = {
+	const struct counter_set_context context = {
 		.rings = capture->delivery.rings,
 		.pid_ns = capture->pid_ns == &init_pid_ns ? NULL : capture->pid_ns,
 		.files = capture->files,
@@ -155,18 +155,20 @@ static int start_meters(struct capture *capture, const struct capture_request *r
 
 	mutex_lock(&capture->lock);
 	for (i = 0; i < request->nr_events; i++) {
-		capture->nr_meters++;
-		err = meter_start(capture->meters, request, i, &context, ack);
+		capture->nr_sets++;
+		err = counter_set_start(capture->sets, request, i, &context, ack);
 		if (err)
 			goto blame_event;
 	}
 	for (i = 0; i < request->nr_events; i++) {
-		err = meter_start_group(capture->meters, i, &request->events[i].cpus, ack);
+		err = counter_set_start_group(capture->sets, i, &request->events[i].cpus, ack);
 		if (err)
 			goto blame_event;
 	}
 	/* Last, so that all events count from the same moment. */
-	err = capture->filter ? meter_explain(task_filter_start(capture->filter, request), ack) : 0;
+	err = capture->filter ?
+		      counter_set_explain(task_filter_start(capture->filter, request), ack) :
+		      0;
 	if (err)
 		goto give_up;
 	mutex_unlock(&capture->lock);
@@ -199,7 +201,7 @@ struct capture *capture_start(const struct capture_request *request, struct netl
 		return ERR_PTR(refuse(ack, -ENOMEM, "out of memory"));
 	}
 
-	err = start_meters(capture, request, ack);
+	err = start_sets(capture, request, ack);
 	if (err) {
 		capture_free(capture);
 		return ERR_PTR(err);
@@ -215,8 +217,8 @@ void capture_stop(struct capture *capture)
 	capture->stopped = true;
 	if (capture->filter)
 		task_filter_stop(capture->filter);
-	for (i = 0; i < capture->nr_meters; i++)
-		meter_stop(&capture->meters[i]);
+	for (i = 0; i < capture->nr_sets; i++)
+		counter_set_stop(&capture->sets[i]);
 	mutex_unlock(&capture->lock);
 }
 
@@ -232,10 +234,10 @@ void capture_free(struct capture *capture)
 
 	task_filter_free(capture->filter);
 	walker_free(capture->walker);
-	files_free(capture->files);
+	file_ids_free(capture->files);
 	delivery_destroy(&capture->delivery);
-	for (i = 0; i < capture->nr_meters; i++)
-		meter_free(&capture->meters[i]);
+	for (i = 0; i < capture->nr_sets; i++)
+		counter_set_free(&capture->sets[i]);
 	put_pid_ns(capture->pid_ns);
 	kvfree(capture);
 	module_put(THIS_MODULE);
@@ -245,18 +247,18 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 {
 	int err;
 
-	if (index >= capture->nr_meters)
+	if (index >= capture->nr_sets)
 		return refuse(ack, -EINVAL, "the capture has no such event");
 
 	mutex_lock(&capture->lock);
-	err = meter_set_period(&capture->meters[index], period, ack);
+	err = counter_set_change_period(&capture->sets[index], period, ack);
 	mutex_unlock(&capture->lock);
 	return err;
 }
 
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened)
 {
-	return capture->files ? files_open(capture->files, id, opened) : ERR_PTR(-ESTALE);
+	return capture->files ? file_ids_open(capture->files, id, opened) : ERR_PTR(-ESTALE);
 }
 
 int capture_take_table(struct capture *capture, const struct table_piece *piece,
@@ -264,12 +266,12 @@ int capture_take_table(struct capture *capture, const struct table_piece *piece,
 {
 	if (!capture->walker)
 		return refuse(ack, -EINVAL, "the capture takes no stacks");
-	return files_take_table(capture->files, piece, ack);
+	return file_ids_take_table(capture->files, piece, ack);
 }
 
 size_t capture_flush_bytes(const struct capture *capture)
 {
-	size_t totals = (size_t)capture->nr_meters * (nr_cpu_ids + 1);
+	size_t totals = (size_t)capture->nr_sets * (nr_cpu_ids + 1);
 
 	return totals * nla_total_size(sizeof(struct fieldprof_total)) +
 	       nla_total_size(sizeof(u64));
@@ -283,8 +285,8 @@ int capture_flush(struct capture *capture, struct sk_buff *reply)
 
 	mutex_lock(&capture->lock);
 	/* Totals first: reading them waits for any handler that took its time before @now. */
-	for (i = 0; !err && i < capture->nr_meters; i++)
-		err = meter_put_totals(&capture->meters[i], reply);
+	for (i = 0; !err && i < capture->nr_sets; i++)
+		err = counter_set_put_totals(&capture->sets[i], reply);
 	if (!err) {
 		if (delivery_flush(&capture->delivery))
 			capture->flushed_ns = now;

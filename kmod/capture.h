@@ -22,7 +22,7 @@ void capture_free(struct capture *capture);
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
 
-/* As files_open(). */
+/* As file_ids_open(). */
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened);
 int capture_take_table(struct capture *capture, const struct table_piece *piece,
 		       struct netlink_ext_ack *ack);

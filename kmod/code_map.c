@@ -4,7 +4,7 @@
 /* Without its table, all that is known of a segment is the page. */
 static void set_bounds(struct code_range *range, u32 offset)
 {
-	const struct fieldprof_table *table = tables_find(&range->file->tables, offset);
+	const struct fieldprof_table *table = unwind_tables_find(&range->file->tables, offset);
 	u32 start = offset & PAGE_MASK;
 
 	range->bytes = PAGE_SIZE;
@@ -13,7 +13,7 @@ static void set_bounds(struct code_range *range, u32 offset)
 		start = table->code_start;
 		range->bytes = table->code_end - start;
 	}
-	range->start = range->witness - (offset - start);
+	range->start = range->known_address - (offset - start);
 }
 
 /* One range for each place where a file is mapped will do. Else the one longest unchecked gives way. */
@@ -40,7 +40,7 @@ static const struct code_range *widen_ranges(struct code_map *map, unsigned long
 		if (range->sample != map->sample || range->bytes != PAGE_SIZE)
 			continue;
 		map->budget -= COST_RANGE_SEARCH;
-		set_bounds(range, range->bias + range->witness);
+		set_bounds(range, range->bias + range->known_address);
 		if (address - range->start < range->bytes) {
 			*frame = range->bias + address;
 			return range;
@@ -68,7 +68,7 @@ static void note_generated(struct code_map *map, unsigned long address)
 	while (range->sample == map->sample && range < map->generated + CODE_MAP_GENERATED - 1)
 		range++;
 	*range = (struct generated_range){ address & PAGE_MASK, PAGE_SIZE, map->sample };
-	if (map->locator.mappings == MAPPINGS_LOCKED)
+	if (map->lookup.mappings == MAPPINGS_LOCKED)
 		vma = compat_find_vma(current->mm, address);
 	if (!vma || vma->vm_start > address)
 		return;
@@ -83,7 +83,7 @@ static void note_generated(struct code_map *map, unsigned long address)
 const struct code_range *code_map_look_up(struct code_map *map, struct code_range *stale,
 					  unsigned long address, u64 *frame)
 {
-	struct files *files = map->locator.files;
+	struct file_ids *files = map->lookup.files;
 	struct code_range *range;
 	struct file_page page;
 
@@ -95,12 +95,12 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 	if (stale)
 		*stale = *--map->end;
 	map->budget -= COST_PAGE_LOOKUP;
-	*frame = locate_quickly(files, address, &page);
+	*frame = address_lookup_fast(files, address, &page);
 	if (!*frame) {
 		map->budget -= COST_MAPPING_SEARCH;
 		page = (struct file_page){};
-		*frame = locate_slowly(&map->locator, address);
-		if (*frame <= FIELDPROF_FRAME_ADDRESS && map->locator.mappings == MAPPINGS_BUSY)
+		*frame = address_lookup_slow(&map->lookup, address);
+		if (*frame <= FIELDPROF_FRAME_ADDRESS && map->lookup.mappings == MAPPINGS_BUSY)
 			return widen_ranges(map, address, frame);
 		if (*frame == (FIELDPROF_FRAME_GENERATED | address))
 			note_generated(map, address);
@@ -112,9 +112,9 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 	range->highest = range->bias == *frame - address ? max(range->highest, address) : address;
 	range->bias = *frame - address;
 	range->sample = map->sample;
-	range->witness = address;
+	range->known_address = address;
 	range->page = page;
-	range->file = files_of_frame(files, *frame);
+	range->file = file_of_frame(files, *frame);
 	range->id = fieldprof_frame_file(*frame);
 	set_bounds(range, *frame);
 	file_note_use(range->file);
@@ -123,7 +123,7 @@ const struct code_range *code_map_look_up(struct code_map *map, struct code_rang
 
 bool code_map_check_again(struct code_map *map, struct code_range *range)
 {
-	const struct inode *inode = file_page_is_at(&range->page, range->witness);
+	const struct inode *inode = file_page_is_at(&range->page, range->known_address);
 	struct code_file *file = range->file;
 
 	map->budget -= COST_RANGE_CHECK;

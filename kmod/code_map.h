@@ -23,7 +23,7 @@ struct code_range {
 	u64 bias; /* an address plus this is its frame */
 	unsigned long sample; /* the last that it was checked for */
 
-	unsigned long witness;
+	unsigned long known_address;
 	unsigned long highest; /* of the witnesses that this place of the file has had */
 	struct file_page page; /* zero if it was found by its mapping */
 	struct code_file *file;
@@ -38,7 +38,7 @@ struct generated_range {
 };
 
 struct code_map {
-	struct locator locator;
+	struct address_lookup lookup;
 	int budget;
 	unsigned long sample; /* counts them */
 	unsigned long program; /* tells one run of a program, with its forks, from most others */
@@ -55,9 +55,9 @@ struct code_map {
 };
 
 /* @map is zeroed. */
-static inline void code_map_init(struct code_map *map, struct files *files)
+static inline void code_map_init(struct code_map *map, struct file_ids *files)
 {
-	map->locator.files = files;
+	map->lookup.files = files;
 	map->end = map->ranges;
 }
 
@@ -65,8 +65,8 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 {
 	unsigned long program = current->mm->start_code ^ current->mm->start_stack;
 
-	map->locator.may_wake = may_wake;
-	map->locator.mappings = MAPPINGS_UNTRIED;
+	map->lookup.may_wake = may_wake;
+	map->lookup.mappings = MAPPINGS_UNTRIED;
 	/* When the count wraps, an old range could pass for checked. */
 	if (unlikely(!++map->sample || map->program != program)) {
 		map->program = program;

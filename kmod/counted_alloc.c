@@ -7,7 +7,7 @@
 
 static atomic_long_t held_bytes;
 
-void *footprint_alloc(size_t bytes, gfp_t flags, int node)
+void *counted_alloc(size_t bytes, gfp_t flags, int node)
 {
 	void *memory = kvmalloc_node(bytes, flags | __GFP_NOWARN, node);
 
@@ -16,7 +16,7 @@ void *footprint_alloc(size_t bytes, gfp_t flags, int node)
 	return memory;
 }
 
-void footprint_free(void *memory, size_t bytes)
+void counted_free(void *memory, size_t bytes)
 {
 	if (memory)
 		atomic_long_sub(bytes, &held_bytes);

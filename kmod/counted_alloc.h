@@ -7,8 +7,8 @@
 #include <linux/types.h>
 
 /* A failure leaves no trace in the log: the owner is told of it. */
-void *footprint_alloc(size_t bytes, gfp_t flags, int node);
+void *counted_alloc(size_t bytes, gfp_t flags, int node);
 /* Takes NULL. */
-void footprint_free(void *memory, size_t bytes);
+void counted_free(void *memory, size_t bytes);
 
 #endif

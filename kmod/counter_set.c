@@ -27,10 +27,10 @@ struct counter {
 };
 
 /* The filter's tasks are taken to have had a counter for as much of their time as the CPU had. */
-static void counter_read_filtered(const struct meter *meter, struct counter *counter)
+static void counter_read_filtered(const struct counter_set *set, struct counter *counter)
 {
-	struct task_share share = task_filter_read(meter->sampler.filter, counter - meter->counters,
-						   meter->sampler.event_index);
+	struct task_share share = task_filter_read(set->sampler.filter, counter - set->counters,
+						   set->sampler.event_index);
 	u64 own_ns = share.time_ns - counter->enabled_ns, enabled, running;
 	s64 ran_ns, span_ns;
 
@@ -49,13 +49,13 @@ static void counter_read_filtered(const struct meter *meter, struct counter *cou
 	counter->cpu_running_ns = running;
 }
 
-static void counter_add_to(const struct meter *meter, struct counter *counter,
+static void counter_add_to(const struct counter_set *set, struct counter *counter,
 			   struct fieldprof_total *total)
 {
 	u64 enabled = 0, running = 0;
 
-	if (meter->sampler.filter)
-		counter_read_filtered(meter, counter);
+	if (set->sampler.filter)
+		counter_read_filtered(set, counter);
 	else if (counter->event)
 		total->count += perf_event_read_value(counter->event, &enabled, &running);
 	total->count += counter->count;
@@ -64,22 +64,21 @@ static void counter_add_to(const struct meter *meter, struct counter *counter,
 	total->running_ns += counter->running_ns + max_t(s64, running, 0);
 }
 
-static void tell_filter(const struct meter *meter, int cpu, struct perf_event *event)
+static void tell_filter(const struct counter_set *set, int cpu, struct perf_event *event)
 {
-	if (meter->sampler.filter)
-		task_filter_set_counter(meter->sampler.filter, cpu, meter->sampler.event_index,
-					event);
+	if (set->sampler.filter)
+		task_filter_set_counter(set->sampler.filter, cpu, set->sampler.event_index, event);
 }
 
-static void counter_release(const struct meter *meter, struct counter *counter)
+static void counter_release(const struct counter_set *set, struct counter *counter)
 {
 	struct fieldprof_total total = {};
 
 	if (!counter->event)
 		return;
 	perf_event_disable(counter->event);
-	counter_add_to(meter, counter, &total);
-	tell_filter(meter, counter - meter->counters, NULL);
+	counter_add_to(set, counter, &total);
+	tell_filter(set, counter - set->counters, NULL);
 	perf_event_release_kernel(counter->event);
 	*counter = (struct counter){
 		.count = total.count,
@@ -89,80 +88,80 @@ static void counter_release(const struct meter *meter, struct counter *counter)
 }
 
 /* Of the checks that the system call makes and a kernel counter skips, those on the PMU. */
-static bool pmu_is_fit(const struct meter *meter, struct perf_event *event)
+static bool pmu_is_fit(const struct counter_set *set, struct perf_event *event)
 {
 	/* Newer kernels give the clocks another type in the event's own copy. */
-	if (is_software_event(event) && meter->attr.type != PERF_TYPE_SOFTWARE)
+	if (is_software_event(event) && set->attr.type != PERF_TYPE_SOFTWARE)
 		return false;
 	return !is_sampling_event(event) || !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
 }
 
-static int counter_create(struct meter *meter, struct counter *counter, int cpu,
+static int counter_create(struct counter_set *set, struct counter *counter, int cpu,
 			  struct task_struct *task)
 {
 	struct perf_event *event;
 
-	event = perf_event_create_kernel_counter(&meter->attr, cpu, task,
-						 sampler_handler(&meter->sampler), &meter->sampler);
+	event = perf_event_create_kernel_counter(&set->attr, cpu, task,
+						 sampler_handler(&set->sampler), &set->sampler);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
-	if (!pmu_is_fit(meter, event)) {
+	if (!pmu_is_fit(set, event)) {
 		perf_event_release_kernel(event);
 		return -EOPNOTSUPP;
 	}
 	counter->event = event;
-	tell_filter(meter, cpu, event);
+	tell_filter(set, cpu, event);
 	return 0;
 }
 
-static int count_cpu(struct meter *meter, int cpu)
+static int count_cpu(struct counter_set *set, int cpu)
 {
 	int err;
 
 	if (!cpu_online(cpu))
 		return 0;
-	err = counter_create(meter, &meter->counters[cpu], cpu, NULL);
+	err = counter_create(set, &set->counters[cpu], cpu, NULL);
 	/* A thread may run where the event's PMU is not, and is not counted there. */
-	if (err == -ENOENT && meter->sampler.filter)
+	if (err == -ENOENT && set->sampler.filter)
 		return 0;
-	/* meter_renew_cpu() follows when it is up. */
+	/* counter_set_renew_cpu() follows when it is up. */
 	return counter_lacks_cpu(err, cpu) ? 0 : err;
 }
 
-static int count_cpus(struct meter *meter)
+static int count_cpus(struct counter_set *set)
 {
 	bool any_counts = false;
 	int cpu, err;
 
-	for_each_cpu(cpu, &meter->cpus) {
-		err = count_cpu(meter, cpu);
+	for_each_cpu(cpu, &set->cpus) {
+		err = count_cpu(set, cpu);
 		if (err)
 			return err;
-		any_counts |= !!meter->counters[cpu].event;
+		any_counts |= !!set->counters[cpu].event;
 	}
-	return any_counts || !meter->sampler.filter ? 0 : -ENOENT;
+	return any_counts || !set->sampler.filter ? 0 : -ENOENT;
 }
 
-static int count_thread(struct meter *meter, struct counter *counter, u32 tid)
+static int count_thread(struct counter_set *set, struct counter *counter, u32 tid)
 {
 	struct task_struct *task = counter_get_thread(tid);
 	int err;
 
 	if (!task)
 		return -ESRCH;
-	err = counter_create(meter, counter, -1, task);
+	err = counter_create(set, counter, -1, task);
 	put_task_struct(task);
 	return err;
 }
 
-static int count_threads(struct meter *meter, const u32 *tids)
+static int count_threads(struct counter_set *set, const u32 *tids)
 {
 	bool any_alive = false;
 	unsigned int i;
 	int err;
 
-	for (i = 0; i < meter->nr_counters; i++) {
-		err = count_thread(meter, &meter->counters[i], tids[i]);
+	for (i = 0; i < set->nr_counters; i++) {
+		err = count_thread(set, &set->counters[i], tids[i]);
 		if (err && err != -ESRCH)
 			return err;
 		any_alive |= !err;
@@ -188,7 +187,7 @@ static void fill_attr(struct perf_event_attr *attr, const struct event_request *
 	}
 }
 
-int meter_explain(int err, struct netlink_ext_ack *ack)
+int counter_set_explain(int err, struct netlink_ext_ack *ack)
 {
 	switch (err) {
 	case 0:
@@ -208,22 +207,23 @@ int meter_explain(int err, struct netlink_ext_ack *ack)
 	}
 }
 
-int meter_start(struct meter *meters, const struct capture_request *request, unsigned int index,
-		const struct meter_context *context, struct netlink_ext_ack *ack)
+int counter_set_start(struct counter_set *sets, const struct capture_request *request,
+		      unsigned int index, const struct counter_set_context *context,
+		      struct netlink_ext_ack *ack)
 {
 	const struct event_request *event = &request->events[index];
 	bool per_cpu = event->per_cpu || request->filtered;
 	unsigned int nr_counters = per_cpu ? nr_cpu_ids : request->nr_tids;
-	struct meter *meter = &meters[index];
+	struct counter_set *set = &sets[index];
 	int err;
 
-	fill_attr(&meter->attr, event);
+	fill_attr(&set->attr, event);
 	if (!per_cpu)
-		request_follow_threads(&meter->attr, request->flags);
-	meter->taker = &meters[event->taker];
-	meter->per_cpu = per_cpu;
-	cpumask_copy(&meter->cpus, &event->cpus);
-	meter->sampler = (struct sampler){
+		request_follow_threads(&set->attr, request->flags);
+	set->leader = &sets[event->leader];
+	set->per_cpu = per_cpu;
+	cpumask_copy(&set->cpus, &event->cpus);
+	set->sampler = (struct sampler){
 		.pid_ns = context->pid_ns,
 		.filter = event->per_cpu ? NULL : context->filter,
 		.files = context->files,
@@ -236,130 +236,130 @@ int meter_start(struct meter *meters, const struct capture_request *request, uns
 	};
 
 	if (event->group) {
-		meter->sampler.group = group_alloc(event->group);
-		if (!meter->sampler.group)
-			return meter_explain(-ENOMEM, ack);
+		set->sampler.group = group_alloc(event->group);
+		if (!set->sampler.group)
+			return counter_set_explain(-ENOMEM, ack);
 	}
-	meter->counters = kvcalloc(nr_counters, sizeof(*meter->counters), GFP_KERNEL);
-	if (!meter->counters || sampler_init(&meter->sampler, context->rings))
-		return meter_explain(-ENOMEM, ack);
-	meter->nr_counters = nr_counters;
+	set->counters = kvcalloc(nr_counters, sizeof(*set->counters), GFP_KERNEL);
+	if (!set->counters || sampler_init(&set->sampler, context->rings))
+		return counter_set_explain(-ENOMEM, ack);
+	set->nr_counters = nr_counters;
 
 	if (fieldprof_is_core_event(event->type)) {
-		err = backend_get(&meter->attr, ack);
+		err = driver_choice_get(&set->attr, ack);
 		if (err)
 			return err;
-		meter->has_backend = true;
+		set->holds_driver = true;
 	}
-	return meter_explain(
-		meter->per_cpu ? count_cpus(meter) : count_threads(meter, request->tids), ack);
+	return counter_set_explain(
+		set->per_cpu ? count_cpus(set) : count_threads(set, request->tids), ack);
 }
 
-static int start_group_on(struct group *group, const struct meter *meters, int cpu)
+static int start_group_on(struct group *group, const struct counter_set *sets, int cpu)
 {
 	struct perf_event *counters[FIELDPROF_MAX_GROUP];
 	unsigned long members = group->events;
 	unsigned int i, size = 0;
 
 	for_each_set_bit(i, &members, FIELDPROF_MAX_EVENTS) {
-		counters[size] = meters[i].counters[cpu].event;
+		counters[size] = sets[i].counters[cpu].event;
 		if (!counters[size++])
 			return 0;
 	}
 	return group_start(group, cpu, counters);
 }
 
-int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
-		      struct netlink_ext_ack *ack)
+int counter_set_start_group(struct counter_set *sets, unsigned int index,
+			    const struct cpumask *cpus, struct netlink_ext_ack *ack)
 {
-	struct group *group = meters[index].sampler.group;
+	struct group *group = sets[index].sampler.group;
 	int cpu, err;
 
 	if (!group)
 		return 0;
 	for_each_cpu(cpu, cpus) {
-		err = start_group_on(group, meters, cpu);
+		err = start_group_on(group, sets, cpu);
 		if (err)
-			return meter_explain(err, ack);
+			return counter_set_explain(err, ack);
 	}
 	return 0;
 }
 
-void meter_stop(struct meter *meter)
+void counter_set_stop(struct counter_set *set)
 {
 	unsigned int i;
 
-	if (meter->sampler.group)
-		group_stop(meter->sampler.group, &meter->cpus);
-	for (i = 0; i < meter->nr_counters; i++) {
+	if (set->sampler.group)
+		group_stop(set->sampler.group, &set->cpus);
+	for (i = 0; i < set->nr_counters; i++) {
 		/* Each of thousands may have to wait for another CPU. */
-		counter_release(meter, &meter->counters[i]);
+		counter_release(set, &set->counters[i]);
 		cond_resched();
 	}
-	if (meter->has_backend)
-		backend_put();
-	meter->has_backend = false;
+	if (set->holds_driver)
+		driver_choice_put();
+	set->holds_driver = false;
 }
 
-void meter_free(struct meter *meter)
+void counter_set_free(struct counter_set *set)
 {
-	sampler_destroy(&meter->sampler);
-	kfree(meter->sampler.group);
-	kvfree(meter->counters);
+	sampler_destroy(&set->sampler);
+	kfree(set->sampler.group);
+	kvfree(set->counters);
 }
 
-void meter_renew_cpu(struct meter *meter, int cpu)
+void counter_set_renew_cpu(struct counter_set *set, int cpu)
 {
 	int err;
 
-	if (!meter->per_cpu || !cpumask_test_cpu(cpu, &meter->cpus))
+	if (!set->per_cpu || !cpumask_test_cpu(cpu, &set->cpus))
 		return;
-	if (meter->sampler.group)
-		group_stop(meter->sampler.group, cpumask_of(cpu));
-	counter_release(meter, &meter->counters[cpu]);
-	err = count_cpu(meter, cpu);
+	if (set->sampler.group)
+		group_stop(set->sampler.group, cpumask_of(cpu));
+	counter_release(set, &set->counters[cpu]);
+	err = count_cpu(set, cpu);
 	if (err)
 		pr_warn_ratelimited("cannot count on CPU %d again: error %d\n", cpu, err);
 }
 
-int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ack)
+int counter_set_change_period(struct counter_set *set, u32 period, struct netlink_ext_ack *ack)
 {
 	int err;
 
-	if (!meter->attr.sample_period)
+	if (!set->attr.sample_period)
 		return refuse(ack, -EINVAL, "the event only counts");
-	err = request_check_period(meter->sampler.trigger, period, ack);
+	err = request_check_period(set->sampler.trigger, period, ack);
 	if (err)
 		return err;
 
-	WRITE_ONCE(meter->sampler.period, period);
+	WRITE_ONCE(set->sampler.period, period);
 	/* A counter that hotplug makes from now on starts with this period. */
-	meter->attr.sample_period = period;
+	set->attr.sample_period = period;
 	return 0;
 }
 
-int meter_put_totals(struct meter *meter, struct sk_buff *skb)
+int counter_set_put_totals(struct counter_set *set, struct sk_buff *skb)
 {
-	const u32 index = meter->sampler.event_index;
+	const u32 index = set->sampler.event_index;
 	struct fieldprof_total total = { .event = index, .cpu = FIELDPROF_ANY_CPU };
-	bool follows_threads = !meter->per_cpu || meter->sampler.filter;
+	bool follows_threads = !set->per_cpu || set->sampler.filter;
 	unsigned int i;
 	int cpu;
 
 	if (follows_threads) {
-		for (i = 0; i < meter->nr_counters; i++) {
-			counter_add_to(meter, &meter->counters[i], &total);
+		for (i = 0; i < set->nr_counters; i++) {
+			counter_add_to(set, &set->counters[i], &total);
 			cond_resched();
 		}
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))
 			return -EMSGSIZE;
 	}
 
-	for_each_cpu(cpu, &meter->cpus) {
+	for_each_cpu(cpu, &set->cpus) {
 		total = (struct fieldprof_total){ .event = index, .cpu = cpu };
 		if (!follows_threads)
-			counter_add_to(meter, &meter->counters[cpu], &total);
-		sampler_read(&meter->taker->sampler, cpu, &total);
+			counter_add_to(set, &set->counters[cpu], &total);
+		sampler_read(&set->leader->sampler, cpu, &total);
 		if (follows_threads && !total.lost && !total.throttled)
 			continue;
 		if (nla_put(skb, FIELDPROF_A_TOTAL, sizeof(total), &total))

@@ -13,53 +13,55 @@
 struct counter;
 
 /* What the meters of one capture share. */
-struct meter_context {
+struct counter_set_context {
 	struct ring __percpu *rings;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
-	struct files *files;
+	struct file_ids *files;
 	struct walker *walker; /* NULL without stacks */
 	struct task_filter *filter; /* NULL unless an event needs it */
 };
 
-struct meter {
+struct counter_set {
 	struct perf_event_attr attr;
 	struct sampler sampler;
-	const struct meter *taker; /* whose samples carry its counts: itself, or its leader */
+	const struct counter_set
+		*leader; /* whose samples carry its counts: itself, or its leader */
 	bool per_cpu; /* its counters are, even if the sampler has a filter */
-	bool has_backend;
+	bool holds_driver;
 	struct cpumask cpus;
 	unsigned int nr_counters;
 	struct counter *counters; /* indexed by CPU, or in the order of the request's threads */
 };
 
 /*
- * Starts @meters[@index] for that event of the request. The counters of a group wait for
- * meter_start_group(). Even if this fails, the meter must be stopped and freed.
+ * Starts @sets[@index] for that event of the request. The counters of a group wait for
+ * counter_set_start_group(). Even if this fails, the meter must be stopped and freed.
  */
-int meter_start(struct meter *meters, const struct capture_request *request, unsigned int index,
-		const struct meter_context *context, struct netlink_ext_ack *ack);
-/* If @meters[@index] leads a group, starts that on those of @cpus where it has counters. */
-int meter_start_group(struct meter *meters, unsigned int index, const struct cpumask *cpus,
+int counter_set_start(struct counter_set *sets, const struct capture_request *request,
+		      unsigned int index, const struct counter_set_context *context,
 		      struct netlink_ext_ack *ack);
+/* If @sets[@index] leads a group, starts that on those of @cpus where it has counters. */
+int counter_set_start_group(struct counter_set *sets, unsigned int index,
+			    const struct cpumask *cpus, struct netlink_ext_ack *ack);
 /*
  * Releases the counters and keeps their sums. A handler may run until a grace period passes.
- * A leader must come before its members, here and in meter_renew_cpu().
+ * A leader must come before its members, here and in counter_set_renew_cpu().
  */
-void meter_stop(struct meter *meter);
-void meter_free(struct meter *meter);
+void counter_set_stop(struct counter_set *set);
+void counter_set_free(struct counter_set *set);
 
 /* Replaces the counter of a CPU that has come online: going offline detached it for good. */
-void meter_renew_cpu(struct meter *meter, int cpu);
+void counter_set_renew_cpu(struct counter_set *set, int cpu);
 
 /* Sets @ack to what an error in making a counter means, and returns that error. */
-int meter_explain(int err, struct netlink_ext_ack *ack);
+int counter_set_explain(int err, struct netlink_ext_ack *ack);
 
-int meter_set_period(struct meter *meter, u32 period, struct netlink_ext_ack *ack);
+int counter_set_change_period(struct counter_set *set, u32 period, struct netlink_ext_ack *ack);
 
 /*
  * Adds up to nr_cpu_ids + 1 FIELDPROF_A_TOTAL attributes. Reading interrupts each CPU where a
  * counter is active, so any handler that was running before the call has finished after it.
  */
-int meter_put_totals(struct meter *meter, struct sk_buff *skb);
+int counter_set_put_totals(struct counter_set *set, struct sk_buff *skb);
 
 #endif

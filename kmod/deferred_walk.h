@@ -12,7 +12,7 @@
 
 #include "ring.h"
 
-#define KERNEL_REST_MAX_BYTES SZ_2K
+#define DEFERRED_WALK_MAX_BYTES SZ_2K
 
 #ifdef CONFIG_ARM
 /*
@@ -21,17 +21,17 @@
  *
  * Context: an overflow handler, with the ring claimed.
  */
-u32 kernel_rest_add(struct ring *ring, u32 size, u32 more, unsigned long sp, int *budget);
+u32 deferred_walk_add(struct ring *ring, u32 size, u32 more, unsigned long sp, int *budget);
 /* Turns each rest among @records into frames. Context: the ring's reader. */
-void kernel_rest_finish(struct ring *ring, void *records, u32 len);
+void deferred_walk_finish(struct ring *ring, void *records, u32 len);
 #else
-static inline u32 kernel_rest_add(struct ring *ring, u32 size, u32 more, unsigned long sp,
-				  int *budget)
+static inline u32 deferred_walk_add(struct ring *ring, u32 size, u32 more, unsigned long sp,
+				    int *budget)
 {
 	return size;
 }
 
-static inline void kernel_rest_finish(struct ring *ring, void *records, u32 len)
+static inline void deferred_walk_finish(struct ring *ring, void *records, u32 len)
 {
 }
 #endif

@@ -51,7 +51,7 @@ static int send_chunk(struct delivery *delivery, int cpu)
 	int err;
 
 	records = ring_peek(ring, ring->goal, &len);
-	kernel_rest_finish(ring, records, len);
+	deferred_walk_finish(ring, records, len);
 	err = len ? send_records(delivery, cpu, records, len) : 0;
 	if (!err)
 		ring_consume(ring, ring->goal);

@@ -12,26 +12,26 @@
 
 #define PROBE_US 20
 
-enum backend {
-	BACKEND_AUTO,
-	BACKEND_KERNEL,
-	BACKEND_OWN
+enum driver {
+	DRIVER_AUTO,
+	DRIVER_KERNEL,
+	DRIVER_OWN
 };
 
 static const char *const names[] = {
-	[BACKEND_AUTO] = "auto",
-	[BACKEND_KERNEL] = "kernel",
-	[BACKEND_OWN] = "own",
+	[DRIVER_AUTO] = "auto",
+	[DRIVER_KERNEL] = "kernel",
+	[DRIVER_OWN] = "own",
 };
 
-static DEFINE_MUTEX(backend_lock); /* guards what follows */
-static enum backend wanted;
-static enum backend probed; /* BACKEND_AUTO until a probe has an answer */
-static enum backend in_use; /* while there are users */
+static DEFINE_MUTEX(choice_lock); /* guards what follows */
+static enum driver wanted;
+static enum driver probed; /* DRIVER_AUTO until a probe has an answer */
+static enum driver in_use; /* while there are users */
 static unsigned int users;
 
 /* Has the kernel's driver count this thread's cycles. That tells nothing if the PMU is full. */
-static enum backend probe(void)
+static enum driver probe(void)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_HARDWARE,
@@ -44,7 +44,7 @@ static enum backend probe(void)
 
 	event = perf_event_create_kernel_counter(&attr, -1, current, NULL, NULL);
 	if (IS_ERR(event))
-		return BACKEND_AUTO;
+		return DRIVER_AUTO;
 	/* A counter that was never programmed may hold anything, so only growth counts. */
 	before = perf_event_read_value(event, &enabled, &running_before);
 	udelay(PROBE_US);
@@ -52,33 +52,33 @@ static enum backend probe(void)
 	perf_event_release_kernel(event);
 
 	if (after != before)
-		return BACKEND_KERNEL;
+		return DRIVER_KERNEL;
 	if (running_after - running_before < PROBE_US * NSEC_PER_USEC / 2)
-		return BACKEND_AUTO;
+		return DRIVER_AUTO;
 	pr_info("the kernel's e500 driver does not count; using the module's own\n");
-	return BACKEND_OWN;
+	return DRIVER_OWN;
 }
 
 /* Probes as late as it can: where an emulator has no PMU, touching it is an oops. */
-static enum backend choose(void)
+static enum driver choose(void)
 {
 	if (users)
 		return in_use;
-	if (wanted != BACKEND_AUTO)
+	if (wanted != DRIVER_AUTO)
 		return wanted;
-	if (probed == BACKEND_AUTO && e500_is_present())
+	if (probed == DRIVER_AUTO && e500_is_present())
 		probed = probe();
-	return probed == BACKEND_OWN ? BACKEND_OWN : BACKEND_KERNEL;
+	return probed == DRIVER_OWN ? DRIVER_OWN : DRIVER_KERNEL;
 }
 
-static enum backend in_effect(void)
+static enum driver in_effect(void)
 {
-	enum backend backend;
+	enum driver driver;
 
-	mutex_lock(&backend_lock);
-	backend = choose();
-	mutex_unlock(&backend_lock);
-	return backend;
+	mutex_lock(&choice_lock);
+	driver = choose();
+	mutex_unlock(&choice_lock);
+	return driver;
 }
 
 static int check_own(u32 type, u64 config, struct netlink_ext_ack *ack)
@@ -105,55 +105,55 @@ static int get_own(struct perf_event_attr *attr, struct netlink_ext_ack *ack)
 	return 0;
 }
 
-int backend_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack)
+int driver_choice_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack)
 {
 	int err = 0;
 
-	mutex_lock(&backend_lock);
+	mutex_lock(&choice_lock);
 	in_use = choose();
-	if (in_use == BACKEND_OWN)
+	if (in_use == DRIVER_OWN)
 		err = get_own(attr, ack);
 	if (!err)
 		users++;
-	mutex_unlock(&backend_lock);
+	mutex_unlock(&choice_lock);
 	return err;
 }
 
-void backend_put(void)
+void driver_choice_put(void)
 {
-	mutex_lock(&backend_lock);
-	if (!--users && in_use == BACKEND_OWN)
+	mutex_lock(&choice_lock);
+	if (!--users && in_use == DRIVER_OWN)
 		e500_release();
-	mutex_unlock(&backend_lock);
+	mutex_unlock(&choice_lock);
 }
 
-int backend_check(u32 type, u64 config, struct netlink_ext_ack *ack)
+int driver_choice_check(u32 type, u64 config, struct netlink_ext_ack *ack)
 {
-	if (!fieldprof_is_core_event(type) || in_effect() != BACKEND_OWN)
+	if (!fieldprof_is_core_event(type) || in_effect() != DRIVER_OWN)
 		return refuse(ack, -ENODEV, "the event goes to a driver of the kernel's");
 	return check_own(type, config, ack);
 }
 
-void backend_exit(void)
+void driver_choice_exit(void)
 {
 	e500_exit();
 }
 
 static int set_wanted(const char *text, const struct kernel_param *param)
 {
-	int backend = sysfs_match_string(names, text), err = 0;
+	int driver = sysfs_match_string(names, text), err = 0;
 
-	if (backend < 0)
-		return backend;
-	if (backend == BACKEND_OWN && !e500_is_present())
+	if (driver < 0)
+		return driver;
+	if (driver == DRIVER_OWN && !e500_is_present())
 		return -ENODEV;
 
-	mutex_lock(&backend_lock);
-	if (users && backend != wanted)
+	mutex_lock(&choice_lock);
+	if (users && driver != wanted)
 		err = -EBUSY;
 	else
-		wanted = backend;
-	mutex_unlock(&backend_lock);
+		wanted = driver;
+	mutex_unlock(&choice_lock);
 	return err;
 }
 

@@ -12,14 +12,14 @@
 
 /*
  * Makes @attr, a core's event, fit for kernel counters of the back end in effect. That stays in
- * effect until the last backend_put(), which must follow the counters' release. A failure sets @ack.
+ * effect until the last driver_choice_put(), which must follow the counters' release. A failure sets @ack.
  */
-int backend_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack);
-void backend_put(void);
+int driver_choice_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack);
+void driver_choice_put(void);
 
 /* Whether the module's own driver would take the event. This leaves the PMU alone. */
-int backend_check(u32 type, u64 config, struct netlink_ext_ack *ack);
+int driver_choice_check(u32 type, u64 config, struct netlink_ext_ack *ack);
 
-void backend_exit(void);
+void driver_choice_exit(void);
 
 #endif

@@ -31,10 +31,10 @@ static u64 modified_ns(const struct inode *inode)
 	return (u64)modified.tv_sec * NSEC_PER_SEC + modified.tv_nsec;
 }
 
-struct code_file *files_add(struct files *files, const struct inode *inode)
+struct code_file *file_ids_add(struct file_ids *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	unsigned int slot = files_first_way(&stamp), end = slot + FILES_SETS_TRIED * FILES_WAYS;
+	unsigned int slot = file_first_way(&stamp), end = slot + FILE_SETS_TRIED * FILE_WAYS;
 	struct code_file *file;
 
 	while (READ_ONCE(files->slots[slot].inode) ||
@@ -42,11 +42,11 @@ struct code_file *files_add(struct files *files, const struct inode *inode)
 		if (++slot == end)
 			return NULL;
 
-	if (slot % FILES_WAYS >= FILES_WAYS - SPARE_WAYS)
-		set_bit(slot / FILES_WAYS, files->crowded);
+	if (slot % FILE_WAYS >= FILE_WAYS - SPARE_WAYS)
+		set_bit(slot / FILE_WAYS, files->crowded);
 	file = &files->slots[slot];
 	file->stamp = stamp;
-	file->id = (file->id + FILES_SLOTS) & FIELDPROF_MAX_FILE_ID;
+	file->id = (file->id + FILE_SLOTS) & FIELDPROF_MAX_FILE_ID;
 	file->wants = WANTS_ALL;
 	file_note_use(file);
 	file->links = inode->i_nlink;
@@ -56,10 +56,10 @@ struct code_file *files_add(struct files *files, const struct inode *inode)
 	return file;
 }
 
-static void note_reference(struct files *files, struct code_file *file)
+static void note_reference(struct file_ids *files, struct code_file *file)
 {
 	WRITE_ONCE(file->held_since, jiffies);
-	/* Pairs with the test_and_clear_bit() in let_go_of_old(), which then finds the reference. */
+	/* Pairs with the test_and_clear_bit() in drop_old_references(), which then finds the reference. */
 	smp_mb__before_atomic();
 	set_bit(file - files->slots, files->holding);
 	irq_work_queue(&files->wake);
@@ -67,7 +67,7 @@ static void note_reference(struct files *files, struct code_file *file)
 }
 
 /* A bit goes from @wants to a handler, then to @spent, so these never overwrite a reference. */
-void files_offer_hold(struct files *files, struct code_file *file, struct file *mapped)
+void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct file *mapped)
 {
 	if (!test_and_clear_bit(FILE_WANTS_HOLD, &file->wants))
 		return;
@@ -76,7 +76,7 @@ void files_offer_hold(struct files *files, struct code_file *file, struct file *
 	note_reference(files, file);
 }
 
-void files_offer_mapper(struct files *files, struct code_file *file, unsigned long address)
+void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, unsigned long address)
 {
 	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
 		return;
@@ -110,7 +110,7 @@ static struct file *find_mapped(const struct code_file *file, struct mm_struct *
 /* It never waits for another process's lock: unless this is the last try, the mapper then stays. */
 static struct file *ask_mapper(struct code_file *file, bool is_last_try)
 {
-	/* Pairs with the release in files_offer_mapper(). */
+	/* Pairs with the release in file_ids_offer_mapper(). */
 	struct mm_struct *mm = smp_load_acquire(&file->mapper);
 	struct file *mapped = NULL;
 	bool busy = false;
@@ -169,7 +169,7 @@ static void learn_path(struct code_file *file, struct file *mapped)
 	move_wants(&file->spent, &file->wants);
 }
 
-static void let_go(struct code_file *file)
+static void drop_reference(struct code_file *file)
 {
 	struct file *mapped = take_reference(file, true);
 
@@ -181,70 +181,70 @@ static void let_go(struct code_file *file)
 	}
 }
 
-static bool slot_in_use(const struct files *files, unsigned int slot)
+static bool slot_in_use(const struct file_ids *files, unsigned int slot)
 {
-	/* Pairs with the release in files_add(). */
+	/* Pairs with the release in file_ids_add(). */
 	return is_inode(smp_load_acquire(&files->slots[slot].inode));
 }
 
 /* Returns whether any file is still held. */
-static bool let_go_of_old(struct files *files)
+static bool drop_old_references(struct file_ids *files)
 {
 	unsigned long hold = msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
 	unsigned int slot;
 
-	for_each_set_bit(slot, files->holding, FILES_SLOTS) {
+	for_each_set_bit(slot, files->holding, FILE_SLOTS) {
 		struct code_file *file = &files->slots[slot];
 
 		if (time_after_eq(jiffies, READ_ONCE(file->held_since) + hold) &&
 		    test_and_clear_bit(slot, files->holding) && slot_in_use(files, slot))
-			let_go(file);
+			drop_reference(file);
 	}
-	return !bitmap_empty(files->holding, FILES_SLOTS);
+	return !bitmap_empty(files->holding, FILE_SLOTS);
 }
 
-static void empty_slot(struct files *files, unsigned int slot)
+static void empty_slot(struct file_ids *files, unsigned int slot)
 {
 	struct code_file *file = &files->slots[slot];
 	struct file *mapped = take_reference(file, true);
 
 	if (mapped)
 		fput(mapped);
-	tables_drop(&files->tables, &file->tables);
+	unwind_tables_drop(&files->tables, &file->tables);
 	kfree(file->path);
 	file->path = NULL;
 	file->spent = 0;
 	file->tables.missed = 0;
-	/* Pairs with the cmpxchg() in files_add(). */
+	/* Pairs with the cmpxchg() in file_ids_add(). */
 	smp_store_release(&files->slots[slot].inode, NULL);
 }
 
 /* Retires the file that has gone unused for longest, if the set is short of room. */
-static bool thin_set(struct files *files, unsigned int first)
+static bool retire_oldest(struct file_ids *files, unsigned int first)
 {
 	unsigned int slot, oldest = first, used = 0;
 
-	for (slot = first; slot < first + FILES_WAYS; slot++) {
+	for (slot = first; slot < first + FILE_WAYS; slot++) {
 		if (!slot_in_use(files, slot))
 			continue;
 		if (!used++ || time_before(READ_ONCE(files->slots[slot].tables.used),
 					   READ_ONCE(files->slots[oldest].tables.used)))
 			oldest = slot;
 	}
-	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILES_WAYS)
+	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILE_WAYS)
 		return false;
 	WRITE_ONCE(files->slots[oldest].inode, SLOT_RETIRED);
 	return true;
 }
 
-static void make_room(struct files *files)
+static void make_room(struct file_ids *files)
 {
 	unsigned int set, slot;
 	bool any = false;
 
-	for_each_set_bit(set, files->crowded, FILES_SETS) {
+	for_each_set_bit(set, files->crowded, FILE_SETS) {
 		clear_bit(set, files->crowded);
-		while (thin_set(files, set * FILES_WAYS))
+		while (retire_oldest(files, set * FILE_WAYS))
 			any = true;
 	}
 	if (!any)
@@ -252,52 +252,52 @@ static void make_room(struct files *files)
 	mutex_unlock(&files->lock);
 	synchronize_rcu();
 	mutex_lock(&files->lock);
-	for (slot = 0; slot < FILES_SLOTS; slot++)
+	for (slot = 0; slot < FILE_SLOTS; slot++)
 		if (READ_ONCE(files->slots[slot].inode) == SLOT_RETIRED)
 			empty_slot(files, slot);
 }
 
-static void files_upkeep(struct work_struct *work)
+static void upkeep_work(struct work_struct *work)
 {
-	struct files *files = container_of(to_delayed_work(work), struct files, upkeep);
+	struct file_ids *files = container_of(to_delayed_work(work), struct file_ids, upkeep);
 
 	mutex_lock(&files->lock);
 	make_room(files);
-	if (let_go_of_old(files))
+	if (drop_old_references(files))
 		queue_delayed_work(system_power_efficient_wq, &files->upkeep,
 				   msecs_to_jiffies(FIELDPROF_HOLD_MS / 2));
 	mutex_unlock(&files->lock);
 }
 
 /* Context: IRQ. The handler itself may be an NMI, or hold the scheduler's locks. */
-static void files_wake(struct irq_work *wake)
+static void wake_upkeep(struct irq_work *wake)
 {
-	struct files *files = container_of(wake, struct files, wake);
+	struct file_ids *files = container_of(wake, struct file_ids, wake);
 
 	mod_delayed_work(system_power_efficient_wq, &files->upkeep, 0);
 }
 
-struct files *files_alloc(struct irq_work *announce)
+struct file_ids *file_ids_alloc(struct irq_work *announce)
 {
-	struct files *files =
-		footprint_alloc(sizeof(*files), GFP_KERNEL | __GFP_ZERO, NUMA_NO_NODE);
+	struct file_ids *files =
+		counted_alloc(sizeof(*files), GFP_KERNEL | __GFP_ZERO, NUMA_NO_NODE);
 	unsigned int slot;
 
 	if (!files)
 		return NULL;
-	for (slot = 0; slot < FILES_SLOTS; slot++)
+	for (slot = 0; slot < FILE_SLOTS; slot++)
 		files->slots[slot].id = slot;
 	files->slots[FIELDPROF_FILE_VDSO_32].inode = SLOT_TAKEN;
 	files->slots[FIELDPROF_FILE_VDSO_64].inode = SLOT_TAKEN;
 	files->announce = announce;
-	init_irq_work(&files->wake, files_wake);
-	INIT_DELAYED_WORK(&files->upkeep, files_upkeep);
+	init_irq_work(&files->wake, wake_upkeep);
+	INIT_DELAYED_WORK(&files->upkeep, upkeep_work);
 	mutex_init(&files->lock);
-	tables_init(&files->tables);
+	unwind_tables_init(&files->tables);
 	return files;
 }
 
-void files_free(struct files *files)
+void file_ids_free(struct file_ids *files)
 {
 	unsigned int slot;
 
@@ -305,17 +305,17 @@ void files_free(struct files *files)
 		return;
 	irq_work_sync(&files->wake);
 	cancel_delayed_work_sync(&files->upkeep);
-	for (slot = 0; slot < FILES_SLOTS; slot++)
+	for (slot = 0; slot < FILE_SLOTS; slot++)
 		if (files->slots[slot].inode)
 			empty_slot(files, slot);
-	tables_destroy(&files->tables);
-	footprint_free(files, sizeof(*files));
+	unwind_tables_destroy(&files->tables);
+	counted_free(files, sizeof(*files));
 }
 
 /* Locks @files and returns the file, or returns NULL if it has been forgotten. */
-static struct code_file *files_lock(struct files *files, u32 id)
+static struct code_file *lock_file(struct file_ids *files, u32 id)
 {
-	unsigned int slot = id % FILES_SLOTS;
+	unsigned int slot = id % FILE_SLOTS;
 
 	mutex_lock(&files->lock);
 	if ((id == FIELDPROF_FILE_VDSO_32 || id == FIELDPROF_FILE_VDSO_64 ||
@@ -326,7 +326,7 @@ static struct code_file *files_lock(struct files *files, u32 id)
 	return NULL;
 }
 
-static void files_unlock(struct files *files)
+static void unlock_files(struct file_ids *files)
 {
 	mutex_unlock(&files->lock);
 }
@@ -355,19 +355,19 @@ static struct file *open_by_name(const struct code_file *file, const char *name)
 	return opened;
 }
 
-static void hold_again(struct files *files, u32 id)
+static void hold_again(struct file_ids *files, u32 id)
 {
-	struct code_file *file = files_lock(files, id);
+	struct code_file *file = lock_file(files, id);
 
 	if (!file)
 		return;
 	move_wants(&file->wants, &file->spent);
-	files_unlock(files);
+	unlock_files(files);
 }
 
-char *files_open(struct files *files, u32 id, struct file **opened)
+char *file_ids_open(struct file_ids *files, u32 id, struct file **opened)
 {
-	struct code_file *file = files_lock(files, id), seen;
+	struct code_file *file = lock_file(files, id), seen;
 	struct file *mapped;
 	char *path;
 
@@ -382,7 +382,7 @@ char *files_open(struct files *files, u32 id, struct file **opened)
 				   .links = file->links,
 				   .modified_ns = file->modified_ns };
 	/* A file system may take long to answer. */
-	files_unlock(files);
+	unlock_files(files);
 
 	if (path)
 		*opened = mapped ? open_if_unchanged(&seen, compat_user_path(mapped)) :
@@ -394,17 +394,17 @@ char *files_open(struct files *files, u32 id, struct file **opened)
 	return path ?: ERR_PTR(-EAGAIN);
 }
 
-int files_take_table(struct files *files, const struct table_piece *piece,
-		     struct netlink_ext_ack *ack)
+int file_ids_take_table(struct file_ids *files, const struct table_piece *piece,
+			struct netlink_ext_ack *ack)
 {
-	struct code_file *file = files_lock(files, piece->file);
+	struct code_file *file = lock_file(files, piece->file);
 	unsigned int nr_parts;
 	int err;
 
 	if (!file)
 		return refuse(ack, -ESTALE, "no file has this ID");
 	nr_parts = fieldprof_count_parts(file->stamp.size);
-	err = tables_take_piece(&files->tables, &file->tables, nr_parts, piece, ack);
-	files_unlock(files);
+	err = unwind_tables_take_piece(&files->tables, &file->tables, nr_parts, piece, ack);
+	unlock_files(files);
 	return err;
 }

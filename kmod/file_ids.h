@@ -22,10 +22,10 @@
  * A file goes in the first free way from the set that it hashes to, or a few sets on. The low bits of
  * its ID are its slot.
  */
-#define FILES_SETS 128
-#define FILES_WAYS 8
-#define FILES_SETS_TRIED 4
-#define FILES_SLOTS (FILES_SETS * FILES_WAYS)
+#define FILE_SETS 128
+#define FILE_WAYS 8
+#define FILE_SETS_TRIED 4
+#define FILE_SLOTS (FILE_SETS * FILE_WAYS)
 
 /* Tells a file from an earlier one whose inode had the same address, and from its own old contents. */
 struct file_stamp {
@@ -62,31 +62,31 @@ struct code_file {
 	u64 modified_ns;
 };
 
-struct files {
-	struct code_file slots[FILES_SLOTS];
-	DECLARE_BITMAP(holding, FILES_SLOTS); /* those that a handler has left a reference in */
-	DECLARE_BITMAP(crowded, FILES_SETS);
+struct file_ids {
+	struct code_file slots[FILE_SLOTS];
+	DECLARE_BITMAP(holding, FILE_SLOTS); /* those that a handler has left a reference in */
+	DECLARE_BITMAP(crowded, FILE_SETS);
 	struct irq_work *announce;
 	struct irq_work wake;
 	struct delayed_work upkeep;
 	struct mutex lock; /* keeps a file in its slot, and guards the tables */
-	struct tables tables;
+	struct unwind_tables tables;
 };
 
 /* @announce is queued when the owner should hear of a sample at once. */
-struct files *files_alloc(struct irq_work *announce);
+struct file_ids *file_ids_alloc(struct irq_work *announce);
 /* No handler may still be running. Takes NULL. */
-void files_free(struct files *files);
+void file_ids_free(struct file_ids *files);
 
 /*
  * Does FIELDPROF_CMD_OPEN. Returns the path, to kfree(), or an ERR_PTR(). *@opened is NULL if the file
  * cannot be had.
  */
-char *files_open(struct files *files, u32 id, struct file **opened);
+char *file_ids_open(struct file_ids *files, u32 id, struct file **opened);
 
 /* Does FIELDPROF_CMD_TABLE. */
-int files_take_table(struct files *files, const struct table_piece *piece,
-		     struct netlink_ext_ack *ack);
+int file_ids_take_table(struct file_ids *files, const struct table_piece *piece,
+			struct netlink_ext_ack *ack);
 
 /* The rest is for handlers. Context: any, with interrupts off. */
 
@@ -112,18 +112,18 @@ static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
 	       a->changed_ns == b->changed_ns;
 }
 
-static __always_inline unsigned int files_first_way(const struct file_stamp *stamp)
+static __always_inline unsigned int file_first_way(const struct file_stamp *stamp)
 {
 	return reciprocal_scale(__hash_32(stamp->ino + stamp->changed_ns),
-				FILES_SETS - FILES_SETS_TRIED + 1) *
-	       FILES_WAYS;
+				FILE_SETS - FILE_SETS_TRIED + 1) *
+	       FILE_WAYS;
 }
 
 static __always_inline bool file_is(const struct code_file *file, const struct inode *inode)
 {
 	struct file_stamp stamp;
 
-	/* Pairs with the release in files_add(). */
+	/* Pairs with the release in file_ids_add(). */
 	if (unlikely(smp_load_acquire(&file->inode) != inode))
 		return false;
 	stamp = file_stamp_of(inode);
@@ -135,11 +135,12 @@ static __always_inline void file_note_use(struct code_file *file)
 	WRITE_ONCE(file->tables.used, jiffies);
 }
 
-static __always_inline struct code_file *files_find(struct files *files, const struct inode *inode)
+static __always_inline struct code_file *file_ids_find(struct file_ids *files,
+						       const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
-	struct code_file *file = &files->slots[files_first_way(&stamp)],
-			 *end = file + FILES_SETS_TRIED * FILES_WAYS;
+	struct code_file *file = &files->slots[file_first_way(&stamp)],
+			 *end = file + FILE_SETS_TRIED * FILE_WAYS;
 
 	/* No file has gone past a slot that was never used. */
 	while (!file_is(file, inode))
@@ -150,15 +151,15 @@ static __always_inline struct code_file *files_find(struct files *files, const s
 }
 
 /* Returns NULL if those sets are full, which lasts until the worker has run. */
-struct code_file *files_add(struct files *files, const struct inode *inode);
+struct code_file *file_ids_add(struct file_ids *files, const struct inode *inode);
 
 /* Each does nothing unless @file wants it. The caller keeps @mapped alive; @address is current's. */
-void files_offer_hold(struct files *files, struct code_file *file, struct file *mapped);
-void files_offer_mapper(struct files *files, struct code_file *file, unsigned long address);
+void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct file *mapped);
+void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, unsigned long address);
 
-static __always_inline struct code_file *files_of_frame(struct files *files, u64 frame)
+static __always_inline struct code_file *file_of_frame(struct file_ids *files, u64 frame)
 {
-	return &files->slots[fieldprof_frame_file(frame) % FILES_SLOTS];
+	return &files->slots[fieldprof_frame_file(frame) % FILE_SLOTS];
 }
 
 #endif

@@ -7,8 +7,8 @@
 #include "task_filter.h"
 
 /* The group on one CPU. Once it is published, only the leader's handler writes to it. */
-struct lineup {
-	struct lineup *next_stopped;
+struct group_cpu {
+	struct group_cpu *next_stopped;
 	bool leader_stopped;
 	struct {
 		struct perf_event *event;
@@ -18,7 +18,7 @@ struct lineup {
 
 struct group *group_alloc(u32 events)
 {
-	struct group *group = kzalloc(struct_size(group, lineups, nr_cpu_ids), GFP_KERNEL);
+	struct group *group = kzalloc(struct_size(group, cpus, nr_cpu_ids), GFP_KERNEL);
 
 	if (!group)
 		return NULL;
@@ -29,14 +29,14 @@ struct group *group_alloc(u32 events)
 
 int group_start(struct group *group, int cpu, struct perf_event *const *counters)
 {
-	struct lineup *lineup = kzalloc(struct_size(lineup, members, group->size), GFP_KERNEL);
+	struct group_cpu *on_cpu = kzalloc(struct_size(on_cpu, members, group->size), GFP_KERNEL);
 	unsigned int i;
 
-	if (!lineup)
+	if (!on_cpu)
 		return -ENOMEM;
 	for (i = 0; i < group->size; i++)
-		lineup->members[i].event = counters[i];
-	rcu_assign_pointer(group->lineups[cpu], lineup);
+		on_cpu->members[i].event = counters[i];
+	rcu_assign_pointer(group->cpus[cpu], on_cpu);
 
 	/* The leader comes last, so that its first sample finds the others counting. */
 	while (i--)
@@ -54,28 +54,28 @@ int group_start(struct group *group, int cpu, struct perf_event *const *counters
 
 void group_stop(struct group *group, const struct cpumask *cpus)
 {
-	struct lineup *lineup, *stopped = NULL;
+	struct group_cpu *on_cpu, *stopped = NULL;
 	unsigned int i;
 	int cpu;
 
 	for_each_cpu(cpu, cpus) {
-		lineup = rcu_dereference_protected(group->lineups[cpu], true);
-		if (!lineup)
+		on_cpu = rcu_dereference_protected(group->cpus[cpu], true);
+		if (!on_cpu)
 			continue;
 		for (i = 0; i < group->size; i++)
-			perf_event_disable(lineup->members[i].event);
-		RCU_INIT_POINTER(group->lineups[cpu], NULL);
-		lineup->next_stopped = stopped;
-		stopped = lineup;
+			perf_event_disable(on_cpu->members[i].event);
+		RCU_INIT_POINTER(group->cpus[cpu], NULL);
+		on_cpu->next_stopped = stopped;
+		stopped = on_cpu;
 	}
 	if (!stopped)
 		return;
 
 	/* Disabling a software counter can interrupt its handler, which then carries on. */
 	synchronize_rcu();
-	while ((lineup = stopped)) {
-		stopped = lineup->next_stopped;
-		kfree(lineup);
+	while ((on_cpu = stopped)) {
+		stopped = on_cpu->next_stopped;
+		kfree(on_cpu);
 	}
 }
 
@@ -83,15 +83,15 @@ bool group_read(const struct group *group, const struct task_filter *filter,
 		struct fieldprof_counts *counts, bool leader_stops)
 {
 	/* Having interrupts off holds up a grace period. */
-	struct lineup *lineup = rcu_dereference_sched(group->lineups[smp_processor_id()]);
+	struct group_cpu *on_cpu = rcu_dereference_sched(group->cpus[smp_processor_id()]);
 	u32 events = group->events;
 	unsigned int i;
 	bool in_step;
 
-	if (unlikely(!lineup))
+	if (unlikely(!on_cpu))
 		return false;
 	if (filter && !task_filter_passes(filter)) {
-		lineup->leader_stopped |= leader_stops;
+		on_cpu->leader_stopped |= leader_stops;
 		return false;
 	}
 
@@ -99,14 +99,14 @@ bool group_read(const struct group *group, const struct task_filter *filter,
 	counts->section.bytes = group_section_bytes(group);
 	counts->events = group->events;
 	for (i = 0; events; i++, events &= events - 1) {
-		u64 count = counter_read_local(lineup->members[i].event);
+		u64 count = counter_read_local(on_cpu->members[i].event);
 
 		if (filter)
 			count -= task_filter_foreign_count(filter, __ffs(events));
-		counts->growth[i] = count - lineup->members[i].count;
-		lineup->members[i].count = count;
+		counts->growth[i] = count - on_cpu->members[i].count;
+		on_cpu->members[i].count = count;
 	}
-	in_step = !lineup->leader_stopped;
-	lineup->leader_stopped = leader_stops;
+	in_step = !on_cpu->leader_stopped;
+	on_cpu->leader_stopped = leader_stops;
 	return in_step;
 }

@@ -13,13 +13,13 @@
 #include "fieldprof_netlink.h"
 #include "fieldprof_record.h"
 
-struct lineup;
+struct group_cpu;
 struct task_filter;
 
 struct group {
 	u32 events; /* a bit for the index of each; the lowest leads */
 	unsigned int size;
-	struct lineup __rcu *lineups[]; /* by CPU; NULL where the group is stopped */
+	struct group_cpu __rcu *cpus[]; /* by CPU; NULL where the group is stopped */
 };
 
 /* Returns a group to kfree() once it has stopped everywhere, or NULL. */

@@ -29,11 +29,11 @@ MODULE_PARM_DESC(anchor, "read-only: a kernel function and its address");
 
 static int __init fieldprof_init(void)
 {
-	int err = walk_init();
+	int err = stack_walk_init();
 
 	if (err)
 		return err;
-	locate_init();
+	address_lookup_init();
 	err = task_filter_init();
 	if (err)
 		goto exit_walk;
@@ -43,7 +43,7 @@ static int __init fieldprof_init(void)
 	err = fieldprof_netlink_init();
 	if (err)
 		goto exit_hotplug;
-	layout_init();
+	module_layout_init();
 	return 0;
 
 exit_hotplug:
@@ -51,20 +51,20 @@ exit_hotplug:
 exit_filter:
 	task_filter_exit();
 exit_walk:
-	walk_exit();
+	stack_walk_exit();
 	return err;
 }
 
 /* Each capture pins the module, so there are none left. */
 static void __exit fieldprof_exit(void)
 {
-	layout_exit();
+	module_layout_exit();
 	fieldprof_netlink_exit();
-	backend_exit();
+	driver_choice_exit();
 	capture_hotplug_exit();
 	task_filter_exit();
-	locate_exit();
-	walk_exit();
+	address_lookup_exit();
+	stack_walk_exit();
 }
 
 module_init(fieldprof_init);

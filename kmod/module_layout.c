@@ -85,13 +85,13 @@ static int show_modules(struct seq_file *file, void *unused)
 	return 0;
 }
 
-void layout_init(void)
+void module_layout_init(void)
 {
 	if (IS_ENABLED(CONFIG_SYSFS))
 		proc_entry = proc_create_single(PROC_NAME, 0400, NULL, show_modules);
 }
 
-void layout_exit(void)
+void module_layout_exit(void)
 {
 	proc_remove(proc_entry);
 }

@@ -5,14 +5,14 @@
 
 #ifdef CONFIG_MODULES
 /* Cannot fail: samples are of use without it. */
-void layout_init(void);
-void layout_exit(void);
+void module_layout_init(void);
+void module_layout_exit(void);
 #else
-static inline void layout_init(void)
+static inline void module_layout_init(void)
 {
 }
 
-static inline void layout_exit(void)
+static inline void module_layout_exit(void)
 {
 }
 #endif

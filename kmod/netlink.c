@@ -200,7 +200,7 @@ static int check(struct genl_info *info)
 	if (!nest)
 		return refuse(info->extack, -EINVAL, "an event is needed");
 	return request_parse_event(&event, nest, info->extack) ?:
-		       backend_check(event.type, event.config[0], info->extack);
+		       driver_choice_check(event.type, event.config[0], info->extack);
 }
 
 static int handle_command(struct sk_buff *skb, struct genl_info *info)

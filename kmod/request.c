@@ -96,7 +96,7 @@ static int join_group(struct capture_request *request, unsigned int index,
 	struct event_request *event = &request->events[index];
 	int i;
 
-	event->taker = index;
+	event->leader = index;
 	if (!(event->flags & FIELDPROF_EVENT_GROUPED))
 		return 0;
 	if (event->period) {
@@ -113,7 +113,7 @@ static int join_group(struct capture_request *request, unsigned int index,
 		if (hweight32(leader->group) == FIELDPROF_MAX_GROUP)
 			return refuse(ack, -E2BIG, "a group takes at most 8 events");
 		leader->group |= BIT(index);
-		event->taker = i;
+		event->leader = i;
 		return 0;
 	}
 	return refuse(ack, -EINVAL, "a member needs a leader before it, on the same CPUs");
@@ -180,7 +180,7 @@ static int parse_capture(struct capture_request *request, struct genl_info *info
 
 	if (request->flags & ~FIELDPROF_CAPTURE_FLAGS)
 		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; " FIELDPROF_UPDATE_TEXT);
-	if (request->flags & FIELDPROF_CAPTURE_STACKS && !walk_is_supported())
+	if (request->flags & FIELDPROF_CAPTURE_STACKS && !stack_walk_is_supported())
 		return refuse(ack, -EOPNOTSUPP, "the module walks no stacks on this architecture");
 	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||
 	    bytes > FIELDPROF_MAX_RING_BYTES)

@@ -15,7 +15,7 @@ struct event_request {
 	u32 period;
 	u32 flags;
 	u32 group; /* if it leads one: a bit for the index of each event in it */
-	unsigned int taker; /* the event whose samples carry its counts: itself, or its leader */
+	unsigned int leader; /* the event whose samples carry its counts: itself, or its leader */
 	bool per_cpu;
 	struct cpumask cpus; /* where it may fire: every possible CPU if it follows threads */
 };

@@ -26,13 +26,13 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends)
 		return -ENOMEM;
-	ring->data = footprint_alloc(bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
+	ring->data = counted_alloc(bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
 	return ring->data ? 0 : -ENOMEM;
 }
 
 void ring_destroy(struct ring *ring)
 {
-	footprint_free(ring->data, ring->mask + 1);
+	counted_free(ring->data, ring->mask + 1);
 	kfree(ring->chunk_ends);
 }
 

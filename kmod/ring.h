@@ -31,11 +31,11 @@ struct ring {
 	struct irq_work *wake;
 	pid_t named_pid; /* in the initial namespace, of the task that a record last named */
 	struct fieldprof_task named;
-	u32 rests_added; /* see deferred_walk.h */
+	u32 deferred_added; /* see deferred_walk.h */
 
 	u32 tail ____cacheline_aligned;
 	u32 goal; /* the reader's: where the head was when it began */
-	u32 rests_finished;
+	u32 deferred_finished;
 };
 
 /* @flags are the capture's. */

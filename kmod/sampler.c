@@ -48,7 +48,7 @@ static noinline void add_to(struct sampler_cpu *cpu, u64 *counter, u32 amount)
  * Throttles by doubling the period rather than by stopping the counter. Samples carry their
  * period, so the profile stays unbiased and its counts stay right.
  */
-static noinline void judge_burst(const struct sampler *sampler, struct sampler_cpu *cpu, u32 period)
+static noinline void limit_rate(const struct sampler *sampler, struct sampler_cpu *cpu, u32 period)
 {
 	u64 now = ktime_get_mono_fast_ns(), elapsed = now - cpu->burst_start_ns;
 
@@ -162,7 +162,7 @@ static __always_inline u32 count_skipped(struct perf_event *event, struct sample
  * perf's core allows so many samples from one tick to the next, and an idle CPU stops its tick.
  * It would throttle at any rate, and miss the start of whatever runs next.
  */
-static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct hw_perf_event *hw)
+static noinline void reset_idle_throttle(struct sampler_cpu *cpu, struct hw_perf_event *hw)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
@@ -235,7 +235,7 @@ static noinline u32 add_task(const struct sampler *sampler, struct ring *ring,
 struct sample_form {
 	enum fieldprof_trigger trigger;
 	bool stacks;
-	bool spoilt; /* it counts as lost */
+	bool is_lost; /* it counts as lost */
 	bool under_lock; /* the kernel's own code called with interrupts off, as the scheduler does */
 	const void *section;
 	u32 section_bytes;
@@ -250,8 +250,8 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	unsigned long ip = instruction_pointer(regs);
 	struct fieldprof_sample *sample;
 
-	if (form.spoilt ||
-	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? WALK_BYTES : 0)))
+	if (form.is_lost ||
+	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? STACK_WALK_BYTES : 0)))
 		return false;
 	sample = ring_record(ring);
 	sample->event = sampler->event_index;
@@ -266,13 +266,13 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 		size += add_task(sampler, ring, (void *)sample + size);
 
 	if (form.stacks) {
-		size = walk_stacks(sampler->walker, ring, size, regs,
-				   !form.under_lock && !in_nmi());
+		size = stack_walk_sample(sampler->walker, ring, size, regs,
+					 !form.under_lock && !in_nmi());
 		sample = ring_record(ring);
 	} else if (in_user) {
-		sample->ip =
-			locate_quickly(sampler->files, ip, NULL) ?:
-				locate_alone(sampler->files, ip, !form.under_lock && !in_nmi());
+		sample->ip = address_lookup_fast(sampler->files, ip, NULL) ?:
+				     address_lookup_once(sampler->files, ip,
+							 !form.under_lock && !in_nmi());
 	}
 	sample->size = size;
 	ring_commit(ring, size);
@@ -292,7 +292,7 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 		form.section_bytes = sizeof(section);
 	}
 	if (is_idle_task(current))
-		stand_in_for_tick(cpu, &event->hw);
+		reset_idle_throttle(cpu, &event->hw);
 	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
 			    period, form);
 }
@@ -302,7 +302,7 @@ static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cp
 	const struct sampler *sampler = event->overflow_handler_context;
 
 	if (is_idle_task(current))
-		stand_in_for_tick(cpu, &event->hw);
+		reset_idle_throttle(cpu, &event->hw);
 	return !task_filter_passes(sampler->filter);
 }
 
@@ -321,7 +321,7 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	/* A group's counts have all that was skipped. */
 	repeats = form.section_bytes ? 0 : count_skipped(event, cpu, ended, form.trigger);
 	if (unlikely(!--cpu->burst_left))
-		judge_burst(sampler, cpu, period);
+		limit_rate(sampler, cpu, period);
 	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
 		add_to(cpu, &cpu->throttled, 1);
 	if (unlikely(sampler->filter) && is_filtered_out(event, cpu))
@@ -335,7 +335,7 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		written = write_record(sampler, ring, regs, true, ended, form);
 	} else {
 		/* Field by field, so that the usual case need not keep its form in memory. */
-		struct sample_form copy = { form.trigger,    form.stacks,  form.spoilt,
+		struct sample_form copy = { form.trigger,    form.stacks,  form.is_lost,
 					    form.under_lock, form.section, form.section_bytes };
 
 		written = write_any_record(event, cpu, regs, ended, &copy, repeats);
@@ -375,9 +375,9 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 	/* Whether or not the ring has room, so that a lost sample takes its counts with it. */
 	if (sampler->group) {
 		form.section_bytes = group_section_bytes(sampler->group);
-		form.spoilt = !group_read(sampler->group, sampler->filter,
-					  (struct fieldprof_counts *)counts,
-					  event->hw.interrupts == THROTTLED_BY_CORE);
+		form.is_lost = !group_read(sampler->group, sampler->filter,
+					   (struct fieldprof_counts *)counts,
+					   event->hw.interrupts == THROTTLED_BY_CORE);
 	}
 	take_sample(event, regs, form);
 	local_irq_restore(flags);

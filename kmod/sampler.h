@@ -7,7 +7,7 @@
 
 #include "ring.h"
 
-struct files;
+struct file_ids;
 struct group;
 struct sampler_cpu;
 struct task_filter;
@@ -19,7 +19,7 @@ struct sampler {
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct task_filter *filter; /* if only some tasks on its CPUs are sampled */
 	struct group *group; /* if it leads one */
-	struct files *files;
+	struct file_ids *files;
 	struct walker *walker; /* if its samples carry stacks */
 	u32 period; /* changed with WRITE_ONCE() at any time */
 	enum fieldprof_trigger trigger;

@@ -37,7 +37,7 @@ static unsigned long end_of_main_stack(void)
 static unsigned long stack_bytes(const struct pt_regs *regs, unsigned long sp, int *budget)
 {
 	unsigned long to_arguments = end_of_main_stack() - sp;
-	unsigned long to_storage = arch_user_tls(regs, arch_user_is_narrow(regs)) - sp;
+	unsigned long to_storage = arch_user_tls(regs, arch_user_is_32bit(regs)) - sp;
 	unsigned long bytes = min(to_arguments, to_storage);
 
 	if (on_sig_stack(sp))
@@ -129,7 +129,7 @@ static void copy_both_stacks(struct fieldprof_stack *stack, const struct pt_regs
 	unsigned long inner = round_up(current->sas_ss_sp + current->sas_ss_size - sp, sizeof(u64));
 	unsigned long end = thread_group_leader(current) ?
 				    end_of_main_stack() :
-				    arch_user_tls(regs, arch_user_is_narrow(regs));
+				    arch_user_tls(regs, arch_user_is_32bit(regs));
 	int outer;
 
 	if (IS_ENABLED(CONFIG_ARM64) && stack->word_bytes == sizeof(u64) &&
@@ -186,7 +186,7 @@ static void check_known_ranges(struct code_map *map)
 
 	while (i--)
 		if (may_look_up(map) && map->ranges[i].sample != map->sample)
-			look_up(map, map->ranges[i].witness);
+			look_up(map, map->ranges[i].known_address);
 		else if (map->budget >= COST_RANGE_CHECK)
 			code_map_check(map, &map->ranges[i]);
 }
@@ -208,10 +208,10 @@ static __always_inline struct library_area library_area_of(const struct mm_struc
 }
 
 static __always_inline unsigned long word_at(const struct fieldprof_stack *stack,
-					     unsigned int index, bool narrow)
+					     unsigned int index, bool is_32bit)
 {
-	return narrow ? ((const u32 *)stack->data)[index] :
-			((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
+	return is_32bit ? ((const u32 *)stack->data)[index] :
+			  ((const u64 *)stack->data)[index] & ARCH_CODE_ADDRESS_MASK;
 }
 
 /* A file's ranges are one page each until it has tables, but all that lies before them is the file's. */
@@ -237,7 +237,7 @@ static noinline void try_word(struct code_map *map, const struct fieldprof_stack
 	    (word >= mm->start_code && word < mm->brk) || is_in_known_file(map, word))
 		return;
 	map->budget -= COST_SCANNED_PAGE << is_likely;
-	if (locate_has_code_page(word) || (is_likely && locate_may_hide_code(word)))
+	if (address_has_code_page(word) || (is_likely && address_may_hide_code(word)))
 		look_up(map, word);
 }
 
@@ -251,7 +251,7 @@ static bool may_try(const struct code_map *map, bool is_likely)
 static __always_inline unsigned int scan_words(struct code_map *map,
 					       const struct fieldprof_stack *stack,
 					       unsigned int index, unsigned int end, bool is_likely,
-					       bool narrow)
+					       bool is_32bit)
 {
 	const struct library_area area = library_area_of(current->mm);
 	unsigned long seen_page = 0;
@@ -261,7 +261,7 @@ static __always_inline unsigned int scan_words(struct code_map *map,
 
 		map->budget -= (batch_end - index) * COST_SCANNED_WORD;
 		for (; index < batch_end; index++) {
-			unsigned long word = word_at(stack, index, narrow);
+			unsigned long word = word_at(stack, index, is_32bit);
 
 			if (likely(word - area.start >= area.bytes) ||
 			    word >> PAGE_SHIFT == seen_page)
@@ -296,9 +296,9 @@ static void find_program(struct code_map *map)
 	u64 frame;
 
 	for (range = map->ranges; range < map->end; range++)
-		if (is_in_program(range->witness) && code_map_check(map, range))
+		if (is_in_program(range->known_address) && code_map_check(map, range))
 			return;
-	if (may_look_up(map) || (map->budget > COST_PAGE_LOOKUP && locate_has_code_page(start)))
+	if (may_look_up(map) || (map->budget > COST_PAGE_LOOKUP && address_has_code_page(start)))
 		code_map_find(map, start, &frame);
 }
 
@@ -308,7 +308,7 @@ static void find_likely_code(struct code_map *map, const struct fieldprof_stack 
 
 	find_program(map);
 	if (stack->interrupted && !is_in_known_file(map, link) && !is_in_program(link) &&
-	    locate_has_code_page(link))
+	    address_has_code_page(link))
 		look_up(map, link);
 	check_known_ranges(map);
 }
@@ -367,8 +367,8 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 
 	for (range = map->ranges; range < map->end; range++)
 		if (range->sample == map->sample)
-			*at++ = (struct fieldprof_mapping){ range->witness,
-							    range->bias + range->witness };
+			*at++ = (struct fieldprof_mapping){ range->known_address,
+							    range->bias + range->known_address };
 	for (made = map->generated; made < map->generated + CODE_MAP_GENERATED; made++)
 		if (made->sample == map->sample)
 			*at++ = (struct fieldprof_mapping){ made->start,
@@ -376,7 +376,7 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 							    made->bytes };
 	/* A signal's handler returns there, though no page of it may be present yet. */
 	if (vdso)
-		*at++ = (struct fieldprof_mapping){ vdso, locate_in_vdso(vdso) };
+		*at++ = (struct fieldprof_mapping){ vdso, address_lookup_vdso(vdso) };
 	*mappings = (struct fieldprof_mappings){ { FIELDPROF_SECTION_MAPPINGS,
 						   (void *)at - (void *)mappings } };
 	return mappings->section.bytes;

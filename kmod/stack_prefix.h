@@ -52,9 +52,9 @@ static __always_inline const struct prefix_frame *stack_prefix_begin(
 
 /* Returns the innermost frame from @frame on whose caller is no longer the same, or the first. */
 static __always_inline const struct prefix_frame *stack_prefix_find_change(
-	const struct stack_prefix *prefix, const struct prefix_frame *frame, bool narrow)
+	const struct stack_prefix *prefix, const struct prefix_frame *frame, bool is_32bit)
 {
-	while (frame > prefix->frames + 1 && arch_read_user(frame->slot, narrow) == frame->word)
+	while (frame > prefix->frames + 1 && arch_read_user(frame->slot, is_32bit) == frame->word)
 		frame--;
 	return frame;
 }
@@ -75,7 +75,7 @@ static __always_inline unsigned int stack_prefix_join(const struct stack_prefix 
 						      struct code_map *map,
 						      const struct prefix_frame **next,
 						      unsigned long pc, unsigned long sp,
-						      bool narrow)
+						      bool is_32bit)
 {
 	const struct prefix_frame *frame = *next, *changed;
 
@@ -84,7 +84,7 @@ static __always_inline unsigned int stack_prefix_join(const struct stack_prefix 
 	*next = frame;
 	if (frame->sp != sp || frame->pc != pc || frame == prefix->frames)
 		return 0;
-	changed = stack_prefix_find_change(prefix, frame, narrow);
+	changed = stack_prefix_find_change(prefix, frame, is_32bit);
 	if (unlikely(changed > prefix->frames + 1)) {
 		*next = changed - 1;
 		return 0;

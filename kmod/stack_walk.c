@@ -30,11 +30,11 @@ static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned l
 
 /* Works inwards from the outermost of @frames, which a hasty walk has just left at @sp. */
 static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frames *frames,
-				  unsigned long sp, bool narrow)
+				  unsigned long sp, bool is_32bit)
 {
 	const u64 *at = (const u64 *)((void *)frames + frames->section.bytes) - 1;
 	int room = min(STACK_PREFIX_FRAMES,
-		       (cpu->map.budget - (int)(at - frames->at) * COST_FRAME) / COST_LAID_FRAME);
+		       (cpu->map.budget - (int)(at - frames->at) * COST_FRAME) / COST_PREFIX_FRAME);
 	struct prefix_frame *caller = cpu->prefix.frames;
 
 	for (; at > frames->at && room > 0; at--, room--, caller++) {
@@ -53,8 +53,8 @@ static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frame
 			break;
 		frame->sp = caller->sp - cached->rule.cfa;
 		frame->slot = caller->sp + cached->rule.pc;
-		frame->word = arch_read_user(frame->slot, narrow);
-		if ((frame->word & memory_of(NULL, narrow).code_mask) != caller->pc)
+		frame->word = arch_read_user(frame->slot, is_32bit);
+		if ((frame->word & memory_of(NULL, is_32bit).code_mask) != caller->pc)
 			break;
 	}
 	cpu->prefix.innermost = caller;
@@ -64,7 +64,7 @@ static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frame
 }
 
 static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u32 size,
-				    struct pt_regs *regs, bool narrow)
+				    struct pt_regs *regs, bool is_32bit)
 {
 	struct fieldprof_frames *frames = ring_record(ring) + size;
 	unsigned long values[FIELDPROF_REGISTERS];
@@ -74,9 +74,9 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	unsigned int shared = 0;
 	u64 *at = frames->at;
 
-	arch_user_registers(regs, narrow, values);
+	arch_user_registers(regs, is_32bit, values);
 	cursor = (struct unwind_cursor){
-		.pc = instruction_pointer(regs) & memory_of(NULL, narrow).code_mask,
+		.pc = instruction_pointer(regs) & memory_of(NULL, is_32bit).code_mask,
 		.sp = values[FIELDPROF_SP],
 		.lr = values[FIELDPROF_LR],
 		.fp.value = values[FIELDPROF_FP],
@@ -87,20 +87,20 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	/* A sample that is to be the next prefix has to have all its frames. */
 	next = likely(--prefix->life > 0) ? stack_prefix_begin(prefix, &cpu->map) : prefix->frames;
 	/* A second copy of the loop, for 32-bit programs on a 64-bit kernel, is not worth its size. */
-	if (likely(narrow == !IS_ENABLED(CONFIG_64BIT) &&
-		   walk_hastily(cpu, &cursor, &at, next, &shared, narrow))) {
+	if (likely(is_32bit == !IS_ENABLED(CONFIG_64BIT) &&
+		   walk_fast(cpu, &cursor, &at, next, &shared, is_32bit))) {
 		size = close_frames((void *)frames - size, frames, at, FIELDPROF_WALK_WHOLE);
 		frames->shared = shared;
 		if (unlikely(!shared))
 			prefix->life -= STACK_PREFIX_MISS;
 		if (unlikely(!shared && prefix->life <= 0))
-			renew_prefix(cpu, frames, cursor.sp, narrow);
+			renew_prefix(cpu, frames, cursor.sp, is_32bit);
 		return size;
 	}
 	copy_cursor(&cpu->cursor, &cursor);
 	cpu->at = at;
 	cpu->regs = regs;
-	return walk_finish(cpu, ring, frames, regs);
+	return walk_slow_finish(cpu, ring, frames, regs);
 }
 
 static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
@@ -108,8 +108,8 @@ static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
 	/* With nothing left for the user's stack, it would pass for a kernel thread's. */
 	if (walk->is_whole && walk->budget >= 0)
 		return FIELDPROF_WALK_WHOLE;
-	return walk->rest || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
-							   FIELDPROF_WALK_NO_RULE;
+	return walk->deferred_sp || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
+								  FIELDPROF_WALK_NO_RULE;
 }
 
 /* Returns the record's new size. */
@@ -125,8 +125,8 @@ static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs
 		.end = kernel_end(&walk),
 	};
 	size += frames->section.bytes;
-	if (unlikely(walk.rest)) {
-		size = kernel_rest_add(ring, size, WALK_BYTES, walk.rest, budget);
+	if (unlikely(walk.deferred_sp)) {
+		size = deferred_walk_add(ring, size, STACK_WALK_BYTES, walk.deferred_sp, budget);
 		/* The sender may yet make it whole, and then it must not lack its user frames. */
 		*budget = max(*budget, 0);
 	}
@@ -146,13 +146,13 @@ static struct pt_regs *entry_registers(void)
 	 * is present, wherever it is mapped.
 	 */
 	if (!instruction_pointer(regs) ||
-	    (current->in_execve && !locate_has_code_page(instruction_pointer(regs))))
+	    (current->in_execve && !address_has_code_page(instruction_pointer(regs))))
 		return NULL;
 	return regs;
 }
 
-u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
-		bool may_wake)
+u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		      bool may_wake)
 {
 	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
 	struct code_map *map = &cpu->map;
@@ -170,22 +170,22 @@ u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_re
 		struct fieldprof_sample *sample = ring_record(ring);
 
 		if (sample->context == FIELDPROF_CONTEXT_USER)
-			sample->ip = locate_alone(map->locator.files, instruction_pointer(regs),
-						  may_wake);
+			sample->ip = address_lookup_once(map->lookup.files,
+							 instruction_pointer(regs), may_wake);
 		return size;
 	}
 
 	code_map_begin(map, may_wake);
 	pagefault_disable();
 	access = arch_user_open();
-	size = arch_user_is_narrow(regs) ? add_user(cpu, ring, size, regs, true) :
-					   add_user(cpu, ring, size, regs, false);
+	size = arch_user_is_32bit(regs) ? add_user(cpu, ring, size, regs, true) :
+					  add_user(cpu, ring, size, regs, false);
 	arch_user_close(access);
 	pagefault_enable();
 	return size;
 }
 
-bool walk_is_supported(void)
+bool stack_walk_is_supported(void)
 {
 	return ARCH_WALKS_STACKS;
 }
@@ -197,11 +197,11 @@ void walker_free(struct walker *walker)
 	if (!walker)
 		return;
 	for_each_possible_cpu(cpu)
-		footprint_free(walker->cpus[cpu], sizeof(struct walker_cpu));
+		counted_free(walker->cpus[cpu], sizeof(struct walker_cpu));
 	kfree(walker);
 }
 
-struct walker *walker_alloc(struct files *files)
+struct walker *walker_alloc(struct file_ids *files)
 {
 	struct walker *walker = kzalloc(struct_size(walker, cpus, nr_cpu_ids), GFP_KERNEL);
 	int cpu;
@@ -210,8 +210,8 @@ struct walker *walker_alloc(struct files *files)
 		return NULL;
 	walker->owner = current->tgid;
 	for_each_possible_cpu(cpu) {
-		walker->cpus[cpu] = footprint_alloc(sizeof(struct walker_cpu),
-						    GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
+		walker->cpus[cpu] = counted_alloc(sizeof(struct walker_cpu),
+						  GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
 		if (!walker->cpus[cpu]) {
 			walker_free(walker);
 			return NULL;
@@ -222,12 +222,12 @@ struct walker *walker_alloc(struct files *files)
 	return walker;
 }
 
-int __init walk_init(void)
+int __init stack_walk_init(void)
 {
 	return arch_walk_init();
 }
 
-void walk_exit(void)
+void stack_walk_exit(void)
 {
 	arch_walk_exit();
 }

@@ -5,34 +5,34 @@
 
 #include "ring.h"
 
-struct files;
+struct file_ids;
 struct pt_regs;
 struct walker;
 
 /* What a sample needs reserved for all but the copy of a stack. */
-#define WALK_BYTES                                                              \
+#define STACK_WALK_BYTES                                                        \
 	(2 * sizeof(struct fieldprof_frames) + sizeof(struct fieldprof_stack) + \
 	 sizeof(struct fieldprof_link) +                                        \
 	 (FIELDPROF_MAX_KERNEL_FRAMES + FIELDPROF_MAX_USER_FRAMES + 1) * sizeof(u64))
 
 /* Context: process. */
-int walk_init(void);
-void walk_exit(void);
+int stack_walk_init(void);
+void stack_walk_exit(void);
 /* Whether this architecture has a walker. */
-bool walk_is_supported(void);
+bool stack_walk_is_supported(void);
 
 /* Borrows @files. The calling process's own user stack is left out while it lags behind. */
-struct walker *walker_alloc(struct files *files);
+struct walker *walker_alloc(struct file_ids *files);
 /* Takes NULL. */
 void walker_free(struct walker *walker);
 
 /*
  * Appends sections to the first @size bytes of the reserved record, which may move, and returns its
- * new size. In user code it fills in the sample's frame too. @may_wake is as in struct locator.
+ * new size. In user code it fills in the sample's frame too. @may_wake is as in struct address_lookup.
  *
  * Context: an overflow handler, with interrupts off and the ring claimed.
  */
-u32 walk_stacks(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
-		bool may_wake);
+u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		      bool may_wake);
 
 #endif

@@ -7,34 +7,34 @@
 #include "counted_alloc.h"
 #include "unwind_tables.h"
 
-void tables_init(struct tables *tables)
+void unwind_tables_init(struct unwind_tables *tables)
 {
-	*tables = (struct tables){ .files = LIST_HEAD_INIT(tables->files) };
+	*tables = (struct unwind_tables){ .files = LIST_HEAD_INIT(tables->files) };
 }
 
-static void *charged_alloc(struct tables *tables, size_t bytes)
+static void *charged_alloc(struct unwind_tables *tables, size_t bytes)
 {
-	void *memory = footprint_alloc(bytes, GFP_KERNEL, NUMA_NO_NODE);
+	void *memory = counted_alloc(bytes, GFP_KERNEL, NUMA_NO_NODE);
 
 	if (memory)
 		tables->bytes += bytes;
 	return memory;
 }
 
-static void charged_free(struct tables *tables, const void *memory, size_t bytes)
+static void charged_free(struct unwind_tables *tables, const void *memory, size_t bytes)
 {
 	tables->bytes -= bytes;
-	footprint_free((void *)memory, bytes);
+	counted_free((void *)memory, bytes);
 }
 
-static void abandon_arrival(struct tables *tables)
+static void abandon_arrival(struct unwind_tables *tables)
 {
 	if (tables->arriving)
 		charged_free(tables, tables->arriving, tables->awaited.table_bytes);
 	tables->arriving = NULL;
 }
 
-void tables_destroy(struct tables *tables)
+void unwind_tables_destroy(struct unwind_tables *tables)
 {
 	abandon_arrival(tables);
 }
@@ -54,7 +54,7 @@ static struct table_list *detach(struct file_tables *file)
 	return list;
 }
 
-static void free_list(struct tables *tables, struct table_list *list)
+static void free_list(struct unwind_tables *tables, struct table_list *list)
 {
 	unsigned int part;
 
@@ -65,13 +65,13 @@ static void free_list(struct tables *tables, struct table_list *list)
 	charged_free(tables, list, struct_size(list, parts, list->nr_parts));
 }
 
-void tables_drop(struct tables *tables, struct file_tables *file)
+void unwind_tables_drop(struct unwind_tables *tables, struct file_tables *file)
 {
 	if (list_of(file))
 		free_list(tables, detach(file));
 }
 
-static bool make_room(struct tables *tables, const struct file_tables *spared, size_t bytes)
+static bool make_room(struct unwind_tables *tables, const struct file_tables *spared, size_t bytes)
 {
 	size_t limit = min_t(u64, FIELDPROF_MAX_TABLES_BYTES,
 			     (u64)(totalram_pages() / FIELDPROF_TABLES_RAM_SHARE) << PAGE_SHIFT);
@@ -93,7 +93,7 @@ static bool make_room(struct tables *tables, const struct file_tables *spared, s
 	return true;
 }
 
-static int add_list(struct tables *tables, struct file_tables *file, unsigned int nr_parts)
+static int add_list(struct unwind_tables *tables, struct file_tables *file, unsigned int nr_parts)
 {
 	struct table_list *list;
 	size_t bytes = struct_size(list, parts, nr_parts);
@@ -113,13 +113,13 @@ static int add_list(struct tables *tables, struct file_tables *file, unsigned in
 
 static void install(struct file_tables *file, u32 part, const struct fieldprof_table *table)
 {
-	/* Pairs with the acquire in tables_find(). */
+	/* Pairs with the acquire in unwind_tables_find(). */
 	smp_store_release(&list_of(file)->parts[part], table);
 	clear_bit(part % BITS_PER_LONG, &file->missed);
 }
 
-static int begin_arrival(struct tables *tables, struct file_tables *file, unsigned int nr_parts,
-			 const struct table_piece *piece)
+static int begin_arrival(struct unwind_tables *tables, struct file_tables *file,
+			 unsigned int nr_parts, const struct table_piece *piece)
 {
 	int err;
 
@@ -134,7 +134,7 @@ static int begin_arrival(struct tables *tables, struct file_tables *file, unsign
 	return tables->arriving ? 0 : -ENOMEM;
 }
 
-static bool is_awaited(const struct tables *tables, const struct table_piece *piece)
+static bool is_awaited(const struct unwind_tables *tables, const struct table_piece *piece)
 {
 	const struct table_piece *awaited = &tables->awaited;
 
@@ -143,8 +143,9 @@ static bool is_awaited(const struct tables *tables, const struct table_piece *pi
 	       piece->bytes <= awaited->table_bytes - awaited->offset;
 }
 
-int tables_take_piece(struct tables *tables, struct file_tables *file, unsigned int nr_parts,
-		      const struct table_piece *piece, struct netlink_ext_ack *ack)
+int unwind_tables_take_piece(struct unwind_tables *tables, struct file_tables *file,
+			     unsigned int nr_parts, const struct table_piece *piece,
+			     struct netlink_ext_ack *ack)
 {
 	int err;
 

@@ -37,7 +37,7 @@ struct table_piece {
 	u32 bytes;
 };
 
-struct tables {
+struct unwind_tables {
 	struct list_head files;
 	size_t bytes;
 	struct fieldprof_table *arriving;
@@ -45,18 +45,19 @@ struct tables {
 };
 
 /* Context: process. The caller lets one run at a time. */
-void tables_init(struct tables *tables);
+void unwind_tables_init(struct unwind_tables *tables);
 /* All files' tables must have been dropped. */
-void tables_destroy(struct tables *tables);
+void unwind_tables_destroy(struct unwind_tables *tables);
 /* Does FIELDPROF_CMD_TABLE, for a file that has @nr_parts. */
-int tables_take_piece(struct tables *tables, struct file_tables *file, unsigned int nr_parts,
-		      const struct table_piece *piece, struct netlink_ext_ack *ack);
+int unwind_tables_take_piece(struct unwind_tables *tables, struct file_tables *file,
+			     unsigned int nr_parts, const struct table_piece *piece,
+			     struct netlink_ext_ack *ack);
 /* No handler may still be using them. */
-void tables_drop(struct tables *tables, struct file_tables *file);
+void unwind_tables_drop(struct unwind_tables *tables, struct file_tables *file);
 
 /* Returns NULL if it has yet to come, or TABLE_WITHHELD. Context: any, with interrupts off. */
-static __always_inline const struct fieldprof_table *tables_find(struct file_tables *file,
-								 u32 offset)
+static __always_inline const struct fieldprof_table *unwind_tables_find(struct file_tables *file,
+									u32 offset)
 {
 	const struct table_list *list = rcu_dereference_sched(file->list);
 	u32 part = offset >> FIELDPROF_PART_BITS;
@@ -69,7 +70,7 @@ static __always_inline const struct fieldprof_table *tables_find(struct file_tab
 }
 
 /* Returns whether this is the first time, when the owner should hear of it at once. */
-static inline bool tables_note_miss(struct file_tables *file, u32 offset)
+static inline bool unwind_tables_note_miss(struct file_tables *file, u32 offset)
 {
 	return !test_and_set_bit((offset >> FIELDPROF_PART_BITS) % BITS_PER_LONG, &file->missed);
 }

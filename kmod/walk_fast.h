@@ -18,7 +18,7 @@ static __always_inline const struct code_range *recall_range(struct code_map *ma
 static __always_inline const struct fieldprof_rule *first_rule(const struct code_range *range,
 							       u32 offset)
 {
-	const struct fieldprof_table *table = tables_find(&range->file->tables, offset);
+	const struct fieldprof_table *table = unwind_tables_find(&range->file->tables, offset);
 
 	return likely(table && table != TABLE_WITHHELD) ? fieldprof_table_rule(table, offset) :
 							  NULL;
@@ -28,10 +28,10 @@ static __always_inline const struct fieldprof_rule *first_rule(const struct code
 static __always_inline const u64 *walk_recursion(struct walker_cpu *cpu,
 						 struct unwind_cursor *cursor, u64 **at,
 						 const u64 *limit, const struct cached_rule *cached,
-						 bool narrow)
+						 bool is_32bit)
 {
 	const u64 *first = *at, *end = min_t(const u64 *, cpu->limit, limit + (limit - first));
-	struct unwind_memory memory = memory_of(NULL, narrow);
+	struct unwind_memory memory = memory_of(NULL, is_32bit);
 	const unsigned long pc = cursor->pc;
 
 	while (*at < end && cursor->pc == pc &&
@@ -46,12 +46,12 @@ static __always_inline const u64 *walk_recursion(struct walker_cpu *cpu,
  * the *@shared frames of the prefix, which it tries from @next on unless that is NULL.
  * Otherwise the cursor is at a frame that has yet to be added. Nearly every walk is this alone.
  */
-static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_cursor *cursor,
-					 u64 **at, const struct prefix_frame *next,
-					 unsigned int *shared, bool narrow)
+static __always_inline bool walk_fast(struct walker_cpu *cpu, struct unwind_cursor *cursor,
+				      u64 **at, const struct prefix_frame *next,
+				      unsigned int *shared, bool is_32bit)
 {
 	const u64 *limit = min(cpu->limit, *at + max(cpu->map.budget, 0) / COST_FRAME);
-	struct unwind_memory memory = memory_of(NULL, narrow);
+	struct unwind_memory memory = memory_of(NULL, is_32bit);
 	const struct fieldprof_rule *rule;
 	const struct code_range *range;
 	unsigned long start, bytes;
@@ -80,7 +80,7 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 				return false;
 			if (next && unlikely(cursor->sp >= next->sp)) {
 				*shared = stack_prefix_join(&cpu->prefix, &cpu->map, &next,
-							    cursor->pc, cursor->sp, narrow);
+							    cursor->pc, cursor->sp, is_32bit);
 				if (*shared && *at + *shared <= cpu->limit)
 					return true;
 				if (*shared)
@@ -103,7 +103,7 @@ static __always_inline bool walk_hastily(struct walker_cpu *cpu, struct unwind_c
 				return false;
 			++*at;
 			if (unlikely(bias + cursor->pc == cached->frame))
-				limit = walk_recursion(cpu, cursor, at, limit, cached, narrow);
+				limit = walk_recursion(cpu, cursor, at, limit, cached, is_32bit);
 		}
 		limit--; /* pays for the next range */
 	}

@@ -3,7 +3,7 @@
 #include "stack_copy.h"
 #include "walk_fast.h"
 
-static bool turn_to_page(struct walker_cpu *cpu, unsigned long address)
+static bool select_stack_page(struct walker_cpu *cpu, unsigned long address)
 {
 	if (cpu->stack_page_at && cpu->stack_page_at == (address & PAGE_MASK))
 		return true;
@@ -13,30 +13,30 @@ static bool turn_to_page(struct walker_cpu *cpu, unsigned long address)
 }
 
 /* A read gives 0 for a fault too, and a fault is dear. So after the first, all go by the page. */
-bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
-			 bool narrow)
+bool walk_read_slow(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
+		    bool is_32bit)
 {
-	u32 narrow_word;
+	u32 word32;
 
-	*word = cpu->stack_faults ? 0 : arch_read_user(address, narrow);
+	*word = cpu->stack_faults ? 0 : arch_read_user(address, is_32bit);
 	if (likely(*word))
 		return true;
 	cpu->map.budget -= COST_READ_BY_PAGE + (cpu->stack_faults ? 0 : 2 * COST_FAULT);
 	cpu->stack_faults = true;
-	if (!IS_ALIGNED(address, narrow ? sizeof(narrow_word) : sizeof(*word)) ||
-	    !turn_to_page(cpu, address))
+	if (!IS_ALIGNED(address, is_32bit ? sizeof(word32) : sizeof(*word)) ||
+	    !select_stack_page(cpu, address))
 		return false;
-	if (!narrow)
+	if (!is_32bit)
 		return stack_page_read(&cpu->stack_page, word, address, sizeof(*word));
-	if (!stack_page_read(&cpu->stack_page, &narrow_word, address, sizeof(narrow_word)))
+	if (!stack_page_read(&cpu->stack_page, &word32, address, sizeof(word32)))
 		return false;
-	*word = narrow_word;
+	*word = word32;
 	return true;
 }
 
 bool walk_cache_rule(struct cached_rule *cached, const struct code_range *range, u64 frame)
 {
-	const struct fieldprof_table *table = tables_find(&range->file->tables, frame);
+	const struct fieldprof_table *table = unwind_tables_find(&range->file->tables, frame);
 	const struct fieldprof_rule *rule;
 
 	if (!table || table == TABLE_WITHHELD || !fieldprof_table_ends_call(table, frame))
@@ -50,7 +50,7 @@ static enum fieldprof_walk_end end_outside_code(struct walker_cpu *cpu, u64 fram
 {
 	bool interrupted = cpu->cursor.interrupted;
 
-	if (!interrupted && cpu->map.locator.mappings != MAPPINGS_BUSY)
+	if (!interrupted && cpu->map.lookup.mappings != MAPPINGS_BUSY)
 		return FIELDPROF_WALK_BAD_STACK;
 	if (interrupted)
 		*cpu->at++ = frame;
@@ -62,7 +62,7 @@ static bool has_anchors(const struct walker_cpu *cpu)
 {
 	unsigned long values[FIELDPROF_REGISTERS];
 
-	arch_user_registers(cpu->regs, arch_user_is_narrow(cpu->regs), values);
+	arch_user_registers(cpu->regs, arch_user_is_32bit(cpu->regs), values);
 	return values[FIELDPROF_SP] == cpu->cursor.sp;
 }
 
@@ -85,7 +85,7 @@ static bool may_have_called(unsigned long address)
 	if (address < SZ_32K || address >= current->mm->task_size)
 		return false;
 	if (page_entry_find(&entry, current->mm, address))
-		return arch_pte_is_code(entry.pte) || locate_may_hide_code(address);
+		return arch_pte_is_code(entry.pte) || address_may_hide_code(address);
 	return !pmd_none(entry.pmd) || current->flags & PF_FORKNOEXEC;
 }
 
@@ -107,10 +107,10 @@ static enum unwind_target unwind_target_of(struct unwind_memory *memory, unsigne
 	if (!range && frame & FIELDPROF_FRAME_GENERATED)
 		return UNWIND_GENERATED;
 	if (!range)
-		return cpu->map.locator.mappings == MAPPINGS_BUSY ? UNWIND_MAY_RETURN :
-								    UNWIND_NO_RETURN;
+		return cpu->map.lookup.mappings == MAPPINGS_BUSY ? UNWIND_MAY_RETURN :
+								   UNWIND_NO_RETURN;
 	frame = range->bias + address;
-	table = tables_find(&range->file->tables, frame);
+	table = unwind_tables_find(&range->file->tables, frame);
 	if (!table)
 		cpu->lacking = frame;
 	return !table || table == TABLE_WITHHELD || fieldprof_table_ends_call(table, frame) ?
@@ -161,10 +161,10 @@ static bool must_copy_now(const struct walker_cpu *cpu)
 }
 
 /* Adds the frame at the cursor, whatever it takes, and moves on to its caller or says why not. */
-static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, bool is_first,
-						       bool narrow)
+static noinline enum fieldprof_walk_end step_slowly(struct walker_cpu *cpu, bool is_first,
+						    bool is_32bit)
 {
-	struct unwind_memory memory = memory_of(cpu, narrow);
+	struct unwind_memory memory = memory_of(cpu, is_32bit);
 	struct unwind_cursor *cursor = &cpu->cursor;
 	unsigned long address = cursor->pc - !cursor->interrupted, anchor;
 	const struct fieldprof_table *table;
@@ -174,7 +174,7 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	struct cached_rule *cached;
 	u64 frame;
 
-	cpu->map.budget -= COST_CAREFUL_FRAME;
+	cpu->map.budget -= COST_SLOW_FRAME;
 	cpu->lacking = 0;
 	if (unwind_kernel_helper(&memory, cursor)) {
 		cpu->stop = *cpu->at++ = address;
@@ -195,7 +195,7 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 	rule = &cached->rule;
 	if (cursor->interrupted || cached->frame != frame) {
 		cpu->map.budget -= COST_TABLE_SEARCH;
-		table = tables_find(&range->file->tables, frame);
+		table = unwind_tables_find(&range->file->tables, frame);
 		if (!table || table == TABLE_WITHHELD) {
 			if (table && cursor->interrupted)
 				*cpu->at++ = frame;
@@ -231,7 +231,7 @@ static noinline enum fieldprof_walk_end walk_carefully(struct walker_cpu *cpu, b
 }
 
 /* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */
-static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first, bool narrow)
+static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first, bool is_32bit)
 {
 	enum fieldprof_walk_end end;
 	struct unwind_cursor cursor;
@@ -248,15 +248,15 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 			cpu->stop = cpu->at[-1];
 		if (cpu->at == cpu->limit || (cpu->at > first && cpu->map.budget < COST_FRAME))
 			return FIELDPROF_WALK_TOO_DEEP;
-		end = walk_carefully(cpu, cpu->at == first, narrow);
+		end = step_slowly(cpu, cpu->at == first, is_32bit);
 		if (end != FIELDPROF_WALK_GOES_ON)
 			return end;
 		paid = at = cpu->at;
 		if (cpu->stack_faults || cpu->sp_is_low)
 			continue;
 		copy_cursor(&cursor, &cpu->cursor);
-		end = walk_hastily(cpu, &cursor, &at, NULL, NULL, narrow) ? FIELDPROF_WALK_WHOLE :
-									    end;
+		end = walk_fast(cpu, &cursor, &at, NULL, NULL, is_32bit) ? FIELDPROF_WALK_WHOLE :
+									   end;
 		copy_cursor(&cpu->cursor, &cursor);
 		cpu->at = at;
 		if (end == FIELDPROF_WALK_WHOLE)
@@ -267,9 +267,9 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 /* Every sample until the table has come is dear, and may be truncated, so this waits for no tick. */
 static void ask_for_table(struct ring *ring, struct code_map *map, u64 frame)
 {
-	if (!tables_note_miss(&files_of_frame(map->locator.files, frame)->tables, frame))
+	if (!unwind_tables_note_miss(&file_of_frame(map->lookup.files, frame)->tables, frame))
 		return;
-	if (arch_irq_work_is_prompt() || !map->locator.may_wake || map->budget < COST_WAKE_UP) {
+	if (arch_irq_work_is_prompt() || !map->lookup.may_wake || map->budget < COST_WAKE_UP) {
 		ring_wake(ring);
 		return;
 	}
@@ -280,7 +280,7 @@ static void ask_for_table(struct ring *ring, struct code_map *map, u64 frame)
 static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 		     const struct pt_regs *regs)
 {
-	struct unwind_memory memory = memory_of(cpu, arch_user_is_narrow(regs));
+	struct unwind_memory memory = memory_of(cpu, arch_user_is_32bit(regs));
 	struct fieldprof_stack *stack = ring_record(ring) + size;
 	const struct unwind_cursor *cursor = &cpu->cursor;
 	unsigned int i;
@@ -312,10 +312,10 @@ static u32 add_link(struct ring *ring, u32 size, unsigned long address)
 	return size + sizeof(*link);
 }
 
-u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
-		const struct pt_regs *regs)
+u32 walk_slow_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
+		     const struct pt_regs *regs)
 {
-	enum fieldprof_walk_end end = walk_on(cpu, frames->at, arch_user_is_narrow(regs));
+	enum fieldprof_walk_end end = walk_on(cpu, frames->at, arch_user_is_32bit(regs));
 	u32 size;
 
 	if (end != FIELDPROF_WALK_WHOLE)
@@ -330,6 +330,6 @@ u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_fram
 		ask_for_table(ring, &cpu->map, cpu->lacking ?: cpu->stop);
 	if (end >= WALK_LACKS_TABLE)
 		size = add_stack(cpu, ring, size, regs);
-	locator_finish(&cpu->map.locator);
+	address_lookup_finish(&cpu->map.lookup);
 	return size;
 }

@@ -30,14 +30,14 @@ struct unwind_memory {
 	bool has_back_chain;
 };
 
-bool walk_read_carefully(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
-			 bool narrow);
+bool walk_read_slow(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
+		    bool is_32bit);
 
 static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned long address,
 					unsigned long *word)
 {
 	if (memory->cpu)
-		return walk_read_carefully(memory->cpu, address, word, memory->is_narrow);
+		return walk_read_slow(memory->cpu, address, word, memory->is_narrow);
 	*word = arch_read_user(address, memory->is_narrow);
 	return *word;
 }
@@ -64,10 +64,10 @@ struct walker_cpu {
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
 };
 
-static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool narrow)
+static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool is_32bit)
 {
-	return (struct unwind_memory){ cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)narrow, narrow,
-				       narrow, ARCH_HAS_BACK_CHAIN };
+	return (struct unwind_memory){ cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)is_32bit,
+				       is_32bit, is_32bit, ARCH_HAS_BACK_CHAIN };
 }
 
 static __always_inline struct cached_rule *cached_rule_of(struct walker_cpu *cpu, u64 frame)
@@ -106,7 +106,7 @@ static __always_inline u32 close_frames(struct fieldprof_sample *sample,
 /* Fills in @cached for a return address. Returns false if its table is missing, or no call is there. */
 bool walk_cache_rule(struct cached_rule *cached, const struct code_range *range, u64 frame);
 /* Goes on from @cpu's cursor, completes the record, and returns its size. */
-u32 walk_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
-		const struct pt_regs *regs);
+u32 walk_slow_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
+		     const struct pt_regs *regs);
 
 #endif

@@ -3,46 +3,46 @@
 #include "user_stack.h"
 
 /* No enum fieldprof_section_kind. The owner sees only the second, and skips it. */
-#define SECTION_REST U16_MAX
+#define SECTION_DEFERRED U16_MAX
 #define SECTION_PADDING 0
 
-struct kernel_rest {
+struct deferred_stack {
 	struct fieldprof_section section;
 	u32 bytes;
 	u32 words[];
 };
 
-u32 kernel_rest_add(struct ring *ring, u32 size, u32 more, unsigned long sp, int *budget)
+u32 deferred_walk_add(struct ring *ring, u32 size, u32 more, unsigned long sp, int *budget)
 {
 	unsigned long bytes = (unsigned long)task_pt_regs(current) - sp;
-	u32 whole = round_up(sizeof(struct kernel_rest) + bytes, sizeof(u64));
-	struct kernel_rest *rest;
+	u32 whole = round_up(sizeof(struct deferred_stack) + bytes, sizeof(u64));
+	struct deferred_stack *copy;
 
 	if (!ring_extend(ring, size, whole + more))
 		return size;
-	rest = ring_record(ring) + size;
-	*rest = (struct kernel_rest){ { SECTION_REST, whole }, bytes };
+	copy = ring_record(ring) + size;
+	*copy = (struct deferred_stack){ { SECTION_DEFERRED, whole }, bytes };
 	/* Unlike memcpy(), this may read what KASAN has put between a frame's variables. */
-	for (bytes = 0; bytes < rest->bytes; bytes += sizeof(u32))
-		rest->words[bytes / sizeof(u32)] = READ_ONCE_NOCHECK(*(u32 *)(sp + bytes));
-	*budget -= rest->bytes / sizeof(u32) * COST_COPIED_KERNEL_WORD;
+	for (bytes = 0; bytes < copy->bytes; bytes += sizeof(u32))
+		copy->words[bytes / sizeof(u32)] = READ_ONCE_NOCHECK(*(u32 *)(sp + bytes));
+	*budget -= copy->bytes / sizeof(u32) * COST_COPIED_KERNEL_WORD;
 	/* Committing the record publishes this too. */
-	WRITE_ONCE(ring->rests_added, ring->rests_added + 1);
+	WRITE_ONCE(ring->deferred_added, ring->deferred_added + 1);
 	return size + whole;
 }
 
 /* @frames grows into the place of @rest, which follows it. */
-static void finish(struct fieldprof_frames *frames, struct kernel_rest *rest)
+static void finish(struct fieldprof_frames *frames, struct deferred_stack *copy)
 {
 	unsigned int count = (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
-	u32 callers[FIELDPROF_MAX_KERNEL_FRAMES], bytes = rest->section.bytes;
+	u32 callers[FIELDPROF_MAX_KERNEL_FRAMES], bytes = copy->section.bytes;
 	unsigned int room =
 		min_t(unsigned int, ARRAY_SIZE(callers) - count, bytes / sizeof(u64) - 1);
 	unsigned int i, more;
 
-	more = arch_walk_kernel_copy(frames->at[count - 1], rest->words, rest->bytes, callers,
+	more = arch_walk_kernel_copy(frames->at[count - 1], copy->words, copy->bytes, callers,
 				     room);
-	memset(rest, 0, bytes);
+	memset(copy, 0, bytes);
 	for (i = 0; i < more; i++)
 		frames->at[count + i] = callers[i];
 	frames->section.bytes += more * sizeof(*frames->at);
@@ -59,7 +59,7 @@ static bool finish_sample(struct fieldprof_sample *sample)
 
 	for (; (void *)section < end; section = next) {
 		next = (void *)section + section->bytes;
-		if ((void *)next < end && next->kind == SECTION_REST) {
+		if ((void *)next < end && next->kind == SECTION_DEFERRED) {
 			finish((void *)section, (void *)next);
 			return true;
 		}
@@ -67,13 +67,13 @@ static bool finish_sample(struct fieldprof_sample *sample)
 	return false;
 }
 
-void kernel_rest_finish(struct ring *ring, void *records, u32 len)
+void deferred_walk_finish(struct ring *ring, void *records, u32 len)
 {
 	struct fieldprof_sample *sample = records;
 
-	while (ring->rests_finished != READ_ONCE(ring->rests_added) &&
+	while (ring->deferred_finished != READ_ONCE(ring->deferred_added) &&
 	       (void *)sample < records + len) {
-		ring->rests_finished += finish_sample(sample);
+		ring->deferred_finished += finish_sample(sample);
 		sample = (void *)sample + sample->size;
 	}
 }

@@ -242,11 +242,11 @@ static bool is_outermost(const struct stackframe *frame)
 	return !IS_ENABLED(CONFIG_ARM_UNWIND) && frame->fp < TASK_SIZE;
 }
 
-static bool is_left_to_sender(const struct stackframe *frame, int budget)
+static bool should_defer(const struct stackframe *frame, int budget)
 {
 	return budget < BUDGET_LAST_KERNEL_STEP && frame->lr == frame->pc &&
 	       recall_step(frame->pc).pc != frame->pc && is_learnable(frame->pc) &&
-	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_REST_MAX_BYTES;
+	       (unsigned long)task_pt_regs(current) - frame->sp <= DEFERRED_WALK_MAX_BYTES;
 }
 
 /* That code has the user's address in lr, until it sets its own return path, which lies before it. */
@@ -272,7 +272,7 @@ static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *
 	walk->is_whole = enters_system_call(frame);
 	if (walk->is_whole)
 		return false;
-	ahead = arm_run_ahead(frame, &walk->budget);
+	ahead = arm_lookahead(frame, &walk->budget);
 	if (ahead == AHEAD_IN_CALLER)
 		return true;
 	if (ahead == AHEAD_AFTER_CALL) {
@@ -308,8 +308,8 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 			return;
 		if (guess->at && walk->at > guess->at + CONFIRMING_ENTRIES)
 			guess->at = NULL;
-		if (unlikely(is_left_to_sender(frame, walk->budget)) && !guess->at) {
-			walk->rest = frame->sp;
+		if (unlikely(should_defer(frame, walk->budget)) && !guess->at) {
+			walk->deferred_sp = frame->sp;
 			return;
 		}
 		if (!(is_interrupted ? step_from_interrupted(frame, walk, guess) :
@@ -341,7 +341,7 @@ static void drop_stray_word(struct kernel_walk *walk, const u64 *first)
 	walk->budget -= min(max(walk->budget, 0), COST_CALL_CHECK);
 	if (!follows_call(first[count - 1])) {
 		walk->at--;
-		walk->rest = 0;
+		walk->deferred_sp = 0;
 	}
 }
 

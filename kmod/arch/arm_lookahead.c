@@ -37,7 +37,7 @@ struct op {
 
 #define OP(kind, value) ((struct op){ OP_##kind, value })
 
-static __always_inline struct op decode_narrow(u32 insn)
+static __always_inline struct op decode_thumb16(u32 insn)
 {
 	if (likely(insn < 0xaf00 && !MATCHES(insn, 0xfc00, 0x4400)))
 		return MATCHES(insn, 0xff00, 0x3700) ? OP(ADD_FP, insn & 0xff) : OP(OTHER, 0);
@@ -102,7 +102,7 @@ static __always_inline struct op decode_wide_write_of_sp(u32 insn)
 	return OP(DEAD_END, 0);
 }
 
-static __always_inline struct op decode_wide(u32 insn)
+static __always_inline struct op decode_thumb32(u32 insn)
 {
 	if (MATCHES(insn, 0xf8008000, 0xf0008000))
 		return decode_wide_branch(insn);
@@ -201,12 +201,12 @@ static __always_inline bool read_thumb(struct run *run, struct op *op)
 		return false;
 	first = __mem_to_opcode_thumb16(*code);
 	if (first < 0xe800) {
-		*op = decode_narrow(first);
+		*op = decode_thumb16(first);
 	} else {
 		code = code_path_next(&run->path, sizeof(*code));
 		if (!code)
 			return false;
-		*op = decode_wide(first << 16 | __mem_to_opcode_thumb16(*code));
+		*op = decode_thumb32(first << 16 | __mem_to_opcode_thumb16(*code));
 	}
 	if (unlikely(run->conditionals)) {
 		run->conditionals--;
@@ -303,7 +303,7 @@ static enum ahead stop_short(const struct run *run, struct stackframe *frame)
 	return run->path.pc ? AHEAD_IN_BODY : AHEAD_AT_DEAD_END;
 }
 
-enum ahead arm_run_ahead(struct stackframe *frame, int *budget)
+enum ahead arm_lookahead(struct stackframe *frame, int *budget)
 {
 	struct run run = { code_path_begin(frame->pc & ~1UL, *budget), frame->sp, frame->fp,
 			   frame->lr, frame->sp };

@@ -15,6 +15,6 @@ enum ahead {
 	AHEAD_IN_CALLER,
 };
 
-enum ahead arm_run_ahead(struct stackframe *frame, int *budget);
+enum ahead arm_lookahead(struct stackframe *frame, int *budget);
 
 #endif

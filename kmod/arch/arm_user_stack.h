@@ -8,7 +8,7 @@
 #define arch_user_close uaccess_restore
 
 /* ldrt has a user's rights, even in speculation. A fault skips it. */
-static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
+static __always_inline unsigned long arch_read_user(unsigned long address, bool is_32bit)
 {
 	unsigned long word = 0;
 
@@ -30,7 +30,7 @@ static __always_inline unsigned long arch_read_user(unsigned long address, bool 
 #define ARCH_WALKS_STACKS true
 #define ARCH_HAS_BACK_CHAIN false
 
-static __always_inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+static __always_inline void arch_user_registers(const struct pt_regs *regs, bool is_32bit,
 						unsigned long *values)
 {
 	values[FIELDPROF_SP] = regs->ARM_sp;
@@ -42,7 +42,7 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 #define arch_user_anchor(regs, number) \
 	((number) == FIELDPROF_ARM_FLAGS_ANCHOR ? (regs)->ARM_cpsr : (regs)->uregs[number])
 
-static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32bit)
 {
 	return current_thread_info()->tp_value[0];
 }

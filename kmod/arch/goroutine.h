@@ -19,7 +19,7 @@
 static inline unsigned long arch_goroutine(const struct pt_regs *regs)
 {
 #if defined(CONFIG_ARM64)
-	return arch_user_is_narrow(regs) ? (u32)regs->regs[10] : regs->regs[28];
+	return arch_user_is_32bit(regs) ? (u32)regs->regs[10] : regs->regs[28];
 #elif defined(CONFIG_ARM)
 	return regs->uregs[10];
 #else
@@ -32,16 +32,16 @@ static inline unsigned long goroutine_stack_bytes(const struct pt_regs *regs, un
 						  int *budget)
 {
 	unsigned long goroutine = arch_goroutine(regs), start, end;
-	bool narrow = arch_user_is_narrow(regs);
+	bool is_32bit = arch_user_is_32bit(regs);
 
 	if (goroutine < PAGE_SIZE || !IS_ALIGNED(goroutine, sizeof(u64)))
 		return ULONG_MAX;
-	start = arch_read_user(goroutine, narrow);
+	start = arch_read_user(goroutine, is_32bit);
 	if (!start) {
 		*budget -= COST_FAULT;
 		return ULONG_MAX;
 	}
-	end = arch_read_user(goroutine + (narrow ? sizeof(u32) : sizeof(u64)), narrow);
+	end = arch_read_user(goroutine + (is_32bit ? sizeof(u32) : sizeof(u64)), is_32bit);
 	if (sp < start || sp >= end || !IS_ALIGNED(start | end, GOROUTINE_STACK_UNIT) ||
 	    !is_power_of_2(end - start))
 		return ULONG_MAX;

@@ -8,13 +8,13 @@
 #define ARCH_WALKS_STACKS false
 #define ARCH_HAS_BACK_CHAIN false
 
-static inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+static inline void arch_user_registers(const struct pt_regs *regs, bool is_32bit,
 				       unsigned long *values)
 {
 	memset(values, 0, FIELDPROF_REGISTERS * sizeof(*values));
 }
 
-static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32bit)
 {
 	return 0;
 }

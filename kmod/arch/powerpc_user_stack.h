@@ -11,7 +11,7 @@
 /* r2 points this far into the thread's storage. */
 #define TLS_BIAS 0x7000
 
-static __always_inline void arch_user_registers(const struct pt_regs *regs, bool narrow,
+static __always_inline void arch_user_registers(const struct pt_regs *regs, bool is_32bit,
 						unsigned long *values)
 {
 	values[FIELDPROF_SP] = regs->gpr[1];
@@ -22,7 +22,7 @@ static __always_inline void arch_user_registers(const struct pt_regs *regs, bool
 
 #define arch_user_anchor(regs, number) ((regs)->gpr[FIELDPROF_FIRST_POWERPC_ANCHOR + (number)])
 
-static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool narrow)
+static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32bit)
 {
 	return regs->gpr[2] - TLS_BIAS;
 }

@@ -2,7 +2,7 @@
 /*
  * arch/user_stack.h: what stack_walk.c needs of an architecture. All of it may run in an NMI.
  *
- * arch_user_is_narrow(): whether the task's words have 32 bits.
+ * arch_user_is_32bit(): whether the task's words have 32 bits.
  * arch_user_registers(): fills in those of enum fieldprof_register.
  * arch_user_anchor(): optional; one of the registers that struct fieldprof_stack has as anchors.
  * arch_user_tls(): the start of the thread's own storage.
@@ -25,7 +25,8 @@ struct kernel_walk {
 	u64 *at, *end; /* of the entries of a FIELDPROF_SECTION_KERNEL_FRAMES */
 	int budget;
 	bool is_whole; /* it has reached the code that entered the kernel, or began the task */
-	unsigned long rest; /* 0, or the stack pointer of the last entry: see deferred_walk.h */
+	unsigned long
+		deferred_sp; /* 0, or the stack pointer of the last entry: see deferred_walk.h */
 };
 
 static inline bool kernel_walk_may_step(const struct kernel_walk *walk)

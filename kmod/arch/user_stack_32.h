@@ -5,13 +5,13 @@
 
 #define ARCH_CODE_ADDRESS_MASK ULONG_MAX
 
-static __always_inline bool arch_user_is_narrow(const struct pt_regs *regs)
+static __always_inline bool arch_user_is_32bit(const struct pt_regs *regs)
 {
 	return true;
 }
 
 #ifndef arch_read_user
-static __always_inline unsigned long arch_read_user(unsigned long address, bool narrow)
+static __always_inline unsigned long arch_read_user(unsigned long address, bool is_32bit)
 {
 	unsigned long word;
 
