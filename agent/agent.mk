@@ -15,9 +15,9 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 
 # A board's build is made small, but for the files where most of its time goes. CFLAGS has the last word.
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
-hot_sources := $(addprefix base/,hash sort table) $(addprefix profile/,copy dict) record/window_sink \
-	$(addprefix resolve/,framer resolver stacks) \
-	$(addprefix unwind/,decode_thumb flow_run skim_arm skim_arm64 table_file)
+hot_sources := $(addprefix base/,hash id_table sort) $(addprefix profile/,copy dict) record/window_sink \
+	$(addprefix resolve/,frame_interner resolver stacks) \
+	$(addprefix unwind/,arm_skim arm64_skim flow_run thumb2_decode) tables/table_file
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \
@@ -73,7 +73,7 @@ agent_sources := $(filter-out $(call sources_of,$(filter-out $(features),$(all_f
 	$(wildcard agent/*/*.c))
 library_objects := $(patsubst %.c,$O/%.o,$(filter-out agent/cmd/%,$(agent_sources))) $O/events.o
 command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources)))
-field_objects := $(filter-out %/bench_commands.o,$(command_objects))
+field_objects := $(filter-out %/analysis_commands.o,$(command_objects))
 event_files := $(sort $(wildcard events/*/*.json))
 
 .PHONY: agent
@@ -94,7 +94,7 @@ $O/%.o: %.c $O/compiler | $O/checked
 	@mkdir -p $(@D)
 	$Q$(compile) -c -o $@ $<
 
-$O/agent/report/page.o: $(wildcard agent/report/page/*)
+$O/agent/page/page.o: $(wildcard agent/page/web/*)
 
 $O/events.c: events/embed $(event_files) $(wildcard events/*/) | $O/checked
 	$Qevents/embed $(event_files) >$@

@@ -36,29 +36,19 @@ $O/tests/programs/lib%.so: tests/programs/lib/%.c
 	@mkdir -p $(@D)
 	$Q$(CC) $(program_flags) -fPIC -shared -o $@ $<
 
-# These ask the namer about frames that a test makes up; the second has no optional feature.
-namers := $O/tests/programs/name_frames $O/tests/programs/name_frames_small
-test-programs: $(namers)
+# Programs of the tests that are built from the agent's own code.
+tools := folder/age_folder folder/audit_folder format/replay format/synthesize symbol/name_frames \
+	tables/fetch_table unwind/list_writes unwind/table_dump
+tool_programs := $(addprefix $O/tests/programs/,$(notdir $(tools)) name_frames_small)
+test-programs: $(tool_programs)
+$(foreach tool,$(tools),$(eval $O/tests/programs/$(notdir $(tool)): $O/tests/unit/$(tool).o))
+$O/tests/programs/name_frames_small: $O/tests/unit/symbol/name_frames.o
 $O/tests/programs/name_frames_small: features :=
-$(namers): $O/tests/unit/symbol/name_frames.o $O/libagent.a
-	$(call show,LD)
-	@mkdir -p $(@D)
-	$Q$(link) -o $@ $^ $(libraries)
 
-# These read and write recordings with the agent's own code.
-store_tools := $(addprefix $O/tests/programs/,age_folder audit_folder replay synthesize)
-test-programs: $(store_tools)
-$(store_tools): $O/tests/programs/%: $O/tests/unit/store/%.o $O/libagent.a
+$(tool_programs): $O/libagent.a
 	$(call show,LD)
 	@mkdir -p $(@D)
-	$Q$(link) -o $@ $^ $(libraries)
-
-table_tools := $(addprefix $O/tests/programs/,fetch_table list_writes table_dump)
-test-programs: $(table_tools)
-$(table_tools): $O/tests/programs/%: $O/tests/unit/unwind/%.o $O/libagent.a
-	$(call show,LD)
-	@mkdir -p $(@D)
-	$Q$(link) -o $@ $^ $(libraries)
+	$Q$(link) -o $@ $(filter %.o,$^) $O/libagent.a $(libraries)
 
 test-modules:
 	$(call build_modules,tests/modules)
@@ -77,7 +67,7 @@ test-ship:
 $(addprefix test-,host $(emulated_boards) $(other_kernels)): test-%:
 	@tests/run $*
 
-soak-year: year_test := $O/tests/unit/store/year_test
+soak-year: year_test := $O/tests/unit/folder/year_test
 soak-year:
 	@boards/setup soak
 	@$(MAKE) -s $(year_test)

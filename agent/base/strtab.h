@@ -3,7 +3,7 @@
 #ifndef BASE_STRTAB_H
 #define BASE_STRTAB_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/vec.h"
 
 struct strtab {

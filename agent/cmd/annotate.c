@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/readers.h"
-#include "report/annotation_print.h"
-#include "report/header.h"
-#include "report/hottest.h"
+#include "cmd/query_options.h"
+#include "view/annotation_print.h"
+#include "view/report_header.h"
+#include "view/hottest_function.h"
 
 enum {
 	OPTION_FULL = READERS_OPTIONS_END

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/cmd.h"
-#include "store/output.h"
+#include "format/output_file.h"
 
 static void print_line(const char *prefix, const char *text)
 {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "event/catalog.h"
-#include "report/sheet.h"
+#include "output/result_table.h"
 
 #define EXIT_USAGE 2
 #define DEFAULT_RECORDING "fieldprof.data"

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cmd/measure.h"
+#include "cmd/measure_options.h"
 #include "collect/collector.h"
 
 enum {

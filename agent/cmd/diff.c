@@ -4,7 +4,7 @@
 #include <strings.h>
 
 #include "cmd/export.h"
-#include "report/comparison_print.h"
+#include "view/comparison_print.h"
 
 #define DEFAULT_KEYS "dso,symbol"
 #define TEXT_PERCENT_LIMIT 0.1

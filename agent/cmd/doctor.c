@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cmd/cmd.h"
 #include "doctor/checks.h"
-#include "doctor/rootfs.h"
-#include "record/plan.h"
+#include "doctor/check_rootfs.h"
+#include "measure/plan.h"
 
 static void print_line(const char *grade, const char *check, const char *text)
 {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cmd/export.h"
 #include "event/event.h"
-#include "report/header.h"
+#include "view/report_header.h"
 
 enum {
 	OPTION_FORMAT = READERS_OPTIONS_END,

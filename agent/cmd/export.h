@@ -3,9 +3,9 @@
 #ifndef CMD_EXPORT_H
 #define CMD_EXPORT_H
 
-#include "cmd/readers.h"
-#include "report/comparison.h"
-#include "report/steps.h"
+#include "cmd/query_options.h"
+#include "query/comparison.h"
+#include "page/time_steps.h"
 
 struct exporter {
 	struct readers readers;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/export.h"
-#include "report/page.h"
+#include "page/page.h"
 
 static void prepare_page(struct exporter *exporter, struct intake_config *config)
 {

@@ -5,7 +5,7 @@
 #include "cmd/export.h"
 #include "exchange/gzip.h"
 #include "exchange/pprof.h"
-#include "report/header.h"
+#include "view/report_header.h"
 
 #define LABEL_KEYS "comm,process,pid,tid,cpu,context,board,firmware,mark"
 

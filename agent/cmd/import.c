@@ -7,7 +7,7 @@
 #include "cmd/cmd.h"
 #include "event/event.h"
 #include "exchange/folded.h"
-#include "store/writer.h"
+#include "format/writer.h"
 
 enum {
 	OPTION_PMU = 256,

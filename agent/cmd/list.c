@@ -4,8 +4,8 @@
 #include "base/guess.h"
 #include "base/text.h"
 #include "cmd/cmd.h"
-#include "list/check.h"
-#include "list/listing.h"
+#include "view/catalog_check.h"
+#include "view/event_listing.h"
 
 enum {
 	OPTION_CORE = 256,

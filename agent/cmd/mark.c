@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 #include "cmd/cmd.h"
-#include "collect/control.h"
+#include "collect/control_socket.h"
 #include "collect/settings.h"
 
 static int take_option(void *context, int option, const char *argument, struct error *err)

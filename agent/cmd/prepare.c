@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "cmd/cmd.h"
 #include "cmd/progress.h"
-#include "prepare/prepare.h"
-#include "unwind/table_cache.h"
+#include "tables/prepare.h"
+#include "tables/table_cache.h"
 
 struct display {
 	bool verbose;

@@ -7,9 +7,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/progress.h"
-#include "cmd/readers.h"
+#include "cmd/query_options.h"
 #include "exchange/pyroscope.h"
-#include "report/row_filter.h"
+#include "query/row_filter.h"
 
 /* Half of the burst that the server allows by default. */
 #define DEFAULT_MAX_BYTES (1 << 20)

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cmd/measure.h"
+#include "cmd/measure_options.h"
 #include "record/recorder.h"
-#include "store/writer.h"
+#include "format/writer.h"
 
 #define WINDOW_NS (10 * NS_PER_S)
 #define USUAL_ROWS 4096

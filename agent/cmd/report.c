@@ -3,10 +3,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cmd/readers.h"
-#include "report/flat.h"
-#include "report/outliers.h"
-#include "report/timeline.h"
+#include "cmd/query_options.h"
+#include "view/histogram_print.h"
+#include "view/outliers.h"
+#include "view/timeline.h"
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_BRANCH_LIMIT 0.5

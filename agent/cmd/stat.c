@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "cmd/measure.h"
-#include "stat/counter.h"
-#include "stat/display.h"
+#include "cmd/measure_options.h"
+#include "measure/stat_run.h"
+#include "measure/stat_display.h"
 
 #define MAX_INTERVAL_NS (24 * 3600 * NS_PER_S)
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 #include "cmd/cmd.h"
-#include "collect/control.h"
+#include "collect/control_socket.h"
 #include "collect/settings.h"
-#include "store/survey.h"
+#include "folder/survey.h"
 
 struct status {
 	const char *dir;

@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "cmd/measure.h"
+#include "cmd/measure_options.h"
 #include "profile/copy.h"
 #include "record/recorder.h"
-#include "report/live.h"
-#include "report/screen.h"
+#include "view/top.h"
+#include "output/screen.h"
 
 #define DEFAULT_DELAY_NS (2 * NS_PER_S)
 #define MIN_DELAY_NS (100 * NS_PER_MS)

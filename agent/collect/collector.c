@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include "board/identity.h"
-#include "board/vitals.h"
-#include "collect/agenda.h"
+#include "board/statistics.h"
+#include "collect/collect_plan.h"
 #include "collect/collector.h"
-#include "collect/control.h"
-#include "collect/hook.h"
-#include "collect/journal.h"
+#include "collect/control_socket.h"
+#include "collect/file_hook.h"
+#include "collect/window_writer.h"
 #include "collect/slicer.h"
 #include "collect/textfile.h"
 #include "record/recorder.h"

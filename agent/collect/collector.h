@@ -4,7 +4,7 @@
 #define COLLECT_COLLECTOR_H
 
 #include "collect/settings.h"
-#include "record/run.h"
+#include "measure/run.h"
 
 /* All that it points to must outlive the collector. */
 struct collector_config {

@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "collect/settings.h"
-#include "record/plan.h"
-#include "store/folder.h"
+#include "measure/plan.h"
+#include "folder/folder.h"
 
 #define DEFAULT_HZ 97
 #define DEFAULT_WINDOW_NS (60 * NS_PER_S)

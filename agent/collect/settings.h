@@ -3,7 +3,7 @@
 #ifndef COLLECT_SETTINGS_H
 #define COLLECT_SETTINGS_H
 
-#include "collect/config.h"
+#include "collect/config_syntax.h"
 #include "source/source.h"
 
 #define COLLECT_DEFAULT_DIR "/var/lib/fieldprof"

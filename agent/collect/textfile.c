@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "board/vitals.h"
+#include "board/statistics.h"
 #include "collect/textfile.h"
 
 enum family {

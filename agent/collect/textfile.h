@@ -3,8 +3,8 @@
 #ifndef COLLECT_TEXTFILE_H
 #define COLLECT_TEXTFILE_H
 
-#include "stat/gauge.h"
-#include "store/folder.h"
+#include "measure/metric_plan.h"
+#include "folder/folder.h"
 
 struct textfile_sample {
 	const char *family;

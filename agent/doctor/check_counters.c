@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "doctor/checks.h"
-#include "doctor/cpus.h"
-#include "doctor/setting.h"
+#include "source/cpus.h"
+#include "doctor/proc_value.h"
 
 #define CHECK "counters"
 #define PERF_LINK "anon_inode:[perf_event]"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How the kernel was built, and what its settings allow. */
 #include "doctor/checks.h"
-#include "doctor/setting.h"
+#include "doctor/proc_value.h"
 #include "track/kernel.h"
 
 #define KERNEL_DEFAULT_RATE 100000

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "doctor/checks.h"
-#include "doctor/setting.h"
+#include "doctor/proc_value.h"
 #include "elf/elf.h"
 
 #define CHECK "module"

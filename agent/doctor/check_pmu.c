@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "doctor/checks.h"
-#include "doctor/cpus.h"
+#include "source/cpus.h"
 #include "doctor/device_tree.h"
-#include "doctor/setting.h"
+#include "doctor/proc_value.h"
 
 #define CHECK "pmu"
 #define PARAMETER(name) "sys/module/fieldprof/parameters/" name

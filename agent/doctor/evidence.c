@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "doctor/cpus.h"
+#include "source/cpus.h"
 #include "doctor/evidence.h"
-#include "doctor/probe.h"
-#include "doctor/setting.h"
+#include "source/event_probe.h"
+#include "doctor/proc_value.h"
 #include "source/perf_set.h"
 
 /* Without high-resolution timers it is a tick: 1 ms at least. */

@@ -3,7 +3,7 @@
 #ifndef DOCTOR_EVIDENCE_H
 #define DOCTOR_EVIDENCE_H
 
-#include "doctor/trial.h"
+#include "source/pmu_trial.h"
 
 enum kernel_option {
 	KERNEL_PERF_EVENTS,

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/text.h"
 #include "elf/firmware.h"
 

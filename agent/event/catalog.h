@@ -6,7 +6,7 @@
 #ifndef EVENT_CATALOG_H
 #define EVENT_CATALOG_H
 
-#include "event/entries.h"
+#include "event/catalog_entries.h"
 
 /* A folder of the catalogue. */
 struct core {

@@ -6,7 +6,7 @@
 #include "base/guess.h"
 #include "event/generic.h"
 #include "event/pmu.h"
-#include "event/query.h"
+#include "event/lookup.h"
 
 /* In a group it has a copy for each cluster's leader. */
 static int add_software(const struct query *query, const struct generic_event *generic,

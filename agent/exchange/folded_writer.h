@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "base/u128.h"
-#include "symbol/namer.h"
+#include "symbol/symbolizer.h"
 
 struct folded_writer;
 

@@ -3,7 +3,7 @@
 #ifndef EXCHANGE_GZIP_H
 #define EXCHANGE_GZIP_H
 
-#include "store/bytes.h"
+#include "format/bytes.h"
 
 /* Replaces *@data. */
 void gzip_pack(bytes *data);

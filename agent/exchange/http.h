@@ -4,7 +4,7 @@
 #define EXCHANGE_HTTP_H
 
 #include "base/error.h"
-#include "store/bytes.h"
+#include "format/bytes.h"
 
 /* All but the URL may be NULL. */
 struct http_config {

@@ -3,8 +3,8 @@
 #ifndef EXCHANGE_PPROF_H
 #define EXCHANGE_PPROF_H
 
-#include "store/bytes.h"
-#include "symbol/namer.h"
+#include "format/bytes.h"
+#include "symbol/symbolizer.h"
 
 struct pprof;
 

@@ -3,7 +3,7 @@
 #ifndef EXCHANGE_PROTOBUF_H
 #define EXCHANGE_PROTOBUF_H
 
-#include "store/bytes.h"
+#include "format/bytes.h"
 
 /* Leaves out a 0, as proto3 does. */
 void protobuf_number(bytes *out, u32 field, u64 value);

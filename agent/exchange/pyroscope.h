@@ -4,8 +4,8 @@
 #define EXCHANGE_PYROSCOPE_H
 
 #include "exchange/http.h"
-#include "exchange/unsent.h"
-#include "symbol/namer.h"
+#include "exchange/push_unsent.h"
+#include "symbol/symbolizer.h"
 
 /* All that it points to must outlive the pusher. */
 struct pusher_config {

@@ -2,7 +2,7 @@
 #include "base/hash.h"
 #include "profile/coarsen.h"
 #include "profile/copy.h"
-#include "profile/pivotal.h"
+#include "profile/pivotal_sampling.h"
 #include "profile/rank.h"
 #include "profile/thin.h"
 

@@ -3,15 +3,15 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "doctor/watch.h"
+#include "source/pmu_watch.h"
 #include "profile/copy.h"
 #include "record/counter_file.h"
 #include "record/origin.h"
-#include "record/pace.h"
+#include "record/rate_control.h"
 #include "record/recorder.h"
 #include "record/window_sink.h"
 #include "source/hotplug.h"
-#include "unwind/table_cache.h"
+#include "tables/table_cache.h"
 
 /* Ticks come quickly while the periods settle, and then leave the board alone. */
 #define FIRST_TICK_NS (20 * NS_PER_MS)

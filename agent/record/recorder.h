@@ -4,8 +4,8 @@
 #define RECORD_RECORDER_H
 
 #include "profile/window.h"
-#include "record/plan.h"
-#include "record/run.h"
+#include "measure/plan.h"
+#include "measure/run.h"
 #include "resolve/resolver.h"
 
 /* The IDs are those of @dict, to which the taker may add. Whoever keeps any has to copy them. */

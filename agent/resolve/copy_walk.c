@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "resolve/copy_walk.h"
-#include "resolve/sections.h"
+#include "resolve/sample_sections.h"
 
 #define USUAL_STACK_LIMIT (8U << 20) /* the kernel's default RLIMIT_STACK */
 #define MAX_SIGNAL_FRAME_BYTES (32U << 10)

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/units.h"
 #include "resolve/files.h"
 

@@ -4,7 +4,7 @@
 #define RESOLVE_FILES_H
 
 #include "source/source.h"
-#include "unwind/table_store.h"
+#include "tables/table_store.h"
 
 struct user_file {
 	u32 id;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "resolve/kernel_stack.h"
-#include "resolve/sections.h"
+#include "resolve/sample_sections.h"
 
 #define SIGNATURE_BITS 28 /* at most */
 

@@ -9,7 +9,7 @@
 #ifndef RESOLVE_KERNEL_STACK_H
 #define RESOLVE_KERNEL_STACK_H
 
-#include "resolve/framer.h"
+#include "resolve/frame_interner.h"
 #include "source/perf_chain.h"
 
 struct kernel_stack {

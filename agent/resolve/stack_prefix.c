@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "resolve/sections.h"
+#include "resolve/sample_sections.h"
 #include "resolve/stack_prefix.h"
 
 /* Returns NULL unless the last section is of whole user frames. */

@@ -3,7 +3,7 @@
 #ifndef RESOLVE_STACK_PREFIX_H
 #define RESOLVE_STACK_PREFIX_H
 
-#include "resolve/framer.h"
+#include "resolve/frame_interner.h"
 
 #define STACK_PREFIX_MAX_SAMPLE_BYTES 4096 /* of one that shares any, with those */
 

@@ -3,8 +3,8 @@
 #ifndef RESOLVE_STACKS_H
 #define RESOLVE_STACKS_H
 
-#include "resolve/framer.h"
-#include "resolve/sections.h"
+#include "resolve/frame_interner.h"
+#include "resolve/sample_sections.h"
 
 /* Adds @count frames, the last of them first, below @caller. Returns as framer_user_call() does. */
 static inline u32 stack_of_frames(struct framer *framer, u32 caller, const __u64 *frames,

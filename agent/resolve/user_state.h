@@ -3,8 +3,8 @@
 #ifndef RESOLVE_USER_STATE_H
 #define RESOLVE_USER_STATE_H
 
-#include "resolve/framer.h"
-#include "resolve/sections.h"
+#include "resolve/frame_interner.h"
+#include "resolve/sample_sections.h"
 
 enum user_state {
 	USER_SOUND,

@@ -8,7 +8,7 @@
 
 #include "base/vec.h"
 #include "source/hotplug.h"
-#include "source/sentinel.h"
+#include "source/cpu_sentinel.h"
 
 #define KERNEL_UEVENTS 1
 

@@ -3,7 +3,7 @@
 #ifndef SOURCE_PERF_SAMPLES_H
 #define SOURCE_PERF_SAMPLES_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "source/perf_naming.h"
 #include "source/perf_set.h"
 #include "source/source.h"

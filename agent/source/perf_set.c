@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "source/perf_set.h"
-#include "source/sentinel.h"
+#include "source/cpu_sentinel.h"
 
 #define WAKEUP_SHARE 4
 

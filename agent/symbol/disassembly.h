@@ -3,7 +3,7 @@
 #ifndef SYMBOL_DISASSEMBLY_H
 #define SYMBOL_DISASSEMBLY_H
 
-#include "symbol/namer.h"
+#include "symbol/symbolizer.h"
 
 struct instruction {
 	char text[208];

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "elf/symtab.h"
-#include "symbol/copies.h"
+#include "symbol/binary_copies.h"
 
 /* The strings last until the DWARF is closed. */
 struct dwarf_scope {

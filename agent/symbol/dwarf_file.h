@@ -5,8 +5,8 @@
 
 #include <elfutils/libdw.h>
 
-#include "symbol/cursor.h"
-#include "symbol/object.h"
+#include "symbol/dwarf_cursor.h"
+#include "symbol/elf_object.h"
 
 /* Returns a descriptor of @object, which is open, or of a copy without zstd in it; or -1. */
 int dwarf_file_descriptor(const struct object *object);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/text.h"
 #include "elf/go_function.h"
 #include "symbol/go_names.h"

@@ -8,7 +8,7 @@
 #include "symbol/kernel.h"
 #include "symbol/plt.h"
 #include "symbol/shared_dwarf.h"
-#include "symbol/sizeless.h"
+#include "symbol/sizeless_symbols.h"
 
 #define NO_DWARF "this fieldprof was built without elfutils, so it reads no %s"
 

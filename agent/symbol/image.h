@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "profile/dict.h"
-#include "symbol/bounds.h"
-#include "symbol/copies.h"
+#include "symbol/function_bounds.h"
+#include "symbol/binary_copies.h"
 #include "symbol/dwarf.h"
-#include "symbol/folding.h"
+#include "symbol/code_folding.h"
 #include "symbol/go_names.h"
 #include "symbol/namesakes.h"
 #include "symbol/relocations.h"

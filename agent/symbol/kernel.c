@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "symbol/kernel.h"
-#include "symbol/labels.h"
+#include "symbol/kernel_labels.h"
 
 #define ABSOLUTE_ANCHOR "0"
 #define LANDMARKS_KEY "landmarks:" /* and the kernel's identity */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dwarf.h>
 
-#include "symbol/cursor.h"
+#include "symbol/dwarf_cursor.h"
 #include "symbol/line_program.h"
 
 #define LAST_OPCODE 255

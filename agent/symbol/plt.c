@@ -2,7 +2,7 @@
 #include <elf.h>
 #include <string.h>
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "symbol/plt.h"
 #include "symbol/relocations.h"
 

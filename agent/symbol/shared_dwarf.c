@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "symbol/cursor.h"
+#include "symbol/dwarf_cursor.h"
 #include "symbol/shared_dwarf.h"
 
 static char *take_path(struct cursor *cursor)

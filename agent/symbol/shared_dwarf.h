@@ -4,7 +4,7 @@
 #define SYMBOL_SHARED_DWARF_H
 
 #include "elf/identity.h"
-#include "symbol/copies.h"
+#include "symbol/binary_copies.h"
 
 /* These take an open file. The path, to free(), of the one that it needs; or NULL. */
 char *shared_dwarf_link(const struct elf *elf, char identity[IDENTITY_BYTES]);

@@ -4,7 +4,7 @@
 #define SYMBOL_SPLIT_FILES_H
 
 #include "base/error.h"
-#include "symbol/copies.h"
+#include "symbol/binary_copies.h"
 #include "symbol/split_unit.h"
 
 /* Set the first three, which it borrows, and zero the rest. */

@@ -3,7 +3,7 @@
 #ifndef TRACK_IMAGES_H
 #define TRACK_IMAGES_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "track/tracker.h"
 
 /* For a mapping of code that was made at run time. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/text.h"
 #include "elf/symtab.h"
 #include "track/kallsyms.h"

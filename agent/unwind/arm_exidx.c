@@ -2,7 +2,7 @@
 #include <elf.h>
 
 #include "unwind/arm_exidx.h"
-#include "unwind/decode_arm.h"
+#include "unwind/arm_decode.h"
 
 #define ENTRY_BYTES 8
 #define CANNOT_UNWIND 1

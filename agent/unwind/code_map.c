@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/bss_plt.h"
+#include "unwind/powerpc_bss_plt.h"
 #include "unwind/code_map.h"
 
 #define SPARE_CELLS 4

@@ -8,7 +8,7 @@
 #ifndef UNWIND_CODE_MAP_H
 #define UNWIND_CODE_MAP_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "unwind/frame_state.h"
 
 /* The number of the frame before the instruction here, or 0 if this is not known to be code. */

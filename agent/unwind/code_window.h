@@ -16,7 +16,7 @@ struct code_window {
 	u8 *bytes;
 	u32 len;
 	u64 address;
-	u64 got_blrl; /* its address, or 0: see unwind/bss_plt.h */
+	u64 got_blrl; /* its address, or 0: see unwind/powerpc_bss_plt.h */
 	bool code_is_big_endian;
 	bool data_is_big_endian;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/decode_arm.h"
+#include "unwind/arm_decode.h"
 #include "unwind/erratum_veneer.h"
 
 #define PAGE_BYTES 4096

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/arm_exidx.h"
-#include "unwind/far_targets.h"
+#include "unwind/arm64_far_targets.h"
 #include "unwind/gap_filler.h"
 #include "unwind/insn_rules.h"
 #include "unwind/map_rules.h"

@@ -8,7 +8,7 @@
 #ifndef UNWIND_TABLE_BUILDER_H
 #define UNWIND_TABLE_BUILDER_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/vec.h"
 #include "fieldprof_table.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
-#include "unwind/bss_plt.h"
-#include "unwind/cfi_body.h"
+#include "unwind/powerpc_bss_plt.h"
+#include "unwind/arm64_cfi_body.h"
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
 #include "unwind/code_scan.h"

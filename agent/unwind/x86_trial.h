@@ -9,7 +9,7 @@
 #ifndef UNWIND_X86_TRIAL_H
 #define UNWIND_X86_TRIAL_H
 
-#include "base/table.h"
+#include "base/id_table.h"
 #include "base/vec.h"
 #include "unwind/x86_decode.h"
 

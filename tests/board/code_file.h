@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "request.h"
-#include "resolve/sections.h"
+#include "resolve/sample_sections.h"
 
 #define TOUCH_BYTES 32 /* at most */
 #define TOUCH_OFFSET 0x100 /* in the files made here */

@@ -5,8 +5,8 @@
 #include "elf/identity.h"
 #include "fieldprof_table.h"
 #include "fuzz.h"
-#include "symbol/namer.h"
-#include "unwind/table_cache.h"
+#include "symbol/symbolizer.h"
+#include "tables/table_cache.h"
 
 #define PLACES 48
 

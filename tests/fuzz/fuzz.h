@@ -10,7 +10,7 @@
 
 #include <stdio.h>
 
-#include "store/bytes.h"
+#include "format/bytes.h"
 #include "track/tracker.h"
 
 /* No process has this ID, since the kernel's end at 2^22. */

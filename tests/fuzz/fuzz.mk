@@ -14,7 +14,7 @@ fuzz_target := $(fuzz_out)/tests/fuzz/%_fuzz.o $(fuzz_out)/tests/fuzz/fuzz.o
 fuzz_link = $(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -fuse-ld=lld -Wl,--wrap=file_open_regular \
 	-o $@ $^ -lmnl -lzstd -ljansson -lm
 # Without the optional features, whose parsers are other people's.
-fuzz_sources := $(filter-out agent/cmd/% agent/stat/% $(call sources_of,$(all_features)),\
+fuzz_sources := $(filter-out agent/cmd/% $(call sources_of,$(all_features)),\
 	$(wildcard agent/*/*.c))
 fuzz_objects := $(patsubst %.c,$(fuzz_out)/%.o,$(fuzz_sources)) $O/events.o
 fuzz_programs := $(addprefix $(fuzz_out)/,$(FUZZERS))

@@ -14,11 +14,11 @@
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/thin.h"
-#include "report/census.h"
-#include "report/flat.h"
-#include "report/timeline.h"
-#include "store/encoder.h"
-#include "store/reader.h"
+#include "query/where_check.h"
+#include "view/histogram_print.h"
+#include "view/timeline.h"
+#include "format/encoder.h"
+#include "format/reader.h"
 
 #define PIECE_RAW 0
 #define PIECE_HEADER_BYTES 4

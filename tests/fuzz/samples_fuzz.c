@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "fuzz.h"
 #include "record/window_sink.h"
-#include "resolve/sections.h"
+#include "resolve/sample_sections.h"
 #include "unwind/table_maker.h"
 
 #define NR_EVENTS 3

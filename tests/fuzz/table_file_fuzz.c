@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "unwind/table_file.h"
+#include "tables/table_file.h"
 
 #include "fuzz.h"
 

@@ -7,7 +7,7 @@
 #include "elf/identity.h"
 #include "support/elf_image.h"
 #include "support/test.h"
-#include "symbol/object.h"
+#include "symbol/elf_object.h"
 #include "symbol/plt.h"
 #include "symbol/relocations.h"
 

@@ -5,8 +5,8 @@
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/thin.h"
-#include "store/reader.h"
-#include "store/writer.h"
+#include "format/reader.h"
+#include "format/writer.h"
 #include "support/describe.h"
 #include "support/test.h"
 

@@ -5,7 +5,7 @@
 #include "bench.h"
 #include "support/elf_image.h"
 #include "unwind/table_builder.h"
-#include "unwind/table_cache.h"
+#include "tables/table_cache.h"
 
 #define PROGRAM FIELDPROF_FIRST_FILE
 #define SAME FIELDPROF_SLOT_SAME

@@ -5,7 +5,7 @@
 
 #include <elf.h>
 
-#include "store/bytes.h"
+#include "format/bytes.h"
 
 /* One executable segment reaches from the start of the file to the end of the code. */
 #define IMAGE_ADDRESS 0x80000000ULL

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_FILES_H
 #define SUPPORT_FILES_H
 
-#include "store/bytes.h"
+#include "format/bytes.h"
 
 /* These make the folders on the way, and replace what was there. */
 void put_file(const char *path, const void *data, size_t len);

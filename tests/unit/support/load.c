@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "store/reader.h"
-#include "store/retention.h"
+#include "format/reader.h"
+#include "folder/retention.h"
 #include "support/load.h"
 #include "support/test.h"
 

@@ -3,7 +3,7 @@
 #ifndef SUPPORT_LOAD_H
 #define SUPPORT_LOAD_H
 
-#include "store/folder.h"
+#include "folder/folder.h"
 
 #define LOAD_MAX_DAYS 366
 #define LOAD_DAY_MINUTES 1440

@@ -3,9 +3,9 @@
 #ifndef SUPPORT_RECORDING_H
 #define SUPPORT_RECORDING_H
 
-#include "store/bytes.h"
-#include "store/reader.h"
-#include "store/writer.h"
+#include "format/bytes.h"
+#include "format/reader.h"
+#include "format/writer.h"
 
 #define READING_MAX_WINDOWS 64
 

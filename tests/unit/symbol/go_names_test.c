@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "symbol/go_names.h"
-#include "unwind/test_image.h"
+#include "support/code_image.h"
 
 /* Offsets in the file, which are also addresses. */
 #define TEXT 0x200

@@ -14,7 +14,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "elf/identity.h"
-#include "symbol/namer.h"
+#include "symbol/symbolizer.h"
 
 static struct dict dict;
 static struct namer *namer;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules from arm64 instructions, for code that has no FDE. */
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define MACHINE EM_AARCH64
 

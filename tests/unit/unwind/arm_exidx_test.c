@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unwind/arm_exidx.h"
 
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define FUNCTION_BYTES 16
 #define TO_EXTAB ((EXTAB - (TABLES + 12)) & 0x7fffffff)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules from ARM and Thumb instructions. A call of f000 f880 goes to nothing in particular. */
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define MACHINE EM_ARM
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What compiled samples seldom hold, of .eh_frame and of x86-64. */
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define MACHINE EM_X86_64
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define MACHINE EM_PPC
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/units.h"
-#include "test_image.h"
+#include "support/code_image.h"
 
 static const u16 machines[] = { EM_ARM, EM_AARCH64, EM_PPC, EM_X86_64 };
 

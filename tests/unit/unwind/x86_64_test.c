@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules from x86-64 instructions, for code that has no FDE. */
-#include "test_image.h"
+#include "support/code_image.h"
 
 #define MACHINE EM_X86_64
 

@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "board/statistics.h"
+
+#define ZERO_CELSIUS_MILLIKELVIN 273150
+
+/* Returns whether @text, which may be NULL, has @count numbers after @label. */
+static bool numbers_after(const char *text, const char *label, u64 *numbers, size_t count)
+{
+	char *end;
+
+	text = text ? strstr(text, label) : NULL;
+	if (!text)
+		return false;
+	for (text += strlen(label); count--; text = end) {
+		*numbers++ = strtoull(text, &end, 10);
+		if (end == text)
+			return false;
+	}
+	return true;
+}
+
+/* Frees @text. */
+static bool number_in(char *text, const char *label, u64 *number)
+{
+	bool found = numbers_after(text, label, number, 1);
+
+	free(text);
+	return found;
+}
+
+static void add(struct odometers *odometers, enum odometer which, u64 value)
+{
+	odometers->value[which] += value;
+	odometers->known[which] = true;
+}
+
+static void read_cpu_times(struct odometers *now, const char *root)
+{
+	/* User, nice, system, idle, iowait, irq and softirq. */
+	static const enum odometer columns[] = { ODOMETER_BUSY_NS,   ODOMETER_BUSY_NS,
+						 ODOMETER_BUSY_NS,   ODOMETER_IDLE_NS,
+						 ODOMETER_IOWAIT_NS, ODOMETER_BUSY_NS,
+						 ODOMETER_BUSY_NS };
+	u64 ticks[ARRAY_SIZE(columns)], tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
+	char *text = file_kernel_text("%s/proc/stat", root);
+
+	if (numbers_after(text, "cpu ", ticks, ARRAY_SIZE(ticks)))
+		for (size_t i = 0; i < ARRAY_SIZE(ticks); i++)
+			add(now, columns[i], ticks[i] * tick_ns);
+	free(text);
+}
+
+/* The first line is the time in which at least one task waited. */
+static void read_stall(struct odometers *now, enum odometer which, const char *root,
+		       const char *resource)
+{
+	u64 us;
+
+	if (number_in(file_kernel_text("%s/proc/pressure/%s", root, resource), "total=", &us))
+		add(now, which, us * 1000);
+}
+
+static void read_packets(struct odometers *now, const char *root)
+{
+	char *text = file_kernel_text("%s/proc/net/dev", root);
+	string_vec lines = {};
+	u64 columns[10];
+
+	text_split(text ?: "", "\n", &lines);
+	vec_for_each(line, &lines) {
+		if (text_starts_with(*line, "lo:") ||
+		    !numbers_after(*line, ":", columns, ARRAY_SIZE(columns)))
+			continue;
+		add(now, ODOMETER_PACKETS_IN, columns[1]);
+		add(now, ODOMETER_PACKETS_OUT, columns[9]);
+	}
+	string_vec_free(&lines);
+	free(text);
+}
+
+void odometers_advance(struct odometers *last, const char *root, struct odometers *growth)
+{
+	struct odometers now = {};
+	u64 suspends;
+
+	read_cpu_times(&now, root);
+	read_stall(&now, ODOMETER_STALL_CPU_NS, root, "cpu");
+	read_stall(&now, ODOMETER_STALL_MEMORY_NS, root, "memory");
+	read_stall(&now, ODOMETER_STALL_IO_NS, root, "io");
+	read_packets(&now, root);
+	if (number_in(file_kernel_text("%s/sys/power/suspend_stats/success", root), "", &suspends))
+		add(&now, ODOMETER_SUSPENDS, suspends);
+
+	for (int i = 0; i < ODOMETERS; i++) {
+		growth->known[i] = now.known[i] && last->known[i];
+		growth->value[i] = MAX(now.value[i], last->value[i]) - last->value[i];
+		if (!growth->known[i])
+			growth->value[i] = 0;
+		/* Idle times dip while a CPU is offline. The packets of a lost interface stay away. */
+		if (i <= ODOMETER_IDLE_NS)
+			now.value[i] = MAX(now.value[i], last->value[i]);
+	}
+	*last = now;
+}
+
+/* Appends the number in @file of each folder in @parent whose name has @prefix. Frees @parent. */
+static void read_each(char *parent, const char *prefix, const char *file, string_vec *texts)
+{
+	string_vec names = {};
+
+	file_list(parent, &names);
+	vec_for_each(name, &names) {
+		char *text = text_starts_with(*name, prefix) ?
+				     file_kernel_text("%s/%s/%s", parent, *name, file) :
+				     NULL;
+
+		if (text)
+			vec_push(texts, text);
+	}
+	string_vec_free(&names);
+	free(parent);
+}
+
+struct level level_of_khz(const char *root)
+{
+	struct level level = {};
+	string_vec texts = {};
+	u64 khz;
+
+	read_each(mem_printf("%s/sys/devices/system/cpu/cpufreq", root), "policy",
+		  "scaling_cur_freq", &texts);
+	vec_for_each(text, &texts)
+		if (parse_u64(*text, &khz) && khz)
+			level = (struct level){ level.sum + khz, level.count + 1 };
+	string_vec_free(&texts);
+	return level;
+}
+
+struct level level_of_millikelvin(const char *root)
+{
+	struct level level = {};
+	string_vec texts = {};
+
+	read_each(mem_printf("%s/sys/class/thermal", root), "thermal_zone", "temp", &texts);
+	vec_for_each(text, &texts) {
+		char *end;
+		s64 millicelsius = strtoll(*text, &end, 10);
+
+		/* A sensor that is switched off reads below absolute zero. */
+		if (end != *text && millicelsius > -ZERO_CELSIUS_MILLIKELVIN)
+			level = (struct level){
+				MAX(level.sum, (u64)millicelsius + ZERO_CELSIUS_MILLIKELVIN), 1
+			};
+	}
+	string_vec_free(&texts);
+	return level;
+}
+
+/* Frees @text. */
+static struct level level_in(char *text, const char *label)
+{
+	u64 value;
+
+	return number_in(text, label, &value) ? (struct level){ value, 1 } : (struct level){};
+}
+
+struct level level_of_free_kib(const char *root)
+{
+	return level_in(file_kernel_text("%s/proc/meminfo", root), "MemAvailable:");
+}
+
+struct level level_of_rss_kib(const char *root)
+{
+	return level_in(file_kernel_text("%s/proc/self/status", root), "VmRSS:");
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * folder/append_buffer.h: the blocks that are to go on the end of one file. A draft has a dictionary of its
+ * own, so a file spells out each stack once, whatever becomes of the callers' dictionaries.
+ */
+#ifndef FOLDER_APPEND_BUFFER_H
+#define FOLDER_APPEND_BUFFER_H
+
+#include "format/encoder.h"
+#include "folder/stack_allowance.h"
+
+/* An anchor that belongs to no dictionary. A zeroed one is none. */
+struct dating {
+	char *boot;
+	u64 boottime_ns;
+	s64 realtime_ns;
+};
+
+void dating_set(struct dating *dating, const struct dict *dict, const struct anchor *anchor);
+/* Numbers spans of @span_ns, which begin with UTC's hours and days if there is a date. */
+u64 dating_span(const struct dating *dating, const struct window *window, u64 span_ns);
+
+struct draft {
+	bytes blocks; /* the caller empties it */
+	struct dict dict;
+	struct encoder encoder;
+	struct sieve sieve;
+	/* By ID: about how many recent windows had it in a row, or in a leaf. */
+	bytes stack_uses;
+	bytes frame_uses;
+	size_t max_dict_bytes; /* past this, rare entries are forgotten, and spelt again if need be */
+};
+
+/* Borrows @packer. The draft must not move. */
+void draft_init(struct draft *draft, struct block_packer *packer, size_t max_dict_bytes);
+void draft_free(struct draft *draft);
+/* Makes later blocks independent of earlier ones, and frees the dictionary. */
+void draft_renumber(struct draft *draft);
+
+void draft_add_anchor(struct draft *draft, const struct dating *dating);
+
+/*
+ * Initialises @copy, with IDs of draft->dict. It is the only window to pass to draft_add(). With
+ * an @allowance_bytes that is not 0, it passes through the sieve.
+ */
+void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
+		  const struct window *window, u64 allowance_bytes);
+/*
+ * Appends @copy, thinned until it takes @goal_bytes or has THIN_LEAST_ROOM, and frees it.
+ * Returns false, having appended nothing, if it then takes more than @room_bytes.
+ */
+bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes);
+
+#endif

@@ -1,0 +1,502 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "folder/compaction.h"
+#include "folder/append_buffer.h"
+#include "folder/folder.h"
+
+#define DEFAULT_QUOTA_BYTES (64ULL << 20)
+#define DEFAULT_QUOTA_SHARE 10
+#define MAX_WAITING_BYTES (1ULL << 20)
+#define MAX_MARK_SHARE 4
+#define MAX_TABLES_SHARE 8
+
+/* A file that is being appended to, and what waits to go there. */
+struct lane {
+	struct draft draft;
+	struct file_name name; /* its serial number is 0 until the file is about to be made */
+	u64 size; /* synced */
+	u64 hour;
+	u64 waiting_since_ns;
+	bool dated; /* has the latest anchor */
+	bool ending; /* as soon as it can be flushed */
+};
+
+struct folder {
+	struct folder_options options;
+	struct folder_health health;
+	struct shelf shelf;
+	struct block_packer *packer;
+	struct dating dating;
+	struct lane minutes;
+	struct lane marks;
+	u32 boot_number;
+	u32 boot_hash;
+	bool has_written;
+	u64 untold_windows; /* dropped, and in no stored window's counters yet */
+	u64 untold_samples;
+	struct compaction *compaction;
+	u64 disk_quota_bytes; /* see retention_choose() */
+	bool merging_failed; /* and is not tried again before the next window */
+};
+
+static u64 quota(const struct folder *folder)
+{
+	return folder->health.quota_bytes;
+}
+
+static void choose_quota(struct folder *folder)
+{
+	u64 capacity = shelf_capacity(&folder->shelf) ?: U64_MAX;
+	u64 wanted = folder->options.quota_bytes ?:
+			     MIN(DEFAULT_QUOTA_BYTES, capacity / DEFAULT_QUOTA_SHARE);
+
+	folder->health.quota_bytes = MAX(MIN(wanted, capacity / 4 * 3), FOLDER_MIN_QUOTA_BYTES);
+}
+
+static u32 number_boot(const struct folder *folder)
+{
+	struct file_name latest = {};
+
+	vec_for_each(file, &folder->shelf.files)
+		if (file->name.boot_number > latest.boot_number)
+			latest = file->name;
+	return latest.boot_number + (!latest.boot_number || latest.boot_hash != folder->boot_hash);
+}
+
+static int refresh(struct folder *folder, struct error *err)
+{
+	int ret = shelf_refresh(&folder->shelf, err);
+
+	choose_quota(folder);
+	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
+	/* The file system with the earlier boots may be mounted only now. */
+	folder->boot_number = MAX(folder->boot_number, number_boot(folder));
+	return ret;
+}
+
+static void update_health(struct folder *folder)
+{
+	folder->health.used_bytes = folder->shelf.used_bytes;
+	folder->health.written_bytes = folder->shelf.written_bytes;
+	folder->health.syncs = folder->shelf.syncs;
+}
+
+static void tell_finished(const struct folder *folder, const struct file_name *name)
+{
+	char *path;
+
+	if (!folder->options.finished)
+		return;
+	path = mem_printf("%s/%s", folder->shelf.path, file_name_text(name));
+	folder->options.finished(folder->options.context, path);
+	free(path);
+}
+
+/* The files that a collector was cut off in will never change either. */
+static void tell_orphans(const struct folder *folder)
+{
+	for (size_t i = folder->shelf.files.len; i--;) {
+		const struct file_name *name = &folder->shelf.files.at[i].name;
+
+		tell_finished(folder, name);
+		if (name->grade != GRADE_MARK)
+			break;
+	}
+}
+
+static enum compaction_state step_compaction(struct folder *folder, struct error *err)
+{
+	enum compaction_state state = compaction_step(folder->compaction, err);
+
+	if (state == COMPACTION_GOING)
+		return state;
+	if (state == COMPACTION_DONE)
+		tell_finished(folder, compaction_result(folder->compaction));
+	compaction_free(folder->compaction);
+	folder->compaction = NULL;
+	return state;
+}
+
+/* Returns 1 if it got on, 0 if there is nothing to do, or an error. */
+static int do_chore(struct folder *folder, bool needed, struct error *err)
+{
+	struct shelf *shelf = &folder->shelf;
+	file_name_vec files = {};
+	enum chore chore;
+	int ret;
+
+	if (folder->compaction)
+		return step_compaction(folder, err) == COMPACTION_FAILED ? err->code : 1;
+
+	/* The list is good enough for seeing that all is well, but not for acting on. */
+	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	vec_free(&files);
+	if (chore == CHORE_NONE && !needed)
+		return 0;
+	if (refresh(folder, err))
+		return err->code;
+
+	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	ret = chore != CHORE_NONE;
+	if (chore == CHORE_DELETE) {
+		ret = shelf_remove(shelf, &files.at[0], err) ?: 1;
+		folder->health.deleted_files += ret > 0;
+	} else if (chore != CHORE_NONE) {
+		folder->compaction = compaction_new(shelf, &files, quota(folder),
+						    chore != CHORE_JOIN,
+						    folder->options.memory_bytes, folder->packer);
+	}
+	vec_free(&files);
+	return ret;
+}
+
+bool folder_tidy(struct folder *folder)
+{
+	struct error err;
+	int ret;
+
+	if (folder->merging_failed)
+		return false;
+	ret = do_chore(folder, false, &err);
+	folder->merging_failed = ret < 0;
+	update_health(folder);
+	return ret > 0;
+}
+
+static bool fits_quota(const struct folder *folder, const struct lane *lane)
+{
+	const struct shelf *shelf = &folder->shelf;
+	const struct shelf_file *file = shelf_find(shelf, &lane->name);
+	u64 others = shelf->used_bytes - (file ? file->charge : 0);
+	u64 own = shelf_charge(shelf, lane->size + lane->draft.blocks.len);
+
+	/* The block is for the directory to grow by. */
+	return others + own + shelf->block_bytes + retention_scratch_bytes(shelf, quota(folder)) <=
+	       quota(folder);
+}
+
+static int make_room(struct folder *folder, const struct lane *lane, struct error *err)
+{
+	while (!fits_quota(folder, lane)) {
+		int ret = do_chore(folder, true, err);
+
+		if (ret < 0)
+			return ret;
+		if (ret || fits_quota(folder, lane))
+			continue;
+		error_describe(err, -EDQUOT, "nothing can make room in the quota of %s",
+			       folder->shelf.path);
+		return error_advise(err, "Raise --quota.");
+	}
+	return 0;
+}
+
+static void name_lane(struct folder *folder, struct lane *lane)
+{
+	u32 serial = MAX(folder->minutes.name.last, folder->marks.name.last);
+
+	vec_for_each(file, &folder->shelf.files)
+		serial = MAX(serial, file->name.last);
+	lane->name.first = lane->name.last = serial + 1;
+	lane->name.boot_number = folder->boot_number;
+	lane->name.boot_hash = folder->boot_hash;
+	lane->name.salt = hash_unique();
+}
+
+static void put_header_first(bytes *blocks)
+{
+	bytes whole = {};
+
+	block_put_file_header(&whole);
+	put_raw(&whole, blocks->at, blocks->len);
+	vec_free(blocks);
+	*blocks = whole;
+}
+
+/* Leaves the file behind. What still waits goes to the next. */
+static void leave_file(struct folder *folder, struct lane *lane)
+{
+	struct shelf_file *file = shelf_find(&folder->shelf, &lane->name);
+
+	if (file)
+		file->growing = false;
+	lane->name = (struct file_name){ .grade = lane->name.grade };
+	lane->size = 0;
+	lane->dated = lane->ending = false;
+	draft_renumber(&lane->draft);
+	if (lane->draft.blocks.len)
+		put_header_first(&lane->draft.blocks);
+}
+
+static void notice_loss(struct folder *folder, struct lane *lane)
+{
+	if (lane->size && shelf_has_lost(&folder->shelf, &lane->name))
+		leave_file(folder, lane);
+}
+
+static int prepare_file(struct folder *folder, struct lane *lane, struct error *err)
+{
+	if (refresh(folder, err))
+		return err->code;
+	if (shelf_set_busy(&folder->shelf, true) && !folder->has_written)
+		tell_orphans(folder);
+	folder->has_written = true;
+	/* A name that never reached the disk may since have come within a merged file's range. */
+	if (!shelf_find(&folder->shelf, &lane->name))
+		name_lane(folder, lane);
+	return 0;
+}
+
+static int write_lane(struct folder *folder, struct lane *lane, struct error *err)
+{
+	bytes *blocks = &lane->draft.blocks;
+
+	notice_loss(folder, lane);
+	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
+	if ((!lane->size && prepare_file(folder, lane, err)) || make_room(folder, lane, err) ||
+	    shelf_append(&folder->shelf, &lane->name, lane->size, blocks, err))
+		return err->code;
+	lane->size += blocks->len;
+	vec_free(blocks);
+	return 0;
+}
+
+static void flush_lane(struct folder *folder, struct lane *lane)
+{
+	struct error err;
+
+	if (lane->draft.blocks.len)
+		folder->health.trouble = write_lane(folder, lane, &err) ? err : (struct error){};
+	if (lane->ending && !lane->draft.blocks.len) {
+		if (lane->size)
+			tell_finished(folder, &lane->name);
+		leave_file(folder, lane);
+	}
+	update_health(folder);
+}
+
+static void date_lane(const struct folder *folder, struct lane *lane)
+{
+	if (folder->dating.boot && !lane->dated)
+		draft_add_anchor(&lane->draft, &folder->dating);
+	lane->dated = true;
+}
+
+static void end_lane(struct folder *folder, struct lane *lane)
+{
+	if (lane->size || lane->draft.blocks.len)
+		date_lane(folder, lane);
+	lane->ending = true;
+	flush_lane(folder, lane);
+}
+
+static size_t max_waiting_bytes(const struct folder *folder)
+{
+	return MIN(2 * retention_file_bytes(quota(folder)), MAX_WAITING_BYTES);
+}
+
+static void tell_drops(const struct folder *folder, struct dict *dict, struct window *window)
+{
+	struct window_counter windows = { dict_add_string(dict, "dropped_windows"),
+					  folder->untold_windows };
+	struct window_counter samples = { dict_add_string(dict, "dropped_samples"),
+					  folder->untold_samples };
+
+	vec_push(&window->counters, windows);
+	vec_push(&window->counters, samples);
+	window->origin =
+		dict_add_property(dict, window->origin, "note",
+				  "some windows were dropped: the folder could not be written");
+}
+
+/* As the buffer fills, windows are thinned harder, so that it holds the totals of many. */
+static bool add_to_lane(struct folder *folder, struct lane *lane, const struct dict *dict,
+			const struct window *window)
+{
+	size_t goal = retention_window_bytes(quota(folder), lane->name.grade);
+	size_t room = max_waiting_bytes(folder);
+	bytes *blocks = &lane->draft.blocks;
+	struct window copy;
+
+	if (blocks->len >= room)
+		return false;
+	if (!blocks->len)
+		lane->waiting_since_ns = window->start_ns;
+	if (!blocks->len && !lane->size)
+		block_put_file_header(blocks);
+	date_lane(folder, lane);
+
+	room -= MIN(room, blocks->len);
+	if (folder->health.trouble.code)
+		goal = MIN(goal, room / 16);
+	draft_import(&lane->draft, &copy, dict, window,
+		     lane == &folder->minutes ? retention_allowance(quota(folder), window) : 0);
+	if (folder->untold_windows && lane == &folder->minutes)
+		tell_drops(folder, &lane->draft.dict, &copy);
+	return draft_add(&lane->draft, &copy, goal, room);
+}
+
+static void count_drop(struct folder *folder, const struct window *window)
+{
+	folder->health.dropped_windows++;
+	folder->untold_windows++;
+	vec_for_each(total, &window->totals) {
+		folder->health.dropped_samples += total->recorded;
+		folder->untold_samples += total->recorded;
+	}
+}
+
+static bool is_half_full(const struct folder *folder, const struct lane *lane)
+{
+	return lane->draft.blocks.len >= max_waiting_bytes(folder) / 2;
+}
+
+void folder_add_window(struct folder *folder, const struct dict *dict, const struct window *window)
+{
+	u64 hour = dating_span(&folder->dating, window, NS_PER_HOUR);
+	u64 half_ns = (window->end_ns - window->start_ns) / 2;
+	struct lane *lane = &folder->minutes;
+
+	folder->merging_failed = false;
+	if (folder->health.trouble.code)
+		flush_lane(folder, lane);
+	if (folder->marks.ending)
+		flush_lane(folder, &folder->marks);
+
+	/* A file ends only between flushes, so ending one costs no sync. */
+	notice_loss(folder, lane);
+	if (!lane->draft.blocks.len &&
+	    (hour != lane->hour || lane->size >= retention_file_bytes(quota(folder)))) {
+		lane->ending = true;
+		flush_lane(folder, lane);
+		lane->hour = hour;
+	}
+
+	if (add_to_lane(folder, lane, dict, window))
+		folder->untold_windows = folder->untold_samples = 0;
+	else
+		count_drop(folder, window);
+	if (window->end_ns + half_ns - lane->waiting_since_ns >= folder->options.flush_ns ||
+	    is_half_full(folder, lane))
+		flush_lane(folder, lane);
+}
+
+void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice)
+{
+	struct lane *lane = &folder->marks;
+
+	/* A span that could not be ended yet shares its file with this one. */
+	lane->ending = false;
+	notice_loss(folder, lane);
+	if (lane->size >= quota(folder) / MAX_MARK_SHARE || !add_to_lane(folder, lane, dict, slice))
+		folder->health.dropped_slices++;
+	if (is_half_full(folder, lane))
+		flush_lane(folder, lane);
+}
+
+void folder_end_mark(struct folder *folder)
+{
+	end_lane(folder, &folder->marks);
+}
+
+void folder_add_anchor(struct folder *folder, const struct dict *dict, const struct anchor *anchor)
+{
+	dating_set(&folder->dating, dict, anchor);
+	folder->minutes.dated = folder->marks.dated = false;
+}
+
+void folder_flush(struct folder *folder)
+{
+	flush_lane(folder, &folder->minutes);
+	flush_lane(folder, &folder->marks);
+}
+
+static bool may_pass(int code)
+{
+	return code == -EROFS || code == -ENOSPC || code == -EDQUOT || code == -EIO;
+}
+
+static int open_shelf(struct folder *folder, struct error *err)
+{
+	const char *path = folder->shelf.path;
+	int ret = refresh(folder, err);
+
+	if (!ret && access(path, W_OK))
+		ret = error_errno(err, "cannot write to %s", path);
+	if (may_pass(ret)) {
+		folder->health.trouble = *err;
+		return 0;
+	}
+	if (ret && ret != -EBUSY)
+		error_advise(err, "Name a folder that can be written with --dir.");
+	return ret;
+}
+
+struct folder *folder_open(const struct folder_options *options, struct error *err)
+{
+	const char *boot_id = options->boot_id ?: "";
+	struct folder *folder;
+
+	if (options->quota_bytes && options->quota_bytes < FOLDER_MIN_QUOTA_BYTES) {
+		error_describe(err, -EINVAL, "a quota of %llu bytes is too small",
+			       options->quota_bytes);
+		error_advise(err, "Give at least %lluK.", FOLDER_MIN_QUOTA_BYTES >> 10);
+		return NULL;
+	}
+
+	folder = mem_new(struct folder);
+	folder->options = *options;
+	folder->options.memory_bytes = options->memory_bytes ?: FOLDER_DEFAULT_MEMORY_BYTES;
+	folder->packer = block_packer_new();
+	folder->boot_hash = hash_fnv(HASH_FNV_START, boot_id, strlen(boot_id));
+	folder->marks.name.grade = GRADE_MARK;
+	draft_init(&folder->minutes.draft, folder->packer, folder->options.memory_bytes / 2);
+	draft_init(&folder->marks.draft, folder->packer, folder->options.memory_bytes / 8);
+	shelf_init(&folder->shelf, options->path);
+	if (open_shelf(folder, err)) {
+		folder_close(folder);
+		return NULL;
+	}
+	update_health(folder);
+	return folder;
+}
+
+void folder_close(struct folder *folder)
+{
+	if (!folder)
+		return;
+	end_lane(folder, &folder->minutes);
+	end_lane(folder, &folder->marks);
+	if (folder->has_written && !folder->health.trouble.code)
+		shelf_set_busy(&folder->shelf, false);
+	compaction_free(folder->compaction);
+	shelf_free(&folder->shelf);
+	draft_free(&folder->marks.draft);
+	draft_free(&folder->minutes.draft);
+	block_packer_free(folder->packer);
+	free(folder->dating.boot);
+	free(folder);
+}
+
+u32 folder_boot_number(const struct folder *folder)
+{
+	return folder->boot_number;
+}
+
+const struct folder_health *folder_health(const struct folder *folder)
+{
+	return &folder->health;
+}
+
+char *folder_tables_path(const struct folder *folder)
+{
+	return mem_printf("%s/" FOLDER_TABLES_NAME, folder->shelf.path);
+}
+
+u64 folder_tables_bytes(const struct folder *folder)
+{
+	return quota(folder) / MAX_TABLES_SHARE;
+}

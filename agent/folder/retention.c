@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "folder/retention.h"
+
+/* Each takes memory and a look at every rotation, however small it is. */
+#define MAX_FILES 1024
+#define MAX_FILES_MERGED 64
+#define MIN_ALLOWANCE_BYTES (16 << 10)
+/* A folder with less than this share of its quota has no room to give that would matter. */
+#define LEAST_DISK_MERGE_SHARE 8
+
+enum tier {
+	TIER_MINUTES,
+	TIER_HOURS,
+	TIER_DAYS,
+	TIERS
+};
+
+/* Of the space in use. At 64 MiB, minutes get most of a day of four busy cores. */
+static const unsigned int shares[TIERS] = { 9, 2, 5 };
+
+struct census {
+	u64 bytes[TIERS];
+	u64 files[TIERS];
+	u64 promised_bytes; /* to the file of minutes that is growing */
+};
+
+u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes)
+{
+	return shelf_charge(shelf, 2 * retention_file_bytes(quota_bytes));
+}
+
+u64 retention_window_bytes(u64 quota_bytes, enum grade grade)
+{
+	u64 unmerged = retention_file_bytes(quota_bytes) / 2;
+	u64 merged = MIN(MAX(quota_bytes / 1024, 16ULL << 10), unmerged);
+
+	if (grade == GRADE_MINUTES || grade == GRADE_MARK)
+		return unmerged;
+	return grade == GRADE_THINNEST_DAYS ? merged / 4 : merged;
+}
+
+/* At 64 MiB, under a tenth of what perf takes for a sample. More room buys more stacks. */
+u64 retention_allowance(u64 quota_bytes, const struct window *window)
+{
+	u64 samples = 0;
+
+	vec_for_each(total, &window->totals)
+		samples += MIN(total->recorded, U32_MAX);
+	return MAX(samples / 2 * 3, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
+}
+
+static struct census take_census(const struct shelf *shelf, u64 quota_bytes)
+{
+	struct census census = { .promised_bytes = retention_file_bytes(quota_bytes) };
+
+	vec_for_each(file, &shelf->files) {
+		enum tier tier = file->unmergeable ? TIER_DAYS :
+						     MIN((int)file->name.grade, TIER_DAYS);
+
+		if (file->name.grade == GRADE_MARK)
+			continue;
+		if (file->growing) {
+			census.promised_bytes -= MIN(census.promised_bytes, file->charge);
+		} else {
+			census.bytes[tier] += file->charge;
+			census.files[tier]++;
+		}
+	}
+	return census;
+}
+
+/* Finds the oldest run. Merging the last grade gains nothing unless it joins files. */
+static bool find_run(const struct shelf *shelf, u64 quota_bytes, enum grade grade,
+		     file_name_vec *run)
+{
+	size_t least = grade == GRADE_THINNEST_DAYS ? 2 : 1;
+	u64 size = 0;
+
+	vec_for_each(file, &shelf->files) {
+		bool usable = file->name.grade == grade && !file->growing && !file->unmergeable;
+
+		if (file->name.grade == GRADE_MARK)
+			continue;
+		if (!usable || size + file->size > retention_file_bytes(quota_bytes) ||
+		    run->len == MAX_FILES_MERGED) {
+			if (run->len >= least)
+				return true;
+			run->len = size = 0;
+		}
+		if (usable) {
+			vec_push(run, file->name);
+			size += file->size;
+		}
+	}
+	if (run->len < least)
+		run->len = 0;
+	return run->len;
+}
+
+static bool find_run_in_tier(const struct shelf *shelf, u64 quota_bytes, enum tier tier,
+			     file_name_vec *run)
+{
+	enum grade last = tier == TIER_DAYS ? GRADE_THINNEST_DAYS : (enum grade)tier;
+
+	for (enum grade grade = (enum grade)tier; grade <= last; grade++)
+		if (find_run(shelf, quota_bytes, grade, run))
+			return true;
+	return false;
+}
+
+/* Tries the tiers in the order of how far they are over their shares. */
+static bool find_merge(const struct shelf *shelf, u64 quota_bytes, const u64 weights[TIERS],
+		       file_name_vec *run)
+{
+	bool tried[TIERS] = {};
+
+	for (int round = 0; round < TIERS; round++) {
+		int worst = -1;
+
+		for (int tier = 0; tier < TIERS; tier++)
+			if (!tried[tier] && (worst < 0 || weights[tier] * shares[worst] >
+								  weights[worst] * shares[tier]))
+				worst = tier;
+		if (find_run_in_tier(shelf, quota_bytes, worst, run))
+			return true;
+		tried[worst] = true;
+	}
+	return false;
+}
+
+static bool find_oldest(const struct shelf *shelf, bool marked, file_name_vec *files)
+{
+	vec_for_each(file, &shelf->files) {
+		if (!file->growing && (file->name.grade == GRADE_MARK) == marked) {
+			vec_push(files, file->name);
+			return true;
+		}
+	}
+	return false;
+}
+
+static enum chore relieve_quota(const struct shelf *shelf, u64 quota_bytes,
+				const struct census *census, bool needed, file_name_vec *files)
+{
+	/* Days that can shrink no further must not squeeze out the recent minutes for ever. */
+	bool days_crowd = census->bytes[TIER_DAYS] > quota_bytes / 2;
+
+	if (days_crowd ? find_run_in_tier(shelf, quota_bytes, TIER_DAYS, files) :
+			 find_merge(shelf, quota_bytes, census->bytes, files))
+		return CHORE_MERGE;
+	if ((needed || days_crowd) && find_oldest(shelf, false, files))
+		return CHORE_DELETE;
+	return needed && find_oldest(shelf, true, files) ? CHORE_DELETE : CHORE_NONE;
+}
+
+/*
+ * On a disk that has no room for the quota, old recordings make way for new ones and nothing else.
+ * If others take what one merge has freed, the folder does not grow back, and there is no second.
+ */
+static bool must_relieve_disk(const struct shelf *shelf, u64 quota_bytes, u64 wanted_bytes,
+			      u64 *disk_quota_bytes)
+{
+	u64 spare_bytes = shelf_spare_bytes(shelf);
+
+	if (spare_bytes / 2 >= wanted_bytes)
+		*disk_quota_bytes = 0;
+	if (spare_bytes >= wanted_bytes ||
+	    shelf->used_bytes < quota_bytes / LEAST_DISK_MERGE_SHARE ||
+	    spare_bytes < shelf_charge(shelf, retention_file_bytes(quota_bytes) / 2))
+		return false;
+	*disk_quota_bytes = *disk_quota_bytes ?: shelf->used_bytes;
+	return shelf->used_bytes >= *disk_quota_bytes;
+}
+
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
+			    bool needed, file_name_vec *files)
+{
+	struct census census = take_census(shelf, quota_bytes);
+	u64 wanted = retention_scratch_bytes(shelf, quota_bytes) + census.promised_bytes +
+		     shelf_charge(shelf, retention_file_bytes(quota_bytes));
+
+	if (needed || shelf->used_bytes + wanted > quota_bytes)
+		return relieve_quota(shelf, quota_bytes, &census, needed, files);
+	if (must_relieve_disk(shelf, quota_bytes, wanted, disk_quota_bytes) &&
+	    find_merge(shelf, quota_bytes, census.bytes, files))
+		return CHORE_MERGE;
+	if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] <= MAX_FILES)
+		return CHORE_NONE;
+	census.files[TIER_DAYS] = 0;
+	return find_merge(shelf, quota_bytes, census.files, files) ? CHORE_JOIN : CHORE_NONE;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* folder/retention.h: how a quota is shared out, and which files give way when it is reached. */
+#ifndef FOLDER_RETENTION_H
+#define FOLDER_RETENTION_H
+
+#include "base/units.h"
+#include "profile/window.h"
+#include "folder/directory.h"
+
+#define NS_PER_HOUR (3600 * NS_PER_S)
+#define NS_PER_DAY (24 * NS_PER_HOUR)
+
+/* A file is finished at this size, and a merge reads about as much. */
+static inline u64 retention_file_bytes(u64 quota_bytes)
+{
+	return MIN(quota_bytes / 32, 8ULL << 20);
+}
+
+/* Appending leaves this much of the quota to a merge's output. */
+u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes);
+/* What one window of a grade is thinned to. */
+u64 retention_window_bytes(u64 quota_bytes, enum grade grade);
+/* What a window that has just been collected may spend on call paths and all else, on average. */
+u64 retention_allowance(u64 quota_bytes, const struct window *window);
+
+/* Neighbours of one grade, oldest first, so that one name can say what their merger replaces. */
+typedef VEC(struct file_name) file_name_vec;
+
+enum chore {
+	CHORE_NONE,
+	CHORE_JOIN, /* a merge, because there are too many files */
+	CHORE_MERGE, /* for room */
+	CHORE_DELETE,
+};
+
+/*
+ * Says what to do next, and to which @files, which start empty. With @needed, an append is waiting
+ * for room in the quota; only then does a marked span go. *@disk_quota_bytes starts as 0, and
+ * keeps what the shelf took when the disk ran short.
+ */
+enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
+			    bool needed, file_name_vec *files);
+
+#endif

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
+#include "base/units.h"
+#include "format/reader.h"
+#include "folder/retention.h"
+#include "folder/survey.h"
+
+bool folder_is_locked(const char *path)
+{
+	return shelf_is_locked(path);
+}
+
+/* The order of boots does not depend on the clock. A recording of 'record' has only its dates. */
+static bool is_before(const struct folder_time *a, const struct folder_time *b)
+{
+	if (a->date_ns && b->date_ns && !(a->boot_number && b->boot_number))
+		return a->date_ns < b->date_ns;
+	return (COMPARE(a->boot_number, b->boot_number) ?:
+			COMPARE(a->boottime_ns, b->boottime_ns)) < 0;
+}
+
+static void add_times(struct folder_survey *survey, const struct reader *reader,
+		      const struct dict *dict, const struct window *window, bool is_first)
+{
+	const char *number =
+		dict_string(dict, dict_find_property(dict, window->origin, "boot_number"));
+	struct folder_time start = { .boottime_ns = window->start_ns };
+	struct folder_time end = { .boottime_ns = window->end_ns };
+
+	if (parse_u64(number, &start.boot_number))
+		end.boot_number = start.boot_number;
+	if (reader_date(reader, window, &start.date_ns, &end.date_ns) &&
+	    !clock_was_set(start.date_ns, window->start_ns))
+		start.date_ns = end.date_ns = 0;
+	if (is_first || is_before(&start, &survey->first))
+		survey->first = start;
+	if (is_first || is_before(&survey->last, &end))
+		survey->last = end;
+}
+
+static bool is_unmerged(const char *path)
+{
+	struct file_name name;
+
+	return file_name_parse(&name, text_basename(path)) && name.grade == GRADE_MINUTES;
+}
+
+static int add_windows(struct folder_survey *survey, struct reader *reader, const struct dict *dict,
+		       u64 *unmerged_ns, struct error *err)
+{
+	struct window window;
+	struct table boots;
+	int ret;
+
+	table_init(&boots, sizeof(u32), sizeof(u32));
+	window_init(&window);
+	while ((ret = reader_next(reader, &window, err)) > 0) {
+		u32 boot = dict_find_property(dict, window.origin, "boot");
+
+		if (boot >= ID_FIRST_FREE) {
+			add_times(survey, reader, dict, &window, !boots.len);
+			table_add(&boots, &boot);
+		}
+		survey->nr_windows++;
+		survey->held_ns += window.end_ns - window.start_ns;
+		if (is_unmerged(reader_path(reader)))
+			*unmerged_ns += window.end_ns - window.start_ns;
+		vec_for_each(total, &window.totals) {
+			survey->recorded_samples += total->recorded;
+			survey->lost_samples += total->lost;
+		}
+	}
+	survey->nr_boots = boots.len;
+	window_free(&window);
+	table_free(&boots);
+	return ret;
+}
+
+static int read_windows(const char *path, struct folder_survey *survey, u64 *unmerged_ns,
+			struct error *err)
+{
+	static const struct reader_options options = { .only_totals = true };
+	const name_vec paths = { .at = &path, .len = 1 };
+	struct reader *reader;
+	struct dict dict;
+	int ret;
+
+	dict_init(&dict);
+	reader = reader_open_with(&paths, &options, &dict, NULL, err);
+	if (reader) {
+		ret = add_windows(survey, reader, &dict, unmerged_ns, err);
+		reader_close(reader);
+	} else {
+		ret = err->code == -ENODATA ? 0 : err->code;
+	}
+	dict_free(&dict);
+	return ret;
+}
+
+int folder_survey(const char *path, struct folder_survey *survey, struct error *err)
+{
+	u64 unmerged_bytes = 0, unmerged_ns = 0;
+	struct shelf shelf;
+	int ret;
+
+	shelf_init(&shelf, path);
+	ret = shelf_inspect(&shelf, err);
+	*survey = (struct folder_survey){ .used_bytes = shelf.used_bytes,
+					  .nr_files = shelf.files.len };
+	vec_for_each(file, &shelf.files) {
+		survey->nr_marks += file->name.grade == GRADE_MARK;
+		if (file->name.grade == GRADE_MINUTES)
+			unmerged_bytes += file->size;
+	}
+	shelf_free(&shelf);
+
+	ret = ret ?: read_windows(path, survey, &unmerged_ns, err);
+	if (unmerged_ns)
+		survey->bytes_per_day = (double)unmerged_bytes * NS_PER_DAY / (double)unmerged_ns;
+	return ret;
+}

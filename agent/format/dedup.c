@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "format/dedup.h"
+
+/* A range that a chosen candidate holds. A stream's claims are sorted and never overlap. */
+struct claim {
+	struct range range;
+	struct candidate *owner;
+};
+
+typedef VEC(struct claim) claim_vec;
+typedef VEC(struct candidate *) candidate_vec;
+
+struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+			    bool suspect)
+{
+	struct candidate candidate = {
+		.offset = offset,
+		.last_offset = offset,
+		.file = file,
+		.suspect = suspect,
+		.stream = id->stream,
+		.first_range = cover->ranges.len,
+		.nr_ranges = id->ranges.len,
+	};
+
+	vec_for_each(range, &id->ranges) {
+		candidate.nr_windows += range->last - range->first + 1;
+		vec_push(&cover->ranges, *range);
+	}
+	vec_push(&cover->candidates, candidate);
+	return vec_last(&cover->candidates);
+}
+
+static struct range hull(const struct cover *cover, const struct candidate *candidate)
+{
+	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+
+	return (struct range){ ranges->first, ranges[candidate->nr_ranges - 1].last };
+}
+
+void cover_extend(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+		  bool suspect)
+{
+	struct candidate *run = cover->candidates.len ? vec_last(&cover->candidates) : NULL;
+
+	if (!run || run->file != file || run->stream != id->stream || run->marked ||
+	    run->suspect != suspect || hull(cover, run).last >= id->ranges.at->first) {
+		cover_add(cover, id, file, offset, suspect);
+		return;
+	}
+	run->last_offset = offset;
+	vec_last(&cover->ranges)->last = vec_last(&id->ranges)->last;
+}
+
+static int compare_starts(const void *left, const void *right, void *cover)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->stream, b->stream) ?: COMPARE(hull(cover, a).first, hull(cover, b).first);
+}
+
+void cover_drop_contested(struct cover *cover, bool *dropped)
+{
+	struct candidate *all = cover->candidates.at;
+	size_t count = cover->candidates.len, kept = 0;
+	u64 reached = 0; /* just past the earlier ones of the stream */
+
+	if (count)
+		qsort_r(all, count, sizeof(*all), compare_starts, cover);
+	for (size_t i = 0; i < count; i++) {
+		struct range own = hull(cover, &all[i]);
+		bool has_next = i + 1 < count && all[i + 1].stream == all[i].stream;
+
+		if (all[i].last_offset != all[i].offset &&
+		    (own.first < reached ||
+		     (has_next && hull(cover, &all[i + 1]).first <= own.last)))
+			dropped[all[i].file] = true;
+		reached = has_next ? MAX(reached, own.last + 1) : 0;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (!dropped[all[i].file])
+			all[kept++] = all[i];
+	cover->candidates.len = kept;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->file, b->file) ?: COMPARE(a->offset, b->offset);
+}
+
+static int compare_preference(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(a->stream, b->stream)		     ?:
+		       COMPARE(a->marked, b->marked)	     ?:
+		       COMPARE(a->nr_windows, b->nr_windows) ?:
+		       COMPARE(a->suspect, b->suspect)	     ?:
+							       compare_places(a, b);
+}
+
+/* The index of the first claim that ends at or after @window. */
+static size_t claim_from(const struct claim *claims, size_t count, u64 window)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (claims[middle].range.last < window)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Unchooses the candidates that overlap @ranges, lists them, and returns their windows. */
+static u64 take_rivals(const claim_vec *claims, const struct range *ranges, size_t nr_ranges,
+		       candidate_vec *rivals)
+{
+	u64 windows = 0;
+
+	for (const struct range *range = ranges; range < ranges + nr_ranges; range++) {
+		for (size_t i = claim_from(claims->at, claims->len, range->first);
+		     i < claims->len && claims->at[i].range.first <= range->last; i++) {
+			struct candidate *rival = claims->at[i].owner;
+
+			if (!rival->chosen)
+				continue;
+			rival->chosen = false;
+			windows += rival->nr_windows;
+			vec_push(rivals, rival);
+		}
+	}
+	return windows;
+}
+
+static void drop_unchosen(claim_vec *claims)
+{
+	size_t kept = 0;
+
+	vec_for_each(claim, claims)
+		if (claim->owner->chosen)
+			claims->at[kept++] = *claim;
+	claims->len = kept;
+}
+
+/* From the last, so that no claim moves twice. */
+static void add_claims(claim_vec *claims, const struct range *ranges, struct candidate *owner)
+{
+	size_t unmoved = claims->len;
+
+	vec_reserve(claims, claims->len + owner->nr_ranges);
+	claims->len += owner->nr_ranges;
+	for (size_t i = owner->nr_ranges; i--;) {
+		size_t place = claim_from(claims->at, unmoved, ranges[i].first);
+
+		memmove(&claims->at[place + i + 1], &claims->at[place],
+			(unmoved - place) * sizeof(*claims->at));
+		claims->at[place + i] = (struct claim){ ranges[i], owner };
+		unmoved = place;
+	}
+}
+
+static bool beats(const struct candidate *candidate, const candidate_vec *rivals, u64 their_windows)
+{
+	bool any_suspect = false;
+
+	if (candidate->marked)
+		return !rivals->len;
+	if (candidate->nr_windows != their_windows)
+		return candidate->nr_windows > their_windows;
+	vec_for_each(rival, rivals)
+		any_suspect |= (*rival)->suspect;
+	return any_suspect && !candidate->suspect;
+}
+
+static void consider(const struct cover *cover, claim_vec *claims, struct candidate *candidate)
+{
+	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+	candidate_vec rivals = {};
+	u64 their_windows = take_rivals(claims, ranges, candidate->nr_ranges, &rivals);
+
+	if (!beats(candidate, &rivals, their_windows)) {
+		vec_for_each(rival, &rivals)
+			(*rival)->chosen = true;
+	} else {
+		if (rivals.len)
+			drop_unchosen(claims);
+		candidate->chosen = true;
+		add_claims(claims, ranges, candidate);
+	}
+	vec_free(&rivals);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return COMPARE(a->first, b->first);
+}
+
+static u64 count_distinct(const struct cover *cover, const struct candidate *first,
+			  const struct candidate *end)
+{
+	VEC(struct range) ranges = {};
+	u64 windows = 0, next = 0;
+
+	for (; first < end; first++)
+		for (size_t i = 0; i < first->nr_ranges; i++)
+			vec_push(&ranges, cover->ranges.at[first->first_range + i]);
+	vec_sort(&ranges, compare_ranges);
+	vec_for_each(range, &ranges) {
+		if (range->last < next)
+			continue;
+		windows += range->last + 1 - MAX(range->first, next);
+		next = range->last + 1;
+	}
+	vec_free(&ranges);
+	return windows;
+}
+
+static void choose_in_stream(struct cover *cover, struct candidate *first, struct candidate *end)
+{
+	claim_vec claims = {};
+
+	for (struct candidate *candidate = first; candidate < end; candidate++)
+		consider(cover, &claims, candidate);
+
+	cover->left_out += count_distinct(cover, first, end);
+	vec_for_each(claim, &claims)
+		cover->left_out -= claim->range.last - claim->range.first + 1;
+	vec_free(&claims);
+}
+
+void cover_choose(struct cover *cover)
+{
+	struct candidate *all = cover->candidates.at;
+	size_t kept = 0;
+
+	vec_sort(&cover->candidates, compare_preference);
+	for (size_t start = 0, end = 0; start < cover->candidates.len; start = end) {
+		while (end < cover->candidates.len && all[end].stream == all[start].stream)
+			end++;
+		choose_in_stream(cover, &all[start], &all[end]);
+	}
+
+	vec_for_each(candidate, &cover->candidates)
+		if (candidate->chosen)
+			all[kept++] = *candidate;
+	cover->candidates.len = kept;
+	vec_sort(&cover->candidates, compare_places);
+}
+
+void cover_free(struct cover *cover)
+{
+	vec_free(&cover->candidates);
+	vec_free(&cover->ranges);
+}

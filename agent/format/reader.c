@@ -1,0 +1,355 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+#include <unistd.h>
+
+#include "format/block.h"
+#include "format/dedup.h"
+#include "format/inputs.h"
+#include "format/reader.h"
+#include "format/window_codec.h"
+
+#define MAX_MALFORMED_WARNINGS 10
+/* What the cover needs for a range, of which a payload can hold one in two bytes. */
+#define RANGE_BYTES 64
+
+struct reader {
+	struct reader_options options;
+	struct dict *dict;
+	struct warnings *warnings;
+	input_vec inputs;
+	struct cover cover;
+	struct table anchors; /* the latest of each boot */
+
+	u64 packed_bytes; /* these two are of all the blocks surveyed */
+	u64 unpacked_bytes;
+	bool one_by_one; /* blocks are surveyed without joining them into runs */
+	size_t next; /* of the cover's candidates */
+	u64 nr_malformed; /* in the open input */
+	const struct input *input; /* that the scanner has open */
+	struct block_scanner scanner;
+	struct dict_decoder decoder;
+	u32 dictionary; /* these two say whose IDs the decoder holds */
+	u64 file_start;
+};
+
+static void close_input(struct reader *reader)
+{
+	if (reader->input)
+		close(reader->scanner.fd);
+	reader->input = NULL;
+}
+
+static int open_input(struct reader *reader, const struct input *input, struct error *err)
+{
+	u64 size;
+	int fd;
+
+	close_input(reader);
+	fd = input_open(input, &size, err);
+	if (fd < 0)
+		return fd;
+	reader->input = input;
+	reader->nr_malformed = 0;
+	block_scanner_start(&reader->scanner, fd, size);
+	dict_decoder_reset(&reader->decoder);
+	return 0;
+}
+
+static void warn_malformed(struct reader *reader, const struct block *block)
+{
+	const char *path = reader->input->path;
+
+	if (reader->nr_malformed < MAX_MALFORMED_WARNINGS)
+		warn(reader->warnings, "%s: skipped a malformed block at byte %llu", path,
+		     block->offset);
+	else if (reader->nr_malformed == MAX_MALFORMED_WARNINGS)
+		warn(reader->warnings, "%s: skipped more malformed blocks", path);
+	reader->nr_malformed++;
+}
+
+static bool survey_anchor(struct reader *reader, struct block *block)
+{
+	struct anchor anchor, *latest;
+
+	if (!anchor_decode(&anchor, reader->dict, &block->payload))
+		return false;
+	latest = table_entry(&reader->anchors, &anchor.boot);
+	if (anchor.boottime_ns >= latest->boottime_ns)
+		*latest = anchor;
+	return true;
+}
+
+static bool holds_window(const struct block *block)
+{
+	return block->type == BLOCK_WINDOW || block->type == BLOCK_MARKED;
+}
+
+/* Moves past a marked block's text, to its window. */
+static bool take_if_wanted(const struct reader_options *options, struct block *block)
+{
+	bool wanted;
+	char *mark;
+
+	if (block->type != BLOCK_MARKED)
+		return !options->only_marked;
+	mark = get_string(&block->payload);
+	wanted = !options->mark || !strcmp(mark, options->mark);
+	free(mark);
+	return wanted;
+}
+
+static bool survey_window(struct reader *reader, struct block *block)
+{
+	bool wanted = take_if_wanted(&reader->options, block);
+	bool marked = block->type == BLOCK_MARKED, suspect = reader->scanner.damaged_places;
+	u32 file = reader->input - reader->inputs.at;
+	struct window_id id = {};
+	bool sound = window_decode_id(&id, &block->payload);
+
+	reader->unpacked_bytes += id.ranges.len * RANGE_BYTES;
+	if (sound && wanted && (marked || reader->one_by_one))
+		cover_add(&reader->cover, &id, file, block->offset, suspect)->marked = marked;
+	else if (sound && wanted)
+		cover_extend(&reader->cover, &id, file, block->offset, suspect);
+	vec_free(&id.ranges);
+	return sound;
+}
+
+/* Files are held to the limit together, since many small ones could each stay within it. */
+static int survey_block(struct reader *reader, struct block *block, struct error *err)
+{
+	bool sound = true;
+
+	reader->packed_bytes += block->size;
+	reader->unpacked_bytes += block->payload.end - block->payload.at;
+	if (block->type == BLOCK_ANCHOR)
+		sound = survey_anchor(reader, block);
+	else if (holds_window(block))
+		sound = survey_window(reader, block);
+	else if (block->type != BLOCK_DICTIONARY)
+		warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
+		     reader->input->path);
+	if (!sound)
+		warn_malformed(reader, block);
+	return block_check_expansion(reader->packed_bytes, reader->unpacked_bytes, err);
+}
+
+static int survey_input(struct reader *reader, const struct input *input, struct error *err)
+{
+	const struct block_scanner *scanner = &reader->scanner;
+	struct block block;
+	int ret;
+
+	ret = open_input(reader, input, err);
+	if (ret)
+		return ret;
+	while (!ret && (ret = block_scanner_next(&reader->scanner, &block, err)) > 0)
+		ret = survey_block(reader, &block, err);
+	close_input(reader);
+	if (ret)
+		return ret;
+
+	if (!scanner->size && input->named)
+		warn(reader->warnings, "%s: empty", input->path);
+	if (scanner->damaged_places)
+		warn(reader->warnings, "%s: skipped %llu damaged bytes, in %llu place(s)",
+		     input->path, scanner->damaged_bytes, scanner->damaged_places);
+	if (scanner->cut_bytes)
+		warn(reader->warnings, "%s: cut short; skipped the unfinished last %llu bytes",
+		     input->path, scanner->cut_bytes);
+	return 0;
+}
+
+static void show_progress(const struct reader *reader, const char *job, double files_done)
+{
+	if (reader->options.show_progress)
+		reader->options.show_progress(reader->options.context, job,
+					      files_done / (double)reader->inputs.len);
+}
+
+/* Of all inputs, or of those that are @chosen. */
+static int survey_inputs(struct reader *reader, const bool *chosen, struct error *err)
+{
+	for (size_t i = 0; i < reader->inputs.len; i++) {
+		const struct input *input = &reader->inputs.at[i];
+		int ret = !chosen || chosen[i] ? survey_input(reader, input, err) : 0;
+
+		/* A folder may hold other things. */
+		if (ret && (ret != -ENOEXEC || input->named))
+			return error_prefix(err, "%s", input->path);
+		show_progress(reader, "checking", (double)i + 1);
+	}
+	return 0;
+}
+
+static int survey_contested(struct reader *reader, struct error *err)
+{
+	bool *contested = mem_zalloc(reader->inputs.len + 1, sizeof(*contested));
+	int ret;
+
+	cover_drop_contested(&reader->cover, contested);
+	reader->one_by_one = true;
+	ret = survey_inputs(reader, contested, err);
+	free(contested);
+	return ret;
+}
+
+static int check_not_empty(const struct reader *reader, struct error *err)
+{
+	if (reader->cover.candidates.len)
+		return 0;
+	if (reader->options.only_marked) {
+		error_describe(err, -ENODATA, "found no %smarked span",
+			       reader->options.mark ? "such " : "");
+		return error_advise(err, "Save one with 'fieldprof mark TEXT' while collecting.");
+	}
+	error_describe(err, -ENODATA, "found no whole window of samples");
+	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
+}
+
+static int survey(struct reader *reader, struct error *err)
+{
+	if (survey_inputs(reader, NULL, err) || survey_contested(reader, err))
+		return err->code;
+	cover_choose(&reader->cover);
+	if (reader->cover.left_out)
+		warn(reader->warnings,
+		     "left out %llu window(s) that came merged with others that are counted already",
+		     reader->cover.left_out);
+	return check_not_empty(reader, err);
+}
+
+struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+				struct dict *dict, struct warnings *warnings, struct error *err)
+{
+	struct reader *reader = mem_new(struct reader);
+	int ret = 0;
+
+	reader->options = *options;
+	reader->dict = dict;
+	reader->warnings = warnings;
+	table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
+	dict_decoder_init(&reader->decoder, dict);
+	reader->decoder.only_origins = options->only_totals;
+	reader->decoder.only_ends = options->only_ends;
+
+	vec_for_each(path, paths)
+		ret = ret ?: inputs_add(&reader->inputs, *path, err);
+	if (!ret && !survey(reader, err))
+		return reader;
+	reader_close(reader);
+	return NULL;
+}
+
+int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err)
+{
+	if (reader->options.only_marked == only_marked)
+		return check_not_empty(reader, err);
+	reader->options.only_marked = only_marked;
+	reader_rewind(reader);
+	cover_free(&reader->cover);
+	reader->cover = (struct cover){};
+	reader->one_by_one = false;
+	reader->packed_bytes = reader->unpacked_bytes = 0;
+	return survey(reader, err);
+}
+
+struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
+			   struct error *err)
+{
+	return reader_open_with(paths, &(struct reader_options){}, dict, warnings, err);
+}
+
+void reader_close(struct reader *reader)
+{
+	close_input(reader);
+	block_scanner_free(&reader->scanner);
+	dict_decoder_reset(&reader->decoder);
+	table_free(&reader->anchors);
+	cover_free(&reader->cover);
+	inputs_free(&reader->inputs);
+	free(reader);
+}
+
+/* A file header starts the IDs afresh too, since a file may be joined to a copy of itself. */
+static void follow_numbering(struct reader *reader, const struct block *block)
+{
+	if (block->dictionary != reader->dictionary ||
+	    reader->scanner.file_start != reader->file_start)
+		dict_decoder_reset(&reader->decoder);
+	reader->dictionary = block->dictionary;
+	reader->file_start = reader->scanner.file_start;
+}
+
+/* Reads up to the candidate's next block, taking in the dictionary blocks on the way. */
+static int seek_block(struct reader *reader, const struct candidate *wanted, struct block *block,
+		      struct error *err)
+{
+	const struct input *input = &reader->inputs.at[wanted->file];
+	int ret = reader->input == input ? 0 : open_input(reader, input, err);
+
+	if (ret)
+		return ret;
+	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
+		if (block->type == BLOCK_DICTIONARY || holds_window(block))
+			follow_numbering(reader, block);
+		if (block->offset > wanted->last_offset)
+			break;
+		if (block->offset >= wanted->offset &&
+		    block->type == (wanted->marked ? BLOCK_MARKED : BLOCK_WINDOW))
+			return 0;
+		if (block->type == BLOCK_DICTIONARY &&
+		    !dict_decode(&reader->decoder, &block->payload))
+			warn_malformed(reader, block);
+	}
+	return ret < 0 ? ret : error_set(err, -ESTALE, "changed while it was being read");
+}
+
+int reader_next(struct reader *reader, struct window *window, struct error *err)
+{
+	while (reader->next < reader->cover.candidates.len) {
+		const struct candidate *wanted = &reader->cover.candidates.at[reader->next];
+		struct block block;
+
+		if (seek_block(reader, wanted, &block, err))
+			return error_prefix(err, "%s", reader->inputs.at[wanted->file].path);
+		reader->next += block.offset == wanted->last_offset;
+		show_progress(reader, "reading",
+			      wanted->file + (double)block.offset / (double)reader->scanner.size);
+		take_if_wanted(&reader->options, &block);
+		if (window_decode(window, &reader->decoder, &block.payload))
+			return 1;
+		warn_malformed(reader, &block);
+	}
+	return 0;
+}
+
+void reader_rewind(struct reader *reader)
+{
+	close_input(reader);
+	reader->next = 0;
+}
+
+const char *reader_path(const struct reader *reader)
+{
+	return reader->input->path;
+}
+
+bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
+		 s64 *end_ns)
+{
+	u32 boot = dict_find_property(reader->dict, window->origin, "boot");
+	u32 number = table_find(&reader->anchors, &boot);
+	const struct anchor *anchor;
+	s64 boot_date_ns;
+
+	*start_ns = *end_ns = 0;
+	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
+	if (boot < ID_FIRST_FREE || number == TABLE_ABSENT)
+		return false;
+	anchor = table_at(&reader->anchors, number);
+	boot_date_ns = anchor->realtime_ns - (s64)anchor->boottime_ns;
+	*start_ns = boot_date_ns + (s64)window->start_ns;
+	*end_ns = boot_date_ns + (s64)window->end_ns;
+	return true;
+}

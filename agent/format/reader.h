@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* format/reader.h: reads recordings back, each window once, skipping what is damaged. */
+#ifndef FORMAT_READER_H
+#define FORMAT_READER_H
+
+#include "base/error.h"
+#include "profile/window.h"
+
+struct reader;
+
+/* Surveys @paths: files, folders or "-". What it has to skip goes to @warnings, now and later. */
+struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
+			   struct error *err);
+
+struct reader_options {
+	/* Otherwise marked spans are used only where no other block holds their windows. */
+	bool only_marked;
+	const char *mark; /* if not NULL, the text that a marked span must have */
+	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
+	bool only_ends; /* saves time: see struct dict_decoder */
+	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
+	void (*show_progress)(void *context, const char *job, double done);
+	void *context;
+};
+
+/* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */
+struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+				struct dict *dict, struct warnings *warnings, struct error *err);
+/* Changes that option, and fails in the same way. The reader stays open either way. */
+int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err);
+void reader_close(struct reader *reader);
+
+/* Fills @window with the next one. Returns 1, 0 at the end, or a negative errno. */
+int reader_next(struct reader *reader, struct window *window, struct error *err);
+void reader_rewind(struct reader *reader);
+/* The file of the window that reader_next() has just given. */
+const char *reader_path(const struct reader *reader);
+
+/* Dates a window by the latest anchor of its boot. If there is none, gives 0 and returns false. */
+bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
+		 s64 *end_ns);
+
+#endif

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* format/window_codec.h: the payloads of window and anchor blocks. Decoders fail on bad input. */
+#ifndef FORMAT_WINDOW_CODEC_H
+#define FORMAT_WINDOW_CODEC_H
+
+#include "profile/window.h"
+#include "format/dict_codec.h"
+
+/* The dictionary must have encoded every ID that the window uses. */
+void window_encode(const struct window *window, struct dict_encoder *encoder, bytes *out);
+/* Replaces what @window held. */
+bool window_decode(struct window *window, struct dict_decoder *decoder, struct cursor *in);
+/* Reads only the start of the payload. */
+bool window_decode_id(struct window_id *id, struct cursor *in);
+
+void anchor_encode(const struct anchor *anchor, const struct dict *dict, bytes *out);
+bool anchor_decode(struct anchor *anchor, struct dict *dict, struct cursor *in);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* format/writer.h: appends windows and anchors to a new recording. After an error, only free it. */
+#ifndef FORMAT_WRITER_H
+#define FORMAT_WRITER_H
+
+#include "profile/window.h"
+#include "format/output_file.h"
+
+struct writer;
+
+/* Writes the file's header. Borrows @output and @dict. */
+struct writer *writer_new(struct output *output, const struct dict *dict, struct error *err);
+/* Takes NULL. */
+void writer_free(struct writer *writer);
+/* The dictionary has been emptied and filled anew, so its entries are to be spelt out again. */
+void writer_renumber(struct writer *writer);
+
+/* Goes out with the next window. */
+int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err);
+/* Writes the window, behind the dictionary entries that it is the first to use, and syncs. */
+int writer_add_window(struct writer *writer, const struct window *window, struct error *err);
+
+u64 writer_bytes(const struct writer *writer);
+
+#endif

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * query/boot_order.h: lays boots out on one axis of time, in the order in which they ran.
+ *
+ * A boot whose dates can be believed lies at its dates. A board with no clock battery repeats its
+ * dates at every boot, so such boots lie back to back, and a board's last one ends with the axis.
+ */
+#ifndef QUERY_BOOT_ORDER_H
+#define QUERY_BOOT_ORDER_H
+
+#include "query/time_coverage.h"
+
+struct boot {
+	u32 id;
+	u32 board;
+	u64 number; /* the collector's, or 0 */
+	s64 date_ns; /* of its beginning; 0 if its clock was never set */
+	s64 length_ns; /* up to the end of its last window */
+
+	/* From chronology_finish() on. */
+	s64 start_ns; /* on the axis */
+	u32 later; /* how many boots of its board follow it */
+	bool follows; /* another boot of its board */
+	bool believed;
+};
+
+/* Starts out zeroed. */
+struct chronology {
+	struct table boots;
+	s64 end_ns; /* of the axis; the latest date that is believed, unless the owner has set it */
+};
+
+void chronology_add(struct chronology *chronology, const struct dict *dict,
+		    const struct window *window, const struct dates *dates);
+void chronology_finish(struct chronology *chronology);
+void chronology_free(struct chronology *chronology);
+
+/* NULL if no window of that boot was added. Imports are of no boot. */
+const struct boot *chronology_find(const struct chronology *chronology, u32 id);
+/* Where a window lies on the axis. */
+struct dates chronology_place(const struct chronology *chronology, const struct dict *dict,
+			      const struct window *window);
+
+#endif

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "query/selection.h"
+#include "query/wildcard.h"
+
+static void add_value(struct condition *condition, const char *value)
+{
+	vec_for_each(old, &condition->values)
+		if (!strcmp(*old, value))
+			return;
+	vec_push(&condition->values, mem_strdup(value));
+	vec_push(&condition->patterns, wildcard_pattern(value, condition->key.kind == KEY_SYMBOL));
+}
+
+static int add_condition(struct selection *selection, const char *name, const char *value,
+			 struct error *err)
+{
+	struct condition added = {};
+	int ret = key_parse(&added.key, name, err);
+
+	if (ret)
+		return ret;
+	vec_for_each(old, &selection->conditions) {
+		if (!strcmp(old->key.name, added.key.name)) {
+			free(added.key.name);
+			add_value(old, value);
+			return 0;
+		}
+	}
+	add_value(&added, value);
+	vec_push(&selection->conditions, added);
+	return 0;
+}
+
+int selection_add(struct selection *selection, const char *text, struct error *err)
+{
+	char *copy = mem_strdup(text), *value = copy;
+	const char *name = text_trim(strsep(&value, "="));
+	int ret;
+
+	if (!value)
+		ret = error_set(err, -EINVAL, "a selection is KEY=VALUE, not '%s'", text);
+	else if (!strcasecmp(name, "since"))
+		ret = moment_parse(&selection->since, text_trim(value), err);
+	else if (!strcasecmp(name, "until"))
+		ret = moment_parse(&selection->until, text_trim(value), err);
+	else
+		ret = add_condition(selection, name, text_trim(value), err);
+	free(copy);
+	return ret;
+}
+
+int selection_check(const struct selection *selection, struct error *err)
+{
+	const struct moment *since = &selection->since, *until = &selection->until;
+
+	if (since->kind != until->kind || since->ns <= until->ns)
+		return 0;
+	error_describe(err, -EINVAL, "--since is later than --until");
+	return error_advise(err, "Swap them. A duration counts back from the recording's end.");
+}
+
+void selection_free(struct selection *selection)
+{
+	vec_for_each(condition, &selection->conditions) {
+		free(condition->key.name);
+		string_vec_free(&condition->values);
+		string_vec_free(&condition->patterns);
+	}
+	vec_free(&selection->conditions);
+	chronology_free(&selection->chronology);
+}
+
+static struct condition *find_condition(const struct selection *selection, const char *key)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (!strcmp(condition->key.name, key))
+			return condition;
+	return NULL;
+}
+
+static int refuse_twice(const char *key, struct error *err)
+{
+	error_describe(err, -EINVAL, "'%s' is given both for one side and for both", key);
+	return error_advise(err, "Give it to --old and to --new instead.");
+}
+
+int selection_narrow(struct selection *selection, const struct selection *common, struct error *err)
+{
+	if (selection->since.kind && common->since.kind)
+		return refuse_twice("since", err);
+	if (selection->until.kind && common->until.kind)
+		return refuse_twice("until", err);
+	selection->since = common->since.kind ? common->since : selection->since;
+	selection->until = common->until.kind ? common->until : selection->until;
+	vec_for_each(condition, &common->conditions) {
+		if (find_condition(selection, condition->key.name))
+			return refuse_twice(condition->key.name, err);
+		vec_for_each(value, &condition->values)
+			add_condition(selection, condition->key.name, *value, err);
+	}
+	return selection_check(selection, err);
+}
+
+bool selection_names_marks(const struct selection *selection)
+{
+	return find_condition(selection, "mark");
+}
+
+bool selection_needs_chronology(const struct selection *selection)
+{
+	return selection->chronology.end_ns || selection->since.kind == MOMENT_BEFORE_END ||
+	       selection->until.kind == MOMENT_BEFORE_END || find_condition(selection, "boot");
+}
+
+/* As journalctl counts: 0 is a board's last boot and -1 the one before. 1 is the folder's first. */
+static bool is_boot(const struct boot *boot, const char *value)
+{
+	u64 number;
+
+	if (!boot || !parse_u64(value + (*value == '-'), &number))
+		return false;
+	return number == (number && *value != '-' ? boot->number : boot->later);
+}
+
+static bool fits(const char *pattern, const char *text)
+{
+	return pattern && !fnmatch(pattern, text, 0);
+}
+
+/* Not an ordinary alias, or "__*" would take most of the C library. */
+static bool fits_folded(const char *pattern, const struct place *place)
+{
+	const struct aliases *aliases = pattern ? namer_aliases(place->namer, place->frame) : NULL;
+
+	for (size_t i = 0; aliases && aliases->are_folded && i < aliases->names.len; i++)
+		if (fits(pattern, dict_string(place->dict, aliases->names.at[i])))
+			return true;
+	return false;
+}
+
+int selection_find_value(const struct selection *selection, const struct condition *condition,
+			 const struct place *place, int after)
+{
+	const struct key *key = &condition->key;
+	u32 id = key_value(key, place);
+	const char *actual = dict_string(place->dict, id);
+	const struct boot *boot = key->kind == KEY_PROPERTY && !strcmp(key->name, "boot") ?
+					  chronology_find(&selection->chronology, id) :
+					  NULL;
+
+	for (int i = after + 1; i < (int)condition->values.len; i++)
+		if (!strcmp(condition->values.at[i], actual) ||
+		    (id != ID_NONE && fits(condition->patterns.at[i], actual)) ||
+		    (key->kind == KEY_SYMBOL && fits_folded(condition->patterns.at[i], place)) ||
+		    key_answers_to(key, place, condition->values.at[i]) ||
+		    is_boot(boot, condition->values.at[i]))
+			return i;
+	return -1;
+}
+
+/* Such a date was read off a clock that was never set, as by a script on the board. */
+static bool is_of_unset_clock(const struct moment *moment)
+{
+	return moment->kind == MOMENT_DATE && moment->ns < EARLIEST_DATE_NS;
+}
+
+/* Where the window lies on the clock that @moment goes by. */
+static struct dates span_by(const struct selection *selection, const struct moment *moment,
+			    const struct place *place, const struct dates *dates)
+{
+	const struct window *window = place->window;
+
+	if (moment->kind == MOMENT_AFTER_BOOT)
+		return (struct dates){ window->end_ns, (s64)window->start_ns, (s64)window->end_ns };
+	if (moment->kind == MOMENT_BEFORE_END)
+		return chronology_place(&selection->chronology, place->dict, window);
+	if (is_of_unset_clock(&selection->since) || is_of_unset_clock(&selection->until))
+		return (struct dates){ dates->end_ns, dates->start_ns, dates->end_ns };
+	return *dates;
+}
+
+static s64 moment_ns(const struct selection *selection, const struct moment *moment)
+{
+	return moment->ns + (moment->kind == MOMENT_BEFORE_END ? selection->chronology.end_ns : 0);
+}
+
+static bool passes(const struct selection *selection, const struct moment *moment,
+		   const struct place *place, const struct dates *dates, struct warnings *warnings)
+{
+	s64 ns = moment_ns(selection, moment);
+	struct dates span;
+
+	if (!moment->kind)
+		return true;
+	span = span_by(selection, moment, place, dates);
+	if (!span.known) {
+		warn(warnings, "--since and --until leave out the windows that have no date");
+		return false;
+	}
+	if (selection->part == PART_MIDDLE)
+		span.start_ns = dates_middle_ns(&span);
+	if (moment == &selection->until)
+		return span.start_ns < ns;
+	return selection->part == PART_ANY ? span.end_ns > ns : span.start_ns >= ns;
+}
+
+bool selection_spans(const struct selection *selection, const struct place *place,
+		     const struct dates *dates, struct warnings *warnings)
+{
+	return passes(selection, &selection->since, place, dates, warnings) &&
+	       passes(selection, &selection->until, place, dates, warnings);
+}
+
+bool selection_cuts_window(const struct selection *selection, const struct place *place,
+			   const struct dates *dates)
+{
+	const struct moment *since = &selection->since, *until = &selection->until;
+
+	if (since->kind && span_by(selection, since, place, dates).start_ns <=
+				   moment_ns(selection, since) - (s64)NS_PER_S)
+		return true;
+	return until->kind && span_by(selection, until, place, dates).end_ns - (s64)NS_PER_S >=
+				      moment_ns(selection, until);
+}
+
+bool selection_takes_window(const struct selection *selection, const struct place *place,
+			    const struct dates *dates, struct warnings *warnings)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (key_is_of_window(&condition->key) &&
+		    selection_find_value(selection, condition, place, -1) < 0)
+			return false;
+	if (!selection_spans(selection, place, dates, warnings))
+		return false;
+	vec_for_each(condition, &selection->conditions) {
+		if (condition->key.needs & ~place->window->keys) {
+			warn(warnings, "--where leaves out the windows that do not have '%s'",
+			     condition->key.name);
+			return false;
+		}
+	}
+	return true;
+}
+
+/* A process's main thread keeps its name. */
+static bool might_match(const struct condition *condition, const struct place *place)
+{
+	const struct dict *dict = place->dict;
+	const char *process = dict_string(dict, dict_task(dict, place->row->key.task).process);
+	bool names_other_thread = false;
+
+	if (!strcmp(process, UNSAMPLED_NAME))
+		return condition->key.kind != KEY_CPU && condition->key.kind != KEY_PMU;
+	vec_for_each(value, &condition->values)
+		names_other_thread |= strcmp(*value, process) != 0;
+	return (condition->key.kind != KEY_COMM || names_other_thread) &&
+	       !strcmp(dict_string(dict, key_value(&condition->key, place)), OTHER_NAME);
+}
+
+bool selection_might_take_row(const struct selection *selection, const struct place *place)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (!key_is_of_window(&condition->key) &&
+		    selection_find_value(selection, condition, place, -1) < 0 &&
+		    !might_match(condition, place))
+			return false;
+	return true;
+}
+
+bool selection_takes_row(const struct selection *selection, const struct place *place)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (!key_is_of_window(&condition->key) &&
+		    selection_find_value(selection, condition, place, -1) < 0)
+			return false;
+	return true;
+}

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* query/selection.h: which windows and rows a reader looks at. A zeroed selection takes all. */
+#ifndef QUERY_SELECTION_H
+#define QUERY_SELECTION_H
+
+#include "query/boot_order.h"
+#include "query/sort_key.h"
+#include "query/time_spec.h"
+
+struct condition {
+	struct key key;
+	string_vec values; /* any of them will do */
+	string_vec patterns; /* for each of those, or NULL where it has no wildcard */
+};
+
+/* What part of a window must lie between --since and --until. */
+enum window_part {
+	PART_ANY,
+	PART_MIDDLE, /* so that no window is in two spans that meet */
+	PART_START,
+};
+
+struct selection {
+	VEC(struct condition) conditions;
+	struct moment since;
+	struct moment until;
+	enum window_part part;
+	struct chronology chronology;
+	const char *subject; /* what messages call the recordings; may be NULL */
+};
+
+/* Takes "KEY=VALUE", where the key may also be "since" or "until". */
+int selection_add(struct selection *selection, const char *text, struct error *err);
+/* Adds all of @common, and checks the result. Refuses a key that both have. */
+int selection_narrow(struct selection *selection, const struct selection *common,
+		     struct error *err);
+/* Refuses a span that ends before it begins. */
+int selection_check(const struct selection *selection, struct error *err);
+void selection_free(struct selection *selection);
+
+/* Whether it goes by the order of boots, so that its chronology must be finished first. */
+bool selection_needs_chronology(const struct selection *selection);
+bool selection_names_marks(const struct selection *selection);
+
+/* @place needs no row. */
+bool selection_takes_window(const struct selection *selection, const struct place *place,
+			    const struct dates *dates, struct warnings *warnings);
+bool selection_takes_row(const struct selection *selection, const struct place *place);
+/* The same, if OTHER_NAME and UNSAMPLED_NAME matched any value. */
+bool selection_might_take_row(const struct selection *selection, const struct place *place);
+/* Whether a window that it takes reaches a second or more beyond --since or --until. */
+bool selection_cuts_window(const struct selection *selection, const struct place *place,
+			   const struct dates *dates);
+
+/* The parts of those. */
+bool selection_spans(const struct selection *selection, const struct place *place,
+		     const struct dates *dates, struct warnings *warnings);
+/* The index of the next value that @place has, or -1. The first comes @after -1. */
+int selection_find_value(const struct selection *selection, const struct condition *condition,
+			 const struct place *place, int after);
+
+#endif

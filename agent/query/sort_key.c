@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "query/sort_key.h"
+
+static const struct {
+	const char *name;
+	const char *perf_name;
+	enum key_kind kind;
+	u32 needs;
+} known_keys[] = {
+	{ "comm", "", KEY_COMM, WINDOW_HAS_COMM },
+	{ "process", "", KEY_PROCESS, WINDOW_HAS_PROCESS },
+	{ "pid", "", KEY_PID, WINDOW_HAS_PID },
+	{ "tid", "", KEY_TID, WINDOW_HAS_TID },
+	{ "dso", "", KEY_DSO, 0 },
+	{ "symbol", "sym", KEY_SYMBOL, 0 },
+	{ "srcline", "", KEY_SRCLINE, 0 },
+	{ "context", "", KEY_CONTEXT, WINDOW_HAS_CONTEXT },
+	{ "cpu", "", KEY_CPU, WINDOW_HAS_CPU },
+	{ "pmu", "", KEY_PMU, 0 },
+	{ "board", "", KEY_IDENTITY, 0 },
+	{ "firmware", "", KEY_IDENTITY, 0 },
+	{ "boot", "", KEY_PROPERTY, 0 },
+	{ "mark", "", KEY_PROPERTY, 0 },
+};
+
+int key_parse(struct key *key, const char *name, struct error *err)
+{
+	char *choices = NULL;
+
+	if (!strncasecmp(name, KEY_LABEL_PREFIX, strlen(KEY_LABEL_PREFIX)) &&
+	    name[strlen(KEY_LABEL_PREFIX)]) {
+		*key = (struct key){ KEY_PROPERTY,
+				     mem_printf(KEY_LABEL_PREFIX "%s", strchr(name, ':') + 1), 0 };
+		return 0;
+	}
+	array_for_each(known, known_keys) {
+		if (!strcasecmp(name, known->name) ||
+		    (*name && !strcasecmp(name, known->perf_name))) {
+			*key = (struct key){ known->kind, mem_strdup(known->name), known->needs };
+			return 0;
+		}
+	}
+
+	array_for_each(known, known_keys)
+		text_append(&choices, "%s, ", known->name);
+	error_describe(err, -EINVAL, "unknown key '%s'", name);
+	error_advise(err, "The keys are %sand " KEY_LABEL_PREFIX "NAME.", choices);
+	free(choices);
+	return -EINVAL;
+}
+
+static int add_key(key_vec *keys, const char *name, struct error *err)
+{
+	struct key key;
+	int ret = key_parse(&key, name, err);
+
+	if (ret)
+		return ret;
+	vec_for_each(old, keys) {
+		if (!strcmp(old->name, key.name)) {
+			free(key.name);
+			return 0;
+		}
+	}
+	vec_push(keys, key);
+	return 0;
+}
+
+int keys_parse(key_vec *keys, const char *list, struct error *err)
+{
+	string_vec names = {};
+	int ret;
+
+	text_split(list, ",", &names);
+	ret = names.len ? 0 : add_key(keys, list, err);
+	vec_for_each(name, &names)
+		ret = ret ?: add_key(keys, *name, err);
+	string_vec_free(&names);
+	return ret;
+}
+
+void keys_free(key_vec *keys)
+{
+	vec_for_each(key, keys)
+		free(key->name);
+	vec_free(keys);
+}
+
+bool keys_have(const key_vec *keys, enum key_kind kind)
+{
+	vec_for_each(key, keys)
+		if (key->kind == kind)
+			return true;
+	return false;
+}
+
+struct key key_namesake(const struct key *key)
+{
+	if (key->kind == KEY_IDENTITY)
+		return (struct key){ KEY_PROPERTY, mem_strdup(key->name), 0 };
+	if (text_starts_with(key->name, KEY_LABEL_PREFIX))
+		return (struct key){};
+	return (struct key){ KEY_PROPERTY, mem_printf(KEY_LABEL_PREFIX "%s", key->name), 0 };
+}
+
+bool key_is_identity(const char *name)
+{
+	array_for_each(known, known_keys)
+		if (!strcmp(name, known->name))
+			return known->kind == KEY_IDENTITY;
+	return false;
+}
+
+u32 identity_of(const struct dict *dict, const struct window *window, const char *name)
+{
+	char label[32];
+	u32 value;
+
+	snprintf(label, sizeof(label), KEY_LABEL_PREFIX "%s", name);
+	value = dict_find_property(dict, window->origin, label);
+	return value >= ID_FIRST_FREE ? value : dict_find_property(dict, window->origin, name);
+}
+
+static u32 number_value(struct dict *dict, u32 number)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", number);
+	return dict_add_string(dict, text);
+}
+
+static const char *context_name(enum context context)
+{
+	static const char *const names[] = { "user", "kernel", "softirq", "hardirq", "idle" };
+
+	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
+}
+
+static u32 task_value(const struct key *key, const struct place *place)
+{
+	struct task task = dict_task(place->dict, place->row->key.task);
+
+	if (place->row->key.task == ID_DAMAGED)
+		return ID_DAMAGED;
+	if (key->kind == KEY_PID || key->kind == KEY_TID)
+		return number_value(place->dict, key->kind == KEY_PID ? task.pid : task.tid);
+	return (key->kind == KEY_COMM ? task.comm : task.process) ?:
+		       dict_add_string(place->dict, "[unknown]");
+}
+
+u32 key_srcline(struct namer *namer, u32 frame)
+{
+	const struct source_frame *chain;
+
+	namer_inlined(namer, frame, &chain);
+	return chain->srcline;
+}
+
+u32 key_value(const struct key *key, const struct place *place)
+{
+	if (key->needs & ~place->window->keys)
+		return ID_NONE;
+
+	switch (key->kind) {
+	case KEY_DSO:
+		return namer_dso(place->namer, place->frame);
+	case KEY_SYMBOL:
+		return namer_symbol(place->namer, place->frame);
+	case KEY_SRCLINE:
+		return key_srcline(place->namer, place->frame);
+	case KEY_CONTEXT:
+		return dict_add_string(place->dict, context_name(place->row->key.context));
+	case KEY_CPU:
+		return number_value(place->dict, place->row->key.cpu);
+	case KEY_PMU:
+		return place->window->events.at[place->row->key.event].pmu;
+	case KEY_IDENTITY:
+		return identity_of(place->dict, place->window, key->name);
+	case KEY_PROPERTY:
+		return dict_find_property(place->dict, place->window->origin, key->name);
+	default:
+		return task_value(key, place);
+	}
+}
+
+u32 boot_id_of(const struct dict *dict, const struct window *window)
+{
+	u32 id = dict_find_property(dict, window->origin, "boot");
+
+	return id >= ID_FIRST_FREE ? id : ID_NONE;
+}
+
+bool key_answers_to(const struct key *key, const struct place *place, const char *name)
+{
+	if (key->kind == KEY_DSO)
+		return namer_dso_is(place->namer, place->frame, name);
+	return key->kind == KEY_SYMBOL && namer_symbol_is(place->namer, place->frame, name);
+}
+
+u64 boot_number_of(const struct dict *dict, const struct window *window)
+{
+	u64 number;
+
+	return parse_u64(dict_string(dict, dict_find_property(dict, window->origin, "boot_number")),
+			 &number) ?
+		       number :
+		       0;
+}

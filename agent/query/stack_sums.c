@@ -1,0 +1,365 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "base/text.h"
+#include "query/stack_sums.h"
+#include "query/board_statistics.h"
+
+void intake_init(struct intake *intake, const struct intake_config *config)
+{
+	size_t key_bytes = MAX(config->keys->len, 1U) * sizeof(u32);
+
+	*intake = (struct intake){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
+	summary_init(&intake->summary, config->dict, config->per_pmu);
+	table_init(&intake->other_counters, sizeof(u32), sizeof(u32));
+	table_init(&intake->groups, key_bytes, key_bytes);
+	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	table_init(&intake->own_sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	intake->other_name = dict_add_string(config->dict, OTHER_NAME);
+	intake->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
+	intake->summary.shows_callers = config->callers;
+	intake->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
+					keys_have(config->keys, KEY_TID);
+}
+
+void intake_free(struct intake *intake)
+{
+	table_free(&intake->sums);
+	table_free(&intake->own_sums);
+	table_free(&intake->groups);
+	table_free(&intake->other_counters);
+	summary_free(&intake->summary);
+	vec_free(&intake->stand_ins);
+	vec_free(&intake->first_frames);
+	free(intake->values);
+}
+
+static u32 find_group(struct intake *intake, const struct place *place)
+{
+	const key_vec *keys = intake->config.keys;
+
+	for (size_t i = 0; i < keys->len; i++)
+		if (keys->at[i].kind == KEY_TAG)
+			intake->values[i] = intake->tag;
+		else if (!key_is_of_frame(&keys->at[i]))
+			intake->values[i] = key_value(&keys->at[i], place);
+	return table_add(&intake->groups, intake->values);
+}
+
+static bool differ_in_stack_alone(const struct row_key *a, const struct row_key *b)
+{
+	return a->task == b->task && a->cpu == b->cpu && a->event == b->event &&
+	       a->context == b->context;
+}
+
+static u32 path_of(const struct dict *dict, u32 frame)
+{
+	return dict_binary(dict, dict_frame(dict, frame).binary).path;
+}
+
+/* By path, since a later window may show that two versions of a library need rows of their own. */
+static u32 stand_in(struct intake *intake, u32 frame)
+{
+	const struct dict *dict = intake->config.dict;
+	u32 *known = vec_reach(&intake->stand_ins, frame), *first;
+
+	if (*known)
+		return *known;
+	first = vec_reach(&intake->first_frames, namer_symbol(intake->config.namer, frame));
+	*first = *first ?: frame;
+	*known = path_of(dict, *first) == path_of(dict, frame) ? *first : frame;
+	return *known;
+}
+
+/* Samples with counts of their own are taken to be worth the same. */
+static double row_squares(const struct row *row)
+{
+	double samples = (double)row->samples, worth = (double)row->key.period;
+
+	if (!row->key.period && row->samples)
+		worth = (double)row->own_count / samples;
+	return samples * worth * worth;
+}
+
+static void add_to_sum(struct table *sums, const struct stack_sum_key *key, const struct row *row)
+{
+	struct stack_sum *sum = table_entry(sums, key);
+
+	u128_add(&sum->samples, u128_from(row->samples));
+	u128_add(&sum->count, row_count(row));
+	sum->squares += row_squares(row) + row->variance;
+	sum->variance += row->variance;
+}
+
+static struct thinning *thinning_of(struct intake *intake, u32 event)
+{
+	return &intake->summary.events.at[event].thinning;
+}
+
+static bool has_lost_its_name(const struct intake *intake, const struct place *place)
+{
+	return dict_task(place->dict, place->row->key.task).comm == intake->other_name;
+}
+
+static bool is_unsampled(const struct intake *intake, const struct place *place)
+{
+	return dict_task(place->dict, place->row->key.task).comm == intake->unsampled_name;
+}
+
+static void add_own(struct intake *intake, const struct place *place, struct stack_sum_key key)
+{
+	struct thinning *thinning = thinning_of(intake, key.event);
+	const struct row *row = place->row;
+
+	key.stack.caller = ID_NONE;
+	if (intake->config.by_function)
+		key.stack.frame = stand_in(intake, key.stack.frame);
+	add_to_sum(intake->config.callers ? &intake->own_sums : &intake->sums, &key, row);
+	summary_add_row(&intake->summary, key.event, row);
+	estimation_add(&thinning->own, row);
+	if (has_lost_its_name(intake, place))
+		thinning->unnamed_count += u128_to_double(row_count(row));
+	if (is_unsampled(intake, place))
+		thinning->unsampled_count += u128_to_double(row_count(row));
+}
+
+static void add_stack(struct intake *intake, const struct place *place, struct stack_sum_key key)
+{
+	struct thinning *thinning = thinning_of(intake, key.event);
+	bool is_cut = truncation_add(&intake->summary.truncation, place);
+	const struct row *row = place->row;
+
+	if (!intake->config.callers)
+		return;
+	add_to_sum(&intake->sums, &key, row);
+	estimation_add(&thinning->stacks, row);
+	u128_add(&thinning->stacks_count, row_count(row));
+	if (is_cut)
+		thinning->cut_count += u128_to_double(row_count(row));
+}
+
+static void pass_over(struct intake *intake, const struct place *place, u32 event)
+{
+	estimation_pass_over(&thinning_of(intake, event)->own, place->row);
+	if ((has_lost_its_name(intake, place) || is_unsampled(intake, place) ||
+	     dict_frame(place->dict, place->frame).kind == FRAME_OTHER) &&
+	    selection_might_take_row(intake->config.selection, place))
+		thinning_of(intake, event)->hidden_count += u128_to_double(row_count(place->row));
+}
+
+/* @rows are the window's rows or its leaves. Returns whether any has a caller. */
+static bool add_rows(struct intake *intake, struct place *place, const struct table *rows,
+		     const u32 *events)
+{
+	bool are_leaves = rows == &place->window->leaves, any_caller = false;
+	const struct row *previous = NULL;
+	struct stack_sum_key key = {};
+
+	for (u32 i = 0; i < rows->len; i++) {
+		const struct row *row = rows_at(rows, i);
+		bool is_own = are_leaves || !row->key.estimated;
+
+		key.event = events[row->key.event];
+		key.stack = are_leaves ? (struct stack){ ID_NONE, row->key.frame } :
+					 dict_stack(place->dict, row->key.stack);
+		any_caller |= key.stack.caller != ID_NONE;
+		place->row = row;
+		place->frame = key.stack.frame;
+		if (!selection_takes_row(intake->config.selection, place)) {
+			if (is_own)
+				pass_over(intake, place, key.event);
+			else
+				estimation_pass_over(&thinning_of(intake, key.event)->stacks, row);
+			continue;
+		}
+		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))
+			key.group = find_group(intake, place);
+		previous = row;
+		if (is_own)
+			add_own(intake, place, key);
+		if (!are_leaves)
+			add_stack(intake, place, key);
+	}
+	return any_caller;
+}
+
+static const struct window_counter *find_counter(const struct intake_config *config,
+						 const struct window *window)
+{
+	vec_for_each(counter, &window->counters)
+		if (!strcmp(dict_string(config->dict, counter->name), config->per_counter))
+			return counter;
+	return NULL;
+}
+
+/* The counter's growth in such a window is not of the same time as its samples. */
+static bool is_counter_gap(const struct intake_config *config, const struct window *window)
+{
+	char *key = mem_printf("counter_gap:%s", config->per_counter);
+	bool gap = dict_find_property(config->dict, window->origin, key) != ID_NONE;
+
+	free(key);
+	return gap;
+}
+
+void intake_add(struct intake *intake, const struct window *window, const struct dates *dates)
+{
+	const struct intake_config *config = &intake->config;
+	struct place place = { config->dict, config->namer, window, NULL, ID_NONE };
+	const struct window_counter *per = config->per_counter ? find_counter(config, window) :
+								 NULL;
+	u32 events[WINDOW_MAX_EVENTS];
+
+	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
+		return;
+	if (config->per_counter && is_counter_gap(config, window)) {
+		intake->met_counter_gap = true;
+		return;
+	}
+	if (config->per_counter && !per) {
+		vec_for_each(counter, &window->counters)
+			table_add(&intake->other_counters, &counter->name);
+		intake->lacked_counter = true;
+		return;
+	}
+	intake->overhangs |= selection_cuts_window(config->selection, &place, dates);
+	summary_add_window(&intake->summary, window, dates, events);
+	if (config->tag_window)
+		intake->tag = config->tag_window(config->tag_context, config->dict, window, dates);
+	if (per)
+		summary_add_units(&intake->summary, events, window->events.len, per->growth);
+	add_rows(intake, &place, &window->leaves, events);
+	/* An import has no property to say so. */
+	if (add_rows(intake, &place, &window->rows, events) ||
+	    dict_find_property(config->dict, window->origin, "stacks") != ID_NONE)
+		intake->had_stacks = true;
+	else if (window->rows.len)
+		intake->lacked_stacks = true;
+}
+
+/* Context: the sums are sealed, so their keys may change. */
+static void renumber_events(const struct intake *intake, struct table *sums)
+{
+	const event_sum_vec *events = &intake->summary.events;
+	u32 *places = mem_zalloc(events->len + intake->summary.unsampled.len, sizeof(*places));
+
+	for (u32 i = 0; i < events->len; i++)
+		places[events->at[i].index] = i;
+	for (u32 i = 0; i < sums->len; i++) {
+		struct stack_sum *sum = table_at(sums, i);
+
+		sum->key.event = places[sum->key.event];
+	}
+	free(places);
+}
+
+/* Rounds so that the results add up, whatever their number. */
+static struct u128 scale(struct u128 value, double factor, double *owed)
+{
+	double exact = u128_to_double(value) * factor + *owed;
+	u64 rounded = (u64)MIN(MAX(exact + 0.5, 0), 0x1p63);
+
+	*owed = exact - (double)rounded;
+	return u128_from(rounded);
+}
+
+/* The stacks that a filter picks from a sample come to more or less than what it truly selects. */
+static void scale_stacks(struct intake *intake, u32 event)
+{
+	struct event_sum *total = &intake->summary.events.at[event];
+	struct thinning *thinning = &total->thinning;
+	double factor, owed_samples = 0, owed_count = 0;
+
+	if (!intake->config.callers || total->count.high ||
+	    !u128_compare(thinning->stacks_count, total->count))
+		return;
+	thinning->stacks.estimated_count =
+		MAX(thinning->stacks.estimated_count,
+		    u128_to_double(total->count) - u128_to_double(thinning->stacks_count));
+	if (u128_is_zero(thinning->stacks_count))
+		return;
+	factor = u128_to_double(total->count) / u128_to_double(thinning->stacks_count);
+	thinning->stacks.variance *= factor * factor;
+	thinning->stacks.grain *= factor;
+	for (u32 i = 0; i < intake->sums.len; i++) {
+		struct stack_sum *sum = table_at(&intake->sums, i);
+
+		if (sum->key.event != event)
+			continue;
+		sum->samples = scale(sum->samples, factor, &owed_samples);
+		sum->count = scale(sum->count, factor, &owed_count);
+		sum->squares *= factor * factor;
+		sum->variance *= factor * factor;
+	}
+}
+
+static int refuse_counter(const struct intake *intake, struct error *err)
+{
+	char *names = NULL;
+
+	for (u32 i = 0; i < intake->other_counters.len; i++) {
+		const char *name = dict_string(intake->config.dict,
+					       *(u32 *)table_at(&intake->other_counters, i));
+
+		if (!vital_owns_counter(name))
+			text_append(&names, "%s%s", names ? ", " : "", name);
+	}
+	error_describe(err, -ENOENT, "the recording has no counter '%s'",
+		       intake->config.per_counter);
+	if (names)
+		error_advise(err, "Its counters are: %s.", names);
+	else
+		error_advise(err, "Record one with --counter NAME=FILE.");
+	free(names);
+	return -ENOENT;
+}
+
+static void warn_of_overhang(const struct intake *intake)
+{
+	char *span = coverage_text(&intake->summary.coverage);
+
+	if (span)
+		warn(intake->config.warnings,
+		     "the range cuts through windows, so this really covers %s", span);
+	free(span);
+}
+
+int intake_finish(struct intake *intake, struct error *err)
+{
+	const struct intake_config *config = &intake->config;
+
+	if (intake->met_counter_gap && !intake->summary.windows) {
+		error_describe(err, -ENODATA, "the counter '%s' was not read throughout any window",
+			       config->per_counter);
+		return error_advise(err,
+				    "Its file has to hold a growing number from start to end.");
+	}
+	if (intake->lacked_counter && !intake->summary.windows)
+		return refuse_counter(intake, err);
+	if (intake->met_counter_gap)
+		warn(config->warnings,
+		     "--per leaves out the windows in which '%s' could not be read, or was reset",
+		     config->per_counter);
+	if (intake->lacked_counter)
+		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
+		     config->per_counter);
+	if (config->callers && intake->lacked_stacks)
+		warn(config->warnings, "%s no call stacks; record with -g to see callers",
+		     intake->had_stacks ? "some windows have" : "the recording has");
+	if (!intake_own_sums(intake)->len)
+		warn(config->warnings, "no samples were recorded, or none is selected");
+	if (intake->overhangs)
+		warn_of_overhang(intake);
+	summary_finish(&intake->summary);
+	table_seal(&intake->sums);
+	table_seal(&intake->own_sums);
+	renumber_events(intake, &intake->sums);
+	renumber_events(intake, &intake->own_sums);
+	for (u32 event = 0; event < intake->summary.events.len; event++)
+		scale_stacks(intake, event);
+	if (config->by_function)
+		namer_rest(config->namer);
+	vec_free(&intake->stand_ins);
+	vec_free(&intake->first_frames);
+	return 0;
+}

@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * query/stack_sums.h: adds up the selected rows of any number of windows, by stack.
+ *
+ * Every view starts from these sums, so that it names and walks each distinct stack once.
+ */
+#ifndef QUERY_STACK_SUMS_H
+#define QUERY_STACK_SUMS_H
+
+#include "query/summary.h"
+
+/* All that it points to must outlive the intake. */
+struct intake_config {
+	struct dict *dict;
+	struct namer *namer;
+	const key_vec *keys; /* rows stay apart by those that are not of the frame */
+	const struct selection *selection;
+	struct warnings *warnings;
+	const char *per_counter; /* takes only the windows that have it; may be NULL */
+	/* Sees each selected window, and returns its KEY_TAG; may be NULL. */
+	u32 (*tag_window)(void *context, struct dict *dict, const struct window *window,
+			  const struct dates *dates);
+	/* Sees all of them beforehand; may be NULL. */
+	void (*preview_window)(void *context, const struct dict *dict, const struct window *window,
+			       const struct dates *dates);
+	void *tag_context;
+	bool per_pmu;
+	bool callers; /* without them, a stack is its innermost frame */
+	bool by_function; /* with no callers: one frame of each function stands for all */
+};
+
+struct stack_sum_key {
+	u32 group; /* see intake_values() */
+	u32 event; /* an index into the summary's events */
+	struct stack stack;
+};
+
+struct stack_sum {
+	struct stack_sum_key key;
+	struct u128 samples;
+	struct u128 count;
+	double squares; /* of what each sample is worth, and the variance */
+	double variance; /* of the count, from thinning */
+};
+
+struct intake {
+	struct intake_config config;
+	struct summary summary;
+	struct table groups;
+	struct table sums;
+	struct table own_sums; /* only with callers; see intake_own_sums() */
+	u32 other_name;
+	u32 unsampled_name;
+	u32_vec stand_ins; /* by frame; 0 until it is known */
+	u32_vec first_frames; /* by the string of a function's name */
+	u32 *values;
+	u32 tag; /* of the window that is being added */
+	struct table other_counters; /* the names of those in windows that lacked it */
+	bool lacked_counter;
+	bool met_counter_gap;
+	bool overhangs; /* some window reaches beyond --since or --until */
+	bool had_stacks;
+	bool lacked_stacks;
+};
+
+void intake_init(struct intake *intake, const struct intake_config *config);
+void intake_free(struct intake *intake);
+
+void intake_add(struct intake *intake, const struct window *window, const struct dates *dates);
+/* Nothing may be added afterwards. Fails if every selected window lacked the counter. */
+int intake_finish(struct intake *intake, struct error *err);
+
+/* @number is below intake->sums.len. */
+static inline const struct stack_sum *intake_sum(const struct intake *intake, u32 number)
+{
+	return table_at(&intake->sums, number);
+}
+
+/* By innermost frame. They are exact even where the sums by stack are only estimates. */
+static inline const struct table *intake_own_sums(const struct intake *intake)
+{
+	return intake->config.callers ? &intake->own_sums : &intake->sums;
+}
+
+/* A value for each key; ID_NONE for those of the frame. */
+static inline const u32 *intake_values(const struct intake *intake, const struct stack_sum *sum)
+{
+	return table_at(&intake->groups, sum->key.group);
+}
+
+#endif

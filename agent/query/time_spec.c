@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "query/time_spec.h"
+
+#define DIGITS "0123456789"
+
+static bool is_bare_number(const char *text)
+{
+	return *text && !text[strspn(text, DIGITS ".")];
+}
+
+/* As journalctl does, it takes "-2h" and "2h ago" too. */
+static bool parse_age(const char *text, u64 *ns)
+{
+	size_t sign = *text == '-', tail = text_ends_with(text, " ago") ? strlen(" ago") : 0;
+	char *duration = mem_strndup(text + sign, strlen(text) - sign - tail);
+	bool sound = !is_bare_number(duration) && parse_duration(duration, ns);
+
+	free(duration);
+	return sound;
+}
+
+static int refuse(const char *text, struct error *err)
+{
+	size_t digits = strspn(text, DIGITS);
+	const char *rest = text + digits, *cause = NULL;
+	const char *advice = "Write 2026-03-01, '2026-03-01 12:30', 2026-03-01T12:30:00.5+01:00, "
+			     "@SECONDS, boot+10m, or 1h30m to count back from the end.";
+
+	if (*text == '@') {
+		cause = "@ takes seconds since 1970, not milliseconds";
+	} else if (digits == 4 && *rest && strchr("-/", *rest)) {
+		cause = "there is no such day or time, or its zone is not Z or an offset";
+	} else if (digits && digits <= 2 && *rest && strchr("-/.", *rest) && isdigit((u8)rest[1]) &&
+		   strchr(rest + 1, *rest)) {
+		cause = "day, month and year could be in any order; put the whole year first";
+	} else if (digits && *rest == ':') {
+		cause = "it names no day";
+	} else if (is_bare_number(text)) {
+		cause = "a bare number could be a year, a date or seconds";
+	} else if (isdigit((u8)text[*text == '-'])) {
+		advice = duration_advice(text);
+	}
+	error_describe(err, -EINVAL, "'%s' is no date and no duration%s%s", text, cause ? ": " : "",
+		       cause ?: "");
+	return error_advise(err, "%s", advice);
+}
+
+int moment_parse(struct moment *moment, const char *text, struct error *err)
+{
+	s64 date_ns;
+	u64 ns;
+
+	if (parse_date(text, &date_ns))
+		*moment = (struct moment){ MOMENT_DATE, date_ns };
+	else if (parse_uptime(text, &ns))
+		*moment = (struct moment){ MOMENT_AFTER_BOOT, (s64)ns };
+	else if (parse_age(text, &ns))
+		*moment = (struct moment){ MOMENT_BEFORE_END, -(s64)ns };
+	else
+		return refuse(text, err);
+	return 0;
+}

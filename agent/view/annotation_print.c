@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
+#include "view/annotation_print.h"
+#include "view/code_lines.h"
+
+#define MAX_INSNS 200
+#define CONTEXT_INSNS 3 /* on either side of a hot one */
+#define MIN_GAP_INSNS 3
+
+struct heat {
+	double percent; /* the largest of any event */
+	size_t line;
+};
+
+struct listing {
+	const struct annotation *annotation;
+	const struct intake *intake;
+	struct sources *sources;
+	code_line_vec code;
+	bool *shown; /* for each line of that */
+	VEC(struct u128) totals; /* the function's count of each event */
+	bool had_source;
+	struct sheet sheet;
+};
+
+static const char *name_of(const struct listing *listing, u32 id)
+{
+	return dict_string(listing->intake->config.dict, id);
+}
+
+static void read_code(struct listing *listing)
+{
+	const struct intake_config *config = &listing->intake->config;
+	const struct annotation *annotation = listing->annotation;
+	const char *why_not =
+		code_lines_read(&listing->code, config->dict, config->namer, &annotation->function);
+
+	if (!why_not)
+		return;
+	warn(config->warnings, "only addresses for %s in %s: %s",
+	     name_of(listing, annotation->symbol), name_of(listing, annotation->dso), why_not);
+	vec_for_each(hit, &annotation->hits)
+		if (!listing->code.len || vec_last(&listing->code)->address != hit->address)
+			vec_push(&listing->code,
+				 (struct code_line){ hit->address, mem_strdup("") });
+}
+
+/* The first hit that does not lie before the code's line number @line. */
+static size_t first_hit(const struct listing *listing, size_t line)
+{
+	size_t low = 0, high = listing->annotation->hits.len;
+
+	if (line == listing->code.len)
+		return high;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (listing->annotation->hits.at[middle].address < listing->code.at[line].address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* Of the code's lines from @first to before @end. */
+static struct stack_sum add_up(const struct listing *listing, size_t first, size_t end,
+			       size_t event)
+{
+	size_t last = first_hit(listing, end);
+	struct stack_sum total = {};
+
+	for (size_t i = first_hit(listing, first); i < last; i++) {
+		const struct stack_sum *sum = listing->annotation->hits.at[i].sum;
+
+		if (sum->key.event == event) {
+			u128_add(&total.samples, sum->samples);
+			u128_add(&total.count, sum->count);
+		}
+	}
+	return total;
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+	const struct heat *a = left, *b = right;
+
+	return COMPARE(b->percent, a->percent) ?: COMPARE(a->line, b->line);
+}
+
+static struct heat heat_of(const struct listing *listing, size_t line)
+{
+	struct heat heat = { .line = line };
+
+	for (size_t i = 0; i < listing->totals.len; i++) {
+		struct u128 count = add_up(listing, line, line + 1, i).count;
+
+		if (!u128_is_zero(count))
+			heat.percent =
+				MAX(heat.percent, u128_percent(count, listing->totals.at[i]));
+	}
+	return heat;
+}
+
+/* Returns how many of those lines are new. */
+static size_t show_lines(struct listing *listing, size_t first, size_t end)
+{
+	size_t added = 0;
+
+	for (size_t i = first; i < MIN(end, listing->code.len); i++) {
+		added += !listing->shown[i];
+		listing->shown[i] = true;
+	}
+	return added;
+}
+
+static void show_hottest(struct listing *listing)
+{
+	VEC(struct heat) heats = {};
+	size_t count = 0;
+
+	for (size_t i = 0; i < listing->code.len; i++)
+		vec_push(&heats, heat_of(listing, i));
+	vec_sort(&heats, compare_heat);
+	vec_for_each(heat, &heats)
+		if (heat->percent > 0 && count < MAX_INSNS)
+			count += show_lines(listing, heat->line - MIN(heat->line, CONTEXT_INSNS),
+					    heat->line + CONTEXT_INSNS + 1);
+	vec_free(&heats);
+}
+
+/* Where the lines that are shown, or hidden, as @first is come to an end. */
+static size_t stretch_end(const struct listing *listing, size_t first)
+{
+	size_t end = first;
+
+	while (end < listing->code.len && listing->shown[end] == listing->shown[first])
+		end++;
+	return end;
+}
+
+/* Returns whether any are hidden. */
+static bool choose_lines(struct listing *listing, bool in_full)
+{
+	listing->shown = mem_zalloc(listing->code.len, sizeof(bool));
+	if (in_full || listing->code.len <= MAX_INSNS)
+		show_lines(listing, 0, listing->code.len);
+	else
+		show_hottest(listing);
+	for (size_t first = 0, end; first < listing->code.len; first = end) {
+		end = stretch_end(listing, first);
+		if (end - first < MIN_GAP_INSNS)
+			show_lines(listing, first, end);
+	}
+	return memchr(listing->shown, false, listing->code.len);
+}
+
+static void add_shares(struct listing *listing, size_t first, size_t end)
+{
+	for (size_t i = 0; i < listing->totals.len; i++) {
+		bool counted = event_was_counted(&listing->intake->summary.events.at[i]);
+		struct u128 count = add_up(listing, first, end, i).count;
+
+		if (counted && u128_is_zero(count))
+			sheet_add(&listing->sheet, "%s", "");
+		else
+			sheet_add_percent(&listing->sheet, true, counted, count,
+					  listing->totals.at[i]);
+	}
+}
+
+static struct source_line source_of(const struct listing *listing, size_t line)
+{
+	struct source_line source;
+
+	if (namer_source_line(listing->intake->config.namer, &listing->annotation->function,
+			      listing->code.at[line].address, &source))
+		return source;
+	return (struct source_line){};
+}
+
+static void add_source(struct listing *listing, struct source_line source, size_t first, size_t end)
+{
+	const char *path = name_of(listing, source.path);
+	const char *text = source.path ? sources_line(listing->sources, path, source.line) : "";
+
+	add_shares(listing, first, end);
+	if (source.path)
+		sheet_add(&listing->sheet, "%s:%u%s%s", text_basename(path), source.line,
+			  *text ? "  " : "", text);
+	else
+		sheet_add(&listing->sheet, "(no source line)");
+}
+
+/* Adds the code from @first on that comes from one source line. Returns where that ends. */
+static size_t add_passage(struct listing *listing, size_t first)
+{
+	struct source_line source = source_of(listing, first);
+	size_t end = first + 1;
+
+	for (; end < listing->code.len && listing->shown[end]; end++) {
+		struct source_line next = source_of(listing, end);
+
+		if (next.path != source.path || next.line != source.line)
+			break;
+	}
+	listing->had_source |= source.path;
+	if (listing->had_source)
+		add_source(listing, source, first, end);
+	for (size_t i = first; i < end; i++) {
+		const struct code_line *line = &listing->code.at[i];
+
+		add_shares(listing, i, i + 1);
+		sheet_add(&listing->sheet, "    %8llx:%s%s", line->address, *line->text ? "  " : "",
+			  line->text);
+	}
+	return end;
+}
+
+/* Adds one row for the hidden code from @first on. Returns where that ends. */
+static size_t add_gap(struct listing *listing, size_t first)
+{
+	size_t end = stretch_end(listing, first);
+
+	add_shares(listing, first, end);
+	sheet_add(&listing->sheet, "    ... %zu instructions ...", end - first);
+	return end;
+}
+
+static void print_comment(char *text, FILE *out)
+{
+	char *printable = text_printable(text);
+
+	fprintf(out, "# %s\n", printable);
+	free(printable);
+	free(text);
+}
+
+static void add_event(struct listing *listing, size_t event, FILE *out)
+{
+	const struct event_sum *sum = &listing->intake->summary.events.at[event];
+	struct stack_sum total = add_up(listing, 0, listing->code.len, event);
+
+	vec_push(&listing->totals, total.count);
+	sheet_add_column(&listing->sheet, NULL, sum->title, true);
+	if (!u128_is_zero(sum->count))
+		print_comment(mem_printf("%s: %s samples, %.2f%% of all", sum->title,
+					 u128_text(total.samples),
+					 u128_percent(total.count, sum->count)),
+			      out);
+}
+
+void annotation_print(const struct annotation *annotation, const struct intake *intake,
+		      struct sources *sources, bool in_full, FILE *out)
+{
+	struct listing listing = { .annotation = annotation, .intake = intake, .sources = sources };
+	struct binary binary = dict_binary(intake->config.dict, annotation->function.binary);
+
+	read_code(&listing);
+	print_comment(mem_printf("%s in %s%s%s", name_of(&listing, annotation->symbol),
+				 name_of(&listing, binary.path), binary.identity ? ", build " : "",
+				 name_of(&listing, binary.identity)),
+		      out);
+	for (size_t i = 0; i < intake->summary.events.len; i++)
+		add_event(&listing, i, out);
+	if (choose_lines(&listing, in_full))
+		fprintf(out, "# the hot parts of %zu instructions; --full shows all\n",
+			listing.code.len);
+	sheet_add_column(&listing.sheet, NULL, "source and code", false);
+	for (size_t line = 0; line < listing.code.len;)
+		line = listing.shown[line] ? add_passage(&listing, line) : add_gap(&listing, line);
+	sheet_print_text(&listing.sheet, "", out);
+
+	sheet_free(&listing.sheet);
+	vec_free(&listing.totals);
+	free(listing.shown);
+	code_lines_free(&listing.code);
+}

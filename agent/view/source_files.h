@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* view/source_files.h: finds source files, which may have moved since they were compiled. */
+#ifndef VIEW_SOURCE_FILES_H
+#define VIEW_SOURCE_FILES_H
+
+#include "base/error.h"
+#include "base/strtab.h"
+
+struct sources {
+	const name_vec *folders;
+	struct warnings *warnings;
+	struct strtab paths;
+	VEC(string_vec) files; /* as @paths: their lines */
+};
+
+/* Borrows its arguments. */
+void sources_init(struct sources *sources, const name_vec *folders, struct warnings *warnings);
+void sources_free(struct sources *sources);
+
+/*
+ * Returns a line's text, trimmed and without tabs, or "". Looks for @path below each folder, then
+ * on this machine, and then for ever shorter ends of it below each folder.
+ */
+const char *sources_line(struct sources *sources, const char *path, u32 line);
+
+#endif

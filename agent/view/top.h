@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* view/top.h: one window as a table that fits a small screen. */
+#ifndef VIEW_TOP_H
+#define VIEW_TOP_H
+
+#include "event/catalog.h"
+#include "query/stack_sums.h"
+#include "output/terminal.h"
+
+struct live_options {
+	struct intake_config intake;
+	const struct catalog *catalog;
+	const name_vec *metric_lists;
+	size_t lead_event; /* modulo their number */
+	/* With no lines, it shows the largest few rows at any width. */
+	struct terminal terminal;
+	const char *footer; /* the last line; may be NULL */
+};
+
+/* With the intake's callers, rows have their children's share too. */
+int live_print(const struct window *window, const struct live_options *options, FILE *out,
+	       struct error *err);
+
+#endif
