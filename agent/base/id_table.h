@@ -12,9 +12,9 @@
 
 #include "base/types.h"
 
-#define TABLE_ABSENT U32_MAX
+#define ID_TABLE_ABSENT U32_MAX
 
-struct table {
+struct id_table {
 	char *entries;
 	u32 *slots; /* an entry's number plus one, and in the bits that are left its hash's */
 	u32 len;
@@ -23,58 +23,61 @@ struct table {
 	u32 entry_size;
 };
 
-void table_init(struct table *table, size_t key_size, size_t entry_size);
-void table_free(struct table *table);
-void table_clear(struct table *table);
+void id_table_init(struct id_table *table, size_t key_size, size_t entry_size);
+void id_table_free(struct id_table *table);
+void id_table_clear(struct id_table *table);
 /* Makes room for @count entries, so that no key has to be hashed again until then. */
-void table_reserve(struct table *table, u32 count);
+void id_table_reserve(struct id_table *table, u32 count);
 /* The same, and takes the page faults now, rather than in the middle of what is being measured. */
-void table_preallocate(struct table *table, u32 count);
-/* Frees what finds a key. The entries stay, for table_at() alone. */
-void table_seal(struct table *table);
+void id_table_preallocate(struct id_table *table, u32 count);
+/* Frees what finds a key. The entries stay, for id_table_at() alone. */
+void id_table_seal(struct id_table *table);
 
 /* Returns the key's number. The rest of a new entry is zero. */
-u32 table_add(struct table *table, const void *key);
-u32 table_find(const struct table *table, const void *key);
+u32 id_table_add(struct id_table *table, const void *key);
+u32 id_table_find(const struct id_table *table, const void *key);
 /* A hint that the key will soon be added or looked for. */
-void table_prefetch(const struct table *table, const void *key);
+void id_table_prefetch(const struct id_table *table, const void *key);
 
-static inline void *table_at(const struct table *table, u32 number)
+static inline void *id_table_at(const struct id_table *table, u32 number)
 {
 	return table->entries + (size_t)number * table->entry_size;
 }
 
 /* Returns the key's entry, adding it if need be. */
-static inline void *table_entry(struct table *table, const void *key)
+static inline void *id_table_entry(struct id_table *table, const void *key)
 {
-	u32 number = table_add(table, key);
+	u32 number = id_table_add(table, key);
 
-	return table_at(table, number);
+	return id_table_at(table, number);
 }
 
-/* The rest is table_add() itself, for a hot path that knows the sizes. */
+/* The rest is id_table_add() itself, for a hot path that knows the sizes. */
 
-#define TABLE_MULTIPLIER 0x9e3779b1U
-#define TABLE_INLINE inline __attribute__((always_inline))
+#define ID_TABLE_MULTIPLIER 0x9e3779b1U
+#define ID_TABLE_INLINE inline __attribute__((always_inline))
 
 /* Keys are structs of any type. */
 typedef u32 __attribute__((may_alias)) table_word;
 
-void table_grow(struct table *table);
+void id_table_grow(struct id_table *table);
 
-static TABLE_INLINE u32 table_hash(const table_word *key, size_t key_size)
+static ID_TABLE_INLINE u32 id_table_hash(const table_word *key, size_t key_size)
 {
 	u32 hash = 0;
 
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*key); i++)
-		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64 */
-		hash = hash * TABLE_MULTIPLIER + key[i];
-	hash *= TABLE_MULTIPLIER;
+		/*
+		 * NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64
+		 */
+		hash = hash * ID_TABLE_MULTIPLIER + key[i];
+	hash *= ID_TABLE_MULTIPLIER;
 	return hash ^ hash >> 15;
 }
 
-static TABLE_INLINE bool table_keys_equal(const table_word *a, const table_word *b, size_t key_size)
+static ID_TABLE_INLINE bool id_table_keys_equal(const table_word *a, const table_word *b,
+						size_t key_size)
 {
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*a); i++)
@@ -84,32 +87,33 @@ static TABLE_INLINE bool table_keys_equal(const table_word *a, const table_word 
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static TABLE_INLINE u32 *table_slot(const struct table *table, const void *key, u32 hash,
-				    size_t key_size, size_t entry_size)
+static ID_TABLE_INLINE u32 *id_table_slot(const struct id_table *table, const void *key, u32 hash,
+					  size_t key_size, size_t entry_size)
 {
 	u32 mask = table->nr_slots - 1;
 
 	for (u32 at = hash;; at++) {
 		u32 *slot = &table->slots[at & mask];
 
-		if (!*slot || ((*slot ^ hash) <= mask &&
-			       table_keys_equal((const void *)(table->entries +
-							       ((*slot & mask) - 1) * entry_size),
-						key, key_size)))
+		if (!*slot ||
+		    ((*slot ^ hash) <= mask &&
+		     id_table_keys_equal(
+			     (const void *)(table->entries + ((*slot & mask) - 1) * entry_size),
+			     key, key_size)))
 			return slot;
 	}
 }
 
-static TABLE_INLINE u32 table_add_inline(struct table *table, const void *key, size_t key_size,
-					 size_t entry_size)
+static ID_TABLE_INLINE u32 id_table_add_inline(struct id_table *table, const void *key,
+					       size_t key_size, size_t entry_size)
 {
-	u32 hash = table_hash(key, key_size), number = table->len, mask, *slot;
+	u32 hash = id_table_hash(key, key_size), number = table->len, mask, *slot;
 	table_word *entry;
 
 	if (__builtin_expect(number == table->nr_slots / 2, false))
-		table_grow(table);
+		id_table_grow(table);
 	mask = table->nr_slots - 1;
-	slot = table_slot(table, key, hash, key_size, entry_size);
+	slot = id_table_slot(table, key, hash, key_size, entry_size);
 	if (*slot)
 		return (*slot & mask) - 1;
 	entry = (table_word *)(table->entries + number * entry_size);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A radix sort, from the last digit of the last key, which skips the digits that all items share. */
+/*
+ * A radix sort, from the last digit of the last key, which skips the digits that all items share.
+ */
 #include <string.h>
 
 #include "base/mem.h"
@@ -43,7 +45,7 @@ static u32 word_of(const u8 *member, size_t bytes, unsigned int shift)
 	return bytes == sizeof(u16) ? *(const u16 *)member : (u32)(*(const u64 *)member >> shift);
 }
 
-static void sort_by_word(struct sorting *sorting, struct sort_key key, unsigned int shift)
+static void sort_by_word(struct sorting *sorting, struct sort_member key, unsigned int shift)
 {
 	const u8 *members = sorting->items + key.offset;
 	u32 first = word_of(members, key.bytes, shift), varying = 0;
@@ -79,7 +81,8 @@ static void move_items(u8 *items, size_t size, struct place *order, u32 count)
 	free(first);
 }
 
-void sort_by_keys(void *items, u32 count, size_t size, const struct sort_key *keys, size_t nr_keys)
+void sort_by_members(void *items, u32 count, size_t size, const struct sort_member *keys,
+		     size_t nr_keys)
 {
 	struct sorting sorting = { items, count, size, NULL, NULL };
 	struct place *places;

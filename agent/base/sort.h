@@ -5,17 +5,18 @@
 
 #include "base/types.h"
 
-struct sort_key {
+struct sort_member {
 	u16 offset;
 	u16 bytes; /* 2, 4 or 8 */
 };
 
-#define SORT_KEY(type, member)                                      \
+#define SORT_MEMBER(type, member)                                   \
 	{                                                           \
 		offsetof(type, member), sizeof(((type *)0)->member) \
 	}
 
 /* The first of @keys counts for most. Equal items stay in order. */
-void sort_by_keys(void *items, u32 count, size_t size, const struct sort_key *keys, size_t nr_keys);
+void sort_by_members(void *items, u32 count, size_t size, const struct sort_member *keys,
+		     size_t nr_keys);
 
 #endif

@@ -13,12 +13,12 @@ struct hash_key {
 void strtab_init(struct strtab *strtab)
 {
 	*strtab = (struct strtab){};
-	table_init(&strtab->hashes, sizeof(struct hash_key), sizeof(struct hash_key));
+	id_table_init(&strtab->hashes, sizeof(struct hash_key), sizeof(struct hash_key));
 }
 
 void strtab_free(struct strtab *strtab)
 {
-	table_free(&strtab->hashes);
+	id_table_free(&strtab->hashes);
 	string_vec_free(&strtab->texts);
 }
 
@@ -27,7 +27,7 @@ u32 strtab_add(struct strtab *strtab, const char *text)
 	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };
 
 	for (;; key.rival++) {
-		u32 number = table_add(&strtab->hashes, &key);
+		u32 number = id_table_add(&strtab->hashes, &key);
 
 		if (number == strtab->texts.len)
 			vec_push(&strtab->texts, mem_strdup(text));
@@ -39,7 +39,7 @@ u32 strtab_add(struct strtab *strtab, const char *text)
 
 u32 strtab_hash(const struct strtab *strtab, u32 number)
 {
-	return ((const struct hash_key *)table_at(&strtab->hashes, number))->hash;
+	return ((const struct hash_key *)id_table_at(&strtab->hashes, number))->hash;
 }
 
 u32 strtab_find(const struct strtab *strtab, const char *text)
@@ -47,9 +47,9 @@ u32 strtab_find(const struct strtab *strtab, const char *text)
 	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };
 
 	for (;; key.rival++) {
-		u32 number = table_find(&strtab->hashes, &key);
+		u32 number = id_table_find(&strtab->hashes, &key);
 
-		if (number == TABLE_ABSENT || !strcmp(strtab_text(strtab, number), text))
+		if (number == ID_TABLE_ABSENT || !strcmp(strtab_text(strtab, number), text))
 			return number;
 	}
 }

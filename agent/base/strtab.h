@@ -7,7 +7,7 @@
 #include "base/vec.h"
 
 struct strtab {
-	struct table hashes;
+	struct id_table hashes;
 	string_vec texts;
 };
 
@@ -15,7 +15,7 @@ void strtab_init(struct strtab *strtab);
 void strtab_free(struct strtab *strtab);
 
 u32 strtab_add(struct strtab *strtab, const char *text);
-/* Its number, or TABLE_ABSENT. */
+/* Its number, or ID_TABLE_ABSENT. */
 u32 strtab_find(const struct strtab *strtab, const char *text);
 /* The same for equal texts in any table. */
 u32 strtab_hash(const struct strtab *strtab, u32 number);

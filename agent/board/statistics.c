@@ -34,19 +34,20 @@ static bool number_in(char *text, const char *label, u64 *number)
 	return found;
 }
 
-static void add(struct odometers *odometers, enum odometer which, u64 value)
+static void add(struct board_counters *counters, enum board_counter which, u64 value)
 {
-	odometers->value[which] += value;
-	odometers->known[which] = true;
+	counters->value[which] += value;
+	counters->known[which] = true;
 }
 
-static void read_cpu_times(struct odometers *now, const char *root)
+static void read_cpu_times(struct board_counters *now, const char *root)
 {
 	/* User, nice, system, idle, iowait, irq and softirq. */
-	static const enum odometer columns[] = { ODOMETER_BUSY_NS,   ODOMETER_BUSY_NS,
-						 ODOMETER_BUSY_NS,   ODOMETER_IDLE_NS,
-						 ODOMETER_IOWAIT_NS, ODOMETER_BUSY_NS,
-						 ODOMETER_BUSY_NS };
+	static const enum board_counter columns[] = {
+		BOARD_COUNTER_BUSY_NS, BOARD_COUNTER_BUSY_NS,	BOARD_COUNTER_BUSY_NS,
+		BOARD_COUNTER_IDLE_NS, BOARD_COUNTER_IOWAIT_NS, BOARD_COUNTER_BUSY_NS,
+		BOARD_COUNTER_BUSY_NS
+	};
 	u64 ticks[ARRAY_SIZE(columns)], tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
 	char *text = file_kernel_text("%s/proc/stat", root);
 
@@ -57,7 +58,7 @@ static void read_cpu_times(struct odometers *now, const char *root)
 }
 
 /* The first line is the time in which at least one task waited. */
-static void read_stall(struct odometers *now, enum odometer which, const char *root,
+static void read_stall(struct board_counters *now, enum board_counter which, const char *root,
 		       const char *resource)
 {
 	u64 us;
@@ -66,7 +67,7 @@ static void read_stall(struct odometers *now, enum odometer which, const char *r
 		add(now, which, us * 1000);
 }
 
-static void read_packets(struct odometers *now, const char *root)
+static void read_packets(struct board_counters *now, const char *root)
 {
 	char *text = file_kernel_text("%s/proc/net/dev", root);
 	string_vec lines = {};
@@ -77,33 +78,36 @@ static void read_packets(struct odometers *now, const char *root)
 		if (text_starts_with(*line, "lo:") ||
 		    !numbers_after(*line, ":", columns, ARRAY_SIZE(columns)))
 			continue;
-		add(now, ODOMETER_PACKETS_IN, columns[1]);
-		add(now, ODOMETER_PACKETS_OUT, columns[9]);
+		add(now, BOARD_COUNTER_PACKETS_IN, columns[1]);
+		add(now, BOARD_COUNTER_PACKETS_OUT, columns[9]);
 	}
 	string_vec_free(&lines);
 	free(text);
 }
 
-void odometers_advance(struct odometers *last, const char *root, struct odometers *growth)
+void board_counters_advance(struct board_counters *last, const char *root,
+			    struct board_counters *growth)
 {
-	struct odometers now = {};
+	struct board_counters now = {};
 	u64 suspends;
 
 	read_cpu_times(&now, root);
-	read_stall(&now, ODOMETER_STALL_CPU_NS, root, "cpu");
-	read_stall(&now, ODOMETER_STALL_MEMORY_NS, root, "memory");
-	read_stall(&now, ODOMETER_STALL_IO_NS, root, "io");
+	read_stall(&now, BOARD_COUNTER_STALL_CPU_NS, root, "cpu");
+	read_stall(&now, BOARD_COUNTER_STALL_MEMORY_NS, root, "memory");
+	read_stall(&now, BOARD_COUNTER_STALL_IO_NS, root, "io");
 	read_packets(&now, root);
 	if (number_in(file_kernel_text("%s/sys/power/suspend_stats/success", root), "", &suspends))
-		add(&now, ODOMETER_SUSPENDS, suspends);
+		add(&now, BOARD_COUNTER_SUSPENDS, suspends);
 
-	for (int i = 0; i < ODOMETERS; i++) {
+	for (int i = 0; i < NR_BOARD_COUNTERS; i++) {
 		growth->known[i] = now.known[i] && last->known[i];
 		growth->value[i] = MAX(now.value[i], last->value[i]) - last->value[i];
 		if (!growth->known[i])
 			growth->value[i] = 0;
-		/* Idle times dip while a CPU is offline. The packets of a lost interface stay away. */
-		if (i <= ODOMETER_IDLE_NS)
+		/*
+		 * Idle times dip while a CPU is offline. The packets of a lost interface stay away.
+		 */
+		if (i <= BOARD_COUNTER_IDLE_NS)
 			now.value[i] = MAX(now.value[i], last->value[i]);
 	}
 	*last = now;

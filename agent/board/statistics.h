@@ -6,26 +6,27 @@
 #include "base/types.h"
 
 /* These count up from boot. */
-enum odometer {
-	ODOMETER_BUSY_NS,
-	ODOMETER_IOWAIT_NS,
-	ODOMETER_IDLE_NS,
-	ODOMETER_STALL_CPU_NS,
-	ODOMETER_STALL_MEMORY_NS,
-	ODOMETER_STALL_IO_NS,
-	ODOMETER_PACKETS_IN,
-	ODOMETER_PACKETS_OUT,
-	ODOMETER_SUSPENDS,
-	ODOMETERS
+enum board_counter {
+	BOARD_COUNTER_BUSY_NS,
+	BOARD_COUNTER_IOWAIT_NS,
+	BOARD_COUNTER_IDLE_NS,
+	BOARD_COUNTER_STALL_CPU_NS,
+	BOARD_COUNTER_STALL_MEMORY_NS,
+	BOARD_COUNTER_STALL_IO_NS,
+	BOARD_COUNTER_PACKETS_IN,
+	BOARD_COUNTER_PACKETS_OUT,
+	BOARD_COUNTER_SUSPENDS,
+	NR_BOARD_COUNTERS
 };
 
-struct odometers {
-	u64 value[ODOMETERS];
-	bool known[ODOMETERS];
+struct board_counters {
+	u64 value[NR_BOARD_COUNTERS];
+	bool known[NR_BOARD_COUNTERS];
 };
 
 /* Reads them into @last, which starts zeroed. @growth knows those that both readings have. */
-void odometers_advance(struct odometers *last, const char *root, struct odometers *growth);
+void board_counters_advance(struct board_counters *last, const char *root,
+			    struct board_counters *growth);
 
 /* Readings of something that goes up and down. There are none if the board cannot tell. */
 struct level {

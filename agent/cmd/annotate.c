@@ -55,30 +55,30 @@ static int parse(struct annotate *annotate, int argc, char **argv, struct error 
 	return readers_take_operands(&annotate->readers, argc, argv, err);
 }
 
-static int view(void *context, const struct intake *intake, struct error *err)
+static int view(void *context, const struct stack_sums *sums, struct error *err)
 {
 	struct annotate *annotate = context;
 	annotation_vec annotations = {};
-	struct sources sources;
-	const char *symbol = annotate->symbol ?: hottest_function(intake, err);
-	int ret = symbol ? annotations_find(&annotations, intake, symbol, err) : err->code;
+	struct source_files sources;
+	const char *symbol = annotate->symbol ?: hottest_function(sums, err);
+	int ret = symbol ? annotations_find(&annotations, sums, symbol, err) : err->code;
 
-	sources_init(&sources, &annotate->readers.sysroots, intake->config.warnings);
+	source_files_init(&sources, &annotate->readers.sysroots, sums->config.warnings);
 	if (!ret)
-		header_print_text(&intake->summary, stdout);
+		report_header_print_text(&sums->summary, stdout);
 	vec_for_each(annotation, &annotations) {
 		if (annotation != annotations.at)
 			putchar('\n');
-		annotation_print(annotation, intake, &sources, annotate->in_full, stdout);
+		annotation_print(annotation, sums, &sources, annotate->in_full, stdout);
 	}
-	sources_free(&sources);
+	source_files_free(&sources);
 	annotations_free(&annotations);
 	return ret;
 }
 
 static int run(int argc, char **argv)
 {
-	struct intake_config config = { .keys = &(key_vec){} };
+	struct stack_sums_config config = { .keys = &(sort_key_vec){} };
 	struct annotate annotate = {};
 	struct error err;
 	int status = parse(&annotate, argc, argv, &err) ?

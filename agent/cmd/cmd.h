@@ -27,8 +27,8 @@ extern const struct cmd cmd_record, cmd_stat, cmd_top, cmd_collect, cmd_mark, cm
 extern const struct cmd feature_push __attribute__((weak));
 
 /* Those that a board in the field can do without. A build with FIELD_ONLY=1 has none. */
-#define NR_BENCH_COMMANDS 9
-extern const struct cmd *const bench_commands[NR_BENCH_COMMANDS] __attribute__((weak));
+#define NR_ANALYSIS_COMMANDS 9
+extern const struct cmd *const analysis_commands[NR_ANALYSIS_COMMANDS] __attribute__((weak));
 
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);

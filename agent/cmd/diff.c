@@ -24,7 +24,7 @@ struct diff {
 	struct readers readers;
 	struct selection selections[SIDES];
 	bool selects[SIDES]; /* by --old or --new */
-	key_vec keys;
+	sort_key_vec keys;
 	const char *per_counter;
 	const char *output;
 	enum format format;
@@ -165,9 +165,9 @@ static void print(void *context, FILE *out)
 		comparison_print(&diff->comparison, diff->format, diff->percent_limit, out);
 }
 
-static int show(struct diff *diff, const struct intake intakes[SIDES], struct error *err)
+static int show(struct diff *diff, const struct stack_sums both_sums[SIDES], struct error *err)
 {
-	int ret = comparison_init(&diff->comparison, intakes, err) ?:
+	int ret = comparison_init(&diff->comparison, both_sums, err) ?:
 			  write_output(diff->output, print, diff, err);
 
 	fflush(stdout);
@@ -184,11 +184,11 @@ static int show(struct diff *diff, const struct intake intakes[SIDES], struct er
 
 static int compare(struct diff *diff)
 {
-	struct intake_config config = { .keys = &diff->keys,
-					.per_counter = diff->per_counter,
-					.callers = diff->page };
+	struct stack_sums_config config = { .keys = &diff->keys,
+					    .per_counter = diff->per_counter,
+					    .callers = diff->page };
 	struct readers *readers = &diff->readers;
-	struct intake intakes[SIDES];
+	struct stack_sums both_sums[SIDES];
 	struct error err;
 	int ret = readers_begin(readers, &err);
 
@@ -197,14 +197,14 @@ static int compare(struct diff *diff)
 
 		if (!diff->selects[side])
 			paths = (name_vec){ .at = &readers->paths.at[side], .len = 1 };
-		readers_init_intake(readers, &intakes[side], config, &diff->selections[side]);
+		readers_init_sums(readers, &both_sums[side], config, &diff->selections[side]);
 		ret = ret   ?:
-			      readers_fill(readers, &intakes[side], &paths, &diff->selections[side],
-					   &err);
+			      readers_fill(readers, &both_sums[side], &paths,
+					   &diff->selections[side], &err);
 	}
-	ret = ret ?: show(diff, intakes, &err);
-	array_for_each(intake, intakes)
-		intake_free(intake);
+	ret = ret ?: show(diff, both_sums, &err);
+	array_for_each(sums, both_sums)
+		stack_sums_free(sums);
 	return readers_end(readers, ret, &err) ?: diff->regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }
 

@@ -5,33 +5,33 @@
 #include "doctor/check_rootfs.h"
 #include "measure/plan.h"
 
-static void print_line(const char *grade, const char *check, const char *text)
+static void print_line(const char *severity, const char *check, const char *text)
 {
 	char *printable = text_printable(text);
 
-	printf("%-8s %-11s %s\n", grade, check, printable);
+	printf("%-8s %-11s %s\n", severity, check, printable);
 	free(printable);
 }
 
 /* Returns the exit status. */
 static int print_findings(const finding_vec *findings)
 {
-	static const char *const grades[] = {
-		[GRADE_OK] = "ok",
-		[GRADE_SKIPPED] = "skipped",
-		[GRADE_WARNING] = "warning",
-		[GRADE_FAULT] = "FAULT",
+	static const char *const severitys[] = {
+		[SEVERITY_OK] = "ok",
+		[SEVERITY_SKIPPED] = "skipped",
+		[SEVERITY_WARNING] = "warning",
+		[SEVERITY_FAULT] = "FAULT",
 	};
-	int counts[ARRAY_SIZE(grades)] = {};
+	int counts[ARRAY_SIZE(severitys)] = {};
 
 	vec_for_each(finding, findings) {
-		print_line(grades[finding->grade], finding->check, finding->text);
+		print_line(severitys[finding->severity], finding->check, finding->text);
 		if (finding->fix)
 			print_line("", "  fix:", finding->fix);
-		counts[finding->grade]++;
+		counts[finding->severity]++;
 	}
-	printf("\n%d fault(s), %d warning(s)\n", counts[GRADE_FAULT], counts[GRADE_WARNING]);
-	return counts[GRADE_FAULT] ? EXIT_FAILURE : EXIT_SUCCESS;
+	printf("\n%d fault(s), %d warning(s)\n", counts[SEVERITY_FAULT], counts[SEVERITY_WARNING]);
+	return counts[SEVERITY_FAULT] ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int check_machine(const struct machine *machine)
@@ -74,25 +74,25 @@ static int check_board(struct warnings *warnings)
 
 static void print_flaws(const struct rootfs *rootfs)
 {
-	struct sheet sheet = {};
+	struct result_table results = {};
 
-	sheet_add_column(&sheet, NULL, "binary", false);
-	sheet_add_column(&sheet, NULL, "lacks", false);
-	sheet_add_column(&sheet, NULL, "in code", true);
-	sheet_add_column(&sheet, NULL, "cause", false);
-	sheet_add_column(&sheet, NULL, "fix", false);
+	result_table_add_column(&results, NULL, "binary", false);
+	result_table_add_column(&results, NULL, "lacks", false);
+	result_table_add_column(&results, NULL, "in code", true);
+	result_table_add_column(&results, NULL, "cause", false);
+	result_table_add_column(&results, NULL, "fix", false);
 	vec_for_each(file, &rootfs->flawed) {
 		vec_for_each(flaw, &file->flaws) {
-			sheet_add(&sheet, "%s", file->path);
-			sheet_add(&sheet, "%s", flaw->kind);
-			sheet_add(&sheet, "%d%%", flaw->percent);
-			sheet_add(&sheet, "%s", flaw->cause);
-			sheet_add(&sheet, "%s", flaw->fix);
+			result_table_add(&results, "%s", file->path);
+			result_table_add(&results, "%s", flaw->kind);
+			result_table_add(&results, "%d%%", flaw->percent);
+			result_table_add(&results, "%s", flaw->cause);
+			result_table_add(&results, "%s", flaw->fix);
 		}
 	}
-	sheet_print_text(&sheet, "", stdout);
+	result_table_print_text(&results, "", stdout);
 	putchar('\n');
-	sheet_free(&sheet);
+	result_table_free(&results);
 }
 
 static int check_rootfs(const name_vec *folders, struct warnings *warnings)

@@ -130,20 +130,20 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 	return readers_check_output(&exporter->readers, exporter->output, err);
 }
 
-static int view(void *context, const struct intake *intake, struct error *err)
+static int view(void *context, const struct stack_sums *sums, struct error *err)
 {
 	struct exporter *exporter = context;
-	int event = choose_event(exporter, &intake->summary, err);
+	int event = choose_event(exporter, &sums->summary, err);
 
 	if (event < 0)
 		return event;
-	header_warn(&intake->summary, intake->config.warnings);
-	return exporter->format->write(exporter, intake, event, err);
+	report_header_warn(&sums->summary, sums->config.warnings);
+	return exporter->format->write(exporter, sums, event, err);
 }
 
 static int export(struct exporter *exporter)
 {
-	struct intake_config config = { .callers = true };
+	struct stack_sums_config config = { .callers = true };
 	struct error err;
 
 	if (exporter->format->is_binary && !exporter->output && isatty(STDOUT_FILENO)) {
@@ -163,7 +163,7 @@ static int run(int argc, char **argv)
 	int status = parse(&exporter, argc, argv, &err) ? fail_usage(&cmd_export, &err) :
 							  export(&exporter);
 
-	steps_free(&exporter.steps);
+	time_steps_free(&exporter.steps);
 	keys_free(&exporter.keys);
 	vec_free(&exporter.metric_lists);
 	readers_free(&exporter.readers);

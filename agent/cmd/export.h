@@ -15,14 +15,14 @@ struct exporter {
 	const char *output;
 	name_vec metric_lists;
 	bool inlined;
-	key_vec keys;
-	struct steps steps;
+	sort_key_vec keys;
+	struct time_steps steps;
 };
 
 struct export_format {
-	void (*prepare)(struct exporter *exporter, struct intake_config *config);
+	void (*prepare)(struct exporter *exporter, struct stack_sums_config *config);
 	/* @event is the one to write, or to show first. */
-	int (*write)(struct exporter *exporter, const struct intake *intake, u32 event,
+	int (*write)(struct exporter *exporter, const struct stack_sums *sums, u32 event,
 		     struct error *err);
 	/* For 'diff'; may be NULL. */
 	void (*print_comparison)(const struct comparison *comparison, double percent_limit,

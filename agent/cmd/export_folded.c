@@ -12,22 +12,21 @@ static bool counts_in_samples(const struct event_sum *sum, struct warnings *warn
 	return false;
 }
 
-static void fold(struct folded_writer *writer, const struct intake *intake, u32 event)
+static void fold(struct folded_writer *writer, const struct stack_sums *sums, u32 event)
 {
-	bool in_samples =
-		event < intake->summary.events.len &&
-		counts_in_samples(&intake->summary.events.at[event], intake->config.warnings);
+	bool in_samples = event < sums->summary.events.len &&
+			  counts_in_samples(&sums->summary.events.at[event], sums->config.warnings);
 
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		const struct stack_sum *sum = intake_sum(intake, i);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		const struct stack_sum *sum = stack_sums_at(sums, i);
 
 		if (sum->key.event == event)
-			folded_writer_add(writer, *intake_values(intake, sum), sum->key.stack,
+			folded_writer_add(writer, *stack_sums_values(sums, sum), sum->key.stack,
 					  in_samples ? sum->samples : sum->count);
 	}
 }
 
-static void prepare_folded(struct exporter *exporter, struct intake_config *config)
+static void prepare_folded(struct exporter *exporter, struct stack_sums_config *config)
 {
 	keys_parse(&exporter->keys, "comm", &(struct error){});
 	config->keys = &exporter->keys;
@@ -38,14 +37,14 @@ static void print_folded(void *writer, FILE *out)
 	folded_writer_print(writer, out);
 }
 
-static int write_folded(struct exporter *exporter, const struct intake *intake, u32 event,
+static int write_folded(struct exporter *exporter, const struct stack_sums *sums, u32 event,
 			struct error *err)
 {
 	struct folded_writer *writer =
-		folded_writer_new(intake->config.dict, intake->config.namer, exporter->inlined);
+		folded_writer_new(sums->config.dict, sums->config.symbolizer, exporter->inlined);
 	int ret;
 
-	fold(writer, intake, event);
+	fold(writer, sums, event);
 	ret = write_output(exporter->output, print_folded, writer, err);
 	folded_writer_free(writer);
 	return ret;

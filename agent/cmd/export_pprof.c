@@ -22,23 +22,23 @@ static u32 tag_window(void *context, struct dict *dict, const struct window *win
 
 		property.next = labels;
 		if (text_starts_with(dict_string(dict, property.key), KEY_LABEL_PREFIX))
-			labels = table_add(&dict->tables[DICT_PROPERTY], &property);
+			labels = id_table_add(&dict->tables[DICT_PROPERTY], &property);
 	}
 	return labels;
 }
 
-/* Has the intake keep apart all that becomes a label. */
-static void prepare_pprof(struct exporter *exporter, struct intake_config *config)
+/* Has the sums keep apart all that becomes a label. */
+static void prepare_pprof(struct exporter *exporter, struct stack_sums_config *config)
 {
 	struct error err;
 
-	vec_push(&exporter->keys, (struct key){ KEY_TAG, mem_strdup("labels"), 0 });
+	vec_push(&exporter->keys, (struct sort_key){ KEY_TAG, mem_strdup("labels"), 0 });
 	keys_parse(&exporter->keys, LABEL_KEYS, &err);
 	config->keys = &exporter->keys;
 	config->tag_window = tag_window;
 }
 
-static bool has_key(const key_vec *keys, const char *name)
+static bool has_key(const sort_key_vec *keys, const char *name)
 {
 	vec_for_each(key, keys)
 		if (key->kind != KEY_TAG && !strcmp(key->name, name))
@@ -47,10 +47,10 @@ static bool has_key(const key_vec *keys, const char *name)
 }
 
 /* A user's label keeps its prefix where its name is taken. */
-static void list_labels(const struct intake *intake, const u32 *values, label_vec *labels)
+static void list_labels(const struct stack_sums *sums, const u32 *values, label_vec *labels)
 {
-	const struct dict *dict = intake->config.dict;
-	const key_vec *keys = intake->config.keys;
+	const struct dict *dict = sums->config.dict;
+	const sort_key_vec *keys = sums->config.keys;
 
 	labels->len = 0;
 	for (size_t i = 1; i < keys->len; i++)
@@ -70,19 +70,19 @@ static void list_labels(const struct intake *intake, const u32 *values, label_ve
 }
 
 /* Each event has two types: its count, and its samples. */
-static void add_samples(struct pprof *pprof, const struct intake *intake, u32 first)
+static void add_samples(struct pprof *pprof, const struct stack_sums *sums, u32 first)
 {
-	size_t nr_events = intake->summary.events.len;
+	size_t nr_events = sums->summary.events.len;
 	u64 *values = mem_zalloc(2 * nr_events + 1, sizeof(*values));
 	label_vec labels = {};
 
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		const struct stack_sum *sum = intake_sum(intake, i);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		const struct stack_sum *sum = stack_sums_at(sums, i);
 		u64 *pair = &values[2 * ((sum->key.event + nr_events - first) % nr_events)];
 
 		pair[0] = sum->count.low;
 		pair[1] = sum->samples.low;
-		list_labels(intake, intake_values(intake, sum), &labels);
+		list_labels(sums, stack_sums_values(sums, sum), &labels);
 		pprof_add_sample(pprof, &(struct pprof_sample){ sum->key.stack, ID_NONE, values,
 								labels.at, labels.len });
 		pair[0] = pair[1] = 0;
@@ -109,7 +109,7 @@ static void describe(struct pprof *pprof, const struct summary *summary, u32 fir
 	}
 	pprof_set_time(pprof, summary->coverage.dates.known ? summary->coverage.dates.start_ns : 0,
 		       summary->duration_ns.high ? 0 : summary->duration_ns.low);
-	header_warn(summary, &notes);
+	report_header_warn(summary, &notes);
 	vec_for_each(note, &notes.texts)
 		pprof_add_comment(pprof, *note);
 	warnings_free(&notes);
@@ -136,18 +136,18 @@ static void print_bytes(void *context, FILE *out)
 	fwrite(data->at, 1, data->len, out);
 }
 
-static int write_pprof(struct exporter *exporter, const struct intake *intake, u32 first,
+static int write_pprof(struct exporter *exporter, const struct stack_sums *sums, u32 first,
 		       struct error *err)
 {
 	struct pprof *pprof;
 	bytes packed;
 	int ret;
 
-	if (check_totals(&intake->summary, err))
+	if (check_totals(&sums->summary, err))
 		return err->code;
-	pprof = pprof_new(intake->config.dict, intake->config.namer, exporter->inlined);
-	describe(pprof, &intake->summary, first);
-	add_samples(pprof, intake, first);
+	pprof = pprof_new(sums->config.dict, sums->config.symbolizer, exporter->inlined);
+	describe(pprof, &sums->summary, first);
+	add_samples(pprof, sums, first);
 	packed = pprof_finish(pprof);
 	pprof_free(pprof);
 	gzip_pack(&packed);

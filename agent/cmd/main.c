@@ -8,14 +8,14 @@ static const struct cmd *const field_commands[] = {
 	&cmd_record, &cmd_stat, &cmd_collect, &cmd_mark, &cmd_status, &cmd_doctor,
 };
 
-#define NR_COMMANDS (ARRAY_SIZE(field_commands) + NR_BENCH_COMMANDS)
+#define NR_COMMANDS (ARRAY_SIZE(field_commands) + NR_ANALYSIS_COMMANDS)
 
 /* NULL if this build leaves it out. */
 static const struct cmd *command_at(size_t index)
 {
 	if (index < ARRAY_SIZE(field_commands))
 		return field_commands[index];
-	return bench_commands ? bench_commands[index - ARRAY_SIZE(field_commands)] : NULL;
+	return analysis_commands ? analysis_commands[index - ARRAY_SIZE(field_commands)] : NULL;
 }
 
 static void print_usage(FILE *out)

@@ -91,15 +91,15 @@ bool measure_is_of_cpus(const struct measure *measure)
 	return target->whole_cpus || (!target->command && !target->pids.len && !target->tids.len);
 }
 
-void measure_prepare_gauges(struct measure *measure)
+void measure_prepare_metrics(struct measure *measure)
 {
 	bool user_only = !plan_may_count_kernel(&measure->plan);
 
 	if (user_only)
 		warn(&measure->notes,
 		     "no permission to count in the kernel; counting user code only");
-	gauges_init(&measure->gauges, &measure->machine, user_only ? ":u" : "",
-		    measure_is_of_cpus(measure));
+	metric_plan_init(&measure->metrics, &measure->machine, user_only ? ":u" : "",
+			 measure_is_of_cpus(measure));
 }
 
 int measure_take_command(struct measure *measure, char **operands, struct error *err)
@@ -128,9 +128,9 @@ int measure_resolve(struct measure *measure, char **operands, struct error *err)
 			      event_parse(&measure->machine, *list, &measure->plan.events,
 					  &measure->notes, err);
 	if (!ret && measure->metric_lists.len)
-		measure_prepare_gauges(measure);
+		measure_prepare_metrics(measure);
 	vec_for_each(list, &measure->metric_lists)
-		ret = ret ?: gauges_add(&measure->gauges, *list, &measure->notes, err);
+		ret = ret ?: metric_plan_add(&measure->metrics, *list, &measure->notes, err);
 	return ret;
 }
 
@@ -143,7 +143,7 @@ int measure_resolve_sampling(struct measure *measure, char **operands, struct er
 	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
 	if (measure_resolve(measure, operands, err))
 		return err->code;
-	gauges_plan(&measure->gauges, &plan->events, false);
+	metric_plan_add_events(&measure->metrics, &plan->events, false);
 	return 0;
 }
 
@@ -164,7 +164,7 @@ int measure_fail(const struct error *err, int command_status)
 void measure_free(struct measure *measure)
 {
 	event_vec_free(&measure->plan.events);
-	gauges_free(&measure->gauges);
+	metric_plan_free(&measure->metrics);
 	machine_free(&measure->machine);
 	catalog_free(&measure->catalog);
 	warnings_free(&measure->notes);

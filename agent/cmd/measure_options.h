@@ -62,7 +62,7 @@ struct measure {
 	struct target target;
 	struct catalog catalog;
 	struct machine machine;
-	struct gauges gauges;
+	struct metric_plan metrics;
 	struct plan plan;
 	struct warnings notes;
 };
@@ -74,12 +74,14 @@ int measure_take_command(struct measure *measure, char **operands, struct error 
 int measure_resolve(struct measure *measure, char **operands, struct error *err);
 /* The same for a command that samples, whose metrics add to the events. */
 int measure_resolve_sampling(struct measure *measure, char **operands, struct error *err);
-/* Makes @gauges ready to take metrics, if measure_resolve() had none to add. */
-void measure_prepare_gauges(struct measure *measure);
+/* Makes @metrics ready to take metrics, if measure_resolve() had none to add. */
+void measure_prepare_metrics(struct measure *measure);
 bool measure_is_of_cpus(const struct measure *measure);
 /* Prints an error of the above. What the user got wrong gives 2, and what the board lacks 1. */
 int measure_refuse(const struct cmd *cmd, const struct error *err);
-/* Prints the error. Returns 1, or the status of a command that could not be run, as a shell does. */
+/*
+ * Prints the error. Returns 1, or the status of a command that could not be run, as a shell does.
+ */
 int measure_fail(const struct error *err, int command_status);
 void measure_free(struct measure *measure);
 

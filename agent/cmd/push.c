@@ -129,7 +129,7 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 				 "push takes no mark=: its windows hold those samples");
 	/* The server goes by a window's start, and by its own clock, not by the recording's end. */
 	selection->part = PART_START;
-	selection->chronology.end_ns = (s64)clock_ns(CLOCK_REALTIME);
+	selection->boot_order.end_ns = (s64)clock_ns(CLOCK_REALTIME);
 	return 0;
 }
 
@@ -181,7 +181,7 @@ static bool match_rows(void *context, const char *filter, const struct window *w
 		       bool *matches)
 {
 	struct readers *readers = context;
-	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
+	struct place place = { &readers->dict, readers->symbolizer, window, NULL, ID_NONE };
 
 	return row_filter_apply(filter, place, loosely, matches);
 }
@@ -197,8 +197,8 @@ static int take_window(void *context, const struct window *window, const struct 
 {
 	struct push *push = context;
 	struct readers *readers = &push->readers;
-	const struct chronology *chronology = &readers->selection.chronology;
-	struct dates place = chronology_place(chronology, &readers->dict, window);
+	const struct boot_order *boot_order = &readers->selection.boot_order;
+	struct dates place = boot_order_place(boot_order, &readers->dict, window);
 
 	if (dates->known)
 		return pusher_send(push->pusher, window, dates->start_ns, err);
@@ -208,7 +208,7 @@ static int take_window(void *context, const struct window *window, const struct 
 		     "windows without a date are sent as of now");
 	/* The server would take windows of one time for copies. */
 	if (!place.known)
-		place.start_ns = chronology->end_ns - ++push->undated * (s64)NS_PER_S;
+		place.start_ns = boot_order->end_ns - ++push->undated * (s64)NS_PER_S;
 	return pusher_send(push->pusher, window, place.start_ns, err);
 }
 
@@ -245,7 +245,7 @@ static int send_all(struct push *push, struct error *err)
 	if (!config->receipts)
 		return err->code;
 	config->dict = &readers->dict;
-	config->namer = readers->namer;
+	config->symbolizer = readers->symbolizer;
 	config->filter = push->filter = row_filter_of(&readers->selection);
 	push->pusher = pusher_new(config);
 	ret = readers_read(readers, &order, err);

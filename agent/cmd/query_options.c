@@ -27,9 +27,9 @@ int readers_take_option(void *context, int option, const char *argument, struct 
 	case OPTION_WHERE:
 		return selection_add(&readers->selection, argument, err);
 	case OPTION_SINCE:
-		return moment_parse(&readers->selection.since, argument, err);
+		return time_spec_parse(&readers->selection.since, argument, err);
 	case OPTION_UNTIL:
-		return moment_parse(&readers->selection.until, argument, err);
+		return time_spec_parse(&readers->selection.until, argument, err);
 	case OPTION_SYSROOT:
 		return add_sysroot(&readers->sysroots, argument, err);
 	default: /* --stdio, out of perf's habit */
@@ -76,19 +76,21 @@ void readers_free(struct readers *readers)
 int readers_begin(struct readers *readers, struct error *err)
 {
 	dict_init(&readers->dict);
-	readers->namer = namer_new(&readers->dict, &readers->sysroots, &readers->warnings);
+	readers->symbolizer =
+		symbolizer_new(&readers->dict, &readers->sysroots, &readers->warnings);
 	if (readers->across_builds)
-		namer_match_builds(readers->namer);
+		symbolizer_match_builds(readers->symbolizer);
 	if (load_catalog(&readers->catalog, &readers->catalog_paths, &readers->warnings, err))
 		return err->code;
-	return readers->kernel ? namer_set_kernel(readers->namer, readers->kernel, err) : 0;
+	return readers->kernel ? symbolizer_set_kernel(readers->symbolizer, readers->kernel, err) :
+				 0;
 }
 
 int readers_end(struct readers *readers, int ret, const struct error *err)
 {
-	namer_finish(readers->namer);
+	symbolizer_finish(readers->symbolizer);
 	say_warnings(&readers->warnings);
-	namer_free(readers->namer);
+	symbolizer_free(readers->symbolizer);
 	dict_free(&readers->dict);
 	return ret ? fail(err) : EXIT_SUCCESS;
 }
@@ -127,51 +129,53 @@ static int read_all(struct reader *reader, window_taker *take, void *context, st
 	return ret;
 }
 
-static int add_to_chronology(void *context, const struct window *window, const struct dates *dates,
+static int add_to_boot_order(void *context, const struct window *window, const struct dates *dates,
 			     struct error *err)
 {
 	struct passes *passes = context;
 
-	chronology_add(&passes->order->selection->chronology, &passes->readers->dict, window,
+	boot_order_add(&passes->order->selection->boot_order, &passes->readers->dict, window,
 		       dates);
 	return 0;
 }
 
-static int add_to_census(void *census, const struct window *window, const struct dates *dates,
-			 struct error *err)
+static int add_to_check(void *check, const struct window *window, const struct dates *dates,
+			struct error *err)
 {
-	return census_add(census, window, dates);
+	return where_check_add(check, window, dates);
 }
 
 /* Returns 1 if all of the selection has matched, 0 if not, or an error. */
-static int take_census(struct passes *passes, struct census *census, bool only_marked,
-		       struct error *err)
+static int run_check(struct passes *passes, struct where_check *check, bool only_marked,
+		     struct error *err)
 {
 	return reader_set_only_marked(passes->reader, only_marked, err) ?:
-		       read_all(passes->reader, add_to_census, census, err);
+		       read_all(passes->reader, add_to_check, check, err);
 }
 
-/* Warns of what matches nothing. Returns 1 if that may have changed the selection, 0 or an error. */
+/*
+ * Warns of what matches nothing. Returns 1 if that may have changed the selection, 0 or an error.
+ */
 static int check_selection(struct passes *passes, struct error *err)
 {
 	struct selection *selection = passes->order->selection;
 	struct readers *readers = passes->readers;
-	struct census *census = census_new(selection, &readers->dict, readers->namer);
+	struct where_check *check = where_check_new(selection, &readers->dict, readers->symbolizer);
 	bool marks = selection_names_marks(selection), again;
-	int ret = take_census(passes, census, marks, err);
+	int ret = run_check(passes, check, marks, err);
 
 	/* A label that is called "mark" is on windows that are not marked. */
 	if (marks && (!ret || ret == -ENODATA))
-		ret = take_census(passes, census, false, err);
-	again = !ret && (census_switch_keys(census) || marks);
+		ret = run_check(passes, check, false, err);
+	again = !ret && (where_check_switch_keys(check) || marks);
 	if (again) {
-		census_free(census);
-		census = census_new(selection, &readers->dict, readers->namer);
-		ret = take_census(passes, census, selection_names_marks(selection), err);
+		where_check_free(check);
+		check = where_check_new(selection, &readers->dict, readers->symbolizer);
+		ret = run_check(passes, check, selection_names_marks(selection), err);
 	}
 	if (!ret)
-		census_warn(census, &readers->warnings);
-	census_free(census);
+		where_check_warn(check, &readers->warnings);
+	where_check_free(check);
 	return ret < 0 ? ret : again;
 }
 
@@ -180,12 +184,12 @@ static int take_selected(void *context, const struct window *window, const struc
 {
 	struct passes *passes = context;
 	struct readers *readers = passes->readers;
-	struct place place = { &readers->dict, readers->namer, window, NULL, ID_NONE };
+	struct place place = { &readers->dict, readers->symbolizer, window, NULL, ID_NONE };
 
 	if (!selection_takes_window(passes->order->selection, &place, dates, &readers->warnings))
 		return 0;
 	passes->took_any = true;
-	namer_note_window(readers->namer, window);
+	symbolizer_note_window(readers->symbolizer, window);
 	return passes->take(passes->order->context, window, dates, err);
 }
 
@@ -193,7 +197,7 @@ static int read_selected(struct passes *passes, struct error *err)
 {
 	int ret;
 
-	namer_begin_side(passes->readers->namer);
+	symbolizer_begin_side(passes->readers->symbolizer);
 	passes->take = passes->order->preview;
 	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
 	passes->take = passes->order->take;
@@ -205,12 +209,12 @@ static int run_passes(struct passes *passes, struct error *err)
 	struct selection *selection = passes->order->selection;
 	int ret;
 
-	if (selection_needs_chronology(selection)) {
-		if (read_all(passes->reader, add_to_chronology, passes, err))
+	if (selection_needs_boot_order(selection)) {
+		if (read_all(passes->reader, add_to_boot_order, passes, err))
 			return err->code;
-		chronology_finish(&selection->chronology);
+		boot_order_finish(&selection->boot_order);
 	}
-	if (census_is_needed(selection))
+	if (where_check_is_needed(selection))
 		return check_selection(passes, err) < 0 ? err->code : read_selected(passes, err);
 
 	/* Such a selection has matched if it takes any window, which saves a pass. */
@@ -238,55 +242,55 @@ int readers_read(struct readers *readers, const struct reading_order *order, str
 	return ret;
 }
 
-static int preview_for_intake(void *context, const struct window *window, const struct dates *dates,
-			      struct error *err)
+static int preview_for_sums(void *context, const struct window *window, const struct dates *dates,
+			    struct error *err)
 {
-	const struct intake_config *config = &((struct intake *)context)->config;
+	const struct stack_sums_config *config = &((struct stack_sums *)context)->config;
 
 	config->preview_window(config->tag_context, config->dict, window, dates);
 	return 0;
 }
 
-static int add_to_intake(void *context, const struct window *window, const struct dates *dates,
-			 struct error *err)
+static int add_to_sums(void *context, const struct window *window, const struct dates *dates,
+		       struct error *err)
 {
-	intake_add(context, window, dates);
+	stack_sums_add(context, window, dates);
 	return 0;
 }
 
-void readers_init_intake(struct readers *readers, struct intake *intake,
-			 struct intake_config config, const struct selection *selection)
+void readers_init_sums(struct readers *readers, struct stack_sums *sums,
+		       struct stack_sums_config config, const struct selection *selection)
 {
 	config.dict = &readers->dict;
-	config.namer = readers->namer;
+	config.symbolizer = readers->symbolizer;
 	config.selection = selection;
 	config.warnings = &readers->warnings;
-	intake_init(intake, &config);
+	stack_sums_init(sums, &config);
 }
 
-int readers_fill(struct readers *readers, struct intake *intake, const name_vec *paths,
+int readers_fill(struct readers *readers, struct stack_sums *sums, const name_vec *paths,
 		 struct selection *selection, struct error *err)
 {
-	struct reading_order order = { paths,	      selection, NULL,
-				       add_to_intake, intake,	 !intake->config.callers };
+	struct reading_order order = { paths,	    selection, NULL,
+				       add_to_sums, sums,      !sums->config.callers };
 
-	if (intake->config.preview_window)
-		order.preview = preview_for_intake;
-	return readers_read(readers, &order, err) ?: intake_finish(intake, err);
+	if (sums->config.preview_window)
+		order.preview = preview_for_sums;
+	return readers_read(readers, &order, err) ?: stack_sums_finish(sums, err);
 }
 
-int readers_run(struct readers *readers, struct intake_config config, intake_viewer *view,
+int readers_run(struct readers *readers, struct stack_sums_config config, stack_sums_viewer *view,
 		void *context)
 {
-	struct intake intake;
+	struct stack_sums sums;
 	struct error err;
 	int ret = readers_begin(readers, &err);
 
-	readers_init_intake(readers, &intake, config, &readers->selection);
-	ret = ret ?: readers_fill(readers, &intake, &readers->paths, &readers->selection, &err);
-	table_seal(&readers->dict.tables[DICT_FRAME]);
-	table_seal(&readers->dict.tables[DICT_STACK]);
-	ret = ret ?: view(context, &intake, &err);
-	intake_free(&intake);
+	readers_init_sums(readers, &sums, config, &readers->selection);
+	ret = ret ?: readers_fill(readers, &sums, &readers->paths, &readers->selection, &err);
+	id_table_seal(&readers->dict.tables[DICT_FRAME]);
+	id_table_seal(&readers->dict.tables[DICT_STACK]);
+	ret = ret ?: view(context, &sums, &err);
+	stack_sums_free(&sums);
 	return readers_end(readers, ret, &err);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* cmd/query_options.h: what the commands that read recordings share: their options, and the reading. */
+/*
+ * cmd/query_options.h: what the commands that read recordings share: their options, and the
+ * reading.
+ */
 #ifndef CMD_QUERY_OPTIONS_H
 #define CMD_QUERY_OPTIONS_H
 
@@ -55,11 +58,11 @@ struct readers {
 	const char *kernel;
 	struct selection selection;
 	struct warnings warnings;
-	bool across_builds; /* see namer_match_builds() */
+	bool across_builds; /* see symbolizer_match_builds() */
 	/* From readers_begin() on. */
 	struct catalog catalog;
 	struct dict dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	struct progress progress;
 };
 
@@ -72,20 +75,23 @@ int readers_check_output(const struct readers *readers, const char *path, struct
 void readers_free(struct readers *readers);
 
 /* Prints the result of a command. It may add no frame or stack to the dictionary. */
-typedef int intake_viewer(void *context, const struct intake *intake, struct error *err);
+typedef int stack_sums_viewer(void *context, const struct stack_sums *sums, struct error *err);
 
 /*
- * Reads the recordings into an intake, and shows that to @view. Of @config, it supplies the dict,
- * the namer, the selection and the warnings. Prints warnings and errors, and returns the exit status.
+ * Reads the recordings into sums, and shows those to @view. Of @config, it supplies the dict, the
+ * symbolizer, the selection and the warnings. Prints warnings and errors, and returns the exit
+ * status.
  */
-int readers_run(struct readers *readers, struct intake_config config, intake_viewer *view,
+int readers_run(struct readers *readers, struct stack_sums_config config, stack_sums_viewer *view,
 		void *context);
 
-/* The parts of that. The end follows the beginning, even a failed one, and gives the exit status. */
+/*
+ * The parts of that. The end follows the beginning, even a failed one, and gives the exit status.
+ */
 int readers_begin(struct readers *readers, struct error *err);
-void readers_init_intake(struct readers *readers, struct intake *intake,
-			 struct intake_config config, const struct selection *selection);
-int readers_fill(struct readers *readers, struct intake *intake, const name_vec *paths,
+void readers_init_sums(struct readers *readers, struct stack_sums *sums,
+		       struct stack_sums_config config, const struct selection *selection);
+int readers_fill(struct readers *readers, struct stack_sums *sums, const name_vec *paths,
 		 struct selection *selection, struct error *err);
 int readers_end(struct readers *readers, int ret, const struct error *err);
 
@@ -101,7 +107,7 @@ struct reading_order {
 	bool only_ends; /* see struct reader_options */
 };
 
-/* Hands over the selected windows, with all of their rows, in place of filling an intake. */
+/* Hands over the selected windows, with all of their rows, in place of adding them up. */
 int readers_read(struct readers *readers, const struct reading_order *order, struct error *err);
 
 #endif

@@ -90,7 +90,7 @@ static u64 count_unsampled(const struct closed_window *closed)
 	u32 name = strtab_find(&closed->dict->strings, UNSAMPLED_NAME);
 	u64 samples = 0;
 
-	for (u32 i = 0; name != TABLE_ABSENT && i < closed->window->rows.len; i++) {
+	for (u32 i = 0; name != ID_TABLE_ABSENT && i < closed->window->rows.len; i++) {
 		const struct row *row = window_row(closed->window, i);
 
 		samples += dict_task(closed->dict, row->key.task).comm == name ? row->samples : 0;
@@ -174,7 +174,9 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 	struct recorder *recorder;
 	int ret;
 
-	/* Past this, the stacks in the file are forgotten, and spelt out again if they come back. */
+	/*
+	 * Past this, the stacks in the file are forgotten, and spelt out again if they come back.
+	 */
 	config.max_dict_bytes = config.tables.memory_bytes / 4;
 	recorder = recorder_open(&config, err);
 	ret = recorder ? write_windows(record, run, recorder, err) : err->code;

@@ -27,10 +27,10 @@ enum {
 struct report {
 	struct readers readers;
 	name_vec metric_lists;
-	key_vec keys;
-	struct intake_config intake;
-	struct tally_options tally;
-	struct flat_options flat;
+	sort_key_vec keys;
+	struct stack_sums_config sums;
+	struct histogram_options hist;
+	struct histogram_print_options flat;
 	u64 step_ns; /* of a timeline, or 0 */
 	struct timeline *timeline;
 	const char *outliers; /* the key that tells them apart */
@@ -39,11 +39,11 @@ struct report {
 static bool take_graph_word(struct report *report, const char *word)
 {
 	if (!strcmp(word, "none"))
-		report->tally.tree = TREE_NONE;
+		report->hist.tree = TREE_NONE;
 	else if (!strcmp(word, "caller"))
-		report->tally.tree = TREE_CALLER;
+		report->hist.tree = TREE_CALLER;
 	else if (!strcmp(word, "callee"))
-		report->tally.tree = TREE_CALLEE;
+		report->hist.tree = TREE_CALLEE;
 	else
 		return !strcmp(word, "graph") || parse_percent(word, &report->flat.branch_limit);
 	return true;
@@ -55,7 +55,7 @@ static int parse_graph(struct report *report, const char *text, struct error *er
 	string_vec words = {};
 	bool sound = true;
 
-	report->tally.tree = TREE_CALLER;
+	report->hist.tree = TREE_CALLER;
 	text_split(text, ",", &words);
 	vec_for_each(word, &words)
 		sound = sound && take_graph_word(report, *word);
@@ -79,11 +79,11 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return parse_graph(report, argument, err);
 	case OPTION_CHILDREN:
 	case OPTION_NO_CHILDREN:
-		report->tally.children = option == OPTION_CHILDREN;
+		report->hist.children = option == OPTION_CHILDREN;
 		return 0;
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
-		report->tally.inlined = option == OPTION_INLINE;
+		report->hist.inlined = option == OPTION_INLINE;
 		return 0;
 	case OPTION_PERCENT_LIMIT:
 		if (parse_percent_limit(argument, &report->flat.percent_limit, err))
@@ -91,10 +91,10 @@ static int take_option(void *context, int option, const char *argument, struct e
 		report->flat.branch_limit = report->flat.percent_limit;
 		return 0;
 	case OPTION_PER_PMU:
-		report->intake.per_pmu = true;
+		report->sums.per_pmu = true;
 		return 0;
 	case OPTION_PER:
-		report->intake.per_counter = argument;
+		report->sums.per_counter = argument;
 		return 0;
 	case OPTION_TIMELINE:
 		if (parse_duration(argument, &report->step_ns) && report->step_ns)
@@ -114,28 +114,28 @@ static int take_option(void *context, int option, const char *argument, struct e
 
 static int start_timeline(struct report *report, struct error *err)
 {
-	if (report->keys.len || report->tally.children || report->tally.tree ||
-	    report->intake.per_counter || report->intake.per_pmu)
+	if (report->keys.len || report->hist.children || report->hist.tree ||
+	    report->sums.per_counter || report->sums.per_pmu)
 		return error_set(
 			err, -EINVAL,
 			"--timeline has columns of its own, and takes no --sort, --children, -g, --per or --per-pmu");
 	report->timeline = timeline_new(report->step_ns);
-	timeline_attach(report->timeline, &report->intake);
+	timeline_attach(report->timeline, &report->sums);
 	return 0;
 }
 
 static int start_outliers(struct report *report, struct error *err)
 {
-	key_vec by = report->keys;
+	sort_key_vec by = report->keys;
 	int ret;
 
-	if (report->step_ns || report->tally.children || report->tally.tree ||
-	    report->intake.per_counter || report->metric_lists.len)
+	if (report->step_ns || report->hist.children || report->hist.tree ||
+	    report->sums.per_counter || report->metric_lists.len)
 		return error_set(
 			err, -EINVAL,
 			"--outliers has columns of its own, and takes no --timeline, --children, -g, --per or -M");
-	report->keys = (key_vec){};
-	report->intake.keys = &report->keys;
+	report->keys = (sort_key_vec){};
+	report->sums.keys = &report->keys;
 	report->readers.across_builds = true;
 	ret = keys_parse(&report->keys, report->outliers, err);
 	if (!ret && report->keys.len > 1)
@@ -170,7 +170,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 			  report, err) ||
 	    readers_take_operands(&report->readers, argc, argv, err))
 		return err->code;
-	if (report->tally.tree && report->flat.format == FORMAT_CSV) {
+	if (report->hist.tree && report->flat.format == FORMAT_CSV) {
 		error_describe(err, -EINVAL, "CSV has no place for the trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
 	}
@@ -178,50 +178,49 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		return start_outliers(report, err);
 	if (report->step_ns)
 		return start_timeline(report, err);
-	report->intake.keys = &report->keys;
-	report->intake.callers = report->tally.children || report->tally.tree;
+	report->sums.keys = &report->keys;
+	report->sums.callers = report->hist.children || report->hist.tree;
 	if (!report->keys.len && keys_parse(&report->keys, DEFAULT_KEYS, err))
 		return err->code;
-	report->intake.by_function = !report->intake.callers &&
-				     keys_have(&report->keys, KEY_SYMBOL) &&
-				     !keys_have(&report->keys, KEY_SRCLINE);
+	report->sums.by_function = !report->sums.callers && keys_have(&report->keys, KEY_SYMBOL) &&
+				   !keys_have(&report->keys, KEY_SRCLINE);
 	return 0;
 }
 
-static int print_table(struct report *report, const struct tally *tally, struct error *err)
+static int print_table(struct report *report, const struct histogram *hist, struct error *err)
 {
 	report->flat.metrics =
-		row_metrics_new(tally, &report->readers.catalog, &report->metric_lists, err);
+		row_metrics_new(hist, &report->readers.catalog, &report->metric_lists, err);
 	if (!report->flat.metrics)
 		return err->code;
-	flat_print(tally, &report->flat, stdout);
+	histogram_print(hist, &report->flat, stdout);
 	row_metrics_free(report->flat.metrics);
 	return 0;
 }
 
-static int view(void *context, const struct intake *intake, struct error *err)
+static int view(void *context, const struct stack_sums *sums, struct error *err)
 {
 	struct report *report = context;
-	struct tally tally;
+	struct histogram hist;
 	int ret;
 
 	if (report->timeline)
-		return timeline_print(report->timeline, intake, &report->readers.catalog,
+		return timeline_print(report->timeline, sums, &report->readers.catalog,
 				      &report->metric_lists, report->flat.format, stdout, err);
-	tally_init(&tally, intake, &report->tally);
-	ret = report->outliers ? outliers_print(&tally, report->flat.format, stdout, err) :
-				 print_table(report, &tally, err);
-	tally_free(&tally);
+	histogram_init(&hist, sums, &report->hist);
+	ret = report->outliers ? outliers_print(&hist, report->flat.format, stdout, err) :
+				 print_table(report, &hist, err);
+	histogram_free(&hist);
 	return ret;
 }
 
 static int run(int argc, char **argv)
 {
-	struct report report = { .tally.inlined = true, .flat.branch_limit = DEFAULT_BRANCH_LIMIT };
+	struct report report = { .hist.inlined = true, .flat.branch_limit = DEFAULT_BRANCH_LIMIT };
 	struct error err;
 	int status = parse(&report, argc, argv, &err) ?
 			     fail_usage(&cmd_report, &err) :
-			     readers_run(&report.readers, report.intake, view, &report);
+			     readers_run(&report.readers, report.sums, view, &report);
 
 	vec_free(&report.metric_lists);
 	keys_free(&report.keys);

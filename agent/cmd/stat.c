@@ -62,18 +62,18 @@ static int add_default_events(struct measure *measure, struct error *err)
 {
 	static const char *const names[] = { "task-clock",  "context-switches", "cpu-migrations",
 					     "page-faults", "cycles",		"instructions" };
-	const struct venue *venue = measure->gauges.venues.at;
+	const struct metric_scope *scope = measure->metrics.scopes.at;
 	event_vec *events = &measure->plan.events;
 
 	array_for_each(name, names) {
 		/* Both happen in the kernel, so without it they would show as 0. */
-		if (*venue->mode && (name == &names[1] || name == &names[2]))
+		if (*scope->mode && (name == &names[1] || name == &names[2]))
 			continue;
-		if (!venue_events(venue, *name, events) &&
-		    !(measure->machine.part.name && venue_events(venue + 1, *name, events)))
+		if (!metric_scope_events(scope, *name, events) &&
+		    !(measure->machine.part.name && metric_scope_events(scope + 1, *name, events)))
 			warn(&measure->notes, "this machine cannot count %s", *name);
 	}
-	return gauges_add_default(&measure->gauges, &(event_vec){}, err);
+	return metric_plan_add_default(&measure->metrics, &(event_vec){}, err);
 }
 
 static int parse(struct stat_command *stat, int argc, char **argv, struct error *err)
@@ -97,7 +97,7 @@ static int parse(struct stat_command *stat, int argc, char **argv, struct error 
 	if (stat->display.per_cpu && !measure_is_of_cpus(measure))
 		return error_set(err, -EINVAL, "--per-cpu needs -a or -C");
 	if (!measure->event_lists.len && !measure->metric_lists.len) {
-		measure_prepare_gauges(measure);
+		measure_prepare_metrics(measure);
 		if (add_default_events(measure, err))
 			return err->code;
 	}
@@ -106,7 +106,7 @@ static int parse(struct stat_command *stat, int argc, char **argv, struct error 
 		event->period = 0;
 		event->one_sample = false;
 	}
-	gauges_plan(&measure->gauges, &measure->plan.events, true);
+	metric_plan_add_events(&measure->metrics, &measure->plan.events, true);
 	/* A metric of times alone still needs a capture. */
 	return measure->plan.events.len ? 0 :
 					  event_parse(&measure->machine, "task-clock:u",
@@ -177,7 +177,7 @@ static int count(struct stat_command *stat)
 static int run(int argc, char **argv)
 {
 	struct stat_command stat = { .display.machine = &stat.measure.machine,
-				     .display.gauges = &stat.measure.gauges };
+				     .display.metrics = &stat.measure.metrics };
 	struct error err;
 	int status = parse(&stat, argc, argv, &err) ? measure_refuse(&cmd_stat, &err) :
 						      count(&stat);

@@ -117,9 +117,9 @@ static void print_text(const struct status *status)
 		       live->syncs);
 }
 
-/* A sheet takes its columns before its cells, so these two are called in two passes. */
+/* A table takes its columns before its cells, so these two are called in two passes. */
 struct pass {
-	struct sheet sheet;
+	struct result_table results;
 	bool for_cells;
 };
 
@@ -127,11 +127,11 @@ static void add_text(struct pass *pass, const char *name, bool numeric, bool kno
 		     const char *text)
 {
 	if (!pass->for_cells)
-		sheet_add_column(&pass->sheet, NULL, name, numeric);
+		result_table_add_column(&pass->results, NULL, name, numeric);
 	else if (known)
-		sheet_add(&pass->sheet, "%s", text);
+		result_table_add(&pass->results, "%s", text);
 	else
-		sheet_add_blank(&pass->sheet);
+		result_table_add_blank(&pass->results);
 }
 
 static void add_number(struct pass *pass, const char *name, bool known, u64 number)
@@ -171,7 +171,7 @@ static void add_fields(struct pass *pass, const struct status *status)
 	add_text(pass, "trouble", false, live->trouble.code, live->trouble.cause);
 }
 
-static void print_sheet(const struct status *status)
+static void print_table(const struct status *status)
 {
 	struct pass pass = {};
 	size_t printed = 0;
@@ -180,12 +180,12 @@ static void print_sheet(const struct status *status)
 	pass.for_cells = true;
 	add_fields(&pass, status);
 	if (status->format == FORMAT_CSV) {
-		sheet_print_csv(&pass.sheet, true, stdout);
+		result_table_print_csv(&pass.results, true, stdout);
 	} else {
-		sheet_print_json_rows(&pass.sheet, &printed, stdout);
+		result_table_print_json_rows(&pass.results, &printed, stdout);
 		putchar('\n');
 	}
-	sheet_free(&pass.sheet);
+	result_table_free(&pass.results);
 }
 
 static int run(int argc, char **argv)
@@ -219,7 +219,7 @@ static int run(int argc, char **argv)
 	if (status.format == FORMAT_TEXT)
 		print_text(&status);
 	else
-		print_sheet(&status);
+		print_table(&status);
 	return EXIT_SUCCESS;
 }
 

@@ -31,7 +31,7 @@ static const struct {
 struct top {
 	struct measure measure;
 	name_vec sysroots;
-	key_vec keys;
+	sort_key_vec keys;
 	u64 delay_ns;
 	size_t lead_event;
 	bool paused;
@@ -39,8 +39,8 @@ struct top {
 
 	struct run *run;
 	struct dict dict;
-	struct namer *namer;
-	struct warnings naming; /* the namer's */
+	struct symbolizer *symbolizer;
+	struct warnings naming; /* the symbolizer's */
 	struct window window; /* the one that is shown; it has no events before the first */
 	bool on_screen;
 	struct screen screen;
@@ -87,20 +87,20 @@ static int parse(struct top *top, int argc, char **argv, struct error *err)
 static int print_table(struct top *top, FILE *out, struct error *err)
 {
 	char *footer = mem_printf(FOOTER, top->paused ? "GO ON" : "pause");
-	struct live_options options = {
-		.intake = { .dict = &top->dict,
-			    .namer = top->namer,
-			    .keys = &top->keys,
-			    .selection = &(struct selection){},
-			    .warnings = &top->naming,
-			    .callers = top->measure.plan.stacks },
+	struct top_options options = {
+		.sums = { .dict = &top->dict,
+			  .symbolizer = top->symbolizer,
+			  .keys = &top->keys,
+			  .selection = &(struct selection){},
+			  .warnings = &top->naming,
+			  .callers = top->measure.plan.stacks },
 		.catalog = &top->measure.catalog,
 		.metric_lists = &top->measure.metric_lists,
 		.lead_event = top->lead_event,
 		.terminal = top->screen.terminal,
 		.footer = top->screen.has_keys ? footer : NULL,
 	};
-	int ret = live_print(&top->window, &options, out, err);
+	int ret = top_print(&top->window, &options, out, err);
 
 	free(footer);
 	return ret;
@@ -124,9 +124,9 @@ static int draw(struct top *top, struct error *err)
 
 static void renew_names(struct top *top)
 {
-	namer_free(top->namer);
+	symbolizer_free(top->symbolizer);
 	window_renew_dict(&top->window, &top->dict);
-	top->namer = namer_new(&top->dict, &top->sysroots, &top->naming);
+	top->symbolizer = symbolizer_new(&top->dict, &top->sysroots, &top->naming);
 }
 
 static int take_window(void *context, const struct closed_window *closed, struct error *err)
@@ -272,11 +272,11 @@ static int show(struct top *top)
 		return fail(&err);
 	dict_init(&top->dict);
 	window_init(&top->window);
-	top->namer = namer_new(&top->dict, &top->sysroots, &top->naming);
+	top->symbolizer = symbolizer_new(&top->dict, &top->sysroots, &top->naming);
 	ret = sample(top, &err);
 	status = run_finish(top->run, &top->measure.notes);
 	say_warnings(&top->measure.notes);
-	namer_free(top->namer);
+	symbolizer_free(top->symbolizer);
 	window_free(&top->window);
 	dict_free(&top->dict);
 	return ret ? measure_fail(&err, status) : top->quits ? EXIT_SUCCESS : status;

@@ -17,12 +17,12 @@ static u64 asleep_at_least_ns(void)
 	return all_ns - MIN(all_ns, clock_ns(CLOCK_MONOTONIC));
 }
 
-void pulse_start(struct pulse *pulse, const char *root)
+void board_poller_start(struct board_poller *poller, const char *root)
 {
-	*pulse = (struct pulse){ .root = root,
-				 .cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-				 .asleep_ns = asleep_at_most_ns() };
-	odometers_advance(&pulse->odometers, root, &(struct odometers){});
+	*poller = (struct board_poller){ .root = root,
+					 .cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+					 .asleep_ns = asleep_at_most_ns() };
+	board_counters_advance(&poller->counters, root, &(struct board_counters){});
 }
 
 static void add_counter(struct dict *dict, struct window *window, const char *name, u64 growth)
@@ -30,37 +30,39 @@ static void add_counter(struct dict *dict, struct window *window, const char *na
 	vec_push(&window->counters, (struct window_counter){ dict_add_string(dict, name), growth });
 }
 
-void pulse_add_growth(struct pulse *pulse, struct dict *dict, struct window *window)
+void board_poller_add_growth(struct board_poller *poller, struct dict *dict, struct window *window)
 {
-	static const char *const names[ODOMETERS] = {
-		[ODOMETER_BUSY_NS] = "board:cpu_busy_ns",
-		[ODOMETER_IOWAIT_NS] = "board:cpu_iowait_ns",
-		[ODOMETER_STALL_CPU_NS] = "board:stall_cpu_ns",
-		[ODOMETER_STALL_MEMORY_NS] = "board:stall_memory_ns",
-		[ODOMETER_STALL_IO_NS] = "board:stall_io_ns",
-		[ODOMETER_PACKETS_IN] = "board:packets_in",
-		[ODOMETER_PACKETS_OUT] = "board:packets_out",
+	static const char *const names[NR_BOARD_COUNTERS] = {
+		[BOARD_COUNTER_BUSY_NS] = "board:cpu_busy_ns",
+		[BOARD_COUNTER_IOWAIT_NS] = "board:cpu_iowait_ns",
+		[BOARD_COUNTER_STALL_CPU_NS] = "board:stall_cpu_ns",
+		[BOARD_COUNTER_STALL_MEMORY_NS] = "board:stall_memory_ns",
+		[BOARD_COUNTER_STALL_IO_NS] = "board:stall_io_ns",
+		[BOARD_COUNTER_PACKETS_IN] = "board:packets_in",
+		[BOARD_COUNTER_PACKETS_OUT] = "board:packets_out",
 	};
 	u64 cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	struct odometers growth;
+	struct board_counters growth;
 
-	pulse->slept_ns = MAX(asleep_at_least_ns(), pulse->asleep_ns) - pulse->asleep_ns;
-	pulse->asleep_ns = asleep_at_most_ns();
-	odometers_advance(&pulse->odometers, pulse->root, &growth);
-	pulse->suspended = pulse->slept_ns || growth.value[ODOMETER_SUSPENDS];
+	poller->slept_ns = MAX(asleep_at_least_ns(), poller->asleep_ns) - poller->asleep_ns;
+	poller->asleep_ns = asleep_at_most_ns();
+	board_counters_advance(&poller->counters, poller->root, &growth);
+	poller->suspended = poller->slept_ns || growth.value[BOARD_COUNTER_SUSPENDS];
 
-	for (int i = 0; i < ODOMETERS; i++)
+	for (int i = 0; i < NR_BOARD_COUNTERS; i++)
 		if (names[i] && growth.known[i])
 			add_counter(dict, window, names[i], growth.value[i]);
-	if (growth.known[ODOMETER_IDLE_NS])
+	if (growth.known[BOARD_COUNTER_IDLE_NS])
 		add_counter(dict, window, "board:cpu_total_ns",
-			    growth.value[ODOMETER_BUSY_NS] + growth.value[ODOMETER_IOWAIT_NS] +
-				    growth.value[ODOMETER_IDLE_NS]);
-	add_counter(dict, window, "collector:cpu_ns", cpu_ns - pulse->cpu_ns);
-	pulse->cpu_ns = cpu_ns;
+			    growth.value[BOARD_COUNTER_BUSY_NS] +
+				    growth.value[BOARD_COUNTER_IOWAIT_NS] +
+				    growth.value[BOARD_COUNTER_IDLE_NS]);
+	add_counter(dict, window, "collector:cpu_ns", cpu_ns - poller->cpu_ns);
+	poller->cpu_ns = cpu_ns;
 }
 
-void pulse_add_levels(const struct pulse *pulse, struct dict *dict, struct window *window)
+void board_poller_add_levels(const struct board_poller *poller, struct dict *dict,
+			     struct window *window)
 {
 	static const struct {
 		struct level (*read)(const char *root);
@@ -74,7 +76,7 @@ void pulse_add_levels(const struct pulse *pulse, struct dict *dict, struct windo
 	};
 
 	array_for_each(kind, kinds) {
-		struct level level = kind->read(pulse->root);
+		struct level level = kind->read(poller->root);
 
 		if (!level.count)
 			continue;

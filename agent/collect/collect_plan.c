@@ -4,7 +4,7 @@
 
 #include "collect/collect_plan.h"
 
-static int load_catalog(struct agenda *agenda, const struct settings *settings,
+static int load_catalog(struct collect_plan *collect_plan, const struct settings *settings,
 			struct warnings *notes, struct error *err)
 {
 	const char *usual = getenv("FIELDPROF_CATALOG");
@@ -13,38 +13,40 @@ static int load_catalog(struct agenda *agenda, const struct settings *settings,
 		if (strcmp(entry->key, "catalog") != 0)
 			continue;
 		usual = NULL;
-		if (catalog_add(&agenda->catalog, entry->value, notes, err))
+		if (catalog_add(&collect_plan->catalog, entry->value, notes, err))
 			return error_prefix(err, "%s", entry->place);
 	}
-	return usual && *usual ? catalog_add(&agenda->catalog, usual, notes, err) : 0;
+	return usual && *usual ? catalog_add(&collect_plan->catalog, usual, notes, err) : 0;
 }
 
-static int add_events(struct agenda *agenda, const struct settings *settings,
+static int add_events(struct collect_plan *collect_plan, const struct settings *settings,
 		      struct warnings *notes, struct error *err)
 {
 	vec_for_each(entry, &settings->entries)
 		if (!strcmp(entry->key, "event") &&
-		    event_parse(&agenda->machine, entry->value, &agenda->plan.events, notes, err))
+		    event_parse(&collect_plan->machine, entry->value, &collect_plan->plan.events,
+				notes, err))
 			return error_prefix(err, "%s", entry->place);
 	return 0;
 }
 
 /* Sharing counters would thin out the samples, so these take only what those leave. */
-static int add_default_metrics(struct agenda *agenda, struct gauges *gauges, struct error *err)
+static int add_default_metrics(struct collect_plan *collect_plan, struct metric_plan *metrics,
+			       struct error *err)
 {
 	event_vec cycles = {};
 	int ret;
 
-	if (agenda->plan.events.len)
-		return gauges_add_default(gauges, &agenda->plan.events, err);
-	venue_events(gauges->venues.at, "cycles", &cycles);
-	ret = gauges_add_default(gauges, &cycles, err);
+	if (collect_plan->plan.events.len)
+		return metric_plan_add_default(metrics, &collect_plan->plan.events, err);
+	metric_scope_events(metrics->scopes.at, "cycles", &cycles);
+	ret = metric_plan_add_default(metrics, &cycles, err);
 	event_vec_free(&cycles);
 	return ret;
 }
 
-static int choose_metrics(struct agenda *agenda, const struct settings *settings,
-			  struct gauges *gauges, struct warnings *notes, struct error *err)
+static int choose_metrics(struct collect_plan *collect_plan, const struct settings *settings,
+			  struct metric_plan *metrics, struct warnings *notes, struct error *err)
 {
 	bool chosen = false;
 
@@ -53,65 +55,65 @@ static int choose_metrics(struct agenda *agenda, const struct settings *settings
 			continue;
 		chosen = true;
 		if (strcasecmp(entry->value, "none") != 0 &&
-		    gauges_add(gauges, entry->value, notes, err))
+		    metric_plan_add(metrics, entry->value, notes, err))
 			return error_prefix(err, "%s", entry->place);
 	}
-	return chosen ? 0 : add_default_metrics(agenda, gauges, err);
+	return chosen ? 0 : add_default_metrics(collect_plan, metrics, err);
 }
 
-static int add_metrics(struct agenda *agenda, const struct settings *settings, bool whole_cpus,
-		       struct warnings *notes, struct error *err)
+static int add_metrics(struct collect_plan *collect_plan, const struct settings *settings,
+		       bool whole_cpus, struct warnings *notes, struct error *err)
 {
-	struct gauges *gauges = &agenda->gauges;
+	struct metric_plan *metrics = &collect_plan->metrics;
 	int ret;
 
-	gauges_init(gauges, &agenda->machine, plan_may_count_kernel(&agenda->plan) ? "" : ":u",
-		    whole_cpus);
-	ret = choose_metrics(agenda, settings, gauges, notes, err);
-	gauges_plan(gauges, &agenda->plan.counted, false);
+	metric_plan_init(metrics, &collect_plan->machine,
+			 plan_may_count_kernel(&collect_plan->plan) ? "" : ":u", whole_cpus);
+	ret = choose_metrics(collect_plan, settings, metrics, notes, err);
+	metric_plan_add_events(metrics, &collect_plan->plan.counted, false);
 	return ret;
 }
 
-struct agenda *agenda_new(const struct settings *settings, const struct target *target,
-			  struct warnings *notes, struct error *err)
+struct collect_plan *collect_plan_new(const struct settings *settings, const struct target *target,
+				      struct warnings *notes, struct error *err)
 {
-	struct agenda *agenda = mem_new(struct agenda);
+	struct collect_plan *collect_plan = mem_new(struct collect_plan);
 
-	agenda->plan = (struct plan){ .source = settings->source,
-				      .period = settings->period,
-				      .hz = settings->hz,
-				      .stacks = settings->stacks };
-	catalog_init(&agenda->catalog);
-	if (load_catalog(agenda, settings, notes, err))
+	collect_plan->plan = (struct plan){ .source = settings->source,
+					    .period = settings->period,
+					    .hz = settings->hz,
+					    .stacks = settings->stacks };
+	catalog_init(&collect_plan->catalog);
+	if (load_catalog(collect_plan, settings, notes, err))
 		goto free;
-	machine_init(&agenda->machine, "", &agenda->catalog);
+	machine_init(&collect_plan->machine, "", &collect_plan->catalog);
 	if (target->whole_cpus)
-		machine_find_part(&agenda->machine, target->some_cpus ? &target->cpus : NULL);
-	if (add_events(agenda, settings, notes, err) ||
-	    add_metrics(agenda, settings, target->whole_cpus, notes, err))
+		machine_find_part(&collect_plan->machine, target->some_cpus ? &target->cpus : NULL);
+	if (add_events(collect_plan, settings, notes, err) ||
+	    add_metrics(collect_plan, settings, target->whole_cpus, notes, err))
 		goto free;
-	return agenda;
+	return collect_plan;
 
 free:
-	agenda_free(agenda);
+	collect_plan_free(collect_plan);
 	return NULL;
 }
 
-void agenda_shed(struct agenda *agenda)
+void collect_plan_shed(struct collect_plan *collect_plan)
 {
-	gauges_free(&agenda->gauges);
-	agenda->gauges = (struct gauges){};
-	catalog_unload(&agenda->catalog);
+	metric_plan_free(&collect_plan->metrics);
+	collect_plan->metrics = (struct metric_plan){};
+	catalog_unload(&collect_plan->catalog);
 }
 
-void agenda_free(struct agenda *agenda)
+void collect_plan_free(struct collect_plan *collect_plan)
 {
-	if (!agenda)
+	if (!collect_plan)
 		return;
-	event_vec_free(&agenda->plan.events);
-	event_vec_free(&agenda->plan.counted);
-	gauges_free(&agenda->gauges);
-	machine_free(&agenda->machine);
-	catalog_free(&agenda->catalog);
-	free(agenda);
+	event_vec_free(&collect_plan->plan.events);
+	event_vec_free(&collect_plan->plan.counted);
+	metric_plan_free(&collect_plan->metrics);
+	machine_free(&collect_plan->machine);
+	catalog_free(&collect_plan->catalog);
+	free(collect_plan);
 }

@@ -19,7 +19,7 @@
 #define LAST_RETRY_NS (30 * NS_PER_S)
 #define LISTEN_AGAIN_NS (10 * NS_PER_S)
 #define LOG_AGAIN_NS (3600 * NS_PER_S)
-/* One each for the ledger, its copy while it is renewed, the folder and the recorder. */
+/* One each for the window buffer, its copy while it is renewed, the folder and the recorder. */
 #define MEMORY_SHARES 4
 
 struct collector {
@@ -30,14 +30,14 @@ struct collector {
 
 	struct folder *folder;
 	char *tables_path;
-	struct journal *journal;
+	struct window_writer *writer;
 	struct control *control;
 	u64 listen_ns;
 	struct marker marker;
 	struct hook hook;
 	struct textfile textfile;
 
-	struct agenda *agenda;
+	struct collect_plan *collect_plan;
 	struct recorder *recorder; /* NULL until @retry_ns, because of @failure */
 	struct error failure;
 	u64 retry_ns;
@@ -45,7 +45,7 @@ struct collector {
 	bool awaits_module;
 
 	struct warnings lasting; /* notes for all of this recorder's windows */
-	struct warnings passing; /* notes for the next beat alone */
+	struct warnings passing; /* notes for the next interval alone */
 	struct warnings logged;
 	u64 logged_since_ns;
 };
@@ -83,7 +83,7 @@ static PRINTF_LIKE(2, 3) void announce(struct collector *collector, const char *
 	free(line);
 }
 
-static int take_beat(void *context, const struct closed_window *beat, struct error *err)
+static int take_interval(void *context, const struct closed_window *interval, struct error *err)
 {
 	struct collector *collector = context;
 	struct warnings passing = collector->passing;
@@ -95,7 +95,7 @@ static int take_beat(void *context, const struct closed_window *beat, struct err
 		vec_push(&notes, *note);
 	vec_for_each(note, &passing.texts)
 		vec_push(&notes, *note);
-	journal_add(collector->journal, beat, &notes);
+	window_writer_add(collector->writer, interval, &notes);
 	vec_free(&notes);
 	warnings_free(&passing);
 	collector->pause_ns = 0;
@@ -121,11 +121,11 @@ static int open_recorder(struct collector *collector, struct error *err)
 	size_t share_bytes = settings_spare_bytes(settings) / MEMORY_SHARES;
 	struct recorder_config config = {
 		.run = collector->run,
-		.window_ns = journal_beat_ns(settings->window_ns),
+		.window_ns = window_writer_interval_ns(settings->window_ns),
 		.slice_ns = SLICE_NS,
 		.omits_task_ids = true,
 		.omits_kernel_offsets = true,
-		.has_coarse_pace = true,
+		.has_coarse_periods = true,
 		.sends_promptly = true,
 		.keeps_time = true,
 		.spares_bad_counters = true,
@@ -136,31 +136,32 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.labels = &settings->labels,
 		.counters = &settings->counters,
 		.notes = &collector->passing,
-		.take_window = take_beat,
+		.take_window = take_interval,
 		.take_fault = take_fault,
 		.context = collector,
 	};
 
-	collector->agenda = agenda_new(settings, collector->config.target, config.notes, err);
-	if (!collector->agenda)
+	collector->collect_plan =
+		collect_plan_new(settings, collector->config.target, config.notes, err);
+	if (!collector->collect_plan)
 		return err->code;
-	config.machine = &collector->agenda->machine;
-	config.plan = &collector->agenda->plan;
+	config.machine = &collector->collect_plan->machine;
+	config.plan = &collector->collect_plan->plan;
 	collector->recorder = recorder_open(&config, err);
 	if (!collector->recorder)
 		return err->code;
 	if (!settings->textfile)
-		agenda_shed(collector->agenda);
-	journal_begin(collector->journal, settings->window_ns);
+		collect_plan_shed(collector->collect_plan);
+	window_writer_begin(collector->writer, settings->window_ns);
 	return 0;
 }
 
 static void drop_recorder(struct collector *collector)
 {
 	recorder_close(collector->recorder);
-	agenda_free(collector->agenda);
+	collect_plan_free(collector->collect_plan);
 	collector->recorder = NULL;
-	collector->agenda = NULL;
+	collector->collect_plan = NULL;
 	warnings_free(&collector->lasting);
 }
 
@@ -189,14 +190,14 @@ static void stop_sampling(struct collector *collector)
 
 	if (collector->recorder && recorder_finish(collector->recorder, &err))
 		warn(&collector->passing, "the last second of samples was lost: %s", err.cause);
-	journal_close_window(collector->journal);
+	window_writer_close_window(collector->writer);
 	drop_recorder(collector);
 }
 
 static void pause_sampling(struct collector *collector, const struct error *err)
 {
 	drop_recorder(collector);
-	journal_close_window(collector->journal);
+	window_writer_close_window(collector->writer);
 	warn(&collector->passing, "sampling was interrupted: %s", err->cause);
 	collector->failure = *err;
 	collector->pause_ns = MIN(2 * collector->pause_ns ?: FIRST_RETRY_NS, LAST_RETRY_NS);
@@ -253,7 +254,7 @@ static void take_closed_window(void *context, const struct dict *dict, const str
 
 	if (collector->settings->textfile)
 		textfile_add(&collector->textfile, dict, window,
-			     collector->agenda ? &collector->agenda->gauges : NULL);
+			     collector->collect_plan ? &collector->collect_plan->metrics : NULL);
 }
 
 static void tend_textfile(struct collector *collector)
@@ -299,9 +300,9 @@ static int open_folder(struct collector *collector, struct error *err)
 		return err->code;
 	collector->tables_path = folder_tables_path(collector->folder);
 	/* Its copy, while it is renewed, takes the rest of a second share. */
-	collector->journal =
-		journal_new(collector->folder, &collector->marker, share_bytes / 4 * 5);
-	journal_watch(collector->journal, take_closed_window, collector);
+	collector->writer =
+		window_writer_new(collector->folder, &collector->marker, share_bytes / 4 * 5);
+	window_writer_watch(collector->writer, take_closed_window, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
 	collector->listen_ns = 0;
 	return 0;
@@ -310,12 +311,12 @@ static int open_folder(struct collector *collector, struct error *err)
 static void close_folder(struct collector *collector)
 {
 	control_free(collector->control);
-	journal_free(collector->journal);
+	window_writer_free(collector->writer);
 	folder_close(collector->folder);
 	free(collector->tables_path);
 	collector->tables_path = NULL;
 	collector->control = NULL;
-	collector->journal = NULL;
+	collector->writer = NULL;
 	collector->folder = NULL;
 }
 
@@ -324,17 +325,17 @@ static struct settings *load_settings(struct collector *collector, struct error 
 	const struct collector_config *config = &collector->config;
 	struct warnings warnings = {};
 	struct settings *settings = settings_load(config->path, config->flags, &warnings, err);
-	struct agenda *agenda;
+	struct collect_plan *collect_plan;
 
 	vec_for_each(warning, &warnings.texts)
 		config->log(*warning);
-	agenda = settings ? agenda_new(settings, config->target, &warnings, err) : NULL;
+	collect_plan = settings ? collect_plan_new(settings, config->target, &warnings, err) : NULL;
 	warnings_free(&warnings);
-	if (!agenda) {
+	if (!collect_plan) {
 		settings_free(settings);
 		return NULL;
 	}
-	agenda_free(agenda);
+	collect_plan_free(collect_plan);
 	return settings;
 }
 
@@ -380,7 +381,7 @@ static int reload(struct collector *collector, struct error *err)
 
 static int mark(struct collector *collector, const char *text, struct error *err)
 {
-	if (journal_mark(collector->journal, text, err)) {
+	if (window_writer_mark(collector->writer, text, err)) {
 		warn(&collector->passing, "a mark was refused: %s", err->cause);
 		return err->code;
 	}
@@ -407,7 +408,7 @@ static void answer(void *context, const struct control_request *request,
 	reply->trouble = collector->recorder ? health->trouble : collector->failure;
 	if (collector->recorder)
 		snprintf(reply->source, sizeof(reply->source), "%s",
-			 collector->agenda->plan.source->name);
+			 collector->collect_plan->plan.source->name);
 }
 
 static void log_trouble(struct collector *collector)
@@ -438,7 +439,7 @@ static int serve(struct collector *collector, struct error *err)
 			mark(collector, "SIGUSR1", err);
 		keep_listening(collector);
 		control_serve(collector->control, answer, collector);
-		busy = journal_tidy(collector->journal);
+		busy = window_writer_tidy(collector->writer);
 		hook_tend(&collector->hook, &collector->settings->on_file,
 			  clock_ns(CLOCK_MONOTONIC), &collector->passing);
 		tend_textfile(collector);

@@ -24,7 +24,7 @@ enum repeat {
 	REPEAT_BY_NAME, /* NAME=VALUE, once for each name */
 };
 
-struct key {
+struct setting_key {
 	const char *name;
 	int (*take)(struct settings *settings, const char *value,
 		    struct error *err); /* may be NULL */
@@ -160,7 +160,7 @@ static int take_counter(struct settings *settings, const char *value, struct err
 	return take_pair(&settings->counters, "NAME=FILE, with no comma in NAME", value, err);
 }
 
-static const struct key keys[] = {
+static const struct setting_key keys[] = {
 	{ "dir", take_dir, REPEAT_NEVER },
 	{ "window", take_window, REPEAT_NEVER },
 	{ "flush", take_flush, REPEAT_NEVER },
@@ -180,7 +180,8 @@ static const struct key keys[] = {
 	{ "catalog", NULL, REPEAT_LIST },
 };
 
-static const struct key *find_key(const struct config_entry *entry, struct warnings *warnings)
+static const struct setting_key *find_key(const struct config_entry *entry,
+					  struct warnings *warnings)
 {
 	struct guess guess = { .wanted = entry->key };
 
@@ -195,7 +196,7 @@ static const struct key *find_key(const struct config_entry *entry, struct warni
 }
 
 /* Takes out the spaces around a pair's =. */
-static char *tidy_value(const struct key *key, const char *value)
+static char *tidy_value(const struct setting_key *key, const char *value)
 {
 	char *copy = mem_strdup(value), *equals = strchr(copy, '='), *tidy;
 
@@ -214,7 +215,7 @@ static bool is_rate(const char *key)
 
 /* One of the first @count entries that sets the same thing, or NULL. */
 static const struct config_entry *find_rival(const struct settings *settings, size_t count,
-					     const struct key *key, const char *value)
+					     const struct setting_key *key, const char *value)
 {
 	for (size_t i = 0; i < count; i++) {
 		const struct config_entry *old = &settings->entries.at[i];
@@ -229,7 +230,7 @@ static const struct config_entry *find_rival(const struct settings *settings, si
 	return NULL;
 }
 
-static int take_entry(struct settings *settings, const struct key *key, const char *value,
+static int take_entry(struct settings *settings, const struct setting_key *key, const char *value,
 		      const char *place, struct error *err)
 {
 	const struct config_entry *rival = find_rival(settings, settings->entries.len, key, value);
@@ -249,7 +250,7 @@ static int take_entries(struct settings *settings, const config_vec *entries,
 	size_t nr_winners = settings->entries.len;
 
 	vec_for_each(entry, entries) {
-		const struct key *key = find_key(entry, warnings);
+		const struct setting_key *key = find_key(entry, warnings);
 		char *value = key ? tidy_value(key, entry->value) : NULL;
 		int ret = 0;
 

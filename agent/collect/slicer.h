@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * collect/slicer.h: cuts a beat, which is what the recorder hands over about once a second, into
- * windows of 100 ms. Samples go where their time says. Totals and counters are read only once a
- * beat, so each slice gets an equal share, and the shares add up exactly.
+ * collect/slicer.h: cuts an interval, which is what the recorder hands over about once a second,
+ * into windows of 100 ms. Samples go where their time says. Totals and counters are read only once
+ * an interval, so each slice gets an equal share, and the shares add up exactly.
  */
 #ifndef COLLECT_SLICER_H
 #define COLLECT_SLICER_H
@@ -19,7 +19,7 @@ struct share {
 };
 
 struct slicer {
-	const struct window *beat;
+	const struct window *interval;
 	VEC(struct row) rows; /* by slice */
 	VEC(struct share) shares; /* in the order in which a slice takes them */
 	size_t next_share;
@@ -28,8 +28,8 @@ struct slicer {
 	u32 count;
 };
 
-/* Borrows @beat, whose rows have their slice's number in place of a CPU. */
-void slicer_init(struct slicer *slicer, const struct window *beat);
+/* Borrows @interval, whose rows have their slice's number in place of a CPU. */
+void slicer_init(struct slicer *slicer, const struct window *interval);
 void slicer_free(struct slicer *slicer);
 
 static inline bool slicer_is_done(const struct slicer *slicer)
@@ -37,7 +37,7 @@ static inline bool slicer_is_done(const struct slicer *slicer)
 	return slicer->next == slicer->count;
 }
 
-/* Fills in an empty window, but for its ID. The last one takes all that is left of the beat. */
+/* Fills in an empty window, but for its ID. The last one takes all that is left of the interval. */
 void slicer_cut(struct slicer *slicer, struct window *slice);
 
 #endif

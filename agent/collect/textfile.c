@@ -70,7 +70,7 @@ struct evaluation {
 	const struct dict *dict;
 	const struct window *window;
 	bool of_threads;
-	const struct gauge *gauge;
+	const struct planned_metric *planned;
 };
 
 /* On one @pmu, or on all for NULL. NaN if it was not counted. */
@@ -123,14 +123,14 @@ static void add_counts(struct textfile *textfile, const struct evaluation *at)
 static double read_event(void *context, const char *name)
 {
 	const struct evaluation *at = context;
-	const struct gauge *gauge = at->gauge;
+	const struct planned_metric *planned = at->planned;
 
 	if (!strcasecmp(name, "duration_time"))
 		return (double)(at->window->end_ns - at->window->start_ns) / 1e9;
-	for (size_t i = 0; i < gauge->meanings.len; i++)
-		if (!strcasecmp(gauge->metric->events.at[i], name))
-			return extrapolate(at, gauge->meanings.at[i],
-					   gauge->cluster ? gauge->cluster->pmu : NULL);
+	for (size_t i = 0; i < planned->meanings.len; i++)
+		if (!strcasecmp(planned->metric->events.at[i], name))
+			return extrapolate(at, planned->meanings.at[i],
+					   planned->cluster ? planned->cluster->pmu : NULL);
 	return NAN;
 }
 
@@ -153,7 +153,7 @@ static void set_identity(struct textfile *textfile, const struct dict *dict, u32
 }
 
 void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
-		  const struct gauges *gauges)
+		  const struct metric_plan *metrics)
 {
 	struct evaluation at = { dict, window, window_follows_threads(window, dict), NULL };
 	bool alarming;
@@ -168,10 +168,10 @@ void textfile_add(struct textfile *textfile, const struct dict *dict, const stru
 	vec_for_each(sample, &textfile->samples)
 		if (sample->family == families[METRICS].name)
 			sample->value = NAN;
-	for (size_t i = 0; gauges && i < gauges->list.len; i++) {
-		at.gauge = &gauges->list.at[i];
-		*value_of(textfile, METRICS, at.gauge->title) =
-			metric_evaluate(at.gauge->metric, read_event, &at, &alarming);
+	for (size_t i = 0; metrics && i < metrics->list.len; i++) {
+		at.planned = &metrics->list.at[i];
+		*value_of(textfile, METRICS, at.planned->title) =
+			metric_evaluate(at.planned->metric, read_event, &at, &alarming);
 	}
 	set_identity(textfile, dict, window->origin);
 	textfile->current = false;

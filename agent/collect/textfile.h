@@ -27,9 +27,9 @@ struct textfile_health {
 
 void textfile_free(struct textfile *textfile);
 
-/* Adds a window's counts, and takes its metrics in place of the last. @gauges may be NULL. */
+/* Adds a window's counts, and takes its metrics in place of the last. @metrics may be NULL. */
 void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
-		  const struct gauges *gauges);
+		  const struct metric_plan *metrics);
 /* If there is news, replaces the file at once, so that a scrape never sees half of it. */
 int textfile_update(struct textfile *textfile, const char *path,
 		    const struct textfile_health *health, struct error *err);

@@ -11,47 +11,47 @@
 /* The window's counts by function stay exact until it is down to so many stacks. */
 #define LEAST_STACKS 512
 
-void ledger_init(struct ledger *ledger)
+void window_buffer_init(struct window_buffer *buffer)
 {
-	*ledger = (struct ledger){ .stream = hash_unique() };
-	dict_init(&ledger->dict);
-	window_init(&ledger->window);
-	array_for_each(slice, ledger->slices)
+	*buffer = (struct window_buffer){ .stream = hash_unique() };
+	dict_init(&buffer->dict);
+	window_init(&buffer->window);
+	array_for_each(slice, buffer->slices)
 		window_init(slice);
 }
 
-void ledger_free(struct ledger *ledger)
+void window_buffer_free(struct window_buffer *buffer)
 {
-	array_for_each(slice, ledger->slices)
+	array_for_each(slice, buffer->slices)
 		window_free(slice);
-	window_free(&ledger->window);
-	dict_free(&ledger->dict);
+	window_free(&buffer->window);
+	dict_free(&buffer->dict);
 }
 
-struct window *ledger_new_slice(struct ledger *ledger)
+struct window *window_buffer_new_slice(struct window_buffer *buffer)
 {
-	u64 number = ledger->nr_slices++;
-	struct window *slice = ledger_slice(ledger, number);
+	u64 number = buffer->nr_slices++;
+	struct window *slice = window_buffer_slice(buffer, number);
 
 	window_clear(slice);
-	slice->id.stream = ledger->stream;
+	slice->id.stream = buffer->stream;
 	vec_push(&slice->id.ranges, (struct range){ number, number });
 	return slice;
 }
 
-bool ledger_add(struct ledger *ledger, const struct window *slices)
+bool window_buffer_add(struct window_buffer *buffer, const struct window *slices)
 {
 	struct dict_copier same;
 
-	dict_copier_init(&same, &ledger->dict, &ledger->dict);
-	return window_merge(&ledger->window, slices, &same, slices->keys);
+	dict_copier_init(&same, &buffer->dict, &buffer->dict);
+	return window_merge(&buffer->window, slices, &same, slices->keys);
 }
 
-size_t ledger_bytes(const struct ledger *ledger)
+size_t window_buffer_bytes(const struct window_buffer *buffer)
 {
-	size_t sum = dict_memory_bytes(&ledger->dict) + window_memory_bytes(&ledger->window);
+	size_t sum = dict_memory_bytes(&buffer->dict) + window_memory_bytes(&buffer->window);
 
-	array_for_each(slice, ledger->slices)
+	array_for_each(slice, buffer->slices)
 		sum += window_memory_bytes(slice);
 	return sum;
 }
@@ -65,83 +65,83 @@ static void move_window(struct window *window, struct dict_copier *copier)
 	*window = moved;
 }
 
-static void renew(struct ledger *ledger)
+static void renew(struct window_buffer *buffer)
 {
-	struct dict old = ledger->dict;
+	struct dict old = buffer->dict;
 	struct dict_copier copier;
 
-	dict_init(&ledger->dict);
-	dict_copier_init(&copier, &ledger->dict, &old);
-	move_window(&ledger->window, &copier);
-	array_for_each(slice, ledger->slices)
+	dict_init(&buffer->dict);
+	dict_copier_init(&copier, &buffer->dict, &old);
+	move_window(&buffer->window, &copier);
+	array_for_each(slice, buffer->slices)
 		move_window(slice, &copier);
 	dict_copier_free(&copier);
 	dict_free(&old);
-	ledger->renewed_bytes = dict_memory_bytes(&ledger->dict);
+	buffer->renewed_bytes = dict_memory_bytes(&buffer->dict);
 }
 
 /* Returns whether that has saved anything. */
-static bool thin_to(struct ledger *ledger, struct window *window, u64 room)
+static bool thin_to(struct window_buffer *buffer, struct window *window, u64 room)
 {
 	u64 before = window_room(window);
 
-	window_thin(window, &ledger->dict, room);
+	window_thin(window, &buffer->dict, room);
 	return window_room(window) < before;
 }
 
 /* To less than their mean, which spares those that have given way already. */
-static bool thin_slices(struct ledger *ledger, u64 slices_room)
+static bool thin_slices(struct window_buffer *buffer, u64 slices_room)
 {
-	u64 room = slices_room / MAX(MIN(ledger->nr_slices, LEDGER_SLICES), 1) / 3 * 2;
+	u64 room = slices_room / MAX(MIN(buffer->nr_slices, WINDOW_BUFFER_SLICES), 1) / 3 * 2;
 	bool saved = false;
 
-	array_for_each(slice, ledger->slices)
-		saved |= thin_to(ledger, slice, room);
+	array_for_each(slice, buffer->slices)
+		saved |= thin_to(buffer, slice, room);
 	return saved;
 }
 
-static bool thin_window(struct ledger *ledger)
+static bool thin_window(struct window_buffer *buffer)
 {
-	struct window *window = &ledger->window;
+	struct window *window = &buffer->window;
 	u32 before = window->rows.len;
 
-	window_pool_threads(window, &ledger->dict, POOL_NAMED_THREADS);
+	window_pool_threads(window, &buffer->dict, POOL_NAMED_THREADS);
 	if (window->rows.len < before / 4 * 3)
 		return true;
 	if (before > 2 * LEAST_STACKS)
-		window_thin_stacks(window, &ledger->dict, before / 2);
+		window_thin_stacks(window, &buffer->dict, before / 2);
 	return window->rows.len < before / 4 * 3 ||
-	       thin_to(ledger, window, MAX(window_room(window) / 2, THIN_LEAST_ROOM));
+	       thin_to(buffer, window, MAX(window_room(window) / 2, THIN_LEAST_ROOM));
 }
 
 /* Slices are seldom stored, so they give way until the window is by far the larger. */
-static bool thin(struct ledger *ledger)
+static bool thin(struct window_buffer *buffer)
 {
 	u64 slices_room = 0;
 
-	array_for_each(slice, ledger->slices)
+	array_for_each(slice, buffer->slices)
 		slices_room += window_room(slice);
-	if (2 * slices_room > window_room(&ledger->window) && thin_slices(ledger, slices_room))
+	if (2 * slices_room > window_room(&buffer->window) && thin_slices(buffer, slices_room))
 		return true;
-	return thin_window(ledger) || thin_slices(ledger, slices_room);
+	return thin_window(buffer) || thin_slices(buffer, slices_room);
 }
 
-bool ledger_trim(struct ledger *ledger, size_t max_bytes)
+bool window_buffer_trim(struct window_buffer *buffer, size_t max_bytes)
 {
-	bool stale = !ledger_is_open(ledger) &&
-		     dict_memory_bytes(&ledger->dict) >
-			     2 * ledger->renewed_bytes + MIN_RENEWAL_BYTES;
+	bool stale = !window_buffer_is_open(buffer) &&
+		     dict_memory_bytes(&buffer->dict) >
+			     2 * buffer->renewed_bytes + MIN_RENEWAL_BYTES;
 
-	if (!stale && ledger_bytes(ledger) <= max_bytes)
+	if (!stale && window_buffer_bytes(buffer) <= max_bytes)
 		return false;
 	/* A window that is short of room has no unused names to drop. */
-	if (!ledger->window.leaves.len)
-		renew(ledger);
-	/* With no room to grow, each beat would copy everything again. */
-	while (ledger_bytes(ledger) > max_bytes / 4 * 3) {
-		bool thinned = thin(ledger);
+	if (!buffer->window.leaves.len)
+		renew(buffer);
+	/* With no room to grow, each interval would copy everything again. */
+	while (window_buffer_bytes(buffer) > max_bytes / 4 * 3) {
+		bool thinned = thin(buffer);
 
-		renew(ledger);
+		renew(buffer);
 		if (!thinned)
 			break;
 	}

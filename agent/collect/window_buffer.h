@@ -1,51 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* collect/window_buffer.h: the sums in memory, under a cap: the open window, and the latest slices. */
+/*
+ * collect/window_buffer.h: the sums in memory, under a cap: the open window, and the latest slices.
+ */
 #ifndef COLLECT_WINDOW_BUFFER_H
 #define COLLECT_WINDOW_BUFFER_H
 
 #include "profile/window.h"
 
-#define LEDGER_SLICES 300
+#define WINDOW_BUFFER_SLICES 300
 
 /* It must not move. */
-struct ledger {
+struct window_buffer {
 	struct dict dict;
 	struct window window; /* has no ranges while it is empty */
-	struct window slices[LEDGER_SLICES]; /* by number, modulo that */
+	struct window slices[WINDOW_BUFFER_SLICES]; /* by number, modulo that */
 	u64 stream;
 	u64 nr_slices; /* so far */
 	size_t renewed_bytes; /* of the dictionary, when it was last replaced */
 };
 
-void ledger_init(struct ledger *ledger);
-void ledger_free(struct ledger *ledger);
+void window_buffer_init(struct window_buffer *buffer);
+void window_buffer_free(struct window_buffer *buffer);
 
 /* Forgets the oldest slice, and returns an empty one that has the stream's next number. */
-struct window *ledger_new_slice(struct ledger *ledger);
+struct window *window_buffer_new_slice(struct window_buffer *buffer);
 /* Adds one or more slices to the open window. Returns false if that has to be closed first. */
-bool ledger_add(struct ledger *ledger, const struct window *slices);
+bool window_buffer_add(struct window_buffer *buffer, const struct window *slices);
 
-static inline bool ledger_is_open(const struct ledger *ledger)
+static inline bool window_buffer_is_open(const struct window_buffer *buffer)
 {
-	return ledger->window.id.ranges.len;
+	return buffer->window.id.ranges.len;
 }
 
 /* The number of the oldest slice that is still there. */
-static inline u64 ledger_oldest(const struct ledger *ledger)
+static inline u64 window_buffer_oldest(const struct window_buffer *buffer)
 {
-	return ledger->nr_slices - MIN(ledger->nr_slices, LEDGER_SLICES);
+	return buffer->nr_slices - MIN(buffer->nr_slices, WINDOW_BUFFER_SLICES);
 }
 
-static inline struct window *ledger_slice(struct ledger *ledger, u64 number)
+static inline struct window *window_buffer_slice(struct window_buffer *buffer, u64 number)
 {
-	return &ledger->slices[number % LEDGER_SLICES];
+	return &buffer->slices[number % WINDOW_BUFFER_SLICES];
 }
 
-size_t ledger_bytes(const struct ledger *ledger);
+size_t window_buffer_bytes(const struct window_buffer *buffer);
 /*
  * Drops names that nothing uses any more and, above @max_bytes, thins. Returns whether
- * it has replaced the dictionary's contents, which voids all IDs but the ledger's own.
+ * it has replaced the dictionary's contents, which voids all IDs but the window buffer's own.
  */
-bool ledger_trim(struct ledger *ledger, size_t max_bytes);
+bool window_buffer_trim(struct window_buffer *buffer, size_t max_bytes);
 
 #endif

@@ -8,215 +8,219 @@
 #include "profile/copy.h"
 #include "profile/merge.h"
 
-#define MAX_BEAT_NS NS_PER_S
+#define MAX_INTERVAL_NS NS_PER_S
 #define LEVELS_EVERY_NS (10 * NS_PER_S)
 
-struct journal {
+struct window_writer {
 	struct folder *folder;
 	struct marker *marker;
 	size_t max_bytes;
 	u64 window_ns;
-	struct ledger ledger;
-	struct dict_copier copier; /* from the recorder's dictionary to the ledger's */
-	struct pulse pulse;
+	struct window_buffer buffer;
+	struct dict_copier copier; /* from the recorder's dictionary to the window buffer's */
+	struct board_poller poller;
 	u64 levels_due_ns;
 	bool untidy;
-	journal_watcher *watcher;
+	window_writer_watcher *watcher;
 	void *context;
 };
 
-struct journal *journal_new(struct folder *folder, struct marker *marker, size_t max_bytes)
+struct window_writer *window_writer_new(struct folder *folder, struct marker *marker,
+					size_t max_bytes)
 {
-	struct journal *journal = mem_new(struct journal);
+	struct window_writer *writer = mem_new(struct window_writer);
 
-	journal->folder = folder;
-	journal->marker = marker;
-	journal->max_bytes = max_bytes;
-	ledger_init(&journal->ledger);
+	writer->folder = folder;
+	writer->marker = marker;
+	writer->max_bytes = max_bytes;
+	window_buffer_init(&writer->buffer);
 	marker->next_slice = 0;
-	return journal;
+	return writer;
 }
 
-void journal_watch(struct journal *journal, journal_watcher *watcher, void *context)
+void window_writer_watch(struct window_writer *writer, window_writer_watcher *watcher,
+			 void *context)
 {
-	journal->watcher = watcher;
-	journal->context = context;
+	writer->watcher = watcher;
+	writer->context = context;
 }
 
-static void end_mark(struct journal *journal)
+static void end_mark(struct window_writer *writer)
 {
-	journal->marker->open = false;
-	folder_end_mark(journal->folder);
+	writer->marker->open = false;
+	folder_end_mark(writer->folder);
 }
 
-void journal_free(struct journal *journal)
+void window_writer_free(struct window_writer *writer)
 {
-	if (!journal)
+	if (!writer)
 		return;
-	journal_close_window(journal);
-	if (journal->marker->open)
-		end_mark(journal);
-	dict_copier_free(&journal->copier);
-	ledger_free(&journal->ledger);
-	free(journal);
+	window_writer_close_window(writer);
+	if (writer->marker->open)
+		end_mark(writer);
+	dict_copier_free(&writer->copier);
+	window_buffer_free(&writer->buffer);
+	free(writer);
 }
 
-u64 journal_beat_ns(u64 window_ns)
+u64 window_writer_interval_ns(u64 window_ns)
 {
-	return window_ns / ((window_ns + MAX_BEAT_NS - 1) / MAX_BEAT_NS);
+	return window_ns / ((window_ns + MAX_INTERVAL_NS - 1) / MAX_INTERVAL_NS);
 }
 
-void journal_begin(struct journal *journal, u64 window_ns)
+void window_writer_begin(struct window_writer *writer, u64 window_ns)
 {
-	journal->window_ns = window_ns;
-	pulse_start(&journal->pulse, "");
+	writer->window_ns = window_ns;
+	board_poller_start(&writer->poller, "");
 }
 
-void journal_close_window(struct journal *journal)
+void window_writer_close_window(struct window_writer *writer)
 {
-	struct ledger *ledger = &journal->ledger;
+	struct window_buffer *buffer = &writer->buffer;
 
-	if (!ledger_is_open(ledger))
+	if (!window_buffer_is_open(buffer))
 		return;
-	folder_add_window(journal->folder, &ledger->dict, &ledger->window);
-	if (journal->watcher)
-		journal->watcher(journal->context, &ledger->dict, &ledger->window);
-	window_clear(&ledger->window);
-	journal->levels_due_ns = 0;
-	journal->untidy = true;
+	folder_add_window(writer->folder, &buffer->dict, &buffer->window);
+	if (writer->watcher)
+		writer->watcher(writer->context, &buffer->dict, &buffer->window);
+	window_clear(&buffer->window);
+	writer->levels_due_ns = 0;
+	writer->untidy = true;
 }
 
-static void offer_to_mark(struct journal *journal, const struct window *slice)
+static void offer_to_mark(struct window_writer *writer, const struct window *slice)
 {
-	struct dict *dict = &journal->ledger.dict;
-	struct marker *marker = journal->marker;
+	struct dict *dict = &writer->buffer.dict;
+	struct marker *marker = writer->marker;
 	struct window marked = *slice;
 
 	if (!marker->open)
 		return;
 	if (marker_takes(marker, slice)) {
 		marked.origin = dict_add_property(dict, slice->origin, "mark", marker->text);
-		folder_add_marked(journal->folder, dict, &marked);
+		folder_add_marked(writer->folder, dict, &marked);
 	}
 	if (!marker->open)
-		end_mark(journal);
+		end_mark(writer);
 }
 
-/* A level cannot be shared out, so the beat's last slice has it alone. */
-static void add_levels(struct journal *journal, struct window *slice, struct window *beat)
+/* A level cannot be shared out, so the interval's last slice has it alone. */
+static void add_levels(struct window_writer *writer, struct window *slice, struct window *interval)
 {
-	pulse_add_levels(&journal->pulse, &journal->ledger.dict, slice);
-	while (beat->counters.len < slice->counters.len) {
-		struct window_counter level = slice->counters.at[beat->counters.len];
+	board_poller_add_levels(&writer->poller, &writer->buffer.dict, slice);
+	while (interval->counters.len < slice->counters.len) {
+		struct window_counter level = slice->counters.at[interval->counters.len];
 
-		vec_push(&beat->counters, level);
+		vec_push(&interval->counters, level);
 	}
-	journal->levels_due_ns = slice->end_ns + LEVELS_EVERY_NS;
+	writer->levels_due_ns = slice->end_ns + LEVELS_EVERY_NS;
 }
 
-/* Leaves @beat as the sum of its slices, which is a tenth of the work of adding up each. */
-static void cut_slices(struct journal *journal, struct window *beat)
+/* Leaves @interval as the sum of its slices, which is a tenth of the work of adding up each. */
+static void cut_slices(struct window_writer *writer, struct window *interval)
 {
-	struct ledger *ledger = &journal->ledger;
-	u64 first = ledger->nr_slices;
+	struct window_buffer *buffer = &writer->buffer;
+	u64 first = buffer->nr_slices;
 	struct slicer slicer;
 
-	slicer_init(&slicer, beat);
+	slicer_init(&slicer, interval);
 	while (!slicer_is_done(&slicer)) {
-		struct window *slice = ledger_new_slice(ledger);
+		struct window *slice = window_buffer_new_slice(buffer);
 
 		slicer_cut(&slicer, slice);
-		if (slicer_is_done(&slicer) && slice->end_ns >= journal->levels_due_ns)
-			add_levels(journal, slice, beat);
-		offer_to_mark(journal, slice);
+		if (slicer_is_done(&slicer) && slice->end_ns >= writer->levels_due_ns)
+			add_levels(writer, slice, interval);
+		offer_to_mark(writer, slice);
 	}
 	slicer_free(&slicer);
 
-	beat->id.stream = ledger->stream;
-	beat->id.ranges.len = 0;
-	vec_push(&beat->id.ranges, (struct range){ first, ledger->nr_slices - 1 });
-	table_seal(&beat->rows);
-	for (u32 i = 0; i < beat->rows.len; i++)
-		window_row(beat, i)->key.slice = 0;
-	window_count_recorded(beat);
+	interval->id.stream = buffer->stream;
+	interval->id.ranges.len = 0;
+	vec_push(&interval->id.ranges, (struct range){ first, buffer->nr_slices - 1 });
+	id_table_seal(&interval->rows);
+	for (u32 i = 0; i < interval->rows.len; i++)
+		window_row(interval, i)->key.slice = 0;
+	window_count_recorded(interval);
 }
 
-static u32 describe(struct journal *journal, u32 origin, const name_vec *notes)
+static u32 describe(struct window_writer *writer, u32 origin, const name_vec *notes)
 {
-	struct dict *dict = &journal->ledger.dict;
+	struct dict *dict = &writer->buffer.dict;
 	char number[16];
 
-	snprintf(number, sizeof(number), "%u", folder_boot_number(journal->folder));
+	snprintf(number, sizeof(number), "%u", folder_boot_number(writer->folder));
 	origin = dict_add_property(dict, origin, "boot_number", number);
 	vec_for_each(note, notes)
 		origin = dict_add_property(dict, origin, "note", *note);
-	if (journal->pulse.suspended)
+	if (writer->poller.suspended)
 		origin = dict_add_property(dict, origin, "note", "the board was suspended");
 	return origin;
 }
 
-/* Beats come a little late, so a window ends with the one that is nearest. */
-static bool is_due(const struct journal *journal)
+/* Intervals come a little late, so a window ends with the one that is nearest. */
+static bool is_due(const struct window_writer *writer)
 {
-	const struct window *window = &journal->ledger.window;
+	const struct window *window = &writer->buffer.window;
 
-	return window->end_ns - window->start_ns + journal_beat_ns(journal->window_ns) / 2 >=
-	       journal->window_ns;
+	return window->end_ns - window->start_ns +
+		       window_writer_interval_ns(writer->window_ns) / 2 >=
+	       writer->window_ns;
 }
 
-static void restart_copier(struct journal *journal, const struct dict *from)
+static void restart_copier(struct window_writer *writer, const struct dict *from)
 {
-	dict_copier_free(&journal->copier);
-	dict_copier_init(&journal->copier, &journal->ledger.dict, from);
+	dict_copier_free(&writer->copier);
+	dict_copier_init(&writer->copier, &writer->buffer.dict, from);
 }
 
-void journal_add(struct journal *journal, const struct closed_window *beat, const name_vec *notes)
+void window_writer_add(struct window_writer *writer, const struct closed_window *interval,
+		       const name_vec *notes)
 {
-	struct ledger *ledger = &journal->ledger;
+	struct window_buffer *buffer = &writer->buffer;
 	struct window full;
 
-	if (beat->has_new_ids)
-		restart_copier(journal, beat->dict);
-	if (beat->anchor)
-		folder_add_anchor(journal->folder, beat->dict, beat->anchor);
+	if (interval->has_new_ids)
+		restart_copier(writer, interval->dict);
+	if (interval->anchor)
+		folder_add_anchor(writer->folder, interval->dict, interval->anchor);
 
-	window_copy(&full, beat->window, &journal->copier);
-	pulse_add_growth(&journal->pulse, &ledger->dict, &full);
-	full.origin = describe(journal, full.origin, notes);
+	window_copy(&full, interval->window, &writer->copier);
+	board_poller_add_growth(&writer->poller, &buffer->dict, &full);
+	full.origin = describe(writer, full.origin, notes);
 	/* Time asleep belongs to no window: it is the gap before the next. */
-	full.end_ns -= MIN(journal->pulse.slept_ns, full.end_ns - full.start_ns);
-	cut_slices(journal, &full);
-	if (!ledger_add(ledger, &full)) {
-		journal_close_window(journal);
-		ledger_add(ledger, &full);
+	full.end_ns -= MIN(writer->poller.slept_ns, full.end_ns - full.start_ns);
+	cut_slices(writer, &full);
+	if (!window_buffer_add(buffer, &full)) {
+		window_writer_close_window(writer);
+		window_buffer_add(buffer, &full);
 	}
 	window_free(&full);
 
-	if (journal->pulse.suspended || is_due(journal))
-		journal_close_window(journal);
-	if (ledger_trim(ledger, journal->max_bytes))
-		restart_copier(journal, beat->dict);
+	if (writer->poller.suspended || is_due(writer))
+		window_writer_close_window(writer);
+	if (window_buffer_trim(buffer, writer->max_bytes))
+		restart_copier(writer, interval->dict);
 }
 
-int journal_mark(struct journal *journal, const char *text, struct error *err)
+int window_writer_mark(struct window_writer *writer, const char *text, struct error *err)
 {
-	struct ledger *ledger = &journal->ledger;
-	bool was_open = journal->marker->open;
+	struct window_buffer *buffer = &writer->buffer;
+	bool was_open = writer->marker->open;
 
-	if (marker_set(journal->marker, text, clock_ns(CLOCK_BOOTTIME), err))
+	if (marker_set(writer->marker, text, clock_ns(CLOCK_BOOTTIME), err))
 		return err->code;
 	/* With no source, no slice came to end the last one. */
 	if (was_open)
-		folder_end_mark(journal->folder);
-	for (u64 number = ledger_oldest(ledger); number < ledger->nr_slices; number++)
-		offer_to_mark(journal, ledger_slice(ledger, number));
+		folder_end_mark(writer->folder);
+	for (u64 number = window_buffer_oldest(buffer); number < buffer->nr_slices; number++)
+		offer_to_mark(writer, window_buffer_slice(buffer, number));
 	/* Whatever called for a mark may bring the board down next. */
-	folder_flush(journal->folder);
+	folder_flush(writer->folder);
 	return 0;
 }
 
-bool journal_tidy(struct journal *journal)
+bool window_writer_tidy(struct window_writer *writer)
 {
-	journal->untidy = journal->untidy && folder_tidy(journal->folder);
-	return journal->untidy;
+	writer->untidy = writer->untidy && folder_tidy(writer->folder);
+	return writer->untidy;
 }

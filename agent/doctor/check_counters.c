@@ -70,7 +70,7 @@ static void name_holders(const struct evidence *evidence, finding_vec *findings)
 	if (evidence->captures)
 		finding_fix(findings, "End the module's other captures; a collector takes fewer "
 				      "counters with 'metrics = none'.");
-	if (setting_number(root, SYSCTL("nmi_watchdog"), 0))
+	if (proc_value_number(root, SYSCTL("nmi_watchdog"), 0))
 		finding_fix(findings, "'sysctl kernel.nmi_watchdog=0' frees the watchdog's.");
 	if (!vec_last(findings)->fix)
 		finding_fix(findings,
@@ -85,21 +85,21 @@ void check_counters(const struct evidence *evidence, finding_vec *findings)
 	const struct crowd *crowd = &evidence->crowd;
 
 	if (evidence->refusal.code == -EBUSY) {
-		finding_add(findings, GRADE_FAULT, CHECK,
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "someone else has reserved the whole PMU");
 	} else if (cpuset_count(held)) {
-		finding_add(findings, GRADE_FAULT, CHECK,
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "someone else holds them on %s, where cycles gets none",
 			    cpus_text(held));
 	} else if (crowd->free < crowd->counters) {
-		finding_add(findings, GRADE_WARNING, CHECK,
+		finding_add(findings, SEVERITY_WARNING, CHECK,
 			    "someone else holds %d of the %d on CPU %d",
 			    crowd->counters - crowd->free, crowd->counters, crowd->cpu);
 	} else if (crowd->counters) {
-		finding_add(findings, GRADE_OK, CHECK, "all %d are free", crowd->counters);
+		finding_add(findings, SEVERITY_OK, CHECK, "all %d are free", crowd->counters);
 		return;
 	} else {
-		finding_add(findings, GRADE_SKIPPED, CHECK, "their number is not known");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "their number is not known");
 		return;
 	}
 	name_holders(evidence, findings);

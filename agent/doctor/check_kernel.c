@@ -8,18 +8,19 @@
 
 static const struct {
 	const char *name;
-	enum grade grade;
+	enum severity severity;
 	const char *loss;
 } options[NR_KERNEL_OPTIONS] = {
-	[KERNEL_PERF_EVENTS] = { "PERF_EVENTS", GRADE_FAULT, "nothing can be sampled or counted" },
-	[KERNEL_EPOLL] = { "EPOLL", GRADE_FAULT, "record, stat and collect cannot start" },
-	[KERNEL_SIGNALFD] = { "SIGNALFD", GRADE_FAULT, "record, stat and collect cannot start" },
-	[KERNEL_UNIX] = { "UNIX", GRADE_FAULT,
+	[KERNEL_PERF_EVENTS] = { "PERF_EVENTS", SEVERITY_FAULT,
+				 "nothing can be sampled or counted" },
+	[KERNEL_EPOLL] = { "EPOLL", SEVERITY_FAULT, "record, stat and collect cannot start" },
+	[KERNEL_SIGNALFD] = { "SIGNALFD", SEVERITY_FAULT, "record, stat and collect cannot start" },
+	[KERNEL_UNIX] = { "UNIX", SEVERITY_FAULT,
 			  "no command can be started, and mark cannot reach the collector" },
-	[KERNEL_NET] = { "NET", GRADE_WARNING, "the module cannot be used" },
-	[KERNEL_HIGH_RES_TIMERS] = { "HIGH_RES_TIMERS", GRADE_WARNING,
+	[KERNEL_NET] = { "NET", SEVERITY_WARNING, "the module cannot be used" },
+	[KERNEL_HIGH_RES_TIMERS] = { "HIGH_RES_TIMERS", SEVERITY_WARNING,
 				     "cpu-clock samples only at the ticks" },
-	[KERNEL_FILE_LOCKING] = { "FILE_LOCKING", GRADE_FAULT, "collect cannot start" },
+	[KERNEL_FILE_LOCKING] = { "FILE_LOCKING", SEVERITY_FAULT, "collect cannot start" },
 };
 
 static const struct file_system {
@@ -40,20 +41,20 @@ void check_options(const struct evidence *evidence, finding_vec *findings)
 	for (int i = 0; i < NR_KERNEL_OPTIONS; i++) {
 		if (!evidence->lacks[i])
 			continue;
-		finding_add(findings, options[i].grade, "kernel", "it lacks CONFIG_%s, so %s",
+		finding_add(findings, options[i].severity, "kernel", "it lacks CONFIG_%s, so %s",
 			    options[i].name, options[i].loss);
 		finding_fix(findings, "Build it with CONFIG_%s=y.", options[i].name);
 	}
 	array_for_each(fs, file_systems) {
-		if (setting_exists(evidence->machine->root, fs->witness))
+		if (proc_value_exists(evidence->machine->root, fs->witness))
 			continue;
-		finding_add(findings, GRADE_FAULT, "kernel", "%s is not mounted, so %s", fs->folder,
-			    fs->loss);
+		finding_add(findings, SEVERITY_FAULT, "kernel", "%s is not mounted, so %s",
+			    fs->folder, fs->loss);
 		finding_fix(findings, "Run 'mount -t %s %s %s'. It needs CONFIG_%s=y.", fs->type,
 			    fs->type, fs->folder, fs->option);
 	}
 	if (findings->len == before)
-		finding_add(findings, GRADE_OK, "kernel",
+		finding_add(findings, SEVERITY_OK, "kernel",
 			    "it has the options that fieldprof needs");
 }
 
@@ -64,17 +65,18 @@ void check_permission(const struct evidence *evidence, finding_vec *findings)
 		[REACH_USER] = "only the user code of its own programs",
 		[REACH_KERNEL] = "only its own programs, and no whole CPU (-a)",
 	};
-	s64 paranoid = setting_number(evidence->machine->root, SYSCTL("perf_event_paranoid"), 0);
+	s64 paranoid = proc_value_number(evidence->machine->root, SYSCTL("perf_event_paranoid"), 0);
 
 	if (evidence->lacks[KERNEL_PERF_EVENTS]) {
-		finding_add(findings, GRADE_SKIPPED, "permission", "there is nothing to permit");
+		finding_add(findings, SEVERITY_SKIPPED, "permission", "there is nothing to permit");
 		return;
 	}
 	if (evidence->reach == REACH_CPUS) {
-		finding_add(findings, GRADE_OK, "permission", "this user may measure everything");
+		finding_add(findings, SEVERITY_OK, "permission",
+			    "this user may measure everything");
 		return;
 	}
-	finding_add(findings, GRADE_FAULT, "permission", "this user may measure %s",
+	finding_add(findings, SEVERITY_FAULT, "permission", "this user may measure %s",
 		    limits[evidence->reach]);
 	if (paranoid > 0)
 		finding_fix(findings,
@@ -88,20 +90,20 @@ void check_permission(const struct evidence *evidence, finding_vec *findings)
 
 void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *findings)
 {
-	s64 limit =
-		setting_number(evidence->machine->root, SYSCTL("perf_event_max_sample_rate"), -1);
+	s64 limit = proc_value_number(evidence->machine->root, SYSCTL("perf_event_max_sample_rate"),
+				      -1);
 
 	if (limit < 0) {
-		finding_add(findings, GRADE_SKIPPED, "throttling", "the kernel tells no limit");
+		finding_add(findings, SEVERITY_SKIPPED, "throttling", "the kernel tells no limit");
 		return;
 	}
 	/* The limit is held tick by tick, and the sample that reaches it stops the counter. */
 	if (limit >= 2 * (s64)hz) {
-		finding_add(findings, GRADE_OK, "throttling",
+		finding_add(findings, SEVERITY_OK, "throttling",
 			    "the kernel allows %lld samples a second", limit);
 		return;
 	}
-	finding_add(findings, GRADE_FAULT, "throttling",
+	finding_add(findings, SEVERITY_FAULT, "throttling",
 		    "the kernel allows %lld samples a second, so it will throttle the default %u",
 		    limit, hz);
 	finding_fix(findings,
@@ -113,9 +115,9 @@ void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *find
 
 static void explain_hidden_symbols(const char *root, finding_vec *findings)
 {
-	s64 level = setting_number(root, SYSCTL("kptr_restrict"), 0);
+	s64 level = proc_value_number(root, SYSCTL("kptr_restrict"), 0);
 
-	finding_add(findings, GRADE_WARNING, "symbols",
+	finding_add(findings, SEVERITY_WARNING, "symbols",
 		    "the kernel's addresses are hidden (kernel.kptr_restrict is %lld), "
 		    "so its functions get no names",
 		    level);
@@ -132,20 +134,20 @@ void check_symbols(const struct evidence *evidence, finding_vec *findings)
 	const char *root = evidence->machine->root;
 	struct kernel *kernel;
 
-	if (!setting_exists(root, "proc/version")) {
-		finding_add(findings, GRADE_SKIPPED, "symbols", "they are in /proc");
+	if (!proc_value_exists(root, "proc/version")) {
+		finding_add(findings, SEVERITY_SKIPPED, "symbols", "they are in /proc");
 		return;
 	}
 	kernel = kernel_load(root);
 	if (kernel_has_names(kernel)) {
-		finding_add(findings, GRADE_OK, "symbols", "the kernel's functions get names");
+		finding_add(findings, SEVERITY_OK, "symbols", "the kernel's functions get names");
 		kernel_free(kernel);
 		return;
 	}
-	if (setting_exists(root, "proc/kallsyms")) {
+	if (proc_value_exists(root, "proc/kallsyms")) {
 		explain_hidden_symbols(root, findings);
 	} else {
-		finding_add(findings, GRADE_WARNING, "symbols",
+		finding_add(findings, SEVERITY_WARNING, "symbols",
 			    "the kernel lacks CONFIG_KALLSYMS, so its functions get no names");
 		finding_fix(findings, "Build it with CONFIG_KALLSYMS=y.");
 	}

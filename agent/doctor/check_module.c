@@ -126,20 +126,20 @@ static void explain_misfit(const char *path, const struct build *kernel, finding
 	struct build build;
 
 	if (guess_build(path, kernel, &build))
-		finding_add(findings, GRADE_FAULT, CHECK,
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "%s was built for another kernel: %s%s%s, and this is %s%s%s", path,
 			    build.release, build.smp ? " SMP" : "", build.preempt ? " preempt" : "",
 			    kernel->release, kernel->smp ? " SMP" : "",
 			    kernel->preempt ? " preempt" : "");
 	else
-		finding_add(findings, GRADE_FAULT, CHECK, "%s cannot be read as a kernel module",
+		finding_add(findings, SEVERITY_FAULT, CHECK, "%s cannot be read as a kernel module",
 			    path);
 	finding_fix(findings, "Build it again " REBUILD ".");
 }
 
 static void explain_unloaded(const char *root, const char *path, finding_vec *findings)
 {
-	finding_add(findings, GRADE_WARNING, CHECK,
+	finding_add(findings, SEVERITY_WARNING, CHECK,
 		    "it is not loaded, so samples come through perf_event_open, at a higher cost");
 	if (path)
 		finding_fix(findings, "Run 'insmod %s'; if that fails, dmesg says why.", path);
@@ -147,9 +147,9 @@ static void explain_unloaded(const char *root, const char *path, finding_vec *fi
 		finding_fix(findings,
 			    "There is no fieldprof.ko here or in /lib/modules: build it " REBUILD
 			    ".");
-	if (setting_number(root, SYSCTL("modules_disabled"), 0))
+	if (proc_value_number(root, SYSCTL("modules_disabled"), 0))
 		finding_fix(findings, "It must be loaded before kernel.modules_disabled is set.");
-	if (setting_has(root, "sys/module/module/parameters/sig_enforce", "Y"))
+	if (proc_value_has(root, "sys/module/module/parameters/sig_enforce", "Y"))
 		finding_fix(findings, "This kernel takes it only if it is signed with its key.");
 }
 
@@ -176,24 +176,25 @@ void check_module(const struct evidence *evidence, finding_vec *findings)
 	const struct error *err = &evidence->module;
 	const char *root = evidence->machine->root;
 
-	if (!err->code && setting_has(root, "sys/module/fieldprof/taint", "F")) {
-		finding_add(findings, GRADE_FAULT, CHECK,
+	if (!err->code && proc_value_has(root, "sys/module/fieldprof/taint", "F")) {
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "it was loaded by force, and may have been built for another kernel");
 		finding_fix(findings, "Unload it, and build it again " REBUILD ".");
 	} else if (!err->code) {
-		finding_add(findings, GRADE_OK, CHECK, "it is loaded, and answers");
+		finding_add(findings, SEVERITY_OK, CHECK, "it is loaded, and answers");
 	} else if (err->code != -ENOENT) {
-		finding_add(findings, err->code == -EPERM ? GRADE_WARNING : GRADE_FAULT, CHECK,
-			    "%s", err->cause);
+		finding_add(findings, err->code == -EPERM ? SEVERITY_WARNING : SEVERITY_FAULT,
+			    CHECK, "%s", err->cause);
 		finding_fix(findings, "%s",
 			    *err->next_step ? err->next_step : "Use --source perf.");
 	} else if (evidence->lacks[KERNEL_NET] || evidence->lacks[KERNEL_PERF_EVENTS]) {
-		finding_add(findings, GRADE_SKIPPED, CHECK, "this kernel cannot have it");
-	} else if (setting_exists(root, "sys/module/fieldprof")) {
-		finding_add(findings, GRADE_WARNING, CHECK, "it is loaded, but out of reach");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "this kernel cannot have it");
+	} else if (proc_value_exists(root, "sys/module/fieldprof")) {
+		finding_add(findings, SEVERITY_WARNING, CHECK, "it is loaded, but out of reach");
 		finding_fix(findings, "Run fieldprof in the initial network namespace.");
-	} else if (setting_exists(root, "proc/version") && !setting_exists(root, "proc/modules")) {
-		finding_add(findings, GRADE_WARNING, CHECK,
+	} else if (proc_value_exists(root, "proc/version") &&
+		   !proc_value_exists(root, "proc/modules")) {
+		finding_add(findings, SEVERITY_WARNING, CHECK,
 			    "the kernel lacks CONFIG_MODULES, so samples come through "
 			    "perf_event_open, at a higher cost");
 		finding_fix(findings,

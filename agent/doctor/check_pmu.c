@@ -14,14 +14,14 @@
 
 static bool has_arm_driver(const char *root)
 {
-	return setting_exists(root, "sys/bus/platform/drivers/armv8-pmu") ||
-	       setting_exists(root, "sys/bus/platform/drivers/armv7-pmu") ||
-	       setting_exists(root, "sys/bus/platform/drivers/armv6-pmu");
+	return proc_value_exists(root, "sys/bus/platform/drivers/armv8-pmu") ||
+	       proc_value_exists(root, "sys/bus/platform/drivers/armv7-pmu") ||
+	       proc_value_exists(root, "sys/bus/platform/drivers/armv6-pmu");
 }
 
 static bool is_arm(const struct machine *machine)
 {
-	return setting_has(machine->root, "proc/cpuinfo", "CPU implementer");
+	return proc_value_has(machine->root, "proc/cpuinfo", "CPU implementer");
 }
 
 static void explain_missing_node(const struct machine *machine, finding_vec *findings)
@@ -29,7 +29,7 @@ static void explain_missing_node(const struct machine *machine, finding_vec *fin
 	const struct core *core = machine->clusters.at->core;
 	bool known = core && text_starts_with(core->name, "cortex-");
 
-	finding_add(findings, GRADE_FAULT, CHECK, "the device tree has no pmu node");
+	finding_add(findings, SEVERITY_FAULT, CHECK, "the device tree has no pmu node");
 	finding_fix(findings,
 		    "Add one, with compatible = \"arm,%s-pmu\" and the PMU's interrupts from the "
 		    "SoC's manual.",
@@ -46,15 +46,16 @@ static void explain_missing_arm_pmu(const struct machine *machine, finding_vec *
 		if (node->disabled)
 			node = other;
 	if (!has_arm_driver(machine->root)) {
-		finding_add(findings, GRADE_FAULT, CHECK, "the kernel has no driver for the PMU");
+		finding_add(findings, SEVERITY_FAULT, CHECK,
+			    "the kernel has no driver for the PMU");
 		finding_fix(findings,
 			    "Build it with CONFIG_ARM_PMU=y and CONFIG_HW_PERF_EVENTS=y, "
 			    "and for an ARMv8 core CONFIG_ARM_PMUV3=y where it has that.");
 	} else if (!has_tree) {
-		finding_add(findings, GRADE_FAULT, CHECK, "the firmware describes no PMU");
+		finding_add(findings, SEVERITY_FAULT, CHECK, "the firmware describes no PMU");
 		finding_fix(findings, "Update it, or have the hypervisor pass the PMU on.");
 	} else if (node && !node->disabled) {
-		finding_add(findings, GRADE_FAULT, CHECK,
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "the driver has not taken the device tree's node %s (%s)", node->path,
 			    node->compatible);
 		finding_fix(findings,
@@ -64,8 +65,8 @@ static void explain_missing_arm_pmu(const struct machine *machine, finding_vec *
 	if (has_tree && !node) {
 		explain_missing_node(machine, findings);
 	} else if (node && node->disabled) {
-		finding_add(findings, GRADE_FAULT, CHECK, "the device tree's node %s is disabled",
-			    node->path);
+		finding_add(findings, SEVERITY_FAULT, CHECK,
+			    "the device tree's node %s is disabled", node->path);
 		finding_fix(findings, "Set its status to \"okay\".");
 	}
 	pmu_nodes_free(&nodes);
@@ -73,17 +74,18 @@ static void explain_missing_arm_pmu(const struct machine *machine, finding_vec *
 
 static void explain_missing_pmu(const struct machine *machine, finding_vec *findings)
 {
-	if (!setting_exists(machine->root, "sys/devices")) {
-		finding_add(findings, GRADE_FAULT, CHECK, "the kernel offers no PMU");
+	if (!proc_value_exists(machine->root, "sys/devices")) {
+		finding_add(findings, SEVERITY_FAULT, CHECK, "the kernel offers no PMU");
 		finding_fix(findings, "Mount /sys, which will tell why.");
 	} else if (is_arm(machine)) {
 		explain_missing_arm_pmu(machine, findings);
 	} else if (machine_is_e500(machine)) {
-		finding_add(findings, GRADE_FAULT, CHECK, "the kernel has no driver for the PMU");
+		finding_add(findings, SEVERITY_FAULT, CHECK,
+			    "the kernel has no driver for the PMU");
 		finding_fix(findings, "Load fieldprof.ko, which has its own. The kernel's needs "
 				      "CONFIG_FSL_EMB_PERFMON=y, and does not know the e6500.");
 	} else {
-		finding_add(findings, GRADE_FAULT, CHECK, "the kernel offers no PMU");
+		finding_add(findings, SEVERITY_FAULT, CHECK, "the kernel offers no PMU");
 		finding_fix(findings, "In a virtual machine, have the hypervisor pass the PMU on; "
 				      "else build the kernel with its driver.");
 	}
@@ -95,16 +97,16 @@ static void explain_refusal(const struct evidence *evidence, finding_vec *findin
 	const struct error *refusal = &evidence->refusal;
 
 	if (evidence->counts_anyway && refusal->code == -EOPNOTSUPP) {
-		finding_add(findings, GRADE_FAULT, CHECK,
+		finding_add(findings, SEVERITY_FAULT, CHECK,
 			    "the PMU counts but has no interrupt, so it cannot sample");
 		finding_fix(findings, "Add its interrupts to the device tree's pmu node. "
 				      "'fieldprof stat' works without.");
 	} else if (refusal->code == -EBUSY) {
-		finding_add(findings, GRADE_SKIPPED, CHECK, "another user has reserved it");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "another user has reserved it");
 	} else if (!*evidence->machine->clusters.at->pmu) {
 		explain_missing_pmu(evidence->machine, findings);
 	} else {
-		finding_add(findings, GRADE_FAULT, CHECK, "%s", refusal->cause);
+		finding_add(findings, SEVERITY_FAULT, CHECK, "%s", refusal->cause);
 		finding_fix(findings, "%s",
 			    *refusal->next_step ? refusal->next_step : "See dmesg.");
 	}
@@ -120,7 +122,7 @@ static void fix_zero(const struct evidence *evidence, finding_vec *findings)
 		if (is_arm(evidence->machine))
 			finding_fix(findings, "A 32-bit kernel that runs in the secure world needs "
 					      "secure-reg-access in the pmu node.");
-	} else if (!evidence->module.code && setting_has(root, PARAMETER("counters"), "own")) {
+	} else if (!evidence->module.code && proc_value_has(root, PARAMETER("counters"), "own")) {
 		finding_fix(findings, "The module drives the counters itself, so look for a "
 				      "hypervisor or a debugger that keeps them frozen.");
 	} else {
@@ -180,7 +182,7 @@ static void explain_symptom(const struct evidence *evidence, enum symptom sympto
 	struct error fault;
 
 	symptom_describe(symptom, evidence->machine, "cycles", &trial->cpus[symptom], &fault);
-	finding_add(findings, GRADE_FAULT, CHECK, "%s", fault.cause);
+	finding_add(findings, SEVERITY_FAULT, CHECK, "%s", fault.cause);
 	if (symptom == SYMPTOM_SHORT) {
 		text_append(&vec_last(findings)->text, ": %llu of %llu", trial->taken, trial->due);
 		finding_fix(findings,
@@ -205,7 +207,7 @@ static void report_sound(const struct evidence *evidence, finding_vec *findings)
 
 		cpuset_intersect(&cpus, &cluster->cpus);
 		if (cpuset_count(&cpus))
-			finding_add(findings, GRADE_OK, CHECK,
+			finding_add(findings, SEVERITY_OK, CHECK,
 				    "cycles counts and interrupts on %s (%s)", cpus_text(&cpus),
 				    cluster->title);
 	}
@@ -220,7 +222,7 @@ static void check_other_events(const struct evidence *evidence, finding_vec *fin
 	if (!cpuset_count(cpus))
 		return;
 	symptom_describe(SYMPTOM_ZERO, evidence->machine, "instructions", cpus, &fault);
-	finding_add(findings, GRADE_WARNING, CHECK, "%s", fault.cause);
+	finding_add(findings, SEVERITY_WARNING, CHECK, "%s", fault.cause);
 	fix_zero(evidence, findings);
 }
 
@@ -229,11 +231,11 @@ static void check_e500_driver(const struct evidence *evidence, finding_vec *find
 {
 	const char *root = evidence->machine->root;
 
-	if (evidence->module.code || !setting_has(root, PARAMETER("counters"), "own") ||
-	    !setting_has(root, PARAMETER("e500_counters"), "auto"))
+	if (evidence->module.code || !proc_value_has(root, PARAMETER("counters"), "own") ||
+	    !proc_value_has(root, PARAMETER("e500_counters"), "auto"))
 		return;
 	finding_add(
-		findings, GRADE_WARNING, CHECK,
+		findings, SEVERITY_WARNING, CHECK,
 		"the kernel's e500 driver is missing or counts nothing, so the module drives the "
 		"counters, and perf and --source perf have none");
 	finding_fix(findings, "Keep to the module; or build the kernel with "
@@ -245,7 +247,7 @@ void check_pmu(const struct evidence *evidence, finding_vec *findings)
 	const struct trial *trial = &evidence->cycles;
 
 	if (!evidence->reach) {
-		finding_add(findings, GRADE_SKIPPED, CHECK, "it cannot be tried");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "it cannot be tried");
 		return;
 	}
 	if (evidence->refusal.code) {
@@ -260,10 +262,10 @@ void check_pmu(const struct evidence *evidence, finding_vec *findings)
 	check_e500_driver(evidence, findings);
 
 	if (cpuset_count(&trial->cpus[SYMPTOM_HELD]))
-		finding_add(findings, GRADE_SKIPPED, CHECK, "no counter is free to try %s with",
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "no counter is free to try %s with",
 			    cpus_text(&trial->cpus[SYMPTOM_HELD]));
 	if (cpuset_count(&trial->untried)) {
-		finding_add(findings, GRADE_SKIPPED, CHECK, "%s could not be kept busy",
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "%s could not be kept busy",
 			    cpus_text(&trial->untried));
 		finding_fix(findings, "Run 'taskset -c %d fieldprof doctor'.",
 			    cpuset_next(&trial->untried, 0));

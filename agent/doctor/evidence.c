@@ -175,7 +175,7 @@ void evidence_gather(struct evidence *evidence, const struct machine *machine)
 	ask_for_options(evidence);
 	if (kmod_check(&err))
 		evidence->module = err;
-	evidence->captures = setting_number(machine->root, "sys/module/fieldprof/refcnt", 0);
+	evidence->captures = proc_value_number(machine->root, "sys/module/fieldprof/refcnt", 0);
 	if (evidence->reach)
 		try_pmu(evidence);
 }

@@ -2,13 +2,13 @@
 #include "base/text.h"
 #include "doctor/finding.h"
 
-void finding_add(finding_vec *findings, enum grade grade, const char *check, const char *format,
-		 ...)
+void finding_add(finding_vec *findings, enum severity severity, const char *check,
+		 const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	vec_push(findings, (struct finding){ grade, check, mem_vprintf(format, args), NULL });
+	vec_push(findings, (struct finding){ severity, check, mem_vprintf(format, args), NULL });
 	va_end(args);
 }
 

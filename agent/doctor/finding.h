@@ -5,16 +5,16 @@
 
 #include "base/vec.h"
 
-enum grade {
-	GRADE_OK,
-	GRADE_SKIPPED,
-	GRADE_WARNING, /* fieldprof works, with less */
-	GRADE_FAULT, /* samples will be missing, or a command refused */
+enum severity {
+	SEVERITY_OK,
+	SEVERITY_SKIPPED,
+	SEVERITY_WARNING, /* fieldprof works, with less */
+	SEVERITY_FAULT, /* samples will be missing, or a command refused */
 };
 
 /* The texts may hold any bytes that a file did. */
 struct finding {
-	enum grade grade;
+	enum severity severity;
 	const char *check;
 	char *text;
 	char *fix; /* or NULL */
@@ -23,8 +23,8 @@ struct finding {
 typedef VEC(struct finding) finding_vec;
 
 PRINTF_LIKE(4, 5)
-void finding_add(finding_vec *findings, enum grade grade, const char *check, const char *format,
-		 ...);
+void finding_add(finding_vec *findings, enum severity severity, const char *check,
+		 const char *format, ...);
 /* Appends to the fix of the last finding. */
 PRINTF_LIKE(2, 3) void finding_fix(finding_vec *findings, const char *format, ...);
 void findings_free(finding_vec *findings);

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "doctor/proc_value.h"
 
-bool setting_exists(const char *root, const char *path)
+bool proc_value_exists(const char *root, const char *path)
 {
 	char *whole = mem_printf("%s/%s", root, path);
 	bool exists = !access(whole, F_OK);
@@ -14,7 +14,7 @@ bool setting_exists(const char *root, const char *path)
 	return exists;
 }
 
-s64 setting_number(const char *root, const char *path, s64 otherwise)
+s64 proc_value_number(const char *root, const char *path, s64 otherwise)
 {
 	char *text = file_text("%s/%s", root, path), *end;
 	s64 number;
@@ -28,7 +28,7 @@ s64 setting_number(const char *root, const char *path, s64 otherwise)
 	return number;
 }
 
-bool setting_has(const char *root, const char *path, const char *part)
+bool proc_value_has(const char *root, const char *path, const char *part)
 {
 	char *text = file_text("%s/%s", root, path);
 	bool has = text && strstr(text, part);

@@ -7,10 +7,10 @@
 
 #define SYSCTL(name) "proc/sys/kernel/" name
 
-bool setting_exists(const char *root, const char *path);
+bool proc_value_exists(const char *root, const char *path);
 /* It may be negative. Returns @otherwise if the file holds no number. */
-s64 setting_number(const char *root, const char *path, s64 otherwise);
+s64 proc_value_number(const char *root, const char *path, s64 otherwise);
 /* Whether the file can be read, and has @part somewhere. */
-bool setting_has(const char *root, const char *path, const char *part);
+bool proc_value_has(const char *root, const char *path, const char *part);
 
 #endif

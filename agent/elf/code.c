@@ -10,7 +10,7 @@
 #define PAGES 32
 
 /* Not mmap(): a file that somebody shortens would raise SIGBUS. */
-struct page {
+struct cached_page {
 	u64 owner;
 	u64 number;
 	u8 bytes[PAGE_BYTES];
@@ -21,7 +21,7 @@ struct view {
 	u64 address;
 	size_t len;
 	const u8 *bytes;
-	const struct page *page;
+	const struct cached_page *page;
 	u64 number; /* of that page, whose place another may have taken */
 };
 
@@ -32,7 +32,7 @@ struct code {
 };
 
 /* One cache for all binaries, so that memory does not follow their number. */
-static struct page pages[PAGES];
+static struct cached_page pages[PAGES];
 static u64 last_serial;
 
 struct code *code_open(int fd)
@@ -79,14 +79,14 @@ static const struct elf_segment *segment_with(const struct code *code, u64 addre
 	return NULL;
 }
 
-static bool page_holds(const struct page *page, const struct code *code, u64 number)
+static bool page_holds(const struct cached_page *page, const struct code *code, u64 number)
 {
 	return page->owner == code->serial && page->number == number;
 }
 
-static const struct page *read_page(const struct code *code, u64 number)
+static const struct cached_page *read_page(const struct code *code, u64 number)
 {
-	struct page *page = &pages[(number + code->serial * 37) % PAGES];
+	struct cached_page *page = &pages[(number + code->serial * 37) % PAGES];
 	u64 offset = number * PAGE_BYTES;
 
 	if (page_holds(page, code, number))
@@ -100,7 +100,8 @@ static const struct page *read_page(const struct code *code, u64 number)
 	return page;
 }
 
-static void keep_view(struct code *code, const struct elf_segment *segment, const struct page *page)
+static void keep_view(struct code *code, const struct elf_segment *segment,
+		      const struct cached_page *page)
 {
 	u64 start = MAX(page->number * PAGE_BYTES, segment->offset);
 	u64 in_page = MIN((page->number + 1) * PAGE_BYTES, code->elf.file_bytes) - start;
@@ -143,7 +144,7 @@ bool code_read(struct code *code, u64 address, void *buffer, size_t len)
 	if (len > PAGE_BYTES)
 		return file_read_at(code->elf.fd, buffer, len, offset);
 	for (size_t done = 0, part; done < len; done += part, offset += part) {
-		const struct page *page = read_page(code, offset / PAGE_BYTES);
+		const struct cached_page *page = read_page(code, offset / PAGE_BYTES);
 
 		if (!page)
 			return false;

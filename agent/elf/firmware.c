@@ -14,7 +14,7 @@
 struct walk {
 	const char *root;
 	string_vec *paths;
-	struct table seen; /* a device and an inode each, so that hard links count once */
+	struct id_table seen; /* a device and an inode each, so that hard links count once */
 	struct warnings *warnings;
 };
 
@@ -90,7 +90,7 @@ static bool is_new(struct walk *walk, const struct stat *status)
 	u64 key[] = { status->st_dev, status->st_ino };
 	u32 known = walk->seen.len;
 
-	return table_add(&walk->seen, key) == known;
+	return id_table_add(&walk->seen, key) == known;
 }
 
 static int is_child(const struct dirent *entry)
@@ -131,8 +131,8 @@ void firmware_list(const char *root, const name_vec *starts, string_vec *paths,
 {
 	struct walk walk = { .root = root, .paths = paths, .warnings = warnings };
 
-	table_init(&walk.seen, 2 * sizeof(u64), 2 * sizeof(u64));
+	id_table_init(&walk.seen, 2 * sizeof(u64), 2 * sizeof(u64));
 	vec_for_each(start, starts)
 		visit(&walk, *start);
-	table_free(&walk.seen);
+	id_table_free(&walk.seen);
 }

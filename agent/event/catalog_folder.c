@@ -24,7 +24,7 @@ static int core_file_first(const void *left, const void *right)
 }
 
 /* A folder that cannot be listed is passed on as a file, so that reading it fails aloud. */
-static void find_files(const char *path, struct table *seen, string_vec *files)
+static void find_files(const char *path, struct id_table *seen, string_vec *files)
 {
 	const char *slash = *path && path[strlen(path) - 1] == '/' ? "" : "/";
 	u32 nr_seen = seen->len;
@@ -37,7 +37,7 @@ static void find_files(const char *path, struct table *seen, string_vec *files)
 		return;
 	}
 	/* Links may lead back. */
-	if (table_add(seen, &(struct folder_id){ status.st_dev, status.st_ino }) < nr_seen)
+	if (id_table_add(seen, &(struct folder_id){ status.st_dev, status.st_ino }) < nr_seen)
 		return;
 	if (!file_list(path, &names))
 		vec_push(files, mem_strdup(path));
@@ -53,11 +53,11 @@ static void find_files(const char *path, struct table *seen, string_vec *files)
 
 void catalog_find_files(const char *path, string_vec *files)
 {
-	struct table seen;
+	struct id_table seen;
 
-	table_init(&seen, sizeof(struct folder_id), sizeof(struct folder_id));
+	id_table_init(&seen, sizeof(struct folder_id), sizeof(struct folder_id));
 	find_files(path, &seen, files);
-	table_free(&seen);
+	id_table_free(&seen);
 }
 
 char *catalog_folder_of(const char *file)
@@ -71,7 +71,9 @@ char *catalog_folder_of(const char *file)
 	return name;
 }
 
-/* A core's event codes are wrong for another core, so they are loose only where the user put them. */
+/*
+ * A core's event codes are wrong for another core, so they are loose only where the user put them.
+ */
 static void add_entries(struct catalog *catalog, struct core *core, const json_t *entries,
 			bool is_nested, struct warnings *warnings)
 {

@@ -7,7 +7,7 @@
 #include "event/pmu.h"
 #include "event/lookup.h"
 
-bool query_wants_cluster(const struct cluster *cluster, const char *pattern)
+bool event_lookup_wants_cluster(const struct cluster *cluster, const char *pattern)
 {
 	return !pattern || !strcasecmp(pattern, "cpu") || pmu_matches(cluster->pmu, pattern) ||
 	       (cluster->core && !strcasecmp(pattern, cluster->core->name));
@@ -19,7 +19,7 @@ static const char *find_pmu(const struct machine *machine, const char *pattern,
 {
 	vec_for_each(cluster, &machine->clusters) {
 		*core = cluster->core;
-		if (query_wants_cluster(cluster, pattern))
+		if (event_lookup_wants_cluster(cluster, pattern))
 			return cluster->pmu;
 	}
 	*core = NULL;
@@ -29,27 +29,27 @@ static const char *find_pmu(const struct machine *machine, const char *pattern,
 	return NULL;
 }
 
-int query_sort_parts(struct query *query, struct error *err)
+int event_lookup_sort_parts(struct event_lookup *lookup, struct error *err)
 {
-	const struct spelling *spelling = query->spelling;
+	const struct spelling *spelling = lookup->spelling;
 	const struct core *core = NULL;
-	const char *pmu = spelling->has_terms ? find_pmu(query->machine, spelling->base, &core) :
+	const char *pmu = spelling->has_terms ? find_pmu(lookup->machine, spelling->base, &core) :
 						NULL;
 
-	*(pmu ? &query->pmu : &query->head) = spelling->base;
+	*(pmu ? &lookup->pmu : &lookup->head) = spelling->base;
 	vec_for_each(term, &spelling->terms) {
 		if (!strncasecmp(*term, "name=", strlen("name=")))
-			query->label = *term + strlen("name=");
+			lookup->label = *term + strlen("name=");
 		else if (!strncasecmp(*term, "period=", strlen("period=")) &&
-			 parse_number(*term + strlen("period="), &query->period))
+			 parse_number(*term + strlen("period="), &lookup->period))
 			continue;
-		else if (!query->head && !strchr(*term, '=') &&
-			 !pmu_has_term(query->machine, pmu, core, *term))
-			query->head = *term;
+		else if (!lookup->head && !strchr(*term, '=') &&
+			 !pmu_has_term(lookup->machine, pmu, core, *term))
+			lookup->head = *term;
 		else
-			text_append(&query->terms, "%s,", *term);
+			text_append(&lookup->terms, "%s,", *term);
 	}
-	if (query->head || query->terms)
+	if (lookup->head || lookup->terms)
 		return 0;
 	error_describe(err, -EINVAL, "%s names no event", spelling->name);
 	return error_advise(err, "Put one between the slashes, as in cpu/event=0x11/.");
@@ -62,14 +62,15 @@ char *event_meaning(const char *base, const struct spelling *spelling)
 	return text_lower(mem_printf("%s%s", base, mode));
 }
 
-char *query_raw_meaning(const struct query *query, const struct event *event, const char *where)
+char *event_lookup_raw_meaning(const struct event_lookup *lookup, const struct event *event,
+			       const char *where)
 {
 	char *base = mem_printf("%s/r%llx", where, event->config[0]), *meaning;
 
 	if (event->config[1] || event->config[2])
 		text_append(&base, ",%llx,%llx", event->config[1], event->config[2]);
 	text_append(&base, "/");
-	meaning = event_meaning(base, query->spelling);
+	meaning = event_meaning(base, lookup->spelling);
 	free(base);
 	return meaning;
 }
@@ -87,14 +88,14 @@ bool parse_raw_code(const char *name, u64 *code)
 	return is_raw;
 }
 
-void query_finish(const struct query *query, struct event *event, event_vec *events)
+void event_lookup_finish(const struct event_lookup *lookup, struct event *event, event_vec *events)
 {
-	const struct spelling *spelling = query->spelling;
+	const struct spelling *spelling = lookup->spelling;
 
-	event->name = mem_strdup(query->label ?: spelling->name);
+	event->name = mem_strdup(lookup->label ?: spelling->name);
 	event->exclude_user = spelling->kernel && !spelling->user;
 	event->exclude_kernel = spelling->user && !spelling->kernel;
-	event->period = query->period;
+	event->period = lookup->period;
 	event->group = spelling->group;
 	event->one_sample = spelling->one_sample;
 	vec_push(events, *event);

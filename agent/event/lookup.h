@@ -6,7 +6,7 @@
 #include "event/resolve.h"
 
 /* A spelling, sorted into what each part is. */
-struct query {
+struct event_lookup {
 	const struct machine *machine;
 	const struct spelling *spelling;
 	const char *pmu; /* a pattern, or NULL for any */
@@ -17,18 +17,20 @@ struct query {
 };
 
 /* The caller has set the machine, the spelling and its period, and frees the terms. */
-int query_sort_parts(struct query *query, struct error *err);
-bool query_wants_cluster(const struct cluster *cluster, const char *pattern);
+int event_lookup_sort_parts(struct event_lookup *lookup, struct error *err);
+bool event_lookup_wants_cluster(const struct cluster *cluster, const char *pattern);
 /* "r0c" or "r0x0c". */
 bool parse_raw_code(const char *name, u64 *code);
 /* A code means something only on its own kind of core or PMU, which @where names. */
-char *query_raw_meaning(const struct query *query, const struct event *event, const char *where);
+char *event_lookup_raw_meaning(const struct event_lookup *lookup, const struct event *event,
+			       const char *where);
 /* Gives @event what the spelling says of it, and appends it. */
-void query_finish(const struct query *query, struct event *event, event_vec *events);
+void event_lookup_finish(const struct event_lookup *lookup, struct event *event, event_vec *events);
 
 /* These append the event on each PMU that has it, and return -ENOENT if none knows the name. */
-int query_cores(const struct query *query, event_vec *events, struct warnings *warnings,
-		struct error *err);
-int query_other_pmus(const struct query *query, event_vec *events, struct error *err);
+int event_lookup_cores(const struct event_lookup *lookup, event_vec *events,
+		       struct warnings *warnings, struct error *err);
+int event_lookup_other_pmus(const struct event_lookup *lookup, event_vec *events,
+			    struct error *err);
 
 #endif

@@ -10,17 +10,17 @@
 /* Where a generic event's config names the PMU, on a machine with several. */
 #define PMU_TYPE_SHIFT 32
 
-static int apply_entry(const struct query *query, const struct cluster *cluster,
+static int apply_entry(const struct event_lookup *lookup, const struct cluster *cluster,
 		       const json_t *entry, struct event *event, struct error *err)
 {
-	if (pmu_apply_entry(query->machine, cluster->core, entry, event, err))
+	if (pmu_apply_entry(lookup->machine, cluster->core, entry, event, err))
 		return err->code;
 	if (!cluster_implements(cluster, event->config[0]))
 		return error_set(err, -ENODEV, "the PMU says that it does not have the event");
-	if (query->terms && strcasestr(query->terms, "threshold") &&
-	    catalog_fact(query->machine->catalog, cluster->core, "Format") &&
+	if (lookup->terms && strcasestr(lookup->terms, "threshold") &&
+	    catalog_fact(lookup->machine->catalog, cluster->core, "Format") &&
 	    !json_is_true(json_object_get(entry, "TakesThreshold"))) {
-		error_describe(err, -EINVAL, "%s takes no threshold", query->head);
+		error_describe(err, -EINVAL, "%s takes no threshold", lookup->head);
 		return error_advise(err, "'fieldprof list threshold' shows the events that do.");
 	}
 	return 0;
@@ -30,16 +30,16 @@ static int apply_entry(const struct query *query, const struct cluster *cluster,
  * The kernel takes a generic name to the first PMU that answers. So where there are several, the
  * catalogue finds each one's code.
  */
-static int apply_generic(const struct query *query, const struct cluster *cluster,
+static int apply_generic(const struct event_lookup *lookup, const struct cluster *cluster,
 			 const struct generic_event *generic, const json_t *entry,
 			 struct event *event, struct error *err)
 {
-	const struct machine *machine = query->machine;
+	const struct machine *machine = lookup->machine;
 	bool by_catalog = cluster->core && (machine->clusters.len > 1 || !machine->root);
 
-	if (entry && (by_catalog || query->terms))
-		return apply_entry(query, cluster, entry, event, err);
-	if (by_catalog || query->terms)
+	if (entry && (by_catalog || lookup->terms))
+		return apply_entry(lookup, cluster, entry, event, err);
+	if (by_catalog || lookup->terms)
 		return error_set(err, -ENODEV, "this core has no code for the event");
 	event->type = generic->type;
 	event->config[0] = generic->config;
@@ -49,21 +49,21 @@ static int apply_generic(const struct query *query, const struct cluster *cluste
 }
 
 /* *@name becomes what the event is called on every core, unless it is a bare code. */
-static int apply_head(const struct query *query, const struct cluster *cluster, struct event *event,
-		      char **name, struct error *err)
+static int apply_head(const struct event_lookup *lookup, const struct cluster *cluster,
+		      struct event *event, char **name, struct error *err)
 {
-	const struct machine *machine = query->machine;
+	const struct machine *machine = lookup->machine;
 	struct generic_event generic;
-	bool is_generic = generic_find(query->head, &generic);
-	const char *head = is_generic ? generic.name : query->head;
+	bool is_generic = generic_find(lookup->head, &generic);
+	const char *head = is_generic ? generic.name : lookup->head;
 	const json_t *entry = catalog_event(machine->catalog, cluster->core, head);
 
 	if (!is_generic && !entry && parse_raw_code(head, event->config))
 		return 0;
 	*name = mem_strdup(entry ? entry_meaning(entry) : head);
 	if (is_generic)
-		return apply_generic(query, cluster, &generic, entry, event, err);
-	return entry ? apply_entry(query, cluster, entry, event, err) :
+		return apply_generic(lookup, cluster, &generic, entry, event, err);
+	return entry ? apply_entry(lookup, cluster, entry, event, err) :
 		       pmu_apply_name(machine, cluster->core, head, event, err);
 }
 
@@ -85,32 +85,33 @@ static int refuse_chaining(const struct machine *machine, const struct cluster *
 	return 0;
 }
 
-static int add_on_cluster(const struct query *query, const struct cluster *cluster,
+static int add_on_cluster(const struct event_lookup *lookup, const struct cluster *cluster,
 			  event_vec *events, struct error *err)
 {
-	const struct machine *machine = query->machine;
+	const struct machine *machine = lookup->machine;
 	struct event event = {
 		.pmu = cluster->pmu,
 		.core = cluster->core ? cluster->core->name : "",
 		.type = cluster->type,
 		.cpus = cluster->cpus,
 		.scale = 1,
-		.confined = query->spelling->group && machine->clusters.len > 1,
+		.confined = lookup->spelling->group && machine->clusters.len > 1,
 	};
 	char *name = NULL;
-	int ret = query->head ? apply_head(query, cluster, &event, &name, err) : 0;
+	int ret = lookup->head ? apply_head(lookup, cluster, &event, &name, err) : 0;
 
-	if (!ret && query->terms)
-		ret = pmu_apply_terms(machine, cluster->core, query->terms, &event, err);
+	if (!ret && lookup->terms)
+		ret = pmu_apply_terms(machine, cluster->core, lookup->terms, &event, err);
 	ret = ret ?: refuse_chaining(machine, cluster, &event, err);
 	vec_for_each(other, &machine->clusters)
 		event.confined |= other != cluster && other->type == cluster->type;
 	if (!ret) {
-		event.meaning = name && !query->terms ?
-					event_meaning(name, query->spelling) :
-					query_raw_meaning(query, &event,
-							  *event.core ? event.core : event.pmu);
-		query_finish(query, &event, events);
+		event.meaning =
+			name && !lookup->terms ?
+				event_meaning(name, lookup->spelling) :
+				event_lookup_raw_meaning(lookup, &event,
+							 *event.core ? event.core : event.pmu);
+		event_lookup_finish(lookup, &event, events);
 		if (machine->part.name)
 			event_keep_to_part(vec_last(events), &machine->part);
 	}
@@ -118,18 +119,18 @@ static int add_on_cluster(const struct query *query, const struct cluster *clust
 	return ret;
 }
 
-int query_cores(const struct query *query, event_vec *events, struct warnings *warnings,
-		struct error *err)
+int event_lookup_cores(const struct event_lookup *lookup, event_vec *events,
+		       struct warnings *warnings, struct error *err)
 {
 	VEC(const struct cluster *) unable = {};
 	size_t before = events->len;
 	int ret = -ENOENT;
 
-	vec_for_each(cluster, &query->machine->clusters) {
+	vec_for_each(cluster, &lookup->machine->clusters) {
 		struct error cause;
 
-		if (!query_wants_cluster(cluster, query->pmu) ||
-		    !add_on_cluster(query, cluster, events, &cause))
+		if (!event_lookup_wants_cluster(cluster, lookup->pmu) ||
+		    !add_on_cluster(lookup, cluster, events, &cause))
 			continue;
 		vec_push(&unable, cluster);
 		if (cause.code == -ENOENT || ret == -EINVAL)
@@ -141,7 +142,7 @@ int query_cores(const struct query *query, event_vec *events, struct warnings *w
 		ret = 0;
 		vec_for_each(cluster, &unable)
 			warn(warnings, "%s (%s) cannot count %s, so its CPUs are left out of that",
-			     (*cluster)->title, (*cluster)->pmu, query->spelling->name);
+			     (*cluster)->title, (*cluster)->pmu, lookup->spelling->name);
 	}
 	vec_free(&unable);
 	return ret;

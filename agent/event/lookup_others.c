@@ -5,23 +5,25 @@
 #include "event/pmu.h"
 #include "event/lookup.h"
 
-static const json_t *system_entry(const struct query *query, const json_t *entries, const char *pmu)
+static const json_t *system_entry(const struct event_lookup *lookup, const json_t *entries,
+				  const char *pmu)
 {
 	const json_t *entry;
 	size_t i;
 
 	json_array_foreach(entries, i, entry)
-		if (query->head && !strcasecmp(entry_text(entry, "EventName") ?: "", query->head) &&
-		    pmu_fits_entry(query->machine, pmu, entry))
+		if (lookup->head &&
+		    !strcasecmp(entry_text(entry, "EventName") ?: "", lookup->head) &&
+		    pmu_fits_entry(lookup->machine, pmu, entry))
 			return entry;
 	return NULL;
 }
 
-static int add_on_other_pmu(const struct query *query, const char *pmu, const json_t *entry,
+static int add_on_other_pmu(const struct event_lookup *lookup, const char *pmu, const json_t *entry,
 			    event_vec *events, struct error *err)
 {
-	const struct machine *machine = query->machine;
-	const char *unit = query->pmu ?: entry_text(entry, "Unit");
+	const struct machine *machine = lookup->machine;
+	const char *unit = lookup->pmu ?: entry_text(entry, "Unit");
 	struct event event;
 	int ret = 0;
 
@@ -29,37 +31,37 @@ static int add_on_other_pmu(const struct query *query, const char *pmu, const js
 		return -ENOENT;
 	if (entry)
 		ret = pmu_apply_entry(machine, NULL, entry, &event, err);
-	else if (query->head)
-		ret = pmu_apply_name(machine, NULL, query->head, &event, err);
-	if (ret == -ENOENT && query->pmu && query->head &&
-	    parse_raw_code(query->head, event.config))
+	else if (lookup->head)
+		ret = pmu_apply_name(machine, NULL, lookup->head, &event, err);
+	if (ret == -ENOENT && lookup->pmu && lookup->head &&
+	    parse_raw_code(lookup->head, event.config))
 		ret = 0;
-	if (!ret && query->terms)
-		ret = pmu_apply_terms(machine, NULL, query->terms, &event, err);
+	if (!ret && lookup->terms)
+		ret = pmu_apply_terms(machine, NULL, lookup->terms, &event, err);
 	if (ret)
 		return ret;
-	event.meaning = query_raw_meaning(query, &event, unit ?: query->head);
-	query_finish(query, &event, events);
+	event.meaning = event_lookup_raw_meaning(lookup, &event, unit ?: lookup->head);
+	event_lookup_finish(lookup, &event, events);
 	return 0;
 }
 
 /* Only a name that the catalogue does not have makes us look into every PMU. */
-int query_other_pmus(const struct query *query, event_vec *events, struct error *err)
+int event_lookup_other_pmus(const struct event_lookup *lookup, event_vec *events, struct error *err)
 {
-	json_t *entries = catalog_system_entries(query->machine->catalog);
+	json_t *entries = catalog_system_entries(lookup->machine->catalog);
 	size_t before = events->len;
 	int ret = 0;
 
 	for (int pass = 0; pass < 2 && events->len == before; pass++) {
-		vec_for_each(pmu, &query->machine->other_pmus) {
+		vec_for_each(pmu, &lookup->machine->other_pmus) {
 			const json_t *entry;
 
 			if ((ret && ret != -ENOENT) ||
-			    (query->pmu && !pmu_matches(*pmu, query->pmu)))
+			    (lookup->pmu && !pmu_matches(*pmu, lookup->pmu)))
 				continue;
-			entry = pass ? NULL : system_entry(query, entries, *pmu);
+			entry = pass ? NULL : system_entry(lookup, entries, *pmu);
 			if (entry || pass)
-				ret = add_on_other_pmu(query, *pmu, entry, events, err);
+				ret = add_on_other_pmu(lookup, *pmu, entry, events, err);
 		}
 	}
 	json_decref(entries);

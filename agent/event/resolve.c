@@ -9,15 +9,15 @@
 #include "event/lookup.h"
 
 /* In a group it has a copy for each cluster's leader. */
-static int add_software(const struct query *query, const struct generic_event *generic,
+static int add_software(const struct event_lookup *lookup, const struct generic_event *generic,
 			event_vec *events)
 {
-	const struct machine *machine = query->machine;
-	size_t copies = query->spelling->group ? machine->clusters.len : 1;
+	const struct machine *machine = lookup->machine;
+	size_t copies = lookup->spelling->group ? machine->clusters.len : 1;
 
 	for (size_t i = 0; i < copies; i++) {
 		struct event event = {
-			.meaning = event_meaning(generic->name, query->spelling),
+			.meaning = event_meaning(generic->name, lookup->spelling),
 			.pmu = "software",
 			.core = "",
 			.type = generic->type,
@@ -29,7 +29,7 @@ static int add_software(const struct query *query, const struct generic_event *g
 
 		if (strstr(generic->name, "-clock"))
 			snprintf(event.unit, sizeof(event.unit), "ns");
-		query_finish(query, &event, events);
+		event_lookup_finish(lookup, &event, events);
 	}
 	return 0;
 }
@@ -61,10 +61,10 @@ static void offer_names(const struct machine *machine, struct guess *guess)
 	json_decref(system);
 }
 
-static int unknown_event(const struct query *query, struct error *err)
+static int unknown_event(const struct event_lookup *lookup, struct error *err)
 {
-	const char *name = query->head ?: query->spelling->name;
-	const struct core *owner = catalog_core_of(query->machine->catalog, name);
+	const char *name = lookup->head ?: lookup->spelling->name;
+	const struct core *owner = catalog_core_of(lookup->machine->catalog, name);
 	struct guess guess = { .wanted = name };
 
 	if (owner)
@@ -73,8 +73,8 @@ static int unknown_event(const struct query *query, struct error *err)
 			       entry_text(owner->facts, "Title") ?: owner->name);
 	else
 		error_describe(err, -ENOENT, "unknown event%s '%s'",
-			       query->spelling->has_terms && !query->pmu ? " or PMU" : "", name);
-	offer_names(query->machine, &guess);
+			       lookup->spelling->has_terms && !lookup->pmu ? " or PMU" : "", name);
+	offer_names(lookup->machine, &guess);
 	if (*guess.best && strcasecmp(guess.best, name) != 0)
 		return error_advise(err, "Did you mean %s?", guess.best);
 	return error_advise(
@@ -82,38 +82,38 @@ static int unknown_event(const struct query *query, struct error *err)
 		"'fieldprof list' shows this machine's events; a raw code such as r0c works too.");
 }
 
-static int resolve(const struct query *query, event_vec *events, struct warnings *warnings,
+static int resolve(const struct event_lookup *lookup, event_vec *events, struct warnings *warnings,
 		   struct error *err)
 {
 	struct generic_event generic;
 	u64 code;
 	int ret;
 
-	if (!query->pmu && !query->terms && generic_find(query->head, &generic) &&
+	if (!lookup->pmu && !lookup->terms && generic_find(lookup->head, &generic) &&
 	    generic.type == PERF_TYPE_SOFTWARE)
-		return add_software(query, &generic, events);
+		return add_software(lookup, &generic, events);
 	/* The i.MX 8M's DDR controller has an event "read", which is not the raw code 0xead. */
-	if (!query->pmu && parse_raw_code(query->head, &code) &&
-	    !strpbrk(query->head, "0123456789") && !query_other_pmus(query, events, err))
+	if (!lookup->pmu && parse_raw_code(lookup->head, &code) &&
+	    !strpbrk(lookup->head, "0123456789") && !event_lookup_other_pmus(lookup, events, err))
 		return 0;
-	ret = query_cores(query, events, warnings, err);
+	ret = event_lookup_cores(lookup, events, warnings, err);
 	if (ret == -ENODEV) {
 		error_advise(err, "'fieldprof list' marks what this board cannot count.");
-		return error_prefix(err, "cannot count %s", query->spelling->name);
+		return error_prefix(err, "cannot count %s", lookup->spelling->name);
 	}
 	if (ret == -ENOENT)
-		ret = query_other_pmus(query, events, err);
-	return ret == -ENOENT && warnings ? unknown_event(query, err) : ret;
+		ret = event_lookup_other_pmus(lookup, events, err);
+	return ret == -ENOENT && warnings ? unknown_event(lookup, err) : ret;
 }
 
 int event_resolve(const struct machine *machine, const struct spelling *spelling, event_vec *events,
 		  struct warnings *warnings, struct error *err)
 {
-	struct query query = { .machine = machine,
-			       .spelling = spelling,
-			       .period = spelling->period };
-	int ret = query_sort_parts(&query, err) ?: resolve(&query, events, warnings, err);
+	struct event_lookup lookup = { .machine = machine,
+				       .spelling = spelling,
+				       .period = spelling->period };
+	int ret = event_lookup_sort_parts(&lookup, err) ?: resolve(&lookup, events, warnings, err);
 
-	free(query.terms);
+	free(lookup.terms);
 	return ret;
 }

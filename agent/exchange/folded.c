@@ -32,7 +32,7 @@ struct folded {
 	VEC(double) fractions; /* by row */
 	unsigned int decimals;
 
-	struct table stems;
+	struct id_table stems;
 	u64 first_numbered_line; /* whose last name ends in a number, or 0 */
 	char *first_numbered_name;
 	bool has_one_count; /* for certain */
@@ -177,7 +177,7 @@ static void weigh_evidence(struct folded *folded, u64 hash, u32 stack)
 	folded->has_one_count |= !hash;
 	if (folded->has_one_count)
 		return;
-	stem = table_entry(&folded->stems, &hash);
+	stem = id_table_entry(&folded->stems, &hash);
 	stem->stack = stem->stack ?: stack;
 	folded->has_one_count = stem->stack != stack;
 }
@@ -201,7 +201,7 @@ static int add_line(struct folded *folded, char *line, struct error *err)
 	if (!count.whole && !count.decimals)
 		return 0;
 
-	number = table_add(&folded->window->rows, &key);
+	number = id_table_add(&folded->window->rows, &key);
 	window_row(folded->window, number)->samples += count.whole;
 	if (count.decimals)
 		*vec_reach(&folded->fractions, number) += count.fraction;
@@ -252,12 +252,12 @@ static u64 choose_scale(const struct folded *folded)
 static int keep_fractions(struct folded *folded, u64 period, struct error *err)
 {
 	struct window *window = folded->window;
-	struct table whole_rows = window->rows;
+	struct id_table whole_rows = window->rows;
 	double total = 0;
 
-	table_init(&window->rows, whole_rows.key_size, whole_rows.entry_size);
+	id_table_init(&window->rows, whole_rows.key_size, whole_rows.entry_size);
 	for (u32 i = 0; i < whole_rows.len; i++) {
-		struct row row = *(struct row *)table_at(&whole_rows, i);
+		struct row row = *(struct row *)id_table_at(&whole_rows, i);
 		double fraction = i < folded->fractions.len ? folded->fractions.at[i] : 0;
 
 		total += ((double)row.samples + fraction) * (double)period;
@@ -268,7 +268,7 @@ static int keep_fractions(struct folded *folded, u64 period, struct error *err)
 		row.samples = MAX(row.samples + (u64)llround(fraction), 1ULL);
 		rows_add(&window->rows, &row);
 	}
-	table_free(&whole_rows);
+	id_table_free(&whole_rows);
 	if (total >= 0x1p62)
 		return error_set(err, -ERANGE,
 				 "counts with fractions add up to 2^62 events or more");
@@ -331,7 +331,7 @@ int folded_read(FILE *file, const struct folded_options *options, struct dict *d
 	struct folded folded = { .options = options, .dict = dict, .window = window, .line = 1 };
 	int ret;
 
-	table_init(&folded.stems, sizeof(u64), sizeof(struct stem));
+	id_table_init(&folded.stems, sizeof(u64), sizeof(struct stem));
 	ret = add_lines(&folded, file, err);
 	if (!ret && folded.decimals)
 		ret = finish_fractions(&folded, err);
@@ -339,7 +339,7 @@ int folded_read(FILE *file, const struct folded_options *options, struct dict *d
 		advise(err);
 	else
 		window_count_recorded(window);
-	table_free(&folded.stems);
+	id_table_free(&folded.stems);
 	vec_free(&folded.fractions);
 	free(folded.first_numbered_name);
 	return ret;

@@ -11,7 +11,7 @@ struct line {
 
 struct folded_writer {
 	struct dict *dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	bool inlined;
 	string_vec fields; /* escaped names, by their IDs; NULL until needed */
 	struct strtab stacks;
@@ -20,11 +20,14 @@ struct folded_writer {
 	VEC(char) text;
 };
 
-struct folded_writer *folded_writer_new(struct dict *dict, struct namer *namer, bool inlined)
+struct folded_writer *folded_writer_new(struct dict *dict, struct symbolizer *symbolizer,
+					bool inlined)
 {
 	struct folded_writer *writer = mem_new(struct folded_writer);
 
-	*writer = (struct folded_writer){ .dict = dict, .namer = namer, .inlined = inlined };
+	*writer = (struct folded_writer){ .dict = dict,
+					  .symbolizer = symbolizer,
+					  .inlined = inlined };
 	strtab_init(&writer->stacks);
 	return writer;
 }
@@ -83,10 +86,10 @@ static void name_frame(struct folded_writer *writer, u32 frame)
 	size_t len;
 
 	if (!writer->inlined) {
-		vec_push(&writer->names, namer_symbol(writer->namer, frame));
+		vec_push(&writer->names, symbolizer_symbol(writer->symbolizer, frame));
 		return;
 	}
-	len = namer_inlined(writer->namer, frame, &chain);
+	len = symbolizer_inlined(writer->symbolizer, frame, &chain);
 	for (size_t i = 0; i < len; i++)
 		vec_push(&writer->names, chain[i].symbol);
 }

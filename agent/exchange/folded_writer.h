@@ -11,7 +11,8 @@
 struct folded_writer;
 
 /* With @inlined, inlined functions are frames. Borrows its arguments. */
-struct folded_writer *folded_writer_new(struct dict *dict, struct namer *namer, bool inlined);
+struct folded_writer *folded_writer_new(struct dict *dict, struct symbolizer *symbolizer,
+					bool inlined);
 void folded_writer_free(struct folded_writer *writer);
 
 /* @comm is a string's ID, or ID_NONE. Stacks that read the same become one line. */

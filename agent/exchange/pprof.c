@@ -68,14 +68,14 @@ struct function_key {
 
 struct pprof {
 	struct dict *dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	bool inlined;
 	size_t nr_types;
 	struct strtab strings;
 	/* An ID is an entry's number plus one. */
-	struct table mappings;
-	struct table locations;
-	struct table functions;
+	struct id_table mappings;
+	struct id_table locations;
+	struct id_table functions;
 	bytes message;
 };
 
@@ -94,25 +94,25 @@ static void put_name(struct pprof *pprof, bytes *out, u32 field, u32 name)
 	protobuf_number(out, field, string_of(pprof, dict_string(pprof->dict, name)));
 }
 
-struct pprof *pprof_new(struct dict *dict, struct namer *namer, bool inlined)
+struct pprof *pprof_new(struct dict *dict, struct symbolizer *symbolizer, bool inlined)
 {
 	struct pprof *pprof = mem_new(struct pprof);
 
-	*pprof = (struct pprof){ .dict = dict, .namer = namer, .inlined = inlined };
+	*pprof = (struct pprof){ .dict = dict, .symbolizer = symbolizer, .inlined = inlined };
 	strtab_init(&pprof->strings);
 	string_of(pprof, "");
-	table_init(&pprof->mappings, sizeof(u32), sizeof(struct pprof_mapping));
-	table_init(&pprof->locations, sizeof(struct location_key), sizeof(struct location_key));
-	table_init(&pprof->functions, sizeof(struct function_key), sizeof(struct function_key));
+	id_table_init(&pprof->mappings, sizeof(u32), sizeof(struct pprof_mapping));
+	id_table_init(&pprof->locations, sizeof(struct location_key), sizeof(struct location_key));
+	id_table_init(&pprof->functions, sizeof(struct function_key), sizeof(struct function_key));
 	return pprof;
 }
 
 void pprof_free(struct pprof *pprof)
 {
 	strtab_free(&pprof->strings);
-	table_free(&pprof->mappings);
-	table_free(&pprof->locations);
-	table_free(&pprof->functions);
+	id_table_free(&pprof->mappings);
+	id_table_free(&pprof->locations);
+	id_table_free(&pprof->functions);
 	vec_free(&pprof->message);
 	free(pprof);
 }
@@ -153,7 +153,7 @@ void pprof_add_comment(struct pprof *pprof, const char *text)
 /* With no system name, pprof leaves the name as it is. */
 static u32 function_id(struct pprof *pprof, struct function_key key)
 {
-	u32 known = pprof->functions.len, id = table_add(&pprof->functions, &key) + 1;
+	u32 known = pprof->functions.len, id = id_table_add(&pprof->functions, &key) + 1;
 	bytes function = {};
 
 	if (id > known) {
@@ -177,8 +177,8 @@ static void put_line(struct pprof *pprof, bytes *location, const struct source_f
 
 static void put_place(struct pprof *pprof, bytes *location, u32 binary, u64 offset)
 {
-	u32 number = table_add(&pprof->mappings, &binary);
-	struct pprof_mapping *mapping = table_at(&pprof->mappings, number);
+	u32 number = id_table_add(&pprof->mappings, &binary);
+	struct pprof_mapping *mapping = id_table_at(&pprof->mappings, number);
 
 	mapping->limit = MAX(mapping->limit, MIN(offset, U64_MAX - 1) + 1);
 	protobuf_number(location, LOCATION_MAPPING, number + 1);
@@ -189,7 +189,7 @@ static void put_frame(struct pprof *pprof, bytes *location, u32 id)
 {
 	struct frame frame = dict_frame(pprof->dict, id);
 	const struct source_frame *chain;
-	size_t len = namer_inlined(pprof->namer, id, &chain);
+	size_t len = symbolizer_inlined(pprof->symbolizer, id, &chain);
 
 	put_place(pprof, location, frame.binary, frame_offset(&frame));
 	for (size_t i = pprof->inlined ? 0 : len - 1; i < len; i++)
@@ -198,7 +198,7 @@ static void put_frame(struct pprof *pprof, bytes *location, u32 id)
 
 static u32 location_id(struct pprof *pprof, struct location_key key)
 {
-	u32 known = pprof->locations.len, id = table_add(&pprof->locations, &key) + 1;
+	u32 known = pprof->locations.len, id = id_table_add(&pprof->locations, &key) + 1;
 	bytes location = {};
 
 	if (id <= known)
@@ -243,7 +243,7 @@ void pprof_add_sample(struct pprof *pprof, const struct pprof_sample *sample)
 /* The flags keep pprof from looking for the files, and replacing the names. */
 static void put_mapping(struct pprof *pprof, u32 number)
 {
-	const struct pprof_mapping *mapping = table_at(&pprof->mappings, number);
+	const struct pprof_mapping *mapping = id_table_at(&pprof->mappings, number);
 	struct binary binary = dict_binary(pprof->dict, mapping->binary);
 	bytes message = {};
 

@@ -22,7 +22,7 @@ struct pprof_sample {
 };
 
 /* With @inlined, inlined functions are lines of their own. Borrows its arguments. */
-struct pprof *pprof_new(struct dict *dict, struct namer *namer, bool inlined);
+struct pprof *pprof_new(struct dict *dict, struct symbolizer *symbolizer, bool inlined);
 void pprof_free(struct pprof *pprof);
 
 /* All types come before any sample. The first is the default. */

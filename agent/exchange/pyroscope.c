@@ -120,7 +120,9 @@ static void put_labels(const struct pusher *pusher, const char *kind, u32 origin
 	put_label(series, &names, "service_name", pusher->config.service);
 	put_label(series, &names, "board",
 		  dict_string(dict, dict_find_property(dict, origin, "board")));
-	/* The user's own comes first here. The board stays, as it keeps the boards' series apart. */
+	/*
+	 * The user's own comes first here. The board stays, as it keeps the boards' series apart.
+	 */
 	put_label(series, &names, "firmware",
 		  dict_string(dict, dict_find_property(dict, origin, "label:firmware")));
 	put_label(series, &names, "firmware",
@@ -158,7 +160,7 @@ static bytes make_profile(const struct pusher *pusher, const struct portion *por
 	const struct pusher_config *config = &pusher->config;
 	const struct window *window = portion->window;
 	const char *meaning = meaning_of(pusher, portion);
-	struct pprof *pprof = pprof_new(config->dict, config->namer, true);
+	struct pprof *pprof = pprof_new(config->dict, config->symbolizer, true);
 	char *type = plain_name(is_cpu_time(meaning) ? "cpu" : meaning);
 	bytes profile;
 
@@ -301,8 +303,8 @@ static u32 count_of_first_event(const struct window *window, const u32 *rows, u3
 }
 
 /*
- * The server takes profiles of one series and one millisecond for copies. No two begin with the same
- * row, so that gives each a time of its own, as far as the window's length allows.
+ * The server takes profiles of one series and one millisecond for copies. No two begin with the
+ * same row, so that gives each a time of its own, as far as the window's length allows.
  */
 static s64 time_of(const struct window *window, s64 start_ns, u32 first_row)
 {

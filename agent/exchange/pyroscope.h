@@ -16,7 +16,7 @@ struct pusher_config {
 	u64 retries;
 	struct receipts *receipts;
 	struct dict *dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	const char *filter; /* takes the rows to send; "" for all */
 	struct row_matcher matcher;
 	/* Is told why the pusher is about to wait. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * folder/append_buffer.h: the blocks that are to go on the end of one file. A draft has a dictionary of its
- * own, so a file spells out each stack once, whatever becomes of the callers' dictionaries.
+ * folder/append_buffer.h: the blocks that are to go on the end of one file. An append buffer has a
+ * dictionary of its own, so a file spells out each stack once, whatever becomes of the callers'
+ * dictionaries.
  */
 #ifndef FOLDER_APPEND_BUFFER_H
 #define FOLDER_APPEND_BUFFER_H
@@ -20,35 +21,39 @@ void dating_set(struct dating *dating, const struct dict *dict, const struct anc
 /* Numbers spans of @span_ns, which begin with UTC's hours and days if there is a date. */
 u64 dating_span(const struct dating *dating, const struct window *window, u64 span_ns);
 
-struct draft {
+struct append_buffer {
 	bytes blocks; /* the caller empties it */
 	struct dict dict;
 	struct encoder encoder;
-	struct sieve sieve;
+	struct stack_allowance allowance;
 	/* By ID: about how many recent windows had it in a row, or in a leaf. */
 	bytes stack_uses;
 	bytes frame_uses;
 	size_t max_dict_bytes; /* past this, rare entries are forgotten, and spelt again if need be */
 };
 
-/* Borrows @packer. The draft must not move. */
-void draft_init(struct draft *draft, struct block_packer *packer, size_t max_dict_bytes);
-void draft_free(struct draft *draft);
+/* Borrows @packer. The append buffer must not move. */
+void append_buffer_init(struct append_buffer *buffer, struct block_packer *packer,
+			size_t max_dict_bytes);
+void append_buffer_free(struct append_buffer *buffer);
 /* Makes later blocks independent of earlier ones, and frees the dictionary. */
-void draft_renumber(struct draft *draft);
+void append_buffer_renumber(struct append_buffer *buffer);
 
-void draft_add_anchor(struct draft *draft, const struct dating *dating);
+void append_buffer_add_anchor(struct append_buffer *buffer, const struct dating *dating);
 
 /*
- * Initialises @copy, with IDs of draft->dict. It is the only window to pass to draft_add(). With
- * an @allowance_bytes that is not 0, it passes through the sieve.
+ * Initialises @copy, with IDs of buffer->dict. It is the only window to pass to
+ * append_buffer_add(). With an @allowance_bytes that is not 0, it passes through the stack
+ * allowance.
  */
-void draft_import(struct draft *draft, struct window *copy, const struct dict *dict,
-		  const struct window *window, u64 allowance_bytes);
+void append_buffer_import(struct append_buffer *buffer, struct window *copy,
+			  const struct dict *dict, const struct window *window,
+			  u64 allowance_bytes);
 /*
  * Appends @copy, thinned until it takes @goal_bytes or has THIN_LEAST_ROOM, and frees it.
  * Returns false, having appended nothing, if it then takes more than @room_bytes.
  */
-bool draft_add(struct draft *draft, struct window *copy, size_t goal_bytes, size_t room_bytes);
+bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
+		       size_t room_bytes);
 
 #endif

@@ -16,7 +16,7 @@
 #define SPAN_PARTS 6
 
 struct compaction {
-	struct shelf *shelf;
+	struct directory *dir;
 	u64 quota_bytes;
 	bool frees_room; /* and does not just join files */
 	size_t max_sum_bytes;
@@ -40,7 +40,7 @@ struct compaction {
 	u64 part; /* of an hour or a day, that the sum has reached */
 	struct dating dating; /* of the sum's boot */
 	bool dating_drafted;
-	struct draft draft;
+	struct append_buffer buffer;
 };
 
 static struct file_name name_result(const file_name_vec *sources)
@@ -49,23 +49,23 @@ static struct file_name name_result(const file_name_vec *sources)
 
 	name.first = sources->at[0].first;
 	name.salt = hash_unique();
-	name.grade = MIN(name.grade + 1, (unsigned int)GRADE_THINNEST_DAYS);
+	name.kind = MIN(name.kind + 1, (unsigned int)FILE_KIND_THINNEST_DAYS);
 	return name;
 }
 
-struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u64 quota_bytes,
+struct compaction *compaction_new(struct directory *dir, file_name_vec *sources, u64 quota_bytes,
 				  bool frees_room, size_t memory_bytes, struct block_packer *packer)
 {
 	struct compaction *c = mem_new(struct compaction);
 
-	c->shelf = shelf;
+	c->dir = dir;
 	c->quota_bytes = quota_bytes;
 	c->frees_room = frees_room;
 	c->max_sum_bytes = memory_bytes / 2;
 	c->sources = *sources;
 	*sources = (file_name_vec){};
 	vec_for_each(name, &c->sources) {
-		const struct shelf_file *file = shelf_find(shelf, name);
+		const struct directory_file *file = directory_find(dir, name);
 
 		c->sources_bytes += file ? file->size : 0;
 	}
@@ -77,8 +77,8 @@ struct compaction *compaction_new(struct shelf *shelf, file_name_vec *sources, u
 	dict_init(&c->sum_dict);
 	dict_copier_init(&c->copier, &c->sum_dict, &c->source_dict);
 	window_init(&c->sum);
-	draft_init(&c->draft, packer, memory_bytes / 8);
-	block_put_file_header(&c->draft.blocks);
+	append_buffer_init(&c->buffer, packer, memory_bytes / 8);
+	block_put_file_header(&c->buffer.blocks);
 	return c;
 }
 
@@ -86,8 +86,8 @@ void compaction_free(struct compaction *c)
 {
 	if (!c)
 		return;
-	shelf_drop_scratch(c->shelf);
-	draft_free(&c->draft);
+	directory_drop_scratch(c->dir);
+	append_buffer_free(&c->buffer);
 	free(c->dating.boot);
 	window_free(&c->sum);
 	dict_copier_free(&c->copier);
@@ -115,31 +115,31 @@ static bool has_sum(const struct compaction *c)
 /* Windows that merge with nothing, such as those of short boots, shrink by half all the same. */
 static size_t goal_bytes(const struct compaction *c)
 {
-	u64 most = retention_window_bytes(c->quota_bytes, c->result.grade);
+	u64 most = retention_window_bytes(c->quota_bytes, c->result.kind);
 
-	if (!c->frees_room || c->sources.at[0].grade == c->result.grade)
+	if (!c->frees_room || c->sources.at[0].kind == c->result.kind)
 		return most;
 	return MIN(most, MAX(c->sum_bytes / 2, LEAST_WINDOW_BYTES));
 }
 
-/* Drafts the anchor and the sum, and starts the next sum. */
+/* Buffers the anchor and the sum, and starts the next sum. */
 static void close_sum(struct compaction *c)
 {
 	struct window copy;
 
 	if (c->dating.boot && !c->dating_drafted)
-		draft_add_anchor(&c->draft, &c->dating);
+		append_buffer_add_anchor(&c->buffer, &c->dating);
 	c->dating_drafted = true;
 	if (!has_sum(c))
 		return;
 
-	draft_import(&c->draft, &copy, &c->sum_dict, &c->sum, 0);
+	append_buffer_import(&c->buffer, &copy, &c->sum_dict, &c->sum, 0);
 	window_free(&c->sum);
 	window_init(&c->sum);
 	dict_copier_free(&c->copier);
 	dict_free(&c->sum_dict);
 	dict_init(&c->sum_dict);
-	draft_add(&c->draft, &copy, goal_bytes(c), SIZE_MAX);
+	append_buffer_add(&c->buffer, &copy, goal_bytes(c), SIZE_MAX);
 	c->sum_bytes = 0;
 }
 
@@ -164,15 +164,15 @@ static bool ends_sum(const struct compaction *c, u64 part)
 {
 	if (part / SPAN_PARTS != c->part / SPAN_PARTS)
 		return true;
-	if (c->result.grade > GRADE_DAYS ||
-	    c->sum_bytes <= retention_window_bytes(c->quota_bytes, c->result.grade))
+	if (c->result.kind > FILE_KIND_DAYS ||
+	    c->sum_bytes <= retention_window_bytes(c->quota_bytes, c->result.kind))
 		return false;
 	return part != c->part || c->sum_bytes > c->sources_bytes / SPAN_PARTS;
 }
 
 static bool take_window(struct compaction *c, struct cursor *in)
 {
-	u64 span_ns = c->result.grade == GRADE_HOURS ? NS_PER_HOUR : NS_PER_DAY, part;
+	u64 span_ns = c->result.kind == FILE_KIND_HOURS ? NS_PER_HOUR : NS_PER_DAY, part;
 
 	if (!window_decode(&c->window, &c->decoder, in))
 		return false;
@@ -185,8 +185,8 @@ static bool take_window(struct compaction *c, struct cursor *in)
 	c->part = part;
 	c->sum_bytes += c->window_bytes;
 	c->window_bytes = 0;
-	table_free(&c->window.rows);
-	table_free(&c->window.leaves);
+	id_table_free(&c->window.rows);
+	id_table_free(&c->window.leaves);
 
 	if (dict_memory_bytes(&c->sum_dict) + window_memory_bytes(&c->sum) > c->max_sum_bytes) {
 		dict_copier_free(&c->copier);
@@ -231,7 +231,7 @@ static bool read_some(struct compaction *c)
 	int ret;
 
 	if (c->fd < 0) {
-		c->fd = shelf_open(c->shelf, &c->sources.at[c->source], &err);
+		c->fd = directory_open(c->dir, &c->sources.at[c->source], &err);
 		if (c->fd < 0)
 			return false;
 		block_scanner_start(&c->scanner, c->fd, lseek(c->fd, 0, SEEK_END));
@@ -254,7 +254,7 @@ static bool read_some(struct compaction *c)
 
 static enum compaction_state decline(struct compaction *c, size_t source)
 {
-	struct shelf_file *file = shelf_find(c->shelf, &c->sources.at[source]);
+	struct directory_file *file = directory_find(c->dir, &c->sources.at[source]);
 
 	if (file)
 		file->unmergeable = true;
@@ -263,13 +263,13 @@ static enum compaction_state decline(struct compaction *c, size_t source)
 
 enum compaction_state compaction_step(struct compaction *c, struct error *err)
 {
-	struct shelf *shelf = c->shelf;
-	bytes *blocks = &c->draft.blocks;
+	struct directory *dir = c->dir;
+	bytes *blocks = &c->buffer.blocks;
 	bool finished = c->source == c->sources.len;
 
 	/* The scratch file goes with the directory, if that is replaced. */
-	if (!blocks->len && shelf->scratch_fd < 0) {
-		error_describe(err, -ESTALE, "%s was replaced", shelf->path);
+	if (!blocks->len && dir->scratch_fd < 0) {
+		error_describe(err, -ESTALE, "%s was replaced", dir->path);
 		return COMPACTION_FAILED;
 	}
 	if (finished)
@@ -277,13 +277,13 @@ enum compaction_state compaction_step(struct compaction *c, struct error *err)
 	else if (!read_some(c))
 		return decline(c, c->source);
 
-	if (shelf_charge(shelf, shelf->scratch_size + blocks->len) >
-	    retention_scratch_bytes(shelf, c->quota_bytes))
+	if (directory_charge(dir, dir->scratch_size + blocks->len) >
+	    retention_scratch_bytes(dir, c->quota_bytes))
 		return decline(c, 0);
-	if (blocks->len && shelf_write_scratch(shelf, blocks, err))
+	if (blocks->len && directory_write_scratch(dir, blocks, err))
 		return COMPACTION_FAILED;
 	blocks->len = 0;
 	if (!finished)
 		return COMPACTION_GOING;
-	return shelf_commit_scratch(shelf, &c->result, err) ? COMPACTION_FAILED : COMPACTION_DONE;
+	return directory_commit_scratch(dir, &c->result, err) ? COMPACTION_FAILED : COMPACTION_DONE;
 }

@@ -27,9 +27,9 @@
 #define LOCK_TRIES 20
 #define LOCK_PAUSE_US 5000
 
-void shelf_init(struct shelf *shelf, const char *path)
+void directory_init(struct directory *dir, const char *path)
 {
-	*shelf = (struct shelf){
+	*dir = (struct directory){
 		.path = mem_strdup(path),
 		.fd = -1,
 		.block_bytes = MIN_BLOCK_BYTES,
@@ -37,19 +37,19 @@ void shelf_init(struct shelf *shelf, const char *path)
 	};
 }
 
-static void detach(struct shelf *shelf)
+static void detach(struct directory *dir)
 {
-	shelf_drop_scratch(shelf);
-	if (shelf->fd >= 0)
-		close(shelf->fd);
-	shelf->fd = -1;
+	directory_drop_scratch(dir);
+	if (dir->fd >= 0)
+		close(dir->fd);
+	dir->fd = -1;
 }
 
-void shelf_free(struct shelf *shelf)
+void directory_free(struct directory *dir)
 {
-	detach(shelf);
-	vec_free(&shelf->files);
-	free(shelf->path);
+	detach(dir);
+	vec_free(&dir->files);
+	free(dir->path);
 }
 
 static int open_directory(const char *path)
@@ -58,25 +58,25 @@ static int open_directory(const char *path)
 }
 
 /* Some file systems cannot sync a directory, and need not. */
-static bool sync_directory(struct shelf *shelf, int fd)
+static bool sync_directory(struct directory *dir, int fd)
 {
-	shelf->syncs++;
+	dir->syncs++;
 	return !fsync(fd) || errno == EINVAL;
 }
 
-static bool make_directory(struct shelf *shelf, const char *path, mode_t mode)
+static bool make_directory(struct directory *dir, const char *path, mode_t mode)
 {
 	const char *slash = strrchr(path, '/');
 	char *parent = slash ? mem_strndup(path, MAX(slash - path, 1)) : mem_strdup(".");
 	bool made = !mkdir(path, mode);
 
-	if (!made && errno == ENOENT && slash && make_directory(shelf, parent, 0755))
+	if (!made && errno == ENOENT && slash && make_directory(dir, parent, 0755))
 		made = !mkdir(path, mode);
 	if (made) {
 		int fd = open_directory(parent);
 
 		if (fd >= 0) {
-			sync_directory(shelf, fd);
+			sync_directory(dir, fd);
 			close(fd);
 		}
 	}
@@ -85,7 +85,7 @@ static bool make_directory(struct shelf *shelf, const char *path, mode_t mode)
 	return made;
 }
 
-/* shelf_is_locked() holds the lock for a moment, so one refusal means nothing. */
+/* directory_is_locked() holds the lock for a moment, so one refusal means nothing. */
 static bool lock(int fd)
 {
 	for (int tries = LOCK_TRIES; flock(fd, LOCK_EX | LOCK_NB); usleep(LOCK_PAUSE_US))
@@ -94,7 +94,7 @@ static bool lock(int fd)
 	return true;
 }
 
-bool shelf_is_locked(const char *path)
+bool directory_is_locked(const char *path)
 {
 	int fd = open_directory(path);
 	bool locked;
@@ -107,106 +107,106 @@ bool shelf_is_locked(const char *path)
 }
 
 /* The directory may have been removed, or had another mounted over it. */
-static bool is_attached(const struct shelf *shelf)
+static bool is_attached(const struct directory *dir)
 {
 	struct stat held, named;
 
-	return shelf->fd >= 0 && !fstat(shelf->fd, &held) && !stat(shelf->path, &named) &&
+	return dir->fd >= 0 && !fstat(dir->fd, &held) && !stat(dir->path, &named) &&
 	       held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-static int attach(struct shelf *shelf, struct error *err)
+static int attach(struct directory *dir, struct error *err)
 {
-	if (is_attached(shelf))
+	if (is_attached(dir))
 		return 0;
-	detach(shelf);
-	if (access(shelf->path, F_OK) && !make_directory(shelf, shelf->path, 0700))
-		return error_errno(err, "cannot make %s", shelf->path);
-	shelf->fd = open_directory(shelf->path);
-	if (shelf->fd < 0)
-		return error_errno(err, "cannot open %s", shelf->path);
-	if (lock(shelf->fd))
+	detach(dir);
+	if (access(dir->path, F_OK) && !make_directory(dir, dir->path, 0700))
+		return error_errno(err, "cannot make %s", dir->path);
+	dir->fd = open_directory(dir->path);
+	if (dir->fd < 0)
+		return error_errno(err, "cannot open %s", dir->path);
+	if (lock(dir->fd))
 		return 0;
 
 	if (errno == EWOULDBLOCK) {
-		error_describe(err, -EBUSY, "another collector is using %s", shelf->path);
+		error_describe(err, -EBUSY, "another collector is using %s", dir->path);
 		error_advise(err, "Stop it, or name another folder with --dir.");
 	} else {
-		error_describe_errno(err, "cannot lock %s", shelf->path);
+		error_describe_errno(err, "cannot lock %s", dir->path);
 	}
-	detach(shelf);
+	detach(dir);
 	return err->code;
 }
 
-static u64 whole_blocks(const struct shelf *shelf, u64 size)
+static u64 whole_blocks(const struct directory *dir, u64 size)
 {
-	return (size + shelf->block_bytes - 1) / shelf->block_bytes * shelf->block_bytes;
+	return (size + dir->block_bytes - 1) / dir->block_bytes * dir->block_bytes;
 }
 
 /* The file system may need blocks that say where the others are. */
-u64 shelf_charge(const struct shelf *shelf, u64 size)
+u64 directory_charge(const struct directory *dir, u64 size)
 {
-	return whole_blocks(shelf, size) + whole_blocks(shelf, size / 128) + INODE_BYTES;
+	return whole_blocks(dir, size) + whole_blocks(dir, size / 128) + INODE_BYTES;
 }
 
-static u64 charge_of(const struct shelf *shelf, const struct stat *status)
+static u64 charge_of(const struct directory *dir, const struct stat *status)
 {
-	return MAX(whole_blocks(shelf, status->st_size), status->st_blocks * 512ULL) + INODE_BYTES;
+	return MAX(whole_blocks(dir, status->st_size), status->st_blocks * 512ULL) + INODE_BYTES;
 }
 
 static int compare_files(const void *left, const void *right)
 {
-	const struct shelf_file *a = left, *b = right;
+	const struct directory_file *a = left, *b = right;
 
 	return file_name_compare(&a->name, &b->name);
 }
 
-struct shelf_file *shelf_find(const struct shelf *shelf, const struct file_name *name)
+struct directory_file *directory_find(const struct directory *dir, const struct file_name *name)
 {
-	struct shelf_file key = { .name = *name };
+	struct directory_file key = { .name = *name };
 
-	if (!shelf->files.len)
+	if (!dir->files.len)
 		return NULL;
-	return bsearch(&key, shelf->files.at, shelf->files.len, sizeof(key), compare_files);
+	return bsearch(&key, dir->files.at, dir->files.len, sizeof(key), compare_files);
 }
 
-bool shelf_has_lost(const struct shelf *shelf, const struct file_name *name)
+bool directory_has_lost(const struct directory *dir, const struct file_name *name)
 {
-	return !is_attached(shelf) ||
-	       (faccessat(shelf->fd, file_name_text(name), F_OK, 0) && errno == ENOENT);
+	return !is_attached(dir) ||
+	       (faccessat(dir->fd, file_name_text(name), F_OK, 0) && errno == ENOENT);
 }
 
-/* Adds to @listed, with what @shelf knew of the file. */
-static bool list_entry(const struct shelf *shelf, const char *text, struct shelf *listed)
+/* Adds to @listed, with what @dir knew of the file. */
+static bool list_entry(const struct directory *dir, const char *text, struct directory *listed)
 {
-	struct shelf_file file = {};
-	const struct shelf_file *known;
+	struct directory_file file = {};
+	const struct directory_file *known;
 	struct stat status;
 
-	if (!strcmp(text, "..") || (shelf->scratch_fd >= 0 && !strcmp(text, SCRATCH_NAME)))
+	if (!strcmp(text, "..") || (dir->scratch_fd >= 0 && !strcmp(text, SCRATCH_NAME)))
 		return true;
-	if (fstatat(shelf->fd, text, &status, AT_SYMLINK_NOFOLLOW))
+	if (fstatat(dir->fd, text, &status, AT_SYMLINK_NOFOLLOW))
 		return errno == ENOENT;
 	if (S_ISDIR(status.st_mode) && !strcmp(text, FOLDER_TABLES_NAME))
 		return true;
 	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text))
 		return true;
 
-	known = shelf_find(shelf, &file.name);
+	known = directory_find(dir, &file.name);
 	if (known)
 		file = *known;
 	file.size = status.st_size;
-	file.charge = charge_of(shelf, &status);
+	file.charge = charge_of(dir, &status);
 	listed->used_bytes += file.charge;
 	vec_push(&listed->files, file);
 	return true;
 }
 
-void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes)
+void directory_refresh_tables(struct directory *dir, u64 max_bytes)
 {
-	int fd = openat(shelf->fd, FOLDER_TABLES_NAME,
+	int fd = openat(dir->fd, FOLDER_TABLES_NAME,
 			O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	struct cache_dir *tables = &shelf->tables;
+	struct cache_dir *tables = &dir->tables;
 
 	if (fd < 0) {
 		*tables = (struct cache_dir){};
@@ -217,239 +217,237 @@ void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes)
 		close(fd);
 	}
 	/* What trimming cannot remove is not the collector's. */
-	shelf->used_bytes -= shelf->tables_bytes;
-	shelf->tables_bytes = MIN(tables->used_bytes, max_bytes);
-	shelf->used_bytes += shelf->tables_bytes;
+	dir->used_bytes -= dir->tables_bytes;
+	dir->tables_bytes = MIN(tables->used_bytes, max_bytes);
+	dir->used_bytes += dir->tables_bytes;
 }
 
 /* Other people's names may have made it far larger, and it does not shrink when they go. */
-static u64 directory_bytes(const struct shelf *shelf)
+static u64 directory_bytes(const struct directory *dir)
 {
-	u64 most = shelf_charge(shelf, shelf->block_bytes + shelf->files.len * MAX_ENTRY_BYTES);
+	u64 most = directory_charge(dir, dir->block_bytes + dir->files.len * MAX_ENTRY_BYTES);
 	struct stat status;
 
-	return fstat(shelf->fd, &status) ? most : MIN(charge_of(shelf, &status), most);
+	return fstat(dir->fd, &status) ? most : MIN(charge_of(dir, &status), most);
 }
 
-static int list(struct shelf *shelf, struct error *err)
+static int list(struct directory *dir, struct error *err)
 {
-	struct shelf listed = {};
-	DIR *dir = opendir(shelf->path);
+	struct directory listed = {};
+	DIR *stream = opendir(dir->path);
 	const struct dirent *entry;
 	struct statvfs fs;
 	int ret = 0;
 
-	if (!dir)
-		return error_errno(err, "cannot list %s", shelf->path);
-	if (!fstatvfs(shelf->fd, &fs))
-		shelf->block_bytes = MIN(MAX(fs.f_frsize, MIN_BLOCK_BYTES), MAX_BLOCK_BYTES);
+	if (!stream)
+		return error_errno(err, "cannot list %s", dir->path);
+	if (!fstatvfs(dir->fd, &fs))
+		dir->block_bytes = MIN(MAX(fs.f_frsize, MIN_BLOCK_BYTES), MAX_BLOCK_BYTES);
 	do {
 		errno = 0;
-		entry = readdir(dir);
-	} while (entry && list_entry(shelf, entry->d_name, &listed));
+		entry = readdir(stream);
+	} while (entry && list_entry(dir, entry->d_name, &listed));
 	if (errno) {
-		ret = error_errno(err, "cannot list %s", shelf->path);
+		ret = error_errno(err, "cannot list %s", dir->path);
 		vec_free(&listed.files);
 	} else {
 		vec_sort(&listed.files, compare_files);
-		vec_free(&shelf->files);
-		shelf->files = listed.files;
-		shelf->used_bytes =
-			listed.used_bytes + directory_bytes(shelf) + shelf->tables_bytes;
+		vec_free(&dir->files);
+		dir->files = listed.files;
+		dir->used_bytes = listed.used_bytes + directory_bytes(dir) + dir->tables_bytes;
 	}
-	closedir(dir);
+	closedir(stream);
 	return ret;
 }
 
-int shelf_inspect(struct shelf *shelf, struct error *err)
+int directory_inspect(struct directory *dir, struct error *err)
 {
-	shelf->fd = open_directory(shelf->path);
-	if (shelf->fd < 0)
-		return error_errno(err, "cannot open %s", shelf->path);
-	shelf_refresh_tables(shelf, U64_MAX);
-	return list(shelf, err);
+	dir->fd = open_directory(dir->path);
+	if (dir->fd < 0)
+		return error_errno(err, "cannot open %s", dir->path);
+	directory_refresh_tables(dir, U64_MAX);
+	return list(dir, err);
 }
 
-int shelf_remove(struct shelf *shelf, const struct file_name *name, struct error *err)
+int directory_remove(struct directory *dir, const struct file_name *name, struct error *err)
 {
-	struct shelf_file *file = shelf_find(shelf, name);
+	struct directory_file *file = directory_find(dir, name);
 
-	if (unlinkat(shelf->fd, file_name_text(name), 0) && errno != ENOENT)
-		return error_errno(err, "cannot remove %s/%s", shelf->path, file_name_text(name));
+	if (unlinkat(dir->fd, file_name_text(name), 0) && errno != ENOENT)
+		return error_errno(err, "cannot remove %s/%s", dir->path, file_name_text(name));
 	if (file) {
-		shelf->used_bytes -= file->charge;
-		memmove(file, file + 1, (vec_last(&shelf->files) - file) * sizeof(*file));
-		shelf->files.len--;
+		dir->used_bytes -= file->charge;
+		memmove(file, file + 1, (vec_last(&dir->files) - file) * sizeof(*file));
+		dir->files.len--;
 	}
 	return 0;
 }
 
 /* The merged file's name must be on the disk before any of its sources leaves it. */
-static int remove_replaced(struct shelf *shelf, struct error *err)
+static int remove_replaced(struct directory *dir, struct error *err)
 {
-	struct file_name merged = { .grade = GRADE_MARK };
+	struct file_name merged = { .kind = FILE_KIND_MARK };
 	bool synced = false;
 
-	for (size_t i = 0; i < shelf->files.len;) {
-		struct file_name name = shelf->files.at[i].name;
+	for (size_t i = 0; i < dir->files.len;) {
+		struct file_name name = dir->files.at[i].name;
 
 		if (!file_name_replaces(&merged, &name)) {
-			if (name.grade != GRADE_MARK)
+			if (name.kind != FILE_KIND_MARK)
 				merged = name;
 			i++;
 			continue;
 		}
-		if (!synced && !sync_directory(shelf, shelf->fd))
-			return error_errno(err, "cannot sync %s", shelf->path);
+		if (!synced && !sync_directory(dir, dir->fd))
+			return error_errno(err, "cannot sync %s", dir->path);
 		synced = true;
-		if (shelf_remove(shelf, &name, err))
+		if (directory_remove(dir, &name, err))
 			return err->code;
 	}
 	return 0;
 }
 
-int shelf_refresh(struct shelf *shelf, struct error *err)
+int directory_refresh(struct directory *dir, struct error *err)
 {
-	if (attach(shelf, err))
+	if (attach(dir, err))
 		return err->code;
-	if (shelf->scratch_fd < 0 && !faccessat(shelf->fd, SCRATCH_NAME, F_OK, 0))
-		unlinkat(shelf->fd, SCRATCH_NAME, 0);
-	return list(shelf, err) ?: remove_replaced(shelf, err);
+	if (dir->scratch_fd < 0 && !faccessat(dir->fd, SCRATCH_NAME, F_OK, 0))
+		unlinkat(dir->fd, SCRATCH_NAME, 0);
+	return list(dir, err) ?: remove_replaced(dir, err);
 }
 
-u64 shelf_capacity(const struct shelf *shelf)
+u64 directory_capacity(const struct directory *dir)
 {
 	struct statvfs fs;
 
-	return fstatvfs(shelf->fd, &fs) ? 0 : (u64)fs.f_blocks * fs.f_frsize;
+	return fstatvfs(dir->fd, &fs) ? 0 : (u64)fs.f_blocks * fs.f_frsize;
 }
 
-u64 shelf_spare_bytes(const struct shelf *shelf)
+u64 directory_spare_bytes(const struct directory *dir)
 {
 	u64 available, keep;
 	struct statvfs fs;
 
 	/* ramfs has no size. */
-	if (fstatvfs(shelf->fd, &fs) || !fs.f_blocks)
+	if (fstatvfs(dir->fd, &fs) || !fs.f_blocks)
 		return U64_MAX;
 	available = (u64)fs.f_bavail * fs.f_frsize;
 	keep = MIN((u64)fs.f_blocks * fs.f_frsize / KEEP_FREE_SHARE, KEEP_FREE_BYTES);
 	return available - MIN(available, keep);
 }
 
-static int check_space(const struct shelf *shelf, const bytes *data, const char *job,
+static int check_space(const struct directory *dir, const bytes *data, const char *job,
 		       struct error *err)
 {
-	if (shelf_spare_bytes(shelf) >= shelf_charge(shelf, data->len))
+	if (directory_spare_bytes(dir) >= directory_charge(dir, data->len))
 		return 0;
 	return error_set(err, -ENOSPC, "cannot %s %s: %s, besides the part that stays free", job,
-			 shelf->path, strerror(ENOSPC));
+			 dir->path, strerror(ENOSPC));
 }
 
-static bool write_at(struct shelf *shelf, int fd, u64 offset, const bytes *data)
+static bool write_at(struct directory *dir, int fd, u64 offset, const bytes *data)
 {
 	if (lseek(fd, (off_t)offset, SEEK_SET) < 0 || !file_write(fd, data->at, data->len))
 		return false;
-	shelf->written_bytes += data->len;
+	dir->written_bytes += data->len;
 	return true;
 }
 
-static bool sync_file(struct shelf *shelf, int fd)
+static bool sync_file(struct directory *dir, int fd)
 {
-	shelf->syncs++;
+	dir->syncs++;
 	return !fdatasync(fd);
 }
 
-static void account(struct shelf *shelf, const struct file_name *name, int fd)
+static void account(struct directory *dir, const struct file_name *name, int fd)
 {
-	struct shelf_file *file = shelf_find(shelf, name);
+	struct directory_file *file = directory_find(dir, name);
 	struct stat status;
 
 	if (!file) {
-		vec_push(&shelf->files, (struct shelf_file){ .name = *name });
-		vec_sort(&shelf->files, compare_files);
-		file = shelf_find(shelf, name);
+		vec_push(&dir->files, (struct directory_file){ .name = *name });
+		vec_sort(&dir->files, compare_files);
+		file = directory_find(dir, name);
 	}
 	file->growing = true;
 	if (fstat(fd, &status))
 		return;
-	shelf->used_bytes += charge_of(shelf, &status) - file->charge;
+	dir->used_bytes += charge_of(dir, &status) - file->charge;
 	file->size = status.st_size;
-	file->charge = charge_of(shelf, &status);
+	file->charge = charge_of(dir, &status);
 }
 
 /* No file stays open between flushes, so the file system can be remounted read-only. */
-int shelf_append(struct shelf *shelf, const struct file_name *name, u64 offset, const bytes *data,
-		 struct error *err)
+int directory_append(struct directory *dir, const struct file_name *name, u64 offset,
+		     const bytes *data, struct error *err)
 {
 	int flags = O_WRONLY | O_CLOEXEC | O_NOFOLLOW | (offset ? 0 : O_CREAT);
-	int fd, ret = check_space(shelf, data, "write to", err);
+	int fd, ret = check_space(dir, data, "write to", err);
 
 	if (ret)
 		return ret;
-	fd = openat(shelf->fd, file_name_text(name), flags, 0600);
+	fd = openat(dir->fd, file_name_text(name), flags, 0600);
 	if (fd < 0)
-		return error_errno(err, "cannot write to %s", shelf->path);
-	if (!write_at(shelf, fd, offset, data) || !sync_file(shelf, fd) ||
-	    (!offset && !sync_directory(shelf, shelf->fd)))
-		ret = error_errno(err, "cannot write to %s", shelf->path);
-	account(shelf, name, fd);
+		return error_errno(err, "cannot write to %s", dir->path);
+	if (!write_at(dir, fd, offset, data) || !sync_file(dir, fd) ||
+	    (!offset && !sync_directory(dir, dir->fd)))
+		ret = error_errno(err, "cannot write to %s", dir->path);
+	account(dir, name, fd);
 	close(fd);
 	return ret;
 }
 
-int shelf_open(const struct shelf *shelf, const struct file_name *name, struct error *err)
+int directory_open(const struct directory *dir, const struct file_name *name, struct error *err)
 {
-	int fd = openat(shelf->fd, file_name_text(name), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+	int fd = openat(dir->fd, file_name_text(name), O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
 
-	return fd < 0 ? error_errno(err, "cannot open %s/%s", shelf->path, file_name_text(name)) :
-			fd;
+	return fd < 0 ? error_errno(err, "cannot open %s/%s", dir->path, file_name_text(name)) : fd;
 }
 
-int shelf_write_scratch(struct shelf *shelf, const bytes *data, struct error *err)
+int directory_write_scratch(struct directory *dir, const bytes *data, struct error *err)
 {
-	if (check_space(shelf, data, "merge in", err))
+	if (check_space(dir, data, "merge in", err))
 		return err->code;
-	if (shelf->scratch_fd < 0)
-		shelf->scratch_fd = openat(shelf->fd, SCRATCH_NAME,
-					   O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (shelf->scratch_fd < 0 || !write_at(shelf, shelf->scratch_fd, shelf->scratch_size, data))
-		return error_errno(err, "cannot merge in %s", shelf->path);
-	shelf->scratch_size += data->len;
+	if (dir->scratch_fd < 0)
+		dir->scratch_fd = openat(dir->fd, SCRATCH_NAME,
+					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (dir->scratch_fd < 0 || !write_at(dir, dir->scratch_fd, dir->scratch_size, data))
+		return error_errno(err, "cannot merge in %s", dir->path);
+	dir->scratch_size += data->len;
 	return 0;
 }
 
-static void close_scratch(struct shelf *shelf)
+static void close_scratch(struct directory *dir)
 {
-	close(shelf->scratch_fd);
-	shelf->scratch_fd = -1;
-	shelf->scratch_size = 0;
+	close(dir->scratch_fd);
+	dir->scratch_fd = -1;
+	dir->scratch_size = 0;
 }
 
-int shelf_commit_scratch(struct shelf *shelf, const struct file_name *name, struct error *err)
+int directory_commit_scratch(struct directory *dir, const struct file_name *name, struct error *err)
 {
-	if (!sync_file(shelf, shelf->scratch_fd) ||
-	    renameat(shelf->fd, SCRATCH_NAME, shelf->fd, file_name_text(name)))
-		return error_errno(err, "cannot merge in %s", shelf->path);
-	close_scratch(shelf);
-	return shelf_refresh(shelf, err);
+	if (!sync_file(dir, dir->scratch_fd) ||
+	    renameat(dir->fd, SCRATCH_NAME, dir->fd, file_name_text(name)))
+		return error_errno(err, "cannot merge in %s", dir->path);
+	close_scratch(dir);
+	return directory_refresh(dir, err);
 }
 
-void shelf_drop_scratch(struct shelf *shelf)
+void directory_drop_scratch(struct directory *dir)
 {
-	if (shelf->scratch_fd < 0)
+	if (dir->scratch_fd < 0)
 		return;
-	unlinkat(shelf->fd, SCRATCH_NAME, 0);
-	close_scratch(shelf);
+	unlinkat(dir->fd, SCRATCH_NAME, 0);
+	close_scratch(dir);
 }
 
-bool shelf_set_busy(struct shelf *shelf, bool busy)
+bool directory_set_busy(struct directory *dir, bool busy)
 {
-	bool was = !faccessat(shelf->fd, BUSY_NAME, F_OK, 0);
+	bool was = !faccessat(dir->fd, BUSY_NAME, F_OK, 0);
 
 	if (was && !busy)
-		unlinkat(shelf->fd, BUSY_NAME, 0);
+		unlinkat(dir->fd, BUSY_NAME, 0);
 	if (!was && busy)
-		mknodat(shelf->fd, BUSY_NAME, S_IFREG | 0600, 0);
+		mknodat(dir->fd, BUSY_NAME, S_IFREG | 0600, 0);
 	return was;
 }

@@ -11,7 +11,7 @@
 #include "format/bytes.h"
 #include "format/file_name.h"
 
-struct shelf_file {
+struct directory_file {
 	struct file_name name;
 	u64 size;
 	u64 charge; /* against the quota */
@@ -19,11 +19,11 @@ struct shelf_file {
 	bool unmergeable;
 };
 
-struct shelf {
+struct directory {
 	char *path;
 	int fd; /* holds the lock; -1 while there is no directory */
 	u32 block_bytes;
-	VEC(struct shelf_file) files; /* in the order of file_name_compare() */
+	VEC(struct directory_file) files; /* in the order of file_name_compare() */
 	u64 used_bytes; /* of those, the tables and the directory itself */
 	struct cache_dir tables;
 	u64 tables_bytes;
@@ -33,45 +33,46 @@ struct shelf {
 	u64 syncs;
 };
 
-void shelf_init(struct shelf *shelf, const char *path);
-void shelf_free(struct shelf *shelf);
+void directory_init(struct directory *dir, const char *path);
+void directory_free(struct directory *dir);
 
 /* Lists the directory without locking or changing it. */
-int shelf_inspect(struct shelf *shelf, struct error *err);
+int directory_inspect(struct directory *dir, struct error *err);
 /* Makes and locks the directory if need be, lists it, and removes what a merge left behind. */
-int shelf_refresh(struct shelf *shelf, struct error *err);
-bool shelf_is_locked(const char *path);
+int directory_refresh(struct directory *dir, struct error *err);
+bool directory_is_locked(const char *path);
 /* Counts the subfolder of tables again, and deletes those that it has no room for. */
-void shelf_refresh_tables(struct shelf *shelf, u64 max_bytes);
+void directory_refresh_tables(struct directory *dir, u64 max_bytes);
 
-/* Returns NULL if there is none. Any change to the shelf moves its files. */
-struct shelf_file *shelf_find(const struct shelf *shelf, const struct file_name *name);
+/* Returns NULL if there is none. Any change to the directory moves its files. */
+struct directory_file *directory_find(const struct directory *dir, const struct file_name *name);
 /* Asks the disk, not the list. */
-bool shelf_has_lost(const struct shelf *shelf, const struct file_name *name);
+bool directory_has_lost(const struct directory *dir, const struct file_name *name);
 /* The most that a file of @size can be charged. */
-u64 shelf_charge(const struct shelf *shelf, u64 size);
+u64 directory_charge(const struct directory *dir, u64 size);
 /* The file system's size, or 0 if it has none. */
-u64 shelf_capacity(const struct shelf *shelf);
+u64 directory_capacity(const struct directory *dir);
 /* What may be written before the share that always stays free is reached. */
-u64 shelf_spare_bytes(const struct shelf *shelf);
+u64 directory_spare_bytes(const struct directory *dir);
 
 /*
  * Writes at @offset and syncs, making a growing file if @offset is 0. After a failure the same
  * bytes, with or without more behind them, may be written again.
  */
-int shelf_append(struct shelf *shelf, const struct file_name *name, u64 offset, const bytes *data,
-		 struct error *err);
-int shelf_remove(struct shelf *shelf, const struct file_name *name, struct error *err);
+int directory_append(struct directory *dir, const struct file_name *name, u64 offset,
+		     const bytes *data, struct error *err);
+int directory_remove(struct directory *dir, const struct file_name *name, struct error *err);
 /* Returns a descriptor to close(). */
-int shelf_open(const struct shelf *shelf, const struct file_name *name, struct error *err);
+int directory_open(const struct directory *dir, const struct file_name *name, struct error *err);
 
 /* Appends to the scratch file, which readers do not see. */
-int shelf_write_scratch(struct shelf *shelf, const bytes *data, struct error *err);
+int directory_write_scratch(struct directory *dir, const bytes *data, struct error *err);
 /* Syncs the scratch file and names it; then removes the files that it replaces. */
-int shelf_commit_scratch(struct shelf *shelf, const struct file_name *name, struct error *err);
-void shelf_drop_scratch(struct shelf *shelf);
+int directory_commit_scratch(struct directory *dir, const struct file_name *name,
+			     struct error *err);
+void directory_drop_scratch(struct directory *dir);
 
 /* Keeps a flag that outlives the collector if it is cut off. Returns what the flag was. */
-bool shelf_set_busy(struct shelf *shelf, bool busy);
+bool directory_set_busy(struct directory *dir, bool busy);
 
 #endif

@@ -15,7 +15,7 @@
 
 /* A file that is being appended to, and what waits to go there. */
 struct lane {
-	struct draft draft;
+	struct append_buffer buffer;
 	struct file_name name; /* its serial number is 0 until the file is about to be made */
 	u64 size; /* synced */
 	u64 hour;
@@ -27,7 +27,7 @@ struct lane {
 struct folder {
 	struct folder_options options;
 	struct folder_health health;
-	struct shelf shelf;
+	struct directory dir;
 	struct block_packer *packer;
 	struct dating dating;
 	struct lane minutes;
@@ -49,7 +49,7 @@ static u64 quota(const struct folder *folder)
 
 static void choose_quota(struct folder *folder)
 {
-	u64 capacity = shelf_capacity(&folder->shelf) ?: U64_MAX;
+	u64 capacity = directory_capacity(&folder->dir) ?: U64_MAX;
 	u64 wanted = folder->options.quota_bytes ?:
 			     MIN(DEFAULT_QUOTA_BYTES, capacity / DEFAULT_QUOTA_SHARE);
 
@@ -60,7 +60,7 @@ static u32 number_boot(const struct folder *folder)
 {
 	struct file_name latest = {};
 
-	vec_for_each(file, &folder->shelf.files)
+	vec_for_each(file, &folder->dir.files)
 		if (file->name.boot_number > latest.boot_number)
 			latest = file->name;
 	return latest.boot_number + (!latest.boot_number || latest.boot_hash != folder->boot_hash);
@@ -68,10 +68,10 @@ static u32 number_boot(const struct folder *folder)
 
 static int refresh(struct folder *folder, struct error *err)
 {
-	int ret = shelf_refresh(&folder->shelf, err);
+	int ret = directory_refresh(&folder->dir, err);
 
 	choose_quota(folder);
-	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
+	directory_refresh_tables(&folder->dir, folder_tables_bytes(folder));
 	/* The file system with the earlier boots may be mounted only now. */
 	folder->boot_number = MAX(folder->boot_number, number_boot(folder));
 	return ret;
@@ -79,9 +79,9 @@ static int refresh(struct folder *folder, struct error *err)
 
 static void update_health(struct folder *folder)
 {
-	folder->health.used_bytes = folder->shelf.used_bytes;
-	folder->health.written_bytes = folder->shelf.written_bytes;
-	folder->health.syncs = folder->shelf.syncs;
+	folder->health.used_bytes = folder->dir.used_bytes;
+	folder->health.written_bytes = folder->dir.written_bytes;
+	folder->health.syncs = folder->dir.syncs;
 }
 
 static void tell_finished(const struct folder *folder, const struct file_name *name)
@@ -90,7 +90,7 @@ static void tell_finished(const struct folder *folder, const struct file_name *n
 
 	if (!folder->options.finished)
 		return;
-	path = mem_printf("%s/%s", folder->shelf.path, file_name_text(name));
+	path = mem_printf("%s/%s", folder->dir.path, file_name_text(name));
 	folder->options.finished(folder->options.context, path);
 	free(path);
 }
@@ -98,11 +98,11 @@ static void tell_finished(const struct folder *folder, const struct file_name *n
 /* The files that a collector was cut off in will never change either. */
 static void tell_orphans(const struct folder *folder)
 {
-	for (size_t i = folder->shelf.files.len; i--;) {
-		const struct file_name *name = &folder->shelf.files.at[i].name;
+	for (size_t i = folder->dir.files.len; i--;) {
+		const struct file_name *name = &folder->dir.files.at[i].name;
 
 		tell_finished(folder, name);
-		if (name->grade != GRADE_MARK)
+		if (name->kind != FILE_KIND_MARK)
 			break;
 	}
 }
@@ -121,32 +121,32 @@ static enum compaction_state step_compaction(struct folder *folder, struct error
 }
 
 /* Returns 1 if it got on, 0 if there is nothing to do, or an error. */
-static int do_chore(struct folder *folder, bool needed, struct error *err)
+static int do_action(struct folder *folder, bool needed, struct error *err)
 {
-	struct shelf *shelf = &folder->shelf;
+	struct directory *dir = &folder->dir;
 	file_name_vec files = {};
-	enum chore chore;
+	enum retention_action action;
 	int ret;
 
 	if (folder->compaction)
 		return step_compaction(folder, err) == COMPACTION_FAILED ? err->code : 1;
 
 	/* The list is good enough for seeing that all is well, but not for acting on. */
-	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, needed, &files);
 	vec_free(&files);
-	if (chore == CHORE_NONE && !needed)
+	if (action == RETENTION_ACTION_NONE && !needed)
 		return 0;
 	if (refresh(folder, err))
 		return err->code;
 
-	chore = retention_choose(shelf, quota(folder), &folder->disk_quota_bytes, needed, &files);
-	ret = chore != CHORE_NONE;
-	if (chore == CHORE_DELETE) {
-		ret = shelf_remove(shelf, &files.at[0], err) ?: 1;
+	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	ret = action != RETENTION_ACTION_NONE;
+	if (action == RETENTION_ACTION_DELETE) {
+		ret = directory_remove(dir, &files.at[0], err) ?: 1;
 		folder->health.deleted_files += ret > 0;
-	} else if (chore != CHORE_NONE) {
-		folder->compaction = compaction_new(shelf, &files, quota(folder),
-						    chore != CHORE_JOIN,
+	} else if (action != RETENTION_ACTION_NONE) {
+		folder->compaction = compaction_new(dir, &files, quota(folder),
+						    action != RETENTION_ACTION_JOIN,
 						    folder->options.memory_bytes, folder->packer);
 	}
 	vec_free(&files);
@@ -160,7 +160,7 @@ bool folder_tidy(struct folder *folder)
 
 	if (folder->merging_failed)
 		return false;
-	ret = do_chore(folder, false, &err);
+	ret = do_action(folder, false, &err);
 	folder->merging_failed = ret < 0;
 	update_health(folder);
 	return ret > 0;
@@ -168,27 +168,27 @@ bool folder_tidy(struct folder *folder)
 
 static bool fits_quota(const struct folder *folder, const struct lane *lane)
 {
-	const struct shelf *shelf = &folder->shelf;
-	const struct shelf_file *file = shelf_find(shelf, &lane->name);
-	u64 others = shelf->used_bytes - (file ? file->charge : 0);
-	u64 own = shelf_charge(shelf, lane->size + lane->draft.blocks.len);
+	const struct directory *dir = &folder->dir;
+	const struct directory_file *file = directory_find(dir, &lane->name);
+	u64 others = dir->used_bytes - (file ? file->charge : 0);
+	u64 own = directory_charge(dir, lane->size + lane->buffer.blocks.len);
 
 	/* The block is for the directory to grow by. */
-	return others + own + shelf->block_bytes + retention_scratch_bytes(shelf, quota(folder)) <=
+	return others + own + dir->block_bytes + retention_scratch_bytes(dir, quota(folder)) <=
 	       quota(folder);
 }
 
 static int make_room(struct folder *folder, const struct lane *lane, struct error *err)
 {
 	while (!fits_quota(folder, lane)) {
-		int ret = do_chore(folder, true, err);
+		int ret = do_action(folder, true, err);
 
 		if (ret < 0)
 			return ret;
 		if (ret || fits_quota(folder, lane))
 			continue;
 		error_describe(err, -EDQUOT, "nothing can make room in the quota of %s",
-			       folder->shelf.path);
+			       folder->dir.path);
 		return error_advise(err, "Raise --quota.");
 	}
 	return 0;
@@ -198,7 +198,7 @@ static void name_lane(struct folder *folder, struct lane *lane)
 {
 	u32 serial = MAX(folder->minutes.name.last, folder->marks.name.last);
 
-	vec_for_each(file, &folder->shelf.files)
+	vec_for_each(file, &folder->dir.files)
 		serial = MAX(serial, file->name.last);
 	lane->name.first = lane->name.last = serial + 1;
 	lane->name.boot_number = folder->boot_number;
@@ -219,21 +219,21 @@ static void put_header_first(bytes *blocks)
 /* Leaves the file behind. What still waits goes to the next. */
 static void leave_file(struct folder *folder, struct lane *lane)
 {
-	struct shelf_file *file = shelf_find(&folder->shelf, &lane->name);
+	struct directory_file *file = directory_find(&folder->dir, &lane->name);
 
 	if (file)
 		file->growing = false;
-	lane->name = (struct file_name){ .grade = lane->name.grade };
+	lane->name = (struct file_name){ .kind = lane->name.kind };
 	lane->size = 0;
 	lane->dated = lane->ending = false;
-	draft_renumber(&lane->draft);
-	if (lane->draft.blocks.len)
-		put_header_first(&lane->draft.blocks);
+	append_buffer_renumber(&lane->buffer);
+	if (lane->buffer.blocks.len)
+		put_header_first(&lane->buffer.blocks);
 }
 
 static void notice_loss(struct folder *folder, struct lane *lane)
 {
-	if (lane->size && shelf_has_lost(&folder->shelf, &lane->name))
+	if (lane->size && directory_has_lost(&folder->dir, &lane->name))
 		leave_file(folder, lane);
 }
 
@@ -241,23 +241,23 @@ static int prepare_file(struct folder *folder, struct lane *lane, struct error *
 {
 	if (refresh(folder, err))
 		return err->code;
-	if (shelf_set_busy(&folder->shelf, true) && !folder->has_written)
+	if (directory_set_busy(&folder->dir, true) && !folder->has_written)
 		tell_orphans(folder);
 	folder->has_written = true;
 	/* A name that never reached the disk may since have come within a merged file's range. */
-	if (!shelf_find(&folder->shelf, &lane->name))
+	if (!directory_find(&folder->dir, &lane->name))
 		name_lane(folder, lane);
 	return 0;
 }
 
 static int write_lane(struct folder *folder, struct lane *lane, struct error *err)
 {
-	bytes *blocks = &lane->draft.blocks;
+	bytes *blocks = &lane->buffer.blocks;
 
 	notice_loss(folder, lane);
-	shelf_refresh_tables(&folder->shelf, folder_tables_bytes(folder));
+	directory_refresh_tables(&folder->dir, folder_tables_bytes(folder));
 	if ((!lane->size && prepare_file(folder, lane, err)) || make_room(folder, lane, err) ||
-	    shelf_append(&folder->shelf, &lane->name, lane->size, blocks, err))
+	    directory_append(&folder->dir, &lane->name, lane->size, blocks, err))
 		return err->code;
 	lane->size += blocks->len;
 	vec_free(blocks);
@@ -268,9 +268,9 @@ static void flush_lane(struct folder *folder, struct lane *lane)
 {
 	struct error err;
 
-	if (lane->draft.blocks.len)
+	if (lane->buffer.blocks.len)
 		folder->health.trouble = write_lane(folder, lane, &err) ? err : (struct error){};
-	if (lane->ending && !lane->draft.blocks.len) {
+	if (lane->ending && !lane->buffer.blocks.len) {
 		if (lane->size)
 			tell_finished(folder, &lane->name);
 		leave_file(folder, lane);
@@ -281,13 +281,13 @@ static void flush_lane(struct folder *folder, struct lane *lane)
 static void date_lane(const struct folder *folder, struct lane *lane)
 {
 	if (folder->dating.boot && !lane->dated)
-		draft_add_anchor(&lane->draft, &folder->dating);
+		append_buffer_add_anchor(&lane->buffer, &folder->dating);
 	lane->dated = true;
 }
 
 static void end_lane(struct folder *folder, struct lane *lane)
 {
-	if (lane->size || lane->draft.blocks.len)
+	if (lane->size || lane->buffer.blocks.len)
 		date_lane(folder, lane);
 	lane->ending = true;
 	flush_lane(folder, lane);
@@ -316,9 +316,9 @@ static void tell_drops(const struct folder *folder, struct dict *dict, struct wi
 static bool add_to_lane(struct folder *folder, struct lane *lane, const struct dict *dict,
 			const struct window *window)
 {
-	size_t goal = retention_window_bytes(quota(folder), lane->name.grade);
+	size_t goal = retention_window_bytes(quota(folder), lane->name.kind);
 	size_t room = max_waiting_bytes(folder);
-	bytes *blocks = &lane->draft.blocks;
+	bytes *blocks = &lane->buffer.blocks;
 	struct window copy;
 
 	if (blocks->len >= room)
@@ -332,11 +332,12 @@ static bool add_to_lane(struct folder *folder, struct lane *lane, const struct d
 	room -= MIN(room, blocks->len);
 	if (folder->health.trouble.code)
 		goal = MIN(goal, room / 16);
-	draft_import(&lane->draft, &copy, dict, window,
-		     lane == &folder->minutes ? retention_allowance(quota(folder), window) : 0);
+	append_buffer_import(&lane->buffer, &copy, dict, window,
+			     lane == &folder->minutes ? retention_allowance(quota(folder), window) :
+							0);
 	if (folder->untold_windows && lane == &folder->minutes)
-		tell_drops(folder, &lane->draft.dict, &copy);
-	return draft_add(&lane->draft, &copy, goal, room);
+		tell_drops(folder, &lane->buffer.dict, &copy);
+	return append_buffer_add(&lane->buffer, &copy, goal, room);
 }
 
 static void count_drop(struct folder *folder, const struct window *window)
@@ -351,7 +352,7 @@ static void count_drop(struct folder *folder, const struct window *window)
 
 static bool is_half_full(const struct folder *folder, const struct lane *lane)
 {
-	return lane->draft.blocks.len >= max_waiting_bytes(folder) / 2;
+	return lane->buffer.blocks.len >= max_waiting_bytes(folder) / 2;
 }
 
 void folder_add_window(struct folder *folder, const struct dict *dict, const struct window *window)
@@ -368,7 +369,7 @@ void folder_add_window(struct folder *folder, const struct dict *dict, const str
 
 	/* A file ends only between flushes, so ending one costs no sync. */
 	notice_loss(folder, lane);
-	if (!lane->draft.blocks.len &&
+	if (!lane->buffer.blocks.len &&
 	    (hour != lane->hour || lane->size >= retention_file_bytes(quota(folder)))) {
 		lane->ending = true;
 		flush_lane(folder, lane);
@@ -419,9 +420,9 @@ static bool may_pass(int code)
 	return code == -EROFS || code == -ENOSPC || code == -EDQUOT || code == -EIO;
 }
 
-static int open_shelf(struct folder *folder, struct error *err)
+static int open_dir(struct folder *folder, struct error *err)
 {
-	const char *path = folder->shelf.path;
+	const char *path = folder->dir.path;
 	int ret = refresh(folder, err);
 
 	if (!ret && access(path, W_OK))
@@ -452,11 +453,12 @@ struct folder *folder_open(const struct folder_options *options, struct error *e
 	folder->options.memory_bytes = options->memory_bytes ?: FOLDER_DEFAULT_MEMORY_BYTES;
 	folder->packer = block_packer_new();
 	folder->boot_hash = hash_fnv(HASH_FNV_START, boot_id, strlen(boot_id));
-	folder->marks.name.grade = GRADE_MARK;
-	draft_init(&folder->minutes.draft, folder->packer, folder->options.memory_bytes / 2);
-	draft_init(&folder->marks.draft, folder->packer, folder->options.memory_bytes / 8);
-	shelf_init(&folder->shelf, options->path);
-	if (open_shelf(folder, err)) {
+	folder->marks.name.kind = FILE_KIND_MARK;
+	append_buffer_init(&folder->minutes.buffer, folder->packer,
+			   folder->options.memory_bytes / 2);
+	append_buffer_init(&folder->marks.buffer, folder->packer, folder->options.memory_bytes / 8);
+	directory_init(&folder->dir, options->path);
+	if (open_dir(folder, err)) {
 		folder_close(folder);
 		return NULL;
 	}
@@ -471,11 +473,11 @@ void folder_close(struct folder *folder)
 	end_lane(folder, &folder->minutes);
 	end_lane(folder, &folder->marks);
 	if (folder->has_written && !folder->health.trouble.code)
-		shelf_set_busy(&folder->shelf, false);
+		directory_set_busy(&folder->dir, false);
 	compaction_free(folder->compaction);
-	shelf_free(&folder->shelf);
-	draft_free(&folder->marks.draft);
-	draft_free(&folder->minutes.draft);
+	directory_free(&folder->dir);
+	append_buffer_free(&folder->marks.buffer);
+	append_buffer_free(&folder->minutes.buffer);
 	block_packer_free(folder->packer);
 	free(folder->dating.boot);
 	free(folder);
@@ -493,7 +495,7 @@ const struct folder_health *folder_health(const struct folder *folder)
 
 char *folder_tables_path(const struct folder *folder)
 {
-	return mem_printf("%s/" FOLDER_TABLES_NAME, folder->shelf.path);
+	return mem_printf("%s/" FOLDER_TABLES_NAME, folder->dir.path);
 }
 
 u64 folder_tables_bytes(const struct folder *folder)

@@ -18,25 +18,25 @@ enum tier {
 /* Of the space in use. At 64 MiB, minutes get most of a day of four busy cores. */
 static const unsigned int shares[TIERS] = { 9, 2, 5 };
 
-struct census {
+struct usage {
 	u64 bytes[TIERS];
 	u64 files[TIERS];
 	u64 promised_bytes; /* to the file of minutes that is growing */
 };
 
-u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes)
+u64 retention_scratch_bytes(const struct directory *dir, u64 quota_bytes)
 {
-	return shelf_charge(shelf, 2 * retention_file_bytes(quota_bytes));
+	return directory_charge(dir, 2 * retention_file_bytes(quota_bytes));
 }
 
-u64 retention_window_bytes(u64 quota_bytes, enum grade grade)
+u64 retention_window_bytes(u64 quota_bytes, enum file_kind kind)
 {
 	u64 unmerged = retention_file_bytes(quota_bytes) / 2;
 	u64 merged = MIN(MAX(quota_bytes / 1024, 16ULL << 10), unmerged);
 
-	if (grade == GRADE_MINUTES || grade == GRADE_MARK)
+	if (kind == FILE_KIND_MINUTES || kind == FILE_KIND_MARK)
 		return unmerged;
-	return grade == GRADE_THINNEST_DAYS ? merged / 4 : merged;
+	return kind == FILE_KIND_THINNEST_DAYS ? merged / 4 : merged;
 }
 
 /* At 64 MiB, under a tenth of what perf takes for a sample. More room buys more stacks. */
@@ -49,37 +49,37 @@ u64 retention_allowance(u64 quota_bytes, const struct window *window)
 	return MAX(samples / 2 * 3, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
 }
 
-static struct census take_census(const struct shelf *shelf, u64 quota_bytes)
+static struct usage measure_usage(const struct directory *dir, u64 quota_bytes)
 {
-	struct census census = { .promised_bytes = retention_file_bytes(quota_bytes) };
+	struct usage usage = { .promised_bytes = retention_file_bytes(quota_bytes) };
 
-	vec_for_each(file, &shelf->files) {
+	vec_for_each(file, &dir->files) {
 		enum tier tier = file->unmergeable ? TIER_DAYS :
-						     MIN((int)file->name.grade, TIER_DAYS);
+						     MIN((int)file->name.kind, TIER_DAYS);
 
-		if (file->name.grade == GRADE_MARK)
+		if (file->name.kind == FILE_KIND_MARK)
 			continue;
 		if (file->growing) {
-			census.promised_bytes -= MIN(census.promised_bytes, file->charge);
+			usage.promised_bytes -= MIN(usage.promised_bytes, file->charge);
 		} else {
-			census.bytes[tier] += file->charge;
-			census.files[tier]++;
+			usage.bytes[tier] += file->charge;
+			usage.files[tier]++;
 		}
 	}
-	return census;
+	return usage;
 }
 
-/* Finds the oldest run. Merging the last grade gains nothing unless it joins files. */
-static bool find_run(const struct shelf *shelf, u64 quota_bytes, enum grade grade,
+/* Finds the oldest run. Merging the last kind gains nothing unless it joins files. */
+static bool find_run(const struct directory *dir, u64 quota_bytes, enum file_kind kind,
 		     file_name_vec *run)
 {
-	size_t least = grade == GRADE_THINNEST_DAYS ? 2 : 1;
+	size_t least = kind == FILE_KIND_THINNEST_DAYS ? 2 : 1;
 	u64 size = 0;
 
-	vec_for_each(file, &shelf->files) {
-		bool usable = file->name.grade == grade && !file->growing && !file->unmergeable;
+	vec_for_each(file, &dir->files) {
+		bool usable = file->name.kind == kind && !file->growing && !file->unmergeable;
 
-		if (file->name.grade == GRADE_MARK)
+		if (file->name.kind == FILE_KIND_MARK)
 			continue;
 		if (!usable || size + file->size > retention_file_bytes(quota_bytes) ||
 		    run->len == MAX_FILES_MERGED) {
@@ -97,19 +97,19 @@ static bool find_run(const struct shelf *shelf, u64 quota_bytes, enum grade grad
 	return run->len;
 }
 
-static bool find_run_in_tier(const struct shelf *shelf, u64 quota_bytes, enum tier tier,
+static bool find_run_in_tier(const struct directory *dir, u64 quota_bytes, enum tier tier,
 			     file_name_vec *run)
 {
-	enum grade last = tier == TIER_DAYS ? GRADE_THINNEST_DAYS : (enum grade)tier;
+	enum file_kind last = tier == TIER_DAYS ? FILE_KIND_THINNEST_DAYS : (enum file_kind)tier;
 
-	for (enum grade grade = (enum grade)tier; grade <= last; grade++)
-		if (find_run(shelf, quota_bytes, grade, run))
+	for (enum file_kind kind = (enum file_kind)tier; kind <= last; kind++)
+		if (find_run(dir, quota_bytes, kind, run))
 			return true;
 	return false;
 }
 
 /* Tries the tiers in the order of how far they are over their shares. */
-static bool find_merge(const struct shelf *shelf, u64 quota_bytes, const u64 weights[TIERS],
+static bool find_merge(const struct directory *dir, u64 quota_bytes, const u64 weights[TIERS],
 		       file_name_vec *run)
 {
 	bool tried[TIERS] = {};
@@ -121,17 +121,17 @@ static bool find_merge(const struct shelf *shelf, u64 quota_bytes, const u64 wei
 			if (!tried[tier] && (worst < 0 || weights[tier] * shares[worst] >
 								  weights[worst] * shares[tier]))
 				worst = tier;
-		if (find_run_in_tier(shelf, quota_bytes, worst, run))
+		if (find_run_in_tier(dir, quota_bytes, worst, run))
 			return true;
 		tried[worst] = true;
 	}
 	return false;
 }
 
-static bool find_oldest(const struct shelf *shelf, bool marked, file_name_vec *files)
+static bool find_oldest(const struct directory *dir, bool marked, file_name_vec *files)
 {
-	vec_for_each(file, &shelf->files) {
-		if (!file->growing && (file->name.grade == GRADE_MARK) == marked) {
+	vec_for_each(file, &dir->files) {
+		if (!file->growing && (file->name.kind == FILE_KIND_MARK) == marked) {
 			vec_push(files, file->name);
 			return true;
 		}
@@ -139,53 +139,55 @@ static bool find_oldest(const struct shelf *shelf, bool marked, file_name_vec *f
 	return false;
 }
 
-static enum chore relieve_quota(const struct shelf *shelf, u64 quota_bytes,
-				const struct census *census, bool needed, file_name_vec *files)
+static enum retention_action relieve_quota(const struct directory *dir, u64 quota_bytes,
+					   const struct usage *usage, bool needed,
+					   file_name_vec *files)
 {
 	/* Days that can shrink no further must not squeeze out the recent minutes for ever. */
-	bool days_crowd = census->bytes[TIER_DAYS] > quota_bytes / 2;
+	bool days_crowd = usage->bytes[TIER_DAYS] > quota_bytes / 2;
 
-	if (days_crowd ? find_run_in_tier(shelf, quota_bytes, TIER_DAYS, files) :
-			 find_merge(shelf, quota_bytes, census->bytes, files))
-		return CHORE_MERGE;
-	if ((needed || days_crowd) && find_oldest(shelf, false, files))
-		return CHORE_DELETE;
-	return needed && find_oldest(shelf, true, files) ? CHORE_DELETE : CHORE_NONE;
+	if (days_crowd ? find_run_in_tier(dir, quota_bytes, TIER_DAYS, files) :
+			 find_merge(dir, quota_bytes, usage->bytes, files))
+		return RETENTION_ACTION_MERGE;
+	if ((needed || days_crowd) && find_oldest(dir, false, files))
+		return RETENTION_ACTION_DELETE;
+	return needed && find_oldest(dir, true, files) ? RETENTION_ACTION_DELETE :
+							 RETENTION_ACTION_NONE;
 }
 
 /*
  * On a disk that has no room for the quota, old recordings make way for new ones and nothing else.
  * If others take what one merge has freed, the folder does not grow back, and there is no second.
  */
-static bool must_relieve_disk(const struct shelf *shelf, u64 quota_bytes, u64 wanted_bytes,
+static bool must_relieve_disk(const struct directory *dir, u64 quota_bytes, u64 wanted_bytes,
 			      u64 *disk_quota_bytes)
 {
-	u64 spare_bytes = shelf_spare_bytes(shelf);
+	u64 spare_bytes = directory_spare_bytes(dir);
 
 	if (spare_bytes / 2 >= wanted_bytes)
 		*disk_quota_bytes = 0;
-	if (spare_bytes >= wanted_bytes ||
-	    shelf->used_bytes < quota_bytes / LEAST_DISK_MERGE_SHARE ||
-	    spare_bytes < shelf_charge(shelf, retention_file_bytes(quota_bytes) / 2))
+	if (spare_bytes >= wanted_bytes || dir->used_bytes < quota_bytes / LEAST_DISK_MERGE_SHARE ||
+	    spare_bytes < directory_charge(dir, retention_file_bytes(quota_bytes) / 2))
 		return false;
-	*disk_quota_bytes = *disk_quota_bytes ?: shelf->used_bytes;
-	return shelf->used_bytes >= *disk_quota_bytes;
+	*disk_quota_bytes = *disk_quota_bytes ?: dir->used_bytes;
+	return dir->used_bytes >= *disk_quota_bytes;
 }
 
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
-			    bool needed, file_name_vec *files)
+enum retention_action retention_choose(const struct directory *dir, u64 quota_bytes,
+				       u64 *disk_quota_bytes, bool needed, file_name_vec *files)
 {
-	struct census census = take_census(shelf, quota_bytes);
-	u64 wanted = retention_scratch_bytes(shelf, quota_bytes) + census.promised_bytes +
-		     shelf_charge(shelf, retention_file_bytes(quota_bytes));
+	struct usage usage = measure_usage(dir, quota_bytes);
+	u64 wanted = retention_scratch_bytes(dir, quota_bytes) + usage.promised_bytes +
+		     directory_charge(dir, retention_file_bytes(quota_bytes));
 
-	if (needed || shelf->used_bytes + wanted > quota_bytes)
-		return relieve_quota(shelf, quota_bytes, &census, needed, files);
-	if (must_relieve_disk(shelf, quota_bytes, wanted, disk_quota_bytes) &&
-	    find_merge(shelf, quota_bytes, census.bytes, files))
-		return CHORE_MERGE;
-	if (census.files[TIER_MINUTES] + census.files[TIER_HOURS] <= MAX_FILES)
-		return CHORE_NONE;
-	census.files[TIER_DAYS] = 0;
-	return find_merge(shelf, quota_bytes, census.files, files) ? CHORE_JOIN : CHORE_NONE;
+	if (needed || dir->used_bytes + wanted > quota_bytes)
+		return relieve_quota(dir, quota_bytes, &usage, needed, files);
+	if (must_relieve_disk(dir, quota_bytes, wanted, disk_quota_bytes) &&
+	    find_merge(dir, quota_bytes, usage.bytes, files))
+		return RETENTION_ACTION_MERGE;
+	if (usage.files[TIER_MINUTES] + usage.files[TIER_HOURS] <= MAX_FILES)
+		return RETENTION_ACTION_NONE;
+	usage.files[TIER_DAYS] = 0;
+	return find_merge(dir, quota_bytes, usage.files, files) ? RETENTION_ACTION_JOIN :
+								  RETENTION_ACTION_NONE;
 }

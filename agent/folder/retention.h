@@ -17,28 +17,28 @@ static inline u64 retention_file_bytes(u64 quota_bytes)
 }
 
 /* Appending leaves this much of the quota to a merge's output. */
-u64 retention_scratch_bytes(const struct shelf *shelf, u64 quota_bytes);
-/* What one window of a grade is thinned to. */
-u64 retention_window_bytes(u64 quota_bytes, enum grade grade);
+u64 retention_scratch_bytes(const struct directory *dir, u64 quota_bytes);
+/* What one window of a kind is thinned to. */
+u64 retention_window_bytes(u64 quota_bytes, enum file_kind kind);
 /* What a window that has just been collected may spend on call paths and all else, on average. */
 u64 retention_allowance(u64 quota_bytes, const struct window *window);
 
-/* Neighbours of one grade, oldest first, so that one name can say what their merger replaces. */
+/* Neighbours of one kind, oldest first, so that one name can say what their merger replaces. */
 typedef VEC(struct file_name) file_name_vec;
 
-enum chore {
-	CHORE_NONE,
-	CHORE_JOIN, /* a merge, because there are too many files */
-	CHORE_MERGE, /* for room */
-	CHORE_DELETE,
+enum retention_action {
+	RETENTION_ACTION_NONE,
+	RETENTION_ACTION_JOIN, /* a merge, because there are too many files */
+	RETENTION_ACTION_MERGE, /* for room */
+	RETENTION_ACTION_DELETE,
 };
 
 /*
  * Says what to do next, and to which @files, which start empty. With @needed, an append is waiting
  * for room in the quota; only then does a marked span go. *@disk_quota_bytes starts as 0, and
- * keeps what the shelf took when the disk ran short.
+ * keeps what the directory took when the disk ran short.
  */
-enum chore retention_choose(const struct shelf *shelf, u64 quota_bytes, u64 *disk_quota_bytes,
-			    bool needed, file_name_vec *files);
+enum retention_action retention_choose(const struct directory *dir, u64 quota_bytes,
+				       u64 *disk_quota_bytes, bool needed, file_name_vec *files);
 
 #endif

@@ -17,7 +17,7 @@
 
 struct survey {
 	struct dict_copier *copier;
-	u32 *known_as; /* by the window's stacks: 0 until it is looked up, or TABLE_ABSENT */
+	u32 *known_as; /* by the window's stacks: 0 until it is looked up, or ID_TABLE_ABSENT */
 	bool *known_rows;
 	u32 new_rows;
 	u32 new_calls;
@@ -28,12 +28,12 @@ static u32 find_callee(struct dict_copier *copier, u32 caller, struct frame fram
 {
 	struct stack stack = { .caller = caller };
 
-	if (caller == TABLE_ABSENT)
-		return TABLE_ABSENT;
+	if (caller == ID_TABLE_ABSENT)
+		return ID_TABLE_ABSENT;
 	frame.binary = dict_copy(copier, DICT_BINARY, frame.binary);
 	frame.name = strtab_find(&copier->to->strings, dict_string(copier->from, frame.name));
-	stack.frame = table_find(&copier->to->tables[DICT_FRAME], &frame);
-	return table_find(&copier->to->tables[DICT_STACK], &stack);
+	stack.frame = id_table_find(&copier->to->tables[DICT_FRAME], &frame);
+	return id_table_find(&copier->to->tables[DICT_STACK], &stack);
 }
 
 /* A stack's ID in the file's dictionary. */
@@ -48,7 +48,7 @@ static u32 look_up(struct survey *survey, u32 id)
 
 		survey->known_as[id] = find_callee(survey->copier, look_up(survey, stack.caller),
 						   dict_frame(dict, stack.frame));
-		survey->new_calls += survey->known_as[id] == TABLE_ABSENT;
+		survey->new_calls += survey->known_as[id] == ID_TABLE_ABSENT;
 	}
 	return survey->known_as[id];
 }
@@ -57,7 +57,7 @@ static u32 look_up(struct survey *survey, u32 id)
 static void survey_rows(struct survey *survey, const struct window *window)
 {
 	const struct dict *dict = survey->copier->from;
-	const struct table *tasks = &survey->copier->to->tables[DICT_TASK];
+	const struct id_table *tasks = &survey->copier->to->tables[DICT_TASK];
 	u32 known_tasks = tasks->len;
 
 	survey->known_as = mem_zalloc(dict->tables[DICT_STACK].len, sizeof(u32));
@@ -66,7 +66,7 @@ static void survey_rows(struct survey *survey, const struct window *window)
 		const struct row_key *key = &window_row(window, i)->key;
 
 		survey->known_rows[i] = look_up(survey, dict_stack(dict, key->stack).caller) !=
-					TABLE_ABSENT;
+					ID_TABLE_ABSENT;
 		survey->new_rows += !survey->known_rows[i];
 		dict_copy(survey->copier, DICT_TASK, key->task);
 	}
@@ -74,8 +74,9 @@ static void survey_rows(struct survey *survey, const struct window *window)
 	free(survey->known_as);
 }
 
-void sieve_copy(struct sieve *sieve, struct window *copy, const struct window *window,
-		struct dict_copier *copier, u64 allowance_bytes)
+void stack_allowance_copy(struct stack_allowance *allowance, struct window *copy,
+			  const struct window *window, struct dict_copier *copier,
+			  u64 allowance_bytes)
 {
 	struct survey survey = { .copier = copier };
 	struct window thinned = *window;
@@ -83,10 +84,10 @@ void sieve_copy(struct sieve *sieve, struct window *copy, const struct window *w
 
 	survey_rows(&survey, window);
 	calls_bytes = (s64)survey.new_calls * CALL_BITS / 8;
-	sieve->spent_bytes = MAX(sieve->spent_bytes, -MAX_SAVINGS_BYTES);
-	spare_bytes = (s64)allowance_bytes - sieve->spent_bytes / SETTLING_WINDOWS -
+	allowance->spent_bytes = MAX(allowance->spent_bytes, -MAX_SAVINGS_BYTES);
+	spare_bytes = (s64)allowance_bytes - allowance->spent_bytes / SETTLING_WINDOWS -
 		      ((s64)window->rows.len + window->leaves.len) * ROW_BITS / 8;
-	sieve->spent_bytes -= (s64)allowance_bytes;
+	allowance->spent_bytes -= (s64)allowance_bytes;
 
 	if (calls_bytes > spare_bytes && survey.new_rows > LEAST_NEW_ROWS) {
 		u32 affordable = (u64)MAX(spare_bytes, 0) * survey.new_rows / calls_bytes;
@@ -94,8 +95,8 @@ void sieve_copy(struct sieve *sieve, struct window *copy, const struct window *w
 		window_sample_stacks(&thinned, window, copier->from, survey.known_rows,
 				     MAX(affordable, LEAST_NEW_ROWS));
 		window_copy(copy, &thinned, copier);
-		table_free(&thinned.rows);
-		table_free(&thinned.leaves);
+		id_table_free(&thinned.rows);
+		id_table_free(&thinned.leaves);
 	} else {
 		window_copy(copy, window, copier);
 	}
@@ -105,7 +106,7 @@ void sieve_copy(struct sieve *sieve, struct window *copy, const struct window *w
 	free(survey.known_rows);
 }
 
-void sieve_pay(struct sieve *sieve, u64 size_bytes)
+void stack_allowance_pay(struct stack_allowance *allowance, u64 size_bytes)
 {
-	sieve->spent_bytes = MIN(sieve->spent_bytes + (s64)size_bytes, MAX_DEBT_BYTES);
+	allowance->spent_bytes = MIN(allowance->spent_bytes + (s64)size_bytes, MAX_DEBT_BYTES);
 }

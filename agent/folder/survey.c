@@ -7,7 +7,7 @@
 
 bool folder_is_locked(const char *path)
 {
-	return shelf_is_locked(path);
+	return directory_is_locked(path);
 }
 
 /* The order of boots does not depend on the clock. A recording of 'record' has only its dates. */
@@ -42,24 +42,24 @@ static bool is_unmerged(const char *path)
 {
 	struct file_name name;
 
-	return file_name_parse(&name, text_basename(path)) && name.grade == GRADE_MINUTES;
+	return file_name_parse(&name, text_basename(path)) && name.kind == FILE_KIND_MINUTES;
 }
 
 static int add_windows(struct folder_survey *survey, struct reader *reader, const struct dict *dict,
 		       u64 *unmerged_ns, struct error *err)
 {
 	struct window window;
-	struct table boots;
+	struct id_table boots;
 	int ret;
 
-	table_init(&boots, sizeof(u32), sizeof(u32));
+	id_table_init(&boots, sizeof(u32), sizeof(u32));
 	window_init(&window);
 	while ((ret = reader_next(reader, &window, err)) > 0) {
 		u32 boot = dict_find_property(dict, window.origin, "boot");
 
 		if (boot >= ID_FIRST_FREE) {
 			add_times(survey, reader, dict, &window, !boots.len);
-			table_add(&boots, &boot);
+			id_table_add(&boots, &boot);
 		}
 		survey->nr_windows++;
 		survey->held_ns += window.end_ns - window.start_ns;
@@ -72,7 +72,7 @@ static int add_windows(struct folder_survey *survey, struct reader *reader, cons
 	}
 	survey->nr_boots = boots.len;
 	window_free(&window);
-	table_free(&boots);
+	id_table_free(&boots);
 	return ret;
 }
 
@@ -100,19 +100,18 @@ static int read_windows(const char *path, struct folder_survey *survey, u64 *unm
 int folder_survey(const char *path, struct folder_survey *survey, struct error *err)
 {
 	u64 unmerged_bytes = 0, unmerged_ns = 0;
-	struct shelf shelf;
+	struct directory dir;
 	int ret;
 
-	shelf_init(&shelf, path);
-	ret = shelf_inspect(&shelf, err);
-	*survey = (struct folder_survey){ .used_bytes = shelf.used_bytes,
-					  .nr_files = shelf.files.len };
-	vec_for_each(file, &shelf.files) {
-		survey->nr_marks += file->name.grade == GRADE_MARK;
-		if (file->name.grade == GRADE_MINUTES)
+	directory_init(&dir, path);
+	ret = directory_inspect(&dir, err);
+	*survey = (struct folder_survey){ .used_bytes = dir.used_bytes, .nr_files = dir.files.len };
+	vec_for_each(file, &dir.files) {
+		survey->nr_marks += file->name.kind == FILE_KIND_MARK;
+		if (file->name.kind == FILE_KIND_MINUTES)
 			unmerged_bytes += file->size;
 	}
-	shelf_free(&shelf);
+	directory_free(&dir);
 
 	ret = ret ?: read_windows(path, survey, &unmerged_ns, err);
 	if (unmerged_ns)

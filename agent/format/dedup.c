@@ -12,7 +12,7 @@ struct claim {
 typedef VEC(struct claim) claim_vec;
 typedef VEC(struct candidate *) candidate_vec;
 
-struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+struct candidate *dedup_add(struct dedup *dedup, const struct window_id *id, u32 file, u64 offset,
 			    bool suspect)
 {
 	struct candidate candidate = {
@@ -21,68 +21,68 @@ struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32
 		.file = file,
 		.suspect = suspect,
 		.stream = id->stream,
-		.first_range = cover->ranges.len,
+		.first_range = dedup->ranges.len,
 		.nr_ranges = id->ranges.len,
 	};
 
 	vec_for_each(range, &id->ranges) {
 		candidate.nr_windows += range->last - range->first + 1;
-		vec_push(&cover->ranges, *range);
+		vec_push(&dedup->ranges, *range);
 	}
-	vec_push(&cover->candidates, candidate);
-	return vec_last(&cover->candidates);
+	vec_push(&dedup->candidates, candidate);
+	return vec_last(&dedup->candidates);
 }
 
-static struct range hull(const struct cover *cover, const struct candidate *candidate)
+static struct range hull(const struct dedup *dedup, const struct candidate *candidate)
 {
-	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+	const struct range *ranges = &dedup->ranges.at[candidate->first_range];
 
 	return (struct range){ ranges->first, ranges[candidate->nr_ranges - 1].last };
 }
 
-void cover_extend(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+void dedup_extend(struct dedup *dedup, const struct window_id *id, u32 file, u64 offset,
 		  bool suspect)
 {
-	struct candidate *run = cover->candidates.len ? vec_last(&cover->candidates) : NULL;
+	struct candidate *run = dedup->candidates.len ? vec_last(&dedup->candidates) : NULL;
 
 	if (!run || run->file != file || run->stream != id->stream || run->marked ||
-	    run->suspect != suspect || hull(cover, run).last >= id->ranges.at->first) {
-		cover_add(cover, id, file, offset, suspect);
+	    run->suspect != suspect || hull(dedup, run).last >= id->ranges.at->first) {
+		dedup_add(dedup, id, file, offset, suspect);
 		return;
 	}
 	run->last_offset = offset;
-	vec_last(&cover->ranges)->last = vec_last(&id->ranges)->last;
+	vec_last(&dedup->ranges)->last = vec_last(&id->ranges)->last;
 }
 
-static int compare_starts(const void *left, const void *right, void *cover)
+static int compare_starts(const void *left, const void *right, void *dedup)
 {
 	const struct candidate *a = left, *b = right;
 
-	return COMPARE(a->stream, b->stream) ?: COMPARE(hull(cover, a).first, hull(cover, b).first);
+	return COMPARE(a->stream, b->stream) ?: COMPARE(hull(dedup, a).first, hull(dedup, b).first);
 }
 
-void cover_drop_contested(struct cover *cover, bool *dropped)
+void dedup_drop_contested(struct dedup *dedup, bool *dropped)
 {
-	struct candidate *all = cover->candidates.at;
-	size_t count = cover->candidates.len, kept = 0;
+	struct candidate *all = dedup->candidates.at;
+	size_t count = dedup->candidates.len, kept = 0;
 	u64 reached = 0; /* just past the earlier ones of the stream */
 
 	if (count)
-		qsort_r(all, count, sizeof(*all), compare_starts, cover);
+		qsort_r(all, count, sizeof(*all), compare_starts, dedup);
 	for (size_t i = 0; i < count; i++) {
-		struct range own = hull(cover, &all[i]);
+		struct range own = hull(dedup, &all[i]);
 		bool has_next = i + 1 < count && all[i + 1].stream == all[i].stream;
 
 		if (all[i].last_offset != all[i].offset &&
 		    (own.first < reached ||
-		     (has_next && hull(cover, &all[i + 1]).first <= own.last)))
+		     (has_next && hull(dedup, &all[i + 1]).first <= own.last)))
 			dropped[all[i].file] = true;
 		reached = has_next ? MAX(reached, own.last + 1) : 0;
 	}
 	for (size_t i = 0; i < count; i++)
 		if (!dropped[all[i].file])
 			all[kept++] = all[i];
-	cover->candidates.len = kept;
+	dedup->candidates.len = kept;
 }
 
 static int compare_places(const void *left, const void *right)
@@ -180,9 +180,9 @@ static bool beats(const struct candidate *candidate, const candidate_vec *rivals
 	return any_suspect && !candidate->suspect;
 }
 
-static void consider(const struct cover *cover, claim_vec *claims, struct candidate *candidate)
+static void consider(const struct dedup *dedup, claim_vec *claims, struct candidate *candidate)
 {
-	const struct range *ranges = &cover->ranges.at[candidate->first_range];
+	const struct range *ranges = &dedup->ranges.at[candidate->first_range];
 	candidate_vec rivals = {};
 	u64 their_windows = take_rivals(claims, ranges, candidate->nr_ranges, &rivals);
 
@@ -205,7 +205,7 @@ static int compare_ranges(const void *left, const void *right)
 	return COMPARE(a->first, b->first);
 }
 
-static u64 count_distinct(const struct cover *cover, const struct candidate *first,
+static u64 count_distinct(const struct dedup *dedup, const struct candidate *first,
 			  const struct candidate *end)
 {
 	VEC(struct range) ranges = {};
@@ -213,7 +213,7 @@ static u64 count_distinct(const struct cover *cover, const struct candidate *fir
 
 	for (; first < end; first++)
 		for (size_t i = 0; i < first->nr_ranges; i++)
-			vec_push(&ranges, cover->ranges.at[first->first_range + i]);
+			vec_push(&ranges, dedup->ranges.at[first->first_range + i]);
 	vec_sort(&ranges, compare_ranges);
 	vec_for_each(range, &ranges) {
 		if (range->last < next)
@@ -225,40 +225,40 @@ static u64 count_distinct(const struct cover *cover, const struct candidate *fir
 	return windows;
 }
 
-static void choose_in_stream(struct cover *cover, struct candidate *first, struct candidate *end)
+static void choose_in_stream(struct dedup *dedup, struct candidate *first, struct candidate *end)
 {
 	claim_vec claims = {};
 
 	for (struct candidate *candidate = first; candidate < end; candidate++)
-		consider(cover, &claims, candidate);
+		consider(dedup, &claims, candidate);
 
-	cover->left_out += count_distinct(cover, first, end);
+	dedup->left_out += count_distinct(dedup, first, end);
 	vec_for_each(claim, &claims)
-		cover->left_out -= claim->range.last - claim->range.first + 1;
+		dedup->left_out -= claim->range.last - claim->range.first + 1;
 	vec_free(&claims);
 }
 
-void cover_choose(struct cover *cover)
+void dedup_choose(struct dedup *dedup)
 {
-	struct candidate *all = cover->candidates.at;
+	struct candidate *all = dedup->candidates.at;
 	size_t kept = 0;
 
-	vec_sort(&cover->candidates, compare_preference);
-	for (size_t start = 0, end = 0; start < cover->candidates.len; start = end) {
-		while (end < cover->candidates.len && all[end].stream == all[start].stream)
+	vec_sort(&dedup->candidates, compare_preference);
+	for (size_t start = 0, end = 0; start < dedup->candidates.len; start = end) {
+		while (end < dedup->candidates.len && all[end].stream == all[start].stream)
 			end++;
-		choose_in_stream(cover, &all[start], &all[end]);
+		choose_in_stream(dedup, &all[start], &all[end]);
 	}
 
-	vec_for_each(candidate, &cover->candidates)
+	vec_for_each(candidate, &dedup->candidates)
 		if (candidate->chosen)
 			all[kept++] = *candidate;
-	cover->candidates.len = kept;
-	vec_sort(&cover->candidates, compare_places);
+	dedup->candidates.len = kept;
+	vec_sort(&dedup->candidates, compare_places);
 }
 
-void cover_free(struct cover *cover)
+void dedup_free(struct dedup *dedup)
 {
-	vec_free(&cover->candidates);
-	vec_free(&cover->ranges);
+	vec_free(&dedup->candidates);
+	vec_free(&dedup->ranges);
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* format/dedup.h: picks, from blocks that may repeat each other, a set that counts each window once. */
+/*
+ * format/dedup.h: picks, from blocks that may repeat each other, a set that counts each window
+ * once.
+ */
 #ifndef FORMAT_DEDUP_H
 #define FORMAT_DEDUP_H
 
@@ -18,29 +21,29 @@ struct candidate {
 	size_t nr_ranges;
 };
 
-struct cover {
+struct dedup {
 	VEC(struct candidate) candidates;
 	VEC(struct range) ranges;
 	u64 left_out; /* windows that only came merged with others that are counted already */
 };
 
 /* Returns the candidate, which the next call may move. */
-struct candidate *cover_add(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+struct candidate *dedup_add(struct dedup *dedup, const struct window_id *id, u32 file, u64 offset,
 			    bool suspect);
 /*
  * The same for an unmarked block, except that one which follows on from the last candidate joins
  * that as a run. So memory goes by files rather than windows. A run may overlap no other candidate.
  */
-void cover_extend(struct cover *cover, const struct window_id *id, u32 file, u64 offset,
+void dedup_extend(struct dedup *dedup, const struct window_id *id, u32 file, u64 offset,
 		  bool suspect);
 /* Drops all candidates of the files with a run that does overlap, and flags those in @dropped. */
-void cover_drop_contested(struct cover *cover, bool *dropped);
+void dedup_drop_contested(struct dedup *dedup, bool *dropped);
 /*
  * Chooses the finest blocks, unless a merged one holds more windows than the finer ones that it
  * overlaps, or as many and is sound where they are suspect. Marked blocks only fill what the
  * others leave. Leaves only the chosen candidates, ordered by file and offset.
  */
-void cover_choose(struct cover *cover);
-void cover_free(struct cover *cover);
+void dedup_choose(struct dedup *dedup);
+void dedup_free(struct dedup *dedup);
 
 #endif

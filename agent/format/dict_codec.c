@@ -25,7 +25,7 @@ void dict_encoder_free(struct dict_encoder *encoder)
 static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32 id,
 			unsigned int field)
 {
-	const u32 *entry = table_at(&encoder->dict->tables[table], id);
+	const u32 *entry = id_table_at(&encoder->dict->tables[table], id);
 	enum dict_table target = dict_schemas[table].fields[field];
 
 	return target == DICT_NUMBER ? entry[field] :
@@ -79,13 +79,13 @@ struct ranked {
 
 static void sort_ranked(struct ranked *entries, size_t count)
 {
-	static const struct sort_key keys[DICT_MAX_FIELDS] = {
-		SORT_KEY(struct ranked, key[0]), SORT_KEY(struct ranked, key[1]),
-		SORT_KEY(struct ranked, key[2]), SORT_KEY(struct ranked, key[3]),
-		SORT_KEY(struct ranked, key[4]),
+	static const struct sort_member keys[DICT_MAX_FIELDS] = {
+		SORT_MEMBER(struct ranked, key[0]), SORT_MEMBER(struct ranked, key[1]),
+		SORT_MEMBER(struct ranked, key[2]), SORT_MEMBER(struct ranked, key[3]),
+		SORT_MEMBER(struct ranked, key[4]),
 	};
 
-	sort_by_keys(entries, count, sizeof(*entries), keys, ARRAY_SIZE(keys));
+	sort_by_members(entries, count, sizeof(*entries), keys, ARRAY_SIZE(keys));
 }
 
 /* Sorts @count entries, and makes them the pending ones from @place on. */
@@ -312,7 +312,7 @@ static void define_pending(struct dict_decoder *decoder, enum dict_table table,
 {
 	for (size_t i = 0; i < pending->len; i++)
 		define_next(&decoder->maps[table],
-			    table_add(&decoder->dict->tables[table], pending->entries[i]));
+			    id_table_add(&decoder->dict->tables[table], pending->entries[i]));
 	pending->len = 0;
 }
 
@@ -333,7 +333,7 @@ static void define_entry(struct dict_decoder *decoder, enum dict_table table, co
 	if (schema->fields[0] == table || pending->len == ARRAY_SIZE(pending->entries))
 		define_pending(decoder, table, pending);
 	else
-		table_prefetch(&decoder->dict->tables[table], entry);
+		id_table_prefetch(&decoder->dict->tables[table], entry);
 }
 
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,

@@ -5,12 +5,13 @@
 
 #include "format/file_name.h"
 
-static const char *const endings[GRADES] = { "minutes", "hours", "days", "days2", "days3", "mark" };
+static const char *const endings[NR_FILE_KINDS] = { "minutes", "hours", "days",
+						    "days2",   "days3", "mark" };
 
 const char *file_name_format(const struct file_name *name, char buffer[FILE_NAME_BYTES])
 {
 	snprintf(buffer, FILE_NAME_BYTES, "%08u-%08u-%u-%08x-%08x.%s", name->first, name->last,
-		 name->boot_number, name->boot_hash, name->salt, endings[name->grade]);
+		 name->boot_number, name->boot_hash, name->salt, endings[name->kind]);
 	return buffer;
 }
 
@@ -32,8 +33,8 @@ bool file_name_parse(struct file_name *name, const char *text)
 	name->boot_number = take_number(&rest, 10);
 	name->boot_hash = take_number(&rest, 16);
 	name->salt = take_number(&rest, 16);
-	for (name->grade = 0; name->grade < GRADES; name->grade++)
-		if (!strcmp(rest, endings[name->grade]))
+	for (name->kind = 0; name->kind < NR_FILE_KINDS; name->kind++)
+		if (!strcmp(rest, endings[name->kind]))
 			return name->first <= name->last && !strcmp(text, file_name_text(name));
 	return false;
 }
@@ -42,14 +43,14 @@ int file_name_compare(const struct file_name *a, const struct file_name *b)
 {
 	int order = COMPARE(a->first, b->first) ?: COMPARE(b->last, a->last);
 
-	return order ?: COMPARE(b->grade, a->grade) ?: COMPARE(a->salt, b->salt);
+	return order ?: COMPARE(b->kind, a->kind) ?: COMPARE(a->salt, b->salt);
 }
 
 bool file_name_replaces(const struct file_name *merged, const struct file_name *source)
 {
-	if (merged->grade == GRADE_MARK || merged->grade < source->grade ||
+	if (merged->kind == FILE_KIND_MARK || merged->kind < source->kind ||
 	    merged->first > source->first || merged->last < source->last)
 		return false;
-	return merged->grade > source->grade ||
+	return merged->kind > source->kind ||
 	       merged->last - merged->first > source->last - source->first;
 }

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* format/file_name.h: what the name of a collector's file says. docs/reference/storage.md spells it out. */
+/*
+ * format/file_name.h: what the name of a collector's file says. docs/reference/storage.md spells it
+ * out.
+ */
 #ifndef FORMAT_FILE_NAME_H
 #define FORMAT_FILE_NAME_H
 
@@ -11,15 +14,15 @@
 
 #define FILE_NAME_BYTES 64
 
-/* Merging takes a file from each of these to the next, up to GRADE_THINNEST_DAYS. */
-enum grade {
-	GRADE_MINUTES,
-	GRADE_HOURS,
-	GRADE_DAYS,
-	GRADE_THIN_DAYS,
-	GRADE_THINNEST_DAYS,
-	GRADE_MARK,
-	GRADES
+/* Merging takes a file from each of these to the next, up to FILE_KIND_THINNEST_DAYS. */
+enum file_kind {
+	FILE_KIND_MINUTES,
+	FILE_KIND_HOURS,
+	FILE_KIND_DAYS,
+	FILE_KIND_THIN_DAYS,
+	FILE_KIND_THINNEST_DAYS,
+	FILE_KIND_MARK,
+	NR_FILE_KINDS
 };
 
 struct file_name {
@@ -28,7 +31,7 @@ struct file_name {
 	u32 boot_number; /* of the latest boot in it */
 	u32 boot_hash;
 	u32 salt; /* keeps names apart even after the folder is emptied */
-	enum grade grade;
+	enum file_kind kind;
 };
 
 const char *file_name_format(const struct file_name *name, char buffer[FILE_NAME_BYTES]);

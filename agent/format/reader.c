@@ -17,8 +17,8 @@ struct reader {
 	struct dict *dict;
 	struct warnings *warnings;
 	input_vec inputs;
-	struct cover cover;
-	struct table anchors; /* the latest of each boot */
+	struct dedup dedup;
+	struct id_table anchors; /* the latest of each boot */
 
 	u64 packed_bytes; /* these two are of all the blocks surveyed */
 	u64 unpacked_bytes;
@@ -73,7 +73,7 @@ static bool survey_anchor(struct reader *reader, struct block *block)
 
 	if (!anchor_decode(&anchor, reader->dict, &block->payload))
 		return false;
-	latest = table_entry(&reader->anchors, &anchor.boot);
+	latest = id_table_entry(&reader->anchors, &anchor.boot);
 	if (anchor.boottime_ns >= latest->boottime_ns)
 		*latest = anchor;
 	return true;
@@ -108,9 +108,9 @@ static bool survey_window(struct reader *reader, struct block *block)
 
 	reader->unpacked_bytes += id.ranges.len * RANGE_BYTES;
 	if (sound && wanted && (marked || reader->one_by_one))
-		cover_add(&reader->cover, &id, file, block->offset, suspect)->marked = marked;
+		dedup_add(&reader->dedup, &id, file, block->offset, suspect)->marked = marked;
 	else if (sound && wanted)
-		cover_extend(&reader->cover, &id, file, block->offset, suspect);
+		dedup_extend(&reader->dedup, &id, file, block->offset, suspect);
 	vec_free(&id.ranges);
 	return sound;
 }
@@ -187,7 +187,7 @@ static int survey_contested(struct reader *reader, struct error *err)
 	bool *contested = mem_zalloc(reader->inputs.len + 1, sizeof(*contested));
 	int ret;
 
-	cover_drop_contested(&reader->cover, contested);
+	dedup_drop_contested(&reader->dedup, contested);
 	reader->one_by_one = true;
 	ret = survey_inputs(reader, contested, err);
 	free(contested);
@@ -196,7 +196,7 @@ static int survey_contested(struct reader *reader, struct error *err)
 
 static int check_not_empty(const struct reader *reader, struct error *err)
 {
-	if (reader->cover.candidates.len)
+	if (reader->dedup.candidates.len)
 		return 0;
 	if (reader->options.only_marked) {
 		error_describe(err, -ENODATA, "found no %smarked span",
@@ -211,11 +211,11 @@ static int survey(struct reader *reader, struct error *err)
 {
 	if (survey_inputs(reader, NULL, err) || survey_contested(reader, err))
 		return err->code;
-	cover_choose(&reader->cover);
-	if (reader->cover.left_out)
+	dedup_choose(&reader->dedup);
+	if (reader->dedup.left_out)
 		warn(reader->warnings,
 		     "left out %llu window(s) that came merged with others that are counted already",
-		     reader->cover.left_out);
+		     reader->dedup.left_out);
 	return check_not_empty(reader, err);
 }
 
@@ -228,7 +228,7 @@ struct reader *reader_open_with(const name_vec *paths, const struct reader_optio
 	reader->options = *options;
 	reader->dict = dict;
 	reader->warnings = warnings;
-	table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
+	id_table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
 	dict_decoder_init(&reader->decoder, dict);
 	reader->decoder.only_origins = options->only_totals;
 	reader->decoder.only_ends = options->only_ends;
@@ -247,8 +247,8 @@ int reader_set_only_marked(struct reader *reader, bool only_marked, struct error
 		return check_not_empty(reader, err);
 	reader->options.only_marked = only_marked;
 	reader_rewind(reader);
-	cover_free(&reader->cover);
-	reader->cover = (struct cover){};
+	dedup_free(&reader->dedup);
+	reader->dedup = (struct dedup){};
 	reader->one_by_one = false;
 	reader->packed_bytes = reader->unpacked_bytes = 0;
 	return survey(reader, err);
@@ -265,8 +265,8 @@ void reader_close(struct reader *reader)
 	close_input(reader);
 	block_scanner_free(&reader->scanner);
 	dict_decoder_reset(&reader->decoder);
-	table_free(&reader->anchors);
-	cover_free(&reader->cover);
+	id_table_free(&reader->anchors);
+	dedup_free(&reader->dedup);
 	inputs_free(&reader->inputs);
 	free(reader);
 }
@@ -307,8 +307,8 @@ static int seek_block(struct reader *reader, const struct candidate *wanted, str
 
 int reader_next(struct reader *reader, struct window *window, struct error *err)
 {
-	while (reader->next < reader->cover.candidates.len) {
-		const struct candidate *wanted = &reader->cover.candidates.at[reader->next];
+	while (reader->next < reader->dedup.candidates.len) {
+		const struct candidate *wanted = &reader->dedup.candidates.at[reader->next];
 		struct block block;
 
 		if (seek_block(reader, wanted, &block, err))
@@ -339,15 +339,15 @@ bool reader_date(const struct reader *reader, const struct window *window, s64 *
 		 s64 *end_ns)
 {
 	u32 boot = dict_find_property(reader->dict, window->origin, "boot");
-	u32 number = table_find(&reader->anchors, &boot);
+	u32 number = id_table_find(&reader->anchors, &boot);
 	const struct anchor *anchor;
 	s64 boot_date_ns;
 
 	*start_ns = *end_ns = 0;
 	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
-	if (boot < ID_FIRST_FREE || number == TABLE_ABSENT)
+	if (boot < ID_FIRST_FREE || number == ID_TABLE_ABSENT)
 		return false;
-	anchor = table_at(&reader->anchors, number);
+	anchor = id_table_at(&reader->anchors, number);
 	boot_date_ns = anchor->realtime_ns - (s64)anchor->boottime_ns;
 	*start_ns = boot_date_ns + (s64)window->start_ns;
 	*end_ns = boot_date_ns + (s64)window->end_ns;

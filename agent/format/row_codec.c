@@ -62,14 +62,14 @@ struct sorted_row {
 	u32 number;
 };
 
-static const struct sort_key row_order[] = {
-	SORT_KEY(struct sorted_row, event),
-	SORT_KEY(struct sorted_row, period),
-	SORT_KEY(struct sorted_row, estimated),
-	SORT_KEY(struct sorted_row, columns[COLUMN_CPU]),
-	SORT_KEY(struct sorted_row, columns[COLUMN_CONTEXT]),
-	SORT_KEY(struct sorted_row, columns[COLUMN_TASK]),
-	SORT_KEY(struct sorted_row, columns[COLUMN_STACK]),
+static const struct sort_member row_order[] = {
+	SORT_MEMBER(struct sorted_row, event),
+	SORT_MEMBER(struct sorted_row, period),
+	SORT_MEMBER(struct sorted_row, estimated),
+	SORT_MEMBER(struct sorted_row, columns[COLUMN_CPU]),
+	SORT_MEMBER(struct sorted_row, columns[COLUMN_CONTEXT]),
+	SORT_MEMBER(struct sorted_row, columns[COLUMN_TASK]),
+	SORT_MEMBER(struct sorted_row, columns[COLUMN_STACK]),
 };
 
 static bool share_a_run(const struct sorted_row *a, const struct sorted_row *b)
@@ -77,7 +77,7 @@ static bool share_a_run(const struct sorted_row *a, const struct sorted_row *b)
 	return a->event == b->event && a->period == b->period && a->estimated == b->estimated;
 }
 
-static void encode_run(const struct table *rows, const struct sorted_row *run, size_t count,
+static void encode_run(const struct id_table *rows, const struct sorted_row *run, size_t count,
 		       bytes *out, bytes *estimates)
 {
 	put_varint(out, count);
@@ -100,7 +100,7 @@ static void encode_run(const struct table *rows, const struct sorted_row *run, s
 }
 
 /* @places is the table of key.stack. Which runs are estimates follows only if there are leaves. */
-static void encode_table(const struct table *rows, enum dict_table places, bool thinned,
+static void encode_table(const struct id_table *rows, enum dict_table places, bool thinned,
 			 struct dict_encoder *encoder, bytes *out)
 {
 	struct sorted_row *sorted = mem_zalloc(rows->len + 1, sizeof(*sorted));
@@ -115,7 +115,7 @@ static void encode_table(const struct table *rows, enum dict_table places, bool 
 		for (int column = 0; column < COLUMNS; column++)
 			sorted[i].columns[column] = column_value(&key, column);
 	}
-	sort_by_keys(sorted, rows->len, sizeof(*sorted), row_order, ARRAY_SIZE(row_order));
+	sort_by_members(sorted, rows->len, sizeof(*sorted), row_order, ARRAY_SIZE(row_order));
 
 	for (size_t start = 0, end = 0; start < rows->len; start = end) {
 		while (end < rows->len && share_a_run(&sorted[start], &sorted[end]))
@@ -160,7 +160,7 @@ static bool take_run(struct run *run, const struct window *window, struct cursor
 	return !in->bad;
 }
 
-static bool decode_run(struct table *rows, enum dict_table places, struct run *run,
+static bool decode_run(struct id_table *rows, enum dict_table places, struct run *run,
 		       struct dict_decoder *decoder)
 {
 	struct row row = { .key = run->key };
@@ -189,7 +189,7 @@ static bool decode_run(struct table *rows, enum dict_table places, struct run *r
 static void decode_table(struct window *window, enum dict_table places, bool thinned,
 			 struct dict_decoder *decoder, struct cursor *in)
 {
-	struct table *rows = places == DICT_STACK ? &window->rows : &window->leaves;
+	struct id_table *rows = places == DICT_STACK ? &window->rows : &window->leaves;
 	struct cursor estimates = *in;
 	struct run run;
 

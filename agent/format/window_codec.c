@@ -131,8 +131,8 @@ bool window_decode(struct window *window, struct dict_decoder *decoder, struct c
 	u32 keys;
 
 	window->events.len = window->counters.len = window->totals.len = 0;
-	table_clear(&window->rows);
-	table_clear(&window->leaves);
+	id_table_clear(&window->rows);
+	id_table_clear(&window->leaves);
 	if (!window_decode_id(&window->id, in))
 		return false;
 

@@ -6,66 +6,67 @@
 /* For a core that the catalogue does not know. */
 #define USUAL_COUNTERS 4
 
-void gauges_init(struct gauges *gauges, const struct machine *machine, const char *mode,
-		 bool whole_cpus)
+void metric_plan_init(struct metric_plan *metrics, const struct machine *machine, const char *mode,
+		      bool whole_cpus)
 {
-	*gauges = (struct gauges){ .machine = machine,
-				   .venues = venues_of(machine, mode, whole_cpus) };
-	vec_for_each(venue, &gauges->venues) {
-		if (venue->cluster)
-			vec_push(&gauges->menu.parts,
-				 (struct metric_part){ venue->metrics,
-						       venue->cluster->core ?
-							       venue->cluster->core->name :
-							       venue->cluster->pmu });
-		else if (venue->of_part)
-			vec_push(&gauges->menu.parts,
-				 (struct metric_part){ venue->metrics, machine->part.name });
+	*metrics = (struct metric_plan){ .machine = machine,
+					 .scopes = metric_scopes_of(machine, mode, whole_cpus) };
+	vec_for_each(scope, &metrics->scopes) {
+		if (scope->cluster)
+			vec_push(&metrics->menu.parts,
+				 (struct metric_part){ scope->metrics,
+						       scope->cluster->core ?
+							       scope->cluster->core->name :
+							       scope->cluster->pmu });
+		else if (scope->of_part)
+			vec_push(&metrics->menu.parts,
+				 (struct metric_part){ scope->metrics, machine->part.name });
 		else
-			gauges->menu.whole = venue->metrics;
+			metrics->menu.whole = scope->metrics;
 	}
 }
 
-static void truncate_list(struct gauges *gauges, size_t count)
+static void truncate_list(struct metric_plan *metrics, size_t count)
 {
-	for (; gauges->list.len > count; gauges->list.len--) {
-		event_vec_free(&vec_last(&gauges->list)->events);
-		string_vec_free(&vec_last(&gauges->list)->meanings);
+	for (; metrics->list.len > count; metrics->list.len--) {
+		event_vec_free(&vec_last(&metrics->list)->events);
+		string_vec_free(&vec_last(&metrics->list)->meanings);
 	}
-	metric_menu_truncate(&gauges->menu, count);
+	metric_menu_truncate(&metrics->menu, count);
 }
 
-void gauges_free(struct gauges *gauges)
+void metric_plan_free(struct metric_plan *metrics)
 {
-	truncate_list(gauges, 0);
-	vec_free(&gauges->list);
-	metric_menu_free(&gauges->menu);
-	venues_free(&gauges->venues);
+	truncate_list(metrics, 0);
+	vec_free(&metrics->list);
+	metric_menu_free(&metrics->menu);
+	metric_scopes_free(&metrics->scopes);
 }
 
-static void add_gauge(struct gauges *gauges, const struct metric_choice *choice)
+static void plan_metric(struct metric_plan *metrics, const struct metric_choice *choice)
 {
-	const struct venue *venue = &gauges->venues.at[choice->part + 1];
-	struct gauge gauge = { .title = choice->title,
-			       .metric = choice->metric,
-			       .cluster = venue->cluster };
+	const struct metric_scope *scope = &metrics->scopes.at[choice->part + 1];
+	struct planned_metric planned = { .title = choice->title,
+					  .metric = choice->metric,
+					  .cluster = scope->cluster };
 
-	vec_for_each(name, &gauge.metric->events) {
-		bool counted = !venue_is_time(*name) && venue_events(venue, *name, &gauge.events);
+	vec_for_each(name, &planned.metric->events) {
+		bool counted = !metric_scope_is_time(*name) &&
+			       metric_scope_events(scope, *name, &planned.events);
 
-		vec_push(&gauge.meanings,
-			 mem_strdup(counted ? vec_last(&gauge.events)->meaning : ""));
+		vec_push(&planned.meanings,
+			 mem_strdup(counted ? vec_last(&planned.events)->meaning : ""));
 	}
-	vec_push(&gauges->list, gauge);
+	vec_push(&metrics->list, planned);
 }
 
-int gauges_add(struct gauges *gauges, const char *list, struct warnings *warnings,
-	       struct error *err)
+int metric_plan_add(struct metric_plan *metrics, const char *list, struct warnings *warnings,
+		    struct error *err)
 {
-	int ret = metric_choose(&gauges->menu, list, warnings, err);
+	int ret = metric_choose(&metrics->menu, list, warnings, err);
 
-	while (gauges->list.len < gauges->menu.chosen.len)
-		add_gauge(gauges, &gauges->menu.chosen.at[gauges->list.len]);
+	while (metrics->list.len < metrics->menu.chosen.len)
+		plan_metric(metrics, &metrics->menu.chosen.at[metrics->list.len]);
 	if (ret == -ENODEV)
 		error_advise(err, "'fieldprof list metrics' marks what this board cannot count.");
 	return ret;
@@ -119,50 +120,50 @@ bool events_fit(const struct machine *machine, const event_vec *some, const even
 	return fit;
 }
 
-static bool all_fit(const struct gauges *gauges, const event_vec *others)
+static bool all_fit(const struct metric_plan *metrics, const event_vec *others)
 {
 	event_vec all = {};
 	bool fit;
 
-	vec_for_each(gauge, &gauges->list)
-		unite(&all, &gauge->events);
-	fit = events_fit(gauges->machine, &all, others);
+	vec_for_each(planned, &metrics->list)
+		unite(&all, &planned->events);
+	fit = events_fit(metrics->machine, &all, others);
 	vec_free(&all);
 	return fit;
 }
 
-int gauges_add_default(struct gauges *gauges, const event_vec *beside, struct error *err)
+int metric_plan_add_default(struct metric_plan *metrics, const event_vec *beside, struct error *err)
 {
 	name_vec names = {};
 	bool is_group;
-	int ret = metric_set_expand(gauges->menu.whole, "Default", &names, &is_group, err);
+	int ret = metric_set_expand(metrics->menu.whole, "Default", &names, &is_group, err);
 
 	for (size_t i = 0; !ret && i < names.len; i++) {
-		size_t before = gauges->list.len;
+		size_t before = metrics->list.len;
 
-		ret = gauges_add(gauges, names.at[i], NULL, err);
+		ret = metric_plan_add(metrics, names.at[i], NULL, err);
 		if (ret == -ENODEV)
 			ret = 0;
-		if (!all_fit(gauges, beside))
-			truncate_list(gauges, before);
+		if (!all_fit(metrics, beside))
+			truncate_list(metrics, before);
 	}
 	vec_free(&names);
 	return ret;
 }
 
-static bool wants_group(const struct machine *machine, const struct gauge *gauge)
+static bool wants_group(const struct machine *machine, const struct planned_metric *planned)
 {
 	const char *first = NULL;
 	bool several = false;
 
-	vec_for_each(event, &gauge->events) {
+	vec_for_each(event, &planned->events) {
 		if (!event_is_of_core(machine, event))
 			continue;
 		first = first ?: event->meaning;
 		several |= strcmp(first, event->meaning) != 0;
 	}
-	return several && !gauge->metric->ungrouped &&
-	       events_fit(machine, &gauge->events, &(event_vec){});
+	return several && !planned->metric->ungrouped &&
+	       events_fit(machine, &planned->events, &(event_vec){});
 }
 
 static void list_members(const event_vec *events, u32 group, event_vec *members)
@@ -174,18 +175,18 @@ static void list_members(const event_vec *events, u32 group, event_vec *members)
 }
 
 /* Joins the first group, from @group on, that has room. */
-static void plan_group(const struct machine *machine, struct gauge *gauge, u32 group,
+static void plan_group(const struct machine *machine, struct planned_metric *planned, u32 group,
 		       event_vec *events)
 {
 	event_vec members = {};
 
 	for (;; group++) {
 		list_members(events, group, &members);
-		if (events_fit(machine, &members, &gauge->events))
+		if (events_fit(machine, &members, &planned->events))
 			break;
 	}
-	gauge->group = group;
-	vec_for_each(event, &gauge->events) {
+	planned->group = group;
+	vec_for_each(event, &planned->events) {
 		struct event *member = find_twin(events, event);
 
 		if (!event_is_of_core(machine, event) || find_twin(&members, event))
@@ -201,18 +202,18 @@ static void plan_group(const struct machine *machine, struct gauge *gauge, u32 g
 	vec_free(&members);
 }
 
-void gauges_plan(struct gauges *gauges, event_vec *events, bool may_group)
+void metric_plan_add_events(struct metric_plan *metrics, event_vec *events, bool may_group)
 {
-	bool crowded = may_group && gauges->list.len && !all_fit(gauges, events);
+	bool crowded = may_group && metrics->list.len && !all_fit(metrics, events);
 	u32 first_group = 1;
 
 	vec_for_each(event, events)
 		first_group = MAX(first_group, event->group + 1);
-	vec_for_each(gauge, &gauges->list)
-		if (crowded && wants_group(gauges->machine, gauge))
-			plan_group(gauges->machine, gauge, first_group, events);
-	vec_for_each(gauge, &gauges->list)
-		vec_for_each(event, &gauge->events)
+	vec_for_each(planned, &metrics->list)
+		if (crowded && wants_group(metrics->machine, planned))
+			plan_group(metrics->machine, planned, first_group, events);
+	vec_for_each(planned, &metrics->list)
+		vec_for_each(event, &planned->events)
 			if (!find_twin(events, event))
 				vec_push(events, event_copy(event));
 }

@@ -8,77 +8,77 @@
 #include "source/source.h"
 #include "measure/metric_scope.h"
 
-bool venue_is_time(const char *name)
+bool metric_scope_is_time(const char *name)
 {
 	return !strcasecmp(name, "duration_time") || !strcasecmp(name, "user_time") ||
 	       !strcasecmp(name, "system_time");
 }
 
-static bool parse_in_mode(const struct venue *venue, const char *name, event_vec *events)
+static bool parse_in_mode(const struct metric_scope *scope, const char *name, event_vec *events)
 {
-	char *moded = mem_printf("%s%s", name, venue->mode);
+	char *moded = mem_printf("%s%s", name, scope->mode);
 	struct error err;
-	int ret = event_parse(venue->machine, name, events, NULL, &err);
+	int ret = event_parse(scope->machine, name, events, NULL, &err);
 
-	if (!ret && *venue->mode && !events->at->system && !events->at->exclude_user &&
+	if (!ret && *scope->mode && !events->at->system && !events->at->exclude_user &&
 	    !events->at->exclude_kernel) {
 		event_vec_free(events);
-		ret = event_parse(venue->machine, moded, events, NULL, &err);
+		ret = event_parse(scope->machine, moded, events, NULL, &err);
 	}
 	free(moded);
 	return !ret;
 }
 
-static bool keep_everywhere(const struct venue *venue, event_vec *events)
+static bool keep_everywhere(const struct metric_scope *scope, event_vec *events)
 {
-	const struct machine *machine = venue->machine;
+	const struct machine *machine = scope->machine;
 
 	if (event_is_of_core(machine, events->at))
 		return events->len == machine->clusters.len &&
-		       (venue->of_part || !machine->part.name);
+		       (scope->of_part || !machine->part.name);
 	vec_for_each(event, events)
-		if (venue->of_part && !event->system)
+		if (scope->of_part && !event->system)
 			event_keep_to_part(event, &machine->part);
 	return true;
 }
 
 /* For one cluster, a software event would bring in the time spent on the others. */
-static bool keep_own(const struct venue *venue, event_vec *events)
+static bool keep_own(const struct metric_scope *scope, event_vec *events)
 {
 	event_vec own = {};
 
-	if (!venue->cluster)
-		return keep_everywhere(venue, events);
+	if (!scope->cluster)
+		return keep_everywhere(scope, events);
 	vec_for_each(event, events)
-		if (event->pmu == venue->cluster->pmu)
+		if (event->pmu == scope->cluster->pmu)
 			vec_push(&own, event_copy(event));
 	event_vec_free(events);
 	*events = own;
 	return own.len;
 }
 
-bool venue_events(const struct venue *venue, const char *name, event_vec *events)
+bool metric_scope_events(const struct metric_scope *scope, const char *name, event_vec *events)
 {
 	event_vec found = {};
-	bool usable = parse_in_mode(venue, name, &found) && keep_own(venue, &found);
+	bool usable = parse_in_mode(scope, name, &found) && keep_own(scope, &found);
 
 	vec_for_each(event, &found)
 		usable = usable && !strcmp(event->meaning, found.at->meaning) &&
-			 (!venue->machine->root || source_can_count(event));
+			 (!scope->machine->root || source_can_count(event));
 	for (size_t i = 0; usable && i < found.len; i++)
 		vec_push(events, event_copy(&found.at[i]));
 	event_vec_free(&found);
 	return usable;
 }
 
-static double count_sources(const struct venue *venue, const char *name)
+static double count_sources(const struct metric_scope *scope, const char *name)
 {
 	event_vec events = {};
 	double count = 0;
 
-	if (venue_is_time(name))
+	if (metric_scope_is_time(name))
 		return 1;
-	venue_events(venue, name, &events);
+	metric_scope_events(scope, name, &events);
 	vec_for_each(event, &events)
 		count = event->system ? count + 1 : 1;
 	event_vec_free(&events);
@@ -87,30 +87,30 @@ static double count_sources(const struct venue *venue, const char *name)
 
 static double constant(void *context, const struct expr_node *leaf)
 {
-	const struct venue *venue = context;
+	const struct metric_scope *scope = context;
 
 	switch (leaf->op) {
 	case EXPR_HAS_EVENT:
-		return count_sources(venue, leaf->name) > 0;
+		return count_sources(scope, leaf->name) > 0;
 	case EXPR_SOURCE_COUNT:
-		return count_sources(venue, leaf->name);
+		return count_sources(scope, leaf->name);
 	case EXPR_CPUID:
-		return topology_has_cpuid(topology_value(venue->machine, "cpuid"), leaf->name);
+		return topology_has_cpuid(topology_value(scope->machine, "cpuid"), leaf->name);
 	default:
 		if (!strcmp(leaf->name, "target_cpu"))
-			return venue->whole_cpus;
+			return scope->whole_cpus;
 		if (!strcmp(leaf->name, "core_wide"))
-			return venue->whole_cpus || topology_value(venue->machine, "smt_on") == 0;
-		return topology_value(venue->machine, leaf->name);
+			return scope->whole_cpus || topology_value(scope->machine, "smt_on") == 0;
+		return topology_value(scope->machine, leaf->name);
 	}
 }
 
-static void list_socs(const struct venue *venue, const json_t *wanted, char **socs)
+static void list_socs(const struct metric_scope *scope, const json_t *wanted, char **socs)
 {
 	const json_t *entry;
 	size_t i;
 
-	json_array_foreach(venue->entries, i, entry) {
+	json_array_foreach(scope->entries, i, entry) {
 		const char *compat = entry_text(entry, "Compat");
 
 		if (compat && !strcasecmp(entry_text(entry, "MetricName") ?: "",
@@ -121,8 +121,8 @@ static void list_socs(const struct venue *venue, const json_t *wanted, char **so
 
 static bool fits(void *context, const json_t *entry, struct error *why_not)
 {
-	const struct venue *venue = context;
-	const struct machine *machine = venue->machine;
+	const struct metric_scope *scope = context;
+	const struct machine *machine = scope->machine;
 	bool found = !entry_is_system(entry);
 	char *socs = NULL;
 
@@ -132,57 +132,57 @@ static bool fits(void *context, const json_t *entry, struct error *why_not)
 		found = found || pmu_fits_entry(machine, cluster->pmu, entry);
 	if (found || !why_not)
 		return found;
-	list_socs(venue, entry, &socs);
+	list_socs(scope, entry, &socs);
 	error_describe(why_not, -ENODEV, "it needs the PMU %s%s",
 		       entry_text(entry, "Unit") ?: "of its events", socs ?: "");
 	free(socs);
 	return false;
 }
 
-void venue_init(struct venue *venue)
+void metric_scope_init(struct metric_scope *scope)
 {
-	const struct machine *machine = venue->machine;
+	const struct machine *machine = scope->machine;
 	json_t *system = catalog_system_entries(machine->catalog);
 
-	venue->entries = mem_check(json_array());
+	scope->entries = mem_check(json_array());
 	vec_for_each(cluster, &machine->clusters)
-		if (!venue->cluster || cluster == venue->cluster)
-			json_array_extend(venue->entries, (json_t *)catalog_entries(
+		if (!scope->cluster || cluster == scope->cluster)
+			json_array_extend(scope->entries, (json_t *)catalog_entries(
 								  machine->catalog, cluster->core));
-	json_array_extend(venue->entries, system);
+	json_array_extend(scope->entries, system);
 	json_decref(system);
-	venue->metrics =
-		metric_set_new(&(struct metric_host){ venue->entries, fits, constant, venue });
+	scope->metrics =
+		metric_set_new(&(struct metric_host){ scope->entries, fits, constant, scope });
 }
 
-void venue_free(struct venue *venue)
+void metric_scope_free(struct metric_scope *scope)
 {
-	metric_set_free(venue->metrics);
-	json_decref(venue->entries);
+	metric_set_free(scope->metrics);
+	json_decref(scope->entries);
 }
 
-venue_vec venues_of(const struct machine *machine, const char *mode, bool whole_cpus)
+metric_scope_vec metric_scopes_of(const struct machine *machine, const char *mode, bool whole_cpus)
 {
-	struct venue whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
-	venue_vec venues = {};
+	struct metric_scope whole = { .machine = machine, .mode = mode, .whole_cpus = whole_cpus };
+	metric_scope_vec scopes = {};
 
-	vec_push(&venues, whole);
+	vec_push(&scopes, whole);
 	if (machine->part.name) {
-		vec_push(&venues, whole);
-		vec_last(&venues)->of_part = true;
+		vec_push(&scopes, whole);
+		vec_last(&scopes)->of_part = true;
 	}
 	for (size_t i = 0; machine->clusters.len > 1 && i < machine->clusters.len; i++) {
-		vec_push(&venues, whole);
-		vec_last(&venues)->cluster = &machine->clusters.at[i];
+		vec_push(&scopes, whole);
+		vec_last(&scopes)->cluster = &machine->clusters.at[i];
 	}
-	vec_for_each(venue, &venues)
-		venue_init(venue);
-	return venues;
+	vec_for_each(scope, &scopes)
+		metric_scope_init(scope);
+	return scopes;
 }
 
-void venues_free(venue_vec *venues)
+void metric_scopes_free(metric_scope_vec *scopes)
 {
-	vec_for_each(venue, venues)
-		venue_free(venue);
-	vec_free(venues);
+	vec_for_each(scope, scopes)
+		metric_scope_free(scope);
+	vec_free(scopes);
 }

@@ -5,60 +5,61 @@
 #include "base/text.h"
 #include "measure/stat_display.h"
 
-struct page {
+struct printer {
 	const struct display *display;
 	const struct counts *counts;
 	bool as_text;
-	struct sheet sheet;
+	struct result_table results;
 	int cpu;
 };
 
-static void add_columns(struct page *page)
+static void add_columns(struct printer *printer)
 {
-	const struct display *display = page->display;
-	struct sheet *sheet = &page->sheet;
+	const struct display *display = printer->display;
+	struct result_table *results = &printer->results;
 
-	if (!page->as_text || display->intervals)
-		sheet_add_column(sheet, NULL, "time", true);
-	if (!page->as_text || display->per_cpu)
-		sheet_add_column(sheet, NULL, "cpu", true);
-	sheet_add_column(sheet, NULL, "name", false);
-	sheet_add_column(sheet, NULL, "value", true);
-	sheet_add_column(sheet, NULL, "unit", false);
-	sheet_add_column(sheet, NULL, "running", true);
-	if (page->as_text)
-		sheet_add_column(sheet, NULL, "", false);
+	if (!printer->as_text || display->intervals)
+		result_table_add_column(results, NULL, "time", true);
+	if (!printer->as_text || display->per_cpu)
+		result_table_add_column(results, NULL, "cpu", true);
+	result_table_add_column(results, NULL, "name", false);
+	result_table_add_column(results, NULL, "value", true);
+	result_table_add_column(results, NULL, "unit", false);
+	result_table_add_column(results, NULL, "running", true);
+	if (printer->as_text)
+		result_table_add_column(results, NULL, "", false);
 	if (display->format == FORMAT_JSON) {
-		sheet_add_column(sheet, NULL, "estimated", true);
-		sheet_add_column(sheet, NULL, "over_threshold", true);
+		result_table_add_column(results, NULL, "estimated", true);
+		result_table_add_column(results, NULL, "over_threshold", true);
 	}
 }
 
-static void begin_row(struct page *page, const char *name)
+static void begin_row(struct printer *printer, const char *name)
 {
-	if (!page->as_text || page->display->intervals)
-		sheet_add(&page->sheet, page->as_text ? "%.3f" : "%.9f", page->counts->end_s);
-	if (page->display->per_cpu)
-		sheet_add(&page->sheet, "%d", page->cpu);
-	else if (!page->as_text)
-		sheet_add_blank(&page->sheet);
-	sheet_add(&page->sheet, "%s", name);
+	if (!printer->as_text || printer->display->intervals)
+		result_table_add(&printer->results, printer->as_text ? "%.3f" : "%.9f",
+				 printer->counts->end_s);
+	if (printer->display->per_cpu)
+		result_table_add(&printer->results, "%d", printer->cpu);
+	else if (!printer->as_text)
+		result_table_add_blank(&printer->results);
+	result_table_add(&printer->results, "%s", name);
 }
 
-static void end_row(struct page *page, const char *unit, const struct reading *reading)
+static void end_row(struct printer *printer, const char *unit, const struct reading *reading)
 {
 	bool estimated = reading->estimated && !isnan(reading->value);
-	struct sheet *sheet = &page->sheet;
+	struct result_table *results = &printer->results;
 
-	sheet_add(sheet, "%s", unit);
-	sheet_add(sheet, page->as_text ? "%.1f%%" : "%.4f", reading->running_percent);
-	if (page->as_text)
-		sheet_add(sheet, "%s%s%s", estimated ? "estimate" : "",
-			  estimated && reading->alarming ? ", " : "",
-			  reading->alarming ? "over its threshold" : "");
-	if (page->display->format == FORMAT_JSON) {
-		sheet_add(sheet, "%s", estimated ? "true" : "false");
-		sheet_add(sheet, "%s", reading->alarming ? "true" : "false");
+	result_table_add(results, "%s", unit);
+	result_table_add(results, printer->as_text ? "%.1f%%" : "%.4f", reading->running_percent);
+	if (printer->as_text)
+		result_table_add(results, "%s%s%s", estimated ? "estimate" : "",
+				 estimated && reading->alarming ? ", " : "",
+				 reading->alarming ? "over its threshold" : "");
+	if (printer->display->format == FORMAT_JSON) {
+		result_table_add(results, "%s", estimated ? "true" : "false");
+		result_table_add(results, "%s", reading->alarming ? "true" : "false");
 	}
 }
 
@@ -71,13 +72,13 @@ static bool counts_on(const event_vec *events, const char *meaning, const struct
 }
 
 /* The kinds of core that count the event, to free(); or NULL if all that are measured do. */
-static char *list_kinds(const struct page *page, const struct event *event)
+static char *list_kinds(const struct printer *printer, const struct event *event)
 {
-	const struct counts *counts = page->counts;
+	const struct counts *counts = printer->counts;
 	bool everywhere = true;
 	char *kinds = NULL;
 
-	vec_for_each(cluster, &page->display->machine->clusters) {
+	vec_for_each(cluster, &printer->display->machine->clusters) {
 		if (counts_on(counts->events, event->meaning, cluster))
 			text_append(&kinds, "%s%s", kinds ? "+" : "",
 				    cluster->core ? cluster->core->name : cluster->pmu);
@@ -91,11 +92,12 @@ static char *list_kinds(const struct page *page, const struct event *event)
 }
 
 /* NULL if an earlier event stands for this one. A raw code has a row for each kind of core. */
-static char *event_title(const struct page *page, const struct event *event, const char *kinds)
+static char *event_title(const struct printer *printer, const struct event *event,
+			 const char *kinds)
 {
 	bool ambiguous = false;
 
-	vec_for_each(other, page->counts->events) {
+	vec_for_each(other, printer->counts->events) {
 		bool same = !strcmp(other->meaning, event->meaning);
 
 		if (same && other < event)
@@ -104,95 +106,96 @@ static char *event_title(const struct page *page, const struct event *event, con
 	}
 	if (ambiguous)
 		return mem_printf("%s/%s/", *event->core ? event->core : event->pmu, event->name);
-	if (kinds && !page->display->per_cpu && !strchr(event->name, '/'))
+	if (kinds && !printer->display->per_cpu && !strchr(event->name, '/'))
 		return mem_printf("%s/%s/", kinds, event->name);
 	return mem_strdup(event->name);
 }
 
-static void add_event(struct page *page, const struct event *event, const char *title,
+static void add_event(struct printer *printer, const struct event *event, const char *title,
 		      bool on_some_kinds)
 {
-	const struct counts *counts = page->counts;
-	struct reading reading = reading_of_event(counts, event->meaning, page->cpu);
+	const struct counts *counts = printer->counts;
+	struct reading reading = reading_of_event(counts, event->meaning, printer->cpu);
 
 	/* With counters for all, the rest of a thread's time was spent on other kinds of core. */
 	if (on_some_kinds && counts->scope->tids.len &&
-	    events_fit(page->display->machine, counts->events, &(event_vec){}))
+	    events_fit(printer->display->machine, counts->events, &(event_vec){}))
 		reading.estimated = false;
-	if (!reading.present && page->display->per_cpu)
+	if (!reading.present && printer->display->per_cpu)
 		return;
-	begin_row(page, title);
+	begin_row(printer, title);
 	if (event->scale != 1 || isnan(reading.value))
-		sheet_add_value(&page->sheet, "", reading.value * event->scale, "");
+		result_table_add_value(&printer->results, "", reading.value * event->scale, "");
 	else if (reading.estimated)
-		sheet_add(&page->sheet, "%.0f", reading.value);
+		result_table_add(&printer->results, "%.0f", reading.value);
 	else
-		sheet_add_count(&page->sheet, true, reading.count);
-	end_row(page, event->unit, &reading);
+		result_table_add_count(&printer->results, true, reading.count);
+	end_row(printer, event->unit, &reading);
 }
 
-static void add_rows(struct page *page)
+static void add_rows(struct printer *printer)
 {
-	vec_for_each(event, page->counts->events) {
-		char *kinds = list_kinds(page, event), *title = event_title(page, event, kinds);
+	vec_for_each(event, printer->counts->events) {
+		char *kinds = list_kinds(printer, event),
+		     *title = event_title(printer, event, kinds);
 
 		if (title)
-			add_event(page, event, title, kinds);
+			add_event(printer, event, title, kinds);
 		free(title);
 		free(kinds);
 	}
-	vec_for_each(gauge, &page->display->gauges->list) {
-		struct reading reading = reading_of_gauge(page->counts, gauge, page->cpu);
+	vec_for_each(planned, &printer->display->metrics->list) {
+		struct reading reading = reading_of_metric(printer->counts, planned, printer->cpu);
 
-		if (!reading.present && page->display->per_cpu)
+		if (!reading.present && printer->display->per_cpu)
 			continue;
-		begin_row(page, gauge->title);
-		sheet_add_value(&page->sheet, "", reading.value, "");
-		end_row(page, gauge->metric->unit, &reading);
+		begin_row(printer, planned->title);
+		result_table_add_value(&printer->results, "", reading.value, "");
+		end_row(printer, planned->metric->unit, &reading);
 	}
 }
 
-static void fill_page(struct page *page)
+static void fill_page(struct printer *printer)
 {
 	struct cpuset cpus = {};
 
-	add_columns(page);
-	if (!page->display->per_cpu) {
-		page->cpu = READING_ALL_CPUS;
-		add_rows(page);
+	add_columns(printer);
+	if (!printer->display->per_cpu) {
+		printer->cpu = READING_ALL_CPUS;
+		add_rows(printer);
 		return;
 	}
-	vec_for_each(total, page->counts->totals)
+	vec_for_each(total, printer->counts->totals)
 		if (total->cpu >= 0 && total->enabled_ns)
 			cpuset_add(&cpus, total->cpu);
 	for_each_cpu(cpu, &cpus) {
-		page->cpu = cpu;
-		add_rows(page);
+		printer->cpu = cpu;
+		add_rows(printer);
 	}
 }
 
 void display_counts(struct display *display, const struct counts *counts, const char *source)
 {
-	struct page page = { display, counts, display->format == FORMAT_TEXT, {}, 0 };
+	struct printer printer = { display, counts, display->format == FORMAT_TEXT, {}, 0 };
 	FILE *out = display->out;
 
-	fill_page(&page);
-	if (page.as_text) {
+	fill_page(&printer);
+	if (printer.as_text) {
 		if (!display->begun)
 			fprintf(out, "# Source    %s\n", source);
 		if (!display->intervals)
 			fprintf(out, "# Duration  %.3f s\n", counts->duration_s);
 		fputc('\n', out);
-		sheet_print_text(&page.sheet, "", out);
+		result_table_print_text(&printer.results, "", out);
 	} else if (display->format == FORMAT_CSV) {
-		sheet_print_csv(&page.sheet, !display->begun, out);
+		result_table_print_csv(&printer.results, !display->begun, out);
 	} else {
 		if (!display->begun)
 			fprintf(out, "{\n\"source\": \"%s\",\n\"rows\": [", source);
-		sheet_print_json_rows(&page.sheet, &display->rows_printed, out);
+		result_table_print_json_rows(&printer.results, &display->rows_printed, out);
 	}
 	display->begun = true;
-	sheet_free(&page.sheet);
+	result_table_free(&printer.results);
 }
 
 void display_end(struct display *display, const struct warnings *notes)

@@ -12,7 +12,7 @@ struct display {
 	bool per_cpu;
 	bool intervals;
 	const struct machine *machine;
-	const struct gauges *gauges;
+	const struct metric_plan *metrics;
 	bool begun;
 	size_t rows_printed;
 };

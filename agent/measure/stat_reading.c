@@ -105,7 +105,7 @@ struct reading reading_of_event(const struct counts *counts, const char *meaning
 
 struct evaluation {
 	const struct counts *counts;
-	const struct gauge *gauge;
+	const struct planned_metric *planned;
 	int cpu;
 	struct reading result;
 };
@@ -117,18 +117,18 @@ static double read_time(const struct counts *counts, const char *name)
 	return strcasecmp(name, "user_time") ? counts->system_s : counts->user_s;
 }
 
-static double read_for_gauge(void *context, const char *name)
+static double read_for_metric(void *context, const char *name)
 {
 	struct evaluation *evaluation = context;
-	const struct gauge *gauge = evaluation->gauge;
-	struct filter filter = { "", gauge->cluster, gauge->group, evaluation->cpu };
+	const struct planned_metric *planned = evaluation->planned;
+	struct filter filter = { "", planned->cluster, planned->group, evaluation->cpu };
 	struct reading reading, *result = &evaluation->result;
 
-	if (venue_is_time(name))
+	if (metric_scope_is_time(name))
 		return read_time(evaluation->counts, name);
-	for (size_t i = 0; i < gauge->meanings.len; i++)
-		if (!strcasecmp(gauge->metric->events.at[i], name))
-			filter.meaning = gauge->meanings.at[i];
+	for (size_t i = 0; i < planned->meanings.len; i++)
+		if (!strcasecmp(planned->metric->events.at[i], name))
+			filter.meaning = planned->meanings.at[i];
 	reading = read_filtered(evaluation->counts, &filter);
 	if (!reading.present) {
 		filter.group = 0;
@@ -140,13 +140,14 @@ static double read_for_gauge(void *context, const char *name)
 	return reading.value;
 }
 
-struct reading reading_of_gauge(const struct counts *counts, const struct gauge *gauge, int cpu)
+struct reading reading_of_metric(const struct counts *counts, const struct planned_metric *planned,
+				 int cpu)
 {
 	struct evaluation evaluation = {
-		counts, gauge, cpu, { .present = true, .running_percent = 100 }
+		counts, planned, cpu, { .present = true, .running_percent = 100 }
 	};
 	bool alarming;
-	double value = metric_evaluate(gauge->metric, read_for_gauge, &evaluation, &alarming);
+	double value = metric_evaluate(planned->metric, read_for_metric, &evaluation, &alarming);
 
 	evaluation.result.value = value;
 	evaluation.result.alarming = alarming;

@@ -30,6 +30,7 @@ struct reading {
 };
 
 struct reading reading_of_event(const struct counts *counts, const char *meaning, int cpu);
-struct reading reading_of_gauge(const struct counts *counts, const struct gauge *gauge, int cpu);
+struct reading reading_of_metric(const struct counts *counts, const struct planned_metric *planned,
+				 int cpu);
 
 #endif

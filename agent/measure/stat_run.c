@@ -122,7 +122,7 @@ static void follow_cpus(struct counter *counter)
 		counter->source->ops->renew_cpus(counter->source, &fresh, 0);
 }
 
-/* Intervals keep to the start's beat, however late one is read. */
+/* Intervals keep in step with the start, however late one is read. */
 static u64 next_interval_ns(const struct counter *counter)
 {
 	u64 interval_ns = counter->config->interval_ns;

@@ -18,7 +18,7 @@ static struct slot *find_slot(const struct metric_set *set, const char *name)
 	u32 number = strtab_find(&set->names, lower);
 
 	free(lower);
-	return number == TABLE_ABSENT ? NULL : &set->slots.at[number];
+	return number == ID_TABLE_ABSENT ? NULL : &set->slots.at[number];
 }
 
 static struct slot *add_slot(struct metric_set *set, const char *name)

@@ -68,7 +68,8 @@ static u32 find_vertex(const struct graph *graph, const json_t *from, const char
 
 	free(key);
 	free(lower);
-	return near != TABLE_ABSENT || far == TABLE_ABSENT ? near : graph->first_of_name.at[far];
+	return near != ID_TABLE_ABSENT || far == ID_TABLE_ABSENT ? near :
+								   graph->first_of_name.at[far];
 }
 
 /* A threshold may use any metric, its own too, since nothing uses a threshold. */
@@ -81,9 +82,9 @@ static void add_references(struct graph *graph, const json_t *entry)
 	expr_parse(&expr, member(entry, "MetricExpr"), &ignored);
 	vec_for_each(node, &expr.nodes) {
 		u32 target = node->op == EXPR_NAME ? find_vertex(graph, entry, node->name) :
-						     TABLE_ABSENT;
+						     ID_TABLE_ABSENT;
 
-		if (target != TABLE_ABSENT &&
+		if (target != ID_TABLE_ABSENT &&
 		    (target != own || !graph->is_event(graph->context, node->name)))
 			vec_push(&graph->vertices.at[own].references,
 				 (struct reference){ target, node->column, entry });

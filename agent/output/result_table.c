@@ -8,25 +8,27 @@
 
 #define NO_VALUE "n/a"
 
-void sheet_add_column(struct sheet *sheet, const char *group, const char *name, bool numeric)
+void result_table_add_column(struct result_table *results, const char *group, const char *name,
+			     bool numeric)
 {
-	vec_push(&sheet->columns, (struct sheet_column){ group ? text_printable(group) : NULL,
-							 text_printable(name), numeric });
+	vec_push(&results->columns,
+		 (struct result_table_column){ group ? text_printable(group) : NULL,
+					       text_printable(name), numeric });
 }
 
-void sheet_add_text(struct sheet *sheet, const char *text)
+void result_table_add_text(struct result_table *results, const char *text)
 {
 	char *escaped = text_is_plain(text) ? NULL : text_printable(text);
-	size_t size = strlen(escaped ?: text) + 1, start = sheet->texts.len;
+	size_t size = strlen(escaped ?: text) + 1, start = results->texts.len;
 
-	vec_reserve(&sheet->texts, start + size);
-	memcpy(sheet->texts.at + start, escaped ?: text, size);
-	sheet->texts.len += size;
-	vec_push(&sheet->cells, start);
+	vec_reserve(&results->texts, start + size);
+	memcpy(results->texts.at + start, escaped ?: text, size);
+	results->texts.len += size;
+	vec_push(&results->cells, start);
 	free(escaped);
 }
 
-void sheet_add(struct sheet *sheet, const char *format, ...)
+void result_table_add(struct result_table *results, const char *format, ...)
 {
 	va_list args;
 	char *text;
@@ -34,64 +36,65 @@ void sheet_add(struct sheet *sheet, const char *format, ...)
 	va_start(args, format);
 	text = mem_vprintf(format, args);
 	va_end(args);
-	sheet_add_text(sheet, text);
+	result_table_add_text(results, text);
 	free(text);
 }
 
-void sheet_add_blank(struct sheet *sheet)
+void result_table_add_blank(struct result_table *results)
 {
-	vec_push(&sheet->cells, SHEET_BLANK);
+	vec_push(&results->cells, RESULT_TABLE_BLANK);
 }
 
-void sheet_add_count(struct sheet *sheet, bool known, struct u128 count)
+void result_table_add_count(struct result_table *results, bool known, struct u128 count)
 {
 	if (known)
-		sheet_add_text(sheet, u128_text(count));
+		result_table_add_text(results, u128_text(count));
 	else
-		sheet_add_blank(sheet);
+		result_table_add_blank(results);
 }
 
-void sheet_add_percent(struct sheet *sheet, bool as_text, bool known, struct u128 part,
-		       struct u128 whole)
+void result_table_add_percent(struct result_table *results, bool as_text, bool known,
+			      struct u128 part, struct u128 whole)
 {
 	if (!known || u128_is_zero(whole))
-		sheet_add_blank(sheet);
+		result_table_add_blank(results);
 	else if (as_text &&
 		 u128_percent(part, whole) < 0.004) /* as most rows of a long table are */
-		sheet_add_text(sheet, "0.00%");
+		result_table_add_text(results, "0.00%");
 	else
-		sheet_add(sheet, as_text ? "%.2f%%" : "%.4f", u128_percent(part, whole));
+		result_table_add(results, as_text ? "%.2f%%" : "%.4f", u128_percent(part, whole));
 }
 
-void sheet_add_value(struct sheet *sheet, const char *before, double value, const char *after)
+void result_table_add_value(struct result_table *results, const char *before, double value,
+			    const char *after)
 {
 	if (isnan(value))
-		sheet_add(sheet, NO_VALUE);
+		result_table_add(results, NO_VALUE);
 	else
-		sheet_add(sheet, value != 0 && fabs(value) < 0.1 ? "%s%.4g%s" : "%s%.4f%s", before,
-			  value, after);
+		result_table_add(results, value != 0 && fabs(value) < 0.1 ? "%s%.4g%s" : "%s%.4f%s",
+				 before, value, after);
 }
 
-void sheet_tint_row(struct sheet *sheet, const char *tint)
+void result_table_tint_row(struct result_table *results, const char *tint)
 {
-	while (sheet->tints.len < sheet->cells.len / sheet->columns.len)
-		vec_push(&sheet->tints, NULL);
-	vec_push(&sheet->tints, tint);
+	while (results->tints.len < results->cells.len / results->columns.len)
+		vec_push(&results->tints, NULL);
+	vec_push(&results->tints, tint);
 }
 
-void sheet_free(struct sheet *sheet)
+void result_table_free(struct result_table *results)
 {
-	vec_for_each(column, &sheet->columns) {
+	vec_for_each(column, &results->columns) {
 		free(column->group);
 		free(column->name);
 	}
-	vec_free(&sheet->columns);
-	vec_free(&sheet->texts);
-	vec_free(&sheet->cells);
-	vec_free(&sheet->tints);
+	vec_free(&results->columns);
+	vec_free(&results->texts);
+	vec_free(&results->cells);
+	vec_free(&results->tints);
 }
 
-static char *full_name(const struct sheet_column *column)
+static char *full_name(const struct result_table_column *column)
 {
 	return mem_printf("%s%s%s", column->group ?: "", column->group ? ":" : "", column->name);
 }
@@ -115,20 +118,20 @@ static void print_csv_field(const char *text, bool numeric, bool last, FILE *out
 	fputc(last ? '\n' : ',', out);
 }
 
-void sheet_print_csv(const struct sheet *sheet, bool with_header, FILE *out)
+void result_table_print_csv(const struct result_table *results, bool with_header, FILE *out)
 {
-	size_t count = sheet->columns.len;
+	size_t count = results->columns.len;
 
 	for (size_t i = 0; with_header && i < count; i++) {
-		char *name = full_name(&sheet->columns.at[i]);
+		char *name = full_name(&results->columns.at[i]);
 
 		print_csv_field(name, false, i == count - 1, out);
 		free(name);
 	}
-	for (size_t row = 0; row < sheet->cells.len; row += count)
+	for (size_t row = 0; row < results->cells.len; row += count)
 		for (size_t i = 0; i < count; i++)
-			print_csv_field(sheet_cell(sheet, row + i) ?: "",
-					sheet->columns.at[i].numeric, i == count - 1, out);
+			print_csv_field(result_table_cell(results, row + i) ?: "",
+					results->columns.at[i].numeric, i == count - 1, out);
 }
 
 void print_json_string(const char *text, FILE *out)
@@ -141,7 +144,7 @@ void print_json_string(const char *text, FILE *out)
 	free(printable);
 }
 
-static void print_json_member(const struct sheet_column *column, const char *cell, FILE *out)
+static void print_json_member(const struct result_table_column *column, const char *cell, FILE *out)
 {
 	char *name = full_name(column);
 
@@ -154,23 +157,24 @@ static void print_json_member(const struct sheet_column *column, const char *cel
 	free(name);
 }
 
-void sheet_print_json_rows(const struct sheet *sheet, size_t *printed, FILE *out)
+void result_table_print_json_rows(const struct result_table *results, size_t *printed, FILE *out)
 {
-	for (size_t row = 0, cell = 0; cell < sheet->cells.len; row++) {
+	for (size_t row = 0, cell = 0; cell < results->cells.len; row++) {
 		fputs((*printed)++ ? ",\n  {" : "\n  {", out);
-		for (size_t i = 0; i < sheet->columns.len; i++) {
+		for (size_t i = 0; i < results->columns.len; i++) {
 			fputs(i ? ", " : "", out);
-			print_json_member(&sheet->columns.at[i], sheet_cell(sheet, cell++), out);
+			print_json_member(&results->columns.at[i],
+					  result_table_cell(results, cell++), out);
 		}
-		if (sheet->sequel)
-			sheet->sequel(sheet->context, row, out);
+		if (results->sequel)
+			results->sequel(results->context, row, out);
 		fputc('}', out);
 	}
 }
 
-void sheet_print_json(const struct sheet *sheet, FILE *out)
+void result_table_print_json(const struct result_table *results, FILE *out)
 {
 	fputc('[', out);
-	sheet_print_json_rows(sheet, &(size_t){ 0 }, out);
+	result_table_print_json_rows(results, &(size_t){ 0 }, out);
 	fputs("\n]", out);
 }

@@ -10,12 +10,12 @@
 #define MIN_NAME_WIDTH 8
 
 /* The column after the last one that shares a heading with column @first. */
-static size_t group_end(const struct sheet *sheet, size_t first)
+static size_t group_end(const struct result_table *results, size_t first)
 {
-	const struct sheet_column *columns = sheet->columns.at;
+	const struct result_table_column *columns = results->columns.at;
 	size_t end = first + 1;
 
-	while (end < sheet->columns.len && columns[first].group && columns[end].group &&
+	while (end < results->columns.len && columns[first].group && columns[end].group &&
 	       !strcmp(columns[first].group, columns[end].group))
 		end++;
 	return end;
@@ -30,21 +30,21 @@ static size_t span_width(const size_t *widths, size_t first, size_t end)
 	return width;
 }
 
-static size_t *measure(const struct sheet *sheet, size_t max_width)
+static size_t *measure(const struct result_table *results, size_t max_width)
 {
-	size_t count = sheet->columns.len, *widths = mem_zalloc(count, sizeof(*widths));
+	size_t count = results->columns.len, *widths = mem_zalloc(count, sizeof(*widths));
 
 	for (size_t i = 0; i < count; i++) {
-		widths[i] = text_width(sheet->columns.at[i].name);
-		for (size_t cell = i; cell < sheet->cells.len; cell += count) {
-			size_t width = text_width(sheet_cell(sheet, cell) ?: "-");
+		widths[i] = text_width(results->columns.at[i].name);
+		for (size_t cell = i; cell < results->cells.len; cell += count) {
+			size_t width = text_width(result_table_cell(results, cell) ?: "-");
 
 			widths[i] = MAX(widths[i], MIN(width, max_width));
 		}
 	}
-	for (size_t first = 0; first < count; first = group_end(sheet, first)) {
-		size_t span = span_width(widths, first, group_end(sheet, first));
-		size_t heading = text_width(sheet->columns.at[first].group ?: "");
+	for (size_t first = 0; first < count; first = group_end(results, first)) {
+		size_t span = span_width(widths, first, group_end(results, first));
+		size_t heading = text_width(results->columns.at[first].group ?: "");
 
 		widths[first] += heading > span ? heading - span : 0;
 	}
@@ -52,9 +52,9 @@ static size_t *measure(const struct sheet *sheet, size_t max_width)
 }
 
 /* The last column, which names the row most closely, gives way last. Numbers never do. */
-static void narrow(const struct sheet *sheet, size_t *widths, size_t room)
+static void narrow(const struct result_table *results, size_t *widths, size_t room)
 {
-	size_t count = sheet->columns.len;
+	size_t count = results->columns.len;
 
 	while (span_width(widths, 0, count) > room) {
 		size_t widest = 0, most = 0;
@@ -62,7 +62,7 @@ static void narrow(const struct sheet *sheet, size_t *widths, size_t room)
 		for (size_t i = 0; i < count; i++) {
 			size_t claim = i + 1 < count ? 2 * widths[i] : widths[i];
 
-			if (!sheet->columns.at[i].numeric && widths[i] > MIN_NAME_WIDTH &&
+			if (!results->columns.at[i].numeric && widths[i] > MIN_NAME_WIDTH &&
 			    claim > most) {
 				widest = i;
 				most = claim;
@@ -75,7 +75,7 @@ static void narrow(const struct sheet *sheet, size_t *widths, size_t room)
 }
 
 struct pen {
-	const struct sheet *sheet;
+	const struct result_table *results;
 	struct terminal terminal;
 	const char *margin;
 	size_t *widths;
@@ -115,49 +115,49 @@ static void print_padded(struct pen *pen, const char *text, size_t width, bool t
 
 static void print_headings(struct pen *pen)
 {
-	const struct sheet *sheet = pen->sheet;
-	const struct sheet_column *columns = sheet->columns.at;
+	const struct result_table *results = pen->results;
+	const struct result_table_column *columns = results->columns.at;
 	bool grouped = false;
 
-	vec_for_each(column, &sheet->columns)
+	vec_for_each(column, &results->columns)
 		grouped |= !!column->group;
 	if (grouped) {
 		begin_line(pen, TERMINAL_BOLD);
-		for (size_t i = 0; i < sheet->columns.len; i = group_end(sheet, i))
+		for (size_t i = 0; i < results->columns.len; i = group_end(results, i))
 			print_padded(pen, columns[i].group ?: "",
-				     span_width(pen->widths, i, group_end(sheet, i)), true);
+				     span_width(pen->widths, i, group_end(results, i)), true);
 		end_line(pen);
 	}
 
 	begin_line(pen, TERMINAL_BOLD);
-	for (size_t i = 0; i < sheet->columns.len; i++)
+	for (size_t i = 0; i < results->columns.len; i++)
 		print_padded(pen, columns[i].name, pen->widths[i], columns[i].numeric);
 	end_line(pen);
 }
 
-void sheet_print_for(const struct sheet *sheet, struct terminal terminal, const char *margin,
-		     FILE *out)
+void result_table_print_for(const struct result_table *results, struct terminal terminal,
+			    const char *margin, FILE *out)
 {
-	struct pen pen = { .sheet = sheet, .terminal = terminal, .margin = margin, .out = out };
-	size_t count = sheet->columns.len;
+	struct pen pen = { .results = results, .terminal = terminal, .margin = margin, .out = out };
+	size_t count = results->columns.len;
 
-	pen.widths = measure(sheet, MAX(terminal.columns, MAX_PADDED_WIDTH));
+	pen.widths = measure(results, MAX(terminal.columns, MAX_PADDED_WIDTH));
 	if (terminal.columns > strlen(margin) && count)
-		narrow(sheet, pen.widths, terminal.columns - strlen(margin));
+		narrow(results, pen.widths, terminal.columns - strlen(margin));
 	print_headings(&pen);
-	for (size_t row = 0; row * count < sheet->cells.len; row++) {
-		begin_line(&pen, row < sheet->tints.len ? sheet->tints.at[row] : NULL);
+	for (size_t row = 0; row * count < results->cells.len; row++) {
+		begin_line(&pen, row < results->tints.len ? results->tints.at[row] : NULL);
 		for (size_t i = 0; i < count; i++)
-			print_padded(&pen, sheet_cell(sheet, row * count + i) ?: "-", pen.widths[i],
-				     sheet->columns.at[i].numeric);
+			print_padded(&pen, result_table_cell(results, row * count + i) ?: "-",
+				     pen.widths[i], results->columns.at[i].numeric);
 		end_line(&pen);
-		if (sheet->sequel)
-			sheet->sequel(sheet->context, row, out);
+		if (results->sequel)
+			results->sequel(results->context, row, out);
 	}
 	free(pen.widths);
 }
 
-void sheet_print_text(const struct sheet *sheet, const char *margin, FILE *out)
+void result_table_print_text(const struct result_table *results, const char *margin, FILE *out)
 {
-	sheet_print_for(sheet, terminal_of(out), margin, out);
+	result_table_print_for(results, terminal_of(out), margin, out);
 }

@@ -5,7 +5,7 @@
 #include "page/flame_graph.h"
 
 #define MAX_NODES 150000
-#define MAX_SITES 20000
+#define MAX_LOCATIONS 20000
 #define MAX_CELLS 200000
 
 struct known_stack {
@@ -14,88 +14,91 @@ struct known_stack {
 	u32 node;
 };
 
-static u32 child_of(struct flames *flames, u32 parent, u32 site)
+static u32 child_of(struct flame_graph *graph, u32 parent, u32 location)
 {
-	return table_add(&flames->nodes, &(struct flame_node){ .parent = parent, .site = site });
+	return id_table_add(&graph->nodes,
+			    &(struct flame_node){ .parent = parent, .location = location });
 }
 
-static u32 site_named(struct flames *flames, u32 name)
+static u32 location_named(struct flame_graph *graph, u32 name)
 {
-	return table_add(&flames->sites.all, &(struct site){ .symbol = name });
+	return id_table_add(&graph->locations.all, &(struct location){ .symbol = name });
 }
 
-void flames_init(struct flames *flames, struct dict *dict, struct namer *namer, bool inlined)
+void flame_graph_init(struct flame_graph *graph, struct dict *dict, struct symbolizer *symbolizer,
+		      bool inlined)
 {
-	*flames = (struct flames){};
-	sites_init(&flames->sites, dict, namer,
-		   (struct site_detail){ .symbol = true, .inlined = inlined });
-	table_init(&flames->nodes, offsetof(struct flame_node, number), sizeof(struct flame_node));
-	table_init(&flames->known, offsetof(struct known_stack, node), sizeof(struct known_stack));
-	child_of(flames, FLAMES_ROOT, site_named(flames, dict_add_string(dict, "[all]")));
+	*graph = (struct flame_graph){};
+	locations_init(&graph->locations, dict, symbolizer,
+		       (struct location_detail){ .symbol = true, .inlined = inlined });
+	id_table_init(&graph->nodes, offsetof(struct flame_node, number),
+		      sizeof(struct flame_node));
+	id_table_init(&graph->known, offsetof(struct known_stack, node),
+		      sizeof(struct known_stack));
+	child_of(graph, FLAMES_ROOT, location_named(graph, dict_add_string(dict, "[all]")));
 }
 
-void flames_free(struct flames *flames)
+void flame_graph_free(struct flame_graph *graph)
 {
-	sites_free(&flames->sites);
-	table_free(&flames->nodes);
-	table_free(&flames->known);
-	vec_free(&flames->node_cells);
-	vec_free(&flames->site_cells);
-	vec_free(&flames->stacks);
-	vec_free(&flames->functions);
-	vec_free(&flames->path);
-	vec_free(&flames->kept);
+	locations_free(&graph->locations);
+	id_table_free(&graph->nodes);
+	id_table_free(&graph->known);
+	vec_free(&graph->node_cells);
+	vec_free(&graph->location_cells);
+	vec_free(&graph->stacks);
+	vec_free(&graph->functions);
+	vec_free(&graph->path);
+	vec_free(&graph->kept);
 }
 
-static u32 add_frame(struct flames *flames, u32 node, u32 frame)
+static u32 add_frame(struct flame_graph *graph, u32 node, u32 frame)
 {
-	sites_of_stack(&flames->sites, (struct stack){ .frame = frame }, &flames->path);
-	for (size_t i = flames->path.len; i--;)
-		node = child_of(flames, node, flames->path.at[i]);
+	locations_of_stack(&graph->locations, (struct stack){ .frame = frame }, &graph->path);
+	for (size_t i = graph->path.len; i--;)
+		node = child_of(graph, node, graph->path.at[i]);
 	return node;
 }
 
-static u32 node_of(struct flames *flames, u32 first, u32 id)
+static u32 node_of(struct flame_graph *graph, u32 first, u32 id)
 {
-	struct stack stack = dict_stack(flames->sites.dict, id);
+	struct stack stack = dict_stack(graph->locations.dict, id);
 	struct known_stack known = { first, id, FLAMES_ROOT };
-	u32 number = table_find(&flames->known, &known);
+	u32 number = id_table_find(&graph->known, &known);
 
 	if (id == ID_NONE)
-		return first ? child_of(flames, FLAMES_ROOT, site_named(flames, first)) :
+		return first ? child_of(graph, FLAMES_ROOT, location_named(graph, first)) :
 			       FLAMES_ROOT;
-	if (number != TABLE_ABSENT)
-		return ((struct known_stack *)table_at(&flames->known, number))->node;
-	known.node = add_frame(flames, node_of(flames, first, stack.caller), stack.frame);
-	*(struct known_stack *)table_entry(&flames->known, &known) = known;
+	if (number != ID_TABLE_ABSENT)
+		return ((struct known_stack *)id_table_at(&graph->known, number))->node;
+	known.node = add_frame(graph, node_of(graph, first, stack.caller), stack.frame);
+	*(struct known_stack *)id_table_entry(&graph->known, &known) = known;
 	return known.node;
 }
 
-void flames_add_stack(struct flames *flames, const struct stack_sum *sum, u32 first,
-		      struct flames_slot slot)
+void flame_graph_add_stack(struct flame_graph *graph, const struct stack_sum *sum, u32 first,
+			   struct flame_slot slot)
 {
-	u32 caller = node_of(flames, first, sum->key.stack.caller);
+	u32 caller = node_of(graph, first, sum->key.stack.caller);
 
-	vec_push(&flames->stacks,
-		 (struct flames_entry){ sum, slot,
-					add_frame(flames, caller, sum->key.stack.frame) });
+	vec_push(&graph->stacks,
+		 (struct flame_entry){ sum, slot, add_frame(graph, caller, sum->key.stack.frame) });
 }
 
-void flames_add_function(struct flames *flames, const struct stack_sum *sum,
-			 struct flames_slot slot)
+void flame_graph_add_function(struct flame_graph *graph, const struct stack_sum *sum,
+			      struct flame_slot slot)
 {
-	vec_push(&flames->functions,
-		 (struct flames_entry){ sum, slot,
-					sites_own(&flames->sites, sum->key.stack.frame) });
+	vec_push(&graph->functions,
+		 (struct flame_entry){ sum, slot,
+				       locations_own(&graph->locations, sum->key.stack.frame) });
 }
 
 /* Sums as rows, to be thinned like a window's. A step takes the place of a CPU. */
 struct cell_rows {
-	struct table rows;
+	struct id_table rows;
 	double unit; /* 1, unless the sums are too large for rows */
 };
 
-static void make_rows(struct cell_rows *cells, const flames_entry_vec *entries)
+static void make_rows(struct cell_rows *cells, const flame_entry_vec *entries)
 {
 	double total = 0;
 
@@ -118,12 +121,15 @@ static void make_rows(struct cell_rows *cells, const flames_entry_vec *entries)
 			});
 }
 
-/* Thins rows that use @used nodes or sites, of which @max_used may stay. Returns whether it did. */
-static bool thin_rows(struct table *rows, const u32 *ranks, u32 used, u32 max_used)
+/*
+ * Thins rows that use @used nodes or locations, of which @max_used may stay. Returns whether it
+ * did.
+ */
+static bool thin_rows(struct id_table *rows, const u32 *ranks, u32 used, u32 max_used)
 {
 	double excess = MAX((double)rows->len / MAX_CELLS, (double)used / max_used);
 	struct pivotal_plan plan = { .ranks = ranks };
-	struct table whole = *rows;
+	struct id_table whole = *rows;
 
 	if (excess <= 1)
 		return false;
@@ -132,7 +138,7 @@ static bool thin_rows(struct table *rows, const u32 *ranks, u32 used, u32 max_us
 	plan.seed = hash_fnv(HASH_FNV_START, (u32[]){ whole.len, used }, 2 * sizeof(u32));
 	pivotal_thin(rows, &whole, &plan);
 	excess = whole.len - rows->len;
-	table_free(&whole);
+	id_table_free(&whole);
 	return excess > 0;
 }
 
@@ -152,76 +158,76 @@ static void make_cells(flame_cell_vec *cells, struct cell_rows *from)
 							       MAX(cell.samples, 1);
 		vec_push(cells, cell);
 	}
-	table_free(&from->rows);
+	id_table_free(&from->rows);
 }
 
 /* Those that @rows are of, and their callers. */
-static void keep_nodes(struct flames *flames, const struct table *rows)
+static void keep_nodes(struct flame_graph *graph, const struct id_table *rows)
 {
-	bool *used = mem_zalloc(flames->nodes.len, sizeof(*used));
+	bool *used = mem_zalloc(graph->nodes.len, sizeof(*used));
 
 	used[FLAMES_ROOT] = true;
 	for (u32 i = 0; i < rows->len; i++)
 		for (u32 id = rows_at(rows, i)->key.stack; !used[id];
-		     id = flames_node(flames, id)->parent)
+		     id = flame_graph_node(graph, id)->parent)
 			used[id] = true;
-	flames->kept.len = 0;
-	for (u32 id = 0; id < flames->nodes.len; id++) {
+	graph->kept.len = 0;
+	for (u32 id = 0; id < graph->nodes.len; id++) {
 		if (!used[id])
 			continue;
-		flames_node(flames, id)->number = flames->kept.len;
-		vec_push(&flames->kept, id);
+		flame_graph_node(graph, id)->number = graph->kept.len;
+		vec_push(&graph->kept, id);
 	}
 	free(used);
 }
 
-static void finish_nodes(struct flames *flames)
+static void finish_nodes(struct flame_graph *graph)
 {
 	struct cell_rows cells;
 	u32 *ranks;
 
-	make_rows(&cells, &flames->stacks);
-	ranks = rank_stacks(&flames->nodes, NULL, &cells.rows);
+	make_rows(&cells, &graph->stacks);
+	ranks = rank_stacks(&graph->nodes, NULL, &cells.rows);
 	do
-		keep_nodes(flames, &cells.rows);
-	while (thin_rows(&cells.rows, ranks, flames->kept.len, MAX_NODES));
+		keep_nodes(graph, &cells.rows);
+	while (thin_rows(&cells.rows, ranks, graph->kept.len, MAX_NODES));
 	free(ranks);
-	keep_nodes(flames, &cells.rows);
-	make_cells(&flames->node_cells, &cells);
-	vec_for_each(cell, &flames->node_cells)
-		cell->id = flames_node(flames, cell->id)->number;
+	keep_nodes(graph, &cells.rows);
+	make_cells(&graph->node_cells, &cells);
+	vec_for_each(cell, &graph->node_cells)
+		cell->id = flame_graph_node(graph, cell->id)->number;
 }
 
-static u32 count_sites(const struct table *rows)
+static u32 count_locations(const struct id_table *rows)
 {
-	struct table sites;
+	struct id_table locations;
 	u32 count;
 
-	table_init(&sites, sizeof(u32), sizeof(u32));
+	id_table_init(&locations, sizeof(u32), sizeof(u32));
 	for (u32 i = 0; i < rows->len; i++)
-		table_add(&sites, &rows_at(rows, i)->key.stack);
-	count = sites.len;
-	table_free(&sites);
+		id_table_add(&locations, &rows_at(rows, i)->key.stack);
+	count = locations.len;
+	id_table_free(&locations);
 	return count;
 }
 
-static void finish_sites(struct flames *flames)
+static void finish_locations(struct flame_graph *graph)
 {
-	u32 *ranks = mem_zalloc(flames->sites.all.len, sizeof(*ranks));
+	u32 *ranks = mem_zalloc(graph->locations.all.len, sizeof(*ranks));
 	struct cell_rows cells;
 
-	for (u32 site = 0; site < flames->sites.all.len; site++)
-		ranks[site] = sites_at(&flames->sites, site)->dso;
-	make_rows(&cells, &flames->functions);
-	while (thin_rows(&cells.rows, ranks, count_sites(&cells.rows), MAX_SITES))
+	for (u32 location = 0; location < graph->locations.all.len; location++)
+		ranks[location] = locations_at(&graph->locations, location)->dso;
+	make_rows(&cells, &graph->functions);
+	while (thin_rows(&cells.rows, ranks, count_locations(&cells.rows), MAX_LOCATIONS))
 		;
 	free(ranks);
-	make_cells(&flames->site_cells, &cells);
+	make_cells(&graph->location_cells, &cells);
 }
 
-void flames_finish(struct flames *flames)
+void flame_graph_finish(struct flame_graph *graph)
 {
-	table_free(&flames->known);
-	finish_nodes(flames);
-	finish_sites(flames);
+	id_table_free(&graph->known);
+	finish_nodes(graph);
+	finish_locations(graph);
 }

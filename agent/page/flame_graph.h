@@ -12,60 +12,61 @@
 
 #define FLAMES_ROOT 0
 
-/* Where an intake's sum belongs. */
-struct flames_slot {
+/* Where a stack's sum belongs. */
+struct flame_slot {
 	u32 step;
 	u32 event;
 };
 
 struct flame_node {
 	u32 parent;
-	u32 site;
+	u32 location;
 	u32 number; /* among those that are kept, if it is one */
 };
 
 /* The samples of a node, without what it calls; or of a function. */
 struct flame_cell {
-	struct flames_slot slot;
+	struct flame_slot slot;
 	u32 id;
 	double samples;
 	struct sampled sampled;
 	double variance; /* from thinning, here or before */
 };
 
-struct flames_entry {
+struct flame_entry {
 	const struct stack_sum *sum;
-	struct flames_slot slot;
-	u32 id; /* a node or a site */
+	struct flame_slot slot;
+	u32 id; /* a node or a location */
 };
 
-typedef VEC(struct flames_entry) flames_entry_vec;
+typedef VEC(struct flame_entry) flame_entry_vec;
 typedef VEC(struct flame_cell) flame_cell_vec;
 
-struct flames {
-	struct sites sites;
-	struct table nodes; /* of struct flame_node, each after its parent */
-	struct table known; /* the node of each stack below each first node */
-	flames_entry_vec stacks;
-	flames_entry_vec functions;
+struct flame_graph {
+	struct locations locations;
+	struct id_table nodes; /* of struct flame_node, each after its parent */
+	struct id_table known; /* the node of each stack below each first node */
+	flame_entry_vec stacks;
+	flame_entry_vec functions;
 	u32_vec path;
 
-	/* From flames_finish(). */
+	/* From flame_graph_finish(). */
 	u32_vec kept; /* nodes */
 	flame_cell_vec node_cells; /* by their numbers */
-	flame_cell_vec site_cells;
+	flame_cell_vec location_cells;
 };
 
-void flames_init(struct flames *flames, struct dict *dict, struct namer *namer, bool inlined);
-void flames_free(struct flames *flames);
+void flame_graph_init(struct flame_graph *graph, struct dict *dict, struct symbolizer *symbolizer,
+		      bool inlined);
+void flame_graph_free(struct flame_graph *graph);
 
 /* Borrows @sum. @first is a string's ID for the frame below all others, or ID_NONE. */
-void flames_add_stack(struct flames *flames, const struct stack_sum *sum, u32 first,
-		      struct flames_slot slot);
-/* Borrows @sum, which is one of an intake's own sums. */
-void flames_add_function(struct flames *flames, const struct stack_sum *sum,
-			 struct flames_slot slot);
-void flames_finish(struct flames *flames);
+void flame_graph_add_stack(struct flame_graph *graph, const struct stack_sum *sum, u32 first,
+			   struct flame_slot slot);
+/* Borrows @sum, which is one of stack_sums_by_frame(). */
+void flame_graph_add_function(struct flame_graph *graph, const struct stack_sum *sum,
+			      struct flame_slot slot);
+void flame_graph_finish(struct flame_graph *graph);
 
 /* As in struct estimation. */
 static inline double flame_cell_grain(const struct flame_cell *cell)
@@ -73,9 +74,9 @@ static inline double flame_cell_grain(const struct flame_cell *cell)
 	return cell->variance / MAX(cell->sampled.count, 1);
 }
 
-static inline struct flame_node *flames_node(const struct flames *flames, u32 id)
+static inline struct flame_node *flame_graph_node(const struct flame_graph *graph, u32 id)
 {
-	return table_at(&flames->nodes, id);
+	return id_table_at(&graph->nodes, id);
 }
 
 #endif

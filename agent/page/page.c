@@ -49,25 +49,25 @@ static void print_member(const char *name, json_t *value, FILE *out)
 	json_decref(value);
 }
 
-/* Sites get new numbers, so that the page holds only those that it shows. */
-static json_t *site_number(struct table *shown, u32 site)
+/* Locations get new numbers, so that the page holds only those that it shows. */
+static json_t *location_number(struct id_table *shown, u32 location)
 {
-	return json_integer(table_add(shown, &site));
+	return json_integer(id_table_add(shown, &location));
 }
 
-static void print_cells(const char *name, const flame_cell_vec *cells, struct table *shown,
+static void print_cells(const char *name, const flame_cell_vec *cells, struct id_table *shown,
 			FILE *out)
 {
 	fprintf(out, "\"%s\": [", name);
 	vec_for_each(cell, cells)
 		fprintf(out, "%s%u,%u,%u,%.0f,%.0f", cell == cells->at ? "" : ",", cell->slot.step,
-			cell->slot.event, shown ? table_add(shown, &cell->id) : cell->id,
+			cell->slot.event, shown ? id_table_add(shown, &cell->id) : cell->id,
 			cell->samples, cell->sampled.count);
 	fputs("],\n", out);
 }
 
 struct slot_noise {
-	struct flames_slot slot;
+	struct flame_slot slot;
 	double variance;
 	double grain;
 };
@@ -75,12 +75,12 @@ struct slot_noise {
 static json_t *describe_thinning(const flame_cell_vec *cells)
 {
 	json_t *list = json_array();
-	struct table slots;
+	struct id_table slots;
 
-	table_init(&slots, sizeof(struct flames_slot), sizeof(struct slot_noise));
+	id_table_init(&slots, sizeof(struct flame_slot), sizeof(struct slot_noise));
 	vec_for_each(cell, cells) {
-		struct slot_noise *noise = cell->variance > 0 ? table_entry(&slots, &cell->slot) :
-								NULL;
+		struct slot_noise *noise =
+			cell->variance > 0 ? id_table_entry(&slots, &cell->slot) : NULL;
 
 		if (!noise)
 			continue;
@@ -88,45 +88,47 @@ static json_t *describe_thinning(const flame_cell_vec *cells)
 		noise->grain = MAX(noise->grain, flame_cell_grain(cell));
 	}
 	for (u32 i = 0; i < slots.len; i++) {
-		const struct slot_noise *noise = table_at(&slots, i);
+		const struct slot_noise *noise = id_table_at(&slots, i);
 
 		json_array_append_new(
 			list, json_pack("[iioo]", (int)noise->slot.step, (int)noise->slot.event,
 					number(noise->variance), number(noise->grain)));
 	}
-	table_free(&slots);
+	id_table_free(&slots);
 	return list;
 }
 
-static void print_flames(const struct flames *flames, FILE *out)
+static void print_flames(const struct flame_graph *graph, FILE *out)
 {
-	json_t *parents = json_array(), *node_sites = json_array(), *sites = json_array();
-	const struct dict *dict = flames->sites.dict;
-	struct table shown;
+	json_t *parents = json_array(), *node_locations = json_array(), *locations = json_array();
+	const struct dict *dict = graph->locations.dict;
+	struct id_table shown;
 
-	table_init(&shown, sizeof(u32), sizeof(u32));
-	vec_for_each(id, &flames->kept) {
-		const struct flame_node *node = flames_node(flames, *id);
+	id_table_init(&shown, sizeof(u32), sizeof(u32));
+	vec_for_each(id, &graph->kept) {
+		const struct flame_node *node = flame_graph_node(graph, *id);
 
 		json_array_append_new(parents,
-				      json_integer(flames_node(flames, node->parent)->number));
-		json_array_append_new(node_sites, site_number(&shown, node->site));
+				      json_integer(flame_graph_node(graph, node->parent)->number));
+		json_array_append_new(node_locations, location_number(&shown, node->location));
 	}
-	print_cells("nodeCells", &flames->node_cells, NULL, out);
-	print_cells("siteCells", &flames->site_cells, &shown, out);
+	print_cells("nodeCells", &graph->node_cells, NULL, out);
+	print_cells("siteCells", &graph->location_cells, &shown, out);
 	for (u32 i = 0; i < shown.len; i++) {
-		const struct site *site = sites_at(&flames->sites, *(u32 *)table_at(&shown, i));
+		const struct location *location =
+			locations_at(&graph->locations, *(u32 *)id_table_at(&shown, i));
 
-		json_array_append_new(sites,
-				      json_pack("[oob]", text(dict_string(dict, site->symbol)),
-						text(dict_string(dict, site->dso)), site->inlined));
+		json_array_append_new(locations,
+				      json_pack("[oob]", text(dict_string(dict, location->symbol)),
+						text(dict_string(dict, location->dso)),
+						location->inlined));
 	}
 	print_member("parents", parents, out);
-	print_member("nodeSites", node_sites, out);
-	print_member("sites", sites, out);
-	print_member("nodeThinning", describe_thinning(&flames->node_cells), out);
-	print_member("siteThinning", describe_thinning(&flames->site_cells), out);
-	table_free(&shown);
+	print_member("nodeSites", node_locations, out);
+	print_member("sites", locations, out);
+	print_member("nodeThinning", describe_thinning(&graph->node_cells), out);
+	print_member("siteThinning", describe_thinning(&graph->location_cells), out);
+	id_table_free(&shown);
 }
 
 static json_t *describe_step(const struct page_source *source, const struct time_step *step)
@@ -137,8 +139,9 @@ static json_t *describe_step(const struct page_source *source, const struct time
 	json_t *values = json_array();
 	double lost = 0;
 
-	for (const struct vital *vital = vitals; vital->name; vital++)
-		json_array_append_new(values, number(vital_value(vital, summary)));
+	for (const struct board_statistic *statistic = board_statistics; statistic->name;
+	     statistic++)
+		json_array_append_new(values, number(board_statistic_value(statistic, summary)));
 	vec_for_each(choice, &row_metrics_menu(source->total_metrics)->chosen)
 		json_array_append_new(
 			values, number(row_metrics_total(source->total_metrics, choice, summary)));
@@ -158,13 +161,15 @@ static void print_timeline(const struct page_source *source, FILE *out)
 {
 	json_t *lanes = json_array(), *steps = json_array();
 
-	for (const struct vital *vital = vitals; vital->name; vital++)
-		json_array_append_new(lanes, json_pack("[ss]", vital->name, vital->unit));
+	for (const struct board_statistic *statistic = board_statistics; statistic->name;
+	     statistic++)
+		json_array_append_new(lanes, json_pack("[ss]", statistic->name, statistic->unit));
 	vec_for_each(choice, &row_metrics_menu(source->total_metrics)->chosen)
 		json_array_append_new(lanes, json_pack("[oo]", text(choice->title),
 						       text(choice->metric->unit)));
 	for (u32 place = 0; place < source->steps->order.len; place++)
-		json_array_append_new(steps, describe_step(source, steps_at(source->steps, place)));
+		json_array_append_new(steps,
+				      describe_step(source, time_steps_at(source->steps, place)));
 	print_member("lanes", lanes, out);
 	print_member("steps", steps, out);
 	print_member("stepSeconds", number((double)source->steps->step_ns / 1e9), out);
@@ -179,31 +184,32 @@ static json_t *describe_event(const struct event_sum *sum)
 static void print_profile(const void *context, FILE *out)
 {
 	const struct page_source *source = context;
-	const struct intake *intake = source->intake;
+	const struct stack_sums *sums = source->sums;
 	json_t *events = json_array(), *metrics = json_array();
-	struct flames flames;
+	struct flame_graph graph;
 
-	flames_init(&flames, intake->config.dict, intake->config.namer, source->inlined);
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		const struct stack_sum *sum = intake_sum(intake, i);
+	flame_graph_init(&graph, sums->config.dict, sums->config.symbolizer, source->inlined);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		const struct stack_sum *sum = stack_sums_at(sums, i);
 
-		flames_add_stack(&flames, sum, intake_values(intake, sum)[1],
-				 (struct flames_slot){ steps_place_of(source->steps, intake, sum),
-						       sum->key.event });
+		flame_graph_add_stack(
+			&graph, sum, stack_sums_values(sums, sum)[1],
+			(struct flame_slot){ time_steps_place_of(source->steps, sums, sum),
+					     sum->key.event });
 	}
-	for (u32 i = 0; i < intake_own_sums(intake)->len; i++) {
-		const struct stack_sum *sum = table_at(intake_own_sums(intake), i);
+	for (u32 i = 0; i < stack_sums_by_frame(sums)->len; i++) {
+		const struct stack_sum *sum = id_table_at(stack_sums_by_frame(sums), i);
 
-		flames_add_function(
-			&flames, sum,
-			(struct flames_slot){ steps_place_of(source->steps, intake, sum),
-					      sum->key.event });
+		flame_graph_add_function(
+			&graph, sum,
+			(struct flame_slot){ time_steps_place_of(source->steps, sums, sum),
+					     sum->key.event });
 	}
-	flames_finish(&flames);
-	print_flames(&flames, out);
-	flames_free(&flames);
+	flame_graph_finish(&graph);
+	print_flames(&graph, out);
+	flame_graph_free(&graph);
 
-	vec_for_each(sum, &intake->summary.events)
+	vec_for_each(sum, &sums->summary.events)
 		json_array_append_new(events, describe_event(sum));
 	vec_for_each(choice, &row_metrics_menu(source->row_metrics)->chosen)
 		json_array_append_new(metrics,
@@ -214,8 +220,8 @@ static void print_profile(const void *context, FILE *out)
 	print_member("metrics", metrics, out);
 	print_timeline(source, out);
 	fputs("\"facts\": {\n", out);
-	header_print_json(&intake->summary, out);
-	fprintf(out, "\"windows\": %llu},\n\"firstEvent\": %u", intake->summary.windows,
+	report_header_print_json(&sums->summary, out);
+	fprintf(out, "\"windows\": %llu},\n\"firstEvent\": %u", sums->summary.windows,
 		source->event);
 }
 
@@ -224,22 +230,23 @@ struct comparison_source {
 	double percent_limit;
 };
 
-static bool is_cut_off(const struct flames *flames, u32 id)
+static bool is_cut_off(const struct flame_graph *graph, u32 id)
 {
-	u32 site;
+	u32 location;
 
-	while (flames_node(flames, id)->parent != FLAMES_ROOT)
-		id = flames_node(flames, id)->parent;
-	site = flames_node(flames, id)->site;
-	return !strcmp(dict_string(flames->sites.dict, sites_at(&flames->sites, site)->symbol),
+	while (flame_graph_node(graph, id)->parent != FLAMES_ROOT)
+		id = flame_graph_node(graph, id)->parent;
+	location = flame_graph_node(graph, id)->location;
+	return !strcmp(dict_string(graph->locations.dict,
+				   locations_at(&graph->locations, location)->symbol),
 		       OTHER_NAME);
 }
 
 /* For each node, with all that it calls: its points, or 0 if they are within the noise. */
-static json_t *judge_nodes(const struct comparison *comparison, const struct flames *flames,
+static json_t *judge_nodes(const struct comparison *comparison, const struct flame_graph *graph,
 			   u32 event)
 {
-	struct compared_line *lines = mem_zalloc(flames->kept.len, sizeof(*lines));
+	struct compared_line *lines = mem_zalloc(graph->kept.len, sizeof(*lines));
 	struct compared_event by_stack = comparison->events.at[event];
 	json_t *points = json_array();
 
@@ -247,66 +254,66 @@ static json_t *judge_nodes(const struct comparison *comparison, const struct fla
 		by_stack.grains[side] = by_stack.sums[side]->thinning.stacks.grain;
 		by_stack.unplaced[side] = by_stack.sums[side]->thinning.cut_count;
 	}
-	vec_for_each(cell, &flames->node_cells) {
+	vec_for_each(cell, &graph->node_cells) {
 		if (cell->slot.event != event)
 			continue;
 		lines[cell->id].sampled[cell->slot.step] = cell->sampled;
 		by_stack.grains[cell->slot.step] =
 			MAX(by_stack.grains[cell->slot.step], flame_cell_grain(cell));
 	}
-	for (size_t i = flames->kept.len; --i;) {
-		u32 parent = flames_node(flames, flames->kept.at[i])->parent;
-		struct sampled *sums = lines[flames_node(flames, parent)->number].sampled;
+	for (size_t i = graph->kept.len; --i;) {
+		u32 parent = flame_graph_node(graph, graph->kept.at[i])->parent;
+		struct sampled *parents = lines[flame_graph_node(graph, parent)->number].sampled;
 
 		for (int side = 0; side < SIDES; side++) {
-			sums[side].count += lines[i].sampled[side].count;
-			sums[side].squares += lines[i].sampled[side].squares;
+			parents[side].count += lines[i].sampled[side].count;
+			parents[side].squares += lines[i].sampled[side].squares;
 		}
 	}
-	for (size_t i = 0; i < flames->kept.len; i++) {
+	for (size_t i = 0; i < graph->kept.len; i++) {
 		const struct change *change = &lines[i].changes[comparison->deciding];
 
-		comparison_judge(comparison, &by_stack, &lines[i], flames->kept.len);
-		json_array_append_new(
-			points, change->significant && !is_cut_off(flames, flames->kept.at[i]) ?
-					number(lines[i].points) :
-					json_integer(0));
+		comparison_judge(comparison, &by_stack, &lines[i], graph->kept.len);
+		json_array_append_new(points,
+				      change->significant && !is_cut_off(graph, graph->kept.at[i]) ?
+					      number(lines[i].points) :
+					      json_integer(0));
 	}
 	free(lines);
 	return points;
 }
 
-static void add_side(struct flames *flames, const struct comparison *comparison, u32 event,
+static void add_side(struct flame_graph *graph, const struct comparison *comparison, u32 event,
 		     enum side side)
 {
-	const struct intake *intake = &comparison->intakes[side];
+	const struct stack_sums *sums = &comparison->both_sums[side];
 
-	for (u32 i = 0; i < intake->sums.len; i++)
-		if (intake_sum(intake, i)->key.event == comparison->events.at[event].indexes[side])
-			flames_add_stack(flames, intake_sum(intake, i), ID_NONE,
-					 (struct flames_slot){ side, event });
+	for (u32 i = 0; i < sums->by_stack.len; i++)
+		if (stack_sums_at(sums, i)->key.event == comparison->events.at[event].indexes[side])
+			flame_graph_add_stack(graph, stack_sums_at(sums, i), ID_NONE,
+					      (struct flame_slot){ side, event });
 }
 
 static void print_comparison(const void *context, FILE *out)
 {
 	const struct comparison_source *source = context;
 	const struct comparison *comparison = source->comparison;
-	const struct intake_config *config = &comparison->intakes->config;
+	const struct stack_sums_config *config = &comparison->both_sums->config;
 	json_t *events = json_array(), *points = json_array();
-	struct flames flames;
+	struct flame_graph graph;
 
 	/* What is inlined differs from build to build. */
-	flames_init(&flames, config->dict, config->namer, false);
+	flame_graph_init(&graph, config->dict, config->symbolizer, false);
 	for (u32 event = 0; event < comparison->events.len; event++)
 		for (int side = 0; side < SIDES; side++)
-			add_side(&flames, comparison, event, side);
-	flames_finish(&flames);
-	print_flames(&flames, out);
+			add_side(&graph, comparison, event, side);
+	flame_graph_finish(&graph);
+	print_flames(&graph, out);
 	for (u32 event = 0; event < comparison->events.len; event++) {
 		json_array_append_new(events, describe_event(*comparison->events.at[event].sums));
-		json_array_append_new(points, judge_nodes(comparison, &flames, event));
+		json_array_append_new(points, judge_nodes(comparison, &graph, event));
 	}
-	flames_free(&flames);
+	flame_graph_free(&graph);
 
 	print_member("events", events, out);
 	fputs("\"metrics\": [], \"lanes\": [], \"steps\": [], \"firstEvent\": 0, \"comparison\": {\n",

@@ -11,8 +11,8 @@
 #include "page/time_steps.h"
 
 struct page_source {
-	const struct intake *intake; /* with callers */
-	const struct steps *steps;
+	const struct stack_sums *sums; /* with callers */
+	const struct time_steps *steps;
 	struct row_metrics *row_metrics;
 	struct row_metrics *total_metrics; /* of steps->whole */
 	u32 event; /* that is shown first */
@@ -20,7 +20,7 @@ struct page_source {
 };
 
 void page_print(const struct page_source *source, FILE *out);
-/* The intakes have callers. */
+/* The sums have callers. */
 void page_print_comparison(const struct comparison *comparison, double percent_limit, FILE *out);
 
 #endif

@@ -12,9 +12,9 @@ struct first_sight {
 	u64 start_ns;
 };
 
-static struct time_step *numbered(const struct steps *steps, u32 number)
+static struct time_step *numbered(const struct time_steps *steps, u32 number)
 {
-	return table_at(&steps->all, number);
+	return id_table_at(&steps->all, number);
 }
 
 static s64 middle_ns(const struct window *window)
@@ -32,27 +32,27 @@ static int compare_middles(const void *left, const void *right)
 static void preview(void *context, const struct dict *dict, const struct window *window,
 		    const struct dates *dates)
 {
-	struct steps *steps = context;
+	struct time_steps *steps = context;
 	struct window_middle middle = { boot_id_of(dict, window), middle_ns(window) };
 
-	chronology_add(&steps->chronology, dict, window, dates);
+	boot_order_add(&steps->boot_order, dict, window, dates);
 	if (middle.boot)
 		vec_push(&steps->middles, middle);
 }
 
-/* Makes the middles count from the start of the chronology's axis, in their order. */
-static void place_middles(struct steps *steps)
+/* Makes the middles count from the start of the boot order's axis, in their order. */
+static void place_middles(struct time_steps *steps)
 {
-	chronology_finish(&steps->chronology);
+	boot_order_finish(&steps->boot_order);
 	vec_for_each(middle, &steps->middles)
 		middle->ns = MAX(
-			middle->ns + chronology_find(&steps->chronology, middle->boot)->start_ns,
+			middle->ns + boot_order_find(&steps->boot_order, middle->boot)->start_ns,
 			0);
 	vec_sort(&steps->middles, compare_middles);
 }
 
 /* Only steps with a window count, so a long time switched off does not flatten the rest. */
-static size_t count_steps(const struct steps *steps, s64 step_ns)
+static size_t count_steps(const struct time_steps *steps, s64 step_ns)
 {
 	size_t count = 0;
 
@@ -63,7 +63,7 @@ static size_t count_steps(const struct steps *steps, s64 step_ns)
 }
 
 /* The longest that gives as much detail as there is room for. */
-static u64 choose_step_ns(struct steps *steps)
+static u64 choose_step_ns(struct time_steps *steps)
 {
 	static const u32 tenths[] = { 1,    5,	  10,	 50,	100,	300,	600,   1200,
 				      3000, 6000, 18000, 36000, 108000, 216000, 432000 };
@@ -85,10 +85,10 @@ static u64 choose_step_ns(struct steps *steps)
 	return step_ns;
 }
 
-static void note_boot(struct steps *steps, struct first_sight sight)
+static void note_boot(struct time_steps *steps, struct first_sight sight)
 {
 	u32 known = steps->boots.len;
-	struct first_sight *first = table_entry(&steps->boots, &sight);
+	struct first_sight *first = id_table_entry(&steps->boots, &sight);
 
 	if (steps->boots.len > known || sight.start_ns < first->start_ns)
 		*first = sight;
@@ -97,7 +97,7 @@ static void note_boot(struct steps *steps, struct first_sight sight)
 static u32 take_window(void *context, struct dict *dict, const struct window *window,
 		       const struct dates *dates)
 {
-	struct steps *steps = context;
+	struct time_steps *steps = context;
 	u32 events[WINDOW_MAX_EVENTS], number;
 	const struct boot *boot;
 	struct time_step *step;
@@ -109,11 +109,11 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 		steps->step_ns = choose_step_ns(steps);
 		summary_init(&steps->whole, dict, false);
 	}
-	boot = chronology_find(&steps->chronology, boot_id_of(dict, window));
-	place = chronology_place(&steps->chronology, dict, window);
-	number = table_add(&steps->all, &(s64){ boot ? MAX(boot->start_ns + middle_ns(window), 0) /
-								(s64)steps->step_ns :
-						       UNDATED });
+	boot = boot_order_find(&steps->boot_order, boot_id_of(dict, window));
+	place = boot_order_place(&steps->boot_order, dict, window);
+	number = id_table_add(&steps->all, &(s64){ boot ? MAX(boot->start_ns + middle_ns(window),
+							      0) / (s64)steps->step_ns :
+							  UNDATED });
 	step = numbered(steps, number);
 	if (!step->tag) {
 		snprintf(tag, sizeof(tag), "%u", number);
@@ -128,26 +128,26 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 	return step->tag;
 }
 
-void steps_init(struct steps *steps, struct intake_config *config)
+void time_steps_init(struct time_steps *steps, struct stack_sums_config *config)
 {
-	*steps = (struct steps){};
-	table_init(&steps->all, sizeof(s64), sizeof(struct time_step));
-	table_init(&steps->boots, sizeof(u32), sizeof(struct first_sight));
-	vec_push(&steps->keys, (struct key){ KEY_TAG, mem_strdup("step"), 0 });
-	vec_push(&steps->keys, (struct key){ KEY_COMM, mem_strdup("comm"), WINDOW_HAS_COMM });
+	*steps = (struct time_steps){};
+	id_table_init(&steps->all, sizeof(s64), sizeof(struct time_step));
+	id_table_init(&steps->boots, sizeof(u32), sizeof(struct first_sight));
+	vec_push(&steps->keys, (struct sort_key){ KEY_TAG, mem_strdup("step"), 0 });
+	vec_push(&steps->keys, (struct sort_key){ KEY_COMM, mem_strdup("comm"), WINDOW_HAS_COMM });
 	config->keys = &steps->keys;
 	config->preview_window = preview;
 	config->tag_window = take_window;
 	config->tag_context = steps;
 }
 
-void steps_free(struct steps *steps)
+void time_steps_free(struct time_steps *steps)
 {
 	for (u32 i = 0; i < steps->all.len; i++)
 		summary_free(&numbered(steps, i)->summary);
-	table_free(&steps->all);
-	table_free(&steps->boots);
-	chronology_free(&steps->chronology);
+	id_table_free(&steps->all);
+	id_table_free(&steps->boots);
+	boot_order_free(&steps->boot_order);
 	summary_free(&steps->whole);
 	keys_free(&steps->keys);
 	vec_free(&steps->middles);
@@ -161,13 +161,13 @@ static int compare_steps(const void *left, const void *right, void *steps)
 		       numbered(steps, *(const u32 *)right)->index);
 }
 
-void steps_finish(struct steps *steps)
+void time_steps_finish(struct time_steps *steps)
 {
 	for (u32 i = 0; i < steps->boots.len; i++) {
-		const struct first_sight *sight = table_at(&steps->boots, i);
+		const struct first_sight *sight = id_table_at(&steps->boots, i);
 
 		numbered(steps, sight->step)->reboots +=
-			chronology_find(&steps->chronology, sight->boot)->follows;
+			boot_order_find(&steps->boot_order, sight->boot)->follows;
 	}
 
 	for (u32 number = 0; number < steps->all.len; number++) {
@@ -180,15 +180,15 @@ void steps_finish(struct steps *steps)
 		steps->places.at[steps->order.at[place]] = place;
 }
 
-const struct time_step *steps_at(const struct steps *steps, u32 place)
+const struct time_step *time_steps_at(const struct time_steps *steps, u32 place)
 {
 	return numbered(steps, steps->order.at[place]);
 }
 
-u32 steps_place_of(const struct steps *steps, const struct intake *intake,
-		   const struct stack_sum *sum)
+u32 time_steps_place_of(const struct time_steps *steps, const struct stack_sums *sums,
+			const struct stack_sum *sum)
 {
-	const char *tag = dict_string(intake->config.dict, *intake_values(intake, sum));
+	const char *tag = dict_string(sums->config.dict, *stack_sums_values(sums, sum));
 
 	return steps->places.at[strtoul(tag, NULL, 10)];
 }

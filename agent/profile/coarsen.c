@@ -15,9 +15,9 @@ struct new_keys {
 	bool own_counts[WINDOW_MAX_EVENTS];
 };
 
-static void rekey(struct table *rows, const struct new_keys *keys)
+static void rekey(struct id_table *rows, const struct new_keys *keys)
 {
-	struct table old = *rows;
+	struct id_table old = *rows;
 
 	rows_init(rows);
 	for (u32 i = 0; i < old.len; i++) {
@@ -31,20 +31,20 @@ static void rekey(struct table *rows, const struct new_keys *keys)
 		}
 		rows_add(rows, &row);
 	}
-	table_free(&old);
+	id_table_free(&old);
 }
 
 /* An exact row beside an estimate of the same gains nothing by being apart. */
-static void join_twins(struct table *rows, struct table *leaves, const struct dict *dict)
+static void join_twins(struct id_table *rows, struct id_table *leaves, const struct dict *dict)
 {
-	struct table old = *rows;
+	struct id_table old = *rows;
 
 	rows_init(rows);
 	for (u32 i = 0; i < old.len; i++) {
 		struct row row = *rows_at(&old, i), twin = row;
 
 		twin.key.estimated = true;
-		if (row.key.estimated || table_find(&old, &twin.key) == TABLE_ABSENT) {
+		if (row.key.estimated || id_table_find(&old, &twin.key) == ID_TABLE_ABSENT) {
 			rows_add(rows, &row);
 			continue;
 		}
@@ -52,7 +52,7 @@ static void join_twins(struct table *rows, struct table *leaves, const struct di
 		if (leaves)
 			leaves_add(leaves, dict, &row);
 	}
-	table_free(&old);
+	id_table_free(&old);
 }
 
 static bool is_main_thread(struct task task)
@@ -62,8 +62,8 @@ static bool is_main_thread(struct task task)
 
 void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 {
-	static const struct sort_key by_samples = SORT_KEY(struct thread, samples);
-	const struct table *tables[] = { &window->rows, &window->leaves };
+	static const struct sort_member by_samples = SORT_MEMBER(struct thread, samples);
+	const struct id_table *tables[] = { &window->rows, &window->leaves };
 	VEC(struct thread) threads = {};
 	struct new_keys keys = {};
 	u32 busy = 0;
@@ -83,7 +83,7 @@ void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 				thread->samples += row->samples;
 		}
 	}
-	sort_by_keys(threads.at, threads.len, sizeof(*threads.at), &by_samples, 1);
+	sort_by_members(threads.at, threads.len, sizeof(*threads.at), &by_samples, 1);
 	for (size_t i = threads.len; i--;) {
 		struct task task = dict_task(dict, threads.at[i].task);
 
@@ -92,7 +92,7 @@ void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 		task.comm = dict_add_string(dict, OTHER_NAME);
 		task.tid = 0;
 		*vec_reach(&keys.tasks, threads.at[i].task) =
-			table_add(&dict->tables[DICT_TASK], &task);
+			id_table_add(&dict->tables[DICT_TASK], &task);
 	}
 	if (keys.tasks.len) {
 		rekey(&window->rows, &keys);
@@ -102,27 +102,27 @@ void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 	vec_free(&threads);
 }
 
-static bool find_many_periods(const struct table *rows, bool many[WINDOW_MAX_EVENTS])
+static bool find_many_periods(const struct id_table *rows, bool many[WINDOW_MAX_EVENTS])
 {
 	struct {
 		struct u128 count;
 		u32 periods;
 		bool has_own_counts;
 	} events[WINDOW_MAX_EVENTS] = {};
-	struct table seen;
+	struct id_table seen;
 	bool any = false;
 
-	table_init(&seen, 2 * sizeof(u64), 2 * sizeof(u64));
+	id_table_init(&seen, 2 * sizeof(u64), 2 * sizeof(u64));
 	for (u32 i = 0; i < rows->len; i++) {
 		const struct row *row = rows_at(rows, i);
 		u64 pair[] = { row->key.event, row->key.period };
 		u32 known = seen.len;
 
-		events[row->key.event].periods += table_add(&seen, pair) == known;
+		events[row->key.event].periods += id_table_add(&seen, pair) == known;
 		events[row->key.event].has_own_counts |= !row->key.period;
 		u128_add(&events[row->key.event].count, row_count(row));
 	}
-	table_free(&seen);
+	id_table_free(&seen);
 	for (size_t event = 0; event < WINDOW_MAX_EVENTS; event++) {
 		many[event] =
 			events[event].periods > (events[event].has_own_counts ? 1 : MAX_PERIODS) &&

@@ -27,11 +27,12 @@ static u32 copy_entry(struct dict_copier *copier, enum dict_table table, u32 id)
 	if (table == DICT_STRING)
 		return dict_add_string(copier->to, dict_string(copier->from, id));
 
-	memcpy(entry, table_at(&copier->from->tables[table], id), schema->nr_fields * sizeof(u32));
+	memcpy(entry, id_table_at(&copier->from->tables[table], id),
+	       schema->nr_fields * sizeof(u32));
 	for (unsigned int field = 0; field < schema->nr_fields; field++)
 		if (schema->fields[field] != DICT_NUMBER)
 			entry[field] = dict_copy(copier, schema->fields[field], entry[field]);
-	return table_add(&copier->to->tables[table], entry);
+	return id_table_add(&copier->to->tables[table], entry);
 }
 
 u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
@@ -48,7 +49,7 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
 	return ids->at[id];
 }
 
-static size_t table_bytes(const struct table *table)
+static size_t table_bytes(const struct id_table *table)
 {
 	size_t allocated = (size_t)table->nr_slots / 2 * table->entry_size;
 	size_t reached = (size_t)table->len * table->entry_size;
@@ -97,17 +98,17 @@ struct window_event window_event_copy(const struct window_event *event, struct d
 }
 
 /* @places is the table of key.stack, which for a leaf is a frame. */
-static void copy_rows(struct table *copy, const struct table *from, struct dict_copier *copier,
-		      enum dict_table places)
+static void copy_rows(struct id_table *copy, const struct id_table *from,
+		      struct dict_copier *copier, enum dict_table places)
 {
 	if (from->len)
-		table_reserve(copy, from->len);
+		id_table_reserve(copy, from->len);
 	for (u32 i = 0; i < from->len; i++) {
 		struct row row = *rows_at(from, i);
 
 		row.key.task = dict_copy(copier, DICT_TASK, row.key.task);
 		row.key.stack = dict_copy(copier, places, row.key.stack);
-		*(struct row *)table_entry(copy, &row.key) = row;
+		*(struct row *)id_table_entry(copy, &row.key) = row;
 	}
 }
 

@@ -13,13 +13,13 @@ const struct dict_schema dict_schemas[DICT_TABLES] = {
 
 _Static_assert(sizeof(struct frame) == DICT_MAX_FIELDS * sizeof(u32), "the largest entry");
 
-static void init_table(struct table *table, const void *damaged, size_t size)
+static void init_table(struct id_table *table, const void *damaged, size_t size)
 {
 	static const struct frame zeroes; /* the largest entry */
 
-	table_init(table, size, size);
-	table_add(table, &zeroes);
-	table_add(table, damaged);
+	id_table_init(table, size, size);
+	id_table_add(table, &zeroes);
+	id_table_add(table, damaged);
 }
 
 void dict_init(struct dict *dict)
@@ -45,7 +45,7 @@ void dict_free(struct dict *dict)
 {
 	strtab_free(&dict->strings);
 	array_for_each(table, dict->tables)
-		table_free(table);
+		id_table_free(table);
 }
 
 u32 dict_add_string(struct dict *dict, const char *text)
@@ -58,37 +58,37 @@ u32 dict_add_binary(struct dict *dict, const char *path, const char *identity)
 	struct binary binary = { .path = dict_add_string(dict, path) };
 
 	binary.identity = dict_add_string(dict, identity);
-	return table_add(&dict->tables[DICT_BINARY], &binary);
+	return id_table_add(&dict->tables[DICT_BINARY], &binary);
 }
 
 u32 dict_add_offset_frame(struct dict *dict, u32 binary, u64 offset)
 {
 	struct frame frame = { FRAME_OFFSET, binary, ID_NONE, offset >> 32, (u32)offset };
 
-	return table_add(&dict->tables[DICT_FRAME], &frame);
+	return id_table_add(&dict->tables[DICT_FRAME], &frame);
 }
 
 u32 dict_add_named_frame(struct dict *dict, u32 binary, const char *name)
 {
 	struct frame frame = { FRAME_NAMED, binary, dict_add_string(dict, name), 0, 0 };
 
-	return table_add(&dict->tables[DICT_FRAME], &frame);
+	return id_table_add(&dict->tables[DICT_FRAME], &frame);
 }
 
 u32 dict_add_stack(struct dict *dict, u32 caller, u32 frame)
 {
 	struct stack stack = { caller, frame };
 
-	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
+	return id_table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
 }
 
 u32 dict_add_offset_call(struct dict *dict, u32 caller, u32 binary, u32 offset)
 {
 	const struct frame frame = { FRAME_OFFSET, binary, ID_NONE, 0, offset };
-	const struct stack stack = { caller, table_add_inline(&dict->tables[DICT_FRAME], &frame,
-							      sizeof(frame), sizeof(frame)) };
+	const struct stack stack = { caller, id_table_add_inline(&dict->tables[DICT_FRAME], &frame,
+								 sizeof(frame), sizeof(frame)) };
 
-	return table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
+	return id_table_add_inline(&dict->tables[DICT_STACK], &stack, sizeof(stack), sizeof(stack));
 }
 
 u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 pid, u32 tid)
@@ -96,7 +96,7 @@ u32 dict_add_task(struct dict *dict, const char *comm, const char *process, u32 
 	struct task task = { .comm = dict_add_string(dict, comm), .pid = pid, .tid = tid };
 
 	task.process = dict_add_string(dict, process);
-	return table_add(&dict->tables[DICT_TASK], &task);
+	return id_table_add(&dict->tables[DICT_TASK], &task);
 }
 
 u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *value)
@@ -104,7 +104,7 @@ u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *
 	struct property property = { .next = list, .key = dict_add_string(dict, key) };
 
 	property.value = dict_add_string(dict, value);
-	return table_add(&dict->tables[DICT_PROPERTY], &property);
+	return id_table_add(&dict->tables[DICT_PROPERTY], &property);
 }
 
 u32 dict_find_property(const struct dict *dict, u32 list, const char *key)

@@ -62,7 +62,10 @@ struct task {
 	u32 tid;
 };
 
-/* A link of a list that says where a window came from. The keys are in docs/reference/file-format.md. */
+/*
+ * A link of a list that says where a window came from. The keys are in
+ * docs/reference/file-format.md.
+ */
 struct property {
 	u32 next;
 	u32 key;
@@ -82,7 +85,7 @@ extern const struct dict_schema dict_schemas[DICT_TABLES];
 
 struct dict {
 	struct strtab strings;
-	struct table tables[DICT_TABLES]; /* but for DICT_STRING */
+	struct id_table tables[DICT_TABLES]; /* but for DICT_STRING */
 };
 
 void dict_init(struct dict *dict);
@@ -107,7 +110,7 @@ static inline const char *dict_string(const struct dict *dict, u32 id)
 }
 
 /* Adding to a table moves its entries, so these return copies. */
-#define dict_entry(dict, table, type, id) (*(const type *)table_at(&(dict)->tables[table], id))
+#define dict_entry(dict, table, type, id) (*(const type *)id_table_at(&(dict)->tables[table], id))
 #define dict_binary(dict, id) dict_entry(dict, DICT_BINARY, struct binary, id)
 #define dict_frame(dict, id) dict_entry(dict, DICT_FRAME, struct frame, id)
 #define dict_stack(dict, id) dict_entry(dict, DICT_STACK, struct stack, id)

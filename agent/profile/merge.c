@@ -18,8 +18,8 @@ void window_clear(struct window *window)
 	window->id.stream = window->start_ns = window->end_ns = 0;
 	window->origin = window->keys = 0;
 	window->id.ranges.len = window->events.len = window->totals.len = window->counters.len = 0;
-	table_clear(&window->rows);
-	table_clear(&window->leaves);
+	id_table_clear(&window->rows);
+	id_table_clear(&window->leaves);
 }
 
 static bool add(u64 *sum, u64 value)
@@ -69,7 +69,7 @@ static u32 add_note(struct dict *dict, u32 list, struct property note)
 			return list;
 	}
 	note.next = list;
-	return table_add(&dict->tables[DICT_PROPERTY], &note);
+	return id_table_add(&dict->tables[DICT_PROPERTY], &note);
 }
 
 static bool merge_origins(struct merge *merge, u32 origin)
@@ -205,7 +205,7 @@ static u32 copy_task(struct dict_copier *copier, u32 id, u32 keys)
 		to.pid = from.pid;
 	if (keys & WINDOW_HAS_TID)
 		to.tid = from.tid;
-	return table_add(&copier->to->tables[DICT_TASK], &to);
+	return id_table_add(&copier->to->tables[DICT_TASK], &to);
 }
 
 /* @places is the table of key.stack, which for a leaf is a frame. */
@@ -228,19 +228,19 @@ static struct row_key copy_key(const struct merge *merge, const struct row_key *
 }
 
 /* Errs on the safe side: any of the new rows might fall together. */
-static bool rows_fit(const struct merge *merge, const struct table *sum, const struct table *from,
-		     enum dict_table places)
+static bool rows_fit(const struct merge *merge, const struct id_table *sum,
+		     const struct id_table *from, enum dict_table places)
 {
 	u64 samples = 0, count = 0, most_samples = 0, most_count = 0;
 
 	for (u32 i = 0; i < from->len; i++) {
 		const struct row *row = rows_at(from, i);
 		struct row_key key = copy_key(merge, &row->key, places);
-		u32 number = table_find(sum, &key);
+		u32 number = id_table_find(sum, &key);
 
 		if (!add(&samples, row->samples) || !add(&count, row->own_count))
 			return false;
-		if (number == TABLE_ABSENT)
+		if (number == ID_TABLE_ABSENT)
 			continue;
 		most_samples = MAX(most_samples, rows_at(sum, number)->samples);
 		most_count = MAX(most_count, rows_at(sum, number)->own_count);
@@ -249,12 +249,12 @@ static bool rows_fit(const struct merge *merge, const struct table *sum, const s
 }
 
 /* Takes @sum over, and returns it with @from added. */
-static struct table merge_rows(const struct merge *merge, struct table *sum,
-			       const struct table *from, enum dict_table places)
+static struct id_table merge_rows(const struct merge *merge, struct id_table *sum,
+				  const struct id_table *from, enum dict_table places)
 {
-	struct table rows = *sum;
+	struct id_table rows = *sum;
 
-	*sum = (struct table){};
+	*sum = (struct id_table){};
 	for (u32 i = 0; i < from->len; i++) {
 		struct row row = *rows_at(from, i);
 

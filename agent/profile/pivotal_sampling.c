@@ -39,8 +39,8 @@ struct stake {
 
 struct contest {
 	const struct pivotal_plan *plan;
-	const struct table *rows;
-	struct table *thinned;
+	const struct id_table *rows;
+	struct id_table *thinned;
 	VEC(struct entrant) entrants;
 	u64 random;
 	struct stake holder; /* its row is NULL if there is none */
@@ -199,11 +199,11 @@ static double find_scale(const struct contest *contest, const struct entrant *fi
 
 static void enter(struct contest *contest)
 {
-	static const struct sort_key order[] = {
-		SORT_KEY(struct entrant, event),   SORT_KEY(struct entrant, cpu),
-		SORT_KEY(struct entrant, period),  SORT_KEY(struct entrant, context),
-		SORT_KEY(struct entrant, process), SORT_KEY(struct entrant, task),
-		SORT_KEY(struct entrant, rank),
+	static const struct sort_member order[] = {
+		SORT_MEMBER(struct entrant, event),   SORT_MEMBER(struct entrant, cpu),
+		SORT_MEMBER(struct entrant, period),  SORT_MEMBER(struct entrant, context),
+		SORT_MEMBER(struct entrant, process), SORT_MEMBER(struct entrant, task),
+		SORT_MEMBER(struct entrant, rank),
 	};
 	const struct pivotal_plan *plan = contest->plan;
 	double scale = 1;
@@ -229,8 +229,8 @@ static void enter(struct contest *contest)
 				 .context = key->context,
 			 });
 	}
-	sort_by_keys(contest->entrants.at, contest->entrants.len, sizeof(struct entrant), order,
-		     ARRAY_SIZE(order));
+	sort_by_members(contest->entrants.at, contest->entrants.len, sizeof(struct entrant), order,
+			ARRAY_SIZE(order));
 	vec_for_each(entrant, &contest->entrants) {
 		if (begins(contest, entrant) == LEVEL_CPU)
 			scale = 1 / find_scale(contest, entrant);
@@ -306,7 +306,8 @@ static void hold(struct contest *contest)
 	end_stratum(contest);
 }
 
-void pivotal_thin(struct table *thinned, const struct table *rows, const struct pivotal_plan *plan)
+void pivotal_thin(struct id_table *thinned, const struct id_table *rows,
+		  const struct pivotal_plan *plan)
 {
 	struct contest contest = { plan, rows, thinned, .random = plan->seed };
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * profile/pivotal_sampling.h: a weighted, unbiased sample of rows, by Deville and Tille's pivotal method.
+ * profile/pivotal_sampling.h: a weighted, unbiased sample of rows, by Deville and Tille's pivotal
+ * method.
  *
  * Heavy rows stay as they are. The light ones meet in turn, and each two throw dice for their joint
  * weight, at odds that leave both with what they had on average. So totals stay exact, any sum of
@@ -29,6 +30,7 @@ struct pivotal_plan {
  * are few, and busy processes always do. Initialises @thinned, which is a copy if a total of @rows
  * is too near to wrapping.
  */
-void pivotal_thin(struct table *thinned, const struct table *rows, const struct pivotal_plan *plan);
+void pivotal_thin(struct id_table *thinned, const struct id_table *rows,
+		  const struct pivotal_plan *plan);
 
 #endif

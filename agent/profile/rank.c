@@ -17,9 +17,9 @@ struct call {
 
 u32 *rank_frames(const struct dict *dict)
 {
-	static const struct sort_key order[] = { SORT_KEY(struct place, binary),
-						 SORT_KEY(struct place, name),
-						 SORT_KEY(struct place, offset) };
+	static const struct sort_member order[] = { SORT_MEMBER(struct place, binary),
+						    SORT_MEMBER(struct place, name),
+						    SORT_MEMBER(struct place, offset) };
 	u32 count = dict->tables[DICT_FRAME].len, *ranks = mem_zalloc(count, sizeof(*ranks));
 	struct place *places = mem_zalloc(count, sizeof(*places));
 
@@ -28,7 +28,7 @@ u32 *rank_frames(const struct dict *dict)
 
 		places[id] = (struct place){ frame.binary, frame.name, frame.offset_low, id };
 	}
-	sort_by_keys(places, count, sizeof(*places), order, ARRAY_SIZE(order));
+	sort_by_members(places, count, sizeof(*places), order, ARRAY_SIZE(order));
 	for (u32 rank = 0; rank < count; rank++)
 		ranks[places[rank].id] = rank;
 	free(places);
@@ -36,10 +36,10 @@ u32 *rank_frames(const struct dict *dict)
 }
 
 /* A stack is numbered after its caller, so one pass each way does in place of a walk. */
-u32 *rank_stacks(const struct table *stacks, const u32 *frame_ranks, const struct table *rows)
+u32 *rank_stacks(const struct id_table *stacks, const u32 *frame_ranks, const struct id_table *rows)
 {
-	static const struct sort_key order[] = { SORT_KEY(struct call, caller),
-						 SORT_KEY(struct call, frame_rank) };
+	static const struct sort_member order[] = { SORT_MEMBER(struct call, caller),
+						    SORT_MEMBER(struct call, frame_rank) };
 	/* At first how many rows lie at or below a stack, and then the first of their ranks. */
 	u32 *ranks = mem_zalloc(stacks->len, sizeof(*ranks)), next = 0;
 	VEC(struct call) calls = {};
@@ -47,7 +47,7 @@ u32 *rank_stacks(const struct table *stacks, const u32 *frame_ranks, const struc
 	for (u32 i = 0; i < rows->len; i++)
 		ranks[rows_at(rows, i)->key.stack]++;
 	for (u32 id = stacks->len; --id;) {
-		const struct stack *stack = table_at(stacks, id);
+		const struct stack *stack = id_table_at(stacks, id);
 
 		if (!ranks[id])
 			continue;
@@ -57,7 +57,7 @@ u32 *rank_stacks(const struct table *stacks, const u32 *frame_ranks, const struc
 					frame_ranks ? frame_ranks[stack->frame] : stack->frame,
 					id });
 	}
-	sort_by_keys(calls.at, calls.len, sizeof(*calls.at), order, ARRAY_SIZE(order));
+	sort_by_members(calls.at, calls.len, sizeof(*calls.at), order, ARRAY_SIZE(order));
 
 	ranks[ID_NONE] = 0;
 	vec_for_each(call, &calls) {

@@ -5,14 +5,17 @@
 
 #include "profile/window.h"
 
-/* By binary and place, so that each function's are neighbours. Returns an array by ID, to free(). */
+/*
+ * By binary and place, so that each function's are neighbours. Returns an array by ID, to free().
+ */
 u32 *rank_frames(const struct dict *dict);
 
 /*
- * The stacks of @rows, depth first, so that all below one call are neighbours. Each entry of @stacks
- * begins with a struct stack. With no @frame_ranks, a caller's calls go by their frames' IDs.
- * Returns an array by ID, to free().
+ * The stacks of @rows, depth first, so that all below one call are neighbours. Each entry of
+ * @stacks begins with a struct stack. With no @frame_ranks, a caller's calls go by their frames'
+ * IDs. Returns an array by ID, to free().
  */
-u32 *rank_stacks(const struct table *stacks, const u32 *frame_ranks, const struct table *rows);
+u32 *rank_stacks(const struct id_table *stacks, const u32 *frame_ranks,
+		 const struct id_table *rows);
 
 #endif

@@ -13,7 +13,7 @@
 
 struct leaf_sink {
 	const struct dict *dict;
-	struct table *leaves;
+	struct id_table *leaves;
 };
 
 u64 window_room(const struct window *window)
@@ -22,7 +22,7 @@ u64 window_room(const struct window *window)
 }
 
 /* Streams are random, and no window is thinned twice from one size to another. */
-static u64 seed_of(const struct window *window, const struct table *rows, u32 max_rows)
+static u64 seed_of(const struct window *window, const struct id_table *rows, u32 max_rows)
 {
 	u64 facts[] = { window->id.stream,   window->start_ns, window->end_ns,
 			window_room(window), rows->len,	       max_rows };
@@ -69,13 +69,13 @@ void window_thin_stacks(struct window *window, const struct dict *dict, u32 max_
 	struct window whole = *window;
 
 	window_sample_stacks(window, &whole, dict, NULL, max_rows);
-	table_free(&whole.rows);
-	table_free(&whole.leaves);
+	id_table_free(&whole.rows);
+	id_table_free(&whole.leaves);
 }
 
 static void thin_leaves(struct window *window, const struct dict *dict, u32 max_leaves)
 {
-	struct table whole = window->leaves;
+	struct id_table whole = window->leaves;
 	u32 *ranks = whole.len >= MIN_RANKED_ROWS ? rank_frames(dict) : NULL;
 
 	pivotal_thin(&window->leaves, &whole,
@@ -83,27 +83,27 @@ static void thin_leaves(struct window *window, const struct dict *dict, u32 max_
 					     .seed = seed_of(window, &whole, max_leaves),
 					     .ranks = ranks,
 					     .dict = dict });
-	table_free(&whole);
+	id_table_free(&whole);
 	free(ranks);
 }
 
 /* The most leaves that thinning the stacks can leave, with or without the names of threads. */
 static u32 count_leaves(const struct window *window, const struct dict *dict, bool by_thread)
 {
-	struct table keys;
+	struct id_table keys;
 	u32 count;
 
-	table_init(&keys, sizeof(struct row_key), sizeof(struct row_key));
+	id_table_init(&keys, sizeof(struct row_key), sizeof(struct row_key));
 	window_for_each_leaf(leaf, window, dict) {
 		struct row_key key = leaf.row->key;
 
 		key.frame = leaf.frame;
 		if (!by_thread)
 			key.task = dict_task(dict, key.task).process;
-		table_add(&keys, &key);
+		id_table_add(&keys, &key);
 	}
 	count = keys.len;
-	table_free(&keys);
+	id_table_free(&keys);
 	return count;
 }
 

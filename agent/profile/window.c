@@ -15,8 +15,8 @@ void window_free(struct window *window)
 	vec_free(&window->events);
 	vec_free(&window->totals);
 	vec_free(&window->counters);
-	table_free(&window->rows);
-	table_free(&window->leaves);
+	id_table_free(&window->rows);
+	id_table_free(&window->leaves);
 }
 
 void window_start_stream(struct window *window)
@@ -34,8 +34,8 @@ void window_advance(struct window *window)
 	window->start_ns = window->end_ns;
 	window->totals.len = 0;
 	window->counters.len = 0;
-	table_clear(&window->rows);
-	table_clear(&window->leaves);
+	id_table_clear(&window->rows);
+	id_table_clear(&window->leaves);
 }
 
 struct window_total *window_total(struct window *window, u32 event, u32 cpu)
@@ -59,14 +59,14 @@ void window_count_recorded(struct window *window)
 	}
 }
 
-void rows_init(struct table *rows)
+void rows_init(struct id_table *rows)
 {
-	table_init(rows, sizeof(struct row_key), sizeof(struct row));
+	id_table_init(rows, sizeof(struct row_key), sizeof(struct row));
 }
 
-bool rows_add(struct table *rows, const struct row *row)
+bool rows_add(struct id_table *rows, const struct row *row)
 {
-	struct row *sum = table_entry(rows, &row->key);
+	struct row *sum = id_table_entry(rows, &row->key);
 
 	if (sum->samples > U64_MAX - row->samples || sum->own_count > U64_MAX - row->own_count)
 		return false;
@@ -77,7 +77,7 @@ bool rows_add(struct table *rows, const struct row *row)
 	return true;
 }
 
-bool leaves_add(struct table *leaves, const struct dict *dict, const struct row *row)
+bool leaves_add(struct id_table *leaves, const struct dict *dict, const struct row *row)
 {
 	struct row leaf = *row;
 
@@ -85,7 +85,7 @@ bool leaves_add(struct table *leaves, const struct dict *dict, const struct row 
 	return rows_add(leaves, &leaf);
 }
 
-bool rows_are_modest(const struct table *rows)
+bool rows_are_modest(const struct id_table *rows)
 {
 	struct u128 sum = {};
 

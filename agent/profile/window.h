@@ -72,7 +72,7 @@ struct row_key {
 	};
 	union {
 		u32 cpu;
-		u32 slice; /* until the collector has cut a beat into its slices */
+		u32 slice; /* until the collector has cut an interval into its slices */
 	};
 	u16 event;
 	u8 context;
@@ -106,9 +106,9 @@ struct window {
 	VEC(struct window_event) events;
 	VEC(struct window_total) totals;
 	VEC(struct window_counter) counters;
-	struct table rows; /* by whole stacks; they add up to the totals */
+	struct id_table rows; /* by whole stacks; they add up to the totals */
 	/* The samples that the estimated rows stand for, by their innermost frames. */
-	struct table leaves;
+	struct id_table leaves;
 };
 
 /* Ties a boot's CLOCK_BOOTTIME to the calendar. */
@@ -131,19 +131,19 @@ struct window_total *window_total(struct window *window, u32 event, u32 cpu);
 /* Sets each total's @recorded from the rows. */
 void window_count_recorded(struct window *window);
 
-void rows_init(struct table *rows);
+void rows_init(struct id_table *rows);
 /* Adds to the row with the same key. Returns false, and adds nothing, if a sum would wrap. */
-bool rows_add(struct table *rows, const struct row *row);
+bool rows_add(struct id_table *rows, const struct row *row);
 /* The same, under the innermost frame of @row's stack. */
-bool leaves_add(struct table *leaves, const struct dict *dict, const struct row *row);
+bool leaves_add(struct id_table *leaves, const struct dict *dict, const struct row *row);
 /* Whether samples and own counts add up to less than ROWS_MODEST_SUM, so that none can wrap. */
-bool rows_are_modest(const struct table *rows);
+bool rows_are_modest(const struct id_table *rows);
 /* The same, for both of its tables. */
 bool window_is_modest(const struct window *window);
 
-static inline struct row *rows_at(const struct table *rows, u32 number)
+static inline struct row *rows_at(const struct id_table *rows, u32 number)
 {
-	return table_at(rows, number);
+	return id_table_at(rows, number);
 }
 
 static inline struct row *window_row(const struct window *window, u32 number)

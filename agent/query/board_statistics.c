@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "query/board_statistics.h"
 
-const struct vital vitals[] = {
+const struct board_statistic board_statistics[] = {
 	{ "load", "%", "board:cpu_busy_ns", "board:cpu_total_ns", 100, 0 },
 	{ "iowait", "%", "board:cpu_iowait_ns", "board:cpu_total_ns", 100, 0 },
 	{ "cpu_stall", "%", "board:stall_cpu_ns", NULL, 1e-7, 0 },
@@ -27,16 +27,17 @@ static double growth(const struct summary *summary, const char *name)
 	return NAN;
 }
 
-double vital_value(const struct vital *vital, const struct summary *summary)
+double board_statistic_value(const struct board_statistic *statistic, const struct summary *summary)
 {
-	double divisor = vital->divisor ? growth(summary, vital->divisor) :
-					  u128_to_double(summary->duration_ns) / 1e9;
+	double divisor = statistic->divisor ? growth(summary, statistic->divisor) :
+					      u128_to_double(summary->duration_ns) / 1e9;
 
-	return divisor > 0 ? growth(summary, vital->sum) / divisor * vital->scale + vital->offset :
+	return divisor > 0 ? growth(summary, statistic->sum) / divisor * statistic->scale +
+				     statistic->offset :
 			     NAN;
 }
 
-bool vital_owns_counter(const char *name)
+bool board_statistic_owns_counter(const char *name)
 {
 	return text_starts_with(name, "board:") || text_starts_with(name, "collector:");
 }

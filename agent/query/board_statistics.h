@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* query/board_statistics.h: the board's load, clock, temperature and so on, from the collector's sums. */
+/*
+ * query/board_statistics.h: the board's load, clock, temperature and so on, from the collector's
+ * sums.
+ */
 #ifndef QUERY_BOARD_STATISTICS_H
 #define QUERY_BOARD_STATISTICS_H
 
 #include "query/summary.h"
 
-struct vital {
+struct board_statistic {
 	const char *name;
 	const char *unit;
 	const char *sum; /* a counter's name */
@@ -15,11 +18,12 @@ struct vital {
 };
 
 /* Ended by one with no name. */
-extern const struct vital vitals[];
+extern const struct board_statistic board_statistics[];
 
 /* NaN if the board did not say. */
-double vital_value(const struct vital *vital, const struct summary *summary);
+double board_statistic_value(const struct board_statistic *statistic,
+			     const struct summary *summary);
 /* Whether a counter is the collector's own, rather than the user's. */
-bool vital_owns_counter(const char *name);
+bool board_statistic_owns_counter(const char *name);
 
 #endif

@@ -6,7 +6,7 @@
 /* A window ends at 2^62 at the latest, so nothing that is taken from this can wrap. */
 #define AXIS_START_NS (-(1LL << 62))
 
-void chronology_add(struct chronology *chronology, const struct dict *dict,
+void boot_order_add(struct boot_order *boot_order, const struct dict *dict,
 		    const struct window *window, const struct dates *dates)
 {
 	u32 id = boot_id_of(dict, window);
@@ -14,9 +14,9 @@ void chronology_add(struct chronology *chronology, const struct dict *dict,
 
 	if (!id)
 		return;
-	if (!chronology->boots.len)
-		table_init(&chronology->boots, sizeof(id), sizeof(*boot));
-	boot = table_entry(&chronology->boots, &id);
+	if (!boot_order->boots.len)
+		id_table_init(&boot_order->boots, sizeof(id), sizeof(*boot));
+	boot = id_table_entry(&boot_order->boots, &id);
 	/* 'record' gives no number, and may know the board by another name than the collector. */
 	if (!boot->number) {
 		boot->board = dict_find_property(dict, window->origin, "board");
@@ -107,22 +107,22 @@ static void lay_out(const struct history *history, s64 end_ns)
 	}
 }
 
-void chronology_finish(struct chronology *chronology)
+void boot_order_finish(struct boot_order *boot_order)
 {
 	s64 last_ns = EARLIEST_DATE_NS;
 	VEC(struct history) histories = {};
 	VEC(struct boot *) boots = {};
 
-	for (u32 i = 0; i < chronology->boots.len; i++)
-		vec_push(&boots, table_at(&chronology->boots, i));
+	for (u32 i = 0; i < boot_order->boots.len; i++)
+		vec_push(&boots, id_table_at(&boot_order->boots, i));
 	vec_sort(&boots, compare_numbers);
 	for (size_t i = 0; i < boots.len; i += vec_last(&histories)->len) {
 		vec_push(&histories, history_from(boots.at + i, boots.len - i));
 		last_ns = MAX(last_ns, judge_dates(vec_last(&histories)));
 	}
-	chronology->end_ns = chronology->end_ns ?: last_ns;
+	boot_order->end_ns = boot_order->end_ns ?: last_ns;
 	vec_for_each(history, &histories)
-		lay_out(history, chronology->end_ns);
+		lay_out(history, boot_order->end_ns);
 
 	vec_sort(&boots, compare_starts);
 	for (size_t i = boots.len; i-- > 1;) {
@@ -134,22 +134,23 @@ void chronology_finish(struct chronology *chronology)
 	vec_free(&boots);
 }
 
-void chronology_free(struct chronology *chronology)
+void boot_order_free(struct boot_order *boot_order)
 {
-	table_free(&chronology->boots);
+	id_table_free(&boot_order->boots);
 }
 
-const struct boot *chronology_find(const struct chronology *chronology, u32 id)
+const struct boot *boot_order_find(const struct boot_order *boot_order, u32 id)
 {
-	u32 number = chronology->boots.len ? table_find(&chronology->boots, &id) : TABLE_ABSENT;
+	u32 number = boot_order->boots.len ? id_table_find(&boot_order->boots, &id) :
+					     ID_TABLE_ABSENT;
 
-	return number == TABLE_ABSENT ? NULL : table_at(&chronology->boots, number);
+	return number == ID_TABLE_ABSENT ? NULL : id_table_at(&boot_order->boots, number);
 }
 
-struct dates chronology_place(const struct chronology *chronology, const struct dict *dict,
+struct dates boot_order_place(const struct boot_order *boot_order, const struct dict *dict,
 			      const struct window *window)
 {
-	const struct boot *boot = chronology_find(chronology, boot_id_of(dict, window));
+	const struct boot *boot = boot_order_find(boot_order, boot_id_of(dict, window));
 
 	if (!boot)
 		return (struct dates){};

@@ -17,7 +17,7 @@ struct boot {
 	s64 date_ns; /* of its beginning; 0 if its clock was never set */
 	s64 length_ns; /* up to the end of its last window */
 
-	/* From chronology_finish() on. */
+	/* From boot_order_finish() on. */
 	s64 start_ns; /* on the axis */
 	u32 later; /* how many boots of its board follow it */
 	bool follows; /* another boot of its board */
@@ -25,20 +25,20 @@ struct boot {
 };
 
 /* Starts out zeroed. */
-struct chronology {
-	struct table boots;
+struct boot_order {
+	struct id_table boots;
 	s64 end_ns; /* of the axis; the latest date that is believed, unless the owner has set it */
 };
 
-void chronology_add(struct chronology *chronology, const struct dict *dict,
+void boot_order_add(struct boot_order *boot_order, const struct dict *dict,
 		    const struct window *window, const struct dates *dates);
-void chronology_finish(struct chronology *chronology);
-void chronology_free(struct chronology *chronology);
+void boot_order_finish(struct boot_order *boot_order);
+void boot_order_free(struct boot_order *boot_order);
 
 /* NULL if no window of that boot was added. Imports are of no boot. */
-const struct boot *chronology_find(const struct chronology *chronology, u32 id);
+const struct boot *boot_order_find(const struct boot_order *boot_order, u32 id);
 /* Where a window lies on the axis. */
-struct dates chronology_place(const struct chronology *chronology, const struct dict *dict,
+struct dates boot_order_place(const struct boot_order *boot_order, const struct dict *dict,
 			      const struct window *window);
 
 #endif

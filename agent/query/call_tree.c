@@ -29,7 +29,7 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 
 	for (u32 i = node->first; i < node->end; i++) {
 		const struct stack_sum *sum =
-			intake_sum(tree->tally->intake, tree->lineages.at[i].sum);
+			stack_sums_at(tree->hist->sums, tree->lineages.at[i].sum);
 
 		if (sum->key.event == event) {
 			u128_add(&weight.samples, sum->samples);
@@ -39,16 +39,16 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 	return weight;
 }
 
-static u32 next_site(const struct grower *grower, const struct lineage *lineage)
+static u32 next_location(const struct grower *grower, const struct lineage *lineage)
 {
-	const u32_vec *steps = &grower->tree->tally->steps;
+	const u32_vec *steps = &grower->tree->hist->steps;
 
 	return grower->depth < lineage->len ? steps->at[lineage->first + grower->depth] : ENDED;
 }
 
 static int compare_lineages(const void *left, const void *right, void *grower)
 {
-	u32 a = next_site(grower, left), b = next_site(grower, right);
+	u32 a = next_location(grower, left), b = next_location(grower, right);
 
 	return COMPARE(a, b);
 }
@@ -61,12 +61,13 @@ static int compare_branches(const void *left, const void *right, void *context)
 
 	return u128_compare(a->first_count, b->first_count)	       ?:
 		       COMPARE(a->largest_percent, b->largest_percent) ?:
-		       sites_compare(&grower->tree->tally->sites, b->node.site, a->node.site);
+		       locations_compare(&grower->tree->hist->locations, b->node.location,
+					 a->node.location);
 }
 
 static void offer_branch(struct grower *grower, const struct tree_node *node)
 {
-	const struct summary *summary = grower->tree->tally->summary;
+	const struct summary *summary = grower->tree->hist->summary;
 	struct branch branch = { .node = *node };
 
 	for (size_t i = 0; i < summary->events.len; i++) {
@@ -87,9 +88,9 @@ static void offer_branch(struct grower *grower, const struct tree_node *node)
 static u32 branch_end(const struct grower *grower, u32 first, u32 end)
 {
 	const struct lineage *lineages = grower->tree->lineages.at;
-	u32 site = next_site(grower, &lineages[first]);
+	u32 location = next_location(grower, &lineages[first]);
 
-	while (first < end && next_site(grower, &lineages[first]) == site)
+	while (first < end && next_location(grower, &lineages[first]) == location)
 		first++;
 	return first;
 }
@@ -108,9 +109,9 @@ static size_t split(struct grower *grower, const struct tree_node *parent, u32 d
 		qsort_r(lineages + parent->first, parent->end - parent->first, sizeof(*lineages),
 			compare_lineages, grower);
 	for (node.first = parent->first; node.first < parent->end; node.first = node.end) {
-		node.site = next_site(grower, &lineages[node.first]);
+		node.location = next_location(grower, &lineages[node.first]);
 		node.end = branch_end(grower, node.first, parent->end);
-		if (node.site != ENDED)
+		if (node.location != ENDED)
 			offer_branch(grower, &node);
 	}
 
@@ -141,7 +142,7 @@ static void shorten_run(struct tree *tree, size_t first)
 	tree->nodes.len -= gap->skipped;
 }
 
-void tree_init(struct tree *tree, const struct tally *tally, const struct line *line,
+void tree_init(struct tree *tree, const struct histogram *hist, const struct line *line,
 	       double percent_limit, u32 max_depth)
 {
 	struct grower grower = { .tree = tree,
@@ -149,7 +150,7 @@ void tree_init(struct tree *tree, const struct tally *tally, const struct line *
 				 .max_depth = max_depth };
 	size_t run = 0;
 
-	*tree = (struct tree){ .tally = tally, .line = line };
+	*tree = (struct tree){ .hist = hist, .line = line };
 	vec_for_each(lineage, &line->lineages)
 		vec_push(&tree->lineages, *lineage);
 	if (tree->lineages.len)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* query/call_tree.h: the callers or callees of one line of a tally. */
+/* query/call_tree.h: the callers or callees of one line of a histogram. */
 #ifndef QUERY_CALL_TREE_H
 #define QUERY_CALL_TREE_H
 
@@ -10,7 +10,7 @@
 #define TREE_RUN_END 32
 
 struct tree_node {
-	u32 site;
+	u32 location;
 	u32 depth; /* frames from the root */
 	u32 forks; /* on the way from the root, its own too */
 	u32 skipped; /* frames that are left out just before it */
@@ -21,7 +21,7 @@ struct tree_node {
 };
 
 struct tree {
-	const struct tally *tally;
+	const struct histogram *hist;
 	const struct line *line;
 	VEC(struct lineage) lineages;
 	VEC(struct tree_node) nodes; /* each before its branches, the largest branch first */
@@ -33,7 +33,7 @@ struct tree_weight {
 };
 
 /* A branch stays if it reaches @percent_limit of any event. The roots have the depth 0. */
-void tree_init(struct tree *tree, const struct tally *tally, const struct line *line,
+void tree_init(struct tree *tree, const struct histogram *hist, const struct line *line,
 	       double percent_limit, u32 max_depth);
 void tree_free(struct tree *tree);
 

@@ -61,10 +61,10 @@ static bool allow_for_unplaced(const struct compared_event *event, const struct 
 
 static bool is_unplaced(const struct comparison *comparison, const struct compared_line *line)
 {
-	const struct intake_config *config = &comparison->intakes->config;
+	const struct stack_sums_config *config = &comparison->both_sums->config;
 
 	for (size_t i = 0; line->values && i < config->keys->len; i++)
-		if (line->values[i] == comparison->intakes->other_name)
+		if (line->values[i] == comparison->both_sums->other_name)
 			return true;
 	return false;
 }
@@ -117,18 +117,18 @@ static void add_cell(struct compared_line *line, enum side side, const struct ce
 
 static void pair_lines(const struct comparison *comparison, struct compared_event *event)
 {
-	size_t key_bytes = comparison->intakes->config.keys->len * sizeof(u32);
-	struct table numbers;
+	size_t key_bytes = comparison->both_sums->config.keys->len * sizeof(u32);
+	struct id_table numbers;
 
-	table_init(&numbers, key_bytes, key_bytes);
+	id_table_init(&numbers, key_bytes, key_bytes);
 	for (int side = 0; side < SIDES; side++) {
-		vec_for_each(line, &comparison->tallies[side].lines) {
+		vec_for_each(line, &comparison->histograms[side].lines) {
 			const struct cell *cell = &line->cells[event->indexes[side]];
 			u32 number;
 
 			if (u128_is_zero(cell->samples))
 				continue;
-			number = table_add(&numbers, line->values);
+			number = id_table_add(&numbers, line->values);
 			if (number == event->lines.len)
 				vec_push(&event->lines,
 					 (struct compared_line){ .values = line->values });
@@ -142,7 +142,7 @@ static void pair_lines(const struct comparison *comparison, struct compared_even
 		event->wholes[side] = event->total.sampled[side];
 		event->grains[side] = event->sums[side]->thinning.own.grain;
 	}
-	table_free(&numbers);
+	id_table_free(&numbers);
 }
 
 static double size_of_change(const struct compared_line *line)
@@ -153,7 +153,7 @@ static double size_of_change(const struct compared_line *line)
 static int compare_lines(const void *left, const void *right, void *context)
 {
 	const struct compared_line *a = left, *b = right;
-	const struct intake_config *config = context;
+	const struct stack_sums_config *config = context;
 	int order = COMPARE(size_of_change(b), size_of_change(a));
 
 	for (size_t i = 0; !order && i < config->keys->len; i++)
@@ -164,7 +164,7 @@ static int compare_lines(const void *left, const void *right, void *context)
 
 static void compare_event(const struct comparison *comparison, struct compared_event *event)
 {
-	struct intake_config config = comparison->intakes->config;
+	struct stack_sums_config config = comparison->both_sums->config;
 	size_t nr_tests = 1;
 
 	pair_lines(comparison, event);
@@ -193,9 +193,9 @@ static const struct event_sum *find_twin(const struct summary *summary, const st
 
 static void pair_events(struct comparison *comparison)
 {
-	const struct summary *old = &comparison->intakes[SIDE_OLD].summary;
-	const struct summary *new = &comparison->intakes[SIDE_NEW].summary;
-	struct warnings *warnings = comparison->intakes->config.warnings;
+	const struct summary *old = &comparison->both_sums[SIDE_OLD].summary;
+	const struct summary *new = &comparison->both_sums[SIDE_NEW].summary;
+	struct warnings *warnings = comparison->both_sums->config.warnings;
 
 	vec_for_each(sum, &old->events) {
 		const struct event_sum *twin = find_twin(new, sum);
@@ -215,33 +215,34 @@ static void pair_events(struct comparison *comparison)
 }
 
 /* A gate that has nothing to go by must not pass. */
-static int check_side(const struct intake *intake, const char *name, struct error *err)
+static int check_side(const struct stack_sums *sums, const char *name, struct error *err)
 {
-	const char *counter = intake->config.per_counter;
+	const char *counter = sums->config.per_counter;
 
-	if (!intake_own_sums(intake)->len) {
+	if (!stack_sums_by_frame(sums)->len) {
 		error_describe(err, -ENODATA, "the %s side has no samples", name);
 		return error_advise(err, "'fieldprof report --sort firmware' or '--timeline 1h' "
 					 "shows what there is to select.");
 	}
-	vec_for_each(sum, &intake->summary.events)
+	vec_for_each(sum, &sums->summary.events)
 		if (!counter || !u128_is_zero(sum->units))
 			return 0;
 	error_describe(err, -ENODATA, "'%s' did not grow on the %s side", counter, name);
 	return error_advise(err, "Name another counter with --per, or leave it out.");
 }
 
-int comparison_init(struct comparison *comparison, const struct intake intakes[SIDES],
+int comparison_init(struct comparison *comparison, const struct stack_sums both_sums[SIDES],
 		    struct error *err)
 {
 	*comparison = (struct comparison){
-		.intakes = intakes,
-		.deciding = intakes->config.per_counter ? MEASURE_PER_UNIT : MEASURE_SHARE,
+		.both_sums = both_sums,
+		.deciding = both_sums->config.per_counter ? MEASURE_PER_UNIT : MEASURE_SHARE,
 	};
 	for (int side = 0; side < SIDES; side++)
-		tally_init(&comparison->tallies[side], &intakes[side], &(struct tally_options){});
-	if (check_side(&intakes[SIDE_OLD], "old", err) ||
-	    check_side(&intakes[SIDE_NEW], "new", err))
+		histogram_init(&comparison->histograms[side], &both_sums[side],
+			       &(struct histogram_options){});
+	if (check_side(&both_sums[SIDE_OLD], "old", err) ||
+	    check_side(&both_sums[SIDE_NEW], "new", err))
 		return err->code;
 	pair_events(comparison);
 	vec_for_each(event, &comparison->events)
@@ -257,6 +258,6 @@ void comparison_free(struct comparison *comparison)
 	vec_for_each(event, &comparison->events)
 		vec_free(&event->lines);
 	vec_free(&comparison->events);
-	array_for_each(tally, comparison->tallies)
-		tally_free(tally);
+	array_for_each(hist, comparison->histograms)
+		histogram_free(hist);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* query/comparison.h: the lines of two intakes, paired by name, and how each has changed. */
+/* query/comparison.h: the lines of two sets of sums, paired by name, and how each has changed. */
 #ifndef QUERY_COMPARISON_H
 #define QUERY_COMPARISON_H
 
@@ -15,7 +15,7 @@ enum side {
 enum measure_kind {
 	MEASURE_SHARE, /* in percent */
 	MEASURE_PER_SECOND,
-	MEASURE_PER_UNIT, /* of the intakes' counter */
+	MEASURE_PER_UNIT, /* of the sums' counter */
 	MEASURES
 };
 
@@ -46,14 +46,15 @@ struct compared_event {
 };
 
 struct comparison {
-	const struct intake *intakes; /* one for each side, with the same dictionary and keys */
+	const struct stack_sums
+		*both_sums; /* one for each side, with the same dictionary and keys */
 	enum measure_kind deciding; /* per unit if there is a counter, and else the share */
-	struct tally tallies[SIDES];
+	struct histogram histograms[SIDES];
 	VEC(struct compared_event) events;
 };
 
 /* Fails if the sides have no sampled event in common. It is to be freed either way. */
-int comparison_init(struct comparison *comparison, const struct intake intakes[SIDES],
+int comparison_init(struct comparison *comparison, const struct stack_sums both_sums[SIDES],
 		    struct error *err);
 void comparison_free(struct comparison *comparison);
 

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "query/histogram.h"
 
-/* Where a site went last. Most sites are only ever in one group. */
+/* Where a location went last. Most locations are only ever in one group. */
 struct shortcut {
 	u32 group;
 	u32 line; /* plus one */
@@ -12,54 +12,56 @@ struct shortcut {
 
 /* What is needed only while the lines are made. */
 struct builder {
-	struct tally *tally;
+	struct histogram *hist;
 	VEC(struct shortcut) shortcuts;
 	u32 *values;
-	u32_vec path; /* the sites of one stack, innermost first */
+	u32_vec path; /* the locations of one stack, innermost first */
 };
 
-static u32 add_line(struct builder *builder, const struct stack_sum *sum, const struct site *site)
+static u32 add_line(struct builder *builder, const struct stack_sum *sum,
+		    const struct location *location)
 {
-	struct tally *tally = builder->tally;
-	const key_vec *keys = tally->config->keys;
-	size_t events = tally->summary->events.len;
+	struct histogram *hist = builder->hist;
+	const sort_key_vec *keys = hist->config->keys;
+	size_t events = hist->summary->events.len;
 	u32 number;
 
 	for (size_t i = 0; i < keys->len; i++)
 		builder->values[i] = key_is_of_frame(&keys->at[i]) ?
-					     site_value(site, keys->at[i].kind) :
-					     intake_values(tally->intake, sum)[i];
-	number = table_add(&tally->numbers, builder->values);
-	if (number == tally->lines.len)
-		vec_push(&tally->lines,
+					     location_value(location, keys->at[i].kind) :
+					     stack_sums_values(hist->sums, sum)[i];
+	number = id_table_add(&hist->numbers, builder->values);
+	if (number == hist->lines.len)
+		vec_push(&hist->lines,
 			 (struct line){ .cells = mem_zalloc(events, sizeof(struct cell)) });
-	tally->lines.at[number].out_of_line |= !site->inlined;
+	hist->lines.at[number].out_of_line |= !location->inlined;
 	return number;
 }
 
-static u32 find_line(struct builder *builder, const struct stack_sum *sum, u32 site)
+static u32 find_line(struct builder *builder, const struct stack_sum *sum, u32 location)
 {
-	struct shortcut *shortcut = vec_reach(&builder->shortcuts, site);
+	struct shortcut *shortcut = vec_reach(&builder->shortcuts, location);
 
 	if (!shortcut->line || shortcut->group != sum->key.group)
 		*shortcut = (struct shortcut){
 			sum->key.group,
-			add_line(builder, sum, sites_at(&builder->tally->sites, site)) + 1
+			add_line(builder, sum, locations_at(&builder->hist->locations, location)) +
+				1
 		};
 	return shortcut->line - 1;
 }
 
 /* Counts a stack under a line, once. The line's tree takes the last @len of the steps. */
-static void credit(struct tally *tally, struct line *line, u32 number, u32 len, bool is_own)
+static void credit(struct histogram *hist, struct line *line, u32 number, u32 len, bool is_own)
 {
-	const struct stack_sum *sum = intake_sum(tally->intake, number);
+	const struct stack_sum *sum = stack_sums_at(hist->sums, number);
 	struct cell *cell = &line->cells[sum->key.event];
 
 	if (line->last_sum == number + 1)
 		return;
 	line->last_sum = number + 1;
-	if (tally->options.tree)
-		vec_push(&line->lineages, (struct lineage){ number, len, tally->steps.len - len });
+	if (hist->options.tree)
+		vec_push(&line->lineages, (struct lineage){ number, len, hist->steps.len - len });
 	if (is_own)
 		return;
 	u128_add(&cell->children, sum->count);
@@ -69,34 +71,34 @@ static void credit(struct tally *tally, struct line *line, u32 number, u32 len, 
 
 static void add_stack(struct builder *builder, u32 number)
 {
-	struct tally *tally = builder->tally;
-	const struct stack_sum *sum = intake_sum(tally->intake, number);
-	u32 own = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
+	struct histogram *hist = builder->hist;
+	const struct stack_sum *sum = stack_sums_at(hist->sums, number);
+	u32 own = find_line(builder, sum, locations_own(&hist->locations, sum->key.stack.frame));
 	u32_vec *path = &builder->path;
 
-	sites_of_stack(&tally->sites, sum->key.stack, path);
-	for (size_t i = 0; tally->options.tree == TREE_CALLER && i < path->len / 2; i++) {
+	locations_of_stack(&hist->locations, sum->key.stack, path);
+	for (size_t i = 0; hist->options.tree == TREE_CALLER && i < path->len / 2; i++) {
 		u32 inner = path->at[i];
 
 		path->at[i] = path->at[path->len - 1 - i];
 		path->at[path->len - 1 - i] = inner;
 	}
-	for (size_t i = 0; tally->options.tree && i < path->len; i++)
-		vec_push(&tally->steps, path->at[i]);
-	for (size_t i = 0; tally->options.children && i < path->len; i++) {
+	for (size_t i = 0; hist->options.tree && i < path->len; i++)
+		vec_push(&hist->steps, path->at[i]);
+	for (size_t i = 0; hist->options.children && i < path->len; i++) {
 		u32 line = find_line(builder, sum, path->at[i]);
 
-		credit(tally, &tally->lines.at[line], number, path->len - i, line == own);
+		credit(hist, &hist->lines.at[line], number, path->len - i, line == own);
 	}
-	credit(tally, &tally->lines.at[own], number, path->len, true);
+	credit(hist, &hist->lines.at[own], number, path->len, true);
 }
 
 /* A line's own samples are known better than the stacks tell, so its children begin with those. */
 static void add_own(struct builder *builder, const struct stack_sum *sum)
 {
-	struct tally *tally = builder->tally;
-	u32 line = find_line(builder, sum, sites_own(&tally->sites, sum->key.stack.frame));
-	struct cell *cell = &tally->lines.at[line].cells[sum->key.event];
+	struct histogram *hist = builder->hist;
+	u32 line = find_line(builder, sum, locations_own(&hist->locations, sum->key.stack.frame));
+	struct cell *cell = &hist->lines.at[line].cells[sum->key.event];
 
 	u128_add(&cell->samples, sum->samples);
 	u128_add(&cell->count, sum->count);
@@ -107,11 +109,11 @@ static void add_own(struct builder *builder, const struct stack_sum *sum)
 }
 
 /* An own count and an estimate of the rest may come to a little more than there is. */
-static void cap_children(struct tally *tally)
+static void cap_children(struct histogram *hist)
 {
-	vec_for_each(line, &tally->lines) {
-		for (size_t i = 0; i < tally->summary->events.len; i++) {
-			struct u128 whole = tally->summary->events.at[i].count;
+	vec_for_each(line, &hist->lines) {
+		for (size_t i = 0; i < hist->summary->events.len; i++) {
+			struct u128 whole = hist->summary->events.at[i].count;
 
 			if (u128_compare(line->cells[i].children, whole) > 0)
 				line->cells[i].children = whole;
@@ -119,33 +121,33 @@ static void cap_children(struct tally *tally)
 	}
 }
 
-static bool was_counted_at(const struct tally *tally, const struct event_sum *sum,
+static bool was_counted_at(const struct histogram *hist, const struct event_sum *sum,
 			   enum key_kind kind, u32 value)
 {
 	bool found = false;
 	u64 cpu;
 
-	if (kind == KEY_CPU && parse_u64(dict_string(tally->config->dict, value), &cpu))
+	if (kind == KEY_CPU && parse_u64(dict_string(hist->config->dict, value), &cpu))
 		return cpu >= CPUSET_MAX || cpuset_has(&sum->cpus, (int)cpu);
 	vec_for_each(member, &sum->members)
 		found |= member->pmu == value;
 	return kind != KEY_PMU || found;
 }
 
-bool tally_was_counted(const struct tally *tally, const struct line *line, size_t event)
+bool histogram_was_counted(const struct histogram *hist, const struct line *line, size_t event)
 {
-	const struct event_sum *sum = &tally->summary->events.at[event];
+	const struct event_sum *sum = &hist->summary->events.at[event];
 	bool counted = event_was_counted(sum);
 
-	for (size_t i = 0; counted && i < tally->config->keys->len; i++)
-		counted = was_counted_at(tally, sum, tally->config->keys->at[i].kind,
-					 line->values[i]);
+	for (size_t i = 0; counted && i < hist->config->keys->len; i++)
+		counted =
+			was_counted_at(hist, sum, hist->config->keys->at[i].kind, line->values[i]);
 	return counted;
 }
 
-struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event)
+struct u128 histogram_weight(const struct histogram *hist, const struct line *line, size_t event)
 {
-	return tally->options.children ? line->cells[event].children : line->cells[event].count;
+	return hist->options.children ? line->cells[event].children : line->cells[event].count;
 }
 
 /* Sorting these touches far less memory than sorting lines would. */
@@ -158,35 +160,36 @@ struct rank {
 static int compare_ranks(const void *left, const void *right, void *context)
 {
 	const struct rank *first = left, *second = right;
-	const struct tally *tally = context;
-	const u32 *a = table_at(&tally->numbers, first->line);
-	const u32 *b = table_at(&tally->numbers, second->line);
+	const struct histogram *hist = context;
+	const u32 *a = id_table_at(&hist->numbers, first->line);
+	const u32 *b = id_table_at(&hist->numbers, second->line);
 	int order = u128_compare(second->weight, first->weight);
 
-	for (size_t i = 0;
-	     !order && tally->summary->events.len > 1 && i < tally->summary->events.len; i++)
-		order = u128_compare(tally_weight(tally, &tally->lines.at[second->line], i),
-				     tally_weight(tally, &tally->lines.at[first->line], i));
-	for (size_t i = 0; !order && i < tally->config->keys->len; i++)
+	for (size_t i = 0; !order && hist->summary->events.len > 1 && i < hist->summary->events.len;
+	     i++)
+		order = u128_compare(histogram_weight(hist, &hist->lines.at[second->line], i),
+				     histogram_weight(hist, &hist->lines.at[first->line], i));
+	for (size_t i = 0; !order && i < hist->config->keys->len; i++)
 		if (a[i] != b[i])
-			order = strcmp(dict_string(tally->config->dict, a[i]),
-				       dict_string(tally->config->dict, b[i]));
+			order = strcmp(dict_string(hist->config->dict, a[i]),
+				       dict_string(hist->config->dict, b[i]));
 	return order;
 }
 
-static void sort_lines(struct tally *tally)
+static void sort_lines(struct histogram *hist)
 {
-	struct rank *ranks = mem_zalloc(tally->lines.len + 1, sizeof(*ranks));
-	struct line *lines = tally->lines.at;
+	struct rank *ranks = mem_zalloc(hist->lines.len + 1, sizeof(*ranks));
+	struct line *lines = hist->lines.at;
 
-	for (u32 i = 0; i < tally->lines.len; i++) {
-		lines[i].values = table_at(&tally->numbers, i);
-		ranks[i] = (struct rank){ tally_weight(tally, &lines[i], tally->options.lead_event),
-					  i };
+	for (u32 i = 0; i < hist->lines.len; i++) {
+		lines[i].values = id_table_at(&hist->numbers, i);
+		ranks[i] =
+			(struct rank){ histogram_weight(hist, &lines[i], hist->options.lead_event),
+				       i };
 	}
-	qsort_r(ranks, tally->lines.len, sizeof(*ranks), compare_ranks, tally);
+	qsort_r(ranks, hist->lines.len, sizeof(*ranks), compare_ranks, hist);
 	/* In place, one cycle of the permutation at a time. */
-	for (u32 start = 0; start < tally->lines.len; start++) {
+	for (u32 start = 0; start < hist->lines.len; start++) {
 		struct line displaced = lines[start];
 
 		for (u32 at = start, from; ranks[at].line != at; at = from) {
@@ -198,45 +201,45 @@ static void sort_lines(struct tally *tally)
 	free(ranks);
 }
 
-void tally_init(struct tally *tally, const struct intake *intake,
-		const struct tally_options *options)
+void histogram_init(struct histogram *hist, const struct stack_sums *sums,
+		    const struct histogram_options *options)
 {
-	const key_vec *keys = intake->config.keys;
+	const sort_key_vec *keys = sums->config.keys;
 	size_t key_bytes = keys->len * sizeof(u32);
-	struct builder builder = { .tally = tally, .values = mem_zalloc(key_bytes, 1) };
-	struct site_detail detail = { .srcline = keys_have(keys, KEY_SRCLINE) };
+	struct builder builder = { .hist = hist, .values = mem_zalloc(key_bytes, 1) };
+	struct location_detail detail = { .srcline = keys_have(keys, KEY_SRCLINE) };
 
-	*tally = (struct tally){ .intake = intake,
-				 .config = &intake->config,
-				 .summary = &intake->summary,
-				 .options = *options };
+	*hist = (struct histogram){ .sums = sums,
+				    .config = &sums->config,
+				    .summary = &sums->summary,
+				    .options = *options };
 	detail.symbol = options->tree || keys_have(keys, KEY_SYMBOL);
 	detail.inlined = options->inlined && (detail.symbol || detail.srcline);
-	sites_init(&tally->sites, intake->config.dict, intake->config.namer, detail);
-	table_init(&tally->numbers, key_bytes, key_bytes);
+	locations_init(&hist->locations, sums->config.dict, sums->config.symbolizer, detail);
+	id_table_init(&hist->numbers, key_bytes, key_bytes);
 
-	for (u32 i = 0; i < intake_own_sums(intake)->len; i++)
-		add_own(&builder, table_at(intake_own_sums(intake), i));
-	for (u32 i = 0; (options->children || options->tree) && i < intake->sums.len; i++)
+	for (u32 i = 0; i < stack_sums_by_frame(sums)->len; i++)
+		add_own(&builder, id_table_at(stack_sums_by_frame(sums), i));
+	for (u32 i = 0; (options->children || options->tree) && i < sums->by_stack.len; i++)
 		add_stack(&builder, i);
-	cap_children(tally);
+	cap_children(hist);
 	vec_free(&builder.path);
 	if (!options->tree)
-		sites_free(&tally->sites);
+		locations_free(&hist->locations);
 	vec_free(&builder.shortcuts);
 	free(builder.values);
-	table_seal(&tally->numbers);
-	sort_lines(tally);
+	id_table_seal(&hist->numbers);
+	sort_lines(hist);
 }
 
-void tally_free(struct tally *tally)
+void histogram_free(struct histogram *hist)
 {
-	vec_for_each(line, &tally->lines) {
+	vec_for_each(line, &hist->lines) {
 		free(line->cells);
 		vec_free(&line->lineages);
 	}
-	vec_free(&tally->lines);
-	vec_free(&tally->steps);
-	table_free(&tally->numbers);
-	sites_free(&tally->sites);
+	vec_free(&hist->lines);
+	vec_free(&hist->steps);
+	id_table_free(&hist->numbers);
+	locations_free(&hist->locations);
 }

@@ -13,8 +13,8 @@ enum tree_order {
 	TREE_CALLEE,
 };
 
-/* The first two need an intake with callers. */
-struct tally_options {
+/* The first two need sums with callers. */
+struct histogram_options {
 	bool children;
 	enum tree_order tree;
 	bool inlined; /* functions count as frames */
@@ -34,9 +34,9 @@ struct cell {
 
 /* The part of one stack that a line's tree shows. */
 struct lineage {
-	u32 sum; /* of the intake */
+	u32 sum; /* for stack_sums_at() */
 	u32 len;
-	size_t first; /* in the tally's @steps */
+	size_t first; /* in the histogram's @steps */
 };
 
 struct line {
@@ -47,25 +47,25 @@ struct line {
 	u32 last_sum; /* plus one; keeps recursion from counting a sample twice */
 };
 
-struct tally {
-	const struct intake *intake;
-	const struct intake_config *config; /* the intake's */
-	const struct summary *summary; /* the intake's */
-	struct tally_options options;
-	struct sites sites; /* kept only for trees */
+struct histogram {
+	const struct stack_sums *sums;
+	const struct stack_sums_config *config; /* the sums' */
+	const struct summary *summary; /* the sums' */
+	struct histogram_options options;
+	struct locations locations; /* kept only for trees */
 	VEC(struct line) lines;
-	struct table numbers; /* of the lines, by their keys' values */
-	u32_vec steps; /* for trees: each stack's sites, in the tree's order */
+	struct id_table numbers; /* of the lines, by their keys' values */
+	u32_vec steps; /* for trees: each stack's locations, in the tree's order */
 };
 
-/* Borrows a finished intake. */
-void tally_init(struct tally *tally, const struct intake *intake,
-		const struct tally_options *options);
-void tally_free(struct tally *tally);
+/* Borrows finished sums. */
+void histogram_init(struct histogram *hist, const struct stack_sums *sums,
+		    const struct histogram_options *options);
+void histogram_free(struct histogram *hist);
 
 /* False if the event never ran, or if the line is of a CPU or PMU that did not count it. */
-bool tally_was_counted(const struct tally *tally, const struct line *line, size_t event);
+bool histogram_was_counted(const struct histogram *hist, const struct line *line, size_t event);
 /* What a line is ranked by: its own count, or with its children's. */
-struct u128 tally_weight(const struct tally *tally, const struct line *line, size_t event);
+struct u128 histogram_weight(const struct histogram *hist, const struct line *line, size_t event);
 
 #endif

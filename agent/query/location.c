@@ -3,78 +3,78 @@
 
 #include "query/location.h"
 
-void sites_init(struct sites *sites, struct dict *dict, struct namer *namer,
-		struct site_detail detail)
+void locations_init(struct locations *locations, struct dict *dict, struct symbolizer *symbolizer,
+		    struct location_detail detail)
 {
-	*sites = (struct sites){ .dict = dict, .namer = namer, .detail = detail };
-	table_init(&sites->all, sizeof(struct site), sizeof(struct site));
+	*locations = (struct locations){ .dict = dict, .symbolizer = symbolizer, .detail = detail };
+	id_table_init(&locations->all, sizeof(struct location), sizeof(struct location));
 }
 
-void sites_free(struct sites *sites)
+void locations_free(struct locations *locations)
 {
-	table_free(&sites->all);
-	vec_free(&sites->own);
-	vec_free(&sites->frames);
-	vec_free(&sites->chains);
+	id_table_free(&locations->all);
+	vec_free(&locations->own);
+	vec_free(&locations->frames);
+	vec_free(&locations->chains);
 }
 
-u32 sites_own(struct sites *sites, u32 frame)
+u32 locations_own(struct locations *locations, u32 frame)
 {
-	u32 *own = vec_reach(&sites->own, frame);
+	u32 *own = vec_reach(&locations->own, frame);
 
 	if (!*own) {
-		struct site site = { .dso = namer_dso(sites->namer, frame) };
+		struct location location = { .dso = symbolizer_dso(locations->symbolizer, frame) };
 
-		if (sites->detail.symbol)
-			site.symbol = namer_symbol(sites->namer, frame);
-		if (sites->detail.srcline)
-			site.srcline = key_srcline(sites->namer, frame);
-		*own = table_add(&sites->all, &site) + 1;
+		if (locations->detail.symbol)
+			location.symbol = symbolizer_symbol(locations->symbolizer, frame);
+		if (locations->detail.srcline)
+			location.srcline = key_srcline(locations->symbolizer, frame);
+		*own = id_table_add(&locations->all, &location) + 1;
 	}
 	return *own - 1;
 }
 
-static void add_inlined(struct sites *sites, u32 frame)
+static void add_inlined(struct locations *locations, u32 frame)
 {
 	const struct source_frame *chain;
-	size_t len = namer_inlined(sites->namer, frame, &chain);
+	size_t len = symbolizer_inlined(locations->symbolizer, frame, &chain);
 
 	for (size_t i = 0; i < len; i++) {
-		struct site site = {
-			.dso = namer_dso(sites->namer, frame),
-			.symbol = sites->detail.symbol ? chain[i].symbol : ID_NONE,
-			.srcline = sites->detail.srcline ? chain[i].srcline : ID_NONE,
+		struct location location = {
+			.dso = symbolizer_dso(locations->symbolizer, frame),
+			.symbol = locations->detail.symbol ? chain[i].symbol : ID_NONE,
+			.srcline = locations->detail.srcline ? chain[i].srcline : ID_NONE,
 			.inlined = i + 1 < len,
 		};
 
-		vec_push(&sites->chains, table_add(&sites->all, &site));
+		vec_push(&locations->chains, id_table_add(&locations->all, &location));
 	}
 }
 
-static void append_frame(struct sites *sites, u32 frame, u32_vec *path)
+static void append_frame(struct locations *locations, u32 frame, u32_vec *path)
 {
-	struct frame_sites *known = vec_reach(&sites->frames, frame);
+	struct frame_locations *known = vec_reach(&locations->frames, frame);
 
 	if (!known->len) {
-		known->first = sites->chains.len;
-		if (sites->detail.inlined)
-			add_inlined(sites, frame);
+		known->first = locations->chains.len;
+		if (locations->detail.inlined)
+			add_inlined(locations, frame);
 		else
-			vec_push(&sites->chains, sites_own(sites, frame));
-		known->len = sites->chains.len - known->first;
+			vec_push(&locations->chains, locations_own(locations, frame));
+		known->len = locations->chains.len - known->first;
 	}
 	vec_reserve(path, path->len + known->len);
 	for (u32 i = 0; i < known->len; i++)
-		path->at[path->len++] = sites->chains.at[known->first + i];
+		path->at[path->len++] = locations->chains.at[known->first + i];
 }
 
-void sites_of_stack(struct sites *sites, struct stack stack, u32_vec *path)
+void locations_of_stack(struct locations *locations, struct stack stack, u32_vec *path)
 {
 	path->len = 0;
-	append_frame(sites, stack.frame, path);
+	append_frame(locations, stack.frame, path);
 	while (stack.caller != ID_NONE) {
-		stack = dict_stack(sites->dict, stack.caller);
-		append_frame(sites, stack.frame, path);
+		stack = dict_stack(locations->dict, stack.caller);
+		append_frame(locations, stack.frame, path);
 	}
 }
 
@@ -83,19 +83,20 @@ static int compare_names(const struct dict *dict, u32 a, u32 b)
 	return strcmp(dict_string(dict, a), dict_string(dict, b));
 }
 
-int sites_compare(const struct sites *sites, u32 left, u32 right)
+int locations_compare(const struct locations *locations, u32 left, u32 right)
 {
-	const struct site *a = sites_at(sites, left), *b = sites_at(sites, right);
+	const struct location *a = locations_at(locations, left),
+			      *b = locations_at(locations, right);
 
-	return compare_names(sites->dict, a->symbol, b->symbol)		  ?:
-		       compare_names(sites->dict, a->dso, b->dso)	  ?:
-		       compare_names(sites->dict, a->srcline, b->srcline) ?:
+	return compare_names(locations->dict, a->symbol, b->symbol)	      ?:
+		       compare_names(locations->dict, a->dso, b->dso)	      ?:
+		       compare_names(locations->dict, a->srcline, b->srcline) ?:
 		       COMPARE(a->inlined, b->inlined);
 }
 
-u32 site_value(const struct site *site, enum key_kind kind)
+u32 location_value(const struct location *location, enum key_kind kind)
 {
 	if (kind == KEY_DSO)
-		return site->dso;
-	return kind == KEY_SYMBOL ? site->symbol : site->srcline;
+		return location->dso;
+	return kind == KEY_SYMBOL ? location->symbol : location->srcline;
 }

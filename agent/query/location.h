@@ -5,54 +5,56 @@
 
 #include "query/sort_key.h"
 
-/* What tells sites apart besides their library. What is not wanted is never read from a file. */
-struct site_detail {
+/*
+ * What tells locations apart besides their library. What is not wanted is never read from a file.
+ */
+struct location_detail {
 	bool symbol;
 	bool srcline;
-	bool inlined; /* functions are sites of their own in a stack */
+	bool inlined; /* functions are locations of their own in a stack */
 };
 
 /* Strings' IDs; ID_NONE for what is not wanted. */
-struct site {
+struct location {
 	u32 dso;
 	u32 symbol;
 	u32 srcline;
 	u32 inlined; /* 0 or 1 */
 };
 
-struct frame_sites {
+struct frame_locations {
 	u32 first; /* in @chains */
 	u32 len;
 };
 
-struct sites {
+struct locations {
 	struct dict *dict;
-	struct namer *namer;
-	struct site_detail detail;
-	struct table all;
+	struct symbolizer *symbolizer;
+	struct location_detail detail;
+	struct id_table all;
 	u32_vec own; /* by frame; plus one */
-	VEC(struct frame_sites) frames;
+	VEC(struct frame_locations) frames;
 	u32_vec chains;
 };
 
-void sites_init(struct sites *sites, struct dict *dict, struct namer *namer,
-		struct site_detail detail);
-void sites_free(struct sites *sites);
+void locations_init(struct locations *locations, struct dict *dict, struct symbolizer *symbolizer,
+		    struct location_detail detail);
+void locations_free(struct locations *locations);
 
 /* The real function, with the innermost source line. */
-u32 sites_own(struct sites *sites, u32 frame);
-/* Replaces @path with a stack's sites, innermost first. */
-void sites_of_stack(struct sites *sites, struct stack stack, u32_vec *path);
+u32 locations_own(struct locations *locations, u32 frame);
+/* Replaces @path with a stack's locations, innermost first. */
+void locations_of_stack(struct locations *locations, struct stack stack, u32_vec *path);
 
-/* Until the next site is added. */
-static inline const struct site *sites_at(const struct sites *sites, u32 number)
+/* Until the next location is added. */
+static inline const struct location *locations_at(const struct locations *locations, u32 number)
 {
-	return table_at(&sites->all, number);
+	return id_table_at(&locations->all, number);
 }
 
 /* Orders by names. */
-int sites_compare(const struct sites *sites, u32 left, u32 right);
+int locations_compare(const struct locations *locations, u32 left, u32 right);
 /* @kind is that of a key of the frame. */
-u32 site_value(const struct site *site, enum key_kind kind);
+u32 location_value(const struct location *location, enum key_kind kind);
 
 #endif

@@ -23,9 +23,9 @@ struct view {
 };
 
 struct row_metrics {
-	const struct tally *tally; /* NULL for totals */
+	const struct histogram *hist; /* NULL for totals */
 	const struct summary *summary;
-	const struct intake_config *config;
+	const struct stack_sums_config *config;
 	const struct catalog *catalog;
 	const char *mode;
 	VEC(struct window_event) places; /* an event of each kind of core */
@@ -267,20 +267,19 @@ static struct row_metrics *choose(struct row_metrics *metrics, const name_vec *l
 	return NULL;
 }
 
-struct row_metrics *row_metrics_new(const struct tally *tally, const struct catalog *catalog,
+struct row_metrics *row_metrics_new(const struct histogram *hist, const struct catalog *catalog,
 				    const name_vec *lists, struct error *err)
 {
 	struct row_metrics *metrics = mem_new(struct row_metrics);
 
-	*metrics = (struct row_metrics){ .tally = tally,
-					 .summary = tally->summary,
-					 .config = tally->config,
-					 .catalog = catalog };
+	*metrics = (struct row_metrics){
+		.hist = hist, .summary = hist->summary, .config = hist->config, .catalog = catalog
+	};
 	return choose(metrics, lists, "IPC", err);
 }
 
 struct row_metrics *row_metrics_for_totals(const struct summary *summary,
-					   const struct intake_config *config,
+					   const struct stack_sums_config *config,
 					   const struct catalog *catalog, const name_vec *lists,
 					   struct error *err)
 {
@@ -318,25 +317,25 @@ const struct metric_menu *row_metrics_menu(const struct row_metrics *metrics)
 static double read_event(void *context, const char *name)
 {
 	struct row_metrics *metrics = context;
-	const struct tally *tally = metrics->tally;
+	const struct histogram *hist = metrics->hist;
 	double value = NAN, samples = 0;
 	bool sampled = false;
 
 	if (!strcasecmp(name, "duration_time"))
-		return u128_is_zero(tally->summary->duration_ns) ?
+		return u128_is_zero(hist->summary->duration_ns) ?
 			       NAN :
-			       u128_to_double(tally->summary->duration_ns) / 1e9;
+			       u128_to_double(hist->summary->duration_ns) / 1e9;
 	vec_for_each(index, &find_term(metrics->view, name)->sums) {
-		const struct event_sum *sum = &tally->summary->events.at[*index];
+		const struct event_sum *sum = &hist->summary->events.at[*index];
 		const struct cell *cell = &metrics->line->cells[*index];
 
-		if (!tally_was_counted(tally, metrics->line, *index))
+		if (!histogram_was_counted(hist, metrics->line, *index))
 			continue;
 		value = (isnan(value) ? 0 : value) +
-			u128_to_double(tally_weight(tally, metrics->line, *index)) *
+			u128_to_double(histogram_weight(hist, metrics->line, *index)) *
 				event_extrapolation(sum);
-		samples += u128_to_double(tally->options.children ? cell->children_samples :
-								    cell->samples);
+		samples += u128_to_double(hist->options.children ? cell->children_samples :
+								   cell->samples);
 		sampled |= sum->max_period != 1;
 	}
 	metrics->uncertain |= sampled && samples < ROW_METRIC_MIN_SAMPLES;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* query/row_metrics.h: metrics for each line of a tally, from that line's own sums. */
+/* query/row_metrics.h: metrics for each line of a histogram, from that line's own sums. */
 #ifndef QUERY_ROW_METRICS_H
 #define QUERY_ROW_METRICS_H
 
@@ -19,11 +19,11 @@ struct row_value {
 };
 
 /* Takes the metrics and groups of @lists; with none, IPC if it can be had. Borrows the rest. */
-struct row_metrics *row_metrics_new(const struct tally *tally, const struct catalog *catalog,
+struct row_metrics *row_metrics_new(const struct histogram *hist, const struct catalog *catalog,
 				    const name_vec *lists, struct error *err);
 /* The same for the counters' own totals, in a summary that keeps no PMUs apart; or the defaults. */
 struct row_metrics *row_metrics_for_totals(const struct summary *summary,
-					   const struct intake_config *config,
+					   const struct stack_sums_config *config,
 					   const struct catalog *catalog, const name_vec *lists,
 					   struct error *err);
 /* Takes NULL. */

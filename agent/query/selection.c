@@ -46,9 +46,9 @@ int selection_add(struct selection *selection, const char *text, struct error *e
 	if (!value)
 		ret = error_set(err, -EINVAL, "a selection is KEY=VALUE, not '%s'", text);
 	else if (!strcasecmp(name, "since"))
-		ret = moment_parse(&selection->since, text_trim(value), err);
+		ret = time_spec_parse(&selection->since, text_trim(value), err);
 	else if (!strcasecmp(name, "until"))
-		ret = moment_parse(&selection->until, text_trim(value), err);
+		ret = time_spec_parse(&selection->until, text_trim(value), err);
 	else
 		ret = add_condition(selection, name, text_trim(value), err);
 	free(copy);
@@ -57,7 +57,7 @@ int selection_add(struct selection *selection, const char *text, struct error *e
 
 int selection_check(const struct selection *selection, struct error *err)
 {
-	const struct moment *since = &selection->since, *until = &selection->until;
+	const struct time_spec *since = &selection->since, *until = &selection->until;
 
 	if (since->kind != until->kind || since->ns <= until->ns)
 		return 0;
@@ -73,7 +73,7 @@ void selection_free(struct selection *selection)
 		string_vec_free(&condition->patterns);
 	}
 	vec_free(&selection->conditions);
-	chronology_free(&selection->chronology);
+	boot_order_free(&selection->boot_order);
 }
 
 static struct condition *find_condition(const struct selection *selection, const char *key)
@@ -112,10 +112,10 @@ bool selection_names_marks(const struct selection *selection)
 	return find_condition(selection, "mark");
 }
 
-bool selection_needs_chronology(const struct selection *selection)
+bool selection_needs_boot_order(const struct selection *selection)
 {
-	return selection->chronology.end_ns || selection->since.kind == MOMENT_BEFORE_END ||
-	       selection->until.kind == MOMENT_BEFORE_END || find_condition(selection, "boot");
+	return selection->boot_order.end_ns || selection->since.kind == TIME_SPEC_BEFORE_END ||
+	       selection->until.kind == TIME_SPEC_BEFORE_END || find_condition(selection, "boot");
 }
 
 /* As journalctl counts: 0 is a board's last boot and -1 the one before. 1 is the folder's first. */
@@ -136,7 +136,8 @@ static bool fits(const char *pattern, const char *text)
 /* Not an ordinary alias, or "__*" would take most of the C library. */
 static bool fits_folded(const char *pattern, const struct place *place)
 {
-	const struct aliases *aliases = pattern ? namer_aliases(place->namer, place->frame) : NULL;
+	const struct aliases *aliases =
+		pattern ? symbolizer_aliases(place->symbolizer, place->frame) : NULL;
 
 	for (size_t i = 0; aliases && aliases->are_folded && i < aliases->names.len; i++)
 		if (fits(pattern, dict_string(place->dict, aliases->names.at[i])))
@@ -147,11 +148,11 @@ static bool fits_folded(const char *pattern, const struct place *place)
 int selection_find_value(const struct selection *selection, const struct condition *condition,
 			 const struct place *place, int after)
 {
-	const struct key *key = &condition->key;
+	const struct sort_key *key = &condition->key;
 	u32 id = key_value(key, place);
 	const char *actual = dict_string(place->dict, id);
 	const struct boot *boot = key->kind == KEY_PROPERTY && !strcmp(key->name, "boot") ?
-					  chronology_find(&selection->chronology, id) :
+					  boot_order_find(&selection->boot_order, id) :
 					  NULL;
 
 	for (int i = after + 1; i < (int)condition->values.len; i++)
@@ -165,47 +166,47 @@ int selection_find_value(const struct selection *selection, const struct conditi
 }
 
 /* Such a date was read off a clock that was never set, as by a script on the board. */
-static bool is_of_unset_clock(const struct moment *moment)
+static bool is_of_unset_clock(const struct time_spec *time)
 {
-	return moment->kind == MOMENT_DATE && moment->ns < EARLIEST_DATE_NS;
+	return time->kind == TIME_SPEC_DATE && time->ns < EARLIEST_DATE_NS;
 }
 
-/* Where the window lies on the clock that @moment goes by. */
-static struct dates span_by(const struct selection *selection, const struct moment *moment,
+/* Where the window lies on the clock that @time goes by. */
+static struct dates span_by(const struct selection *selection, const struct time_spec *time,
 			    const struct place *place, const struct dates *dates)
 {
 	const struct window *window = place->window;
 
-	if (moment->kind == MOMENT_AFTER_BOOT)
+	if (time->kind == TIME_SPEC_AFTER_BOOT)
 		return (struct dates){ window->end_ns, (s64)window->start_ns, (s64)window->end_ns };
-	if (moment->kind == MOMENT_BEFORE_END)
-		return chronology_place(&selection->chronology, place->dict, window);
+	if (time->kind == TIME_SPEC_BEFORE_END)
+		return boot_order_place(&selection->boot_order, place->dict, window);
 	if (is_of_unset_clock(&selection->since) || is_of_unset_clock(&selection->until))
 		return (struct dates){ dates->end_ns, dates->start_ns, dates->end_ns };
 	return *dates;
 }
 
-static s64 moment_ns(const struct selection *selection, const struct moment *moment)
+static s64 time_spec_ns(const struct selection *selection, const struct time_spec *time)
 {
-	return moment->ns + (moment->kind == MOMENT_BEFORE_END ? selection->chronology.end_ns : 0);
+	return time->ns + (time->kind == TIME_SPEC_BEFORE_END ? selection->boot_order.end_ns : 0);
 }
 
-static bool passes(const struct selection *selection, const struct moment *moment,
+static bool passes(const struct selection *selection, const struct time_spec *time,
 		   const struct place *place, const struct dates *dates, struct warnings *warnings)
 {
-	s64 ns = moment_ns(selection, moment);
+	s64 ns = time_spec_ns(selection, time);
 	struct dates span;
 
-	if (!moment->kind)
+	if (!time->kind)
 		return true;
-	span = span_by(selection, moment, place, dates);
+	span = span_by(selection, time, place, dates);
 	if (!span.known) {
 		warn(warnings, "--since and --until leave out the windows that have no date");
 		return false;
 	}
 	if (selection->part == PART_MIDDLE)
 		span.start_ns = dates_middle_ns(&span);
-	if (moment == &selection->until)
+	if (time == &selection->until)
 		return span.start_ns < ns;
 	return selection->part == PART_ANY ? span.end_ns > ns : span.start_ns >= ns;
 }
@@ -220,13 +221,13 @@ bool selection_spans(const struct selection *selection, const struct place *plac
 bool selection_cuts_window(const struct selection *selection, const struct place *place,
 			   const struct dates *dates)
 {
-	const struct moment *since = &selection->since, *until = &selection->until;
+	const struct time_spec *since = &selection->since, *until = &selection->until;
 
 	if (since->kind && span_by(selection, since, place, dates).start_ns <=
-				   moment_ns(selection, since) - (s64)NS_PER_S)
+				   time_spec_ns(selection, since) - (s64)NS_PER_S)
 		return true;
 	return until->kind && span_by(selection, until, place, dates).end_ns - (s64)NS_PER_S >=
-				      moment_ns(selection, until);
+				      time_spec_ns(selection, until);
 }
 
 bool selection_takes_window(const struct selection *selection, const struct place *place,

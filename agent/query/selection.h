@@ -8,7 +8,7 @@
 #include "query/time_spec.h"
 
 struct condition {
-	struct key key;
+	struct sort_key key;
 	string_vec values; /* any of them will do */
 	string_vec patterns; /* for each of those, or NULL where it has no wildcard */
 };
@@ -22,10 +22,10 @@ enum window_part {
 
 struct selection {
 	VEC(struct condition) conditions;
-	struct moment since;
-	struct moment until;
+	struct time_spec since;
+	struct time_spec until;
 	enum window_part part;
-	struct chronology chronology;
+	struct boot_order boot_order;
 	const char *subject; /* what messages call the recordings; may be NULL */
 };
 
@@ -38,8 +38,8 @@ int selection_narrow(struct selection *selection, const struct selection *common
 int selection_check(const struct selection *selection, struct error *err);
 void selection_free(struct selection *selection);
 
-/* Whether it goes by the order of boots, so that its chronology must be finished first. */
-bool selection_needs_chronology(const struct selection *selection);
+/* Whether it goes by the order of boots, so that its boot order must be finished first. */
+bool selection_needs_boot_order(const struct selection *selection);
 bool selection_names_marks(const struct selection *selection);
 
 /* @place needs no row. */

@@ -29,20 +29,22 @@ static const struct {
 	{ "mark", "", KEY_PROPERTY, 0 },
 };
 
-int key_parse(struct key *key, const char *name, struct error *err)
+int key_parse(struct sort_key *key, const char *name, struct error *err)
 {
 	char *choices = NULL;
 
 	if (!strncasecmp(name, KEY_LABEL_PREFIX, strlen(KEY_LABEL_PREFIX)) &&
 	    name[strlen(KEY_LABEL_PREFIX)]) {
-		*key = (struct key){ KEY_PROPERTY,
-				     mem_printf(KEY_LABEL_PREFIX "%s", strchr(name, ':') + 1), 0 };
+		*key = (struct sort_key){ KEY_PROPERTY,
+					  mem_printf(KEY_LABEL_PREFIX "%s", strchr(name, ':') + 1),
+					  0 };
 		return 0;
 	}
 	array_for_each(known, known_keys) {
 		if (!strcasecmp(name, known->name) ||
 		    (*name && !strcasecmp(name, known->perf_name))) {
-			*key = (struct key){ known->kind, mem_strdup(known->name), known->needs };
+			*key = (struct sort_key){ known->kind, mem_strdup(known->name),
+						  known->needs };
 			return 0;
 		}
 	}
@@ -55,9 +57,9 @@ int key_parse(struct key *key, const char *name, struct error *err)
 	return -EINVAL;
 }
 
-static int add_key(key_vec *keys, const char *name, struct error *err)
+static int add_key(sort_key_vec *keys, const char *name, struct error *err)
 {
-	struct key key;
+	struct sort_key key;
 	int ret = key_parse(&key, name, err);
 
 	if (ret)
@@ -72,7 +74,7 @@ static int add_key(key_vec *keys, const char *name, struct error *err)
 	return 0;
 }
 
-int keys_parse(key_vec *keys, const char *list, struct error *err)
+int keys_parse(sort_key_vec *keys, const char *list, struct error *err)
 {
 	string_vec names = {};
 	int ret;
@@ -85,14 +87,14 @@ int keys_parse(key_vec *keys, const char *list, struct error *err)
 	return ret;
 }
 
-void keys_free(key_vec *keys)
+void keys_free(sort_key_vec *keys)
 {
 	vec_for_each(key, keys)
 		free(key->name);
 	vec_free(keys);
 }
 
-bool keys_have(const key_vec *keys, enum key_kind kind)
+bool keys_have(const sort_key_vec *keys, enum key_kind kind)
 {
 	vec_for_each(key, keys)
 		if (key->kind == kind)
@@ -100,13 +102,13 @@ bool keys_have(const key_vec *keys, enum key_kind kind)
 	return false;
 }
 
-struct key key_namesake(const struct key *key)
+struct sort_key key_namesake(const struct sort_key *key)
 {
 	if (key->kind == KEY_IDENTITY)
-		return (struct key){ KEY_PROPERTY, mem_strdup(key->name), 0 };
+		return (struct sort_key){ KEY_PROPERTY, mem_strdup(key->name), 0 };
 	if (text_starts_with(key->name, KEY_LABEL_PREFIX))
-		return (struct key){};
-	return (struct key){ KEY_PROPERTY, mem_printf(KEY_LABEL_PREFIX "%s", key->name), 0 };
+		return (struct sort_key){};
+	return (struct sort_key){ KEY_PROPERTY, mem_printf(KEY_LABEL_PREFIX "%s", key->name), 0 };
 }
 
 bool key_is_identity(const char *name)
@@ -142,7 +144,7 @@ static const char *context_name(enum context context)
 	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
 }
 
-static u32 task_value(const struct key *key, const struct place *place)
+static u32 task_value(const struct sort_key *key, const struct place *place)
 {
 	struct task task = dict_task(place->dict, place->row->key.task);
 
@@ -154,26 +156,26 @@ static u32 task_value(const struct key *key, const struct place *place)
 		       dict_add_string(place->dict, "[unknown]");
 }
 
-u32 key_srcline(struct namer *namer, u32 frame)
+u32 key_srcline(struct symbolizer *symbolizer, u32 frame)
 {
 	const struct source_frame *chain;
 
-	namer_inlined(namer, frame, &chain);
+	symbolizer_inlined(symbolizer, frame, &chain);
 	return chain->srcline;
 }
 
-u32 key_value(const struct key *key, const struct place *place)
+u32 key_value(const struct sort_key *key, const struct place *place)
 {
 	if (key->needs & ~place->window->keys)
 		return ID_NONE;
 
 	switch (key->kind) {
 	case KEY_DSO:
-		return namer_dso(place->namer, place->frame);
+		return symbolizer_dso(place->symbolizer, place->frame);
 	case KEY_SYMBOL:
-		return namer_symbol(place->namer, place->frame);
+		return symbolizer_symbol(place->symbolizer, place->frame);
 	case KEY_SRCLINE:
-		return key_srcline(place->namer, place->frame);
+		return key_srcline(place->symbolizer, place->frame);
 	case KEY_CONTEXT:
 		return dict_add_string(place->dict, context_name(place->row->key.context));
 	case KEY_CPU:
@@ -196,11 +198,12 @@ u32 boot_id_of(const struct dict *dict, const struct window *window)
 	return id >= ID_FIRST_FREE ? id : ID_NONE;
 }
 
-bool key_answers_to(const struct key *key, const struct place *place, const char *name)
+bool key_answers_to(const struct sort_key *key, const struct place *place, const char *name)
 {
 	if (key->kind == KEY_DSO)
-		return namer_dso_is(place->namer, place->frame, name);
-	return key->kind == KEY_SYMBOL && namer_symbol_is(place->namer, place->frame, name);
+		return symbolizer_dso_is(place->symbolizer, place->frame, name);
+	return key->kind == KEY_SYMBOL &&
+	       symbolizer_symbol_is(place->symbolizer, place->frame, name);
 }
 
 u64 boot_number_of(const struct dict *dict, const struct window *window)

@@ -19,54 +19,54 @@ enum key_kind {
 	KEY_CONTEXT,
 	KEY_CPU,
 	KEY_PMU,
-	KEY_TAG, /* that the intake's owner gives each window; it has no name to be asked for by */
+	KEY_TAG, /* that the sums' owner gives each window; it has no name to be asked for by */
 	KEY_PROPERTY, /* of the window's origin, under the key's own name */
 	KEY_IDENTITY, /* the same, unless the user has given a label of that name */
 };
 
-struct key {
+struct sort_key {
 	enum key_kind kind;
 	char *name;
 	u32 needs; /* enum window_key */
 };
 
-typedef VEC(struct key) key_vec;
+typedef VEC(struct sort_key) sort_key_vec;
 
 /* One frame of one row. Some keys need only the window. */
 struct place {
 	struct dict *dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	const struct window *window;
 	const struct row *row;
 	u32 frame;
 };
 
 /* Fills in @key, whose name is then to free(). */
-int key_parse(struct key *key, const char *name, struct error *err);
+int key_parse(struct sort_key *key, const char *name, struct error *err);
 /* Appends the keys of a list with commas between, each once. */
-int keys_parse(key_vec *keys, const char *list, struct error *err);
-void keys_free(key_vec *keys);
-bool keys_have(const key_vec *keys, enum key_kind kind);
+int keys_parse(sort_key_vec *keys, const char *list, struct error *err);
+void keys_free(sort_key_vec *keys);
+bool keys_have(const sort_key_vec *keys, enum key_kind kind);
 
 /* The other thing that its name may mean: a label, or what a label hides. Its name may be NULL. */
-struct key key_namesake(const struct key *key);
+struct sort_key key_namesake(const struct sort_key *key);
 bool key_is_identity(const char *name);
 
-static inline bool key_is_of_window(const struct key *key)
+static inline bool key_is_of_window(const struct sort_key *key)
 {
 	return key->kind == KEY_PROPERTY || key->kind == KEY_IDENTITY;
 }
 
 /* Whether its value differs from one frame of a stack to the next. */
-static inline bool key_is_of_frame(const struct key *key)
+static inline bool key_is_of_frame(const struct sort_key *key)
 {
 	return key->kind == KEY_DSO || key->kind == KEY_SYMBOL || key->kind == KEY_SRCLINE;
 }
 
 /* ID_NONE if the window does not have the key. */
-u32 key_value(const struct key *key, const struct place *place);
+u32 key_value(const struct sort_key *key, const struct place *place);
 /* Whether a library or a function also goes by @name, as "init@spi.c" does by "init". */
-bool key_answers_to(const struct key *key, const struct place *place, const char *name);
+bool key_answers_to(const struct sort_key *key, const struct place *place, const char *name);
 /* The value of the KEY_IDENTITY called @name. */
 u32 identity_of(const struct dict *dict, const struct window *window, const char *name);
 /* ID_NONE if it is not known, as for an import. */
@@ -74,6 +74,6 @@ u32 boot_id_of(const struct dict *dict, const struct window *window);
 /* The collector's number for the window's boot, or 0. */
 u64 boot_number_of(const struct dict *dict, const struct window *window);
 /* The innermost: that of an inlined function, if there is one. */
-u32 key_srcline(struct namer *namer, u32 frame);
+u32 key_srcline(struct symbolizer *symbolizer, u32 frame);
 
 #endif

@@ -5,45 +5,45 @@
 #include "query/stack_sums.h"
 #include "query/board_statistics.h"
 
-void intake_init(struct intake *intake, const struct intake_config *config)
+void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *config)
 {
 	size_t key_bytes = MAX(config->keys->len, 1U) * sizeof(u32);
 
-	*intake = (struct intake){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
-	summary_init(&intake->summary, config->dict, config->per_pmu);
-	table_init(&intake->other_counters, sizeof(u32), sizeof(u32));
-	table_init(&intake->groups, key_bytes, key_bytes);
-	table_init(&intake->sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
-	table_init(&intake->own_sums, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
-	intake->other_name = dict_add_string(config->dict, OTHER_NAME);
-	intake->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
-	intake->summary.shows_callers = config->callers;
-	intake->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
-					keys_have(config->keys, KEY_TID);
+	*sums = (struct stack_sums){ .config = *config, .values = mem_zalloc(key_bytes, 1) };
+	summary_init(&sums->summary, config->dict, config->per_pmu);
+	id_table_init(&sums->other_counters, sizeof(u32), sizeof(u32));
+	id_table_init(&sums->groups, key_bytes, key_bytes);
+	id_table_init(&sums->by_stack, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	id_table_init(&sums->by_frame, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	sums->other_name = dict_add_string(config->dict, OTHER_NAME);
+	sums->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
+	sums->summary.shows_callers = config->callers;
+	sums->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
+				      keys_have(config->keys, KEY_TID);
 }
 
-void intake_free(struct intake *intake)
+void stack_sums_free(struct stack_sums *sums)
 {
-	table_free(&intake->sums);
-	table_free(&intake->own_sums);
-	table_free(&intake->groups);
-	table_free(&intake->other_counters);
-	summary_free(&intake->summary);
-	vec_free(&intake->stand_ins);
-	vec_free(&intake->first_frames);
-	free(intake->values);
+	id_table_free(&sums->by_stack);
+	id_table_free(&sums->by_frame);
+	id_table_free(&sums->groups);
+	id_table_free(&sums->other_counters);
+	summary_free(&sums->summary);
+	vec_free(&sums->stand_ins);
+	vec_free(&sums->first_frames);
+	free(sums->values);
 }
 
-static u32 find_group(struct intake *intake, const struct place *place)
+static u32 find_group(struct stack_sums *sums, const struct place *place)
 {
-	const key_vec *keys = intake->config.keys;
+	const sort_key_vec *keys = sums->config.keys;
 
 	for (size_t i = 0; i < keys->len; i++)
 		if (keys->at[i].kind == KEY_TAG)
-			intake->values[i] = intake->tag;
+			sums->values[i] = sums->tag;
 		else if (!key_is_of_frame(&keys->at[i]))
-			intake->values[i] = key_value(&keys->at[i], place);
-	return table_add(&intake->groups, intake->values);
+			sums->values[i] = key_value(&keys->at[i], place);
+	return id_table_add(&sums->groups, sums->values);
 }
 
 static bool differ_in_stack_alone(const struct row_key *a, const struct row_key *b)
@@ -58,14 +58,14 @@ static u32 path_of(const struct dict *dict, u32 frame)
 }
 
 /* By path, since a later window may show that two versions of a library need rows of their own. */
-static u32 stand_in(struct intake *intake, u32 frame)
+static u32 stand_in(struct stack_sums *sums, u32 frame)
 {
-	const struct dict *dict = intake->config.dict;
-	u32 *known = vec_reach(&intake->stand_ins, frame), *first;
+	const struct dict *dict = sums->config.dict;
+	u32 *known = vec_reach(&sums->stand_ins, frame), *first;
 
 	if (*known)
 		return *known;
-	first = vec_reach(&intake->first_frames, namer_symbol(intake->config.namer, frame));
+	first = vec_reach(&sums->first_frames, symbolizer_symbol(sums->config.symbolizer, frame));
 	*first = *first ?: frame;
 	*known = path_of(dict, *first) == path_of(dict, frame) ? *first : frame;
 	return *known;
@@ -81,9 +81,10 @@ static double row_squares(const struct row *row)
 	return samples * worth * worth;
 }
 
-static void add_to_sum(struct table *sums, const struct stack_sum_key *key, const struct row *row)
+static void add_to_sum(struct id_table *table, const struct stack_sum_key *key,
+		       const struct row *row)
 {
-	struct stack_sum *sum = table_entry(sums, key);
+	struct stack_sum *sum = id_table_entry(table, key);
 
 	u128_add(&sum->samples, u128_from(row->samples));
 	u128_add(&sum->count, row_count(row));
@@ -91,64 +92,64 @@ static void add_to_sum(struct table *sums, const struct stack_sum_key *key, cons
 	sum->variance += row->variance;
 }
 
-static struct thinning *thinning_of(struct intake *intake, u32 event)
+static struct thinning *thinning_of(struct stack_sums *sums, u32 event)
 {
-	return &intake->summary.events.at[event].thinning;
+	return &sums->summary.events.at[event].thinning;
 }
 
-static bool has_lost_its_name(const struct intake *intake, const struct place *place)
+static bool has_lost_its_name(const struct stack_sums *sums, const struct place *place)
 {
-	return dict_task(place->dict, place->row->key.task).comm == intake->other_name;
+	return dict_task(place->dict, place->row->key.task).comm == sums->other_name;
 }
 
-static bool is_unsampled(const struct intake *intake, const struct place *place)
+static bool is_unsampled(const struct stack_sums *sums, const struct place *place)
 {
-	return dict_task(place->dict, place->row->key.task).comm == intake->unsampled_name;
+	return dict_task(place->dict, place->row->key.task).comm == sums->unsampled_name;
 }
 
-static void add_own(struct intake *intake, const struct place *place, struct stack_sum_key key)
+static void add_own(struct stack_sums *sums, const struct place *place, struct stack_sum_key key)
 {
-	struct thinning *thinning = thinning_of(intake, key.event);
+	struct thinning *thinning = thinning_of(sums, key.event);
 	const struct row *row = place->row;
 
 	key.stack.caller = ID_NONE;
-	if (intake->config.by_function)
-		key.stack.frame = stand_in(intake, key.stack.frame);
-	add_to_sum(intake->config.callers ? &intake->own_sums : &intake->sums, &key, row);
-	summary_add_row(&intake->summary, key.event, row);
+	if (sums->config.by_function)
+		key.stack.frame = stand_in(sums, key.stack.frame);
+	add_to_sum(sums->config.callers ? &sums->by_frame : &sums->by_stack, &key, row);
+	summary_add_row(&sums->summary, key.event, row);
 	estimation_add(&thinning->own, row);
-	if (has_lost_its_name(intake, place))
+	if (has_lost_its_name(sums, place))
 		thinning->unnamed_count += u128_to_double(row_count(row));
-	if (is_unsampled(intake, place))
+	if (is_unsampled(sums, place))
 		thinning->unsampled_count += u128_to_double(row_count(row));
 }
 
-static void add_stack(struct intake *intake, const struct place *place, struct stack_sum_key key)
+static void add_stack(struct stack_sums *sums, const struct place *place, struct stack_sum_key key)
 {
-	struct thinning *thinning = thinning_of(intake, key.event);
-	bool is_cut = truncation_add(&intake->summary.truncation, place);
+	struct thinning *thinning = thinning_of(sums, key.event);
+	bool is_cut = truncation_add(&sums->summary.truncation, place);
 	const struct row *row = place->row;
 
-	if (!intake->config.callers)
+	if (!sums->config.callers)
 		return;
-	add_to_sum(&intake->sums, &key, row);
+	add_to_sum(&sums->by_stack, &key, row);
 	estimation_add(&thinning->stacks, row);
 	u128_add(&thinning->stacks_count, row_count(row));
 	if (is_cut)
 		thinning->cut_count += u128_to_double(row_count(row));
 }
 
-static void pass_over(struct intake *intake, const struct place *place, u32 event)
+static void pass_over(struct stack_sums *sums, const struct place *place, u32 event)
 {
-	estimation_pass_over(&thinning_of(intake, event)->own, place->row);
-	if ((has_lost_its_name(intake, place) || is_unsampled(intake, place) ||
+	estimation_pass_over(&thinning_of(sums, event)->own, place->row);
+	if ((has_lost_its_name(sums, place) || is_unsampled(sums, place) ||
 	     dict_frame(place->dict, place->frame).kind == FRAME_OTHER) &&
-	    selection_might_take_row(intake->config.selection, place))
-		thinning_of(intake, event)->hidden_count += u128_to_double(row_count(place->row));
+	    selection_might_take_row(sums->config.selection, place))
+		thinning_of(sums, event)->hidden_count += u128_to_double(row_count(place->row));
 }
 
 /* @rows are the window's rows or its leaves. Returns whether any has a caller. */
-static bool add_rows(struct intake *intake, struct place *place, const struct table *rows,
+static bool add_rows(struct stack_sums *sums, struct place *place, const struct id_table *rows,
 		     const u32 *events)
 {
 	bool are_leaves = rows == &place->window->leaves, any_caller = false;
@@ -165,25 +166,25 @@ static bool add_rows(struct intake *intake, struct place *place, const struct ta
 		any_caller |= key.stack.caller != ID_NONE;
 		place->row = row;
 		place->frame = key.stack.frame;
-		if (!selection_takes_row(intake->config.selection, place)) {
+		if (!selection_takes_row(sums->config.selection, place)) {
 			if (is_own)
-				pass_over(intake, place, key.event);
+				pass_over(sums, place, key.event);
 			else
-				estimation_pass_over(&thinning_of(intake, key.event)->stacks, row);
+				estimation_pass_over(&thinning_of(sums, key.event)->stacks, row);
 			continue;
 		}
 		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))
-			key.group = find_group(intake, place);
+			key.group = find_group(sums, place);
 		previous = row;
 		if (is_own)
-			add_own(intake, place, key);
+			add_own(sums, place, key);
 		if (!are_leaves)
-			add_stack(intake, place, key);
+			add_stack(sums, place, key);
 	}
 	return any_caller;
 }
 
-static const struct window_counter *find_counter(const struct intake_config *config,
+static const struct window_counter *find_counter(const struct stack_sums_config *config,
 						 const struct window *window)
 {
 	vec_for_each(counter, &window->counters)
@@ -193,7 +194,7 @@ static const struct window_counter *find_counter(const struct intake_config *con
 }
 
 /* The counter's growth in such a window is not of the same time as its samples. */
-static bool is_counter_gap(const struct intake_config *config, const struct window *window)
+static bool is_counter_gap(const struct stack_sums_config *config, const struct window *window)
 {
 	char *key = mem_printf("counter_gap:%s", config->per_counter);
 	bool gap = dict_find_property(config->dict, window->origin, key) != ID_NONE;
@@ -202,10 +203,10 @@ static bool is_counter_gap(const struct intake_config *config, const struct wind
 	return gap;
 }
 
-void intake_add(struct intake *intake, const struct window *window, const struct dates *dates)
+void stack_sums_add(struct stack_sums *sums, const struct window *window, const struct dates *dates)
 {
-	const struct intake_config *config = &intake->config;
-	struct place place = { config->dict, config->namer, window, NULL, ID_NONE };
+	const struct stack_sums_config *config = &sums->config;
+	struct place place = { config->dict, config->symbolizer, window, NULL, ID_NONE };
 	const struct window_counter *per = config->per_counter ? find_counter(config, window) :
 								 NULL;
 	u32 events[WINDOW_MAX_EVENTS];
@@ -213,40 +214,40 @@ void intake_add(struct intake *intake, const struct window *window, const struct
 	if (!selection_takes_window(config->selection, &place, dates, config->warnings))
 		return;
 	if (config->per_counter && is_counter_gap(config, window)) {
-		intake->met_counter_gap = true;
+		sums->met_counter_gap = true;
 		return;
 	}
 	if (config->per_counter && !per) {
 		vec_for_each(counter, &window->counters)
-			table_add(&intake->other_counters, &counter->name);
-		intake->lacked_counter = true;
+			id_table_add(&sums->other_counters, &counter->name);
+		sums->lacked_counter = true;
 		return;
 	}
-	intake->overhangs |= selection_cuts_window(config->selection, &place, dates);
-	summary_add_window(&intake->summary, window, dates, events);
+	sums->overhangs |= selection_cuts_window(config->selection, &place, dates);
+	summary_add_window(&sums->summary, window, dates, events);
 	if (config->tag_window)
-		intake->tag = config->tag_window(config->tag_context, config->dict, window, dates);
+		sums->tag = config->tag_window(config->tag_context, config->dict, window, dates);
 	if (per)
-		summary_add_units(&intake->summary, events, window->events.len, per->growth);
-	add_rows(intake, &place, &window->leaves, events);
+		summary_add_units(&sums->summary, events, window->events.len, per->growth);
+	add_rows(sums, &place, &window->leaves, events);
 	/* An import has no property to say so. */
-	if (add_rows(intake, &place, &window->rows, events) ||
+	if (add_rows(sums, &place, &window->rows, events) ||
 	    dict_find_property(config->dict, window->origin, "stacks") != ID_NONE)
-		intake->had_stacks = true;
+		sums->had_stacks = true;
 	else if (window->rows.len)
-		intake->lacked_stacks = true;
+		sums->lacked_stacks = true;
 }
 
 /* Context: the sums are sealed, so their keys may change. */
-static void renumber_events(const struct intake *intake, struct table *sums)
+static void renumber_events(const struct stack_sums *sums, struct id_table *table)
 {
-	const event_sum_vec *events = &intake->summary.events;
-	u32 *places = mem_zalloc(events->len + intake->summary.unsampled.len, sizeof(*places));
+	const event_sum_vec *events = &sums->summary.events;
+	u32 *places = mem_zalloc(events->len + sums->summary.unsampled.len, sizeof(*places));
 
 	for (u32 i = 0; i < events->len; i++)
 		places[events->at[i].index] = i;
-	for (u32 i = 0; i < sums->len; i++) {
-		struct stack_sum *sum = table_at(sums, i);
+	for (u32 i = 0; i < table->len; i++) {
+		struct stack_sum *sum = id_table_at(table, i);
 
 		sum->key.event = places[sum->key.event];
 	}
@@ -264,13 +265,13 @@ static struct u128 scale(struct u128 value, double factor, double *owed)
 }
 
 /* The stacks that a filter picks from a sample come to more or less than what it truly selects. */
-static void scale_stacks(struct intake *intake, u32 event)
+static void scale_stacks(struct stack_sums *sums, u32 event)
 {
-	struct event_sum *total = &intake->summary.events.at[event];
+	struct event_sum *total = &sums->summary.events.at[event];
 	struct thinning *thinning = &total->thinning;
 	double factor, owed_samples = 0, owed_count = 0;
 
-	if (!intake->config.callers || total->count.high ||
+	if (!sums->config.callers || total->count.high ||
 	    !u128_compare(thinning->stacks_count, total->count))
 		return;
 	thinning->stacks.estimated_count =
@@ -281,8 +282,8 @@ static void scale_stacks(struct intake *intake, u32 event)
 	factor = u128_to_double(total->count) / u128_to_double(thinning->stacks_count);
 	thinning->stacks.variance *= factor * factor;
 	thinning->stacks.grain *= factor;
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		struct stack_sum *sum = table_at(&intake->sums, i);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		struct stack_sum *sum = id_table_at(&sums->by_stack, i);
 
 		if (sum->key.event != event)
 			continue;
@@ -293,19 +294,18 @@ static void scale_stacks(struct intake *intake, u32 event)
 	}
 }
 
-static int refuse_counter(const struct intake *intake, struct error *err)
+static int refuse_counter(const struct stack_sums *sums, struct error *err)
 {
 	char *names = NULL;
 
-	for (u32 i = 0; i < intake->other_counters.len; i++) {
-		const char *name = dict_string(intake->config.dict,
-					       *(u32 *)table_at(&intake->other_counters, i));
+	for (u32 i = 0; i < sums->other_counters.len; i++) {
+		const char *name = dict_string(sums->config.dict,
+					       *(u32 *)id_table_at(&sums->other_counters, i));
 
-		if (!vital_owns_counter(name))
+		if (!board_statistic_owns_counter(name))
 			text_append(&names, "%s%s", names ? ", " : "", name);
 	}
-	error_describe(err, -ENOENT, "the recording has no counter '%s'",
-		       intake->config.per_counter);
+	error_describe(err, -ENOENT, "the recording has no counter '%s'", sums->config.per_counter);
 	if (names)
 		error_advise(err, "Its counters are: %s.", names);
 	else
@@ -314,52 +314,52 @@ static int refuse_counter(const struct intake *intake, struct error *err)
 	return -ENOENT;
 }
 
-static void warn_of_overhang(const struct intake *intake)
+static void warn_of_overhang(const struct stack_sums *sums)
 {
-	char *span = coverage_text(&intake->summary.coverage);
+	char *span = coverage_text(&sums->summary.coverage);
 
 	if (span)
-		warn(intake->config.warnings,
+		warn(sums->config.warnings,
 		     "the range cuts through windows, so this really covers %s", span);
 	free(span);
 }
 
-int intake_finish(struct intake *intake, struct error *err)
+int stack_sums_finish(struct stack_sums *sums, struct error *err)
 {
-	const struct intake_config *config = &intake->config;
+	const struct stack_sums_config *config = &sums->config;
 
-	if (intake->met_counter_gap && !intake->summary.windows) {
+	if (sums->met_counter_gap && !sums->summary.windows) {
 		error_describe(err, -ENODATA, "the counter '%s' was not read throughout any window",
 			       config->per_counter);
 		return error_advise(err,
 				    "Its file has to hold a growing number from start to end.");
 	}
-	if (intake->lacked_counter && !intake->summary.windows)
-		return refuse_counter(intake, err);
-	if (intake->met_counter_gap)
+	if (sums->lacked_counter && !sums->summary.windows)
+		return refuse_counter(sums, err);
+	if (sums->met_counter_gap)
 		warn(config->warnings,
 		     "--per leaves out the windows in which '%s' could not be read, or was reset",
 		     config->per_counter);
-	if (intake->lacked_counter)
+	if (sums->lacked_counter)
 		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
 		     config->per_counter);
-	if (config->callers && intake->lacked_stacks)
+	if (config->callers && sums->lacked_stacks)
 		warn(config->warnings, "%s no call stacks; record with -g to see callers",
-		     intake->had_stacks ? "some windows have" : "the recording has");
-	if (!intake_own_sums(intake)->len)
+		     sums->had_stacks ? "some windows have" : "the recording has");
+	if (!stack_sums_by_frame(sums)->len)
 		warn(config->warnings, "no samples were recorded, or none is selected");
-	if (intake->overhangs)
-		warn_of_overhang(intake);
-	summary_finish(&intake->summary);
-	table_seal(&intake->sums);
-	table_seal(&intake->own_sums);
-	renumber_events(intake, &intake->sums);
-	renumber_events(intake, &intake->own_sums);
-	for (u32 event = 0; event < intake->summary.events.len; event++)
-		scale_stacks(intake, event);
+	if (sums->overhangs)
+		warn_of_overhang(sums);
+	summary_finish(&sums->summary);
+	id_table_seal(&sums->by_stack);
+	id_table_seal(&sums->by_frame);
+	renumber_events(sums, &sums->by_stack);
+	renumber_events(sums, &sums->by_frame);
+	for (u32 event = 0; event < sums->summary.events.len; event++)
+		scale_stacks(sums, event);
 	if (config->by_function)
-		namer_rest(config->namer);
-	vec_free(&intake->stand_ins);
-	vec_free(&intake->first_frames);
+		symbolizer_rest(config->symbolizer);
+	vec_free(&sums->stand_ins);
+	vec_free(&sums->first_frames);
 	return 0;
 }

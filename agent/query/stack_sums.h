@@ -9,11 +9,11 @@
 
 #include "query/summary.h"
 
-/* All that it points to must outlive the intake. */
-struct intake_config {
+/* All that it points to must outlive the sums. */
+struct stack_sums_config {
 	struct dict *dict;
-	struct namer *namer;
-	const key_vec *keys; /* rows stay apart by those that are not of the frame */
+	struct symbolizer *symbolizer;
+	const sort_key_vec *keys; /* rows stay apart by those that are not of the frame */
 	const struct selection *selection;
 	struct warnings *warnings;
 	const char *per_counter; /* takes only the windows that have it; may be NULL */
@@ -30,7 +30,7 @@ struct intake_config {
 };
 
 struct stack_sum_key {
-	u32 group; /* see intake_values() */
+	u32 group; /* see stack_sums_values() */
 	u32 event; /* an index into the summary's events */
 	struct stack stack;
 };
@@ -43,19 +43,19 @@ struct stack_sum {
 	double variance; /* of the count, from thinning */
 };
 
-struct intake {
-	struct intake_config config;
+struct stack_sums {
+	struct stack_sums_config config;
 	struct summary summary;
-	struct table groups;
-	struct table sums;
-	struct table own_sums; /* only with callers; see intake_own_sums() */
+	struct id_table groups;
+	struct id_table by_stack;
+	struct id_table by_frame; /* only with callers; see stack_sums_by_frame() */
 	u32 other_name;
 	u32 unsampled_name;
 	u32_vec stand_ins; /* by frame; 0 until it is known */
 	u32_vec first_frames; /* by the string of a function's name */
 	u32 *values;
 	u32 tag; /* of the window that is being added */
-	struct table other_counters; /* the names of those in windows that lacked it */
+	struct id_table other_counters; /* the names of those in windows that lacked it */
 	bool lacked_counter;
 	bool met_counter_gap;
 	bool overhangs; /* some window reaches beyond --since or --until */
@@ -63,29 +63,31 @@ struct intake {
 	bool lacked_stacks;
 };
 
-void intake_init(struct intake *intake, const struct intake_config *config);
-void intake_free(struct intake *intake);
+void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *config);
+void stack_sums_free(struct stack_sums *sums);
 
-void intake_add(struct intake *intake, const struct window *window, const struct dates *dates);
+void stack_sums_add(struct stack_sums *sums, const struct window *window,
+		    const struct dates *dates);
 /* Nothing may be added afterwards. Fails if every selected window lacked the counter. */
-int intake_finish(struct intake *intake, struct error *err);
+int stack_sums_finish(struct stack_sums *sums, struct error *err);
 
-/* @number is below intake->sums.len. */
-static inline const struct stack_sum *intake_sum(const struct intake *intake, u32 number)
+/* @number is below sums->by_stack.len. */
+static inline const struct stack_sum *stack_sums_at(const struct stack_sums *sums, u32 number)
 {
-	return table_at(&intake->sums, number);
+	return id_table_at(&sums->by_stack, number);
 }
 
 /* By innermost frame. They are exact even where the sums by stack are only estimates. */
-static inline const struct table *intake_own_sums(const struct intake *intake)
+static inline const struct id_table *stack_sums_by_frame(const struct stack_sums *sums)
 {
-	return intake->config.callers ? &intake->own_sums : &intake->sums;
+	return sums->config.callers ? &sums->by_frame : &sums->by_stack;
 }
 
 /* A value for each key; ID_NONE for those of the frame. */
-static inline const u32 *intake_values(const struct intake *intake, const struct stack_sum *sum)
+static inline const u32 *stack_sums_values(const struct stack_sums *sums,
+					   const struct stack_sum *sum)
 {
-	return table_at(&intake->groups, sum->key.group);
+	return id_table_at(&sums->groups, sum->key.group);
 }
 
 #endif

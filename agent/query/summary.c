@@ -7,8 +7,8 @@ void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
 {
 	*summary = (struct summary){ .dict = dict, .per_pmu = per_pmu };
 	truncation_init(&summary->truncation, dict);
-	table_init(&summary->origins, sizeof(u32), sizeof(u32));
-	table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
+	id_table_init(&summary->origins, sizeof(u32), sizeof(u32));
+	id_table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
 }
 
 static void free_sums(event_sum_vec *sums)
@@ -26,8 +26,8 @@ void summary_free(struct summary *summary)
 	free_sums(&summary->unsampled);
 	vec_free(&summary->counters);
 	truncation_free(&summary->truncation);
-	table_free(&summary->origins);
-	table_free(&summary->facts);
+	id_table_free(&summary->origins);
+	id_table_free(&summary->facts);
 }
 
 static u32 find_sum(struct summary *summary, const struct window_event *event)
@@ -91,7 +91,7 @@ static void add_counter(struct summary *summary, const struct window_counter *co
 static void add_fact(struct summary *summary, u32 key, u32 value)
 {
 	if (value != ID_NONE)
-		table_add(&summary->facts, &(struct property){ 0, key, value });
+		id_table_add(&summary->facts, &(struct property){ 0, key, value });
 }
 
 static void add_origin(struct summary *summary, const struct window *window)
@@ -102,10 +102,11 @@ static void add_origin(struct summary *summary, const struct window *window)
 
 	array_for_each(name, identities)
 		add_fact(summary, dict_add_string(dict, *name), identity_of(dict, window, *name));
-	while (list >= ID_FIRST_FREE && table_find(&summary->origins, &list) == TABLE_ABSENT) {
+	while (list >= ID_FIRST_FREE &&
+	       id_table_find(&summary->origins, &list) == ID_TABLE_ABSENT) {
 		struct property property = dict_property(dict, list);
 
-		table_add(&summary->origins, &list);
+		id_table_add(&summary->origins, &list);
 		if (!key_is_identity(dict_string(dict, property.key)))
 			add_fact(summary, property.key, property.value);
 		list = property.next;
@@ -159,7 +160,9 @@ void summary_add_row(struct summary *summary, u32 index, const struct row *row)
 	sum->max_period = MAX(sum->max_period, row->key.period);
 }
 
-/* Each column needs a name of its own, and boards with different cores may call their PMUs alike. */
+/*
+ * Each column needs a name of its own, and boards with different cores may call their PMUs alike.
+ */
 static char *make_title(const struct summary *summary, const struct event_sum *sum)
 {
 	const struct window_event *event = &sum->event;
@@ -220,7 +223,7 @@ void summary_finish(struct summary *summary)
 void summary_facts(const struct summary *summary, const char *key, name_vec *values)
 {
 	for (u32 i = 0; i < summary->facts.len; i++) {
-		const struct property *fact = table_at(&summary->facts, i);
+		const struct property *fact = id_table_at(&summary->facts, i);
 
 		if (!strcmp(dict_string(summary->dict, fact->key), key))
 			vec_push(values, dict_string(summary->dict, fact->value));

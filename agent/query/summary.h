@@ -53,8 +53,8 @@ struct summary {
 	event_sum_vec events;
 	event_sum_vec unsampled; /* only counted; summary_finish() moves them here */
 	VEC(struct counter_sum) counters;
-	struct table origins;
-	struct table facts; /* of struct property, each key and value once */
+	struct id_table origins;
+	struct id_table facts; /* of struct property, each key and value once */
 	struct truncation truncation;
 	u64 windows;
 	struct u128 duration_ns;

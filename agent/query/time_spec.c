@@ -50,17 +50,17 @@ static int refuse(const char *text, struct error *err)
 	return error_advise(err, "%s", advice);
 }
 
-int moment_parse(struct moment *moment, const char *text, struct error *err)
+int time_spec_parse(struct time_spec *time, const char *text, struct error *err)
 {
 	s64 date_ns;
 	u64 ns;
 
 	if (parse_date(text, &date_ns))
-		*moment = (struct moment){ MOMENT_DATE, date_ns };
+		*time = (struct time_spec){ TIME_SPEC_DATE, date_ns };
 	else if (parse_uptime(text, &ns))
-		*moment = (struct moment){ MOMENT_AFTER_BOOT, (s64)ns };
+		*time = (struct time_spec){ TIME_SPEC_AFTER_BOOT, (s64)ns };
 	else if (parse_age(text, &ns))
-		*moment = (struct moment){ MOMENT_BEFORE_END, -(s64)ns };
+		*time = (struct time_spec){ TIME_SPEC_BEFORE_END, -(s64)ns };
 	else
 		return refuse(text, err);
 	return 0;

@@ -5,18 +5,18 @@
 
 #include "base/error.h"
 
-enum moment_kind {
-	MOMENT_NONE,
-	MOMENT_DATE,
-	MOMENT_BEFORE_END, /* of the recording; @ns is not positive */
-	MOMENT_AFTER_BOOT,
+enum time_spec_kind {
+	TIME_SPEC_NONE,
+	TIME_SPEC_DATE,
+	TIME_SPEC_BEFORE_END, /* of the recording; @ns is not positive */
+	TIME_SPEC_AFTER_BOOT,
 };
 
-struct moment {
-	enum moment_kind kind;
+struct time_spec {
+	enum time_spec_kind kind;
 	s64 ns;
 };
 
-int moment_parse(struct moment *moment, const char *text, struct error *err);
+int time_spec_parse(struct time_spec *time, const char *text, struct error *err);
 
 #endif

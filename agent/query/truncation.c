@@ -104,18 +104,18 @@ static const struct remedy {
 void truncation_init(struct truncation *truncation, struct dict *dict)
 {
 	*truncation = (struct truncation){ .dict = dict };
-	table_init(&truncation->stops, sizeof(struct stop_key), sizeof(struct stop));
+	id_table_init(&truncation->stops, sizeof(struct stop_key), sizeof(struct stop));
 }
 
 void truncation_free(struct truncation *truncation)
 {
 	vec_free(&truncation->outermost);
-	table_free(&truncation->stops);
+	id_table_free(&truncation->stops);
 }
 
 /*
- * Or the mark of a gap among the kernel's frames, if that is the only one. A stack is numbered after
- * its caller, so one step serves for each.
+ * Or the mark of a gap among the kernel's frames, if that is the only one. A stack is numbered
+ * after its caller, so one step serves for each.
  */
 static u32 outermost_frame(struct truncation *truncation, u32 id)
 {
@@ -170,11 +170,11 @@ bool truncation_add(struct truncation *truncation, const struct place *place)
 	if (frame.kind != FRAME_TRUNCATED)
 		return frame.kind == FRAME_OTHER;
 	key.dso = frame.binary == ID_NONE ? dict_add_string(place->dict, "[unknown]") :
-					    namer_dso(place->namer, id);
+					    symbolizer_dso(place->symbolizer, id);
 	key.remedy = find_remedy(dict_string(place->dict, frame.name),
 				 circumstances_of(place->dict, place->window->origin,
 						  dict_string(place->dict, key.dso)));
-	stop = table_entry(&truncation->stops, &key);
+	stop = id_table_entry(&truncation->stops, &key);
 	u128_add(&stop->samples, samples);
 	u128_add(&truncation->truncated, samples);
 	return false;
@@ -194,7 +194,7 @@ static stop_vec sorted_stops(const struct truncation *truncation)
 	stop_vec stops = {};
 
 	for (u32 i = 0; i < truncation->stops.len; i++) {
-		const struct stop *stop = table_at(&truncation->stops, i);
+		const struct stop *stop = id_table_at(&truncation->stops, i);
 
 		if (!u128_is_zero(stop->samples))
 			vec_push(&stops, *stop);
@@ -234,21 +234,21 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 	vec_free(&stops);
 }
 
-void truncation_fill_sheet(const struct truncation *truncation, struct sheet *sheet)
+void truncation_fill_table(const struct truncation *truncation, struct result_table *results)
 {
 	stop_vec stops = sorted_stops(truncation);
 
-	sheet_add_column(sheet, NULL, "dso", false);
-	sheet_add_column(sheet, NULL, "reason", false);
-	sheet_add_column(sheet, NULL, "samples", true);
-	sheet_add_column(sheet, NULL, "percent", true);
-	sheet_add_column(sheet, NULL, "advice", false);
+	result_table_add_column(results, NULL, "dso", false);
+	result_table_add_column(results, NULL, "reason", false);
+	result_table_add_column(results, NULL, "samples", true);
+	result_table_add_column(results, NULL, "percent", true);
+	result_table_add_column(results, NULL, "advice", false);
 	vec_for_each(stop, &stops) {
-		sheet_add(sheet, "%s", dict_string(truncation->dict, stop->key.dso));
-		sheet_add(sheet, "%s", dict_string(truncation->dict, stop->key.reason));
-		sheet_add_count(sheet, true, stop->samples);
-		sheet_add(sheet, "%.4f", u128_percent(stop->samples, truncation->samples));
-		sheet_add(sheet, "%s", remedies[stop->key.remedy].advice);
+		result_table_add(results, "%s", dict_string(truncation->dict, stop->key.dso));
+		result_table_add(results, "%s", dict_string(truncation->dict, stop->key.reason));
+		result_table_add_count(results, true, stop->samples);
+		result_table_add(results, "%.4f", u128_percent(stop->samples, truncation->samples));
+		result_table_add(results, "%s", remedies[stop->key.remedy].advice);
 	}
 	vec_free(&stops);
 }

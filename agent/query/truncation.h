@@ -9,7 +9,7 @@
 struct truncation {
 	struct dict *dict;
 	u32_vec outermost; /* frame, by stack */
-	struct table stops;
+	struct id_table stops;
 	struct u128 truncated;
 	struct u128 samples; /* of all events */
 };
@@ -23,6 +23,6 @@ bool truncation_add(struct truncation *truncation, const struct place *place);
 /* The share in all, and then the largest few causes. Nothing if every stack is whole. */
 void truncation_warn(const struct truncation *truncation, struct warnings *warnings);
 /* Every cause, the largest first. */
-void truncation_fill_sheet(const struct truncation *truncation, struct sheet *sheet);
+void truncation_fill_table(const struct truncation *truncation, struct result_table *results);
 
 #endif

@@ -13,74 +13,77 @@ struct value_count {
 };
 
 /* What has been seen of one condition's key. */
-struct key_census {
+struct key_check {
 	struct condition *condition;
-	struct key namesake;
+	struct sort_key namesake;
 	bool namesake_matches;
 	bool *exists; /* by the condition's values: whatever the other conditions say */
 	bool *selected; /* and where they hold too */
-	struct table all; /* these two are of struct value_count, and differ likewise */
-	struct table within;
+	struct id_table all; /* these two are of struct value_count, and differ likewise */
+	struct id_table within;
 	int found; /* the value of the place at hand */
 };
 
-struct census {
+struct where_check {
 	struct selection *selection;
 	struct dict *dict;
-	struct namer *namer;
-	VEC(struct key_census) keys;
+	struct symbolizer *symbolizer;
+	VEC(struct key_check) keys;
 	size_t unselected; /* values that have not matched yet */
-	struct table labels; /* of struct value_count: the names of all */
+	struct id_table labels; /* of struct value_count: the names of all */
 	bool any_in_span;
 	struct coverage coverage; /* of the windows that meet the conditions */
 };
 
-static void counts_init(struct table *counts)
+static void counts_init(struct id_table *counts)
 {
-	table_init(counts, sizeof(u32), sizeof(struct value_count));
+	id_table_init(counts, sizeof(u32), sizeof(struct value_count));
 }
 
-static void count_value(struct table *counts, u32 value, double samples)
+static void count_value(struct id_table *counts, u32 value, double samples)
 {
 	if (value != ID_NONE)
-		((struct value_count *)table_entry(counts, &value))->samples += samples;
+		((struct value_count *)id_table_entry(counts, &value))->samples += samples;
 }
 
-struct census *census_new(struct selection *selection, struct dict *dict, struct namer *namer)
+struct where_check *where_check_new(struct selection *selection, struct dict *dict,
+				    struct symbolizer *symbolizer)
 {
-	struct census *census = mem_new(struct census);
+	struct where_check *check = mem_new(struct where_check);
 
-	*census = (struct census){ .selection = selection, .dict = dict, .namer = namer };
-	counts_init(&census->labels);
+	*check = (struct where_check){ .selection = selection,
+				       .dict = dict,
+				       .symbolizer = symbolizer };
+	counts_init(&check->labels);
 	vec_for_each(condition, &selection->conditions) {
-		struct key_census key = { .condition = condition };
+		struct key_check key = { .condition = condition };
 
 		key.namesake = key_namesake(&condition->key);
 		key.exists = mem_zalloc(condition->values.len, sizeof(bool));
 		key.selected = mem_zalloc(condition->values.len, sizeof(bool));
 		counts_init(&key.all);
 		counts_init(&key.within);
-		vec_push(&census->keys, key);
-		census->unselected += condition->values.len;
+		vec_push(&check->keys, key);
+		check->unselected += condition->values.len;
 	}
-	return census;
+	return check;
 }
 
-void census_free(struct census *census)
+void where_check_free(struct where_check *check)
 {
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		free(key->namesake.name);
 		free(key->exists);
 		free(key->selected);
-		table_free(&key->all);
-		table_free(&key->within);
+		id_table_free(&key->all);
+		id_table_free(&key->within);
 	}
-	vec_free(&census->keys);
-	table_free(&census->labels);
-	free(census);
+	vec_free(&check->keys);
+	id_table_free(&check->labels);
+	free(check);
 }
 
-bool census_is_needed(const struct selection *selection)
+bool where_check_is_needed(const struct selection *selection)
 {
 	vec_for_each(condition, &selection->conditions)
 		if (!key_is_of_window(&condition->key) || condition->values.len > 1)
@@ -88,7 +91,7 @@ bool census_is_needed(const struct selection *selection)
 	return selection_names_marks(selection);
 }
 
-static void add_labels(struct census *census, const struct place *place)
+static void add_labels(struct where_check *check, const struct place *place)
 {
 	u32 list = place->window->origin;
 
@@ -96,26 +99,26 @@ static void add_labels(struct census *census, const struct place *place)
 		u32 name = dict_property(place->dict, list).key;
 
 		if (text_starts_with(dict_string(place->dict, name), KEY_LABEL_PREFIX))
-			count_value(&census->labels, name, 1);
+			count_value(&check->labels, name, 1);
 	}
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		struct condition other = *key->condition;
 
 		other.key = key->namesake;
 		if (key->namesake.name)
 			key->namesake_matches |=
-				selection_find_value(census->selection, &other, place, -1) >= 0;
+				selection_find_value(check->selection, &other, place, -1) >= 0;
 	}
 }
 
 /* A boot has several names. Returns how many @marks are new. */
-static size_t mark_found(const struct census *census, const struct key_census *key,
+static size_t mark_found(const struct where_check *check, const struct key_check *key,
 			 const struct place *place, bool *marks)
 {
 	size_t added = 0;
 
 	for (int i = key->found; i >= 0;
-	     i = selection_find_value(census->selection, key->condition, place, i)) {
+	     i = selection_find_value(check->selection, key->condition, place, i)) {
 		added += !marks[i];
 		marks[i] = true;
 	}
@@ -123,75 +126,76 @@ static size_t mark_found(const struct census *census, const struct key_census *k
 }
 
 /* Of the window's keys if @place has no row, and of the row's if it has. Returns how many fail. */
-static size_t find_values(struct census *census, const struct place *place, double samples)
+static size_t find_values(struct where_check *check, const struct place *place, double samples)
 {
 	size_t misses = 0;
 
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		if (key_is_of_window(&key->condition->key) != !place->row)
 			continue;
-		key->found = selection_find_value(census->selection, key->condition, place, -1);
+		key->found = selection_find_value(check->selection, key->condition, place, -1);
 		count_value(&key->all, key_value(&key->condition->key, place), samples);
-		mark_found(census, key, place, key->exists);
+		mark_found(check, key, place, key->exists);
 		misses += key->found < 0;
 	}
 	return misses;
 }
 
 /* A key's value counts as within the selection if no other key stands in the way. */
-static void add_row(struct census *census, const struct place *place, size_t misses)
+static void add_row(struct where_check *check, const struct place *place, size_t misses)
 {
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		if (misses > (key->found < 0))
 			continue;
 		count_value(&key->within, key_value(&key->condition->key, place),
 			    (double)place->row->samples);
 		if (!misses)
-			census->unselected -= mark_found(census, key, place, key->selected);
+			check->unselected -= mark_found(check, key, place, key->selected);
 	}
 }
 
-static bool has_frame_key(const struct census *census)
+static bool has_frame_key(const struct where_check *check)
 {
-	vec_for_each(key, &census->keys)
+	vec_for_each(key, &check->keys)
 		if (key_is_of_frame(&key->condition->key))
 			return true;
 	return false;
 }
 
-bool census_add(struct census *census, const struct window *window, const struct dates *dates)
+bool where_check_add(struct where_check *check, const struct window *window,
+		     const struct dates *dates)
 {
-	struct place place = { census->dict, census->namer, window, NULL, ID_NONE };
-	bool in_span = selection_spans(census->selection, &place, dates, NULL);
-	size_t misses = find_values(census, &place, 1);
+	struct place place = { check->dict, check->symbolizer, window, NULL, ID_NONE };
+	bool in_span = selection_spans(check->selection, &place, dates, NULL);
+	size_t misses = find_values(check, &place, 1);
 
-	add_labels(census, &place);
+	add_labels(check, &place);
 	if (!misses) {
-		coverage_add(&census->coverage, census->dict, window, dates);
-		census->any_in_span |= in_span;
+		coverage_add(&check->coverage, check->dict, window, dates);
+		check->any_in_span |= in_span;
 	}
 	/* Naming the frames of other windows would ask for the files of other firmware. */
-	if (!in_span || (misses && has_frame_key(census)))
+	if (!in_span || (misses && has_frame_key(check)))
 		return false;
-	window_for_each_leaf(leaf, window, census->dict) {
+	window_for_each_leaf(leaf, window, check->dict) {
 		place.row = leaf.row;
 		place.frame = leaf.frame;
-		add_row(census, &place,
-			misses + find_values(census, &place, (double)place.row->samples));
+		add_row(check, &place,
+			misses + find_values(check, &place, (double)place.row->samples));
 	}
-	return !census->unselected && census->any_in_span;
+	return !check->unselected && check->any_in_span;
 }
 
-static bool any_exists(const struct key_census *key)
+static bool any_exists(const struct key_check *key)
 {
 	return memchr(key->exists, true, key->condition->values.len);
 }
 
-bool census_switch_keys(struct census *census)
+bool where_check_switch_keys(struct where_check *check)
 {
 	bool switched = false;
 
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		if (any_exists(key) || !key->namesake_matches)
 			continue;
 		free(key->condition->key.name);
@@ -209,21 +213,20 @@ static int compare_counts(const void *left, const void *right)
 	return COMPARE(b->samples, a->samples) ?: COMPARE(a->value, b->value);
 }
 
-static void append_value(char **text, const struct census *census, u32 value)
+static void append_value(char **text, const struct where_check *check, u32 value)
 {
-	const struct boot *boot = chronology_find(&census->selection->chronology, value);
+	const struct boot *boot = boot_order_find(&check->selection->boot_order, value);
 
 	if (!boot)
-		text_append(text, "'%s'", dict_string(census->dict, value));
+		text_append(text, "'%s'", dict_string(check->dict, value));
 	else if (boot->number)
 		text_append(text, "%llu or %lld", boot->number, -(s64)boot->later);
 	else
-		text_append(text, "%s or %lld", dict_string(census->dict, value),
-			    -(s64)boot->later);
+		text_append(text, "%s or %lld", dict_string(check->dict, value), -(s64)boot->later);
 }
 
 /* The most frequent come first, and the one that @wanted may be a misspelling of comes last. */
-static char *list_values(const struct census *census, const struct table *counts,
+static char *list_values(const struct where_check *check, const struct id_table *counts,
 			 const char *wanted)
 {
 	VEC(struct value_count) sorted = {};
@@ -231,13 +234,13 @@ static char *list_values(const struct census *census, const struct table *counts
 	char *text = NULL;
 
 	for (u32 i = 0; i < counts->len; i++) {
-		vec_push(&sorted, *(const struct value_count *)table_at(counts, i));
-		guess_offer(&guess, dict_string(census->dict, vec_last(&sorted)->value));
+		vec_push(&sorted, *(const struct value_count *)id_table_at(counts, i));
+		guess_offer(&guess, dict_string(check->dict, vec_last(&sorted)->value));
 	}
 	vec_sort(&sorted, compare_counts);
 	for (size_t i = 0; i < MIN(sorted.len, MAX_VALUES_SHOWN); i++) {
 		text_append(&text, "%s", i ? ", " : "");
-		append_value(&text, census, sorted.at[i].value);
+		append_value(&text, check, sorted.at[i].value);
 	}
 	if (sorted.len > MAX_VALUES_SHOWN)
 		text_append(&text, " and %zu more%s%s%s", sorted.len - MAX_VALUES_SHOWN,
@@ -248,26 +251,27 @@ static char *list_values(const struct census *census, const struct table *counts
 }
 
 /* Returns what to say of a value that selects nothing, or NULL if another filter is to blame. */
-static char *explain_value(const struct census *census, const struct key_census *key, size_t index)
+static char *explain_value(const struct where_check *check, const struct key_check *key,
+			   size_t index)
 {
 	const char *name = key->condition->key.name, *value = key->condition->values.at[index];
 	bool is_label = text_starts_with(name, KEY_LABEL_PREFIX), narrowed;
-	const struct table *counts = key->within.len ? &key->within : &key->all;
+	const struct id_table *counts = key->within.len ? &key->within : &key->all;
 	char *values, *text;
 
 	if (key->exists[index] && !key->within.len)
 		return NULL;
 	/* The rows of windows outside the selection were not looked at. */
-	if (!counts->len && !key_is_of_window(&key->condition->key) && !census->any_in_span)
+	if (!counts->len && !key_is_of_window(&key->condition->key) && !check->any_in_span)
 		return NULL;
 	if (!counts->len) {
-		values = is_label ? list_values(census, &census->labels, name) : NULL;
+		values = is_label ? list_values(check, &check->labels, name) : NULL;
 		text = mem_printf("has no '%s'%s%s", name, values ? "; it has " : "", values ?: "");
 	} else {
 		narrowed = key->within.len &&
-			   (census->keys.len > 1 || census->selection->since.kind ||
-			    census->selection->until.kind);
-		values = list_values(census, counts, value);
+			   (check->keys.len > 1 || check->selection->since.kind ||
+			    check->selection->until.kind);
+		values = list_values(check, counts, value);
 		text = mem_printf("has no samples with %s=%s%s %s is one of %s", name, value,
 				  narrowed ? " that the other filters take; in those," : "; its",
 				  name, values);
@@ -276,18 +280,18 @@ static char *explain_value(const struct census *census, const struct key_census 
 	return text;
 }
 
-void census_warn(const struct census *census, struct warnings *warnings)
+void where_check_warn(const struct where_check *check, struct warnings *warnings)
 {
-	const char *subject = census->selection->subject ?: "the recording";
-	char *text = census->any_in_span ? NULL : coverage_text(&census->coverage);
+	const char *subject = check->selection->subject ?: "the recording";
+	char *text = check->any_in_span ? NULL : coverage_text(&check->coverage);
 
 	if (text)
 		warn(warnings, "%s has nothing in that span of time; %s %s", subject,
-		     census->keys.len ? "what the other filters take covers" : "it covers", text);
+		     check->keys.len ? "what the other filters take covers" : "it covers", text);
 	free(text);
-	vec_for_each(key, &census->keys) {
+	vec_for_each(key, &check->keys) {
 		for (size_t i = 0; i < key->condition->values.len; i++) {
-			text = key->selected[i] ? NULL : explain_value(census, key, i);
+			text = key->selected[i] ? NULL : explain_value(check, key, i);
 			if (text)
 				warn(warnings, "%s %s", subject, text);
 			free(text);

@@ -24,21 +24,22 @@ static u64 power_of_two_near(double period, u64 least)
 	return MIN(power, FIELDPROF_MAX_PERIOD);
 }
 
-static u64 wanted_period(struct pace *pace, const struct event *event, u32 index, double per_second)
+static u64 wanted_period(struct rate_control *control, const struct event *event, u32 index,
+			 double per_second)
 {
-	double period = per_second / pace->hz;
-	double tolerance = pace->coarse ? COARSE_TOLERANCE : TOLERANCE;
+	double period = per_second / control->hz;
+	double tolerance = control->coarse ? COARSE_TOLERANCE : TOLERANCE;
 	u64 least = MAX(fieldprof_min_period(event_trigger(event)), event->period / MAX_FALL);
 
-	pace->longest_period[index] = MAX(pace->longest_period[index], event->period);
+	control->longest_period[index] = MAX(control->longest_period[index], event->period);
 	if (event_is_cycles(event))
-		least = MAX(least, pace->longest_period[index] / MAX_CYCLES_FALL);
+		least = MAX(least, control->longest_period[index] / MAX_CYCLES_FALL);
 	period = MIN(MAX(period, (double)least), FIELDPROF_MAX_PERIOD);
 
 	if (period < (double)event->period * tolerance &&
 	    period * tolerance > (double)event->period)
 		return event->period;
-	return pace->coarse ? power_of_two_near(period, least) : (u64)(period + 0.5);
+	return control->coarse ? power_of_two_near(period, least) : (u64)(period + 0.5);
 }
 
 static u64 longest_running_ns(const total_vec *totals)
@@ -51,26 +52,26 @@ static u64 longest_running_ns(const total_vec *totals)
 }
 
 /* Counts that come from samples are too coarse for the tolerance until enough of those were due. */
-static bool is_too_early(const struct pace *pace, const struct source *source,
+static bool is_too_early(const struct rate_control *control, const struct source *source,
 			 const total_vec *totals, u64 time_ns)
 {
-	if (time_ns - pace->before_ns < MIN_RUNNING_NS)
+	if (time_ns - control->before_ns < MIN_RUNNING_NS)
 		return true;
 	return source->counts_by_samples &&
-	       longest_running_ns(totals) - longest_running_ns(&pace->before) <
-		       MIN_SAMPLES_DUE * NS_PER_S / pace->hz;
+	       longest_running_ns(totals) - longest_running_ns(&control->before) <
+		       MIN_SAMPLES_DUE * NS_PER_S / control->hz;
 }
 
-bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
-		 const total_vec *totals, u64 time_ns)
+bool rate_control_adjust(struct rate_control *control, struct source *source, event_vec *events,
+			 const total_vec *totals, u64 time_ns)
 {
 	total_vec growth = {};
 	bool changed = false;
 
-	if (is_too_early(pace, source, totals, time_ns))
+	if (is_too_early(control, source, totals, time_ns))
 		return false;
-	pace->before_ns = time_ns;
-	totals_advance(&pace->before, totals, &growth);
+	control->before_ns = time_ns;
+	totals_advance(&control->before, totals, &growth);
 
 	for (u32 i = 0; i < events->len; i++) {
 		struct event *event = &events->at[i];
@@ -83,7 +84,7 @@ bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
 		if (!event->paced || event_trigger(event) == FIELDPROF_TRIGGER_TIMER || busiest < 0)
 			continue;
 
-		period = wanted_period(pace, event, i, busiest);
+		period = wanted_period(control, event, i, busiest);
 		if (period != event->period && source->ops->set_period(source, i, period)) {
 			event->period = period;
 			changed = true;
@@ -93,7 +94,7 @@ bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
 	return changed;
 }
 
-void pace_free(struct pace *pace)
+void rate_control_free(struct rate_control *control)
 {
-	vec_free(&pace->before);
+	vec_free(&control->before);
 }

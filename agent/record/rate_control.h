@@ -9,7 +9,7 @@
 
 #include "source/source.h"
 
-struct pace {
+struct rate_control {
 	u32 hz;
 	bool coarse; /* takes only powers of two, so that a long window has few periods */
 	u64 longest_period[FIELDPROF_MAX_EVENTS];
@@ -21,8 +21,8 @@ struct pace {
  * Changes the period of each paced event whose busiest CPU has strayed from the rate since the
  * last call. Returns whether any had.
  */
-bool pace_adjust(struct pace *pace, struct source *source, event_vec *events,
-		 const total_vec *totals, u64 time_ns);
-void pace_free(struct pace *pace);
+bool rate_control_adjust(struct rate_control *control, struct source *source, event_vec *events,
+			 const total_vec *totals, u64 time_ns);
+void rate_control_free(struct rate_control *control);
 
 #endif

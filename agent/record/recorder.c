@@ -36,7 +36,7 @@ struct recorder {
 	struct dict *dict; /* the resolver's */
 	bool has_new_ids;
 	struct window_sink sink;
-	struct pace pace;
+	struct rate_control rate;
 	struct watch watch;
 	counter_file_vec counters;
 	u64 reread_ns; /* when to try again for one that was being rewritten, or 0 */
@@ -198,7 +198,7 @@ static void prepare_window(struct recorder *recorder)
 	struct window *window = &recorder->window;
 
 	window_start_stream(window);
-	table_preallocate(&window->rows, recorder->config.usual_rows);
+	id_table_preallocate(&window->rows, recorder->config.usual_rows);
 	window->keys = WINDOW_HAS_ALL;
 	if (recorder->config.omits_task_ids)
 		window->keys &= ~(WINDOW_HAS_PID | WINDOW_HAS_TID);
@@ -224,8 +224,8 @@ static void prepare_ticks(struct recorder *recorder)
 		any_paced |= event->paced;
 		sampled += event->period || event->one_sample;
 	}
-	recorder->pace.hz = plan->hz;
-	recorder->pace.coarse = recorder->config.has_coarse_pace;
+	recorder->rate.hz = plan->hz;
+	recorder->rate.coarse = recorder->config.has_coarse_periods;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
 	recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
@@ -313,7 +313,7 @@ void recorder_close(struct recorder *recorder)
 	hotplug_close(recorder->hotplug);
 	resolver_free(recorder->resolver);
 	kernel_free(recorder->kernel);
-	pace_free(&recorder->pace);
+	rate_control_free(&recorder->rate);
 	watch_free(&recorder->watch);
 	counter_files_free(&recorder->counters);
 	window_free(&recorder->window);
@@ -504,8 +504,9 @@ static int tick(struct recorder *recorder, struct error *err)
 		return fall_back(recorder, &fault, err);
 	if (symptom)
 		config->take_fault(config->context, &fault, false);
-	unsettled = pace_adjust(&recorder->pace, recorder->source, &recorder->config.plan->events,
-				&recorder->totals, recorder->ticked_ns);
+	unsettled = rate_control_adjust(&recorder->rate, recorder->source,
+					&recorder->config.plan->events, &recorder->totals,
+					recorder->ticked_ns);
 	recorder->tick_interval_ns =
 		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
 	/* Within a window too, or a count that starts again could pass its old value unseen. */

@@ -25,7 +25,7 @@ struct recorder_config {
 	u64 slice_ns; /* unless it is 0, rows tell apart slices of this length in place of CPUs */
 	bool omits_task_ids;
 	bool omits_kernel_offsets;
-	bool has_coarse_pace; /* fewer distinct periods, and so fewer rows */
+	bool has_coarse_periods; /* fewer distinct periods, and so fewer rows */
 	bool sends_promptly; /* in smaller batches, which show a flood sooner */
 	bool keeps_time; /* a sample that still waits at its window's end is marked, not carried over */
 	bool spares_bad_counters; /* one that cannot be read at the start is no error */

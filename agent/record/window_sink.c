@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/window_sink.h"
 
-static inline __attribute__((always_inline)) void add_to_row(struct table *rows,
+static inline __attribute__((always_inline)) void add_to_row(struct id_table *rows,
 							     const struct resolved_sample *sample,
 							     u32 cpu)
 {
@@ -13,7 +13,7 @@ static inline __attribute__((always_inline)) void add_to_row(struct table *rows,
 		.event = sample->event,
 		.context = sample->context,
 	};
-	u32 number = table_add_inline(rows, &key, sizeof(key), sizeof(struct row));
+	u32 number = id_table_add_inline(rows, &key, sizeof(key), sizeof(struct row));
 	struct row *row = (struct row *)rows->entries + number;
 
 	row->samples++;
@@ -24,7 +24,7 @@ static inline __attribute__((always_inline)) void add_to_row(struct table *rows,
 static void take_by_cpu(struct sample_sink *base, const struct resolved_sample *samples,
 			size_t count)
 {
-	struct table *rows = &container_of(base, struct window_sink, sink)->window->rows;
+	struct id_table *rows = &container_of(base, struct window_sink, sink)->window->rows;
 
 	for (const struct resolved_sample *sample = samples; sample < samples + count; sample++)
 		add_to_row(rows, sample, sample->cpu);

@@ -31,7 +31,7 @@ struct offer {
 struct files {
 	struct source *source;
 	struct table_store *tables;
-	struct table by_id;
+	struct id_table by_id;
 	struct user_file *recent[RECENT_FILES];
 	u64 lookups;
 	VEC(struct user_file *) pending;
@@ -39,9 +39,10 @@ struct files {
 	VEC(struct user_file *) wanted;
 };
 
-#define for_each_file(entry, files)                                                               \
-	for (struct file_entry *entry = (void *)(files)->by_id.entries;                           \
-	     entry && entry < (struct file_entry *)table_at(&(files)->by_id, (files)->by_id.len); \
+#define for_each_file(entry, files)                                                         \
+	for (struct file_entry *entry = (void *)(files)->by_id.entries;                     \
+	     entry &&                                                                       \
+	     entry < (struct file_entry *)id_table_at(&(files)->by_id, (files)->by_id.len); \
 	     entry++)
 
 /* The kernel maps the same one into us. write() stops by itself where that ends. */
@@ -54,7 +55,10 @@ static int open_vdso(u32 id)
 	int fd = own && is_ours ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 	int page_bytes = getpagesize(), done = 0;
 
-	/* A write that reaches past the end of the address space fails whole, and ARM's lies near it. */
+	/*
+	 * A write that reaches past the end of the address space fails whole, and ARM's lies near
+	 * it.
+	 */
 	while (fd >= 0 && done < MAX_VDSO_BYTES && write(fd, own + done, page_bytes) == page_bytes)
 		done += page_bytes;
 	if (fd < 0 || done)
@@ -90,7 +94,7 @@ struct files *files_new(const struct table_store_config *tables)
 {
 	struct files *files = mem_new(struct files);
 
-	table_init(&files->by_id, sizeof(u32), sizeof(struct file_entry));
+	id_table_init(&files->by_id, sizeof(u32), sizeof(struct file_entry));
 	if (tables) {
 		struct table_store_config config = *tables;
 
@@ -112,16 +116,16 @@ static void free_file(struct files *files, struct user_file *file)
 
 static void forget_unused_since(struct files *files, u64 lookups)
 {
-	struct table kept;
+	struct id_table kept;
 
-	table_init(&kept, sizeof(u32), sizeof(struct file_entry));
+	id_table_init(&kept, sizeof(u32), sizeof(struct file_entry));
 	for_each_file(entry, files) {
 		if (entry->file->used > lookups)
-			*(struct file_entry *)table_entry(&kept, &entry->id) = *entry;
+			*(struct file_entry *)id_table_entry(&kept, &entry->id) = *entry;
 		else
 			free_file(files, entry->file);
 	}
-	table_free(&files->by_id);
+	id_table_free(&files->by_id);
 	files->by_id = kept;
 	memset(files->recent, 0, sizeof(files->recent));
 }
@@ -172,7 +176,7 @@ void files_trim(struct files *files)
 
 static struct user_file *find_or_add(struct files *files, u32 id)
 {
-	struct file_entry *entry = table_entry(&files->by_id, &id);
+	struct file_entry *entry = id_table_entry(&files->by_id, &id);
 
 	if (!entry->file) {
 		entry->file = mem_new(struct user_file);

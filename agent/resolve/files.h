@@ -14,7 +14,7 @@ struct user_file {
 	char *path; /* NULL until the source has told it */
 	char identity[IDENTITY_BYTES]; /* empty if it could not be read */
 	struct code_image *image; /* NULL then too, and without stacks */
-	u32 binary; /* the framer's; starts as 0 */
+	u32 binary; /* the interner's; starts as 0 */
 
 	u64 used; /* the count of look-ups at its last */
 	VEC(u64) offered_ns; /* by part: when the source was last given its table */

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/frame_interner.h: turns a sample's frames and kernel addresses into those of a dictionary. */
+/*
+ * resolve/frame_interner.h: turns a sample's frames and kernel addresses into those of a
+ * dictionary.
+ */
 #ifndef RESOLVE_FRAME_INTERNER_H
 #define RESOLVE_FRAME_INTERNER_H
 
@@ -8,8 +11,8 @@
 #include "resolve/files.h"
 #include "track/kernel.h"
 
-#define FRAMER_CACHE_BITS 12
-#define FRAMER_BINARY_BITS 6
+#define FRAME_INTERNER_CACHE_BITS 12
+#define FRAME_INTERNER_BINARY_BITS 6
 
 /* Most stacks are made of calls that have been met before. */
 struct known_call {
@@ -43,7 +46,7 @@ enum patience {
 };
 
 /* The owner fills in the first four, which are borrowed. */
-struct framer {
+struct frame_interner {
 	struct dict *dict;
 	struct files *files;
 	struct kernel *kernel; /* NULL if no sample can come from there */
@@ -55,7 +58,7 @@ struct framer {
 	enum patience patience;
 	const bool *pending; /* what a call that returned ID_NONE has to wait for */
 
-	struct known_binary binaries[1 << FRAMER_BINARY_BITS];
+	struct known_binary binaries[1 << FRAME_INTERNER_BINARY_BITS];
 	struct jit *jit;
 	struct symtab vdso;
 	u64 vdso_address; /* of its start, at link time */
@@ -65,54 +68,57 @@ struct framer {
 	u64 kernel_changed_ns;
 	u32 kernel_binary; /* 0 until it is needed */
 	struct known_call *calls;
-	struct table kernel_roles;
-	struct table kernel_calls;
+	struct id_table kernel_roles;
+	struct id_table kernel_calls;
 };
 
-void framer_init(struct framer *framer);
-void framer_free(struct framer *framer);
+void frame_interner_init(struct frame_interner *interner);
+void frame_interner_free(struct frame_interner *interner);
 /* Must follow a change of the dictionary or of the source. */
-void framer_forget(struct framer *framer);
+void frame_interner_forget(struct frame_interner *interner);
 
 /* Catches up with JIT maps, which is too dear for each address. */
-void framer_begin_batch(struct framer *framer);
+void frame_interner_begin_batch(struct frame_interner *interner);
 /* Must come before each sample of the kernel. */
-void framer_begin_kernel(struct framer *framer, u64 time_ns);
+void frame_interner_begin_kernel(struct frame_interner *interner, u64 time_ns);
 /* Narrows down when a module can have come or gone. */
-void framer_glance_at_modules(struct framer *framer);
+void frame_interner_glance_at_modules(struct frame_interner *interner);
 
 /* These return ID_NONE if they have to wait for a file. */
-u32 framer_user_binary(struct framer *framer, u64 frame);
-u32 framer_add_user_call(struct framer *framer, struct known_call *call, u32 caller, u64 frame);
+u32 frame_interner_user_binary(struct frame_interner *interner, u64 frame);
+u32 frame_interner_add_user_call(struct frame_interner *interner, struct known_call *call,
+				 u32 caller, u64 frame);
 
-u32 framer_kernel_frame(struct framer *framer, u64 address);
-u32 framer_add_kernel_call(struct framer *framer, u32 caller, u64 address);
+u32 frame_interner_kernel_frame(struct frame_interner *interner, u64 address);
+u32 frame_interner_add_kernel_call(struct frame_interner *interner, u32 caller, u64 address);
 
-static inline struct known_call *framer_known_call(struct framer *framer, u32 caller, u64 place)
+static inline struct known_call *frame_interner_known_call(struct frame_interner *interner,
+							   u32 caller, u64 place)
 {
 	u32 hash = ((u32)place + (caller << 19)) * 0x9e3779b1U;
 
-	return &framer->calls[hash >> (32 - FRAMER_CACHE_BITS)];
+	return &interner->calls[hash >> (32 - FRAME_INTERNER_CACHE_BITS)];
 }
 
 /* These return the stack in which @caller calls that code. */
-static inline u32 framer_user_call(struct framer *framer, u32 caller, u64 frame)
+static inline u32 frame_interner_user_call(struct frame_interner *interner, u32 caller, u64 frame)
 {
-	struct known_call *call = framer_known_call(framer, caller, frame);
+	struct known_call *call = frame_interner_known_call(interner, caller, frame);
 
 	return call->place == frame && call->caller == caller ?
 		       call->id :
-		       framer_add_user_call(framer, call, caller, frame);
+		       frame_interner_add_user_call(interner, call, caller, frame);
 }
 
-static inline u32 framer_kernel_call(struct framer *framer, u32 caller, u64 address)
+static inline u32 frame_interner_kernel_call(struct frame_interner *interner, u32 caller,
+					     u64 address)
 {
-	const struct known_call *call = framer_known_call(framer, caller, address);
+	const struct known_call *call = frame_interner_known_call(interner, caller, address);
 
 	return call->place == address && call->caller == caller &&
-			       framer->time_ns >= framer->kernel_changed_ns ?
+			       interner->time_ns >= interner->kernel_changed_ns ?
 		       call->id :
-		       framer_add_kernel_call(framer, caller, address);
+		       frame_interner_add_kernel_call(interner, caller, address);
 }
 
 #endif

@@ -56,7 +56,7 @@ static const char *const exceptions[] = {
 };
 
 struct reading {
-	struct framer *framer;
+	struct frame_interner *interner;
 	struct kernel_stack *stack;
 	const __u64 *at, *end;
 	size_t guessed; /* the index of the outermost caller that is merely not known to be wrong */
@@ -80,21 +80,21 @@ static enum role role_by_name(const char *name)
 }
 
 /* Equal for two addresses in one function; ID_NONE if that is not known. */
-static u32 function_at(struct framer *framer, u64 address)
+static u32 function_at(struct frame_interner *interner, u64 address)
 {
-	u32 frame = framer_kernel_frame(framer, address);
+	u32 frame = frame_interner_kernel_frame(interner, address);
 
-	return dict_frame(framer->dict, frame).name;
+	return dict_frame(interner->dict, frame).name;
 }
 
-static enum role role_at(struct framer *framer, u64 address)
+static enum role role_at(struct frame_interner *interner, u64 address)
 {
-	u32 function = function_at(framer, address);
-	struct kernel_role *known = table_entry(&framer->kernel_roles, &function);
+	u32 function = function_at(interner, address);
+	struct kernel_role *known = id_table_entry(&interner->kernel_roles, &function);
 
 	if (known->role == ROLE_UNSEEN) {
 		/* A name may be numbered, as where KVM has entry code of its own. */
-		char *name = mem_strdup(dict_string(framer->dict, function));
+		char *name = mem_strdup(dict_string(interner->dict, function));
 
 		*strchrnul(name, '#') = '\0';
 		known->role = role_by_name(name);
@@ -110,22 +110,23 @@ static u64 call_before(u64 return_address)
 }
 
 /* Whether a whole stack has had @callee below the call at @call; with ID_NONE, any function. */
-static bool was_seen(struct framer *framer, u64 call, u32 callee)
+static bool was_seen(struct frame_interner *interner, u64 call, u32 callee)
 {
-	return table_find(&framer->kernel_calls, &(struct kernel_call){ call, callee }) !=
-	       TABLE_ABSENT;
+	return id_table_find(&interner->kernel_calls, &(struct kernel_call){ call, callee }) !=
+	       ID_TABLE_ABSENT;
 }
 
-static void learn_calls(struct framer *framer, const struct kernel_stack *stack, size_t first)
+static void learn_calls(struct frame_interner *interner, const struct kernel_stack *stack,
+			size_t first)
 {
 	for (size_t i = first; i < stack->depth; i++) {
 		struct kernel_call call = { stack->addresses[i],
-					    function_at(framer, stack->addresses[i - 1]) };
-		u32 known = framer->kernel_calls.len;
+					    function_at(interner, stack->addresses[i - 1]) };
+		u32 known = interner->kernel_calls.len;
 
-		if (table_add(&framer->kernel_calls, &call) == known)
-			table_add(&framer->kernel_calls,
-				  &(struct kernel_call){ call.address, ID_NONE });
+		if (id_table_add(&interner->kernel_calls, &call) == known)
+			id_table_add(&interner->kernel_calls,
+				     &(struct kernel_call){ call.address, ID_NONE });
 	}
 }
 
@@ -136,7 +137,7 @@ static u64 last_address(const struct reading *reading)
 
 static u32 last_function(const struct reading *reading)
 {
-	return function_at(reading->framer, last_address(reading));
+	return function_at(reading->interner, last_address(reading));
 }
 
 static void add(struct reading *reading, u64 address)
@@ -148,7 +149,7 @@ static void add(struct reading *reading, u64 address)
 static bool is_known_caller(const struct reading *reading, size_t ahead, u32 callee)
 {
 	return reading->at + ahead < reading->end &&
-	       was_seen(reading->framer, call_before(reading->at[ahead]), callee);
+	       was_seen(reading->interner, call_before(reading->at[ahead]), callee);
 }
 
 /* A chain that skips a frame goes on at an outer call, which may be known to lead elsewhere. */
@@ -175,7 +176,7 @@ static u64 without_signature(u64 address, u64 code)
 static bool take_link(struct reading *reading, u64 link)
 {
 	u64 address = without_signature(link, last_address(reading));
-	u32 caller = function_at(reading->framer, call_before(address));
+	u32 caller = function_at(reading->interner, call_before(address));
 	u32 callee = last_function(reading);
 
 	if (reading->at < reading->end && *reading->at == address)
@@ -186,20 +187,20 @@ static bool take_link(struct reading *reading, u64 link)
 	if (!callee || !caller || caller == callee)
 		return callee;
 	/* What looks like a signature may as well be the upper half of some data's address. */
-	if (address != link && !was_seen(reading->framer, call_before(address), callee))
+	if (address != link && !was_seen(reading->interner, call_before(address), callee))
 		return false;
 	add(reading, call_before(address));
 	return true;
 }
 
 /*
- * PowerPC's next entry is the caller's caller if the function has no frame. If it has one but has not
- * saved the link register, it is whatever was left in the stack, usually by the same caller. An epilogue
- * may undo the frame before it restores the link register.
+ * PowerPC's next entry is the caller's caller if the function has no frame. If it has one but has
+ * not saved the link register, it is whatever was left in the stack, usually by the same caller. An
+ * epilogue may undo the frame before it restores the link register.
  */
 static bool take_link_or_slot(struct reading *reading, u64 link)
 {
-	u32 caller = function_at(reading->framer, call_before(link)), next;
+	u32 caller = function_at(reading->interner, call_before(link)), next;
 
 	if (!caller || !last_function(reading))
 		return false;
@@ -207,12 +208,12 @@ static bool take_link_or_slot(struct reading *reading, u64 link)
 		return may_be_caller(reading);
 	/* Entry code jumps from part to part, and has no caller. */
 	if (reading->at == reading->end &&
-	    role_at(reading->framer, last_address(reading)) == ROLE_ROOT)
+	    role_at(reading->interner, last_address(reading)) == ROLE_ROOT)
 		return true;
 	add(reading, call_before(link));
 	if (reading->at == reading->end || is_known_caller(reading, 0, caller))
 		return true;
-	next = function_at(reading->framer, call_before(*reading->at));
+	next = function_at(reading->interner, call_before(*reading->at));
 	if (next != caller && !is_known_caller(reading, 1, caller))
 		return next && is_known_caller(reading, 1, next);
 	reading->at++;
@@ -239,17 +240,20 @@ static bool has_stale_caller(const struct reading *reading)
 {
 	const struct kernel_stack *stack = reading->stack;
 
-	return stack->depth > 1 && role_at(reading->framer, last_address(reading)) == ROLE_SWITCH &&
-	       role_at(reading->framer, stack->addresses[stack->depth - 2]) != ROLE_SWITCH_HELPER;
+	return stack->depth > 1 &&
+	       role_at(reading->interner, last_address(reading)) == ROLE_SWITCH &&
+	       role_at(reading->interner, stack->addresses[stack->depth - 2]) != ROLE_SWITCH_HELPER;
 }
 
-/* The chains of both ARMs say nothing of the link register of code that an exception interrupted. */
+/*
+ * The chains of both ARMs say nothing of the link register of code that an exception interrupted.
+ */
 static bool take_address(struct reading *reading, u64 address)
 {
 	enum perf_chain_kind chain = reading->stack->chain;
 
 	if (chain != CHAIN_PLAIN &&
-	    role_at(reading->framer, last_address(reading)) == ROLE_EXCEPTION) {
+	    role_at(reading->interner, last_address(reading)) == ROLE_EXCEPTION) {
 		add(reading, address);
 		return reading->at == reading->end ||
 		       is_known_caller(reading, 0, last_function(reading));
@@ -285,17 +289,17 @@ static bool take_entry(struct reading *reading)
 }
 
 /* Entry code may set a return address by hand, to the start of another of its functions. */
-static void mend_outermost(struct framer *framer, u64 *address)
+static void mend_outermost(struct frame_interner *interner, u64 *address)
 {
-	if (function_at(framer, *address) != function_at(framer, *address + 1) &&
-	    role_at(framer, *address + 1) == ROLE_ROOT)
+	if (function_at(interner, *address) != function_at(interner, *address + 1) &&
+	    role_at(interner, *address + 1) == ROLE_ROOT)
 		++*address;
 }
 
-void kernel_stack_find(struct kernel_stack *stack, struct framer *framer, u64 ip,
+void kernel_stack_find(struct kernel_stack *stack, struct frame_interner *interner, u64 ip,
 		       const struct fieldprof_frames *frames)
 {
-	struct reading reading = { framer, stack, frames->at, frames->at + frames_count(frames),
+	struct reading reading = { interner, stack, frames->at, frames->at + frames_count(frames),
 				   .sure_depth = 1 };
 	u64 *outermost;
 
@@ -308,13 +312,13 @@ void kernel_stack_find(struct kernel_stack *stack, struct framer *framer, u64 ip
 	stack->has_gap |= frames->end != FIELDPROF_WALK_WHOLE;
 	outermost = &stack->addresses[stack->depth - 1];
 	if (stack->depth > 1)
-		mend_outermost(framer, outermost);
-	if (stack->has_gap || stack->chain == CHAIN_PLAIN || !function_at(framer, ip))
+		mend_outermost(interner, outermost);
+	if (stack->has_gap || stack->chain == CHAIN_PLAIN || !function_at(interner, ip))
 		return;
-	stack->has_gap = role_at(framer, *outermost) != ROLE_ROOT;
+	stack->has_gap = role_at(interner, *outermost) != ROLE_ROOT;
 	/* A Thumb-2 kernel's chain is right as far as the end of the interrupt stack. */
-	if (!stack->has_gap || role_at(framer, *outermost) == ROLE_SWITCH)
-		learn_calls(framer, stack, reading.guessed + 1);
+	if (!stack->has_gap || role_at(interner, *outermost) == ROLE_SWITCH)
+		learn_calls(interner, stack, reading.guessed + 1);
 	else if (stack->chain == CHAIN_BY_TABLES)
 		stack->depth = MIN(stack->depth, reading.sure_depth);
 }

@@ -58,7 +58,7 @@ struct resolver {
 	u64 now_ns; /* as of the last work */
 	u64 due_ns;
 	size_t nr_resolved;
-	struct framer framer;
+	struct frame_interner interner;
 	struct resolved_sample resolved[SINK_BATCH];
 	u64 whole[STACK_PREFIX_MAX_SAMPLE_BYTES / sizeof(u64)];
 };
@@ -68,8 +68,8 @@ static void start_dict(struct resolver *resolver)
 	struct dict *dict = &resolver->dict;
 
 	dict_init(dict);
-	table_preallocate(&dict->tables[DICT_FRAME], resolver->config.usual_stacks);
-	table_preallocate(&dict->tables[DICT_STACK], resolver->config.usual_stacks);
+	id_table_preallocate(&dict->tables[DICT_FRAME], resolver->config.usual_stacks);
+	id_table_preallocate(&dict->tables[DICT_STACK], resolver->config.usual_stacks);
 	resolver->context_tasks[CONTEXT_SOFTIRQ] =
 		dict_add_task(dict, "[softirq]", "[softirq]", 0, 0);
 	resolver->context_tasks[CONTEXT_HARDIRQ] =
@@ -92,11 +92,11 @@ struct resolver *resolver_new(const struct resolver_config *config)
 	resolver->own_pid = config->stacks ? (u32)getpid() : U32_MAX;
 	resolver->due_ns = U64_MAX;
 	start_dict(resolver);
-	resolver->framer.dict = &resolver->dict;
-	resolver->framer.files = resolver->files;
-	resolver->framer.kernel = config->kernel;
-	resolver->framer.omits_offsets = config->omits_kernel_offsets;
-	framer_init(&resolver->framer);
+	resolver->interner.dict = &resolver->dict;
+	resolver->interner.files = resolver->files;
+	resolver->interner.kernel = config->kernel;
+	resolver->interner.omits_offsets = config->omits_kernel_offsets;
+	frame_interner_init(&resolver->interner);
 	cpu_budget_init(&resolver->budget, clock_ns(CLOCK_MONOTONIC),
 			clock_ns(CLOCK_PROCESS_CPUTIME_ID));
 	return resolver;
@@ -115,7 +115,7 @@ void resolver_free(struct resolver *resolver)
 		return;
 	priority_set(&resolver->priority, false);
 	backlog_free(&resolver->backlog);
-	framer_free(&resolver->framer);
+	frame_interner_free(&resolver->interner);
 	files_free(resolver->files);
 	dict_free(&resolver->dict);
 	vec_free(&resolver->cpus);
@@ -129,7 +129,7 @@ void resolver_set_source(struct resolver *resolver, struct source *source, unsig
 	resolver->cpus.len = 0;
 	forget_prefixes(resolver);
 	files_set_source(resolver->files, source);
-	framer_forget(&resolver->framer);
+	frame_interner_forget(&resolver->interner);
 }
 
 struct dict *resolver_dict(struct resolver *resolver)
@@ -146,7 +146,7 @@ void resolver_renew_dict(struct resolver *resolver)
 	vec_for_each(prefix, &resolver->prefixes)
 		if (*prefix)
 			(*prefix)->nr_stacks = 0;
-	framer_forget(&resolver->framer);
+	frame_interner_forget(&resolver->interner);
 }
 
 static NOINLINE u32 add_task(struct resolver *resolver, const struct fieldprof_task *task)
@@ -218,19 +218,19 @@ static void hand_over(struct resolver *resolver, struct resolved_sample *resolve
 	}
 }
 
-/* Returns false if it has to wait for the framer's @pending. */
+/* Returns false if it has to wait for the interner's @pending. */
 static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 		    const struct fieldprof_sample *sample, const struct sections *sections,
 		    enum patience patience)
 {
-	struct framer *framer = &resolver->framer;
+	struct frame_interner *interner = &resolver->interner;
 	struct resolved_sample resolved = {};
 	u32 stack;
 
-	framer->task = &task->task;
-	framer->patience = patience;
-	stack = stack_of_sample(framer, sample, sections, task->task.pid == resolver->own_pid);
-	framer->patience = WAITS_FOR_ALL;
+	interner->task = &task->task;
+	interner->patience = patience;
+	stack = stack_of_sample(interner, sample, sections, task->task.pid == resolver->own_pid);
+	interner->patience = WAITS_FOR_ALL;
 	if (!stack)
 		return false;
 	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
@@ -248,7 +248,10 @@ static enum patience present_patience(const struct resolver *resolver)
 	return bytes <= limit + limit / 4 ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
-/* The module's copy may lack part of the stack, or the mappings that a step out of generated code needs. */
+/*
+ * The module's copy may lack part of the stack, or the mappings that a step out of generated code
+ * needs.
+ */
 static bool may_be_cut(const struct sections *sections)
 {
 	const struct fieldprof_mappings *mappings = sections->mappings;
@@ -265,7 +268,7 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 	struct backlog *backlog = &resolver->backlog;
 	struct waiting_sample *waiting = backlog_add(backlog, sample);
 
-	waiting->pending = resolver->framer.pending;
+	waiting->pending = resolver->interner.pending;
 	waiting->cpu = cpu;
 	waiting->is_cut = may_be_cut(sections);
 	waiting->task = task->task;
@@ -287,7 +290,9 @@ static void want_all_tables(struct files *files, u64 frame)
 		files_want_all_tables(files, files_find(files, fieldprof_frame_file(frame)));
 }
 
-/* Code whose stacks fit in no copy, as Go's and Rust's often do, loses some at each table it lacks. */
+/*
+ * Code whose stacks fit in no copy, as Go's and Rust's often do, loses some at each table it lacks.
+ */
 static void note_large_stack(struct resolver *resolver, const struct sections *sections)
 {
 	const struct fieldprof_frames *user = sections->user;
@@ -352,7 +357,7 @@ static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver
 	struct resolved_sample *out = resolver->resolved + resolver->nr_resolved;
 	const unsigned int nr_events = resolver->nr_events;
 	struct stack_prefix *prefix = stacks ? resolver->prefixes.at[cpu] : NULL;
-	struct framer *framer = &resolver->framer;
+	struct frame_interner *interner = &resolver->interner;
 
 	for (end -= sizeof(struct fieldprof_sample);
 	     at <= end && out < resolver->resolved + SINK_BATCH; out++) {
@@ -366,11 +371,11 @@ static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver
 			      sample->size != sizeof(*sample)))
 			break;
 		if (stacks && frames->shared > prefix->nr_stacks &&
-		    !stack_prefix_resolve(prefix, framer, frames->shared))
+		    !stack_prefix_resolve(prefix, interner, frames->shared))
 			break;
-		stack = stacks ? stack_of_frames(framer, prefix->stacks[frames->shared], frames->at,
-						 frames_count(frames)) :
-				 framer_user_call(framer, ID_NONE, sample->ip);
+		stack = stacks ? stack_of_frames(interner, prefix->stacks[frames->shared],
+						 frames->at, frames_count(frames)) :
+				 frame_interner_user_call(interner, ID_NONE, sample->ip);
 		if (!stack)
 			break;
 		fill_resolved(out, sample, cpu, task, stack);
@@ -400,8 +405,8 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 	task = vec_reach(&resolver->cpus, cpu);
 	if (resolver->config.stacks && !*vec_reach(&resolver->prefixes, cpu))
 		resolver->prefixes.at[cpu] = mem_new(struct stack_prefix);
-	resolver->framer.task = &task->task;
-	framer_begin_batch(&resolver->framer);
+	resolver->interner.task = &task->task;
+	frame_interner_begin_batch(&resolver->interner);
 	while (is_sound(resolver, at, end) && add_any(resolver, cpu, task, (const void *)at)) {
 		size_t before = resolver->nr_resolved;
 
@@ -436,7 +441,7 @@ static bool retry(void *context, struct waiting_sample *waiting)
 		if (resolve_waiting(resolver, waiting,
 				    MIN(present_patience(resolver), WAITS_FOR_NAMES)))
 			return true;
-		waiting->pending = resolver->framer.pending;
+		waiting->pending = resolver->interner.pending;
 	}
 	resolver->nr_cut += waiting->is_cut;
 	return false;
@@ -468,7 +473,9 @@ static bool may_load(const struct resolver *resolver)
 	       cpu_budget_allows(&resolver->budget, CPU_LOADING);
 }
 
-/* Does all that is cheap, until nothing more comes of it. Returns whether a file is still nameless. */
+/*
+ * Does all that is cheap, until nothing more comes of it. Returns whether a file is still nameless.
+ */
 static bool fetch(struct resolver *resolver, bool has_news)
 {
 	struct files *files = resolver->files;
@@ -546,7 +553,7 @@ u64 resolver_due_ns(const struct resolver *resolver)
 
 void resolver_check_modules(struct resolver *resolver)
 {
-	framer_glance_at_modules(&resolver->framer);
+	frame_interner_glance_at_modules(&resolver->interner);
 }
 
 static void sleep_until(u64 time_ns)

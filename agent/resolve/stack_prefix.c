@@ -56,13 +56,14 @@ const struct fieldprof_sample *stack_prefix_follow(struct stack_prefix *prefix,
 	return sample;
 }
 
-bool stack_prefix_resolve(struct stack_prefix *prefix, struct framer *framer, size_t count)
+bool stack_prefix_resolve(struct stack_prefix *prefix, struct frame_interner *interner,
+			  size_t count)
 {
 	if (count > prefix->len)
 		return false;
 	for (size_t i = prefix->nr_stacks; i < count; prefix->nr_stacks = ++i) {
-		prefix->stacks[i + 1] = framer_user_call(framer, prefix->stacks[i],
-							 prefix->frames[prefix->len - 1 - i]);
+		prefix->stacks[i + 1] = frame_interner_user_call(
+			interner, prefix->stacks[i], prefix->frames[prefix->len - 1 - i]);
 		if (!prefix->stacks[i + 1])
 			return false;
 	}

@@ -23,6 +23,7 @@ const struct fieldprof_sample *stack_prefix_follow(struct stack_prefix *prefix,
 						   const struct fieldprof_sample *sample,
 						   u64 *room);
 /* Fills in @stacks up to @count. Returns false if there are fewer, or a file has no name yet. */
-bool stack_prefix_resolve(struct stack_prefix *prefix, struct framer *framer, size_t count);
+bool stack_prefix_resolve(struct stack_prefix *prefix, struct frame_interner *interner,
+			  size_t count);
 
 #endif

@@ -32,7 +32,7 @@ static u32 add_mark(struct dict *dict, u32 caller, u32 binary, unsigned int end)
 {
 	struct frame frame = { FRAME_TRUNCATED, binary, dict_add_string(dict, reasons[end]), 0, 0 };
 
-	return dict_add_stack(dict, caller, table_add(&dict->tables[DICT_FRAME], &frame));
+	return dict_add_stack(dict, caller, id_table_add(&dict->tables[DICT_FRAME], &frame));
 }
 
 /* A walk through user code, by the module or in a copy. */
@@ -49,15 +49,15 @@ static bool is_generated(u64 frame)
 	return !(frame & FIELDPROF_FRAME_IN_FILE) && frame & FIELDPROF_FRAME_GENERATED;
 }
 
-static bool share_function(struct framer *framer, u64 frame, u64 address)
+static bool share_function(struct frame_interner *interner, u64 frame, u64 address)
 {
-	const struct fieldprof_task *task = framer->task;
-	const char *name =
-		jit_find(framer->jit, task->pid, task->started_ns, frame & FIELDPROF_FRAME_ADDRESS);
-	u32 first = name ? dict_add_string(framer->dict, name) : ID_NONE;
+	const struct fieldprof_task *task = interner->task;
+	const char *name = jit_find(interner->jit, task->pid, task->started_ns,
+				    frame & FIELDPROF_FRAME_ADDRESS);
+	u32 first = name ? dict_add_string(interner->dict, name) : ID_NONE;
 
-	name = first ? jit_find(framer->jit, task->pid, task->started_ns, address) : NULL;
-	return name && !strcmp(name, dict_string(framer->dict, first));
+	name = first ? jit_find(interner->jit, task->pid, task->started_ns, address) : NULL;
+	return name && !strcmp(name, dict_string(interner->dict, first));
 }
 
 static void end_in_generated(struct user_walk *walk, size_t index)
@@ -68,10 +68,10 @@ static void end_in_generated(struct user_walk *walk, size_t index)
 }
 
 /* A step out of generated code rests on a convention. It is to blame if nonsense follows. */
-static void drop_doubtful_frames(struct framer *framer, struct user_walk *walk)
+static void drop_doubtful_frames(struct frame_interner *interner, struct user_walk *walk)
 {
 	if (walk->doubtful_link && walk->depth &&
-	    !share_function(framer, walk->frames[0], walk->doubtful_link - 1))
+	    !share_function(interner, walk->frames[0], walk->doubtful_link - 1))
 		end_in_generated(walk, 0);
 	for (size_t i = walk->depth; i-- && walk->end == FIELDPROF_WALK_BAD_STACK;)
 		if (is_generated(walk->frames[i]))
@@ -79,7 +79,7 @@ static void drop_doubtful_frames(struct framer *framer, struct user_walk *walk)
 }
 
 /* A source has one end for several causes, and cannot tell whether a file could be read. */
-static unsigned int true_end(struct framer *framer, const struct user_walk *walk)
+static unsigned int true_end(struct frame_interner *interner, const struct user_walk *walk)
 {
 	bool is_in_file = walk->stop & FIELDPROF_FRAME_IN_FILE;
 
@@ -88,23 +88,23 @@ static unsigned int true_end(struct framer *framer, const struct user_walk *walk
 	if (walk->end == FIELDPROF_WALK_NO_FILE && !is_in_file)
 		return WALK_NO_MAPPING;
 	if (walk->end == FIELDPROF_WALK_NO_RULE && is_in_file &&
-	    !files_find(framer->files, fieldprof_frame_file(walk->stop))->image)
+	    !files_find(interner->files, fieldprof_frame_file(walk->stop))->image)
 		return FIELDPROF_WALK_NO_FILE;
 	return walk->end;
 }
 
-static u32 stack_of_walk(struct framer *framer, struct user_walk *walk)
+static u32 stack_of_walk(struct frame_interner *interner, struct user_walk *walk)
 {
 	u32 stack = ID_NONE, binary;
 
-	drop_doubtful_frames(framer, walk);
+	drop_doubtful_frames(interner, walk);
 	if (walk->end != FIELDPROF_WALK_WHOLE) {
-		binary = framer_user_binary(framer, walk->stop);
+		binary = frame_interner_user_binary(interner, walk->stop);
 		if (!binary)
 			return ID_NONE;
-		stack = add_mark(framer->dict, ID_NONE, binary, true_end(framer, walk));
+		stack = add_mark(interner->dict, ID_NONE, binary, true_end(interner, walk));
 	}
-	return stack_of_frames(framer, stack, walk->frames, walk->depth);
+	return stack_of_frames(interner, stack, walk->frames, walk->depth);
 }
 
 /* What a copy from the module lacks, the module would have had but for its reason to make one. */
@@ -117,7 +117,7 @@ static unsigned int end_of_module_s_copy(unsigned int end, bool lacks_table)
 	return end;
 }
 
-static u32 finish_in_copy(struct framer *framer, const struct user_walk *begun,
+static u32 finish_in_copy(struct frame_interner *interner, const struct user_walk *begun,
 			  const struct sections *sections)
 {
 	struct copy_walk walk;
@@ -128,18 +128,18 @@ static u32 finish_in_copy(struct framer *framer, const struct user_walk *begun,
 	walk.stop = begun->stop;
 	walk.doubtful_link = begun->doubtful_link;
 	walk.source_lacks_table = begun->end == FIELDPROF_WALK_GOES_ON;
-	copy_walk_run(&walk, framer->files, sections->stack, sections->mappings);
-	if (walk.pending && framer->patience == WAITS_FOR_ALL) {
-		framer->pending = walk.pending;
+	copy_walk_run(&walk, interner->files, sections->stack, sections->mappings);
+	if (walk.pending && interner->patience == WAITS_FOR_ALL) {
+		interner->pending = walk.pending;
 		return ID_NONE;
 	}
 	if (sections->user)
 		walk.end = end_of_module_s_copy(walk.end, walk.source_lacks_table);
-	return stack_of_walk(framer, &(struct user_walk){ walk.frames, walk.depth, walk.end,
-							  walk.stop, walk.doubtful_link });
+	return stack_of_walk(interner, &(struct user_walk){ walk.frames, walk.depth, walk.end,
+							    walk.stop, walk.doubtful_link });
 }
 
-static u32 user_stack(struct framer *framer, const struct sections *sections)
+static u32 user_stack(struct frame_interner *interner, const struct sections *sections)
 {
 	const struct fieldprof_frames *user = sections->user;
 	struct user_walk walk = { .end = user ? user->end : FIELDPROF_WALK_GOES_ON };
@@ -150,8 +150,8 @@ static u32 user_stack(struct framer *framer, const struct sections *sections)
 		walk.stop = walk.end != FIELDPROF_WALK_WHOLE ? user->at[walk.depth] : 0;
 		walk.doubtful_link = sections->link ? sections->link->address : 0;
 	}
-	return sections->stack ? finish_in_copy(framer, &walk, sections) :
-				 stack_of_walk(framer, &walk);
+	return sections->stack ? finish_in_copy(interner, &walk, sections) :
+				 stack_of_walk(interner, &walk);
 }
 
 static unsigned int kernel_end(const struct kernel_stack *kernel,
@@ -169,60 +169,68 @@ static bool ends_in_mark(const struct dict *dict, u32 stack)
 	return stack && dict_is_mark(dict, dict_stack(dict, stack).frame);
 }
 
-/* The mark of a gap lies between the user's frames, which are true all the same, and the kernel's. */
-static u32 add_kernel_stack(struct framer *framer, u32 stack, const struct fieldprof_sample *sample,
+/*
+ * The mark of a gap lies between the user's frames, which are true all the same, and the kernel's.
+ */
+static u32 add_kernel_stack(struct frame_interner *interner, u32 stack,
+			    const struct fieldprof_sample *sample,
 			    const struct fieldprof_frames *frames)
 {
 	struct kernel_stack kernel;
 
-	kernel_stack_find(&kernel, framer, sample->ip, frames);
-	if (kernel.has_gap && !ends_in_mark(framer->dict, stack)) {
-		u32 frame = framer_kernel_frame(framer, kernel.addresses[kernel.depth - 1]);
+	kernel_stack_find(&kernel, interner, sample->ip, frames);
+	if (kernel.has_gap && !ends_in_mark(interner->dict, stack)) {
+		u32 frame =
+			frame_interner_kernel_frame(interner, kernel.addresses[kernel.depth - 1]);
 
-		stack = add_mark(framer->dict, stack, dict_frame(framer->dict, frame).binary,
+		stack = add_mark(interner->dict, stack, dict_frame(interner->dict, frame).binary,
 				 kernel_end(&kernel, frames));
 	}
 	while (kernel.depth)
-		stack = framer_kernel_call(framer, stack, kernel.addresses[--kernel.depth]);
+		stack = frame_interner_kernel_call(interner, stack,
+						   kernel.addresses[--kernel.depth]);
 	return stack;
 }
 
 /* Sets *@stack, which may stay ID_NONE. Returns false if it has to wait. */
-static bool stack_below_kernel(struct framer *framer, const struct fieldprof_sample *sample,
+static bool stack_below_kernel(struct frame_interner *interner,
+			       const struct fieldprof_sample *sample,
 			       const struct sections *sections, u32 *stack)
 {
-	enum user_state state = user_state_of(framer, sample, sections);
-	struct dict *dict = framer->dict;
+	enum user_state state = user_state_of(interner, sample, sections);
+	struct dict *dict = interner->dict;
 
 	if (state == USER_GONE)
 		return true;
-	*stack = state == USER_SOUND ?
-			 user_stack(framer, sections) :
-			 add_mark(dict, ID_NONE,
-				  dict_frame(dict, framer_kernel_frame(framer, sample->ip)).binary,
-				  WALK_SWITCH);
+	*stack =
+		state == USER_SOUND ?
+			user_stack(interner, sections) :
+			add_mark(dict, ID_NONE,
+				 dict_frame(dict, frame_interner_kernel_frame(interner, sample->ip))
+					 .binary,
+				 WALK_SWITCH);
 	return *stack;
 }
 
-u32 stack_of_sample(struct framer *framer, const struct fieldprof_sample *sample,
+u32 stack_of_sample(struct frame_interner *interner, const struct fieldprof_sample *sample,
 		    const struct sections *sections, bool is_own)
 {
 	bool in_kernel = sample->context != FIELDPROF_CONTEXT_USER;
-	struct dict *dict = framer->dict;
+	struct dict *dict = interner->dict;
 	u32 stack = ID_NONE;
 
 	if (in_kernel)
-		framer_begin_kernel(framer, sample->time_ns);
+		frame_interner_begin_kernel(interner, sample->time_ns);
 	if (sections->user || sections->stack) {
 		if (!in_kernel)
-			return user_stack(framer, sections);
-		if (!stack_below_kernel(framer, sample, sections, &stack))
+			return user_stack(interner, sections);
+		if (!stack_below_kernel(interner, sample, sections, &stack))
 			return ID_NONE;
 	} else if (is_own) {
 		stack = add_mark(dict, ID_NONE, dict_add_binary(dict, "fieldprof", ""), WALK_OWN);
 	}
 	if (!in_kernel)
-		return framer_user_call(framer, stack, sample->ip);
-	return sections->kernel ? add_kernel_stack(framer, stack, sample, sections->kernel) :
-				  framer_kernel_call(framer, stack, sample->ip);
+		return frame_interner_user_call(interner, stack, sample->ip);
+	return sections->kernel ? add_kernel_stack(interner, stack, sample, sections->kernel) :
+				  frame_interner_kernel_call(interner, stack, sample->ip);
 }

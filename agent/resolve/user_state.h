@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/user_state.h: tells by a sample's kernel frames whether its user registers can be trusted. */
+/*
+ * resolve/user_state.h: tells by a sample's kernel frames whether its user registers can be
+ * trusted.
+ */
 #ifndef RESOLVE_USER_STATE_H
 #define RESOLVE_USER_STATE_H
 
@@ -12,8 +15,11 @@ enum user_state {
 	USER_SWITCHING, /* some are of one context, and some of the next */
 };
 
-/* For a sample in the kernel, after framer_begin_kernel(). Without KALLSYMS all seem sound. */
-enum user_state user_state_of(struct framer *framer, const struct fieldprof_sample *sample,
+/*
+ * For a sample in the kernel, after frame_interner_begin_kernel(). Without KALLSYMS all seem sound.
+ */
+enum user_state user_state_of(struct frame_interner *interner,
+			      const struct fieldprof_sample *sample,
 			      const struct sections *sections);
 
 #endif

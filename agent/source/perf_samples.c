@@ -74,17 +74,17 @@ void perf_samples_init(struct perf_samples *samples, const struct source_config 
 		samples->group_events = source_group(config->events, &config->events->at[event]);
 	samples->pid_0_is_idle = stat("/proc/self/ns/pid", &ns) ||
 				 ns.st_ino == INITIAL_PID_NS_INODE;
-	table_init(&samples->baselines, sizeof(u64), sizeof(struct baseline));
+	id_table_init(&samples->baselines, sizeof(u64), sizeof(struct baseline));
 }
 
 void perf_samples_free(struct perf_samples *samples)
 {
-	table_free(&samples->baselines);
+	id_table_free(&samples->baselines);
 }
 
 void perf_samples_restart(struct perf_samples *samples)
 {
-	table_clear(&samples->baselines);
+	id_table_clear(&samples->baselines);
 	samples->gaps = 0;
 }
 
@@ -95,7 +95,7 @@ void perf_samples_restart(struct perf_samples *samples)
 static bool find_growth(struct perf_samples *samples, const struct perf_sample *in,
 			struct fieldprof_counts *out)
 {
-	struct baseline *baseline = table_entry(&samples->baselines, &in->id);
+	struct baseline *baseline = id_table_entry(&samples->baselines, &in->id);
 	size_t size = __builtin_popcount(samples->group_events);
 	size_t stride = samples->attr->read_format & FORMAT_LOST ? 2 : 1;
 	bool in_step = baseline->gaps == samples->gaps && !baseline->leader_stopped;
@@ -192,7 +192,7 @@ static void note_loss(struct perf_samples *samples, const struct perf_lost *reco
 
 static void note_restart(struct perf_samples *samples, const struct perf_throttle *record)
 {
-	struct baseline *baseline = table_entry(&samples->baselines, &record->id);
+	struct baseline *baseline = id_table_entry(&samples->baselines, &record->id);
 
 	baseline->leader_stopped = true;
 }

@@ -26,7 +26,7 @@ struct perf_samples {
 	u64 lost; /* besides those that a reading with FORMAT_LOST tells of */
 	u64 throttled;
 	u64 gaps; /* times that the ring overflowed */
-	struct table baselines; /* each descriptor's counts at its last sample */
+	struct id_table baselines; /* each descriptor's counts at its last sample */
 };
 
 /* Makes @attr ask for the samples that are understood here. */

@@ -40,12 +40,12 @@ void watch_init(struct watch *watch, const struct machine *machine, const event_
 {
 	*watch = (struct watch){ .machine = machine, .events = events, .before_ns = time_ns };
 	watch->recheck_ns = U64_MAX;
-	table_init(&watch->lanes, sizeof(struct lane_key), sizeof(struct lane));
+	id_table_init(&watch->lanes, sizeof(struct lane_key), sizeof(struct lane));
 }
 
 void watch_free(struct watch *watch)
 {
-	table_free(&watch->lanes);
+	id_table_free(&watch->lanes);
 	vec_free(&watch->before);
 }
 
@@ -54,7 +54,7 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 {
 	const struct event *event = &watch->events->at[growth->event];
 	struct lane *lane =
-		table_entry(&watch->lanes, &(struct lane_key){ growth->event, growth->cpu });
+		id_table_entry(&watch->lanes, &(struct lane_key){ growth->event, growth->cpu });
 	bool was_suspect = lane->suspect;
 	enum symptom symptom;
 

@@ -21,14 +21,14 @@ struct paired_count {
 void pairing_init(struct pairing *pairing, struct dict *dict)
 {
 	pairing->dict = dict;
-	table_init(&pairing->functions, 2 * sizeof(u32), sizeof(struct paired_function));
-	table_init(&pairing->counts, 3 * sizeof(u32), sizeof(struct paired_count));
+	id_table_init(&pairing->functions, 2 * sizeof(u32), sizeof(struct paired_function));
+	id_table_init(&pairing->counts, 3 * sizeof(u32), sizeof(struct paired_count));
 }
 
 void pairing_free(struct pairing *pairing)
 {
-	table_free(&pairing->functions);
-	table_free(&pairing->counts);
+	id_table_free(&pairing->functions);
+	id_table_free(&pairing->counts);
 }
 
 static struct paired_count count_key(const struct pairing *pairing,
@@ -42,7 +42,7 @@ static struct paired_count count_key(const struct pairing *pairing,
 static bool note_count(struct pairing *pairing, const struct build_function *function)
 {
 	struct paired_count key = count_key(pairing, function);
-	struct paired_count *known = table_entry(&pairing->counts, &key);
+	struct paired_count *known = id_table_entry(&pairing->counts, &key);
 
 	if (function->is_part && function->namesake.count == 1)
 		return false;
@@ -61,7 +61,7 @@ static bool note_count(struct pairing *pairing, const struct build_function *fun
 bool pairing_note(struct pairing *pairing, const struct build_function *function)
 {
 	struct paired_function *known =
-		table_entry(&pairing->functions, (u32[]){ function->library, function->name });
+		id_table_entry(&pairing->functions, (u32[]){ function->library, function->name });
 	struct paired_function old = *known;
 
 	known->is_shared |= function->namesake.is_shared;
@@ -78,9 +78,9 @@ struct namesake pairing_function(const struct pairing *pairing,
 {
 	struct paired_count key = count_key(pairing, function);
 	const struct paired_function *known =
-		table_at(&pairing->functions, table_find(&pairing->functions, &key));
+		id_table_at(&pairing->functions, id_table_find(&pairing->functions, &key));
 	const struct paired_count *counted =
-		table_at(&pairing->counts, table_find(&pairing->counts, &key));
+		id_table_at(&pairing->counts, id_table_find(&pairing->counts, &key));
 	struct namesake namesake = function->namesake;
 
 	if (known->with_files && known->without_files)

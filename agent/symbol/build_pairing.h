@@ -13,8 +13,8 @@
 
 struct pairing {
 	struct dict *dict;
-	struct table functions;
-	struct table counts;
+	struct id_table functions;
+	struct id_table counts;
 };
 
 /* A function of one build. */

@@ -26,16 +26,16 @@ struct dso_use {
 void dsos_init(struct dsos *dsos, struct dict *dict)
 {
 	*dsos = (struct dsos){ .dict = dict };
-	table_init(&dsos->libraries, sizeof(u32), sizeof(struct dso_library));
-	table_init(&dsos->uses, 2 * sizeof(u32), sizeof(struct dso_use));
+	id_table_init(&dsos->libraries, sizeof(u32), sizeof(struct dso_library));
+	id_table_init(&dsos->uses, 2 * sizeof(u32), sizeof(struct dso_use));
 }
 
 void dsos_free(struct dsos *dsos)
 {
 	vec_free(&dsos->binaries);
 	vec_free(&dsos->noted_stacks);
-	table_free(&dsos->libraries);
-	table_free(&dsos->uses);
+	id_table_free(&dsos->libraries);
+	id_table_free(&dsos->uses);
 }
 
 static const char *find_ending(const char *file)
@@ -104,8 +104,8 @@ static struct dso *dso_of(struct dsos *dsos, u32 binary)
 		struct dso dso = { .file = dict_add_string(dsos->dict, file) };
 
 		if (dsos->drops_versions)
-			dso.library = table_add(&dsos->libraries,
-						&(u32){ short_name(dsos, dso.file, 0) });
+			dso.library = id_table_add(&dsos->libraries,
+						   &(u32){ short_name(dsos, dso.file, 0) });
 		vec_push(&dsos->binaries, dso);
 		free(file);
 	}
@@ -114,7 +114,7 @@ static struct dso *dso_of(struct dsos *dsos, u32 binary)
 
 void dsos_begin_side(struct dsos *dsos)
 {
-	table_clear(&dsos->uses);
+	id_table_clear(&dsos->uses);
 	vec_for_each(dso, &dsos->binaries)
 		dso->noted_origin = 0;
 }
@@ -125,7 +125,7 @@ static u32 note_use(struct dsos *dsos, u32 file, u32 origin)
 	u32 name = short_name(dsos, file, 0), needed = 0;
 
 	for (u32 numbers = 1; numbers <= MAX_VERSION_NUMBERS; numbers++) {
-		struct dso_use *use = table_entry(&dsos->uses, (u32[]){ origin, name });
+		struct dso_use *use = id_table_entry(&dsos->uses, (u32[]){ origin, name });
 		u32 shorter = name;
 
 		name = short_name(dsos, file, numbers);
@@ -144,7 +144,7 @@ static void note_versions(struct dsos *dsos, const struct window *window)
 	for (u32 i = 0; i < window->rows.len; i++) {
 		u32 frame = dict_stack(dsos->dict, window_row(window, i)->key.stack).frame, needed;
 		struct dso *dso = dso_of(dsos, dict_frame(dsos->dict, frame).binary);
-		struct dso_library *library = table_at(&dsos->libraries, dso->library);
+		struct dso_library *library = id_table_at(&dsos->libraries, dso->library);
 
 		if (dso->noted_origin == window->origin + 1)
 			continue;
@@ -162,7 +162,7 @@ static struct dso_library *library_of(struct dsos *dsos, u32 binary)
 {
 	u32 number = dso_of(dsos, binary)->library;
 
-	return table_at(&dsos->libraries, number);
+	return id_table_at(&dsos->libraries, number);
 }
 
 /* Returns whether it is the library's second. */
@@ -219,7 +219,7 @@ u32 dsos_name(struct dsos *dsos, u32 binary)
 
 	if (!dsos->drops_versions)
 		return dso->file;
-	library = table_at(&dsos->libraries, dso->library);
+	library = id_table_at(&dsos->libraries, dso->library);
 	dso->name = dso->name ?: short_name(dsos, dso->file, library->numbers);
 	return dso->name;
 }

@@ -16,15 +16,15 @@ struct dsos {
 	struct dict *dict;
 	bool drops_versions; /* set before the first question */
 	VEC(struct dso) binaries;
-	struct table libraries;
-	struct table uses; /* of this side of a comparison */
+	struct id_table libraries;
+	struct id_table uses; /* of this side of a comparison */
 	VEC(bool) noted_stacks;
 };
 
 void dsos_init(struct dsos *dsos, struct dict *dict);
 void dsos_free(struct dsos *dsos);
 
-/* See namer_note_window(). */
+/* See symbolizer_note_window(). */
 void dsos_begin_side(struct dsos *dsos);
 /* Returns whether a library has turned out to have several builds. */
 bool dsos_note_window(struct dsos *dsos, const struct window *window);

@@ -22,7 +22,7 @@ struct known_text {
 struct go_names {
 	struct object *object;
 	struct go_module module;
-	struct table texts; /* of struct known_text */
+	struct id_table texts; /* of struct known_text */
 };
 
 struct named_function {
@@ -48,7 +48,7 @@ static const char *text_of(struct go_names *names, struct code *code,
 			   const struct go_function *function, u32 number)
 {
 	struct text_key key = { function ? function->first_file : U32_MAX, number };
-	struct known_text *known = table_entry(&names->texts, &key);
+	struct known_text *known = id_table_entry(&names->texts, &key);
 	char text[MAX_TEXT_BYTES];
 
 	if (!known->text) {
@@ -73,8 +73,8 @@ static struct dwarf_scope line_at(struct go_names *names, struct code *code,
 }
 
 /*
- * A linker may put code of its own between this and the next function. Go's own lists its trampolines,
- * but also C functions, with no word of where they end.
+ * A linker may put code of its own between this and the next function. Go's own lists its
+ * trampolines, but also C functions, with no word of where they end.
  */
 static u64 end_of(const struct go_module *module, struct code *code,
 		  const struct go_function *function, const char *name, s64 *budget)
@@ -135,8 +135,8 @@ static const char *file_of(struct go_names *names, struct code *code,
 }
 
 /*
- * Assembly and Go code pass arguments differently, and call each other through a wrapper that has the
- * function's own name. It gets the suffix that Go's linker has for its convention.
+ * Assembly and Go code pass arguments differently, and call each other through a wrapper that has
+ * the function's own name. It gets the suffix that Go's linker has for its convention.
  */
 static void mark_wrappers(struct go_names *names, struct code *code, function_vec *functions)
 {
@@ -208,7 +208,7 @@ struct go_names *go_names_load(struct object *object, struct symtab *symtab)
 		names = mem_new(struct go_names);
 		names->object = object;
 		names->module = module;
-		table_init(&names->texts, sizeof(struct text_key), sizeof(struct known_text));
+		id_table_init(&names->texts, sizeof(struct text_key), sizeof(struct known_text));
 		mark_wrappers(names, code, &functions);
 		replace_symbols(symtab, &functions);
 	}
@@ -222,8 +222,8 @@ void go_names_free(struct go_names *names)
 	if (!names)
 		return;
 	for (u32 i = 0; i < names->texts.len; i++)
-		free(((struct known_text *)table_at(&names->texts, i))->text);
-	table_free(&names->texts);
+		free(((struct known_text *)id_table_at(&names->texts, i))->text);
+	id_table_free(&names->texts);
 	free(names);
 }
 

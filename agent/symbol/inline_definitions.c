@@ -11,20 +11,20 @@ struct entry {
 
 void definitions_init(struct definitions *definitions)
 {
-	table_init(&definitions->files, offsetof(struct definition, file), sizeof(struct entry));
-	table_init(&definitions->lines, offsetof(struct definition, line), sizeof(struct entry));
+	id_table_init(&definitions->files, offsetof(struct definition, file), sizeof(struct entry));
+	id_table_init(&definitions->lines, offsetof(struct definition, line), sizeof(struct entry));
 }
 
 void definitions_free(struct definitions *definitions)
 {
-	table_free(&definitions->files);
-	table_free(&definitions->lines);
+	id_table_free(&definitions->files);
+	id_table_free(&definitions->lines);
 }
 
-static void note(struct table *table, const struct definition *definition)
+static void note(struct id_table *table, const struct definition *definition)
 {
 	u32 known = table->len;
-	struct entry *entry = table_entry(table, definition);
+	struct entry *entry = id_table_entry(table, definition);
 
 	if (table->len > known)
 		entry->first = *definition;
@@ -38,9 +38,9 @@ void definitions_note(struct definitions *definitions, const struct definition *
 	note(&definitions->lines, definition);
 }
 
-static bool has_others(const struct table *table, const struct definition *definition)
+static bool has_others(const struct id_table *table, const struct definition *definition)
 {
-	const struct entry *entry = table_at(table, table_find(table, definition));
+	const struct entry *entry = id_table_at(table, id_table_find(table, definition));
 
 	return entry->has_others;
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * symbol/inline_definitions.h: tells apart inlined static functions of one name, which have no symbols.
+ * symbol/inline_definitions.h: tells apart inlined static functions of one name, which have no
+ * symbols.
  *
  * To find them all would take reading all of the DWARF, so only those that are noted count.
  */
@@ -17,8 +18,8 @@ struct definition {
 };
 
 struct definitions {
-	struct table files; /* by binary and name */
-	struct table lines; /* by file too */
+	struct id_table files; /* by binary and name */
+	struct id_table lines; /* by file too */
 };
 
 void definitions_init(struct definitions *definitions);

@@ -170,14 +170,14 @@ struct ppc_call {
 	bool disputed;
 };
 
-static void ppc_note_call(const struct scan *scan, struct table *calls, u32 stub, u32 r30)
+static void ppc_note_call(const struct scan *scan, struct id_table *calls, u32 stub, u32 r30)
 {
 	struct ppc_call *call;
 	u32 slot;
 
 	if (!ppc_stub(scan, stub, &slot) || word_at(scan, stub) >> 16 == PPC_LIS_R11)
 		return;
-	call = table_entry(calls, &stub);
+	call = id_table_entry(calls, &stub);
 	call->disputed |= call->slot && call->slot != r30 + slot;
 	call->slot = r30 + slot;
 }
@@ -191,9 +191,9 @@ static void scan_powerpc(struct scan *scan)
 	u64 base = scan->section->address;
 	u32 link = 0, holder = PPC_NO_REGISTER, r30 = 0, slot;
 	bool has_called = false;
-	struct table calls;
+	struct id_table calls;
 
-	table_init(&calls, sizeof(u32), sizeof(struct ppc_call));
+	id_table_init(&calls, sizeof(u32), sizeof(struct ppc_call));
 	for (u64 at = 0; at < scan->section->bytes; at += 4) {
 		u32 word = word_at(scan, at);
 
@@ -219,12 +219,12 @@ static void scan_powerpc(struct scan *scan)
 		}
 	}
 	for (u32 i = 0; i < calls.len; i++) {
-		const struct ppc_call *call = table_at(&calls, i);
+		const struct ppc_call *call = id_table_at(&calls, i);
 
 		if (!call->disputed)
 			add_stub(scan, base + call->stub, PPC_STUB_BYTES, call->slot, false);
 	}
-	table_free(&calls);
+	id_table_free(&calls);
 }
 
 /* The loader writes each stub of a BSS PLT where its relocation points. */

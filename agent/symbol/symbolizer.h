@@ -16,49 +16,50 @@
 #include "base/error.h"
 #include "profile/window.h"
 
-struct namer;
+struct symbolizer;
 
 /*
  * Looks for each binary in each of @sysroots and on this machine, and uses only a file with the
  * recorded identity. Borrows its arguments.
  */
-struct namer *namer_new(struct dict *dict, const name_vec *sysroots, struct warnings *warnings);
-void namer_free(struct namer *namer);
+struct symbolizer *symbolizer_new(struct dict *dict, const name_vec *sysroots,
+				  struct warnings *warnings);
+void symbolizer_free(struct symbolizer *symbolizer);
 
 /* Offers a vmlinux or a System.map, before the first question. Fails if @path is neither. */
-int namer_set_kernel(struct namer *namer, const char *path, struct error *err);
+int symbolizer_set_kernel(struct symbolizer *symbolizer, const char *path, struct error *err);
 /*
  * Before the first question, asks for names that are the same in another build. Libraries lose
  * their versions, and functions what the compiler adds to a copy. All that has no name in a
  * library is one "[unnamed]", but for the functions of a library whose windows have only one build.
  */
-void namer_match_builds(struct namer *namer);
+void symbolizer_match_builds(struct symbolizer *symbolizer);
 /*
- * With that, shows it each window of a side of the comparison. Two libraries that one boot of a side
- * has used keep enough of their versions to stay two.
+ * With that, shows it each window of a side of the comparison. Two libraries that one boot of a
+ * side has used keep enough of their versions to stay two.
  */
-void namer_begin_side(struct namer *namer);
-void namer_note_window(struct namer *namer, const struct window *window);
+void symbolizer_begin_side(struct symbolizer *symbolizer);
+void symbolizer_note_window(struct symbolizer *symbolizer, const struct window *window);
 /* Frees the DWARF that it has read. Its answers stay. */
-void namer_rest(struct namer *namer);
+void symbolizer_rest(struct symbolizer *symbolizer);
 /* After the last question: warns, once, of the binaries not found and the files that differ. */
-void namer_finish(struct namer *namer);
+void symbolizer_finish(struct symbolizer *symbolizer);
 
 /* Here and below, @id is a frame's. This one reads no file. */
-u32 namer_dso(struct namer *namer, u32 id);
+u32 symbolizer_dso(struct symbolizer *symbolizer, u32 id);
 /* The real function, never an inlined one. Reads no DWARF if a symbol table has the answer. */
-u32 namer_symbol(struct namer *namer, u32 id);
+u32 symbolizer_symbol(struct symbolizer *symbolizer, u32 id);
 /* Whether those are @name or have that alias, with or without what tells namesakes apart. */
-bool namer_dso_is(struct namer *namer, u32 id, const char *name);
-bool namer_symbol_is(struct namer *namer, u32 id, const char *name);
+bool symbolizer_dso_is(struct symbolizer *symbolizer, u32 id, const char *name);
+bool symbolizer_symbol_is(struct symbolizer *symbolizer, u32 id, const char *name);
 
 struct aliases {
 	u32_vec names;
 	bool are_folded; /* so @names has the first function's too */
 };
 
-/* The other names of namer_symbol()'s function. They last as long as the namer. */
-const struct aliases *namer_aliases(struct namer *namer, u32 id);
+/* The other names of symbolizer_symbol()'s function. They last as long as the symbolizer. */
+const struct aliases *symbolizer_aliases(struct symbolizer *symbolizer, u32 id);
 
 struct source_frame {
 	u32 symbol;
@@ -69,10 +70,10 @@ struct source_frame {
 
 /*
  * Points *@chain at the functions that are active at the frame, innermost first, and returns their
- * number, at least 1. The last is namer_symbol()'s, and the others are inlined into it. The chain
- * lasts as long as the namer.
+ * number, at least 1. The last is symbolizer_symbol()'s, and the others are inlined into it. The
+ * chain lasts as long as the symbolizer.
  */
-size_t namer_inlined(struct namer *namer, u32 id, const struct source_frame **chain);
+size_t symbolizer_inlined(struct symbolizer *symbolizer, u32 id, const struct source_frame **chain);
 
 /* Addresses are those of link time, without a Thumb bit. In a module they count from a section. */
 struct function {
@@ -97,19 +98,21 @@ struct source_line {
 };
 
 /* Fails if no file says which function holds the frame. */
-bool namer_function(struct namer *namer, u32 id, struct function *function);
+bool symbolizer_function(struct symbolizer *symbolizer, u32 id, struct function *function);
 /* The bytes from its start to its end, to free(); or NULL if no copy of the binary has code. */
-u8 *namer_code(struct namer *namer, const struct function *function);
+u8 *symbolizer_code(struct symbolizer *symbolizer, const struct function *function);
 
 /* These take any address in the binary of @function. */
-enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address);
+enum code_kind symbolizer_code_kind(struct symbolizer *symbolizer, const struct function *function,
+				    u64 address);
 /* The innermost line: that of the inlined function, if there is one. */
-bool namer_source_line(struct namer *namer, const struct function *function, u64 address,
-		       struct source_line *line);
+bool symbolizer_source_line(struct symbolizer *symbolizer, const struct function *function,
+			    u64 address, struct source_line *line);
 /*
  * Where the branch at @from leads, whose encoded target is @to: "name" or "name+0x1c", or ID_NONE.
  * In a module a relocation of the branch overrides @to.
  */
-u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to);
+u32 symbolizer_branch_target(struct symbolizer *symbolizer, const struct function *function,
+			     u64 from, u64 to);
 
 #endif

@@ -4,18 +4,18 @@
 
 #include "symbol/symbolizer_state.h"
 
-bool namer_function(struct namer *namer, u32 id, struct function *function)
+bool symbolizer_function(struct symbolizer *symbolizer, u32 id, struct function *function)
 {
-	struct frame frame = dict_frame(namer->dict, id);
+	struct frame frame = dict_frame(symbolizer->dict, id);
 	const struct object *object;
 	struct image *image;
 
 	*function = (struct function){ .binary = frame.binary };
-	image = namer_locate(namer, &frame, &function->address);
+	image = symbolizer_locate(symbolizer, &frame, &function->address);
 	if (!image && frame_has_offset(&frame))
-		namer_image(namer, frame.binary)->missed = true;
-	if (!image ||
-	    !namer_function_at(namer, image, function->address, &function->start, &function->end))
+		symbolizer_image(symbolizer, frame.binary)->missed = true;
+	if (!image || !symbolizer_function_at(symbolizer, image, function->address,
+					      &function->start, &function->end))
 		return false;
 	object = image->copies.symbols;
 	if (object) {
@@ -26,9 +26,9 @@ bool namer_function(struct namer *namer, u32 id, struct function *function)
 	return true;
 }
 
-u8 *namer_code(struct namer *namer, const struct function *function)
+u8 *symbolizer_code(struct symbolizer *symbolizer, const struct function *function)
 {
-	return image_code(namer_image(namer, function->binary), function->start,
+	return image_code(symbolizer_image(symbolizer, function->binary), function->start,
 			  function->end - function->start);
 }
 
@@ -40,9 +40,10 @@ static bool is_traced_as_thumb(struct image *image, u64 address)
 	return image_unnamed_function(image, address, &function, &offset) && function.is_thumb;
 }
 
-enum code_kind namer_code_kind(struct namer *namer, const struct function *function, u64 address)
+enum code_kind symbolizer_code_kind(struct symbolizer *symbolizer, const struct function *function,
+				    u64 address)
 {
-	struct image *image = namer_image(namer, function->binary);
+	struct image *image = symbolizer_image(symbolizer, function->binary);
 	const struct elf_symbol *symbol = image_symbol(image, address);
 	const struct elf_mark *mark = symtab_mark(&image->symbols, address);
 
@@ -56,9 +57,10 @@ enum code_kind namer_code_kind(struct namer *namer, const struct function *funct
 	return mark->kind == 't' ? CODE_THUMB : CODE_NATIVE;
 }
 
-u32 namer_branch_target(struct namer *namer, const struct function *function, u64 from, u64 to)
+u32 symbolizer_branch_target(struct symbolizer *symbolizer, const struct function *function,
+			     u64 from, u64 to)
 {
-	struct image *image = namer_image(namer, function->binary);
+	struct image *image = symbolizer_image(symbolizer, function->binary);
 	/* On x86 the displacement follows one or two bytes of opcode. */
 	const char *relocated = function->machine == EM_X86_64 ?
 					image_relocation(image, from + 1) ?:
@@ -68,10 +70,11 @@ u32 namer_branch_target(struct namer *namer, const struct function *function, u6
 	u32 name;
 
 	if (relocated)
-		return namer_demangled(namer, relocated);
-	name = namer_function_at(namer, image, to, &start, &end);
+		return symbolizer_demangled(symbolizer, relocated);
+	name = symbolizer_function_at(symbolizer, image, to, &start, &end);
 	if (!name || to == start)
 		return name;
-	return namer_take_string(namer, mem_printf("%s+0x%llx", dict_string(namer->dict, name),
-						   to - start));
+	return symbolizer_take_string(symbolizer,
+				      mem_printf("%s+0x%llx", dict_string(symbolizer->dict, name),
+						 to - start));
 }

@@ -27,14 +27,14 @@ struct known_aliases {
 	struct aliases *aliases;
 };
 
-struct namer {
+struct symbolizer {
 	struct library library;
 	struct dict *dict;
 	VEC(struct image *) images; /* by binary; NULL until asked for */
 	u32_vec symbols; /* these three are by frame, and zero until asked for */
 	VEC(const struct aliases *) aliases;
 	VEC(struct frame_chain) chains;
-	struct table known_aliases;
+	struct id_table known_aliases;
 	struct dsos dsos;
 	u32_vec demangled; /* by string */
 	struct frame_queues unchained;
@@ -50,25 +50,30 @@ static inline bool frame_has_offset(const struct frame *frame)
 	return frame->kind == FRAME_OFFSET || (frame->kind == FRAME_NAMED && frame_offset(frame));
 }
 
-struct image *namer_image(struct namer *namer, u32 binary);
+struct image *symbolizer_image(struct symbolizer *symbolizer, u32 binary);
 /* The image that can tell of @frame, and its address there; or NULL. */
-struct image *namer_locate(struct namer *namer, const struct frame *frame, u64 *address);
+struct image *symbolizer_locate(struct symbolizer *symbolizer, const struct frame *frame,
+				u64 *address);
 /* The symbol that names @frame, or NULL. */
-const struct elf_symbol *namer_symbol_of(struct namer *namer, const struct frame *frame);
-void namer_free_aliases(struct namer *namer);
+const struct elf_symbol *symbolizer_symbol_of(struct symbolizer *symbolizer,
+					      const struct frame *frame);
+void symbolizer_free_aliases(struct symbolizer *symbolizer);
 /* Returns the queue of @binary's frames or, @by_library, of those of all its builds. */
-u32_vec *namer_queue(struct namer *namer, struct frame_queues *queues, u32 binary, bool by_library);
+u32_vec *symbolizer_queue(struct symbolizer *symbolizer, struct frame_queues *queues, u32 binary,
+			  bool by_library);
 
 /* These return the ID of a string. The first frees @text. */
-u32 namer_take_string(struct namer *namer, char *text);
-u32 namer_demangled(struct namer *namer, const char *name);
+u32 symbolizer_take_string(struct symbolizer *symbolizer, char *text);
+u32 symbolizer_demangled(struct symbolizer *symbolizer, const char *name);
 /* The name of @symbol alone; and its @name with those of the functions that were folded with it. */
-u32 namer_plain_name(struct namer *namer, struct image *image, const struct elf_symbol *symbol);
-u32 namer_add_folded(struct namer *namer, struct image *image, const struct elf_symbol *symbol,
-		     u32 name);
+u32 symbolizer_plain_name(struct symbolizer *symbolizer, struct image *image,
+			  const struct elf_symbol *symbol);
+u32 symbolizer_add_folded(struct symbolizer *symbolizer, struct image *image,
+			  const struct elf_symbol *symbol, u32 name);
 /* "dso+0xoffset", for the frame @id. */
-u32 namer_place(struct namer *namer, u32 id, const struct frame *frame);
+u32 symbolizer_place(struct symbolizer *symbolizer, u32 id, const struct frame *frame);
 /* The name and extent of the real function at @address, or ID_NONE. */
-u32 namer_function_at(struct namer *namer, struct image *image, u64 address, u64 *start, u64 *end);
+u32 symbolizer_function_at(struct symbolizer *symbolizer, struct image *image, u64 address,
+			   u64 *start, u64 *end);
 
 #endif

@@ -91,7 +91,7 @@ bool prepared_folder_keep(struct prepared_folder *folder, const struct table_lab
 	int fd;
 
 	/* A copy of the binary may have come first. */
-	if (strtab_find(&folder->names, table_file_name(label, name)) != TABLE_ABSENT)
+	if (strtab_find(&folder->names, table_file_name(label, name)) != ID_TABLE_ABSENT)
 		return true;
 	if (folder->fd < 0 || fstatat(folder->fd, name, &status, AT_SYMLINK_NOFOLLOW) ||
 	    !is_as_written(&status, date))
@@ -151,7 +151,7 @@ int prepared_folder_sweep(struct prepared_folder *folder, struct error *err)
 		return error_errno(err, "cannot list %s", folder->path);
 	vec_for_each(name, &names) {
 		if (!text_ends_with(*name, TABLE_FILE_ENDING) ||
-		    strtab_find(&folder->names, *name) != TABLE_ABSENT)
+		    strtab_find(&folder->names, *name) != ID_TABLE_ABSENT)
 			continue;
 		if (unlinkat(folder->fd, *name, 0))
 			ret = error_errno(err, "cannot remove %s/%s", folder->path, *name);

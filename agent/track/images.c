@@ -34,14 +34,14 @@ struct known_file {
 void images_init(struct images *images, u32 first_number)
 {
 	images->next_number = first_number;
-	table_init(&images->files, sizeof(struct file_key), sizeof(struct known_file));
+	id_table_init(&images->files, sizeof(struct file_key), sizeof(struct known_file));
 }
 
 void images_free(struct images *images)
 {
 	for (u32 i = 0; i < images->files.len; i++)
-		free((char *)((struct known_file *)table_at(&images->files, i))->mapping.path);
-	table_free(&images->files);
+		free((char *)((struct known_file *)id_table_at(&images->files, i))->mapping.path);
+	id_table_free(&images->files);
 }
 
 static u64 changed_ns(const struct stat *status)
@@ -143,8 +143,8 @@ static u32 know_file(struct images *images, u32 pid, const struct mapping *mappi
 
 	if (images->files.len == MAX_REMEMBERED)
 		images_free(images);
-	index = table_add(&images->files, key);
-	file = table_at(&images->files, index);
+	index = id_table_add(&images->files, key);
+	file = id_table_at(&images->files, index);
 	images->next_number += !file->mapping.path;
 	free((char *)file->mapping.path);
 	file->mapping = *mapping;
@@ -158,7 +158,7 @@ static const struct known_file *recall(const struct images *images, u32 number)
 {
 	u32 index = number - (images->next_number - images->files.len);
 
-	return index < images->files.len ? table_at(&images->files, index) : NULL;
+	return index < images->files.len ? id_table_at(&images->files, index) : NULL;
 }
 
 u32 images_number(struct images *images, u32 pid, struct mapping *mapping)

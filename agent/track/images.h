@@ -10,7 +10,7 @@
 #define IMAGE_GENERATED 1
 
 struct images {
-	struct table files;
+	struct id_table files;
 	u32 next_number;
 };
 

@@ -109,7 +109,7 @@ static u32 hash_name(const char *name)
 }
 
 /* Gives equal names the same offset. Few repeat, and a table of them all would be megabytes. */
-static void count_repeats(struct kallsyms *table, struct table *counts)
+static void count_repeats(struct kallsyms *table, struct id_table *counts)
 {
 	size_t nr_slots = table->symbols.len + table->symbols.len / 2 + 1;
 	u32 *slots = mem_zalloc(nr_slots, sizeof(*slots)); /* a name's offset plus one */
@@ -128,32 +128,32 @@ static void count_repeats(struct kallsyms *table, struct table *counts)
 			continue;
 		}
 		symbol->name = slots[at] - 1;
-		((struct name_count *)table_entry(counts, &symbol->name))->repeats++;
+		((struct name_count *)id_table_entry(counts, &symbol->name))->repeats++;
 	}
 	free(slots);
 }
 
 static void number_namesakes(struct kallsyms *table)
 {
-	struct table counts;
+	struct id_table counts;
 
-	table_init(&counts, sizeof(u32), sizeof(struct name_count));
+	id_table_init(&counts, sizeof(u32), sizeof(struct name_count));
 	count_repeats(table, &counts);
 	vec_for_each(symbol, &table->symbols) {
-		u32 at = symbol->is_code ? table_find(&counts, &symbol->name) : TABLE_ABSENT;
+		u32 at = symbol->is_code ? id_table_find(&counts, &symbol->name) : ID_TABLE_ABSENT;
 		struct name_count *count;
 		char *name;
 
-		if (at == TABLE_ABSENT)
+		if (at == ID_TABLE_ABSENT)
 			continue;
-		count = table_at(&counts, at);
+		count = id_table_at(&counts, at);
 		name = mem_printf("%s" NAMESAKE_NUMBER, table->names.at + symbol->name,
 				  ++count->numbered, count->repeats + 1);
 		symbol->name = table->names.len;
 		add_name(table, name);
 		free(name);
 	}
-	table_free(&counts);
+	id_table_free(&counts);
 }
 
 void kallsyms_finish(struct kallsyms *table)

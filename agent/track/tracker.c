@@ -40,7 +40,7 @@ struct shared_mapping {
 	char path[];
 };
 
-struct space {
+struct address_space {
 	struct version version;
 	VEC(struct shared_mapping *) mappings; /* the oldest first */
 	size_t bytes; /* of those */
@@ -66,9 +66,9 @@ static struct thread_version *as_thread(struct version *version)
 	return (struct thread_version *)version;
 }
 
-static struct space *as_space(struct version *version)
+static struct address_space *as_space(struct version *version)
 {
-	return (struct space *)version;
+	return (struct address_space *)version;
 }
 
 static struct version *find_last_known(struct version **buckets, u32 id, u64 time_ns)
@@ -110,7 +110,7 @@ static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, c
 		       const char *process)
 {
 	struct thread_version *added = mem_new(struct thread_version);
-	struct space *space = as_space(newest(tracker->spaces, pid));
+	struct address_space *space = as_space(newest(tracker->spaces, pid));
 
 	added->pid = pid;
 	added->thread.started_ns = space ? space->version.since_ns : 0;
@@ -128,15 +128,17 @@ bool tracker_knows(struct tracker *tracker, u32 pid)
 
 bool tracker_follows(struct tracker *tracker, u32 pid, u64 time_ns)
 {
-	const struct space *space = as_space(find_last_known(tracker->spaces, pid, time_ns));
+	const struct address_space *space =
+		as_space(find_last_known(tracker->spaces, pid, time_ns));
 
 	return space && space->is_followed;
 }
 
 /* It succeeds the space of @origin_pid, by a fork or an exec. */
-static struct space *add_space(struct tracker *tracker, u64 time_ns, u32 pid, u32 origin_pid)
+static struct address_space *add_space(struct tracker *tracker, u64 time_ns, u32 pid,
+				       u32 origin_pid)
 {
-	struct space *space = mem_new(struct space);
+	struct address_space *space = mem_new(struct address_space);
 
 	space->is_followed = tracker_follows(tracker, origin_pid, U64_MAX);
 	push(tracker, tracker->spaces, &space->version, pid, time_ns);
@@ -145,7 +147,7 @@ static struct space *add_space(struct tracker *tracker, u64 time_ns, u32 pid, u3
 
 void tracker_follow(struct tracker *tracker, u64 time_ns, u32 pid)
 {
-	struct space *space = as_space(newest(tracker->spaces, pid));
+	struct address_space *space = as_space(newest(tracker->spaces, pid));
 
 	(space ?: add_space(tracker, time_ns, pid, pid))->is_followed = true;
 }
@@ -156,8 +158,9 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 	const struct thread_version *parent = as_thread(newest(tracker->threads, parent_tid));
 
 	if (pid != parent_pid) {
-		const struct space *inherited = as_space(newest(tracker->spaces, parent_pid));
-		struct space *space = add_space(tracker, time_ns, pid, parent_pid);
+		const struct address_space *inherited =
+			as_space(newest(tracker->spaces, parent_pid));
+		struct address_space *space = add_space(tracker, time_ns, pid, parent_pid);
 
 		for (size_t i = 0; inherited && i < inherited->mappings.len; i++) {
 			inherited->mappings.at[i]->users++;
@@ -171,7 +174,7 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 
 void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm)
 {
-	const struct space *old = as_space(newest(tracker->spaces, pid));
+	const struct address_space *old = as_space(newest(tracker->spaces, pid));
 
 	/* A thread that execs takes its process's ID, and its own goes without an exit. */
 	if (old && old->threaded)
@@ -195,7 +198,7 @@ static bool overlap(const struct mapping *a, const struct mapping *b)
 	return a->start < b->end && b->start < a->end;
 }
 
-static void put_mapping(struct space *space, struct shared_mapping *shared)
+static void put_mapping(struct address_space *space, struct shared_mapping *shared)
 {
 	space->bytes -= shared->bytes;
 	if (!--shared->users)
@@ -203,7 +206,7 @@ static void put_mapping(struct space *space, struct shared_mapping *shared)
 }
 
 /* The index after the mappings from @first on that take @bytes. */
-static size_t skip_bytes(const struct space *space, size_t first, size_t bytes)
+static size_t skip_bytes(const struct address_space *space, size_t first, size_t bytes)
 {
 	for (size_t sum = 0; sum < bytes && first < space->mappings.len; first++)
 		sum += space->mappings.at[first]->bytes;
@@ -214,7 +217,7 @@ static size_t skip_bytes(const struct space *space, size_t first, size_t bytes)
  * The kernel tells of no munmap(), so a process may gain mappings for ever. Its first ones are its
  * libraries, and stay. The next go, and with them any that they hid, which must not show again.
  */
-static void shed_mappings(struct space *space)
+static void shed_mappings(struct address_space *space)
 {
 	struct shared_mapping **all = space->mappings.at;
 	size_t first = skip_bytes(space, 0, TRACKER_MAX_SPACE_BYTES / 16);
@@ -244,7 +247,7 @@ static void shed_mappings(struct space *space)
 
 static void add_mapping(struct tracker *tracker, u32 pid, const struct mapping *mapping)
 {
-	struct space *space = as_space(newest(tracker->spaces, pid));
+	struct address_space *space = as_space(newest(tracker->spaces, pid));
 	size_t path_bytes = strlen(mapping->path) + 1;
 	struct shared_mapping *shared = mem_zalloc(1, sizeof(*shared) + path_bytes);
 
@@ -316,7 +319,7 @@ const struct thread *tracker_thread(struct tracker *tracker, u32 pid, u32 tid, u
 
 struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u64 time_ns)
 {
-	const struct space *space = as_space(find(tracker->spaces, pid, time_ns));
+	const struct address_space *space = as_space(find(tracker->spaces, pid, time_ns));
 
 	for (size_t i = space ? space->mappings.len : 0; i--;) {
 		struct mapping *mapping = &space->mappings.at[i]->mapping;
@@ -328,7 +331,7 @@ struct mapping *tracker_mapping(struct tracker *tracker, u32 pid, u64 address, u
 	return NULL;
 }
 
-static bool is_overlapped(const struct space *space, size_t index, u64 time_ns)
+static bool is_overlapped(const struct address_space *space, size_t index, u64 time_ns)
 {
 	for (size_t i = index + 1; i < space->mappings.len; i++)
 		if (space->mappings.at[i]->mapping.since_ns <= time_ns &&
@@ -340,7 +343,7 @@ static bool is_overlapped(const struct space *space, size_t index, u64 time_ns)
 size_t tracker_mappings(struct tracker *tracker, u32 pid, u64 time_ns, struct mapping **list,
 			size_t room, bool *is_complete)
 {
-	const struct space *space = as_space(find(tracker->spaces, pid, time_ns));
+	const struct address_space *space = as_space(find(tracker->spaces, pid, time_ns));
 	size_t count = 0;
 
 	*is_complete = !space || space->mappings.len <= room;
@@ -363,7 +366,7 @@ static void free_space(struct version *version)
 }
 
 /* A program that loads and unloads a library, again and again, maps the same place each time. */
-static void prune_mappings(struct space *space, u64 time_ns)
+static void prune_mappings(struct address_space *space, u64 time_ns)
 {
 	struct shared_mapping **all = space->mappings.at;
 
@@ -388,7 +391,7 @@ static void prune_mappings(struct space *space, u64 time_ns)
 
 static bool forget_thread(struct tracker *tracker, struct version *version, u64 time_ns)
 {
-	struct space *space;
+	struct address_space *space;
 
 	if (time_ns > EXIT_GRACE_NS && version->ended_ns <= time_ns - EXIT_GRACE_NS) {
 		free(version);
@@ -402,7 +405,7 @@ static bool forget_thread(struct tracker *tracker, struct version *version, u64 
 
 static bool forget_space(struct tracker *tracker, struct version *version, u64 time_ns)
 {
-	struct space *space = as_space(version);
+	struct address_space *space = as_space(version);
 	bool abandoned = !space->in_use && version->ended_ns == U64_MAX;
 
 	if ((abandoned ? version->since_ns : version->ended_ns) < time_ns) {

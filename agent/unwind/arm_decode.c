@@ -22,13 +22,13 @@ static void clobber(u32 word, int low, struct insn *insn)
 }
 
 void decode_arm_switch(const struct decoder *decoder, u32 at, u32 index, enum switch_kind kind,
-		       u32 table_at, struct insn *insn)
+		       u32 id_table_at, struct insn *insn)
 {
 	bool is_bounded = decoder->compared_register == index + 1 &&
 			  at - decoder->compared_at <= ARM_IDIOM_BYTES;
 
 	insn->control = INSN_SWITCH;
-	insn->table = (struct switch_table){ kind, table_at,
+	insn->table = (struct switch_table){ kind, id_table_at,
 					     is_bounded ? decoder->compared_with + 1 : 0 };
 }
 

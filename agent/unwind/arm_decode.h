@@ -105,7 +105,7 @@ static inline void arm_note_register_comparison(struct decoder *decoder, u32 at,
 
 /* The switch at @at chooses by the register @index. */
 void decode_arm_switch(const struct decoder *decoder, u32 at, u32 index, enum switch_kind kind,
-		       u32 table_at, struct insn *insn);
+		       u32 id_table_at, struct insn *insn);
 
 /* One load or store of up to two words. */
 struct arm_transfer {

@@ -18,11 +18,11 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 	map->cells = mem_zalloc((map->window.len >> map->shift) + SPARE_CELLS, sizeof(*map->cells));
 	for (int i = 0; i < SPARE_CELLS; i++)
 		code_map_cell(map, map->window.len)[i] = CELL_DATA | CELL_FUNCTION;
-	table_init(&map->frames, sizeof(frame), sizeof(frame));
+	id_table_init(&map->frames, sizeof(frame), sizeof(frame));
 	/* Number 0 goes to a frame that no code can have. */
 	memset(&frame, 0, sizeof(frame));
 	frame.sp = NO_OFFSET + 1;
-	table_add(&map->frames, &frame);
+	id_table_add(&map->frames, &frame);
 	for (int is_thumb = 0; is_thumb < 2; is_thumb++) {
 		frame_init_entry(&frame, set, is_thumb);
 		map->entry_frames[is_thumb] = code_map_add_frame(map, &frame);
@@ -33,7 +33,7 @@ void code_map_free(struct code_map *map)
 {
 	code_window_free(&map->window);
 	free(map->cells);
-	table_free(&map->frames);
+	id_table_free(&map->frames);
 	vec_free(&map->changes);
 }
 
@@ -42,9 +42,9 @@ u32 code_map_add_frame(struct code_map *map, const struct frame_layout *frame)
 	u32 number;
 
 	if (map->frames.len <= CELL_FRAME)
-		return table_add_inline(&map->frames, frame, sizeof(*frame), sizeof(*frame));
-	number = table_find(&map->frames, frame);
-	return number == TABLE_ABSENT ? 0 : number;
+		return id_table_add_inline(&map->frames, frame, sizeof(*frame), sizeof(*frame));
+	number = id_table_find(&map->frames, frame);
+	return number == ID_TABLE_ABSENT ? 0 : number;
 }
 
 void code_map_reopen(struct code_map *map, u32 at)

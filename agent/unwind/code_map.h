@@ -42,7 +42,7 @@ struct code_map {
 	struct code_window window;
 	u32 shift; /* from a position to its cell */
 	u32 *cells; /* past the window a few more, which read as data and as a function's start */
-	struct table frames;
+	struct id_table frames;
 	u32 entry_frames[2]; /* by INSN_THUMB */
 	VEC(struct map_change) changes;
 };

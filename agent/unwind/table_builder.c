@@ -29,14 +29,14 @@ void table_builder_init(struct table_builder *builder, u64 address, u32 return_s
 	static const struct fieldprof_rule none;
 
 	*builder = (struct table_builder){ .address = address, .return_shift = return_shift };
-	table_init(&builder->rules, sizeof(none), sizeof(none));
-	table_add(&builder->rules, &none);
+	id_table_init(&builder->rules, sizeof(none), sizeof(none));
+	id_table_add(&builder->rules, &none);
 	vec_push(&builder->entries, NO_RULE);
 }
 
 void table_builder_free(struct table_builder *builder)
 {
-	table_free(&builder->rules);
+	id_table_free(&builder->rules);
 	vec_free(&builder->entries);
 	vec_free(&builder->returns);
 	vec_free(&builder->overrides);
@@ -49,9 +49,9 @@ u32 table_builder_rule(struct table_builder *builder, const struct fieldprof_rul
 	if (rule->kind == FIELDPROF_RULE_NONE)
 		return NO_RULE;
 	if (builder->rules.len < FIELDPROF_MAX_RULES)
-		return table_add(&builder->rules, rule);
-	number = table_find(&builder->rules, rule);
-	return number == TABLE_ABSENT ? NO_RULE : number;
+		return id_table_add(&builder->rules, rule);
+	number = id_table_find(&builder->rules, rule);
+	return number == ID_TABLE_ABSENT ? NO_RULE : number;
 }
 
 /* Returns the last entry, having made it begin at @offset; or NULL. */
@@ -183,7 +183,7 @@ struct fieldprof_table *table_builder_finish(struct table_builder *builder)
 	table->nr_return_bytes = builder->returns.len;
 	table->return_shift = builder->return_shift;
 	at = append((u8 *)table->entries, builder->entries.at, entry_bytes);
-	at = append(at, table_at(&builder->rules, 0), rule_bytes);
+	at = append(at, id_table_at(&builder->rules, 0), rule_bytes);
 	append(at, builder->returns.at, builder->returns.len);
 	index_blocks(table);
 	return table;

@@ -34,7 +34,7 @@ struct table_builder {
 	u64 address; /* of the part's first byte */
 	u32 return_shift;
 	u32_vec entries;
-	struct table rules;
+	struct id_table rules;
 	VEC(u8) returns;
 	VEC(struct rule_override) overrides;
 	traced_function_vec *traced; /* NULL unless they are wanted */

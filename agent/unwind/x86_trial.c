@@ -20,7 +20,7 @@ void x86_trial_init(struct x86_trial *trial, struct code *code, struct address_r
 	*trial = (struct x86_trial){};
 	code_window_load(&trial->window, code, range);
 	trial->cells = mem_zalloc(trial->window.len + 1, sizeof(*trial->cells));
-	table_init(&trial->frames, sizeof(struct x86_frame), sizeof(struct x86_frame));
+	id_table_init(&trial->frames, sizeof(struct x86_frame), sizeof(struct x86_frame));
 	x86_add_frame(trial, (struct x86_frame){ .sp = -1 }); /* so that no real one is 0 */
 	trial->entry_frame = x86_add_frame(trial, (struct x86_frame){ .sp = X86_ENTRY_DEPTH });
 }
@@ -29,7 +29,7 @@ void x86_trial_free(struct x86_trial *trial)
 {
 	code_window_free(&trial->window);
 	free(trial->cells);
-	table_free(&trial->frames);
+	id_table_free(&trial->frames);
 	vec_free(&trial->after_calls);
 	vec_free(&trial->far_defaults);
 	vec_free(&trial->paths);
@@ -38,7 +38,7 @@ void x86_trial_free(struct x86_trial *trial)
 
 u32 x86_add_frame(struct x86_trial *trial, struct x86_frame frame)
 {
-	return trial->frames.len < MAX_FRAMES ? table_add(&trial->frames, &frame) : 0;
+	return trial->frames.len < MAX_FRAMES ? id_table_add(&trial->frames, &frame) : 0;
 }
 
 static void undo_after(struct x86_trial *trial, size_t kept)
@@ -357,7 +357,9 @@ bool x86_trial_run(struct x86_trial *trial, u32 at, u32 frame, bool is_certain)
 	return follow(trial, at, frame);
 }
 
-/* With a bare frame, a call that never returns would lead into the next function without a fault. */
+/*
+ * With a bare frame, a call that never returns would lead into the next function without a fault.
+ */
 static bool may_pass_call(const struct x86_trial *trial, struct x86_path path)
 {
 	u32 at = x86_skip_padding(trial, path.at);

@@ -2,9 +2,9 @@
 /*
  * unwind/x86_trial.h: tries out the claim that x86-64 code has some frame at some place.
  *
- * Only one depth of the stack leads to a ret with the return address on top, or joins code whose frame
- * is known. So a path that does either proves the frame that it began with, as does the prologue
- * push %rbp; mov %rsp, %rbp.
+ * Only one depth of the stack leads to a ret with the return address on top, or joins code whose
+ * frame is known. So a path that does either proves the frame that it began with, as does the
+ * prologue push %rbp; mov %rsp, %rbp.
  */
 #ifndef UNWIND_X86_TRIAL_H
 #define UNWIND_X86_TRIAL_H
@@ -64,7 +64,7 @@ struct x86_path {
 struct x86_trial {
 	struct code_window window;
 	struct x86_cell *cells;
-	struct table frames;
+	struct id_table frames;
 	u32 entry_frame;
 	u32 cold_end; /* before it may lie cold parts of functions that are not in the window */
 	u32 work; /* instructions followed by all trials so far */
@@ -91,7 +91,7 @@ u32 x86_add_frame(struct x86_trial *trial, struct x86_frame frame);
 
 static inline struct x86_frame x86_frame(const struct x86_trial *trial, u32 number)
 {
-	return *(const struct x86_frame *)table_at(&trial->frames, number);
+	return *(const struct x86_frame *)id_table_at(&trial->frames, number);
 }
 
 /* Outside the window there are none. */
@@ -109,8 +109,8 @@ static inline bool x86_leaves_region(const struct x86_trial *trial, u32 from, u3
 }
 
 /*
- * Gives a frame to all that branches lead to from @at, up to the calls. Returns false, with no change,
- * if that cannot be right. With @is_certain, a path that does something odd merely ends.
+ * Gives a frame to all that branches lead to from @at, up to the calls. Returns false, with no
+ * change, if that cannot be right. With @is_certain, a path that does something odd merely ends.
  */
 bool x86_trial_run(struct x86_trial *trial, u32 at, u32 frame, bool is_certain);
 /* The same, but it goes on past calls until it has a proof, and leaves nothing but @seen. */

@@ -14,14 +14,14 @@ static bool is_called(const struct dict *dict, u32 symbol, const char *name)
 	       (text_starts_with(text, name) && text[strlen(name)] == '(');
 }
 
-static bool is_in_function(const struct intake_config *config, u32 frame, const char *name)
+static bool is_in_function(const struct stack_sums_config *config, u32 frame, const char *name)
 {
-	const struct aliases *aliases = namer_aliases(config->namer, frame);
+	const struct aliases *aliases = symbolizer_aliases(config->symbolizer, frame);
 
 	vec_for_each(alias, &aliases->names)
 		if (is_called(config->dict, *alias, name))
 			return true;
-	return is_called(config->dict, namer_symbol(config->namer, frame), name);
+	return is_called(config->dict, symbolizer_symbol(config->symbolizer, frame), name);
 }
 
 static struct annotation *annotation_of(annotation_vec *annotations,
@@ -36,49 +36,51 @@ static struct annotation *annotation_of(annotation_vec *annotations,
 }
 
 /* Fails if no file says where the sample's function lies. */
-static bool add_hit(annotation_vec *annotations, struct namer *namer, const struct stack_sum *sum)
+static bool add_hit(annotation_vec *annotations, struct symbolizer *symbolizer,
+		    const struct stack_sum *sum)
 {
 	u32 frame = sum->key.stack.frame;
 	struct annotation *annotation;
 	struct function function;
 
-	if (!namer_function(namer, frame, &function))
+	if (!symbolizer_function(symbolizer, frame, &function))
 		return false;
-	annotation = annotation_of(annotations, &function, namer_dso(namer, frame),
-				   namer_symbol(namer, frame));
+	annotation = annotation_of(annotations, &function, symbolizer_dso(symbolizer, frame),
+				   symbolizer_symbol(symbolizer, frame));
 	vec_push(&annotation->hits, (struct hit){ function.address, sum });
 	u128_add(&annotation->samples, sum->samples);
 	return true;
 }
 
 /* The real function that holds an inlined copy of @name, or ID_NONE. */
-static u32 find_host(const struct intake *intake, const char *name)
+static u32 find_host(const struct stack_sums *sums, const char *name)
 {
-	for (u32 i = 0; i < intake->sums.len; i++) {
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
 		const struct source_frame *chain;
-		size_t len = namer_inlined(intake->config.namer,
-					   intake_sum(intake, i)->key.stack.frame, &chain);
+		size_t len = symbolizer_inlined(sums->config.symbolizer,
+						stack_sums_at(sums, i)->key.stack.frame, &chain);
 
 		for (size_t level = 0; level + 1 < len; level++)
-			if (is_called(intake->config.dict, chain[level].symbol, name))
+			if (is_called(sums->config.dict, chain[level].symbol, name))
 				return chain[len - 1].symbol;
 	}
 	return ID_NONE;
 }
 
-static int explain_absence(const struct intake *intake, const char *name, struct error *err)
+static int explain_absence(const struct stack_sums *sums, const char *name, struct error *err)
 {
-	const struct intake_config *config = &intake->config;
+	const struct stack_sums_config *config = &sums->config;
 	struct guess guess = { .wanted = name };
-	u32 host = find_host(intake, name);
+	u32 host = find_host(sums, name);
 
 	if (host != ID_NONE) {
 		error_describe(err, -ENOENT, "'%s' has samples only where it is inlined", name);
 		return error_advise(err, "Annotate a function that holds it, such as '%s'.",
 				    dict_string(config->dict, host));
 	}
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		u32 symbol = namer_symbol(config->namer, intake_sum(intake, i)->key.stack.frame);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		u32 symbol = symbolizer_symbol(config->symbolizer,
+					       stack_sums_at(sums, i)->key.stack.frame);
 		const char *text = dict_string(config->dict, symbol);
 		char *bare = mem_strndup(text, strcspn(text, "("));
 
@@ -107,25 +109,25 @@ static int compare_annotations(const void *left, const void *right)
 		       COMPARE(a->function.start, b->function.start);
 }
 
-int annotations_find(annotation_vec *annotations, const struct intake *intake, const char *name,
+int annotations_find(annotation_vec *annotations, const struct stack_sums *sums, const char *name,
 		     struct error *err)
 {
-	const struct intake_config *config = &intake->config;
+	const struct stack_sums_config *config = &sums->config;
 	const char *unplaced_dso = NULL;
 	struct u128 unplaced = {};
 
-	for (u32 i = 0; i < intake->sums.len; i++) {
-		const struct stack_sum *sum = intake_sum(intake, i);
+	for (u32 i = 0; i < sums->by_stack.len; i++) {
+		const struct stack_sum *sum = stack_sums_at(sums, i);
 		u32 frame = sum->key.stack.frame;
 
 		if (!is_in_function(config, frame, name) ||
-		    add_hit(annotations, config->namer, sum))
+		    add_hit(annotations, config->symbolizer, sum))
 			continue;
-		unplaced_dso = dict_string(config->dict, namer_dso(config->namer, frame));
+		unplaced_dso = dict_string(config->dict, symbolizer_dso(config->symbolizer, frame));
 		u128_add(&unplaced, sum->samples);
 	}
 	if (!annotations->len && !unplaced_dso)
-		return explain_absence(intake, name, err);
+		return explain_absence(sums, name, err);
 	if (!annotations->len) {
 		error_describe(err, -ENOENT, "no file says where '%s' lies in %s", name,
 			       unplaced_dso);

@@ -22,9 +22,9 @@ typedef VEC(struct annotation) annotation_vec;
 
 /*
  * Appends one for each sampled function called @name, the most sampled first. A C++ name needs no
- * parameters. They borrow from @intake. Fails if there is none, or no file says where any lies.
+ * parameters. They borrow from @sums. Fails if there is none, or no file says where any lies.
  */
-int annotations_find(annotation_vec *annotations, const struct intake *intake, const char *name,
+int annotations_find(annotation_vec *annotations, const struct stack_sums *sums, const char *name,
 		     struct error *err);
 void annotations_free(annotation_vec *annotations);
 

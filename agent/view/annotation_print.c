@@ -14,26 +14,26 @@ struct heat {
 
 struct listing {
 	const struct annotation *annotation;
-	const struct intake *intake;
-	struct sources *sources;
+	const struct stack_sums *sums;
+	struct source_files *sources;
 	code_line_vec code;
 	bool *shown; /* for each line of that */
 	VEC(struct u128) totals; /* the function's count of each event */
 	bool had_source;
-	struct sheet sheet;
+	struct result_table results;
 };
 
 static const char *name_of(const struct listing *listing, u32 id)
 {
-	return dict_string(listing->intake->config.dict, id);
+	return dict_string(listing->sums->config.dict, id);
 }
 
 static void read_code(struct listing *listing)
 {
-	const struct intake_config *config = &listing->intake->config;
+	const struct stack_sums_config *config = &listing->sums->config;
 	const struct annotation *annotation = listing->annotation;
-	const char *why_not =
-		code_lines_read(&listing->code, config->dict, config->namer, &annotation->function);
+	const char *why_not = code_lines_read(&listing->code, config->dict, config->symbolizer,
+					      &annotation->function);
 
 	if (!why_not)
 		return;
@@ -158,14 +158,14 @@ static bool choose_lines(struct listing *listing, bool in_full)
 static void add_shares(struct listing *listing, size_t first, size_t end)
 {
 	for (size_t i = 0; i < listing->totals.len; i++) {
-		bool counted = event_was_counted(&listing->intake->summary.events.at[i]);
+		bool counted = event_was_counted(&listing->sums->summary.events.at[i]);
 		struct u128 count = add_up(listing, first, end, i).count;
 
 		if (counted && u128_is_zero(count))
-			sheet_add(&listing->sheet, "%s", "");
+			result_table_add(&listing->results, "%s", "");
 		else
-			sheet_add_percent(&listing->sheet, true, counted, count,
-					  listing->totals.at[i]);
+			result_table_add_percent(&listing->results, true, counted, count,
+						 listing->totals.at[i]);
 	}
 }
 
@@ -173,8 +173,8 @@ static struct source_line source_of(const struct listing *listing, size_t line)
 {
 	struct source_line source;
 
-	if (namer_source_line(listing->intake->config.namer, &listing->annotation->function,
-			      listing->code.at[line].address, &source))
+	if (symbolizer_source_line(listing->sums->config.symbolizer, &listing->annotation->function,
+				   listing->code.at[line].address, &source))
 		return source;
 	return (struct source_line){};
 }
@@ -182,14 +182,15 @@ static struct source_line source_of(const struct listing *listing, size_t line)
 static void add_source(struct listing *listing, struct source_line source, size_t first, size_t end)
 {
 	const char *path = name_of(listing, source.path);
-	const char *text = source.path ? sources_line(listing->sources, path, source.line) : "";
+	const char *text = source.path ? source_files_line(listing->sources, path, source.line) :
+					 "";
 
 	add_shares(listing, first, end);
 	if (source.path)
-		sheet_add(&listing->sheet, "%s:%u%s%s", text_basename(path), source.line,
-			  *text ? "  " : "", text);
+		result_table_add(&listing->results, "%s:%u%s%s", text_basename(path), source.line,
+				 *text ? "  " : "", text);
 	else
-		sheet_add(&listing->sheet, "(no source line)");
+		result_table_add(&listing->results, "(no source line)");
 }
 
 /* Adds the code from @first on that comes from one source line. Returns where that ends. */
@@ -211,8 +212,8 @@ static size_t add_passage(struct listing *listing, size_t first)
 		const struct code_line *line = &listing->code.at[i];
 
 		add_shares(listing, i, i + 1);
-		sheet_add(&listing->sheet, "    %8llx:%s%s", line->address, *line->text ? "  " : "",
-			  line->text);
+		result_table_add(&listing->results, "    %8llx:%s%s", line->address,
+				 *line->text ? "  " : "", line->text);
 	}
 	return end;
 }
@@ -223,7 +224,7 @@ static size_t add_gap(struct listing *listing, size_t first)
 	size_t end = stretch_end(listing, first);
 
 	add_shares(listing, first, end);
-	sheet_add(&listing->sheet, "    ... %zu instructions ...", end - first);
+	result_table_add(&listing->results, "    ... %zu instructions ...", end - first);
 	return end;
 }
 
@@ -238,11 +239,11 @@ static void print_comment(char *text, FILE *out)
 
 static void add_event(struct listing *listing, size_t event, FILE *out)
 {
-	const struct event_sum *sum = &listing->intake->summary.events.at[event];
+	const struct event_sum *sum = &listing->sums->summary.events.at[event];
 	struct stack_sum total = add_up(listing, 0, listing->code.len, event);
 
 	vec_push(&listing->totals, total.count);
-	sheet_add_column(&listing->sheet, NULL, sum->title, true);
+	result_table_add_column(&listing->results, NULL, sum->title, true);
 	if (!u128_is_zero(sum->count))
 		print_comment(mem_printf("%s: %s samples, %.2f%% of all", sum->title,
 					 u128_text(total.samples),
@@ -250,28 +251,28 @@ static void add_event(struct listing *listing, size_t event, FILE *out)
 			      out);
 }
 
-void annotation_print(const struct annotation *annotation, const struct intake *intake,
-		      struct sources *sources, bool in_full, FILE *out)
+void annotation_print(const struct annotation *annotation, const struct stack_sums *sums,
+		      struct source_files *sources, bool in_full, FILE *out)
 {
-	struct listing listing = { .annotation = annotation, .intake = intake, .sources = sources };
-	struct binary binary = dict_binary(intake->config.dict, annotation->function.binary);
+	struct listing listing = { .annotation = annotation, .sums = sums, .sources = sources };
+	struct binary binary = dict_binary(sums->config.dict, annotation->function.binary);
 
 	read_code(&listing);
 	print_comment(mem_printf("%s in %s%s%s", name_of(&listing, annotation->symbol),
 				 name_of(&listing, binary.path), binary.identity ? ", build " : "",
 				 name_of(&listing, binary.identity)),
 		      out);
-	for (size_t i = 0; i < intake->summary.events.len; i++)
+	for (size_t i = 0; i < sums->summary.events.len; i++)
 		add_event(&listing, i, out);
 	if (choose_lines(&listing, in_full))
 		fprintf(out, "# the hot parts of %zu instructions; --full shows all\n",
 			listing.code.len);
-	sheet_add_column(&listing.sheet, NULL, "source and code", false);
+	result_table_add_column(&listing.results, NULL, "source and code", false);
 	for (size_t line = 0; line < listing.code.len;)
 		line = listing.shown[line] ? add_passage(&listing, line) : add_gap(&listing, line);
-	sheet_print_text(&listing.sheet, "", out);
+	result_table_print_text(&listing.results, "", out);
 
-	sheet_free(&listing.sheet);
+	result_table_free(&listing.results);
 	vec_free(&listing.totals);
 	free(listing.shown);
 	code_lines_free(&listing.code);

@@ -7,7 +7,7 @@
 #include "view/source_files.h"
 
 /* Where the code cannot be had, it lists the sampled addresses and warns of the reason. */
-void annotation_print(const struct annotation *annotation, const struct intake *intake,
-		      struct sources *sources, bool in_full, FILE *out);
+void annotation_print(const struct annotation *annotation, const struct stack_sums *sums,
+		      struct source_files *sources, bool in_full, FILE *out);
 
 #endif

@@ -12,12 +12,12 @@
 
 static void print_shares(const struct tree *tree, const struct tree_node *node, FILE *out)
 {
-	const struct summary *summary = tree->tally->summary;
+	const struct summary *summary = tree->hist->summary;
 
 	for (size_t i = 0; i < summary->events.len; i++) {
 		struct u128 whole = summary->events.at[i].count;
 
-		if (!tally_was_counted(tree->tally, tree->line, i) || u128_is_zero(whole))
+		if (!histogram_was_counted(tree->hist, tree->line, i) || u128_is_zero(whole))
 			fprintf(out, "%*s", SHARE_WIDTH, "-");
 		else
 			fprintf(out, "%*.2f%%", SHARE_WIDTH - 1,
@@ -39,12 +39,14 @@ static size_t print_indent(const bool *open, u32 forks, bool begins_branch, FILE
 }
 
 /* @room is 0 for no limit. */
-static void print_site(const struct tree *tree, const struct site *site, size_t room, FILE *out)
+static void print_location(const struct tree *tree, const struct location *location, size_t room,
+			   FILE *out)
 {
-	const struct dict *dict = tree->tally->config->dict;
-	char *name = mem_printf("%s%s%s%s", dict_string(dict, site->symbol),
-				site->inlined ? INLINED_MARK : "", site->srcline ? "  " : "",
-				dict_string(dict, site->srcline));
+	const struct dict *dict = tree->hist->config->dict;
+	char *name = mem_printf("%s%s%s%s", dict_string(dict, location->symbol),
+				location->inlined ? INLINED_MARK : "",
+				location->srcline ? "  " : "",
+				dict_string(dict, location->srcline));
 	char *printable = text_printable(name);
 	char *shown = terminal_shorten(printable, room ?: SIZE_MAX);
 
@@ -57,12 +59,12 @@ static void print_site(const struct tree *tree, const struct site *site, size_t 
 static void print_node(const struct tree *tree, const struct tree_node *node, const bool *open,
 		       size_t columns, FILE *out)
 {
-	const struct site *site = sites_at(&tree->tally->sites, node->site);
+	const struct location *location = locations_at(&tree->hist->locations, node->location);
 	const char *twig = node->is_last ? "`- " : "|- ";
-	size_t used = strlen(MARGIN) + tree->tally->summary->events.len * SHARE_WIDTH;
+	size_t used = strlen(MARGIN) + tree->hist->summary->events.len * SHARE_WIDTH;
 
 	if (node->skipped) {
-		fprintf(out, MARGIN "%*s", (int)tree->tally->summary->events.len * SHARE_WIDTH, "");
+		fprintf(out, MARGIN "%*s", (int)tree->hist->summary->events.len * SHARE_WIDTH, "");
 		print_indent(open, node->forks, false, out);
 		fprintf(out, "... %u frames ...\n", node->skipped);
 	}
@@ -70,7 +72,8 @@ static void print_node(const struct tree *tree, const struct tree_node *node, co
 	print_shares(tree, node, out);
 	used += print_indent(open, node->forks, node->has_siblings, out);
 	used += fprintf(out, "%s", node->has_siblings ? twig : "");
-	print_site(tree, site, columns ? MAX(columns, used + MIN_NAME_WIDTH) - used : 0, out);
+	print_location(tree, location, columns ? MAX(columns, used + MIN_NAME_WIDTH) - used : 0,
+		       out);
 }
 
 void tree_print_text(const struct tree *tree, FILE *out)
@@ -87,51 +90,52 @@ void tree_print_text(const struct tree *tree, FILE *out)
 		fputc('\n', out);
 }
 
-static void add_columns(const struct tree *tree, struct sheet *sheet)
+static void add_columns(const struct tree *tree, struct result_table *results)
 {
-	sheet_add_column(sheet, NULL, "depth", true);
-	sheet_add_column(sheet, NULL, "dso", false);
-	sheet_add_column(sheet, NULL, "symbol", false);
-	if (tree->tally->sites.detail.srcline)
-		sheet_add_column(sheet, NULL, "srcline", false);
-	sheet_add_column(sheet, NULL, "inlined", true);
-	vec_for_each(sum, &tree->tally->summary->events) {
-		sheet_add_column(sheet, sum->title, "samples", true);
-		sheet_add_column(sheet, sum->title, "count", true);
-		sheet_add_column(sheet, sum->title, "percent", true);
+	result_table_add_column(results, NULL, "depth", true);
+	result_table_add_column(results, NULL, "dso", false);
+	result_table_add_column(results, NULL, "symbol", false);
+	if (tree->hist->locations.detail.srcline)
+		result_table_add_column(results, NULL, "srcline", false);
+	result_table_add_column(results, NULL, "inlined", true);
+	vec_for_each(sum, &tree->hist->summary->events) {
+		result_table_add_column(results, sum->title, "samples", true);
+		result_table_add_column(results, sum->title, "count", true);
+		result_table_add_column(results, sum->title, "percent", true);
 	}
 }
 
-static void add_node(const struct tree *tree, const struct tree_node *node, struct sheet *sheet)
+static void add_node(const struct tree *tree, const struct tree_node *node,
+		     struct result_table *results)
 {
-	const struct tally *tally = tree->tally;
-	const struct site *site = sites_at(&tally->sites, node->site);
+	const struct histogram *hist = tree->hist;
+	const struct location *location = locations_at(&hist->locations, node->location);
 
-	sheet_add(sheet, "%u", node->depth);
-	sheet_add(sheet, "%s", dict_string(tally->config->dict, site->dso));
-	sheet_add(sheet, "%s", dict_string(tally->config->dict, site->symbol));
-	if (tally->sites.detail.srcline)
-		sheet_add(sheet, "%s", dict_string(tally->config->dict, site->srcline));
-	sheet_add(sheet, "%s", site->inlined ? "true" : "false");
-	for (size_t i = 0; i < tally->summary->events.len; i++) {
+	result_table_add(results, "%u", node->depth);
+	result_table_add(results, "%s", dict_string(hist->config->dict, location->dso));
+	result_table_add(results, "%s", dict_string(hist->config->dict, location->symbol));
+	if (hist->locations.detail.srcline)
+		result_table_add(results, "%s", dict_string(hist->config->dict, location->srcline));
+	result_table_add(results, "%s", location->inlined ? "true" : "false");
+	for (size_t i = 0; i < hist->summary->events.len; i++) {
 		struct tree_weight weight = tree_weigh(tree, node, i);
-		bool counted = tally_was_counted(tally, tree->line, i);
+		bool counted = histogram_was_counted(hist, tree->line, i);
 
-		sheet_add_count(sheet, counted, weight.samples);
-		sheet_add_count(sheet, counted, weight.count);
-		sheet_add_percent(sheet, false, counted, weight.count,
-				  tally->summary->events.at[i].count);
+		result_table_add_count(results, counted, weight.samples);
+		result_table_add_count(results, counted, weight.count);
+		result_table_add_percent(results, false, counted, weight.count,
+					 hist->summary->events.at[i].count);
 	}
 }
 
 void tree_print_json(const struct tree *tree, FILE *out)
 {
-	struct sheet sheet = {};
+	struct result_table results = {};
 
-	add_columns(tree, &sheet);
+	add_columns(tree, &results);
 	vec_for_each(node, &tree->nodes)
-		add_node(tree, node, &sheet);
+		add_node(tree, node, &results);
 	fputs(", \"tree\": ", out);
-	sheet_print_json(&sheet, out);
-	sheet_free(&sheet);
+	result_table_print_json(&results, out);
+	result_table_free(&results);
 }

@@ -143,11 +143,11 @@ static bool is_event(void *context, const char *name)
 {
 	const struct checker *checker = context;
 	char *lower = text_lower(mem_strdup(name));
-	bool is_given = strtab_find(&checker->events, lower) != TABLE_ABSENT;
+	bool is_given = strtab_find(&checker->events, lower) != ID_TABLE_ABSENT;
 	struct generic_event generic;
 
 	free(lower);
-	return is_given || generic_find(name, &generic) || venue_is_time(name) ||
+	return is_given || generic_find(name, &generic) || metric_scope_is_time(name) ||
 	       catalog_core_of(checker->catalog, name);
 }
 
@@ -186,26 +186,26 @@ void check_paths(struct check *check, struct catalog *catalog, const name_vec *p
 
 void check_on_machine(const struct check *check, const struct machine *machine, string_vec *notes)
 {
-	struct venue venue = { .machine = machine, .mode = "" };
+	struct metric_scope scope = { .machine = machine, .mode = "" };
 	const char *title = machine->clusters.at->title;
 	const json_t *entry;
 	size_t i;
 
-	venue_init(&venue);
+	metric_scope_init(&scope);
 	json_array_foreach(check->entries, i, entry) {
 		const struct metric *metric;
 		struct error err;
 
 		if (!entry_text(entry, "MetricName") || entry_is_system(entry))
 			continue;
-		metric = metric_bind(venue.metrics, entry_name(entry), &err);
+		metric = metric_bind(scope.metrics, entry_name(entry), &err);
 		if (!metric)
 			add_line(notes, entry, "not on the %s: %s", title, err.cause);
 		else if (!entry_text(metric->entry, "File"))
 			add_line(notes, entry, "not on the %s, which keeps the built-in one",
 				 title);
 	}
-	venue_free(&venue);
+	metric_scope_free(&scope);
 }
 
 void check_free(struct check *check)

@@ -10,7 +10,7 @@
 
 struct walk {
 	const struct dict *dict;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	const struct function *function;
 	struct disassembler *disassembler;
 	u8 *code;
@@ -22,7 +22,7 @@ static enum code_kind kind_at(const struct walk *walk, size_t at)
 {
 	if (walk->loaded[at])
 		return CODE_DATA;
-	return namer_code_kind(walk->namer, walk->function, walk->function->start + at);
+	return symbolizer_code_kind(walk->symbolizer, walk->function, walk->function->start + at);
 }
 
 static u64 number_at(const struct walk *walk, size_t at, size_t bytes)
@@ -81,8 +81,8 @@ static size_t read_line(struct walk *walk, size_t at, struct code_line *line)
 
 	note_literal(walk, &instruction);
 	if (instruction.branches)
-		target = namer_branch_target(walk->namer, walk->function, line->address,
-					     instruction.target);
+		target = symbolizer_branch_target(walk->symbolizer, walk->function, line->address,
+						  instruction.target);
 	line->text = target == ID_NONE ? mem_strdup(instruction.text) :
 					 mem_printf("%s <%s>", instruction.text,
 						    dict_string(walk->dict, target));
@@ -106,15 +106,15 @@ static const char *read_lines(struct walk *walk, code_line_vec *lines)
 	return NULL;
 }
 
-const char *code_lines_read(code_line_vec *lines, const struct dict *dict, struct namer *namer,
-			    const struct function *function)
+const char *code_lines_read(code_line_vec *lines, const struct dict *dict,
+			    struct symbolizer *symbolizer, const struct function *function)
 {
-	struct walk walk = { dict, namer, function, .len = function->end - function->start };
+	struct walk walk = { dict, symbolizer, function, .len = function->end - function->start };
 	const char *why_not;
 
 	if (!&feature_disassembly)
 		return "this fieldprof was built without capstone; a workstation's build shows the code";
-	walk.code = namer_code(namer, function);
+	walk.code = symbolizer_code(symbolizer, function);
 	if (!walk.code)
 		return "no file that was found holds its code; give --sysroot the binary, or -k vmlinux";
 	why_not = read_lines(&walk, lines);

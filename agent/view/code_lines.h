@@ -13,8 +13,8 @@ struct code_line {
 typedef VEC(struct code_line) code_line_vec;
 
 /* Appends lines that cover the function, in order. Returns NULL, or else why there are none. */
-const char *code_lines_read(code_line_vec *lines, const struct dict *dict, struct namer *namer,
-			    const struct function *function);
+const char *code_lines_read(code_line_vec *lines, const struct dict *dict,
+			    struct symbolizer *symbolizer, const struct function *function);
 void code_lines_free(code_line_vec *lines);
 
 #endif

@@ -9,9 +9,9 @@
 
 static const char *const side_names[SIDES] = { "old", "new" };
 
-static const struct intake_config *config_of(const struct comparison *comparison)
+static const struct stack_sums_config *config_of(const struct comparison *comparison)
 {
-	return &comparison->intakes->config;
+	return &comparison->both_sums->config;
 }
 
 static int nr_measures(const struct comparison *comparison)
@@ -38,7 +38,7 @@ static bool is_shown(const struct compared_line *line, double percent_limit)
 
 char *comparison_line_name(const struct comparison *comparison, const struct compared_line *line)
 {
-	const struct intake_config *config = config_of(comparison);
+	const struct stack_sums_config *config = config_of(comparison);
 	char *name = NULL;
 
 	for (size_t i = 0; line->values && i < config->keys->len; i++)
@@ -48,89 +48,90 @@ char *comparison_line_name(const struct comparison *comparison, const struct com
 	return name ?: mem_strdup("the total");
 }
 
-static void add_key_columns(const struct comparison *comparison, struct sheet *sheet)
+static void add_key_columns(const struct comparison *comparison, struct result_table *results)
 {
 	vec_for_each(key, config_of(comparison)->keys)
-		sheet_add_column(sheet, NULL, key->name, false);
+		result_table_add_column(results, NULL, key->name, false);
 }
 
 static void add_keys(const struct comparison *comparison, const struct compared_line *line,
-		     struct sheet *sheet)
+		     struct result_table *results)
 {
-	const struct intake_config *config = config_of(comparison);
+	const struct stack_sums_config *config = config_of(comparison);
 
 	for (size_t i = 0; i < config->keys->len; i++) {
 		if (!line->values)
-			sheet_add(sheet, "%s", i ? "" : "[total]");
+			result_table_add(results, "%s", i ? "" : "[total]");
 		else if (line->values[i] == ID_NONE)
-			sheet_add_blank(sheet);
+			result_table_add_blank(results);
 		else
-			sheet_add(sheet, "%s", dict_string(config->dict, line->values[i]));
+			result_table_add(results, "%s", dict_string(config->dict, line->values[i]));
 	}
 }
 
-static void add_number(struct sheet *sheet, double value)
+static void add_number(struct result_table *results, double value)
 {
 	if (isnan(value))
-		sheet_add_blank(sheet);
+		result_table_add_blank(results);
 	else
-		sheet_add(sheet, "%.4f", value);
+		result_table_add(results, "%.4f", value);
 }
 
 static void add_plain_columns(const struct comparison *comparison, bool with_keys,
-			      struct sheet *sheet)
+			      struct result_table *results)
 {
 	if (with_keys)
-		add_key_columns(comparison, sheet);
-	sheet_add_column(sheet, NULL, "event", false);
+		add_key_columns(comparison, results);
+	result_table_add_column(results, NULL, "event", false);
 	array_for_each(side, side_names)
-		sheet_add_column(sheet, "samples", *side, true);
+		result_table_add_column(results, "samples", *side, true);
 	for (int measure = 0; measure < nr_measures(comparison); measure++) {
 		char *name = measure_name(comparison, measure);
 
 		array_for_each(side, side_names)
-			sheet_add_column(sheet, name, *side, true);
-		sheet_add_column(sheet, name, "significant", true);
+			result_table_add_column(results, name, *side, true);
+		result_table_add_column(results, name, "significant", true);
 		free(name);
 	}
-	sheet_add_column(sheet, NULL, "points", true);
+	result_table_add_column(results, NULL, "points", true);
 }
 
 static void add_plain_row(const struct comparison *comparison, const struct compared_event *event,
-			  const struct compared_line *line, struct sheet *sheet)
+			  const struct compared_line *line, struct result_table *results)
 {
 	if (line->values)
-		add_keys(comparison, line, sheet);
-	sheet_add(sheet, "%s", event->sums[SIDE_OLD]->title);
+		add_keys(comparison, line, results);
+	result_table_add(results, "%s", event->sums[SIDE_OLD]->title);
 	array_for_each(samples, line->samples)
-		sheet_add_count(sheet, true, *samples);
+		result_table_add_count(results, true, *samples);
 	for (int measure = 0; measure < nr_measures(comparison); measure++) {
 		array_for_each(value, line->changes[measure].values)
-			add_number(sheet, *value);
-		sheet_add(sheet, "%s", line->changes[measure].significant ? "true" : "false");
+			add_number(results, *value);
+		result_table_add(results, "%s",
+				 line->changes[measure].significant ? "true" : "false");
 	}
-	add_number(sheet, line->points);
+	add_number(results, line->points);
 }
 
 static void fill_plain(const struct comparison *comparison, double percent_limit,
-		       struct sheet *sheet)
+		       struct result_table *results)
 {
-	add_plain_columns(comparison, true, sheet);
+	add_plain_columns(comparison, true, results);
 	vec_for_each(event, &comparison->events)
 		vec_for_each(line, &event->lines)
 			if (is_shown(line, percent_limit))
-				add_plain_row(comparison, event, line, sheet);
+				add_plain_row(comparison, event, line, results);
 }
 
 void comparison_print_members(const struct comparison *comparison, double percent_limit, FILE *out)
 {
-	struct sheet totals = {}, rows = {};
+	struct result_table totals = {}, rows = {};
 
 	for (int side = 0; side < SIDES; side++) {
-		const struct summary *summary = &comparison->intakes[side].summary;
+		const struct summary *summary = &comparison->both_sums[side].summary;
 
 		fprintf(out, "\"%s\": {\n", side_names[side]);
-		header_print_json(summary, out);
+		report_header_print_json(summary, out);
 		fprintf(out, "\"windows\": %llu\n},\n", summary->windows);
 	}
 	add_plain_columns(comparison, false, &totals);
@@ -138,43 +139,44 @@ void comparison_print_members(const struct comparison *comparison, double percen
 		add_plain_row(comparison, event, &event->total, &totals);
 	fill_plain(comparison, percent_limit, &rows);
 	fputs("\"totals\": ", out);
-	sheet_print_json(&totals, out);
+	result_table_print_json(&totals, out);
 	fputs(",\n\"rows\": ", out);
-	sheet_print_json(&rows, out);
-	sheet_free(&totals);
-	sheet_free(&rows);
+	result_table_print_json(&rows, out);
+	result_table_free(&totals);
+	result_table_free(&rows);
 }
 
 /* Three digits, as in 12.3M. */
-static void add_rate(struct sheet *sheet, double value)
+static void add_rate(struct result_table *results, double value)
 {
 	const char *prefix = " kMGTPE";
 
 	for (; value >= 999.5 && prefix[1]; prefix++)
 		value /= 1000;
 	if (isnan(value))
-		sheet_add_blank(sheet);
+		result_table_add_blank(results);
 	else
-		sheet_add(sheet, "%.3g%.*s", value, *prefix != ' ', prefix);
+		result_table_add(results, "%.3g%.*s", value, *prefix != ' ', prefix);
 }
 
-static void add_text_change(struct sheet *sheet, const struct change *change, bool is_share)
+static void add_text_change(struct result_table *results, const struct change *change,
+			    bool is_share)
 {
 	double old = change->values[SIDE_OLD], new = change->values[SIDE_NEW];
 	char mark = change->significant ? '*' : ' ';
 
 	if (is_share) {
 		array_for_each(share, change->values)
-			sheet_add(sheet, isnan(*share) ? "-" : "%.2f", *share);
-		sheet_add(sheet, isnan(new - old) ? "- " : "%+.2f%c", new - old, mark);
+			result_table_add(results, isnan(*share) ? "-" : "%.2f", *share);
+		result_table_add(results, isnan(new - old) ? "- " : "%+.2f%c", new - old, mark);
 		return;
 	}
-	add_rate(sheet, old);
-	add_rate(sheet, new);
+	add_rate(results, old);
+	add_rate(results, new);
 	if (old > 0 && !isnan(new))
-		sheet_add(sheet, "%+.0f%%%c", 100 * (new - old) / old, mark);
+		result_table_add(results, "%+.0f%%%c", 100 * (new - old) / old, mark);
 	else
-		sheet_add(sheet, "%s%c", old == 0 ? "new" : "-", mark);
+		result_table_add(results, "%s%c", old == 0 ? "new" : "-", mark);
 }
 
 /* Events a second make way for events a unit, so that names have room in 80 columns. */
@@ -189,20 +191,20 @@ static bool text_shows(const struct comparison *comparison, const struct compare
 }
 
 static void add_text_row(const struct comparison *comparison, const struct compared_event *event,
-			 const struct compared_line *line, struct sheet *sheet)
+			 const struct compared_line *line, struct result_table *results)
 {
 	if (line->changes[comparison->deciding].significant)
-		sheet_tint_row(sheet, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
+		result_table_tint_row(results, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
 	for (int measure = 0; measure < MEASURES; measure++)
 		if (text_shows(comparison, event, measure))
-			add_text_change(sheet, &line->changes[measure], measure == MEASURE_SHARE);
-	add_keys(comparison, line, sheet);
+			add_text_change(results, &line->changes[measure], measure == MEASURE_SHARE);
+	add_keys(comparison, line, results);
 }
 
 static void print_text_event(const struct comparison *comparison,
 			     const struct compared_event *event, double percent_limit, FILE *out)
 {
-	struct sheet sheet = {};
+	struct result_table results = {};
 
 	for (int measure = 0; measure < MEASURES; measure++) {
 		char *name = measure_name(comparison, measure);
@@ -210,27 +212,27 @@ static void print_text_event(const struct comparison *comparison,
 
 		if (text_shows(comparison, event, measure)) {
 			array_for_each(side, side_names)
-				sheet_add_column(&sheet, group, *side, true);
-			sheet_add_column(&sheet, group, "change ", true);
+				result_table_add_column(&results, group, *side, true);
+			result_table_add_column(&results, group, "change ", true);
 		}
 		free(group);
 		free(name);
 	}
-	add_key_columns(comparison, &sheet);
-	add_text_row(comparison, event, &event->total, &sheet);
+	add_key_columns(comparison, &results);
+	add_text_row(comparison, event, &event->total, &results);
 	vec_for_each(line, &event->lines)
 		if (is_shown(line, percent_limit))
-			add_text_row(comparison, event, line, &sheet);
+			add_text_row(comparison, event, line, &results);
 	fputc('\n', out);
-	sheet_print_text(&sheet, "", out);
-	sheet_free(&sheet);
+	result_table_print_text(&results, "", out);
+	result_table_free(&results);
 }
 
 static void warn_of_side(const struct comparison *comparison, enum side side)
 {
 	struct warnings notes = {};
 
-	header_warn(&comparison->intakes[side].summary, &notes);
+	report_header_warn(&comparison->both_sums[side].summary, &notes);
 	vec_for_each(note, &notes.texts)
 		warn(config_of(comparison)->warnings, "%s: %s", side_names[side], *note);
 	warnings_free(&notes);
@@ -239,7 +241,7 @@ static void warn_of_side(const struct comparison *comparison, enum side side)
 void comparison_print(const struct comparison *comparison, enum format format, double percent_limit,
 		      FILE *out)
 {
-	struct sheet rows = {};
+	struct result_table rows = {};
 
 	if (format == FORMAT_JSON) {
 		fputs("{\n", out);
@@ -250,13 +252,13 @@ void comparison_print(const struct comparison *comparison, enum format format, d
 	for (int side = 0; side < SIDES; side++) {
 		warn_of_side(comparison, side);
 		if (format == FORMAT_TEXT)
-			header_print_brief(&comparison->intakes[side].summary,
-					   side == SIDE_OLD ? "Old" : "New", out);
+			report_header_print_brief(&comparison->both_sums[side].summary,
+						  side == SIDE_OLD ? "Old" : "New", out);
 	}
 	if (format == FORMAT_CSV) {
 		fill_plain(comparison, percent_limit, &rows);
-		sheet_print_csv(&rows, true, out);
-		sheet_free(&rows);
+		result_table_print_csv(&rows, true, out);
+		result_table_free(&rows);
 		return;
 	}
 	fputs("# * marks a change that exceeds sampling noise\n", out);

@@ -227,31 +227,31 @@ void listing_add_events(struct listing *listing, const struct machine *machine)
 	add_system_events(listing, machine);
 }
 
-static bool add_if_bound(struct listing *listing, const struct venue *venue, const char *name,
-			 struct error *err)
+static bool add_if_bound(struct listing *listing, const struct metric_scope *scope,
+			 const char *name, struct error *err)
 {
-	const struct metric *metric = metric_bind(venue->metrics, name, err);
+	const struct metric *metric = metric_bind(scope->metrics, name, err);
 
 	if (metric)
 		add(listing, entry_item(metric->entry,
-					venue->cluster ? cluster_name(venue->cluster) : NULL));
+					scope->cluster ? cluster_name(scope->cluster) : NULL));
 	return metric;
 }
 
-/* The first venue is the whole machine. Any others are its kinds of core. */
-static void add_metric(struct listing *listing, const struct venue *venues, size_t nr_venues,
+/* The first scope is the whole machine. Any others are its kinds of core. */
+static void add_metric(struct listing *listing, const struct metric_scope *scopes, size_t nr_scopes,
 		       const char *name)
 {
-	const json_t *entry = metric_definition(venues->metrics, name);
+	const json_t *entry = metric_definition(scopes->metrics, name);
 	struct error why_not, ignored;
 	struct listing_item *added;
 	bool somewhere = false;
 
-	if (!entry || add_if_bound(listing, venues, name, &why_not))
+	if (!entry || add_if_bound(listing, scopes, name, &why_not))
 		return;
-	for (size_t i = 1; i < nr_venues; i++)
-		somewhere |= add_if_bound(listing, &venues[i], name, &ignored);
-	if (somewhere || (!venues->machine->root && !entry_text(entry, "File")))
+	for (size_t i = 1; i < nr_scopes; i++)
+		somewhere |= add_if_bound(listing, &scopes[i], name, &ignored);
+	if (somewhere || (!scopes->machine->root && !entry_text(entry, "File")))
 		return;
 	added = add(listing, entry_item(entry, NULL));
 	if (added)
@@ -269,19 +269,19 @@ static int compare_metrics(const void *left, const void *right)
 
 void listing_add_metrics(struct listing *listing, const struct machine *machine)
 {
-	venue_vec venues = venues_of(machine, "", false);
+	metric_scope_vec scopes = metric_scopes_of(machine, "", false);
 	size_t first = listing->items.len;
 	name_vec names = {};
 
-	metric_set_names(venues.at->metrics, &names);
+	metric_set_names(scopes.at->metrics, &names);
 	vec_for_each(name, &names)
-		add_metric(listing, venues.at, venues.len, *name);
+		add_metric(listing, scopes.at, scopes.len, *name);
 	if (listing->items.len > first)
 		qsort(listing->items.at + first, listing->items.len - first,
 		      sizeof(*listing->items.at), compare_metrics);
 
 	vec_free(&names);
-	venues_free(&venues);
+	metric_scopes_free(&scopes);
 }
 
 void listing_add_system(struct listing *listing, const json_t *entries, bool events)

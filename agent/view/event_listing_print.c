@@ -92,27 +92,27 @@ static void print_text(const struct listing *listing, FILE *out)
 
 void listing_print(const struct listing *listing, enum format format, FILE *out)
 {
-	struct sheet sheet = {};
+	struct result_table results = {};
 
 	if (format == FORMAT_TEXT) {
 		print_text(listing, out);
 		return;
 	}
 	array_for_each(name, column_names)
-		sheet_add_column(&sheet, NULL, *name, false);
+		result_table_add_column(&results, NULL, *name, false);
 	vec_for_each(item, &listing->items) {
 		array_for_each(text, item->fields) {
 			if (*text)
-				sheet_add(&sheet, "%s", *text);
+				result_table_add(&results, "%s", *text);
 			else
-				sheet_add_blank(&sheet);
+				result_table_add_blank(&results);
 		}
 	}
 	if (format == FORMAT_CSV) {
-		sheet_print_csv(&sheet, true, out);
+		result_table_print_csv(&results, true, out);
 	} else {
-		sheet_print_json(&sheet, out);
+		result_table_print_json(&results, out);
 		fputc('\n', out);
 	}
-	sheet_free(&sheet);
+	result_table_free(&results);
 }

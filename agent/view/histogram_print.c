@@ -6,40 +6,44 @@
 #include "view/call_tree_print.h"
 
 #define HOT_PERCENT 5
-/* After the first so many nodes a tree has only its line and the next frames; then there is none. */
+/*
+ * After the first so many nodes a tree has only its line and the next frames; then there is none.
+ */
 #define WHOLE_TREE_NODES 50000
 #define MAX_TREE_NODES 100000
 
 struct flat {
-	const struct tally *tally;
-	const struct flat_options *options;
+	const struct histogram *hist;
+	const struct histogram_print_options *options;
 	bool as_text;
 	bool any_uncertain;
 	bool any_alarming;
 	size_t tree_nodes; /* that have been printed */
 	size_t whole_trees;
 	size_t cut_trees;
-	struct sheet sheet;
+	struct result_table results;
 	VEC(size_t) keys; /* those that are shown */
 	VEC(const struct line *) lines; /* those that are shown */
 };
 
 static void choose_keys(struct flat *flat)
 {
-	const struct tally *tally = flat->tally;
+	const struct histogram *hist = flat->hist;
 
-	for (size_t i = 0; i < tally->config->keys->len; i++) {
+	for (size_t i = 0; i < hist->config->keys->len; i++) {
 		size_t lacking = 0;
 
-		vec_for_each(line, &tally->lines)
+		vec_for_each(line, &hist->lines)
 			lacking += line->values[i] == ID_NONE;
 		if (lacking && flat->options->keys_were_asked_for)
-			warn(tally->config->warnings, "%s '%s', so that column is empty there",
-			     lacking == tally->lines.len ? "the recording does not have" :
-							   "some windows do not have",
-			     tally->config->keys->at[i].name);
-		/* A program may count on the columns; a person is better off without an empty one. */
-		if (!lacking || lacking < tally->lines.len || !flat->as_text ||
+			warn(hist->config->warnings, "%s '%s', so that column is empty there",
+			     lacking == hist->lines.len ? "the recording does not have" :
+							  "some windows do not have",
+			     hist->config->keys->at[i].name);
+		/*
+		 * A program may count on the columns; a person is better off without an empty one.
+		 */
+		if (!lacking || lacking < hist->lines.len || !flat->as_text ||
 		    flat->options->keys_were_asked_for)
 			vec_push(&flat->keys, i);
 	}
@@ -48,25 +52,26 @@ static void choose_keys(struct flat *flat)
 static void add_key_columns(struct flat *flat)
 {
 	vec_for_each(key, &flat->keys)
-		sheet_add_column(&flat->sheet, NULL, flat->tally->config->keys->at[*key].name,
-				 false);
+		result_table_add_column(&flat->results, NULL,
+					flat->hist->config->keys->at[*key].name, false);
 }
 
 static void add_keys(struct flat *flat, const struct line *line)
 {
-	const struct intake_config *config = flat->tally->config;
+	const struct stack_sums_config *config = flat->hist->config;
 
 	vec_for_each(key, &flat->keys) {
 		bool marked = flat->as_text && !line->out_of_line &&
 			      config->keys->at[*key].kind == KEY_SYMBOL;
 
 		if (line->values[*key] == ID_NONE)
-			sheet_add_blank(&flat->sheet);
+			result_table_add_blank(&flat->results);
 		else if (marked)
-			sheet_add(&flat->sheet, "%s" INLINED_MARK,
-				  dict_string(config->dict, line->values[*key]));
+			result_table_add(&flat->results, "%s" INLINED_MARK,
+					 dict_string(config->dict, line->values[*key]));
 		else
-			sheet_add_text(&flat->sheet, dict_string(config->dict, line->values[*key]));
+			result_table_add_text(&flat->results,
+					      dict_string(config->dict, line->values[*key]));
 	}
 }
 
@@ -77,22 +82,22 @@ static bool has_own_margin(const struct event_sum *sum)
 
 static bool has_children_margin(const struct flat *flat, const struct event_sum *sum)
 {
-	return flat->tally->options.children && sum->thinning.stacks.estimated_count > 0;
+	return flat->hist->options.children && sum->thinning.stacks.estimated_count > 0;
 }
 
 static bool has_children_bound(const struct flat *flat, const struct event_sum *sum)
 {
-	return flat->tally->options.children && sum->thinning.cut_count > 0;
+	return flat->hist->options.children && sum->thinning.cut_count > 0;
 }
 
 static void add_doubt_columns(struct flat *flat, const struct event_sum *sum)
 {
 	if (has_own_margin(sum))
-		sheet_add_column(&flat->sheet, sum->title, "percent_margin", true);
+		result_table_add_column(&flat->results, sum->title, "percent_margin", true);
 	if (has_children_margin(flat, sum))
-		sheet_add_column(&flat->sheet, sum->title, "children_margin", true);
+		result_table_add_column(&flat->results, sum->title, "children_margin", true);
 	if (has_children_bound(flat, sum))
-		sheet_add_column(&flat->sheet, sum->title, "children_at_most", true);
+		result_table_add_column(&flat->results, sum->title, "children_at_most", true);
 }
 
 static double own_margin(const struct event_sum *sum, const struct cell *cell)
@@ -113,37 +118,38 @@ static double children_margin(const struct event_sum *sum, const struct cell *ce
 
 static void add_doubts(struct flat *flat, const struct line *line, size_t event)
 {
-	const struct event_sum *sum = &flat->tally->summary->events.at[event];
+	const struct event_sum *sum = &flat->hist->summary->events.at[event];
 	const struct cell *cell = &line->cells[event];
 	double whole = MAX(u128_to_double(sum->count), 1);
 
 	if (has_own_margin(sum))
-		sheet_add(&flat->sheet, "%.4f", own_margin(sum, cell));
+		result_table_add(&flat->results, "%.4f", own_margin(sum, cell));
 	if (has_children_margin(flat, sum))
-		sheet_add(&flat->sheet, "%.4f", children_margin(sum, cell));
+		result_table_add(&flat->results, "%.4f", children_margin(sum, cell));
 	if (has_children_bound(flat, sum))
-		sheet_add(&flat->sheet, "%.4f",
-			  100 * MIN((u128_to_double(cell->children) + sum->thinning.cut_count) /
-					    whole,
-				    1));
+		result_table_add(
+			&flat->results, "%.4f",
+			100 * MIN((u128_to_double(cell->children) + sum->thinning.cut_count) /
+					  whole,
+				  1));
 }
 
 static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 {
-	sheet_add_column(&flat->sheet, sum->title, "samples", true);
+	result_table_add_column(&flat->results, sum->title, "samples", true);
 	if (!flat->as_text)
-		sheet_add_column(&flat->sheet, sum->title, "count", true);
-	sheet_add_column(&flat->sheet, sum->title, "percent", true);
+		result_table_add_column(&flat->results, sum->title, "count", true);
+	result_table_add_column(&flat->results, sum->title, "percent", true);
 	if (flat->as_text && has_own_margin(sum))
-		sheet_add_column(&flat->sheet, sum->title, "+-", true);
-	if (flat->tally->options.children)
-		sheet_add_column(&flat->sheet, sum->title, "children", true);
+		result_table_add_column(&flat->results, sum->title, "+-", true);
+	if (flat->hist->options.children)
+		result_table_add_column(&flat->results, sum->title, "children", true);
 	if (flat->as_text && has_children_margin(flat, sum))
-		sheet_add_column(&flat->sheet, sum->title, "+-", true);
-	if (flat->tally->config->per_counter) {
-		char *name = mem_printf("per_%s", flat->tally->config->per_counter);
+		result_table_add_column(&flat->results, sum->title, "+-", true);
+	if (flat->hist->config->per_counter) {
+		char *name = mem_printf("per_%s", flat->hist->config->per_counter);
 
-		sheet_add_column(&flat->sheet, sum->title, name, true);
+		result_table_add_column(&flat->results, sum->title, name, true);
 		free(name);
 	}
 }
@@ -155,49 +161,51 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 static double missed_factor(const struct flat *flat, const struct event_sum *sum)
 {
 	if (event_running_percent(sum) >= WHOLE_TIME_PERCENT || sum->partial ||
-	    flat->tally->config->per_pmu)
+	    flat->hist->config->per_pmu)
 		return event_loss_factor(sum);
 	return event_extrapolation(sum);
 }
 
 static void add_event(struct flat *flat, const struct line *line, size_t event)
 {
-	const struct event_sum *sum = &flat->tally->summary->events.at[event];
+	const struct event_sum *sum = &flat->hist->summary->events.at[event];
 	const struct cell *cell = &line->cells[event];
-	bool counted = tally_was_counted(flat->tally, line, event);
+	bool counted = histogram_was_counted(flat->hist, line, event);
 
-	sheet_add_count(&flat->sheet, counted, cell->samples);
+	result_table_add_count(&flat->results, counted, cell->samples);
 	if (!flat->as_text)
-		sheet_add_count(&flat->sheet, counted, cell->count);
-	sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->count, sum->count);
+		result_table_add_count(&flat->results, counted, cell->count);
+	result_table_add_percent(&flat->results, flat->as_text, counted, cell->count, sum->count);
 	if (flat->as_text && has_own_margin(sum))
-		sheet_add(&flat->sheet, "%.2f", own_margin(sum, cell));
+		result_table_add(&flat->results, "%.2f", own_margin(sum, cell));
 	if (flat->as_text && counted && has_children_bound(flat, sum))
-		sheet_add(&flat->sheet, ">=%.2f%%", u128_percent(cell->children, sum->count));
-	else if (flat->tally->options.children)
-		sheet_add_percent(&flat->sheet, flat->as_text, counted, cell->children, sum->count);
+		result_table_add(&flat->results, ">=%.2f%%",
+				 u128_percent(cell->children, sum->count));
+	else if (flat->hist->options.children)
+		result_table_add_percent(&flat->results, flat->as_text, counted, cell->children,
+					 sum->count);
 	if (flat->as_text && has_children_margin(flat, sum))
-		sheet_add(&flat->sheet, "%.2f", children_margin(sum, cell));
-	if (!flat->tally->config->per_counter)
+		result_table_add(&flat->results, "%.2f", children_margin(sum, cell));
+	if (!flat->hist->config->per_counter)
 		return;
 	if (counted && !u128_is_zero(sum->units))
-		sheet_add(&flat->sheet, "%.4f",
-			  u128_to_double(cell->count) * missed_factor(flat, sum) /
-				  u128_to_double(sum->units));
+		result_table_add(&flat->results, "%.4f",
+				 u128_to_double(cell->count) * missed_factor(flat, sum) /
+					 u128_to_double(sum->units));
 	else
-		sheet_add_blank(&flat->sheet);
+		result_table_add_blank(&flat->results);
 }
 
 static void add_metric_columns(struct flat *flat, const struct metric_choice *choice)
 {
 	bool unit_below = flat->as_text && *choice->metric->unit;
 
-	sheet_add_column(&flat->sheet, unit_below ? choice->title : NULL,
-			 unit_below ? choice->metric->unit : choice->title, true);
+	result_table_add_column(&flat->results, unit_below ? choice->title : NULL,
+				unit_below ? choice->metric->unit : choice->title, true);
 	if (flat->options->format != FORMAT_JSON)
 		return;
-	sheet_add_column(&flat->sheet, choice->title, "uncertain", true);
-	sheet_add_column(&flat->sheet, choice->title, "over_threshold", true);
+	result_table_add_column(&flat->results, choice->title, "uncertain", true);
+	result_table_add_column(&flat->results, choice->title, "over_threshold", true);
 }
 
 static void add_metric(struct flat *flat, const struct metric_choice *choice,
@@ -207,31 +215,31 @@ static void add_metric(struct flat *flat, const struct metric_choice *choice,
 
 	flat->any_uncertain |= result.uncertain;
 	flat->any_alarming |= result.alarming;
-	sheet_add_value(&flat->sheet, flat->as_text && result.uncertain ? "~" : "", result.value,
-			flat->as_text && result.alarming ? "!" : "");
+	result_table_add_value(&flat->results, flat->as_text && result.uncertain ? "~" : "",
+			       result.value, flat->as_text && result.alarming ? "!" : "");
 	if (flat->options->format != FORMAT_JSON)
 		return;
-	sheet_add(&flat->sheet, "%s", result.uncertain ? "true" : "false");
-	sheet_add(&flat->sheet, "%s", result.alarming ? "true" : "false");
+	result_table_add(&flat->results, "%s", result.uncertain ? "true" : "false");
+	result_table_add(&flat->results, "%s", result.alarming ? "true" : "false");
 }
 
 static bool reaches(const struct flat *flat, const struct line *line, double percent)
 {
-	const struct summary *summary = flat->tally->summary;
+	const struct summary *summary = flat->hist->summary;
 
 	for (size_t i = 0; i < summary->events.len; i++)
 		if (!u128_is_zero(summary->events.at[i].count) &&
-		    u128_percent(tally_weight(flat->tally, line, i), summary->events.at[i].count) >=
-			    percent)
+		    u128_percent(histogram_weight(flat->hist, line, i),
+				 summary->events.at[i].count) >= percent)
 			return true;
 	return false;
 }
 
 /* In text names come last, as they differ in length. Elsewhere what is not always there does. */
-static void fill_sheet(struct flat *flat)
+static void fill_table(struct flat *flat)
 {
 	const struct metric_menu *menu = row_metrics_menu(flat->options->metrics);
-	const struct summary *summary = flat->tally->summary;
+	const struct summary *summary = flat->hist->summary;
 
 	if (!flat->as_text)
 		add_key_columns(flat);
@@ -244,12 +252,12 @@ static void fill_sheet(struct flat *flat)
 	for (size_t i = 0; !flat->as_text && i < summary->events.len; i++)
 		add_doubt_columns(flat, &summary->events.at[i]);
 
-	vec_for_each(line, &flat->tally->lines) {
+	vec_for_each(line, &flat->hist->lines) {
 		if (!reaches(flat, line, flat->options->percent_limit))
 			continue;
 		vec_push(&flat->lines, line);
 		if (reaches(flat, line, HOT_PERCENT))
-			sheet_tint_row(&flat->sheet, TERMINAL_RED);
+			result_table_tint_row(&flat->results, TERMINAL_RED);
 		if (!flat->as_text)
 			add_keys(flat, line);
 		for (size_t i = 0; i < summary->events.len; i++)
@@ -267,12 +275,12 @@ static void print_tree(void *context, size_t row, FILE *out)
 {
 	struct flat *flat = context;
 	/* With children a stack is in the tree of each of its frames, which squares the output. */
-	bool is_bounded = flat->tally->options.children && flat->options->branch_limit > 0;
+	bool is_bounded = flat->hist->options.children && flat->options->branch_limit > 0;
 	bool is_whole = !is_bounded || flat->tree_nodes < WHOLE_TREE_NODES;
-	struct tree tree = { .tally = flat->tally };
+	struct tree tree = { .hist = flat->hist };
 
 	if (is_whole || flat->tree_nodes < MAX_TREE_NODES)
-		tree_init(&tree, flat->tally, flat->lines.at[row], flat->options->branch_limit,
+		tree_init(&tree, flat->hist, flat->lines.at[row], flat->options->branch_limit,
 			  is_whole ? U32_MAX : 1);
 	flat->tree_nodes += tree.nodes.len;
 	flat->whole_trees += is_whole;
@@ -287,9 +295,10 @@ static void print_tree(void *context, size_t row, FILE *out)
 
 static void print(const struct flat *flat, FILE *out)
 {
-	struct warnings *warnings = flat->tally->config->warnings;
+	struct warnings *warnings = flat->hist->config->warnings;
 
-	header_print_with(flat->tally->summary, &flat->sheet, flat->options->format, warnings, out);
+	report_header_print_with(flat->hist->summary, &flat->results, flat->options->format,
+				 warnings, out);
 	if (flat->cut_trees)
 		warn(warnings,
 		     "the trees are large, so those after line %zu are cut short; a higher "
@@ -306,18 +315,19 @@ static void print(const struct flat *flat, FILE *out)
 		fputs("# ! is over the metric's threshold\n", out);
 }
 
-void flat_print(const struct tally *tally, const struct flat_options *options, FILE *out)
+void histogram_print(const struct histogram *hist, const struct histogram_print_options *options,
+		     FILE *out)
 {
-	struct flat flat = { .tally = tally, .options = options };
+	struct flat flat = { .hist = hist, .options = options };
 
 	flat.as_text = options->format == FORMAT_TEXT;
-	flat.sheet.sequel = tally->options.tree ? print_tree : NULL;
-	flat.sheet.context = &flat;
+	flat.results.sequel = hist->options.tree ? print_tree : NULL;
+	flat.results.context = &flat;
 
 	choose_keys(&flat);
-	fill_sheet(&flat);
+	fill_table(&flat);
 	print(&flat, out);
-	sheet_free(&flat.sheet);
+	result_table_free(&flat.results);
 	vec_free(&flat.keys);
 	vec_free(&flat.lines);
 }

@@ -15,16 +15,18 @@ struct candidate {
 	struct u128 count;
 };
 
-static void add_sum(struct table *candidates, struct namer *namer, const struct stack_sum *sum)
+static void add_sum(struct id_table *candidates, struct symbolizer *symbolizer,
+		    const struct stack_sum *sum)
 {
 	u32 frame = sum->key.stack.frame;
-	struct candidate_key key = { sum->key.event, namer_dso(namer, frame),
-				     namer_symbol(namer, frame) };
-	struct candidate *candidate = table_entry(candidates, &key);
+	struct candidate_key key = { sum->key.event, symbolizer_dso(symbolizer, frame),
+				     symbolizer_symbol(symbolizer, frame) };
+	struct candidate *candidate = id_table_entry(candidates, &key);
 	struct function function;
 
 	u128_add(&candidate->count, sum->count);
-	candidate->is_placed = candidate->is_placed || namer_function(namer, frame, &function);
+	candidate->is_placed = candidate->is_placed ||
+			       symbolizer_function(symbolizer, frame, &function);
 }
 
 static bool is_hotter(const struct dict *dict, const struct candidate *a, const struct candidate *b)
@@ -41,12 +43,12 @@ static bool is_hotter(const struct dict *dict, const struct candidate *a, const 
 	return strcmp(dict_string(dict, a->key.symbol), dict_string(dict, b->key.symbol)) < 0;
 }
 
-static u32 choose(const struct table *candidates, const struct intake_config *config)
+static u32 choose(const struct id_table *candidates, const struct stack_sums_config *config)
 {
 	const struct candidate *of_all = NULL, *placed = NULL;
 
 	for (u32 i = 0; i < candidates->len; i++) {
-		const struct candidate *candidate = table_at(candidates, i);
+		const struct candidate *candidate = id_table_at(candidates, i);
 
 		if (is_hotter(config->dict, candidate, of_all))
 			of_all = candidate;
@@ -62,18 +64,18 @@ static u32 choose(const struct table *candidates, const struct intake_config *co
 	return placed->key.symbol;
 }
 
-const char *hottest_function(const struct intake *intake, struct error *err)
+const char *hottest_function(const struct stack_sums *sums, struct error *err)
 {
-	struct table candidates;
+	struct id_table candidates;
 	u32 symbol;
 
-	table_init(&candidates, sizeof(struct candidate_key), sizeof(struct candidate));
-	for (u32 i = 0; i < intake->sums.len; i++)
-		add_sum(&candidates, intake->config.namer, intake_sum(intake, i));
-	symbol = choose(&candidates, &intake->config);
-	table_free(&candidates);
+	id_table_init(&candidates, sizeof(struct candidate_key), sizeof(struct candidate));
+	for (u32 i = 0; i < sums->by_stack.len; i++)
+		add_sum(&candidates, sums->config.symbolizer, stack_sums_at(sums, i));
+	symbol = choose(&candidates, &sums->config);
+	id_table_free(&candidates);
 	if (symbol != ID_NONE)
-		return dict_string(intake->config.dict, symbol);
+		return dict_string(sums->config.dict, symbol);
 	error_describe(err, -ENOENT, "there is no sample to annotate");
 	return NULL;
 }

@@ -6,10 +6,10 @@
 #include "query/stack_sums.h"
 
 /*
- * The name, in @intake's dictionary, of the function with the most of the first event that has
+ * The name, in the dictionary of @sums, of the function with the most of the first event that has
  * samples. With a warning it passes over those that no file places, unless all are such. Returns
  * NULL if there are no samples.
  */
-const char *hottest_function(const struct intake *intake, struct error *err);
+const char *hottest_function(const struct stack_sums *sums, struct error *err);
 
 #endif

@@ -30,10 +30,10 @@ struct place_sum {
 };
 
 struct fleet {
-	const struct tally *tally;
+	const struct histogram *hist;
 	size_t event;
-	struct table member_numbers;
-	struct table place_numbers;
+	struct id_table member_numbers;
+	struct id_table place_numbers;
 	VEC(struct member) members;
 	VEC(struct place_sum) places;
 	double inverse_sizes; /* of all members, added up */
@@ -52,55 +52,55 @@ static double inverse_size(const struct member *member)
 
 static struct place_sum *place_of(struct fleet *fleet, const struct line *line)
 {
-	u32 number = table_add(&fleet->place_numbers, line->values + 1);
+	u32 number = id_table_add(&fleet->place_numbers, line->values + 1);
 
 	if (number == fleet->places.len)
 		vec_push(&fleet->places, (struct place_sum){ .values = line->values + 1 });
 	return &fleet->places.at[number];
 }
 
-static u32 count_members(const struct tally *tally, size_t event)
+static u32 count_members(const struct histogram *hist, size_t event)
 {
-	struct table names;
+	struct id_table names;
 	u32 count;
 
-	table_init(&names, sizeof(u32), sizeof(u32));
-	vec_for_each(line, &tally->lines)
+	id_table_init(&names, sizeof(u32), sizeof(u32));
+	vec_for_each(line, &hist->lines)
 		if (event == ANY_EVENT || !u128_is_zero(line->cells[event].count))
-			table_add(&names, line->values);
+			id_table_add(&names, line->values);
 	count = names.len;
-	table_free(&names);
+	id_table_free(&names);
 	return count;
 }
 
 /* A board whose PMU fails has the timer's samples, and no cycles. */
-static size_t choose_event(const struct tally *tally)
+static size_t choose_event(const struct histogram *hist)
 {
-	const event_sum_vec *events = &tally->summary->events;
-	u32 most = 0, all = count_members(tally, ANY_EVENT);
+	const event_sum_vec *events = &hist->summary->events;
+	u32 most = 0, all = count_members(hist, ANY_EVENT);
 	size_t chosen = 0;
 
 	for (size_t event = 0; event < events->len && most < all; event++) {
-		u32 count = count_members(tally, event);
+		u32 count = count_members(hist, event);
 
 		chosen = count > most ? event : chosen;
 		most = MAX(most, count);
 	}
 	if (most < all)
-		warn(tally->config->warnings, "left out %u of %u that have no samples of %s",
+		warn(hist->config->warnings, "left out %u of %u that have no samples of %s",
 		     all - most, all, events->at[chosen].title);
 	return chosen;
 }
 
 static void gather(struct fleet *fleet)
 {
-	vec_for_each(line, &fleet->tally->lines) {
+	vec_for_each(line, &fleet->hist->lines) {
 		struct member *member;
 		u32 number;
 
 		if (u128_is_zero(line->cells[fleet->event].count))
 			continue;
-		number = table_add(&fleet->member_numbers, line->values);
+		number = id_table_add(&fleet->member_numbers, line->values);
 		if (number == fleet->members.len)
 			vec_push(&fleet->members, (struct member){ .name = *line->values });
 		member = &fleet->members.at[number];
@@ -150,67 +150,67 @@ static int compare_members(const void *left, const void *right, void *dict)
 }
 
 static void add_member(const struct fleet *fleet, const struct member *member, bool as_text,
-		       struct sheet *sheet)
+		       struct result_table *results)
 {
-	const struct intake_config *config = fleet->tally->config;
+	const struct stack_sums_config *config = fleet->hist->config;
 	const double percents[] = { member->distance, member->noise, member->largest_points };
 
-	sheet_add(sheet, "%s", dict_string(config->dict, member->name));
-	sheet_add_count(sheet, true, member->samples);
+	result_table_add(results, "%s", dict_string(config->dict, member->name));
+	result_table_add_count(results, true, member->samples);
 	array_for_each(percent, percents)
-		sheet_add(sheet, as_text ? "%.2f%%" : "%.4f", *percent);
+		result_table_add(results, as_text ? "%.2f%%" : "%.4f", *percent);
 	for (size_t i = 1; i < config->keys->len; i++) {
 		u32 value = fleet->places.at[member->largest].values[i - 1];
 
 		if (member->largest_points > 0 && value != ID_NONE)
-			sheet_add(sheet, "%s", dict_string(config->dict, value));
+			result_table_add(results, "%s", dict_string(config->dict, value));
 		else
-			sheet_add_blank(sheet);
+			result_table_add_blank(results);
 	}
 }
 
 static void print(struct fleet *fleet, enum format format, FILE *out)
 {
 	static const char *const numbers[] = { "samples", "distance", "noise", "excess" };
-	const struct intake_config *config = fleet->tally->config;
-	struct sheet sheet = {};
+	const struct stack_sums_config *config = fleet->hist->config;
+	struct result_table results = {};
 
-	sheet_add_column(&sheet, NULL, config->keys->at->name, false);
+	result_table_add_column(&results, NULL, config->keys->at->name, false);
 	array_for_each(name, numbers)
-		sheet_add_column(&sheet, NULL, *name, true);
+		result_table_add_column(&results, NULL, *name, true);
 	for (size_t i = 1; i < config->keys->len; i++)
-		sheet_add_column(&sheet, NULL, config->keys->at[i].name, false);
+		result_table_add_column(&results, NULL, config->keys->at[i].name, false);
 	vec_for_each(member, &fleet->members)
 		measure(fleet, member);
 	qsort_r(fleet->members.at, fleet->members.len, sizeof(struct member), compare_members,
 		config->dict);
 	vec_for_each(member, &fleet->members)
-		add_member(fleet, member, format == FORMAT_TEXT, &sheet);
-	header_print_with(fleet->tally->summary, &sheet, format, config->warnings, out);
-	sheet_free(&sheet);
+		add_member(fleet, member, format == FORMAT_TEXT, &results);
+	report_header_print_with(fleet->hist->summary, &results, format, config->warnings, out);
+	result_table_free(&results);
 }
 
-int outliers_print(const struct tally *tally, enum format format, FILE *out, struct error *err)
+int outliers_print(const struct histogram *hist, enum format format, FILE *out, struct error *err)
 {
-	size_t place_bytes = (tally->config->keys->len - 1) * sizeof(u32);
-	struct fleet fleet = { .tally = tally, .event = choose_event(tally) };
+	size_t place_bytes = (hist->config->keys->len - 1) * sizeof(u32);
+	struct fleet fleet = { .hist = hist, .event = choose_event(hist) };
 	int ret = 0;
 
-	table_init(&fleet.member_numbers, sizeof(u32), sizeof(u32));
-	table_init(&fleet.place_numbers, place_bytes, place_bytes);
+	id_table_init(&fleet.member_numbers, sizeof(u32), sizeof(u32));
+	id_table_init(&fleet.place_numbers, place_bytes, place_bytes);
 	gather(&fleet);
 	if (fleet.members.len > 1) {
 		print(&fleet, format, out);
 	} else {
 		error_describe(err, -ENODATA, "--outliers needs samples of more than one %s",
-			       tally->config->keys->at->name);
+			       hist->config->keys->at->name);
 		ret = error_advise(err, "Name the folders of several boards, or another key.");
 	}
 	vec_for_each(member, &fleet.members)
 		vec_free(&member->lines);
 	vec_free(&fleet.members);
 	vec_free(&fleet.places);
-	table_free(&fleet.member_numbers);
-	table_free(&fleet.place_numbers);
+	id_table_free(&fleet.member_numbers);
+	id_table_free(&fleet.place_numbers);
 	return ret;
 }

@@ -7,9 +7,9 @@
 #include "query/histogram.h"
 
 /*
- * The first of the tally's keys tells the members apart, and the others are what they are
+ * The first of the histogram's keys tells the members apart, and the others are what they are
  * compared by. It goes by the event that most have. Fails unless two members have samples.
  */
-int outliers_print(const struct tally *tally, enum format format, FILE *out, struct error *err);
+int outliers_print(const struct histogram *hist, enum format format, FILE *out, struct error *err);
 
 #endif

@@ -64,7 +64,7 @@ static void flush_line(const char *title, char **text, FILE *out)
 	*text = NULL;
 }
 
-void header_print_brief(const struct summary *summary, const char *title, FILE *out)
+void report_header_print_brief(const struct summary *summary, const char *title, FILE *out)
 {
 	char *text = NULL;
 
@@ -74,64 +74,66 @@ void header_print_brief(const struct summary *summary, const char *title, FILE *
 	flush_line(title, &text, out);
 }
 
-static void print_vitals(const struct summary *summary, FILE *out)
+static void print_statistics(const struct summary *summary, FILE *out)
 {
 	char *text = NULL;
 
-	for (const struct vital *vital = vitals; vital->name; vital++)
-		if (!isnan(vital_value(vital, summary)))
-			text_append(&text, "%s%s %.1f %s", text ? ", " : "", vital->name,
-				    vital_value(vital, summary), vital->unit);
+	for (const struct board_statistic *statistic = board_statistics; statistic->name;
+	     statistic++)
+		if (!isnan(board_statistic_value(statistic, summary)))
+			text_append(&text, "%s%s %.1f %s", text ? ", " : "", statistic->name,
+				    board_statistic_value(statistic, summary), statistic->unit);
 	flush_line("Averages", &text, out);
 }
 
-static void add_period(struct sheet *sheet, const struct event_sum *sum, bool as_text)
+static void add_period(struct result_table *results, const struct event_sum *sum, bool as_text)
 {
 	if (as_text && sum->min_period != sum->max_period) {
-		sheet_add(sheet, "%llu..%llu", sum->min_period, sum->max_period);
+		result_table_add(results, "%llu..%llu", sum->min_period, sum->max_period);
 		return;
 	}
 	for (int i = 0; i < (as_text ? 1 : 2); i++) {
 		if (sum->max_period)
-			sheet_add(sheet, "%llu", i ? sum->max_period : sum->min_period);
+			result_table_add(results, "%llu", i ? sum->max_period : sum->min_period);
 		else
-			sheet_add_blank(sheet);
+			result_table_add_blank(results);
 	}
 }
 
-static void add_event(struct sheet *sheet, const struct event_sum *sum, bool sampled, bool as_text)
+static void add_event(struct result_table *results, const struct event_sum *sum, bool sampled,
+		      bool as_text)
 {
 	double running = event_running_percent(sum);
 
-	sheet_add(sheet, "%s", sum->title);
-	add_period(sheet, sum, as_text);
-	sheet_add_count(sheet, sampled, sum->samples);
-	sheet_add_count(sheet, sampled, sum->count);
-	sheet_add_count(sheet, running > 0, sum->counted);
-	sheet_add_count(sheet, true, sum->lost);
-	sheet_add_count(sheet, true, sum->throttled);
+	result_table_add(results, "%s", sum->title);
+	add_period(results, sum, as_text);
+	result_table_add_count(results, sampled, sum->samples);
+	result_table_add_count(results, sampled, sum->count);
+	result_table_add_count(results, running > 0, sum->counted);
+	result_table_add_count(results, true, sum->lost);
+	result_table_add_count(results, true, sum->throttled);
 	if (running < 0)
-		sheet_add_blank(sheet);
+		result_table_add_blank(results);
 	else
-		sheet_add(sheet, as_text ? "%.1f%%" : "%.4f", running);
+		result_table_add(results, as_text ? "%.1f%%" : "%.4f", running);
 }
 
-static void fill_events(struct sheet *sheet, const struct summary *summary, bool as_text)
+static void fill_events(struct result_table *results, const struct summary *summary, bool as_text)
 {
 	static const char *const sums[] = { "samples", "count",	    "counted",
 					    "lost",    "throttled", "running" };
 
-	sheet_add_column(sheet, NULL, "event", false);
-	sheet_add_column(sheet, NULL, as_text ? "period" : "min_period", true);
+	result_table_add_column(results, NULL, "event", false);
+	result_table_add_column(results, NULL, as_text ? "period" : "min_period", true);
 	if (!as_text)
-		sheet_add_column(sheet, NULL, "max_period", true);
+		result_table_add_column(results, NULL, "max_period", true);
 	array_for_each(name, sums)
-		sheet_add_column(sheet, NULL, *name, true);
+		result_table_add_column(results, NULL, *name, true);
 
 	vec_for_each(sum, &summary->events)
-		add_event(sheet, sum, event_was_counted(sum), as_text);
+		add_event(results, sum, event_was_counted(sum), as_text);
 	vec_for_each(sum, &summary->unsampled)
-		add_event(sheet, sum, false, as_text);
+		add_event(results, sum, false, as_text);
 }
 
 static void warn_of_event(const struct event_sum *sum, struct warnings *warnings)
@@ -160,7 +162,7 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 		     running);
 }
 
-void header_warn(const struct summary *summary, struct warnings *warnings)
+void report_header_warn(const struct summary *summary, struct warnings *warnings)
 {
 	name_vec notes = {};
 
@@ -176,10 +178,10 @@ void header_warn(const struct summary *summary, struct warnings *warnings)
 	truncation_warn(&summary->truncation, warnings);
 }
 
-void header_print_text(const struct summary *summary, FILE *out)
+void report_header_print_text(const struct summary *summary, FILE *out)
 {
 	struct warnings notes = {};
-	struct sheet events = {};
+	struct result_table events = {};
 	char *text = NULL;
 
 	array_for_each(fact, shown_facts) {
@@ -188,23 +190,23 @@ void header_print_text(const struct summary *summary, FILE *out)
 	}
 	append_duration(&text, summary);
 	flush_line("Duration", &text, out);
-	print_vitals(summary, out);
+	print_statistics(summary, out);
 	vec_for_each(counter, &summary->counters) {
 		const char *name = dict_string(summary->dict, counter->name);
 
-		if (!vital_owns_counter(name))
+		if (!board_statistic_owns_counter(name))
 			text_append(&text, "%s grew by %s", name, u128_text(counter->growth));
 		flush_line("Counter", &text, out);
 	}
-	header_warn(summary, &notes);
+	report_header_warn(summary, &notes);
 	vec_for_each(note, &notes.texts)
 		print_line("Note", *note, out);
 	warnings_free(&notes);
 
 	fputs("#\n", out);
 	fill_events(&events, summary, true);
-	sheet_print_text(&events, "# ", out);
-	sheet_free(&events);
+	result_table_print_text(&events, "# ", out);
+	result_table_free(&events);
 	fputc('\n', out);
 }
 
@@ -237,18 +239,18 @@ static void print_json_coverage(const struct coverage *coverage, FILE *out)
 	free(span);
 }
 
-static void print_json_sheet(const char *key, struct sheet *sheet, FILE *out)
+static void print_json_table(const char *key, struct result_table *results, FILE *out)
 {
 	fprintf(out, "\"%s\": ", key);
-	sheet_print_json(sheet, out);
+	result_table_print_json(results, out);
 	fputs(",\n", out);
-	sheet_free(sheet);
+	result_table_free(results);
 }
 
-void header_print_json(const struct summary *summary, FILE *out)
+void report_header_print_json(const struct summary *summary, FILE *out)
 {
 	struct warnings notes = {};
-	struct sheet sheet = {};
+	struct result_table results = {};
 
 	array_for_each(fact, shown_facts) {
 		name_vec values = {};
@@ -263,37 +265,37 @@ void header_print_json(const struct summary *summary, FILE *out)
 		fprintf(out, "\"duration\": %.9f,\n", duration_s(summary));
 	print_json_coverage(&summary->coverage, out);
 
-	header_warn(summary, &notes);
+	report_header_warn(summary, &notes);
 	print_json_list("notes", (const char *const *)notes.texts.at, notes.texts.len, out);
 	warnings_free(&notes);
 
-	sheet_add_column(&sheet, NULL, "name", false);
-	sheet_add_column(&sheet, NULL, "growth", true);
+	result_table_add_column(&results, NULL, "name", false);
+	result_table_add_column(&results, NULL, "growth", true);
 	vec_for_each(counter, &summary->counters) {
-		sheet_add(&sheet, "%s", dict_string(summary->dict, counter->name));
-		sheet_add_count(&sheet, true, counter->growth);
+		result_table_add(&results, "%s", dict_string(summary->dict, counter->name));
+		result_table_add_count(&results, true, counter->growth);
 	}
-	print_json_sheet("counters", &sheet, out);
-	truncation_fill_sheet(&summary->truncation, &sheet);
-	print_json_sheet("truncated", &sheet, out);
-	fill_events(&sheet, summary, false);
-	print_json_sheet("events", &sheet, out);
+	print_json_table("counters", &results, out);
+	truncation_fill_table(&summary->truncation, &results);
+	print_json_table("truncated", &results, out);
+	fill_events(&results, summary, false);
+	print_json_table("events", &results, out);
 }
 
-void header_print_with(const struct summary *summary, const struct sheet *rows, enum format format,
-		       struct warnings *warnings, FILE *out)
+void report_header_print_with(const struct summary *summary, const struct result_table *rows,
+			      enum format format, struct warnings *warnings, FILE *out)
 {
 	if (format == FORMAT_TEXT) {
-		header_print_text(summary, out);
-		sheet_print_text(rows, "", out);
+		report_header_print_text(summary, out);
+		result_table_print_text(rows, "", out);
 	} else if (format == FORMAT_CSV) {
-		header_warn(summary, warnings);
-		sheet_print_csv(rows, true, out);
+		report_header_warn(summary, warnings);
+		result_table_print_csv(rows, true, out);
 	} else {
 		fputs("{\n", out);
-		header_print_json(summary, out);
+		report_header_print_json(summary, out);
 		fputs("\"rows\": ", out);
-		sheet_print_json(rows, out);
+		result_table_print_json(rows, out);
 		fputs("\n}\n", out);
 	}
 }

@@ -6,15 +6,15 @@
 #include "output/result_table.h"
 #include "query/summary.h"
 
-void header_print_text(const struct summary *summary, FILE *out);
+void report_header_print_text(const struct summary *summary, FILE *out);
 /* One line, under @title. */
-void header_print_brief(const struct summary *summary, const char *title, FILE *out);
+void report_header_print_brief(const struct summary *summary, const char *title, FILE *out);
 /* Members of an object, each followed by a comma. */
-void header_print_json(const struct summary *summary, FILE *out);
+void report_header_print_json(const struct summary *summary, FILE *out);
 /* For a format that has no place for a header: losses, throttling, truncation and the like. */
-void header_warn(const struct summary *summary, struct warnings *warnings);
+void report_header_warn(const struct summary *summary, struct warnings *warnings);
 /* Prints a whole report: the header, as that format has it, and @rows. */
-void header_print_with(const struct summary *summary, const struct sheet *rows, enum format format,
-		       struct warnings *warnings, FILE *out);
+void report_header_print_with(const struct summary *summary, const struct result_table *rows,
+			      enum format format, struct warnings *warnings, FILE *out);
 
 #endif

@@ -10,13 +10,14 @@
 #define MAX_FILE_BYTES (64 << 20)
 #define MAX_LINE_BYTES 200
 
-void sources_init(struct sources *sources, const name_vec *folders, struct warnings *warnings)
+void source_files_init(struct source_files *sources, const name_vec *folders,
+		       struct warnings *warnings)
 {
-	*sources = (struct sources){ .folders = folders, .warnings = warnings };
+	*sources = (struct source_files){ .folders = folders, .warnings = warnings };
 	strtab_init(&sources->paths);
 }
 
-void sources_free(struct sources *sources)
+void source_files_free(struct source_files *sources)
 {
 	vec_for_each(lines, &sources->files)
 		string_vec_free(lines);
@@ -80,7 +81,7 @@ static void read_lines(int fd, string_vec *lines)
 	free(text);
 }
 
-static string_vec load(struct sources *sources, const char *path)
+static string_vec load(struct source_files *sources, const char *path)
 {
 	int fd = open_source(sources->folders, path);
 	string_vec lines = {};
@@ -95,7 +96,7 @@ static string_vec load(struct sources *sources, const char *path)
 	return lines;
 }
 
-const char *sources_line(struct sources *sources, const char *path, u32 line)
+const char *source_files_line(struct source_files *sources, const char *path, u32 line)
 {
 	u32 number = strtab_add(&sources->paths, path);
 	const string_vec *lines;

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/strtab.h"
 
-struct sources {
+struct source_files {
 	const name_vec *folders;
 	struct warnings *warnings;
 	struct strtab paths;
@@ -14,13 +14,14 @@ struct sources {
 };
 
 /* Borrows its arguments. */
-void sources_init(struct sources *sources, const name_vec *folders, struct warnings *warnings);
-void sources_free(struct sources *sources);
+void source_files_init(struct source_files *sources, const name_vec *folders,
+		       struct warnings *warnings);
+void source_files_free(struct source_files *sources);
 
 /*
  * Returns a line's text, trimmed and without tabs, or "". Looks for @path below each folder, then
  * on this machine, and then for ever shorter ends of it below each folder.
  */
-const char *sources_line(struct sources *sources, const char *path, u32 line);
+const char *source_files_line(struct source_files *sources, const char *path, u32 line);
 
 #endif

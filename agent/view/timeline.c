@@ -22,7 +22,7 @@ struct step_key {
 
 struct step {
 	struct step_key key;
-	u32 tag; /* a string that stands for it among the intake's keys */
+	u32 tag; /* a string that stands for it among the sums' keys */
 	struct boot boot; /* zeroed for an import */
 	const char *board;
 	struct dates uptimes;
@@ -34,10 +34,10 @@ struct step {
 
 struct timeline {
 	u64 step_ns;
-	struct table steps;
-	struct chronology chronology;
+	struct id_table steps;
+	struct boot_order boot_order;
 	struct summary whole; /* keeps the events that were only counted */
-	key_vec keys;
+	sort_key_vec keys;
 };
 
 struct timeline *timeline_new(u64 step_ns)
@@ -45,15 +45,15 @@ struct timeline *timeline_new(u64 step_ns)
 	struct timeline *timeline = mem_new(struct timeline);
 
 	timeline->step_ns = step_ns;
-	table_init(&timeline->steps, sizeof(struct step_key), sizeof(struct step));
-	vec_push(&timeline->keys, (struct key){ KEY_TAG, mem_strdup("step"), 0 });
-	vec_push(&timeline->keys, (struct key){ KEY_SYMBOL, mem_strdup("symbol"), 0 });
+	id_table_init(&timeline->steps, sizeof(struct step_key), sizeof(struct step));
+	vec_push(&timeline->keys, (struct sort_key){ KEY_TAG, mem_strdup("step"), 0 });
+	vec_push(&timeline->keys, (struct sort_key){ KEY_SYMBOL, mem_strdup("symbol"), 0 });
 	return timeline;
 }
 
 static struct step *step_at(const struct timeline *timeline, u32 number)
 {
-	return table_at(&timeline->steps, number);
+	return id_table_at(&timeline->steps, number);
 }
 
 void timeline_free(struct timeline *timeline)
@@ -64,8 +64,8 @@ void timeline_free(struct timeline *timeline)
 		summary_free(&step_at(timeline, i)->summary);
 		free(step_at(timeline, i)->top);
 	}
-	table_free(&timeline->steps);
-	chronology_free(&timeline->chronology);
+	id_table_free(&timeline->steps);
+	boot_order_free(&timeline->boot_order);
 	summary_free(&timeline->whole);
 	keys_free(&timeline->keys);
 	free(timeline);
@@ -82,7 +82,7 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 		.board = dict_find_property(dict, window->origin, "board"),
 		.boot = dict_find_property(dict, window->origin, "boot"),
 	};
-	u32 number = table_add(&timeline->steps, &key), events[WINDOW_MAX_EVENTS];
+	u32 number = id_table_add(&timeline->steps, &key), events[WINDOW_MAX_EVENTS];
 	struct step *step = step_at(timeline, number);
 	char tag[16];
 
@@ -94,53 +94,53 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 		step->board = dict_string(dict, identity_of(dict, window, "board"));
 		summary_init(&step->summary, dict, false);
 	}
-	chronology_add(&timeline->chronology, dict, window, dates);
+	boot_order_add(&timeline->boot_order, dict, window, dates);
 	dates_widen(&step->uptimes, &uptimes);
 	summary_add_window(&step->summary, window, dates, events);
 	summary_add_window(&timeline->whole, window, dates, events);
 	return step->tag;
 }
 
-void timeline_attach(struct timeline *timeline, struct intake_config *config)
+void timeline_attach(struct timeline *timeline, struct stack_sums_config *config)
 {
 	config->keys = &timeline->keys;
 	config->tag_window = take_window;
 	config->tag_context = timeline;
 }
 
-static struct step *step_of(const struct timeline *timeline, const struct tally *tally,
+static struct step *step_of(const struct timeline *timeline, const struct histogram *hist,
 			    const struct line *line)
 {
 	return step_at(timeline,
-		       strtoul(dict_string(tally->config->dict, line->values[0]), NULL, 10));
+		       strtoul(dict_string(hist->config->dict, line->values[0]), NULL, 10));
 }
 
 /* Also finds the top functions of the steps that have none yet. Lines come the largest first. */
-static void add_samples(struct timeline *timeline, const struct intake *intake, size_t event)
+static void add_samples(struct timeline *timeline, const struct stack_sums *sums, size_t event)
 {
 	struct u128 *totals = mem_zalloc(timeline->steps.len, sizeof(*totals));
-	struct tally tally;
+	struct histogram hist;
 
-	tally_init(&tally, intake, &(struct tally_options){ .lead_event = event });
-	vec_for_each(line, &tally.lines) {
-		struct step *step = step_of(timeline, &tally, line);
+	histogram_init(&hist, sums, &(struct histogram_options){ .lead_event = event });
+	vec_for_each(line, &hist.lines) {
+		struct step *step = step_of(timeline, &hist, line);
 
 		u128_add(&step->samples, line->cells[event].samples);
 		if (!step->nr_top)
 			u128_add(&totals[step - step_at(timeline, 0)], line->cells[event].count);
 	}
-	vec_for_each(line, &tally.lines) {
-		struct step *step = step_of(timeline, &tally, line);
+	vec_for_each(line, &hist.lines) {
+		struct step *step = step_of(timeline, &hist, line);
 		struct u128 count = line->cells[event].count;
 		struct u128 total = totals[step - step_at(timeline, 0)];
 
 		if (step->nr_top == TOP_FUNCTIONS || u128_is_zero(count) || u128_is_zero(total))
 			continue;
 		text_append(&step->top, "%s%s %.0f%%", step->nr_top++ ? ", " : "",
-			    dict_string(tally.config->dict, line->values[1]),
+			    dict_string(hist.config->dict, line->values[1]),
 			    u128_percent(count, total));
 	}
-	tally_free(&tally);
+	histogram_free(&hist);
 	free(totals);
 }
 
@@ -156,10 +156,10 @@ static int compare_steps(const void *left, const void *right)
 
 static void sort_steps(struct timeline *timeline)
 {
-	chronology_finish(&timeline->chronology);
+	boot_order_finish(&timeline->boot_order);
 	for (u32 i = 0; i < timeline->steps.len; i++) {
 		struct step *step = step_at(timeline, i);
-		const struct boot *boot = chronology_find(&timeline->chronology, step->key.boot);
+		const struct boot *boot = boot_order_find(&timeline->boot_order, step->key.boot);
 
 		if (boot)
 			step->boot = *boot;
@@ -179,55 +179,58 @@ static int choose_decimals(const struct timeline *timeline)
 	return timeline->step_ns % NS_PER_S ? 3 : 0;
 }
 
-struct page {
+struct printer {
 	const struct timeline *timeline;
 	struct row_metrics *metrics;
 	bool as_text;
 	bool several_boards;
 	int decimals; /* of times */
-	struct sheet sheet;
+	struct result_table results;
 };
 
 /* A program may count on the columns; a person is better off without an empty one. */
-static bool shows_vital(const struct page *page, const struct vital *vital)
+static bool shows_statistic(const struct printer *printer, const struct board_statistic *statistic)
 {
-	return !page->as_text || !isnan(vital_value(vital, &page->timeline->whole));
+	return !printer->as_text ||
+	       !isnan(board_statistic_value(statistic, &printer->timeline->whole));
 }
 
-static void add_columns(struct page *page)
+static void add_columns(struct printer *printer)
 {
-	struct sheet *sheet = &page->sheet;
+	struct result_table *results = &printer->results;
 
-	if (page->several_boards || !page->as_text)
-		sheet_add_column(sheet, NULL, "board", false);
-	sheet_add_column(sheet, NULL, "start", false);
-	if (!page->as_text)
-		sheet_add_column(sheet, NULL, "end", false);
-	sheet_add_column(sheet, NULL, "seconds", true);
-	sheet_add_column(sheet, NULL, "boot", true);
-	for (const struct vital *vital = vitals; vital->name; vital++)
-		if (shows_vital(page, vital))
-			sheet_add_column(sheet, page->as_text ? vital->name : NULL,
-					 page->as_text ? vital->unit : vital->name, true);
-	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
-		sheet_add_column(sheet, NULL, choice->title, true);
-	if (page->as_text)
-		sheet_add_column(sheet, NULL, "samples", true);
-	sheet_add_column(sheet, NULL, "note", false);
-	sheet_add_column(sheet, NULL, "top", false);
-	if (!page->as_text)
-		sheet_add_column(sheet, NULL, "samples", true);
+	if (printer->several_boards || !printer->as_text)
+		result_table_add_column(results, NULL, "board", false);
+	result_table_add_column(results, NULL, "start", false);
+	if (!printer->as_text)
+		result_table_add_column(results, NULL, "end", false);
+	result_table_add_column(results, NULL, "seconds", true);
+	result_table_add_column(results, NULL, "boot", true);
+	for (const struct board_statistic *statistic = board_statistics; statistic->name;
+	     statistic++)
+		if (shows_statistic(printer, statistic))
+			result_table_add_column(
+				results, printer->as_text ? statistic->name : NULL,
+				printer->as_text ? statistic->unit : statistic->name, true);
+	vec_for_each(choice, &row_metrics_menu(printer->metrics)->chosen)
+		result_table_add_column(results, NULL, choice->title, true);
+	if (printer->as_text)
+		result_table_add_column(results, NULL, "samples", true);
+	result_table_add_column(results, NULL, "note", false);
+	result_table_add_column(results, NULL, "top", false);
+	if (!printer->as_text)
+		result_table_add_column(results, NULL, "samples", true);
 }
 
-static void add_time(struct page *page, const struct step *step, enum edge edge)
+static void add_time(struct printer *printer, const struct step *step, enum edge edge)
 {
 	char buffer[DATE_TEXT_BYTES];
-	const char *time = coverage_edge(&step->summary.coverage, edge, page->decimals, buffer);
+	const char *time = coverage_edge(&step->summary.coverage, edge, printer->decimals, buffer);
 
 	if (time)
-		sheet_add(&page->sheet, "%s", time);
+		result_table_add(&printer->results, "%s", time);
 	else
-		sheet_add_blank(&page->sheet);
+		result_table_add_blank(&printer->results);
 }
 
 /* How long a board was off is known only if its clock was right on both sides. */
@@ -242,7 +245,7 @@ static double gap_before_ns(const struct step *step, const struct step *before)
 }
 
 /* Time that is missing before the step or within it. */
-static void add_note(struct page *page, const struct step *step, const struct step *before)
+static void add_note(struct printer *printer, const struct step *step, const struct step *before)
 {
 	bool follows = before && before->key.board == step->key.board;
 	double duration_ns = u128_to_double(step->summary.duration_ns);
@@ -252,71 +255,74 @@ static void add_note(struct page *page, const struct step *step, const struct st
 
 	if (follows && before->key.boot != step->key.boot)
 		text_append(&note, "reboot");
-	if (step->boot.id && missing_ns >= (double)MIN(MIN_GAP_NS, page->timeline->step_ns))
+	if (step->boot.id && missing_ns >= (double)MIN(MIN_GAP_NS, printer->timeline->step_ns))
 		text_append(&note, "%sgap of %.*f s", note ? ", " : "",
-			    page->timeline->step_ns < NS_PER_S, missing_ns / 1e9);
-	if (duration_ns > 1.5 * (double)page->timeline->step_ns)
+			    printer->timeline->step_ns < NS_PER_S, missing_ns / 1e9);
+	if (duration_ns > 1.5 * (double)printer->timeline->step_ns)
 		text_append(&note, "%scoarser than a step", note ? ", " : "");
-	sheet_add(&page->sheet, "%s", note ?: "");
+	result_table_add(&printer->results, "%s", note ?: "");
 	free(note);
 }
 
-static void add_step(struct page *page, const struct step *step, const struct step *before)
+static void add_step(struct printer *printer, const struct step *step, const struct step *before)
 {
 	const struct summary *summary = &step->summary;
-	struct sheet *sheet = &page->sheet;
+	struct result_table *results = &printer->results;
 
-	if (page->several_boards || !page->as_text)
-		sheet_add(sheet, "%s", step->board);
-	add_time(page, step, EDGE_START);
-	if (!page->as_text)
-		add_time(page, step, EDGE_END);
-	sheet_add(sheet, page->as_text ? "%.1f" : "%.3f",
-		  u128_to_double(summary->duration_ns) / 1e9);
-	sheet_add_count(sheet, step->boot.number, u128_from(step->boot.number));
-	for (const struct vital *vital = vitals; vital->name; vital++) {
-		if (!shows_vital(page, vital))
+	if (printer->several_boards || !printer->as_text)
+		result_table_add(results, "%s", step->board);
+	add_time(printer, step, EDGE_START);
+	if (!printer->as_text)
+		add_time(printer, step, EDGE_END);
+	result_table_add(results, printer->as_text ? "%.1f" : "%.3f",
+			 u128_to_double(summary->duration_ns) / 1e9);
+	result_table_add_count(results, step->boot.number, u128_from(step->boot.number));
+	for (const struct board_statistic *statistic = board_statistics; statistic->name;
+	     statistic++) {
+		if (!shows_statistic(printer, statistic))
 			continue;
-		if (isnan(vital_value(vital, summary)))
-			sheet_add_blank(sheet);
+		if (isnan(board_statistic_value(statistic, summary)))
+			result_table_add_blank(results);
 		else
-			sheet_add(sheet, page->as_text ? "%.1f" : "%.4f",
-				  vital_value(vital, summary));
+			result_table_add(results, printer->as_text ? "%.1f" : "%.4f",
+					 board_statistic_value(statistic, summary));
 	}
-	vec_for_each(choice, &row_metrics_menu(page->metrics)->chosen)
-		sheet_add_value(sheet, "", row_metrics_total(page->metrics, choice, summary), "");
-	if (page->as_text)
-		sheet_add_count(sheet, true, step->samples);
-	add_note(page, step, before);
-	sheet_add(sheet, "%s", step->top ?: "");
-	if (!page->as_text)
-		sheet_add_count(sheet, true, step->samples);
+	vec_for_each(choice, &row_metrics_menu(printer->metrics)->chosen)
+		result_table_add_value(results, "",
+				       row_metrics_total(printer->metrics, choice, summary), "");
+	if (printer->as_text)
+		result_table_add_count(results, true, step->samples);
+	add_note(printer, step, before);
+	result_table_add(results, "%s", step->top ?: "");
+	if (!printer->as_text)
+		result_table_add_count(results, true, step->samples);
 }
 
-int timeline_print(struct timeline *timeline, const struct intake *intake,
+int timeline_print(struct timeline *timeline, const struct stack_sums *sums,
 		   const struct catalog *catalog, const name_vec *metric_lists, enum format format,
 		   FILE *out, struct error *err)
 {
-	struct page page = { .timeline = timeline, .as_text = format == FORMAT_TEXT };
+	struct printer printer = { .timeline = timeline, .as_text = format == FORMAT_TEXT };
 	u32 count = timeline->steps.len;
 
-	page.metrics = row_metrics_for_totals(&timeline->whole, &intake->config, catalog,
-					      metric_lists, err);
-	if (!page.metrics)
+	printer.metrics =
+		row_metrics_for_totals(&timeline->whole, &sums->config, catalog, metric_lists, err);
+	if (!printer.metrics)
 		return err->code;
 	if (count) {
-		for (size_t event = 0; event < intake->summary.events.len; event++)
-			add_samples(timeline, intake, event);
+		for (size_t event = 0; event < sums->summary.events.len; event++)
+			add_samples(timeline, sums, event);
 		sort_steps(timeline);
-		page.decimals = choose_decimals(timeline);
-		page.several_boards = step_at(timeline, 0)->key.board !=
-				      step_at(timeline, count - 1)->key.board;
+		printer.decimals = choose_decimals(timeline);
+		printer.several_boards = step_at(timeline, 0)->key.board !=
+					 step_at(timeline, count - 1)->key.board;
 	}
-	add_columns(&page);
+	add_columns(&printer);
 	for (u32 i = 0; i < count; i++)
-		add_step(&page, step_at(timeline, i), i ? step_at(timeline, i - 1) : NULL);
-	header_print_with(&intake->summary, &page.sheet, format, intake->config.warnings, out);
-	sheet_free(&page.sheet);
-	row_metrics_free(page.metrics);
+		add_step(&printer, step_at(timeline, i), i ? step_at(timeline, i - 1) : NULL);
+	report_header_print_with(&sums->summary, &printer.results, format, sums->config.warnings,
+				 out);
+	result_table_free(&printer.results);
+	row_metrics_free(printer.metrics);
 	return 0;
 }

@@ -10,11 +10,11 @@
 #define SHARE_WIDTH 7
 
 struct live {
-	const struct live_options *options;
+	const struct top_options *options;
 	const struct summary *summary;
-	struct tally tally;
+	struct histogram hist;
 	struct row_metrics *metrics;
-	struct sheet sheet;
+	struct result_table results;
 	FILE *out;
 };
 
@@ -33,8 +33,8 @@ static void print_line(const struct live *live, char *text)
 static void print_head(const struct live *live)
 {
 	const struct summary *summary = live->summary;
-	const struct event_sum *lead = &summary->events.at[live->tally.options.lead_event];
-	struct warnings *warnings = live->options->intake.warnings;
+	const struct event_sum *lead = &summary->events.at[live->hist.options.lead_event];
+	struct warnings *warnings = live->options->sums.warnings;
 	struct warnings notes = {};
 	name_vec sources = {};
 
@@ -43,7 +43,7 @@ static void print_head(const struct live *live)
 		   mem_printf("%s: %s samples in %.1f s, %s lost; source %s", lead->title,
 			      u128_text(lead->samples), u128_to_double(summary->duration_ns) / 1e9,
 			      u128_text(lead->lost), sources.len ? *sources.at : "unknown"));
-	header_warn(summary, &notes);
+	report_header_warn(summary, &notes);
 	if (!notes.texts.len && warnings->texts.len)
 		warn(&notes, "%s", *warnings->texts.at);
 	print_line(live, mem_strdup(notes.texts.len ? *notes.texts.at : ""));
@@ -53,7 +53,7 @@ static void print_head(const struct live *live)
 
 static bool has_children(const struct live *live, size_t event)
 {
-	return live->tally.options.children && event == live->tally.options.lead_event;
+	return live->hist.options.children && event == live->hist.options.lead_event;
 }
 
 static void add_columns(struct live *live)
@@ -65,78 +65,79 @@ static void add_columns(struct live *live)
 	for (size_t i = 0; i < events->len; i++) {
 		char *title = terminal_shorten(events->at[i].title, MAX(room, SHARE_WIDTH));
 
-		sheet_add_column(&live->sheet, title, "self", true);
+		result_table_add_column(&live->results, title, "self", true);
 		if (has_children(live, i))
-			sheet_add_column(&live->sheet, title, "children", true);
+			result_table_add_column(&live->results, title, "children", true);
 		free(title);
 	}
 	vec_for_each(choice, &row_metrics_menu(live->metrics)->chosen)
-		sheet_add_column(&live->sheet, choice->title, choice->metric->unit, true);
-	vec_for_each(key, live->options->intake.keys)
-		sheet_add_column(&live->sheet, NULL, key->name, false);
+		result_table_add_column(&live->results, choice->title, choice->metric->unit, true);
+	vec_for_each(key, live->options->sums.keys)
+		result_table_add_column(&live->results, NULL, key->name, false);
 }
 
 static void add_row(struct live *live, const struct line *line)
 {
-	const struct intake_config *config = &live->options->intake;
+	const struct stack_sums_config *config = &live->options->sums;
 
 	for (size_t i = 0; i < live->summary->events.len; i++) {
-		bool counted = tally_was_counted(&live->tally, line, i);
+		bool counted = histogram_was_counted(&live->hist, line, i);
 		struct u128 whole = live->summary->events.at[i].count;
 
-		sheet_add_percent(&live->sheet, true, counted, line->cells[i].count, whole);
+		result_table_add_percent(&live->results, true, counted, line->cells[i].count,
+					 whole);
 		if (has_children(live, i))
-			sheet_add_percent(&live->sheet, true, counted, line->cells[i].children,
-					  whole);
+			result_table_add_percent(&live->results, true, counted,
+						 line->cells[i].children, whole);
 	}
 	vec_for_each(choice, &row_metrics_menu(live->metrics)->chosen) {
 		struct row_value result = row_metrics_value(live->metrics, choice, line);
 
-		sheet_add_value(&live->sheet, result.uncertain ? "~" : "", result.value,
-				result.alarming ? "!" : "");
+		result_table_add_value(&live->results, result.uncertain ? "~" : "", result.value,
+				       result.alarming ? "!" : "");
 	}
 	for (size_t i = 0; i < config->keys->len; i++)
-		sheet_add(&live->sheet, "%s", dict_string(config->dict, line->values[i]));
+		result_table_add(&live->results, "%s", dict_string(config->dict, line->values[i]));
 }
 
 static void print_all(struct live *live)
 {
-	const struct live_options *options = live->options;
+	const struct top_options *options = live->options;
 	size_t lines = options->terminal.lines, fixed = HEAD_LINES + !!options->footer;
 	size_t room = lines ? lines - MIN(lines, fixed) : ROWS_WITHOUT_SCREEN;
-	size_t rows = MIN(room, live->tally.lines.len);
+	size_t rows = MIN(room, live->hist.lines.len);
 
 	print_head(live);
 	add_columns(live);
 	for (size_t i = 0; i < rows; i++)
-		add_row(live, &live->tally.lines.at[i]);
-	sheet_print_for(&live->sheet, options->terminal, "", live->out);
+		add_row(live, &live->hist.lines.at[i]);
+	result_table_print_for(&live->results, options->terminal, "", live->out);
 	for (; options->footer && rows < room; rows++)
 		fputc('\n', live->out);
 	if (options->footer)
 		print_line(live, mem_strdup(options->footer));
-	sheet_free(&live->sheet);
+	result_table_free(&live->results);
 }
 
-int live_print(const struct window *window, const struct live_options *options, FILE *out,
-	       struct error *err)
+int top_print(const struct window *window, const struct top_options *options, FILE *out,
+	      struct error *err)
 {
 	struct live live = { .options = options, .out = out };
-	struct intake intake;
+	struct stack_sums sums;
 
-	intake_init(&intake, &options->intake);
-	intake_add(&intake, window, &(struct dates){});
-	summary_finish(&intake.summary);
-	live.summary = &intake.summary;
-	tally_init(&live.tally, &intake,
-		   &(struct tally_options){ .children = options->intake.callers,
-					    .lead_event = options->lead_event %
-							  intake.summary.events.len });
-	live.metrics = row_metrics_new(&live.tally, options->catalog, options->metric_lists, err);
+	stack_sums_init(&sums, &options->sums);
+	stack_sums_add(&sums, window, &(struct dates){});
+	summary_finish(&sums.summary);
+	live.summary = &sums.summary;
+	histogram_init(&live.hist, &sums,
+		       &(struct histogram_options){ .children = options->sums.callers,
+						    .lead_event = options->lead_event %
+								  sums.summary.events.len });
+	live.metrics = row_metrics_new(&live.hist, options->catalog, options->metric_lists, err);
 	if (live.metrics)
 		print_all(&live);
 	row_metrics_free(live.metrics);
-	tally_free(&live.tally);
-	intake_free(&intake);
+	histogram_free(&live.hist);
+	stack_sums_free(&sums);
 	return live.metrics ? 0 : err->code;
 }

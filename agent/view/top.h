@@ -7,8 +7,8 @@
 #include "query/stack_sums.h"
 #include "output/terminal.h"
 
-struct live_options {
-	struct intake_config intake;
+struct top_options {
+	struct stack_sums_config sums;
 	const struct catalog *catalog;
 	const name_vec *metric_lists;
 	size_t lead_event; /* modulo their number */
@@ -17,8 +17,8 @@ struct live_options {
 	const char *footer; /* the last line; may be NULL */
 };
 
-/* With the intake's callers, rows have their children's share too. */
-int live_print(const struct window *window, const struct live_options *options, FILE *out,
-	       struct error *err);
+/* With the sums' callers, rows have their children's share too. */
+int top_print(const struct window *window, const struct top_options *options, FILE *out,
+	      struct error *err);
 
 #endif

@@ -10,19 +10,19 @@
 
 #define PLACES 48
 
-static void ask_about(struct namer *namer, u32 frame)
+static void ask_about(struct symbolizer *symbolizer, u32 frame)
 {
 	const struct source_frame *chain;
 	struct function function;
 
-	fuzz_check(namer_symbol(namer, frame) != ID_NONE);
-	fuzz_check(namer_inlined(namer, frame, &chain) >= 1);
-	if (!namer_function(namer, frame, &function))
+	fuzz_check(symbolizer_symbol(symbolizer, frame) != ID_NONE);
+	fuzz_check(symbolizer_inlined(symbolizer, frame, &chain) >= 1);
+	if (!symbolizer_function(symbolizer, frame, &function))
 		return;
 	fuzz_check(function.start <= function.address && function.address < function.end);
-	free(namer_code(namer, &function));
-	namer_code_kind(namer, &function, function.address);
-	namer_branch_target(namer, &function, function.address, function.end);
+	free(symbolizer_code(symbolizer, &function));
+	symbolizer_code_kind(symbolizer, &function, function.address);
+	symbolizer_branch_target(symbolizer, &function, function.address, function.end);
 }
 
 static void name_places(const char *identity, size_t len)
@@ -31,21 +31,21 @@ static void name_places(const char *identity, size_t len)
 	const char *root = fuzz_folder();
 	const name_vec sysroots = { &root, 1, 1 };
 	struct warnings warnings = {};
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 	struct dict dict;
 
 	dict_init(&dict);
-	namer = namer_new(&dict, &sysroots, &warnings);
+	symbolizer = symbolizer_new(&dict, &sysroots, &warnings);
 	array_for_each(path, binaries) {
 		u32 binary = dict_add_binary(&dict, *path, identity);
 		/* The others count from their code, and not from the start of the file. */
 		size_t step = **path == '/' ? len / PLACES : 12;
 
 		for (size_t i = 0; i < PLACES; i++)
-			ask_about(namer, dict_add_offset_frame(&dict, binary, i * step));
+			ask_about(symbolizer, dict_add_offset_frame(&dict, binary, i * step));
 	}
-	namer_finish(namer);
-	namer_free(namer);
+	symbolizer_finish(symbolizer);
+	symbolizer_free(symbolizer);
 	dict_free(&dict);
 	warnings_free(&warnings);
 }

@@ -36,8 +36,8 @@ static void import_free(struct import *import)
 static void export_text(struct import *import, char **text, size_t *len)
 {
 	static const name_vec no_sysroots;
-	struct namer *namer = namer_new(&import->dict, &no_sysroots, NULL);
-	struct folded_writer *writer = folded_writer_new(&import->dict, namer, false);
+	struct symbolizer *symbolizer = symbolizer_new(&import->dict, &no_sysroots, NULL);
+	struct folded_writer *writer = folded_writer_new(&import->dict, symbolizer, false);
 	FILE *out = mem_check(open_memstream(text, len));
 
 	for (u32 i = 0; i < import->window.rows.len; i++) {
@@ -49,7 +49,7 @@ static void export_text(struct import *import, char **text, size_t *len)
 	folded_writer_print(writer, out);
 	fclose(out);
 	folded_writer_free(writer);
-	namer_free(namer);
+	symbolizer_free(symbolizer);
 }
 
 void fuzz_one(const u8 *data, size_t len)

@@ -27,15 +27,15 @@ static const struct view {
 	const char *keys; /* NULL for a timeline */
 	const char *where;
 	const char *per_counter;
-	struct tally_options tally;
+	struct histogram_options hist;
 	struct reader_options reader;
 	bool per_pmu;
 } views[] = {
 	{ .keys = "comm,dso,symbol" },
 	{ "comm,dso,symbol", .reader.only_ends = true },
 	{ "process,pid,tid,cpu,context,pmu", .per_pmu = true },
-	{ "symbol", .tally = { .children = true, .tree = TREE_CALLER, .inlined = true } },
-	{ "srcline", .tally = { .tree = TREE_CALLEE, .inlined = true } },
+	{ "symbol", .hist = { .children = true, .tree = TREE_CALLER, .inlined = true } },
+	{ "srcline", .hist = { .tree = TREE_CALLEE, .inlined = true } },
 	{ "board,firmware,boot,label:rig", "since=1h", .per_counter = "frames" },
 	{ "mark,dso", "comm=app", .reader.only_marked = true },
 	{ "boot", "boot=-1", .reader.only_totals = true },
@@ -99,51 +99,52 @@ static bool next_window(struct reader *reader, struct window *window, struct dat
 	return true;
 }
 
-static void take_in(struct reader *reader, struct selection *selection, struct intake *intake)
+static void take_in(struct reader *reader, struct selection *selection, struct stack_sums *sums)
 {
-	struct census *census = census_new(selection, intake->config.dict, intake->config.namer);
+	struct where_check *check =
+		where_check_new(selection, sums->config.dict, sums->config.symbolizer);
 	struct dates dates = {};
 	struct window window;
 
 	window_init(&window);
 	while (next_window(reader, &window, &dates))
-		chronology_add(&selection->chronology, intake->config.dict, &window, &dates);
-	chronology_finish(&selection->chronology);
+		boot_order_add(&selection->boot_order, sums->config.dict, &window, &dates);
+	boot_order_finish(&selection->boot_order);
 	reader_rewind(reader);
 	while (next_window(reader, &window, &dates)) {
-		census_add(census, &window, &dates);
-		intake_add(intake, &window, &dates);
+		where_check_add(check, &window, &dates);
+		stack_sums_add(sums, &window, &dates);
 	}
-	census_warn(census, intake->config.warnings);
-	census_free(census);
+	where_check_warn(check, sums->config.warnings);
+	where_check_free(check);
 	window_free(&window);
 }
 
-static void print_table(const struct intake *intake, const struct view *view, enum format format)
+static void print_table(const struct stack_sums *sums, const struct view *view, enum format format)
 {
-	struct flat_options options = { .format = format };
+	struct histogram_print_options options = { .format = format };
 	static const name_vec no_metrics;
-	struct tally tally;
+	struct histogram hist;
 	struct error err;
 
-	if (format == FORMAT_CSV && view->tally.tree)
+	if (format == FORMAT_CSV && view->hist.tree)
 		options.format = FORMAT_TEXT;
-	tally_init(&tally, intake, &view->tally);
-	options.metrics = row_metrics_new(&tally, &catalog, &no_metrics, &err);
+	histogram_init(&hist, sums, &view->hist);
+	options.metrics = row_metrics_new(&hist, &catalog, &no_metrics, &err);
 	if (options.metrics)
-		flat_print(&tally, &options, fuzz_sink());
+		histogram_print(&hist, &options, fuzz_sink());
 	row_metrics_free(options.metrics);
-	tally_free(&tally);
+	histogram_free(&hist);
 }
 
-static void print_folded(const struct intake *intake)
+static void print_folded(const struct stack_sums *sums)
 {
 	struct folded_writer *writer =
-		folded_writer_new(intake->config.dict, intake->config.namer, true);
+		folded_writer_new(sums->config.dict, sums->config.symbolizer, true);
 
-	for (u32 i = 0; i < intake->sums.len; i++)
-		folded_writer_add(writer, ID_NONE, intake_sum(intake, i)->key.stack,
-				  intake_sum(intake, i)->count);
+	for (u32 i = 0; i < sums->by_stack.len; i++)
+		folded_writer_add(writer, ID_NONE, stack_sums_at(sums, i)->key.stack,
+				  stack_sums_at(sums, i)->count);
 	folded_writer_print(writer, fuzz_sink());
 	folded_writer_free(writer);
 }
@@ -154,18 +155,18 @@ static void report(struct reader *reader, struct dict *dict, const struct view *
 	static const name_vec none;
 	struct timeline *timeline = view->keys ? NULL : timeline_new(60 * NS_PER_S);
 	struct selection selection = {};
-	key_vec keys = {};
-	struct intake_config config = {
+	sort_key_vec keys = {};
+	struct stack_sums_config config = {
 		.dict = dict,
-		.namer = namer_new(dict, &none, warnings),
+		.symbolizer = symbolizer_new(dict, &none, warnings),
 		.keys = &keys,
 		.selection = &selection,
 		.warnings = warnings,
 		.per_counter = view->per_counter,
 		.per_pmu = view->per_pmu,
-		.callers = view->tally.tree,
+		.callers = view->hist.tree,
 	};
-	struct intake intake;
+	struct stack_sums sums;
 	struct error err;
 
 	if (timeline)
@@ -173,20 +174,19 @@ static void report(struct reader *reader, struct dict *dict, const struct view *
 	else
 		fuzz_check(!keys_parse(&keys, view->keys, &err));
 	fuzz_check(!view->where || !selection_add(&selection, view->where, &err));
-	intake_init(&intake, &config);
-	take_in(reader, &selection, &intake);
-	if (!intake_finish(&intake, &err)) {
+	stack_sums_init(&sums, &config);
+	take_in(reader, &selection, &sums);
+	if (!stack_sums_finish(&sums, &err)) {
 		if (timeline)
-			timeline_print(timeline, &intake, &catalog, &none, format, fuzz_sink(),
-				       &err);
+			timeline_print(timeline, &sums, &catalog, &none, format, fuzz_sink(), &err);
 		else
-			print_table(&intake, view, format);
-		print_folded(&intake);
+			print_table(&sums, view, format);
+		print_folded(&sums);
 	}
-	namer_finish(config.namer);
+	symbolizer_finish(config.symbolizer);
 
-	intake_free(&intake);
-	namer_free(config.namer);
+	stack_sums_free(&sums);
+	symbolizer_free(config.symbolizer);
 	selection_free(&selection);
 	keys_free(&keys);
 	timeline_free(timeline);
@@ -325,10 +325,10 @@ static void fill_window(struct window *window, struct dict *dict)
 		struct row *row;
 
 		key.stack = dict_add_stack(dict, key.stack,
-					   table_add(&dict->tables[DICT_FRAME], frame));
+					   id_table_add(&dict->tables[DICT_FRAME], frame));
 		key.event = key.cpu = key.context = (frame - frames) % 2;
 		key.period = key.event ? 0 : 1000;
-		row = table_entry(&window->rows, &key);
+		row = id_table_entry(&window->rows, &key);
 		row->samples = 200;
 		row->own_count = key.period ? 0 : 5000;
 	}

@@ -66,7 +66,7 @@ static u64 check_rows(struct window *window, const struct dict *dict)
 			   row->key.stack < dict->tables[DICT_STACK].len);
 		samples += row->samples;
 	}
-	table_clear(&window->rows);
+	id_table_clear(&window->rows);
 	return samples;
 }
 

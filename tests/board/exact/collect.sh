@@ -26,7 +26,7 @@ switches() {
 	awk '$1 == "voluntary_ctxt_switches:" { print $2 }' "/proc/$collector/status"
 }
 
-# Each second it sleeps until its beat, and then until the module has answered.
+# Each second it sleeps until its interval ends, and then until the module has answered.
 test_an_idle_board_is_woken_about_once_a_second() {
 	start_collector --dir d
 	sleep 3

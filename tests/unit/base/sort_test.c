@@ -23,8 +23,8 @@ static int compare_items(const void *left, const void *right)
 
 TEST(the_order_is_that_of_qsort_and_equal_items_keep_their_places)
 {
-	static const struct sort_key keys[] = { SORT_KEY(struct item, narrow),
-						SORT_KEY(struct item, wide) };
+	static const struct sort_member keys[] = { SORT_MEMBER(struct item, narrow),
+						   SORT_MEMBER(struct item, wide) };
 	struct item ours[300], theirs[ARRAY_SIZE(ours)];
 
 	for (u32 count = 0; count <= ARRAY_SIZE(ours); count++) {
@@ -35,7 +35,7 @@ TEST(the_order_is_that_of_qsort_and_equal_items_keep_their_places)
 						 random_below(3) << count % 15, 0 };
 		memcpy(theirs, ours, count * sizeof(*ours));
 		qsort(theirs, count, sizeof(*theirs), compare_items);
-		sort_by_keys(ours, count, sizeof(*ours), keys, ARRAY_SIZE(keys));
+		sort_by_members(ours, count, sizeof(*ours), keys, ARRAY_SIZE(keys));
 		assert_int_equal(memcmp(ours, theirs, count * sizeof(*ours)), 0);
 	}
 }

@@ -15,21 +15,21 @@ static void put_packets(unsigned int in, unsigned int out)
 			     7 * in, 7 * in, in, out, in));
 }
 
-static struct odometers advance(struct odometers *last)
+static struct board_counters advance(struct board_counters *last)
 {
-	struct odometers growth;
+	struct board_counters growth;
 
-	odometers_advance(last, ".", &growth);
+	board_counters_advance(last, ".", &growth);
 	return growth;
 }
 
 TEST(a_board_with_none_of_the_files_knows_nothing)
 {
-	struct odometers last = {}, growth;
+	struct board_counters last = {}, growth;
 
 	advance(&last);
 	growth = advance(&last);
-	for (int i = 0; i < ODOMETERS; i++)
+	for (int i = 0; i < NR_BOARD_COUNTERS; i++)
 		assert_false(growth.known[i]);
 	assert_int_equal(level_of_khz(".").count + level_of_millikelvin(".").count +
 				 level_of_free_kib(".").count + level_of_rss_kib(".").count,
@@ -38,38 +38,38 @@ TEST(a_board_with_none_of_the_files_knows_nothing)
 
 TEST(growth_is_known_from_the_second_reading_on)
 {
-	struct odometers last = {}, growth;
+	struct board_counters last = {}, growth;
 
 	put_text("proc/stat", "cpu  10 10 10 10 10 10 10 0 0 0\ncpu0 1 1 1 1 1 1 1 0 0 0\n");
 	put_text("proc/pressure/io", "some avg10=0.00 total=100\nfull avg10=0.00 total=50\n");
 	put_packets(10, 20);
-	assert_false(advance(&last).known[ODOMETER_BUSY_NS]);
+	assert_false(advance(&last).known[BOARD_COUNTER_BUSY_NS]);
 
 	put_text("proc/stat", "cpu  11 12 14 110 60 18 26 0 0 0\n");
 	put_text("proc/pressure/io", "some avg10=0.00 total=350\nfull avg10=0.00 total=60\n");
 	put_packets(13, 25);
 	growth = advance(&last);
-	assert_int_equal(growth.value[ODOMETER_BUSY_NS], (1 + 2 + 4 + 8 + 16) * TICK_NS);
-	assert_int_equal(growth.value[ODOMETER_IDLE_NS], 100 * TICK_NS);
-	assert_int_equal(growth.value[ODOMETER_IOWAIT_NS], 50 * TICK_NS);
-	assert_int_equal(growth.value[ODOMETER_STALL_IO_NS], 250000);
-	assert_false(growth.known[ODOMETER_STALL_CPU_NS]);
-	assert_int_equal(growth.value[ODOMETER_PACKETS_IN], 2 * 3);
-	assert_int_equal(growth.value[ODOMETER_PACKETS_OUT], 5);
+	assert_int_equal(growth.value[BOARD_COUNTER_BUSY_NS], (1 + 2 + 4 + 8 + 16) * TICK_NS);
+	assert_int_equal(growth.value[BOARD_COUNTER_IDLE_NS], 100 * TICK_NS);
+	assert_int_equal(growth.value[BOARD_COUNTER_IOWAIT_NS], 50 * TICK_NS);
+	assert_int_equal(growth.value[BOARD_COUNTER_STALL_IO_NS], 250000);
+	assert_false(growth.known[BOARD_COUNTER_STALL_CPU_NS]);
+	assert_int_equal(growth.value[BOARD_COUNTER_PACKETS_IN], 2 * 3);
+	assert_int_equal(growth.value[BOARD_COUNTER_PACKETS_OUT], 5);
 }
 
 TEST(a_dip_in_idle_time_is_not_counted_again_and_packets_start_afresh)
 {
 	static const unsigned int readings[] = { 100, 40, 105 };
-	struct odometers last = {}, growth = {};
+	struct board_counters last = {}, growth = {};
 
 	array_for_each(reading, readings) {
 		put_text("proc/stat", test_printf("cpu  0 0 0 %u 0 0 0\n", *reading));
 		put_packets(0, *reading);
 		growth = advance(&last);
 	}
-	assert_int_equal(growth.value[ODOMETER_IDLE_NS], 5 * TICK_NS);
-	assert_int_equal(growth.value[ODOMETER_PACKETS_OUT], 65);
+	assert_int_equal(growth.value[BOARD_COUNTER_IDLE_NS], 5 * TICK_NS);
+	assert_int_equal(growth.value[BOARD_COUNTER_PACKETS_OUT], 65);
 }
 
 TEST(levels_are_each_clock_and_the_hottest_zone_even_in_frost)

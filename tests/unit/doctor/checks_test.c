@@ -10,10 +10,10 @@
 
 typedef void check_function(const struct evidence *evidence, finding_vec *findings);
 
-/* A line of "GRADE: TEXT. FIX" for each finding. */
+/* A line of "SEVERITY: TEXT. FIX" for each finding. */
 static const char *findings_of(check_function *check, struct evidence evidence)
 {
-	static const char *const grades[] = { "ok", "skipped", "warning", "fault" };
+	static const char *const severitys[] = { "ok", "skipped", "warning", "fault" };
 	finding_vec findings = {};
 	const char *text = "";
 	struct board board;
@@ -23,9 +23,9 @@ static const char *findings_of(check_function *check, struct evidence evidence)
 	check(&evidence, &findings);
 	assert_true(findings.len);
 	vec_for_each(finding, &findings) {
-		assert_true(finding->fix || finding->grade < GRADE_WARNING);
-		text = test_printf("%s%s: %s. %s\n", text, grades[finding->grade], finding->text,
-				   finding->fix ?: "");
+		assert_true(finding->fix || finding->severity < SEVERITY_WARNING);
+		text = test_printf("%s%s: %s. %s\n", text, severitys[finding->severity],
+				   finding->text, finding->fix ?: "");
 	}
 	findings_free(&findings);
 	board_free(&board);

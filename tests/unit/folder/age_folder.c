@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * age_folder FOLDER: merges each file into the next grade, as a collector with the default
+ * age_folder FOLDER: merges each file into the next kind, as a collector with the default
  * settings does in time: minutes into hours, hours into days, and so on.
  */
 #include <malloc.h>
@@ -11,11 +11,11 @@
 #define QUOTA_BYTES (64ULL << 20)
 #define MEMORY_BYTES ((11 << 20) / 4)
 
-static bool merge(struct shelf *shelf, file_name_vec *run, struct error *err)
+static bool merge(struct directory *dir, file_name_vec *run, struct error *err)
 {
 	struct block_packer *packer = block_packer_new();
 	struct compaction *compaction =
-		compaction_new(shelf, run, QUOTA_BYTES, true, MEMORY_BYTES, packer);
+		compaction_new(dir, run, QUOTA_BYTES, true, MEMORY_BYTES, packer);
 	enum compaction_state state;
 
 	error_describe(err, -EINVAL, "a file cannot be merged");
@@ -26,22 +26,22 @@ static bool merge(struct shelf *shelf, file_name_vec *run, struct error *err)
 	return state == COMPACTION_DONE;
 }
 
-static bool merge_all(struct shelf *shelf, struct error *err)
+static bool merge_all(struct directory *dir, struct error *err)
 {
-	VEC(struct shelf_file) files = {};
+	VEC(struct directory_file) files = {};
 	file_name_vec run = {};
 	bool ok = true;
 	u64 size = 0;
 
-	vec_for_each(file, &shelf->files)
-		if (file->name.grade != GRADE_MARK)
+	vec_for_each(file, &dir->files)
+		if (file->name.kind != FILE_KIND_MARK)
 			vec_push(&files, *file);
 	for (size_t i = 0; ok && i < files.len; i++) {
 		vec_push(&run, files.at[i].name);
 		size += files.at[i].size;
-		if (i + 1 == files.len || files.at[i + 1].name.grade != files.at[i].name.grade ||
+		if (i + 1 == files.len || files.at[i + 1].name.kind != files.at[i].name.kind ||
 		    size + files.at[i + 1].size > retention_file_bytes(QUOTA_BYTES)) {
-			ok = merge(shelf, &run, err);
+			ok = merge(dir, &run, err);
 			size = 0;
 		}
 	}
@@ -51,17 +51,17 @@ static bool merge_all(struct shelf *shelf, struct error *err)
 
 int main(int argc, char **argv)
 {
-	struct shelf shelf;
+	struct directory dir;
 	struct error err;
 	bool ok;
 
 	if (argc != 2)
 		return 2;
 	mallopt(M_MMAP_THRESHOLD, 32 << 10);
-	shelf_init(&shelf, argv[1]);
-	ok = !shelf_refresh(&shelf, &err) && merge_all(&shelf, &err);
+	directory_init(&dir, argv[1]);
+	ok = !directory_refresh(&dir, &err) && merge_all(&dir, &err);
 	if (!ok)
 		fprintf(stderr, "%s\n", err.cause);
-	shelf_free(&shelf);
+	directory_free(&dir);
 	return !ok;
 }

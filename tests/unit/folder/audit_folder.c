@@ -66,25 +66,25 @@ int main(int argc, const char **argv)
 	name_vec paths = { .at = argv + 1, .len = argc - 1 };
 	struct reader *reader;
 	struct window window;
-	struct table runs;
+	struct id_table runs;
 	struct error err;
 	struct dict dict;
 	int ret = -1;
 
 	dict_init(&dict);
 	window_init(&window);
-	table_init(&runs, sizeof(u64), sizeof(struct run));
+	id_table_init(&runs, sizeof(u64), sizeof(struct run));
 	reader = reader_open(&paths, &dict, NULL, &err);
 	if (reader) {
 		while ((ret = reader_next(reader, &window, &err)) > 0)
-			add_window(table_entry(&runs, &window.id.stream), &dict, &window);
+			add_window(id_table_entry(&runs, &window.id.stream), &dict, &window);
 		reader_close(reader);
 	}
 	for (u32 i = 0; i < runs.len; i++)
-		print_run(table_at(&runs, i), &dict);
+		print_run(id_table_at(&runs, i), &dict);
 	if (ret)
 		fprintf(stderr, "audit_folder: %s\n", err.cause);
-	table_free(&runs);
+	id_table_free(&runs);
 	window_free(&window);
 	dict_free(&dict);
 	return !!ret;

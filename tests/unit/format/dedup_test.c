@@ -10,7 +10,7 @@ struct choice {
 	u32 nr_blocks;
 };
 
-static void add_block(struct cover *cover, u64 stream, u32 windows, u64 offset)
+static void add_block(struct dedup *dedup, u64 stream, u32 windows, u64 offset)
 {
 	struct window_id id = { .stream = stream };
 
@@ -22,7 +22,7 @@ static void add_block(struct cover *cover, u64 stream, u32 windows, u64 offset)
 		else
 			vec_push(&id.ranges, (struct range){ number, number });
 	}
-	cover_add(cover, &id, 0, offset, false);
+	dedup_add(dedup, &id, 0, offset, false);
 	vec_free(&id.ranges);
 }
 
@@ -30,21 +30,21 @@ static void add_block(struct cover *cover, u64 stream, u32 windows, u64 offset)
 static struct choice choose(const u32 *blocks)
 {
 	struct choice choice = {};
-	struct cover cover = {};
+	struct dedup dedup = {};
 	u32 all = 0;
 
 	for (int i = 0; i < MAX_BLOCKS; i++) {
-		add_block(&cover, 1, blocks[i], i);
+		add_block(&dedup, 1, blocks[i], i);
 		all |= blocks[i];
 	}
-	cover_choose(&cover);
-	vec_for_each(candidate, &cover.candidates) {
+	dedup_choose(&dedup);
+	vec_for_each(candidate, &dedup.candidates) {
 		assert_int_equal(choice.windows & blocks[candidate->offset], 0);
 		assert_true(!choice.nr_blocks++ || candidate[-1].offset < candidate->offset);
 		choice.windows |= blocks[candidate->offset];
 	}
-	assert_int_equal(cover.left_out, __builtin_popcount(all & ~choice.windows));
-	cover_free(&cover);
+	assert_int_equal(dedup.left_out, __builtin_popcount(all & ~choice.windows));
+	dedup_free(&dedup);
 	return choice;
 }
 
@@ -65,7 +65,7 @@ static struct choice best_choice(const u32 *blocks, int left, struct choice so_f
 	return gain > 0 || (!gain && with.nr_blocks > without.nr_blocks) ? with : without;
 }
 
-TEST(any_mix_of_minutes_hours_and_days_gives_the_finest_full_cover)
+TEST(any_mix_of_minutes_hours_and_days_gives_the_finest_full_dedup)
 {
 	for (int round = 0; round < 500; round++) {
 		struct choice chosen, best;
@@ -100,11 +100,11 @@ TEST(blocks_that_overlap_anyhow_never_count_a_window_twice)
 
 TEST(streams_do_not_hide_each_other)
 {
-	struct cover cover = {};
+	struct dedup dedup = {};
 
-	add_block(&cover, 1, 1, 0);
-	add_block(&cover, 1 + (1ULL << 32), 1, 1);
-	cover_choose(&cover);
-	assert_int_equal(cover.candidates.len, 2);
-	cover_free(&cover);
+	add_block(&dedup, 1, 1, 0);
+	add_block(&dedup, 1 + (1ULL << 32), 1, 1);
+	dedup_choose(&dedup);
+	assert_int_equal(dedup.candidates.len, 2);
+	dedup_free(&dedup);
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * replay RECORDING FOLDER MINUTES [POINTS]: hands a recording's samples to a collector with the default
- * settings, spread evenly over so many minutes from midnight. Each run throws dice of its own.
- * POINTS plants a regression: the instruction that is sampled most gains so many.
+ * replay RECORDING FOLDER MINUTES [POINTS]: hands a recording's samples to a collector with the
+ * default settings, spread evenly over so many minutes from midnight. Each run throws dice of its
+ * own. POINTS plants a regression: the instruction that is sampled most gains so many.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -105,10 +105,10 @@ static void replay(struct folder *folder, u64 minutes)
 	struct anchor anchor = { dict_find_property(&dict, all.origin, "boot"), 0, MIDNIGHT_NS };
 	u64 beats = MIN(minutes * 60, MAX_BEATS), beat_ns = minutes * MINUTE_NS / beats;
 	struct marker marker = {};
-	struct journal *journal = journal_new(folder, &marker, SHARE_BYTES / 4 * 5);
+	struct window_writer *writer = window_writer_new(folder, &marker, SHARE_BYTES / 4 * 5);
 	size_t next = 0;
 
-	journal_begin(journal, MINUTE_NS);
+	window_writer_begin(writer, MINUTE_NS);
 	for (u64 beat = 0; beat < beats; beat++) {
 		window_advance(&all);
 		all.start_ns = beat * beat_ns;
@@ -120,11 +120,12 @@ static void replay(struct folder *folder, u64 minutes)
 			rows_add(&all.rows, &row);
 		}
 		window_count_recorded(&all);
-		journal_add(journal,
-			    &(struct closed_window){ &dict, !beat, &all, beat ? NULL : &anchor },
-			    &(name_vec){});
+		window_writer_add(writer,
+				  &(struct closed_window){ &dict, !beat, &all,
+							   beat ? NULL : &anchor },
+				  &(name_vec){});
 	}
-	journal_free(journal);
+	window_writer_free(writer);
 }
 
 int main(int argc, char **argv)

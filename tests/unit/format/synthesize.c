@@ -3,7 +3,8 @@
  * synthesize FILE [KEY=VALUE...] <FOLDED: writes what a collector might have recorded, by drawing
  * samples at random from lines of "dso`outer;dso`inner WEIGHT".
  *
- * The keys are "task" and those of settings[]. Any other, such as board or label:site, is a property.
+ * The keys are "task" and those of settings[]. Any other, such as board or label:site, is a
+ * property.
  */
 #include <stdio.h>
 #include <string.h>
@@ -71,7 +72,8 @@ static u32 call(u32 caller, const char *dso, const char *name)
 	static const struct frame other = { .kind = FRAME_OTHER };
 
 	if (!strcmp(name, OTHER_NAME))
-		return dict_add_stack(&dict, caller, table_add(&dict.tables[DICT_FRAME], &other));
+		return dict_add_stack(&dict, caller,
+				      id_table_add(&dict.tables[DICT_FRAME], &other));
 	return dict_add_stack(&dict, caller,
 			      dict_add_named_frame(&dict, dict_add_binary(&dict, dso, ""), name));
 }

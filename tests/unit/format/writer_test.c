@@ -15,7 +15,7 @@ static u32 random_frame(struct dict *dict)
 	struct frame marker = { .kind = FRAME_TRUNCATED + random_below(2) };
 
 	if (!random_below(8))
-		return table_add(&dict->tables[DICT_FRAME], &marker);
+		return id_table_add(&dict->tables[DICT_FRAME], &marker);
 	return random_below(2) ? dict_add_named_frame(dict, binary, random_name()) :
 				 dict_add_offset_frame(dict, binary, random_wide());
 }
@@ -34,7 +34,7 @@ static void add_random_row(struct dict *dict, struct window *window)
 	key.cpu = random_wide();
 	key.event = random_below(window->events.len);
 	key.context = random_below(CONTEXT_IDLE + 1);
-	row = table_entry(&window->rows, &key);
+	row = id_table_entry(&window->rows, &key);
 	row->samples = random_wide();
 	row->own_count = key.period ? 0 : random_wide();
 }

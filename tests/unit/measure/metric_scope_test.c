@@ -24,32 +24,32 @@ bool perf_may_count_kernel(void)
 }
 
 static struct board board;
-static struct venue venue;
+static struct metric_scope scope;
 
 static void start(void)
 {
 	refused_type = U32_MAX;
 	board_init(&board);
-	venue = (struct venue){ .machine = &board.machine, .mode = "" };
-	venue_init(&venue);
+	scope = (struct metric_scope){ .machine = &board.machine, .mode = "" };
+	metric_scope_init(&scope);
 }
 
 static void stop(void)
 {
-	venue_free(&venue);
+	metric_scope_free(&scope);
 	board_free(&board);
 }
 
 static double thousand(void *context, const char *event)
 {
-	return venue_is_time(event) ? 0.5 : 1000;
+	return metric_scope_is_time(event) ? 0.5 : 1000;
 }
 
 /* Its value if each event counts 1000 in half a second, or the error. */
 static const char *value(const char *name)
 {
 	struct error err;
-	struct metric *metric = metric_bind(venue.metrics, name, &err);
+	struct metric *metric = metric_bind(scope.metrics, name, &err);
 	bool alarming;
 
 	if (!metric)
@@ -123,7 +123,7 @@ TEST(a_group_selects_system_metrics_too)
 
 	put_system_metric("bus", "bus@read@");
 	start();
-	assert_int_equal(metric_set_expand(venue.metrics, "PIPELINE", &names, &is_group, &err), 0);
+	assert_int_equal(metric_set_expand(scope.metrics, "PIPELINE", &names, &is_group, &err), 0);
 	assert_int_equal(names.len, 4);
 	assert_string_equal(names.at[0], "IPC");
 	assert_string_equal(names.at[3], "bus_load");
@@ -219,11 +219,12 @@ TEST(a_mode_applies_to_the_cores_events_that_have_none)
 
 	put_ddr("bus0", "10\n", "soc\n");
 	start();
-	venue.mode = ":u";
-	assert_true(venue_events(&venue, "cycles", &events) && vec_last(&events)->exclude_kernel);
-	assert_true(venue_events(&venue, "cycles:k", &events) &&
+	scope.mode = ":u";
+	assert_true(metric_scope_events(&scope, "cycles", &events) &&
+		    vec_last(&events)->exclude_kernel);
+	assert_true(metric_scope_events(&scope, "cycles:k", &events) &&
 		    !vec_last(&events)->exclude_kernel);
-	assert_true(venue_events(&venue, "bus/read/", &events) &&
+	assert_true(metric_scope_events(&scope, "bus/read/", &events) &&
 		    !vec_last(&events)->exclude_kernel);
 	event_vec_free(&events);
 	stop();
@@ -237,12 +238,12 @@ static void bind_all(struct catalog *catalog, struct core *core)
 	struct error err;
 
 	machine_imagine(&machine, catalog, core, "");
-	venue = (struct venue){ .machine = &machine, .mode = "" };
-	venue_init(&venue);
+	scope = (struct metric_scope){ .machine = &machine, .mode = "" };
+	metric_scope_init(&scope);
 	assert_string_equal(value("IPC"), "1");
-	metric_set_names(venue.metrics, &names);
+	metric_set_names(scope.metrics, &names);
 	vec_for_each(name, &names) {
-		const struct metric *metric = metric_bind(venue.metrics, *name, &err);
+		const struct metric *metric = metric_bind(scope.metrics, *name, &err);
 
 		if (metric)
 			json_object_set_new((json_t *)metric->entry, "Used", json_true());
@@ -250,7 +251,7 @@ static void bind_all(struct catalog *catalog, struct core *core)
 			assert_int_equal(err.code, -ENODEV);
 	}
 	vec_free(&names);
-	venue_free(&venue);
+	metric_scope_free(&scope);
 	machine_free(&machine);
 }
 

@@ -9,14 +9,14 @@
 
 static struct catalog catalog;
 static struct machine machine;
-static struct gauges gauges;
+static struct metric_plan metrics;
 static event_vec events;
 static total_vec totals;
 static const struct counts counts = { &events, &totals, 2, 2, NAN, NAN, NULL };
 
 static void tear_down(void)
 {
-	gauges_free(&gauges);
+	metric_plan_free(&metrics);
 	event_vec_free(&events);
 	vec_free(&totals);
 	machine_free(&machine);
@@ -36,12 +36,12 @@ static void plan_on(const char *core, const char *event_list, const char *metric
 		"{\"EventName\": \"scaled\", \"EventCode\": \"0x21\", \"ScaleUnit\": \"6.103515625e-5MiB\"}]");
 	assert_int_equal(catalog_add(&catalog, "mine.json", NULL, &err), 0);
 	machine_imagine(&machine, &catalog, catalog_core(&catalog, core), "cpu");
-	gauges_init(&gauges, &machine, "", true);
+	metric_plan_init(&metrics, &machine, "", true);
 	assert_true(!event_list || !event_parse(&machine, event_list, &events, NULL, &err));
-	assert_int_equal(metric_list ? gauges_add(&gauges, metric_list, NULL, &err) :
-				       gauges_add_default(&gauges, &(event_vec){}, &err),
+	assert_int_equal(metric_list ? metric_plan_add(&metrics, metric_list, NULL, &err) :
+				       metric_plan_add_default(&metrics, &(event_vec){}, &err),
 			 0);
-	gauges_plan(&gauges, &events, true);
+	metric_plan_add_events(&metrics, &events, true);
 }
 
 static void count(u32 event, int cpu, u64 value, u64 enabled_ns, u64 running_ns)
@@ -55,9 +55,9 @@ static struct reading event_reading(u32 event)
 	return reading_of_event(&counts, events.at[event].meaning, READING_ALL_CPUS);
 }
 
-static struct reading gauge_reading(u32 gauge)
+static struct reading metric_reading(u32 planned)
 {
-	return reading_of_gauge(&counts, &gauges.list.at[gauge], READING_ALL_CPUS);
+	return reading_of_metric(&counts, &metrics.list.at[planned], READING_ALL_CPUS);
 }
 
 /* "meaning=group ..." */
@@ -75,13 +75,13 @@ TEST(a_scale_is_applied_once)
 	plan_on("e500v2", "scaled", "bytes,KiB");
 	count(0, 0, 1048576, S, S);
 	assert_true(event_reading(0).value * events.at->scale == 64);
-	assert_true(gauge_reading(0).value == 67108864 && !gauge_reading(0).estimated);
-	assert_true(gauge_reading(1).value == 65536);
+	assert_true(metric_reading(0).value == 67108864 && !metric_reading(0).estimated);
+	assert_true(metric_reading(1).value == 65536);
 
 	totals.at->running_ns = S / 2;
 	assert_true(event_reading(0).value * events.at->scale == 128 && event_reading(0).estimated);
-	assert_true(gauge_reading(0).value == 134217728 && gauge_reading(0).estimated);
-	assert_true(gauge_reading(0).running_percent == 50);
+	assert_true(metric_reading(0).value == 134217728 && metric_reading(0).estimated);
+	assert_true(metric_reading(0).running_percent == 50);
 	tear_down();
 }
 
@@ -112,9 +112,9 @@ TEST(what_never_ran_and_a_division_by_zero_have_no_value)
 	plan_on("e500v2", "cycles,instructions", "IPC");
 	count(0, 0, 0, S, 0);
 	count(1, 0, 5, S, S);
-	assert_true(isnan(event_reading(0).value) && isnan(gauge_reading(0).value));
+	assert_true(isnan(event_reading(0).value) && isnan(metric_reading(0).value));
 	totals.at->running_ns = S;
-	assert_true(event_reading(0).value == 0 && isnan(gauge_reading(0).value));
+	assert_true(event_reading(0).value == 0 && isnan(metric_reading(0).value));
 	tear_down();
 }
 
@@ -138,7 +138,7 @@ TEST(a_metric_reads_the_copies_in_its_own_group)
 		count(i, 0, i ? 400 : 300, S, S / 2);
 	count(4, 0, 7, S, S / 2);
 	count(5, 0, 1000, S, S / 2);
-	assert_true(gauge_reading(0).value == 0.75 && gauge_reading(2).value == 7);
+	assert_true(metric_reading(0).value == 0.75 && metric_reading(2).value == 7);
 	assert_true(event_reading(0).value == 1300);
 	tear_down();
 }
@@ -155,10 +155,10 @@ TEST(every_core_has_default_metrics_that_fit_its_counters)
 		if (!(*core)->facts)
 			continue;
 		plan_on((*core)->name, NULL, NULL);
-		assert_string_equal(gauges.list.at->title, "IPC");
+		assert_string_equal(metrics.list.at->title, "IPC");
 		vec_for_each(event, &events)
 			counters -= event_is_of_core(&machine, event);
-		assert_true(counters >= 0 && gauges.list.len >= 2);
+		assert_true(counters >= 0 && metrics.list.len >= 2);
 		assert_null(strstr(planned(), "=1"));
 		tear_down();
 	}

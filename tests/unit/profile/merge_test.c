@@ -38,7 +38,7 @@ static void add(const char *caller, const char *leaf, u32 pid, u64 period, u64 s
 
 	key.stack = dict_add_stack(&dict, ID_NONE, dict_add_named_frame(&dict, ID_NONE, caller));
 	key.stack = dict_add_stack(&dict, key.stack, dict_add_named_frame(&dict, ID_NONE, leaf));
-	((struct row *)table_entry(&window.rows, &key))->samples += samples;
+	((struct row *)id_table_entry(&window.rows, &key))->samples += samples;
 	window_count_recorded(&window);
 }
 
@@ -84,7 +84,7 @@ TEST(a_repeat_another_label_or_an_overflow_is_refused_and_changes_nothing)
 	assert_true(merge());
 	before = describe_window(&sum_dict, &sum);
 	window.totals.len = 0;
-	table_clear(&window.rows);
+	id_table_clear(&window.rows);
 	assert_false(merge());
 
 	window_advance(&window);

@@ -5,7 +5,7 @@
 static void add(struct window *window, u16 event, u32 cpu, u64 samples)
 {
 	struct row *row =
-		table_entry(&window->rows, &(struct row_key){ .event = event, .cpu = cpu });
+		id_table_entry(&window->rows, &(struct row_key){ .event = event, .cpu = cpu });
 
 	row->samples += samples;
 }

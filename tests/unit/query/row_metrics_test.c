@@ -28,39 +28,41 @@ static void add_samples(u16 event, u64 samples, u64 period, u64 own_count)
 	struct row_key key = { .period = period, .cpu = window.rows.len, .event = event };
 
 	key.stack = dict_add_stack(&dict, ID_NONE, frame);
-	*(struct row *)table_entry(&window.rows, &key) = (struct row){ key, samples, own_count, 0 };
+	*(struct row *)id_table_entry(&window.rows, &key) =
+		(struct row){ key, samples, own_count, 0 };
 }
 
 static struct row_value ipc(void)
 {
 	struct warnings warnings = {};
-	key_vec keys = {};
-	struct intake_config config = { .dict = &dict,
-					.namer = namer_new(&dict, &(name_vec){}, &warnings),
-					.keys = &keys,
-					.selection = &(struct selection){},
-					.warnings = &warnings };
+	sort_key_vec keys = {};
+	struct stack_sums_config config = { .dict = &dict,
+					    .symbolizer =
+						    symbolizer_new(&dict, &(name_vec){}, &warnings),
+					    .keys = &keys,
+					    .selection = &(struct selection){},
+					    .warnings = &warnings };
 	struct row_metrics *metrics;
 	struct row_value result;
 	struct catalog catalog;
-	struct intake intake;
-	struct tally tally;
+	struct stack_sums sums;
+	struct histogram hist;
 	struct error err;
 
 	catalog_init(&catalog);
 	assert_int_equal(keys_parse(&keys, "board", &err), 0);
-	intake_init(&intake, &config);
-	intake_add(&intake, &window, &(struct dates){});
-	assert_int_equal(intake_finish(&intake, &err), 0);
-	tally_init(&tally, &intake, &(struct tally_options){});
-	metrics = row_metrics_new(&tally, &catalog, &(name_vec){}, &err);
+	stack_sums_init(&sums, &config);
+	stack_sums_add(&sums, &window, &(struct dates){});
+	assert_int_equal(stack_sums_finish(&sums, &err), 0);
+	histogram_init(&hist, &sums, &(struct histogram_options){});
+	metrics = row_metrics_new(&hist, &catalog, &(name_vec){}, &err);
 	assert_int_equal(row_metrics_menu(metrics)->chosen.len, 1);
-	result = row_metrics_value(metrics, row_metrics_menu(metrics)->chosen.at, tally.lines.at);
+	result = row_metrics_value(metrics, row_metrics_menu(metrics)->chosen.at, hist.lines.at);
 
 	row_metrics_free(metrics);
-	tally_free(&tally);
-	intake_free(&intake);
-	namer_free(config.namer);
+	histogram_free(&hist);
+	stack_sums_free(&sums);
+	symbolizer_free(config.symbolizer);
 	keys_free(&keys);
 	catalog_free(&catalog);
 	window_free(&window);

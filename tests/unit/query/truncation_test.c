@@ -3,7 +3,7 @@
 #include "support/test.h"
 
 static struct dict dict;
-static struct namer *namer;
+static struct symbolizer *symbolizer;
 static struct truncation truncation;
 static const char *source;
 
@@ -13,7 +13,7 @@ static void begin(void)
 
 	source = "perf";
 	dict_init(&dict);
-	namer = namer_new(&dict, &no_sysroots, NULL);
+	symbolizer = symbolizer_new(&dict, &no_sysroots, NULL);
 	truncation_init(&truncation, &dict);
 }
 
@@ -30,12 +30,12 @@ static void add(const char *kernel, const char *path, const char *reason, u64 sa
 					.name = dict_add_string(&dict, reason) };
 
 		row.key.stack = dict_add_stack(&dict, ID_NONE,
-					       table_add(&dict.tables[DICT_FRAME], &marker));
+					       id_table_add(&dict.tables[DICT_FRAME], &marker));
 	}
 	for (int depth = 0; depth < 3; depth++)
 		row.key.stack = dict_add_stack(&dict, row.key.stack,
 					       dict_add_named_frame(&dict, ID_NONE, "f"));
-	truncation_add(&truncation, &(struct place){ &dict, namer, &window, &row, ID_NONE });
+	truncation_add(&truncation, &(struct place){ &dict, symbolizer, &window, &row, ID_NONE });
 }
 
 static const char *notes(void)
@@ -48,7 +48,7 @@ static const char *notes(void)
 		text = test_printf("%s%s\n", text, *note);
 	warnings_free(&warnings);
 	truncation_free(&truncation);
-	namer_free(namer);
+	symbolizer_free(symbolizer);
 	dict_free(&dict);
 	return text;
 }

@@ -8,7 +8,7 @@ struct bench {
 	struct source source;
 	u32 period_set;
 	bool refuses;
-	struct pace pace;
+	struct rate_control control;
 	struct event event;
 	struct fieldprof_total totals[2];
 	u64 now_ns;
@@ -30,7 +30,7 @@ static struct bench bench_for(const char *meaning, u32 period)
 	return (struct bench){
 		.source.ops = &ops,
 		.period_set = period,
-		.pace.hz = 1000,
+		.control.hz = 1000,
 		.event = { .meaning = (char *)meaning, .period = period, .paced = true },
 		.totals[1].cpu = 1,
 	};
@@ -49,7 +49,8 @@ static u64 run(struct bench *bench, u64 count, u64 running_ms)
 		bench->totals[cpu].count += cpu ? count : count / 3;
 		bench->totals[cpu].running_ns += running_ms * NS_PER_MS;
 	}
-	changed = pace_adjust(&bench->pace, &bench->source, &events, &totals, bench->now_ns);
+	changed = rate_control_adjust(&bench->control, &bench->source, &events, &totals,
+				      bench->now_ns);
 	assert_int_equal(changed, bench->event.period != before);
 	assert_int_equal(bench->period_set, bench->event.period);
 	return bench->event.period;
@@ -64,7 +65,7 @@ TEST(the_period_follows_the_busiest_cpu_while_it_had_a_counter)
 	assert_int_equal(run(&bench, 1000000000, 500), 2000000);
 	assert_int_equal(run(&bench, 0, 0), 2000000);
 	assert_int_equal(run(&bench, 1ULL << 50, 1000), FIELDPROF_MAX_PERIOD);
-	pace_free(&bench.pace);
+	rate_control_free(&bench.control);
 }
 
 TEST(in_a_pause_the_period_falls_by_steps_to_the_least_allowed)
@@ -74,7 +75,7 @@ TEST(in_a_pause_the_period_falls_by_steps_to_the_least_allowed)
 	assert_int_equal(run(&bench, 0, 1000), 4000);
 	assert_int_equal(run(&bench, 0, 1000), 500);
 	assert_int_equal(run(&bench, 0, 1000), 100);
-	pace_free(&bench.pace);
+	rate_control_free(&bench.control);
 }
 
 TEST(cycles_are_not_followed_down_into_idle)
@@ -84,7 +85,7 @@ TEST(cycles_are_not_followed_down_into_idle)
 	assert_int_equal(run(&bench, 0, 1000), 200000);
 	assert_int_equal(run(&bench, 0, 1000), 100000);
 	assert_int_equal(run(&bench, 0, 1000), 100000);
-	pace_free(&bench.pace);
+	rate_control_free(&bench.control);
 }
 
 TEST(a_fixed_period_a_timer_and_a_refusal_change_nothing)
@@ -96,20 +97,20 @@ TEST(a_fixed_period_a_timer_and_a_refusal_change_nothing)
 		bench.event.type = reason == 1 ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
 		bench.refuses = reason == 2;
 		assert_int_equal(run(&bench, 1000000000, 1000), 50000);
-		pace_free(&bench.pace);
+		rate_control_free(&bench.control);
 	}
 }
 
-TEST(a_coarse_pace_keeps_to_powers_of_two_and_within_a_half_of_the_rate)
+TEST(a_coarse_control_keeps_to_powers_of_two_and_within_a_half_of_the_rate)
 {
 	struct bench bench = bench_for("instructions", 1000);
 
-	bench.pace.coarse = true;
+	bench.control.coarse = true;
 	assert_int_equal(run(&bench, 1400000, 1000), 1000);
 	assert_int_equal(run(&bench, 100000000, 1000), 1 << 17);
 	assert_int_equal(run(&bench, 190000000, 1000), 1 << 17);
 	assert_int_equal(run(&bench, 80000000, 1000), 1 << 16);
-	pace_free(&bench.pace);
+	rate_control_free(&bench.control);
 }
 
 TEST(a_count_that_comes_from_samples_is_judged_once_enough_were_due)
@@ -119,5 +120,5 @@ TEST(a_count_that_comes_from_samples_is_judged_once_enough_were_due)
 	bench.source.counts_by_samples = true;
 	assert_int_equal(run(&bench, 0, 20), 1000);
 	assert_int_equal(run(&bench, 80000, 20), 2000);
-	pace_free(&bench.pace);
+	rate_control_free(&bench.control);
 }

@@ -31,7 +31,7 @@ TEST(a_named_kernel_frame_has_its_offset_unless_that_is_left_out)
 	start_with(&bench, (struct resolver_config){ .omits_kernel_offsets = true });
 	dict = resolver_dict(bench.resolver);
 	frame = kernel_frame(&bench, 0xc0000050);
-	assert_int_equal(table_add(&dict->tables[DICT_FRAME], &frame),
+	assert_int_equal(id_table_add(&dict->tables[DICT_FRAME], &frame),
 			 dict_add_named_frame(dict, frame.binary, "vfs_read"));
 	frame = kernel_frame(&bench, 0xc0000110);
 	assert_int_equal(frame.kind, FRAME_OFFSET);

@@ -19,7 +19,7 @@
 #define CONTEXT ((u64)PERF_CONTEXT_KERNEL)
 
 static struct dict dict;
-static struct framer framer;
+static struct frame_interner interner;
 static enum perf_chain_kind kind;
 
 static void start(enum perf_chain_kind chain_kind, bool has_names)
@@ -34,15 +34,15 @@ static void start(enum perf_chain_kind chain_kind, bool has_names)
 		text = test_printf("%s%llx T %s\n", text, START(i), names[i]);
 	put_text("proc/kallsyms", text);
 	dict_init(&dict);
-	framer = (struct framer){ .dict = &dict, .kernel = kernel_load(".") };
-	framer_init(&framer);
+	interner = (struct frame_interner){ .dict = &dict, .kernel = kernel_load(".") };
+	frame_interner_init(&interner);
 	kind = chain_kind;
 }
 
 static void finish(void)
 {
-	kernel_free(framer.kernel);
-	framer_free(&framer);
+	kernel_free(interner.kernel);
+	frame_interner_free(&interner);
 	dict_free(&dict);
 }
 
@@ -54,9 +54,9 @@ static const char *stack_of(u64 link, const u64 *chain, size_t len)
 	const char *text = "";
 
 	assert_in_range(perf_chain_convert(kind, chain, len, link, (void *)room), 1, sizeof(room));
-	kernel_stack_find(&stack, &framer, chain[1], (void *)room);
+	kernel_stack_find(&stack, &interner, chain[1], (void *)room);
 	for (size_t i = 0; i < stack.depth; i++) {
-		u32 frame = framer_kernel_frame(&framer, stack.addresses[i]);
+		u32 frame = frame_interner_kernel_frame(&interner, stack.addresses[i]);
 		u32 name = dict_frame(&dict, frame).name;
 
 		text = test_printf("%s %s", text, name ? dict_string(&dict, name) : "?");
@@ -196,7 +196,7 @@ TEST(entry_code_has_its_name_though_no_time_was_left_for_the_user_s_frames)
 	start(CHAIN_PLAIN, true);
 	perf_chain_convert(kind, FRAMES(CONTEXT, LEAF, START(0)), 0, frames);
 	frames->end = FIELDPROF_WALK_TOO_DEEP;
-	kernel_stack_find(&stack, &framer, LEAF, frames);
+	kernel_stack_find(&stack, &interner, LEAF, frames);
 	assert_true(stack.has_gap);
 	assert_int_equal(stack.depth, 2);
 	assert_int_equal(stack.addresses[1], START(0));

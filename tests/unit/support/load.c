@@ -102,7 +102,7 @@ static struct row *draw_row(struct load *load, u64 period)
 		key.stack = dict_add_stack(dict, key.stack,
 					   dict_add_offset_frame(dict, binary,
 								 depth << 12 | path % 64));
-	return table_entry(&load->window.rows, &key);
+	return id_table_entry(&load->window.rows, &key);
 }
 
 static u32 function_of(const struct dict *dict, u32 frame)

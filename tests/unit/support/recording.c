@@ -45,8 +45,8 @@ void recording_start(struct recording *recording, u64 stream)
 static u32 add_frame(struct dict *dict, const char *name)
 {
 	if (!strcmp(name, "[truncated]"))
-		return table_add(&dict->tables[DICT_FRAME],
-				 &(struct frame){ .kind = FRAME_TRUNCATED });
+		return id_table_add(&dict->tables[DICT_FRAME],
+				    &(struct frame){ .kind = FRAME_TRUNCATED });
 	return dict_add_named_frame(dict, ID_NONE, name);
 }
 
@@ -58,7 +58,7 @@ void recording_add(struct recording *recording, const char *stack, u64 samples)
 
 	for (char *rest = test_printf("%s", stack); rest;)
 		key.stack = dict_add_stack(dict, key.stack, add_frame(dict, strsep(&rest, ";")));
-	row = table_entry(&recording->window.rows, &key);
+	row = id_table_entry(&recording->window.rows, &key);
 	row->samples += samples;
 	window_count_recorded(&recording->window);
 }

@@ -17,7 +17,7 @@
 #include "symbol/symbolizer.h"
 
 static struct dict dict;
-static struct namer *namer;
+static struct symbolizer *symbolizer;
 
 static int print_identity(const char *path)
 {
@@ -34,13 +34,13 @@ static int print_identity(const char *path)
 
 static void print_symbol(u32 frame)
 {
-	puts(dict_string(&dict, namer_symbol(namer, frame)));
+	puts(dict_string(&dict, symbolizer_symbol(symbolizer, frame)));
 }
 
 static void print_chain(u32 frame)
 {
 	const struct source_frame *chain;
-	size_t depth = namer_inlined(namer, frame, &chain);
+	size_t depth = symbolizer_inlined(symbolizer, frame, &chain);
 
 	for (size_t i = 0; i < depth; i++)
 		printf("%s %s%c", dict_string(&dict, chain[i].symbol),
@@ -55,17 +55,19 @@ static void print_code(u32 frame)
 	struct function at;
 	u8 *code;
 
-	if (!namer_function(namer, frame, &at)) {
+	if (!symbolizer_function(symbolizer, frame, &at)) {
 		puts("none");
 		return;
 	}
-	namer_source_line(namer, &at, at.address, &line);
-	printf("%s %llx %llx-%llx %u %s %s %s:%u %s ", dict_string(&dict, namer_dso(namer, frame)),
-	       at.address, at.start, at.end, at.machine, at.big_endian ? "big" : "little",
-	       kinds[namer_code_kind(namer, &at, at.address)], dict_string(&dict, line.path),
-	       line.line,
-	       dict_string(&dict, namer_branch_target(namer, &at, at.address, at.start + 4)));
-	code = namer_code(namer, &at);
+	symbolizer_source_line(symbolizer, &at, at.address, &line);
+	printf("%s %llx %llx-%llx %u %s %s %s:%u %s ",
+	       dict_string(&dict, symbolizer_dso(symbolizer, frame)), at.address, at.start, at.end,
+	       at.machine, at.big_endian ? "big" : "little",
+	       kinds[symbolizer_code_kind(symbolizer, &at, at.address)],
+	       dict_string(&dict, line.path), line.line,
+	       dict_string(&dict,
+			   symbolizer_branch_target(symbolizer, &at, at.address, at.start + 4)));
+	code = symbolizer_code(symbolizer, &at);
 	for (u64 i = 0; code && i < at.end - at.start; i++)
 		printf("%02x", code[i]);
 	puts(code ? "" : "no-code");
@@ -88,7 +90,7 @@ static void add_frame(const char *line, u32_vec *frames)
 			.offset_low = (u32)offset,
 		};
 
-		vec_push(frames, table_add(&dict.tables[DICT_FRAME], &frame));
+		vec_push(frames, id_table_add(&dict.tables[DICT_FRAME], &frame));
 	}
 	string_vec_free(&words);
 }
@@ -110,11 +112,11 @@ int main(int argc, char **argv)
 	char line[4096];
 
 	dict_init(&dict);
-	namer = namer_new(&dict, &sysroots, &warnings);
+	symbolizer = symbolizer_new(&dict, &sysroots, &warnings);
 	for (int option; (option = getopt(argc, argv, "s:k:i:p:la")) != -1;) {
 		if (option == 'i')
 			return print_identity(optarg);
-		if (option == 'k' && namer_set_kernel(namer, optarg, &err)) {
+		if (option == 'k' && symbolizer_set_kernel(symbolizer, optarg, &err)) {
 			fprintf(stderr, "%s\n", err.cause);
 			return 1;
 		}
@@ -129,12 +131,12 @@ int main(int argc, char **argv)
 		add_frame(line, &frames);
 	vec_for_each(frame, &frames)
 		print(*frame);
-	namer_finish(namer);
+	symbolizer_finish(symbolizer);
 	vec_for_each(text, &warnings.texts)
 		fprintf(stderr, "%s\n", *text);
 
 	vec_free(&frames);
-	namer_free(namer);
-	namer = NULL;
+	symbolizer_free(symbolizer);
+	symbolizer = NULL;
 	return 0;
 }

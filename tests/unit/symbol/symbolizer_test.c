@@ -10,7 +10,7 @@ struct fixture {
 	struct dict dict;
 	name_vec sysroots;
 	struct warnings warnings;
-	struct namer *namer;
+	struct symbolizer *symbolizer;
 };
 
 static void begin(struct fixture *test)
@@ -19,12 +19,12 @@ static void begin(struct fixture *test)
 	unsetenv("DEBUGINFOD_URLS");
 	dict_init(&test->dict);
 	vec_push(&test->sysroots, "root");
-	test->namer = namer_new(&test->dict, &test->sysroots, &test->warnings);
+	test->symbolizer = symbolizer_new(&test->dict, &test->sysroots, &test->warnings);
 }
 
 static void end(struct fixture *test)
 {
-	namer_free(test->namer);
+	symbolizer_free(test->symbolizer);
 	warnings_free(&test->warnings);
 	vec_free(&test->sysroots);
 	dict_free(&test->dict);
@@ -38,7 +38,7 @@ static u32 frame_in(struct fixture *test, const char *path, const char *identity
 
 static const char *symbol_of(struct fixture *test, u32 frame)
 {
-	return dict_string(&test->dict, namer_symbol(test->namer, frame));
+	return dict_string(&test->dict, symbolizer_symbol(test->symbolizer, frame));
 }
 
 static bytes build(struct image image, const char *build_id, const char *function)
@@ -69,7 +69,7 @@ TEST(two_builds_at_one_path_keep_their_own_names)
 			    "after");
 		assert_text(symbol_of(&test, frame_in(&test, "/bin/app", "42424242", 0x110)),
 			    "app+0x110");
-		namer_finish(test.namer);
+		symbolizer_finish(test.symbolizer);
 		assert_int_equal(test.warnings.texts.len, 0);
 		end(&test);
 	}
@@ -83,11 +83,11 @@ TEST(code_is_not_read_from_a_file_that_changed_after_it_was_matched)
 
 	put_file("root/app", old.at, old.len);
 	begin(&test);
-	assert_true(
-		namer_function(test.namer, frame_in(&test, "/app", "41414141", 0x100), &function));
-	assert_non_null(until_test_ends(namer_code(test.namer, &function)));
+	assert_true(symbolizer_function(test.symbolizer, frame_in(&test, "/app", "41414141", 0x100),
+					&function));
+	assert_non_null(until_test_ends(symbolizer_code(test.symbolizer, &function)));
 	put_file("root/app", old.at, old.len - 1);
-	assert_null(namer_code(test.namer, &function));
+	assert_null(symbolizer_code(test.symbolizer, &function));
 	end(&test);
 }
 
@@ -103,7 +103,7 @@ TEST(a_system_map_names_only_code)
 			"c0000020 T _etext\n"
 			"c0000030 D jiffies\n");
 	begin(&test);
-	assert_int_equal(namer_set_kernel(test.namer, "map", &err), 0);
+	assert_int_equal(symbolizer_set_kernel(test.symbolizer, "map", &err), 0);
 	dict_add_property(&test.dict, ID_NONE, "landmarks:", "idle=10");
 	assert_text(symbol_of(&test, frame_in(&test, "[kernel]", "", 0x1f)), "idle");
 	assert_text(symbol_of(&test, frame_in(&test, "[kernel]", "", 0x20)), "[kernel]+0x20");
@@ -123,8 +123,8 @@ TEST(a_damaged_file_still_gives_every_frame_a_chain)
 		put_file("root/app", file.at, file.len);
 		begin(&test);
 		frame = frame_in(&test, "/app", "41414141", 0x100);
-		assert_int_equal(namer_inlined(test.namer, frame, &chain), 1);
-		assert_int_equal(chain->symbol, namer_symbol(test.namer, frame));
+		assert_int_equal(symbolizer_inlined(test.symbolizer, frame, &chain), 1);
+		assert_int_equal(chain->symbol, symbolizer_symbol(test.symbolizer, frame));
 		assert_text(dict_string(&test.dict, chain->srcline), "app+0x100");
 		end(&test);
 	}

@@ -46,54 +46,53 @@ static void add_window(int boot, u64 minute, u64 minutes, u64 busy_percent, cons
 	add_counter(&window, "board:cpu_busy_ns", busy_percent);
 	add_counter(&window, "board:cpu_total_ns", 100);
 	key.stack = dict_add_stack(&dict, ID_NONE, dict_add_named_frame(&dict, ID_NONE, function));
-	((struct row *)table_entry(&window.rows, &key))->samples = busy_percent;
+	((struct row *)id_table_entry(&window.rows, &key))->samples = busy_percent;
 	vec_push(&windows, window);
 }
 
-static void take_in(struct intake *intake, const char *where)
+static void take_in(struct stack_sums *sums, const char *where)
 {
 	struct error err;
 
 	assert_true(!where || !selection_add(&selection, where, &err));
 	vec_for_each(window, &windows)
-		chronology_add(&selection.chronology, &dict, window, &(struct dates){});
-	chronology_finish(&selection.chronology);
+		boot_order_add(&selection.boot_order, &dict, window, &(struct dates){});
+	boot_order_finish(&selection.boot_order);
 	vec_for_each(window, &windows)
-		intake_add(intake, window, &(struct dates){});
-	assert_int_equal(intake_finish(intake, &err), 0);
+		stack_sums_add(sums, window, &(struct dates){});
+	assert_int_equal(stack_sums_finish(sums, &err), 0);
 }
 
 /* The CSV by the hour, and then the warnings. */
 static const char *hours(const char *where)
 {
-	struct intake_config config = { .dict = &dict,
-					.selection = &selection,
-					.warnings = &warnings };
+	struct stack_sums_config config = { .dict = &dict,
+					    .selection = &selection,
+					    .warnings = &warnings };
 	struct timeline *timeline = timeline_new(60 * MINUTE);
 	struct catalog catalog;
-	struct intake intake;
+	struct stack_sums sums;
 	struct error err;
 	size_t len;
 	char *text;
 	FILE *out = open_memstream(&text, &len);
 
-	config.namer = namer_new(&dict, &(name_vec){}, &warnings);
+	config.symbolizer = symbolizer_new(&dict, &(name_vec){}, &warnings);
 	catalog_init(&catalog);
 	timeline_attach(timeline, &config);
-	intake_init(&intake, &config);
-	take_in(&intake, where);
-	vec_for_each(sum, &intake.summary.events)
+	stack_sums_init(&sums, &config);
+	take_in(&sums, where);
+	vec_for_each(sum, &sums.summary.events)
 		assert_string_not_equal(sum->title, "instructions");
-	assert_int_equal(timeline_print(timeline, &intake, &catalog, &(name_vec){}, FORMAT_CSV, out,
-					&err),
-			 0);
+	assert_int_equal(
+		timeline_print(timeline, &sums, &catalog, &(name_vec){}, FORMAT_CSV, out, &err), 0);
 	vec_for_each(warning, &warnings.texts)
 		fprintf(out, "%s\n", *warning);
 	fclose(out);
 
-	intake_free(&intake);
+	stack_sums_free(&sums);
 	timeline_free(timeline);
-	namer_free(config.namer);
+	symbolizer_free(config.symbolizer);
 	catalog_free(&catalog);
 	warnings_free(&warnings);
 	selection_free(&selection);
