@@ -48,9 +48,9 @@ dwarf := $(addprefix symbol/,dwarf.c dwarf_file.c dwarf_scopes.c line_program.c 
 demangle := symbol/demangle.c libiberty/demangle.h -liberty
 disassembly := symbol/disassembly.c capstone/capstone.h -lcapstone
 unpack := symbol/unpack_file.c lzma.h zlib.h -llzma -lz
-pprof := cmd/export_pprof.c exchange/gzip.c zlib.h -lz
+pprof := exchange/export_pprof.c exchange/gzip.c zlib.h -lz
 push := cmd/push.c exchange/http.c exchange/pyroscope.c curl/curl.h zlib.h -lcurl
-html := cmd/export_page.c
+html := exchange/export_html.c
 has_headers = $(shell $(CC) $(CPPFLAGS) -E $(addprefix -include ,$1) -xc /dev/null >/dev/null 2>&1 && echo yes)
 ifeq ($(origin FEATURES),undefined)
 FEATURES := $(if $(for_board),,$(foreach feature,$(all_features),\

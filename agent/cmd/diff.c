@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "cmd/export.h"
+#include "exchange/export.h"
 #include "view/comparison_print.h"
 
 #define DEFAULT_KEYS "dso,symbol"

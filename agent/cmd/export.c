@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cmd/export.h"
+#include "exchange/export.h"
 #include "event/event.h"
 #include "view/report_header.h"
 

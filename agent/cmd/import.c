@@ -6,7 +6,7 @@
 
 #include "cmd/cmd.h"
 #include "event/event.h"
-#include "exchange/folded.h"
+#include "exchange/folded_reader.h"
 #include "format/writer.h"
 
 enum {

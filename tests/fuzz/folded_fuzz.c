@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Folded stacks. What is accepted must be written as text that reads back with the same total. */
-#include "exchange/folded.h"
+#include "exchange/folded_reader.h"
 #include "exchange/folded_writer.h"
 #include "fuzz.h"
 

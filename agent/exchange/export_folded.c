@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/export.h"
+#include "exchange/export.h"
 #include "exchange/folded_writer.h"
 
 /* Samples of different periods are not worth the same, so their number would skew the shares. */

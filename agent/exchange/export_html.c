@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "cmd/export.h"
+#include "exchange/export.h"
 #include "page/page.h"
 
 static void prepare_page(struct exporter *exporter, struct stack_sums_config *config)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "exchange/folded.h"
+#include "exchange/folded_reader.h"
 #include "support/describe.h"
 #include "support/test.h"
 

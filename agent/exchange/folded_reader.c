@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "exchange/folded.h"
+#include "exchange/folded_reader.h"
 
 #define DIGITS "0123456789"
 #define BLANKS " \t"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* exchange/folded.h: reads folded stacks: lines of "outer;dso`inner COUNT". */
-#ifndef EXCHANGE_FOLDED_H
-#define EXCHANGE_FOLDED_H
+/* exchange/folded_reader.h: reads folded stacks: lines of "outer;dso`inner COUNT". */
+#ifndef EXCHANGE_FOLDED_READER_H
+#define EXCHANGE_FOLDED_READER_H
 
 #include <stdio.h>
 

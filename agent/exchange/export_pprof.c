@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cmd/export.h"
+#include "exchange/export.h"
 #include "exchange/gzip.h"
 #include "exchange/pprof.h"
 #include "view/report_header.h"

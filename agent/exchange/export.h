@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* cmd/export.h: what the formats of 'export' share. */
-#ifndef CMD_EXPORT_H
-#define CMD_EXPORT_H
+/* exchange/export.h: what the formats of 'export' share. */
+#ifndef EXCHANGE_EXPORT_H
+#define EXCHANGE_EXPORT_H
 
 #include "cmd/query_options.h"
 #include "query/comparison.h"
