@@ -8,11 +8,11 @@
 #include "view/hottest_function.h"
 
 enum {
-	OPTION_FULL = READERS_OPTIONS_END
+	OPTION_FULL = QUERY_OPTIONS_END
 };
 
 struct annotate {
-	struct readers readers;
+	struct query query;
 	const char *symbol; /* or NULL for the hottest */
 	bool in_full;
 };
@@ -22,7 +22,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 	struct annotate *annotate = context;
 
 	if (option != OPTION_FULL)
-		return readers_take_option(&annotate->readers, option, argument, err);
+		return take_query_option(&annotate->query, option, argument, err);
 	annotate->in_full = true;
 	return 0;
 }
@@ -40,19 +40,19 @@ static int parse(struct annotate *annotate, int argc, char **argv, struct error 
 {
 	static const struct option options[] = {
 		{ "full", no_argument, NULL, OPTION_FULL },
-		READERS_OPTIONS,
+		QUERY_OPTIONS,
 		{},
 	};
 
-	if (parse_options(&cmd_annotate, argc, argv, READERS_LETTERS, options, take_option,
-			  annotate, err))
+	if (parse_options(&cmd_annotate, argc, argv, QUERY_LETTERS, options, take_option, annotate,
+			  err))
 		return err->code;
 	if (optind < argc && !*argv[optind])
 		return error_set(err, -EINVAL, "the name of the function is empty");
 	if (optind < argc &&
-	    !is_recording(argv[optind], optind + 1 < argc || annotate->readers.paths.len))
+	    !is_recording(argv[optind], optind + 1 < argc || annotate->query.paths.len))
 		annotate->symbol = argv[optind++];
-	return readers_take_operands(&annotate->readers, argc, argv, err);
+	return take_query_operands(&annotate->query, argc, argv, err);
 }
 
 static int view(void *context, const struct stack_sums *sums, struct error *err)
@@ -63,7 +63,7 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	const char *symbol = annotate->symbol ?: hottest_function(sums, err);
 	int ret = symbol ? annotations_find(&annotations, sums, symbol, err) : err->code;
 
-	source_files_init(&sources, &annotate->readers.sysroots, sums->config.warnings);
+	source_files_init(&sources, &annotate->query.sysroots, sums->config.warnings);
 	if (!ret)
 		report_header_print_text(&sums->summary, stdout);
 	vec_for_each(annotation, &annotations) {
@@ -83,9 +83,9 @@ static int run(int argc, char **argv)
 	struct error err;
 	int status = parse(&annotate, argc, argv, &err) ?
 			     fail_usage(&cmd_annotate, &err) :
-			     readers_run(&annotate.readers, config, view, &annotate);
+			     run_query(&annotate.query, config, view, &annotate);
 
-	readers_free(&annotate.readers);
+	query_free(&annotate.query);
 	return status;
 }
 
@@ -93,11 +93,11 @@ const struct cmd cmd_annotate = {
 	.name = "annotate",
 	.purpose = "show a function's source and instructions, with their shares",
 	.help = "usage: fieldprof annotate [OPTION...] [SYMBOL] [RECORDING...]\n"
-		"\n" READERS_HELP_OPERANDS
+		"\n" QUERY_HELP_OPERANDS
 		"Without a SYMBOL it takes the hottest function. Shares are of the function. Source\n"
 		"files are also looked for below each --sysroot.\n"
 		"\n"
-		"      --full              all of a long function, and not just its hot parts\n" READERS_HELP
+		"      --full              all of a long function, and not just its hot parts\n" QUERY_HELP
 		"\n"
 		"  fieldprof annotate --sysroot output/staging crc32 board.data\n"
 		"  fieldprof annotate -k vmlinux tcp_sendmsg\n",

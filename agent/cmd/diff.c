@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "cmd/query_options.h"
 #include "exchange/export.h"
 #include "view/comparison_print.h"
 
@@ -12,7 +13,7 @@
 #define NOT_GIVEN (-1)
 
 enum {
-	OPTION_OLD = READERS_OPTIONS_END,
+	OPTION_OLD = QUERY_OPTIONS_END,
 	OPTION_NEW,
 	OPTION_PER,
 	OPTION_FAIL_ABOVE,
@@ -21,7 +22,7 @@ enum {
 };
 
 struct diff {
-	struct readers readers;
+	struct query query;
 	struct selection selections[SIDES];
 	bool selects[SIDES]; /* by --old or --new */
 	sort_key_vec keys;
@@ -39,8 +40,8 @@ static int take_format(struct diff *diff, const char *text, struct error *err)
 {
 	diff->page = NULL;
 	if (!strcasecmp(text, "html")) {
-		diff->page = export_find_format(text, err);
-		return diff->page ? 0 : err->code;
+		diff->page = &feature_html;
+		return diff->page ? 0 : refuse_missing_feature("html", err);
 	}
 	if (!parse_format(text, &diff->format, err))
 		return 0;
@@ -76,13 +77,13 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_FORMAT:
 		return take_format(diff, argument, err);
 	default:
-		return readers_take_option(&diff->readers, option, argument, err);
+		return take_query_option(&diff->query, option, argument, err);
 	}
 }
 
 static int check_sides(struct diff *diff, struct error *err)
 {
-	const name_vec *paths = &diff->readers.paths;
+	const name_vec *paths = &diff->query.paths;
 	size_t piped = 0;
 
 	if (diff->selects[SIDE_OLD] != diff->selects[SIDE_NEW])
@@ -100,7 +101,7 @@ static int check_sides(struct diff *diff, struct error *err)
 		selection->part = PART_MIDDLE;
 		selection->subject = selection == diff->selections ? "the old side" :
 								     "the new side";
-		if (selection_narrow(selection, &diff->readers.selection, err))
+		if (selection_narrow(selection, &diff->query.selection, err))
 			return err->code;
 	}
 	return 0;
@@ -117,22 +118,22 @@ static int parse(struct diff *diff, int argc, char **argv, struct error *err)
 		{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
-		READERS_OPTIONS,
+		QUERY_OPTIONS,
 		{},
 	};
 
-	if (parse_options(&cmd_diff, argc, argv, READERS_LETTERS "s:o:", options, take_option, diff,
+	if (parse_options(&cmd_diff, argc, argv, QUERY_LETTERS "s:o:", options, take_option, diff,
 			  err))
 		return err->code;
 	/* As in perf: the last recording, against the one that it pushed aside. */
-	if (optind == argc && !diff->readers.paths.len && !diff->selects[SIDE_OLD]) {
-		vec_push(&diff->readers.paths, DEFAULT_RECORDING ".old");
-		vec_push(&diff->readers.paths, DEFAULT_RECORDING);
+	if (optind == argc && !diff->query.paths.len && !diff->selects[SIDE_OLD]) {
+		vec_push(&diff->query.paths, DEFAULT_RECORDING ".old");
+		vec_push(&diff->query.paths, DEFAULT_RECORDING);
 	}
 	if (diff->percent_limit == NOT_GIVEN)
 		diff->percent_limit = diff->format == FORMAT_TEXT ? TEXT_PERCENT_LIMIT : 0;
-	if (readers_take_operands(&diff->readers, argc, argv, err) || check_sides(diff, err) ||
-	    readers_check_output(&diff->readers, diff->output, err))
+	if (take_query_operands(&diff->query, argc, argv, err) || check_sides(diff, err) ||
+	    check_query_output(&diff->query, diff->output, err))
 		return err->code;
 	return diff->keys.len ? 0 : keys_parse(&diff->keys, DEFAULT_KEYS, err);
 }
@@ -187,30 +188,30 @@ static int compare(struct diff *diff)
 	struct stack_sums_config config = { .keys = &diff->keys,
 					    .per_counter = diff->per_counter,
 					    .callers = diff->page };
-	struct readers *readers = &diff->readers;
+	struct query *query = &diff->query;
 	struct stack_sums both_sums[SIDES];
 	struct error err;
-	int ret = readers_begin(readers, &err);
+	int ret = begin_query(query, &err);
 
 	for (int side = 0; side < SIDES; side++) {
-		name_vec paths = readers->paths;
+		name_vec paths = query->paths;
 
 		if (!diff->selects[side])
-			paths = (name_vec){ .at = &readers->paths.at[side], .len = 1 };
-		readers_init_sums(readers, &both_sums[side], config, &diff->selections[side]);
+			paths = (name_vec){ .at = &query->paths.at[side], .len = 1 };
+		query_init_sums(query, &both_sums[side], config, &diff->selections[side]);
 		ret = ret   ?:
-			      readers_fill(readers, &both_sums[side], &paths,
-					   &diff->selections[side], &err);
+			      query_add_up(query, &both_sums[side], &paths, &diff->selections[side],
+					   &err);
 	}
 	ret = ret ?: show(diff, both_sums, &err);
 	array_for_each(sums, both_sums)
 		stack_sums_free(sums);
-	return readers_end(readers, ret, &err) ?: diff->regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
+	return end_query(query, ret, &err) ?: diff->regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
 {
-	struct diff diff = { .readers.across_builds = true,
+	struct diff diff = { .query.across_builds = true,
 			     .percent_limit = NOT_GIVEN,
 			     .fail_above = NOT_GIVEN };
 	struct error err;
@@ -219,7 +220,7 @@ static int run(int argc, char **argv)
 	array_for_each(selection, diff.selections)
 		selection_free(selection);
 	keys_free(&diff.keys);
-	readers_free(&diff.readers);
+	query_free(&diff.query);
 	return status;
 }
 
@@ -240,7 +241,7 @@ const struct cmd cmd_diff = {
 		"      --percent-limit P   leave out smaller lines that have not changed\n"
 		"                          (default 0.1 in text and HTML, and otherwise 0)\n"
 		"      --format FORMAT     text, csv, json, or html for a differential flame graph\n"
-		"  -o, --output FILE       (default: standard output)\n" READERS_HELP "\n"
+		"  -o, --output FILE       (default: standard output)\n" QUERY_HELP "\n"
 		"  fieldprof diff --fail-above 1 before.data after.data\n"
 		"  fieldprof diff --old firmware=pump-1.4 --new firmware=pump-1.5 --per packets fleet/\n",
 	.run = run,

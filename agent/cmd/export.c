@@ -4,14 +4,24 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/query_options.h"
 #include "exchange/export.h"
 #include "event/event.h"
 #include "view/report_header.h"
 
 enum {
-	OPTION_FORMAT = READERS_OPTIONS_END,
+	OPTION_FORMAT = QUERY_OPTIONS_END,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
+};
+
+struct exporter {
+	struct query query;
+	const char *format_name;
+	const struct export_format *format;
+	const char *event;
+	const char *output;
+	struct export export;
 };
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
@@ -25,7 +35,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 		exporter->event = argument;
 		return 0;
 	case 'M':
-		vec_push(&exporter->metric_lists, argument);
+		vec_push(&exporter->export.metric_lists, argument);
 		return 0;
 	case 'o':
 		exporter->output = strcmp(argument, "-") != 0 ? argument : NULL;
@@ -35,10 +45,10 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return 0;
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
-		exporter->inlined = option == OPTION_INLINE;
+		exporter->export.inlined = option == OPTION_INLINE;
 		return 0;
 	default:
-		return readers_take_option(&exporter->readers, option, argument, err);
+		return take_query_option(&exporter->query, option, argument, err);
 	}
 }
 
@@ -48,7 +58,7 @@ static bool means_the_same(const struct exporter *exporter, const struct dict *d
 	event_vec events = {};
 	bool same;
 
-	event_describe(&exporter->readers.catalog, exporter->event, dict_string(dict, event->pmu),
+	event_describe(&exporter->query.catalog, exporter->event, dict_string(dict, event->pmu),
 		       dict_string(dict, event->core), &events);
 	same = !strcmp(events.at->meaning, dict_string(dict, event->meaning));
 	event_vec_free(&events);
@@ -73,34 +83,33 @@ static int choose_event(struct exporter *exporter, const struct summary *summary
 	if (chosen < 0) {
 		error_describe(err, chosen, "the recording has no event '%s'", exporter->event);
 		error_advise(err, "Its events are: %s.", titles ?: "none");
-	} else if (!exporter->event && summary->events.len > 1 &&
-		   exporter->format == &export_folded) {
-		warn(&exporter->readers.warnings, "exporting the first of %s; choose with -e",
+	} else if (!exporter->event && summary->events.len > 1 && exporter->format->has_one_event) {
+		warn(&exporter->query.warnings, "exporting the first of %s; choose with -e",
 		     titles);
 	}
 	free(titles);
 	return chosen;
 }
 
-const struct export_format *export_find_format(const char *name, struct error *err)
+static int choose_format(struct exporter *exporter, struct error *err)
 {
-	static const struct {
-		const char *name;
-		const struct export_format *format;
-	} formats[] = { { "folded", &export_folded },
-			{ "pprof", &feature_pprof },
-			{ "html", &feature_html } };
+	const char *name = exporter->format_name;
+	const struct export_entry *entry = name ? export_find(name) : NULL;
+	char *names;
 
-	array_for_each(known, formats) {
-		if (strcasecmp(name, known->name) != 0)
-			continue;
-		if (!known->format)
-			refuse_missing_feature(known->name, err);
-		return known->format;
+	if (entry) {
+		exporter->format = entry->format;
+		return entry->format ? 0 : refuse_missing_feature(entry->name, err);
 	}
-	error_describe(err, -EINVAL, "this version cannot export '%s'", name);
-	error_advise(err, "Use --format folded, pprof or html.");
-	return NULL;
+	names = export_names();
+	if (name) {
+		error_describe(err, -EINVAL, "this version cannot export '%s'", name);
+		error_advise(err, "Use --format %s.", names);
+	} else {
+		error_describe(err, -EINVAL, "export needs --format %s", names);
+	}
+	free(names);
+	return -EINVAL;
 }
 
 static int parse(struct exporter *exporter, int argc, char **argv, struct error *err)
@@ -112,22 +121,26 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		{ "output", required_argument, NULL, 'o' },
 		{ "inline", no_argument, NULL, OPTION_INLINE },
 		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
-		READERS_OPTIONS,
+		QUERY_OPTIONS,
 		{},
 	};
 
-	if (parse_options(&cmd_export, argc, argv, READERS_LETTERS "e:M:o:", options, take_option,
+	if (parse_options(&cmd_export, argc, argv, QUERY_LETTERS "e:M:o:", options, take_option,
 			  exporter, err) ||
-	    readers_take_operands(&exporter->readers, argc, argv, err))
+	    take_query_operands(&exporter->query, argc, argv, err))
 		return err->code;
-	if (!exporter->format_name)
-		return error_set(err, -EINVAL, "export needs --format folded, pprof or html");
-	exporter->format = export_find_format(exporter->format_name, err);
-	if (!exporter->format)
+	if (choose_format(exporter, err))
 		return err->code;
-	if (exporter->metric_lists.len && exporter->format != &feature_html)
+	if (exporter->export.metric_lists.len && !exporter->format->has_metrics)
 		return error_set(err, -EINVAL, "only --format html has metrics");
-	return readers_check_output(&exporter->readers, exporter->output, err);
+	return check_query_output(&exporter->query, exporter->output, err);
+}
+
+static void print(void *context, FILE *out)
+{
+	const struct exporter *exporter = context;
+
+	exporter->format->print(&exporter->export, out);
 }
 
 static int view(void *context, const struct stack_sums *sums, struct error *err)
@@ -138,7 +151,11 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	if (event < 0)
 		return event;
 	report_header_warn(&sums->summary, sums->config.warnings);
-	return exporter->format->write(exporter, sums, event, err);
+	exporter->export.sums = sums;
+	exporter->export.event = event;
+	if (exporter->format->prepare && exporter->format->prepare(&exporter->export, err))
+		return err->code;
+	return write_output(exporter->output, print, exporter, err);
 }
 
 static int export(struct exporter *exporter)
@@ -152,21 +169,20 @@ static int export(struct exporter *exporter)
 		error_advise(&err, "Name a file with -o, or pipe -o - to a program.");
 		return fail(&err);
 	}
-	exporter->format->prepare(exporter, &config);
-	return readers_run(&exporter->readers, config, view, exporter);
+	exporter->format->configure(&exporter->export, &config);
+	return run_query(&exporter->query, config, view, exporter);
 }
 
 static int run(int argc, char **argv)
 {
-	struct exporter exporter = { .inlined = true };
+	struct exporter exporter = { .export = { .catalog = &exporter.query.catalog,
+						 .inlined = true } };
 	struct error err;
 	int status = parse(&exporter, argc, argv, &err) ? fail_usage(&cmd_export, &err) :
 							  export(&exporter);
 
-	time_steps_free(&exporter.steps);
-	keys_free(&exporter.keys);
-	vec_free(&exporter.metric_lists);
-	readers_free(&exporter.readers);
+	export_free(&exporter.export);
+	query_free(&exporter.query);
 	return status;
 }
 
@@ -174,7 +190,7 @@ const struct cmd cmd_export = {
 	.name = "export",
 	.purpose = "write recordings as a web page, or in another tool's format",
 	.help = "usage: fieldprof export --format FORMAT [OPTION...] [RECORDING...]\n"
-		"\n" READERS_HELP_OPERANDS "\n"
+		"\n" QUERY_HELP_OPERANDS "\n"
 		"      --format html       one file with a flame graph, a table and a timeline\n"
 		"      --format pprof      every event, with mappings, lines and labels\n"
 		"      --format folded     lines of 'comm;outer;inner COUNT', for one event. COUNT is in\n"
@@ -182,7 +198,7 @@ const struct cmd cmd_export = {
 		"  -e, --event EVENT       the one to write, or to show first (default: the first)\n"
 		"  -M, --metrics NAME,...  for html (default: the usual ones that can be had)\n"
 		"  -o, --output FILE       (default: standard output)\n"
-		"      --no-inline         leave out inlined functions\n" READERS_HELP "\n"
+		"      --no-inline         leave out inlined functions\n" QUERY_HELP "\n"
 		"  fieldprof export --format html -o pump.html field/\n"
 		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,

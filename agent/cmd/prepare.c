@@ -5,24 +5,19 @@
 #include "tables/prepare.h"
 #include "tables/table_cache.h"
 
-struct display {
-	bool verbose;
-	struct progress progress;
-};
-
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
-	((struct display *)context)->verbose = true;
+	*(bool *)context = true;
 	return 0;
 }
 
 static void show_binary(void *context, const char *path, u64 added_bytes, double done)
 {
-	struct display *display = context;
+	const bool *verbose = context;
 	char *printable;
 
-	if (!display->verbose) {
-		progress_show(&display->progress, "preparing", done);
+	if (!*verbose) {
+		progress_show("preparing", done);
 		return;
 	}
 	printable = text_printable(path);
@@ -30,14 +25,14 @@ static void show_binary(void *context, const char *path, u64 added_bytes, double
 	free(printable);
 }
 
-static int prepare(const struct prepare_options *options, struct progress *progress)
+static int prepare(const struct prepare_options *options)
 {
 	struct prepare_summary summary;
 	struct warnings warnings = {};
 	struct error err;
 	int ret = prepare_firmware(options, &summary, &warnings, &err);
 
-	progress_clear(progress);
+	progress_clear();
 	say_warnings(&warnings);
 	warnings_free(&warnings);
 	if (ret)
@@ -56,11 +51,11 @@ static int run(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
-	struct display display = {};
-	struct prepare_options options = { .prepared = show_binary, .context = &display };
+	bool verbose = false;
+	struct prepare_options options = { .prepared = show_binary, .context = &verbose };
 	struct error err;
 
-	if (parse_options(&cmd_prepare, argc, argv, ":hv", long_options, take_option, &display,
+	if (parse_options(&cmd_prepare, argc, argv, ":hv", long_options, take_option, &verbose,
 			  &err))
 		return fail_usage(&cmd_prepare, &err);
 	if (optind == argc || !*argv[optind]) {
@@ -69,7 +64,7 @@ static int run(int argc, char **argv)
 	}
 	options.root = argv[optind++];
 	options.paths = (name_vec){ .at = (const char **)argv + optind, .len = argc - optind };
-	return prepare(&options, &display.progress);
+	return prepare(&options);
 }
 
 const struct cmd cmd_prepare = {

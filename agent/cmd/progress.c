@@ -7,22 +7,25 @@
 
 #define PROGRESS_EVERY_NS (250 * NS_PER_MS)
 
-void progress_show(struct progress *progress, const char *job, double done)
+static u64 due_ns;
+static bool shown;
+
+void progress_show(const char *job, double done)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (now_ns < progress->due_ns)
+	if (now_ns < due_ns)
 		return;
-	if (progress->due_ns && isatty(STDERR_FILENO)) {
+	if (due_ns && isatty(STDERR_FILENO)) {
 		fprintf(stderr, "\r%s: %3.0f%%", job, 100 * done);
-		progress->shown = true;
+		shown = true;
 	}
-	progress->due_ns = now_ns + PROGRESS_EVERY_NS;
+	due_ns = now_ns + PROGRESS_EVERY_NS;
 }
 
-void progress_clear(struct progress *progress)
+void progress_clear(void)
 {
-	if (progress->shown)
+	if (shown)
 		fprintf(stderr, "\r%24s\r", "");
-	progress->shown = false;
+	shown = false;
 }

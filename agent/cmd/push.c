@@ -17,7 +17,7 @@
 #define DEFAULT_RETRIES 8
 
 enum {
-	OPTION_URL = READERS_OPTIONS_END,
+	OPTION_URL = QUERY_OPTIONS_END,
 	OPTION_TENANT,
 	OPTION_SERVICE,
 	OPTION_USER,
@@ -29,7 +29,7 @@ enum {
 };
 
 struct push {
-	struct readers readers;
+	struct query query;
 	struct pusher_config config;
 	struct pusher *pusher;
 	const char *token_path;
@@ -79,7 +79,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 			return 0;
 		return error_set(err, -EINVAL, "--retries takes a number, not '%s'", argument);
 	default:
-		return readers_take_option(&push->readers, option, argument, err);
+		return take_query_option(&push->query, option, argument, err);
 	}
 }
 
@@ -109,15 +109,15 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 		{ "state", required_argument, NULL, OPTION_STATE },
 		{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
 		{ "retries", required_argument, NULL, OPTION_RETRIES },
-		READERS_OPTIONS,
+		QUERY_OPTIONS,
 		{},
 	};
-	struct selection *selection = &push->readers.selection;
+	struct selection *selection = &push->query.selection;
 	const struct pusher_config *config = &push->config;
 
-	if (parse_options(&feature_push, argc, argv, READERS_LETTERS, options, take_option, push,
+	if (parse_options(&feature_push, argc, argv, QUERY_LETTERS, options, take_option, push,
 			  err) ||
-	    readers_take_operands(&push->readers, argc, argv, err))
+	    take_query_operands(&push->query, argc, argv, err))
 		return err->code;
 	if (!config->http.url ||
 	    !(has_scheme(config->http.url, "http://") || has_scheme(config->http.url, "https://")))
@@ -180,15 +180,15 @@ static int choose_state_path(struct push *push, struct error *err)
 static bool match_rows(void *context, const char *filter, const struct window *window, bool loosely,
 		       bool *matches)
 {
-	struct readers *readers = context;
-	struct place place = { &readers->dict, readers->symbolizer, window, NULL, ID_NONE };
+	struct query *query = context;
+	struct place place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
 
 	return row_filter_apply(filter, place, loosely, matches);
 }
 
 static void say_waiting(void *context, const char *cause, u64 pause_ns)
 {
-	progress_clear(&((struct push *)context)->readers.progress);
+	progress_clear();
 	say("%s; trying again in %.1f s", cause, (double)pause_ns / 1e9);
 }
 
@@ -196,13 +196,13 @@ static int take_window(void *context, const struct window *window, const struct 
 		       struct error *err)
 {
 	struct push *push = context;
-	struct readers *readers = &push->readers;
-	const struct boot_order *boot_order = &readers->selection.boot_order;
-	struct dates place = boot_order_place(boot_order, &readers->dict, window);
+	struct query *query = &push->query;
+	const struct boot_order *boot_order = &query->selection.boot_order;
+	struct dates place = boot_order_place(boot_order, &query->dict, window);
 
 	if (dates->known)
 		return pusher_send(push->pusher, window, dates->start_ns, err);
-	warn(&readers->warnings, "%s",
+	warn(&query->warnings, "%s",
 	     place.known ?
 		     "boots whose clock was never set are dated back to back, up to the next boot or to now" :
 		     "windows without a date are sent as of now");
@@ -232,10 +232,13 @@ static int sum_up(const struct push_counts *counts, int ret, struct error *err)
 
 static int send_all(struct push *push, struct error *err)
 {
-	struct readers *readers = &push->readers;
+	struct query *query = &push->query;
 	struct pusher_config *config = &push->config;
-	struct reading_order order = {
-		&readers->paths, &readers->selection, NULL, take_window, push, false
+	struct window_request request = {
+		.paths = &query->paths,
+		.selection = &query->selection,
+		.take = take_window,
+		.context = push,
 	};
 	int ret;
 
@@ -244,11 +247,11 @@ static int send_all(struct push *push, struct error *err)
 	config->receipts = receipts_open(push->state_path, err);
 	if (!config->receipts)
 		return err->code;
-	config->dict = &readers->dict;
-	config->symbolizer = readers->symbolizer;
-	config->filter = push->filter = row_filter_of(&readers->selection);
+	config->dict = &query->dict;
+	config->symbolizer = query->symbolizer;
+	config->filter = push->filter = row_filter_of(&query->selection);
 	push->pusher = pusher_new(config);
-	ret = readers_read(readers, &order, err);
+	ret = query_read(query, &request, err);
 	ret = sum_up(pusher_counts(push->pusher), ret, err);
 	pusher_free(push->pusher);
 	receipts_close(config->receipts);
@@ -260,7 +263,7 @@ static int run(int argc, char **argv)
 	struct push push = { .config = { .service = "fieldprof",
 					 .max_bytes = DEFAULT_MAX_BYTES,
 					 .retries = DEFAULT_RETRIES,
-					 .matcher = { match_rows, &push.readers },
+					 .matcher = { match_rows, &push.query },
 					 .waiting = say_waiting,
 					 .context = &push } };
 	struct error err;
@@ -269,13 +272,12 @@ static int run(int argc, char **argv)
 	if (parse(&push, argc, argv, &err))
 		status = fail_usage(&feature_push, &err);
 	else
-		status = readers_end(&push.readers,
-				     readers_begin(&push.readers, &err) ?: send_all(&push, &err),
-				     &err);
+		status = end_query(&push.query,
+				   begin_query(&push.query, &err) ?: send_all(&push, &err), &err);
 	free(push.token);
 	free(push.state_path);
 	free(push.filter);
-	readers_free(&push.readers);
+	query_free(&push.query);
 	return status;
 }
 
@@ -283,7 +285,7 @@ const struct cmd feature_push = {
 	.name = "push",
 	.purpose = "send recordings to Grafana Pyroscope",
 	.help = "usage: fieldprof push --url URL [OPTION...] [RECORDING...]\n"
-		"\n" READERS_HELP_OPERANDS
+		"\n" QUERY_HELP_OPERANDS
 		"It sends each sample once, however often it is run. By default Pyroscope rejects\n"
 		"profiles older than an hour; its -validation.reject-older-than changes that.\n"
 		"\n"
@@ -295,7 +297,7 @@ const struct cmd feature_push = {
 		"      --ca-file FILE      the certificate that signed the server's\n"
 		"      --state FILE        remembers what was accepted (default: in ~/.local/state)\n"
 		"      --max-size SIZE     of one profile, before compression (default 1M)\n"
-		"      --retries N         after a 429, a 5xx or no answer (default 8)\n" READERS_HELP
+		"      --retries N         after a 429, a 5xx or no answer (default 8)\n" QUERY_HELP
 		"\n"
 		"  fieldprof push --url https://pyroscope.example --sysroot output/staging fleet/\n",
 	.run = run,

@@ -1,15 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/*
- * cmd/query_options.h: what the commands that read recordings share: their options, and the
- * reading.
- */
+/* cmd/query_options.h: the options and messages of the commands that read recordings. */
 #ifndef CMD_QUERY_OPTIONS_H
 #define CMD_QUERY_OPTIONS_H
 
 #include "cmd/cmd.h"
-#include "cmd/progress.h"
-#include "query/stack_sums.h"
-#include "output/terminal.h"
+#include "query/query.h"
 
 enum {
 	OPTION_WHERE = 256,
@@ -18,13 +13,13 @@ enum {
 	OPTION_SYSROOT,
 	OPTION_CATALOG,
 	OPTION_STDIO,
-	READERS_OPTIONS_END
+	QUERY_OPTIONS_END
 };
 
-#define READERS_LETTERS ":hi:k:"
+#define QUERY_LETTERS ":hi:k:"
 
 /* clang-format off */
-#define READERS_OPTIONS							\
+#define QUERY_OPTIONS							\
 	{ "input", required_argument, NULL, 'i' },			\
 	{ "where", required_argument, NULL, OPTION_WHERE },		\
 	{ "stdio", no_argument, NULL, OPTION_STDIO },			\
@@ -37,10 +32,10 @@ enum {
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
-#define READERS_HELP_OPERANDS \
+#define QUERY_HELP_OPERANDS \
 	"A RECORDING is a file, a folder or - (default " DEFAULT_RECORDING ").\n"
 
-#define READERS_HELP                                                                             \
+#define QUERY_HELP                                                                               \
 	"  -i, --input RECORDING   the same as an operand\n"                                     \
 	"      --where KEY=VALUE   only such samples; repeat a key for any of its values,\n"     \
 	"                          which may have the shell's wildcards: 'comm=kworker*'\n"      \
@@ -50,64 +45,18 @@ enum {
 	"  -k, --vmlinux FILE      the kernel's vmlinux or System.map\n"                         \
 	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
 
-/* Starts out zeroed. */
-struct readers {
-	name_vec paths;
-	name_vec sysroots;
-	name_vec catalog_paths;
-	const char *kernel;
-	struct selection selection;
-	struct warnings warnings;
-	bool across_builds; /* see symbolizer_match_builds() */
-	/* From readers_begin() on. */
-	struct catalog catalog;
-	struct dict dict;
-	struct symbolizer *symbolizer;
-	struct progress progress;
-};
-
-/* An option_handler for READERS_OPTIONS, whose context is a struct readers. */
-int readers_take_option(void *context, int option, const char *argument, struct error *err);
+/* An option_handler for QUERY_OPTIONS, whose context is a struct query. */
+int take_query_option(void *context, int option, const char *argument, struct error *err);
 /* Takes the operands from optind on, once the options are read. */
-int readers_take_operands(struct readers *readers, int argc, char **argv, struct error *err);
+int take_query_operands(struct query *query, int argc, char **argv, struct error *err);
 /* Refuses a @path, which may be NULL, that is one of the recordings. */
-int readers_check_output(const struct readers *readers, const char *path, struct error *err);
-void readers_free(struct readers *readers);
+int check_query_output(const struct query *query, const char *path, struct error *err);
 
-/* Prints the result of a command. It may add no frame or stack to the dictionary. */
-typedef int stack_sums_viewer(void *context, const struct stack_sums *sums, struct error *err);
-
-/*
- * Reads the recordings into sums, and shows those to @view. Of @config, it supplies the dict, the
- * symbolizer, the selection and the warnings. Prints warnings and errors, and returns the exit
- * status.
- */
-int readers_run(struct readers *readers, struct stack_sums_config config, stack_sums_viewer *view,
-		void *context);
-
-/*
- * The parts of that. The end follows the beginning, even a failed one, and gives the exit status.
- */
-int readers_begin(struct readers *readers, struct error *err);
-void readers_init_sums(struct readers *readers, struct stack_sums *sums,
-		       struct stack_sums_config config, const struct selection *selection);
-int readers_fill(struct readers *readers, struct stack_sums *sums, const name_vec *paths,
-		 struct selection *selection, struct error *err);
-int readers_end(struct readers *readers, int ret, const struct error *err);
-
-typedef int window_taker(void *context, const struct window *window, const struct dates *dates,
-			 struct error *err);
-
-struct reading_order {
-	const name_vec *paths;
-	struct selection *selection;
-	window_taker *preview; /* sees every window before any is taken; may be NULL */
-	window_taker *take;
-	void *context;
-	bool only_ends; /* see struct reader_options */
-};
-
-/* Hands over the selected windows, with all of their rows, in place of adding them up. */
-int readers_read(struct readers *readers, const struct reading_order *order, struct error *err);
+/* Shows the query's sums to @view, prints warnings and errors, and returns the exit status. */
+int run_query(struct query *query, struct stack_sums_config config, sums_viewer *view,
+	      void *context);
+/* The parts of that. The end follows the beginning, even a failed one, and gives the exit status. */
+int begin_query(struct query *query, struct error *err);
+int end_query(struct query *query, int ret, const struct error *err);
 
 #endif

@@ -12,7 +12,7 @@
 #define DEFAULT_BRANCH_LIMIT 0.5
 
 enum {
-	OPTION_CHILDREN = READERS_OPTIONS_END,
+	OPTION_CHILDREN = QUERY_OPTIONS_END,
 	OPTION_NO_CHILDREN,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
@@ -25,7 +25,7 @@ enum {
 };
 
 struct report {
-	struct readers readers;
+	struct query query;
 	name_vec metric_lists;
 	sort_key_vec keys;
 	struct stack_sums_config sums;
@@ -108,7 +108,7 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_FORMAT:
 		return parse_format(argument, &report->flat.format, err);
 	default:
-		return readers_take_option(&report->readers, option, argument, err);
+		return take_query_option(&report->query, option, argument, err);
 	}
 }
 
@@ -136,7 +136,7 @@ static int start_outliers(struct report *report, struct error *err)
 			"--outliers has columns of its own, and takes no --timeline, --children, -g, --per or -M");
 	report->keys = (sort_key_vec){};
 	report->sums.keys = &report->keys;
-	report->readers.across_builds = true;
+	report->query.across_builds = true;
 	ret = keys_parse(&report->keys, report->outliers, err);
 	if (!ret && report->keys.len > 1)
 		ret = error_set(err, -EINVAL, "--outliers takes one key, such as board");
@@ -162,13 +162,13 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "timeline", required_argument, NULL, OPTION_TIMELINE },
 		{ "outliers", required_argument, NULL, OPTION_OUTLIERS },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
-		READERS_OPTIONS,
+		QUERY_OPTIONS,
 		{},
 	};
 
-	if (parse_options(&cmd_report, argc, argv, READERS_LETTERS "s:M:g:", options, take_option,
+	if (parse_options(&cmd_report, argc, argv, QUERY_LETTERS "s:M:g:", options, take_option,
 			  report, err) ||
-	    readers_take_operands(&report->readers, argc, argv, err))
+	    take_query_operands(&report->query, argc, argv, err))
 		return err->code;
 	if (report->hist.tree && report->flat.format == FORMAT_CSV) {
 		error_describe(err, -EINVAL, "CSV has no place for the trees of -g");
@@ -190,7 +190,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 static int print_table(struct report *report, const struct histogram *hist, struct error *err)
 {
 	report->flat.metrics =
-		row_metrics_new(hist, &report->readers.catalog, &report->metric_lists, err);
+		row_metrics_new(hist, &report->query.catalog, &report->metric_lists, err);
 	if (!report->flat.metrics)
 		return err->code;
 	histogram_print(hist, &report->flat, stdout);
@@ -205,7 +205,7 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	int ret;
 
 	if (report->timeline)
-		return timeline_print(report->timeline, sums, &report->readers.catalog,
+		return timeline_print(report->timeline, sums, &report->query.catalog,
 				      &report->metric_lists, report->flat.format, stdout, err);
 	histogram_init(&hist, sums, &report->hist);
 	ret = report->outliers ? outliers_print(&hist, report->flat.format, stdout, err) :
@@ -220,12 +220,12 @@ static int run(int argc, char **argv)
 	struct error err;
 	int status = parse(&report, argc, argv, &err) ?
 			     fail_usage(&cmd_report, &err) :
-			     readers_run(&report.readers, report.sums, view, &report);
+			     run_query(&report.query, report.sums, view, &report);
 
 	vec_free(&report.metric_lists);
 	keys_free(&report.keys);
 	timeline_free(report.timeline);
-	readers_free(&report.readers);
+	query_free(&report.query);
 	return status;
 }
 
@@ -233,7 +233,7 @@ const struct cmd cmd_report = {
 	.name = "report",
 	.purpose = "show where the samples of recordings fell",
 	.help = "usage: fieldprof report [OPTION...] [RECORDING...]\n"
-		"\n" READERS_HELP_OPERANDS "\n"
+		"\n" QUERY_HELP_OPERANDS "\n"
 		"  -s, --sort KEY,...      comm, process, pid, tid, dso, symbol, srcline, context, cpu,\n"
 		"                          pmu, board, firmware, boot, mark, label:K\n"
 		"                          (default " DEFAULT_KEYS ")\n"
@@ -248,7 +248,7 @@ const struct cmd cmd_report = {
 		"      --outliers KEY      rank each board, say, by how far it is from the rest\n"
 		"      --per-pmu           keep the counts of each kind of core apart\n"
 		"      --per COUNTER       add events for each unit of a recorded --counter\n"
-		"      --format FORMAT     text, csv or json\n" READERS_HELP "\n"
+		"      --format FORMAT     text, csv or json\n" QUERY_HELP "\n"
 		"  fieldprof report --sort dso --where comm=nginx\n"
 		"  fieldprof report --children -g caller --sysroot output/staging board.data\n",
 	.run = run,

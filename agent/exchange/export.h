@@ -1,41 +1,62 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* exchange/export.h: what the formats of 'export' share. */
+/*
+ * exchange/export.h: the formats of 'fieldprof export'. Each is a file export_NAME.c with a
+ * struct export_format, and a line in the table of export.c.
+ */
 #ifndef EXCHANGE_EXPORT_H
 #define EXCHANGE_EXPORT_H
 
-#include "cmd/query_options.h"
-#include "query/comparison.h"
 #include "page/time_steps.h"
+#include "query/comparison.h"
+#include "query/row_metrics.h"
 
-struct exporter {
-	struct readers readers;
-	const char *format_name;
-	const struct export_format *format;
-	const char *event;
-	const char *output;
+/* Starts out zeroed. */
+struct export
+{
+	/* What the user has asked for. */
+	const struct catalog *catalog;
 	name_vec metric_lists;
 	bool inlined;
+
+	/* Once the recordings are read. */
+	const struct stack_sums *sums;
+	u32 event; /* to write, or to show first */
+
+	/* For the format to use. */
 	sort_key_vec keys;
 	struct time_steps steps;
+	struct histogram histogram;
+	struct row_metrics *row_metrics;
+	struct row_metrics *total_metrics;
 };
 
 struct export_format {
-	void (*prepare)(struct exporter *exporter, struct stack_sums_config *config);
-	/* @event is the one to write, or to show first. */
-	int (*write)(struct exporter *exporter, const struct stack_sums *sums, u32 event,
-		     struct error *err);
+	/* Says what the sums must keep apart. */
+	void (*configure)(struct export *export, struct stack_sums_config *config);
+	/* Does all that can fail, so that a failure replaces no file. May be NULL. */
+	int (*prepare)(struct export *export, struct error *err);
+	void (*print)(const struct export *export, FILE *out);
 	/* For 'diff'; may be NULL. */
 	void (*print_comparison)(const struct comparison *comparison, double percent_limit,
 				 FILE *out);
 	bool is_binary;
+	bool has_metrics;
+	bool has_one_event;
+};
+
+struct export_entry {
+	const char *name;
+	const struct export_format *format; /* NULL if this build leaves it out */
 };
 
 extern const struct export_format export_folded;
-/* The addresses of these are NULL in a build without them. */
 extern const struct export_format feature_pprof __attribute__((weak));
 extern const struct export_format feature_html __attribute__((weak));
 
-/* Returns NULL if there is no such format in this build. */
-const struct export_format *export_find_format(const char *name, struct error *err);
+/* In any letter case. Returns NULL if there is no such format. */
+const struct export_entry *export_find(const char *name);
+/* "a, b or c", to free(). */
+char *export_names(void);
+void export_free(struct export *export);
 
 #endif

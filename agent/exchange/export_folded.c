@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* export --format folded: one line for each stack, for flame graph tools. */
 #include "exchange/export.h"
 #include "exchange/folded_writer.h"
 
@@ -26,28 +27,25 @@ static void fold(struct folded_writer *writer, const struct stack_sums *sums, u3
 	}
 }
 
-static void prepare_folded(struct exporter *exporter, struct stack_sums_config *config)
+static void configure_folded(struct export *export, struct stack_sums_config *config)
 {
-	keys_parse(&exporter->keys, "comm", &(struct error){});
-	config->keys = &exporter->keys;
+	keys_parse(&export->keys, "comm", &(struct error){});
+	config->keys = &export->keys;
 }
 
-static void print_folded(void *writer, FILE *out)
+static void print_folded(const struct export *export, FILE *out)
 {
-	folded_writer_print(writer, out);
-}
-
-static int write_folded(struct exporter *exporter, const struct stack_sums *sums, u32 event,
-			struct error *err)
-{
+	const struct stack_sums_config *config = &export->sums->config;
 	struct folded_writer *writer =
-		folded_writer_new(sums->config.dict, sums->config.symbolizer, exporter->inlined);
-	int ret;
+		folded_writer_new(config->dict, config->symbolizer, export->inlined);
 
-	fold(writer, sums, event);
-	ret = write_output(exporter->output, print_folded, writer, err);
+	fold(writer, export->sums, export->event);
+	folded_writer_print(writer, out);
 	folded_writer_free(writer);
-	return ret;
 }
 
-const struct export_format export_folded = { .prepare = prepare_folded, .write = write_folded };
+const struct export_format export_folded = {
+	.configure = configure_folded,
+	.print = print_folded,
+	.has_one_event = true,
+};

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* export --format pprof: every event, with the sort keys as labels. */
 #include <string.h>
 
 #include "base/text.h"
@@ -28,13 +29,13 @@ static u32 tag_window(void *context, struct dict *dict, const struct window *win
 }
 
 /* Has the sums keep apart all that becomes a label. */
-static void prepare_pprof(struct exporter *exporter, struct stack_sums_config *config)
+static void configure_pprof(struct export *export, struct stack_sums_config *config)
 {
 	struct error err;
 
-	vec_push(&exporter->keys, (struct sort_key){ KEY_TAG, mem_strdup("labels"), 0 });
-	keys_parse(&exporter->keys, LABEL_KEYS, &err);
-	config->keys = &exporter->keys;
+	vec_push(&export->keys, (struct sort_key){ KEY_TAG, mem_strdup("labels"), 0 });
+	keys_parse(&export->keys, LABEL_KEYS, &err);
+	config->keys = &export->keys;
 	config->tag_window = tag_window;
 }
 
@@ -115,11 +116,11 @@ static void describe(struct pprof *pprof, const struct summary *summary, u32 fir
 	warnings_free(&notes);
 }
 
-static int check_totals(const struct summary *summary, struct error *err)
+static int check_totals(struct export *export, struct error *err)
 {
 	struct u128 most = u128_from(U64_MAX / 2);
 
-	vec_for_each(sum, &summary->events) {
+	vec_for_each(sum, &export->sums->summary.events) {
 		if (u128_compare(sum->count, most) <= 0 && u128_compare(sum->samples, most) <= 0)
 			continue;
 		error_describe(err, -EOVERFLOW, "%s adds up to %s, and pprof's sums end at 2^63",
@@ -129,35 +130,25 @@ static int check_totals(const struct summary *summary, struct error *err)
 	return 0;
 }
 
-static void print_bytes(void *context, FILE *out)
+static void print_pprof(const struct export *export, FILE *out)
 {
-	const bytes *data = context;
-
-	fwrite(data->at, 1, data->len, out);
-}
-
-static int write_pprof(struct exporter *exporter, const struct stack_sums *sums, u32 first,
-		       struct error *err)
-{
-	struct pprof *pprof;
+	const struct stack_sums *sums = export->sums;
+	struct pprof *pprof =
+		pprof_new(sums->config.dict, sums->config.symbolizer, export->inlined);
 	bytes packed;
-	int ret;
 
-	if (check_totals(&sums->summary, err))
-		return err->code;
-	pprof = pprof_new(sums->config.dict, sums->config.symbolizer, exporter->inlined);
-	describe(pprof, &sums->summary, first);
-	add_samples(pprof, sums, first);
+	describe(pprof, &sums->summary, export->event);
+	add_samples(pprof, sums, export->event);
 	packed = pprof_finish(pprof);
 	pprof_free(pprof);
 	gzip_pack(&packed);
-	ret = write_output(exporter->output, print_bytes, &packed, err);
+	fwrite(packed.at, 1, packed.len, out);
 	vec_free(&packed);
-	return ret;
 }
 
 const struct export_format feature_pprof = {
-	.prepare = prepare_pprof,
-	.write = write_pprof,
+	.configure = configure_pprof,
+	.prepare = check_totals,
+	.print = print_pprof,
 	.is_binary = true,
 };

@@ -163,8 +163,7 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 static void show_progress(const struct reader *reader, const char *job, double files_done)
 {
 	if (reader->options.show_progress)
-		reader->options.show_progress(reader->options.context, job,
-					      files_done / (double)reader->inputs.len);
+		reader->options.show_progress(job, files_done / (double)reader->inputs.len);
 }
 
 /* Of all inputs, or of those that are @chosen. */

@@ -19,8 +19,7 @@ struct reader_options {
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
 	bool only_ends; /* saves time: see struct dict_decoder */
 	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
-	void (*show_progress)(void *context, const char *job, double done);
-	void *context;
+	void (*show_progress)(const char *job, double done);
 };
 
 /* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */

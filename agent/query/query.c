@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/reader.h"
+#include "query/query.h"
+#include "query/where_check.h"
+
+void query_begin(struct query *query)
+{
+	dict_init(&query->dict);
+	query->symbolizer = symbolizer_new(&query->dict, &query->sysroots, &query->warnings);
+	if (query->across_builds)
+		symbolizer_match_builds(query->symbolizer);
+}
+
+void query_end(struct query *query)
+{
+	symbolizer_finish(query->symbolizer);
+	symbolizer_free(query->symbolizer);
+	dict_free(&query->dict);
+}
+
+void query_free(struct query *query)
+{
+	vec_free(&query->paths);
+	vec_free(&query->sysroots);
+	vec_free(&query->catalog_paths);
+	catalog_free(&query->catalog);
+	selection_free(&query->selection);
+	warnings_free(&query->warnings);
+}
+
+/* One reading of the recordings, in as many passes as it takes. */
+struct passes {
+	struct query *query;
+	struct reader *reader;
+	const struct window_request *request;
+	window_taker *take;
+	bool took_any;
+};
+
+/* Stops at the first window for which @take returns other than 0, and returns that. */
+static int read_all(struct reader *reader, window_taker *take, void *context, struct error *err)
+{
+	struct dates dates = {};
+	struct window window;
+	int ret;
+
+	window_init(&window);
+	reader_rewind(reader);
+	while ((ret = reader_next(reader, &window, err)) > 0) {
+		dates.known = reader_date(reader, &window, &dates.start_ns, &dates.end_ns) &&
+			      clock_was_set(dates.start_ns, window.start_ns);
+		ret = take(context, &window, &dates, err);
+		if (ret)
+			break;
+	}
+	window_free(&window);
+	return ret;
+}
+
+static int add_to_boot_order(void *context, const struct window *window, const struct dates *dates,
+			     struct error *err)
+{
+	struct passes *passes = context;
+
+	boot_order_add(&passes->request->selection->boot_order, &passes->query->dict, window,
+		       dates);
+	return 0;
+}
+
+static int add_to_check(void *check, const struct window *window, const struct dates *dates,
+			struct error *err)
+{
+	return where_check_add(check, window, dates);
+}
+
+/* Returns 1 if all of the selection has matched, 0 if not, or an error. */
+static int run_check(struct passes *passes, struct where_check *check, bool only_marked,
+		     struct error *err)
+{
+	return reader_set_only_marked(passes->reader, only_marked, err) ?:
+		       read_all(passes->reader, add_to_check, check, err);
+}
+
+/*
+ * Warns of what matches nothing. Returns 1 if that may have changed the selection, 0 or an error.
+ */
+static int check_selection(struct passes *passes, struct error *err)
+{
+	struct selection *selection = passes->request->selection;
+	struct query *query = passes->query;
+	struct where_check *check = where_check_new(selection, &query->dict, query->symbolizer);
+	bool marks = selection_names_marks(selection), again;
+	int ret = run_check(passes, check, marks, err);
+
+	/* A label that is called "mark" is on windows that are not marked. */
+	if (marks && (!ret || ret == -ENODATA))
+		ret = run_check(passes, check, false, err);
+	again = !ret && (where_check_switch_keys(check) || marks);
+	if (again) {
+		where_check_free(check);
+		check = where_check_new(selection, &query->dict, query->symbolizer);
+		ret = run_check(passes, check, selection_names_marks(selection), err);
+	}
+	if (!ret)
+		where_check_warn(check, &query->warnings);
+	where_check_free(check);
+	return ret < 0 ? ret : again;
+}
+
+static int take_selected(void *context, const struct window *window, const struct dates *dates,
+			 struct error *err)
+{
+	struct passes *passes = context;
+	struct query *query = passes->query;
+	struct place place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
+
+	if (!selection_takes_window(passes->request->selection, &place, dates, &query->warnings))
+		return 0;
+	passes->took_any = true;
+	symbolizer_note_window(query->symbolizer, window);
+	return passes->take(passes->request->context, window, dates, err);
+}
+
+static int read_selected(struct passes *passes, struct error *err)
+{
+	int ret;
+
+	symbolizer_begin_side(passes->query->symbolizer);
+	passes->take = passes->request->preview;
+	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
+	passes->take = passes->request->take;
+	return ret ?: read_all(passes->reader, take_selected, passes, err);
+}
+
+static int run_passes(struct passes *passes, struct error *err)
+{
+	struct selection *selection = passes->request->selection;
+	int ret;
+
+	if (selection_needs_boot_order(selection)) {
+		if (read_all(passes->reader, add_to_boot_order, passes, err))
+			return err->code;
+		boot_order_finish(&selection->boot_order);
+	}
+	if (where_check_is_needed(selection))
+		return check_selection(passes, err) < 0 ? err->code : read_selected(passes, err);
+
+	/* Such a selection has matched if it takes any window, which saves a pass. */
+	ret = read_selected(passes, err);
+	if (ret || passes->took_any)
+		return ret;
+	ret = check_selection(passes, err);
+	return ret > 0 ? read_selected(passes, err) : ret;
+}
+
+int query_read(struct query *query, const struct window_request *request, struct error *err)
+{
+	struct reader_options options = { .only_ends = request->only_ends,
+					  .show_progress = query->show_progress };
+	struct reader *reader =
+		reader_open_with(request->paths, &options, &query->dict, &query->warnings, err);
+	struct passes passes = { .query = query, .reader = reader, .request = request };
+	int ret = reader ? run_passes(&passes, err) : err->code;
+
+	if (reader)
+		reader_close(reader);
+	query->after_reading(query);
+	return ret;
+}
+
+static int preview_for_sums(void *context, const struct window *window, const struct dates *dates,
+			    struct error *err)
+{
+	const struct stack_sums_config *config = &((struct stack_sums *)context)->config;
+
+	config->preview_window(config->tag_context, config->dict, window, dates);
+	return 0;
+}
+
+static int add_to_sums(void *context, const struct window *window, const struct dates *dates,
+		       struct error *err)
+{
+	stack_sums_add(context, window, dates);
+	return 0;
+}
+
+void query_init_sums(struct query *query, struct stack_sums *sums, struct stack_sums_config config,
+		     const struct selection *selection)
+{
+	config.dict = &query->dict;
+	config.symbolizer = query->symbolizer;
+	config.selection = selection;
+	config.warnings = &query->warnings;
+	stack_sums_init(sums, &config);
+}
+
+int query_add_up(struct query *query, struct stack_sums *sums, const name_vec *paths,
+		 struct selection *selection, struct error *err)
+{
+	struct window_request request = {
+		.paths = paths,
+		.selection = selection,
+		.preview = sums->config.preview_window ? preview_for_sums : NULL,
+		.take = add_to_sums,
+		.context = sums,
+		.only_ends = !sums->config.callers,
+	};
+
+	return query_read(query, &request, err) ?: stack_sums_finish(sums, err);
+}
+
+int query_view(struct query *query, struct stack_sums_config config, sums_viewer *view,
+	       void *context, struct error *err)
+{
+	struct stack_sums sums;
+	int ret;
+
+	query_init_sums(query, &sums, config, &query->selection);
+	ret = query_add_up(query, &sums, &query->paths, &query->selection, err);
+	id_table_seal(&query->dict.tables[DICT_FRAME]);
+	id_table_seal(&query->dict.tables[DICT_STACK]);
+	ret = ret ?: view(context, &sums, err);
+	stack_sums_free(&sums);
+	return ret;
+}
