@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* base/cpuset.h: sets of CPU numbers. */
+/* base/cpuset.h: sets of CPU numbers. The C library's cpu_set_t cannot skip to its next CPU. */
 #ifndef BASE_CPUSET_H
 #define BASE_CPUSET_H
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/search.h"
 #include "elf/go_function.h"
 
 #define FLAG_SETS_SP 2
@@ -69,19 +70,24 @@ static u64 index_entry(const struct go_module *module, u32 index)
 	return module->index + 2ULL * index * place_bytes(module);
 }
 
+struct function_index {
+	const struct go_module *module;
+	struct code *code;
+};
+
+static u64 read_start(void *items, size_t index)
+{
+	const struct function_index *in = items;
+
+	return code_address_at(in->module, in->code, index_entry(in->module, index));
+}
+
 u32 go_function_find(const struct go_module *module, struct code *code, u64 address)
 {
-	u32 low = 0, high = module->nr_functions;
+	struct function_index index = { module, code };
+	u32 count = search_count_up_to(&index, module->nr_functions, read_start, address);
 
-	while (high - low > 1) {
-		u32 middle = (low + high) / 2;
-
-		if (code_address_at(module, code, index_entry(module, middle)) <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return count ? count - 1 : 0;
 }
 
 static void unpack_record(const struct go_module *module, bool is_big, const u8 *record,

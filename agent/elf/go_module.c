@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "base/search.h"
 #include "elf/dynamic.h"
 #include "elf/go_marks.h"
 #include "elf/go_module.h"
@@ -37,29 +38,34 @@ struct candidate {
 	u64 address;
 };
 
+struct relocation_table {
+	struct code *code;
+	u64 start;
+};
+
+/* Returns U64_MAX, which is no address, if it cannot be read. */
+static u64 read_member(const struct relocation_table *table, size_t index, size_t offset)
+{
+	u64 at = table->start + (u64)index * RELOCATION_BYTES + offset, value;
+
+	return code_number(table->code, at, sizeof(u64), &value) ? value : U64_MAX;
+}
+
+static u64 read_place(void *table, size_t index)
+{
+	return read_member(table, index, offsetof(Elf64_Rela, r_offset));
+}
+
 /* Linkers sort these by the address that they change. */
 static u64 relocated(const struct go_module *module, struct code *code, u64 address)
 {
-	u64 low = 0, place, value;
-	u64 high = (module->relocations.end - module->relocations.start) / RELOCATION_BYTES;
+	struct relocation_table table = { code, module->relocations.start };
+	size_t all = (module->relocations.end - table.start) / RELOCATION_BYTES;
+	size_t count = search_count_up_to(&table, all, read_place, address);
 
-	while (low < high) {
-		u64 middle = (low + high) / 2;
-		u64 at = module->relocations.start + middle * RELOCATION_BYTES;
-
-		if (!code_number(code, at, sizeof(u64), &place))
-			return 0;
-		if (place == address)
-			return code_number(code, at + offsetof(Elf64_Rela, r_addend), sizeof(u64),
-					   &value) ?
-				       value :
-				       0;
-		if (place < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return 0;
+	if (!count || read_place(&table, count - 1) != address)
+		return 0;
+	return read_member(&table, count - 1, offsetof(Elf64_Rela, r_addend));
 }
 
 u64 go_module_pointer(const struct go_module *module, struct code *code, u64 address)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "elf/dynamic.h"
 #include "elf/symtab.h"
@@ -344,26 +345,10 @@ void symtab_free(struct symtab *symtab)
 	string_vec_free(&symtab->string_tables);
 }
 
-/* How many of the sorted items begin at or before @address, which is each one's first member. */
-static size_t count_up_to(const void *items, size_t len, size_t size, u64 address)
-{
-	size_t low = 0, high = len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const u64 *)((const char *)items + middle * size) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct elf_symbol *symtab_symbol(const struct symtab *symtab, u64 address)
 {
 	const struct elf_symbol *symbols = symtab->symbols.at;
-	size_t i = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), address);
+	size_t i = vec_count_up_to(&symtab->symbols, start, address);
 
 	while (i-- && symbols[i].furthest_end > address)
 		if (symbols[i].end > address)
@@ -381,8 +366,7 @@ const char *symtab_find(const struct symtab *symtab, u64 address)
 struct alias_run symtab_aliases(const struct symtab *symtab, const struct elf_symbol *symbol)
 {
 	const struct elf_symbol *symbols = symtab->symbols.at;
-	size_t end = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), symbol->start),
-	       first;
+	size_t end = vec_count_up_to(&symtab->symbols, start, symbol->start), first;
 
 	while (end && symbols[end - 1].start == symbol->start && &symbols[end - 1] != symbol)
 		end--;
@@ -398,7 +382,7 @@ struct alias_run symtab_aliases(const struct symtab *symtab, const struct elf_sy
 void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 end)
 {
 	struct elf_symbol *symbols = symtab->symbols.at;
-	size_t i = count_up_to(symbols, symtab->symbols.len, sizeof(*symbols), symbol->start);
+	size_t i = vec_count_up_to(&symtab->symbols, start, symbol->start);
 
 	while (i-- && symbols[i].start == symbol->start) {
 		if (symbols[i].sizeless)
@@ -409,7 +393,7 @@ void symtab_set_end(struct symtab *symtab, const struct elf_symbol *symbol, u64 
 
 u64 symtab_next_label(const struct symtab *symtab, u64 address)
 {
-	size_t count = count_up_to(symtab->labels.at, symtab->labels.len, sizeof(u64), address);
+	size_t count = search_array(symtab->labels.at, symtab->labels.len, sizeof(u64), 0, address);
 
 	return count < symtab->labels.len ? symtab->labels.at[count] : U64_MAX;
 }
@@ -422,7 +406,7 @@ const char *symtab_file(const struct symtab *symtab, u32 unit)
 const struct elf_mark *symtab_mark(const struct symtab *symtab, u64 address)
 {
 	const struct elf_mark *marks = symtab->marks.at;
-	size_t count = count_up_to(marks, symtab->marks.len, sizeof(*marks), address);
+	size_t count = vec_count_up_to(&symtab->marks, address, address);
 
 	return count ? &marks[count - 1] : NULL;
 }

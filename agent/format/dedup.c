@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/search.h"
 #include "format/dedup.h"
 
 /* A range that a chosen candidate holds. A stream's claims are sorted and never overlap. */
@@ -103,22 +104,6 @@ static int compare_preference(const void *left, const void *right)
 							       compare_places(a, b);
 }
 
-/* The index of the first claim that ends at or after @window. */
-static size_t claim_from(const struct claim *claims, size_t count, u64 window)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (claims[middle].range.last < window)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Unchooses the candidates that overlap @ranges, lists them, and returns their windows. */
 static u64 take_rivals(const claim_vec *claims, const struct range *ranges, size_t nr_ranges,
 		       candidate_vec *rivals)
@@ -126,7 +111,7 @@ static u64 take_rivals(const claim_vec *claims, const struct range *ranges, size
 	u64 windows = 0;
 
 	for (const struct range *range = ranges; range < ranges + nr_ranges; range++) {
-		for (size_t i = claim_from(claims->at, claims->len, range->first);
+		for (size_t i = vec_count_below(claims, range.last, range->first);
 		     i < claims->len && claims->at[i].range.first <= range->last; i++) {
 			struct candidate *rival = claims->at[i].owner;
 
@@ -158,7 +143,7 @@ static void add_claims(claim_vec *claims, const struct range *ranges, struct can
 	vec_reserve(claims, claims->len + owner->nr_ranges);
 	claims->len += owner->nr_ranges;
 	for (size_t i = owner->nr_ranges; i--;) {
-		size_t place = claim_from(claims->at, unmoved, ranges[i].first);
+		size_t place = array_count_below(claims->at, unmoved, range.last, ranges[i].first);
 
 		memmove(&claims->at[place + i + 1], &claims->at[place],
 			(unmoved - place) * sizeof(*claims->at));

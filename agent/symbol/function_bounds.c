@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "base/search.h"
 #include "symbol/function_bounds.h"
 #include "unwind/fde.h"
 #include "unwind/table_maker.h"
@@ -97,22 +98,6 @@ static const traced_function_vec *traced_in(const struct query *query, u32 numbe
 	return &part->traced;
 }
 
-/* How many of them begin at or before @address. */
-static size_t count_up_to(const traced_function_vec *functions, u64 address)
-{
-	size_t low = 0, high = functions->len;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (functions->at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 /* Whether the first function of a part is the last of the part before. */
 static bool is_straddled(const struct query *query, u32 number)
 {
@@ -157,7 +142,7 @@ static bool find_traced(const struct query *query, u32 number, u64 address,
 			struct traced_function *function)
 {
 	const traced_function_vec *functions = traced_in(query, number);
-	size_t count = count_up_to(functions, address);
+	size_t count = vec_count_up_to(functions, start, address);
 
 	if (!count)
 		return false;
@@ -172,7 +157,7 @@ static bool find_in_part(const struct query *query, u32 number, u64 address,
 			 struct traced_function *function)
 {
 	const traced_function_vec *stated = stated_in(query, number);
-	size_t count = count_up_to(stated, address);
+	size_t count = vec_count_up_to(stated, start, address);
 	u64 gap_start = count ? stated->at[count - 1].end : 0;
 	u64 gap_end = count < stated->len ? stated->at[count].start : U64_MAX;
 

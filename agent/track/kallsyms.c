@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/id_table.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "elf/symtab.h"
 #include "track/kallsyms.h"
@@ -173,19 +174,11 @@ void kallsyms_free(struct kallsyms *table)
 
 const char *kallsyms_find(const struct kallsyms *table, u64 floor, u64 address)
 {
-	size_t low = 0, high = table->symbols.len;
+	size_t count = vec_count_up_to(&table->symbols, address, address);
 	const struct kallsym *symbol;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols.at[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low)
+	if (!count)
 		return NULL;
-	symbol = &table->symbols.at[low - 1];
+	symbol = &table->symbols.at[count - 1];
 	return symbol->is_code && symbol->address >= floor ? table->names.at + symbol->name : NULL;
 }

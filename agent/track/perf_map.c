@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/search.h"
 #include "base/text.h"
 #include "track/perf_map.h"
 
@@ -118,25 +119,17 @@ void perf_map_read(struct perf_map *map, int fd, u64 file_bytes, size_t max_byte
 const char *perf_map_find(const struct perf_map *map, u64 address)
 {
 	const struct perf_map_entry *all = map->entries.at, *best = NULL;
-	size_t low = 0, high = map->nr_sorted;
+	size_t count = array_count_up_to(all, map->nr_sorted, start, address);
 
 	for (size_t i = map->entries.len; i > map->nr_sorted; i--)
 		if (address >= all[i - 1].start && address < all[i - 1].end)
 			return map->names.at + all[i - 1].name;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (all[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (low-- && all[low].furthest_end > address) {
+	for (size_t i = count; i-- && all[i].furthest_end > address;) {
 		/* One line that spans all the others would have each sample visit them all. */
-		if (high - low > MAX_SEARCHED)
+		if (count - i > MAX_SEARCHED)
 			return NULL;
-		if (address < all[low].end && (!best || all[low].name > best->name))
-			best = &all[low];
+		if (address < all[i].end && (!best || all[i].name > best->name))
+			best = &all[i];
 	}
 	return best ? map->names.at + best->name : NULL;
 }

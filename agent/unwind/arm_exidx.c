@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "base/search.h"
 #include "unwind/arm_exidx.h"
 #include "unwind/arm_decode.h"
 
@@ -58,21 +59,27 @@ bool arm_exidx_start(struct code *code, u32 index, u32 *address)
 	return true;
 }
 
+struct exidx_search {
+	struct code *code;
+	bool failed;
+};
+
+static u64 read_start(void *items, size_t index)
+{
+	struct exidx_search *search = items;
+	u32 start = 0;
+
+	search->failed |= !arm_exidx_start(search->code, index, &start);
+	return start;
+}
+
 u32 arm_exidx_count(struct code *code, u32 address)
 {
-	u32 low = 0, high = nr_entries(code_segment(code, PT_ARM_EXIDX)), start;
+	struct exidx_search search = { .code = code };
+	u32 all = nr_entries(code_segment(code, PT_ARM_EXIDX));
+	u32 count = search_count_up_to(&search, all, read_start, address);
 
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (!arm_exidx_start(code, middle, &start))
-			return 0;
-		if (start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return search.failed ? 0 : count;
 }
 
 static void append(struct program *program, u32 word, int count)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
+#include "base/search.h"
 #include "unwind/fde.h"
 
 #define MAX_ENTRY_BYTES (64U << 10)
@@ -211,19 +212,21 @@ static u64 table_value(const struct fde_list *list, struct code *code, u32 row, 
 	return wrapped(code, list->table_base + (int)offset);
 }
 
+struct search_table {
+	const struct fde_list *list;
+	struct code *code;
+};
+
+static u64 read_start(void *items, size_t row)
+{
+	const struct search_table *table = items;
+
+	return table_value(table->list, table->code, row, 0);
+}
+
 static u32 rows_up_to(const struct fde_list *list, struct code *code, u32 count, u64 address)
 {
-	u32 low = 0, high = count;
-
-	while (low < high) {
-		u32 middle = low + (high - low) / 2;
-
-		if (table_value(list, code, middle, 0) <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return search_count_up_to(&(struct search_table){ list, code }, count, read_start, address);
 }
 
 /* For static programs, which get no search table. No other section begins with a CIE. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/search.h"
 #include "unwind/table_builder.h"
 
 #define MAX_OVERRIDES 64
@@ -114,28 +115,27 @@ void table_builder_add_trampoline(struct table_builder *builder, u64 start, u64 
 	table_builder_add_return(builder, start);
 }
 
+static u64 read_offset(void *entries, size_t index)
+{
+	return entry_offset(((const u32 *)entries)[index]);
+}
+
 /* Returns the index of the entry that begins at @offset, adding one if need be. */
 static size_t split_at(u32_vec *entries, u32 offset)
 {
-	size_t low = 0, high = entries->len;
+	size_t next;
 
 	if (offset == FIELDPROF_PART_BYTES)
 		return entries->len;
-	while (high - low > 1) {
-		size_t middle = (low + high) / 2;
-
-		if (entry_offset(entries->at[middle]) <= offset)
-			low = middle;
-		else
-			high = middle;
-	}
-	if (entry_offset(entries->at[low]) == offset)
-		return low;
+	/* The first entry begins at 0. */
+	next = search_count_up_to(entries->at, entries->len, read_offset, offset);
+	if (entry_offset(entries->at[next - 1]) == offset)
+		return next - 1;
 	vec_reserve(entries, entries->len + 1);
-	memmove(entries->at + high + 1, entries->at + high, (entries->len++ - high) * sizeof(u32));
-	entries->at[high] = offset << FIELDPROF_ENTRY_SHIFT |
-			    (entries->at[low] & FIELDPROF_ENTRY_RULE);
-	return high;
+	memmove(entries->at + next + 1, entries->at + next, (entries->len++ - next) * sizeof(u32));
+	entries->at[next] = offset << FIELDPROF_ENTRY_SHIFT |
+			    (entries->at[next - 1] & FIELDPROF_ENTRY_RULE);
+	return next;
 }
 
 static void apply_overrides(struct table_builder *builder)

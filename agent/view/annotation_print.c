@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/search.h"
 #include "base/text.h"
 #include "view/annotation_print.h"
 #include "view/code_lines.h"
@@ -48,19 +49,9 @@ static void read_code(struct listing *listing)
 /* The first hit that does not lie before the code's line number @line. */
 static size_t first_hit(const struct listing *listing, size_t line)
 {
-	size_t low = 0, high = listing->annotation->hits.len;
-
 	if (line == listing->code.len)
-		return high;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (listing->annotation->hits.at[middle].address < listing->code.at[line].address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+		return listing->annotation->hits.len;
+	return vec_count_below(&listing->annotation->hits, address, listing->code.at[line].address);
 }
 
 /* Of the code's lines from @first to before @end. */

@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/search.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "format/writer.h"
@@ -100,17 +101,8 @@ static void read_lines(void)
 static size_t draw_line(void)
 {
 	u64 point = draw(vec_last(&lines)->weight_so_far);
-	size_t low = 0, high = lines.len - 1;
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (lines.at[middle].weight_so_far > point)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return vec_count_up_to(&lines, weight_so_far, point);
 }
 
 static void add_samples(u32 task)
