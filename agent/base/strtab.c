@@ -37,11 +37,6 @@ u32 strtab_add(struct strtab *strtab, const char *text)
 	}
 }
 
-u32 strtab_hash(const struct strtab *strtab, u32 number)
-{
-	return ((const struct hash_key *)id_table_at(&strtab->hashes, number))->hash;
-}
-
 u32 strtab_find(const struct strtab *strtab, const char *text)
 {
 	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };

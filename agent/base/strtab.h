@@ -17,8 +17,6 @@ void strtab_free(struct strtab *strtab);
 u32 strtab_add(struct strtab *strtab, const char *text);
 /* Its number, or ID_TABLE_ABSENT. */
 u32 strtab_find(const struct strtab *strtab, const char *text);
-/* The same for equal texts in any table. */
-u32 strtab_hash(const struct strtab *strtab, u32 number);
 
 static inline const char *strtab_text(const struct strtab *strtab, u32 number)
 {

@@ -392,8 +392,9 @@ void folder_add_marked(struct folder *folder, const struct dict *dict, const str
 	/* A span that could not be ended yet shares its file with this one. */
 	lane->ending = false;
 	notice_loss(folder, lane);
-	if (lane->size >= quota(folder) / MAX_MARK_SHARE || !add_to_lane(folder, lane, dict, slice))
-		folder->health.dropped_slices++;
+	/* A slice that finds no room loses only its time: its minute still holds the samples. */
+	if (lane->size < quota(folder) / MAX_MARK_SHARE)
+		add_to_lane(folder, lane, dict, slice);
 	if (is_half_full(folder, lane))
 		flush_lane(folder, lane);
 }

@@ -36,7 +36,6 @@ struct folder_health {
 	u64 syncs;
 	u64 dropped_windows; /* that could not be written; the next one stored has a note */
 	u64 dropped_samples;
-	u64 dropped_slices; /* of marked spans; their minutes still hold the samples */
 	u64 deleted_files; /* for lack of room, when nothing was left to merge */
 };
 

@@ -86,7 +86,7 @@ static int read_windows(const char *path, struct folder_survey *survey, u64 *unm
 	int ret;
 
 	dict_init(&dict);
-	reader = reader_open_with(&paths, &options, &dict, NULL, err);
+	reader = reader_open(&paths, &options, &dict, NULL, err);
 	if (reader) {
 		ret = add_windows(survey, reader, &dict, unmerged_ns, err);
 		reader_close(reader);

@@ -218,7 +218,7 @@ static int survey(struct reader *reader, struct error *err)
 	return check_not_empty(reader, err);
 }
 
-struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+struct reader *reader_open(const name_vec *paths, const struct reader_options *options,
 				struct dict *dict, struct warnings *warnings, struct error *err)
 {
 	struct reader *reader = mem_new(struct reader);
@@ -251,12 +251,6 @@ int reader_set_only_marked(struct reader *reader, bool only_marked, struct error
 	reader->one_by_one = false;
 	reader->packed_bytes = reader->unpacked_bytes = 0;
 	return survey(reader, err);
-}
-
-struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
-			   struct error *err)
-{
-	return reader_open_with(paths, &(struct reader_options){}, dict, warnings, err);
 }
 
 void reader_close(struct reader *reader)

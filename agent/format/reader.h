@@ -8,10 +8,6 @@
 
 struct reader;
 
-/* Surveys @paths: files, folders or "-". What it has to skip goes to @warnings, now and later. */
-struct reader *reader_open(const name_vec *paths, struct dict *dict, struct warnings *warnings,
-			   struct error *err);
-
 struct reader_options {
 	/* Otherwise marked spans are used only where no other block holds their windows. */
 	bool only_marked;
@@ -22,8 +18,11 @@ struct reader_options {
 	void (*show_progress)(const char *job, double done);
 };
 
-/* The same, with @options, which it borrows. Fails with -ENODATA if no window fits them. */
-struct reader *reader_open_with(const name_vec *paths, const struct reader_options *options,
+/*
+ * Surveys @paths: files, folders or "-". What it has to skip goes to @warnings, now and later.
+ * Fails with -ENODATA if no window fits @options.
+ */
+struct reader *reader_open(const name_vec *paths, const struct reader_options *options,
 				struct dict *dict, struct warnings *warnings, struct error *err);
 /* Changes that option, and fails in the same way. The reader stays open either way. */
 int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err);

@@ -170,14 +170,6 @@ int metric_check_field(const json_t *entry, const char *field, struct error *err
 	return ret;
 }
 
-int metric_check(const json_t *entry, struct error *err)
-{
-	int ret = metric_check_field(entry, "MetricExpr", err);
-
-	ret = ret ?: metric_check_field(entry, "MetricThreshold", err);
-	return ret ?: metric_check_field(entry, "ScaleUnit", err);
-}
-
 static double constant_or_unknown(void *context, const struct expr_node *leaf)
 {
 	const struct metric_host *host = context;

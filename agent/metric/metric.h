@@ -69,9 +69,7 @@ typedef json_t *metric_leaf_maker(void *context, const char *event);
  */
 json_t *metric_program(struct metric *metric, metric_leaf_maker *make_leaf, void *context);
 
-/* Checks all of an entry that does not depend on a host. */
-int metric_check(const json_t *entry, struct error *err);
-/* The same for one of MetricExpr, MetricThreshold and ScaleUnit. */
+/* Checks an entry's MetricExpr, MetricThreshold or ScaleUnit, as far as that needs no host. */
 int metric_check_field(const json_t *entry, const char *field, struct error *err);
 
 #endif

@@ -158,7 +158,7 @@ int query_read(struct query *query, const struct window_request *request, struct
 	struct reader_options options = { .only_ends = request->only_ends,
 					  .show_progress = query->show_progress };
 	struct reader *reader =
-		reader_open_with(request->paths, &options, &query->dict, &query->warnings, err);
+		reader_open(request->paths, &options, &query->dict, &query->warnings, err);
 	struct passes passes = { .query = query, .reader = reader, .request = request };
 	int ret = reader ? run_passes(&passes, err) : err->code;
 

@@ -83,7 +83,9 @@ void fuzz_one(const u8 *data, size_t len)
 	string_vec faults = {};
 	struct error err;
 
-	metric_check(json_array_get(entries, 0), &err);
+	metric_check_field(json_array_get(entries, 0), "MetricExpr", &err);
+	metric_check_field(json_array_get(entries, 0), "MetricThreshold", &err);
+	metric_check_field(json_array_get(entries, 0), "ScaleUnit", &err);
 	references_check(entries, is_event, NULL, &faults);
 	evaluate_all(entries);
 	string_vec_free(&faults);

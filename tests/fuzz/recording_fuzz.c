@@ -85,7 +85,7 @@ static struct reader *open_file(const bytes *file, const struct reader_options *
 	const char *path = fuzz_file(file->at, file->len)->path;
 	struct error err;
 
-	return reader_open_with(&(name_vec){ &path, 1, 1 }, options, dict, warnings, &err);
+	return reader_open(&(name_vec){ &path, 1, 1 }, options, dict, warnings, &err);
 }
 
 static bool next_window(struct reader *reader, struct window *window, struct dates *dates)

@@ -74,7 +74,7 @@ int main(int argc, const char **argv)
 	dict_init(&dict);
 	window_init(&window);
 	id_table_init(&runs, sizeof(u64), sizeof(struct run));
-	reader = reader_open(&paths, &dict, NULL, &err);
+	reader = reader_open(&paths, &(struct reader_options){}, &dict, NULL, &err);
 	if (reader) {
 		while ((ret = reader_next(reader, &window, &err)) > 0)
 			add_window(id_table_entry(&runs, &window.id.stream), &dict, &window);

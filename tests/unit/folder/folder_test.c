@@ -80,7 +80,7 @@ static u32 count_marked(const char *text)
 
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open_with(&(name_vec){ &path, 1, 1 }, &options, &dict, NULL, &err);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &options, &dict, NULL, &err);
 	while (reader && reader_next(reader, &window, &err) > 0)
 		count++;
 	if (reader)
@@ -444,7 +444,8 @@ TEST(a_reader_keeps_the_files_that_are_merged_away_under_it)
 	load_run(&load, 99);
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, NULL, &err);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict, NULL,
+			     &err);
 	while (!folder_count("folder", ".hours"))
 		load_run(&load, 1);
 	while (reader_next(reader, &window, &err) > 0)

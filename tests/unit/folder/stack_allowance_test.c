@@ -67,7 +67,8 @@ static struct tally read_back(void)
 
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, &warnings, &err);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict,
+			     &warnings, &err);
 	assert_non_null(reader);
 	while (reader_next(reader, &window, &err) > 0)
 		tally_window(&tally, &dict, &window);

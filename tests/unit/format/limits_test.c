@@ -109,7 +109,8 @@ static size_t count_windows(bytes block)
 	put_copies(path, block, 1);
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, NULL, &err);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict, NULL,
+			     &err);
 	assert_non_null(reader);
 	while (reader_next(reader, &window, &err) > 0)
 		count++;

@@ -159,7 +159,7 @@ TEST(a_pipe_can_be_read_twice)
 	dup2(ends[0], STDIN_FILENO);
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open(&paths, &dict, &warnings, &err);
+	reader = reader_open(&paths, &(struct reader_options){}, &dict, &warnings, &err);
 	assert_non_null(reader);
 	for (int pass = 0; pass < 2; pass++) {
 		assert_int_equal(reader_next(reader, &window, &err), 1);

@@ -59,7 +59,8 @@ static void take_samples(const struct window *window)
 
 static int read_samples(const char *path, struct error *err)
 {
-	struct reader *reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, NULL, err);
+	struct reader *reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){},
+					    &dict, NULL, err);
 	struct window window;
 	int ret;
 

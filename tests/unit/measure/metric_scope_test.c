@@ -272,7 +272,9 @@ TEST(each_core_has_ipc_and_every_built_in_metric_is_of_use_to_some_core)
 		json_array_foreach(entries, i, entry) {
 			if (!entry_text(entry, "MetricName"))
 				continue;
-			assert_int_equal(metric_check(entry, &err), 0);
+			assert_int_equal(metric_check_field(entry, "MetricExpr", &err), 0);
+			assert_int_equal(metric_check_field(entry, "MetricThreshold", &err), 0);
+			assert_int_equal(metric_check_field(entry, "ScaleUnit", &err), 0);
 			if (!entry_is_system(entry) && !json_object_get(entry, "Used"))
 				assert_string_equal(test_printf("%s/%s", (*core)->name,
 								entry_name(entry)),

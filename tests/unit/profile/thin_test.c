@@ -318,7 +318,8 @@ TEST(a_thinned_window_is_read_back_as_it_was_written)
 		written = add_up(&window);
 		save(path);
 
-		reader = reader_open(&(name_vec){ &path, 1, 1 }, &dict, NULL, &err);
+		reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict,
+				     NULL, &err);
 		assert_int_equal(reader_next(reader, &window, &err), 1);
 		read = add_up(&window);
 		assert_int_equal(window.keys,

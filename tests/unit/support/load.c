@@ -261,7 +261,7 @@ const struct holdings *load_read(const char *path)
 	held = (struct holdings){};
 	dict_init(&dict);
 	window_init(&window);
-	reader = reader_open(&paths, &dict, NULL, &err);
+	reader = reader_open(&paths, &(struct reader_options){}, &dict, NULL, &err);
 	assert_non_null(reader);
 	while ((ret = reader_next(reader, &window, &err)) > 0)
 		hold(&held, reader, &dict, &window);

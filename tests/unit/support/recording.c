@@ -129,7 +129,7 @@ struct reading read_recordings_with(const char *paths, const struct reader_optio
 	for (char *rest = test_printf("%s", paths); rest;)
 		vec_push(&names, strsep(&rest, " "));
 	dict_init(&dict);
-	reader = reader_open_with(&names, options, &dict, &warnings, &reading.err);
+	reader = reader_open(&names, options, &dict, &warnings, &reading.err);
 	if (reader) {
 		/* A file that a folder's survey passed over may have left an error behind. */
 		reading.err.code = 0;
