@@ -219,7 +219,7 @@ static int survey(struct reader *reader, struct error *err)
 }
 
 struct reader *reader_open(const name_vec *paths, const struct reader_options *options,
-				struct dict *dict, struct warnings *warnings, struct error *err)
+			   struct dict *dict, struct warnings *warnings, struct error *err)
 {
 	struct reader *reader = mem_new(struct reader);
 	int ret = 0;

@@ -23,7 +23,7 @@ struct reader_options {
  * Fails with -ENODATA if no window fits @options.
  */
 struct reader *reader_open(const name_vec *paths, const struct reader_options *options,
-				struct dict *dict, struct warnings *warnings, struct error *err);
+			   struct dict *dict, struct warnings *warnings, struct error *err);
 /* Changes that option, and fails in the same way. The reader stays open either way. */
 int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err);
 void reader_close(struct reader *reader);

@@ -20,7 +20,7 @@
 /* From when a CPU can run tasks until the kernel's announcement of it has woken us. */
 #define ANNOUNCEMENT_DELAY_NS (100 * NS_PER_MS)
 /* So long before a window ends, what its samples still wait for is made. */
-#define HASTE_NS NS_PER_S
+#define URGENT_NS NS_PER_S
 /* A gap in a --counter costs --per the whole of its window. */
 #define COUNTERS_WINDOW_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
@@ -565,7 +565,7 @@ int recorder_step(struct recorder *recorder, struct error *err)
 	/* A fall-back that fails leaves no source. */
 	if (!ret && recorder->source)
 		resolver_work(recorder->resolver,
-			      recorder->ticked_ns + HASTE_NS + LAST_TICK_NS / 2 >=
+			      recorder->ticked_ns + URGENT_NS + LAST_TICK_NS / 2 >=
 				      recorder->window_end_ns);
 	return ret;
 }

@@ -1,27 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
+/* The half of resolve/resolver.h that takes samples. */
 #include <string.h>
 #include <unistd.h>
 
 #include "base/units.h"
 #include "profile/window.h"
-#include "resolve/backlog.h"
-#include "resolve/cpu_budget.h"
-#include "resolve/priority.h"
-#include "resolve/resolver.h"
+#include "resolve/resolver_state.h"
 #include "resolve/stacks.h"
-#include "resolve/stack_prefix.h"
 
-#define SINK_BATCH 128
 #define NOINLINE __attribute__((noinline))
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
-/* As a program starts, the kernel's part may leave no time for a whole copy. */
-#define FEW_CUT_STACKS 8
-/* A program that has just needed one table soon needs another, and those of its callers again. */
-#define UNLOAD_AFTER_NS (5 * NS_PER_S)
-#define ASK_AGAIN_NS (20 * NS_PER_MS)
-/* For tables that no sample needs, but the next run may. */
-#define COMPLETION_NS (2 * NS_PER_S)
 
 _Static_assert((int)CONTEXT_USER == FIELDPROF_CONTEXT_USER &&
 		       (int)CONTEXT_KERNEL == FIELDPROF_CONTEXT_KERNEL &&
@@ -29,39 +18,6 @@ _Static_assert((int)CONTEXT_USER == FIELDPROF_CONTEXT_USER &&
 		       (int)CONTEXT_HARDIRQ == FIELDPROF_CONTEXT_HARDIRQ &&
 		       (int)CONTEXT_IDLE == FIELDPROF_CONTEXT_IDLE,
 	       "a sample's context is stored as it comes");
-
-/* The task that samples from one CPU are of. */
-struct cpu_task {
-	struct fieldprof_task task;
-	u32 id; /* 0 until it is needed */
-};
-
-struct resolver {
-	struct resolver_config config;
-	struct dict dict;
-	struct files *files;
-	struct table_store *tables; /* NULL without stacks */
-	unsigned int nr_events;
-	u32 own_pid; /* whose user stack is not walked; U32_MAX without stacks */
-	VEC(struct cpu_task) cpus;
-	VEC(struct stack_prefix *) prefixes; /* by CPU */
-	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
-
-	struct backlog backlog;
-	bool has_work;
-	size_t nr_cut; /* of the samples that wait, those whose stack is larger than its copy */
-	bool last_was_large; /* the last stack that lacked a table fitted in no copy */
-	bool is_hurrying; /* until no sample waits */
-	bool is_losing_stacks; /* until the source has all tables of their files */
-	struct priority priority;
-	struct cpu_budget budget;
-	u64 now_ns; /* as of the last work */
-	u64 due_ns;
-	size_t nr_resolved;
-	struct frame_interner interner;
-	struct resolved_sample resolved[SINK_BATCH];
-	u64 whole[STACK_PREFIX_MAX_SAMPLE_BYTES / sizeof(u64)];
-};
 
 static void start_dict(struct resolver *resolver)
 {
@@ -169,7 +125,7 @@ static inline u32 task_of(struct resolver *resolver, struct cpu_task *task, u8 c
 	return task->id;
 }
 
-static void empty_batch(struct resolver *resolver)
+void resolver_empty_batch(struct resolver *resolver)
 {
 	struct sample_sink *sink = resolver->config.sink;
 
@@ -195,7 +151,7 @@ static void add_to_batch(struct resolver *resolver, const struct resolved_sample
 {
 	resolver->resolved[resolver->nr_resolved++] = *resolved;
 	if (resolver->nr_resolved == SINK_BATCH)
-		empty_batch(resolver);
+		resolver_empty_batch(resolver);
 }
 
 static void hand_over(struct resolver *resolver, struct resolved_sample *resolved,
@@ -278,12 +234,6 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 		resolver->is_hurrying = true;
 }
 
-/* Such a stack may stay truncated, and so may each that is taken until the source has the table. */
-static bool has_many_cut_stacks(const struct resolver *resolver)
-{
-	return resolver->nr_cut > FEW_CUT_STACKS + resolver->backlog.samples.len / 100;
-}
-
 static void want_all_tables(struct files *files, u64 frame)
 {
 	if (frame & FIELDPROF_FRAME_IN_FILE)
@@ -301,7 +251,7 @@ static void note_large_stack(struct resolver *resolver, const struct sections *s
 	if (resolver->config.tables.pace != TABLES_WHEN_WORTHWHILE || !user ||
 	    user->end != FIELDPROF_WALK_GOES_ON)
 		return;
-	/* One now and then is not worth the haste. Two in a row are likely to be many. */
+	/* One now and then is not worth hurrying for. Two in a row are likely to be many. */
 	resolver->last_was_large = sections->stack->whole_bytes > FIELDPROF_MAX_STACK_BYTES;
 	if (!resolver->last_was_large || (!was_large && !has_many_cut_stacks(resolver)))
 		return;
@@ -417,9 +367,9 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 				     add_usual(resolver, cpu, task->id, at, end, false);
 		count += 1 + resolver->nr_resolved - before;
 		if (resolver->nr_resolved == SINK_BATCH)
-			empty_batch(resolver);
+			resolver_empty_batch(resolver);
 	}
-	empty_batch(resolver);
+	resolver_empty_batch(resolver);
 	return count;
 }
 
@@ -447,6 +397,12 @@ static bool retry(void *context, struct waiting_sample *waiting)
 	return false;
 }
 
+void resolver_retry_backlog(struct resolver *resolver)
+{
+	resolver->nr_cut = 0;
+	backlog_retry(&resolver->backlog, retry, resolver);
+}
+
 static bool give_up(void *context, struct waiting_sample *waiting)
 {
 	return resolve_waiting(context, waiting, WAITS_FOR_NOTHING);
@@ -457,143 +413,10 @@ void resolver_give_up(struct resolver *resolver)
 	resolver->has_work |= resolver->backlog.samples.len > 0;
 	backlog_retry(&resolver->backlog, give_up, resolver);
 	resolver->nr_cut = 0;
-	empty_batch(resolver);
-}
-
-static void note_time(struct resolver *resolver, enum cpu_use use)
-{
-	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
-		cpu_budget_note(&resolver->budget, clock_ns(CLOCK_MONOTONIC),
-				clock_ns(CLOCK_PROCESS_CPUTIME_ID), use);
-}
-
-static bool may_load(const struct resolver *resolver)
-{
-	return resolver->config.tables.pace != TABLES_WITHIN_BUDGET ||
-	       cpu_budget_allows(&resolver->budget, CPU_LOADING);
-}
-
-/*
- * Does all that is cheap, until nothing more comes of it. Returns whether a file is still nameless.
- */
-static bool fetch(struct resolver *resolver, bool has_news)
-{
-	struct files *files = resolver->files;
-	bool was_busy;
-
-	do {
-		has_news |= files_open_pending(files) > 0;
-		resolver->is_losing_stacks = files_fetch_wanted(files);
-		note_time(resolver, CPU_SAMPLING);
-		while (resolver->tables && may_load(resolver) &&
-		       table_store_load(resolver->tables)) {
-			note_time(resolver, CPU_LOADING);
-			has_news = true;
-		}
-		if (has_news) {
-			resolver->nr_cut = 0;
-			backlog_retry(&resolver->backlog, retry, resolver);
-			note_time(resolver, CPU_SAMPLING);
-		}
-		for (was_busy = has_news; may_load(resolver) && files_offer_table(files);
-		     was_busy = true)
-			note_time(resolver, CPU_LOADING);
-		has_news = false;
-	} while (was_busy);
-	empty_batch(resolver);
-	return files_are_pending(files);
-}
-
-static bool may_make(const struct resolver *resolver)
-{
-	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
-		return cpu_budget_allows(&resolver->budget, CPU_MAKING);
-	return resolver->is_hurrying || resolver->is_losing_stacks;
-}
-
-void resolver_work(struct resolver *resolver, bool in_haste)
-{
-	struct table_store *tables = resolver->tables;
-	bool has_news = false, samples_wait;
-
-	if (!resolver->has_work)
-		return;
-	resolver->now_ns = clock_ns(CLOCK_MONOTONIC);
-	resolver->is_hurrying |= in_haste;
-	note_time(resolver, CPU_SAMPLING);
-	if (tables && may_make(resolver) && table_store_due_ns(tables) <= resolver->now_ns) {
-		has_news = table_store_make(tables);
-		note_time(resolver, CPU_MAKING);
-	}
-	resolver->due_ns = fetch(resolver, has_news) ? resolver->now_ns + ASK_AGAIN_NS : U64_MAX;
-
-	priority_set(&resolver->priority,
-		     resolver->is_losing_stacks && resolver->config.may_outrun_load);
-	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks;
-	resolver->is_hurrying |= has_many_cut_stacks(resolver);
-	resolver->is_hurrying &= samples_wait;
-	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !may_load(resolver);
-	if (!samples_wait)
-		files_trim(resolver->files);
-	if (!tables)
-		return;
-	if (!samples_wait && files_source_has_tables(resolver->files))
-		resolver->has_work |= !table_store_unload_cached(tables, UNLOAD_AFTER_NS);
-	table_store_rest(tables, samples_wait);
-	resolver->has_work |= table_store_due_ns(tables) != U64_MAX;
-	/* A table that has yet to be looked for in the cache counts as due, but cannot be made. */
-	if (may_make(resolver) && may_load(resolver))
-		resolver->due_ns = MIN(resolver->due_ns, table_store_due_ns(tables));
-}
-
-u64 resolver_due_ns(const struct resolver *resolver)
-{
-	return resolver->due_ns;
+	resolver_empty_batch(resolver);
 }
 
 void resolver_check_modules(struct resolver *resolver)
 {
 	frame_interner_glance_at_modules(&resolver->interner);
-}
-
-static void sleep_until(u64 time_ns)
-{
-	struct timespec until = { time_ns / NS_PER_S, time_ns % NS_PER_S };
-
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-}
-
-/* No sample will come that could help to name a file, so only tables are waited for. */
-static void make_needed_tables(struct resolver *resolver)
-{
-	while (resolver->backlog.samples.len && table_store_due_ns(resolver->tables) != U64_MAX) {
-		sleep_until(table_store_due_ns(resolver->tables));
-		resolver_work(resolver, true);
-	}
-}
-
-static void complete_tables(struct table_store *tables)
-{
-	u64 until_ns = clock_ns(CLOCK_MONOTONIC) + COMPLETION_NS;
-
-	table_store_complete(tables);
-	while (!table_store_due_ns(tables) && clock_ns(CLOCK_MONOTONIC) < until_ns) {
-		if (!table_store_load(tables))
-			table_store_make(tables);
-		table_store_rest(tables, false);
-	}
-}
-
-void resolver_finish(struct resolver *resolver)
-{
-	resolver_work(resolver, true);
-	if (resolver->tables && resolver->config.tables.pace == TABLES_WHEN_WORTHWHILE)
-		make_needed_tables(resolver);
-	resolver_give_up(resolver);
-}
-
-void resolver_fill_cache(struct resolver *resolver)
-{
-	if (resolver->tables)
-		complete_tables(resolver->tables);
 }

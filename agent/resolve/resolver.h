@@ -73,8 +73,11 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 
 /* Context for the rest: outside the source's callbacks. More samples come in during the call. */
 
-/* Opens files, loads tables, and makes a little of one. @in_haste, a table is always worthwhile. */
-void resolver_work(struct resolver *resolver, bool in_haste);
+/*
+ * Opens files, loads tables, and makes a little of one. If @is_urgent, a table is always
+ * worthwhile.
+ */
+void resolver_work(struct resolver *resolver, bool is_urgent);
 /* When that should be called next, if no samples come before; U64_MAX if there is no need. */
 u64 resolver_due_ns(const struct resolver *resolver);
 /* Looks for kernel modules that have come or gone. Call it about once a second. */

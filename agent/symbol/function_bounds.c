@@ -16,7 +16,7 @@ struct part_bounds {
 	traced_function_vec traced;
 };
 
-struct query {
+struct bounds_search {
 	struct bounds *bounds;
 	struct object *object;
 	const struct elf_segment *segment;
@@ -36,15 +36,15 @@ void bounds_free(struct bounds *bounds)
 	vec_free(&bounds->parts);
 }
 
-static u64 part_address(const struct query *query, u32 number)
+static u64 part_address(const struct bounds_search *search, u32 number)
 {
-	return query->segment->address - query->segment->offset +
+	return search->segment->address - search->segment->offset +
 	       ((u64)number << FIELDPROF_PART_BITS);
 }
 
-static struct part_bounds *part_at(const struct query *query, u32 number)
+static struct part_bounds *part_at(const struct bounds_search *search, u32 number)
 {
-	struct part_bounds **part = vec_reach(&query->bounds->parts, number);
+	struct part_bounds **part = vec_reach(&search->bounds->parts, number);
 
 	if (!*part)
 		*part = mem_new(struct part_bounds);
@@ -71,25 +71,25 @@ static void read_fdes(traced_function_vec *functions, struct code *code,
 	fde_list_free(&list);
 }
 
-static const traced_function_vec *stated_in(const struct query *query, u32 number)
+static const traced_function_vec *stated_in(const struct bounds_search *search, u32 number)
 {
-	struct part_bounds *part = part_at(query, number);
-	struct code *code = part->has_stated ? NULL : object_open_code(query->object);
-	u64 start = number ? part_address(query, number) : query->segment->address;
+	struct part_bounds *part = part_at(search, number);
+	struct code *code = part->has_stated ? NULL : object_open_code(search->object);
+	u64 start = number ? part_address(search, number) : search->segment->address;
 
 	part->has_stated = true;
 	/* On 32-bit ARM it is rare, and does not tell the instruction set. */
 	if (code && code_elf(code)->machine != EM_ARM)
 		read_fdes(&part->stated, code,
-			  (struct address_range){ start, part_address(query, number + 2) });
+			  (struct address_range){ start, part_address(search, number + 2) });
 	code_close(code);
 	return &part->stated;
 }
 
-static const traced_function_vec *traced_in(const struct query *query, u32 number)
+static const traced_function_vec *traced_in(const struct bounds_search *search, u32 number)
 {
-	struct part_bounds *part = part_at(query, number);
-	struct code *code = part->has_traced ? NULL : object_open_code(query->object);
+	struct part_bounds *part = part_at(search, number);
+	struct code *code = part->has_traced ? NULL : object_open_code(search->object);
 
 	part->has_traced = true;
 	if (code)
@@ -99,37 +99,39 @@ static const traced_function_vec *traced_in(const struct query *query, u32 numbe
 }
 
 /* Whether the first function of a part is the last of the part before. */
-static bool is_straddled(const struct query *query, u32 number)
+static bool is_straddled(const struct bounds_search *search, u32 number)
 {
-	const traced_function_vec *functions = traced_in(query, number);
+	const traced_function_vec *functions = traced_in(search, number);
 
 	if (!number || !functions->len || !functions->at[0].is_continued ||
-	    functions->at[0].start != part_address(query, number))
+	    functions->at[0].start != part_address(search, number))
 		return false;
 	/* A part that could not be made out may hold any number of functions. */
-	functions = traced_in(query, number - 1);
+	functions = traced_in(search, number - 1);
 	return functions->len && vec_last(functions)->end > vec_last(functions)->start;
 }
 
-static void extend_back(const struct query *query, u32 number, struct traced_function *function)
+static void extend_back(const struct bounds_search *search, u32 number,
+			struct traced_function *function)
 {
 	for (u32 i = 0;
 	     i < MAX_PARTS_SPANNED && function->is_continued &&
-	     function->start == part_address(query, number) && is_straddled(query, number);
+	     function->start == part_address(search, number) && is_straddled(search, number);
 	     i++) {
 		u64 end = function->end;
 
-		*function = *vec_last(traced_in(query, number - 1));
+		*function = *vec_last(traced_in(search, number - 1));
 		function->end = end;
 		number--;
 	}
 }
 
-static void extend_forward(const struct query *query, u32 number, struct traced_function *function)
+static void extend_forward(const struct bounds_search *search, u32 number,
+			   struct traced_function *function)
 {
-	for (u32 next = number + 1; next <= number + MAX_PARTS_SPANNED && is_straddled(query, next);
-	     next++) {
-		const traced_function_vec *functions = traced_in(query, next);
+	for (u32 next = number + 1;
+	     next <= number + MAX_PARTS_SPANNED && is_straddled(search, next); next++) {
+		const traced_function_vec *functions = traced_in(search, next);
 
 		if (functions->at[0].end > functions->at[0].start)
 			function->end = functions->at[0].end;
@@ -138,25 +140,25 @@ static void extend_forward(const struct query *query, u32 number, struct traced_
 	}
 }
 
-static bool find_traced(const struct query *query, u32 number, u64 address,
+static bool find_traced(const struct bounds_search *search, u32 number, u64 address,
 			struct traced_function *function)
 {
-	const traced_function_vec *functions = traced_in(query, number);
+	const traced_function_vec *functions = traced_in(search, number);
 	size_t count = vec_count_up_to(functions, start, address);
 
 	if (!count)
 		return false;
 	*function = functions->at[count - 1];
 	if (count == functions->len)
-		extend_forward(query, number, function);
-	extend_back(query, number, function);
+		extend_forward(search, number, function);
+	extend_back(search, number, function);
 	return !function->is_continued && address < function->end;
 }
 
-static bool find_in_part(const struct query *query, u32 number, u64 address,
+static bool find_in_part(const struct bounds_search *search, u32 number, u64 address,
 			 struct traced_function *function)
 {
-	const traced_function_vec *stated = stated_in(query, number);
+	const traced_function_vec *stated = stated_in(search, number);
 	size_t count = vec_count_up_to(stated, start, address);
 	u64 gap_start = count ? stated->at[count - 1].end : 0;
 	u64 gap_end = count < stated->len ? stated->at[count].start : U64_MAX;
@@ -165,25 +167,25 @@ static bool find_in_part(const struct query *query, u32 number, u64 address,
 		*function = stated->at[count - 1];
 		return true;
 	}
-	if (find_traced(query, number, address, function) && function->start >= gap_start) {
+	if (find_traced(search, number, address, function) && function->start >= gap_start) {
 		function->end = MIN(function->end, gap_end);
 		return true;
 	}
-	function->end = MIN(gap_end, part_address(query, number + 2));
+	function->end = MIN(gap_end, part_address(search, number + 2));
 	return false;
 }
 
 bool bounds_find(struct bounds *bounds, struct object *object, u64 address,
 		 struct traced_function *function)
 {
-	struct query query = { bounds, object,
-			       object ? object_code_segment(object, address) : NULL };
+	struct bounds_search search = { bounds, object,
+					object ? object_code_segment(object, address) : NULL };
 	u64 number;
 
 	*function = (struct traced_function){ .start = address, .end = U64_MAX };
-	if (!query.segment)
+	if (!search.segment)
 		return false;
-	number = (address - part_address(&query, 0)) >> FIELDPROF_PART_BITS;
-	return number < FIELDPROF_MAX_PARTS && find_in_part(&query, number, address, function) &&
-	       function->start >= query.segment->address;
+	number = (address - part_address(&search, 0)) >> FIELDPROF_PART_BITS;
+	return number < FIELDPROF_MAX_PARTS && find_in_part(&search, number, address, function) &&
+	       function->start >= search.segment->address;
 }

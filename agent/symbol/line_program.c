@@ -14,7 +14,7 @@ struct header {
 	const u8 *operand_counts; /* of the opcodes from 1 to before that */
 };
 
-struct machine {
+struct line_state {
 	u64 address;
 	u32 file;
 	u32 line;
@@ -23,7 +23,7 @@ struct machine {
 	struct line_range row; /* the last, whose end is the next one's start */
 };
 
-static const struct machine new_sequence = { .file = 1, .line = 1 };
+static const struct line_state new_sequence = { .file = 1, .line = 1 };
 
 /* Leaves @program with the opcodes alone. */
 static bool take_header(struct cursor *program, struct header *header)
@@ -46,52 +46,52 @@ static bool take_header(struct cursor *program, struct header *header)
 	       fields.end - fields.at >= header->first_special - 1;
 }
 
-static void add_row(struct machine *machine, line_range_vec *ranges)
+static void add_row(struct line_state *state, line_range_vec *ranges)
 {
-	machine->row.end = machine->address;
-	if (!machine->has_row)
-		machine->is_discarded |= machine->address < DISCARDED_BELOW;
-	else if (!machine->is_discarded && machine->row.start < machine->row.end)
-		vec_push(ranges, machine->row);
-	machine->has_row = true;
-	machine->row = (struct line_range){ machine->address, 0, machine->file, machine->line };
+	state->row.end = state->address;
+	if (!state->has_row)
+		state->is_discarded |= state->address < DISCARDED_BELOW;
+	else if (!state->is_discarded && state->row.start < state->row.end)
+		vec_push(ranges, state->row);
+	state->has_row = true;
+	state->row = (struct line_range){ state->address, 0, state->file, state->line };
 }
 
-static void run_extended(struct machine *machine, struct cursor operation, line_range_vec *ranges)
+static void run_extended(struct line_state *state, struct cursor operation, line_range_vec *ranges)
 {
 	u64 opcode = take_number(&operation, 1);
 
 	if (opcode == DW_LNE_set_address) {
-		machine->address = take_number(&operation, operation.end - operation.at);
-		machine->is_discarded |= machine->address < DISCARDED_BELOW;
+		state->address = take_number(&operation, operation.end - operation.at);
+		state->is_discarded |= state->address < DISCARDED_BELOW;
 	} else if (opcode == DW_LNE_end_sequence) {
-		add_row(machine, ranges);
-		*machine = new_sequence;
+		add_row(state, ranges);
+		*state = new_sequence;
 	}
 }
 
-static void run_standard(struct machine *machine, const struct header *header, u8 opcode,
+static void run_standard(struct line_state *state, const struct header *header, u8 opcode,
 			 struct cursor *program, line_range_vec *ranges)
 {
 	switch (opcode) {
 	case DW_LNS_copy:
-		add_row(machine, ranges);
+		add_row(state, ranges);
 		break;
 	case DW_LNS_advance_pc:
-		machine->address += take_leb128(program, false) * header->instruction_bytes;
+		state->address += take_leb128(program, false) * header->instruction_bytes;
 		break;
 	case DW_LNS_const_add_pc:
-		machine->address += (u64)(LAST_OPCODE - header->first_special) /
-				    header->line_range * header->instruction_bytes;
+		state->address += (u64)(LAST_OPCODE - header->first_special) / header->line_range *
+				  header->instruction_bytes;
 		break;
 	case DW_LNS_fixed_advance_pc:
-		machine->address += take_number(program, 2);
+		state->address += take_number(program, 2);
 		break;
 	case DW_LNS_advance_line:
-		machine->line += take_leb128(program, true);
+		state->line += take_leb128(program, true);
 		break;
 	case DW_LNS_set_file:
-		machine->file = take_leb128(program, false);
+		state->file = take_leb128(program, false);
 		break;
 	default:
 		for (u8 i = 0; i < header->operand_counts[opcode - 1]; i++)
@@ -102,7 +102,7 @@ static void run_standard(struct machine *machine, const struct header *header, u
 void line_program_read(const u8 *data, size_t bytes, bool big_endian, line_range_vec *ranges)
 {
 	struct cursor program = { data, data + bytes, big_endian };
-	struct machine machine = new_sequence;
+	struct line_state state = new_sequence;
 	struct header header;
 
 	if (!take_header(&program, &header))
@@ -111,15 +111,15 @@ void line_program_read(const u8 *data, size_t bytes, bool big_endian, line_range
 		u8 opcode = take_number(&program, 1), special = opcode - header.first_special;
 
 		if (!opcode) {
-			run_extended(&machine, take_part(&program, take_leb128(&program, false)),
+			run_extended(&state, take_part(&program, take_leb128(&program, false)),
 				     ranges);
 		} else if (opcode < header.first_special) {
-			run_standard(&machine, &header, opcode, &program, ranges);
+			run_standard(&state, &header, opcode, &program, ranges);
 		} else {
-			machine.address +=
+			state.address +=
 				(u64)(special / header.line_range) * header.instruction_bytes;
-			machine.line += header.line_base + special % header.line_range;
-			add_row(&machine, ranges);
+			state.line += header.line_base + special % header.line_range;
+			add_row(&state, ranges);
 		}
 	}
 }
