@@ -177,7 +177,7 @@ static const char *plural(size_t count)
 }
 
 /* The files may define the core themselves. */
-static int try_on_core(struct list *list, const struct check *check)
+static int try_on_core(struct list *list, const struct catalog_check *check)
 {
 	string_vec notes = {};
 	struct machine machine;
@@ -201,12 +201,14 @@ static int try_on_core(struct list *list, const struct check *check)
 
 static int check_files(struct list *list)
 {
-	struct check check = {};
+	struct catalog_check check = {};
 	struct catalog scratch;
 	int status = EXIT_FAILURE;
 	struct error err;
 
-	/* Nothing can be added to a catalogue that has been searched, so the search gets its own. */
+	/*
+	 * Nothing can be added to a catalogue that has been searched, so the search gets its own.
+	 */
 	if (load(list, &scratch, &err)) {
 		catalog_free(&scratch);
 		return fail(&err);

@@ -181,7 +181,7 @@ static bool match_rows(void *context, const char *filter, const struct window *w
 		       bool *matches)
 {
 	struct query *query = context;
-	struct place place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
+	struct row_frame place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
 
 	return row_filter_apply(filter, place, loosely, matches);
 }

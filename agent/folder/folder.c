@@ -14,7 +14,7 @@
 #define MAX_TABLES_SHARE 8
 
 /* A file that is being appended to, and what waits to go there. */
-struct lane {
+struct appender {
 	struct append_buffer buffer;
 	struct file_name name; /* its serial number is 0 until the file is about to be made */
 	u64 size; /* synced */
@@ -30,8 +30,8 @@ struct folder {
 	struct directory dir;
 	struct block_packer *packer;
 	struct dating dating;
-	struct lane minutes;
-	struct lane marks;
+	struct appender minutes;
+	struct appender marks;
 	u32 boot_number;
 	u32 boot_hash;
 	bool has_written;
@@ -166,26 +166,26 @@ bool folder_tidy(struct folder *folder)
 	return ret > 0;
 }
 
-static bool fits_quota(const struct folder *folder, const struct lane *lane)
+static bool fits_quota(const struct folder *folder, const struct appender *appender)
 {
 	const struct directory *dir = &folder->dir;
-	const struct directory_file *file = directory_find(dir, &lane->name);
+	const struct directory_file *file = directory_find(dir, &appender->name);
 	u64 others = dir->used_bytes - (file ? file->charge : 0);
-	u64 own = directory_charge(dir, lane->size + lane->buffer.blocks.len);
+	u64 own = directory_charge(dir, appender->size + appender->buffer.blocks.len);
 
 	/* The block is for the directory to grow by. */
 	return others + own + dir->block_bytes + retention_scratch_bytes(dir, quota(folder)) <=
 	       quota(folder);
 }
 
-static int make_room(struct folder *folder, const struct lane *lane, struct error *err)
+static int make_room(struct folder *folder, const struct appender *appender, struct error *err)
 {
-	while (!fits_quota(folder, lane)) {
+	while (!fits_quota(folder, appender)) {
 		int ret = do_action(folder, true, err);
 
 		if (ret < 0)
 			return ret;
-		if (ret || fits_quota(folder, lane))
+		if (ret || fits_quota(folder, appender))
 			continue;
 		error_describe(err, -EDQUOT, "nothing can make room in the quota of %s",
 			       folder->dir.path);
@@ -194,16 +194,16 @@ static int make_room(struct folder *folder, const struct lane *lane, struct erro
 	return 0;
 }
 
-static void name_lane(struct folder *folder, struct lane *lane)
+static void name_appender(struct folder *folder, struct appender *appender)
 {
 	u32 serial = MAX(folder->minutes.name.last, folder->marks.name.last);
 
 	vec_for_each(file, &folder->dir.files)
 		serial = MAX(serial, file->name.last);
-	lane->name.first = lane->name.last = serial + 1;
-	lane->name.boot_number = folder->boot_number;
-	lane->name.boot_hash = folder->boot_hash;
-	lane->name.salt = hash_unique();
+	appender->name.first = appender->name.last = serial + 1;
+	appender->name.boot_number = folder->boot_number;
+	appender->name.boot_hash = folder->boot_hash;
+	appender->name.salt = hash_unique();
 }
 
 static void put_header_first(bytes *blocks)
@@ -217,27 +217,27 @@ static void put_header_first(bytes *blocks)
 }
 
 /* Leaves the file behind. What still waits goes to the next. */
-static void leave_file(struct folder *folder, struct lane *lane)
+static void leave_file(struct folder *folder, struct appender *appender)
 {
-	struct directory_file *file = directory_find(&folder->dir, &lane->name);
+	struct directory_file *file = directory_find(&folder->dir, &appender->name);
 
 	if (file)
 		file->growing = false;
-	lane->name = (struct file_name){ .kind = lane->name.kind };
-	lane->size = 0;
-	lane->dated = lane->ending = false;
-	append_buffer_renumber(&lane->buffer);
-	if (lane->buffer.blocks.len)
-		put_header_first(&lane->buffer.blocks);
+	appender->name = (struct file_name){ .kind = appender->name.kind };
+	appender->size = 0;
+	appender->dated = appender->ending = false;
+	append_buffer_renumber(&appender->buffer);
+	if (appender->buffer.blocks.len)
+		put_header_first(&appender->buffer.blocks);
 }
 
-static void notice_loss(struct folder *folder, struct lane *lane)
+static void notice_loss(struct folder *folder, struct appender *appender)
 {
-	if (lane->size && directory_has_lost(&folder->dir, &lane->name))
-		leave_file(folder, lane);
+	if (appender->size && directory_has_lost(&folder->dir, &appender->name))
+		leave_file(folder, appender);
 }
 
-static int prepare_file(struct folder *folder, struct lane *lane, struct error *err)
+static int prepare_file(struct folder *folder, struct appender *appender, struct error *err)
 {
 	if (refresh(folder, err))
 		return err->code;
@@ -245,52 +245,54 @@ static int prepare_file(struct folder *folder, struct lane *lane, struct error *
 		tell_orphans(folder);
 	folder->has_written = true;
 	/* A name that never reached the disk may since have come within a merged file's range. */
-	if (!directory_find(&folder->dir, &lane->name))
-		name_lane(folder, lane);
+	if (!directory_find(&folder->dir, &appender->name))
+		name_appender(folder, appender);
 	return 0;
 }
 
-static int write_lane(struct folder *folder, struct lane *lane, struct error *err)
+static int write_appender(struct folder *folder, struct appender *appender, struct error *err)
 {
-	bytes *blocks = &lane->buffer.blocks;
+	bytes *blocks = &appender->buffer.blocks;
 
-	notice_loss(folder, lane);
+	notice_loss(folder, appender);
 	directory_refresh_tables(&folder->dir, folder_tables_bytes(folder));
-	if ((!lane->size && prepare_file(folder, lane, err)) || make_room(folder, lane, err) ||
-	    directory_append(&folder->dir, &lane->name, lane->size, blocks, err))
+	if ((!appender->size && prepare_file(folder, appender, err)) ||
+	    make_room(folder, appender, err) ||
+	    directory_append(&folder->dir, &appender->name, appender->size, blocks, err))
 		return err->code;
-	lane->size += blocks->len;
+	appender->size += blocks->len;
 	vec_free(blocks);
 	return 0;
 }
 
-static void flush_lane(struct folder *folder, struct lane *lane)
+static void flush_appender(struct folder *folder, struct appender *appender)
 {
 	struct error err;
 
-	if (lane->buffer.blocks.len)
-		folder->health.trouble = write_lane(folder, lane, &err) ? err : (struct error){};
-	if (lane->ending && !lane->buffer.blocks.len) {
-		if (lane->size)
-			tell_finished(folder, &lane->name);
-		leave_file(folder, lane);
+	if (appender->buffer.blocks.len)
+		folder->health.trouble = write_appender(folder, appender, &err) ? err :
+										  (struct error){};
+	if (appender->ending && !appender->buffer.blocks.len) {
+		if (appender->size)
+			tell_finished(folder, &appender->name);
+		leave_file(folder, appender);
 	}
 	update_health(folder);
 }
 
-static void date_lane(const struct folder *folder, struct lane *lane)
+static void date_appender(const struct folder *folder, struct appender *appender)
 {
-	if (folder->dating.boot && !lane->dated)
-		append_buffer_add_anchor(&lane->buffer, &folder->dating);
-	lane->dated = true;
+	if (folder->dating.boot && !appender->dated)
+		append_buffer_add_anchor(&appender->buffer, &folder->dating);
+	appender->dated = true;
 }
 
-static void end_lane(struct folder *folder, struct lane *lane)
+static void end_appender(struct folder *folder, struct appender *appender)
 {
-	if (lane->size || lane->buffer.blocks.len)
-		date_lane(folder, lane);
-	lane->ending = true;
-	flush_lane(folder, lane);
+	if (appender->size || appender->buffer.blocks.len)
+		date_appender(folder, appender);
+	appender->ending = true;
+	flush_appender(folder, appender);
 }
 
 static size_t max_waiting_bytes(const struct folder *folder)
@@ -313,31 +315,31 @@ static void tell_drops(const struct folder *folder, struct dict *dict, struct wi
 }
 
 /* As the buffer fills, windows are thinned harder, so that it holds the totals of many. */
-static bool add_to_lane(struct folder *folder, struct lane *lane, const struct dict *dict,
-			const struct window *window)
+static bool add_to_appender(struct folder *folder, struct appender *appender,
+			    const struct dict *dict, const struct window *window)
 {
-	size_t goal = retention_window_bytes(quota(folder), lane->name.kind);
+	size_t goal = retention_window_bytes(quota(folder), appender->name.kind);
 	size_t room = max_waiting_bytes(folder);
-	bytes *blocks = &lane->buffer.blocks;
+	bytes *blocks = &appender->buffer.blocks;
 	struct window copy;
 
 	if (blocks->len >= room)
 		return false;
 	if (!blocks->len)
-		lane->waiting_since_ns = window->start_ns;
-	if (!blocks->len && !lane->size)
+		appender->waiting_since_ns = window->start_ns;
+	if (!blocks->len && !appender->size)
 		block_put_file_header(blocks);
-	date_lane(folder, lane);
+	date_appender(folder, appender);
 
 	room -= MIN(room, blocks->len);
 	if (folder->health.trouble.code)
 		goal = MIN(goal, room / 16);
-	append_buffer_import(&lane->buffer, &copy, dict, window,
-			     lane == &folder->minutes ? retention_allowance(quota(folder), window) :
-							0);
-	if (folder->untold_windows && lane == &folder->minutes)
-		tell_drops(folder, &lane->buffer.dict, &copy);
-	return append_buffer_add(&lane->buffer, &copy, goal, room);
+	append_buffer_import(
+		&appender->buffer, &copy, dict, window,
+		appender == &folder->minutes ? retention_allowance(quota(folder), window) : 0);
+	if (folder->untold_windows && appender == &folder->minutes)
+		tell_drops(folder, &appender->buffer.dict, &copy);
+	return append_buffer_add(&appender->buffer, &copy, goal, room);
 }
 
 static void count_drop(struct folder *folder, const struct window *window)
@@ -350,58 +352,58 @@ static void count_drop(struct folder *folder, const struct window *window)
 	}
 }
 
-static bool is_half_full(const struct folder *folder, const struct lane *lane)
+static bool is_half_full(const struct folder *folder, const struct appender *appender)
 {
-	return lane->buffer.blocks.len >= max_waiting_bytes(folder) / 2;
+	return appender->buffer.blocks.len >= max_waiting_bytes(folder) / 2;
 }
 
 void folder_add_window(struct folder *folder, const struct dict *dict, const struct window *window)
 {
 	u64 hour = dating_span(&folder->dating, window, NS_PER_HOUR);
 	u64 half_ns = (window->end_ns - window->start_ns) / 2;
-	struct lane *lane = &folder->minutes;
+	struct appender *appender = &folder->minutes;
 
 	folder->merging_failed = false;
 	if (folder->health.trouble.code)
-		flush_lane(folder, lane);
+		flush_appender(folder, appender);
 	if (folder->marks.ending)
-		flush_lane(folder, &folder->marks);
+		flush_appender(folder, &folder->marks);
 
 	/* A file ends only between flushes, so ending one costs no sync. */
-	notice_loss(folder, lane);
-	if (!lane->buffer.blocks.len &&
-	    (hour != lane->hour || lane->size >= retention_file_bytes(quota(folder)))) {
-		lane->ending = true;
-		flush_lane(folder, lane);
-		lane->hour = hour;
+	notice_loss(folder, appender);
+	if (!appender->buffer.blocks.len &&
+	    (hour != appender->hour || appender->size >= retention_file_bytes(quota(folder)))) {
+		appender->ending = true;
+		flush_appender(folder, appender);
+		appender->hour = hour;
 	}
 
-	if (add_to_lane(folder, lane, dict, window))
+	if (add_to_appender(folder, appender, dict, window))
 		folder->untold_windows = folder->untold_samples = 0;
 	else
 		count_drop(folder, window);
-	if (window->end_ns + half_ns - lane->waiting_since_ns >= folder->options.flush_ns ||
-	    is_half_full(folder, lane))
-		flush_lane(folder, lane);
+	if (window->end_ns + half_ns - appender->waiting_since_ns >= folder->options.flush_ns ||
+	    is_half_full(folder, appender))
+		flush_appender(folder, appender);
 }
 
 void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice)
 {
-	struct lane *lane = &folder->marks;
+	struct appender *appender = &folder->marks;
 
 	/* A span that could not be ended yet shares its file with this one. */
-	lane->ending = false;
-	notice_loss(folder, lane);
+	appender->ending = false;
+	notice_loss(folder, appender);
 	/* A slice that finds no room loses only its time: its minute still holds the samples. */
-	if (lane->size < quota(folder) / MAX_MARK_SHARE)
-		add_to_lane(folder, lane, dict, slice);
-	if (is_half_full(folder, lane))
-		flush_lane(folder, lane);
+	if (appender->size < quota(folder) / MAX_MARK_SHARE)
+		add_to_appender(folder, appender, dict, slice);
+	if (is_half_full(folder, appender))
+		flush_appender(folder, appender);
 }
 
 void folder_end_mark(struct folder *folder)
 {
-	end_lane(folder, &folder->marks);
+	end_appender(folder, &folder->marks);
 }
 
 void folder_add_anchor(struct folder *folder, const struct dict *dict, const struct anchor *anchor)
@@ -412,8 +414,8 @@ void folder_add_anchor(struct folder *folder, const struct dict *dict, const str
 
 void folder_flush(struct folder *folder)
 {
-	flush_lane(folder, &folder->minutes);
-	flush_lane(folder, &folder->marks);
+	flush_appender(folder, &folder->minutes);
+	flush_appender(folder, &folder->marks);
 }
 
 static bool may_pass(int code)
@@ -471,8 +473,8 @@ void folder_close(struct folder *folder)
 {
 	if (!folder)
 		return;
-	end_lane(folder, &folder->minutes);
-	end_lane(folder, &folder->marks);
+	end_appender(folder, &folder->minutes);
+	end_appender(folder, &folder->marks);
 	if (folder->has_written && !folder->health.trouble.code)
 		directory_set_busy(&folder->dir, false);
 	compaction_free(folder->compaction);

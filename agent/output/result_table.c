@@ -75,11 +75,11 @@ void result_table_add_value(struct result_table *results, const char *before, do
 				 before, value, after);
 }
 
-void result_table_tint_row(struct result_table *results, const char *tint)
+void result_table_colour_row(struct result_table *results, const char *colour)
 {
-	while (results->tints.len < results->cells.len / results->columns.len)
-		vec_push(&results->tints, NULL);
-	vec_push(&results->tints, tint);
+	while (results->colours.len < results->cells.len / results->columns.len)
+		vec_push(&results->colours, NULL);
+	vec_push(&results->colours, colour);
 }
 
 void result_table_free(struct result_table *results)
@@ -91,7 +91,7 @@ void result_table_free(struct result_table *results)
 	vec_free(&results->columns);
 	vec_free(&results->texts);
 	vec_free(&results->cells);
-	vec_free(&results->tints);
+	vec_free(&results->colours);
 }
 
 static char *full_name(const struct result_table_column *column)
@@ -166,8 +166,8 @@ void result_table_print_json_rows(const struct result_table *results, size_t *pr
 			print_json_member(&results->columns.at[i],
 					  result_table_cell(results, cell++), out);
 		}
-		if (results->sequel)
-			results->sequel(results->context, row, out);
+		if (results->print_detail)
+			results->print_detail(results->context, row, out);
 		fputc('}', out);
 	}
 }

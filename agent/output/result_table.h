@@ -24,7 +24,7 @@ struct result_table_column {
 };
 
 /* Prints more about row number @row. */
-typedef void result_table_sequel(void *context, size_t row, FILE *out);
+typedef void result_table_print_detail(void *context, size_t row, FILE *out);
 
 #define RESULT_TABLE_BLANK U32_MAX
 
@@ -33,9 +33,9 @@ struct result_table {
 	VEC(struct result_table_column) columns;
 	VEC(char) texts;
 	u32_vec cells; /* row by row: where each begins in @texts, or RESULT_TABLE_BLANK */
-	name_vec tints; /* of the first rows; NULL for none */
+	name_vec colours; /* of the first rows; NULL for none */
 	/* May be NULL. It adds lines below a row of text, and members to a JSON object. */
-	result_table_sequel *sequel;
+	result_table_print_detail *print_detail;
 	void *context;
 };
 
@@ -59,7 +59,7 @@ void result_table_add_percent(struct result_table *results, bool as_text, bool k
 void result_table_add_value(struct result_table *results, const char *before, double value,
 			    const char *after);
 /* Gives the row that is about to be added a colour, where there are colours. */
-void result_table_tint_row(struct result_table *results, const char *tint);
+void result_table_colour_row(struct result_table *results, const char *colour);
 void result_table_free(struct result_table *results);
 
 /* NULL for a blank. */

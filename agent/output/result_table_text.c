@@ -84,13 +84,13 @@ struct pen {
 	bool tinted;
 };
 
-static void begin_line(struct pen *pen, const char *tint)
+static void begin_line(struct pen *pen, const char *colour)
 {
 	pen->owed = 0;
-	pen->tinted = tint && pen->terminal.colour;
+	pen->tinted = colour && pen->terminal.colour;
 	fputs(pen->margin, pen->out);
 	if (pen->tinted)
-		fputs(tint, pen->out);
+		fputs(colour, pen->out);
 }
 
 static void end_line(const struct pen *pen)
@@ -146,13 +146,13 @@ void result_table_print_for(const struct result_table *results, struct terminal 
 		narrow(results, pen.widths, terminal.columns - strlen(margin));
 	print_headings(&pen);
 	for (size_t row = 0; row * count < results->cells.len; row++) {
-		begin_line(&pen, row < results->tints.len ? results->tints.at[row] : NULL);
+		begin_line(&pen, row < results->colours.len ? results->colours.at[row] : NULL);
 		for (size_t i = 0; i < count; i++)
 			print_padded(&pen, result_table_cell(results, row * count + i) ?: "-",
 				     pen.widths[i], results->columns.at[i].numeric);
 		end_line(&pen);
-		if (results->sequel)
-			results->sequel(results->context, row, out);
+		if (results->print_detail)
+			results->print_detail(results->context, row, out);
 	}
 	free(pen.widths);
 }

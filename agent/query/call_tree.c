@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The lineages that share their first frames are kept next to each other, so a node is a range of
+ * The paths that share their first frames are kept next to each other, so a node is a range of
  * them. Only the branches that are shown are ever split further.
  */
 #include <string.h>
@@ -19,7 +19,7 @@ struct grower {
 	struct tree *tree;
 	double percent_limit;
 	u32 max_depth;
-	u32 depth; /* at which lineages are being told apart */
+	u32 depth; /* at which paths are being told apart */
 	VEC(struct branch) pending; /* the next to be shown is last */
 };
 
@@ -29,7 +29,7 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 
 	for (u32 i = node->first; i < node->end; i++) {
 		const struct stack_sum *sum =
-			stack_sums_at(tree->hist->sums, tree->lineages.at[i].sum);
+			stack_sums_at(tree->hist->sums, tree->stack_paths.at[i].sum);
 
 		if (sum->key.event == event) {
 			u128_add(&weight.samples, sum->samples);
@@ -39,14 +39,15 @@ struct tree_weight tree_weigh(const struct tree *tree, const struct tree_node *n
 	return weight;
 }
 
-static u32 next_location(const struct grower *grower, const struct lineage *lineage)
+static u32 next_location(const struct grower *grower, const struct stack_path *stack_path)
 {
 	const u32_vec *steps = &grower->tree->hist->steps;
 
-	return grower->depth < lineage->len ? steps->at[lineage->first + grower->depth] : ENDED;
+	return grower->depth < stack_path->len ? steps->at[stack_path->first + grower->depth] :
+						 ENDED;
 }
 
-static int compare_lineages(const void *left, const void *right, void *grower)
+static int compare_stack_paths(const void *left, const void *right, void *grower)
 {
 	u32 a = next_location(grower, left), b = next_location(grower, right);
 
@@ -84,13 +85,13 @@ static void offer_branch(struct grower *grower, const struct tree_node *node)
 		vec_push(&grower->pending, branch);
 }
 
-/* Where the lineages that go on as number @first does come to an end. */
+/* Where the paths that go on as number @first does come to an end. */
 static u32 branch_end(const struct grower *grower, u32 first, u32 end)
 {
-	const struct lineage *lineages = grower->tree->lineages.at;
-	u32 location = next_location(grower, &lineages[first]);
+	const struct stack_path *stack_paths = grower->tree->stack_paths.at;
+	u32 location = next_location(grower, &stack_paths[first]);
 
-	while (first < end && next_location(grower, &lineages[first]) == location)
+	while (first < end && next_location(grower, &stack_paths[first]) == location)
 		first++;
 	return first;
 }
@@ -98,7 +99,7 @@ static u32 branch_end(const struct grower *grower, u32 first, u32 end)
 /* Queues the branches that leave @parent for @depth. Returns how many there are. */
 static size_t split(struct grower *grower, const struct tree_node *parent, u32 depth)
 {
-	struct lineage *lineages = grower->tree->lineages.at;
+	struct stack_path *stack_paths = grower->tree->stack_paths.at;
 	struct tree_node node = { .depth = depth, .forks = parent->forks };
 	size_t before = grower->pending.len, count;
 
@@ -106,10 +107,10 @@ static size_t split(struct grower *grower, const struct tree_node *parent, u32 d
 		return 0;
 	grower->depth = depth;
 	if (branch_end(grower, parent->first, parent->end) < parent->end)
-		qsort_r(lineages + parent->first, parent->end - parent->first, sizeof(*lineages),
-			compare_lineages, grower);
+		qsort_r(stack_paths + parent->first, parent->end - parent->first,
+			sizeof(*stack_paths), compare_stack_paths, grower);
 	for (node.first = parent->first; node.first < parent->end; node.first = node.end) {
-		node.location = next_location(grower, &lineages[node.first]);
+		node.location = next_location(grower, &stack_paths[node.first]);
 		node.end = branch_end(grower, node.first, parent->end);
 		if (node.location != ENDED)
 			offer_branch(grower, &node);
@@ -151,10 +152,10 @@ void tree_init(struct tree *tree, const struct histogram *hist, const struct lin
 	size_t run = 0;
 
 	*tree = (struct tree){ .hist = hist, .line = line };
-	vec_for_each(lineage, &line->lineages)
-		vec_push(&tree->lineages, *lineage);
-	if (tree->lineages.len)
-		split(&grower, &(struct tree_node){ .end = tree->lineages.len }, 0);
+	vec_for_each(stack_path, &line->stack_paths)
+		vec_push(&tree->stack_paths, *stack_path);
+	if (tree->stack_paths.len)
+		split(&grower, &(struct tree_node){ .end = tree->stack_paths.len }, 0);
 
 	while (grower.pending.len) {
 		struct tree_node node = grower.pending.at[--grower.pending.len].node;
@@ -170,6 +171,6 @@ void tree_init(struct tree *tree, const struct histogram *hist, const struct lin
 
 void tree_free(struct tree *tree)
 {
-	vec_free(&tree->lineages);
+	vec_free(&tree->stack_paths);
 	vec_free(&tree->nodes);
 }

@@ -16,14 +16,14 @@ struct tree_node {
 	u32 skipped; /* frames that are left out just before it */
 	bool has_siblings;
 	bool is_last; /* of them */
-	u32 first; /* the tree's lineages that pass through it */
+	u32 first; /* the tree's paths that pass through it */
 	u32 end;
 };
 
 struct tree {
 	const struct histogram *hist;
 	const struct line *line;
-	VEC(struct lineage) lineages;
+	VEC(struct stack_path) stack_paths;
 	VEC(struct tree_node) nodes; /* each before its branches, the largest branch first */
 };
 

@@ -61,7 +61,8 @@ static void credit(struct histogram *hist, struct line *line, u32 number, u32 le
 		return;
 	line->last_sum = number + 1;
 	if (hist->options.tree)
-		vec_push(&line->lineages, (struct lineage){ number, len, hist->steps.len - len });
+		vec_push(&line->stack_paths,
+			 (struct stack_path){ number, len, hist->steps.len - len });
 	if (is_own)
 		return;
 	u128_add(&cell->children, sum->count);
@@ -236,7 +237,7 @@ void histogram_free(struct histogram *hist)
 {
 	vec_for_each(line, &hist->lines) {
 		free(line->cells);
-		vec_free(&line->lineages);
+		vec_free(&line->stack_paths);
 	}
 	vec_free(&hist->lines);
 	vec_free(&hist->steps);

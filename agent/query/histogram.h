@@ -33,7 +33,7 @@ struct cell {
 };
 
 /* The part of one stack that a line's tree shows. */
-struct lineage {
+struct stack_path {
 	u32 sum; /* for stack_sums_at() */
 	u32 len;
 	size_t first; /* in the histogram's @steps */
@@ -42,7 +42,7 @@ struct lineage {
 struct line {
 	const u32 *values; /* of the keys */
 	struct cell *cells; /* as the summary's events */
-	VEC(struct lineage) lineages;
+	VEC(struct stack_path) stack_paths;
 	bool out_of_line; /* somewhere, rather than inlined everywhere */
 	u32 last_sum; /* plus one; keeps recursion from counting a sample twice */
 };

@@ -112,7 +112,7 @@ static int take_selected(void *context, const struct window *window, const struc
 {
 	struct passes *passes = context;
 	struct query *query = passes->query;
-	struct place place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
+	struct row_frame place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
 
 	if (!selection_takes_window(passes->request->selection, &place, dates, &query->warnings))
 		return 0;

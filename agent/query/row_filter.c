@@ -68,7 +68,7 @@ static bool parse(const char *filter, struct selection *selection)
 	return !ret;
 }
 
-static bool match_rows(const struct selection *selection, struct place *place, bool loosely,
+static bool match_rows(const struct selection *selection, struct row_frame *place, bool loosely,
 		       bool *matches)
 {
 	bool by_names = false, any = false;
@@ -88,7 +88,7 @@ static bool match_rows(const struct selection *selection, struct place *place, b
 	return any || !by_names;
 }
 
-bool row_filter_apply(const char *filter, struct place place, bool loosely, bool *matches)
+bool row_filter_apply(const char *filter, struct row_frame place, bool loosely, bool *matches)
 {
 	struct selection selection = {};
 	bool told = parse(filter, &selection) && match_rows(&selection, &place, loosely, matches);

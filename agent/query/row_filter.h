@@ -11,10 +11,10 @@
 /* To free(). It is the same in whatever order the conditions were given. */
 char *row_filter_of(const struct selection *selection);
 /*
- * Sets a flag for each row of @place's window. Returns false if it cannot tell: the window lacks one
- * of the keys, or no row has the names that are asked for, which may be for want of a --sysroot.
- * @loosely, it also takes the rows that would match if they had not lost a name.
+ * Sets a flag for each row of @place's window. Returns false if it cannot tell: the window lacks
+ * one of the keys, or no row has the names that are asked for, which may be for want of a
+ * --sysroot. @loosely, it also takes the rows that would match if they had not lost a name.
  */
-bool row_filter_apply(const char *filter, struct place place, bool loosely, bool *matches);
+bool row_filter_apply(const char *filter, struct row_frame place, bool loosely, bool *matches);
 
 #endif

@@ -134,7 +134,7 @@ static bool fits(const char *pattern, const char *text)
 }
 
 /* Not an ordinary alias, or "__*" would take most of the C library. */
-static bool fits_folded(const char *pattern, const struct place *place)
+static bool fits_folded(const char *pattern, const struct row_frame *place)
 {
 	const struct aliases *aliases =
 		pattern ? symbolizer_aliases(place->symbolizer, place->frame) : NULL;
@@ -146,7 +146,7 @@ static bool fits_folded(const char *pattern, const struct place *place)
 }
 
 int selection_find_value(const struct selection *selection, const struct condition *condition,
-			 const struct place *place, int after)
+			 const struct row_frame *place, int after)
 {
 	const struct sort_key *key = &condition->key;
 	u32 id = key_value(key, place);
@@ -173,7 +173,7 @@ static bool is_of_unset_clock(const struct time_spec *time)
 
 /* Where the window lies on the clock that @time goes by. */
 static struct dates span_by(const struct selection *selection, const struct time_spec *time,
-			    const struct place *place, const struct dates *dates)
+			    const struct row_frame *place, const struct dates *dates)
 {
 	const struct window *window = place->window;
 
@@ -192,7 +192,8 @@ static s64 time_spec_ns(const struct selection *selection, const struct time_spe
 }
 
 static bool passes(const struct selection *selection, const struct time_spec *time,
-		   const struct place *place, const struct dates *dates, struct warnings *warnings)
+		   const struct row_frame *place, const struct dates *dates,
+		   struct warnings *warnings)
 {
 	s64 ns = time_spec_ns(selection, time);
 	struct dates span;
@@ -211,14 +212,14 @@ static bool passes(const struct selection *selection, const struct time_spec *ti
 	return selection->part == PART_ANY ? span.end_ns > ns : span.start_ns >= ns;
 }
 
-bool selection_spans(const struct selection *selection, const struct place *place,
+bool selection_spans(const struct selection *selection, const struct row_frame *place,
 		     const struct dates *dates, struct warnings *warnings)
 {
 	return passes(selection, &selection->since, place, dates, warnings) &&
 	       passes(selection, &selection->until, place, dates, warnings);
 }
 
-bool selection_cuts_window(const struct selection *selection, const struct place *place,
+bool selection_cuts_window(const struct selection *selection, const struct row_frame *place,
 			   const struct dates *dates)
 {
 	const struct time_spec *since = &selection->since, *until = &selection->until;
@@ -230,7 +231,7 @@ bool selection_cuts_window(const struct selection *selection, const struct place
 				      time_spec_ns(selection, until);
 }
 
-bool selection_takes_window(const struct selection *selection, const struct place *place,
+bool selection_takes_window(const struct selection *selection, const struct row_frame *place,
 			    const struct dates *dates, struct warnings *warnings)
 {
 	vec_for_each(condition, &selection->conditions)
@@ -250,7 +251,7 @@ bool selection_takes_window(const struct selection *selection, const struct plac
 }
 
 /* A process's main thread keeps its name. */
-static bool might_match(const struct condition *condition, const struct place *place)
+static bool might_match(const struct condition *condition, const struct row_frame *place)
 {
 	const struct dict *dict = place->dict;
 	const char *process = dict_string(dict, dict_task(dict, place->row->key.task).process);
@@ -264,7 +265,7 @@ static bool might_match(const struct condition *condition, const struct place *p
 	       !strcmp(dict_string(dict, key_value(&condition->key, place)), OTHER_NAME);
 }
 
-bool selection_might_take_row(const struct selection *selection, const struct place *place)
+bool selection_might_take_row(const struct selection *selection, const struct row_frame *place)
 {
 	vec_for_each(condition, &selection->conditions)
 		if (!key_is_of_window(&condition->key) &&
@@ -274,7 +275,7 @@ bool selection_might_take_row(const struct selection *selection, const struct pl
 	return true;
 }
 
-bool selection_takes_row(const struct selection *selection, const struct place *place)
+bool selection_takes_row(const struct selection *selection, const struct row_frame *place)
 {
 	vec_for_each(condition, &selection->conditions)
 		if (!key_is_of_window(&condition->key) &&

@@ -43,20 +43,20 @@ bool selection_needs_boot_order(const struct selection *selection);
 bool selection_names_marks(const struct selection *selection);
 
 /* @place needs no row. */
-bool selection_takes_window(const struct selection *selection, const struct place *place,
+bool selection_takes_window(const struct selection *selection, const struct row_frame *place,
 			    const struct dates *dates, struct warnings *warnings);
-bool selection_takes_row(const struct selection *selection, const struct place *place);
+bool selection_takes_row(const struct selection *selection, const struct row_frame *place);
 /* The same, if OTHER_NAME and UNSAMPLED_NAME matched any value. */
-bool selection_might_take_row(const struct selection *selection, const struct place *place);
+bool selection_might_take_row(const struct selection *selection, const struct row_frame *place);
 /* Whether a window that it takes reaches a second or more beyond --since or --until. */
-bool selection_cuts_window(const struct selection *selection, const struct place *place,
+bool selection_cuts_window(const struct selection *selection, const struct row_frame *place,
 			   const struct dates *dates);
 
 /* The parts of those. */
-bool selection_spans(const struct selection *selection, const struct place *place,
+bool selection_spans(const struct selection *selection, const struct row_frame *place,
 		     const struct dates *dates, struct warnings *warnings);
 /* The index of the next value that @place has, or -1. The first comes @after -1. */
 int selection_find_value(const struct selection *selection, const struct condition *condition,
-			 const struct place *place, int after);
+			 const struct row_frame *place, int after);
 
 #endif

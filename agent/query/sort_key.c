@@ -144,7 +144,7 @@ static const char *context_name(enum context context)
 	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
 }
 
-static u32 task_value(const struct sort_key *key, const struct place *place)
+static u32 task_value(const struct sort_key *key, const struct row_frame *place)
 {
 	struct task task = dict_task(place->dict, place->row->key.task);
 
@@ -164,7 +164,7 @@ u32 key_srcline(struct symbolizer *symbolizer, u32 frame)
 	return chain->srcline;
 }
 
-u32 key_value(const struct sort_key *key, const struct place *place)
+u32 key_value(const struct sort_key *key, const struct row_frame *place)
 {
 	if (key->needs & ~place->window->keys)
 		return ID_NONE;
@@ -198,7 +198,7 @@ u32 boot_id_of(const struct dict *dict, const struct window *window)
 	return id >= ID_FIRST_FREE ? id : ID_NONE;
 }
 
-bool key_answers_to(const struct sort_key *key, const struct place *place, const char *name)
+bool key_answers_to(const struct sort_key *key, const struct row_frame *place, const char *name)
 {
 	if (key->kind == KEY_DSO)
 		return symbolizer_dso_is(place->symbolizer, place->frame, name);

@@ -33,7 +33,7 @@ struct sort_key {
 typedef VEC(struct sort_key) sort_key_vec;
 
 /* One frame of one row. Some keys need only the window. */
-struct place {
+struct row_frame {
 	struct dict *dict;
 	struct symbolizer *symbolizer;
 	const struct window *window;
@@ -64,9 +64,9 @@ static inline bool key_is_of_frame(const struct sort_key *key)
 }
 
 /* ID_NONE if the window does not have the key. */
-u32 key_value(const struct sort_key *key, const struct place *place);
+u32 key_value(const struct sort_key *key, const struct row_frame *place);
 /* Whether a library or a function also goes by @name, as "init@spi.c" does by "init". */
-bool key_answers_to(const struct sort_key *key, const struct place *place, const char *name);
+bool key_answers_to(const struct sort_key *key, const struct row_frame *place, const char *name);
 /* The value of the KEY_IDENTITY called @name. */
 u32 identity_of(const struct dict *dict, const struct window *window, const char *name);
 /* ID_NONE if it is not known, as for an import. */

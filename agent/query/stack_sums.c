@@ -34,7 +34,7 @@ void stack_sums_free(struct stack_sums *sums)
 	free(sums->values);
 }
 
-static u32 find_group(struct stack_sums *sums, const struct place *place)
+static u32 find_group(struct stack_sums *sums, const struct row_frame *place)
 {
 	const sort_key_vec *keys = sums->config.keys;
 
@@ -97,17 +97,18 @@ static struct thinning *thinning_of(struct stack_sums *sums, u32 event)
 	return &sums->summary.events.at[event].thinning;
 }
 
-static bool has_lost_its_name(const struct stack_sums *sums, const struct place *place)
+static bool has_lost_its_name(const struct stack_sums *sums, const struct row_frame *place)
 {
 	return dict_task(place->dict, place->row->key.task).comm == sums->other_name;
 }
 
-static bool is_unsampled(const struct stack_sums *sums, const struct place *place)
+static bool is_unsampled(const struct stack_sums *sums, const struct row_frame *place)
 {
 	return dict_task(place->dict, place->row->key.task).comm == sums->unsampled_name;
 }
 
-static void add_own(struct stack_sums *sums, const struct place *place, struct stack_sum_key key)
+static void add_own(struct stack_sums *sums, const struct row_frame *place,
+		    struct stack_sum_key key)
 {
 	struct thinning *thinning = thinning_of(sums, key.event);
 	const struct row *row = place->row;
@@ -124,7 +125,8 @@ static void add_own(struct stack_sums *sums, const struct place *place, struct s
 		thinning->unsampled_count += u128_to_double(row_count(row));
 }
 
-static void add_stack(struct stack_sums *sums, const struct place *place, struct stack_sum_key key)
+static void add_stack(struct stack_sums *sums, const struct row_frame *place,
+		      struct stack_sum_key key)
 {
 	struct thinning *thinning = thinning_of(sums, key.event);
 	bool is_cut = truncation_add(&sums->summary.truncation, place);
@@ -139,7 +141,7 @@ static void add_stack(struct stack_sums *sums, const struct place *place, struct
 		thinning->cut_count += u128_to_double(row_count(row));
 }
 
-static void pass_over(struct stack_sums *sums, const struct place *place, u32 event)
+static void pass_over(struct stack_sums *sums, const struct row_frame *place, u32 event)
 {
 	estimation_pass_over(&thinning_of(sums, event)->own, place->row);
 	if ((has_lost_its_name(sums, place) || is_unsampled(sums, place) ||
@@ -149,7 +151,7 @@ static void pass_over(struct stack_sums *sums, const struct place *place, u32 ev
 }
 
 /* @rows are the window's rows or its leaves. Returns whether any has a caller. */
-static bool add_rows(struct stack_sums *sums, struct place *place, const struct id_table *rows,
+static bool add_rows(struct stack_sums *sums, struct row_frame *place, const struct id_table *rows,
 		     const u32 *events)
 {
 	bool are_leaves = rows == &place->window->leaves, any_caller = false;
@@ -206,7 +208,7 @@ static bool is_counter_gap(const struct stack_sums_config *config, const struct 
 void stack_sums_add(struct stack_sums *sums, const struct window *window, const struct dates *dates)
 {
 	const struct stack_sums_config *config = &sums->config;
-	struct place place = { config->dict, config->symbolizer, window, NULL, ID_NONE };
+	struct row_frame place = { config->dict, config->symbolizer, window, NULL, ID_NONE };
 	const struct window_counter *per = config->per_counter ? find_counter(config, window) :
 								 NULL;
 	u32 events[WINDOW_MAX_EVENTS];

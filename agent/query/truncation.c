@@ -158,7 +158,7 @@ static u32 find_remedy(const char *reason, unsigned int circumstances)
 	return remedy - remedies;
 }
 
-bool truncation_add(struct truncation *truncation, const struct place *place)
+bool truncation_add(struct truncation *truncation, const struct row_frame *place)
 {
 	u32 id = outermost_frame(truncation, place->row->key.stack);
 	struct u128 samples = u128_from(place->row->samples);

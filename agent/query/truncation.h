@@ -18,7 +18,7 @@ void truncation_init(struct truncation *truncation, struct dict *dict);
 void truncation_free(struct truncation *truncation);
 
 /* Takes every selected row, whole or not. Returns whether it has a FRAME_OTHER. */
-bool truncation_add(struct truncation *truncation, const struct place *place);
+bool truncation_add(struct truncation *truncation, const struct row_frame *place);
 
 /* The share in all, and then the largest few causes. Nothing if every stack is whole. */
 void truncation_warn(const struct truncation *truncation, struct warnings *warnings);

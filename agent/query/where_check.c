@@ -91,7 +91,7 @@ bool where_check_is_needed(const struct selection *selection)
 	return selection_names_marks(selection);
 }
 
-static void add_labels(struct where_check *check, const struct place *place)
+static void add_labels(struct where_check *check, const struct row_frame *place)
 {
 	u32 list = place->window->origin;
 
@@ -113,7 +113,7 @@ static void add_labels(struct where_check *check, const struct place *place)
 
 /* A boot has several names. Returns how many @marks are new. */
 static size_t mark_found(const struct where_check *check, const struct key_check *key,
-			 const struct place *place, bool *marks)
+			 const struct row_frame *place, bool *marks)
 {
 	size_t added = 0;
 
@@ -126,7 +126,7 @@ static size_t mark_found(const struct where_check *check, const struct key_check
 }
 
 /* Of the window's keys if @place has no row, and of the row's if it has. Returns how many fail. */
-static size_t find_values(struct where_check *check, const struct place *place, double samples)
+static size_t find_values(struct where_check *check, const struct row_frame *place, double samples)
 {
 	size_t misses = 0;
 
@@ -142,7 +142,7 @@ static size_t find_values(struct where_check *check, const struct place *place, 
 }
 
 /* A key's value counts as within the selection if no other key stands in the way. */
-static void add_row(struct where_check *check, const struct place *place, size_t misses)
+static void add_row(struct where_check *check, const struct row_frame *place, size_t misses)
 {
 	vec_for_each(key, &check->keys) {
 		if (misses > (key->found < 0))
@@ -165,7 +165,7 @@ static bool has_frame_key(const struct where_check *check)
 bool where_check_add(struct where_check *check, const struct window *window,
 		     const struct dates *dates)
 {
-	struct place place = { check->dict, check->symbolizer, window, NULL, ID_NONE };
+	struct row_frame place = { check->dict, check->symbolizer, window, NULL, ID_NONE };
 	bool in_span = selection_spans(check->selection, &place, dates, NULL);
 	size_t misses = find_values(check, &place, 1);
 

@@ -91,7 +91,7 @@ static u32 file_binary(struct frame_interner *interner, struct user_file *file)
 {
 	if (!file->path) {
 		interner->pending = &file->is_awaited;
-		return file->is_awaited && interner->patience != WAITS_FOR_NOTHING ?
+		return file->is_awaited && interner->wait_limit != WAITS_FOR_NOTHING ?
 			       ID_NONE :
 			       dict_add_binary(interner->dict, "[unknown]", "");
 	}

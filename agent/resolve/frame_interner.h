@@ -39,7 +39,7 @@ struct kernel_call {
 };
 
 /* What a sample may wait for. */
-enum patience {
+enum wait_limit {
 	WAITS_FOR_ALL,
 	WAITS_FOR_NAMES, /* its stack is marked where a table is missing */
 	WAITS_FOR_NOTHING, /* and a file that has yet to be opened is unknown */
@@ -55,7 +55,7 @@ struct frame_interner {
 	/* Of the sample in hand. */
 	const struct fieldprof_task *task;
 	u64 time_ns;
-	enum patience patience;
+	enum wait_limit wait_limit;
 	const bool *pending; /* what a call that returned ID_NONE has to wait for */
 
 	struct known_binary binaries[1 << FRAME_INTERNER_BINARY_BITS];

@@ -177,16 +177,16 @@ static void hand_over(struct resolver *resolver, struct resolved_sample *resolve
 /* Returns false if it has to wait for the interner's @pending. */
 static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 		    const struct fieldprof_sample *sample, const struct sections *sections,
-		    enum patience patience)
+		    enum wait_limit wait_limit)
 {
 	struct frame_interner *interner = &resolver->interner;
 	struct resolved_sample resolved = {};
 	u32 stack;
 
 	interner->task = &task->task;
-	interner->patience = patience;
+	interner->wait_limit = wait_limit;
 	stack = stack_of_sample(interner, sample, sections, task->task.pid == resolver->own_pid);
-	interner->patience = WAITS_FOR_ALL;
+	interner->wait_limit = WAITS_FOR_ALL;
 	if (!stack)
 		return false;
 	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
@@ -195,7 +195,7 @@ static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 }
 
 /* A name comes within moments, so there is always some room for samples that lack only that. */
-static enum patience present_patience(const struct resolver *resolver)
+static enum wait_limit present_wait_limit(const struct resolver *resolver)
 {
 	size_t bytes = resolver->backlog.bytes, limit = resolver->config.tables.memory_bytes;
 
@@ -273,7 +273,7 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 		return false;
 	if (sections.task)
 		*task = (struct cpu_task){ *sections.task, ID_NONE };
-	if (!resolve(resolver, cpu, task, sample, &sections, present_patience(resolver))) {
+	if (!resolve(resolver, cpu, task, sample, &sections, present_wait_limit(resolver))) {
 		add_to_backlog(resolver, cpu, task, sample, &sections);
 		resolver->has_work = true;
 	}
@@ -374,13 +374,13 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 }
 
 static bool resolve_waiting(struct resolver *resolver, struct waiting_sample *waiting,
-			    enum patience patience)
+			    enum wait_limit wait_limit)
 {
 	struct cpu_task task = { waiting->task, ID_NONE };
 	struct sections sections;
 
 	sections_find(&sections, &waiting->sample);
-	return resolve(resolver, waiting->cpu, &task, &waiting->sample, &sections, patience);
+	return resolve(resolver, waiting->cpu, &task, &waiting->sample, &sections, wait_limit);
 }
 
 static bool retry(void *context, struct waiting_sample *waiting)
@@ -389,7 +389,7 @@ static bool retry(void *context, struct waiting_sample *waiting)
 
 	if (!*waiting->pending) {
 		if (resolve_waiting(resolver, waiting,
-				    MIN(present_patience(resolver), WAITS_FOR_NAMES)))
+				    MIN(present_wait_limit(resolver), WAITS_FOR_NAMES)))
 			return true;
 		waiting->pending = resolver->interner.pending;
 	}

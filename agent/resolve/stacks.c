@@ -129,7 +129,7 @@ static u32 finish_in_copy(struct frame_interner *interner, const struct user_wal
 	walk.doubtful_link = begun->doubtful_link;
 	walk.source_lacks_table = begun->end == FIELDPROF_WALK_GOES_ON;
 	copy_walk_run(&walk, interner->files, sections->stack, sections->mappings);
-	if (walk.pending && interner->patience == WAITS_FOR_ALL) {
+	if (walk.pending && interner->wait_limit == WAITS_FOR_ALL) {
 		interner->pending = walk.pending;
 		return ID_NONE;
 	}

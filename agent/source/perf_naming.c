@@ -57,7 +57,7 @@ static void follow_command(struct perf_naming *naming, u64 time_ns)
 	naming->command_pid = 0;
 }
 
-static void take_news(void *context, const struct news *news)
+static void take_news(void *context, const struct sideband_record *news)
 {
 	struct perf_naming *naming = context;
 	struct tracker *tracker = naming->tracker;

@@ -8,7 +8,7 @@
 #define MIN_SPAN_NS (NS_PER_S / 2)
 
 /* One event on one CPU. */
-struct lane {
+struct watched_counter {
 	struct lane_key {
 		u32 event;
 		int cpu;
@@ -40,12 +40,12 @@ void watch_init(struct watch *watch, const struct machine *machine, const event_
 {
 	*watch = (struct watch){ .machine = machine, .events = events, .before_ns = time_ns };
 	watch->recheck_ns = U64_MAX;
-	id_table_init(&watch->lanes, sizeof(struct lane_key), sizeof(struct lane));
+	id_table_init(&watch->counters, sizeof(struct lane_key), sizeof(struct watched_counter));
 }
 
 void watch_free(struct watch *watch)
 {
-	id_table_free(&watch->lanes);
+	id_table_free(&watch->counters);
 	vec_free(&watch->before);
 }
 
@@ -53,32 +53,33 @@ static enum symptom judge_cpu(struct watch *watch, const struct fieldprof_total 
 			      struct observation *seen)
 {
 	const struct event *event = &watch->events->at[growth->event];
-	struct lane *lane =
-		id_table_entry(&watch->lanes, &(struct lane_key){ growth->event, growth->cpu });
-	bool was_suspect = lane->suspect;
+	struct watched_counter *counter =
+		id_table_entry(&watch->counters, &(struct lane_key){ growth->event, growth->cpu });
+	bool was_suspect = counter->suspect;
 	enum symptom symptom;
 
 	seen->enabled_ns = growth->enabled_ns;
 	seen->taken = watch->samples[(u32)growth->cpu % CPUSET_MAX] + growth->lost;
 	/* perf_event_open starts the count towards a sample again when the period changes. */
-	if (seen->taken || lane->period != event->period || watch->disturbed)
-		lane->unsampled = 0;
-	lane->period = event->period;
+	if (seen->taken || counter->period != event->period || watch->disturbed)
+		counter->unsampled = 0;
+	counter->period = event->period;
 	/* The module then stretches the period, and does not say for how long. */
-	lane->throttled |= growth->throttled > 0;
-	if (!lane->throttled)
-		seen->due = (lane->unsampled + seen->count) / watch->longest_period[growth->event];
+	counter->throttled |= growth->throttled > 0;
+	if (!counter->throttled)
+		seen->due =
+			(counter->unsampled + seen->count) / watch->longest_period[growth->event];
 	/* The kernel stops a counter that it throttles, and an idle CPU may leave it so. */
-	seen->must_count &= !lane->throttled;
+	seen->must_count &= !counter->throttled;
 	if (!seen->taken && !watch->disturbed)
-		lane->unsampled += seen->count;
+		counter->unsampled += seen->count;
 
 	symptom = watch->disturbed ? SYMPTOM_NONE : symptom_of(seen);
 	/* The kernel drops a sample that skids past an event's filter. */
 	if (symptom == SYMPTOM_SHORT && (event->exclude_user || event->exclude_kernel))
 		symptom = SYMPTOM_NONE;
-	lane->suspect = symptom != SYMPTOM_NONE && symptom != SYMPTOM_HELD;
-	if (!lane->suspect || was_suspect)
+	counter->suspect = symptom != SYMPTOM_NONE && symptom != SYMPTOM_HELD;
+	if (!counter->suspect || was_suspect)
 		return symptom;
 	/* Once may be a stall, as of a virtual machine. */
 	watch->recheck_ns = watch->before_ns + MIN_SPAN_NS;

@@ -18,7 +18,7 @@ struct watch {
 	u64 recheck_ns; /* when a suspicion wants the next check; U64_MAX if there is none */
 
 	u64 longest_period[FIELDPROF_MAX_EVENTS];
-	struct id_table lanes;
+	struct id_table counters;
 	total_vec before;
 	u64 before_ns;
 	bool disturbed;

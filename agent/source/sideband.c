@@ -98,7 +98,7 @@ static u64 record_time(const struct perf_event_header *record)
 	return *(const u64 *)((const u8 *)record + record->size - sizeof(u64));
 }
 
-static bool translate(const struct perf_event_header *record, struct news *news)
+static bool translate(const struct perf_event_header *record, struct sideband_record *news)
 {
 	const struct task_record *task = (const void *)record;
 	const struct comm_record *comm = (const void *)record;
@@ -107,7 +107,7 @@ static bool translate(const struct perf_event_header *record, struct news *news)
 	switch (record->type) {
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		*news = (struct news){
+		*news = (struct sideband_record){
 			.kind = record->type == PERF_RECORD_FORK ? NEWS_FORK : NEWS_EXIT,
 			.pid = task->pid,
 			.tid = task->tid,
@@ -116,7 +116,7 @@ static bool translate(const struct perf_event_header *record, struct news *news)
 		};
 		break;
 	case PERF_RECORD_COMM:
-		*news = (struct news){
+		*news = (struct sideband_record){
 			.kind = record->misc & PERF_RECORD_MISC_COMM_EXEC ? NEWS_EXEC : NEWS_RENAME,
 			.pid = comm->pid,
 			.tid = comm->tid,
@@ -124,7 +124,7 @@ static bool translate(const struct perf_event_header *record, struct news *news)
 		};
 		break;
 	case PERF_RECORD_MMAP2:
-		*news = (struct news){
+		*news = (struct sideband_record){
 			.kind = NEWS_MAP,
 			.pid = map->pid,
 			.tid = map->tid,
@@ -196,7 +196,7 @@ u64 sideband_drain(struct sideband *sideband, news_handler *handle, void *contex
 		perf_ring_refresh(&lane->ring);
 	while ((ring = ring_with_oldest(sideband, until_ns))) {
 		const struct perf_event_header *record = perf_ring_peek(ring);
-		struct news news;
+		struct sideband_record news;
 
 		if (translate(record, &news))
 			handle(context, &news);

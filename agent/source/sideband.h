@@ -13,7 +13,7 @@ enum news_kind {
 	NEWS_EXIT
 };
 
-struct news {
+struct sideband_record {
 	enum news_kind kind;
 	u64 time_ns;
 	u32 pid;
@@ -29,7 +29,7 @@ struct news {
 	bool is_data; /* private and writable */
 };
 
-typedef void news_handler(void *context, const struct news *news);
+typedef void news_handler(void *context, const struct sideband_record *news);
 
 struct sideband;
 

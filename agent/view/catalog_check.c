@@ -11,7 +11,7 @@
 #include "measure/metric_scope.h"
 
 struct checker {
-	struct check *check;
+	struct catalog_check *check;
 	struct catalog *catalog;
 	struct strtab events; /* that the files define, in lower case */
 	json_t *cores; /* each core.json, under its path */
@@ -99,7 +99,7 @@ static void check_dashes(string_vec *faults, const json_t *entry, const char *fi
 	}
 }
 
-static void check_metric(struct check *check, const json_t *entry)
+static void check_metric(struct catalog_check *check, const json_t *entry)
 {
 	static const char *const fields[] = { "MetricExpr", "MetricThreshold", "ScaleUnit" };
 	struct error err;
@@ -151,7 +151,7 @@ static bool is_event(void *context, const char *name)
 	       catalog_core_of(checker->catalog, name);
 }
 
-void check_paths(struct check *check, struct catalog *catalog, const name_vec *paths)
+void check_paths(struct catalog_check *check, struct catalog *catalog, const name_vec *paths)
 {
 	struct checker checker = { check, catalog, .cores = mem_check(json_object()) };
 	json_t *entry;
@@ -184,7 +184,8 @@ void check_paths(struct check *check, struct catalog *catalog, const name_vec *p
 	json_decref(checker.cores);
 }
 
-void check_on_machine(const struct check *check, const struct machine *machine, string_vec *notes)
+void check_on_machine(const struct catalog_check *check, const struct machine *machine,
+		      string_vec *notes)
 {
 	struct metric_scope scope = { .machine = machine, .mode = "" };
 	const char *title = machine->clusters.at->title;
@@ -208,7 +209,7 @@ void check_on_machine(const struct check *check, const struct machine *machine, 
 	metric_scope_free(&scope);
 }
 
-void check_free(struct check *check)
+void check_free(struct catalog_check *check)
 {
 	string_vec_free(&check->faults);
 	json_decref(check->entries);

@@ -6,7 +6,7 @@
 #include "event/machine.h"
 
 /* A zeroed one is empty. */
-struct check {
+struct catalog_check {
 	string_vec faults; /* each names its file */
 	json_t *entries; /* that could be read */
 	size_t nr_files;
@@ -15,9 +15,10 @@ struct check {
 };
 
 /* Checks files and folders together. Their entries may refer to those of @catalog. */
-void check_paths(struct check *check, struct catalog *catalog, const name_vec *paths);
+void check_paths(struct catalog_check *check, struct catalog *catalog, const name_vec *paths);
 /* Appends a line for each metric that @machine lacks events for. Its catalogue has the files. */
-void check_on_machine(const struct check *check, const struct machine *machine, string_vec *notes);
-void check_free(struct check *check);
+void check_on_machine(const struct catalog_check *check, const struct machine *machine,
+		      string_vec *notes);
+void check_free(struct catalog_check *check);
 
 #endif

@@ -194,7 +194,7 @@ static void add_text_row(const struct comparison *comparison, const struct compa
 			 const struct compared_line *line, struct result_table *results)
 {
 	if (line->changes[comparison->deciding].significant)
-		result_table_tint_row(results, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
+		result_table_colour_row(results, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
 	for (int measure = 0; measure < MEASURES; measure++)
 		if (text_shows(comparison, event, measure))
 			add_text_change(results, &line->changes[measure], measure == MEASURE_SHARE);

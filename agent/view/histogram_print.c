@@ -257,7 +257,7 @@ static void fill_table(struct flat *flat)
 			continue;
 		vec_push(&flat->lines, line);
 		if (reaches(flat, line, HOT_PERCENT))
-			result_table_tint_row(&flat->results, TERMINAL_RED);
+			result_table_colour_row(&flat->results, TERMINAL_RED);
 		if (!flat->as_text)
 			add_keys(flat, line);
 		for (size_t i = 0; i < summary->events.len; i++)
@@ -321,7 +321,7 @@ void histogram_print(const struct histogram *hist, const struct histogram_print_
 	struct flat flat = { .hist = hist, .options = options };
 
 	flat.as_text = options->format == FORMAT_TEXT;
-	flat.results.sequel = hist->options.tree ? print_tree : NULL;
+	flat.results.print_detail = hist->options.tree ? print_tree : NULL;
 	flat.results.context = &flat;
 
 	choose_keys(&flat);

@@ -35,7 +35,8 @@ static void add(const char *kernel, const char *path, const char *reason, u64 sa
 	for (int depth = 0; depth < 3; depth++)
 		row.key.stack = dict_add_stack(&dict, row.key.stack,
 					       dict_add_named_frame(&dict, ID_NONE, "f"));
-	truncation_add(&truncation, &(struct place){ &dict, symbolizer, &window, &row, ID_NONE });
+	truncation_add(&truncation,
+		       &(struct row_frame){ &dict, symbolizer, &window, &row, ID_NONE });
 }
 
 static const char *notes(void)
