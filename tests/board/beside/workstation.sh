@@ -40,9 +40,13 @@ test_the_runner_fails_on_a_kernel_warning_and_a_time_out() {
 	has err 'timed out'
 }
 
-test_the_demo_shows_a_profile_by_function_for_each_event() {
+test_the_demo_shows_functions_and_their_stacks_for_each_event() {
 	run 0 "$top/boards/demo" "$BOARD"
 	has out '^# Source +kmod'
 	has out "^ +$(echo "$EVENTS" | sed 's/,/ +/g')$"
-	has out '%[ 0-9.]+fieldprof +folded_read$'
+	has out '%[ ~0-9.]+lua +lua +luaV_execute$'
+	lacks out '\[truncated\]|\+0x'
+	# A line of a tree has only shares before its function.
+	sed -En 's/^( +[0-9.]+%)+[ |`-]+([^ ]+)$/\2/p' out | tr '\n' ' ' >frames
+	has frames ' str_format luaD_precall luaV_execute .* pmain .* lua_pcallk main __libc_start_call_main '
 }
