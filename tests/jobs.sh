@@ -12,6 +12,7 @@ quick_jobs() {
 	qemu-arm64)
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
+		job guides here guides/*.sh
 		job go here board/go/stacks.sh:stripped
 		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
@@ -55,6 +56,7 @@ thorough_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{files,stacks}.sh
 		job go here board/go/stacks.sh
 		job assorted here board/assorted/stacks.sh
+		job guides here guides/*.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)
