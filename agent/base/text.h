@@ -20,6 +20,9 @@ const char *text_basename(const char *path);
 /* Appends to the allocated string *@text, which may be NULL. */
 PRINTF_LIKE(2, 3) void text_append(char **text, const char *format, ...);
 
+/* The ending of a noun that follows @count: "1 sample", but "2 samples". */
+#define text_plural(count) ((count) == 1 ? "" : "s")
+
 /* Whether it is all printable ASCII. */
 bool text_is_plain(const char *text);
 /* Returns a copy that is UTF-8 and safe on a terminal: other bytes become \xNN. */

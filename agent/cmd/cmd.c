@@ -74,7 +74,8 @@ static int refuse_option(const struct cmd *cmd, const struct option *options, co
 	if (matches && optopt)
 		error_describe(err, -EINVAL, "%s takes no value", matches);
 	else if (matches)
-		error_describe(err, -EINVAL, "%.*s could be %s", len, word, matches);
+		error_describe(err, -EINVAL, "%.*s is ambiguous: it could be %s", len, word,
+			       matches);
 	else if (optopt)
 		error_describe(err, -EINVAL, "%s has no option -%c", cmd->name, optopt);
 	else
@@ -140,7 +141,8 @@ int add_sysroot(name_vec *sysroots, const char *path, struct error *err)
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISDIR(status.st_mode))
-		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is none", path);
+		return error_set(err, -EINVAL, "--sysroot takes a folder, and '%s' is not one",
+				 path);
 	vec_push(sysroots, path);
 	return 0;
 }
@@ -174,13 +176,14 @@ int parse_percent_limit(const char *text, double *percent, struct error *err)
 {
 	if (parse_percent(text, percent))
 		return 0;
-	return error_set(err, -EINVAL, "--percent-limit takes 0 to 100, not '%s'", text);
+	return error_set(err, -EINVAL, "--percent-limit takes a percentage from 0 to 100, not '%s'",
+			 text);
 }
 
 void say_other_name(const char *path, const char *other_name)
 {
 	if (other_name)
-		say("another run has %s, so this one goes to %s", path, other_name);
+		say("another fieldprof is writing %s, so this one writes %s", path, other_name);
 }
 
 FILE *create_output(const char *path)

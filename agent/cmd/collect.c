@@ -96,7 +96,10 @@ static int parse(struct collect *collect, int argc, char **argv, struct error *e
 	    measure_take_command(&collect->measure, argv + optind, err))
 		return err->code;
 	if (target->command && strcmp(argv[optind - 1], "--") != 0)
-		return error_set(err, -EINVAL, "put --dir before a folder, or -- before a command");
+		return error_set(err, -EINVAL,
+				 "unexpected argument '%s': put --dir before a folder, or -- "
+				 "before a command",
+				 *target->command);
 	target->whole_cpus = !target->pids.len && !target->tids.len;
 	return 0;
 }

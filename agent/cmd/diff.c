@@ -70,7 +70,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_FAIL_ABOVE:
 		if (parse_percent(argument, &diff->fail_above))
 			return 0;
-		return error_set(err, -EINVAL, "--fail-above takes points from 0 to 100, not '%s'",
+		return error_set(err, -EINVAL,
+				 "--fail-above takes percentage points from 0 to 100, not '%s'",
 				 argument);
 	case OPTION_PERCENT_LIMIT:
 		return parse_percent_limit(argument, &diff->percent_limit, err);
@@ -90,11 +91,13 @@ static int check_sides(struct diff *diff, struct error *err)
 		return error_set(err, -EINVAL, "give both --old and --new");
 	if (!diff->selects[SIDE_OLD] && paths->len != SIDES)
 		return error_set(err, -EINVAL,
-				 "name two recordings, or choose with --old and --new");
+				 "name two recordings, or select the two sides with --old and "
+				 "--new");
 	vec_for_each(path, paths)
 		piped += !strcmp(*path, "-");
 	if (piped + diff->selects[SIDE_OLD] > 1) {
-		error_describe(err, -EINVAL, "standard input cannot serve both sides");
+		error_describe(err, -EINVAL,
+			       "standard input cannot be read twice, for the old side and the new");
 		return error_advise(err, "Save it in a file first.");
 	}
 	array_for_each(selection, diff->selections) {
@@ -147,7 +150,7 @@ static void check_line(struct diff *diff, const struct compared_event *event,
 		return;
 	name = comparison_line_name(&diff->comparison, line);
 	if (isnan(line->points))
-		say("regression: %s has %s, where there were none", name,
+		say("regression: %s has samples of %s, and the old side has none at all", name,
 		    event->sums[SIDE_OLD]->title);
 	else
 		say("regression: %s has risen by %.2f points of %s", name, line->points,

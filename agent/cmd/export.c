@@ -84,7 +84,8 @@ static int choose_event(struct exporter *exporter, const struct summary *summary
 		error_describe(err, chosen, "the recording has no event '%s'", exporter->event);
 		error_advise(err, "Its events are: %s.", titles ?: "none");
 	} else if (!exporter->event && summary->events.len > 1 && exporter->format->has_one_event) {
-		warn(&exporter->query.warnings, "exporting the first of %s; choose with -e",
+		warn(&exporter->query.warnings,
+		     "this format holds one event: exporting the first of %s; choose with -e",
 		     titles);
 	}
 	free(titles);
@@ -103,7 +104,7 @@ static int choose_format(struct exporter *exporter, struct error *err)
 	}
 	names = export_names();
 	if (name) {
-		error_describe(err, -EINVAL, "this version cannot export '%s'", name);
+		error_describe(err, -EINVAL, "unknown export format '%s'", name);
 		error_advise(err, "Use --format %s.", names);
 	} else {
 		error_describe(err, -EINVAL, "export needs --format %s", names);
@@ -132,7 +133,7 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 	if (choose_format(exporter, err))
 		return err->code;
 	if (exporter->export.metric_lists.len && !exporter->format->has_metrics)
-		return error_set(err, -EINVAL, "only --format html has metrics");
+		return error_set(err, -EINVAL, "-M works only with --format html");
 	return check_query_output(&exporter->query, exporter->output, err);
 }
 

@@ -113,7 +113,8 @@ static int parse(struct import *import, int argc, char **argv, struct error *err
 	import->input = argv[optind];
 	if (!would_replace_input(import))
 		return 0;
-	error_describe(err, -EINVAL, "-o %s is the folded file itself", import->output);
+	error_describe(err, -EINVAL, "-o %s would overwrite the folded file itself",
+		       import->output);
 	return error_advise(err, "Give the recording another name.");
 }
 

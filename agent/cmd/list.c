@@ -110,9 +110,10 @@ static struct core *find_core(const struct list *list, struct error *err)
 	}
 	error_describe(err, -ENOENT, "unknown core '%s'", guess.wanted);
 	if (ending || *guess.best)
-		error_advise(err, "Did you mean %s? There are %s.", ending ?: guess.best, names);
+		error_advise(err, "Did you mean %s? The known cores are %s.", ending ?: guess.best,
+			     names);
 	else
-		error_advise(err, "There are %s.", names);
+		error_advise(err, "The known cores are %s.", names);
 	free(names);
 	return NULL;
 }
@@ -156,7 +157,7 @@ static int show(struct list *list)
 	listing_print(&listing, list->format, stdout);
 	if (!listing.items.len)
 		say("nothing matches%s",
-		    core ? "" : " on this machine; --core NAME searches another");
+		    core ? "" : " on this machine; --core NAME searches another core");
 	listing_free(&listing);
 	return EXIT_SUCCESS;
 }
@@ -169,11 +170,6 @@ static void print_lines(const string_vec *lines, FILE *out)
 		fprintf(out, "%s\n", printable);
 		free(printable);
 	}
-}
-
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
 }
 
 /* The files may define the core themselves. */
@@ -216,13 +212,13 @@ static int check_files(struct list *list)
 	check_paths(&check, &scratch, &list->operands);
 	print_lines(&check.faults, stderr);
 	if (check.faults.len)
-		say("%zu fault%s", check.faults.len, plural(check.faults.len));
+		say("%zu fault%s", check.faults.len, text_plural(check.faults.len));
 	else
 		status = list->core_name ? try_on_core(list, &check) : EXIT_SUCCESS;
 	if (status == EXIT_SUCCESS)
 		printf("%zu file%s, %zu event%s, %zu metric%s: no faults\n", check.nr_files,
-		       plural(check.nr_files), check.nr_events, plural(check.nr_events),
-		       check.nr_metrics, plural(check.nr_metrics));
+		       text_plural(check.nr_files), check.nr_events, text_plural(check.nr_events),
+		       check.nr_metrics, text_plural(check.nr_metrics));
 	check_free(&check);
 	catalog_free(&scratch);
 	return status;

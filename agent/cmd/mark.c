@@ -20,7 +20,8 @@ static int mark(const char *dir, const char *text)
 	if (control_ask(dir, CONTROL_MARK, text, &reply, &err))
 		return fail(&err);
 	if (reply.trouble.code)
-		say("the span may be incomplete: %s", reply.trouble.cause);
+		say("the mark is set, but some of its samples may be missing: %s",
+		    reply.trouble.cause);
 	return EXIT_SUCCESS;
 }
 

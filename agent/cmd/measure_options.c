@@ -107,7 +107,9 @@ int measure_take_command(struct measure *measure, char **operands, struct error 
 	struct target *target = &measure->target;
 
 	if (target->whole_cpus + !!target->pids.len + !!target->tids.len > 1)
-		return error_set(err, -EINVAL, "choose one of -a or -C, -p, and -t");
+		return error_set(err, -EINVAL,
+				 "choose one target: CPUs (-a or -C), processes (-p) or "
+				 "threads (-t)");
 	target->command = *operands ? operands : NULL;
 	return 0;
 }
@@ -139,7 +141,8 @@ int measure_resolve_sampling(struct measure *measure, char **operands, struct er
 	struct plan *plan = &measure->plan;
 
 	if (plan->hz && plan->period)
-		return error_set(err, -EINVAL, "choose one of -F and -c");
+		return error_set(err, -EINVAL,
+				 "give either a rate (-F) or a period (-c), not both");
 	plan->hz = plan->hz ?: PLAN_DEFAULT_HZ;
 	if (measure_resolve(measure, operands, err))
 		return err->code;

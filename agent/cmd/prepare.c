@@ -37,9 +37,10 @@ static int prepare(const struct prepare_options *options)
 	warnings_free(&warnings);
 	if (ret)
 		return fail(&err);
-	printf("%u file(s) have %u table(s) of %llu bytes in " TABLE_PREPARED_FOLDER
+	printf("%u unwind table%s for %u file%s, %llu bytes in " TABLE_PREPARED_FOLDER
 	       "; %u made, %u removed\n",
-	       summary.nr_binaries, summary.nr_tables, summary.bytes, summary.nr_made,
+	       summary.nr_tables, text_plural(summary.nr_tables), summary.nr_binaries,
+	       text_plural(summary.nr_binaries), summary.bytes, summary.nr_made,
 	       summary.nr_removed);
 	return EXIT_SUCCESS;
 }

@@ -70,7 +70,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return 0;
 	case OPTION_MAX_SIZE:
 		if (!parse_size(argument, &size) || size < MIN_MAX_BYTES || size > U32_MAX / 4)
-			return error_set(err, -EINVAL, "--max-size takes 1K to 1000M, not '%s'",
+			return error_set(err, -EINVAL,
+					 "--max-size takes a size from 1K to 1000M, not '%s'",
 					 argument);
 		config->max_bytes = size;
 		return 0;
@@ -126,7 +127,8 @@ static int parse(struct push *push, int argc, char **argv, struct error *err)
 		return error_set(err, -EINVAL, "--tenant takes one word of ASCII");
 	if (selection_names_marks(selection))
 		return error_set(err, -EINVAL,
-				 "push takes no mark=: its windows hold those samples");
+				 "push cannot select by mark; it sends those samples with the "
+				 "ordinary windows");
 	/* The server goes by a window's start, and by its own clock, not by the recording's end. */
 	selection->part = PART_START;
 	selection->boot_order.end_ns = (s64)clock_ns(CLOCK_REALTIME);
@@ -164,7 +166,8 @@ static int choose_state_path(struct push *push, struct error *err)
 	if (push->state_path)
 		return 0;
 	if (!*state && !*home) {
-		error_describe(err, -ENOENT, "there is no HOME to remember in what has been sent");
+		error_describe(err, -ENOENT,
+			       "HOME is not set, so push has nowhere to note what it has sent");
 		return error_advise(err, "Name a file for that with --state.");
 	}
 	destination = mem_printf("%.*s %s %s %s", (int)(len - (config->http.url[len - 1] == '/')),
@@ -204,8 +207,9 @@ static int take_window(void *context, const struct window *window, const struct 
 		return pusher_send(push->pusher, window, dates->start_ns, err);
 	warn(&query->warnings, "%s",
 	     place.known ?
-		     "boots whose clock was never set are dated back to back, up to the next boot or to now" :
-		     "windows without a date are sent as of now");
+		     "the clock was never set in some boots; they are dated back to back, to end at the "
+		     "next boot or now" :
+		     "windows without a date are sent with the current time");
 	/* The server would take windows of one time for copies. */
 	if (!place.known)
 		place.start_ns = boot_order->end_ns - ++push->undated * (s64)NS_PER_S;
@@ -214,20 +218,23 @@ static int take_window(void *context, const struct window *window, const struct 
 
 static int sum_up(const struct push_counts *counts, int ret, struct error *err)
 {
-	say("sent %llu window(s) in %llu request(s); %llu had been sent before", counts->sent,
-	    counts->requests, counts->sent_before);
+	say("sent %llu window%s in %llu request%s; %llu had been sent before", counts->sent,
+	    text_plural(counts->sent), counts->requests, text_plural(counts->requests),
+	    counts->sent_before);
 	if (counts->doubtful)
-		say("left out samples of %llu that may have been sent: they have been merged with "
-		    "sent ones since, or an earlier --where needs the --sysroot that it had",
-		    counts->doubtful);
+		say("left out samples of %llu window%s, which may have been sent already: "
+		    "either they were since merged with windows that were sent, or an earlier "
+		    "push with --where had a --sysroot that this one lacks",
+		    counts->doubtful, text_plural(counts->doubtful));
 	if (ret || !counts->out_of_time)
 		return ret;
 	error_describe(err, -ETIME,
-		       "the server refused %llu window(s) for their dates; by default it takes "
-		       "none older than an hour, or ten minutes ahead",
-		       counts->out_of_time);
-	return error_advise(err, "Start it with -validation.reject-older-than=0 (reject_older_than "
-				 "under limits), or leave them out with --since 55m.");
+		       "the server refused %llu window%s as too old or too new; by default it "
+		       "accepts dates from an hour ago to ten minutes ahead",
+		       counts->out_of_time, text_plural(counts->out_of_time));
+	return error_advise(err, "Start Pyroscope with -validation.reject-older-than=0 "
+				 "(reject_older_than under limits), or leave old windows out with "
+				 "--since 55m.");
 }
 
 static int send_all(struct push *push, struct error *err)

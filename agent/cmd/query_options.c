@@ -54,7 +54,8 @@ int check_query_output(const struct query *query, const char *path, struct error
 		if (strcmp(*input, "-") != 0 ? stat(*input, &in) : fstat(STDIN_FILENO, &in))
 			continue;
 		if (in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
-			error_describe(err, -EINVAL, "-o %s is the recording itself", path);
+			error_describe(err, -EINVAL, "-o %s would overwrite the recording itself",
+				       path);
 			return error_advise(err, "Give the output another name.");
 		}
 	}

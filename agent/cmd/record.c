@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "cmd/measure_options.h"
 #include "record/recorder.h"
@@ -189,12 +190,15 @@ static void say_result(const struct record *record)
 {
 	const char *name = output_other_name(record->output) ?: record->path;
 
-	say("wrote %llu samples to %s (%llu bytes, source %s); %llu lost, throttled %llu times",
-	    record->recorded, strcmp(name, "-") ? name : "standard output", record->written_bytes,
-	    record->measure.plan.source->name, record->lost, record->throttled);
+	say("wrote %llu sample%s to %s (%llu bytes, source %s); %llu lost, throttled %llu time%s",
+	    record->recorded, text_plural(record->recorded),
+	    strcmp(name, "-") ? name : "standard output", record->written_bytes,
+	    record->measure.plan.source->name, record->lost, record->throttled,
+	    text_plural(record->throttled));
 	if (record->unsampled)
-		say("%llu of those stand for work that could not be sampled, and show as %s",
-		    record->unsampled, UNSAMPLED_NAME);
+		say("that includes %llu sample%s shown as %s: work that was counted but could "
+		    "not be sampled",
+		    record->unsampled, text_plural(record->unsampled), UNSAMPLED_NAME);
 }
 
 static int record_to_output(struct record *record)

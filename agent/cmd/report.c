@@ -116,9 +116,9 @@ static int start_timeline(struct report *report, struct error *err)
 {
 	if (report->keys.len || report->hist.children || report->hist.tree ||
 	    report->sums.per_counter || report->sums.per_pmu)
-		return error_set(
-			err, -EINVAL,
-			"--timeline has columns of its own, and takes no --sort, --children, -g, --per or --per-pmu");
+		return error_set(err, -EINVAL,
+				 "--timeline cannot be combined with --sort, --children, -g, "
+				 "--per or --per-pmu");
 	report->timeline = timeline_new(report->step_ns);
 	timeline_attach(report->timeline, &report->sums);
 	return 0;
@@ -131,9 +131,9 @@ static int start_outliers(struct report *report, struct error *err)
 
 	if (report->step_ns || report->hist.children || report->hist.tree ||
 	    report->sums.per_counter || report->metric_lists.len)
-		return error_set(
-			err, -EINVAL,
-			"--outliers has columns of its own, and takes no --timeline, --children, -g, --per or -M");
+		return error_set(err, -EINVAL,
+				 "--outliers cannot be combined with --timeline, --children, "
+				 "-g, --per or -M");
 	report->keys = (sort_key_vec){};
 	report->sums.keys = &report->keys;
 	report->query.across_builds = true;
@@ -171,7 +171,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 	    take_query_operands(&report->query, argc, argv, err))
 		return err->code;
 	if (report->hist.tree && report->flat.format == FORMAT_CSV) {
-		error_describe(err, -EINVAL, "CSV has no place for the trees of -g");
+		error_describe(err, -EINVAL, "CSV cannot hold the call trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
 	}
 	if (report->outliers)

@@ -94,8 +94,9 @@ static void print_text(const struct status *status)
 	print_collector(status);
 	printf("holds      ");
 	print_time(survey->held_ns);
-	printf(" in %llu window(s), %u boot(s), %u mark(s)\n", survey->nr_windows, survey->nr_boots,
-	       survey->nr_marks);
+	printf(" in %llu window%s, %u boot%s, %u mark%s\n", survey->nr_windows,
+	       text_plural(survey->nr_windows), survey->nr_boots, text_plural(survey->nr_boots),
+	       survey->nr_marks, text_plural(survey->nr_marks));
 	if (survey->nr_boots) {
 		print_edge("dates      ", &survey->first);
 		print_edge(" to ", &survey->last);
@@ -104,17 +105,17 @@ static void print_text(const struct status *status)
 	printf("space      %s", size_text(survey->used_bytes));
 	if (status->answered)
 		printf(" of %s", size_text(live->quota_bytes));
-	printf(", in %u file(s)\n", survey->nr_files);
+	printf(", in %u file%s\n", survey->nr_files, text_plural(survey->nr_files));
 	printf("samples    %llu stored, %llu lost", survey->recorded_samples, survey->lost_samples);
 	if (live->dropped_samples)
 		printf(", %llu more that could not be written", live->dropped_samples);
 	printf("\n");
 	if (survey->bytes_per_day)
-		printf("writes     %s a day, and merging's on top\n",
+		printf("writes     %s a day, not counting the merging of old files\n",
 		       size_text(survey->bytes_per_day));
 	if (status->answered)
-		printf("this run   wrote %s, with %llu sync(s)\n", size_text(live->written_bytes),
-		       live->syncs);
+		printf("this run   wrote %s, with %llu sync%s\n", size_text(live->written_bytes),
+		       live->syncs, text_plural(live->syncs));
 }
 
 /* A table takes its columns before its cells, so these two are called in two passes. */
@@ -202,7 +203,8 @@ static int run(int argc, char **argv)
 	if (parse_options(&cmd_status, argc, argv, ":h", options, take_option, &status, &err))
 		return fail_usage(&cmd_status, &err);
 	if (optind < argc) {
-		error_describe(&err, -EINVAL, "put --dir before '%s'", argv[optind]);
+		error_describe(&err, -EINVAL, "unexpected argument '%s': put --dir before a folder",
+			       argv[optind]);
 		return fail_usage(&cmd_status, &err);
 	}
 	if (folder_survey(status.dir, &status.survey, &err)) {

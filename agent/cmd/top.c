@@ -54,7 +54,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case 'd':
 		if (parse_duration(argument, &top->delay_ns) && top->delay_ns >= MIN_DELAY_NS)
 			return 0;
-		error_describe(err, -EINVAL, "-d takes a time from 100ms on, not '%s'", argument);
+		error_describe(err, -EINVAL, "-d takes a time of 100ms or more, not '%s'",
+			       argument);
 		return error_advise(err, "%s", duration_advice(argument));
 	case 's':
 		return keys_parse(&top->keys, argument, err);

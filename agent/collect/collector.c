@@ -276,7 +276,10 @@ static void keep_listening(struct collector *collector)
 		return;
 	collector->listen_ns = now_ns + LISTEN_AGAIN_NS;
 	if (control_listen(collector->control, &err))
-		warn(&collector->passing, "only SIGUSR1 can set a mark: %s", err.cause);
+		warn(&collector->passing,
+		     "'fieldprof mark' cannot reach this collector, so only SIGUSR1 can set a "
+		     "mark: %s",
+		     err.cause);
 }
 
 static int open_folder(struct collector *collector, struct error *err)

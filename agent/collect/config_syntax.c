@@ -100,7 +100,8 @@ static int parse_line(config_vec *entries, char *line, const char *place, struct
 	char *key, *value;
 
 	if (strlen(line) > MAX_LINE_BYTES)
-		return error_set(err, -E2BIG, "%s: longer than %d bytes", place, MAX_LINE_BYTES);
+		return error_set(err, -E2BIG, "%s: the line is longer than %d bytes", place,
+				 MAX_LINE_BYTES);
 	line = without_comment(with_plain_spaces(line));
 	if (!*line || *line == ';')
 		return 0;
@@ -114,7 +115,7 @@ static int parse_line(config_vec *entries, char *line, const char *place, struct
 		*at = '-';
 	if (key[strspn(key, KEY_CHARACTERS)])
 		return error_set(err, -EINVAL,
-				 "%s: a key is one word of plain letters, and '%s' is not", place,
+				 "%s: a key must be one word of plain letters, not '%s'", place,
 				 key);
 	if (entries->len >= MAX_ENTRIES)
 		return error_set(err, -E2BIG, "%s: more than %d settings", place, MAX_ENTRIES);

@@ -159,7 +159,8 @@ static int exchange(int fd, const char *dir, const struct control_request *reque
 	if (send(fd, request, sizeof(*request), MSG_NOSIGNAL) < 0 ||
 	    recv(fd, reply, sizeof(*reply), 0) != sizeof(*reply)) {
 		error_describe(err, -EPROTO, "the collector of %s does not answer", dir);
-		return error_advise(err, "Restart it: it is stopped, or of another version.");
+		return error_advise(err, "Restart the collector: it is suspended, or is another "
+					 "version of fieldprof.");
 	}
 	reply->source[sizeof(reply->source) - 1] = '\0';
 	terminate_strings(&reply->refusal);

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "collect/file_hook.h"
 
 #define FINISH_NS (5 * NS_PER_S)
@@ -109,7 +110,7 @@ void hook_finish(struct hook *hook, const string_vec *words, struct warnings *no
 		now_ns = clock_ns(CLOCK_MONOTONIC);
 	}
 	if (hook->waiting.len)
-		warn(notes, "the on-file command was not run for the last %zu file(s)",
-		     hook->waiting.len);
+		warn(notes, "the on-file command was not run for the last %zu file%s",
+		     hook->waiting.len, text_plural(hook->waiting.len));
 	string_vec_free(&hook->waiting);
 }

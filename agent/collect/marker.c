@@ -12,7 +12,7 @@ int mark_check(const char *text, struct error *err)
 	for (; *text; text++)
 		sound &= !iscntrl((u8)*text);
 	return sound ? 0 :
-		       error_set(err, -EINVAL, "a mark's text is one line of 1 to %d bytes",
+		       error_set(err, -EINVAL, "a mark needs a text: one line of 1 to %d bytes",
 				 MARK_MAX_BYTES);
 }
 
@@ -32,7 +32,8 @@ int marker_set(struct marker *marker, const char *text, u64 now_ns, struct error
 	if (mark_check(text, err))
 		return err->code;
 	if (now_ns < earliest_ns(marker)) {
-		error_describe(err, -EAGAIN, "too soon after the mark '%s'", marker->text);
+		error_describe(err, -EAGAIN, "it is too soon after the mark '%s' to set another",
+			       marker->text);
 		return error_advise(err, "Try again in %llu s.",
 				    (earliest_ns(marker) - now_ns) / NS_PER_S + 1);
 	}

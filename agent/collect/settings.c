@@ -33,7 +33,7 @@ struct setting_key {
 
 static int refuse(const char *wanted, const char *value, struct error *err)
 {
-	return error_set(err, -EINVAL, "write %s, not '%s'", wanted, value);
+	return error_set(err, -EINVAL, "expected %s, not '%s'", wanted, value);
 }
 
 static int refuse_time(const char *wanted, const char *value, struct error *err)
@@ -91,7 +91,7 @@ static int take_memory(struct settings *settings, const char *value, struct erro
 	if (parse_size(value, &settings->memory_bytes) &&
 	    settings->memory_bytes >= MIN_MEMORY_BYTES && settings->memory_bytes <= U32_MAX / 2 + 1)
 		return 0;
-	return refuse("a cap on memory from 8M to 2G", value, err);
+	return refuse("a memory limit from 8M to 2G", value, err);
 }
 
 static int take_freq(struct settings *settings, const char *value, struct error *err)
@@ -238,7 +238,7 @@ static int take_entry(struct settings *settings, const struct setting_key *key, 
 	if (!*value)
 		return error_set(err, -EINVAL, "%s needs a value", key->name);
 	if (rival && key->repeat != REPEAT_LIST)
-		return error_set(err, -EINVAL, "%s has set that already", rival->place);
+		return error_set(err, -EINVAL, "this setting was already given (%s)", rival->place);
 	config_add(&settings->entries, key->name, value, place);
 	return key->take ? key->take(settings, vec_last(&settings->entries)->value, err) : 0;
 }

@@ -27,8 +27,8 @@ static const struct {
 } families[FAMILIES] = {
 	[EVENTS] = { "events_total", "Events, extrapolated where they shared a counter." },
 	[SAMPLES] = { "samples_total", "Samples that were recorded." },
-	[LOST] = { "lost_samples_total", "Samples that were taken and found no room." },
-	[THROTTLED] = { "throttles_total", "Times that the rate of sampling was held down." },
+	[LOST] = { "lost_samples_total", "Samples that were lost because a buffer was full." },
+	[THROTTLED] = { "throttles_total", "Times that sampling was throttled." },
 	[COUNTERS] = { "user_units_total", "The growth of a file given with --counter." },
 	[METRICS] = { "metric", "A metric's value over the last window." },
 };
@@ -195,9 +195,11 @@ static void print_health(const struct textfile_health *health, FILE *out)
 
 	print_one("sampling", "Whether samples are being taken.", health->sampling, out);
 	print_one("storing", "Whether the folder can be written.", !folder->trouble.code, out);
-	print_one("folder_bytes", "What the folder takes.", (double)folder->used_bytes, out);
-	print_one("quota_bytes", "What the folder may take.", (double)folder->quota_bytes, out);
-	print_one("written_bytes_total", "What was written to the folder.",
+	print_one("folder_bytes", "The size of the collector's folder.", (double)folder->used_bytes,
+		  out);
+	print_one("quota_bytes", "The quota of the collector's folder.",
+		  (double)folder->quota_bytes, out);
+	print_one("written_bytes_total", "Bytes written to the collector's folder.",
 		  (double)folder->written_bytes, out);
 	print_one("dropped_samples_total", "Samples of windows that could not be written.",
 		  (double)folder->dropped_samples, out);

@@ -79,9 +79,9 @@ static int refuse_chaining(const struct machine *machine, const struct cluster *
 		return 0;
 	json_array_foreach(catalog_fact(machine->catalog, cluster->core, "ChainCodes"), i, text)
 		if (parse_number(json_string_value(text), &code) && code == event->config[0])
-			return error_set(
-				err, -ENODEV,
-				"it counts the wraps of a counter, and the driver lets none wrap");
+			return error_set(err, -ENODEV,
+					 "it counts the overflows of another counter, and the "
+					 "driver lets no counter wrap around");
 	return 0;
 }
 
@@ -141,7 +141,8 @@ int event_lookup_cores(const struct event_lookup *lookup, event_vec *events,
 	if (events->len > before && ret != -EINVAL) {
 		ret = 0;
 		vec_for_each(cluster, &unable)
-			warn(warnings, "%s (%s) cannot count %s, so its CPUs are left out of that",
+			warn(warnings,
+			     "%s (%s) cannot count %s, so its CPUs are left out of that event",
 			     (*cluster)->title, (*cluster)->pmu, lookup->spelling->name);
 	}
 	vec_free(&unable);

@@ -12,11 +12,11 @@
 static int malformed(const char *what, const char *at, struct error *err)
 {
 	error_describe(err, -EINVAL,
-		       *at ? "expected %s in the events, not '%.20s'" :
-			     "expected %s at the end of the events%s",
+		       *at ? "expected %s in the list of events, not '%.20s'" :
+			     "expected %s at the end of the list of events%s",
 		       what, at);
-	return error_advise(err,
-			    "Write cycles,r0c:u or cpu/event=0x11/ or '{cycles,instructions}:S'.");
+	return error_advise(err, "Write events as in cycles,r0c:u or cpu/event=0x11/ or "
+				 "'{cycles,instructions}:S'.");
 }
 
 static void add_mode(struct spelling *spelling, const char *letters)
@@ -33,7 +33,9 @@ static int apply_numbers(struct spelling *spelling, const u64 *numbers, size_t c
 	bool kernel = count < 3 || numbers[2], user = count < 4 || numbers[3];
 
 	if (!numbers[0] || (count > 1 && numbers[1]) || (!kernel && !user)) {
-		error_describe(err, -EINVAL, "the numbers after %s select nothing here",
+		error_describe(err, -EINVAL,
+			       "the numbers after %s give a period of 0, a unit mask, or neither "
+			       "kernel nor user code",
 			       spelling->base);
 		return error_advise(err, "Write NAME:PERIOD or NAME:PERIOD:0:KERNEL:USER.");
 	}

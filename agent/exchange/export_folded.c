@@ -8,7 +8,9 @@ static bool counts_in_samples(const struct event_sum *sum, struct warnings *warn
 {
 	if (u128_is_zero(sum->samples) || (sum->min_period && sum->min_period == sum->max_period))
 		return true;
-	warn(warnings, "%s has no one period, so the counts are of events, not of samples",
+	warn(warnings,
+	     "the samples of %s have no single period, so the counts are of events, not of "
+	     "samples",
 	     sum->title);
 	return false;
 }

@@ -123,7 +123,8 @@ static int check_totals(struct export *export, struct error *err)
 	vec_for_each(sum, &export->sums->summary.events) {
 		if (u128_compare(sum->count, most) <= 0 && u128_compare(sum->samples, most) <= 0)
 			continue;
-		error_describe(err, -EOVERFLOW, "%s adds up to %s, and pprof's sums end at 2^63",
+		error_describe(err, -EOVERFLOW,
+			       "%s adds up to %s, and pprof can only hold sums below 2^63",
 			       sum->title, u128_text(sum->count));
 		return error_advise(err, "Export less at a time, with --since or --where.");
 	}

@@ -51,7 +51,7 @@ static int read_line(FILE *file, char *line, struct error *err)
 			return error_advise(err, "Give folded stacks, saved as UTF-8.");
 		}
 		if (len == FOLDED_MAX_LINE_BYTES)
-			return error_set(err, -E2BIG, "longer than %d bytes",
+			return error_set(err, -E2BIG, "the line is longer than %d bytes",
 					 FOLDED_MAX_LINE_BYTES);
 		line[len++] = (char)byte;
 	}
@@ -88,7 +88,8 @@ static int add_stack(struct dict *dict, char *frames, u32 *stack, struct error *
 		if (!*frame)
 			continue;
 		if (++depth > FOLDED_MAX_DEPTH)
-			return error_set(err, -E2BIG, "deeper than %d frames", FOLDED_MAX_DEPTH);
+			return error_set(err, -E2BIG, "the stack is deeper than %d frames",
+					 FOLDED_MAX_DEPTH);
 		if (strlen(frame) > DICT_MAX_STRING)
 			return error_set(err, -E2BIG, "a name of over %d bytes", DICT_MAX_STRING);
 		*stack = dict_add_stack(dict, *stack, add_frame(dict, frame));
@@ -217,7 +218,8 @@ static int check_one_count(struct folded *folded, struct error *err)
 		return 0;
 	if (folded->has_one_count) {
 		warn(folded->options->warnings,
-		     "line %llu: took '%.60s' for a name, as this is no file of two counts a line",
+		     "line %llu: took '%.60s' for a name that ends in a number, since other "
+		     "lines have only one count",
 		     folded->first_numbered_line, folded->first_numbered_name);
 		return 0;
 	}
@@ -284,9 +286,10 @@ static int finish_fractions(struct folded *folded, struct error *err)
 		return err->code;
 	if (scale == 1)
 		return 0;
-	note = mem_printf("the counts had fractions, so a sample stands for %llu events; "
-			  "import with -c %llu what is to be added to these",
-			  period, period);
+	note = mem_printf(
+		"the counts had fractions, so a sample stands for %llu events; use -c %llu to "
+		"import other files that will be added to this one",
+		period, period);
 	folded->window->origin =
 		dict_add_property(folded->dict, folded->window->origin, "note", note);
 	warn(folded->options->warnings, "%s", note);

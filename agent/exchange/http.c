@@ -69,12 +69,14 @@ static int explain(const struct http *http, CURLcode code, struct error *err)
 	case CURLE_SSL_CACERT_BADFILE:
 		err->code = -EPERM;
 		return error_advise(err,
-				    "Give --ca-file the certificate that signed the server's.");
+				    "Give --ca-file the certificate of the authority that signed "
+				    "the server's certificate.");
 	case CURLE_URL_MALFORMAT:
 		err->code = -EINVAL;
 		return error_advise(err, "Write --url as in https://pyroscope.example:4040.");
 	default:
-		return error_advise(err, "Check --url, and run the command again to go on.");
+		return error_advise(err,
+				    "Check --url, and run the command again to send the rest.");
 	}
 }
 

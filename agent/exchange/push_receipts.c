@@ -67,7 +67,8 @@ static int load(struct receipts *receipts, FILE *file, struct error *err)
 			vec_push(entry.rows ? &receipts->begun : &receipts->whole, entry);
 			continue;
 		}
-		error_describe(err, -EINVAL, "%s:%llu: this is no receipt", receipts->path, number);
+		error_describe(err, -EINVAL, "%s:%llu: this is not a line of push's state file",
+			       receipts->path, number);
 		ret = error_advise(err, "Give --state a file of its own.");
 	}
 	free(line);

@@ -242,7 +242,7 @@ static int judge(struct pusher *pusher, struct http_reply *reply, struct error *
 	}
 	if (status == 429 || status / 100 == 5) {
 		err->code = -EAGAIN;
-		return error_advise(err, "Run the command again to go on from there.");
+		return error_advise(err, "Run the command again to send the rest.");
 	}
 	if (status == 401 || status == 403)
 		return error_advise(err, "Check the token, --user and --tenant.");

@@ -269,7 +269,8 @@ enum compaction_state compaction_step(struct compaction *c, struct error *err)
 
 	/* The scratch file goes with the directory, if that is replaced. */
 	if (!blocks->len && dir->scratch_fd < 0) {
-		error_describe(err, -ESTALE, "%s was replaced", dir->path);
+		error_describe(err, -ESTALE, "the folder %s was replaced during a merge",
+			       dir->path);
 		return COMPACTION_FAILED;
 	}
 	if (finished)

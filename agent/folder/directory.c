@@ -341,7 +341,8 @@ static int check_space(const struct directory *dir, const bytes *data, const cha
 {
 	if (directory_spare_bytes(dir) >= directory_charge(dir, data->len))
 		return 0;
-	return error_set(err, -ENOSPC, "cannot %s %s: %s, besides the part that stays free", job,
+	return error_set(err, -ENOSPC,
+			 "cannot %s %s: %s, apart from the reserve that fieldprof leaves free", job,
 			 dir->path, strerror(ENOSPC));
 }
 
@@ -406,13 +407,13 @@ int directory_open(const struct directory *dir, const struct file_name *name, st
 
 int directory_write_scratch(struct directory *dir, const bytes *data, struct error *err)
 {
-	if (check_space(dir, data, "merge in", err))
+	if (check_space(dir, data, "merge files in", err))
 		return err->code;
 	if (dir->scratch_fd < 0)
 		dir->scratch_fd = openat(dir->fd, SCRATCH_NAME,
 					 O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (dir->scratch_fd < 0 || !write_at(dir, dir->scratch_fd, dir->scratch_size, data))
-		return error_errno(err, "cannot merge in %s", dir->path);
+		return error_errno(err, "cannot merge files in %s", dir->path);
 	dir->scratch_size += data->len;
 	return 0;
 }
@@ -428,7 +429,7 @@ int directory_commit_scratch(struct directory *dir, const struct file_name *name
 {
 	if (!sync_file(dir, dir->scratch_fd) ||
 	    renameat(dir->fd, SCRATCH_NAME, dir->fd, file_name_text(name)))
-		return error_errno(err, "cannot merge in %s", dir->path);
+		return error_errno(err, "cannot merge files in %s", dir->path);
 	close_scratch(dir);
 	return directory_refresh(dir, err);
 }

@@ -187,7 +187,8 @@ static int make_room(struct folder *folder, const struct appender *appender, str
 			return ret;
 		if (ret || fits_quota(folder, appender))
 			continue;
-		error_describe(err, -EDQUOT, "nothing can make room in the quota of %s",
+		error_describe(err, -EDQUOT,
+			       "%s is at its quota, and nothing in it can be merged or deleted",
 			       folder->dir.path);
 		return error_advise(err, "Raise --quota.");
 	}
@@ -435,7 +436,7 @@ static int open_dir(struct folder *folder, struct error *err)
 		return 0;
 	}
 	if (ret && ret != -EBUSY)
-		error_advise(err, "Name a folder that can be written with --dir.");
+		error_advise(err, "Give --dir a folder that you may write to.");
 	return ret;
 }
 

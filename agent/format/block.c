@@ -89,7 +89,9 @@ int block_pack(struct block_packer *packer, bytes *out, enum block_type type, u3
 	struct block_header header;
 
 	if (payload->len > BLOCK_MAX_BYTES)
-		return error_set(err, -E2BIG, "a block would pass %u MiB", BLOCK_MAX_BYTES >> 20);
+		return error_set(err, -E2BIG,
+				 "a block of the recording would be larger than %u MiB",
+				 BLOCK_MAX_BYTES >> 20);
 
 	vec_reserve(out, out->len + sizeof(header) + room);
 	packed = ZSTD_compress2(packer->zstd, out->at + out->len + sizeof(header), room,
@@ -114,7 +116,8 @@ int block_check_expansion(u64 file_bytes, u64 unpacked_bytes, struct error *err)
 		return 0;
 	error_describe(err, -E2BIG, "unpacks to more than %u MiB and %u times its size",
 		       BLOCK_FREE_BYTES >> 20, BLOCK_MAX_EXPANSION);
-	return error_advise(err, "No real profile does; leave this file out.");
+	return error_advise(err, "No real recording does that, so the file is damaged or forged. "
+				 "Leave it out.");
 }
 
 void block_scanner_start(struct block_scanner *scanner, int fd, u64 size)

@@ -137,8 +137,8 @@ static int add_folder(input_vec *inputs, const char *folder, struct error *err)
 			return ret;
 		drop_from(inputs, first);
 	}
-	error_describe(err, -ESTALE, "files keep vanishing from %s", folder);
-	return error_advise(err, "Try again, or read a copy.");
+	error_describe(err, -ESTALE, "files keep vanishing from %s while it is being read", folder);
+	return error_advise(err, "Try again, or read a copy of the folder.");
 }
 
 int inputs_add(input_vec *inputs, const char *path, struct error *err)

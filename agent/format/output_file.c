@@ -94,7 +94,7 @@ struct output *output_open(const char *path, struct error *err)
 	output->previous_fd = -1;
 	if (!(is_stream ? open_stream : open_file)(output, path, err))
 		return output;
-	error_advise(err, "Name a file that can be written with -o, or pipe -o - to a program.");
+	error_advise(err, "Give -o a file that you may write to, or pipe '-o -' to a program.");
 	output_close(output);
 	return NULL;
 }
@@ -216,7 +216,7 @@ int output_write(struct output *output, const void *data, size_t len, struct err
 	if (err->code == -EPIPE)
 		return error_advise(err, "The program that read the recording has ended.");
 	return error_advise(err, "What was recorded before is safe. Free some space, name another "
-				 "file with -o, or pipe -o - to another machine.");
+				 "file with -o, or pipe '-o -' to another machine.");
 }
 
 void output_close(struct output *output)

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "format/block.h"
 #include "format/dedup.h"
 #include "format/inputs.h"
@@ -152,11 +153,12 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 	if (!scanner->size && input->named)
 		warn(reader->warnings, "%s: empty", input->path);
 	if (scanner->damaged_places)
-		warn(reader->warnings, "%s: skipped %llu damaged bytes, in %llu place(s)",
-		     input->path, scanner->damaged_bytes, scanner->damaged_places);
+		warn(reader->warnings, "%s: skipped %llu damaged byte%s, in %llu place%s",
+		     input->path, scanner->damaged_bytes, text_plural(scanner->damaged_bytes),
+		     scanner->damaged_places, text_plural(scanner->damaged_places));
 	if (scanner->cut_bytes)
-		warn(reader->warnings, "%s: cut short; skipped the unfinished last %llu bytes",
-		     input->path, scanner->cut_bytes);
+		warn(reader->warnings, "%s: cut short; skipped the unfinished last %llu byte%s",
+		     input->path, scanner->cut_bytes, text_plural(scanner->cut_bytes));
 	return 0;
 }
 
@@ -203,7 +205,8 @@ static int check_not_empty(const struct reader *reader, struct error *err)
 		return error_advise(err, "Save one with 'fieldprof mark TEXT' while collecting.");
 	}
 	error_describe(err, -ENODATA, "found no whole window of samples");
-	return error_advise(err, "A recording gets its first after 10 seconds, or when it ends.");
+	return error_advise(err, "The first window is written after 10 seconds (--window for a "
+				 "collector), or when the run ends.");
 }
 
 static int survey(struct reader *reader, struct error *err)
@@ -213,8 +216,9 @@ static int survey(struct reader *reader, struct error *err)
 	dedup_choose(&reader->dedup);
 	if (reader->dedup.left_out)
 		warn(reader->warnings,
-		     "left out %llu window(s) that came merged with others that are counted already",
-		     reader->dedup.left_out);
+		     "left out %llu window%s, merged in one file with windows that were already "
+		     "counted from another",
+		     reader->dedup.left_out, text_plural(reader->dedup.left_out));
 	return check_not_empty(reader, err);
 }
 

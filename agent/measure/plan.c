@@ -93,7 +93,7 @@ static int fit_module(event_vec *events, const struct machine *machine, const st
 	const struct event *confined;
 
 	if (find_member(events))
-		return error_set(err, -EOPNOTSUPP, "the module cannot keep a group together");
+		return error_set(err, -EOPNOTSUPP, "the module cannot count events as a {group}");
 	if (!scope->tids.len)
 		return 0;
 	if (any_has_one_sample(events) && machine->clusters.len > 1)
@@ -121,7 +121,7 @@ static int fit_source(struct plan *plan, bool forced, const struct machine *mach
 	}
 	forced |= module_only;
 	if (forced && find_member(&plan->events)) {
-		warn(notes, "the module cannot keep a group together; its events count separately");
+		warn(notes, "the module cannot count events as a {group}; they count separately");
 		simplify_groups(&plan->events);
 	}
 	if (!fit_module(&plan->events, machine, scope, err))
@@ -300,7 +300,7 @@ static int judge_named(struct plan *plan, const struct machine *machine, const s
 	plan->faulty_cpus = trial->cpus[symptom];
 	if (has_other_events || cpuset_count(&trial->cpus[SYMPTOM_NONE]) ||
 	    cpuset_count(&trial->untried)) {
-		add_outcome(&plan->fault, "the PMU's samples from there will be missing");
+		add_outcome(&plan->fault, "the PMU's samples from those CPUs will be missing");
 		return 0;
 	}
 	*err = plan->fault;
@@ -341,7 +341,9 @@ static int check_sampled(const event_vec *events, struct error *err)
 			return error_advise(err, "Count it with 'fieldprof stat'.");
 		}
 		if (event->period && event_rides(events, event)) {
-			error_describe(err, -EINVAL, "%s has a period, but only %s takes samples",
+			error_describe(err, -EINVAL,
+				       "%s has a period, but only %s takes samples, as the "
+				       "leader of a group with :S",
 				       event->name, event_leader(events, event)->name);
 			return error_advise(err, "Leave out that period, or the group's :S.");
 		}
@@ -416,7 +418,8 @@ int plan_sampling(struct plan *plan, const struct machine *machine, const struct
 		return err->code;
 	if (plan->source == &perf_source && scope->tids.len && scope->inherit &&
 	    any_has_one_sample(&plan->events))
-		warn(notes, "a group with :S does not follow new threads and children; -a does");
+		warn(notes, "a group with :S does not follow new threads and children; use -a to "
+			    "include them");
 	if (named && check_named(plan, machine, scope, err))
 		return err->code;
 	probe_spare_cycle_counter(plan->source, machine, &plan->events);

@@ -190,8 +190,9 @@ struct source *run_attach(const struct run *run, const struct source_ops *ops,
 		if (!source || !has_lasting_newcomer(run->target, scope))
 			return source;
 		if (tries == MAX_ATTACH_TRIES) {
-			warn(warnings, "threads kept starting while counters were attached, so one "
-				       "may be missing; -a misses none");
+			warn(warnings,
+			     "threads kept starting while counters were being attached, so a "
+			     "thread may be missing; -a misses none");
 			return source;
 		}
 		ops->close(source);

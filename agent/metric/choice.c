@@ -62,7 +62,7 @@ static int choose_word(struct metric_menu *menu, const char *word, struct warnin
 	}
 	if (ret == -ENODEV && !any)
 		error_prefix(err,
-			     is_group ? "no metric of the group %s can be had, such as %s" :
+			     is_group ? "cannot work out any metric of the group %s, such as %s" :
 					"cannot work out %s%.0s",
 			     word, *vec_last(&names));
 	vec_free(&names);

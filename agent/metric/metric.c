@@ -135,7 +135,8 @@ const json_t *metric_definition(const struct metric_set *set, const char *name)
 static int blame(const json_t *entry, const char *field, struct error *err)
 {
 	if (!*err->next_step)
-		error_advise(err, "Mend the definition; 'fieldprof list --check FILE' tests it.");
+		error_advise(err, "Correct the metric's definition; 'fieldprof list --check FILE' "
+				  "tests it.");
 	return error_prefix(err, "%s: metric %s: %s", member(entry, "File") ?: "built in",
 			    member(entry, "MetricName"), field);
 }

@@ -54,8 +54,9 @@ static u32 column(const struct parser *parser)
 static int expected(struct parser *parser, const char *what)
 {
 	if (!*parser->at)
-		return error_set(parser->err, -EINVAL, "column %u: expected %s, but it ends",
-				 column(parser), what);
+		return error_set(parser->err, -EINVAL,
+				 "column %u: expected %s, but the expression ends", column(parser),
+				 what);
 	return error_set(parser->err, -EINVAL, "column %u: expected %s, not '%.12s'",
 			 column(parser), what, parser->at);
 }
@@ -247,7 +248,8 @@ int expr_parse(struct expr *expr, const char *text, struct error *err)
 
 	*expr = (struct expr){};
 	if (strlen(text) > EXPR_MAX_BYTES)
-		return error_set(err, -E2BIG, "column %d: too long", EXPR_MAX_BYTES + 1);
+		return error_set(err, -E2BIG, "column %d: the expression is too long",
+				 EXPR_MAX_BYTES + 1);
 	advance(&parser, 0);
 	return parse_conditional(&parser) ?: *parser.at ? expected(&parser, "an operator") : 0;
 }

@@ -227,7 +227,8 @@ static int check_side(const struct stack_sums *sums, const char *name, struct er
 	vec_for_each(sum, &sums->summary.events)
 		if (!counter || !u128_is_zero(sum->units))
 			return 0;
-	error_describe(err, -ENODATA, "'%s' did not grow on the %s side", counter, name);
+	error_describe(err, -ENODATA, "the counter '%s' did not grow on the %s side", counter,
+		       name);
 	return error_advise(err, "Name another counter with --per, or leave it out.");
 }
 

@@ -86,8 +86,9 @@ static struct condition *find_condition(const struct selection *selection, const
 
 static int refuse_twice(const char *key, struct error *err)
 {
-	error_describe(err, -EINVAL, "'%s' is given both for one side and for both", key);
-	return error_advise(err, "Give it to --old and to --new instead.");
+	error_describe(err, -EINVAL,
+		       "'%s' is selected twice: for both sides, and again by --old or --new", key);
+	return error_advise(err, "Select it only with --old and --new.");
 }
 
 int selection_narrow(struct selection *selection, const struct selection *common, struct error *err)
@@ -242,7 +243,8 @@ bool selection_takes_window(const struct selection *selection, const struct row_
 		return false;
 	vec_for_each(condition, &selection->conditions) {
 		if (condition->key.needs & ~place->window->keys) {
-			warn(warnings, "--where leaves out the windows that do not have '%s'",
+			warn(warnings,
+			     "--where leaves out the windows that do not have the key '%s'",
 			     condition->key.name);
 			return false;
 		}

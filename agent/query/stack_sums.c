@@ -322,7 +322,7 @@ static void warn_of_overhang(const struct stack_sums *sums)
 
 	if (span)
 		warn(sums->config.warnings,
-		     "the range cuts through windows, so this really covers %s", span);
+		     "--since and --until take whole windows, so this really covers %s", span);
 	free(span);
 }
 
@@ -331,7 +331,8 @@ int stack_sums_finish(struct stack_sums *sums, struct error *err)
 	const struct stack_sums_config *config = &sums->config;
 
 	if (sums->met_counter_gap && !sums->summary.windows) {
-		error_describe(err, -ENODATA, "the counter '%s' was not read throughout any window",
+		error_describe(err, -ENODATA,
+			       "no window has a complete reading of the counter '%s'",
 			       config->per_counter);
 		return error_advise(err,
 				    "Its file has to hold a growing number from start to end.");
@@ -343,7 +344,8 @@ int stack_sums_finish(struct stack_sums *sums, struct error *err)
 		     "--per leaves out the windows in which '%s' could not be read, or was reset",
 		     config->per_counter);
 	if (sums->lacked_counter)
-		warn(config->warnings, "--per leaves out the windows that do not have '%s'",
+		warn(config->warnings,
+		     "--per leaves out the windows that do not have the counter '%s'",
 		     config->per_counter);
 	if (config->callers && sums->lacked_stacks)
 		warn(config->warnings, "%s no call stacks; record with -g to see callers",

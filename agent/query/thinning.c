@@ -48,19 +48,19 @@ void thinning_warn(const struct thinning *thinning, double whole, bool callers, 
 {
 	if (callers && thinning->stacks.estimated_count > 0)
 		warn(warnings,
-		     "to save space, a fair sample of stacks stands for %.2f%% of the profile; "
-		     "shares with callees may be off by about %.2f points",
+		     "to save space, stacks were thinned in %.2f%% of the profile; shares that "
+		     "include callees have a margin of about %.2f points",
 		     100 * MIN(thinning->stacks.estimated_count / whole, 1),
 		     usual_margin(&thinning->stacks, whole));
 	if (thinning->own.estimated_count > 0)
 		warn(warnings,
-		     "to save space, a fair sample of instructions stands for %.2f%% of the profile; "
-		     "own shares may be off by about %.2f points",
+		     "to save space, sampled addresses were thinned in %.2f%% of the profile; "
+		     "functions' own shares have a margin of about %.2f points",
 		     100 * thinning->own.estimated_count / whole,
 		     usual_margin(&thinning->own, whole));
 	if (threads && thinning->unnamed_count > 0)
 		warn(warnings,
-		     "to save space, rare threads with %.2f%% of the profile are called %s",
+		     "to save space, rare threads with %.2f%% of the profile were combined as %s",
 		     100 * thinning->unnamed_count / whole, OTHER_NAME);
 	if (thinning->unsampled_count > 0)
 		warn(warnings,
@@ -69,13 +69,13 @@ void thinning_warn(const struct thinning *thinning, double whole, bool callers, 
 		     UNSAMPLED_NAME, 100 * thinning->unsampled_count / whole);
 	if (thinning->hidden_count > 0)
 		warn(warnings,
-		     "--where cannot tell whether samples under %s or %s belong; they are %.2f%% of "
-		     "all that may",
+		     "--where cannot tell whether samples under %s or %s match, and leaves them "
+		     "out; they are %.2f%% of all that could match",
 		     OTHER_NAME, UNSAMPLED_NAME,
 		     100 * thinning->hidden_count / (whole + thinning->hidden_count));
 	if (callers && thinning->cut_count > 0)
 		warn(warnings,
 		     "fieldprof 0.1.0 stored %.2f%% of the profile with %s for its callers, so "
-		     "shares with callees are lower bounds",
+		     "shares that include callees are lower bounds",
 		     100 * thinning->cut_count / whole, OTHER_NAME);
 }

@@ -45,8 +45,8 @@ static int refuse(const char *text, struct error *err)
 	} else if (isdigit((u8)text[*text == '-'])) {
 		advice = duration_advice(text);
 	}
-	error_describe(err, -EINVAL, "'%s' is no date and no duration%s%s", text, cause ? ": " : "",
-		       cause ?: "");
+	error_describe(err, -EINVAL, "'%s' is neither a date nor a duration%s%s", text,
+		       cause ? ": " : "", cause ?: "");
 	return error_advise(err, "%s", advice);
 }
 

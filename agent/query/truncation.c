@@ -211,8 +211,9 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 	size_t shown = 0;
 
 	if (stops.len)
-		warn(warnings, "the stacks of %s of %s samples (%.2f%%) are truncated",
+		warn(warnings, "the stacks of %s of %s sample%s (%.2f%%) are truncated",
 		     u128_text(truncation->truncated), u128_text(truncation->samples),
+		     text_plural(u128_to_double(truncation->samples)),
 		     u128_percent(truncation->truncated, truncation->samples));
 	vec_for_each(stop, &stops) {
 		double percent = u128_percent(stop->samples, truncation->samples);
@@ -230,7 +231,7 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 		warn(warnings,
 		     "%.2f%% truncated for %zu small cause%s, which 'report --format json' lists",
 		     u128_percent(rest, truncation->samples), stops.len - shown,
-		     stops.len - shown == 1 ? "" : "s");
+		     text_plural(stops.len - shown));
 	vec_free(&stops);
 }
 

@@ -273,7 +273,8 @@ static char *explain_value(const struct where_check *check, const struct key_che
 			    check->selection->until.kind);
 		values = list_values(check, counts, value);
 		text = mem_printf("has no samples with %s=%s%s %s is one of %s", name, value,
-				  narrowed ? " that the other filters take; in those," : "; its",
+				  narrowed ? " among those that the other filters select; there," :
+					     "; its",
 				  name, values);
 	}
 	free(values);
@@ -287,7 +288,7 @@ void where_check_warn(const struct where_check *check, struct warnings *warnings
 
 	if (text)
 		warn(warnings, "%s has nothing in that span of time; %s %s", subject,
-		     check->keys.len ? "what the other filters take covers" : "it covers", text);
+		     check->keys.len ? "what the other filters select covers" : "it covers", text);
 	free(text);
 	vec_for_each(key, &check->keys) {
 		for (size_t i = 0; i < key->condition->values.len; i++) {

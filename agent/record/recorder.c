@@ -142,8 +142,8 @@ static void load_kernel(struct recorder *recorder)
 	     "from this user (kernel.kptr_restrict); report with -k vmlinux%s",
 	     kernel_landmarks(recorder->kernel) ?
 		     " or -k System.map" :
-		     ". With KASLR, for modules, and to check a System.map, record as root with "
-		     "fieldprof.ko loaded");
+		     ". If the kernel uses KASLR, or to name code in modules or have a System.map "
+		     "checked, record as root with fieldprof.ko loaded");
 }
 
 static u32 add_landmarks(struct dict *dict, u32 origin, const struct kernel *kernel)

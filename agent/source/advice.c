@@ -39,7 +39,7 @@ bool source_advise(struct error *err)
 		error_advise(err, "Make the group smaller, or stop another user of the PMU.");
 		return true;
 	case ENOMEM:
-		error_advise(err, "Free some memory, raise 'ulimit -l', or stop another capture.");
+		error_advise(err, "Free some memory, raise 'ulimit -l', or stop another profiler.");
 		return true;
 	default:
 		return false;
@@ -52,8 +52,9 @@ static const char *advice_on_event(const struct event *event)
 		return "This kernel has no PMU: check its driver, and the device tree's pmu node. "
 		       "'-e cpu-clock' samples on a timer.";
 	if (event->exclude_user || event->exclude_kernel)
-		return "This PMU lacks the event, or cannot filter it by :u or :k. Try without.";
-	return "Choose an event that this PMU has.";
+		return "This PMU lacks the event, or cannot filter it by :u or :k. "
+		       "Try without the modifier.";
+	return "Choose an event that this PMU has; 'fieldprof list' shows them.";
 }
 
 int source_explain(const struct event *event, struct error *err)

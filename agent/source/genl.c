@@ -51,7 +51,7 @@ static int receive(struct genl *genl, struct error *err)
 	ssize_t len = mnl_socket_recvfrom(genl->socket, genl->message, genl->message_bytes);
 
 	if (len < 0)
-		return errno == EAGAIN ? 0 : error_errno(err, "cannot hear from the module");
+		return errno == EAGAIN ? 0 : error_errno(err, "cannot receive from the module");
 	if (!mnl_nlmsg_ok(genl->message, (int)len))
 		return error_set(err, -EPROTO, "the module sent a broken message");
 	return 1;

@@ -71,7 +71,8 @@ static int start(struct kmod *kmod, struct error *err)
 	u32 offsets[FIELDPROF_MAX_EVENTS];
 
 	if (scope->tids.len > FIELDPROF_MAX_COUNTERS) {
-		error_describe(err, -E2BIG, "too many threads: %zu", scope->tids.len);
+		error_describe(err, -E2BIG, "the module cannot follow as many as %zu threads",
+			       scope->tids.len);
 		return error_advise(err, "Profile the whole system with -a.");
 	}
 	if (scope->tids.len)
@@ -102,9 +103,10 @@ static int start(struct kmod *kmod, struct error *err)
 	for (size_t i = 0; i < events->len; i++)
 		if (offsets[i] == genl_bad_offset(kmod->genl))
 			return source_explain(&events->at[i], err);
-	error_advise(err, err->code == -EPERM ?
-				  "Run as root, or use --source perf." :
-				  "Stop another capture, ask for less, or use --source perf.");
+	error_advise(err,
+		     err->code == -EPERM ?
+			     "Run as root, or use --source perf." :
+			     "Stop another fieldprof, ask for fewer events, or use --source perf.");
 	return error_prefix(err, "the module refused");
 }
 

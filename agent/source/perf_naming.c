@@ -100,7 +100,8 @@ void perf_naming_follow(struct perf_naming *naming)
 	if (!gap_ns)
 		return;
 	warn(naming->notes,
-	     "news of processes was lost, so some short-lived ones are missing or [unknown]");
+	     "the kernel's records of new processes overflowed, so some short-lived ones are "
+	     "missing or [unknown]");
 	follow_command(naming, gap_ns);
 	proc_scan(naming->tracker, gap_ns);
 }

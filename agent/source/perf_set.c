@@ -48,7 +48,7 @@ static int attach_ring(struct perf_set *set, struct perf_lane *lane, struct erro
 			continue;
 		if (owner < 0 ? !perf_ring_map(&lane->ring, *fd, set->ring_bytes) :
 				ioctl(*fd, PERF_EVENT_IOC_SET_OUTPUT, owner)) {
-			error_describe_errno(err, "cannot map a buffer");
+			error_describe_errno(err, "cannot map perf's ring buffer");
 			return err->code = -ENOMEM;
 		}
 		if (owner < 0)
@@ -137,7 +137,9 @@ static int open_lanes(struct perf_set *set, const struct cpuset *cpus, struct er
 			return opened;
 		any |= opened;
 	}
-	return any || !set->tids.len ? 0 : error_set(err, -ESRCH, "no thread is alive");
+	return any || !set->tids.len ?
+		       0 :
+		       error_set(err, -ESRCH, "all of the target's threads have ended");
 }
 
 int perf_set_open(struct perf_set *set, const struct cpuset *cpus, struct error *err)

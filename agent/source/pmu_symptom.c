@@ -15,7 +15,7 @@ static const struct {
 } wordings[NR_SYMPTOMS] = {
 	[SYMPTOM_SHORT] = { "takes far fewer samples", " than its count calls for",
 			    "an interrupt that is shared, or blocked for long" },
-	[SYMPTOM_HELD] = { "gets no counter", "", "another profiler that holds them all" },
+	[SYMPTOM_HELD] = { "gets no counter", "", "another profiler that holds all the counters" },
 	[SYMPTOM_SILENT] = { "counts", " but never interrupts",
 			     "a wrong interrupt in the device tree's pmu node" },
 	[SYMPTOM_ZERO] = { "stays at zero", "", "firmware that keeps the counters locked" },
@@ -49,7 +49,8 @@ void symptom_describe(enum symptom symptom, const struct machine *machine, const
 	const char *cause = wordings[symptom].usual_cause;
 
 	if (symptom == SYMPTOM_ZERO && machine_is_e500(machine))
-		cause = "the kernel's e500 driver, which fieldprof.ko can stand in for";
+		cause = "the kernel's e500 driver; fieldprof.ko can drive the counters "
+			"instead";
 	error_describe(fault, -EIO, "%s %s%s%s%s", name, wordings[symptom].before_cpus,
 		       cpus ? " on " : "", cpus ? cpus_text(cpus) : "",
 		       wordings[symptom].after_cpus);

@@ -32,7 +32,7 @@ int source_check_events(const event_vec *events, struct error *err)
 			continue;
 		error_describe(err, -ERANGE, "a period of %llu is out of range for %s",
 			       event->period, event->name);
-		return error_advise(err, "Choose one from %u to %u, or a rate with -F.", least,
+		return error_advise(err, "Choose a period from %u to %u, or a rate with -F.", least,
 				    FIELDPROF_MAX_PERIOD);
 	}
 	return 0;

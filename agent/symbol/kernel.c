@@ -69,9 +69,11 @@ void kernel_place(struct image *image)
 	anchor = labels_named(&image->labels, image->anchor);
 	image->base = anchor ? anchor->start : 0;
 	if (!anchor && strcmp(image->anchor, ABSOLUTE_ANCHOR) != 0)
-		image->refusal = "its file lacks the symbol that the addresses count from";
+		image->refusal = "its file lacks the symbol that the recorded addresses are "
+				 "relative to";
 	else if (!anchor && may_have_moved(image))
-		image->refusal = "it may have run at a random address, which was not recorded";
+		image->refusal = "it may have run at a random address (KASLR), which was not "
+				 "recorded";
 	else
 		image->placed = true;
 	image->confirmed = image->copies.symbols && *image->copies.identity;
@@ -134,7 +136,8 @@ static void check_properties(struct image *image)
 		if (!strcmp(key + strlen(LANDMARKS_KEY), image->copies.identity))
 			check_landmarks(image, dict_string(dict, property.value));
 		else
-			image->refusal = "the file of -k may be that of another of the kernels";
+			image->refusal = "several kernels were recorded, and the file given with "
+					 "-k may belong to another of them";
 	}
 }
 

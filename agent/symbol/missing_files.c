@@ -66,8 +66,8 @@ void missing_warn(struct image *const *images, size_t count, struct warnings *wa
 
 		if (image && image->kind == IMAGE_KERNEL && is_found(image) && !image->confirmed)
 			warn(warnings,
-			     "the recording has nothing to check the file of -k by, so the "
-			     "kernel's names are right only if it is of the same build");
+			     "the file given with -k cannot be checked against this recording, "
+			     "so the kernel's names are right only if it is from the same build");
 		if (!reason)
 			continue;
 		text_append(&text, "%s%s for %s (%s): %s", text ? "; " : "",

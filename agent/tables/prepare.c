@@ -89,7 +89,7 @@ static int add_start(string_vec *starts, const char *root, const char *path, str
 	int ret = 0;
 
 	if (!resolved)
-		return error_errno(err, "cannot follow %s in %s", path, root);
+		return error_errno(err, "cannot resolve the path %s in %s", path, root);
 	vec_push(starts, resolved);
 	whole_path = mem_printf("%s%s", root, resolved);
 	if (access(whole_path, R_OK)) {
@@ -137,7 +137,8 @@ static int prepare_files(struct prepared_folder *folder, const struct prepare_op
 	if (!nr_binaries) {
 		error_describe(err, -ENOEXEC, "found no program or library %s %s",
 			       options->paths.len ? "at those paths in" : "in", options->root);
-		return error_advise(err, "It takes ELF files for ARM, arm64, PowerPC and x86-64.");
+		return error_advise(err, "Unwind tables are made from ELF files for ARM, arm64, "
+					 "PowerPC and x86-64.");
 	}
 	return prepared_folder_sweep(folder, err) ?: nr_binaries;
 }
@@ -154,7 +155,9 @@ int prepare_firmware(const struct prepare_options *options, struct prepare_summa
 		return error_errno(err, "cannot open %s", options->root);
 	if (!S_ISDIR(status.st_mode)) {
 		error_describe(err, -ENOTDIR, "%s is not a folder", options->root);
-		return error_advise(err, "Name the tree that the image is made from.");
+		return error_advise(err,
+				    "Name the folder that the board's root file system is made "
+				    "from.");
 	}
 	ret = prepared_folder_open(&folder, options->root, err) ?:
 		      find_files(options, &files, warnings, err);

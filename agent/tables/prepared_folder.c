@@ -39,7 +39,7 @@ int prepared_folder_open(struct prepared_folder *folder, const char *root, struc
 	char *parent =
 		mem_strndup(TABLE_PREPARED_FOLDER, strlen(TABLE_PREPARED_FOLDER) - strlen(name));
 	char *resolved = firmware_resolve(root, parent);
-	int ret = resolved ? 0 : error_errno(err, "cannot follow %s in %s", parent, root);
+	int ret = resolved ? 0 : error_errno(err, "cannot resolve the path %s in %s", parent, root);
 
 	*folder = (struct prepared_folder){ .root = root, .fd = -1 };
 	strtab_init(&folder->names);

@@ -129,16 +129,18 @@ int annotations_find(annotation_vec *annotations, const struct stack_sums *sums,
 	if (!annotations->len && !unplaced_dso)
 		return explain_absence(sums, name, err);
 	if (!annotations->len) {
-		error_describe(err, -ENOENT, "no file says where '%s' lies in %s", name,
-			       unplaced_dso);
+		error_describe(err, -ENOENT, "found no file that gives the address of '%s' in %s",
+			       name, unplaced_dso);
 		return error_advise(err,
 				    "Give -k the kernel's vmlinux, or --sysroot the unstripped "
-				    "files. Imported and JIT code has only names.");
+				    "files. Imported stacks and JIT code cannot be annotated.");
 	}
 	if (unplaced_dso)
 		warn(config->warnings,
-		     "left out %s samples of another '%s', as in %s: no file has it",
-		     u128_text(unplaced), name, unplaced_dso);
+		     "left out %s sample%s of another function called '%s', as in %s: no file "
+		     "with its code was found",
+		     u128_text(unplaced), text_plural(u128_to_double(unplaced)), name,
+		     unplaced_dso);
 
 	vec_for_each(annotation, annotations)
 		vec_sort(&annotation->hits, compare_hits);

@@ -38,7 +38,7 @@ static void read_code(struct listing *listing)
 
 	if (!why_not)
 		return;
-	warn(config->warnings, "only addresses for %s in %s: %s",
+	warn(config->warnings, "showing only addresses for %s in %s: %s",
 	     name_of(listing, annotation->symbol), name_of(listing, annotation->dso), why_not);
 	vec_for_each(hit, &annotation->hits)
 		if (!listing->code.len || vec_last(&listing->code)->address != hit->address)
@@ -236,8 +236,9 @@ static void add_event(struct listing *listing, size_t event, FILE *out)
 	vec_push(&listing->totals, total.count);
 	result_table_add_column(&listing->results, NULL, sum->title, true);
 	if (!u128_is_zero(sum->count))
-		print_comment(mem_printf("%s: %s samples, %.2f%% of all", sum->title,
+		print_comment(mem_printf("%s: %s sample%s, %.2f%% of all", sum->title,
 					 u128_text(total.samples),
+					 text_plural(u128_to_double(total.samples)),
 					 u128_percent(total.count, sum->count)),
 			      out);
 }

@@ -201,10 +201,10 @@ void check_on_machine(const struct catalog_check *check, const struct machine *m
 			continue;
 		metric = metric_bind(scope.metrics, entry_name(entry), &err);
 		if (!metric)
-			add_line(notes, entry, "not on the %s: %s", title, err.cause);
+			add_line(notes, entry, "not available on the %s: %s", title, err.cause);
 		else if (!entry_text(metric->entry, "File"))
-			add_line(notes, entry, "not on the %s, which keeps the built-in one",
-				 title);
+			add_line(notes, entry,
+				 "not available on the %s, which keeps the built-in metric", title);
 	}
 	metric_scope_free(&scope);
 }

@@ -309,10 +309,10 @@ static void print(const struct flat *flat, FILE *out)
 		     "where an event has fewer than %d samples, its metrics are uncertain",
 		     ROW_METRIC_MIN_SAMPLES);
 	if (flat->any_uncertain && flat->as_text)
-		fprintf(out, "# ~ rests on fewer than %d samples of an event\n",
+		fprintf(out, "# ~ marks a metric that rests on fewer than %d samples of an event\n",
 			ROW_METRIC_MIN_SAMPLES);
 	if (flat->any_alarming && flat->as_text)
-		fputs("# ! is over the metric's threshold\n", out);
+		fputs("# ! marks a metric that is over its threshold\n", out);
 }
 
 void histogram_print(const struct histogram *hist, const struct histogram_print_options *options,

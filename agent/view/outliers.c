@@ -87,7 +87,8 @@ static size_t choose_event(const struct histogram *hist)
 		most = MAX(most, count);
 	}
 	if (most < all)
-		warn(hist->config->warnings, "left out %u of %u that have no samples of %s",
+		warn(hist->config->warnings,
+		     "--outliers left out %u of %u candidates, for lack of samples of %s",
 		     all - most, all, events->at[chosen].title);
 	return chosen;
 }

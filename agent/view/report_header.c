@@ -68,7 +68,8 @@ void report_header_print_brief(const struct summary *summary, const char *title,
 {
 	char *text = NULL;
 
-	text_append(&text, "%s samples", u128_text(summary->truncation.samples));
+	text_append(&text, "%s sample%s", u128_text(summary->truncation.samples),
+		    text_plural(u128_to_double(summary->truncation.samples)));
 	append_fact(&text, summary, "firmware");
 	append_duration(&text, summary);
 	flush_line(title, &text, out);
@@ -144,15 +145,16 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 	u128_add(&taken, sum->lost);
 	if (!u128_is_zero(sum->lost))
 		warn(warnings,
-		     "%s: lost %s of %s samples (%.2f%%), because the agent fell behind%s",
+		     "%s: lost %s of %s sample%s (%.2f%%), because fieldprof could not read them "
+		     "fast enough%s",
 		     sum->title, u128_text(sum->lost), u128_text(taken),
-		     u128_percent(sum->lost, taken),
+		     text_plural(u128_to_double(taken)), u128_percent(sum->lost, taken),
 		     sum->max_period || u128_is_zero(sum->throttled) ?
 			     "" :
 			     " or they followed throttling");
 	if (!u128_is_zero(sum->throttled))
-		warn(warnings, "%s: throttled %s times, because samples came too fast", sum->title,
-		     u128_text(sum->throttled));
+		warn(warnings, "%s: throttled %s time%s, because samples came too fast", sum->title,
+		     u128_text(sum->throttled), text_plural(u128_to_double(sum->throttled)));
 	if (!event_was_counted(sum))
 		warn(warnings, "%s: not counted, because it never got a counter", sum->title);
 	else if (running >= 0 && running < WHOLE_TIME_PERCENT)

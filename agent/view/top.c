@@ -40,9 +40,10 @@ static void print_head(const struct top_table *top)
 
 	summary_facts(summary, "source", &sources);
 	print_line(top,
-		   mem_printf("%s: %s samples in %.1f s, %s lost; source %s", lead->title,
-			      u128_text(lead->samples), u128_to_double(summary->duration_ns) / 1e9,
-			      u128_text(lead->lost), sources.len ? *sources.at : "unknown"));
+		   mem_printf("%s: %s sample%s in %.1f s, %s lost; source %s", lead->title,
+			      u128_text(lead->samples), text_plural(u128_to_double(lead->samples)),
+			      u128_to_double(summary->duration_ns) / 1e9, u128_text(lead->lost),
+			      sources.len ? *sources.at : "unknown"));
 	report_header_warn(summary, &notes);
 	if (!notes.texts.len && warnings->texts.len)
 		warn(&notes, "%s", *warnings->texts.at);

@@ -39,11 +39,11 @@ test_a_second_collector_is_refused_and_leaves_the_first_alone() {
 
 test_wrong_settings_name_their_line_and_touch_nothing() {
 	printf 'dir = d\r\n\r\nwindow = soon\r\n' >conf
-	refused 2 "conf:3: write a window .* not 'soon'" collect --config conf
+	refused 2 "conf:3: expected a window .* not 'soon'" collect --config conf
 	printf 'dir = d\nevent = cpu-clok\n' >conf
 	refused 2 'conf:2: .*cpu-clok' collect --config conf
 	refused 2 'cannot open missing' collect --config missing
-	refused 2 '--quota: write a quota' collect --dir d --quota 1K
+	refused 2 '--quota: expected a quota' collect --dir d --quota 1K
 	refused 2 'put --dir before a folder' collect d
 	[ ! -e d ]
 }

@@ -72,7 +72,7 @@ test_an_event_that_rises_from_nothing_fails_the_gate() {
 	echo 'f 1' | synthesize old/b packets=10 instructions=1 samples=0
 	echo 'f 1' | synthesize new packets=10 instructions=1
 	run 3 fieldprof diff --per packets --fail-above 100 old new
-	has err 'app f has instructions, where there were none'
+	has err 'app f has samples of instructions, and the old side has none at all'
 	lacks out nan
 }
 
@@ -88,8 +88,8 @@ test_two_versions_or_two_spans_of_one_folder() {
 	fieldprof diff --format csv --old 'until=2026-03-02 00:00:10' --new 'since=2026-03-02 00:00:10' field |
 		cmp - wanted
 	fieldprof diff --format csv --old firmware=1.4 --new firmware=1.5 --since 2026-01-01 field | cmp - wanted
-	refused 2 "'since' is given both" diff --old until=1h --new since=1h --since 2026-01-01 field
-	refused 2 "'firmware' is given both" diff --old firmware=1 --new firmware=2 --where firmware=1 field
+	refused 2 "'since' is selected twice" diff --old until=1h --new since=1h --since 2026-01-01 field
+	refused 2 "'firmware' is selected twice" diff --old firmware=1 --new firmware=2 --where firmware=1 field
 	run 1 fieldprof diff --fail-above 1 --old firmware=1.4 --new firmware=2.0 field
 	has err 'the new side has no samples'
 }
@@ -124,7 +124,7 @@ test_wrong_usage_is_explained() {
 	refused 2 'name two recordings' diff one
 	refused 2 'both --old and --new' diff --old firmware=1 field
 	refused 2 "--new: a selection is KEY=VALUE" diff --old firmware=1 --new 2 field
-	refused 2 'standard input cannot serve both' diff - -
+	refused 2 'standard input cannot be read twice' diff - -
 	refused 2 "points from 0 to 100, not 'much'" diff --fail-above much a b
 	refused 2 'text, csv, json or html' diff --format xml a b
 }

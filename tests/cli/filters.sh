@@ -41,9 +41,9 @@ test_a_filter_that_matches_nothing_lists_the_values() {
 
 test_filters_that_exclude_each_other_list_what_the_rest_leaves() {
 	two_versions
-	says "symbol=send that the other filters take; in those, symbol is one of 'parse'$" \
+	says "symbol=send among those that the other filters select; there, symbol is one of 'parse'$" \
 		--where firmware=1.4 --where symbol=send
-	says 'other filters take covers 2026-03-01T00:00:00Z to 2026-03-01T00:01:00Z$' \
+	says 'other filters select covers 2026-03-01T00:00:00Z to 2026-03-01T00:01:00Z$' \
 		--where firmware=1.4 --since 2026-03-02
 	says "firmware is one of" --where firmware=2 --where symbol=send
 	lacks err 'symbol'

@@ -46,13 +46,13 @@ test_a_board_with_another_event_is_left_out_and_that_is_said() {
 	folded first '-e cpu-clock' 'f 5'
 	csv --outliers board first.data fleet
 	equal "$(sed -n 2p out | cut -d, -f1)" pump-3
-	has err 'left out 1 of 5 that have no samples of cycles'
+	has err 'left out 1 of 5 candidates, for lack of samples of cycles'
 }
 
 test_outliers_need_several_boards_and_a_table_of_their_own() {
 	board 1 0
 	refused 1 'more than one board' report --outliers board fleet
-	refused 2 'columns of its own' report --outliers board --children fleet
+	refused 2 '--outliers cannot be combined' report --outliers board --children fleet
 	refused 2 'takes one key' report --outliers board,firmware fleet
 }
 

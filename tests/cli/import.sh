@@ -139,14 +139,14 @@ test_the_output_never_replaces_the_input() {
 }
 
 test_an_endless_line_is_refused() {
-	yes long | tr -d '\n' | rejects 'line 1: longer than 1048576 bytes'
+	yes long | tr -d '\n' | rejects 'line 1: the line is longer than 1048576 bytes'
 }
 
 test_a_stack_may_have_4096_frames_and_no_more() {
 	folded a '-e cycles' "$(repeated 4095 'f;')g 1"
 	csv --sort symbol a.data
 	rows g,1,1,100.0000
-	echo "$(repeated 4096 'f;')g 1" | rejects 'line 1: deeper than 4096'
+	echo "$(repeated 4096 'f;')g 1" | rejects 'line 1: the stack is deeper than 4096'
 }
 
 test_a_name_may_have_65535_bytes_and_no_more() {

@@ -98,7 +98,7 @@ test_per_uses_only_windows_that_have_both_the_event_and_the_counter() {
 	folded no_counter "-e $TIMER --pmu software" 'f 1000'
 	csv --sort pmu --per frames ./*.data
 	equal "$(cell out software $TIMER:per_frames)" $((written * 1000000 / 8)).0000
-	has err "leaves out the windows that do not have 'frames'"
+	has err "leaves out the windows that do not have the counter 'frames'"
 }
 
 test_per_makes_up_for_multiplexing_and_lost_samples() {

@@ -73,7 +73,7 @@ need_recording() {
 
 # The samples that record, in ./err, says it wrote.
 samples_written() {
-	sed -n 's/^fieldprof: wrote \([0-9]*\) samples.*/\1/p' err
+	sed -n 's/^fieldprof: wrote \([0-9]*\) sample.*/\1/p' err
 }
 
 # only_files NAME...: nothing else is here, such as a temporary file, besides out and err.

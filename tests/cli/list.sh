@@ -166,8 +166,8 @@ test_a_doubling_chain_is_sound_to_32_levels() {
 test_with_a_core_the_metrics_that_it_lacks_events_for_are_named() {
 	metrics m.json 'power=CPU_CLK' 'arm=L1D_CACHE' 'IPC=INST_SPEC / cycles'
 	run 0 fieldprof list --check m.json --core e500mc
-	is out 'm.json: metric arm: not on the e500mc: it needs the event L1D_CACHE' \
-		'm.json: metric IPC: not on the e500mc, which keeps the built-in one' \
+	is out 'm.json: metric arm: not available on the e500mc: it needs the event L1D_CACHE' \
+		'm.json: metric IPC: not available on the e500mc, which keeps the built-in metric' \
 		'1 file, 0 events, 3 metrics: no faults'
 }
 

@@ -36,7 +36,7 @@ test_a_value_from_few_samples_is_marked() {
 	run 0 fieldprof report --sort symbol insns.data cycles.data
 	has out ' ~0\.5000 +f$'
 	has out ' 2\.0000 +g$'
-	has out '^# ~ rests on fewer than 100 samples'
+	has out '^# ~ marks a metric that rests on fewer than 100 samples'
 	run 0 fieldprof report --sort symbol --format json insns.data cycles.data
 	has out '"f".*"IPC": 0.5000, "IPC:uncertain": true'
 	has out '"h".*"IPC": null'

@@ -58,7 +58,7 @@ test_each_of_several_runs_at_once_names_the_file_that_holds_its_samples() {
 	for name in a b c; do
 		cp $name.err err
 		written=$(samples_written)
-		csv --sort label:run "$(sed -n 's/.* samples to \([^ ]*\) .*/\1/p' $name.err)"
+		csv --sort label:run "$(sed -n 's/.* samples\{0,1\} to \([^ ]*\) .*/\1/p' $name.err)"
 		equal "$(cell out $name $TIMER:samples)" "$written"
 	done
 	is fieldprof.data.old precious
@@ -73,7 +73,7 @@ test_no_other_command_writes_over_a_recording_in_progress() {
 		fieldprof export --format folded -o busy a.data
 		fieldprof stat -e page-faults:u -o busy -- true'
 	for number in 1 2 3; do
-		has err "another run has busy, so this one goes to .*busy\.$number\$"
+		has err "another fieldprof is writing busy, so this one writes .*busy\.$number\$"
 	done
 	written=$(samples_written)
 	csv --sort pmu busy
@@ -88,7 +88,7 @@ test_a_counter_that_is_gone_at_the_end_gives_no_quotient() {
 	echo 100 >frames
 	record 0 --counter frames=frames -- rm frames
 	has err 'cannot read frames'
-	refused 1 "'frames' was not read throughout any" report --per frames
+	refused 1 "no window has a complete reading of the counter 'frames'" report --per frames
 }
 
 test_a_piped_recording_holds_every_sample_and_none_of_the_output_of_the_command() {

@@ -63,7 +63,7 @@ test_sorting_or_selecting_by_an_absent_key_says_so() {
 	has err "does not have 'label:site'"
 	rows ,,10,1000,100.0000
 	csv --where comm=app a.data
-	has err "do not have 'comm'"
+	has err "do not have the key 'comm'"
 	no_rows
 }
 

@@ -69,7 +69,7 @@ test_json_lists_the_nodes_with_their_depths_and_csv_is_refused() {
 	trees -g callee --format json --where symbol=send a.data
 	has out '"tree": \[$'
 	has out '"depth": 1, .*"symbol": "main", "inlined": false, "cycles:samples": 15,'
-	refused 2 'CSV has no place' report -g caller --format csv a.data
+	refused 2 'CSV cannot hold the call trees' report -g caller --format csv a.data
 	refused 2 "caller, callee or none, not 'a.data'" report -g a.data
 }
 

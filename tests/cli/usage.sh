@@ -32,7 +32,7 @@ test_a_wrong_option_is_named_with_what_is_wrong() {
 	refused 2 'no option -Z$' report --sort=dso -Zs
 	refused 2 '--children takes no value' report --children=yes
 	refused 2 '--all-cpus takes no value' record --all-cpus=1
-	refused 2 '--s could be --sort or --stdio or --since' report --s dso
+	refused 2 '--s is ambiguous: it could be --sort or --stdio or --since' report --s dso
 }
 
 test_a_missing_or_empty_value_is_refused() {
@@ -50,8 +50,8 @@ test_record_refuses_wrong_numbers() {
 }
 
 test_record_refuses_options_that_contradict() {
-	refused 2 'one of -F and -c' record -F 99 -c 100000 true
-	refused 2 'one of -a' record -a -p $$ true
+	refused 2 'either a rate \(-F\) or a period \(-c\)' record -F 99 -c 100000 true
+	refused 2 'one target: CPUs \(-a' record -a -p $$ true
 	refused 2 "'k' is given twice" record --label k=1 --label k=2 true
 }
 
@@ -75,13 +75,13 @@ test_report_refuses_wrong_values() {
 	refused 2 "KEY=VALUE, not 'nginx'" report --where nginx
 	refused 2 "text, csv or json, not 'xml'" report --format xml
 	refused 2 "0 to 100, not '101'" report --percent-limit 101
-	refused 2 "'absent' is none" report --sysroot absent
-	refused 2 "'absent' is none" top --sysroot absent
+	refused 2 "'absent' is not one" report --sysroot absent
+	refused 2 "'absent' is not one" top --sysroot absent
 }
 
 test_report_refuses_times_that_are_unclear_or_backwards() {
 	for time in 2026-02-30 01/02/2026 2026; do
-		refused 2 "'$time' is no date" report --since $time
+		refused 2 "'$time' is neither a date" report --since $time
 	done
 	refused 2 'later than --until' report --since 2026-03-02 --until 2026-03-01
 	refused 2 'later than --until' report --since 1h --until 2h

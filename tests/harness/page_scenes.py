@@ -154,7 +154,7 @@ def whole(browser, report):
 
 
 def thinned(browser, report):
-    margin = re.search(r"with callees may be off by about ([0-9.]+) points", browser.text("#dropped"))
+    margin = re.search(r"include callees have a margin of about ([0-9.]+) points", browser.text("#dropped"))
     assert margin and float(margin[1]) < 1, browser.text("#dropped")
     agrees_with_callees(browser, report, float(margin[1]))
 

@@ -49,7 +49,7 @@ function drawHeading() {
 	for (const [side, facts] of sides)
 		addText(part('facts'), 'div', side + (describeFacts(facts) || 'imported'));
 	part('notes').hidden = !notes.length;
-	addText(part('notes').firstElementChild, 'span', `${notes.length} note(s) on losses, fallbacks or stacks`);
+	addText(part('notes').firstElementChild, 'span', `${counted(notes.length, 'note')} on losses, fallbacks or stacks`);
 	for (const note of notes)
 		addText(part('notes').lastElementChild, 'li', note);
 }
@@ -69,9 +69,9 @@ function drawMargins() {
 	const stacks = margin(data.nodeThinning), own = margin(data.siteThinning);
 	part('dropped').textContent = [
 		data.comparison && 'Red has risen and blue has fallen, with all that it calls; grey is within sampling noise.',
-		stacks && 'To save space, a fair sample of the stacks stands for the rest; ' +
-			`shares with callees may be off by about ${stacks.toFixed(2)} points.`,
-		own && `Functions' own shares may be off by about ${own.toFixed(2)} points.`,
+		stacks && 'To save space, the stacks were thinned; ' +
+			`shares that include callees have a margin of about ${stacks.toFixed(2)} points.`,
+		own && `Functions' own shares have a margin of about ${own.toFixed(2)} points.`,
 		!stacks && !own && 'This page dropped no call path or function.',
 	].filter(Boolean).join(' ');
 }

@@ -112,6 +112,8 @@ function evaluate(program, count, seconds) {
 const percent = share => isFinite(share) ? `${(100 * share).toFixed(2)}%` : '-';
 
 const digits = new Intl.NumberFormat('en').format;
+/** @param {number} count @param {string} noun */
+const counted = (count, noun) => `${digits(count)} ${noun}${count === 1 ? '' : 's'}`;
 const fewDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 4 }).format;
 const compact = new Intl.NumberFormat('en', { maximumSignificantDigits: 4, notation: 'compact' }).format;
 

@@ -157,7 +157,7 @@ function drawTable() {
 	part('rows').textContent = [
 		`${Math.min(rows.length, table.limit)} of ${rows.length}`,
 		data.comparison && '* exceeds sampling noise',
-		uncertain && `~ rests on fewer than ${CERTAIN_SAMPLES} samples of an event`,
+		uncertain && `~ marks a metric that rests on fewer than ${CERTAIN_SAMPLES} samples of an event`,
 	].filter(Boolean).join('; ');
 	part('more').hidden = rows.length <= table.limit;
 }

@@ -152,7 +152,7 @@ function describeStep(index) {
 		step.reboots && `reboots: ${step.reboots}`,
 		gap && `after a gap of ${duration(gap / 1000)}`,
 		within && `${duration(within / 1000)} are missing`,
-		step.lost && `${step.lost} samples were lost`,
+		step.lost && `${counted(step.lost, 'sample')} lost`,
 	].filter(Boolean).join('\n');
 }
 

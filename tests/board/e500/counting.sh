@@ -94,7 +94,7 @@ test_a_command_is_counted_with_its_children_and_without_others() {
 
 test_metrics_that_do_not_fit_stay_with_the_module_and_say_so() {
 	run 0 fieldprof stat -e "$(raw_events "$COUNTERS")" -M IPC -o text -- split 100
-	has err 'its events count separately'
+	has err 'as a \{group\}; they count separately'
 	has text '^# Source +kmod'
 	has text '^IPC +0\.7[45]'
 }

@@ -140,11 +140,11 @@ test_a_group_may_fill_the_pmu_and_no_more() {
 test_a_plain_group_takes_the_perf_source_unless_the_module_is_named() {
 	needs_perf_source
 	run 0 fieldprof record -e '{cycles,page-faults}' -- split 50
-	has err 'cannot keep a group together; using perf_event_open'
+	has err 'cannot count events as a \{group\}; using perf_event_open'
 	has err 'source perf'
 	holds "$(total_of cycles samples) > 20 && $(total_of page-faults counted) > 10"
 	run 0 fieldprof record --source kmod -e '{cycles,page-faults}' -- split 50
-	has err 'its events count separately'
+	has err 'as a \{group\}; they count separately'
 	has err 'source kmod'
 }
 

@@ -58,7 +58,7 @@ test_a_cpu_that_has_stopped_its_tick_is_not_throttled() {
 test_the_shortest_period_is_throttled_and_says_so() {
 	fieldprof record -a -e cycles -c 100 -- split 200
 	holds "$(total throttled) > 0"
-	fieldprof report | has - '^# Note +cycles: throttled [0-9]+ times'
+	fieldprof report | has - '^# Note +cycles: throttled [0-9]+ times?,'
 	near "$(total count)" "$(total counted)" "$(total counted) / 20"
 	rows symbol
 	near "$(share sixty) / $(share thirty)" 2 0.3

@@ -110,7 +110,7 @@ test_names_never_come_from_the_vmlinux_of_another_build() {
 
 test_names_are_not_guessed_if_nothing_told_where_the_kernel_ran() {
 	record_random_numbers '--source perf' 'rmmod fieldprof'
-	has notes 'With KASLR.* fieldprof.ko'
+	has notes 'If the kernel uses KASLR.* fieldprof.ko'
 	for file in vmlinux System.map; do
 		report symbol --where 'dso=[kernel]' -k "$tree/$file"
 		equal "$(sed 1d out | grep -vc '+0x')" 0

@@ -147,9 +147,9 @@ test_a_function_that_cannot_be_shown_is_explained() {
 	refused 1 "'spin' has samples only where it is inlined" annotate spin
 	has err "such as 'work'"
 	folded a '-e cycles' 'main;lib`f 1'
-	refused 1 "no file says where 'f' lies in lib" annotate f a.data
+	refused 1 "no file that gives the address of 'f' in lib" annotate f a.data
 	refused 2 'is empty' annotate ''
-	refused 1 "no file says where 'f' lies in lib" annotate a.data
+	refused 1 "no file that gives the address of 'f' in lib" annotate a.data
 }
 
 test_without_a_symbol_it_takes_the_hottest_function_that_has_code() {

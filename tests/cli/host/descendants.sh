@@ -47,7 +47,7 @@ test_without_the_right_to_sample_cpus_the_rest_is_a_row_of_its_own() {
 	[ "$(id -u)" != 0 ] || set -- setpriv --bounding-set=-all --inh-caps=-all
 	! may_sample_cpus "$@" || skip "every user may sample whole CPUs"
 	"$@" fieldprof record -e $TIMER -c $PERIOD -- short_lives threads $REQUESTS 2>err || skip_if_forbidden
-	has err 'of those stand for work that could not be sampled'
+	has err 'that includes [0-9]+ samples? shown as .*: work that was counted but could not be sampled'
 	csv --sort symbol
 	holds "$(samples_in '[unsampled]') > 4 * $(samples_in housekeeping)"
 	near "$(column_sum out $TIMER:count)" "$(event_total fieldprof.data counted)" \

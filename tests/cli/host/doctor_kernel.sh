@@ -27,5 +27,5 @@ test_doctor_infers_a_missing_option_from_its_system_call() {
 
 test_doctor_refuses_wrong_usage() {
 	refused 2 "no operand, such as 'rootfs'" doctor rootfs
-	refused 2 "'absent' is none" doctor --sysroot absent
+	refused 2 "'absent' is not one" doctor --sysroot absent
 }

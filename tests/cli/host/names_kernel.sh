@@ -96,11 +96,11 @@ test_a_file_that_nothing_can_check_is_used_with_a_warning() {
 	echo "[kernel]@first $id 0x10" >frames
 	ask -k linux/System.map
 	is out second
-	has err 'nothing to check the file of -k by'
+	has err 'the file given with -k cannot be checked'
 	echo '[kernel]@first - 0x10' >frames
 	ask -k linux/vmlinux
 	is out second
-	has err 'nothing to check the file of -k by'
+	has err 'the file given with -k cannot be checked'
 	answers second -k linux/vmlinux -p 'landmarks:=LAST=20'
 }
 

@@ -38,7 +38,7 @@ test_odd_names_stay_text() {
 
 test_what_pprof_cannot_hold_or_a_terminal_show_is_refused() {
 	folded huge '-e cycles -c 2' 'f 4611686018427387904'
-	refused 1 "pprof's sums end at 2\^63" export --format pprof -o profile huge.data
+	refused 1 "pprof can only hold sums below 2\^63" export --format pprof -o profile huge.data
 	only_files huge.data
 	run 1 script -qec 'fieldprof export --format pprof huge.data' /dev/null
 	has out 'is a terminal'

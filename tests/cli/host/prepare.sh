@@ -17,7 +17,7 @@ library() {
 
 # prepares FILES TABLES MADE REMOVED [PATH...]
 prepares() {
-	wanted="^$1 file\(s\) have $2 table\(s\) of [0-9]+ bytes in /usr/lib/fieldprof/tables; $3 made, $4 removed$"
+	wanted="^$2 unwind tables? for $1 files?, [0-9]+ bytes in /usr/lib/fieldprof/tables; $3 made, $4 removed$"
 	shift 4
 	run 0 fieldprof prepare root "$@"
 	has out "$wanted"
@@ -120,7 +120,7 @@ test_paths_choose_files_and_are_followed_as_the_board_would() {
 	refused 1 'cannot read /bin/sh in root' prepare root /opt /bin/sh
 	ln -s loop root/loop
 	run 1 fieldprof prepare root /loop
-	has err 'cannot follow /loop in root'
+	has err 'cannot resolve the path /loop in root'
 	prepares 2 2 0 0 /lib/liba.so.1 /opt
 }
 

@@ -18,7 +18,7 @@ test_each_event_arrives_with_its_names_and_labels_and_only_once() {
 	serve
 	data one windows=3 instructions=1 board='pump "7"' firmware=1.4 label:rack-no.=2 label:board=x
 	push 0 one
-	has err 'sent 3 window\(s\) in 6 request'
+	has err 'sent 3 windows in 6 requests'
 	has accepted '^fieldprof:cycles:count:cycles:count board=pump "7",firmware=1.4,rack_no_=2,service_name=fieldprof\|app;main;parse\|'
 	csv --sort symbol one
 	equal "$(accepted_total ':cycles:.*;parse')" "$(cell out parse cycles:count)"
@@ -26,7 +26,7 @@ test_each_event_arrives_with_its_names_and_labels_and_only_once() {
 
 	data two
 	push 0 one two
-	has err 'sent 1 window\(s\) in 1 request\(s\); 3 had been sent before'
+	has err 'sent 1 window in 1 request; 3 had been sent before'
 	equal "$(accepted_total :cycles:)" 4000000000
 	push 0 --service other two
 	has accepted service_name=other
@@ -73,7 +73,7 @@ test_a_filter_by_names_that_were_missing_can_be_run_again_with_them() {
 	push 0 --where symbol=sixty --sysroot root
 	equal "$(accepted_total)" "$sixty"
 	push 0
-	has err 'left out samples of 1 .*--sysroot'
+	has err 'left out samples of 1 window, .*--sysroot'
 	push 0 --sysroot root
 	equal "$(accepted_total)" "$all"
 }
@@ -130,7 +130,7 @@ test_old_windows_are_refused_with_the_setting_to_change() {
 	data a-old windows=50
 	data b-new start=$(($(date +%s) - 100))
 	push 1 a-old b-new
-	explained 'refused 50 window.* older than an hour'
+	explained 'refused 50 windows .* from an hour ago'
 	has err 'validation.reject-older-than'
 	equal "$(statuses) $(accepted_total)" '400 200 1000000000'
 	data c-across windows=3 seconds=1500 start=$(($(date +%s) - 4500))
@@ -175,11 +175,11 @@ test_mistakes_are_explained_and_lose_nothing() {
 	refused 2 'needs a --url' push one
 	refused 2 'needs a --url' push --url file:///etc one
 	refused 2 'one word' push --url "$url" --tenant "$(printf 'a\nb: c')" one
-	refused 2 'takes no mark' push --url "$url" --where mark=x one
+	refused 2 'cannot select by mark' push --url "$url" --where mark=x one
 	echo 'Bearer abc' >token
 	refused 1 'more than one word' push --url "$url" --token-file token one
 	cp one kept
-	refused 1 'one:1: this is no receipt' push --url "$url" --state one one
+	refused 1 'one:1: this is not a line of push.s state file' push --url "$url" --state one one
 	cmp one kept
 	run 1 flock mine.lock fieldprof push --url "$url" --state mine one
 	explained 'another push'

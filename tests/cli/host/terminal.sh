@@ -14,7 +14,7 @@ test_a_recording_is_never_written_to_a_terminal() {
 		'import -e cycles -o - in'; do
 		on_terminal 1 "fieldprof $command"
 		has out 'is a terminal'
-		has out 'pipe -o - to a program'
+		has out "pipe '-o -' to a program"
 	done
 	only_files in
 }

@@ -24,7 +24,7 @@ test_paths_that_never_repeat_keep_their_share_as_they_age() {
 	replay fieldprof.data d 2
 	for _ in minutes hours days days2 days3; do
 		with_callees d
-		has err 'a fair sample of stacks'
+		has err 'stacks were thinned'
 		lacks out '\[other\]'
 		agrees interpreter
 		agrees checksum
@@ -53,7 +53,7 @@ test_the_collector_itself_keeps_that_share() {
 	many_paths 3
 	stop_collector
 	with_callees --where process=many_paths d
-	has err 'a fair sample of stacks'
+	has err 'stacks were thinned'
 	near "$(cell out interpreter $TIMER:children)" 70 5
 	near "$(cell out checksum $TIMER:children)" 30 5
 }
@@ -76,7 +76,7 @@ test_threads_with_names_of_their_own_lose_nothing_else() {
 	csv --sort process,comm d
 	has out '^named_threads,\[other\],'
 	has out '^named_threads,named_threads,'
-	has err 'rare threads with .* are called \[other\]'
+	has err 'rare threads with .* were combined as \[other\]'
 }
 
 test_a_long_recording_spells_its_stacks_out_again_and_loses_none() {
@@ -121,7 +121,7 @@ test_diff_allows_for_samples_that_a_filter_cannot_place() {
 	run 0 fieldprof diff --fail-above 0 --where process=app --per packets folded whole
 	run 0 fieldprof diff --fail-above 0 --where process=app whole folded
 	csv --where process=app folded
-	has err 'cannot tell whether samples under \[other\] .* they are 50.00% of all that may'
+	has err 'cannot tell whether samples under \[other\] .* they are 50.00% of all that could match'
 }
 
 # A counter shortens the windows to a second, so that the dictionary of stacks fills up several times.

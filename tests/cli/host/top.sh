@@ -28,7 +28,7 @@ is_restored() {
 test_keys_change_the_view_and_q_restores_the_terminal() {
 	start_top
 	shows 'q quit$'
-	has screen "^$TIMER: [0-9]+ samples in "
+	has screen "^$TIMER: [0-9]+ samples? in "
 	lacks screen 'noise|earlier'
 	pane send-keys l
 	shows ' dso$'

@@ -62,18 +62,20 @@ TEST(line_endings_case_spacing_quotes_and_comments_do_not_matter)
 
 TEST(a_mistake_names_its_line)
 {
-	assert_contains(refusal("\r\n\r\nwindow = soon\r\n"), "conf:3: write a window");
+	assert_contains(refusal("\r\n\r\nwindow = soon\r\n"), "conf:3: expected a window");
 	assert_contains(refusal("\r\rquota 64M"), "conf:3: write KEY = VALUE");
-	assert_contains(refusal("quota = 64"), "conf:1: write a quota");
-	assert_contains(refusal("quota = 1,5M"), "conf:1: write a quota");
-	assert_contains(refusal("quota = 64Mi"), "conf:1: write a quota");
-	assert_contains(refusal("memory = 1M"), "conf:1: write a cap");
+	assert_contains(refusal("quota = 64"), "conf:1: expected a quota");
+	assert_contains(refusal("quota = 1,5M"), "conf:1: expected a quota");
+	assert_contains(refusal("quota = 64Mi"), "conf:1: expected a quota");
+	assert_contains(refusal("memory = 1M"), "conf:1: expected a memory limit");
 	assert_contains(refusal("#\ndir ="), "conf:2: dir needs a value");
-	assert_contains(refusal("freq = 9\ncount = 100000"), "conf:2: conf:1 has set that");
-	assert_contains(refusal("label = a=1\nlabel = a = 2"), "conf:2: conf:1 has set that");
-	assert_contains(refusal("label = a"), "conf:1: write KEY=VALUE");
-	assert_contains(refusal("counter = board:khz_n=/x"), "conf:1: write a name");
-	assert_contains(refusal("on-file = scp 'a b"), "conf:1: write a command");
+	assert_contains(refusal("freq = 9\ncount = 100000"),
+			"conf:2: this setting was already given (conf:1)");
+	assert_contains(refusal("label = a=1\nlabel = a = 2"),
+			"conf:2: this setting was already given (conf:1)");
+	assert_contains(refusal("label = a"), "conf:1: expected KEY=VALUE");
+	assert_contains(refusal("counter = board:khz_n=/x"), "conf:1: expected a name");
+	assert_contains(refusal("on-file = scp 'a b"), "conf:1: expected a command");
 }
 
 TEST(a_file_of_zeroes_or_utf_16_is_not_taken_for_an_empty_one)
@@ -130,7 +132,8 @@ TEST(a_file_past_the_limits_is_refused_at_the_line_that_passes_them)
 {
 	char *lines = until_test_ends(mem_zalloc(1 << 20, 1)), *end = lines;
 
-	assert_contains(refusal(test_printf("\ndir = %16379s", "x")), "conf:2: longer than 16384");
+	assert_contains(refusal(test_printf("\ndir = %16379s", "x")),
+			"conf:2: the line is longer than 16384");
 	for (int i = 0; i < 2000; i++)
 		end += sprintf(end, "label = key%d=1\n", i);
 	assert_contains(refusal(lines), "conf:1025: more than 1024");

@@ -102,16 +102,16 @@ TEST(oprofiles_numbers_are_period_unit_mask_kernel_and_user)
 			    "CPU_CLK:u cycles:u cpu e500v2 4:1 3 7500 -kernel\n");
 	assert_string_equal(parse("CPU_CLK:5000000000:0:1:0"),
 			    "CPU_CLK:k cycles:k cpu e500v2 4:1 3 5000000000 -user\n");
-	assert_contains(parse("CPU_CLK:7500:0:0:0"), "select nothing");
-	assert_contains(parse("CPU_CLK:7500:1"), "select nothing");
+	assert_contains(parse("CPU_CLK:7500:0:0:0"), "give a period of 0, a unit mask, or neither");
+	assert_contains(parse("CPU_CLK:7500:1"), "give a period of 0, a unit mask, or neither");
 }
 
 TEST(an_e500_has_no_event_for_wraps_that_never_happen)
 {
 	put_e500(E500V2);
 	assert_contains(codes("PMC0_OVERFLOW"), "unknown event");
-	assert_contains(codes("r52"), "the driver lets none wrap");
-	assert_contains(codes("cpu/event=85/"), "the driver lets none wrap");
+	assert_contains(codes("r52"), "the driver lets no counter wrap");
+	assert_contains(codes("cpu/event=85/"), "the driver lets no counter wrap");
 	assert_string_equal(codes("r51,r56"), "4:51\n4:56\n");
 }
 
@@ -161,7 +161,7 @@ TEST(a_kind_of_core_that_cannot_count_an_event_is_named)
 	put_big_little();
 	assert_string_equal(codes("branches"),
 			    "8:c\nCortex-A72 (armv8_cortex_a72) cannot count branches, "
-			    "so its CPUs are left out of that\n");
+			    "so its CPUs are left out of that event\n");
 	assert_contains(codes("INST_SPEC"), "9:1b\nCortex-A53 (armv8_cortex_a53) cannot count");
 	assert_contains(codes("ref-cycles"), "cannot count ref-cycles");
 	assert_string_equal(codes("cortex-a72/r11/,armv8_cortex_a53/INST_RETIRED/"), "9:11\n8:8\n");

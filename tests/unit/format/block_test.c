@@ -80,8 +80,8 @@ TEST(a_file_cut_at_any_byte_gives_every_whole_window)
 		assert_int_equal(reading.err.code, blocks < 2 ? -ENODATA : 0);
 		assert_string_equal(
 			reading.warnings,
-			rest ? test_printf("a: cut short; skipped the unfinished last %zu bytes\n",
-					   rest) :
+			rest ? test_printf("a: cut short; skipped the unfinished last %zu %s\n",
+					   rest, rest == 1 ? "byte" : "bytes") :
 			       "");
 	}
 	for (size_t len = 0; len < FILE_HEADER_BYTES; len++)
@@ -93,7 +93,7 @@ static void assert_any_damage_leaves(unsigned int block, const char *rows)
 	bytes file = three_windows();
 	size_t start = block_offset(&file, block), end = block_offset(&file, block + 1);
 	const char *warning =
-		test_printf("x.data: skipped %zu damaged bytes, in 1 place(s)\n", end - start);
+		test_printf("x.data: skipped %zu damaged bytes, in 1 place\n", end - start);
 
 	for (size_t at = start; at <= end; at++) {
 		struct reading reading;

@@ -84,7 +84,7 @@ TEST(windows_that_cannot_be_counted_once_are_reported)
 	save_merged("b", 4, 6);
 	reading = read_recordings("a b");
 	assert_string_equal(reading.rows, "app merged 5\n-\n");
-	assert_contains(reading.warnings, "left out 2 window(s)");
+	assert_contains(reading.warnings, "left out 2 windows,");
 }
 
 TEST(a_folder_is_searched_to_any_depth_and_may_hold_other_things)

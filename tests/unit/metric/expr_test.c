@@ -59,11 +59,11 @@ TEST(division_by_zero_and_unknown_values_give_no_value)
 
 TEST(an_error_names_its_column)
 {
-	CHECK_ALL({ "", "column 1: expected a name, a number or '(', but it ends" },
+	CHECK_ALL({ "", "column 1: expected a name, a number or '(', but the expression ends" },
 		  { "a + * b", "column 5: expected a name, a number or '(', not '* b'" },
-		  { "(a", "column 3: expected ')', but it ends" },
+		  { "(a", "column 3: expected ')', but the expression ends" },
 		  { "a b", "column 3: expected an operator, not 'b'" },
-		  { "a if b", "column 7: expected 'else', but it ends" },
+		  { "a if b", "column 7: expected 'else', but the expression ends" },
 		  { "min(a)", "column 6: expected ',', not ')'" },
 		  { " #cpus", "column 2: expected a literal such as #num_cpus, not '#cpus'" });
 }
