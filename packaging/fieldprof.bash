@@ -26,7 +26,7 @@ _fieldprof() {
 	[ "$option" != = ] || option=${COMP_WORDS[COMP_CWORD - 2]}
 	[[ " ${COMP_WORDS[*]::COMP_CWORD} " != *' -- '* ]] || return 0
 	if ((COMP_CWORD == 1)) || [ "$command" = help ]; then
-		words="--help --version $("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')"
+		words="--help --version $("$program" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p')"
 	elif words=$(_fieldprof_values "$program" "$command" "$option" 2>/dev/null); then
 		[[ $word != *,* ]] || listed=${word%,*},
 	elif [[ $word = -* ]]; then

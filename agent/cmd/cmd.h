@@ -12,9 +12,21 @@
 #define EXIT_USAGE 2
 #define DEFAULT_RECORDING "fieldprof.data"
 
+/* The headings under which 'fieldprof --help' lists the commands. */
+enum cmd_task {
+	TASK_SET_UP,
+	TASK_MEASURE,
+	TASK_COLLECT,
+	TASK_READ,
+	TASK_EXCHANGE,
+	NR_CMD_TASKS
+};
+
 struct cmd {
 	const char *name;
+	enum cmd_task task;
 	const char *purpose;
+	/* At most 80 columns. The man page and bash completion are made from it; see packaging/. */
 	const char *help;
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);

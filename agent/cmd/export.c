@@ -187,20 +187,36 @@ static int run(int argc, char **argv)
 	return status;
 }
 
+/* clang-format off */
 const struct cmd cmd_export = {
 	.name = "export",
+	.task = TASK_EXCHANGE,
 	.purpose = "write recordings as a web page, or in another tool's format",
 	.help = "usage: fieldprof export --format FORMAT [OPTION...] [RECORDING...]\n"
-		"\n" QUERY_HELP_OPERANDS "\n"
-		"      --format html       one file with a flame graph, a table and a timeline\n"
-		"      --format pprof      every event, with mappings, lines and labels\n"
-		"      --format folded     lines of 'comm;outer;inner COUNT', for one event. COUNT is in\n"
-		"                          samples if all have one period, and otherwise in events\n"
-		"  -e, --event EVENT       the one to write, or to show first (default: the first)\n"
-		"  -M, --metrics NAME,...  for html (default: the usual ones that can be had)\n"
-		"  -o, --output FILE       (default: standard output)\n"
-		"      --no-inline         leave out inlined functions\n" QUERY_HELP "\n"
+		"\n"
+		"Writes recordings as a web page, or in a format that other tools read.\n"
+		"\n"
+		QUERY_HELP_OPERANDS
+		"\n"
+		"What to write:\n"
+		"      --format html       one HTML file with a flame graph, table and timeline\n"
+		"      --format pprof      a pprof profile of all events, with lines and labels\n"
+		"      --format folded     lines of 'comm;outer;inner COUNT' for one event, as\n"
+		"                          flamegraph.pl reads; COUNT is in samples if they all\n"
+		"                          have the same period, and otherwise in events\n"
+		"  -o, --output FILE       write to FILE (default: standard output)\n"
+		"  -e, --event EVENT       the event to write as folded stacks, or to show first\n"
+		"                          in the other formats (default: the first recorded)\n"
+		"  -M, --metrics NAME,...  the metrics in the HTML page (default: the usual ones\n"
+		"                          whose events were recorded)\n"
+		"      --inline            count inlined functions as frames (the default)\n"
+		"      --no-inline         count only real calls as frames\n"
+		"\n"
+		QUERY_HELP
+		"\n"
+		"Examples:\n"
 		"  fieldprof export --format html -o pump.html field/\n"
 		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,
 };
+/* clang-format on */

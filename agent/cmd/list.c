@@ -247,20 +247,26 @@ static int run(int argc, char **argv)
 
 const struct cmd cmd_list = {
 	.name = "list",
-	.purpose = "show and search the events and metrics; check files of them",
+	.task = TASK_SET_UP,
+	.purpose = "show the events and metrics of this board, or of another core",
 	.help = "usage: fieldprof list [events|metrics] [WORD...] [OPTION...]\n"
 		"       fieldprof list --check [--core NAME] FILE...\n"
 		"\n"
-		"Shows those with every WORD in their name, aliases, groups or description.\n"
+		"Lists the events and metrics that -e and -M accept. With WORDs, it lists only\n"
+		"those that have every WORD in their name, aliases, groups or description.\n"
 		"A ! marks what this board cannot count.\n"
 		"\n"
-		"      --core NAME      for another core, such as e500v2 or cortex-a53, or for imx8m\n"
-		"      --catalog PATH   add a file or folder in perf's JSON format; may repeat\n"
-		"                       (default $FIELDPROF_CATALOG)\n"
-		"      --format FORMAT  text, csv or json\n"
-		"      --check          report every fault in such files or folders; with --core,\n"
-		"                       also the metrics that the core lacks events for\n"
+		"      --core NAME         list those of another core, such as e500v2 or\n"
+		"                          cortex-a53, or of an SoC, such as imx8m\n"
+		"      --format FORMAT     text (the default), csv or json\n"
 		"\n"
+		"Your own events and metrics:\n"
+		"      --catalog PATH      add a file or folder in perf's JSON format; may repeat\n"
+		"                          (default $FIELDPROF_CATALOG)\n"
+		"      --check             report every mistake in each such FILE or folder; with\n"
+		"                          --core, also the metrics that the core cannot count\n"
+		"\n"
+		"Examples:\n"
 		"  fieldprof list metrics tlb\n"
 		"  fieldprof list events l2 miss --core e6500\n",
 	.run = run,

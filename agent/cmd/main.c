@@ -18,13 +18,47 @@ static const struct cmd *command_at(size_t index)
 	return analysis_commands ? analysis_commands[index - ARRAY_SIZE(field_commands)] : NULL;
 }
 
+static void print_commands(enum cmd_task task, FILE *out)
+{
+	static const char *const headings[NR_CMD_TASKS] = {
+		[TASK_SET_UP] = "Get a board ready",
+		[TASK_MEASURE] = "Measure now, on the board",
+		[TASK_COLLECT] = "Profile unattended, in the field",
+		[TASK_READ] = "Read recordings",
+		[TASK_EXCHANGE] = "Work with other tools",
+	};
+	bool is_first = true;
+
+	for (size_t i = 0; i < NR_COMMANDS; i++) {
+		const struct cmd *cmd = command_at(i);
+
+		if (!cmd || cmd->task != task)
+			continue;
+		if (is_first)
+			fprintf(out, "\n%s:\n", headings[task]);
+		is_first = false;
+		fprintf(out, "  %-9s %s\n", cmd->name, cmd->purpose);
+	}
+}
+
 static void print_usage(FILE *out)
 {
-	fputs("usage: fieldprof COMMAND [OPTION...]\n\n", out);
-	for (size_t i = 0; i < NR_COMMANDS; i++)
-		if (command_at(i))
-			fprintf(out, "  %-8s %s\n", command_at(i)->name, command_at(i)->purpose);
-	fputs("\n'fieldprof COMMAND --help' tells more.\n", out);
+	fputs("usage: fieldprof COMMAND [OPTION...]\n"
+	      "\n"
+	      "fieldprof shows where an embedded Linux board's CPU time goes.\n",
+	      out);
+	for (enum cmd_task task = 0; task < NR_CMD_TASKS; task++)
+		print_commands(task, out);
+	fputs("\n"
+	      "To begin, check the board and record ten seconds of everything that it runs:\n"
+	      "    fieldprof doctor\n"
+	      "    fieldprof record -g -a --duration 10s\n"
+	      "Then copy " DEFAULT_RECORDING " to the workstation, and read it there:\n"
+	      "    fieldprof report --sysroot ROOTFS " DEFAULT_RECORDING "\n"
+	      "\n"
+	      "'fieldprof COMMAND --help' describes a command and its options.\n"
+	      "'fieldprof --version' prints the version.\n",
+	      out);
 }
 
 static const struct cmd *find_command(const char *name)

@@ -47,18 +47,22 @@ static int run(int argc, char **argv)
 	return status;
 }
 
+/* clang-format off */
 const struct cmd cmd_mark = {
 	.name = "mark",
+	.task = TASK_COLLECT,
 	.purpose = "have the collector keep the last 30 s and the next 5 s in detail",
 	.help = "usage: fieldprof mark [--dir DIR] TEXT\n"
 		"\n"
-		"Saves that span in windows of 100 ms, which are never merged. Marks must be 35 s\n"
-		"apart, and after ten in a row there may be one an hour.\n"
+		"Tells the running collector to keep the last 30 s and the next 5 s in detail,\n"
+		"under the name TEXT. They are saved as slices of 100 ms, which are never merged.\n"
+		"Marks must be 35 s apart, and after ten in a row only one an hour is allowed.\n"
 		"\n"
-		"      --dir DIR         the collector's folder (default " COLLECT_DEFAULT_DIR ")\n"
+		"      --dir DIR           the collector's folder (default " COLLECT_DEFAULT_DIR ")\n"
 		"\n"
-		"  fieldprof mark 'audio dropout'\n"
-		"  fieldprof report --where 'mark=audio dropout' --timeline 100ms " COLLECT_DEFAULT_DIR
-		"\n",
+		"Examples:\n"
+		"  fieldprof mark 'audio stall'\n"
+		"  fieldprof report --where 'mark=audio stall' " COLLECT_DEFAULT_DIR "\n",
 	.run = run,
 };
+/* clang-format on */

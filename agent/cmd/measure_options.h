@@ -34,25 +34,42 @@ enum {
 	{ "call-graph", required_argument, NULL, 'g' }
 /* clang-format on */
 
-#define SAMPLING_HELP                                                                              \
-	"  -e, --event EVENT,... cycles, r0c, CPU_CLK:45000; add :u or :k for user or kernel\n"    \
-	"                        code alone (default: cycles or, with no PMU, a timer)\n"          \
-	"                        '{cycles,instructions}:S' reads all at the first one's samples\n" \
-	"  -M, --metrics NAME,... also the events that these metrics or groups need\n"             \
-	"      --catalog PATH    more events and metrics, in perf's JSON; may repeat\n"            \
-	"  -F, --freq HZ         samples a second, for each event and CPU (default 997)\n"         \
-	"  -c, --count PERIOD    a sample for exactly every PERIOD events\n"                       \
-	"  -g                    call stacks too; there is no method to choose\n"                  \
-	"      --source SOURCE   kmod or perf (default: kmod, if the module is loaded)\n"
+#define SAMPLING_HELP                                                                      \
+	"What to sample:\n"                                                                \
+	"  -e, --event EVENT,...   events, such as cycles, r0c or CPU_CLK:45000; add :u\n" \
+	"                          or :k for only user or kernel code (default: cycles,\n" \
+	"                          or a timer if there is no working PMU).\n"              \
+	"                          '{cycles,instructions}:S' reads the whole group at\n"   \
+	"                          each sample of its first event\n"                       \
+	"  -M, --metrics NAME,...  also sample the events that these metrics need\n"       \
+	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"  \
+	"  -F, --freq HZ           samples a second for each event and CPU, or max\n"      \
+	"                          (default 997)\n"                                        \
+	"  -c, --count PERIOD      take a sample every PERIOD events, instead of -F\n"     \
+	"  -g                      record call stacks\n"                                   \
+	"      --call-graph MODE   the same as -g; perf's MODE is ignored\n"               \
+	"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"          \
+	"                          (default: kmod if the module is loaded)\n"
+
+#define TARGET_HELP                                                                        \
+	"TARGET is one of these (default -a):\n"                                           \
+	"  -a, --all-cpus          everything that runs\n"                                 \
+	"  -C, --cpu CPUS          everything on these CPUs, as in 0,2-3\n"                \
+	"  -p, --pid PID,...       these processes, with their threads and new children\n" \
+	"  -t, --tid TID,...       only these threads\n"
+
+#define LABELS_HELP                                                                      \
+	"      --label KEY=VALUE   store a label to sort and select by; may repeat\n"    \
+	"      --counter NAME=FILE store how much the number in FILE grows, such as a\n" \
+	"                          count of packets, for 'report --per'; may repeat\n"
 
 #define MEASURE_HELP                                                                      \
-	"TARGET, which is -a if none is given:\n"                                         \
-	"  -a, --all-cpus        everything that runs\n"                                  \
-	"  -C, --cpu CPUS        everything on these CPUs, as in 0,2-3\n"                 \
-	"  -p, --pid PIDS        these processes, their threads and their new children\n" \
-	"  -t, --tid TIDS        these threads alone\n"                                   \
-	"      --duration TIME   stop after 10s, 500ms or 2h; Ctrl-C stops at any time\n" \
-	"  -- COMMAND...         run it and measure it; with one of the above, until it ends\n"
+	TARGET_HELP                                                                       \
+	"  -- COMMAND...           run COMMAND and measure it; after one of the above,\n" \
+	"                          measure that target until COMMAND ends\n"              \
+	"\n"                                                                              \
+	"When to stop (Ctrl-C stops at any time):\n"                                      \
+	"      --duration TIME     stop after a time such as 10s, 500ms or 2h\n"
 
 struct measure {
 	name_vec event_lists;

@@ -32,18 +32,30 @@ enum {
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
-#define QUERY_HELP_OPERANDS \
-	"A RECORDING is a file, a folder or - (default " DEFAULT_RECORDING ").\n"
+#define QUERY_HELP_OPERANDS                                                          \
+	"A RECORDING is a file, a collector's folder, a folder of those, or - for\n" \
+	"standard input (default " DEFAULT_RECORDING ").\n"
 
-#define QUERY_HELP                                                                               \
-	"  -i, --input RECORDING   the same as an operand\n"                                     \
-	"      --where KEY=VALUE   only such samples; repeat a key for any of its values,\n"     \
-	"                          which may have the shell's wildcards: 'comm=kworker*'\n"      \
-	"      --since TIME        a UTC date such as '2026-03-01 12:30', @SECONDS, boot+10m,\n" \
-	"      --until TIME        or 1h30m before the end\n"                                    \
-	"      --sysroot DIR       the board's files, for names; may repeat (also --symfs)\n"    \
-	"  -k, --vmlinux FILE      the kernel's vmlinux or System.map\n"                         \
-	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
+#define QUERY_HELP                                                                         \
+	"Which samples to read:\n"                                                         \
+	"  -i, --input RECORDING   another way to name a RECORDING, as in perf\n"          \
+	"      --where KEY=VALUE   only samples with this value of a report's sort key;\n" \
+	"                          wildcards work, as in 'comm=kworker*'; repeat a key\n"  \
+	"                          to allow several values\n"                              \
+	"      --since TIME        only from this time on: a UTC date such as\n"           \
+	"                          '2026-03-01 12:30', @SECONDS since 1970, boot+10m,\n"   \
+	"                          or a duration such as 1h30m back from the end\n"        \
+	"      --until TIME        only up to this time, written as for --since\n"         \
+	"\n"                                                                               \
+	"Where to find names:\n"                                                           \
+	"      --sysroot DIR       a folder with the board's programs and libraries,\n"    \
+	"                          best unstripped; may repeat\n"                          \
+	"      --symfs DIR         perf's name for --sysroot\n"                            \
+	"  -k, --vmlinux FILE      the vmlinux or System.map of the board's kernel\n"      \
+	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"  \
+	"\n"                                                                               \
+	"For perf's users:\n"                                                              \
+	"      --stdio             accepted and ignored\n"
 
 /* An option_handler for QUERY_OPTIONS, whose context is a struct query. */
 int take_query_option(void *context, int option, const char *argument, struct error *err);

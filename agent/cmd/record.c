@@ -235,17 +235,28 @@ static int run(int argc, char **argv)
 	return status;
 }
 
+/* clang-format off */
 const struct cmd cmd_record = {
 	.name = "record",
+	.task = TASK_MEASURE,
 	.purpose = "sample a command, some processes or the whole system",
-	.help = "usage: fieldprof record [OPTION...] TARGET\n"
-		"\n" SAMPLING_HELP
-		"      --label K=V       stored, to sort and select by; may repeat\n"
-		"      --counter N=FILE  store how much the number in FILE grows; may repeat\n"
-		"  -o, --output FILE     - for standard output (default " DEFAULT_RECORDING ");\n"
-		"                        the previous file is kept as FILE.old\n"
-		"\n" MEASURE_HELP "\n"
-		"  fieldprof record -- gzip -k big.log\n"
+	.help = "usage: fieldprof record [OPTION...] [TARGET]\n"
+		"\n"
+		"Samples a command, some processes or the whole system, and writes a recording.\n"
+		"Read it with 'fieldprof report', on the board or on a workstation.\n"
+		"\n"
+		SAMPLING_HELP
+		"\n"
+		MEASURE_HELP
+		"\n"
+		"What to write:\n"
+		"  -o, --output FILE       the recording (default " DEFAULT_RECORDING "), or - for\n"
+		"                          standard output; an earlier FILE is kept as FILE.old\n"
+		LABELS_HELP
+		"\n"
+		"Examples:\n"
+		"  fieldprof record -g -- gzip -k big.log\n"
 		"  fieldprof record -a --duration 10s -o - | ssh desk 'cat >board.data'\n",
 	.run = run,
 };
+/* clang-format on */

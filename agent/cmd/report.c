@@ -229,27 +229,53 @@ static int run(int argc, char **argv)
 	return status;
 }
 
+/* clang-format off */
 const struct cmd cmd_report = {
 	.name = "report",
-	.purpose = "show where the samples of recordings fell",
+	.task = TASK_READ,
+	.purpose = "show where the time went, by function or any other key",
 	.help = "usage: fieldprof report [OPTION...] [RECORDING...]\n"
-		"\n" QUERY_HELP_OPERANDS "\n"
-		"  -s, --sort KEY,...      comm, process, pid, tid, dso, symbol, srcline, context, cpu,\n"
-		"                          pmu, board, firmware, boot, mark, label:K\n"
-		"                          (default " DEFAULT_KEYS ")\n"
-		"  -M, --metrics NAME,...  metrics or groups for each line (default: IPC, if it can be had)\n"
-		"      --children          add each line's share with all that it calls\n"
-		"  -g, --call-graph ORDER  a tree below each line: 'caller' goes from callers to what they\n"
-		"                          call, and 'callee' from the line to its callers\n"
-		"      --no-inline         show no inlined functions in trees and --children\n"
-		"      --percent-limit P   leave out lines and branches that are below P in every event\n"
-		"                          (default 0 for lines, 0.5 for branches)\n"
-		"      --timeline STEP     load, metrics and top functions for each 1h, 10m or 100ms\n"
-		"      --outliers KEY      rank each board, say, by how far it is from the rest\n"
-		"      --per-pmu           keep the counts of each kind of core apart\n"
-		"      --per COUNTER       add events for each unit of a recorded --counter\n"
-		"      --format FORMAT     text, csv or json\n" QUERY_HELP "\n"
+		"\n"
+		"Shows where the samples of one or more recordings fell, as a table with a row\n"
+		"for each function, or for other sort keys.\n"
+		"\n"
+		QUERY_HELP_OPERANDS
+		"\n"
+		"Rows and columns:\n"
+		"  -s, --sort KEY,...      the keys that make a row (default " DEFAULT_KEYS "):\n"
+		"                          comm, process, pid, tid, dso, symbol, srcline,\n"
+		"                          context, cpu, pmu, board, firmware, boot, mark, or\n"
+		"                          label:KEY\n"
+		"      --percent-limit P   hide rows and branches below P percent in every event\n"
+		"                          (default 0 for rows, 0.5 for branches of call trees)\n"
+		"  -M, --metrics NAME,...  show these metrics, or groups of metrics, for each row\n"
+		"                          (default: IPC, if its events were recorded)\n"
+		"      --per-pmu           show each kind of core separately, as on big.LITTLE\n"
+		"      --per NAME          show the cost of each packet, frame or other unit\n"
+		"                          counted by 'record --counter NAME=FILE'\n"
+		"      --format FORMAT     text (the default), csv or json\n"
+		"\n"
+		"Callers and callees, if call stacks were recorded:\n"
+		"      --children          add each row's share including all that it calls\n"
+		"      --no-children       leave that column out (the default)\n"
+		"  -g, --call-graph ORDER  show a call tree below each row: 'caller' starts at\n"
+		"                          the outermost caller, 'callee' at the row's function,\n"
+		"                          and 'none' shows no tree\n"
+		"      --inline            count inlined functions as frames (the default)\n"
+		"      --no-inline         count only real calls as frames\n"
+		"\n"
+		"Other views:\n"
+		"      --timeline STEP     show the load, metrics and busiest functions for each\n"
+		"                          step of time, such as 1h, 10m or 100ms\n"
+		"      --outliers KEY      rank each board, or each value of another sort key, by\n"
+		"                          how much its profile differs from the rest\n"
+		"\n"
+		QUERY_HELP
+		"\n"
+		"Examples:\n"
 		"  fieldprof report --sort dso --where comm=nginx\n"
-		"  fieldprof report --children -g caller --sysroot output/staging board.data\n",
+		"  fieldprof report --children -g caller --sysroot output/staging board.data\n"
+		"  fieldprof report --timeline 1h --since 1d /var/lib/fieldprof\n",
 	.run = run,
 };
+/* clang-format on */

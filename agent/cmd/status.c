@@ -225,16 +225,23 @@ static int run(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/* clang-format off */
 const struct cmd cmd_status = {
 	.name = "status",
-	.purpose = "tell whether the collector runs, and what its folder holds",
+	.task = TASK_COLLECT,
+	.purpose = "show whether the collector is running, and what its folder holds",
 	.help = "usage: fieldprof status [--dir DIR] [--format FORMAT]\n"
 		"\n"
-		"      --dir DIR         the collector's folder, or a copy (default " COLLECT_DEFAULT_DIR
-		")\n"
-		"      --format FORMAT   text, csv or json\n"
+		"Shows whether the collector is running and what it costs, and what its folder\n"
+		"holds: the dates, the space used, and the samples stored and lost.\n"
 		"\n"
+		"      --dir DIR           the collector's folder, or a copy of it\n"
+		"                          (default " COLLECT_DEFAULT_DIR ")\n"
+		"      --format FORMAT     text (the default), csv or json\n"
+		"\n"
+		"Examples:\n"
 		"  fieldprof status\n"
 		"  fieldprof status --dir pump-7 --format json\n",
 	.run = run,
 };
+/* clang-format on */

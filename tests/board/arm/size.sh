@@ -14,7 +14,7 @@ test_a_build_for_the_field_records_and_has_no_readers() {
 	cp "$PROGRAMS/../../fieldprof-field" work
 	"$TESTS/../boards/run" "$BOARD" --dir work -- './fieldprof-field --help >help &&
 		./fieldprof-field record -e cpu-clock -- ls -R /sys >/dev/null && fieldprof report >report'
-	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' work/help | xargs)" 'record stat collect mark status doctor'
+	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' work/help | xargs)" 'doctor record stat collect mark status'
 	has work/report '^# cpu-clock'
 }
 

@@ -6,7 +6,7 @@
 test_each_command_has_a_sound_man_page_with_its_options_and_examples() {
 	"$top/packaging/man/from-help" fieldprof .
 	mandoc -T lint -W warning ./*.1 "$top"/packaging/man/*.[15]
-	for command in $(fieldprof --help | awk '/^  / { print $1 }'); do
+	for command in $(fieldprof --help | awk '/^  [a-z]/ { print $1 }'); do
 		has "$top/packaging/man/fieldprof.1" "^\.BR.* $command( |$)"
 		mandoc -T ascii "fieldprof-$command.1" | sed 's/.\x08//g' >page
 		sed -n '/^EXAMPLES/,$p' page | has - "^ +fieldprof $command"
