@@ -238,7 +238,7 @@ static int take_entry(struct settings *settings, const struct setting_key *key, 
 	if (!*value)
 		return error_set(err, -EINVAL, "%s needs a value", key->name);
 	if (rival && key->repeat != REPEAT_LIST)
-		return error_set(err, -EINVAL, "this setting was already given (%s)", rival->place);
+		return error_set(err, -EINVAL, "this setting conflicts with %s", rival->place);
 	config_add(&settings->entries, key->name, value, place);
 	return key->take ? key->take(settings, vec_last(&settings->entries)->value, err) : 0;
 }

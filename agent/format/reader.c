@@ -151,7 +151,7 @@ static int survey_input(struct reader *reader, const struct input *input, struct
 		return ret;
 
 	if (!scanner->size && input->named)
-		warn(reader->warnings, "%s: empty", input->path);
+		warn(reader->warnings, "%s: the file is empty", input->path);
 	if (scanner->damaged_places)
 		warn(reader->warnings, "%s: skipped %llu damaged byte%s, in %llu place%s",
 		     input->path, scanner->damaged_bytes, text_plural(scanner->damaged_bytes),

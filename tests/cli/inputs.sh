@@ -88,7 +88,7 @@ test_what_is_missing_or_no_recording_is_named_and_nothing_is_printed() {
 	refused 1 'stacks.folded: not a fieldprof recording' report a.data stacks.folded
 	refused 1 'absent.data: No such file' report a.data absent.data
 	refused 1 'no whole window' report empty.data
-	has err 'empty.data: empty'
+	has err 'empty.data: the file is empty'
 }
 
 test_an_endless_stream_of_something_else_is_refused() {

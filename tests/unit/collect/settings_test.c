@@ -70,9 +70,9 @@ TEST(a_mistake_names_its_line)
 	assert_contains(refusal("memory = 1M"), "conf:1: expected a memory limit");
 	assert_contains(refusal("#\ndir ="), "conf:2: dir needs a value");
 	assert_contains(refusal("freq = 9\ncount = 100000"),
-			"conf:2: this setting was already given (conf:1)");
+			"conf:2: this setting conflicts with conf:1");
 	assert_contains(refusal("label = a=1\nlabel = a = 2"),
-			"conf:2: this setting was already given (conf:1)");
+			"conf:2: this setting conflicts with conf:1");
 	assert_contains(refusal("label = a"), "conf:1: expected KEY=VALUE");
 	assert_contains(refusal("counter = board:khz_n=/x"), "conf:1: expected a name");
 	assert_contains(refusal("on-file = scp 'a b"), "conf:1: expected a command");
