@@ -8,6 +8,7 @@
 #include "elf/go_module.h"
 #include "elf/identity.h"
 #include "elf/symtab.h"
+#include "unwind/architectures.h"
 
 #define MAX_POINTS 200
 #define POINT_ALIGN 4
@@ -85,7 +86,11 @@ static void examine_stacks(const struct object *object, struct code *code, const
 					       100 });
 		return;
 	}
-	flaw.percent = unruled_percent(object, code, text);
+	if (architecture_of(&object->elf))
+		flaw.percent = unruled_percent(object, code, text);
+	else
+		flaw = (struct flaw){ "stacks", "this build has no unwinder for its architecture",
+				      "check it with a build without FIELD_ONLY=1", 100 };
 	if (flaw.percent)
 		vec_push(flaws, flaw);
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "unwind/powerpc_bss_plt.h"
 #include "unwind/code_map.h"
 
 #define SPARE_CELLS 4
@@ -12,7 +11,8 @@ void code_map_init(struct code_map *map, const struct insn_set *set, struct code
 	*map = (struct code_map){ .set = set, .shift = set->align_shift };
 	code_window_load(&map->window, code, range);
 	map->window.len &= ~(BIT(map->shift) - 1);
-	map->window.got_blrl = bss_plt_find_blrl(code);
+	if (set->find_got_blrl)
+		map->window.got_blrl = set->find_got_blrl(code);
 	if (set->inline_veneers)
 		set->inline_veneers(code, &map->window);
 	map->cells = mem_zalloc((map->window.len >> map->shift) + SPARE_CELLS, sizeof(*map->cells));

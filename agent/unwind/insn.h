@@ -144,6 +144,8 @@ struct insn_set {
 	/* Optional. See unwind/erratum_veneer.h. */
 	void (*inline_veneers)(struct code *code, struct code_window *window);
 	bool (*is_veneer)(struct code *code, u64 address);
+	/* Optional. See unwind/powerpc_bss_plt.h. */
+	u64 (*find_got_blrl)(struct code *code);
 };
 
 extern const struct insn_set insn_set_arm, insn_set_arm64, insn_set_powerpc;

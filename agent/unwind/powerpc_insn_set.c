@@ -4,6 +4,7 @@
  * saved return address. So what matters is whether a function has its frame just now, and whether
  * the return address is in that place, in lr, or on its way between them.
  */
+#include "unwind/powerpc_bss_plt.h"
 #include "unwind/skim.h"
 #include "unwind/table_builder.h"
 
@@ -489,4 +490,5 @@ const struct insn_set insn_set_powerpc = {
 	.signal_rule = signal_rule,
 	.helper_frame = helper_frame,
 	.add_longjmps = add_longjmps,
+	.find_got_blrl = bss_plt_find_blrl,
 };

@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 
-#include "unwind/powerpc_bss_plt.h"
+#include "unwind/architectures.h"
 #include "unwind/arm64_cfi_body.h"
 #include "unwind/cfi_rules.h"
 #include "unwind/code_ranges.h"
-#include "unwind/code_scan.h"
 #include "unwind/eh_return.h"
 #include "unwind/go_rules.h"
 #include "unwind/insn_rules.h"
 #include "unwind/table_maker.h"
-#include "unwind/x86_rules.h"
 
 /* Work is counted in units of about a hundred instructions. */
 #define STEP_WORK 7000
@@ -22,31 +20,8 @@
 #define MAX_PROGRAM_BYTES (4U << 20)
 #define MAX_PADDING_BYTES 64
 
-typedef void scanner(struct table_builder *builder, const struct code_window *window, u32 at,
-		     u32 end);
-
-struct machine {
-	u16 number;
-	u8 return_shift;
-	const struct cfi_columns *columns; /* NULL if .eh_frame is not used */
-	scanner *scan, *scan_eh_return; /* for all the code */
-	const struct insn_set *insn_set; /* for code without an FDE; NULL on x86-64 */
-};
-
-static const struct cfi_columns arm64_columns = { 31, 29, CFI_NO_COLUMN, 30, true };
-static const struct cfi_columns x86_64_columns = { 7, 6, 3, 16, false };
-
-static const struct machine machines[] = {
-	{ EM_ARM, 1, .scan = scan_arm_contexts, .insn_set = &insn_set_arm },
-	{ EM_PPC, 2, .scan = scan_powerpc_contexts, .scan_eh_return = eh_return_scan_powerpc,
-	  .insn_set = &insn_set_powerpc },
-	{ EM_AARCH64, 2, &arm64_columns, scan_arm64, eh_return_scan_arm64,
-	  .insn_set = &insn_set_arm64 },
-	{ EM_X86_64, 0, &x86_64_columns, scan_x86_64, eh_return_scan_x86_64, NULL },
-};
-
 struct table_maker {
-	const struct machine *machine;
+	const struct architecture *arch;
 	struct table_builder builder;
 	u32 segment_start, segment_end;
 	struct address_range all_code;
@@ -63,14 +38,6 @@ struct table_maker {
 	bool is_done;
 };
 
-static const struct machine *machine_of(const struct elf *elf)
-{
-	array_for_each(machine, machines)
-		if (machine->number == elf->machine)
-			return machine;
-	return NULL;
-}
-
 static struct address_range widened(const struct table_maker *maker, struct address_range range,
 				    u64 before, u64 after)
 {
@@ -83,20 +50,21 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	u64 offset = (u64)part << FIELDPROF_PART_BITS;
 	struct address_range offsets = { offset, offset + FIELDPROF_PART_BYTES };
 	const struct elf_segment *segment = code_segment_at(code, offsets);
-	const struct machine *machine = machine_of(code_elf(code));
+	const struct architecture *arch = architecture_of(code_elf(code));
 	struct table_maker *maker;
 	u64 bias;
 
-	if (!machine || !segment || part >= FIELDPROF_MAX_PARTS)
+	if (!arch || !segment || part >= FIELDPROF_MAX_PARTS)
 		return NULL;
 	maker = mem_new(struct table_maker);
-	maker->machine = machine;
+	maker->arch = arch;
 	maker->segment_start = segment->offset;
 	maker->segment_end = segment->offset + segment->file_bytes;
 	maker->all_code = code_range_in(code, segment);
 	bias = segment->address - segment->offset;
-	table_builder_init(&maker->builder, offset + bias, machine->return_shift);
-	bss_plt_add_rules(&maker->builder, code, bias);
+	table_builder_init(&maker->builder, offset + bias, arch->return_shift);
+	if (arch->add_bss_plt)
+		arch->add_bss_plt(&maker->builder, code, bias);
 	offsets = range_overlap(offsets,
 				(struct address_range){ maker->segment_start, maker->segment_end });
 	maker->wanted =
@@ -107,15 +75,15 @@ struct table_maker *table_maker_new(struct code *code, u32 part)
 	maker->is_done = !range_bytes(maker->wanted);
 	maker->scanned_to = maker->wanted.start;
 	maker->ruled_to = maker->all_code.start;
-	if (machine->columns && !maker->is_done)
+	if (arch->columns && !maker->is_done)
 		fde_list_init(&maker->fdes, code, maker->wanted);
-	if (machine->number != EM_PPC)
-		maker->go = go_rules_new(machine->insn_set);
+	if (arch->has_go)
+		maker->go = go_rules_new(arch->insn_set);
 	return maker;
 }
 
 /* Returns the work done. The @scans end with NULL, and see @range and what lies in @around. */
-static int run_scanners(struct table_maker *maker, struct code *code, scanner *const *scans,
+static int run_scanners(struct table_maker *maker, struct code *code, code_scanner *const *scans,
 			struct address_range range, struct address_range around)
 {
 	struct code_window window;
@@ -131,10 +99,10 @@ static int run_scanners(struct table_maker *maker, struct code *code, scanner *c
 /* At the edges of the part, what a scanner looks for may lie across. */
 static int scan_some(struct table_maker *maker, struct code *code)
 {
-	const struct machine *machine = maker->machine;
+	const struct architecture *arch = maker->arch;
 	struct address_range range = { maker->scanned_to,
 				       MIN(maker->scanned_to + SCAN_BYTES, maker->wanted.end) };
-	scanner *const scans[] = { machine->scan, machine->scan_eh_return, NULL };
+	code_scanner *const scans[] = { arch->scan, arch->scan_eh_return, NULL };
 
 	maker->scanned_to = range.end;
 	range = widened(maker, range,
@@ -166,23 +134,23 @@ static bool is_padding(const struct insn_set *set, struct code *code, struct add
 /* Takes on the code up to @end, which no FDE describes. */
 static int begin_gap(struct table_maker *maker, struct code *code, u64 end)
 {
-	const struct machine *machine = maker->machine;
+	const struct architecture *arch = maker->arch;
 	struct address_range gap = { maker->ruled_to, end };
 	struct address_range wanted = range_overlap(gap, maker->wanted);
-	struct address_range targets = { maker->all_code.start,
-					 MAX(maker->all_code.end, bss_plt_end(code)) };
+	struct address_range targets = maker->all_code;
 
 	maker->ruled_to = end;
 	if (!range_bytes(wanted))
 		return 1;
-	if (!machine->insn_set) {
-		maker->x86_gap = x86_rules_new(code, wanted, gap);
+	if (arch->x86_rules) {
+		maker->x86_gap = arch->x86_rules->start(code, wanted, gap);
 		return GAP_WORK;
 	}
-	if (is_padding(machine->insn_set, code, gap))
+	if (is_padding(arch->insn_set, code, gap))
 		return 1;
-	maker->gap =
-		insn_rules_new(machine->insn_set, code, wanted, gap, targets, &maker->exported);
+	if (arch->bss_plt_end)
+		targets.end = MAX(targets.end, arch->bss_plt_end(code));
+	maker->gap = insn_rules_new(arch->insn_set, code, wanted, gap, targets, &maker->exported);
 	return GAP_WORK;
 }
 
@@ -204,10 +172,10 @@ static bool begin_function(struct table_maker *maker, struct code *code,
 {
 	struct frame_layout body;
 
-	if (maker->machine->number != EM_AARCH64 || maker->builder.traced ||
+	if (maker->arch->elf_machine != EM_AARCH64 || maker->builder.traced ||
 	    !cfi_tells_only_body(code, &maker->fde, &body))
 		return false;
-	maker->gap = insn_rules_new(&insn_set_arm64, code, wanted, maker->fde.function,
+	maker->gap = insn_rules_new(maker->arch->insn_set, code, wanted, maker->fde.function,
 				    maker->all_code, &maker->exported);
 	insn_rules_know_function(maker->gap, &body);
 	return true;
@@ -224,7 +192,7 @@ static int add_fde(struct table_maker *maker, struct code *code)
 		maker->program_bytes += bytes;
 		table_builder_start_function(&maker->builder, fde->function.start);
 		if (!begin_function(maker, code, wanted))
-			cfi_rules_add(&maker->builder, code, maker->machine->columns, fde, wanted);
+			cfi_rules_add(&maker->builder, code, maker->arch->columns, fde, wanted);
 	}
 	fde->function = (struct address_range){};
 	return FDE_WORK + (maker->gap ? GAP_WORK : bytes / 2);
@@ -256,12 +224,13 @@ static int advance(struct table_maker *maker, struct code *code)
 
 bool table_maker_step(struct table_maker *maker, struct code *code)
 {
+	const struct x86_rules_ops *x86 = maker->arch->x86_rules;
 	int budget = STEP_WORK;
 
 	while (budget > 0 && !maker->is_done) {
 		if (maker->x86_gap) {
-			if (!x86_rules_step(maker->x86_gap, &maker->builder, &budget)) {
-				x86_rules_free(maker->x86_gap);
+			if (!x86->step(maker->x86_gap, &maker->builder, &budget)) {
+				x86->free(maker->x86_gap);
 				maker->x86_gap = NULL;
 			}
 		} else if (!maker->gap) {
@@ -284,7 +253,8 @@ struct fieldprof_table *table_maker_finish(struct table_maker *maker)
 		table->code_end = maker->segment_end;
 	}
 	insn_rules_free(maker->gap);
-	x86_rules_free(maker->x86_gap);
+	if (maker->x86_gap)
+		maker->arch->x86_rules->free(maker->x86_gap);
 	go_rules_free(maker->go);
 	vec_free(&maker->exported.offsets);
 	fde_list_free(&maker->fdes);

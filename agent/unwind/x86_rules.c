@@ -57,8 +57,8 @@ struct x86_rules {
 	bool has_left_case; /* perhaps */
 };
 
-struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
-				struct address_range stretch)
+static struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
+				       struct address_range stretch)
 {
 	struct x86_rules *rules = mem_new(struct x86_rules);
 	u64 start = wanted.start - MIN(wanted.start - stretch.start, INSN_MARGIN_BYTES);
@@ -522,7 +522,7 @@ static bool advance(struct x86_rules *rules, struct table_builder *builder)
 	return true;
 }
 
-bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int *budget)
+static bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int *budget)
 {
 	while (rules->phase != DONE && *budget > 0) {
 		u32 before = rules->trial.work;
@@ -537,10 +537,8 @@ bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int 
 	return rules->phase != DONE;
 }
 
-void x86_rules_free(struct x86_rules *rules)
+static void x86_rules_free(struct x86_rules *rules)
 {
-	if (!rules)
-		return;
 	x86_trial_free(&rules->trial);
 	vec_free(&rules->after_calls);
 	vec_free(&rules->far_defaults);
@@ -548,3 +546,9 @@ void x86_rules_free(struct x86_rules *rules)
 	vec_free(&rules->calls);
 	free(rules);
 }
+
+const struct x86_rules_ops x86_rules_ops = {
+	.start = x86_rules_new,
+	.step = x86_rules_step,
+	.free = x86_rules_free,
+};

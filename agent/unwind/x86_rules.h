@@ -8,12 +8,15 @@
 
 struct x86_rules;
 
-/* Rules are wanted for @wanted. It lies in @stretch, which begins and ends between functions. */
-struct x86_rules *x86_rules_new(struct code *code, struct address_range wanted,
-				struct address_range stretch);
-/* Returns whether there is more to do, once it has spent *@budget. */
-bool x86_rules_step(struct x86_rules *rules, struct table_builder *builder, int *budget);
-/* Takes NULL. */
-void x86_rules_free(struct x86_rules *rules);
+struct x86_rules_ops {
+	/* Rules are wanted for @wanted. It lies in @stretch, which begins and ends between functions. */
+	struct x86_rules *(*start)(struct code *code, struct address_range wanted,
+				   struct address_range stretch);
+	/* Returns whether there is more to do, once it has spent *@budget. */
+	bool (*step)(struct x86_rules *rules, struct table_builder *builder, int *budget);
+	void (*free)(struct x86_rules *rules);
+};
+
+extern const struct x86_rules_ops x86_rules_ops;
 
 #endif
