@@ -60,9 +60,16 @@ char *catalog_unpack(void)
 	return text;
 }
 
-json_t *catalog_file_read(const struct catalog_file *file, const char *text, json_error_t *error)
+bool catalog_next_file(const char *unpacked, struct catalog_file *file)
 {
-	return json_loadb(text + file->offset, file->bytes, JSON_REJECT_DUPLICATES, error);
+	file->path = file->path ? file->text + strlen(file->text) + 1 : unpacked;
+	file->text = file->path + strlen(file->path) + 1;
+	return *file->path;
+}
+
+json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error)
+{
+	return json_loads(file->text, JSON_REJECT_DUPLICATES, error);
 }
 
 void catalog_init(struct catalog *catalog)
@@ -74,12 +81,12 @@ void catalog_init(struct catalog *catalog)
 	*catalog = (struct catalog){ .loose = mem_check(json_array()),
 				     .standards = mem_check(json_object()),
 				     .unknown = core_new("") };
-	for (const struct catalog_file *file = catalog_files; file->path; file++) {
-		char *folder = mem_strndup(file->path, strcspn(file->path, "/"));
+	for (struct catalog_file file = {}; catalog_next_file(text, &file);) {
+		char *folder = mem_strndup(file.path, strcspn(file.path, "/"));
 		struct core *core = catalog_add_core(catalog, folder);
 
-		if (!strcmp(text_basename(file->path), ENTRIES_CORE_FILE))
-			core->facts = catalog_file_read(file, text, NULL);
+		if (!strcmp(text_basename(file.path), ENTRIES_CORE_FILE))
+			core->facts = catalog_file_read(&file, NULL);
 		free(folder);
 	}
 	free(text);
@@ -185,15 +192,15 @@ static void read_built_in(struct core *core)
 
 	core->built_in = mem_check(json_array());
 	core->standards = mem_check(json_object());
-	for (const struct catalog_file *file = catalog_files; file->path; file++) {
+	for (struct catalog_file file = {}; catalog_next_file(text, &file);) {
 		json_t *entries;
 
-		if (strncmp(file->path, core->name, len) != 0 || file->path[len] != '/' ||
-		    !strcmp(file->path + len + 1, ENTRIES_CORE_FILE))
+		if (strncmp(file.path, core->name, len) != 0 || file.path[len] != '/' ||
+		    !strcmp(file.path + len + 1, ENTRIES_CORE_FILE))
 			continue;
-		entries = catalog_file_read(file, text, NULL);
+		entries = catalog_file_read(&file, NULL);
 		index_standards(core->standards, entries);
-		if (!catalog_only_defines(file->path))
+		if (!catalog_only_defines(file.path))
 			json_array_extend(core->built_in, entries);
 		json_decref(entries);
 	}

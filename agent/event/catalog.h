@@ -26,19 +26,24 @@ struct catalog {
 	struct core *unknown; /* stands for any core that is not in @cores */
 };
 
-/* Generated from events/, and ended by a NULL path. */
-extern const struct catalog_file {
-	const char *path;
-	u32 offset; /* in the unpacked text */
-	u32 bytes;
-} catalog_files[];
+/*
+ * What events/embed makes: one zstd frame, as the files take half the room if packed together. It
+ * holds the path and then the text of each, as C strings, and ends with an empty path.
+ */
 extern const char catalog_packed[];
 extern const size_t catalog_packed_bytes;
 
-/* Returns the text of all of them, to free(). Packed together, they take half the room. */
+struct catalog_file {
+	const char *path; /* below events/ */
+	const char *text;
+};
+
+/* Returns the content of that frame, to free(). */
 char *catalog_unpack(void);
+/* Steps through the files of @unpacked. @file starts zeroed. Returns false after the last. */
+bool catalog_next_file(const char *unpacked, struct catalog_file *file);
 /* Returns its JSON, or NULL with @error, which may be NULL, filled in. */
-json_t *catalog_file_read(const struct catalog_file *file, const char *text, json_error_t *error);
+json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error);
 
 void catalog_init(struct catalog *catalog);
 void catalog_free(struct catalog *catalog);

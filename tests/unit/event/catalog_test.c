@@ -6,14 +6,14 @@ TEST(every_file_is_valid_json)
 {
 	const char *text = until_test_ends(catalog_unpack());
 
-	assert_non_null(catalog_files[0].path);
-	for (const struct catalog_file *file = catalog_files; file->path; file++) {
+	assert_true(catalog_next_file(text, &(struct catalog_file){}));
+	for (struct catalog_file file = {}; catalog_next_file(text, &file);) {
 		json_error_t error;
-		json_t *json = catalog_file_read(file, text, &error);
+		json_t *json = catalog_file_read(&file, &error);
 
 		if (!json)
-			fail_msg("events/%s: %s", file->path, error.text);
-		assert_int_equal(json_is_object(json), !!strstr(file->path, "/core.json"));
+			fail_msg("events/%s: %s", file.path, error.text);
+		assert_int_equal(json_is_object(json), !!strstr(file.path, "/core.json"));
 		json_decref(json);
 	}
 }
