@@ -3,6 +3,8 @@
 #ifndef BASE_VEC_H
 #define BASE_VEC_H
 
+#include <stdint.h>
+
 #include "base/mem.h"
 
 #define VEC(type)           \
@@ -16,15 +18,21 @@
 NEVER_NULL void *vec_grow(void *at, size_t *cap, size_t want, size_t size);
 /* The same, and zeroes items until there are @want. */
 NEVER_NULL void *vec_extend(void *at, size_t *len, size_t *cap, size_t want, size_t size);
+/* These take any VEC. The first adds an item and returns it, to be filled in. */
+NEVER_NULL void *vec_append(void *vec, size_t size);
+void vec_release(void *vec);
+
+/* Refuses to compile unless @v points to a VEC. */
+#define vec_checked(v) ((void)sizeof(char[sizeof(*(v)) == 3 * sizeof((v)->cap) ? 1 : -1]), (v))
 
 #define vec_reserve(v, want) \
 	((v)->at = vec_grow((v)->at, &(v)->cap, (want), sizeof(__typeof__(*(v)->at))))
 
-#define vec_push(v, ...)                                    \
-	do {                                                \
-		__typeof__(*(v)->at) item_ = (__VA_ARGS__); \
-		vec_reserve(v, (v)->len + 1);               \
-		(v)->at[(v)->len++] = item_;                \
+#define vec_push(v, ...)                                                                      \
+	do {                                                                                  \
+		__typeof__(*(v)->at) item_ = (__VA_ARGS__);                                   \
+		*(__typeof__((v)->at))vec_append(vec_checked(v), sizeof(__typeof__(item_))) = \
+			item_;                                                                \
 	} while (0)
 
 #define vec_last(v) (&(v)->at[(v)->len - 1])
@@ -39,8 +47,10 @@ NEVER_NULL void *vec_extend(void *at, size_t *len, size_t *cap, size_t want, siz
 		&(v)->at[index_];                                                       \
 	})
 
-#define vec_for_each(item, v) \
-	for (__typeof__((v)->at[0]) *item = (v)->at; item && item < (v)->at + (v)->len; item++)
+/* It compares numbers, as an empty one has no pointer to add to. */
+#define vec_for_each(item, v)                        \
+	for (__typeof__((v)->at[0]) *item = (v)->at; \
+	     (uintptr_t)item < (uintptr_t)(v)->at + (v)->len * sizeof(__typeof__(*item)); item++)
 
 #define vec_sort(v, compare)                                                             \
 	do {                                                                             \
@@ -48,12 +58,7 @@ NEVER_NULL void *vec_extend(void *at, size_t *len, size_t *cap, size_t want, siz
 			qsort((v)->at, (v)->len, sizeof(__typeof__(*(v)->at)), compare); \
 	} while (0)
 
-#define vec_free(v)                      \
-	do {                             \
-		free((v)->at);           \
-		(v)->at = NULL;          \
-		(v)->len = (v)->cap = 0; \
-	} while (0)
+#define vec_free(v) vec_release(vec_checked(v))
 
 typedef VEC(u32) u32_vec;
 /* Borrows its strings. */
