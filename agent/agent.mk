@@ -66,21 +66,21 @@ sources_of = $(addprefix agent/,$(filter %.c,$(foreach feature,$1,$($(feature)))
 compile = $(CC) $(sysroot) $(cppflags) $(needed_cflags) $(warnings) $(optimize) -ffp-contract=off \
 	-ffunction-sections -fdata-sections $(CPPFLAGS) $(CFLAGS) -MMD -MP
 link = $(CC) $(sysroot) $(static) -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
-libraries = $(foreach feature,$(features),-Wl,-u,feature_$(feature) $(filter -l%,$($(feature)))) \
+libraries_with = $(foreach feature,$1,-Wl,-u,feature_$(feature) $(filter -l%,$($(feature)))) \
 	$(needed_libraries) -lm
+libraries = $(call libraries_with,$(features))
 
 agent_sources := $(filter-out $(call sources_of,$(filter-out $(features),$(all_features))),\
 	$(wildcard agent/*/*.c))
 library_objects := $(patsubst %.c,$O/%.o,$(filter-out agent/cmd/%,$(agent_sources))) $O/events.o
 command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources)))
-field_objects := $(filter-out %/analysis_commands.o,$(command_objects))
 event_files := $(sort $(wildcard events/*/*.json))
 
 .PHONY: agent
 agent: $O/fieldprof
 
 $O/compiler: FORCE
-	$(call remember,$(CC) $(sysroot) $(CPPFLAGS) $(CFLAGS) $(if $(for_board),small) $(VERSION))
+	$(call remember,$(CC) $(sysroot) $(static) $(CPPFLAGS) $(CFLAGS) $(if $(for_board),small) $(VERSION))
 
 $O/linker: FORCE
 	$(call remember,$(static) $(FIELD_ONLY) $(LDFLAGS) $(features) $(library_objects))
@@ -106,8 +106,13 @@ $O/events.o: $O/events.c $O/compiler
 $O/libagent.a: $(library_objects) $O/linker
 	$Qrm -f $@ && $(AR) rcs $@ $(library_objects)
 
-$O/fieldprof: $(if $(filter-out 0,$(FIELD_ONLY)),$(field_objects),$(command_objects))
-$O/fieldprof-field: $(field_objects)
-$O/fieldprof $O/fieldprof-field: $O/libagent.a
+include agent/field.mk
+
+ifeq ($(filter-out 0,$(FIELD_ONLY)),)
+$O/fieldprof: $(command_objects) $O/libagent.a
 	$(call show,LD)
-	$Q$(link) -o $@ $(filter %.o,$^) $O/libagent.a $(libraries)
+	$Q$(link) -o $@ $(command_objects) $O/libagent.a $(libraries)
+else
+$O/fieldprof: $O/fieldprof-field $O/linker
+	$Qcp $< $@
+endif

@@ -14,13 +14,14 @@ quick_jobs() {
 		job beside here board/beside/*.sh
 		job guides here guides/*.sh
 		job go here board/go/stacks.sh:stripped
+		job field-only here board/field_only/agent.sh
 		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
-		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
-			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
+		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power}.sh \
+			board/arm/size.sh:'libraries|refused' board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -57,6 +58,7 @@ thorough_jobs() {
 		job go here board/go/stacks.sh
 		job assorted here board/assorted/stacks.sh
 		job guides here guides/*.sh
+		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		;;
 	qemu-arm)

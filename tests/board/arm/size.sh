@@ -1,9 +1,12 @@
 # shellcheck shell=sh
 # What the board's build takes, and what it says of the features that it leaves out.
 
-test_it_is_small_and_needs_three_libraries() {
+test_it_is_small() {
 	"$TESTS/bench/sizes" "$BOARD" >sizes
 	equal "$(grep -c ' met$' sizes)" 2
+}
+
+test_it_needs_three_libraries() {
 	equal "$(readelf -d "$PROGRAMS/../../fieldprof" | sed -n 's/.*NEEDED.*\[lib\(.*\)\.so.*/\1/p' | sort | xargs)" \
 		'c jansson m mnl zstd'
 }

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the agent of FIELD_ONLY=1, from objects of its own in $O/field. agent.mk includes this.
+
+field_commands := main cmd measure_options progress record stat collect mark status doctor
+field_features := $(filter unpack,$(features))
+not_in_field := $(foreach folder,cmd query view page exchange,agent/$(folder)/%) \
+	$(call sources_of,$(filter-out $(field_features),$(all_features)))
+field_sources := $(field_commands:%=agent/cmd/%.c) $(filter-out $(not_in_field),$(agent_sources))
+field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o
+
+# Those of the flags in $1 with which this toolchain links a program, and says nothing.
+accepted = $(foreach flag,$1,$(if $(shell echo 'int main(void) { return 0; }' | \
+	$(link) $(flag) -xc - -o $O/field/probe$$$$ 2>&1 || echo no; rm -f $O/field/probe$$$$),,$(flag)))
+# once VARIABLE,FLAGS: asks the toolchain only when a recipe first needs the answer.
+once = $(eval $1 := $$(shell mkdir -p $O/field)$$(call accepted,$2))$($1)
+
+# On arm64 the tiny code model takes one instruction for an address instead of two. It reaches 1 MiB,
+# which is too little if libraries are linked in, or if CFLAGS makes the code larger.
+has_shared_zstd = $(filter /%,$(shell $(link) -print-file-name=libzstd.so))
+may_be_large = $(static)$(filter -O% -fsanitize=% -static%,$(CFLAGS) $(LDFLAGS))
+tiny_model = $(if $(may_be_large),,$(if $(has_shared_zstd),-mcmodel=tiny))
+field_flags = $(if $(for_board),$(call once,field_flags,-flto -flto-partition=one -fomit-frame-pointer \
+	-fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops $(tiny_model)))
+# Each of these turns off something that gives up size for speed even at -Os.
+field_cold_flags = $(if $(for_board),$(call once,field_cold_flags,-fno-move-loop-invariants -fno-tree-loop-im \
+	-fno-tree-dominator-opts -fno-thread-jumps -fno-shrink-wrap -fno-caller-saves -fno-guess-branch-probability))
+
+$O/field/%.o: cppflags += -DFIELD_ONLY
+$O/field/%.o: optimize += $(field_flags) $(if $(filter $(hot_sources:%=agent/%.c),$<),-O2,$(field_cold_flags))
+
+$O/field/%.o: %.c $O/compiler agent/field.mk | $O/checked
+	$(call show,CC)
+	@mkdir -p $(@D)
+	$Q$(compile) -c -o $@ $<
+
+# The cores of another architecture are left out, and so are the descriptions, which only 'list' shows.
+triple = $(shell $(CC) $(CFLAGS) -dumpmachine)
+foreign_cpuids = $(if $(filter arm% aarch64%,$(triple)),,-e '"midr:') $(if $(filter powerpc% ppc%,$(triple)),,-e '"pvr:')
+foreign_cores = $(dir $(shell grep -l $(foreign_cpuids) events/*/core.json))
+
+$O/field/events.c: events/embed $(event_files) $(wildcard events/*/) $O/compiler | $O/checked
+	@mkdir -p $(@D)
+	$Qevents/embed --no-descriptions $(filter-out $(addsuffix %,$(foreign_cores)),$(event_files)) >$@
+
+$O/field/events.o: $O/field/events.c agent/field.mk
+	$(call show,CC)
+	$Q$(compile) -c -o $@ $<
+
+$O/fieldprof-field: $(field_objects) $O/linker
+	$(call show,LD)
+	$Q$(link) $(optimize) $(field_flags) -ffp-contract=off -o $@ $(field_objects) $(call libraries_with,$(field_features))
