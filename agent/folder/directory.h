@@ -2,6 +2,10 @@
 /*
  * folder/directory.h: a collector's directory: its lock, its files, and the space that they take.
  * Every change to the disk is made here, in an order that a power cut may end anywhere.
+ *
+ * A merge writes a scratch file, syncs it, renames it, syncs the directory, and only then unlinks
+ * its sources. So the next run has only to remove the scratch file, and any file whose serial
+ * numbers lie within a merged file's.
  */
 #ifndef FOLDER_DIRECTORY_H
 #define FOLDER_DIRECTORY_H

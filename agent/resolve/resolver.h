@@ -4,6 +4,9 @@
  *
  * A sample that needs a file to be opened, or a table to be loaded or made, waits. So the sink gets
  * them in no order of time.
+ *
+ * The resolver owns the dictionary. Whoever keeps a closed window copies it into a dictionary of
+ * its own, so that the resolver can start afresh between windows.
  */
 #ifndef RESOLVE_RESOLVER_H
 #define RESOLVE_RESOLVER_H

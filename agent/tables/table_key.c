@@ -1,4 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A build ID alone would give a patched binary the original's tables, so the key adds a
+ * fingerprint: of the machine, the layout of the executable segments, and their bytes. Of large
+ * code it reads only a few probes, to stay cheap. A patch between those is left to
+ * table_code_sum(), which is checked when the binary's modification time is not the table's.
+ */
 #include <elf.h>
 #include <endian.h>
 #include <string.h>
