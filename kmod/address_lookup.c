@@ -15,7 +15,6 @@ struct late_unlock {
 };
 
 static DEFINE_PER_CPU(struct late_unlock, late_unlocks);
-unsigned long pages_in_first_bank __ro_after_init;
 
 static void unlock_late(struct irq_work *work)
 {
@@ -32,8 +31,6 @@ void __init address_lookup_init(void)
 
 	for_each_possible_cpu(cpu)
 		init_irq_work(&per_cpu(late_unlocks, cpu).work, unlock_late);
-	while (IS_ENABLED(CONFIG_ARM) && pfn_valid(ARCH_FIRST_PFN + pages_in_first_bank))
-		pages_in_first_bank++;
 }
 
 void address_lookup_exit(void)

@@ -8,11 +8,7 @@
 #ifndef FIELDPROF_DEFERRED_WALK_H
 #define FIELDPROF_DEFERRED_WALK_H
 
-#include <linux/sizes.h>
-
 #include "ring.h"
-
-#define DEFERRED_WALK_MAX_BYTES SZ_2K
 
 #ifdef CONFIG_ARM
 /*

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Nothing in a System.map says which build it belongs to. The parameter "landmarks" has a line of
- * "function address" for places all over the kernel's text, against which a map can be checked.
+ * Two module parameters that give addresses of kernel functions, as lines of "function address", so
+ * that a System.map can name the samples of a kernel without KALLSYMS.
+ *
+ * "anchor" has one function, which shows where KASLR has put the kernel. "landmarks" has functions
+ * from all over the kernel's text, which show whether the map belongs to this build.
  */
 #include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/sched.h>
 #include <linux/string.h>
 
 /*
@@ -46,10 +50,19 @@ static int get_landmarks(char *buffer, const struct kernel_param *param)
 	return len;
 }
 
-static int set_landmarks(const char *text, const struct kernel_param *param)
+static int get_anchor(char *buffer, const struct kernel_param *param)
+{
+	if (!capable(CAP_SYSLOG))
+		return -EPERM;
+	return scnprintf(buffer, PAGE_SIZE, "schedule %lx\n", (unsigned long)schedule);
+}
+
+static int refuse_to_set(const char *text, const struct kernel_param *param)
 {
 	return -EPERM;
 }
 
-module_param_call(landmarks, set_landmarks, get_landmarks, NULL, 0400);
+module_param_call(anchor, refuse_to_set, get_anchor, NULL, 0400);
+MODULE_PARM_DESC(anchor, "read-only: a kernel function and its address");
+module_param_call(landmarks, refuse_to_set, get_landmarks, NULL, 0400);
 MODULE_PARM_DESC(landmarks, "read-only: kernel functions and their addresses");

@@ -1,31 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
-#include <linux/sched.h>
 
-#include "driver_choice.h"
+#include "address_lookup.h"
 #include "capture.h"
 #include "compat.h"
+#include "driver_choice.h"
 #include "module_layout.h"
-#include "address_lookup.h"
 #include "netlink.h"
-#include "task_filter.h"
+#include "page_tables.h"
 #include "stack_walk.h"
-
-/* Without KALLSYMS nothing else says where KASLR has put the kernel. */
-static int get_anchor(char *buffer, const struct kernel_param *param)
-{
-	if (!capable(CAP_SYSLOG))
-		return -EPERM;
-	return scnprintf(buffer, PAGE_SIZE, "schedule %lx\n", (unsigned long)schedule);
-}
-
-static int set_anchor(const char *text, const struct kernel_param *param)
-{
-	return -EPERM;
-}
-
-module_param_call(anchor, set_anchor, get_anchor, NULL, 0400);
-MODULE_PARM_DESC(anchor, "read-only: a kernel function and its address");
+#include "task_filter.h"
 
 static int __init fieldprof_init(void)
 {
@@ -33,6 +17,7 @@ static int __init fieldprof_init(void)
 
 	if (err)
 		return err;
+	page_tables_init();
 	address_lookup_init();
 	err = task_filter_init();
 	if (err)

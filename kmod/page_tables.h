@@ -86,6 +86,8 @@ static __always_inline bool page_entry_find(struct page_entry *entry, struct mm_
 /* 32-bit ARM's pfn_valid() searches the banks of memory. It holds for so many pages of the first. */
 extern unsigned long pages_in_first_bank;
 
+void page_tables_init(void);
+
 static __always_inline bool pfn_has_page(unsigned long pfn)
 {
 	return likely(pfn - ARCH_FIRST_PFN < pages_in_first_bank) || pfn_valid(pfn);

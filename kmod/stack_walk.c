@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 
+#include "arch/kernel_walk.h"
 #include "counted_alloc.h"
 #include "deferred_walk.h"
 #include "stack_walk.h"
 #include "walk_fast.h"
+#include "walk_slow.h"
 
 static_assert(sizeof(struct fieldprof_sample) == 24,
 	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");

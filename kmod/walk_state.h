@@ -105,8 +105,5 @@ static __always_inline u32 close_frames(struct fieldprof_sample *sample,
 
 /* Fills in @cached for a return address. Returns false if its table is missing, or no call is there. */
 bool walk_cache_rule(struct cached_rule *cached, const struct code_range *range, u64 frame);
-/* Goes on from @cpu's cursor, completes the record, and returns its size. */
-u32 walk_slow_finish(struct walker_cpu *cpu, struct ring *ring, struct fieldprof_frames *frames,
-		     const struct pt_regs *regs);
 
 #endif

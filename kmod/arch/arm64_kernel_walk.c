@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel stacks on arm64: the frame records, and the link register where a function has no record. */
 #include "code_path.h"
-#include "user_stack.h"
+#include "kernel_stack.h"
+#include "kernel_walk.h"
 
 enum caller_place {
 	CALLER_UNKNOWN,

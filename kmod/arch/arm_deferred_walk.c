@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/sched/task_stack.h>
+
 #include "../deferred_walk.h"
-#include "user_stack.h"
+#include "../walk_budget.h"
+#include "kernel_walk.h"
 
 /* No enum fieldprof_section_kind. The owner sees only the second, and skips it. */
 #define SECTION_DEFERRED U16_MAX

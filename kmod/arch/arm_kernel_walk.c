@@ -11,9 +11,11 @@
 #include <asm/opcodes.h>
 #include <asm/stacktrace.h>
 
-#include "../deferred_walk.h"
+#include "../compat.h"
+#include "../walk_budget.h"
 #include "arm_lookahead.h"
-#include "user_stack.h"
+#include "kernel_stack.h"
+#include "kernel_walk.h"
 
 #define STEP_BITS 11
 /* Aligned as a real stack is, with or without CONFIG_VMAP_STACK. */
@@ -246,7 +248,7 @@ static bool should_defer(const struct stackframe *frame, int budget)
 {
 	return budget < BUDGET_LAST_KERNEL_STEP && frame->lr == frame->pc &&
 	       recall_step(frame->pc).pc != frame->pc && is_learnable(frame->pc) &&
-	       (unsigned long)task_pt_regs(current) - frame->sp <= DEFERRED_WALK_MAX_BYTES;
+	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_WALK_MAX_DEFERRED_BYTES;
 }
 
 /* That code has the user's address in lr, until it sets its own return path, which lies before it. */

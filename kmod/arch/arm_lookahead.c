@@ -5,7 +5,7 @@
 
 #include "arm_lookahead.h"
 #include "code_path.h"
-#include "user_stack.h"
+#include "kernel_stack.h"
 
 #define IS_THUMB IS_ENABLED(CONFIG_THUMB2_KERNEL)
 #define FP_BIT BIT(IS_THUMB ? 7 : 11)

@@ -47,14 +47,4 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32
 	return current_thread_info()->tp_value[0];
 }
 
-/*
- * The callers from the return address @pc on, in @words that reach up to the task's saved registers.
- * Returns their number, or 0 unless they lead all the way there. Context: process.
- */
-unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes, u32 *callers,
-				   unsigned int room);
-int arch_walk_init(void);
-void arch_walk_exit(void);
-#define arch_walk_init arch_walk_init
-
 #endif

@@ -19,9 +19,4 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32
 	return 0;
 }
 
-static inline void no_kernel_walk(struct pt_regs *regs, struct kernel_walk *walk)
-{
-}
-#define arch_walk_kernel no_kernel_walk
-
 #endif

@@ -3,8 +3,10 @@
  * Kernel stacks on 32-bit PowerPC. Each frame points to its caller's, where the function saves its
  * return address. Interrupted code may have no frame, or have that address in a register.
  */
+#include "../compat.h"
 #include "code_path.h"
-#include "user_stack.h"
+#include "kernel_stack.h"
+#include "kernel_walk.h"
 
 #define RT(insn) ((insn) >> 21 & 31)
 #define LINK_SLOT (STACK_FRAME_LR_SAVE * sizeof(long))
