@@ -92,26 +92,12 @@ struct module_part {
 
 /* All of a core's PMUs share their contexts, and a second one has to say that it means to. */
 #define COMPAT_PMU_CAP_SECOND_CORE_PMU PERF_PMU_CAP_HETEROGENEOUS_CPUS
-
-/*
- * A thread's context points to the PMU of its first event for as long as the thread lives, which
- * may be longer than the module. This points it to the PMU that the CPUs' contexts belong to.
- */
-static inline void compat_disown_context(struct perf_event *event)
-{
-	struct perf_event_context *ctx = event->ctx;
-	unsigned long flags;
-
-	if (!ctx)
-		return;
-	raw_spin_lock_irqsave(&ctx->lock, flags);
-	ctx->pmu = this_cpu_ptr(event->pmu->pmu_cpu_context)->ctx.pmu;
-	raw_spin_unlock_irqrestore(&ctx->lock, flags);
-}
 #else
 #define COMPAT_PMU_CAP_SECOND_CORE_PMU 0
-#define compat_disown_context NULL
 #endif
+
+/* Whether a perf_event_context points to a PMU. */
+#define COMPAT_CONTEXT_KEEPS_PMU (LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0))
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 7, 0)
 #define compat_inode_ctime(inode) inode_get_ctime(inode)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* counter.h: what perf's core leaves to the users of kernel counters. */
+/* counter.h: helpers for calling perf_event_create_kernel_counter(). */
 #ifndef FIELDPROF_COUNTER_H
 #define FIELDPROF_COUNTER_H
 
@@ -21,14 +21,6 @@ static inline struct task_struct *counter_get_thread(u32 tid)
 static inline bool counter_lacks_cpu(int err, int cpu)
 {
 	return err == -ENODEV && !cpu_active(cpu);
-}
-
-/* As perf_event_read_local(), which is not exported. Context: interrupts off. */
-static inline u64 counter_read_local(struct perf_event *event)
-{
-	if (READ_ONCE(event->oncpu) == smp_processor_id())
-		event->pmu->read(event);
-	return local64_read(&event->count);
 }
 
 #endif

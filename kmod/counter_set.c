@@ -6,11 +6,12 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "driver_choice.h"
 #include "counter.h"
-#include "group.h"
 #include "counter_set.h"
+#include "driver_choice.h"
 #include "extack.h"
+#include "group.h"
+#include "perf_private.h"
 #include "task_filter.h"
 
 #define RATIO_BITS 16
@@ -93,7 +94,7 @@ static bool pmu_is_fit(const struct counter_set *set, struct perf_event *event)
 	/* Newer kernels give the clocks another type in the event's own copy. */
 	if (is_software_event(event) && set->attr.type != PERF_TYPE_SOFTWARE)
 		return false;
-	return !is_sampling_event(event) || !(event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
+	return !is_sampling_event(event) || perf_private_can_sample(event);
 }
 
 static int counter_create(struct counter_set *set, struct counter *counter, int cpu,

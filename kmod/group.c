@@ -2,8 +2,8 @@
 #include <linux/rcupdate.h>
 #include <linux/slab.h>
 
-#include "counter.h"
 #include "group.h"
+#include "perf_private.h"
 #include "task_filter.h"
 
 /* The group on one CPU. Once it is published, only the leader's handler writes to it. */
@@ -44,7 +44,7 @@ int group_start(struct group *group, int cpu, struct perf_event *const *counters
 
 	/* Older counters have the first claim, so enabling one may have pushed out another. */
 	for (i = 0; i < group->size; i++) {
-		if (READ_ONCE(counters[i]->state) == PERF_EVENT_STATE_ERROR) {
+		if (perf_private_found_no_room(counters[i])) {
 			group_stop(group, cpumask_of(cpu));
 			return -ENOSPC;
 		}
@@ -99,7 +99,7 @@ bool group_read(const struct group *group, const struct task_filter *filter,
 	counts->section.bytes = group_section_bytes(group);
 	counts->events = group->events;
 	for (i = 0; events; i++, events &= events - 1) {
-		u64 count = counter_read_local(on_cpu->members[i].event);
+		u64 count = perf_private_read_local(on_cpu->members[i].event);
 
 		if (filter)
 			count -= task_filter_foreign_count(filter, __ffs(events));

@@ -12,6 +12,7 @@
 #include "fieldprof_record.h"
 #include "group.h"
 #include "address_lookup.h"
+#include "perf_private.h"
 #include "sampler.h"
 #include "task_filter.h"
 #include "stack_walk.h"
@@ -19,8 +20,6 @@
 /* The rate is judged once in this many samples. */
 #define BURST_SAMPLES 32
 #define MIN_BURST_NS (BURST_SAMPLES * (NSEC_PER_SEC / FIELDPROF_MAX_RATE))
-/* What perf's core leaves in hw.interrupts when it stops a counter until the next tick. */
-#define THROTTLED_BY_CORE (~0ULL)
 
 struct sampler_cpu {
 	struct ring *ring;
@@ -80,38 +79,33 @@ static __always_inline u32 add_jitter(struct sampler_cpu *cpu, u32 period)
  * Sets the next interval that is not yet under way, and returns the nominal period of the one
  * that has just ended. perf_sample_data cannot tell that: it includes the jitter, and on e500 and
  * for timers it describes another interval.
- *
- * The periods in flight belong to the counter, which may move between CPUs with its thread. So
- * they live in the two fields that perf's core uses only in its own frequency mode.
  */
 static __always_inline u32 advance_period(const struct sampler *sampler, struct sampler_cpu *cpu,
-					  struct hw_perf_event *hw, u32 period,
+					  struct perf_event *event, u32 period,
 					  enum fieldprof_trigger trigger)
 {
 	u32 interval = sampler->jitter ? add_jitter(cpu, period) : period;
-	u32 ended = hw->freq_time_stamp;
+	u32 ended = perf_private_running_period(event);
 
 	if (unlikely(!ended)) {
-		ended = hw->sample_period;
-		hw->freq_count_stamp = ended;
+		ended = perf_private_interval(event);
+		perf_private_set_next_period(event, ended);
 		cpu->due = ended;
 	}
 	if (trigger == FIELDPROF_TRIGGER_PMU)
-		cpu->due += hw->sample_period;
-	hw->sample_period = interval;
+		cpu->due += perf_private_interval(event);
+	perf_private_set_interval(event, interval);
 
 	if (trigger == FIELDPROF_TRIGGER_PMU) {
 		/* The driver has reloaded the counter already. */
-		hw->freq_time_stamp = hw->freq_count_stamp;
-		hw->freq_count_stamp = period;
+		perf_private_set_running_period(event, perf_private_next_period(event));
+		perf_private_set_next_period(event, period);
 		return ended;
 	}
 
-	hw->freq_time_stamp = period;
-	if (trigger == FIELDPROF_TRIGGER_CALL) {
-		hw->last_period = interval;
-		local64_set(&hw->period_left, -(s64)interval);
-	}
+	perf_private_set_running_period(event, period);
+	if (trigger == FIELDPROF_TRIGGER_CALL)
+		perf_private_restart_software(event, interval);
 	return ended;
 }
 
@@ -121,7 +115,7 @@ static noinline u32 catch_up(const struct perf_event *event, struct sampler_cpu 
 	u32 skipped = (u32)behind / period;
 
 	/* A thread's counter moves between CPUs, and an NMI may find any half updated. */
-	if (event->cpu < 0 || (behind < 0 && -(u32)behind <= period))
+	if (perf_private_follows_thread(event) || (behind < 0 && -(u32)behind <= period))
 		return 0;
 	if (behind < 0 || skipped > FIELDPROF_MAX_REPEATS) {
 		cpu->due += behind;
@@ -140,21 +134,20 @@ static noinline u32 catch_up(const struct perf_event *event, struct sampler_cpu 
 static __always_inline u32 count_skipped(struct perf_event *event, struct sampler_cpu *cpu,
 					 u32 period, enum fieldprof_trigger trigger)
 {
-	struct hw_perf_event *hw = &event->hw;
 	s64 late_ns;
 	u32 behind;
 
 	if (trigger == FIELDPROF_TRIGGER_PMU) {
-		behind = local64_read(&event->count) + local64_read(&hw->period_left) - cpu->due;
+		behind = perf_private_next_overflow(event) - cpu->due;
 		return unlikely(behind >= period) ? catch_up(event, cpu, behind, period) : 0;
 	}
 	if (trigger == FIELDPROF_TRIGGER_CALL)
 		return 0;
-	late_ns = ktime_get_mono_fast_ns() - ktime_to_ns(hrtimer_get_expires(&hw->hrtimer));
-	if (likely(late_ns < (s64)hw->sample_period))
+	late_ns = ktime_get_mono_fast_ns() - perf_private_timer_due_ns(event);
+	if (likely(late_ns < (s64)perf_private_interval(event)))
 		return 0;
 	/* The timer skips whole intervals, so those must have no jitter. */
-	hw->sample_period = period;
+	perf_private_set_interval(event, period);
 	return min_t(u64, div_u64(late_ns, period), FIELDPROF_MAX_REPEATS);
 }
 
@@ -162,14 +155,14 @@ static __always_inline u32 count_skipped(struct perf_event *event, struct sample
  * perf's core allows so many samples from one tick to the next, and an idle CPU stops its tick.
  * It would throttle at any rate, and miss the start of whatever runs next.
  */
-static noinline void reset_idle_throttle(struct sampler_cpu *cpu, struct hw_perf_event *hw)
+static noinline void reset_idle_throttle(struct sampler_cpu *cpu, struct perf_event *event)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
-	if (now - cpu->idle_tick_ns < TICK_NSEC || hw->interrupts == THROTTLED_BY_CORE)
+	if (now - cpu->idle_tick_ns < TICK_NSEC || perf_private_is_throttled(event))
 		return;
 	cpu->idle_tick_ns = now;
-	hw->interrupts = 0;
+	perf_private_reset_throttle(event);
 }
 
 static __always_inline enum fieldprof_context kernel_context(enum fieldprof_trigger trigger,
@@ -292,7 +285,7 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 		form.section_bytes = sizeof(section);
 	}
 	if (is_idle_task(current))
-		reset_idle_throttle(cpu, &event->hw);
+		reset_idle_throttle(cpu, event);
 	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
 			    period, form);
 }
@@ -302,7 +295,7 @@ static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cp
 	const struct sampler *sampler = event->overflow_handler_context;
 
 	if (is_idle_task(current))
-		reset_idle_throttle(cpu, &event->hw);
+		reset_idle_throttle(cpu, event);
 	return !task_filter_passes(sampler->filter);
 }
 
@@ -317,12 +310,12 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	bool written;
 
 	period = max(READ_ONCE(sampler->period), cpu->min_period);
-	ended = advance_period(sampler, cpu, &event->hw, period, form.trigger);
+	ended = advance_period(sampler, cpu, event, period, form.trigger);
 	/* A group's counts have all that was skipped. */
 	repeats = form.section_bytes ? 0 : count_skipped(event, cpu, ended, form.trigger);
 	if (unlikely(!--cpu->burst_left))
 		limit_rate(sampler, cpu, period);
-	if (unlikely(event->hw.interrupts == THROTTLED_BY_CORE))
+	if (unlikely(perf_private_is_throttled(event)))
 		add_to(cpu, &cpu->throttled, 1);
 	if (unlikely(sampler->filter) && is_filtered_out(event, cpu))
 		return;
@@ -377,7 +370,7 @@ static void sampler_any_overflow(struct perf_event *event, struct perf_sample_da
 		form.section_bytes = group_section_bytes(sampler->group);
 		form.is_lost = !group_read(sampler->group, sampler->filter,
 					   (struct fieldprof_counts *)counts,
-					   event->hw.interrupts == THROTTLED_BY_CORE);
+					   perf_private_is_throttled(event));
 	}
 	take_sample(event, regs, form);
 	local_irq_restore(flags);

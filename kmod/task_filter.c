@@ -13,6 +13,7 @@
 #include <linux/timekeeping.h>
 
 #include "counter.h"
+#include "perf_private.h"
 #include "task_filter.h"
 
 #define EXIT_SLOTS 1024
@@ -138,7 +139,7 @@ static void split_counts(struct task_filter *filter)
 
 		if (!counter->event)
 			continue;
-		growth = counter_read_local(counter->event) - counter->count;
+		growth = perf_private_read_local(counter->event) - counter->count;
 		counter->count += growth;
 		if (own)
 			counter->own += growth;
@@ -196,7 +197,7 @@ static int mark_init(struct perf_event *mark)
 	if (mark->attr.type != mark_pmu.type)
 		return -ENOENT;
 	/* Anybody may name this PMU's type, but only the filter has this handler. */
-	return mark->overflow_handler == switch_out ? 0 : -EOPNOTSUPP;
+	return perf_private_handler(mark) == switch_out ? 0 : -EOPNOTSUPP;
 }
 
 static struct pmu mark_pmu = {

@@ -19,6 +19,7 @@
 #include <asm/pmc.h>
 
 #include "../compat.h"
+#include "../perf_private.h"
 #include "e500.h"
 #include "e500_events.h"
 #include "e500_pmr.h"
@@ -73,8 +74,6 @@ static void slot_update(struct slot *slot, u64 now)
  * The kernel's driver freezes this CPU's counters whenever it refuses to open an event, and tells
  * nobody. There is no knowing when it did. So all that came after a counter's last update is
  * dropped, the count along with the running time, and their ratio stays true.
- *
- * Other CPUs leave an event's times alone while it is on this one.
  */
 static void thaw_if_frozen(struct monitor *monitor, u64 now)
 {
@@ -87,7 +86,7 @@ static void thaw_if_frozen(struct monitor *monitor, u64 now)
 		struct slot *slot = &monitor->slots[i];
 
 		pmc_write(i, slot->value);
-		slot->event->total_time_running -= now - slot->time_ns;
+		perf_private_take_back_time(slot->event, now - slot->time_ns);
 		slot->time_ns = now;
 	}
 	pmr_write(PMRN_PMGC0, PMGC0_RUNNING);
@@ -155,7 +154,7 @@ static void handle_overflow(struct slot *slot, struct pt_regs *regs)
 		return;
 	perf_sample_data_init(&data, 0, event->hw.last_period);
 	event->hw.last_period = event->hw.sample_period;
-	event->overflow_handler(event, &data, regs);
+	perf_private_handler(event)(event, &data, regs);
 }
 
 /* The counters stand still meanwhile, so a reload loses nothing and a group is read at one time. */
@@ -269,7 +268,7 @@ static int e500_event_init(struct perf_event *event)
 	hw->config_base = encoded.pmlca;
 	hw->event_base = encoded.pmlcb;
 	hw->config = encoded.nr_counters;
-	event->destroy = compat_disown_context;
+	event->destroy = perf_private_disown_context;
 	return 0;
 }
 
