@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * address_lookup.h: turns an address of the current task into a frame.
+ * address_lookup.h: turns a code address of the current task into a frame: a file's ID and an
+ * offset in that file.
  *
- * The page that is mapped there nearly always tells, whoever holds the mmap lock. Only for a page
- * that is absent or in no file, and for a file that is new, are the mappings searched.
+ * The page that is mapped at the address nearly always gives the answer, with no need for the mmap
+ * lock. The mappings are searched only if the page is absent or anonymous, or if the file is new.
  *
  * Context: an overflow handler, with interrupts off, in a task that has an address space.
  */
@@ -16,7 +17,7 @@
 /* The look-ups of one sample. */
 struct address_lookup {
 	struct file_ids *files;
-	bool may_wake; /* a task: this is no NMI, and none of the scheduler's locks is held */
+	bool may_wake; /* it may wake a task: this is no NMI, and holds no lock of the scheduler */
 	enum {
 		MAPPINGS_UNTRIED,
 		MAPPINGS_LOCKED,
@@ -24,7 +25,7 @@ struct address_lookup {
 	} mappings;
 };
 
-/* Returns 0 unless the address is in a present page of a file that wants nothing. */
+/* Returns 0 unless the address is in a present page of a file that is known and needs no reference. */
 static __always_inline u64 address_lookup_fast(struct file_ids *files, unsigned long address,
 					       struct file_page *page)
 {
@@ -45,9 +46,9 @@ static __always_inline u64 address_lookup_fast(struct file_ids *files, unsigned 
 
 /* For an address that address_lookup_fast() has failed on. address_lookup_finish() must follow. */
 u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address);
-/* The same, for a sample that needs no other. */
+/* The slow look-up and its finish, for a sample with only one address. */
 u64 address_lookup_once(struct file_ids *files, unsigned long address, bool may_wake);
-/* For an address that is known to lie there. */
+/* For an address that is known to lie in the vDSO. */
 u64 address_lookup_vdso(unsigned long address);
 void address_lookup_unlock(const struct address_lookup *lookup);
 

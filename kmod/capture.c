@@ -177,7 +177,7 @@ static int start_sets(struct capture *capture, const struct capture_request *req
 blame_event:
 	NL_SET_BAD_ATTR(ack, request->events[i].nest);
 give_up:
-	/* Keeps the hotplug work away from a meter that is half made. */
+	/* Keeps the hotplug work away from a counter set that is half made. */
 	capture->stopped = true;
 	mutex_unlock(&capture->lock);
 	return err;

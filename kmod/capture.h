@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * capture.h: one owner's meters and rings, kept going across CPU hotplug.
+ * capture.h: all that one START command creates: counters, rings, file IDs and unwind tables. The
+ * socket that sent the command is the capture's owner. The counters are renewed after CPU hotplug.
  *
  * Context: process.
  */

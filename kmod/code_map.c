@@ -16,7 +16,7 @@ static void set_bounds(struct code_range *range, u32 offset)
 	range->start = range->known_address - (offset - start);
 }
 
-/* One range for each place where a file is mapped will do. Else the one longest unchecked gives way. */
+/* Reuses the range of the same mapping, or takes a free one, or the one that was checked longest ago. */
 static struct code_range *make_room(struct code_map *map, u64 bias)
 {
 	struct code_range *range, *oldest = map->ranges;

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * code_map.h: where the program that runs on a CPU has its code, and what is left of a sample's budget.
+ * code_map.h: a per-CPU cache of the address ranges in which the running program has its code. It
+ * also holds what is left of the sample's budget.
  *
- * A loader maps each segment in one piece. So one page that is present, the witness, places all of
- * its segment, whose bounds the table gives, even while the mappings are locked. A range outlives
- * its sample, but the next trusts it only if the witness is still that page of that file.
+ * A loader maps each segment in one piece, and the unwind table gives the segment's bounds. So one
+ * address whose page is present, the range's known address, locates the whole segment, even while
+ * the mappings are locked. A later sample trusts the range only if that page is still mapped there.
  *
  * Context: as for address_lookup.h.
  */
@@ -21,10 +22,10 @@ struct code_range {
 	unsigned long start;
 	unsigned long bytes;
 	u64 bias; /* an address plus this is its frame */
-	unsigned long sample; /* the last that it was checked for */
+	unsigned long sample; /* the number of the last sample that checked it */
 
 	unsigned long known_address;
-	unsigned long highest; /* of the witnesses that this place of the file has had */
+	unsigned long highest; /* of the known addresses that this mapping of the file has had */
 	struct file_page page; /* zero if it was found by its mapping */
 	struct code_file *file;
 	u32 id; /* of that file, whose slot may pass to another */
@@ -40,10 +41,10 @@ struct generated_range {
 struct code_map {
 	struct address_lookup lookup;
 	int budget;
-	unsigned long sample; /* counts them */
+	unsigned long sample; /* the number of the current one */
 	unsigned long program; /* tells one run of a program, with its forks, from most others */
 	unsigned long layout; /* changes whenever the ranges do */
-	/* A scan of a copied stack for more code reaches only part of it, and the next goes on. */
+	/* One sample can scan only part of a copied stack for code. The next resumes from these. */
 	unsigned int scans;
 	unsigned int next_word;
 	unsigned int next_outer_word;

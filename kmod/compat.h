@@ -16,7 +16,7 @@
 #define STACK_INT_FRAME_MARKER (STACK_FRAME_MARKER * sizeof(long))
 #endif
 
-/* Before that, a function of assembly took PowerPC to its interrupt stacks. */
+/* Before 5.13, a function of assembly took PowerPC to its interrupt stacks. */
 #define COMPAT_POWERPC_SWITCHES_STACKS_INLINE (LINUX_VERSION_CODE >= KERNEL_VERSION(5, 13, 0))
 
 /* Defines @name, a callback for 32-bit ARM's walk_stackframe(), from one of the newer kind. */
@@ -152,7 +152,7 @@ static inline struct vm_area_struct *compat_find_vma(struct mm_struct *mm, unsig
 #define FOLIO_MAPPING_FLAGS PAGE_MAPPING_FLAGS
 #endif
 
-/* Newer kernels wrap that word in a structure. */
+/* Newer kernels wrap a page's flags in a structure. */
 #define compat_page_flags(page) ((const unsigned long *)&(page)->flags)
 
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 11, 0)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * counter_set.h: one event of a capture, with a kernel counter for each CPU or thread.
+ * counter_set.h: the kernel counters of one event of a capture, one for each CPU or thread, and
+ * their totals.
  *
  * Context: process, with the capture locked.
  */
@@ -12,7 +13,7 @@
 
 struct counter;
 
-/* What the meters of one capture share. */
+/* What the counter sets of one capture share. */
 struct counter_set_context {
 	struct ring __percpu *rings;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
@@ -35,7 +36,7 @@ struct counter_set {
 
 /*
  * Starts @sets[@index] for that event of the request. The counters of a group wait for
- * counter_set_start_group(). Even if this fails, the meter must be stopped and freed.
+ * counter_set_start_group(). Even if this fails, the set must be stopped and freed.
  */
 int counter_set_start(struct counter_set *sets, const struct capture_request *request,
 		      unsigned int index, const struct counter_set_context *context,

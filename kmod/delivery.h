@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* delivery.h: a capture's rings, and the worker that empties them into the owner's socket. */
+/* delivery.h: a capture's rings, and the worker that sends their records to the agent's socket. */
 #ifndef FIELDPROF_DELIVERY_H
 #define FIELDPROF_DELIVERY_H
 

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * driver_choice.h: whose driver a core's events go to: the kernel's or, on an e500, the module's own.
+ * driver_choice.h: chooses the PMU driver for a core's events: the kernel's or, on an e500 where
+ * that does not count, the module's own.
  *
  * Context: process.
  */
@@ -11,7 +12,7 @@
 #include <linux/perf_event.h>
 
 /*
- * Makes @attr, a core's event, fit for kernel counters of the back end in effect. That stays in
+ * Makes @attr, a core's event, fit for kernel counters of the driver in effect. That stays in
  * effect until the last driver_choice_put(), which must follow the counters' release. A failure sets @ack.
  */
 int driver_choice_get(struct perf_event_attr *attr, struct netlink_ext_ack *ack);

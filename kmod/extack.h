@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* extack.h: every refusal says why. */
+/* extack.h: sets the text of netlink's extended ack, which tells why a command was refused. */
 #ifndef FIELDPROF_EXTACK_H
 #define FIELDPROF_EXTACK_H
 

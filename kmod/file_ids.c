@@ -14,7 +14,7 @@
 /* In place of an inode: the slot is being filled, or is a vDSO's; it waits for a grace period. */
 #define SLOT_TAKEN ((const struct inode *)1)
 #define SLOT_RETIRED ((const struct inode *)2)
-/* The worker keeps so many free in each set, for the files that come during two grace periods. */
+/* The worker keeps this many ways free in each set, for the files that come during two grace periods. */
 #define SPARE_WAYS 3
 #define NR_VDSOS 2 /* in the first set */
 #define WANTS_ALL (BIT(FILE_WANTS_HOLD) | BIT(FILE_WANTS_MAPPER))
@@ -107,7 +107,7 @@ static struct file *find_mapped(const struct code_file *file, struct mm_struct *
 	return get_file(vma->vm_file);
 }
 
-/* It never waits for another process's lock: unless this is the last try, the mapper then stays. */
+/* Never waits for the mmap lock. If that is busy, the mapper is kept unless this is the last try. */
 static struct file *ask_mapper(struct code_file *file, bool is_last_try)
 {
 	/* Pairs with the release in file_ids_offer_mapper(). */

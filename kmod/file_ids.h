@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * file_ids.h: the files that a capture's samples have named, each under an ID.
+ * file_ids.h: gives an ID to each file that a capture's samples fall in, and opens it for the
+ * agent.
  *
- * A handler finds or adds a file by its inode, with no lock and no allocation. So that the owner can
- * open it even if its process is gone by then, the handler also takes a reference, which the worker
- * drops after FIELDPROF_HOLD_MS. Beyond that nothing is pinned: an inode is only ever compared.
+ * A handler finds or adds a file by its inode, with no lock and no allocation. So that the owner
+ * can open it even if its process is gone by then, the handler also takes a reference, which the
+ * worker drops after FIELDPROF_HOLD_MS. Beyond that nothing is pinned: an inode is only ever
+ * compared.
  */
 #ifndef FIELDPROF_FILE_IDS_H
 #define FIELDPROF_FILE_IDS_H
@@ -19,8 +21,8 @@
 #include "unwind_tables.h"
 
 /*
- * A file goes in the first free way from the set that it hashes to, or a few sets on. The low bits of
- * its ID are its slot.
+ * The slots are a set-associative cache. A file goes in the first free way of the set that it hashes
+ * to, or of the next few sets. The low bits of its ID are its slot.
  */
 #define FILE_SETS 128
 #define FILE_WAYS 8
@@ -37,10 +39,10 @@ struct file_stamp {
 	u32 generation;
 };
 
-/* What a file lacks for being opened. The handler that clears the bit supplies it. */
+/* The references through which a file can be opened later. The handler that clears a bit takes one. */
 enum file_want {
-	FILE_WANTS_HOLD,
-	FILE_WANTS_MAPPER,
+	FILE_WANTS_HOLD, /* to its struct file */
+	FILE_WANTS_MAPPER, /* to an address space that maps it */
 };
 
 struct code_file {
@@ -80,7 +82,7 @@ void file_ids_free(struct file_ids *files);
 
 /*
  * Does FIELDPROF_CMD_OPEN. Returns the path, to kfree(), or an ERR_PTR(). *@opened is NULL if the file
- * cannot be had.
+ * cannot be opened.
  */
 char *file_ids_open(struct file_ids *files, u32 id, struct file **opened);
 

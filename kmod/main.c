@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Loads and unloads the module: sets up each part in order, and takes them down in reverse. */
 #include <linux/module.h>
 
 #include "address_lookup.h"

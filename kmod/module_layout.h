@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* module_layout.h: tells root where each module's code lies, which a kernel without KALLSYMS does not. */
+/*
+ * module_layout.h: /proc/driver/fieldprof, which tells root where each module's code lies. A kernel
+ * without KALLSYMS has no other way to say so.
+ */
 #ifndef FIELDPROF_MODULE_LAYOUT_H
 #define FIELDPROF_MODULE_LAYOUT_H
 

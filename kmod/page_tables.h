@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * page_tables.h: what the page tables of the current task say of an address, found without a lock.
+ * page_tables.h: reads the current task's page tables without a lock, to find the page at an
+ * address and the file that it caches.
  *
  * Another CPU may unmap and free a page at any time, and on 32-bit ARM a page table too. So, as in
  * get_user_pages_fast(), what has been read counts only if the entries are still the same after it.
@@ -83,7 +84,7 @@ static __always_inline bool page_entry_find(struct page_entry *entry, struct mm_
 	return pte_present(entry->pte);
 }
 
-/* 32-bit ARM's pfn_valid() searches the banks of memory. It holds for so many pages of the first. */
+/* 32-bit ARM's pfn_valid() is a slow search. This many pages from the first on are known to pass. */
 extern unsigned long pages_in_first_bank;
 
 void page_tables_init(void);
@@ -102,6 +103,7 @@ static __always_inline struct page *page_entry_page(const struct page_entry *ent
 	return pte_page(entry->pte);
 }
 
+/* Whether the entries are still the same. */
 static __always_inline bool page_entry_holds(const struct page_entry *entry, unsigned long address)
 {
 	/* Orders the caller's reads of the page before these. */
@@ -185,7 +187,7 @@ static inline bool stack_page_find(struct stack_page *found, unsigned long addre
 	return page && PageAnon(page) && !(PageHighMem(page) && in_nmi());
 }
 
-/* Interrupts have been off since @found was. */
+/* Interrupts must have been off since stack_page_find(). */
 static __always_inline bool stack_page_read(const struct stack_page *found, void *to,
 					    unsigned long address, size_t bytes)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* request.h: a START command, parsed and checked against the limits. */
+/* request.h: parses the START command, and checks it against the module's limits. */
 #ifndef FIELDPROF_REQUEST_H
 #define FIELDPROF_REQUEST_H
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * ring.h: one CPU's queue of records, written by overflow handlers and read by the sender.
+ * ring.h: one CPU's queue of records, written by overflow handlers and read by delivery.c.
  *
  * The ring is cut into chunks, each of which fits one message. No record crosses a chunk, so the
  * reader need not parse them, and the writer looks at the reader only when it leaves a chunk.
@@ -26,7 +26,7 @@ struct ring {
 	u32 mask;
 	u32 head;
 	bool busy;
-	u32 wake_bytes; /* of full chunks, which otherwise wait for company */
+	u32 wake_bytes; /* the reader is woken once full chunks hold this much */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
 	pid_t named_pid; /* in the initial namespace, of the task that a record last named */

@@ -17,7 +17,7 @@
 #include "task_filter.h"
 #include "stack_walk.h"
 
-/* The rate is judged once in this many samples. */
+/* The rate is checked once in this many samples. */
 #define BURST_SAMPLES 32
 #define MIN_BURST_NS (BURST_SAMPLES * (NSEC_PER_SEC / FIELDPROF_MAX_RATE))
 
@@ -127,7 +127,7 @@ static noinline u32 catch_up(const struct perf_event *event, struct sampler_cpu 
 
 /*
  * Where interrupts were off for longer than a period, the driver or the timer has skipped the
- * further ones. Returns how many, so that the code which kept them off does not go short.
+ * further ones. Returns how many, so that the code which kept them off gets its full share.
  *
  * Context: after advance_period().
  */
@@ -224,11 +224,11 @@ static noinline u32 add_task(const struct sampler *sampler, struct ring *ring,
 	return sizeof(*task);
 }
 
-/* What a handler knows of its samples. Those for the usual cases give constants, and lose the tests. */
+/* What kind of sample to write. The usual handlers pass constants, so the tests compile away. */
 struct sample_form {
 	enum fieldprof_trigger trigger;
 	bool stacks;
-	bool is_lost; /* it counts as lost */
+	bool is_lost; /* its group's counts are of no use */
 	bool under_lock; /* the kernel's own code called with interrupts off, as the scheduler does */
 	const void *section;
 	u32 section_bytes;

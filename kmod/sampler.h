@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* sampler.h: the overflow handler, which records a sample and sets the coming period. */
+/* sampler.h: the overflow handler, which records a sample and sets the next period. */
 #ifndef FIELDPROF_SAMPLER_H
 #define FIELDPROF_SAMPLER_H
 
@@ -13,7 +13,7 @@ struct sampler_cpu;
 struct task_filter;
 struct walker;
 
-/* Shared by all counters of one event. The owner fills in from @pid_ns on. */
+/* Shared by all counters of one event. Its counter set fills in all from @pid_ns on. */
 struct sampler {
 	struct sampler_cpu __percpu *cpus;
 	struct pid_namespace *pid_ns; /* NULL for the initial one */

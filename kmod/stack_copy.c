@@ -9,7 +9,7 @@
 #define MAPPINGS_BYTES                       \
 	(sizeof(struct fieldprof_mappings) + \
 	 (CODE_MAP_RANGES + CODE_MAP_GENERATED + 1) * sizeof(struct fieldprof_mapping))
-/* The calls that start a program are among so many of its outermost words. */
+/* The calls that start a program are among this many of its outermost words. */
 #define OUTER_WORDS 48
 #define MAX_STACK_BYTES SZ_64M /* beyond which its end counts as unknown */
 #define OUTER_BYTES (3 * SZ_1K) /* of a copy with a gap, or half of one that is short */
@@ -22,12 +22,12 @@
 /* Finding the code matters as much as the words that point to it. */
 #define COST_KEPT_BACK (COST_LOOK_UP + 300)
 #define COST_QUEUED_WAKE_UP 200
-/* So many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
+/* This many of the outer words point into libraries' part of memory, which on PowerPC is all of it. */
 #define OUTER_TRIES (IS_ENABLED(CONFIG_PPC) ? 20 : 8)
 #define COST_OUTER_SEARCH \
 	(OUTER_WORDS * COST_SCANNED_WORD + OUTER_TRIES * (COST_TRIED_WORD + 2 * COST_SCANNED_PAGE))
 
-/* That takes in argc and argv[0], by which a walk may know the end. */
+/* Includes argc and argv[0], by which a walk may recognise the end. */
 static unsigned long end_of_main_stack(void)
 {
 	return current->mm->start_stack + 2 * sizeof(u64);
@@ -177,8 +177,8 @@ static void look_up(struct code_map *map, unsigned long address)
 }
 
 /*
- * From the last, whose place one that turns out stale would give to another. A check alone costs a
- * fraction of the look-up that may have to follow it.
+ * Goes backwards, because the last range moves into the place of one that turns out stale. A check
+ * alone costs a fraction of the look-up that may have to follow it.
  */
 static void check_known_ranges(struct code_map *map)
 {
@@ -288,7 +288,7 @@ static bool is_in_program(unsigned long address)
 	return address >= current->mm->start_code && address < current->mm->end_code;
 }
 
-/* One page of a segment places all of it, so any that holds will do. */
+/* One page locates the whole segment, so any valid range in the program will do. */
 static void find_program(struct code_map *map)
 {
 	unsigned long start = current->mm->start_code;

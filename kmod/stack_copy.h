@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * stack_copy.h: where a walk lacks a table, the rest of the stack goes to the owner, with the code
- * that its words point to. The owner finishes the walk once it has the table.
+ * stack_copy.h: copies the rest of a user stack into the sample when the walk lacks an unwind
+ * table, and lists the code that its words point to. The agent finishes the walk once it has the
+ * table.
  *
  * Context: as for address_lookup.h, with page faults disabled and arch_user_open() in effect.
  */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * stack_prefix.h: the outer frames of a recent stack on one CPU, which the owner remembers too.
+ * stack_prefix.h: the outer frames of a recent stack on one CPU, which the agent remembers too.
  *
  * Most of a real program's stack is the same from one sample to the next. Where frames are found by
  * the stack pointer alone, the same return addresses in the same slots and the same code mean the
@@ -15,7 +15,7 @@
 #include "code_map.h"
 
 #define STACK_PREFIX_FRAMES 128
-/* A prefix is laid again after so many samples, each that does not join it counting for several. */
+/* A prefix is renewed after this many samples. One that does not share it counts for several. */
 #define STACK_PREFIX_LIFE 48
 #define STACK_PREFIX_MISS 12
 

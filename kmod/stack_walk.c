@@ -30,7 +30,7 @@ static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned l
 	return 0;
 }
 
-/* Works inwards from the outermost of @frames, which a hasty walk has just left at @sp. */
+/* Makes @frames the new stack prefix. The fast walk has just ended at their outermost, at @sp. */
 static noinline void renew_prefix(struct walker_cpu *cpu, struct fieldprof_frames *frames,
 				  unsigned long sp, bool is_32bit)
 {
@@ -129,7 +129,7 @@ static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs
 	size += frames->section.bytes;
 	if (unlikely(walk.deferred_sp)) {
 		size = deferred_walk_add(ring, size, STACK_WALK_BYTES, walk.deferred_sp, budget);
-		/* The sender may yet make it whole, and then it must not lack its user frames. */
+		/* The deferred walk may yet make it whole, and then it must not lack its user frames. */
 		*budget = max(*budget, 0);
 	}
 	return size;

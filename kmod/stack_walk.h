@@ -21,7 +21,7 @@ void stack_walk_exit(void);
 /* Whether this architecture has a walker. */
 bool stack_walk_is_supported(void);
 
-/* Borrows @files. The calling process's own user stack is left out while it lags behind. */
+/* Borrows @files. The caller's own user stacks are left out while a ring is over half full. */
 struct walker *walker_alloc(struct file_ids *files);
 /* Takes NULL. */
 void walker_free(struct walker *walker);

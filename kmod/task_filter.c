@@ -23,8 +23,8 @@
 struct split_counter {
 	struct perf_event *event; /* or NULL */
 	u64 count; /* when it was last split */
-	u64 foreign; /* of that */
-	u64 own; /* with that of the CPU's earlier counters */
+	u64 foreign; /* the part of that which other tasks caused */
+	u64 own; /* the filter's tasks' part, with that of the CPU's earlier counters */
 };
 
 /* While it is online, only its CPU changes this, with interrupts off. */
@@ -55,7 +55,7 @@ struct task_filter {
 	struct perf_event *marks[];
 };
 
-/* Made on another CPU. */
+/* A request to the CPU that has the counter, and its answer. */
 struct filter_call {
 	struct task_filter *filter;
 	int cpu;
@@ -88,7 +88,7 @@ static bool descends_from_unmarked(const struct task_filter *filter)
 	return false;
 }
 
-/* Takes the place of one that is gone, if there is any. */
+/* Remembers the current process, in the slot of one that has exited if there is any. */
 static void add_unmarked(struct task_filter *filter)
 {
 	struct unmarked *slot = filter->unmarked, *end;

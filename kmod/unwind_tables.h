@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * unwind_tables.h: the unwind tables that the owner has given a capture. Each is checked on the way in,
- * never changes, and is freed only after a grace period.
+ * unwind_tables.h: the unwind tables that the agent has sent to a capture. Each is checked when it
+ * arrives, never changes, and is freed only after an RCU grace period.
  */
 #ifndef FIELDPROF_UNWIND_TABLES_H
 #define FIELDPROF_UNWIND_TABLES_H
@@ -20,7 +20,7 @@ struct table_list {
 	const struct fieldprof_table *parts[];
 };
 
-/* Those of one file. Zeroed, it has none. */
+/* The tables of one file. A zeroed structure has none. */
 struct file_tables {
 	struct table_list __rcu *list;
 	unsigned long missed; /* a bit for each part that a handler has lacked, modulo the bits */
@@ -40,8 +40,8 @@ struct table_piece {
 struct unwind_tables {
 	struct list_head files;
 	size_t bytes;
-	struct fieldprof_table *arriving;
-	struct table_piece awaited; /* of that, but for the data */
+	struct fieldprof_table *arriving; /* the table whose pieces are coming, or NULL */
+	struct table_piece awaited; /* the next of those, without its data */
 };
 
 /* Context: process. The caller lets one run at a time. */

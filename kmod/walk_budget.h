@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * walk_budget.h: what a handler may spend on one sample's stacks, and the most that each piece of the
- * work takes, in instructions. With the rest of the handler it stays under 10,000 on ARM.
+ * walk_budget.h: the instructions that a handler may spend on one sample's stacks, and the most
+ * that each piece of the work takes. With the rest of the handler it stays under 10,000 on ARM.
  */
 #ifndef FIELDPROF_WALK_BUDGET_H
 #define FIELDPROF_WALK_BUDGET_H
@@ -9,9 +9,10 @@
 #define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7150 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
-/* A kernel stack may leave nothing, but then it has not overdrawn by its last step either. */
+/* A copy gets this much even if the kernel's stack has used up the budget. */
 #define BUDGET_LEAST_COPY 800
-#define BUDGET_LAST_KERNEL_STEP 2800 /* that is new, and leaves enough for the user's stack */
+/* With less left, uncached kernel frames are deferred, so that the user's stack gets enough. */
+#define BUDGET_LAST_KERNEL_STEP 2800
 #define BUDGET_LAST_COPY 3000 /* enough for 4 KiB of stack */
 #define BUDGET_LATER_SCAN 2500 /* of a copied stack, once the usual code has been found */
 
@@ -23,7 +24,7 @@
 #define COST_CODE_STEP (IS_ENABLED(CONFIG_ARM) ? 48 : 24)
 #define COST_COPIED_KERNEL_WORD 4
 
-#define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a rule that is at hand */
+#define COST_FRAME (IS_ENABLED(CONFIG_64BIT) ? 40 : 56) /* a step by a cached rule */
 #define COST_SLOW_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 120)
 #define COST_TABLE_SEARCH 96
 #define COST_PREFIX_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 128)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* walk_fast.h: the walk through ranges that are known and tables that are at hand. */
+/*
+ * walk_fast.h: the usual walk of a user stack, through code whose range is in the code map and
+ * whose unwind table has arrived. It stops at anything else, and walk_slow.h takes over.
+ */
 #ifndef FIELDPROF_WALK_FAST_H
 #define FIELDPROF_WALK_FAST_H
 
@@ -14,7 +17,7 @@ static __always_inline const struct code_range *recall_range(struct code_map *ma
 	return likely(holds) ? range : NULL;
 }
 
-/* The rule where the code was interrupted, if its range and table are at hand. */
+/* The rule where the code was interrupted, if its range and table are known. */
 static __always_inline const struct fieldprof_rule *first_rule(const struct code_range *range,
 							       u32 offset)
 {

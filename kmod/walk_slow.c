@@ -77,7 +77,7 @@ static enum unwind_target unwind_target_of(struct unwind_memory *memory, unsigne
 
 #include "fieldprof_generated.h"
 
-/* A doubt may be owed to a lack of time or of a table, and not to the generated code. */
+/* A step out of generated code may have failed only for lack of budget or of a table. */
 static enum fieldprof_walk_end explain_doubt(const struct walker_cpu *cpu,
 					     enum fieldprof_walk_end end)
 {
@@ -109,7 +109,7 @@ static noinline enum fieldprof_walk_end leave_generated(struct unwind_memory *me
 	return end;
 }
 
-/* Pages that fault are dear to walk, and where they stay mapped cheap to copy. */
+/* Pages that fault are costly to walk, and where they stay mapped cheap to copy. */
 static bool must_copy_now(const struct walker_cpu *cpu)
 {
 	if (!PAGES_STAY_MAPPED)
@@ -187,7 +187,7 @@ static noinline enum fieldprof_walk_end step_slowly(struct walker_cpu *cpu, bool
 	return unwind_anchored(&memory, cursor, rule, anchor);
 }
 
-/* Takes over where the first hasty walk stopped, at @cpu's cursor. @first is where that began. */
+/* Takes over where the first fast walk stopped, at @cpu's cursor. @first is where that began. */
 static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first, bool is_32bit)
 {
 	enum fieldprof_walk_end end;
@@ -221,7 +221,7 @@ static enum fieldprof_walk_end walk_on(struct walker_cpu *cpu, const u64 *first,
 	}
 }
 
-/* Every sample until the table has come is dear, and may be truncated, so this waits for no tick. */
+/* Until the table comes, samples are costly and may be truncated. So the agent is told at once. */
 static void ask_for_table(struct ring *ring, struct code_map *map, u64 frame)
 {
 	if (!unwind_tables_note_miss(&file_of_frame(map->lookup.files, frame)->tables, frame))

@@ -10,7 +10,7 @@ static bool select_stack_page(struct walker_cpu *cpu, unsigned long address)
 	return cpu->stack_page_at;
 }
 
-/* A read gives 0 for a fault too, and a fault is dear. So after the first, all go by the page. */
+/* A fault reads as 0 too, and is costly. So after the first 0, reads use the kernel's mapping. */
 bool walk_read_slow(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
 		    bool is_32bit)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * walk_state.h: what the two walks of a user stack share. That of walk_fast.h does nearly all the
- * work, and hands whatever is unusual to that of walk_slow.c.
+ * walk_state.h: the per-CPU state of the walk of a user stack, its cache of unwind rules, and its
+ * reads of the stack. walk_fast.h and walk_slow.h share these.
  *
  * Context: as for stack_copy.h.
  */
@@ -22,7 +22,7 @@ struct cached_rule {
 typedef unsigned long unwind_word;
 
 struct unwind_memory {
-	/* NULL in haste, when a word that reads as 0 counts as unreadable. */
+	/* NULL in the fast walk, where a word that reads as 0 counts as unreadable. */
 	struct walker_cpu *cpu;
 	unsigned long code_mask;
 	bool is_narrow;
@@ -30,6 +30,7 @@ struct unwind_memory {
 	bool has_back_chain;
 };
 
+/* Reads a word of the stack, even one that is 0 or whose page would fault. */
 bool walk_read_slow(struct walker_cpu *cpu, unsigned long address, unsigned long *word,
 		    bool is_32bit);
 
@@ -53,9 +54,9 @@ struct walker_cpu {
 	u64 *at; /* where its next frame goes */
 	u64 *limit;
 	u64 stop; /* the frame at which it ended */
-	unsigned long doubtful_link; /* or 0 */
+	unsigned long doubtful_link; /* for a struct fieldprof_link, or 0 */
 	u64 lacking; /* the frame whose table the last step has missed, or 0 */
-	bool sp_is_low;
+	bool sp_is_low; /* as in struct fieldprof_stack */
 	bool stack_faults;
 	unsigned long stack_page_at; /* or 0 */
 	struct stack_page stack_page;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Steps out of code that was generated at run time, which has no table, by its frame record: the
+ * Unwinds one frame of code that was generated at run time, which has no table, by its frame record: the
  * caller's frame pointer and the return address, side by side. PowerPC has its back chain instead.
  *
  * In a prologue, or in code that keeps no frame, the frame pointer is still a caller's, and following

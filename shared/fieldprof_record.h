@@ -49,7 +49,7 @@ static inline __u32 fieldprof_frame_file(__u64 frame)
 	return frame >> 32 & FIELDPROF_MAX_FILE_ID;
 }
 
-/* It is of the task that the last struct fieldprof_task from its CPU named, in it or before. */
+/* Its task is in its own struct fieldprof_task or, without one, in the last from its CPU. */
 struct fieldprof_sample {
 	__u16 size; /* a multiple of 8, with the sections that follow these fields */
 	__u8 event;
@@ -97,7 +97,7 @@ struct fieldprof_counts {
 
 #define FIELDPROF_MAX_REPEATS 1024
 
-/* The sample stands for so many more, whose periods passed while its interrupt had to wait. */
+/* The sample stands for @count more, whose periods passed while its interrupt had to wait. */
 struct fieldprof_repeats {
 	struct fieldprof_section section;
 	__u32 count;
@@ -136,7 +136,7 @@ struct fieldprof_frames {
 	__u8 end; /* enum fieldprof_walk_end */
 	/* These two only for whole user frames, which are then a sample's last section. */
 	__u8 is_prefix; /* later samples from this CPU refer to these */
-	__u16 shared; /* so many of the prefix's outermost frames follow these */
+	__u16 shared; /* this many of the prefix's outermost frames follow these */
 	__u64 at[];
 };
 

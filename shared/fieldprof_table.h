@@ -20,7 +20,7 @@
 #define FIELDPROF_PART_BYTES (1U << FIELDPROF_PART_BITS)
 #define FIELDPROF_MAX_PARTS 2048
 /*
- * PowerPC's BSS PLT is code that the loader writes behind a writable segment. So many bytes after
+ * PowerPC's BSS PLT is code that the loader writes behind a writable segment. This many bytes after
  * that segment count as more of the file, even past its end.
  */
 #define FIELDPROF_BSS_PLT_BYTES (128U << 10)

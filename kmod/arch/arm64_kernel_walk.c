@@ -118,7 +118,7 @@ static bool read_exception(unsigned long record, struct frame_link *link, unsign
 
 /*
  * Most records lie in the task's stack, above the last, and are no exception's. Stores those from
- * @record on, and returns the first that is otherwise.
+ * @record on, and returns the first that is not such a record.
  */
 static unsigned long follow_plain(unsigned long *below, unsigned long record,
 				  struct kernel_walk *walk)

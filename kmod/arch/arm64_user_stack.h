@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/arm64_user_stack.h: see arch/user_stack.h. */
+/* arch/arm64_user_stack.h: a user task's registers and stack on arm64. See user_stack.h. */
 #ifndef FIELDPROF_ARCH_ARM64_USER_STACK_H
 #define FIELDPROF_ARCH_ARM64_USER_STACK_H
 

@@ -5,7 +5,7 @@
 #include "../walk_budget.h"
 #include "kernel_walk.h"
 
-/* No enum fieldprof_section_kind. The owner sees only the second, and skips it. */
+/* These are not in enum fieldprof_section_kind. The agent sees only padding, and skips it. */
 #define SECTION_DEFERRED U16_MAX
 #define SECTION_PADDING 0
 
@@ -34,7 +34,7 @@ u32 deferred_walk_add(struct ring *ring, u32 size, u32 more, unsigned long sp, i
 	return size + whole;
 }
 
-/* @frames grows into the place of @rest, which follows it. */
+/* @frames grows into the place of @copy, which follows it. */
 static void finish(struct fieldprof_frames *frames, struct deferred_stack *copy)
 {
 	unsigned int count = (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);

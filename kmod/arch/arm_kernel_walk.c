@@ -30,7 +30,7 @@
 #define ENTRY_CODE_BYTES 512
 /* The idle task has no saved registers, and its outermost frames may be of code that was freed. */
 #define BOOT_FRAMES_BYTES 192
-/* A wrong guess at a caller does not lead through so many more. */
+/* A wrong guess at a caller does not lead through this many more entries. */
 #define CONFIRMING_ENTRIES 3
 #define THUMB_BL_MASK 0xf800d000
 #define THUMB_BL 0xf000d000

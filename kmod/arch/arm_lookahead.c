@@ -17,7 +17,7 @@
 enum op_kind {
 	OP_OTHER,
 	OP_ADD_SP, /* of @value bytes */
-	OP_SET_FP, /* to so many above sp */
+	OP_SET_FP, /* to @value bytes above sp */
 	OP_ADD_FP,
 	OP_SET_SP, /* to fp */
 	OP_PUSH, /* of the registers in @value */

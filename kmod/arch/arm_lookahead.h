@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/arm_lookahead.h: takes interrupted kernel code to where the unwind tables hold. See code_path.h. */
+/*
+ * arch/arm_lookahead.h: follows the instructions of interrupted kernel code on 32-bit ARM, up to a
+ * place where the kernel's unwind tables are right. code_path.h says why.
+ */
 #ifndef FIELDPROF_ARCH_ARM_LOOKAHEAD_H
 #define FIELDPROF_ARCH_ARM_LOOKAHEAD_H
 

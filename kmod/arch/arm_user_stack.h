@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/arm_user_stack.h: see arch/user_stack.h. */
+/* arch/arm_user_stack.h: a user task's registers and stack on 32-bit ARM. See user_stack.h. */
 #ifndef FIELDPROF_ARCH_ARM_USER_STACK_H
 #define FIELDPROF_ARCH_ARM_USER_STACK_H
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * arch/code_path.h: one way through the kernel's instructions, onwards from where it was interrupted.
+ * arch/code_path.h: reads the kernel's instructions along one path from where it was interrupted.
  *
  * Frame pointers, back chains and ARM's tables all describe a function that has made its frame and has
  * not yet undone it. Whether that is so shows in what the code does next: it makes the frame, makes a
- * call, undoes the frame or returns. Every way from one instruction agrees on that, so any will do.
+ * call, undoes the frame or returns. Every path from one instruction agrees on that, so any will do.
  */
 #ifndef FIELDPROF_ARCH_CODE_PATH_H
 #define FIELDPROF_ARCH_CODE_PATH_H

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/irq.h: what an interrupt's handler can tell of the code that it interrupted. */
+/* arch/irq.h: tells whether an interrupt has landed in the handler of another. */
 #ifndef FIELDPROF_ARCH_IRQ_H
 #define FIELDPROF_ARCH_IRQ_H
 

@@ -20,8 +20,7 @@ struct kernel_walk {
 	u64 *at, *end; /* of the entries of a FIELDPROF_SECTION_KERNEL_FRAMES */
 	int budget;
 	bool is_whole; /* it has reached the code that entered the kernel, or began the task */
-	unsigned long
-		deferred_sp; /* 0, or the stack pointer of the last entry: see deferred_walk.h */
+	unsigned long deferred_sp; /* 0, or the stack pointer at which deferred_walk.h goes on */
 };
 
 static inline bool kernel_walk_may_step(const struct kernel_walk *walk)

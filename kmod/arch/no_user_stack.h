@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/no_user_stack.h: arch/user_stack.h for an architecture with no walker, where START refuses stacks. */
+/* arch/no_user_stack.h: stubs for an architecture with no walker, where START refuses stacks. */
 #ifndef FIELDPROF_ARCH_NO_USER_STACK_H
 #define FIELDPROF_ARCH_NO_USER_STACK_H
 

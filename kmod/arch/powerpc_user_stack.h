@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/powerpc_user_stack.h: see arch/user_stack.h. */
+/*
+ * arch/powerpc_user_stack.h: a user task's registers and stack on 32-bit PowerPC. See user_stack.h.
+ */
 #ifndef FIELDPROF_ARCH_POWERPC_USER_STACK_H
 #define FIELDPROF_ARCH_POWERPC_USER_STACK_H
 

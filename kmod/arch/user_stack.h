@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * arch/user_stack.h: what stack_walk.c needs of an architecture. All of it may run in an NMI.
+ * arch/user_stack.h: what the walk of a user stack needs of an architecture. It may run in an NMI.
  *
  * arch_user_is_32bit(): whether the task's words have 32 bits.
  * arch_user_registers(): fills in those of enum fieldprof_register.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* arch/user_stack_32.h: the part of arch/user_stack.h that 32-bit kernels share. */
+/* arch/user_stack_32.h: the part of user_stack.h that all 32-bit kernels share. */
 #ifndef FIELDPROF_ARCH_USER_STACK_32_H
 #define FIELDPROF_ARCH_USER_STACK_32_H
 
