@@ -202,4 +202,6 @@ void check_module(const struct evidence *evidence, finding_vec *findings)
 	} else {
 		look_for_module(root, findings);
 	}
+	if (!err->code)
+		check_internals(evidence, findings);
 }

@@ -11,7 +11,9 @@
 
 void check_options(const struct evidence *evidence, finding_vec *findings);
 void check_permission(const struct evidence *evidence, finding_vec *findings);
+/* If the module answers, this goes on with check_internals(). */
 void check_module(const struct evidence *evidence, finding_vec *findings);
+void check_internals(const struct evidence *evidence, finding_vec *findings);
 /* Whether there is one, and each CPU's counts and interrupts. */
 void check_pmu(const struct evidence *evidence, finding_vec *findings);
 void check_counters(const struct evidence *evidence, finding_vec *findings);

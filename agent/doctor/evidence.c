@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "source/cpus.h"
 #include "doctor/evidence.h"
-#include "source/event_probe.h"
 #include "doctor/proc_value.h"
+#include "source/cpus.h"
+#include "source/event_probe.h"
 #include "source/perf_set.h"
 
 /* Without high-resolution timers it is a tick: 1 ms at least. */
@@ -148,6 +148,26 @@ static void try_events(struct evidence *evidence, event_vec *cycles, const event
 	trial_run(&request, &evidence->instructions, &err);
 }
 
+/* One CPU will do, since all run the same perf core. */
+static void try_internals(struct evidence *evidence, const event_vec *cycles)
+{
+	struct home home = cpus_leave();
+	struct internals_request request = {
+		.source = &kmod_source,
+		.cpu = home.cpu,
+		.has_fine_timers = !evidence->lacks[KERNEL_HIGH_RES_TIMERS],
+		.max_rate = proc_value_number(evidence->machine->root,
+					      SYSCTL("perf_event_max_sample_rate"), 0),
+	};
+
+	if (!cpus_visit(home.cpu))
+		return;
+	if (cpuset_has(&evidence->cycles.cpus[SYMPTOM_NONE], home.cpu))
+		request.cycles = trial_event_on(cycles, home.cpu);
+	internals_try(&request, evidence->internals);
+	cpus_return(evidence->machine, &home);
+}
+
 static void try_pmu(struct evidence *evidence)
 {
 	bool user_only = evidence->reach == REACH_USER;
@@ -162,6 +182,8 @@ static void try_pmu(struct evidence *evidence)
 		evidence->refusal = err;
 	else
 		try_events(evidence, &cycles, &instructions);
+	if (!evidence->module.code)
+		try_internals(evidence, &cycles);
 	event_vec_free(&cycles);
 	event_vec_free(&instructions);
 	warnings_free(&ignored);

@@ -3,6 +3,7 @@
 #ifndef DOCTOR_EVIDENCE_H
 #define DOCTOR_EVIDENCE_H
 
+#include "doctor/internals.h"
 #include "source/pmu_trial.h"
 
 enum kernel_option {
@@ -44,6 +45,7 @@ struct evidence {
 	struct trial cycles;
 	struct trial instructions;
 	struct crowd crowd; /* where most counters are taken */
+	enum internals_result internals[NR_INTERNALS_TESTS]; /* untried without the module */
 };
 
 /* Uses the source that 'record' would. It keeps each CPU busy for about a tenth of a second. */

@@ -4,9 +4,18 @@
 
 test_doctor_finds_nothing_on_a_sound_board() {
 	run 0 fieldprof doctor
-	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '7 0 fault(s), 0 warning(s)'
+	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '8 0 fault(s), 0 warning(s)'
+	has out '^ok +internals .*tests: page-faults, cpu-clock, task counts, idle, cycles, restart$'
 	case $BOARD in qemu-e500) counters=4 ;; *) counters=7 ;; esac
 	has out "counters +all $counters are free"
+}
+
+# Under the default limit, the module slows down before the kernel would throttle it.
+test_doctor_finds_that_the_module_notices_the_kernel_s_throttling() {
+	trap 'echo 100000 >/proc/sys/kernel/perf_event_max_sample_rate' EXIT
+	echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
+	run 1 fieldprof doctor
+	has out '^ok +internals .* throttling'
 }
 
 # A group with :S never shares its counters.

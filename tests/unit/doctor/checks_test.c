@@ -152,6 +152,24 @@ TEST(a_loaded_module_may_be_forced_out_of_reach_or_of_another_version)
 	assert_contains(found(check_module), "fault: it was loaded by force");
 }
 
+TEST(each_failed_test_of_the_module_is_a_fault_with_a_way_round)
+{
+	assert_contains(found(check_internals), "skipped: ");
+	assert_contains(found(check_module, .internals = { INTERNALS_PASSED, INTERNALS_PASSED }),
+			"ok: the module passes its tests: page-faults, cpu-clock.");
+	assert_null(strstr(found(check_module, NOT_LOADED), "test"));
+	for (int test = 0; test < NR_INTERNALS_TESTS; test++) {
+		struct evidence evidence = { .internals = { INTERNALS_PASSED, INTERNALS_PASSED } };
+		const char *text;
+
+		evidence.internals[test] = INTERNALS_FAILED;
+		text = findings_of(check_internals, evidence);
+		assert_contains(text, "fault: with the module, ");
+		assert_contains(text, "Use --source perf");
+		assert_null(strstr(text, "ok: "));
+	}
+}
+
 static const char *missing_pmu(void)
 {
 	return found_in_pmu(.refusal.code = -ENOENT);
