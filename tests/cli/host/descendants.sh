@@ -54,5 +54,5 @@ test_without_the_right_to_sample_cpus_the_rest_is_a_row_of_its_own() {
 		"$(nproc --all) * $PERIOD"
 	has err '\[unsampled\] is [0-9.]+%: .* record as root'
 	csv --where symbol=housekeeping
-	has err 'cannot tell whether samples under .*\[unsampled\] belong'
+	has err 'cannot tell whether samples under .*\[unsampled\] match'
 }
