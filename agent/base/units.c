@@ -52,11 +52,11 @@ bool parse_scale(const char *text, double *scale, const char **unit)
 	return end != text && isfinite(*scale) && *end != ',' && *end != '.';
 }
 
-/* In full, a unit may also end in "s". */
+/* In full, a unit may also end in "s". Pointers here would each cost a relocation. */
 static const struct {
-	const char *letters;
-	const char *abbreviation;
-	const char *word;
+	char letters[4];
+	char abbreviation[8];
+	char word[12];
 	u64 ns;
 } time_units[] = {
 	{ "us", "usec", "microsecond", 1000 },	  { "ms", "msec", "millisecond", NS_PER_MS },

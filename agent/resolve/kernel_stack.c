@@ -16,8 +16,11 @@ enum role {
 	ROLE_SWITCH_HELPER, /* which does that for it, in older kernels for PowerPC */
 };
 
-/* Of arm64, 32-bit ARM and PowerPC, whose exception vectors alone have capitals. */
-static const char *const roots[] = {
+/*
+ * Of arm64, 32-bit ARM and PowerPC, whose exception vectors alone have capitals. They are arrays, as
+ * each pointer would cost a relocation.
+ */
+static const char roots[][24] = {
 	"ret_*",
 	"*work_pending",
 	"*start_kernel*",

@@ -16,7 +16,8 @@
 /* Nine files in ten of a build tree end like this. */
 static bool is_source_or_intermediate(const char *name)
 {
-	static const char *const endings[] = {
+	/* Arrays, as each pointer would cost a relocation. */
+	static const char endings[][8] = {
 		"c",   "h",    "o",    "a",    "d",   "S",   "cc",  "cpp",   "hpp", "cmd",
 		"lo",  "la",   "Po",   "Plo",  "mk",  "am",  "in",  "m4",    "py",  "pyc",
 		"dts", "dtsi", "yaml", "json", "txt", "rst", "xml", "patch", "po",  "html",

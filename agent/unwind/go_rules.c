@@ -27,7 +27,7 @@ enum role {
 
 /* The numbers that mark these in the tables differ between releases, and their names do not. */
 static const struct {
-	const char *name;
+	char name[32]; /* a pointer would cost a relocation */
 	enum role role;
 } roles[] = {
 	{ "runtime.goexit", ROLE_GOROUTINE_EXIT },
@@ -141,7 +141,7 @@ static bool sets_sp(const struct go_rules *rules, struct code *code)
 
 static enum role role_of(const struct go_rules *rules, struct code *code)
 {
-	char name[32];
+	char name[32]; /* a pointer would cost a relocation */
 
 	go_name(&rules->search.module, code, rules->function.name, name, sizeof(name));
 	array_for_each(known, roles) {
