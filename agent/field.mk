@@ -9,10 +9,10 @@ field_sources := $(field_commands:%=agent/cmd/%.c) $(filter-out $(not_in_field),
 field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o
 
 # Those of the flags in $1 with which this toolchain links a program, and says nothing.
-accepted = $(foreach flag,$1,$(if $(shell echo 'int main(void) { return 0; }' | \
+accepted = $(foreach flag,$1,$(if $(shell mkdir -p $O/field; echo 'int main(void) { return 0; }' | \
 	$(link) $(flag) -xc - -o $O/field/probe$$$$ 2>&1 || echo no; rm -f $O/field/probe$$$$),,$(flag)))
 # once VARIABLE,FLAGS: asks the toolchain only when a recipe first needs the answer.
-once = $(eval $1 := $$(shell mkdir -p $O/field)$$(call accepted,$2))$($1)
+once = $(eval $1 := $$(call accepted,$2))$($1)
 
 # On arm64 the tiny code model takes one instruction for an address instead of two. It reaches 1 MiB,
 # which is too little if libraries are linked in, or if CFLAGS makes the code larger.
@@ -21,12 +21,17 @@ may_be_large = $(static)$(filter -O% -fsanitize=% -static%,$(CFLAGS) $(LDFLAGS))
 tiny_model = $(if $(may_be_large),,$(if $(has_shared_zstd),-mcmodel=tiny))
 field_flags = $(if $(for_board),$(call once,field_flags,-flto -flto-partition=one -fomit-frame-pointer \
 	-fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops $(tiny_model)))
-# Each of these turns off something that gives up size for speed even at -Os.
+# The hot files keep what makes them fast, without the copies of code that -O2 adds.
+field_hot_flags = $(if $(for_board),$(call once,field_hot_flags,-fno-inline-functions -fno-tree-vectorize \
+	-freorder-blocks-algorithm=simple))
+# Even -Os gives up some size for speed in these ways. The loops that make unwind tables need that.
 field_cold_flags = $(if $(for_board),$(call once,field_cold_flags,-fno-move-loop-invariants -fno-tree-loop-im \
 	-fno-tree-dominator-opts -fno-thread-jumps -fno-shrink-wrap -fno-caller-saves -fno-guess-branch-probability))
+field_file_flags = $(if $(filter $(hot_sources:%=agent/%.c),$<),-O2 $(field_hot_flags),\
+	$(if $(filter agent/unwind/%,$<),,$(field_cold_flags)))
 
 $O/field/%.o: cppflags += -DFIELD_ONLY
-$O/field/%.o: optimize += $(field_flags) $(if $(filter $(hot_sources:%=agent/%.c),$<),-O2,$(field_cold_flags))
+$O/field/%.o: optimize += $(field_flags) $(field_file_flags)
 
 $O/field/%.o: %.c $O/compiler agent/field.mk | $O/checked
 	$(call show,CC)
@@ -48,4 +53,5 @@ $O/field/events.o: $O/field/events.c agent/field.mk
 
 $O/fieldprof-field: $(field_objects) $O/linker
 	$(call show,LD)
-	$Q$(link) $(optimize) $(field_flags) -ffp-contract=off -o $@ $(field_objects) $(call libraries_with,$(field_features))
+	$Q$(link) $(optimize) $(field_flags) -ffp-contract=off $(CFLAGS) -o $@ $(field_objects) \
+		$(call libraries_with,$(field_features))
