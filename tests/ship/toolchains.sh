@@ -23,6 +23,25 @@ test_it_works_with_musl() {
 	passes_the_command_tests
 }
 
+test_the_field_build_works_with_musl() {
+	sysroot=$("$lab/sysroot" qemu-x86-64 musl)
+	build CC=musl-gcc STATIC=1 FIELD_ONLY=1 CFLAGS=-Werror CPPFLAGS="-isystem $sysroot/usr/include" \
+		LDFLAGS="-L$sysroot/usr/lib"
+	run 2 out.d/fieldprof report
+	out.d/fieldprof record -e cpu-clock:u -g -o recording -- split 200
+	fieldprof export --format folded recording | has - ';main;sixty'
+}
+
+test_clang_makes_a_field_build_for_arm64() {
+	build BOARD=qemu-arm64 CC='clang --target=aarch64-linux-gnu' FIELD_ONLY=1 CFLAGS=-Werror agent
+	mkdir board
+	cp out.d/fieldprof board
+	"$top/boards/run" qemu-arm64 --icount --dir board -- 'set -e
+		./fieldprof record -g -e INST_RETIRED -c 100000 -- ls -R /sys >/dev/null
+		fieldprof report --sort comm' >report
+	has report '% +ls'
+}
+
 test_a_static_cross_build_takes_nothing_of_this_machine_and_runs_alone() {
 	sysroot=$("$lab/sysroot" qemu-arm static)
 	mkdir -p trap board/empty
