@@ -36,8 +36,13 @@ enum shape {
 	TERMS,
 };
 
-static const struct member {
+struct member {
 	const char *name;
+	enum shape shape;
+};
+
+static const struct {
+	char name[20]; /* a pointer would cost a relocation */
 	enum shape shape;
 } members[] = {
 	{ "Aliases", LIST },
@@ -127,8 +132,8 @@ static struct member find_member(const char *written)
 
 	for (size_t i = 0; !found.name && i < ARRAY_SIZE(members); i++)
 		if (!strcasecmp(members[i].name, key))
-			found = members[i];
-	for (const struct entry_code *code = entry_codes; !found.name && code->member; code++)
+			found = (struct member){ members[i].name, members[i].shape };
+	for (const struct entry_code *code = entry_codes; !found.name && *code->member; code++)
 		if (!strcasecmp(code->member, key))
 			found.name = code->member;
 	free(copy);
@@ -220,7 +225,7 @@ bool entry_number(const json_t *entry, const char *member, u64 *number)
 
 bool entry_has_code(const json_t *entry)
 {
-	for (const struct entry_code *code = entry_codes; code->member; code++)
+	for (const struct entry_code *code = entry_codes; *code->member; code++)
 		if (entry_text(entry, code->member))
 			return true;
 	/* perf's files leave out a system PMU's code 0. */
@@ -235,7 +240,7 @@ static void check_entry(const json_t *entry, string_vec *faults)
 
 	if (!entry_name(entry) && !faults->len)
 		vec_push(faults, mem_strdup("it has no MetricName, EventName or ArchStdEvent"));
-	for (const struct entry_code *code = entry_codes; code->member; code++)
+	for (const struct entry_code *code = entry_codes; *code->member; code++)
 		if (!entry_number(entry, code->member, &number))
 			vec_push(faults,
 				 mem_printf("%s: column 1: expected a number", code->member));

@@ -10,10 +10,10 @@
 #define ENTRIES_MAX_FILE_BYTES (8 << 20)
 #define ENTRIES_CORE_FILE "core.json"
 
-/* The members that give a part of an event's code, and the PMU's term for each. NULLs end it. */
+/* The members that give a part of an event's code, and the PMU's term for each. An empty one ends it. */
 extern const struct entry_code {
-	const char *member;
-	const char *term;
+	char member[16]; /* a pointer would cost a relocation */
+	char term[12];
 } entry_codes[];
 
 /*

@@ -16,29 +16,26 @@ static const struct plain_event {
 	u32 config;
 	const char *name;
 	const char *alias;
-	const char *description;
 } plain_events[] = {
-	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles", "Core clock cycles" },
-	{ HARDWARE(INSTRUCTIONS), "instructions", NULL, "Instructions" },
-	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL, "Lookups in one of the caches" },
-	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL, "Misses in that cache" },
-	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions", "Branches" },
-	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL, "Branches predicted wrongly" },
-	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL, "Clock cycles of the bus" },
-	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend",
-	  "Cycles stalled in the front end" },
-	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend",
-	  "Cycles stalled in the back end" },
-	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL, "Cycles of a clock with a fixed rate" },
-	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL, "Nanoseconds, by the CPU's timer" },
-	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL, "Nanoseconds of the task's CPU time" },
-	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults", "Page faults" },
-	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL, "Page faults served from memory" },
-	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL, "Page faults that waited for storage" },
-	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs", "Switches to another task" },
-	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations", "Moves to another CPU" },
-	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL, "Unaligned accesses that trapped" },
-	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL, "Instructions emulated in a trap" },
+	{ HARDWARE(CPU_CYCLES), "cycles", "cpu-cycles" },
+	{ HARDWARE(INSTRUCTIONS), "instructions", NULL },
+	{ HARDWARE(CACHE_REFERENCES), "cache-references", NULL },
+	{ HARDWARE(CACHE_MISSES), "cache-misses", NULL },
+	{ HARDWARE(BRANCH_INSTRUCTIONS), "branches", "branch-instructions" },
+	{ HARDWARE(BRANCH_MISSES), "branch-misses", NULL },
+	{ HARDWARE(BUS_CYCLES), "bus-cycles", NULL },
+	{ HARDWARE(STALLED_CYCLES_FRONTEND), "stalled-cycles-frontend", "idle-cycles-frontend" },
+	{ HARDWARE(STALLED_CYCLES_BACKEND), "stalled-cycles-backend", "idle-cycles-backend" },
+	{ HARDWARE(REF_CPU_CYCLES), "ref-cycles", NULL },
+	{ SOFTWARE(CPU_CLOCK), "cpu-clock", NULL },
+	{ SOFTWARE(TASK_CLOCK), "task-clock", NULL },
+	{ SOFTWARE(PAGE_FAULTS), "page-faults", "faults" },
+	{ SOFTWARE(PAGE_FAULTS_MIN), "minor-faults", NULL },
+	{ SOFTWARE(PAGE_FAULTS_MAJ), "major-faults", NULL },
+	{ SOFTWARE(CONTEXT_SWITCHES), "context-switches", "cs" },
+	{ SOFTWARE(CPU_MIGRATIONS), "cpu-migrations", "migrations" },
+	{ SOFTWARE(ALIGNMENT_FAULTS), "alignment-faults", NULL },
+	{ SOFTWARE(EMULATION_FAULTS), "emulation-faults", NULL },
 };
 
 typedef const char *const spellings[MAX_SPELLINGS];
@@ -52,10 +49,6 @@ static spellings caches[] = {
 	{ "iTLB", "i-tlb", "Instruction-TLB" },
 	{ "branch", "bpu", "btb", "bpc" },
 	{ "node" },
-};
-static const char *const cache_titles[ARRAY_SIZE(caches)] = {
-	"L1 data cache",   "L1 instruction cache", "Last-level cache", "Data TLB",
-	"Instruction TLB", "Branch predictor",	   "Local memory",
 };
 static spellings operations[] = {
 	{ "loads", "load", "read" },
@@ -88,8 +81,6 @@ static void make_cache_event(struct generic_event *event, u32 cache, u32 operati
 {
 	snprintf(event->name, sizeof(event->name), "%s-%s%s", caches[cache][0],
 		 operations[operation][miss], miss ? "-misses" : "");
-	snprintf(event->description, sizeof(event->description), "%s: %s%s", cache_titles[cache],
-		 operations[operation][0], miss ? " that missed" : "");
 	event->alias = NULL;
 	event->type = PERF_TYPE_HW_CACHE;
 	event->config = cache | operation << 8 | (miss ? 1U << 16 : 0);
@@ -115,7 +106,6 @@ bool generic_find(const char *name, struct generic_event *event)
 		    (!plain->alias || strcasecmp(name, plain->alias) != 0))
 			continue;
 		snprintf(event->name, sizeof(event->name), "%s", plain->name);
-		snprintf(event->description, sizeof(event->description), "%s", plain->description);
 		event->alias = plain->alias;
 		event->type = plain->type;
 		event->config = plain->config;
@@ -144,4 +134,44 @@ void generic_list(string_vec *names)
 				vec_push(names, mem_strdup(event.name));
 		}
 	}
+}
+
+/* These stand apart from the names, so that a build without 'list' leaves them out. */
+static const char *const hardware_descriptions[] = {
+	[PERF_COUNT_HW_CPU_CYCLES] = "Core clock cycles",
+	[PERF_COUNT_HW_INSTRUCTIONS] = "Instructions",
+	[PERF_COUNT_HW_CACHE_REFERENCES] = "Lookups in one of the caches",
+	[PERF_COUNT_HW_CACHE_MISSES] = "Misses in that cache",
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "Branches",
+	[PERF_COUNT_HW_BRANCH_MISSES] = "Branches predicted wrongly",
+	[PERF_COUNT_HW_BUS_CYCLES] = "Clock cycles of the bus",
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = "Cycles stalled in the front end",
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = "Cycles stalled in the back end",
+	[PERF_COUNT_HW_REF_CPU_CYCLES] = "Cycles of a clock with a fixed rate",
+};
+static const char *const software_descriptions[] = {
+	[PERF_COUNT_SW_CPU_CLOCK] = "Nanoseconds, by the CPU's timer",
+	[PERF_COUNT_SW_TASK_CLOCK] = "Nanoseconds of the task's CPU time",
+	[PERF_COUNT_SW_PAGE_FAULTS] = "Page faults",
+	[PERF_COUNT_SW_PAGE_FAULTS_MIN] = "Page faults served from memory",
+	[PERF_COUNT_SW_PAGE_FAULTS_MAJ] = "Page faults that waited for storage",
+	[PERF_COUNT_SW_CONTEXT_SWITCHES] = "Switches to another task",
+	[PERF_COUNT_SW_CPU_MIGRATIONS] = "Moves to another CPU",
+	[PERF_COUNT_SW_ALIGNMENT_FAULTS] = "Unaligned accesses that trapped",
+	[PERF_COUNT_SW_EMULATION_FAULTS] = "Instructions emulated in a trap",
+};
+static const char *const cache_titles[ARRAY_SIZE(caches)] = {
+	"L1 data cache",   "L1 instruction cache", "Last-level cache", "Data TLB",
+	"Instruction TLB", "Branch predictor",	   "Local memory",
+};
+
+char *generic_describe(const struct generic_event *event)
+{
+	if (event->type == PERF_TYPE_HARDWARE)
+		return mem_strdup(hardware_descriptions[event->config]);
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return mem_strdup(software_descriptions[event->config]);
+	return mem_printf("%s: %s%s", cache_titles[event->config & 0xff],
+			  operations[event->config >> 8 & 0xff][0],
+			  event->config >> 16 ? " that missed" : "");
 }

@@ -8,13 +8,14 @@
 struct generic_event {
 	char name[32]; /* the usual spelling */
 	const char *alias; /* another, or NULL */
-	char description[48];
 	u32 type;
 	u64 config;
 };
 
 /* Takes any of perf's spellings, in any letter case. */
 bool generic_find(const char *name, struct generic_event *event);
+/* What 'list' says of one that generic_find() has found, to free(). */
+char *generic_describe(const struct generic_event *event);
 /* Appends the usual spelling of each. */
 void generic_list(string_vec *names);
 

@@ -210,7 +210,7 @@ int pmu_apply_entry(const struct machine *machine, const struct core *core, cons
 	int ret;
 
 	/* Files spell out zeros for terms that the PMU may not have. */
-	for (const struct entry_code *code = entry_codes; code->member; code++)
+	for (const struct entry_code *code = entry_codes; *code->member; code++)
 		if (entry_number(entry, code->member, &number) && number)
 			text_append(&text, "%s=%llu,", code->term, number);
 	if (!entry_has_code(entry))

@@ -127,6 +127,7 @@ static void add_generic_events(struct listing *listing, const struct machine *ma
 	vec_for_each(name, &names) {
 		struct generic_event generic;
 		struct listing_item item;
+		char *description;
 
 		if (!generic_find(*name, &generic) ||
 		    (generic.type == PERF_TYPE_SOFTWARE) != software ||
@@ -134,7 +135,9 @@ static void add_generic_events(struct listing *listing, const struct machine *ma
 			continue;
 		item = new_item("event", software ? "software" : "generic", *name);
 		set(&item, ITEM_ALIASES, generic.alias);
-		set(&item, ITEM_DESCRIPTION, generic.description);
+		description = generic_describe(&generic);
+		set(&item, ITEM_DESCRIPTION, description);
+		free(description);
 		add_event(listing, item, machine, NULL);
 	}
 	string_vec_free(&names);
