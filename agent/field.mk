@@ -40,8 +40,9 @@ $O/field/%.o: %.c $O/compiler agent/field.mk | $O/checked
 
 # The cores of another architecture are left out, and so are the descriptions, which only 'list' shows.
 triple = $(shell $(CC) $(CFLAGS) -dumpmachine)
-foreign_cpuids = $(if $(filter arm% aarch64%,$(triple)),,-e '"midr:') $(if $(filter powerpc% ppc%,$(triple)),,-e '"pvr:')
-foreign_cores = $(dir $(shell grep -l $(foreign_cpuids) events/*/core.json))
+foreign_patterns = $(if $(filter arm% aarch64%,$(triple)),,midr:) $(if $(filter powerpc% ppc%,$(triple)),,pvr:) \
+	$(if $(filter aarch64%,$(triple)),armv7)
+foreign_cores = $(dir $(shell grep -l $(foreign_patterns:%=-e '"%') events/*/core.json))
 
 $O/field/events.c: events/embed $(event_files) $(wildcard events/*/) $O/compiler | $O/checked
 	@mkdir -p $(@D)
