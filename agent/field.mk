@@ -44,7 +44,7 @@ foreign_patterns = $(if $(filter arm% aarch64%,$(triple)),,midr:) $(if $(filter 
 	$(if $(filter aarch64%,$(triple)),armv7)
 foreign_cores = $(dir $(shell grep -l $(foreign_patterns:%=-e '"%') events/*/core.json))
 
-$O/field/events.c: events/embed $(event_files) $(wildcard events/*/) $O/compiler | $O/checked
+$O/field/events.c: events/embed $(event_files) $(wildcard events/*/) $O/compiler agent/field.mk | $O/checked
 	@mkdir -p $(@D)
 	$Qevents/embed --no-descriptions $(filter-out $(addsuffix %,$(foreign_cores)),$(event_files)) >$@
 
