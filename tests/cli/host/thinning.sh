@@ -50,9 +50,11 @@ test_the_collector_itself_keeps_that_share() {
 	for _ in 1 2 3 4; do
 		clang -O2 -D_GNU_SOURCE -c "$TESTS/programs/many_paths.c"
 	done
-	many_paths 3
+	# The collector sees the whole machine, where another checkout's build may be running.
+	cp "$(command -v many_paths)" paths$$
+	./paths$$ 3
 	stop_collector
-	with_callees --where process=many_paths d
+	with_callees --where process=paths$$ d
 	has err 'stacks were thinned'
 	near "$(cell out interpreter $TIMER:children)" 70 5
 	near "$(cell out checksum $TIMER:children)" 30 5
