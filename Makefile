@@ -45,7 +45,7 @@ help:
 	@echo 'make BOARD=imx6 ...   the same, with the toolchain and events of a folder of boards/'
 	@echo 'make agent, module    one half alone; STATIC=1 links the agent statically'
 	@echo 'make bundle           a tarball to copy to the board'
-	@echo 'make install          the agent, man pages and completion, to $$DESTDIR$$PREFIX'
+	@echo 'make install          the agent, man pages, completion and docs, to $$DESTDIR$$PREFIX'
 	@echo 'make modules_install  the module, to $$DESTDIR/lib/modules'
 	@echo 'make dist, deb        the source tarball; Debian packages from it'
 	@echo 'make clean            removes build/'
