@@ -172,7 +172,7 @@ static inline int fieldprof_table_is_sound(const struct fieldprof_table *table, 
  * odd, so it can have an entry of its own, as the byte before a signal's trampoline has.
  *
  * The overflow handler runs this, so it is no bsearch(). That would compare each entry and the next
- * through a call, which makes a sample of sqlite3 with its stack about 6% slower on arm64. Even
+ * through a call, which makes a sample of sqlite3 with its stack about 5% slower on arm64. Even
  * inlined, a step takes up to 13 instructions there in place of 10.
  */
 static inline const __u32 *fieldprof_table_entry(const struct fieldprof_table *table, __u32 offset)
