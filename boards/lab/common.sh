@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Shared by the scripts that build and run the emulated boards.
 
+# Or a step that fails inside $(...) would hand an empty path to the next.
+shopt -s inherit_errexit
+
 top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${FIELDPROF_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/fieldprof}
 

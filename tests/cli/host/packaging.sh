@@ -56,3 +56,17 @@ test_a_build_names_what_it_lacks() {
 	run 2 build BOARD=imx7
 	has err "no board 'imx7'.* imx6 "
 }
+
+test_a_library_that_fails_to_build_ends_the_making_of_a_sysroot() {
+	cat >make-sysroot <<-END
+		set -euo pipefail
+		. "$lab/common.sh"
+		. "$lab/libraries.sh"
+		build_from_source() { false; }
+		add_libmnl() { touch "$PWD/went-on"; }
+		sysroot=\$(sysroot_from_source broken libzstd)
+	END
+	run 1 env FIELDPROF_CACHE="$PWD/cache" bash make-sysroot
+	has err 'failed: Building libzstd'
+	[ ! -e went-on ] || fail 'it went on with an empty path'
+}
