@@ -4,7 +4,8 @@
  * offset in that file.
  *
  * The page that is mapped at the address nearly always gives the answer, with no need for the mmap
- * lock. The mappings are searched only if the page is absent or anonymous, or if the file is new.
+ * lock. On overlayfs it gives the real file. The mappings are searched only if the page is absent
+ * or anonymous, or if the file is new.
  *
  * Context: an overflow handler, with interrupts off, in a task that has an address space.
  */
@@ -25,7 +26,9 @@ struct address_lookup {
 	} mappings;
 };
 
-/* Returns 0 unless the address is in a present page of a file that is known and needs no reference. */
+/*
+ * Returns 0 unless the address is in a present page of a file that is known and needs no reference.
+ */
 static __always_inline u64 address_lookup_fast(struct file_ids *files, unsigned long address,
 					       struct file_page *page)
 {
@@ -61,7 +64,10 @@ static __always_inline void address_lookup_finish(const struct address_lookup *l
 /* Whether a page of code is present there. */
 bool address_has_code_page(unsigned long address);
 
-/* Whether there might be code, though no page shows it: after fork() none of a library's is present. */
+/*
+ * Whether there might be code, though no page shows it: after fork() none of a library's is
+ * present.
+ */
 bool address_may_hide_code(unsigned long address);
 
 /* Context: process. */

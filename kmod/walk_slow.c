@@ -105,7 +105,7 @@ static noinline enum fieldprof_walk_end leave_generated(struct unwind_memory *me
 	if (link && !is_first)
 		return FIELDPROF_WALK_GENERATED;
 	cpu->doubtful_link |= link;
-	cpu->sp_is_low = !memory->is_narrow;
+	cpu->sp_is_low = !memory->is_32bit;
 	return end;
 }
 
@@ -244,7 +244,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 
 	*stack = (struct fieldprof_stack){
 		.section = { FIELDPROF_SECTION_STACK, sizeof(*stack) },
-		.word_bytes = memory.is_narrow ? sizeof(u32) : sizeof(u64),
+		.word_bytes = memory.is_32bit ? sizeof(u32) : sizeof(u64),
 		.interrupted = cursor->interrupted,
 		.sp_is_low = cpu->sp_is_low,
 		.pc = cursor->pc,
@@ -255,7 +255,7 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 			[FIELDPROF_LR] = cursor->lr,
 		},
 	};
-	for (i = 0; i < (memory.is_narrow ? FIELDPROF_ANCHORS : 1); i++)
+	for (i = 0; i < (memory.is_32bit ? FIELDPROF_ANCHORS : 1); i++)
 		stack->anchors[i] = anchor_of(cpu, i);
 	return stack_copy_add(ring, size, regs, &cpu->map);
 }

@@ -25,7 +25,7 @@ struct unwind_memory {
 	/* NULL in the fast walk, where a word that reads as 0 counts as unreadable. */
 	struct walker_cpu *cpu;
 	unsigned long code_mask;
-	bool is_narrow;
+	bool is_32bit;
 	bool has_fp2;
 	bool has_back_chain;
 };
@@ -38,8 +38,8 @@ static __always_inline bool unwind_read(struct unwind_memory *memory, unsigned l
 					unsigned long *word)
 {
 	if (memory->cpu)
-		return walk_read_slow(memory->cpu, address, word, memory->is_narrow);
-	*word = arch_read_user(address, memory->is_narrow);
+		return walk_read_slow(memory->cpu, address, word, memory->is_32bit);
+	*word = arch_read_user(address, memory->is_32bit);
 	return *word;
 }
 

@@ -18,7 +18,7 @@
 
 static inline unsigned int unwind_word_bytes(const struct unwind_memory *memory)
 {
-	return memory->is_narrow ? sizeof(__u32) : sizeof(__u64);
+	return memory->is_32bit ? sizeof(__u32) : sizeof(__u64);
 }
 
 static inline bool unwind_is_near(unwind_word sp, unwind_word address)
@@ -78,8 +78,8 @@ static inline bool unwind_link_allows(struct unwind_memory *memory,
 static inline struct unwind_register *unwind_record_register(struct unwind_memory *memory,
 							     struct unwind_cursor *cursor)
 {
-	if (memory->is_narrow && unwind_value(memory, cursor->fp2) - cursor->sp <
-					 unwind_value(memory, cursor->fp) - cursor->sp)
+	if (memory->is_32bit && unwind_value(memory, cursor->fp2) - cursor->sp <
+					unwind_value(memory, cursor->fp) - cursor->sp)
 		return &cursor->fp2;
 	return &cursor->fp;
 }

@@ -6,7 +6,7 @@
  *	unwind_word: an unsigned type that holds any address of the task
  *	struct unwind_memory, with:
  *		code_mask: the bits of a return address that are neither a signature nor a mode
- *		is_narrow: whether words have 32 bits
+ *		is_32bit: whether words have 32 bits
  *		has_fp2: whether the machine has a FIELDPROF_FP2
  *		has_back_chain: whether the code may be PowerPC's
  *	bool unwind_read(struct unwind_memory *memory, unwind_word address, unwind_word *word)
@@ -96,7 +96,7 @@ static UNWIND_INLINE unwind_word unwind_unsaved_pc(struct unwind_memory *memory,
 /* A program starts with argc on top of its stack, and then argv, whose strings lie a little higher. */
 static UNWIND_INLINE bool unwind_is_at_arguments(struct unwind_memory *memory, unwind_word sp)
 {
-	const unsigned int bytes = memory->is_narrow ? sizeof(__u32) : sizeof(__u64);
+	const unsigned int bytes = memory->is_32bit ? sizeof(__u32) : sizeof(__u64);
 	unwind_word count, first;
 
 	return unwind_read(memory, sp, &count) && count &&
@@ -196,7 +196,7 @@ static inline enum fieldprof_walk_end unwind_injected(struct unwind_memory *memo
 /* Moves @cursor to the caller if it is in one of ARM's kernel helpers that have no frame. */
 static inline bool unwind_kernel_helper(struct unwind_memory *memory, struct unwind_cursor *cursor)
 {
-	if (!memory->is_narrow || !cursor->interrupted || cursor->lr <= UNWIND_LOST_LR ||
+	if (!memory->is_32bit || !cursor->interrupted || cursor->lr <= UNWIND_LOST_LR ||
 	    cursor->pc < FIELDPROF_KUSER_MEMORY_BARRIER || cursor->pc >= FIELDPROF_KUSER_END)
 		return false;
 	cursor->pc = cursor->lr & ~(unwind_word)1;

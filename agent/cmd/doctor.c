@@ -30,7 +30,9 @@ static int print_findings(const finding_vec *findings)
 			print_line("", "  fix:", finding->fix);
 		counts[finding->severity]++;
 	}
-	printf("\n%d fault(s), %d warning(s)\n", counts[SEVERITY_FAULT], counts[SEVERITY_WARNING]);
+	printf("\n%d fault%s, %d warning%s\n", counts[SEVERITY_FAULT],
+	       text_plural(counts[SEVERITY_FAULT]), counts[SEVERITY_WARNING],
+	       text_plural(counts[SEVERITY_WARNING]));
 	return counts[SEVERITY_FAULT] ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
@@ -158,17 +160,22 @@ static int run(int argc, char **argv)
 
 const struct cmd cmd_doctor = {
 	.name = "doctor",
+	.task = TASK_SET_UP,
 	.purpose = "find what keeps this board, or a firmware, from being profiled",
 	.help = "usage: fieldprof doctor [--sysroot ROOTFS [--sysroot DIR]...]\n"
 		"\n"
-		"Checks this board's kernel, module, PMU and permissions, and gives the fixes.\n"
-		"It keeps each CPU busy for about a tenth of a second.\n"
+		"Checks this board's kernel, module, PMU and permissions, and says how to fix\n"
+		"what is wrong. It keeps each CPU busy for about a tenth of a second.\n"
 		"\n"
-		"      --sysroot ROOTFS  instead, list the binaries there that will give poor\n"
-		"                        stacks or no names; further ones hold unstripped copies\n"
+		"To check a firmware on the workstation instead:\n"
+		"      --sysroot ROOTFS    list the binaries in this root file system that will\n"
+		"                          give truncated stacks or no names; repeat it to add\n"
+		"                          folders that hold unstripped copies\n"
+		"      --symfs ROOTFS      perf's name for --sysroot\n"
 		"\n"
-		"The exit status is 1 if there is a fault, or a binary is listed.\n"
+		"The exit status is 1 if there is a fault, or if a binary is listed.\n"
 		"\n"
+		"Examples:\n"
 		"  fieldprof doctor\n"
 		"  fieldprof doctor --sysroot output/target --sysroot output/build\n",
 	.run = run,

@@ -71,7 +71,7 @@ static void examine_stacks(const struct object *object, struct code *code, const
 			   flaw_vec *flaws)
 {
 	struct flaw flaw = { "stacks", "no unwind rules could be derived: stacks will end there",
-			     "none; look for assembly that moves sp", 0 };
+			     "no compiler flag helps; look for assembly that moves sp", 0 };
 
 	switch (object->elf.machine) {
 	case EM_ARM:

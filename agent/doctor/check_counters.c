@@ -68,10 +68,13 @@ static void name_holders(const struct evidence *evidence, finding_vec *findings)
 	if (users)
 		finding_fix(findings, "Stop what uses them; perf events are open in %s.", users);
 	if (evidence->captures)
-		finding_fix(findings, "End the module's other captures; a collector takes fewer "
-				      "counters with 'metrics = none'.");
+		finding_fix(
+			findings,
+			"Stop the other fieldprof that uses the module; a collector takes fewer "
+			"counters with 'metrics = none'.");
 	if (proc_value_number(root, SYSCTL("nmi_watchdog"), 0))
-		finding_fix(findings, "'sysctl kernel.nmi_watchdog=0' frees the watchdog's.");
+		finding_fix(findings,
+			    "'sysctl kernel.nmi_watchdog=0' frees the watchdog's counter.");
 	if (!vec_last(findings)->fix)
 		finding_fix(findings,
 			    "Look for another user's profiler, a driver such as oprofile, "
@@ -86,20 +89,20 @@ void check_counters(const struct evidence *evidence, finding_vec *findings)
 
 	if (evidence->refusal.code == -EBUSY) {
 		finding_add(findings, SEVERITY_FAULT, CHECK,
-			    "someone else has reserved the whole PMU");
+			    "another profiler or driver has reserved the whole PMU");
 	} else if (cpuset_count(held)) {
 		finding_add(findings, SEVERITY_FAULT, CHECK,
-			    "someone else holds them on %s, where cycles gets none",
-			    cpus_text(held));
+			    "all counters on %s are in use, so cycles gets none", cpus_text(held));
 	} else if (crowd->free < crowd->counters) {
 		finding_add(findings, SEVERITY_WARNING, CHECK,
-			    "someone else holds %d of the %d on CPU %d",
+			    "%d of the %d counters on CPU %d are in use",
 			    crowd->counters - crowd->free, crowd->counters, crowd->cpu);
 	} else if (crowd->counters) {
 		finding_add(findings, SEVERITY_OK, CHECK, "all %d are free", crowd->counters);
 		return;
 	} else {
-		finding_add(findings, SEVERITY_SKIPPED, CHECK, "their number is not known");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK,
+			    "the number of counters is not known");
 		return;
 	}
 	name_holders(evidence, findings);

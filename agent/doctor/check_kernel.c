@@ -41,8 +41,8 @@ void check_options(const struct evidence *evidence, finding_vec *findings)
 	for (int i = 0; i < NR_KERNEL_OPTIONS; i++) {
 		if (!evidence->lacks[i])
 			continue;
-		finding_add(findings, options[i].severity, "kernel", "it lacks CONFIG_%s, so %s",
-			    options[i].name, options[i].loss);
+		finding_add(findings, options[i].severity, "kernel",
+			    "the kernel lacks CONFIG_%s, so %s", options[i].name, options[i].loss);
 		finding_fix(findings, "Build it with CONFIG_%s=y.", options[i].name);
 	}
 	array_for_each(fs, file_systems) {
@@ -68,7 +68,8 @@ void check_permission(const struct evidence *evidence, finding_vec *findings)
 	s64 paranoid = proc_value_number(evidence->machine->root, SYSCTL("perf_event_paranoid"), 0);
 
 	if (evidence->lacks[KERNEL_PERF_EVENTS]) {
-		finding_add(findings, SEVERITY_SKIPPED, "permission", "there is nothing to permit");
+		finding_add(findings, SEVERITY_SKIPPED, "permission",
+			    "not checked: there are no perf events");
 		return;
 	}
 	if (evidence->reach == REACH_CPUS) {
@@ -94,7 +95,8 @@ void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *find
 				      -1);
 
 	if (limit < 0) {
-		finding_add(findings, SEVERITY_SKIPPED, "throttling", "the kernel tells no limit");
+		finding_add(findings, SEVERITY_SKIPPED, "throttling",
+			    "the kernel reports no limit on the sample rate");
 		return;
 	}
 	/* The limit is held tick by tick, and the sample that reaches it stops the counter. */
@@ -135,7 +137,8 @@ void check_symbols(const struct evidence *evidence, finding_vec *findings)
 	struct kernel *kernel;
 
 	if (!proc_value_exists(root, "proc/version")) {
-		finding_add(findings, SEVERITY_SKIPPED, "symbols", "they are in /proc");
+		finding_add(findings, SEVERITY_SKIPPED, "symbols",
+			    "not checked: /proc is not mounted");
 		return;
 	}
 	kernel = kernel_load(root);

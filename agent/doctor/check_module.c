@@ -188,9 +188,10 @@ void check_module(const struct evidence *evidence, finding_vec *findings)
 		finding_fix(findings, "%s",
 			    *err->next_step ? err->next_step : "Use --source perf.");
 	} else if (evidence->lacks[KERNEL_NET] || evidence->lacks[KERNEL_PERF_EVENTS]) {
-		finding_add(findings, SEVERITY_SKIPPED, CHECK, "this kernel cannot have it");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "this kernel cannot run the module");
 	} else if (proc_value_exists(root, "sys/module/fieldprof")) {
-		finding_add(findings, SEVERITY_WARNING, CHECK, "it is loaded, but out of reach");
+		finding_add(findings, SEVERITY_WARNING, CHECK,
+			    "it is loaded, but cannot be reached");
 		finding_fix(findings, "Run fieldprof in the initial network namespace.");
 	} else if (proc_value_exists(root, "proc/version") &&
 		   !proc_value_exists(root, "proc/modules")) {

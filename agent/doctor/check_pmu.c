@@ -76,7 +76,7 @@ static void explain_missing_pmu(const struct machine *machine, finding_vec *find
 {
 	if (!proc_value_exists(machine->root, "sys/devices")) {
 		finding_add(findings, SEVERITY_FAULT, CHECK, "the kernel offers no PMU");
-		finding_fix(findings, "Mount /sys, which will tell why.");
+		finding_fix(findings, "Mount /sys, and run doctor again to learn why.");
 	} else if (is_arm(machine)) {
 		explain_missing_arm_pmu(machine, findings);
 	} else if (machine_is_e500(machine)) {
@@ -102,7 +102,8 @@ static void explain_refusal(const struct evidence *evidence, finding_vec *findin
 		finding_fix(findings, "Add its interrupts to the device tree's pmu node. "
 				      "'fieldprof stat' works without.");
 	} else if (refusal->code == -EBUSY) {
-		finding_add(findings, SEVERITY_SKIPPED, CHECK, "another user has reserved it");
+		finding_add(findings, SEVERITY_SKIPPED, CHECK,
+			    "another profiler or driver has reserved the PMU");
 	} else if (!*evidence->machine->clusters.at->pmu) {
 		explain_missing_pmu(evidence->machine, findings);
 	} else {
@@ -238,7 +239,7 @@ static void check_e500_driver(const struct evidence *evidence, finding_vec *find
 		findings, SEVERITY_WARNING, CHECK,
 		"the kernel's e500 driver is missing or counts nothing, so the module drives the "
 		"counters, and perf and --source perf have none");
-	finding_fix(findings, "Keep to the module; or build the kernel with "
+	finding_fix(findings, "Keep using the module; or build the kernel with "
 			      "CONFIG_FSL_EMB_PERFMON=y, and " MEND_MTPMR ".");
 }
 
@@ -262,7 +263,7 @@ void check_pmu(const struct evidence *evidence, finding_vec *findings)
 	check_e500_driver(evidence, findings);
 
 	if (cpuset_count(&trial->cpus[SYMPTOM_HELD]))
-		finding_add(findings, SEVERITY_SKIPPED, CHECK, "no counter is free to try %s with",
+		finding_add(findings, SEVERITY_SKIPPED, CHECK, "no counter is free to test %s",
 			    cpus_text(&trial->cpus[SYMPTOM_HELD]));
 	if (cpuset_count(&trial->untried)) {
 		finding_add(findings, SEVERITY_SKIPPED, CHECK, "%s could not be kept busy",

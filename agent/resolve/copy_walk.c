@@ -16,7 +16,7 @@ typedef u64 unwind_word;
 struct unwind_memory {
 	const struct fieldprof_stack *stack;
 	u64 code_mask;
-	bool is_narrow;
+	bool is_32bit;
 	bool has_fp2;
 	bool has_back_chain;
 	u64 missed; /* the last address that the copy did not have, or 0 */
@@ -54,7 +54,7 @@ static bool unwind_read(struct unwind_memory *memory, u64 address, u64 *word)
 		memory->missed = address;
 		return false;
 	}
-	if (memory->is_narrow) {
+	if (memory->is_32bit) {
 		memcpy(&narrow, stack->data + offset, sizeof(narrow));
 		*word = narrow;
 	} else {
@@ -333,7 +333,7 @@ void copy_walk_run(struct copy_walk *walk, struct files *files, const struct fie
 {
 	struct unwind_memory memory = {
 		.stack = stack,
-		.is_narrow = stack->word_bytes == sizeof(u32),
+		.is_32bit = stack->word_bytes == sizeof(u32),
 		.walk = walk,
 		.files = files,
 		.mappings = mappings,

@@ -52,7 +52,7 @@ static void drop_sections(struct module *module)
 
 /*
  * The loader lays out code first, in the file's order, so .text and .init.text each begin their
- * part. The lines are as kmod/layout.c describes.
+ * part. The lines are as kmod/module_layout.c describes.
  */
 static void take_layout(struct module *module, const char *layout)
 {

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Kernel stacks on 32-bit ARM. The kernel's unwinder searches and interprets its tables anew for each
- * frame, so a deep stack would take a handler's whole budget. Here it runs once for each return
- * address, on a made-up stack whose words say where they are, and what it did is kept.
+ * Kernel stacks on 32-bit ARM. The kernel's unwinder searches and interprets its tables anew for
+ * each frame, at about 600 instructions, so a deep stack would take a handler's whole budget. Here
+ * it runs once for each return address, on a made-up stack whose words say where they are, and what
+ * it did is kept.
  */
 #include <linux/atomic.h>
 #include <linux/gfp.h>
@@ -90,7 +91,9 @@ static bool follows_call(unsigned long pc)
 	       (__mem_to_opcode_arm(insn.word) >> 4 & 0xffffff) == ARM_BLX_TOP;
 }
 
-/* A call that never returns may end its function, and the unwinder would take the next one's table. */
+/*
+ * A call that never returns may end its function, and the unwinder would take the next one's table.
+ */
 static bool unwind_from_call(struct stackframe *frame, int *budget)
 {
 	*budget -= COST_CALL_CHECK;
@@ -159,8 +162,8 @@ static __always_inline union kernel_step find_step(unsigned long pc, int *budget
 }
 
 /*
- * call_with_stack() has nothing on the interrupt stack, and keeps the task's in the frame pointer. The
- * unwinder allows for that, but not in a Thumb-2 kernel.
+ * call_with_stack() has nothing on the interrupt stack, and keeps the task's in the frame pointer.
+ * The unwinder allows for that, but not in a Thumb-2 kernel.
  */
 static void leave_empty_stack(struct stackframe *frame)
 {
@@ -251,7 +254,9 @@ static bool should_defer(const struct stackframe *frame, int budget)
 	       (unsigned long)task_pt_regs(current) - frame->sp <= KERNEL_WALK_MAX_DEFERRED_BYTES;
 }
 
-/* That code has the user's address in lr, until it sets its own return path, which lies before it. */
+/*
+ * That code has the user's address in lr, until it sets its own return path, which lies before it.
+ */
 static bool enters_system_call(const struct stackframe *frame)
 {
 	return is_near_entry(frame) &&
@@ -295,7 +300,9 @@ static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *
 static void follow(struct stackframe *frame, struct kernel_walk *walk, struct guess *guess)
 {
 	while (frame->pc >= MODULES_VADDR) {
-		/* The two differ where the unwinder has taken them from an exception's registers. */
+		/*
+		 * The two differ where the unwinder has taken them from an exception's registers.
+		 */
 		bool is_interrupted = IS_ENABLED(CONFIG_ARM_UNWIND) && frame->lr != frame->pc;
 
 		if (!kernel_walk_may_step(walk))
@@ -333,7 +340,9 @@ static void follow_link(struct kernel_walk *walk, struct guess *guess)
 		walk->at = guess->at;
 }
 
-/* A function with variable arguments pushes twice, and from between the two the walk goes astray. */
+/*
+ * A function with variable arguments pushes twice, and from between the two the walk goes astray.
+ */
 static void drop_stray_word(struct kernel_walk *walk, const u64 *first)
 {
 	size_t count = walk->at - first;

@@ -2,8 +2,8 @@
 /*
  * arch/e500_pmr.h: the performance monitor's registers on this CPU.
  *
- * The kernel's accessors will not do. On Linux 6.12 mtpmr() declares its value as an output and
- * is not volatile, so the compiler drops every write.
+ * The kernel's accessors will not do. On Linux 6.12 and 7.3 mtpmr() declares its value as an output
+ * and is not volatile, so the compiler drops every write.
  */
 #ifndef FIELDPROF_ARCH_E500_PMR_H
 #define FIELDPROF_ARCH_E500_PMR_H

@@ -13,6 +13,20 @@ test_help_lists_the_commands_and_each_has_its_own() {
 	done
 }
 
+# An empty name abbreviates every long option, so its refusal lists them all.
+test_each_help_fits_80_columns_and_has_every_long_option() {
+	fieldprof --help >commands
+	lacks commands '.{81}'
+	sed -n 's/^  \([a-z][a-z]*\) .*/\1/p' commands | while read -r command; do
+		fieldprof "$command" --help >help
+		lacks help '.{81}'
+		refused 2 'it could be --.* or --help$' "$command" --=
+		head -n 1 err | grep -Eo -e '--[a-z-]+' | grep -vx -e --help | while read -r option; do
+			has help "^  (-., |    )$option( |$)"
+		done
+	done
+}
+
 test_version_is_one_line() {
 	run 0 fieldprof --version
 	equal "$(sed 's/[0-9][0-9]*/N/g' out)" 'fieldprof N.N.N'

@@ -4,7 +4,7 @@
 
 test_doctor_finds_nothing_on_a_sound_board() {
 	run 0 fieldprof doctor
-	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '8 0 fault(s), 0 warning(s)'
+	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '8 0 faults, 0 warnings'
 	has out '^ok +internals .*tests: page-faults, cpu-clock, task counts, idle, cycles, restart$'
 	case $BOARD in qemu-e500) counters=4 ;; *) counters=7 ;; esac
 	has out "counters +all $counters are free"
@@ -27,7 +27,7 @@ test_doctor_and_record_notice_counters_that_someone_else_holds() {
 	start_recording -a -e "{$group}:S" -c 100000000
 	trap end_recording EXIT
 	run 1 fieldprof doctor
-	has out '^FAULT +counters +someone else holds them on CPU 0'
+	has out '^FAULT +counters +all counters on CPU 0 are in use'
 	has out "fieldprof \(PID $recorder\)"
 
 	run 0 fieldprof record -o default.data -- split 20
@@ -41,6 +41,6 @@ test_doctor_counts_the_counters_that_are_left() {
 	start_recording -a -e cycles,r2 -c 100000000
 	trap end_recording EXIT
 	run 0 fieldprof doctor
-	has out '^warning +counters +someone else holds 2 of the [47] on CPU 0'
+	has out '^warning +counters +2 of the [47] counters on CPU 0 are in use'
 	has out '^ok +pmu'
 }

@@ -54,9 +54,10 @@ TEST(each_missing_option_is_named_with_what_it_costs)
 	assert_contains(found(check_options), "ok: ");
 	text = found(check_options, .lacks[KERNEL_PERF_EVENTS] = true,
 		     .lacks[KERNEL_HIGH_RES_TIMERS] = true);
-	assert_contains(text, "fault: it lacks CONFIG_PERF_EVENTS, so nothing can be sampled");
+	assert_contains(text,
+			"fault: the kernel lacks CONFIG_PERF_EVENTS, so nothing can be sampled");
 	assert_contains(text, "Build it with CONFIG_PERF_EVENTS=y.");
-	assert_contains(text, "warning: it lacks CONFIG_HIGH_RES_TIMERS");
+	assert_contains(text, "warning: the kernel lacks CONFIG_HIGH_RES_TIMERS");
 	for (int option = 0; option < NR_KERNEL_OPTIONS; option++) {
 		struct evidence evidence = {};
 
@@ -267,14 +268,14 @@ TEST(those_who_may_hold_counters_are_named)
 
 	assert_contains(found(check_counters, .crowd = { 0, 7, 7 }), "ok: all 7 are free");
 	assert_contains(found(check_counters, .refusal.code = -EBUSY),
-			"fault: someone else has reserved the whole PMU. Look for");
+			"fault: another profiler or driver has reserved the whole PMU. Look for");
 	put_process(7, "perf\n", "anon_inode:[perf_event]");
 	put_process(8, "nginx\n", "anon_inode:[eventpoll]");
 	put_text("proc/sys/kernel/nmi_watchdog", "1\n");
 	text = found(check_counters, .crowd = { 1, 7, 4 }, .captures = 2);
-	assert_contains(text, "warning: someone else holds 3 of the 7 on CPU 1.");
+	assert_contains(text, "warning: 3 of the 7 counters on CPU 1 are in use.");
 	assert_contains(text, "open in perf (PID 7).");
-	assert_contains(text, "End the module's other captures");
+	assert_contains(text, "Stop the other fieldprof that uses the module");
 	assert_contains(text, "nmi_watchdog=0");
 
 	for (int pid = 10; pid < 16; pid++)

@@ -15,7 +15,7 @@ typedef u64 unwind_word;
 
 struct unwind_memory {
 	u64 code_mask;
-	bool is_narrow;
+	bool is_32bit;
 	bool has_fp2;
 	bool has_back_chain;
 	u64 words[STACK_BYTES / 4];
