@@ -5,7 +5,7 @@
  * A module gets few calls for its kernel counters, and none that an overflow handler may make. So
  * the module reads and writes these fields itself. Each function says why, and what it assumes of
  * kernel/events/core.c. Read them when you move to a new kernel: the compiler notices only a field
- * that is gone. 'fieldprof doctor' tries them on the running one, in agent/doctor/internals.c.
+ * that is gone. 'fieldprof doctor' tries them on the running one, in agent/doctor/internals_trial.c.
  *
  * The module's own drivers use an event's count and its struct hw_perf_event as any driver does.
  *

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/guess.h"
+#include "base/name_guess.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "collect/settings.h"

@@ -3,7 +3,7 @@
 #ifndef DOCTOR_EVIDENCE_H
 #define DOCTOR_EVIDENCE_H
 
-#include "doctor/internals.h"
+#include "doctor/internals_trial.h"
 #include "source/pmu_trial.h"
 
 enum kernel_option {

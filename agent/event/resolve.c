@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/guess.h"
+#include "base/name_guess.h"
 #include "event/generic.h"
 #include "event/pmu.h"
 #include "event/lookup.h"

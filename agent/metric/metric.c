@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/guess.h"
+#include "base/name_guess.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "metric/slot.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "base/guess.h"
+#include "base/name_guess.h"
 #include "base/text.h"
 #include "query/where_check.h"
 

@@ -7,7 +7,7 @@
 #include "resolve/backlog.h"
 #include "resolve/cpu_budget.h"
 #include "resolve/frame_interner.h"
-#include "resolve/priority.h"
+#include "resolve/thread_priority.h"
 #include "resolve/resolver.h"
 #include "resolve/stack_prefix.h"
 

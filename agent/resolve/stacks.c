@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "resolve/copy_walk.h"
+#include "resolve/stack_copy_walk.h"
 #include "resolve/kernel_stack.h"
 #include "resolve/stacks.h"
 #include "resolve/user_state.h"

@@ -4,7 +4,7 @@
 #include <sys/epoll.h>
 
 #include "base/file.h"
-#include "source/advice.h"
+#include "source/permission_advice.h"
 #include "source/genl.h"
 #include "source/source.h"
 

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "source/advice.h"
+#include "source/permission_advice.h"
 #include "source/perf_samples.h"
-#include "source/perf_share.h"
+#include "source/perf_task_share.h"
 #include "source/perf_stacks.h"
 
 #define RING_BYTES (256 << 10)

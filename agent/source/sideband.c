@@ -4,7 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "base/units.h"
-#include "source/advice.h"
+#include "source/permission_advice.h"
 #include "source/perf_set.h"
 #include "source/sideband.h"
 

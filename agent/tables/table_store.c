@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "tables/kept_file.h"
+#include "tables/kept_binary.h"
 #include "unwind/table_maker.h"
 #include "tables/table_store.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* source/advice.h: says what to do about a refusal by the kernel. */
-#ifndef SOURCE_ADVICE_H
-#define SOURCE_ADVICE_H
+/* source/permission_advice.h: says what to do about a refusal by the kernel. */
+#ifndef SOURCE_PERMISSION_ADVICE_H
+#define SOURCE_PERMISSION_ADVICE_H
 
 #include "event/event.h"
 

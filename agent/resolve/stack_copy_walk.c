@@ -4,7 +4,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "resolve/copy_walk.h"
+#include "resolve/stack_copy_walk.h"
 #include "resolve/sample_sections.h"
 
 #define USUAL_STACK_LIMIT (8U << 20) /* the kernel's default RLIMIT_STACK */

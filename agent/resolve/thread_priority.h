@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/priority.h: lets this thread run ahead of busy ones, for a short while. */
-#ifndef RESOLVE_PRIORITY_H
-#define RESOLVE_PRIORITY_H
+/* resolve/thread_priority.h: lets this thread run ahead of busy ones, for a short while. */
+#ifndef RESOLVE_THREAD_PRIORITY_H
+#define RESOLVE_THREAD_PRIORITY_H
 
 #include <stdbool.h>
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/file.h"
-#include "source/advice.h"
+#include "source/permission_advice.h"
 
 static void advise_on_permission(struct error *err)
 {

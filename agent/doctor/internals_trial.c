@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "doctor/internals.h"
+#include "doctor/internals_trial.h"
 #include "resolve/sample_sections.h"
 
 #define SLICE_NS (2 * NS_PER_MS)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/guess.h"
+#include "base/name_guess.h"
 #include "support/test.h"
 
 static const char *suggest(const char *wanted)

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "tables/kept_file.h"
+#include "tables/kept_binary.h"
 
 void kept_file_init(struct kept_file *file, int fd)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The tests of the module, on made-up kernels that each break one of its assumptions. */
-#include "doctor/internals.h"
+#include "doctor/internals_trial.h"
 #include "support/test.h"
 
 #define DEFAULT_MAX_RATE 100000

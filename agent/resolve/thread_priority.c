@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/resource.h>
 
-#include "resolve/priority.h"
+#include "resolve/thread_priority.h"
 
 /* A user who has lowered the priority keeps that handicap. */
 #define NICE_STEPS 20

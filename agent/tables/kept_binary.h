@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * tables/kept_file.h: keeps a file's bytes at hand until its tables are made, though it may be
+ * tables/kept_binary.h: keeps a file's bytes at hand until its tables are made, though it may be
  * deleted meanwhile, without keeping any file system from being unmounted.
  */
-#ifndef TABLES_KEPT_FILE_H
-#define TABLES_KEPT_FILE_H
+#ifndef TABLES_KEPT_BINARY_H
+#define TABLES_KEPT_BINARY_H
 
 #include "base/types.h"
 

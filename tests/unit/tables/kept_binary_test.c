@@ -7,7 +7,7 @@
 #include "support/elf_image.h"
 #include "support/files.h"
 #include "support/test.h"
-#include "tables/kept_file.h"
+#include "tables/kept_binary.h"
 
 #define TEXT "some code"
 #define LEN (sizeof(TEXT) - 1)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/copy_walk.h: walks a copy of a user stack, by the tables that the module uses. */
-#ifndef RESOLVE_COPY_WALK_H
-#define RESOLVE_COPY_WALK_H
+/* resolve/stack_copy_walk.h: walks a copy of a user stack, by the tables that the module uses. */
+#ifndef RESOLVE_STACK_COPY_WALK_H
+#define RESOLVE_STACK_COPY_WALK_H
 
 #include "resolve/files.h"
 

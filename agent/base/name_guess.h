@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* base/guess.h: finds the name that a misspelt one was meant to be. */
-#ifndef BASE_GUESS_H
-#define BASE_GUESS_H
+/* base/name_guess.h: finds the name that a misspelt one was meant to be. */
+#ifndef BASE_NAME_GUESS_H
+#define BASE_NAME_GUESS_H
 
 #include "base/types.h"
 

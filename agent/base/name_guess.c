@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/guess.h"
+#include "base/name_guess.h"
 
 #define MAX_LEN (sizeof(((struct guess *)0)->best) - 1)
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <unistd.h>
 
-#include "source/perf_share.h"
+#include "source/perf_task_share.h"
 
 static int open_inherited(struct perf_set *set, const struct scope *scope,
 			  const struct cpuset *cpus, struct error *err)
