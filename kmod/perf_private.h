@@ -5,7 +5,8 @@
  * A module gets few calls for its kernel counters, and none that an overflow handler may make. So
  * the module reads and writes these fields itself. Each function says why, and what it assumes of
  * kernel/events/core.c. Read them when you move to a new kernel: the compiler notices only a field
- * that is gone. 'fieldprof doctor' tries them on the running one, in agent/doctor/internals_trial.c.
+ * that is gone. 'fieldprof doctor' tries them on the running one, in
+ * agent/doctor/internals_trial.c.
  *
  * The module's own drivers use an event's count and its struct hw_perf_event as any driver does.
  *
@@ -79,7 +80,8 @@ static __always_inline void perf_private_restart_software(struct perf_event *eve
  * The count at which a PMU's counter will overflow next. Nothing else tells that its driver has
  * skipped periods while interrupts were off.
  *
- * Assumes that the driver updates both fields, and reloads the counter, before it calls the handler.
+ * Assumes that the driver updates both fields, and reloads the counter, before it calls the
+ * handler.
  */
 static __always_inline u64 perf_private_next_overflow(struct perf_event *event)
 {
@@ -100,7 +102,8 @@ static __always_inline s64 perf_private_timer_due_ns(const struct perf_event *ev
  * Whether the core stops the counter after this sample, until the next tick. It announces that only
  * in a ring buffer, which a kernel counter does not have.
  *
- * Assumes that the core stores its MAX_INTERRUPTS, which no header has, before it calls the handler.
+ * Assumes that the core stores its MAX_INTERRUPTS, which no header has, before it calls the
+ * handler.
  */
 static __always_inline bool perf_private_is_throttled(const struct perf_event *event)
 {
@@ -118,7 +121,9 @@ static __always_inline void perf_private_reset_throttle(struct perf_event *event
 	event->hw.interrupts = 0;
 }
 
-/* Whether the counter moves between CPUs with a thread. Assumes that the core keeps its CPU as -1. */
+/*
+ * Whether the counter moves between CPUs with a thread. Assumes that the core keeps its CPU as -1.
+ */
 static __always_inline bool perf_private_follows_thread(const struct perf_event *event)
 {
 	return event->cpu < 0;

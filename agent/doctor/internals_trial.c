@@ -185,7 +185,10 @@ static enum internals_result try_thread_count(struct run *run)
 	return result_of(is_near(run->total.count, run->total.running_ns));
 }
 
-/* After the first capture, the module's own driver has handed this thread's context to the kernel's. */
+/*
+ * After the first capture, the module's own driver has handed this thread's context to the
+ * kernel's.
+ */
 static enum internals_result try_thread_context(struct run *run)
 {
 	for (int captures = 0; captures < 2; captures++)

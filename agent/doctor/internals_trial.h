@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * doctor/internals_trial.h: tests whether the module's uses of perf's private fields work on the running
- * kernel. kmod/perf_private.h says what those are. Each test is a short capture with a known answer.
+ * doctor/internals_trial.h: tests whether the module's uses of perf's private fields work on the
+ * running kernel. kmod/perf_private.h says what those are. Each test is a short capture with a
+ * known answer.
  */
 #ifndef DOCTOR_INTERNALS_TRIAL_H
 #define DOCTOR_INTERNALS_TRIAL_H

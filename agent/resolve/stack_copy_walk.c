@@ -66,8 +66,8 @@ static bool unwind_read(struct unwind_memory *memory, u64 address, u64 *word)
 #include "fieldprof_unwind.h"
 
 /*
- * An arm64 return address has its signature in the bits that the kernel's address space leaves free.
- * Our first stack lies at the top of that space, unless we are a 32-bit program.
+ * An arm64 return address has its signature in the bits that the kernel's address space leaves
+ * free. Our first stack lies at the top of that space, unless we are a 32-bit program.
  */
 static u64 signature_mask(void)
 {

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The source for kernels without the module. Each event has a ring on each CPU, for exact losses. */
+/*
+ * The source for kernels without the module. Each event has a ring on each CPU, for exact losses.
+ */
 #include <unistd.h>
 
 #include "base/text.h"

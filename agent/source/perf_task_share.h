@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * source/perf_task_share.h: the totals of some threads and their descendants, for an event that is sampled
- * on whole CPUs.
+ * source/perf_task_share.h: the totals of some threads and their descendants, for an event that is
+ * sampled on whole CPUs.
  *
- * A software event is counted a second time, by an inherited counter. A PMU has none to spare, so its
- * count is that of the samples.
+ * A software event is counted a second time, by an inherited counter. A PMU has none to spare, so
+ * its count is that of the samples.
  */
 #ifndef SOURCE_PERF_TASK_SHARE_H
 #define SOURCE_PERF_TASK_SHARE_H

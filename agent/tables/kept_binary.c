@@ -9,32 +9,32 @@
 #include "base/file.h"
 #include "tables/kept_binary.h"
 
-void kept_file_init(struct kept_file *file, int fd)
+void kept_binary_init(struct kept_binary *file, int fd)
 {
 	struct stat status = {};
 
 	if (fd >= 0)
 		fstat(fd, &status);
-	*file = (struct kept_file){
+	*file = (struct kept_binary){
 		.fd = fd,
 		.bytes = status.st_size,
 		.modified_ns = file_modified_ns(&status),
 	};
 }
 
-bool kept_file_is_unchanged(const struct kept_file *file)
+bool kept_binary_is_unchanged(const struct kept_binary *file)
 {
-	struct kept_file now;
+	struct kept_binary now;
 
-	kept_file_init(&now, file->fd);
+	kept_binary_init(&now, file->fd);
 	return now.bytes == file->bytes && now.modified_ns == file->modified_ns;
 }
 
-void kept_file_close(struct kept_file *file)
+void kept_binary_close(struct kept_binary *file)
 {
 	if (file->fd >= 0)
 		close(file->fd);
-	kept_file_init(file, -1);
+	kept_binary_init(file, -1);
 }
 
 /* Returns -1 if it is not known. */
@@ -58,19 +58,19 @@ static bool is_in_root_mount(int fd)
 	return id >= 0 && id == mount_of(fd);
 }
 
-static int copy_to_memory(const struct kept_file *file)
+static int copy_to_memory(const struct kept_binary *file)
 {
 	int copy = memfd_create("code", MFD_CLOEXEC);
 	off_t offset = 0;
 
 	if (copy < 0 || (sendfile(copy, file->fd, &offset, file->bytes) == (ssize_t)file->bytes &&
-			 kept_file_is_unchanged(file)))
+			 kept_binary_is_unchanged(file)))
 		return copy;
 	close(copy);
 	return -1;
 }
 
-void kept_file_settle(struct kept_file *file, u64 room_bytes)
+void kept_binary_settle(struct kept_binary *file, u64 room_bytes)
 {
 	int copy;
 
@@ -79,7 +79,7 @@ void kept_file_settle(struct kept_file *file, u64 room_bytes)
 	if (!is_in_root_mount(file->fd)) {
 		copy = file->bytes <= room_bytes ? copy_to_memory(file) : -1;
 		close(file->fd);
-		kept_file_init(file, copy);
+		kept_binary_init(file, copy);
 		file->copied_bytes = file->bytes;
 	}
 	file->is_lasting = file->fd >= 0;

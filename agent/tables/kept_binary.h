@@ -8,7 +8,7 @@
 
 #include "base/types.h"
 
-struct kept_file {
+struct kept_binary {
 	int fd; /* or -1 */
 	bool is_lasting; /* it holds no mount but our root's */
 	u64 copied_bytes;
@@ -17,11 +17,13 @@ struct kept_file {
 };
 
 /* Takes over @fd, which may be -1. */
-void kept_file_init(struct kept_file *file, int fd);
-/* Makes it lasting, by a copy in memory if need be; or closes it, if that takes over @room_bytes. */
-void kept_file_settle(struct kept_file *file, u64 room_bytes);
-/* Whether nothing has been written to it since kept_file_init(). */
-bool kept_file_is_unchanged(const struct kept_file *file);
-void kept_file_close(struct kept_file *file);
+void kept_binary_init(struct kept_binary *file, int fd);
+/*
+ * Makes it lasting, by a copy in memory if need be; or closes it, if that takes over @room_bytes.
+ */
+void kept_binary_settle(struct kept_binary *file, u64 room_bytes);
+/* Whether nothing has been written to it since kept_binary_init(). */
+bool kept_binary_is_unchanged(const struct kept_binary *file);
+void kept_binary_close(struct kept_binary *file);
 
 #endif

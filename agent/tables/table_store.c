@@ -44,7 +44,7 @@ struct code_image {
 		u32 start, end;
 	} segments[MAX_SEGMENTS];
 
-	struct kept_file bytes;
+	struct kept_binary bytes;
 	u32 file; /* by which to open it again */
 	unsigned int failures;
 	u64 retry_ns;
@@ -107,7 +107,7 @@ static struct code_image *image_new(const struct elf *elf, const struct table_ke
 	image->key = *key;
 	image->machine = elf->machine;
 	image->nr_parts = nr_parts;
-	kept_file_init(&image->bytes, -1);
+	kept_binary_init(&image->bytes, -1);
 	vec_for_each(segment, &elf->segments) {
 		u64 end = segment->offset + elf_code_bytes(elf, segment);
 
@@ -131,9 +131,9 @@ struct code_image *table_store_get(struct table_store *store, const struct elf *
 	struct code_image *image = NULL;
 	struct table_key key;
 	bool key_is_exact = table_key_init(&key, elf, identity);
-	struct kept_file bytes;
+	struct kept_binary bytes;
 
-	kept_file_init(&bytes, elf->fd);
+	kept_binary_init(&bytes, elf->fd);
 	vec_for_each(known, &store->images)
 		if (!memcmp(&(*known)->key, &key, sizeof(key)) &&
 		    is_unpatched(*known, bytes.modified_ns))
@@ -206,7 +206,7 @@ void table_store_put(struct table_store *store, struct code_image *image)
 	for (size_t i = store->images.len; i--;)
 		if (store->images.at[i] == image)
 			store->images.at[i] = store->images.at[--store->images.len];
-	kept_file_close(&image->bytes);
+	kept_binary_close(&image->bytes);
 	free(image);
 }
 
@@ -298,11 +298,11 @@ static void settle(struct table_store *store, struct part_of of, struct fieldpro
 /* Returns NULL if the file cannot be had just now. */
 static struct code *open_code(struct table_store *store, struct code_image *image)
 {
-	if (image->bytes.fd >= 0 && !kept_file_is_unchanged(&image->bytes))
-		kept_file_close(&image->bytes);
+	if (image->bytes.fd >= 0 && !kept_binary_is_unchanged(&image->bytes))
+		kept_binary_close(&image->bytes);
 	if (image->bytes.fd < 0)
-		kept_file_init(&image->bytes,
-			       MAX(store->config.reopen(store->config.context, image->file), -1));
+		kept_binary_init(&image->bytes,
+				 MAX(store->config.reopen(store->config.context, image->file), -1));
 	if (image->bytes.fd < 0)
 		return NULL;
 	store->has_open_files = true;
@@ -426,7 +426,7 @@ bool table_store_make(struct table_store *store)
 
 	store->maker = store->maker ?: table_maker_new(store->code, of.part);
 	has_more = store->maker && table_maker_step(store->maker, store->code);
-	if (!kept_file_is_unchanged(&of.image->bytes)) {
+	if (!kept_binary_is_unchanged(&of.image->bytes)) {
 		stop_making(store);
 		return note_failure(store, of.image, now_ns);
 	}
@@ -457,14 +457,14 @@ static void settle_files(struct table_store *store, bool samples_wait)
 	vec_for_each(image, &store->images)
 		room_bytes -= MIN(room_bytes, (*image)->bytes.copied_bytes);
 	vec_for_each(each, &store->images) {
-		struct kept_file *bytes = &(*each)->bytes;
+		struct kept_binary *bytes = &(*each)->bytes;
 		bool was_lasting = bytes->is_lasting;
 
 		if (bytes->fd < 0)
 			continue;
 		if ((!samples_wait && !(*each)->nr_pending) || kept == MAX_KEPT_FILES)
-			kept_file_close(bytes);
-		kept_file_settle(bytes, room_bytes);
+			kept_binary_close(bytes);
+		kept_binary_settle(bytes, room_bytes);
 		kept += bytes->fd >= 0;
 		if (was_lasting && bytes->fd >= 0)
 			continue;

@@ -147,7 +147,10 @@ TEST(copies_of_one_file_share_a_table_until_the_last_is_put)
 	finish(two);
 }
 
-/* Too large for its key to cover. Its function has a frame of @frame_bytes, between two of the probes. */
+/*
+ * Too large for its key to cover. Its function has a frame of @frame_bytes, between two of the
+ * probes.
+ */
 static struct code_image *get_large(const char *path, u32 frame_bytes, time_t date)
 {
 	const struct timespec times[] = { { date, 0 }, { date, 0 } };
@@ -326,7 +329,7 @@ static size_t files_kept(u32 count, size_t memory_bytes)
 	return kept;
 }
 
-TEST(kept_files_are_limited_in_number_and_in_bytes)
+TEST(kept_binarys_are_limited_in_number_and_in_bytes)
 {
 	size_t file_bytes = image_build(&(struct image){}).len;
 
