@@ -20,8 +20,8 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
-		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power}.sh \
-			board/arm/size.sh:'libraries|refused' board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
+		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
+			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
