@@ -1,4 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * The handler tries for the mmap lock, and never waits for it. In an ordinary interrupt or a page
+ * fault it unlocks at once. In an NMI, or under the scheduler's lock, an irq_work unlocks a moment
+ * later; a uniprocessor ARM cannot raise that promptly, so it does not take the lock there.
+ * PREEMPT_RT always needs the irq_work, and so locks only for a lone thread that is not real-time.
+ *
+ * Without the lock, an absent page gives an unknown frame or a truncated stack. A new file is looked
+ * up later in the same address space, and accepted only if it is still the same inode, unchanged.
+ */
 #include <linux/sched/mm.h>
 #include <linux/sched/rt.h>
 #include <linux/sizes.h>

@@ -5,6 +5,10 @@
  * task gets or leaves a CPU. That needs no tracepoint, and none of the core's counters.
  *
  * At each context switch, what the CPU's counters have gained goes to the task that leaves.
+ *
+ * A task loses its mark when it exits or execs a set-ID program, and is then remembered by its ID
+ * and start time. A set-ID process's descendants are found through their parents, so an orphan of
+ * one is missed.
  */
 #include <linux/cpu.h>
 #include <linux/module.h>

@@ -141,7 +141,7 @@ static bool sets_sp(const struct go_rules *rules, struct code *code)
 
 static enum role role_of(const struct go_rules *rules, struct code *code)
 {
-	char name[32]; /* a pointer would cost a relocation */
+	char name[sizeof(roles->name)];
 
 	go_name(&rules->search.module, code, rules->function.name, name, sizeof(name));
 	array_for_each(known, roles) {
