@@ -68,9 +68,7 @@ static ID_TABLE_INLINE u32 id_table_hash(const table_word *key, size_t key_size)
 
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*key); i++)
-		/*
-		 * NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): half of a u64 */
 		hash = hash * ID_TABLE_MULTIPLIER + key[i];
 	hash *= ID_TABLE_MULTIPLIER;
 	return hash ^ hash >> 15;

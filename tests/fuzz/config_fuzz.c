@@ -6,7 +6,7 @@
 #include "collect/settings.h"
 #include "fuzz.h"
 
-static void check_proc_values(const struct settings *settings)
+static void check_settings(const struct settings *settings)
 {
 	fuzz_check(*settings->dir && settings->hz >= 1 && settings->hz <= 20000);
 	fuzz_check(settings->window_ns >= 100 * NS_PER_MS &&
@@ -27,12 +27,12 @@ void fuzz_one(const u8 *data, size_t len)
 	struct error err = {};
 
 	config_add(&flags, "label", "rig=7", "--label");
-	settings = proc_values_load(fuzz_file(data, len)->path, &flags, &warnings, &err);
+	settings = settings_load(fuzz_file(data, len)->path, &flags, &warnings, &err);
 	if (settings)
-		check_proc_values(settings);
+		check_settings(settings);
 	else
 		fuzz_check(err.code < 0 && *err.cause);
-	proc_values_free(settings);
+	settings_free(settings);
 	config_free(&flags);
 	warnings_free(&warnings);
 }
