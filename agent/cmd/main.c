@@ -49,6 +49,9 @@ static void print_usage(FILE *out)
 	      out);
 	for (enum cmd_task task = 0; task < NR_CMD_TASKS; task++)
 		print_commands(task, out);
+	if (!analysis_commands)
+		fputs("\nThis is the field build: report, list and the rest need the full one.\n",
+		      out);
 	fputs("\n"
 	      "To begin, check the board and record ten seconds of everything that it runs:\n"
 	      "    fieldprof doctor\n"

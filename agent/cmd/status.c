@@ -209,7 +209,8 @@ static int run(int argc, char **argv)
 	}
 	if (folder_survey(status.dir, &status.survey, &err)) {
 		if (!*err.next_step)
-			error_advise(&err, "Name the collector's folder with --dir.");
+			error_advise(&err,
+				     "Start the collector first, or name its folder with --dir.");
 		return fail(&err);
 	}
 	status.running = folder_is_locked(status.dir);

@@ -70,6 +70,7 @@ test_it_counts_collects_marks_and_checks_the_board() {
 		./fieldprof status --dir d --format csv >status'
 	cd board || return
 	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' help | xargs)" 'doctor record stat collect mark status'
+	has help 'This is the field build'
 	equal "$(tail -n 1 doctor)" '0 faults, 0 warnings'
 	near "$(value INST_RETIRED) / $(value cycles)" 1 0.01
 	near "$(value IPC)" 1 0.01
