@@ -110,6 +110,7 @@ every_board_job() {
 # All that touches the kernel's interfaces.
 other_kernel_jobs() {
 	job icount --icount board/exact/{attribution,descendants,files,groups,names,shares,stacks,totals}.sh
+	job doctor --icount board/exact/doctor.sh:throttling
 	job exports here board/kernels/*.sh
 	job kernel-stacks here board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
