@@ -42,20 +42,17 @@ struct run {
 
 static void take_samples(void *context, int cpu, const void *records, size_t len)
 {
-	const struct fieldprof_sample *sample = records;
+	const struct fieldprof_sample *sample;
 	struct run *run = context;
 	struct sections sections;
 
-	while (len >= sizeof(*sample) && sample->size >= sizeof(*sample) && sample->size <= len &&
-	       sections_find(&sections, sample)) {
+	while ((sample = source_next_sample(&records, &len)) && sections_find(&sections, sample)) {
 		run->samples++;
 		run->idle_samples += sample->context == FIELDPROF_CONTEXT_IDLE;
 		run->sampled += (u64)sample->period *
 				(1 + (sections.repeats ? sections.repeats->count : 0));
 		run->has_stray_period |= sample->period != run->event.period &&
 					 sample->period != 2 * run->event.period;
-		len -= sample->size;
-		sample = (const void *)((const u8 *)sample + sample->size);
 	}
 }
 

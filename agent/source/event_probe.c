@@ -11,17 +11,14 @@
 
 static void count_samples(void *context, int cpu, const void *records, size_t len)
 {
-	const struct fieldprof_sample *sample = records;
+	const struct fieldprof_sample *sample;
 	struct probe *probe = context;
 
 	if (probe->cpu >= 0 && cpu != probe->cpu)
 		return;
-	while (len >= sizeof(*sample) && sample->size >= sizeof(*sample) && sample->size <= len) {
+	while ((sample = source_next_sample(&records, &len)))
 		if (sample->event < probe->events.len)
 			probe->samples[sample->event]++;
-		len -= sample->size;
-		sample = (const void *)((const u8 *)sample + sample->size);
-	}
 }
 
 int probe_open(struct probe *probe, const struct source_ops *ops, const event_vec *events,

@@ -48,3 +48,14 @@ bool source_event_cpus(const struct scope *scope, const struct event *event, str
 	cpuset_intersect(cpus, &scope->cpus);
 	return true;
 }
+
+const struct fieldprof_sample *source_next_sample(const void **records, size_t *len)
+{
+	const struct fieldprof_sample *sample = *records;
+
+	if (*len < sizeof(*sample) || sample->size < sizeof(*sample) || sample->size > *len)
+		return NULL;
+	*records = (const u8 *)sample + sample->size;
+	*len -= sample->size;
+	return sample;
+}

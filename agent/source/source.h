@@ -37,6 +37,9 @@ struct source_config {
 	struct warnings *notes; /* for what keeps them from it */
 };
 
+/* For take_samples(): moves past the next sample, and returns it; or NULL unless it is whole. */
+const struct fieldprof_sample *source_next_sample(const void **records, size_t *len);
+
 struct source {
 	const struct source_ops *ops;
 	bool counts_by_samples; /* some totals are no finer than a period */
