@@ -20,7 +20,7 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
-	ring->named_pid = -1;
+	ring->named.pid = -1;
 	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
 							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);

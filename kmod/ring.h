@@ -14,7 +14,7 @@
 #include <linux/types.h>
 
 #include "fieldprof_netlink.h"
-#include "fieldprof_record.h"
+#include "task_section.h"
 
 #define RING_CHUNK_BYTES FIELDPROF_MAX_MESSAGE_BYTES
 /* Leaves room for netlink's headers and skb_shared_info in an allocation of the chunk's size. */
@@ -29,8 +29,7 @@ struct ring {
 	u32 wake_bytes; /* the reader is woken once full chunks hold this much */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
-	pid_t named_pid; /* in the initial namespace, of the task that a record last named */
-	struct fieldprof_task named;
+	struct named_task named;
 	u32 deferred_added; /* see deferred_walk.h */
 
 	u32 tail ____cacheline_aligned;

@@ -175,55 +175,6 @@ static __always_inline enum fieldprof_context kernel_context(enum fieldprof_trig
 	return is_idle_task(current) ? FIELDPROF_CONTEXT_IDLE : FIELDPROF_CONTEXT_KERNEL;
 }
 
-static __always_inline unsigned long word_of(const char *comm, unsigned int index)
-{
-	unsigned long word;
-
-	__builtin_memcpy(&word, comm + index * sizeof(word), sizeof(word));
-	return word;
-}
-
-static __always_inline bool same_comm(const char *ours, const char *theirs)
-{
-	static_assert(FIELDPROF_COMM_BYTES == 16);
-	return word_of(ours, 0) == word_of(theirs, 0) && word_of(ours, 1) == word_of(theirs, 1) &&
-	       (IS_ENABLED(CONFIG_64BIT) ||
-		(word_of(ours, 2) == word_of(theirs, 2) && word_of(ours, 3) == word_of(theirs, 3)));
-}
-
-/* A task that has been reaped runs on a little, and its main thread may be gone by then. */
-static __always_inline const struct task_struct *main_thread(void)
-{
-	return likely(pid_alive(current)) ? current->group_leader : current;
-}
-
-static __always_inline bool task_is_named(const struct ring *ring)
-{
-	return ring->named_pid == current->pid && same_comm(ring->named.comm, current->comm) &&
-	       (thread_group_leader(current) ||
-		same_comm(ring->named.process, main_thread()->comm));
-}
-
-static noinline u32 add_task(const struct sampler *sampler, struct ring *ring,
-			     struct fieldprof_task *task)
-{
-	const struct task_struct *leader = main_thread();
-	struct pid_namespace *pid_ns = sampler->pid_ns;
-
-	static_assert(FIELDPROF_COMM_BYTES <= TASK_COMM_LEN);
-	*task = (struct fieldprof_task){
-		.section = { FIELDPROF_SECTION_TASK, sizeof(*task) },
-		.pid = pid_ns ? task_tgid_nr_ns(current, pid_ns) : task_tgid_nr(current),
-		.tid = pid_ns ? task_pid_nr_ns(current, pid_ns) : task_pid_nr(current),
-		.started_ns = leader->start_time,
-	};
-	memcpy(task->comm, current->comm, sizeof(task->comm));
-	memcpy(task->process, leader->comm, sizeof(task->process));
-	ring->named_pid = current->pid;
-	ring->named = *task;
-	return sizeof(*task);
-}
-
 /* What kind of sample to write. The usual handlers pass constants, so the tests compile away. */
 struct sample_form {
 	enum fieldprof_trigger trigger;
@@ -243,8 +194,8 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	unsigned long ip = instruction_pointer(regs);
 	struct fieldprof_sample *sample;
 
-	if (form.is_lost ||
-	    !ring_reserve(ring, size + sizeof(ring->named) + (form.stacks ? STACK_WALK_BYTES : 0)))
+	if (form.is_lost || !ring_reserve(ring, size + TASK_SECTION_MAX_BYTES +
+							(form.stacks ? STACK_WALK_BYTES : 0)))
 		return false;
 	sample = ring_record(ring);
 	sample->event = sampler->event_index;
@@ -255,8 +206,8 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	sample->ip = ip;
 	if (form.section_bytes)
 		memcpy(sample + 1, form.section, form.section_bytes);
-	if (unlikely(!task_is_named(ring)))
-		size += add_task(sampler, ring, (void *)sample + size);
+	if (unlikely(!task_is_named(&ring->named)))
+		size += task_section_add(&ring->named, sampler->pid_ns, (void *)sample + size);
 
 	if (form.stacks) {
 		size = stack_walk_sample(sampler->walker, ring, size, regs,

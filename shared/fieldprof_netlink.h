@@ -52,6 +52,7 @@
  *	FIELDPROF_A_TIME: u64, CLOCK_MONOTONIC. Every sample taken before it has been sent or
  *		counted as lost. It stays where it was if the socket filled up: read, and repeat.
  *	FIELDPROF_A_TOTAL: struct fieldprof_total, repeated
+ *	FIELDPROF_A_TELLS: u32, enum fieldprof_tells, with FIELDPROF_CAPTURE_SWITCHES
  *
  * FIELDPROF_CMD_STOP
  *	Releases the counters. Their totals and the last samples stay, for FLUSH.
@@ -190,6 +191,7 @@ enum fieldprof_attr {
 	FIELDPROF_A_TABLE_BYTES,
 	FIELDPROF_A_OFFSET,
 	FIELDPROF_A_DATA,
+	FIELDPROF_A_TELLS,
 	FIELDPROF_A_COUNT
 };
 
@@ -211,7 +213,16 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_STACKS = 1 << 2, /* samples carry call stacks; EOPNOTSUPP on x86 */
 	FIELDPROF_CAPTURE_PROMPT = 1 << 3, /* a full message does not wait for others */
 	FIELDPROF_CAPTURE_TIMES = 1 << 4, /* samples of user code carry their time too */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 5) - 1
+	FIELDPROF_CAPTURE_SWITCHES = 1 << 5, /* adds records with a struct fieldprof_switch... */
+	FIELDPROF_CAPTURE_SWITCH_STACKS = 1 << 6, /* ...and their stacks; needs _STACKS */
+	FIELDPROF_CAPTURE_ARGS = 1 << 7, /* tasks are named with their command lines */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 8) - 1
+};
+
+/* What this kernel lets records of scheduling tell. */
+enum fieldprof_tells {
+	FIELDPROF_TELLS_DELAYS = 1 << 0, /* CONFIG_SCHED_INFO */
+	FIELDPROF_TELLS_WAKERS = 1 << 1, /* CONFIG_TRACEPOINTS */
 };
 
 enum fieldprof_event_flag {

@@ -68,6 +68,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_MAPPINGS,
 	FIELDPROF_SECTION_REPEATS,
 	FIELDPROF_SECTION_LINK,
+	FIELDPROF_SECTION_SWITCH,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -101,6 +102,52 @@ struct fieldprof_counts {
 struct fieldprof_repeats {
 	struct fieldprof_section section;
 	__u32 count;
+};
+
+enum fieldprof_switch_kind {
+	/* The sample's task leaves the CPU, which it has had since @since_ns. Idle tasks do too. */
+	FIELDPROF_SWITCH_OUT,
+	/* At each flush, from each CPU that is not idle: the task has had it since @since_ns. */
+	FIELDPROF_SWITCH_RUNNING,
+	/* At each flush, if the kernel tells: @thread has waited for a CPU since @since_ns. */
+	FIELDPROF_SWITCH_QUEUED,
+	/* @thread is being woken, by the sample's task or, if the context says so, an interrupt. */
+	FIELDPROF_SWITCH_WAKE,
+	/* The task was asked for, and is off its CPU. Later samples do not refer to this one's task. */
+	FIELDPROF_SWITCH_FOUND,
+	FIELDPROF_SWITCH_KINDS
+};
+
+/* Why a thread is off its CPU. */
+enum fieldprof_thread_state {
+	FIELDPROF_THREAD_RUNNABLE,
+	FIELDPROF_THREAD_SLEEPING, /* or stopped */
+	FIELDPROF_THREAD_LOCKED_OUT, /* it sleeps on a user's mutex or a file's lock */
+	FIELDPROF_THREAD_UNINTERRUPTIBLE,
+	FIELDPROF_THREAD_IDLE, /* a kernel thread that has no work */
+	FIELDPROF_THREAD_DEAD,
+	FIELDPROF_THREAD_STATES
+};
+
+enum fieldprof_switch_flag {
+	FIELDPROF_SWITCH_OUTSIDE =
+		1 << 0, /* the capture does not follow this task; it has no stack */
+};
+
+/*
+ * Makes a sample a record of scheduling. It is the first section. Such a sample has a time, no
+ * period, and the event after the capture's last. Only OUT and FOUND have stacks.
+ */
+struct fieldprof_switch {
+	struct fieldprof_section section;
+	__u8 kind;
+	__u8 state; /* of OUT and FOUND */
+	__u8 flags;
+	__u8 reserved;
+	__u32 thread; /* tells live threads apart, whatever their PID namespace; never 0 but for idle */
+	__u32 nr_switches; /* how often the thread has left a CPU, with this time; 0 if not known */
+	__u64 since_ns;
+	__u64 delay_ns; /* all its life on run queues, up to @since_ns; 0 without CONFIG_SCHED_INFO */
 };
 
 #define FIELDPROF_MAX_KERNEL_FRAMES 80

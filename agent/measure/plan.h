@@ -15,6 +15,9 @@ struct plan {
 	u64 period; /* for events that have none of their own; 0 to follow @hz */
 	u32 hz;
 	bool stacks;
+	bool off_cpu; /* adds the events "blocked" and "runnable"; needs @stacks */
+	bool traces; /* windows keep each sample and switch */
+	bool args; /* tasks have their command lines */
 
 	/* plan_sampling() sets these. */
 	struct error

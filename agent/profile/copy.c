@@ -49,7 +49,7 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
 	return ids->at[id];
 }
 
-static size_t table_bytes(const struct id_table *table)
+size_t id_table_memory_bytes(const struct id_table *table)
 {
 	size_t allocated = (size_t)table->nr_slots / 2 * table->entry_size;
 	size_t reached = (size_t)table->len * table->entry_size;
@@ -59,16 +59,17 @@ static size_t table_bytes(const struct id_table *table)
 
 size_t dict_memory_bytes(const struct dict *dict)
 {
-	size_t size = table_bytes(&dict->strings.hashes) + dict->strings.texts.len * STRING_BYTES;
+	size_t size = id_table_memory_bytes(&dict->strings.hashes) +
+		      dict->strings.texts.len * STRING_BYTES;
 
 	array_for_each(table, dict->tables)
-		size += table_bytes(table);
+		size += id_table_memory_bytes(table);
 	return size;
 }
 
 size_t window_memory_bytes(const struct window *window)
 {
-	return table_bytes(&window->rows) + table_bytes(&window->leaves) +
+	return id_table_memory_bytes(&window->rows) + id_table_memory_bytes(&window->leaves) +
 	       window->totals.cap * sizeof(struct window_total);
 }
 

@@ -19,7 +19,8 @@ struct window_event window_event_copy(const struct window_event *event, struct d
 /* Initialises @copy. */
 void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier);
 
-/* What a dictionary or a window takes, near enough. */
+/* What a table, a dictionary or a window takes, near enough. */
+size_t id_table_memory_bytes(const struct id_table *table);
 size_t dict_memory_bytes(const struct dict *dict);
 size_t window_memory_bytes(const struct window *window);
 

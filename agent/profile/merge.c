@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "profile/copy.h"
 #include "profile/merge.h"
+#include "profile/task.h"
 
 /* All but the rows is added up in @head, so that a refusal leaves the sum alone. */
 struct merge {
@@ -192,22 +192,6 @@ static bool merge_counters(struct merge *merge)
 	return merge->head.counters.len <= WINDOW_MAX_COUNTERS;
 }
 
-/* Field by field, so that the pids which are dropped never reach the sum's dictionary. */
-static u32 copy_task(struct dict_copier *copier, u32 id, u32 keys)
-{
-	struct task from = dict_task(copier->from, id), to = {};
-
-	if (keys & WINDOW_HAS_COMM)
-		to.comm = dict_copy(copier, DICT_STRING, from.comm);
-	if (keys & WINDOW_HAS_PROCESS)
-		to.process = dict_copy(copier, DICT_STRING, from.process);
-	if (keys & WINDOW_HAS_PID)
-		to.pid = from.pid;
-	if (keys & WINDOW_HAS_TID)
-		to.tid = from.tid;
-	return id_table_add(&copier->to->tables[DICT_TASK], &to);
-}
-
 /* @places is the table of key.stack, which for a leaf is a frame. */
 static struct row_key copy_key(const struct merge *merge, const struct row_key *from,
 			       enum dict_table places)
@@ -218,7 +202,7 @@ static struct row_key copy_key(const struct merge *merge, const struct row_key *
 		return *from;
 	return (struct row_key){
 		.period = from->period,
-		.task = copy_task(merge->copier, from->task, keys),
+		.task = task_copy(merge->copier, from->task, keys),
 		.stack = dict_copy(merge->copier, places, from->stack),
 		.cpu = keys & WINDOW_HAS_CPU ? from->cpu : 0,
 		.event = merge->events[from->event],

@@ -1,6 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
-#include "profile/window.h"
+#include "profile/waits.h"
+
+int window_find_event(const struct window *window, const struct dict *dict, const char *meaning)
+{
+	vec_for_each(event, &window->events)
+		if (!strcmp(dict_string(dict, event->meaning), meaning))
+			return event - window->events.at;
+	return -1;
+}
 
 void window_init(struct window *window)
 {
@@ -17,6 +25,15 @@ void window_free(struct window *window)
 	vec_free(&window->counters);
 	id_table_free(&window->rows);
 	id_table_free(&window->leaves);
+	window_drop_detail(window);
+}
+
+void window_drop_detail(struct window *window)
+{
+	waits_free(window->waits);
+	trace_free(window->trace);
+	window->waits = NULL;
+	window->trace = NULL;
 }
 
 void window_start_stream(struct window *window)
@@ -36,6 +53,7 @@ void window_advance(struct window *window)
 	window->counters.len = 0;
 	id_table_clear(&window->rows);
 	id_table_clear(&window->leaves);
+	window_drop_detail(window);
 }
 
 struct window_total *window_total(struct window *window, u32 event, u32 cpu)

@@ -35,7 +35,31 @@ enum context {
 	CONTEXT_SOFTIRQ,
 	CONTEXT_HARDIRQ,
 	CONTEXT_IDLE,
+	/* Of the event "blocked". */
+	CONTEXT_SLEEP,
+	CONTEXT_DORMANT, /* on whole CPUs, the sleep of a thread that does next to nothing else */
+	CONTEXT_LOCK,
+	CONTEXT_UNINTERRUPTIBLE,
+	/* Of the event "runnable". */
+	CONTEXT_PREEMPTED,
+	CONTEXT_WOKEN,
+	CONTEXTS
 };
+
+/* The names and meanings of two events in nanoseconds. Their rows have counts of their own. */
+#define BLOCKED_NAME "blocked"
+#define RUNNABLE_NAME "runnable"
+#define WAITS_PMU_NAME "scheduler"
+
+static inline bool context_is_wait(enum context context)
+{
+	return context >= CONTEXT_SLEEP;
+}
+
+static inline bool context_is_runnable(enum context context)
+{
+	return context >= CONTEXT_PREEMPTED;
+}
 
 /* One event on one PMU. */
 struct window_event {
@@ -109,6 +133,9 @@ struct window {
 	struct id_table rows; /* by whole stacks; they add up to the totals */
 	/* The samples that the estimated rows stand for, by their innermost frames. */
 	struct id_table leaves;
+	/* It owns these two, which are NULL unless they were recorded. */
+	struct waits *waits;
+	struct trace *trace;
 };
 
 /* Ties a boot's CLOCK_BOOTTIME to the calendar. */
@@ -118,11 +145,16 @@ struct anchor {
 	s64 realtime_ns;
 };
 
+/* The index of the event with that meaning, or -1. */
+int window_find_event(const struct window *window, const struct dict *dict, const char *meaning);
+
 void window_init(struct window *window);
 void window_free(struct window *window);
 
 /* Makes an empty window the first of a new stream. */
 void window_start_stream(struct window *window);
+/* Frees its waits and its trace. */
+void window_drop_detail(struct window *window);
 /* Drops the sums, and makes this the next window of its stream. */
 void window_advance(struct window *window);
 

@@ -137,9 +137,21 @@ static u32 number_value(struct dict *dict, u32 number)
 	return dict_add_string(dict, text);
 }
 
-static const char *context_name(enum context context)
+const char *context_name(enum context context)
 {
-	static const char *const names[] = { "user", "kernel", "softirq", "hardirq", "idle" };
+	static const char *const names[] = {
+		[CONTEXT_USER] = "user",
+		[CONTEXT_KERNEL] = "kernel",
+		[CONTEXT_SOFTIRQ] = "softirq",
+		[CONTEXT_HARDIRQ] = "hardirq",
+		[CONTEXT_IDLE] = "idle",
+		[CONTEXT_SLEEP] = "sleep",
+		[CONTEXT_DORMANT] = "dormant",
+		[CONTEXT_LOCK] = "lock",
+		[CONTEXT_UNINTERRUPTIBLE] = "uninterruptible",
+		[CONTEXT_PREEMPTED] = "preempted",
+		[CONTEXT_WOKEN] = "woken",
+	};
 
 	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
 }

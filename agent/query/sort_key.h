@@ -67,6 +67,7 @@ static inline bool key_is_of_frame(const struct sort_key *key)
 u32 key_value(const struct sort_key *key, const struct row_frame *place);
 /* Whether a library or a function also goes by @name, as "init@spi.c" does by "init". */
 bool key_answers_to(const struct sort_key *key, const struct row_frame *place, const char *name);
+const char *context_name(enum context context);
 /* The value of the KEY_IDENTITY called @name. */
 u32 identity_of(const struct dict *dict, const struct window *window, const char *name);
 /* ID_NONE if it is not known, as for an import. */

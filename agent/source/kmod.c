@@ -83,7 +83,8 @@ static int start(struct kmod *kmod, struct error *err)
 				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
 				 (kmod->config.stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
 				 (kmod->config.prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
-				 (kmod->config.times ? FIELDPROF_CAPTURE_TIMES : 0));
+				 (kmod->config.times ? FIELDPROF_CAPTURE_TIMES : 0) |
+				 (kmod->config.args ? FIELDPROF_CAPTURE_ARGS : 0));
 	if (kmod->config.stacks)
 		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
 	for (size_t i = 0; i < events->len; i++) {

@@ -16,6 +16,12 @@ struct scope {
 	bool on_exec; /* from their next exec */
 };
 
+enum switch_detail {
+	SWITCHES_NONE,
+	SWITCHES_TIMED,
+	SWITCHES_WITH_STACKS,
+};
+
 struct source_config {
 	const event_vec *events;
 	const struct scope *scope;
@@ -32,6 +38,12 @@ struct source_config {
 	bool stacks;
 	bool prompt; /* in smaller batches, which show a flood sooner */
 	bool times; /* of samples in user code too */
+	bool args; /* samples name their processes' command lines */
+	/*
+	 * Adds records with a struct fieldprof_switch, and totals for their event: those say how many
+	 * were lost, and count nothing else.
+	 */
+	enum switch_detail switches;
 	/* Unless this is NULL, samples have to name their tasks and files, whichever of these they ran on. */
 	const struct cpuset *all_cpus;
 	struct warnings *notes; /* for what keeps them from it */
@@ -43,6 +55,10 @@ const struct fieldprof_sample *source_next_sample(const void **records, size_t *
 struct source {
 	const struct source_ops *ops;
 	bool counts_by_samples; /* some totals are no finer than a period */
+	/* What its records of scheduling tell, as of the first flush. */
+	bool tells_delays;
+	bool tells_wakers;
+	bool tells_outsiders; /* the switches of tasks that are not followed */
 };
 
 struct source_ops {
@@ -69,6 +85,11 @@ struct source_ops {
 	 * Counts again on @cpus, which have come online since @since_ns. NULL if that happens by itself.
 	 */
 	void (*renew_cpus)(struct source *source, const struct cpuset *cpus, u64 since_ns);
+	/*
+	 * Hands over a FIELDPROF_SWITCH_FOUND for each of @tids that is off its CPU, with as much of its
+	 * stack as can be had. It neither stops nor wakes any. May be NULL.
+	 */
+	int (*find_threads)(struct source *source, const u32_vec *tids, struct error *err);
 	/* Ends the counting. A last flush may follow. */
 	int (*stop)(struct source *source, struct error *err);
 };
