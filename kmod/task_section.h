@@ -3,7 +3,7 @@
 #ifndef FIELDPROF_TASK_SECTION_H
 #define FIELDPROF_TASK_SECTION_H
 
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 
 #include "fieldprof_record.h"
 
