@@ -174,7 +174,7 @@ static bool take_window(struct compaction *c, struct cursor *in)
 {
 	u64 span_ns = c->result.kind == FILE_KIND_HOURS ? NS_PER_HOUR : NS_PER_DAY, part;
 
-	if (!window_decode(&c->window, &c->decoder, in))
+	if (!window_decode(&c->window, WANT_WAITS, &c->decoder, in))
 		return false;
 	part = dating_span(&c->dating, &c->window, span_ns / SPAN_PARTS);
 	if (ends_sum(c, part) || !window_merge(&c->sum, &c->window, &c->copier, U32_MAX)) {

@@ -37,6 +37,12 @@ void put_string(bytes *out, const char *text)
 	put_raw(out, text, len);
 }
 
+void put_part(bytes *out, const bytes *part)
+{
+	put_varint(out, part->len);
+	put_raw(out, part->at, part->len);
+}
+
 static u64 fail(struct cursor *in)
 {
 	in->bad = true;
@@ -91,4 +97,21 @@ char *get_string(struct cursor *in)
 		len = fail(in);
 	in->at += len;
 	return mem_strndup((const char *)in->at - len, len);
+}
+
+struct cursor get_part(struct cursor *in)
+{
+	size_t len = get_count(in, 1);
+
+	in->at += len;
+	return (struct cursor){ in->at - len, in->at, in->bad };
+}
+
+struct cursor get_column(struct cursor *in, size_t count)
+{
+	struct cursor column = *in;
+
+	while (count--)
+		get_varint(in);
+	return column;
 }

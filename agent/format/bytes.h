@@ -14,6 +14,8 @@ void put_varint(bytes *out, u64 value);
 void put_delta(bytes *out, u64 *previous, u64 value);
 /* Keeps the first DICT_MAX_STRING bytes. */
 void put_string(bytes *out, const char *text);
+/* Its length, and then its bytes. */
+void put_part(bytes *out, const bytes *part);
 
 /* Once a read fails, @bad stays set and every read gives 0, so one check at the end is enough. */
 struct cursor {
@@ -30,5 +32,8 @@ size_t get_count(struct cursor *in, size_t min_bytes);
 u64 get_delta(struct cursor *in, u64 *previous);
 /* Returns a string to free(), which is empty on failure. */
 char *get_string(struct cursor *in);
+/* These return a cursor at a part, or at @count varints, and move @in past that. */
+struct cursor get_part(struct cursor *in);
+struct cursor get_column(struct cursor *in, size_t count);
 
 #endif

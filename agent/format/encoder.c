@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
+#include "profile/waits.h"
 #include "format/encoder.h"
 #include "format/window_codec.h"
 
@@ -47,32 +48,110 @@ static int put_dictionary_above(struct encoder *encoder, size_t pending_bytes, b
 	return pack(encoder, BLOCK_DICTIONARY, &payload, out, err);
 }
 
+/* Writes the dictionary entries that a window needs, in blocks of bounded size. */
+struct exporter {
+	struct encoder *encoder;
+	bytes *out;
+	struct error *err;
+	int ret;
+};
+
+static void export(struct exporter *exporter, u32 task, enum dict_table places, u32 place)
+{
+	struct encoder *encoder = exporter->encoder;
+
+	if (exporter->ret)
+		return;
+	dict_encoder_export(&encoder->ids, DICT_TASK, task);
+	dict_encoder_export(&encoder->ids, places, place);
+	exporter->ret =
+		put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, exporter->out, exporter->err);
+}
+
+static void export_rows(struct exporter *exporter, const struct id_table *rows,
+			enum dict_table places)
+{
+	for (u32 i = 0; i < rows->len; i++)
+		export(exporter, rows_at(rows, i)->key.task, places, rows_at(rows, i)->key.stack);
+}
+
+static void export_span(struct exporter *exporter, const struct span *span)
+{
+	export(exporter, span->task, DICT_STACK, span->stack);
+	if (span->waker)
+		export(exporter, span->waker, DICT_STACK, ID_NONE);
+}
+
+/* The entries of @table begin with a task. */
+static void export_tasks(struct exporter *exporter, const struct id_table *table)
+{
+	for (u32 i = 0; i < table->len; i++)
+		export(exporter, *(const u32 *)id_table_at(table, i), DICT_STACK, ID_NONE);
+}
+
+static void export_waits(struct exporter *exporter, const struct waits *waits)
+{
+	vec_for_each(wait, &waits->longest) {
+		export_span(exporter, &wait->span);
+		vec_for_each(part, &wait->meanwhile)
+			export(exporter, part->task, DICT_STACK, part->stack);
+	}
+	export_tasks(exporter, &waits->threads);
+	export_tasks(exporter, &waits->delays);
+}
+
+static void export_trace(struct exporter *exporter, const struct trace *trace)
+{
+	vec_for_each(sample, &trace->samples)
+		export(exporter, sample->key.task, DICT_STACK, sample->key.stack);
+	vec_for_each(span, &trace->spans)
+		export_span(exporter, span);
+}
+
+static int put_dictionary(struct encoder *encoder, const struct window *window, bytes *out,
+			  struct error *err)
+{
+	struct exporter exporter = { encoder, out, err, 0 };
+
+	dict_encoder_export(&encoder->ids, DICT_PROPERTY, window->origin);
+	export_rows(&exporter, &window->rows, DICT_STACK);
+	export_rows(&exporter, &window->leaves, DICT_FRAME);
+	if (window->waits)
+		export_waits(&exporter, window->waits);
+	if (window->trace)
+		export_trace(&exporter, window->trace);
+	return exporter.ret ?: put_dictionary_above(encoder, 0, out, err);
+}
+
+/* With a coarse clock a trace can repeat itself so well that readers would take it for forged. */
+static int pack_traced(struct encoder *encoder, enum block_type type, bytes *payload, bytes *out,
+		       struct error *err)
+{
+	size_t start = out->len, least = payload->len / (BLOCK_MAX_EXPANSION / 2);
+	int ret = block_pack(encoder->packer, out, type, encoder->numbering, payload, err);
+
+	if (ret || out->len - start >= least) {
+		vec_free(payload);
+		return ret;
+	}
+	out->len = start;
+	window_encode_filler(least, payload);
+	return pack(encoder, type, payload, out, err);
+}
+
 int encoder_put_window(struct encoder *encoder, const struct window *window, bytes *out,
 		       struct error *err)
 {
-	struct dict_encoder *ids = &encoder->ids;
-	u32 mark = dict_find_property(ids->dict, window->origin, "mark");
-	bool marked = mark >= ID_FIRST_FREE;
+	const struct dict *dict = encoder->ids.dict;
+	u32 mark = dict_find_property(dict, window->origin, "mark");
+	enum block_type type = mark >= ID_FIRST_FREE ? BLOCK_MARKED : BLOCK_WINDOW;
+	int ret = put_dictionary(encoder, window, out, err);
 	bytes payload = {};
-	int ret = 0;
 
-	dict_encoder_export(ids, DICT_PROPERTY, window->origin);
-	for (u32 i = 0; !ret && i < window->rows.len; i++) {
-		dict_encoder_export(ids, DICT_TASK, window_row(window, i)->key.task);
-		dict_encoder_export(ids, DICT_STACK, window_row(window, i)->key.stack);
-		ret = put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, out, err);
-	}
-	for (u32 i = 0; !ret && i < window->leaves.len; i++) {
-		dict_encoder_export(ids, DICT_TASK, rows_at(&window->leaves, i)->key.task);
-		dict_encoder_export(ids, DICT_FRAME, rows_at(&window->leaves, i)->key.frame);
-		ret = put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, out, err);
-	}
-	ret = ret ?: put_dictionary_above(encoder, 0, out, err);
 	if (ret)
 		return ret;
-
-	if (marked)
-		put_string(&payload, dict_string(ids->dict, mark));
-	window_encode(window, ids, &payload);
-	return pack(encoder, marked ? BLOCK_MARKED : BLOCK_WINDOW, &payload, out, err);
+	if (type == BLOCK_MARKED)
+		put_string(&payload, dict_string(dict, mark));
+	window_encode(window, &encoder->ids, &payload);
+	return (window->trace ? pack_traced : pack)(encoder, type, &payload, out, err);
 }

@@ -302,6 +302,13 @@ static int seek_block(struct reader *reader, const struct candidate *wanted, str
 	return ret < 0 ? ret : error_set(err, -ESTALE, "changed while it was being read");
 }
 
+static u32 wanted_sections(const struct reader_options *options)
+{
+	if (options->only_totals)
+		return 0;
+	return options->skips_trace ? WANT_WAITS : WANT_WAITS | WANT_TRACE;
+}
+
 int reader_next(struct reader *reader, struct window *window, struct error *err)
 {
 	while (reader->next < reader->dedup.candidates.len) {
@@ -314,7 +321,8 @@ int reader_next(struct reader *reader, struct window *window, struct error *err)
 		show_progress(reader, "reading",
 			      wanted->file + (double)block.offset / (double)reader->scanner.size);
 		take_if_wanted(&reader->options, &block);
-		if (window_decode(window, &reader->decoder, &block.payload))
+		if (window_decode(window, wanted_sections(&reader->options), &reader->decoder,
+				  &block.payload))
 			return 1;
 		warn_malformed(reader, &block);
 	}

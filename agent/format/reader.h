@@ -12,7 +12,8 @@ struct reader_options {
 	/* Otherwise marked spans are used only where no other block holds their windows. */
 	bool only_marked;
 	const char *mark; /* if not NULL, the text that a marked span must have */
-	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED */
+	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED; no waits or trace */
+	bool skips_trace; /* saves both: no window has one */
 	bool only_ends; /* saves time: see struct dict_decoder */
 	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
 	void (*show_progress)(const char *job, double done);

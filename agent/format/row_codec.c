@@ -136,16 +136,6 @@ void rows_encode(const struct window *window, struct dict_encoder *encoder, byte
 		encode_table(&window->leaves, DICT_FRAME, true, encoder, out);
 }
 
-/* Returns a cursor at the column that @in is at, and moves @in past it. */
-static struct cursor take_column(struct cursor *in, size_t count)
-{
-	struct cursor column = *in;
-
-	while (count--)
-		get_varint(in);
-	return column;
-}
-
 static bool take_run(struct run *run, const struct window *window, struct cursor *in)
 {
 	*run = (struct run){ .count = get_count(in, COLUMNS + 1) };
@@ -154,9 +144,9 @@ static bool take_run(struct run *run, const struct window *window, struct cursor
 	run->key.event = get_event_index(window, in);
 	run->key.period = get_varint(in);
 	array_for_each(column, run->columns)
-		*column = take_column(in, run->count);
-	run->samples = take_column(in, run->count);
-	run->counts = take_column(in, run->key.period ? 0 : run->count);
+		*column = get_column(in, run->count);
+	run->samples = get_column(in, run->count);
+	run->counts = get_column(in, run->key.period ? 0 : run->count);
 	return !in->bad;
 }
 
@@ -180,7 +170,7 @@ static bool decode_run(struct id_table *rows, enum dict_table places, struct run
 			row.variance =
 				decode_variance(&row, get_bounded(&run->spreads, MAX_SPREAD_CODE));
 		/* Rows whose IDs were lost fall together. */
-		if (!rows_add(rows, &row))
+		if (values[COLUMN_CONTEXT] >= CONTEXTS || !rows_add(rows, &row))
 			return false;
 	}
 	return !run->spreads.bad;
@@ -198,7 +188,7 @@ static void decode_table(struct window *window, enum dict_table places, bool thi
 		;
 	while (take_run(&run, window, in)) {
 		run.key.estimated = thinned && get_bounded(&estimates, 1);
-		run.spreads = take_column(&estimates, run.key.estimated ? run.count : 0);
+		run.spreads = get_column(&estimates, run.key.estimated ? run.count : 0);
 		in->bad = estimates.bad || !decode_run(rows, places, &run, decoder);
 	}
 	if (thinned && !in->bad)

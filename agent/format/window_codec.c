@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/hash.h"
 #include "format/row_codec.h"
+#include "format/trace_codec.h"
+#include "format/waits_codec.h"
 #include "format/window_codec.h"
 
 #define MAX_WINDOW_NUMBER (1ULL << 62)
-#define MAX_TIME_NS (1ULL << 62)
 /* Is stored among the keys. */
 #define THINNED (1U << 6)
 
@@ -114,29 +116,81 @@ static void decode_totals(struct window *window, struct cursor *in)
 	}
 }
 
+/* Frees @content. */
+static void put_section(bytes *out, enum section section, bytes *content)
+{
+	put_varint(out, section);
+	put_part(out, content);
+	vec_free(content);
+}
+
+static void encode_sections(const struct window *window, struct dict_encoder *encoder, bytes *out)
+{
+	bytes content = {};
+
+	if (window->waits) {
+		waits_encode(window->waits, encoder, &content);
+		put_section(out, SECTION_WAITS, &content);
+	}
+	if (window->trace) {
+		trace_encode(window->trace, encoder, &content);
+		put_section(out, SECTION_TRACE, &content);
+	}
+}
+
+void window_encode_filler(size_t len, bytes *out)
+{
+	u64 noise = hash_unique();
+	bytes content = {};
+
+	while (content.len < len) {
+		noise = hash_fnv(HASH_FNV_START, &noise, sizeof(noise));
+		put_raw(&content, &noise, sizeof(noise));
+	}
+	put_section(out, SECTION_FILLER, &content);
+}
+
+static void decode_sections(struct window *window, u32 wanted, struct dict_decoder *decoder,
+			    struct cursor *in)
+{
+	while (!in->bad && in->at < in->end) {
+		u64 section = get_varint(in);
+		struct cursor content = get_part(in);
+
+		if (section == SECTION_WAITS && wanted & WANT_WAITS && !window->waits)
+			window->waits = waits_decode(decoder, &content);
+		if (section == SECTION_TRACE && wanted & WANT_TRACE && !window->trace)
+			window->trace = trace_decode(window, decoder, &content);
+		in->bad |= content.bad;
+	}
+}
+
 void window_encode(const struct window *window, struct dict_encoder *encoder, bytes *out)
 {
 	encode_id(&window->id, out);
-	put_varint(out, dict_encoder_export(encoder, DICT_PROPERTY, window->origin));
+	put_id(out, encoder, DICT_PROPERTY, window->origin);
 	put_varint(out, window->keys | (window->leaves.len ? THINNED : 0));
 	put_varint(out, window->start_ns);
 	put_varint(out, window->end_ns - window->start_ns);
 	encode_events(window, encoder->dict, out);
 	encode_totals(window, out);
 	rows_encode(window, encoder, out);
+	encode_sections(window, encoder, out);
 }
 
-bool window_decode(struct window *window, struct dict_decoder *decoder, struct cursor *in)
+bool window_decode(struct window *window, u32 wanted, struct dict_decoder *decoder,
+		   struct cursor *in)
 {
 	u32 keys;
 
 	window->events.len = window->counters.len = window->totals.len = 0;
 	id_table_clear(&window->rows);
 	id_table_clear(&window->leaves);
+	window_drop_detail(window);
 	if (!window_decode_id(&window->id, in))
 		return false;
 
-	window->origin = dict_decoder_import(decoder, DICT_PROPERTY, get_varint(in));
+	window->origin = get_id(in, decoder, DICT_PROPERTY);
 	keys = get_bounded(in, U32_MAX);
 	window->keys = keys & ~THINNED;
 	window->start_ns = get_bounded(in, MAX_TIME_NS);
@@ -144,6 +198,7 @@ bool window_decode(struct window *window, struct dict_decoder *decoder, struct c
 	decode_events(window, decoder->dict, in);
 	decode_totals(window, in);
 	rows_decode(window, keys & THINNED, decoder, in);
+	decode_sections(window, wanted, decoder, in);
 	return !in->bad;
 }
 

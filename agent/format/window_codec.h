@@ -6,10 +6,23 @@
 #include "profile/window.h"
 #include "format/dict_codec.h"
 
+/* What may follow a window's rows. Recordings store these values. */
+enum section {
+	SECTION_FILLER,
+	SECTION_WAITS,
+	SECTION_TRACE,
+};
+
+#define WANT_WAITS (1U << SECTION_WAITS)
+#define WANT_TRACE (1U << SECTION_TRACE)
+
 /* The dictionary must have encoded every ID that the window uses. */
 void window_encode(const struct window *window, struct dict_encoder *encoder, bytes *out);
-/* Replaces what @window held. */
-bool window_decode(struct window *window, struct dict_decoder *decoder, struct cursor *in);
+/* Appends to a window's payload about @len bytes that mean nothing, and do not compress. */
+void window_encode_filler(size_t len, bytes *out);
+/* Replaces what @window held. Skips, unchecked, the sections that are not @wanted. */
+bool window_decode(struct window *window, u32 wanted, struct dict_decoder *decoder,
+		   struct cursor *in);
 /* Reads only the start of the payload. */
 bool window_decode_id(struct window_id *id, struct cursor *in);
 

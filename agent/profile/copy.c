@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "profile/copy.h"
+#include "profile/waits.h"
 
 /* A typical symbol or path, with the allocator's share. Measuring each would take a pass. */
 #define STRING_BYTES 48
@@ -70,6 +70,8 @@ size_t dict_memory_bytes(const struct dict *dict)
 size_t window_memory_bytes(const struct window *window)
 {
 	return id_table_memory_bytes(&window->rows) + id_table_memory_bytes(&window->leaves) +
+	       (window->waits ? waits_memory_bytes(window->waits) : 0) +
+	       (window->trace ? trace_memory_bytes(window->trace) : 0) +
 	       window->totals.cap * sizeof(struct window_total);
 }
 
@@ -135,4 +137,10 @@ void window_copy(struct window *copy, const struct window *from, struct dict_cop
 
 	copy_rows(&copy->rows, &from->rows, copier, DICT_STACK);
 	copy_rows(&copy->leaves, &from->leaves, copier, DICT_FRAME);
+	if (from->waits) {
+		copy->waits = waits_new();
+		waits_add(copy->waits, from->waits, copier, U32_MAX);
+	}
+	if (from->trace)
+		copy->trace = trace_copy(from->trace, copier);
 }

@@ -3,6 +3,7 @@
 
 #include "profile/merge.h"
 #include "profile/task.h"
+#include "profile/waits.h"
 
 /* All but the rows is added up in @head, so that a refusal leaves the sum alone. */
 struct merge {
@@ -20,6 +21,7 @@ void window_clear(struct window *window)
 	window->id.ranges.len = window->events.len = window->totals.len = window->counters.len = 0;
 	id_table_clear(&window->rows);
 	id_table_clear(&window->leaves);
+	window_drop_detail(window);
 }
 
 static bool add(u64 *sum, u64 value)
@@ -248,12 +250,28 @@ static struct id_table merge_rows(const struct merge *merge, struct id_table *su
 	return rows;
 }
 
+/* Takes @sum's over, and returns them with the others added. */
+static struct waits *merge_waits(const struct merge *merge, struct window *sum)
+{
+	struct waits *waits = sum->waits;
+
+	sum->waits = NULL;
+	if (!merge->from->waits)
+		return waits;
+	waits = waits ?: waits_new();
+	waits_add(waits, merge->from->waits, merge->copier, merge->head.keys);
+	waits_keep_longest(waits, MERGE_WAITS_ROOM);
+	return waits;
+}
+
 static void copy_head(struct window *head, const struct window *sum, struct dict *dict)
 {
 	struct window rowless = *sum;
 	struct dict_copier same;
 
 	rowless.rows.len = rowless.leaves.len = 0;
+	rowless.waits = NULL;
+	rowless.trace = NULL;
 	dict_copier_init(&same, dict, dict);
 	window_copy(head, &rowless, &same);
 }
@@ -274,6 +292,7 @@ bool window_merge(struct window *sum, const struct window *from, struct dict_cop
 
 	merge.head.rows = merge_rows(&merge, &sum->rows, &from->rows, DICT_STACK);
 	merge.head.leaves = merge_rows(&merge, &sum->leaves, &from->leaves, DICT_FRAME);
+	merge.head.waits = merge_waits(&merge, sum);
 	window_free(sum);
 	*sum = merge.head;
 	return true;

@@ -6,6 +6,8 @@
 #include "profile/copy.h"
 
 #define MERGE_MAX_NOTES 16
+/* For waits_keep_longest(). */
+#define MERGE_WAITS_ROOM 8
 
 /* Leaves a window as window_init() does, but keeps its memory. */
 void window_clear(struct window *window);
@@ -16,7 +18,7 @@ void window_clear(struct window *window);
  *
  * A @sum without ranges takes on @from's stream, origin and times. Any other widens its ranges and
  * times, and gains @from's notes, up to MERGE_MAX_NOTES. Events are matched by value, and counters
- * by name.
+ * by name. Waits are added, and the longest kept. The result has no trace.
  *
  * Returns false, with @sum as it was, if the two differ in stream, keys or any property but notes,
  * if their ranges overlap, if a sum would pass 2^64, or if the result would pass a WINDOW_MAX_*.

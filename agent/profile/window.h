@@ -25,7 +25,9 @@ enum window_key {
 	WINDOW_HAS_TID = 1 << 3,
 	WINDOW_HAS_CPU = 1 << 4,
 	WINDOW_HAS_CONTEXT = 1 << 5,
-	WINDOW_HAS_ALL = (1 << 6) - 1
+	WINDOW_HAS_ALL = (1 << 6) - 1, /* that every release has recorded; bit 6 is the codec's */
+	WINDOW_HAS_ANCESTRY = 1 << 7,
+	WINDOW_HAS_COMMAND = 1 << 8,
 };
 
 /* Recordings store these values. */

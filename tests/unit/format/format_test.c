@@ -121,7 +121,7 @@ static bool decode(const bytes payloads[PAYLOADS], int victim, size_t len, bool 
 	window_init(&window);
 	sound[ANCHOR] = anchor_decode(&anchor, &dict, &in[ANCHOR]);
 	sound[DICTIONARY] = dict_decode(&decoder, &in[DICTIONARY]);
-	sound[WINDOW] = window_decode(&window, &decoder, &in[WINDOW]);
+	sound[WINDOW] = window_decode(&window, WANT_WAITS | WANT_TRACE, &decoder, &in[WINDOW]);
 	if (sound[WINDOW])
 		assert_refers_to_what_exists(&dict, &window);
 	window_free(&window);

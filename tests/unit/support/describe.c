@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "profile/waits.h"
 #include "support/describe.h"
 #include "support/test.h"
 
@@ -76,6 +77,15 @@ static int compare_lines(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
+/* Frees them. */
+static void print_sorted(FILE *out, string_vec *lines)
+{
+	vec_sort(lines, compare_lines);
+	vec_for_each(line, lines)
+		fprintf(out, "%s\n", *line);
+	string_vec_free(lines);
+}
+
 static void print_rows(FILE *out, const struct dict *dict, const struct window *window,
 		       bool in_full)
 {
@@ -83,10 +93,69 @@ static void print_rows(FILE *out, const struct dict *dict, const struct window *
 
 	for (u32 i = 0; i < window->rows.len; i++)
 		vec_push(&lines, row_line(dict, window_row(window, i), in_full));
-	vec_sort(&lines, compare_lines);
-	vec_for_each(line, &lines)
-		fprintf(out, "%s\n", *line);
-	string_vec_free(&lines);
+	print_sorted(out, &lines);
+}
+
+static const char *task_text(const struct dict *dict, u32 id)
+{
+	struct task task = dict_task(dict, checked(dict, DICT_TASK, id));
+
+	return test_printf("%s/%u", string(dict, task.comm), task.tid);
+}
+
+static void print_span(FILE *out, const struct dict *dict, const struct span *span)
+{
+	assert_true(span->start_ns <= span->end_ns && span->context < CONTEXTS);
+	fprintf(out, "%llu-%llu %s cpu=%u context=%u flags=%u waker=%s ", span->start_ns,
+		span->end_ns, task_text(dict, span->task), span->cpu, span->context, span->flags,
+		task_text(dict, span->waker));
+	print_stack(out, dict, span->stack);
+	fputc('\n', out);
+}
+
+static void print_waits(FILE *out, const struct dict *dict, const struct waits *waits)
+{
+	string_vec lines = {};
+
+	fputs("waits\n", out);
+	vec_for_each(wait, &waits->longest) {
+		print_span(out, dict, &wait->span);
+		vec_for_each(part, &wait->meanwhile) {
+			fprintf(out, " meanwhile %llu %s ", part->ns, task_text(dict, part->task));
+			print_stack(out, dict, part->stack);
+			fputc('\n', out);
+		}
+	}
+	for (u32 i = 0; i < waits->threads.len; i++) {
+		const struct thread_times *times = id_table_at(&waits->threads, i);
+
+		vec_push(&lines,
+			 mem_printf("thread %s %llu %llu %llu %llu", task_text(dict, times->task),
+				    times->running_ns, times->runnable_ns, times->blocked_ns,
+				    times->longest_delay_ns));
+	}
+	for (u32 i = 0; i < waits->delays.len; i++) {
+		const struct delay_count *delays = id_table_at(&waits->delays, i);
+
+		assert_true(delays->bin < WAITS_DELAY_BINS);
+		vec_push(&lines, mem_printf("delays %s bin=%u %llu", task_text(dict, delays->task),
+					    delays->bin, delays->count));
+	}
+	print_sorted(out, &lines);
+}
+
+static void print_trace(FILE *out, const struct dict *dict, const struct window *window)
+{
+	fprintf(out, "trace dropped=%llu\n", window->trace->dropped);
+	vec_for_each(sample, &window->trace->samples) {
+		struct row row = { sample->key, 1, sample->own_count, 0 };
+
+		assert_true(row.key.event < window->events.len && row.key.context < CONTEXTS);
+		fprintf(out, "%llu %s\n", sample->time_ns,
+			(char *)until_test_ends(row_line(dict, &row, true)));
+	}
+	vec_for_each(span, &window->trace->spans)
+		print_span(out, dict, span);
 }
 
 static void print_head(FILE *out, const struct dict *dict, const struct window *window)
@@ -124,6 +193,10 @@ static const char *describe(const struct dict *dict, const struct window *window
 	if (in_full)
 		print_head(out, dict, window);
 	print_rows(out, dict, window, in_full);
+	if (in_full && window->waits)
+		print_waits(out, dict, window->waits);
+	if (in_full && window->trace)
+		print_trace(out, dict, window);
 	fclose(out);
 	return until_test_ends(text);
 }
