@@ -10,14 +10,18 @@
 
 struct wait_finder;
 
-/* @room is as for waits_keep_longest(). It remembers @history runs and samples of each CPU. */
-struct wait_finder *wait_finder_new(u32 room, u32 history);
+/*
+ * @room is as for waits_keep_longest(). It remembers @history runs and samples of each CPU. With
+ * @knows_outsiders, the traces show every task that had a CPU, so the rest of its time was idle.
+ */
+struct wait_finder *wait_finder_new(u32 room, u32 history, bool knows_outsiders);
 /* Takes NULL. */
 void wait_finder_free(struct wait_finder *finder);
 
 /*
  * Takes the trace that follows the last, and adds to @waits. Only time from @start_ns on goes into
  * the threads' sums. A span comes with SPAN_GOES_ON only in the last trace for one @waits.
+ * A trace that has dropped something shows no idle time.
  */
 void wait_finder_add(struct wait_finder *finder, const struct trace *trace, u64 start_ns,
 		     struct waits *waits);

@@ -46,7 +46,7 @@ static void add_long_wait(struct waits *sum, const struct long_wait *from,
 
 		vec_push(&copy.meanwhile,
 			 (struct meanwhile){ task, dict_copy(copier, DICT_STACK, part->stack),
-					     part->ns });
+					     part->ns, part->blocked });
 	}
 	vec_push(&sum->longest, copy);
 }

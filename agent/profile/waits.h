@@ -13,11 +13,13 @@ struct meanwhile {
 	u32 task; /* ID_NONE while the CPU was idle */
 	u32 stack; /* ID_NONE if it has no sample */
 	u64 ns;
+	bool blocked; /* within a run: its thread was in an uninterruptible wait, at @stack */
 };
 
 /*
  * One of the longest waits. With CONTEXT_USER it is one of the longest runs instead: the time from
- * getting a CPU until blocking again. If a thread and start come twice, the longer one holds.
+ * getting a CPU until the next sleep or wait for a lock, with the preemptions and uninterruptible
+ * waits in between. If a thread and start come twice, the longer one holds.
  */
 struct long_wait {
 	struct span span;
