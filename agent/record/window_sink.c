@@ -44,6 +44,6 @@ static void take_by_slice(struct sample_sink *base, const struct resolved_sample
 void window_sink_init(struct window_sink *sink, struct window *window, u64 slice_ns)
 {
 	*sink = (struct window_sink){
-		{ slice_ns ? take_by_slice : take_by_cpu }, window, slice_ns, 0
+		{ .take = slice_ns ? take_by_slice : take_by_cpu }, window, slice_ns, 0
 	};
 }

@@ -76,6 +76,7 @@ void resolver_free(struct resolver *resolver)
 	dict_free(&resolver->dict);
 	vec_free(&resolver->cpus);
 	forget_prefixes(resolver);
+	wait_stacks_forget(&resolver->wait_stacks);
 	free(resolver);
 }
 
@@ -84,6 +85,7 @@ void resolver_set_source(struct resolver *resolver, struct source *source, unsig
 	resolver->nr_events = nr_events;
 	resolver->cpus.len = 0;
 	forget_prefixes(resolver);
+	wait_stacks_forget(&resolver->wait_stacks);
 	files_set_source(resolver->files, source);
 	frame_interner_forget(&resolver->interner);
 }
@@ -102,6 +104,7 @@ void resolver_renew_dict(struct resolver *resolver)
 	vec_for_each(prefix, &resolver->prefixes)
 		if (*prefix)
 			(*prefix)->nr_stacks = 0;
+	wait_stacks_forget(&resolver->wait_stacks);
 	frame_interner_forget(&resolver->interner);
 }
 
@@ -174,24 +177,51 @@ static void hand_over(struct resolver *resolver, struct resolved_sample *resolve
 	}
 }
 
+static bool resolve_switch(struct resolver *resolver, int cpu, struct cpu_task *task,
+			   const struct fieldprof_sample *sample, const struct sections *sections)
+{
+	struct resolved_switch resolved = { sample->time_ns, *sections->scheduling, ID_NONE, ID_NONE };
+
+	if (sections->kernel || sections->user || sections->stack) {
+		resolved.stack = wait_stack(&resolver->wait_stacks, &resolver->interner, sample,
+					    sections, task->task.pid == resolver->own_pid);
+		if (!resolved.stack)
+			return false;
+	}
+	if (resolved.what.kind != FIELDPROF_SWITCH_QUEUED)
+		resolved.task = task_of(resolver, task, sample->context);
+	resolver->config.sink->take_switch(resolver->config.sink, cpu, &resolved);
+	return true;
+}
+
+static bool resolve_sample(struct resolver *resolver, int cpu, struct cpu_task *task,
+			   const struct fieldprof_sample *sample, const struct sections *sections)
+{
+	u32 stack = stack_of_sample(&resolver->interner, sample, sections,
+				    task->task.pid == resolver->own_pid);
+	struct resolved_sample resolved = {};
+
+	if (!stack)
+		return false;
+	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
+	hand_over(resolver, &resolved, sections);
+	return true;
+}
+
 /* Returns false if it has to wait for the interner's @pending. */
 static bool resolve(struct resolver *resolver, int cpu, struct cpu_task *task,
 		    const struct fieldprof_sample *sample, const struct sections *sections,
 		    enum wait_limit wait_limit)
 {
 	struct frame_interner *interner = &resolver->interner;
-	struct resolved_sample resolved = {};
-	u32 stack;
+	bool is_done;
 
 	interner->task = &task->task;
 	interner->wait_limit = wait_limit;
-	stack = stack_of_sample(interner, sample, sections, task->task.pid == resolver->own_pid);
+	is_done = sections->scheduling ? resolve_switch(resolver, cpu, task, sample, sections) :
+					 resolve_sample(resolver, cpu, task, sample, sections);
 	interner->wait_limit = WAITS_FOR_ALL;
-	if (!stack)
-		return false;
-	fill_resolved(&resolved, sample, cpu, task_of(resolver, task, sample->context), stack);
-	hand_over(resolver, &resolved, sections);
-	return true;
+	return is_done;
 }
 
 /* A name comes within moments, so there is always some room for samples that lack only that. */
@@ -260,17 +290,31 @@ static void note_large_stack(struct resolver *resolver, const struct sections *s
 		want_all_tables(resolver->files, sections->mappings->at[i].frame);
 }
 
+static bool fits_events(const struct resolver *resolver, const struct fieldprof_sample *sample,
+			const struct sections *sections)
+{
+	if (sample->event == resolver->nr_events || sections->scheduling)
+		return sample->event == resolver->nr_events && sections->scheduling &&
+		       resolver->config.sink->take_switch;
+	return sections->counts ? !((u64)sections->counts->events >> resolver->nr_events) :
+				  sample->period;
+}
+
 static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task *task,
 			     const struct fieldprof_sample *sample)
 {
 	struct sections sections;
+	struct cpu_task found;
 
 	if (resolver->config.stacks)
 		sample = stack_prefix_follow(resolver->prefixes.at[cpu], sample, resolver->whole);
-	if (!sample || !sections_find(&sections, sample) ||
-	    (sections.counts ? (u64)sections.counts->events >> resolver->nr_events :
-			       !sample->period))
+	if (!sample || !sections_find(&sections, sample) || !fits_events(resolver, sample, &sections))
 		return false;
+	if (sections.scheduling && sections.scheduling->kind == FIELDPROF_SWITCH_FOUND) {
+		if (!sections.task)
+			return false;
+		task = &found;
+	}
 	if (sections.task)
 		*task = (struct cpu_task){ *sections.task, ID_NONE };
 	if (!resolve(resolver, cpu, task, sample, &sections, present_wait_limit(resolver))) {
@@ -341,7 +385,7 @@ static bool is_sound(const struct resolver *resolver, const u8 *at, const u8 *en
 
 	return (size_t)(end - at) >= sizeof(*sample) && sample->size >= sizeof(*sample) &&
 	       sample->size <= end - at && !(sample->size % sizeof(u64)) &&
-	       sample->event < resolver->nr_events && sample->context <= CONTEXT_IDLE;
+	       sample->event <= resolver->nr_events && sample->context <= CONTEXT_IDLE;
 }
 
 size_t resolver_add(struct resolver *resolver, int cpu, const void *records, size_t len)
@@ -360,12 +404,13 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 	while (is_sound(resolver, at, end) && add_any(resolver, cpu, task, (const void *)at)) {
 		size_t before = resolver->nr_resolved;
 
+		count += ((const struct fieldprof_sample *)at)->event < resolver->nr_events;
 		at += ((const struct fieldprof_sample *)at)->size;
 		if (task->id && (size_t)(end - at) >= sizeof(struct fieldprof_sample))
 			at = resolver->config.stacks ?
 				     add_usual(resolver, cpu, task->id, at, end, true) :
 				     add_usual(resolver, cpu, task->id, at, end, false);
-		count += 1 + resolver->nr_resolved - before;
+		count += resolver->nr_resolved - before;
 		if (resolver->nr_resolved == SINK_BATCH)
 			resolver_empty_batch(resolver);
 	}
@@ -414,6 +459,15 @@ void resolver_give_up(struct resolver *resolver)
 	backlog_retry(&resolver->backlog, give_up, resolver);
 	resolver->nr_cut = 0;
 	resolver_empty_batch(resolver);
+}
+
+u64 resolver_earliest_waiting_ns(const struct resolver *resolver)
+{
+	u64 time_ns = U64_MAX;
+
+	vec_for_each(waiting, &resolver->backlog.samples)
+		time_ns = MIN(time_ns, (*waiting)->sample.time_ns);
+	return time_ns;
 }
 
 void resolver_check_modules(struct resolver *resolver)

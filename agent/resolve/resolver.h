@@ -27,8 +27,18 @@ struct resolved_sample {
 	u16 context;
 };
 
+/* A record of scheduling. */
+struct resolved_switch {
+	u64 time_ns;
+	struct fieldprof_switch what;
+	u32 task; /* for a wake-up, the waker */
+	u32 stack; /* ID_NONE if it has none */
+};
+
 struct sample_sink {
 	void (*take)(struct sample_sink *sink, const struct resolved_sample *samples, size_t count);
+	/* NULL if the source makes none. */
+	void (*take_switch)(struct sample_sink *sink, int cpu, const struct resolved_switch *resolved);
 };
 
 /* When unwind tables are made. */
@@ -71,7 +81,10 @@ struct dict *resolver_dict(struct resolver *resolver);
 /* Empties the dictionary. Nobody may still hold one of its IDs. */
 void resolver_renew_dict(struct resolver *resolver);
 
-/* Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many. */
+/*
+ * Takes a batch of struct fieldprof_sample, up to the first that is malformed. Returns how many,
+ * without records of scheduling.
+ */
 size_t resolver_add(struct resolver *resolver, int cpu, const void *records, size_t len);
 
 /* Context for the rest: outside the source's callbacks. More samples come in during the call. */
@@ -83,6 +96,8 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 void resolver_work(struct resolver *resolver, bool is_urgent);
 /* When that should be called next, if no samples come before; U64_MAX if there is no need. */
 u64 resolver_due_ns(const struct resolver *resolver);
+/* The time of the earliest sample that waits, or U64_MAX. */
+u64 resolver_earliest_waiting_ns(const struct resolver *resolver);
 /* Looks for kernel modules that have come or gone. Call it about once a second. */
 void resolver_check_modules(struct resolver *resolver);
 /* Hands over all samples that wait. Each keeps its function, and its stack is marked. */

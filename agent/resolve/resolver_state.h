@@ -10,6 +10,7 @@
 #include "resolve/thread_priority.h"
 #include "resolve/resolver.h"
 #include "resolve/stack_prefix.h"
+#include "resolve/wait_stacks.h"
 
 #define SINK_BATCH 128
 /* As a program starts, the kernel's part may leave no time for a whole copy. */
@@ -30,6 +31,7 @@ struct resolver {
 	u32 own_pid; /* whose user stack is not walked; U32_MAX without stacks */
 	VEC(struct cpu_task) cpus;
 	VEC(struct stack_prefix *) prefixes; /* by CPU */
+	struct wait_stacks *wait_stacks; /* NULL until one is needed */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */
 
 	struct backlog backlog;

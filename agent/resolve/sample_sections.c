@@ -25,6 +25,11 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 	const void *whole = section;
 
 	switch (section->kind) {
+	case FIELDPROF_SECTION_SWITCH:
+		sections->scheduling = whole;
+		return section->bytes >= sizeof(*sections->scheduling) &&
+		       sections->scheduling->kind < FIELDPROF_SWITCH_KINDS &&
+		       sections->scheduling->state < FIELDPROF_THREAD_STATES;
 	case FIELDPROF_SECTION_TASK:
 		sections->task = whole;
 		return section->bytes >= sizeof(*sections->task);

@@ -8,6 +8,7 @@
 
 /* A sample's sections. Any may be NULL. */
 struct sections {
+	const struct fieldprof_switch *scheduling;
 	const struct fieldprof_task *task;
 	const struct fieldprof_counts *counts;
 	const struct fieldprof_repeats *repeats;

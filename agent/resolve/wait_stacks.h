@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* resolve/wait_stacks.h: the stack at which a thread stopped. Threads stop at few, so it keeps them. */
+#ifndef RESOLVE_WAIT_STACKS_H
+#define RESOLVE_WAIT_STACKS_H
+
+#include "resolve/stacks.h"
+
+struct wait_stacks;
+
+/* As stack_of_sample(), without the scheduler's own frames. *@cache starts out as NULL. */
+u32 wait_stack(struct wait_stacks **cache, struct frame_interner *interner,
+	       const struct fieldprof_sample *sample, const struct sections *sections, bool is_own);
+/* Frees it. That must follow a change of the dictionary or of the source. */
+void wait_stacks_forget(struct wait_stacks **cache);
+
+#endif
