@@ -10,6 +10,7 @@
 #include "source/perf_samples.h"
 #include "source/perf_task_share.h"
 #include "source/perf_stacks.h"
+#include "source/perf_switches.h"
 
 #define RING_BYTES (256 << 10)
 #define STACKS_RING_FACTOR 8
@@ -46,6 +47,7 @@ struct perf {
 	struct source source;
 	struct source_config config;
 	struct perf_naming *naming; /* NULL if samples are only counted */
+	struct perf_switches *switches; /* or NULL */
 	VEC(struct meter) meters;
 };
 
@@ -223,6 +225,7 @@ static void perf_close(struct source *source)
 	vec_for_each(meter, &perf->meters)
 		close_meter(meter);
 	vec_free(&perf->meters);
+	perf_switches_close(perf->switches);
 	perf_naming_close(perf->naming);
 	free(perf);
 }
@@ -245,21 +248,42 @@ static struct source *perf_source_open(const struct source_config *config, struc
 		if (!ret && leader_of(perf, meter) == meter)
 			ret = open_group(perf, meter, err);
 	}
+	if (!ret && config->switches && perf->naming) {
+		perf->switches =
+			perf_switches_open(&perf->config, perf->naming, &perf->source, err);
+		ret = perf->switches ? 0 : err->code;
+	}
 	if (!ret)
 		return &perf->source;
 	perf_close(&perf->source);
 	return NULL;
 }
 
-static int perf_drain(struct source *source, struct error *err)
+static void drain_lane(struct perf *perf, struct meter *meter, struct perf_lane *lane)
 {
-	struct perf *perf = to_perf(source);
+	struct perf_samples *samples = &sums_of(meter, lane)->samples;
 
+	perf_samples_drain(samples, lane);
+	if (perf->switches)
+		perf_switches_note_sample(perf->switches, lane->cpu, &samples->last);
+}
+
+static void drain_meters(struct perf *perf)
+{
 	if (perf->naming)
 		perf_naming_follow(perf->naming);
 	vec_for_each(meter, &perf->meters)
 		vec_for_each(lane, &meter->set.lanes)
-			perf_samples_drain(&sums_of(meter, lane)->samples, lane);
+			drain_lane(perf, meter, lane);
+}
+
+static int perf_drain(struct source *source, struct error *err)
+{
+	struct perf *perf = to_perf(source);
+
+	if (perf->switches)
+		perf_switches_drain(perf->switches, U64_MAX);
+	drain_meters(perf);
 	return 0;
 }
 
@@ -381,16 +405,18 @@ static int perf_flush(struct source *source, total_vec *totals, u64 *time_ns, st
 	total_vec lanes[FIELDPROF_MAX_EVENTS] = {};
 
 	*time_ns = clock_ns(CLOCK_MONOTONIC);
-	perf_drain(source, err);
+	drain_meters(perf);
 	for (size_t i = 0; i < perf->meters.len; i++)
 		read_lanes(&perf->meters.at[i], i, &lanes[i]);
 	/* Reading has waited for any handler that took its time before ours. */
-	perf_drain(source, err);
+	drain_meters(perf);
 	totals->len = 0;
 	for (size_t i = 0; i < perf->meters.len; i++) {
 		add_totals(perf, &perf->meters.at[i], &lanes[i], totals);
 		vec_free(&lanes[i]);
 	}
+	if (perf->switches)
+		perf_switches_flush(perf->switches, *time_ns, totals);
 	if (perf->naming)
 		perf_naming_forget(perf->naming, *time_ns);
 	return 0;
@@ -442,6 +468,8 @@ static void renew_cpu(struct perf *perf, int cpu)
 		if (lane && meter->set.attr.disabled)
 			perf_lane_ioctl(lane, PERF_EVENT_IOC_ENABLE, NULL);
 	}
+	if (perf->switches)
+		perf_switches_renew_cpu(perf->switches, cpu);
 }
 
 static void perf_renew_cpus(struct source *source, const struct cpuset *cpus, u64 since_ns)
@@ -459,9 +487,22 @@ static int perf_open_file(struct source *source, u32 id, char **path)
 	return perf_naming_open_file(to_perf(source)->naming, id, path);
 }
 
+static int perf_find_threads(struct source *source, const u32_vec *tids, struct error *err)
+{
+	struct perf *perf = to_perf(source);
+
+	if (perf->switches)
+		perf_switches_find_threads(perf->switches, tids);
+	return 0;
+}
+
 static int perf_stop(struct source *source, struct error *err)
 {
-	vec_for_each(meter, &to_perf(source)->meters) {
+	struct perf *perf = to_perf(source);
+
+	if (perf->switches)
+		perf_switches_stop(perf->switches);
+	vec_for_each(meter, &perf->meters) {
 		perf_set_ioctl(&meter->set, PERF_EVENT_IOC_DISABLE, NULL);
 		perf_share_stop(&meter->share);
 	}
@@ -477,5 +518,6 @@ const struct source_ops perf_source = {
 	.set_period = perf_set_period,
 	.open_file = perf_open_file,
 	.renew_cpus = perf_renew_cpus,
+	.find_threads = perf_find_threads,
 	.stop = perf_stop,
 };

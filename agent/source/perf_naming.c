@@ -1,12 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/id_table.h"
+#include "base/units.h"
 #include "source/perf_naming.h"
 #include "source/sideband.h"
 #include "track/images.h"
 #include "track/proc.h"
 
+#define INITIAL_PID_NS_INODE 0xeffffffcU
+#define LONGEST_EXIT_NS (10 * NS_PER_S)
+
 _Static_assert(COMM_BYTES == FIELDPROF_COMM_BYTES, "names are copied whole");
+
+/* The span in which an ID stands for a thread that has begun its exit. */
+struct exit {
+	u32 tid;
+	u64 since_ns;
+	u64 until_ns;
+};
 
 struct perf_naming {
 	struct warnings *notes;
@@ -14,7 +27,16 @@ struct perf_naming {
 	struct tracker *tracker;
 	struct images images;
 	u32 command_pid; /* until its exec */
+	bool keeps_exits;
+	struct id_table exits;
 };
+
+bool perf_pid_0_is_idle(void)
+{
+	struct stat ns;
+
+	return stat("/proc/self/ns/pid", &ns) || ns.st_ino == INITIAL_PID_NS_INODE;
+}
 
 struct perf_naming *perf_naming_open(const struct source_config *config, struct error *err)
 {
@@ -22,6 +44,8 @@ struct perf_naming *perf_naming_open(const struct source_config *config, struct 
 
 	naming->notes = config->notes;
 	naming->tracker = tracker_new();
+	naming->keeps_exits = config->switches;
+	id_table_init(&naming->exits, sizeof(u32), sizeof(struct exit));
 	images_init(&naming->images, FIELDPROF_FIRST_FILE);
 	/* In this order, so that whatever changes is either in the scan or in the news. */
 	naming->sideband = sideband_open(config->all_cpus, config->scope, config->epoll_fd, err);
@@ -45,6 +69,7 @@ void perf_naming_close(struct perf_naming *naming)
 	if (!naming)
 		return;
 	sideband_close(naming->sideband);
+	id_table_free(&naming->exits);
 	images_free(&naming->images);
 	tracker_free(naming->tracker);
 	free(naming);
@@ -57,11 +82,54 @@ static void follow_command(struct perf_naming *naming, u64 time_ns)
 	naming->command_pid = 0;
 }
 
+static struct exit *find_exit(const struct perf_naming *naming, u32 tid)
+{
+	u32 number = id_table_find(&naming->exits, &tid);
+
+	return number == ID_TABLE_ABSENT ? NULL : id_table_at(&naming->exits, number);
+}
+
+/* An ID lives again after a fork, and after the exec of a set-ID program, which begins as an exit. */
+static void follow_exits(struct perf_naming *naming, const struct sideband_record *news)
+{
+	struct exit *exit = find_exit(naming, news->tid);
+
+	if (news->kind == NEWS_EXIT)
+		*(struct exit *)id_table_entry(&naming->exits, &news->tid) =
+			(struct exit){ news->tid, news->time_ns, U64_MAX };
+	else if (exit)
+		exit->until_ns = MIN(exit->until_ns, news->time_ns);
+}
+
+static void forget_exits(struct perf_naming *naming, u64 time_ns)
+{
+	struct id_table old = naming->exits;
+
+	id_table_init(&naming->exits, sizeof(u32), sizeof(struct exit));
+	for (u32 i = 0; i < old.len; i++) {
+		const struct exit *exit = id_table_at(&old, i);
+
+		if (exit->since_ns + LONGEST_EXIT_NS > time_ns)
+			*(struct exit *)id_table_entry(&naming->exits, exit) = *exit;
+	}
+	id_table_free(&old);
+}
+
+bool perf_naming_has_exited(struct perf_naming *naming, const struct perf_origin *origin)
+{
+	const struct exit *exit = find_exit(naming, origin->tid);
+
+	return origin->tid == PERF_REAPED_ID ||
+	       (exit && exit->since_ns <= origin->time_ns && origin->time_ns < exit->until_ns);
+}
+
 static void take_news(void *context, const struct sideband_record *news)
 {
 	struct perf_naming *naming = context;
 	struct tracker *tracker = naming->tracker;
 
+	if (naming->keeps_exits)
+		follow_exits(naming, news);
 	switch (news->kind) {
 	case NEWS_FORK:
 		tracker_fork(tracker, news->time_ns, news->pid, news->tid, news->parent_pid,
@@ -103,12 +171,15 @@ void perf_naming_follow(struct perf_naming *naming)
 	     "the kernel's records of new processes overflowed, so some short-lived ones are "
 	     "missing or [unknown]");
 	follow_command(naming, gap_ns);
+	id_table_clear(&naming->exits);
 	proc_scan(naming->tracker, gap_ns);
 }
 
 void perf_naming_forget(struct perf_naming *naming, u64 time_ns)
 {
 	tracker_forget(naming->tracker, time_ns);
+	if (naming->keeps_exits)
+		forget_exits(naming, time_ns);
 }
 
 void perf_naming_renew_cpus(struct perf_naming *naming, const struct cpuset *cpus, u64 since_ns)

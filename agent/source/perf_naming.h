@@ -18,12 +18,15 @@
 
 struct perf_naming;
 
-/* Whose sample it is, and from when. */
+/* Whose sample it is, and from when, as the kernel lays that out. */
 struct perf_origin {
 	u32 pid;
 	u32 tid;
 	u64 time_ns;
 };
+
+/* Whether the ID 0 means the idle task, and not any task outside our PID namespace as well. */
+bool perf_pid_0_is_idle(void);
 
 /* Borrows @config. It must come before the counters, so that no sample is older. */
 struct perf_naming *perf_naming_open(const struct source_config *config, struct error *err);
@@ -41,6 +44,9 @@ int perf_naming_open_file(struct perf_naming *naming, u32 id, char **path);
 /* Whether it can pick the scope's processes and their descendants out of all that a CPU runs. */
 bool perf_naming_can_filter(const struct perf_naming *naming);
 bool perf_naming_is_in_scope(struct perf_naming *naming, const struct perf_origin *origin);
+
+/* Whether the thread had begun its exit by then. It is known only with a config's switches. */
+bool perf_naming_has_exited(struct perf_naming *naming, const struct perf_origin *origin);
 
 struct fieldprof_task perf_naming_task(struct perf_naming *naming,
 				       const struct perf_origin *origin);

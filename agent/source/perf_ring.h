@@ -24,7 +24,7 @@ void perf_ring_unmap(struct perf_ring *ring);
 
 /* Looks for new records, and returns the bytes that are waiting. */
 size_t perf_ring_refresh(struct perf_ring *ring);
-/* The oldest record that the last refresh saw, or NULL. It lives until it is consumed. */
+/* The oldest record that the last refresh saw, or NULL. It lasts until the next peek or release. */
 const struct perf_event_header *perf_ring_peek(struct perf_ring *ring);
 void perf_ring_consume(struct perf_ring *ring, const struct perf_event_header *record);
 /* Gives the room of the consumed records back to the kernel. */

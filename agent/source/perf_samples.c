@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/units.h"
 #include "source/perf_samples.h"
@@ -11,7 +10,6 @@
 	(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_task) +     \
 	 sizeof(struct fieldprof_counts) + FIELDPROF_MAX_GROUP * sizeof(u64) + \
 	 PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES)
-#define INITIAL_PID_NS_INODE 0xeffffffcU
 
 struct perf_sample {
 	struct perf_event_header header;
@@ -65,15 +63,12 @@ void perf_samples_ask(struct perf_event_attr *attr, const struct event *event)
 void perf_samples_init(struct perf_samples *samples, const struct source_config *config,
 		       struct perf_naming *naming, u32 event, const struct perf_event_attr *attr)
 {
-	struct stat ns;
-
 	*samples = (struct perf_samples){
 		.config = config, .naming = naming, .attr = attr, .event = event
 	};
 	if (attr->sample_type & PERF_SAMPLE_READ)
 		samples->group_events = source_group(config->events, &config->events->at[event]);
-	samples->pid_0_is_idle = stat("/proc/self/ns/pid", &ns) ||
-				 ns.st_ino == INITIAL_PID_NS_INODE;
+	samples->pid_0_is_idle = perf_pid_0_is_idle();
 	id_table_init(&samples->baselines, sizeof(u64), sizeof(struct baseline));
 }
 
@@ -126,8 +121,8 @@ static const u64 *call_chain(const struct perf_event_attr *attr, const struct pe
 static void add_names(struct perf_samples *samples, const struct perf_sample *in,
 		      const struct fieldprof_stack *stack, struct fieldprof_sample *out)
 {
-	struct perf_origin origin = { in->pid, in->tid, in->time_ns };
-	struct fieldprof_task task = perf_naming_task(samples->naming, &origin);
+	const struct perf_origin *origin = &samples->last;
+	struct fieldprof_task task = perf_naming_task(samples->naming, origin);
 
 	if (memcmp(&task, &samples->named, sizeof(task)) != 0) {
 		samples->named = task;
@@ -135,9 +130,9 @@ static void add_names(struct perf_samples *samples, const struct perf_sample *in
 		out->size += sizeof(task);
 	}
 	if (out->context == FIELDPROF_CONTEXT_USER)
-		out->ip = perf_naming_frame(samples->naming, &origin, in->ip);
+		out->ip = perf_naming_frame(samples->naming, origin, in->ip);
 	if (stack)
-		out->size += perf_naming_mappings(samples->naming, &origin, stack->pc,
+		out->size += perf_naming_mappings(samples->naming, origin, stack->pc,
 						  (void *)((u8 *)out + out->size));
 }
 
@@ -149,9 +144,8 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 	struct fieldprof_counts *counts = (void *)(out + 1);
 	const struct fieldprof_stack *stack = NULL;
 
-	if (samples->is_filtered &&
-	    !perf_naming_is_in_scope(samples->naming,
-				     &(struct perf_origin){ in->pid, in->tid, in->time_ns }))
+	samples->last = (struct perf_origin){ in->pid, in->tid, in->time_ns };
+	if (samples->is_filtered && !perf_naming_is_in_scope(samples->naming, &samples->last))
 		return 0;
 	*out = (struct fieldprof_sample){
 		.size = sizeof(*out),

@@ -21,6 +21,7 @@ struct perf_samples {
 	bool pid_0_is_idle; /* and not a task outside our PID namespace */
 	bool is_filtered; /* the owner sets this, to drop the samples of tasks outside the scope */
 
+	struct perf_origin last; /* of the last sample, even if that was dropped */
 	struct fieldprof_task named; /* by the last sample of this batch */
 	u64 count; /* the sum of the periods of the samples that were handed over */
 	u64 lost; /* besides those that a reading with FORMAT_LOST tells of */

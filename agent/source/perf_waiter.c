@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "source/perf_stacks.h"
+#include "source/perf_waiter.h"
+
+#define STAT_FIELDS_FROM_NAME_TO_CPU 37
+#define LOST_LINK 1 /* UNWIND_LOST_LR, as 0 would say that there is no caller */
+
+static u64 number_after(const char *status, const char *key)
+{
+	const char *line = strstr(status, key);
+
+	return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+static enum fieldprof_thread_state state_of(char letter)
+{
+	switch (letter) {
+	case 'R':
+		return FIELDPROF_THREAD_RUNNABLE;
+	case 'D':
+		return FIELDPROF_THREAD_UNINTERRUPTIBLE;
+	case 'I':
+	case 'P':
+		return FIELDPROF_THREAD_IDLE;
+	case 'Z':
+	case 'X':
+		return FIELDPROF_THREAD_DEAD;
+	default:
+		return FIELDPROF_THREAD_SLEEPING;
+	}
+}
+
+static char *thread_text(u32 tid, const char *name)
+{
+	return file_kernel_text("/proc/%u/task/%u/%s", tid, tid, name);
+}
+
+bool perf_waiter_find(struct perf_waiter *waiter, u32 tid)
+{
+	char *status = thread_text(tid, "status"), *stat = thread_text(tid, "stat");
+	const char *name_end = status && stat ? strrchr(stat, ')') : NULL, *cpu = name_end;
+
+	for (int i = 0; cpu && i < STAT_FIELDS_FROM_NAME_TO_CPU; i++)
+		cpu = strchr(cpu + 1, ' ');
+	if (cpu)
+		*waiter = (struct perf_waiter){
+			.origin = { number_after(status, "\nTgid:"), tid,
+				    clock_ns(CLOCK_MONOTONIC) },
+			.state = state_of(name_end[2]),
+			.cpu = (int)strtol(cpu, NULL, 10),
+			.nr_switches = number_after(status, "\nvoluntary_ctxt_switches:") +
+				       number_after(status, "\nnonvoluntary_ctxt_switches:"),
+		};
+	free(stat);
+	free(status);
+	return cpu;
+}
+
+static struct kallsyms *take_all(void *table, const char *module)
+{
+	return table;
+}
+
+static const char *name_of(const struct kallsyms *table, const struct kallsym *symbol)
+{
+	return symbol->is_code ? table->names.at + symbol->name : "";
+}
+
+static int compare_names(const void *a, const void *b, void *table)
+{
+	return strcmp(name_of(table, a), name_of(table, b));
+}
+
+/* Returns 0 unless exactly one function has that name. */
+static u64 address_of(struct perf_waiter_symbols *symbols, const char *name)
+{
+	struct kallsyms *table = &symbols->table;
+	size_t first = 0, end;
+
+	if (!symbols->is_read) {
+		kallsyms_read("", take_all, table);
+		if (table->symbols.len)
+			qsort_r(table->symbols.at, table->symbols.len, sizeof(struct kallsym),
+				compare_names, table);
+		symbols->is_read = true;
+	}
+	for (end = table->symbols.len; first < end;) {
+		size_t middle = first + (end - first) / 2;
+
+		if (strcmp(name_of(table, &table->symbols.at[middle]), name) < 0)
+			first = middle + 1;
+		else
+			end = middle;
+	}
+	while (end < table->symbols.len && !strcmp(name_of(table, &table->symbols.at[end]), name))
+		end++;
+	return *name && end == first + 1 ? table->symbols.at[first].address : 0;
+}
+
+void perf_waiter_symbols_free(struct perf_waiter_symbols *symbols)
+{
+	kallsyms_free(&symbols->table);
+}
+
+/* "[<0>] name+0x1c/0x80" from the file `stack`, or "name" from `wchan`. Returns 0 if in doubt. */
+static u64 parse_return_address(struct perf_waiter_symbols *symbols, char *line)
+{
+	char *offset = *line == '[' ? strchrnul(line, ' ') : line;
+	const char *name;
+	u64 address;
+
+	offset += *offset == ' ';
+	name = strsep(&offset, "+");
+	address = address_of(symbols, name);
+	/* With no offset, it stands for a call at the function's very start. */
+	return address ? address + (offset ? strtoul(offset, NULL, 16) : 2) : 0;
+}
+
+static void add_kernel_frames(u32 tid, struct perf_waiter_symbols *symbols,
+			      struct fieldprof_sample *sample)
+{
+	struct fieldprof_frames *frames = (void *)((u8 *)sample + sample->size);
+	char *stack = thread_text(tid, "stack");
+	char *text = stack ?: thread_text(tid, "wchan"), *rest = text;
+	u64 address = rest ? parse_return_address(symbols, strsep(&rest, "\n")) : 0;
+	size_t count = 0;
+
+	if (address) {
+		sample->ip = (address & ~1ULL) - 1;
+		while (rest && count < FIELDPROF_MAX_KERNEL_FRAMES &&
+		       (address = parse_return_address(symbols, strsep(&rest, "\n"))))
+			frames->at[count++] = address;
+		*frames = (struct fieldprof_frames){
+			{ FIELDPROF_SECTION_KERNEL_FRAMES, sizeof(*frames) + count * sizeof(u64) },
+			.end = stack && address && !rest ? FIELDPROF_WALK_WHOLE :
+							   FIELDPROF_WALK_NO_RULE,
+		};
+		sample->size += frames->section.bytes;
+	}
+	free(text);
+}
+
+/* Returns how many bytes it has read. */
+static size_t read_part(u32 tid, const char *name, void *buffer, size_t bytes, u64 offset)
+{
+	char *path = mem_printf("/proc/%u/task/%u/%s", tid, tid, name);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t len = fd < 0 ? 0 : pread(fd, buffer, bytes, (off_t)offset);
+
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return MAX(len, 0);
+}
+
+/* The file `syscall` ends with sp and pc. The walk stops where it needs any other register. */
+static const struct fieldprof_stack *add_user_stack(u32 tid, struct fieldprof_sample *sample)
+{
+	struct fieldprof_stack *stack = (void *)((u8 *)sample + sample->size);
+	char *call = thread_text(tid, "syscall");
+	u8 ident[EI_NIDENT] = {};
+	u64 sp = 0, pc = 0;
+
+	for (const char *at = call; at && (at = strchr(at + 1, ' '));) {
+		sp = pc;
+		pc = strtoull(at, NULL, 16);
+	}
+	free(call);
+	if (!pc || !read_part(tid, "exe", ident, sizeof(ident), 0))
+		return NULL;
+	*stack = (struct fieldprof_stack){
+		.section.kind = FIELDPROF_SECTION_STACK,
+		.word_bytes = ident[EI_CLASS] == ELFCLASS64 ? sizeof(u64) : sizeof(u32),
+		.interrupted = true,
+		.pc = pc,
+		.registers[FIELDPROF_SP] = sp,
+		.registers[FIELDPROF_LR] = LOST_LINK,
+		/* What sleeps in clone() is the parent. */
+		.anchors[0] = true,
+	};
+	stack->data_bytes = read_part(tid, "mem", stack->data, PERF_STACK_BYTES, sp);
+	if (stack->data_bytes < PERF_STACK_BYTES)
+		stack->asked_bytes = PERF_STACK_BYTES;
+	stack->section.bytes = sizeof(*stack) + (stack->data_bytes + 7U) / 8 * 8;
+	sample->size += stack->section.bytes;
+	return stack;
+}
+
+const struct fieldprof_stack *perf_waiter_add_stacks(const struct perf_waiter *waiter,
+						     struct perf_waiter_symbols *symbols,
+						     struct fieldprof_sample *sample)
+{
+	const struct fieldprof_sample bare = *sample;
+	const struct fieldprof_stack *stack;
+	u32 tid = waiter->origin.tid;
+	struct perf_waiter after;
+
+	if (waiter->state == FIELDPROF_THREAD_RUNNABLE || waiter->state == FIELDPROF_THREAD_DEAD)
+		return NULL;
+	add_kernel_frames(tid, symbols, sample);
+	stack = add_user_stack(tid, sample);
+	if (perf_waiter_find(&after, tid) && after.state == waiter->state &&
+	    after.nr_switches == waiter->nr_switches)
+		return stack;
+	*sample = bare;
+	return NULL;
+}
