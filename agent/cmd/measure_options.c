@@ -52,6 +52,9 @@ int measure_option(struct measure *measure, int option, const char *argument, st
 	case 'g':
 		plan->stacks = true;
 		return 0;
+	case OPTION_OFF_CPU:
+		plan->off_cpu = plan->stacks = true;
+		return 0;
 	case 'e':
 		vec_push(&measure->event_lists, argument);
 		return 0;

@@ -12,6 +12,7 @@ enum {
 	OPTION_SOURCE = 256,
 	OPTION_DURATION,
 	OPTION_CATALOG,
+	OPTION_OFF_CPU,
 	OPTION_FIRST_FREE
 };
 
@@ -31,7 +32,8 @@ enum {
 #define SAMPLING_OPTIONS \
 	{ "freq", required_argument, NULL, 'F' }, \
 	{ "count", required_argument, NULL, 'c' }, \
-	{ "call-graph", required_argument, NULL, 'g' }
+	{ "call-graph", required_argument, NULL, 'g' }, \
+	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU }
 /* clang-format on */
 
 #define SAMPLING_HELP                                                                      \
@@ -48,6 +50,8 @@ enum {
 	"  -c, --count PERIOD      take a sample every PERIOD events, instead of -F\n"     \
 	"  -g                      record call stacks\n"                                   \
 	"      --call-graph MODE   the same as -g; perf's MODE is ignored\n"               \
+	"      --off-cpu           also time where threads wait, as the events blocked\n"  \
+	"                          and runnable; implies -g\n"                             \
 	"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"          \
 	"                          (default: kmod if the module is loaded)\n"
 

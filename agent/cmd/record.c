@@ -10,11 +10,15 @@
 #include "format/writer.h"
 
 #define WINDOW_NS (10 * NS_PER_S)
+#define MIN_WINDOW_NS (10 * NS_PER_MS)
+#define MAX_WINDOW_NS (3600 * NS_PER_S)
 #define USUAL_ROWS 4096
 
 enum {
 	OPTION_LABEL = OPTION_FIRST_FREE,
-	OPTION_COUNTER
+	OPTION_COUNTER,
+	OPTION_WINDOW,
+	OPTION_ARGS,
 };
 
 struct record {
@@ -22,6 +26,7 @@ struct record {
 	const char *path;
 	name_vec labels;
 	name_vec counters;
+	u64 window_ns; /* 0 unless it was given */
 
 	struct output *output;
 	struct writer *writer;
@@ -30,6 +35,8 @@ struct record {
 	u64 unsampled; /* of those */
 	u64 lost;
 	u64 throttled;
+	u64 waits;
+	u64 lost_switches;
 };
 
 static int add_pair(name_vec *pairs, const char *form, const char *text, struct error *err)
@@ -51,6 +58,19 @@ static int add_pair(name_vec *pairs, const char *form, const char *text, struct 
 	return 0;
 }
 
+static int parse_window(const char *text, u64 *window_ns, struct error *err)
+{
+	bool is_time = parse_duration(text, window_ns);
+
+	if (is_time && *window_ns >= MIN_WINDOW_NS && *window_ns <= MAX_WINDOW_NS)
+		return 0;
+	error_describe(err, -EINVAL, "--window takes a time from 10ms to 1h, not '%s'", text);
+	if (is_time && *window_ns > MAX_WINDOW_NS)
+		return err->code;
+	return error_advise(err, "%s",
+			    is_time ? "-T keeps the time of each sample." : duration_advice(text));
+}
+
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
 	struct record *record = context;
@@ -58,6 +78,14 @@ static int take_option(void *context, int option, const char *argument, struct e
 	switch (option) {
 	case 'o':
 		record->path = argument;
+		return 0;
+	case 'T':
+		record->measure.plan.traces = true;
+		return 0;
+	case OPTION_WINDOW:
+		return parse_window(argument, &record->window_ns, err);
+	case OPTION_ARGS:
+		record->measure.plan.args = true;
 		return 0;
 	case OPTION_LABEL:
 		return add_pair(&record->labels, "--label KEY=VALUE", argument, err);
@@ -74,13 +102,16 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 		MEASURE_OPTIONS,
 		SAMPLING_OPTIONS,
 		{ "output", required_argument, NULL, 'o' },
+		{ "timestamp", no_argument, NULL, 'T' },
+		{ "window", required_argument, NULL, OPTION_WINDOW },
+		{ "args", no_argument, NULL, OPTION_ARGS },
 		{ "label", required_argument, NULL, OPTION_LABEL },
 		{ "counter", required_argument, NULL, OPTION_COUNTER },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 
-	if (parse_options(&cmd_record, argc, argv, "+:ho:" SAMPLING_LETTERS MEASURE_LETTERS,
+	if (parse_options(&cmd_record, argc, argv, "+:ho:T" SAMPLING_LETTERS MEASURE_LETTERS,
 			  options, take_option, record, err))
 		return err->code;
 	return measure_resolve_sampling(&record->measure, argv + optind, err);
@@ -114,6 +145,11 @@ static int take_window(void *context, const struct closed_window *closed, struct
 	record->unsampled += count_unsampled(closed);
 	record->written_bytes = writer_bytes(record->writer);
 	vec_for_each(total, &window->totals) {
+		if (total->event >= events->len) {
+			record->waits += total->recorded;
+			record->lost_switches += total->lost;
+			continue;
+		}
 		if (event_rides(events, &events->at[total->event]))
 			continue;
 		record->recorded += total->recorded;
@@ -161,7 +197,8 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.machine = &record->measure.machine,
 		.plan = &record->measure.plan,
 		.run = run,
-		.window_ns = WINDOW_NS,
+		.window_ns = record->window_ns ?: WINDOW_NS,
+		.cuts_exactly = record->window_ns,
 		.usual_rows = USUAL_ROWS,
 		.stores_notes = true,
 		.tables = recorder_bench_tables(),
@@ -195,6 +232,10 @@ static void say_result(const struct record *record)
 	    strcmp(name, "-") ? name : "standard output", record->written_bytes,
 	    record->measure.plan.source->name, record->lost, record->throttled,
 	    text_plural(record->throttled));
+	if (record->measure.plan.off_cpu)
+		say("and %llu wait%s; %llu record%s of the scheduler lost", record->waits,
+		    text_plural(record->waits), record->lost_switches,
+		    text_plural(record->lost_switches));
 	if (record->unsampled)
 		say("that includes %llu sample%s shown as %s: work that was counted but could "
 		    "not be sampled",
@@ -252,10 +293,15 @@ const struct cmd cmd_record = {
 		"What to write:\n"
 		"  -o, --output FILE       the recording (default " DEFAULT_RECORDING "), or - for\n"
 		"                          standard output; an earlier FILE is kept as FILE.old\n"
+		"  -T, --timestamp         also keep each sample and context switch with its time\n"
+		"      --window TIME       add samples up over steps this long (default 10s)\n"
+		"      --args              store command lines, for the sort key 'command'; they\n"
+		"                          may hold passwords\n"
 		LABELS_HELP
 		"\n"
 		"Examples:\n"
 		"  fieldprof record -g -- gzip -k big.log\n"
+		"  fieldprof record --off-cpu -- ./control && fieldprof report --waits\n"
 		"  fieldprof record -a --duration 10s -o - | ssh desk 'cat >board.data'\n",
 	.run = run,
 };

@@ -1,16 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/perf_event.h>
 #include <unistd.h>
 
 #include "base/units.h"
-#include "source/pmu_watch.h"
-#include "profile/copy.h"
-#include "record/counter_file.h"
-#include "record/origin.h"
-#include "record/rate_control.h"
-#include "record/recorder.h"
-#include "record/window_sink.h"
-#include "source/hotplug.h"
+#include "record/recorder_state.h"
+#include "record/thread_search.h"
+#include "record/window_head.h"
 #include "tables/table_cache.h"
 
 /* Ticks come quickly while the periods settle, and then leave the board alone. */
@@ -25,35 +19,8 @@
 #define COUNTERS_WINDOW_NS NS_PER_S
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
-
-struct recorder {
-	struct recorder_config config;
-	struct scope scope;
-	struct hotplug *hotplug;
-	struct source *source;
-	struct kernel *kernel;
-	struct resolver *resolver;
-	struct dict *dict; /* the resolver's */
-	bool has_new_ids;
-	struct window_sink sink;
-	struct rate_control rate;
-	struct watch watch;
-	counter_file_vec counters;
-	u64 reread_ns; /* when to try again for one that was being rewritten, or 0 */
-	u64 overdue_since_ns; /* when the window would have ended but for them, or 0 */
-
-	struct window window;
-	u64 window_end_ns; /* this and the other times here are CLOCK_MONOTONIC */
-	struct anchor anchor;
-	size_t nr_notes; /* that the window's origin has */
-	total_vec totals;
-	total_vec totals_at_start; /* of the window */
-
-	u64 ticked_ns;
-	u64 tick_interval_ns;
-	u64 samples_since_tick;
-	u64 flood_samples; /* more than a tick should bring */
-};
+#define BENCH_TRACE_ENTRIES 200000
+#define BENCH_WAITS_ROOM 16
 
 struct table_options recorder_bench_tables(void)
 {
@@ -109,21 +76,7 @@ static void take_unsampled(void *context, int cpu, u32 event, u32 period, u64 nr
 	};
 
 	while (nr_periods--)
-		recorder->sink.sink.take(&recorder->sink.sink, &sample, 1);
-}
-
-static void describe_events(struct recorder *recorder)
-{
-	struct dict *dict = recorder->dict;
-
-	vec_for_each(event, &recorder->config.plan->events) {
-		struct window_event described = { .name = dict_add_string(dict, event->name) };
-
-		described.meaning = dict_add_string(dict, event->meaning);
-		described.pmu = dict_add_string(dict, event->pmu);
-		described.core = dict_add_string(dict, event->core);
-		vec_push(&recorder->window.events, described);
-	}
+		recorder->sink->take(recorder->sink, &sample, 1);
 }
 
 static void load_kernel(struct recorder *recorder)
@@ -146,41 +99,38 @@ static void load_kernel(struct recorder *recorder)
 		     "checked, record as root with fieldprof.ko loaded");
 }
 
-static u32 add_landmarks(struct dict *dict, u32 origin, const struct kernel *kernel)
+static enum switch_detail wanted_switches(const struct plan *plan)
 {
-	char *key = mem_printf("landmarks:%s", kernel_identity(kernel));
-
-	origin = dict_add_property(dict, origin, key, kernel_landmarks(kernel));
-	free(key);
-	return origin;
+	return plan->off_cpu ? SWITCHES_WITH_STACKS : plan->traces ? SWITCHES_TIMED : SWITCHES_NONE;
 }
 
-static void describe_window(struct recorder *recorder)
+static struct sample_sink *prepare_sink(struct recorder *recorder)
 {
 	const struct recorder_config *config = &recorder->config;
-	struct window *window = &recorder->window;
 
-	window->origin = origin_describe(recorder->dict, config->machine,
-					 config->plan->source->name, config->board, config->labels);
-	if (config->plan->stacks)
-		window->origin = dict_add_property(recorder->dict, window->origin, "stacks", "yes");
-	if (!recorder->scope.tids.len)
-		window->origin =
-			dict_add_property(recorder->dict, window->origin, "whole_cpus", "yes");
-	if (recorder->kernel && kernel_landmarks(recorder->kernel))
-		window->origin = add_landmarks(recorder->dict, window->origin, recorder->kernel);
-	recorder->nr_notes = 0;
-	window->events.len = 0;
-	describe_events(recorder);
+	window_sink_init(&recorder->window_sink, &recorder->window, config->slice_ns);
+	if (!wanted_switches(config->plan) && !config->cuts_exactly)
+		return &recorder->window_sink.sink;
+	recorder->sequencer = sequencer_new(&(struct sequencer_config){
+		.switches = wanted_switches(config->plan),
+		.cpus = recorder->scope.cpus,
+		.is_of_cpus = !recorder->scope.tids.len,
+		.slice_ns = config->slice_ns,
+		.keeps_trace = config->plan->traces,
+		.drops_excess = config->keeps_time,
+		.max_trace_entries = config->max_trace_entries ?: BENCH_TRACE_ENTRIES,
+		.waits_room = config->waits_room ?: BENCH_WAITS_ROOM,
+	});
+	return sequencer_sink(recorder->sequencer);
 }
 
 static void prepare_resolver(struct recorder *recorder)
 {
 	const struct recorder_config *config = &recorder->config;
 
-	window_sink_init(&recorder->sink, &recorder->window, config->slice_ns);
+	recorder->sink = prepare_sink(recorder);
 	recorder->resolver = resolver_new(&(struct resolver_config){
-		.sink = &recorder->sink.sink,
+		.sink = recorder->sink,
 		.kernel = recorder->kernel,
 		.stacks = config->plan->stacks,
 		.usual_stacks = config->usual_rows * (config->plan->stacks ? 2 : 1),
@@ -198,19 +148,14 @@ static void prepare_window(struct recorder *recorder)
 	struct window *window = &recorder->window;
 
 	window_start_stream(window);
-	id_table_preallocate(&window->rows, recorder->config.usual_rows);
+	if (!recorder->sequencer)
+		id_table_preallocate(&window->rows, recorder->config.usual_rows);
 	window->keys = WINDOW_HAS_ALL;
 	if (recorder->config.omits_task_ids)
 		window->keys &= ~(WINDOW_HAS_PID | WINDOW_HAS_TID);
 	if (recorder->config.slice_ns)
 		window->keys &= ~WINDOW_HAS_CPU;
-	describe_window(recorder);
-}
-
-static void begin_window(struct recorder *recorder)
-{
-	recorder->window_end_ns = recorder->ticked_ns + recorder->config.window_ns;
-	recorder->sink.start_ns = recorder->ticked_ns;
+	recorder_describe_window(recorder);
 }
 
 static void prepare_ticks(struct recorder *recorder)
@@ -228,9 +173,20 @@ static void prepare_ticks(struct recorder *recorder)
 	recorder->rate.coarse = recorder->config.has_coarse_periods;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
-	recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->judged_ns = recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
 	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
-	begin_window(recorder);
+	recorder->window_end_ns = recorder->lost_switches = 0;
+	recorder_begin_window(recorder);
+	if (recorder->sequencer)
+		sequencer_begin(recorder->sequencer, recorder->dict, &recorder->window,
+				recorder->ticked_ns);
+}
+
+static int search_threads(struct recorder *recorder, struct error *err)
+{
+	return recorder->sequencer ? thread_search(recorder->sequencer, recorder->resolver,
+						   recorder->source, &recorder->scope, err) :
+				     0;
 }
 
 static int open_source(struct recorder *recorder, struct error *err)
@@ -246,7 +202,9 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.context = recorder,
 		.stacks = plan->stacks,
 		.prompt = config->sends_promptly,
-		.times = config->slice_ns,
+		.times = config->slice_ns || recorder->sequencer,
+		.args = plan->args,
+		.switches = wanted_switches(plan),
 		.all_cpus = &config->machine->cpus,
 		.notes = config->notes,
 	};
@@ -261,7 +219,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 	/* A count that comes from samples is zero whenever a task runs too briefly for one. */
 	recorder->watch.excused = recorder->source->counts_by_samples ? config->machine->cpus :
 									plan->faulty_cpus;
-	return 0;
+	return search_threads(recorder, err);
 }
 
 static int start(struct recorder *recorder, struct error *err)
@@ -312,6 +270,7 @@ void recorder_close(struct recorder *recorder)
 		recorder->source->ops->close(recorder->source);
 	hotplug_close(recorder->hotplug);
 	resolver_free(recorder->resolver);
+	sequencer_free(recorder->sequencer);
 	kernel_free(recorder->kernel);
 	rate_control_free(&recorder->rate);
 	watch_free(&recorder->watch);
@@ -323,49 +282,6 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
-/* A thread's counts are not by CPU, but a report must know where an event could be counted. */
-static void add_cpus_of_threads(struct recorder *recorder)
-{
-	const event_vec *events = &recorder->config.plan->events;
-
-	for (u32 i = 0; i < events->len; i++)
-		for_each_cpu(cpu, &events->at[i].cpus)
-			window_total(&recorder->window, i, cpu);
-}
-
-/* The kernel counts a stretch of task-clock twice when it ends the throttling of its samples. */
-static u64 true_count(const struct event *event, const struct fieldprof_total *total)
-{
-	bool is_task_clock = event->type == PERF_TYPE_SOFTWARE &&
-			     event->config[0] == PERF_COUNT_SW_TASK_CLOCK;
-
-	return is_task_clock && event->period ? MIN(total->count, total->running_ns) : total->count;
-}
-
-static void add_totals(struct recorder *recorder)
-{
-	const struct event *events = recorder->config.plan->events.at;
-	total_vec growth = {};
-
-	totals_advance(&recorder->totals_at_start, &recorder->totals, &growth);
-	vec_for_each(total, &growth)
-		vec_push(&recorder->window.totals,
-			 (struct window_total){
-				 .event = total->event,
-				 .cpu = total->cpu == FIELDPROF_ANY_CPU ? WINDOW_ANY_CPU :
-									  (u32)total->cpu,
-				 .lost = total->lost,
-				 .throttled = total->throttled,
-				 .count = true_count(&events[total->event], total),
-				 .enabled_ns = total->enabled_ns,
-				 .running_ns = total->running_ns,
-			 });
-	vec_free(&growth);
-	if (recorder->scope.tids.len)
-		add_cpus_of_threads(recorder);
-	window_count_recorded(&recorder->window);
-}
-
 /* Context: straight after a flush, so that the rows and the totals cover the same time. */
 static void end_window(struct recorder *recorder)
 {
@@ -373,59 +289,35 @@ static void end_window(struct recorder *recorder)
 	recorder->overdue_since_ns = 0;
 }
 
-/* The marks of gaps are for this window alone, and notes for all that follow. */
-static u32 complete_origin(struct recorder *recorder)
+/* Takes their totals out, as they are of no event of the plan. */
+static u64 take_lost_switches(struct recorder *recorder)
 {
-	const struct recorder_config *config = &recorder->config;
-	struct window *window = &recorder->window;
-	u32 lasting;
+	u64 before = recorder->lost_switches, lost = 0;
+	size_t kept = 0;
 
-	counter_files_warn(&recorder->counters, config->notes);
-	while (config->stores_notes && recorder->nr_notes < config->notes->texts.len)
-		window->origin = dict_add_property(recorder->dict, window->origin, "note",
-						   config->notes->texts.at[recorder->nr_notes++]);
-	lasting = window->origin;
-	counter_files_end_window(&recorder->counters, recorder->dict, window);
-	return lasting;
-}
-
-static int close_window(struct recorder *recorder, struct error *err)
-{
-	const struct recorder_config *config = &recorder->config;
-	struct window *window = &recorder->window;
-	struct anchor now = origin_anchor(recorder->dict, window->origin);
-	bool anchored = !recorder->anchor.boottime_ns || anchors_disagree(&recorder->anchor, &now);
-	u32 lasting_origin;
-	int ret;
-
-	if (anchored)
-		recorder->anchor = now;
-	add_totals(recorder);
-	lasting_origin = complete_origin(recorder);
-
-	ret = config->take_window(config->context,
-				  &(struct closed_window){ recorder->dict, recorder->has_new_ids,
-							   window, anchored ? &now : NULL },
-				  err);
-	window->origin = lasting_origin;
-	window_advance(window);
-	begin_window(recorder);
-	recorder->has_new_ids = config->max_dict_bytes &&
-				dict_memory_bytes(recorder->dict) > config->max_dict_bytes;
-	if (recorder->has_new_ids) {
-		resolver_renew_dict(recorder->resolver);
-		describe_window(recorder);
-	}
-	return ret;
+	vec_for_each(total, &recorder->totals)
+		if (total->event < recorder->config.plan->events.len)
+			recorder->totals.at[kept++] = *total;
+		else
+			lost += total->lost;
+	recorder->totals.len = kept;
+	recorder->lost_switches = MAX(lost, before);
+	return recorder->lost_switches - before;
 }
 
 static int flush(struct recorder *recorder, struct error *err)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC), flushed_ns;
+	struct source *source = recorder->source;
 
 	follow_cpus(recorder, recorder->ticked_ns);
-	if (recorder->source->ops->flush(recorder->source, &recorder->totals, &flushed_ns, err))
+	if (source->ops->flush(source, &recorder->totals, &flushed_ns, err))
 		return err->code;
+	if (recorder->sequencer)
+		sequencer_add_flush(recorder->sequencer,
+				    &(struct flush){ flushed_ns, clock_ns(CLOCK_MONOTONIC),
+						     take_lost_switches(recorder),
+						     source->tells_outsiders });
 	resolver_check_modules(recorder->resolver);
 	recorder->ticked_ns = now_ns;
 	recorder->samples_since_tick = 0;
@@ -446,8 +338,7 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 
 	recorder->totals_at_start.len = 0;
 	watch_free(&recorder->watch);
-	recorder->window.events.len = 0;
-	describe_events(recorder);
+	window_head_set_events(&recorder->window, recorder->dict, config->plan);
 	return open_source(recorder, err);
 }
 
@@ -457,7 +348,7 @@ static int turn_window(struct recorder *recorder, struct error *err)
 	resolver_work(recorder->resolver, true);
 	if (recorder->config.keeps_time)
 		resolver_give_up(recorder->resolver);
-	return close_window(recorder, err);
+	return recorder_close_window(recorder, err);
 }
 
 static void read_counters(struct recorder *recorder)
@@ -489,28 +380,46 @@ static int retry_counters(struct recorder *recorder, struct error *err)
 	return flush(recorder, err) ?: turn_window(recorder, err);
 }
 
-static int tick(struct recorder *recorder, struct error *err)
+/* Returns whether a fault of the PMU calls for another event. */
+static bool judge(struct recorder *recorder, struct error *fault)
 {
 	const struct recorder_config *config = &recorder->config;
-	enum symptom symptom;
-	struct error fault;
+	enum symptom symptom =
+		watch_check(&recorder->watch, &recorder->totals, recorder->ticked_ns, fault);
 	bool unsettled;
+
+	recorder->judged_ns = recorder->ticked_ns;
+	/* New counters could not find all the children that have inherited the old ones. */
+	if (symptom > SYMPTOM_SHORT && config->plan->may_fall_back && !recorder->scope.tids.len)
+		return true;
+	if (symptom)
+		config->take_fault(config->context, fault, false);
+	unsettled = rate_control_adjust(&recorder->rate, recorder->source, &config->plan->events,
+					&recorder->totals, recorder->ticked_ns);
+	recorder->tick_interval_ns =
+		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
+	return false;
+}
+
+/* Short windows and storms of switches bring ticks that say little of the rate or of the PMU. */
+static bool is_too_soon_to_judge(const struct recorder *recorder)
+{
+	return recorder->sequencer && recorder->ticked_ns < recorder->watch.recheck_ns &&
+	       recorder->ticked_ns - recorder->judged_ns < recorder->tick_interval_ns / 2;
+}
+
+static int tick(struct recorder *recorder, struct error *err)
+{
+	struct error fault;
 
 	if (flush(recorder, err))
 		return err->code;
-	symptom = watch_check(&recorder->watch, &recorder->totals, recorder->ticked_ns, &fault);
-	/* New counters could not find all the children that have inherited the old ones. */
-	if (symptom > SYMPTOM_SHORT && config->plan->may_fall_back && !recorder->scope.tids.len)
+	if (!is_too_soon_to_judge(recorder) && judge(recorder, &fault))
 		return fall_back(recorder, &fault, err);
-	if (symptom)
-		config->take_fault(config->context, &fault, false);
-	unsettled = rate_control_adjust(&recorder->rate, recorder->source,
-					&recorder->config.plan->events, &recorder->totals,
-					recorder->ticked_ns);
-	recorder->tick_interval_ns =
-		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
 	/* Within a window too, or a count that starts again could pass its old value unseen. */
 	read_counters(recorder);
+	if (recorder->sequencer && sequencer_window_is_full(recorder->sequencer))
+		return turn_window(recorder, err);
 	if (recorder->ticked_ns < recorder->window_end_ns || await_counters(recorder))
 		return 0;
 	return turn_window(recorder, err);
@@ -551,6 +460,7 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 	if (recorder->source->ops->drain(recorder->source, err))
 		return err->code;
 	if (recorder->samples_since_tick > recorder->flood_samples ||
+	    (recorder->sequencer && sequencer_needs_flush(recorder->sequencer)) ||
 	    clock_ns(CLOCK_MONOTONIC) >= tick_due_ns(recorder))
 		return tick(recorder, err);
 	if (clock_ns(CLOCK_MONOTONIC) >= reread_due_ns(recorder))
@@ -560,14 +470,17 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 
 int recorder_step(struct recorder *recorder, struct error *err)
 {
-	int ret = handle_wakeup(recorder, err);
+	u64 judged_ns = recorder->judged_ns;
 
-	/* A fall-back that fails leaves no source. */
-	if (!ret && recorder->source)
-		resolver_work(recorder->resolver,
-			      recorder->ticked_ns + URGENT_NS + LAST_TICK_NS / 2 >=
-				      recorder->window_end_ns);
-	return ret;
+	if (handle_wakeup(recorder, err))
+		return err->code;
+	/* A sequencer holds all that comes after a sample that waits. */
+	resolver_work(recorder->resolver,
+		      recorder->sequencer || recorder->ticked_ns + URGENT_NS + LAST_TICK_NS / 2 >=
+						     recorder->window_end_ns);
+	if (recorder_release_windows(recorder, err))
+		return err->code;
+	return recorder->judged_ns != judged_ns ? search_threads(recorder, err) : 0;
 }
 
 int recorder_finish(struct recorder *recorder, struct error *err)
@@ -577,7 +490,7 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 	end_window(recorder);
 	counter_files_read_last(&recorder->counters);
 	resolver_finish(recorder->resolver);
-	return close_window(recorder, err);
+	return recorder_close_window(recorder, err);
 }
 
 int recorder_run(struct recorder *recorder, struct error *err)

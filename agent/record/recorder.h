@@ -23,6 +23,9 @@ struct recorder_config {
 	struct run *run;
 	u64 window_ns;
 	u64 slice_ns; /* unless it is 0, rows tell apart slices of this length in place of CPUs */
+	bool cuts_exactly; /* each sample goes into the window of its time, however short that is */
+	u32 max_trace_entries; /* of a window, which then ends or, with @keeps_time, drops the rest */
+	u32 waits_room; /* as for waits_keep_longest(); these two are 0 on the bench */
 	bool omits_task_ids;
 	bool omits_kernel_offsets;
 	bool has_coarse_periods; /* fewer distinct periods, and so fewer rows */

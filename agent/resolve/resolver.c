@@ -180,7 +180,8 @@ static void hand_over(struct resolver *resolver, struct resolved_sample *resolve
 static bool resolve_switch(struct resolver *resolver, int cpu, struct cpu_task *task,
 			   const struct fieldprof_sample *sample, const struct sections *sections)
 {
-	struct resolved_switch resolved = { sample->time_ns, *sections->scheduling, ID_NONE, ID_NONE };
+	struct resolved_switch resolved = { sample->time_ns, *sections->scheduling, ID_NONE,
+					    ID_NONE };
 
 	if (sections->kernel || sections->user || sections->stack) {
 		resolved.stack = wait_stack(&resolver->wait_stacks, &resolver->interner, sample,
@@ -308,7 +309,8 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 
 	if (resolver->config.stacks)
 		sample = stack_prefix_follow(resolver->prefixes.at[cpu], sample, resolver->whole);
-	if (!sample || !sections_find(&sections, sample) || !fits_events(resolver, sample, &sections))
+	if (!sample || !sections_find(&sections, sample) ||
+	    !fits_events(resolver, sample, &sections))
 		return false;
 	if (sections.scheduling && sections.scheduling->kind == FIELDPROF_SWITCH_FOUND) {
 		if (!sections.task)

@@ -38,7 +38,8 @@ struct resolved_switch {
 struct sample_sink {
 	void (*take)(struct sample_sink *sink, const struct resolved_sample *samples, size_t count);
 	/* NULL if the source makes none. */
-	void (*take_switch)(struct sample_sink *sink, int cpu, const struct resolved_switch *resolved);
+	void (*take_switch)(struct sample_sink *sink, int cpu,
+			    const struct resolved_switch *resolved);
 };
 
 /* When unwind tables are made. */

@@ -30,9 +30,14 @@ void wait_stacks_forget(struct wait_stacks **cache)
 static bool is_of_scheduler(const struct dict *dict, u32 id)
 {
 	static const char *const functions[] = {
-		"schedule",	       "__schedule",	   "preempt_schedule_common",
-		"prepare_task_switch", "context_switch",   "finish_task_switch",
-		"__switch_to",	       "cpu_switch_to",
+		"schedule",
+		"__schedule",
+		"preempt_schedule_common",
+		"prepare_task_switch",
+		"context_switch",
+		"finish_task_switch",
+		"__switch_to",
+		"cpu_switch_to",
 	};
 	struct frame frame = dict_frame(dict, id);
 	const char *name = dict_string(dict, frame.name);

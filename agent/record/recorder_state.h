@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* record/recorder_state.h: what recorder.c and recorder_windows.c share. */
+#ifndef RECORD_RECORDER_STATE_H
+#define RECORD_RECORDER_STATE_H
+
+#include "record/counter_file.h"
+#include "record/rate_control.h"
+#include "record/recorder.h"
+#include "record/sequencer.h"
+#include "record/window_sink.h"
+#include "source/hotplug.h"
+#include "source/pmu_watch.h"
+
+struct recorder {
+	struct recorder_config config;
+	struct scope scope;
+	struct hotplug *hotplug;
+	struct source *source;
+	struct kernel *kernel;
+	struct resolver *resolver;
+	struct dict *dict; /* the resolver's */
+	bool has_new_ids;
+	size_t renewed_bytes; /* of the dictionary, when it last had new IDs */
+	struct window_sink window_sink;
+	struct sequencer *sequencer; /* NULL if samples go straight into the window */
+	struct sample_sink *sink; /* one of those */
+	u64 lost_switches; /* since the source was opened */
+	struct rate_control rate;
+	struct watch watch;
+	counter_file_vec counters;
+	u64 reread_ns; /* when to try again for one that was being rewritten, or 0 */
+	u64 overdue_since_ns; /* when the window would have ended but for them, or 0 */
+
+	struct window window;
+	u64 window_end_ns; /* this and the other times here are CLOCK_MONOTONIC */
+	struct anchor anchor;
+	size_t nr_notes; /* that the window's origin has */
+	total_vec totals;
+	total_vec totals_at_start; /* of the window */
+
+	u64 ticked_ns;
+	u64 judged_ns; /* the last tick that looked at the PMU and the rate */
+	u64 tick_interval_ns;
+	u64 samples_since_tick;
+	u64 flood_samples; /* more than a tick should bring */
+};
+
+void recorder_describe_window(struct recorder *recorder);
+void recorder_begin_window(struct recorder *recorder);
+/* Context: after a flush. With a sequencer, the window may be handed over only later. */
+int recorder_close_window(struct recorder *recorder, struct error *err);
+/* Hands over the sequencer's windows that no waiting sample belongs to. */
+int recorder_release_windows(struct recorder *recorder, struct error *err);
+
+#endif
