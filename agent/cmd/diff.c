@@ -146,11 +146,15 @@ static void check_line(struct diff *diff, const struct compared_event *event,
 {
 	char *name;
 
+	/* A program that gets faster, or has less to do, sleeps more for each unit. */
+	if (diff->per_counter && !strcmp(event->sums[SIDE_OLD]->title, BLOCKED_NAME))
+		return;
 	if (!comparison_regressed(&diff->comparison, line, diff->fail_above))
 		return;
 	name = comparison_line_name(&diff->comparison, line);
 	if (isnan(line->points))
-		say("regression: %s has samples of %s, and the old side has none at all", name,
+		say("regression: %s has %s %s, and the old side has none at all", name,
+		    event->sums[SIDE_OLD]->is_wait ? "time in" : "samples of",
 		    event->sums[SIDE_OLD]->title);
 	else
 		say("regression: %s has risen by %.2f points of %s", name, line->points,

@@ -70,7 +70,7 @@ static void list_labels(const struct stack_sums *sums, const u32 *values, label_
 	}
 }
 
-/* Each event has two types: its count, and its samples. */
+/* Each event has two types: its count, and its samples or waits. */
 static void add_samples(struct pprof *pprof, const struct stack_sums *sums, u32 first)
 {
 	size_t nr_events = sums->summary.events.len;
@@ -100,7 +100,7 @@ static void describe(struct pprof *pprof, const struct summary *summary, u32 fir
 		const struct event_sum *sum =
 			&summary->events.at[(first + i) % summary->events.len];
 		const char *unit = pprof_unit(dict_string(summary->dict, sum->event.meaning));
-		char *samples = mem_printf("%s:samples", sum->title);
+		char *samples = mem_printf("%s:%s", sum->title, sum->is_wait ? "waits" : "samples");
 
 		pprof_add_type(pprof, sum->title, unit);
 		pprof_add_type(pprof, samples, "count");

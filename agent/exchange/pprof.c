@@ -271,7 +271,9 @@ bytes pprof_finish(struct pprof *pprof)
 
 const char *pprof_unit(const char *meaning)
 {
-	return text_starts_with(meaning, "cpu-clock") || text_starts_with(meaning, "task-clock") ?
-		       "nanoseconds" :
-		       "count";
+	bool is_time = text_starts_with(meaning, "cpu-clock") ||
+		       text_starts_with(meaning, "task-clock") || !strcmp(meaning, BLOCKED_NAME) ||
+		       !strcmp(meaning, RUNNABLE_NAME);
+
+	return is_time ? "nanoseconds" : "count";
 }

@@ -65,6 +65,22 @@ void result_table_add_percent(struct result_table *results, bool as_text, bool k
 		result_table_add(results, as_text ? "%.2f%%" : "%.4f", u128_percent(part, whole));
 }
 
+const char *time_format(double ns, char buffer[TIME_TEXT_BYTES])
+{
+	bool is_long = ns >= 999999500;
+
+	snprintf(buffer, TIME_TEXT_BYTES, "%.3f %s", ns / (is_long ? 1e9 : 1e6),
+		 is_long ? "s" : "ms");
+	return buffer;
+}
+
+void result_table_add_time(struct result_table *results, bool as_text, struct u128 ns)
+{
+	result_table_add_text(results, as_text && !u128_is_zero(ns) ?
+					       time_text(u128_to_double(ns)) :
+					       u128_text(ns));
+}
+
 void result_table_add_value(struct result_table *results, const char *before, double value,
 			    const char *after)
 {

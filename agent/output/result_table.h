@@ -53,6 +53,8 @@ void result_table_add_count(struct result_table *results, bool known, struct u12
  */
 void result_table_add_percent(struct result_table *results, bool as_text, bool known,
 			      struct u128 part, struct u128 whole);
+/* Text gets what time_text() gives, and the rest nanoseconds. */
+void result_table_add_time(struct result_table *results, bool as_text, struct u128 ns);
 /*
  * A metric's value between two marks, with at least four digits; or "n/a", which is null in JSON.
  */
@@ -61,6 +63,13 @@ void result_table_add_value(struct result_table *results, const char *before, do
 /* Gives the row that is about to be added a colour, where there are colours. */
 void result_table_colour_row(struct result_table *results, const char *colour);
 void result_table_free(struct result_table *results);
+
+#define TIME_TEXT_BYTES 48
+
+const char *time_format(double ns, char buffer[TIME_TEXT_BYTES]);
+
+/* "0.042 ms", "30.012 ms" or "3.001 s", until the end of the enclosing block. */
+#define time_text(ns) time_format((double)(ns), (char[TIME_TEXT_BYTES]){})
 
 /* NULL for a blank. */
 static inline const char *result_table_cell(const struct result_table *results, size_t index)

@@ -146,7 +146,7 @@ static json_t *describe_step(const struct page_source *source, const struct time
 		json_array_append_new(
 			values, number(row_metrics_total(source->total_metrics, choice, summary)));
 	vec_for_each(sum, &summary->events)
-		lost += u128_to_double(sum->lost);
+		lost += sum->is_wait ? 0 : u128_to_double(sum->lost);
 	return json_pack(
 		"{sososs?ss?sosisoso}", "start",
 		dates->known ? json_integer(dates->start_ns / (s64)NS_PER_MS) : json_null(), "end",
@@ -177,8 +177,9 @@ static void print_timeline(const struct page_source *source, FILE *out)
 
 static json_t *describe_event(const struct event_sum *sum)
 {
-	return json_pack("{sososb}", "title", text(sum->title), "extrapolation",
-			 number(event_extrapolation(sum)), "exact", sum->max_period == 1);
+	return json_pack("{sososbsb}", "title", text(sum->title), "extrapolation",
+			 number(event_extrapolation(sum)), "exact", sum->max_period == 1, "wait",
+			 sum->is_wait);
 }
 
 static void print_profile(const void *context, FILE *out)
@@ -242,6 +243,20 @@ static bool is_cut_off(const struct flame_graph *graph, u32 id)
 		       OTHER_NAME);
 }
 
+/* A cell takes its samples to be worth the same, and waits are not. */
+static void restore_squares(struct compared_line *lines, const struct flame_graph *graph, u32 event)
+{
+	vec_for_each(entry, &graph->stacks) {
+		u32 number = flame_graph_node(graph, entry->id)->number;
+		struct sampled *sampled = &lines[number].sampled[entry->slot.step];
+
+		if (entry->slot.event == event && number)
+			sampled->squares = MAX(sampled->squares,
+					       sampled->count * entry->sum->squares /
+						       MAX(u128_to_double(entry->sum->count), 1));
+	}
+}
+
 /* For each node, with all that it calls: its points, or 0 if they are within the noise. */
 static json_t *judge_nodes(const struct comparison *comparison, const struct flame_graph *graph,
 			   u32 event)
@@ -261,6 +276,8 @@ static json_t *judge_nodes(const struct comparison *comparison, const struct fla
 		by_stack.grains[cell->slot.step] =
 			MAX(by_stack.grains[cell->slot.step], flame_cell_grain(cell));
 	}
+	if (by_stack.sums[SIDE_OLD]->is_wait)
+		restore_squares(lines, graph, event);
 	for (size_t i = graph->kept.len; --i;) {
 		u32 parent = flame_graph_node(graph, graph->kept.at[i])->parent;
 		struct sampled *parents = lines[flame_graph_node(graph, parent)->number].sampled;

@@ -25,6 +25,8 @@ struct wait_finder {
 	u32 history_len;
 	bool knows_outsiders;
 	bool started;
+	wait_filter *wanted; /* may be NULL */
+	void *context;
 	struct cpu_history history;
 	VEC(struct span) open_runs;
 
@@ -53,6 +55,12 @@ void wait_finder_free(struct wait_finder *finder)
 	cpu_history_free(&finder->history);
 	vec_free(&finder->open_runs);
 	free(finder);
+}
+
+void wait_finder_set_filter(struct wait_finder *finder, wait_filter *wanted, void *context)
+{
+	finder->wanted = wanted;
+	finder->context = context;
 }
 
 static __attribute__((noinline)) struct thread *add_thread(struct wait_finder *finder, u32 task)
@@ -101,6 +109,8 @@ static __attribute__((noinline)) void add_to_list(struct wait_finder *finder, st
 	struct waits *waits = finder->waits;
 	u32 *longest_ns = &thread->longest_ns[span->context];
 
+	if (finder->wanted && !finder->wanted(finder->context, span))
+		return;
 	*longest_ns = MAX(*longest_ns, MIN(span->end_ns - span->start_ns, U32_MAX));
 	vec_push(&waits->longest, (struct long_wait){ .span = *span });
 	vec_last(&waits->longest)->span.flags |= UNEXPLAINED;

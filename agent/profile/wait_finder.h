@@ -18,6 +18,11 @@ struct wait_finder *wait_finder_new(u32 room, u32 history, bool knows_outsiders)
 /* Takes NULL. */
 void wait_finder_free(struct wait_finder *finder);
 
+typedef bool wait_filter(void *context, const struct span *span);
+
+/* From now on, only the waits and runs that @wanted accepts can be among the longest. */
+void wait_finder_set_filter(struct wait_finder *finder, wait_filter *wanted, void *context);
+
 /*
  * Takes the trace that follows the last, and adds to @waits. Only time from @start_ns on goes into
  * the threads' sums. A span comes with SPAN_GOES_ON only in the last trace for one @waits.

@@ -18,6 +18,23 @@ static bool is_total_exact(const struct compared_event *event, enum side side)
 	return !event->sums[side]->thinning.own.is_partial;
 }
 
+/*
+ * The side that has few of a line's waits cannot tell how long they get, so both go by the longer.
+ * A share also moves with the waits of the other lines, and a rate does not.
+ */
+static void weigh_waits(struct portion seen[SIDES], enum measure_kind measure)
+{
+	double longest = 1;
+
+	for (int side = 0; side < SIDES; side++) {
+		longest = MAX(longest, seen[side].part.squares / MAX(seen[side].part.count, 1));
+		if (measure == MEASURE_SHARE)
+			longest = MAX(longest,
+				      seen[side].whole.squares / MAX(seen[side].whole.count, 1));
+	}
+	seen[SIDE_OLD].longest_wait = seen[SIDE_NEW].longest_wait = longest;
+}
+
 static void observe(const struct compared_event *event, const struct compared_line *line,
 		    enum measure_kind measure, struct portion seen[SIDES])
 {
@@ -27,7 +44,10 @@ static void observe(const struct compared_event *event, const struct compared_li
 					  exposure(event->sums[side], measure),
 					  line != &event->total || !is_total_exact(event, side) ?
 						  event->grains[side] :
-						  0 };
+						  0,
+					  0 };
+	if (event->sums[SIDE_OLD]->is_wait)
+		weigh_waits(seen, measure);
 }
 
 static double value_of(const struct portion *seen, enum measure_kind measure)
@@ -171,7 +191,8 @@ static void compare_event(const struct comparison *comparison, struct compared_e
 	vec_for_each(line, &event->lines) {
 		struct portion seen[SIDES];
 
-		observe(event, line, MEASURE_SHARE, seen);
+		observe(event, line,
+			event->sums[SIDE_OLD]->is_wait ? MEASURE_PER_SECOND : MEASURE_SHARE, seen);
 		nr_tests += noise_is_testable(&seen[SIDE_OLD], &seen[SIDE_NEW]);
 	}
 	/* The lines' points are of the total, so that comes first. */

@@ -128,7 +128,8 @@ static bool was_counted_at(const struct histogram *hist, const struct event_sum 
 	bool found = false;
 	u64 cpu;
 
-	if (kind == KEY_CPU && parse_u64(dict_string(hist->config->dict, value), &cpu))
+	if (kind == KEY_CPU && !sum->is_wait &&
+	    parse_u64(dict_string(hist->config->dict, value), &cpu))
 		return cpu >= CPUSET_MAX || cpuset_has(&sum->cpus, (int)cpu);
 	vec_for_each(member, &sum->members)
 		found |= member->pmu == value;

@@ -84,6 +84,8 @@ static void find_sums(const struct view *view, struct term *term)
 	vec_for_each(sum, &summary->events) {
 		size_t named = 0;
 
+		if (sum->is_wait)
+			continue;
 		if (term->sums.len &&
 		    sum->event.meaning != summary->events.at[*term->sums.at].event.meaning)
 			continue;
@@ -202,6 +204,8 @@ static void survey(struct row_metrics *metrics)
 		vec_for_each(member, &sum->members) {
 			size_t known = metrics->places.len;
 
+			if (sum->is_wait)
+				continue;
 			first = first ?: member;
 			if (is_software(metrics, member))
 				continue;

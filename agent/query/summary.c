@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <strings.h>
 
+#include "base/text.h"
 #include "query/summary.h"
 
 void summary_init(struct summary *summary, struct dict *dict, bool per_pmu)
 {
 	*summary = (struct summary){ .dict = dict, .per_pmu = per_pmu };
 	truncation_init(&summary->truncation, dict);
+	wait_bounds_init(&summary->bounds);
 	id_table_init(&summary->origins, sizeof(u32), sizeof(u32));
 	id_table_init(&summary->facts, sizeof(struct property), sizeof(struct property));
 }
@@ -26,19 +29,23 @@ void summary_free(struct summary *summary)
 	free_sums(&summary->unsampled);
 	vec_free(&summary->counters);
 	truncation_free(&summary->truncation);
+	wait_bounds_free(&summary->bounds);
 	id_table_free(&summary->origins);
 	id_table_free(&summary->facts);
 }
 
 static u32 find_sum(struct summary *summary, const struct window_event *event)
 {
+	bool is_wait = !strcmp(dict_string(summary->dict, event->pmu), WAITS_PMU_NAME);
 	u32 index = summary->events.len;
 
 	vec_for_each(sum, &summary->events)
 		if (sum->event.meaning == event->meaning &&
 		    (!summary->per_pmu || sum->event.pmu == event->pmu))
 			return sum->index;
-	vec_push(&summary->events, (struct event_sum){ .event = *event, .index = index });
+	vec_push(&summary->events,
+		 (struct event_sum){ .event = *event, .index = index, .is_wait = is_wait });
+	summary->has_waits |= is_wait;
 	return index;
 }
 
@@ -63,6 +70,8 @@ static void add_totals(struct summary *summary, const struct window *window, con
 		u128_add(&sum->lost, u128_from(total->lost));
 		u128_add(&sum->throttled, u128_from(total->throttled));
 		u128_add(&sum->counted, u128_from(total->count));
+		if (sum->is_wait)
+			continue;
 		u128_add(&sum->running_ns, u128_from(total->running_ns));
 		if (total->cpu < CPUSET_MAX)
 			cpuset_add(&sum->cpus, (int)total->cpu);
@@ -123,6 +132,19 @@ static bool is_first_use(const u32 *sums, size_t index)
 	return first == index;
 }
 
+static void add_scheduling(struct summary *summary, const struct window *window, const u32 *sums)
+{
+	bool has_rows = false;
+
+	for (size_t i = 0; i < window->events.len; i++)
+		has_rows |= summary->events.at[sums[i]].is_wait;
+	if (has_rows)
+		wait_bounds_set(&summary->bounds, window);
+	if (has_rows || (summary->shows_waits && (window->waits || window->trace)))
+		summary->lacks_delays |=
+			dict_find_property(summary->dict, window->origin, "delays") == ID_NONE;
+}
+
 void summary_add_window(struct summary *summary, const struct window *window,
 			const struct dates *dates, u32 sums[WINDOW_MAX_EVENTS])
 {
@@ -134,6 +156,7 @@ void summary_add_window(struct summary *summary, const struct window *window,
 				 u128_from(window->end_ns - window->start_ns));
 	}
 	add_totals(summary, window, sums);
+	add_scheduling(summary, window, sums);
 	vec_for_each(counter, &window->counters)
 		add_counter(summary, counter);
 	add_origin(summary, window);
@@ -158,6 +181,18 @@ void summary_add_row(struct summary *summary, u32 index, const struct row *row)
 	u128_add(&sum->samples, u128_from(row->samples));
 	u128_add(&sum->count, row_count(row));
 	sum->max_period = MAX(sum->max_period, row->key.period);
+}
+
+/* Samples with counts of their own are taken to be worth the same. */
+double summary_row_squares(const struct summary *summary, u32 index, const struct row *row)
+{
+	double samples = (double)row->samples, worth = (double)row->key.period;
+
+	if (summary->events.at[index].is_wait)
+		return wait_bounds_squares(&summary->bounds, row);
+	if (!row->key.period && row->samples)
+		worth = (double)row->own_count / samples;
+	return samples * worth * worth;
 }
 
 /*
@@ -197,9 +232,9 @@ static void set_unsampled_apart(struct summary *summary)
 
 	summary_facts(summary, "boot_number", &boots);
 	vec_for_each(sum, events)
-		any_sampled |= has_samples(sum);
+		any_sampled |= !sum->is_wait && has_samples(sum);
 	vec_for_each(sum, events) {
-		if (!boots.len || has_samples(sum) || (!any_sampled && !kept))
+		if (!boots.len || sum->is_wait || has_samples(sum) || (!any_sampled && !kept))
 			events->at[kept++] = *sum;
 		else
 			vec_push(&summary->unsampled, *sum);
@@ -217,7 +252,25 @@ void summary_finish(struct summary *summary)
 	vec_for_each(sum, &summary->events)
 		vec_for_each(other, &summary->events)
 			for_each_cpu(cpu, &other->cpus)
-				sum->partial |= !cpuset_has(&sum->cpus, cpu);
+				sum->partial |= !sum->is_wait && !cpuset_has(&sum->cpus, cpu);
+}
+
+int summary_find_event(const struct summary *summary, const char *title, struct error *err)
+{
+	char *titles = NULL;
+
+	vec_for_each(sum, &summary->events)
+		if (!strcasecmp(sum->title, title))
+			return (int)(sum - summary->events.at);
+	vec_for_each(sum, &summary->events)
+		text_append(&titles, "%s%s", titles ? ", " : "", sum->title);
+	error_describe(err, -ENOENT, "the recording has no event '%s'", title);
+	if (!strcasecmp(title, BLOCKED_NAME) || !strcasecmp(title, RUNNABLE_NAME))
+		error_advise(err, "Record with --off-cpu to have it.");
+	else
+		error_advise(err, "Its events are: %s.", titles ?: "none");
+	free(titles);
+	return -ENOENT;
 }
 
 void summary_facts(const struct summary *summary, const char *key, name_vec *values)
@@ -230,6 +283,16 @@ void summary_facts(const struct summary *summary, const char *key, name_vec *val
 	}
 }
 
+struct u128 summary_lost_switches(const struct summary *summary)
+{
+	struct u128 lost = {};
+
+	vec_for_each(sum, &summary->events)
+		if (sum->is_wait)
+			u128_add(&lost, sum->lost);
+	return lost;
+}
+
 bool event_was_counted(const struct event_sum *sum)
 {
 	return u128_is_zero(sum->enabled_ns) || !u128_is_zero(sum->running_ns);
@@ -237,7 +300,7 @@ bool event_was_counted(const struct event_sum *sum)
 
 double event_loss_factor(const struct event_sum *sum)
 {
-	if (u128_is_zero(sum->recorded))
+	if (sum->is_wait || u128_is_zero(sum->recorded))
 		return 1;
 	return 1 + u128_to_double(sum->lost) / u128_to_double(sum->recorded);
 }

@@ -7,6 +7,7 @@
 #include "query/selection.h"
 #include "query/thinning.h"
 #include "query/truncation.h"
+#include "query/wait_bounds.h"
 
 /* Below this, an event is said to have shared its counter. */
 #define WHOLE_TIME_PERCENT 99.5
@@ -18,6 +19,7 @@ struct event_sum {
 	VEC(struct window_event) members; /* one for each PMU and kind of core */
 	struct cpuset cpus; /* that have a total */
 	bool partial; /* another event was counted on CPUs where this was not */
+	bool is_wait; /* its counts are nanoseconds, its samples are waits, and its losses switches */
 	char *title; /* set by summary_finish() */
 
 	/* Of the selected rows. */
@@ -59,6 +61,12 @@ struct summary {
 	u64 windows;
 	struct u128 duration_ns;
 	struct coverage coverage;
+
+	bool has_waits; /* as events */
+	bool shows_waits; /* though they may not be events */
+	bool lacks_delays; /* some window does not tell them from the sleeps before them */
+	struct u128 dormant_ns; /* of selected rows that were left out as CONTEXT_DORMANT */
+	struct wait_bounds bounds; /* of the last window */
 };
 
 void summary_init(struct summary *summary, struct dict *dict, bool per_pmu);
@@ -70,10 +78,17 @@ void summary_add_window(struct summary *summary, const struct window *window,
 /* Adds to the units of a window's @sums, once each, though several PMUs may share one. */
 void summary_add_units(struct summary *summary, const u32 *sums, size_t count, u64 units);
 void summary_add_row(struct summary *summary, u32 index, const struct row *row);
+/* What a row of the last window adds to the squares of a struct sampled, apart from thinning. */
+double summary_row_squares(const struct summary *summary, u32 index, const struct row *row);
 void summary_finish(struct summary *summary);
+
+/* The index of the event with that title, in any letter case; or -ENOENT. */
+int summary_find_event(const struct summary *summary, const char *title, struct error *err);
 
 /* Appends the distinct values of a property. */
 void summary_facts(const struct summary *summary, const char *key, name_vec *values);
+
+struct u128 summary_lost_switches(const struct summary *summary);
 
 /* False if the event was enabled and never got a counter, so that its zeroes mean nothing. */
 bool event_was_counted(const struct event_sum *sum);

@@ -37,8 +37,11 @@ void estimation_pass_over(struct estimation *estimation, const struct row *row);
 double estimation_margin(const struct estimation *estimation, double count, double variance,
 			 double whole);
 
-/* Only what bears on a view, which may show @callers and @threads. */
-void thinning_warn(const struct thinning *thinning, double whole, bool callers, bool threads,
-		   struct warnings *warnings);
+/*
+ * Only what bears on a view, which may show @callers and @threads. @wait names the event if it is
+ * one of waiting, and is otherwise NULL.
+ */
+void thinning_warn(const struct thinning *thinning, double whole, const char *wait, bool callers,
+		   bool threads, struct warnings *warnings);
 
 #endif

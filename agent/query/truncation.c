@@ -25,6 +25,7 @@ struct stop_key {
 struct stop {
 	struct stop_key key;
 	struct u128 samples;
+	struct u128 wait_ns;
 };
 
 typedef VEC(struct stop) stop_vec;
@@ -103,7 +104,8 @@ static const struct remedy {
 
 void truncation_init(struct truncation *truncation, struct dict *dict)
 {
-	*truncation = (struct truncation){ .dict = dict };
+	*truncation = (struct truncation){ .dict = dict,
+					   .waits_pmu = dict_add_string(dict, WAITS_PMU_NAME) };
 	id_table_init(&truncation->stops, sizeof(struct stop_key), sizeof(struct stop));
 }
 
@@ -161,12 +163,14 @@ static u32 find_remedy(const char *reason, unsigned int circumstances)
 bool truncation_add(struct truncation *truncation, const struct row_frame *place)
 {
 	u32 id = outermost_frame(truncation, place->row->key.stack);
-	struct u128 samples = u128_from(place->row->samples);
+	bool is_wait = place->row->key.event < place->window->events.len &&
+		       place->window->events.at[place->row->key.event].pmu == truncation->waits_pmu;
+	struct u128 weight = u128_from(is_wait ? place->row->own_count : place->row->samples);
 	struct frame frame = dict_frame(truncation->dict, id);
 	struct stop_key key = { .reason = frame.name };
 	struct stop *stop;
 
-	u128_add(&truncation->samples, samples);
+	u128_add(is_wait ? &truncation->wait_ns : &truncation->samples, weight);
 	if (frame.kind != FRAME_TRUNCATED)
 		return frame.kind == FRAME_OTHER;
 	key.dso = frame.binary == ID_NONE ? dict_add_string(place->dict, "[unknown]") :
@@ -175,8 +179,8 @@ bool truncation_add(struct truncation *truncation, const struct row_frame *place
 				 circumstances_of(place->dict, place->window->origin,
 						  dict_string(place->dict, key.dso)));
 	stop = id_table_entry(&truncation->stops, &key);
-	u128_add(&stop->samples, samples);
-	u128_add(&truncation->truncated, samples);
+	u128_add(is_wait ? &stop->wait_ns : &stop->samples, weight);
+	u128_add(is_wait ? &truncation->truncated_wait_ns : &truncation->truncated, weight);
 	return false;
 }
 
@@ -202,6 +206,27 @@ static stop_vec sorted_stops(const struct truncation *truncation)
 	if (stops.len)
 		qsort_r(stops.at, stops.len, sizeof(*stops.at), compare_stops, truncation->dict);
 	return stops;
+}
+
+static void warn_of_waits(const struct truncation *truncation, struct warnings *warnings)
+{
+	const struct stop *largest = NULL;
+
+	if (u128_is_zero(truncation->truncated_wait_ns))
+		return;
+	for (u32 i = 0; i < truncation->stops.len; i++) {
+		const struct stop *stop = id_table_at(&truncation->stops, i);
+
+		if (!largest || u128_compare(stop->wait_ns, largest->wait_ns) > 0)
+			largest = stop;
+	}
+	if (largest)
+		warn(warnings,
+		     "the stacks of %s of waiting (%.2f%%) are truncated, above all in %s: %s",
+		     time_text(u128_to_double(truncation->truncated_wait_ns)),
+		     u128_percent(truncation->truncated_wait_ns, truncation->wait_ns),
+		     dict_string(truncation->dict, largest->key.dso),
+		     remedies[largest->key.remedy].advice);
 }
 
 void truncation_warn(const struct truncation *truncation, struct warnings *warnings)
@@ -232,6 +257,7 @@ void truncation_warn(const struct truncation *truncation, struct warnings *warni
 		     "%.2f%% truncated for %zu small cause%s, which 'report --format json' lists",
 		     u128_percent(rest, truncation->samples), stops.len - shown,
 		     text_plural(stops.len - shown));
+	warn_of_waits(truncation, warnings);
 	vec_free(&stops);
 }
 

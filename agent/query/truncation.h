@@ -10,8 +10,11 @@ struct truncation {
 	struct dict *dict;
 	u32_vec outermost; /* frame, by stack */
 	struct id_table stops;
+	u32 waits_pmu;
 	struct u128 truncated;
-	struct u128 samples; /* of all events */
+	struct u128 samples; /* of all events but those of waiting */
+	struct u128 truncated_wait_ns;
+	struct u128 wait_ns;
 };
 
 void truncation_init(struct truncation *truncation, struct dict *dict);

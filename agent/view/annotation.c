@@ -120,7 +120,8 @@ int annotations_find(annotation_vec *annotations, const struct stack_sums *sums,
 		const struct stack_sum *sum = stack_sums_at(sums, i);
 		u32 frame = sum->key.stack.frame;
 
-		if (!is_in_function(config, frame, name) ||
+		if (sums->summary.events.at[sum->key.event].is_wait ||
+		    !is_in_function(config, frame, name) ||
 		    add_hit(annotations, config->symbolizer, sum))
 			continue;
 		unplaced_dso = dict_string(config->dict, symbolizer_dso(config->symbolizer, frame));

@@ -152,6 +152,8 @@ static void add_shares(struct listing *listing, size_t first, size_t end)
 		bool counted = event_was_counted(&listing->sums->summary.events.at[i]);
 		struct u128 count = add_up(listing, first, end, i).count;
 
+		if (listing->sums->summary.events.at[i].is_wait)
+			continue;
 		if (counted && u128_is_zero(count))
 			result_table_add(&listing->results, "%s", "");
 		else
@@ -234,6 +236,9 @@ static void add_event(struct listing *listing, size_t event, FILE *out)
 	struct stack_sum total = add_up(listing, 0, listing->code.len, event);
 
 	vec_push(&listing->totals, total.count);
+	/* Every wait ends in the same few instructions of the kernel. */
+	if (sum->is_wait)
+		return;
 	result_table_add_column(&listing->results, NULL, sum->title, true);
 	if (!u128_is_zero(sum->count))
 		print_comment(mem_printf("%s: %s sample%s, %.2f%% of all", sum->title,

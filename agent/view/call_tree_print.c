@@ -7,8 +7,24 @@
 
 #define MARGIN "        "
 #define SHARE_WIDTH 9
+#define TIME_WIDTH 12
 #define MAX_INDENTS 12
 #define MIN_NAME_WIDTH 12
+
+static size_t shares_width(const struct tree *tree)
+{
+	size_t width = 0;
+
+	vec_for_each(sum, &tree->hist->summary->events)
+		width += sum->is_wait ? TIME_WIDTH : SHARE_WIDTH;
+	return width;
+}
+
+static void print_time(struct u128 ns, FILE *out)
+{
+	fprintf(out, " %*s", TIME_WIDTH - 1,
+		u128_is_zero(ns) ? "0" : time_text(u128_to_double(ns)));
+}
 
 static void print_shares(const struct tree *tree, const struct tree_node *node, FILE *out)
 {
@@ -17,7 +33,9 @@ static void print_shares(const struct tree *tree, const struct tree_node *node, 
 	for (size_t i = 0; i < summary->events.len; i++) {
 		struct u128 whole = summary->events.at[i].count;
 
-		if (!histogram_was_counted(tree->hist, tree->line, i) || u128_is_zero(whole))
+		if (summary->events.at[i].is_wait)
+			print_time(tree_weigh(tree, node, i).count, out);
+		else if (!histogram_was_counted(tree->hist, tree->line, i) || u128_is_zero(whole))
 			fprintf(out, "%*s", SHARE_WIDTH, "-");
 		else
 			fprintf(out, "%*.2f%%", SHARE_WIDTH - 1,
@@ -61,10 +79,10 @@ static void print_node(const struct tree *tree, const struct tree_node *node, co
 {
 	const struct location *location = locations_at(&tree->hist->locations, node->location);
 	const char *twig = node->is_last ? "`- " : "|- ";
-	size_t used = strlen(MARGIN) + tree->hist->summary->events.len * SHARE_WIDTH;
+	size_t used = strlen(MARGIN) + shares_width(tree);
 
 	if (node->skipped) {
-		fprintf(out, MARGIN "%*s", (int)tree->hist->summary->events.len * SHARE_WIDTH, "");
+		fprintf(out, MARGIN "%*s", (int)shares_width(tree), "");
 		print_indent(open, node->forks, false, out);
 		fprintf(out, "... %u frames ...\n", node->skipped);
 	}
@@ -99,7 +117,8 @@ static void add_columns(const struct tree *tree, struct result_table *results)
 		result_table_add_column(results, NULL, "srcline", false);
 	result_table_add_column(results, NULL, "inlined", true);
 	vec_for_each(sum, &tree->hist->summary->events) {
-		result_table_add_column(results, sum->title, "samples", true);
+		result_table_add_column(results, sum->title, sum->is_wait ? "waits" : "samples",
+					true);
 		result_table_add_column(results, sum->title, "count", true);
 		result_table_add_column(results, sum->title, "percent", true);
 	}

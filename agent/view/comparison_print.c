@@ -103,7 +103,7 @@ static void add_plain_row(const struct comparison *comparison, const struct comp
 		add_keys(comparison, line, results);
 	result_table_add(results, "%s", event->sums[SIDE_OLD]->title);
 	array_for_each(samples, line->samples)
-		result_table_add_count(results, true, *samples);
+		result_table_add_count(results, !event->sums[SIDE_OLD]->is_wait, *samples);
 	for (int measure = 0; measure < nr_measures(comparison); measure++) {
 		array_for_each(value, line->changes[measure].values)
 			add_number(results, *value);
@@ -146,11 +146,15 @@ void comparison_print_members(const struct comparison *comparison, double percen
 	result_table_free(&rows);
 }
 
-/* Three digits, as in 12.3M. */
-static void add_rate(struct result_table *results, double value)
+/* Three digits, as in 12.3M, or a time. */
+static void add_rate(struct result_table *results, double value, bool is_time)
 {
 	const char *prefix = " kMGTPE";
 
+	if (is_time && !isnan(value)) {
+		result_table_add_text(results, value ? time_text(value) : "0");
+		return;
+	}
 	for (; value >= 999.5 && prefix[1]; prefix++)
 		value /= 1000;
 	if (isnan(value))
@@ -160,7 +164,7 @@ static void add_rate(struct result_table *results, double value)
 }
 
 static void add_text_change(struct result_table *results, const struct change *change,
-			    bool is_share)
+			    bool is_share, bool is_time)
 {
 	double old = change->values[SIDE_OLD], new = change->values[SIDE_NEW];
 	char mark = change->significant ? '*' : ' ';
@@ -171,8 +175,8 @@ static void add_text_change(struct result_table *results, const struct change *c
 		result_table_add(results, isnan(new - old) ? "- " : "%+.2f%c", new - old, mark);
 		return;
 	}
-	add_rate(results, old);
-	add_rate(results, new);
+	add_rate(results, old, is_time);
+	add_rate(results, new, is_time);
 	if (old > 0 && !isnan(new))
 		result_table_add(results, "%+.0f%%%c", 100 * (new - old) / old, mark);
 	else
@@ -197,7 +201,8 @@ static void add_text_row(const struct comparison *comparison, const struct compa
 		result_table_colour_row(results, line->points < 0 ? TERMINAL_GREEN : TERMINAL_RED);
 	for (int measure = 0; measure < MEASURES; measure++)
 		if (text_shows(comparison, event, measure))
-			add_text_change(results, &line->changes[measure], measure == MEASURE_SHARE);
+			add_text_change(results, &line->changes[measure], measure == MEASURE_SHARE,
+					event->sums[SIDE_OLD]->is_wait);
 	add_keys(comparison, line, results);
 }
 

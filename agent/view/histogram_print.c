@@ -136,7 +136,9 @@ static void add_doubts(struct flat *flat, const struct line *line, size_t event)
 
 static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 {
-	result_table_add_column(&flat->results, sum->title, "samples", true);
+	const char *first = !sum->is_wait ? "samples" : flat->as_text ? "time" : "waits";
+
+	result_table_add_column(&flat->results, sum->title, first, true);
 	if (!flat->as_text)
 		result_table_add_column(&flat->results, sum->title, "count", true);
 	result_table_add_column(&flat->results, sum->title, "percent", true);
@@ -147,7 +149,8 @@ static void add_event_columns(struct flat *flat, const struct event_sum *sum)
 	if (flat->as_text && has_children_margin(flat, sum))
 		result_table_add_column(&flat->results, sum->title, "+-", true);
 	if (flat->hist->config->per_counter) {
-		char *name = mem_printf("per_%s", flat->hist->config->per_counter);
+		char *name = mem_printf("%sper_%s", flat->as_text && sum->is_wait ? "ns_" : "",
+					flat->hist->config->per_counter);
 
 		result_table_add_column(&flat->results, sum->title, name, true);
 		free(name);
@@ -171,8 +174,12 @@ static void add_event(struct flat *flat, const struct line *line, size_t event)
 	const struct event_sum *sum = &flat->hist->summary->events.at[event];
 	const struct cell *cell = &line->cells[event];
 	bool counted = histogram_was_counted(flat->hist, line, event);
+	bool as_time = flat->as_text && counted && sum->is_wait;
 
-	result_table_add_count(&flat->results, counted, cell->samples);
+	if (as_time)
+		result_table_add_time(&flat->results, true, cell->count);
+	else
+		result_table_add_count(&flat->results, counted, cell->samples);
 	if (!flat->as_text)
 		result_table_add_count(&flat->results, counted, cell->count);
 	result_table_add_percent(&flat->results, flat->as_text, counted, cell->count, sum->count);
@@ -181,6 +188,8 @@ static void add_event(struct flat *flat, const struct line *line, size_t event)
 	if (flat->as_text && counted && has_children_bound(flat, sum))
 		result_table_add(&flat->results, ">=%.2f%%",
 				 u128_percent(cell->children, sum->count));
+	else if (flat->hist->options.children && as_time)
+		result_table_add_time(&flat->results, true, cell->children);
 	else if (flat->hist->options.children)
 		result_table_add_percent(&flat->results, flat->as_text, counted, cell->children,
 					 sum->count);
@@ -293,12 +302,28 @@ static void print_tree(void *context, size_t row, FILE *out)
 	tree_free(&tree);
 }
 
+/* A row that only waits comes after every row that has a sample, so the way to it stands above. */
+static void print_text(const struct flat *flat, FILE *out)
+{
+	const struct histogram *hist = flat->hist;
+	const struct summary *summary = hist->summary;
+
+	report_header_print_text(summary, out);
+	if (summary->has_waits && !summary->events.at[hist->options.lead_event].is_wait)
+		fputs("# To see where threads waited, add '--rank-by blocked --children', or --waits.\n\n",
+		      out);
+	result_table_print_text(&flat->results, "", out);
+}
+
 static void print(const struct flat *flat, FILE *out)
 {
 	struct warnings *warnings = flat->hist->config->warnings;
 
-	report_header_print_with(flat->hist->summary, &flat->results, flat->options->format,
-				 warnings, out);
+	if (flat->as_text)
+		print_text(flat, out);
+	else
+		report_header_print_with(flat->hist->summary, &flat->results, flat->options->format,
+					 warnings, out);
 	if (flat->cut_trees)
 		warn(warnings,
 		     "the trees are large, so those after line %zu are cut short; a higher "

@@ -71,7 +71,8 @@ const char *hottest_function(const struct stack_sums *sums, struct error *err)
 
 	id_table_init(&candidates, sizeof(struct candidate_key), sizeof(struct candidate));
 	for (u32 i = 0; i < sums->by_stack.len; i++)
-		add_sum(&candidates, sums->config.symbolizer, stack_sums_at(sums, i));
+		if (!sums->summary.events.at[stack_sums_at(sums, i)->key.event].is_wait)
+			add_sum(&candidates, sums->config.symbolizer, stack_sums_at(sums, i));
 	symbol = choose(&candidates, &sums->config);
 	id_table_free(&candidates);
 	if (symbol != ID_NONE)

@@ -78,18 +78,21 @@ static size_t choose_event(const struct histogram *hist)
 {
 	const event_sum_vec *events = &hist->summary->events;
 	u32 most = 0, all = count_members(hist, ANY_EVENT);
-	size_t chosen = 0;
+	size_t chosen = hist->options.lead_event;
 
 	for (size_t event = 0; event < events->len && most < all; event++) {
-		u32 count = count_members(hist, event);
+		bool may = hist->options.lead_event ? event == hist->options.lead_event :
+						      !events->at[event].is_wait;
+		u32 count = may ? count_members(hist, event) : 0;
 
 		chosen = count > most ? event : chosen;
 		most = MAX(most, count);
 	}
 	if (most < all)
 		warn(hist->config->warnings,
-		     "--outliers left out %u of %u candidates, for lack of samples of %s",
-		     all - most, all, events->at[chosen].title);
+		     "--outliers left out %u of %u candidates, for lack of %s%s", all - most, all,
+		     events->at[chosen].is_wait ? "time in " : "samples of ",
+		     events->at[chosen].title);
 	return chosen;
 }
 
@@ -172,7 +175,9 @@ static void add_member(const struct fleet *fleet, const struct member *member, b
 
 static void print(struct fleet *fleet, enum format format, FILE *out)
 {
-	static const char *const numbers[] = { "samples", "distance", "noise", "excess" };
+	bool of_waits = fleet->hist->summary->events.at[fleet->event].is_wait;
+	const char *const numbers[] = { of_waits ? "waits" : "samples", "distance", "noise",
+					"excess" };
 	const struct stack_sums_config *config = fleet->hist->config;
 	struct result_table results = {};
 

@@ -101,6 +101,16 @@ static void add_period(struct result_table *results, const struct event_sum *sum
 	}
 }
 
+/* It has no samples to lose or throttle, and needs no counter. */
+static void add_wait_sums(struct result_table *results, const struct event_sum *sum, bool as_text)
+{
+	result_table_add_blank(results);
+	result_table_add_time(results, as_text, sum->count);
+	result_table_add_time(results, as_text, sum->counted);
+	for (int i = 0; i < 3; i++)
+		result_table_add_blank(results);
+}
+
 static void add_event(struct result_table *results, const struct event_sum *sum, bool sampled,
 		      bool as_text)
 {
@@ -108,6 +118,10 @@ static void add_event(struct result_table *results, const struct event_sum *sum,
 
 	result_table_add(results, "%s", sum->title);
 	add_period(results, sum, as_text);
+	if (sum->is_wait) {
+		add_wait_sums(results, sum, as_text);
+		return;
+	}
 	result_table_add_count(results, sampled, sum->samples);
 	result_table_add_count(results, sampled, sum->count);
 	result_table_add_count(results, running > 0, sum->counted);
@@ -164,6 +178,27 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 		     running);
 }
 
+static void warn_of_waits(const struct summary *summary, struct warnings *warnings)
+{
+	struct u128 lost = summary_lost_switches(summary);
+
+	if (!u128_is_zero(lost))
+		warn(warnings,
+		     "lost %s record%s of context switches, because fieldprof could not read them "
+		     "fast enough; the waits around them are missing or inexact",
+		     u128_text(lost), text_plural(u128_to_double(lost)));
+	if (summary->lacks_delays)
+		warn(warnings,
+		     "sleep and scheduling delay are not told apart, so a blocked thread's time "
+		     "lasts until it has a CPU again; the module tells them apart on a kernel with "
+		     "CONFIG_SCHED_INFO (from CONFIG_SCHEDSTATS) or with tracepoints");
+	if (!u128_is_zero(summary->dormant_ns))
+		warn(warnings,
+		     "left out %s of sleep by threads that hardly ever run; '--where "
+		     "context=dormant' or '--where comm=NAME' shows it",
+		     time_text(u128_to_double(summary->dormant_ns)));
+}
+
 void report_header_warn(const struct summary *summary, struct warnings *warnings)
 {
 	name_vec notes = {};
@@ -173,10 +208,13 @@ void report_header_warn(const struct summary *summary, struct warnings *warnings
 		warn(warnings, "%s", *note);
 	vec_free(&notes);
 	vec_for_each(sum, &summary->events) {
-		warn_of_event(sum, warnings);
+		if (!sum->is_wait)
+			warn_of_event(sum, warnings);
 		thinning_warn(&sum->thinning, MAX(u128_to_double(sum->count), 1),
-			      summary->shows_callers, summary->shows_threads, warnings);
+			      sum->is_wait ? sum->title : NULL, summary->shows_callers,
+			      summary->shows_threads, warnings);
 	}
+	warn_of_waits(summary, warnings);
 	truncation_warn(&summary->truncation, warnings);
 }
 
@@ -270,6 +308,11 @@ void report_header_print_json(const struct summary *summary, FILE *out)
 	report_header_warn(summary, &notes);
 	print_json_list("notes", (const char *const *)notes.texts.at, notes.texts.len, out);
 	warnings_free(&notes);
+	if (summary->has_waits || summary->shows_waits)
+		fprintf(out,
+			"\"scheduling\": {\"delays\": %s, \"lost_switches\": %s, \"dormant_ns\": %s},\n",
+			summary->lacks_delays ? "false" : "true",
+			u128_text(summary_lost_switches(summary)), u128_text(summary->dormant_ns));
 
 	result_table_add_column(&results, NULL, "name", false);
 	result_table_add_column(&results, NULL, "growth", true);

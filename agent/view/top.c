@@ -30,26 +30,37 @@ static void print_line(const struct top_table *top, char *text)
 	free(text);
 }
 
+static char *describe_lead(const struct event_sum *lead)
+{
+	if (lead->is_wait)
+		return mem_strdup(time_text(u128_to_double(lead->count)));
+	return mem_printf("%s sample%s", u128_text(lead->samples),
+			  text_plural(u128_to_double(lead->samples)));
+}
+
 static void print_head(const struct top_table *top)
 {
 	const struct summary *summary = top->summary;
 	const struct event_sum *lead = &summary->events.at[top->hist.options.lead_event];
 	struct warnings *warnings = top->options->sums.warnings;
 	struct warnings notes = {};
+	char *amount = describe_lead(lead);
 	name_vec sources = {};
 
 	summary_facts(summary, "source", &sources);
-	print_line(top,
-		   mem_printf("%s: %s sample%s in %.1f s, %s lost; source %s", lead->title,
-			      u128_text(lead->samples), text_plural(u128_to_double(lead->samples)),
-			      u128_to_double(summary->duration_ns) / 1e9, u128_text(lead->lost),
-			      sources.len ? *sources.at : "unknown"));
+	print_line(top, mem_printf("%s: %s in %.1f s, %s %s; source %s", lead->title, amount,
+				   u128_to_double(summary->duration_ns) / 1e9,
+				   u128_text(lead->is_wait ? summary_lost_switches(summary) :
+							     lead->lost),
+				   lead->is_wait ? "switches lost" : "lost",
+				   sources.len ? *sources.at : "unknown"));
 	report_header_warn(summary, &notes);
 	if (!notes.texts.len && warnings->texts.len)
 		warn(&notes, "%s", *warnings->texts.at);
 	print_line(top, mem_strdup(notes.texts.len ? *notes.texts.at : ""));
 	warnings_free(&notes);
 	vec_free(&sources);
+	free(amount);
 }
 
 static bool has_children(const struct top_table *top, size_t event)
@@ -77,18 +88,27 @@ static void add_columns(struct top_table *top)
 		result_table_add_column(&top->results, NULL, key->name, false);
 }
 
+static void add_amount(struct top_table *top, const struct line *line, size_t event,
+		       struct u128 count)
+{
+	const struct event_sum *sum = &top->summary->events.at[event];
+
+	if (sum->is_wait)
+		result_table_add_time(&top->results, true, count);
+	else
+		result_table_add_percent(&top->results, true,
+					 histogram_was_counted(&top->hist, line, event), count,
+					 sum->count);
+}
+
 static void add_row(struct top_table *top, const struct line *line)
 {
 	const struct stack_sums_config *config = &top->options->sums;
 
 	for (size_t i = 0; i < top->summary->events.len; i++) {
-		bool counted = histogram_was_counted(&top->hist, line, i);
-		struct u128 whole = top->summary->events.at[i].count;
-
-		result_table_add_percent(&top->results, true, counted, line->cells[i].count, whole);
+		add_amount(top, line, i, line->cells[i].count);
 		if (has_children(top, i))
-			result_table_add_percent(&top->results, true, counted,
-						 line->cells[i].children, whole);
+			add_amount(top, line, i, line->cells[i].children);
 	}
 	vec_for_each(choice, &row_metrics_menu(top->metrics)->chosen) {
 		struct row_value result = row_metrics_value(top->metrics, choice, line);

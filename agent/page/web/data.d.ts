@@ -49,7 +49,8 @@ interface Comparison {
 type Thinning = [number, number, number, number];
 
 interface Data {
-	events: { title: string, extrapolation: number, exact: boolean }[];
+	/** The counts of a wait are nanoseconds, and it has no samples. */
+	events: { title: string, extrapolation: number, exact: boolean, wait: boolean }[];
 	firstEvent: number;
 	/** Function, library, and whether it is inlined. */
 	sites: [string, string, boolean][];

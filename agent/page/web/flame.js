@@ -99,7 +99,7 @@ function drawFlame() {
 	const counts = flame.sums.counts;
 	part('zoom').textContent = view.zoom ?
 		`${nodeName(view.zoom)}: ${percent(counts[view.zoom] / counts[0])}` :
-		`${counted(flame.sums.samples[0], 'sample')}; click to zoom`;
+		`${amount(flame.sums.samples[0], counts[0])}; click to zoom`;
 	part('unzoom').hidden = !view.zoom;
 	part('found').textContent = view.search ? `${percent(matchedShare())} matched` : '';
 }
@@ -114,7 +114,7 @@ function boxAt(where) {
 function describeNode(node) {
 	const [name, dso, inlined] = data.sites[data.nodeSites[node]], { samples, counts } = flame.sums;
 	const lines = [name + (inlined ? ' (inlined)' : ''), dso];
-	lines.push(`${percent(counts[node] / counts[0])}, ${counted(samples[node], 'sample')}`);
+	lines.push(`${percent(counts[node] / counts[0])}, ${amount(samples[node], counts[node])}`);
 	if (data.comparison) {
 		const points = data.comparison.points[view.event][node];
 		const [before, after] = [0, 1].map(side => sumTree(side, side).counts);

@@ -128,6 +128,14 @@ function duration(seconds) {
 	return `${Number((seconds / size).toPrecision(3))} ${name}`;
 }
 
+/** @param {number} ns */
+const waitTime = ns => !isFinite(ns) ? 'n/a' : ns < 1e9 ? `${(ns / 1e6).toFixed(3)} ms` : `${(ns / 1e9).toFixed(3)} s`;
+
+const viewsWaits = () => data.events[view.event].wait;
+
+/** @param {number} samples @param {number} count */
+const amount = (samples, count) => viewsWaits() ? waitTime(count) : counted(samples, 'sample');
+
 /** @param {string} name */
 const themed = name => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 

@@ -38,6 +38,9 @@ const textCell = text => ({ value: text, text });
 /** @param {number} share */
 const shareCell = share => ({ value: share, text: percent(share) });
 
+/** @param {number} ns */
+const timeCell = ns => ({ value: ns, text: waitTime(ns) });
+
 function profileTable() {
 	const sums = data.events.map((_, event) => sumCells(data.siteCells, data.sites.length, event));
 	const totals = sums.map(({ counts }) => counts.reduce(operators.add, 0));
@@ -60,17 +63,19 @@ function profileTable() {
 		if (!siteMatches(site) || !(sums.some(({ counts }) => counts[site]) || (dso && callees[site])))
 			return;
 		rows.push({ name, tone: '', cells: [
-			...sums.map(({ counts }, event) => shareCell(counts[site] / totals[event])),
+			...sums.map(({ counts }, event) => data.events[event].wait ? timeCell(counts[site]) :
+				shareCell(counts[site] / totals[event])),
 			shareCell(Math.min((callees[site] + own.counts[site]) / totals[view.event], 1)),
-			{ value: own.samples[site], text: digits(own.samples[site]) },
+			viewsWaits() ? timeCell(callees[site] + own.counts[site]) :
+				{ value: own.samples[site], text: digits(own.samples[site]) },
 			...data.metrics.map(metric => metricCell(site, metric.program)),
 			textCell(name + (inlined ? ' (inlined)' : '')),
 			textCell(dso),
 		] });
 	});
-	const numbers = [...titles, 'with callees', 'samples',
+	const numbers = [...titles, 'with callees', viewsWaits() ? 'time with callees' : 'samples',
 		...data.metrics.map(metric => metric.title + (metric.unit ? ` (${metric.unit})` : ''))];
-	return { numbers, names: ['function', 'library'], rows, usual: view.event };
+	return { numbers, names: ['function', 'library'], rows, usual: viewsWaits() ? titles.length : view.event };
 }
 
 /** @param {Comparison} comparison */
@@ -95,7 +100,8 @@ function comparisonTable(comparison) {
 				cells: [
 					{ value: points, text: `${points > 0 ? '+' : ''}${points.toFixed(2)}${row[deciding] ? ' *' : ''}` },
 					...['old', 'new'].map(side => shareCell(number(`percent:${side}`) / 100)),
-					...['old', 'new'].map(side => number(`${rate}:${side}`)).map(value => ({ value, text: brief(value) })),
+					...['old', 'new'].map(side => number(`${rate}:${side}`))
+						.map(value => viewsWaits() ? timeCell(value) : { value, text: brief(value) }),
 					...names.map((name, i) => textCell(isTotal && !i ? '[total]' : String(row[name] ?? ''))),
 				],
 			};

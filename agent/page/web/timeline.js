@@ -18,7 +18,8 @@ function makeLanes() {
 	for (let i = 0; i < data.siteCells.length; i += CELL_NUMBERS)
 		if (data.siteCells[i + 1] === view.event)
 			rates[data.siteCells[i]] += data.siteCells[i + 4] / data.steps[data.siteCells[i]].seconds;
-	lanes.unshift({ name: data.events[view.event].title, unit: '/s', values: rates });
+	const [unit, divisor] = viewsWaits() ? ['ms/s', 1e6] : ['/s', 1];
+	lanes.unshift({ name: data.events[view.event].title, unit, values: rates.map(rate => rate / divisor) });
 	return lanes.filter(lane => lane.values.some(value =>
 		isFinite(value) && (value || MAIN_LANES.includes(lane.name))));
 }
