@@ -13,6 +13,7 @@
 #include "counter_set.h"
 #include "task_filter.h"
 #include "stack_walk.h"
+#include "switches.h"
 
 struct capture {
 	struct delivery delivery;
@@ -20,6 +21,7 @@ struct capture {
 	struct file_ids *files; /* NULL if it only counts */
 	struct walker *walker; /* NULL without stacks */
 	struct task_filter *filter; /* NULL unless an event needs it */
+	struct switches *switches; /* NULL unless they are recorded */
 
 	struct hlist_node hotplug_node;
 	struct work_struct hotplug_work;
@@ -44,7 +46,8 @@ static void renew_fresh_cpus(struct work_struct *work)
 	for_each_possible_cpu(cpu) {
 		if (!cpumask_test_and_clear_cpu(cpu, &capture->fresh_cpus) || capture->stopped)
 			continue;
-		if (capture->filter && task_filter_renew_cpu(capture->filter, cpu))
+		if ((capture->filter && task_filter_renew_cpu(capture->filter, cpu)) ||
+		    (capture->switches && switches_renew_cpu(capture->switches, cpu)))
 			pr_warn_ratelimited("cannot follow tasks on CPU %d again\n", cpu);
 		for (i = 0; i < capture->nr_sets; i++)
 			counter_set_renew_cpu(&capture->sets[i], cpu);
@@ -140,6 +143,18 @@ free_capture:
 	return ERR_PTR(err);
 }
 
+/* The filter comes first, or the threads' first switches would pass for those of outsiders. */
+static int follow_tasks(struct capture *capture, const struct capture_request *request,
+			const struct counter_set_context *context)
+{
+	int err = capture->filter ? task_filter_start(capture->filter, request) : 0;
+
+	if (err || !(request->flags & FIELDPROF_CAPTURE_SWITCHES))
+		return err;
+	capture->switches = switches_alloc(request, context);
+	return capture->switches ? switches_start(capture->switches) : -ENOMEM;
+}
+
 static int start_sets(struct capture *capture, const struct capture_request *request,
 		      struct netlink_ext_ack *ack)
 {
@@ -166,9 +181,7 @@ static int start_sets(struct capture *capture, const struct capture_request *req
 			goto blame_event;
 	}
 	/* Last, so that all events count from the same moment. */
-	err = capture->filter ?
-		      counter_set_explain(task_filter_start(capture->filter, request), ack) :
-		      0;
+	err = counter_set_explain(follow_tasks(capture, request, &context), ack);
 	if (err)
 		goto give_up;
 	mutex_unlock(&capture->lock);
@@ -215,6 +228,8 @@ void capture_stop(struct capture *capture)
 
 	mutex_lock(&capture->lock);
 	capture->stopped = true;
+	if (capture->switches)
+		switches_stop(capture->switches);
 	if (capture->filter)
 		task_filter_stop(capture->filter);
 	for (i = 0; i < capture->nr_sets; i++)
@@ -232,6 +247,7 @@ void capture_free(struct capture *capture)
 	/* Releasing a software counter can interrupt its handler, which then carries on. */
 	synchronize_rcu();
 
+	switches_free(capture->switches);
 	task_filter_free(capture->filter);
 	walker_free(capture->walker);
 	file_ids_free(capture->files);
@@ -271,7 +287,7 @@ int capture_take_table(struct capture *capture, const struct table_piece *piece,
 
 size_t capture_flush_bytes(const struct capture *capture)
 {
-	size_t totals = (size_t)capture->nr_sets * (nr_cpu_ids + 1);
+	size_t totals = (size_t)(capture->nr_sets + !!capture->switches) * (nr_cpu_ids + 1);
 
 	return totals * nla_total_size(sizeof(struct fieldprof_total)) +
 	       nla_total_size(sizeof(u64));
@@ -284,6 +300,10 @@ int capture_flush(struct capture *capture, struct sk_buff *reply)
 	int err = 0;
 
 	mutex_lock(&capture->lock);
+	if (capture->switches) {
+		switches_snapshot(capture->switches);
+		err = switches_put_totals(capture->switches, reply);
+	}
 	/* Totals first: reading them waits for any handler that took its time before @now. */
 	for (i = 0; !err && i < capture->nr_sets; i++)
 		err = counter_set_put_totals(&capture->sets[i], reply);

@@ -5,6 +5,7 @@
 
 #include <linux/capability.h>
 #include <linux/fs.h>
+#include <linux/futex.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
@@ -159,6 +160,34 @@ static inline struct vm_area_struct *compat_find_vma(struct mm_struct *mm, unsig
 #define compat_powerpc_vdso(mm) ((__force unsigned long)(mm)->context.vdso)
 #else
 #define compat_powerpc_vdso(mm) ((mm)->context.vdso_base)
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0)
+#define compat_task_state(task) READ_ONCE((task)->__state)
+#else
+#define compat_task_state(task) READ_ONCE((task)->state)
+#endif
+
+/* From 6.12, a task that goes to sleep may stay on its run queue until its turn comes. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#define compat_dequeue_is_delayed(task) READ_ONCE((task)->se.sched_delayed)
+#else
+#define compat_dequeue_is_delayed(task) false
+#endif
+
+/* Before 6.1, a frozen task's state is that of an uninterruptible sleep. */
+#ifdef PF_FROZEN
+#define compat_task_is_frozen(task) ((task)->flags & PF_FROZEN)
+#else
+#define compat_task_is_frozen(task) (compat_task_state(task) & TASK_FROZEN)
+#endif
+
+#ifndef TASK_RTLOCK_WAIT
+#define TASK_RTLOCK_WAIT 0
+#endif
+
+#ifndef FUTEX_LOCK_PI2
+#define FUTEX_LOCK_PI2 FUTEX_LOCK_PI
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)

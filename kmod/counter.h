@@ -17,6 +17,13 @@ static inline struct task_struct *counter_get_thread(u32 tid)
 	return task;
 }
 
+static inline void counter_release_event(struct perf_event **event)
+{
+	if (*event)
+		perf_event_release_kernel(*event);
+	*event = NULL;
+}
+
 /* Whether a counter failed only for a CPU that is offline, or on its way up or down. */
 static inline bool counter_lacks_cpu(int err, int cpu)
 {

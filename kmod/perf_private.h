@@ -130,6 +130,16 @@ static __always_inline bool perf_private_follows_thread(const struct perf_event 
 }
 
 /*
+ * Whether the counter is counting on this CPU. Context: any, with interrupts off.
+ *
+ * Assumes that the core resets the field when it takes a counter off its CPU, as at hotplug.
+ */
+static inline bool perf_private_is_local(const struct perf_event *event)
+{
+	return READ_ONCE(event->oncpu) == smp_processor_id();
+}
+
+/*
  * The count of a counter on this CPU. perf_event_read_value() sleeps, and perf_event_read_local()
  * is not exported. Context: any, with interrupts off.
  *
@@ -137,7 +147,7 @@ static __always_inline bool perf_private_follows_thread(const struct perf_event 
  */
 static inline u64 perf_private_read_local(struct perf_event *event)
 {
-	if (READ_ONCE(event->oncpu) == smp_processor_id())
+	if (perf_private_is_local(event))
 		event->pmu->read(event);
 	return local64_read(&event->count);
 }

@@ -165,11 +165,23 @@ static int parse_events(struct capture_request *request, struct genl_info *info)
 	return 0;
 }
 
+/* A thread may be woken from any CPU, and go on there. Only a filter tells threads apart. */
+static void plan_switches(struct capture_request *request)
+{
+	request->filtered |= !!request->nr_tids;
+	cpumask_copy(&request->followed_cpus,
+		     request->nr_tids || cpumask_empty(&request->sampled_cpus) ?
+			     cpu_possible_mask :
+			     &request->sampled_cpus);
+	cpumask_copy(&request->sampled_cpus, cpu_possible_mask);
+}
+
 static int parse_capture(struct capture_request *request, struct genl_info *info)
 {
 	const struct nlattr *tids = info->attrs[FIELDPROF_A_TIDS];
 	struct netlink_ext_ack *ack = info->extack;
 	u32 bytes = u32_or(info->attrs[FIELDPROF_A_RING_BYTES], FIELDPROF_DEFAULT_RING_BYTES);
+	int err;
 
 	request->ring_bytes = bytes;
 	request->flags = u32_or(info->attrs[FIELDPROF_A_FLAGS], 0);
@@ -182,12 +194,18 @@ static int parse_capture(struct capture_request *request, struct genl_info *info
 		return refuse(ack, -EOPNOTSUPP, "unknown capture flag; " FIELDPROF_UPDATE_TEXT);
 	if (request->flags & FIELDPROF_CAPTURE_STACKS && !stack_walk_is_supported())
 		return refuse(ack, -EOPNOTSUPP, "the module walks no stacks on this architecture");
+	if (request->flags & FIELDPROF_CAPTURE_SWITCH_STACKS &&
+	    ~request->flags & (FIELDPROF_CAPTURE_SWITCHES | FIELDPROF_CAPTURE_STACKS))
+		return refuse(ack, -EINVAL, "stacks of switches need switches and stacks");
 	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||
 	    bytes > FIELDPROF_MAX_RING_BYTES)
 		return refuse(ack, -ERANGE, "a ring's size is a power of two, 32 KiB to 4 MiB");
 	if (READ_ONCE(request->sk->sk_rcvbuf) < FIELDPROF_MIN_RCVBUF)
 		return refuse(ack, -ENOBUFS, "the socket needs a receive buffer of 64 KiB or more");
-	return parse_events(request, info);
+	err = parse_events(request, info);
+	if (request->flags & FIELDPROF_CAPTURE_SWITCHES)
+		plan_switches(request);
+	return err;
 }
 
 struct capture_request *request_parse(struct sk_buff *skb, struct genl_info *info)

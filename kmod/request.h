@@ -30,7 +30,8 @@ struct capture_request {
 	const u32 *tids;
 	unsigned int nr_tids;
 	bool filtered; /* events follow the threads by way of counters on CPUs, and a task filter */
-	struct cpumask sampled_cpus;
+	struct cpumask sampled_cpus; /* these get a ring */
+	struct cpumask followed_cpus; /* on others, all switches are of outsiders */
 	unsigned int nr_events;
 	struct event_request events[FIELDPROF_MAX_EVENTS];
 };

@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "arch/kernel_walk.h"
+#include "arch/switch_registers.h"
 #include "counted_alloc.h"
 #include "deferred_walk.h"
 #include "stack_walk.h"
@@ -11,6 +12,8 @@
 
 static_assert(sizeof(struct fieldprof_sample) == 24,
 	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
+
+#define CALL_BYTES 4
 
 struct walker {
 	pid_t owner;
@@ -114,13 +117,32 @@ static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
 								  FIELDPROF_WALK_NO_RULE;
 }
 
+/* A switch's own place is the call of schedule() or the like, which every wait has. */
+static void walk_from_switch(struct fieldprof_sample *sample, struct pt_regs *regs,
+			     struct kernel_walk *walk)
+{
+	u64 *first = walk->at, *own = first;
+	struct pt_regs start;
+
+	arch_walk_kernel(arch_switch_registers(regs, &start), walk);
+	own += own < walk->at && *own == instruction_pointer(regs);
+	sample->ip = ((own < walk->at ? *own++ : instruction_pointer(regs)) & ~1UL) - CALL_BYTES;
+	memmove(first, own, (walk->at - own) * sizeof(*own));
+	walk->at -= own - first;
+}
+
 /* Returns the record's new size. */
 static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs, int *budget)
 {
-	struct fieldprof_frames *frames = ring_record(ring) + size;
+	struct fieldprof_sample *sample = ring_record(ring);
+	struct fieldprof_frames *frames = (void *)sample + size;
 	struct kernel_walk walk = { frames->at, frames->at + FIELDPROF_MAX_KERNEL_FRAMES, *budget };
 
-	arch_walk_kernel(regs, &walk);
+	/* Only records of scheduling have no period. */
+	if (sample->period)
+		arch_walk_kernel(regs, &walk);
+	else
+		walk_from_switch(sample, regs, &walk);
 	*budget = walk.budget;
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },

@@ -250,13 +250,6 @@ void task_filter_free(struct task_filter *filter)
 	kvfree(filter);
 }
 
-static void release(struct perf_event **event)
-{
-	if (*event)
-		perf_event_release_kernel(*event);
-	*event = NULL;
-}
-
 static int create(struct task_filter *filter, struct perf_event_attr *attr, int cpu,
 		  struct task_struct *task, struct perf_event **created)
 {
@@ -287,7 +280,7 @@ int task_filter_renew_cpu(struct task_filter *filter, int cpu)
 	};
 	int err;
 
-	release(switches);
+	counter_release_event(switches);
 	err = create(filter, &attr, cpu, NULL, switches);
 	return counter_lacks_cpu(err, cpu) ? 0 : err;
 }
@@ -309,7 +302,7 @@ static int mark_thread(struct task_filter *filter, struct task_struct *task, u32
 	request_follow_threads(&attr, flags);
 	err = create(filter, &attr, -1, task, &filter->marks[filter->nr_marks]);
 	filter->nr_marks += !err;
-	release(&first);
+	counter_release_event(&first);
 	return err;
 }
 
@@ -345,11 +338,11 @@ void task_filter_stop(struct task_filter *filter)
 	/* The caller itself may have a mark, which would go without a split. */
 	task_filter_split(filter);
 	while (filter->nr_marks) {
-		release(&filter->marks[--filter->nr_marks]);
+		counter_release_event(&filter->marks[--filter->nr_marks]);
 		cond_resched();
 	}
 	for_each_possible_cpu(cpu)
-		release(&per_cpu_ptr(filter->cpus, cpu)->switches);
+		counter_release_event(&per_cpu_ptr(filter->cpus, cpu)->switches);
 }
 
 static void answer_call(void *data)

@@ -2,6 +2,7 @@
 /* The source that talks to fieldprof.ko. */
 #include <string.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "source/permission_advice.h"
@@ -12,6 +13,8 @@
 #define MAX_FLUSH_ROUNDS 64
 /* Until its tables have come, a sample may take most of a message. */
 #define STACKS_RING_BYTES (1 << 20)
+/* Of the module's share of memory, the rings for switches leave most to other captures. */
+#define SWITCHES_RAM_SHARE (4 * FIELDPROF_RAM_SHARE)
 #define TABLE_PIECE_BYTES (31U << 10)
 
 struct kmod {
@@ -63,6 +66,33 @@ static void put_event(struct nlmsghdr *request, const struct event *event,
 	mnl_attr_nest_end(request, nest);
 }
 
+static u32 capture_flags(const struct source_config *config)
+{
+	return (config->scope->inherit ? FIELDPROF_CAPTURE_INHERIT : 0) |
+	       (config->scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
+	       (config->stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
+	       (config->prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
+	       (config->times ? FIELDPROF_CAPTURE_TIMES : 0) |
+	       (config->args ? FIELDPROF_CAPTURE_ARGS : 0) |
+	       (config->switches ? FIELDPROF_CAPTURE_SWITCHES : 0) |
+	       (config->switches == SWITCHES_WITH_STACKS ? FIELDPROF_CAPTURE_SWITCH_STACKS : 0);
+}
+
+/* Nothing holds the rate of switches down, and in a storm of them the agent gets a CPU late. */
+static u32 ring_bytes(const struct source_config *config)
+{
+	u32 bytes = config->stacks ? STACKS_RING_BYTES : FIELDPROF_DEFAULT_RING_BYTES;
+	u64 room;
+
+	if (!config->switches)
+		return bytes;
+	room = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / SWITCHES_RAM_SHARE /
+	       sysconf(_SC_NPROCESSORS_CONF);
+	while (2 * bytes <= MIN(room, FIELDPROF_MAX_RING_BYTES))
+		bytes *= 2;
+	return bytes;
+}
+
 static int start(struct kmod *kmod, struct error *err)
 {
 	struct nlmsghdr *request = genl_begin(kmod->genl, FIELDPROF_CMD_START);
@@ -78,15 +108,8 @@ static int start(struct kmod *kmod, struct error *err)
 	if (scope->tids.len)
 		mnl_attr_put(request, FIELDPROF_A_TIDS, scope->tids.len * sizeof(u32),
 			     scope->tids.at);
-	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS,
-			 (scope->inherit ? FIELDPROF_CAPTURE_INHERIT : 0) |
-				 (scope->on_exec ? FIELDPROF_CAPTURE_ON_EXEC : 0) |
-				 (kmod->config.stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
-				 (kmod->config.prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
-				 (kmod->config.times ? FIELDPROF_CAPTURE_TIMES : 0) |
-				 (kmod->config.args ? FIELDPROF_CAPTURE_ARGS : 0));
-	if (kmod->config.stacks)
-		mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, STACKS_RING_BYTES);
+	mnl_attr_put_u32(request, FIELDPROF_A_FLAGS, capture_flags(&kmod->config));
+	mnl_attr_put_u32(request, FIELDPROF_A_RING_BYTES, ring_bytes(&kmod->config));
 	for (size_t i = 0; i < events->len; i++) {
 		struct cpuset cpus;
 		bool per_cpu = source_event_cpus(scope, &events->at[i], &cpus);
@@ -120,11 +143,13 @@ static void kmod_close(struct source *source)
 	free(kmod);
 }
 
-static size_t flush_reply_bytes(const event_vec *events)
+static size_t flush_reply_bytes(const struct source_config *config)
 {
 	size_t totals = 1; /* stands for the headers and the time */
 
-	vec_for_each(event, events)
+	if (config->switches)
+		totals += sysconf(_SC_NPROCESSORS_CONF) + 1;
+	vec_for_each(event, config->events)
 		totals += cpuset_count(&event->cpus) + 1;
 	return totals * (MNL_ATTR_HDRLEN + sizeof(struct fieldprof_total));
 }
@@ -135,10 +160,11 @@ static struct source *kmod_open(const struct source_config *config, struct error
 	struct epoll_event readable = { .events = EPOLLIN };
 
 	kmod->source.ops = &kmod_source;
+	kmod->source.tells_outsiders = config->switches;
 	kmod->config = *config;
 	if (source_check_events(config->events, err))
 		goto close;
-	kmod->genl = genl_open(flush_reply_bytes(config->events), take_samples, kmod, err);
+	kmod->genl = genl_open(flush_reply_bytes(config), take_samples, kmod, err);
 	if (!kmod->genl || start(kmod, err))
 		goto close;
 	epoll_ctl(config->epoll_fd, EPOLL_CTL_ADD, genl_fd(kmod->genl), &readable);
@@ -164,11 +190,15 @@ static void take_totals(void *context, const struct nlmsghdr *message)
 	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
 		if (mnl_attr_get_type(attr) == FIELDPROF_A_TIME)
 			kmod->flushed_ns = mnl_attr_get_u64(attr);
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_TELLS) {
+			kmod->source.tells_delays = mnl_attr_get_u32(attr) & FIELDPROF_TELLS_DELAYS;
+			kmod->source.tells_wakers = mnl_attr_get_u32(attr) & FIELDPROF_TELLS_WAKERS;
+		}
 		if (mnl_attr_get_type(attr) != FIELDPROF_A_TOTAL ||
 		    mnl_attr_get_payload_len(attr) < sizeof(total))
 			continue;
 		memcpy(&total, mnl_attr_get_payload(attr), sizeof(total));
-		if (total.event < kmod->config.events->len)
+		if (total.event < kmod->config.events->len + !!kmod->config.switches)
 			vec_push(kmod->totals, total);
 	}
 }
