@@ -305,7 +305,8 @@ static u64 take_lost_switches(struct recorder *recorder)
 	return recorder->lost_switches - before;
 }
 
-static int flush(struct recorder *recorder, struct error *err)
+/* @stopped_ns is 0 while the source runs. */
+static int flush(struct recorder *recorder, u64 stopped_ns, struct error *err)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC), flushed_ns;
 	struct source *source = recorder->source;
@@ -315,9 +316,10 @@ static int flush(struct recorder *recorder, struct error *err)
 		return err->code;
 	if (recorder->sequencer)
 		sequencer_add_flush(recorder->sequencer,
-				    &(struct flush){ flushed_ns, clock_ns(CLOCK_MONOTONIC),
+				    &(struct flush){ stopped_ns ?: flushed_ns,
+						     clock_ns(CLOCK_MONOTONIC),
 						     take_lost_switches(recorder),
-						     source->tells_outsiders });
+						     source->tells_outsiders, stopped_ns });
 	resolver_check_modules(recorder->resolver);
 	recorder->ticked_ns = now_ns;
 	recorder->samples_since_tick = 0;
@@ -377,7 +379,7 @@ static int retry_counters(struct recorder *recorder, struct error *err)
 	read_counters(recorder);
 	if (!recorder->overdue_since_ns || await_counters(recorder))
 		return 0;
-	return flush(recorder, err) ?: turn_window(recorder, err);
+	return flush(recorder, 0, err) ?: turn_window(recorder, err);
 }
 
 /* Returns whether a fault of the PMU calls for another event. */
@@ -412,7 +414,7 @@ static int tick(struct recorder *recorder, struct error *err)
 {
 	struct error fault;
 
-	if (flush(recorder, err))
+	if (flush(recorder, 0, err))
 		return err->code;
 	if (!is_too_soon_to_judge(recorder) && judge(recorder, &fault))
 		return fall_back(recorder, &fault, err);
@@ -485,7 +487,9 @@ int recorder_step(struct recorder *recorder, struct error *err)
 
 int recorder_finish(struct recorder *recorder, struct error *err)
 {
-	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, err))
+	u64 stopped_ns = clock_ns(CLOCK_MONOTONIC);
+
+	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, stopped_ns, err))
 		return err->code;
 	end_window(recorder);
 	counter_files_read_last(&recorder->counters);

@@ -265,11 +265,12 @@ static void make_spans(struct sequencer *sequencer, const struct held_flush *hel
 	thread_states_cut(&sequencer->states, flush->time_ns, held->ends_window);
 }
 
-static void take_due_samples(struct sequencer *sequencer, u64 end_ns)
+static void take_due_samples(struct sequencer *sequencer, const struct flush *flush)
 {
 	static const struct sort_member by_time = SORT_MEMBER(struct resolved_sample, time_ns);
 	const struct thread_states *states = &sequencer->states;
 	struct sample_sink *sink = &sequencer->sums_sink.sink;
+	u64 end_ns = flush->is_last ? U64_MAX : flush->time_ns;
 	size_t count = 0;
 
 	sort_by_members(sequencer->samples.at, sequencer->samples.len,
@@ -280,7 +281,8 @@ static void take_due_samples(struct sequencer *sequencer, u64 end_ns)
 
 		vec_push(&sequencer->batch_trace.samples,
 			 (struct timed_sample){
-				 MAX(sample->time_ns, states->window_start_ns) +
+				 MIN(MAX(sample->time_ns, states->window_start_ns),
+				     flush->time_ns - 1) +
 					 states->clock_offset_ns,
 				 sample->period ? 0 : sample->count,
 				 { sample->period,
@@ -341,7 +343,7 @@ static void work_through(struct sequencer *sequencer, struct held_flush *held)
 	make_spans(sequencer, held);
 	/* The sink adds the samples, which it may have to tell apart by slices. */
 	trace_add_rows(batch, sums, sequencer->dict);
-	take_due_samples(sequencer, held->flush.time_ns);
+	take_due_samples(sequencer, &held->flush);
 	if (sequencer->config.switches)
 		find_waits(sequencer, &held->flush);
 	if (sequencer->config.keeps_trace)

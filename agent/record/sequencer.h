@@ -27,6 +27,7 @@ struct flush {
 	u64 done_ns; /* and none of this flush's is later than this */
 	u64 lost_switches; /* since the last */
 	bool tells_outsiders;
+	bool is_last; /* its time is from before the source stopped, but all samples count */
 };
 
 struct sequencer;

@@ -182,12 +182,21 @@ static inline u64 queued_ns(const struct thread *thread, const struct fieldprof_
 	return what->since_ns - MIN(delay_ns, what->since_ns);
 }
 
+static u32 stand_in_stack(const struct thread_states *states, const char *name)
+{
+	struct dict *dict = states->dict;
+
+	if (!states->has_stacks)
+		return ID_NONE;
+	return dict_add_stack(dict, ID_NONE,
+			      dict_add_named_frame(dict, dict_add_binary(dict, name, ""), name));
+}
+
 /* A thread is runnable from its birth. */
 static void add_first_wait(struct thread_states *states, struct thread *thread, u32 cpu,
 			   const struct resolved_switch *record)
 {
 	const struct fieldprof_switch *what = &record->what;
-	struct dict *dict = states->dict;
 
 	if (what->nr_switches != (what->kind == FIELDPROF_SWITCH_OUT))
 		return;
@@ -196,11 +205,7 @@ static void add_first_wait(struct thread_states *states, struct thread *thread, 
 	thread->cpu = cpu;
 	thread->context = CONTEXT_WOKEN;
 	thread->waker = ID_NONE;
-	if (states->has_stacks)
-		thread->stack = dict_add_stack(
-			dict, ID_NONE,
-			dict_add_named_frame(dict, dict_add_binary(dict, NEW_THREAD_NAME, ""),
-					     NEW_THREAD_NAME));
+	thread->stack = stand_in_stack(states, NEW_THREAD_NAME);
 	add_wait(states, thread, what->since_ns, 0);
 }
 
@@ -244,7 +249,7 @@ static inline void leave(struct thread_states *states, struct thread *thread, u3
 	}
 	thread->nr_switches = what->nr_switches;
 	thread->task = record->task;
-	thread->stack = record->stack;
+	thread->stack = record->stack ?: stand_in_stack(states, NO_STACK_NAME);
 	thread->waker = ID_NONE;
 	thread->cpu = cpu;
 	thread->phase = PHASE_WAITING;

@@ -12,8 +12,9 @@
 #include "resolve/resolver.h"
 
 #define THREAD_STATES_MAX 32768
-/* The stack of a thread that has yet to run. */
+/* The stacks of a thread that has yet to run, and of one whose source could take none. */
 #define NEW_THREAD_NAME "[new thread]"
+#define NO_STACK_NAME "[no stack]"
 
 /* The owner fills in the first part, and keeps it up to date. */
 struct thread_states {

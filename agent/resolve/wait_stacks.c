@@ -38,6 +38,10 @@ static bool is_of_scheduler(const struct dict *dict, u32 id)
 		"finish_task_switch",
 		"__switch_to",
 		"cpu_switch_to",
+		"preempt_schedule",
+		"preempt_schedule_irq",
+		"preempt_schedule_notrace",
+		"schedule_rtlock",
 	};
 	struct frame frame = dict_frame(dict, id);
 	const char *name = dict_string(dict, frame.name);
@@ -103,6 +107,11 @@ u32 wait_stack(struct wait_stacks **cache, struct frame_interner *interner,
 	u32 id;
 
 	frame_interner_begin_kernel(interner, sample->time_ns);
+	/* Its kernel frames could not be read, so the innermost stands for nothing. */
+	if (!sample->ip) {
+		id = stack_of_sample(interner, sample, sections, is_own);
+		return dict_stack(interner->dict, id).caller ?: id;
+	}
 	if (!bytes || sample->time_ns < interner->kernel_changed_ns)
 		return without_scheduler(interner->dict,
 					 stack_of_sample(interner, sample, sections, is_own));

@@ -73,8 +73,9 @@ static void send(struct rig *rig, int cpu, u64 time_ns, u32 stack, struct fieldp
 
 static void add_flush(struct rig *rig, u64 time_ns, u64 lost, bool ends_window)
 {
-	sequencer_add_flush(rig->sequencer, &(struct flush){ START_NS + time_ns,
-							     START_NS + time_ns + 1, lost, true });
+	sequencer_add_flush(rig->sequencer,
+			    &(struct flush){ START_NS + time_ns, START_NS + time_ns + 1, lost, true,
+					     false });
 	if (ends_window)
 		sequencer_end_window(rig->sequencer, &rig->head);
 }
