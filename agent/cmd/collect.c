@@ -18,7 +18,8 @@ enum {
 	OPTION_TEXTFILE,
 	OPTION_LABEL,
 	OPTION_COUNTER,
-	OPTION_NO_STACKS
+	OPTION_NO_STACKS,
+	OPTION_ARGS
 };
 
 struct collect {
@@ -45,6 +46,7 @@ static const struct option options[] = {
 	{ "counter", required_argument, NULL, OPTION_COUNTER },
 	SAMPLING_OPTIONS,
 	{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
+	{ "args", no_argument, NULL, OPTION_ARGS },
 	{ "help", no_argument, NULL, 'h' },
 	{},
 };
@@ -60,7 +62,7 @@ static void add_setting(config_vec *flags, int option, const char *argument)
 	if (option == 'g' || option == OPTION_NO_STACKS)
 		config_add(flags, "stacks", option == 'g' ? "yes" : "no", flag);
 	else
-		config_add(flags, known->name, argument, flag);
+		config_add(flags, known->name, known->has_arg ? argument : "yes", flag);
 	free(flag);
 }
 
@@ -198,6 +200,10 @@ const struct cmd cmd_collect = {
 		"      --no-stacks         record no call stacks; in the file, stacks = no\n"
 		"  -g                      record call stacks (the default)\n"
 		"      --call-graph MODE   the same as -g; perf's MODE is ignored\n"
+		"      --off-cpu           also record where threads wait, and the longest waits;\n"
+		"                          marks get every switch. In the file, off-cpu = yes\n"
+		"      --args              store command lines, which may hold secrets; in the\n"
+		"                          file, args = yes\n"
 		"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"
 		"                          (default: kmod, as soon as the module is loaded)\n"
 		"\n"

@@ -82,7 +82,10 @@ struct collect_plan *collect_plan_new(const struct settings *settings, const str
 	collect_plan->plan = (struct plan){ .source = settings->source,
 					    .period = settings->period,
 					    .hz = settings->hz,
-					    .stacks = settings->stacks };
+					    .stacks = settings->stacks,
+					    .off_cpu = settings->off_cpu,
+					    .traces = settings->off_cpu,
+					    .args = settings->args };
 	catalog_init(&collect_plan->catalog);
 	if (load_catalog(collect_plan, settings, notes, err))
 		goto free;

@@ -13,6 +13,7 @@
 #include "collect/window_writer.h"
 #include "collect/slicer.h"
 #include "collect/textfile.h"
+#include "profile/merge.h"
 #include "record/recorder.h"
 
 #define FIRST_RETRY_NS NS_PER_S
@@ -21,6 +22,10 @@
 #define LOG_AGAIN_NS (3600 * NS_PER_S)
 /* One each for the window buffer, its copy while it is renewed, the folder and the recorder. */
 #define MEMORY_SHARES 4
+/* With off-cpu the recorder's stays, and the rest is also for the past traces and the newest. */
+#define OFF_CPU_SHARES 5
+/* An entry of the newest trace, with its copy and what it takes to encode that. */
+#define TRACE_ENTRY_BYTES 96
 
 struct collector {
 	struct collector_config config;
@@ -115,6 +120,13 @@ static bool module_is_loaded(void)
 	return !access("/sys/module/fieldprof", F_OK);
 }
 
+static size_t storing_share_bytes(const struct settings *settings)
+{
+	size_t share_bytes = settings_spare_bytes(settings) / MEMORY_SHARES;
+
+	return settings->off_cpu ? share_bytes * (MEMORY_SHARES - 1) / OFF_CPU_SHARES : share_bytes;
+}
+
 static int open_recorder(struct collector *collector, struct error *err)
 {
 	const struct settings *settings = collector->settings;
@@ -123,13 +135,15 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.run = collector->run,
 		.window_ns = window_writer_interval_ns(settings->window_ns),
 		.slice_ns = SLICE_NS,
-		.omits_task_ids = true,
+		.omits_task_ids = !settings->off_cpu,
 		.omits_kernel_offsets = true,
 		.has_coarse_periods = true,
 		.sends_promptly = true,
 		.keeps_time = true,
 		.spares_bad_counters = true,
 		.max_dict_bytes = share_bytes / 4,
+		.waits_room = MERGE_WAITS_ROOM,
+		.max_trace_entries = storing_share_bytes(settings) / TRACE_ENTRY_BYTES,
 		.tables = { collector->tables_path, folder_tables_bytes(collector->folder),
 			    share_bytes / 2, TABLES_WITHIN_BUDGET },
 		.board = settings->board_id,
@@ -285,7 +299,7 @@ static void keep_listening(struct collector *collector)
 static int open_folder(struct collector *collector, struct error *err)
 {
 	const struct settings *settings = collector->settings;
-	u64 share_bytes = settings_spare_bytes(settings) / MEMORY_SHARES;
+	size_t share_bytes = storing_share_bytes(settings);
 	char *boot_id = board_boot_id();
 	struct folder_options options = {
 		.path = settings->dir,
@@ -305,6 +319,8 @@ static int open_folder(struct collector *collector, struct error *err)
 	/* Its copy, while it is renewed, takes the rest of a second share. */
 	collector->writer =
 		window_writer_new(collector->folder, &collector->marker, share_bytes / 4 * 5);
+	if (settings->off_cpu)
+		window_writer_keep_waits(collector->writer, share_bytes);
 	window_writer_watch(collector->writer, take_closed_window, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
 	collector->listen_ns = 0;
@@ -345,7 +361,8 @@ static struct settings *load_settings(struct collector *collector, struct error 
 static bool same_folder(const struct settings *a, const struct settings *b)
 {
 	return !strcmp(a->dir, b->dir) && a->quota_bytes == b->quota_bytes &&
-	       a->flush_ns == b->flush_ns && a->memory_bytes == b->memory_bytes;
+	       a->flush_ns == b->flush_ns && a->memory_bytes == b->memory_bytes &&
+	       a->off_cpu == b->off_cpu;
 }
 
 /* Context: no recorder runs. */

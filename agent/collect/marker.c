@@ -54,6 +54,6 @@ bool marker_takes(struct marker *marker, const struct window *slice)
 	marker->open = slice->end_ns < end_ns;
 	if (slice->start_ns >= end_ns)
 		return false;
-	marker->next_slice = number + 1;
+	marker->next_slice = slice->id.ranges.at->last + 1;
 	return true;
 }

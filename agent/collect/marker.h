@@ -27,7 +27,7 @@ struct marker {
 int mark_check(const char *text, struct error *err);
 /* Opens a span. Fails as above, or with -EAGAIN if it is too soon. */
 int marker_set(struct marker *marker, const char *text, u64 now_ns, struct error *err);
-/* Takes slices in their order, and returns whether to save this one. The last closes the span. */
+/* Takes slices, or runs of them, in order. Returns whether to save it. The last closes the span. */
 bool marker_takes(struct marker *marker, const struct window *slice);
 
 #endif

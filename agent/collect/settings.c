@@ -111,17 +111,40 @@ static int take_count(struct settings *settings, const char *value, struct error
 	return refuse("a period from 1 to 2^31", value, err);
 }
 
-static int take_stacks(struct settings *settings, const char *value, struct error *err)
+static int take_switch(bool *on, const char *value, struct error *err)
 {
 	static const char *const words[] = { "no", "yes", "false", "true", "off", "on", "0", "1" };
 
 	array_for_each(word, words) {
 		if (!strcasecmp(value, *word)) {
-			settings->stacks = (word - words) % 2;
+			*on = (word - words) % 2;
 			return 0;
 		}
 	}
 	return refuse("yes or no", value, err);
+}
+
+static int check_stacks(const struct settings *settings, struct error *err)
+{
+	if (settings->stacks || !settings->off_cpu)
+		return 0;
+	return error_set(err, -EINVAL,
+			 "off-cpu needs call stacks, so it conflicts with stacks = no");
+}
+
+static int take_stacks(struct settings *settings, const char *value, struct error *err)
+{
+	return take_switch(&settings->stacks, value, err) ?: check_stacks(settings, err);
+}
+
+static int take_off_cpu(struct settings *settings, const char *value, struct error *err)
+{
+	return take_switch(&settings->off_cpu, value, err) ?: check_stacks(settings, err);
+}
+
+static int take_args(struct settings *settings, const char *value, struct error *err)
+{
+	return take_switch(&settings->args, value, err);
 }
 
 static int take_source(struct settings *settings, const char *value, struct error *err)
@@ -172,6 +195,8 @@ static const struct setting_key keys[] = {
 	{ "freq", take_freq, REPEAT_NEVER },
 	{ "count", take_count, REPEAT_NEVER },
 	{ "stacks", take_stacks, REPEAT_NEVER },
+	{ "off-cpu", take_off_cpu, REPEAT_NEVER },
+	{ "args", take_args, REPEAT_NEVER },
 	{ "source", take_source, REPEAT_NEVER },
 	{ "label", take_label, REPEAT_BY_NAME },
 	{ "counter", take_counter, REPEAT_BY_NAME },

@@ -21,6 +21,8 @@ struct settings {
 	u64 hz;
 	u64 period; /* 0 to follow @hz */
 	bool stacks;
+	bool off_cpu;
+	bool args;
 	const struct source_ops *source; /* NULL to choose */
 	name_vec labels; /* "KEY=VALUE" */
 	name_vec counters; /* "NAME=FILE" */

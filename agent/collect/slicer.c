@@ -11,7 +11,8 @@ void slicer_init(struct slicer *slicer, const struct window *interval)
 	*slicer = (struct slicer){ .interval = interval, .count = MAX(count, 1) };
 	vec_reserve(&slicer->rows, interval->rows.len);
 	for (u32 i = 0; i < interval->rows.len; i++)
-		vec_push(&slicer->rows, *window_row(interval, i));
+		if (!context_is_wait(window_row(interval, i)->key.context))
+			vec_push(&slicer->rows, *window_row(interval, i));
 	sort_by_members(slicer->rows.at, slicer->rows.len, sizeof(struct row), &by_slice, 1);
 }
 

@@ -28,7 +28,7 @@ struct slicer {
 	u32 count;
 };
 
-/* Borrows @interval, whose rows have their slice's number in place of a CPU. */
+/* Borrows @interval, whose rows have their slice's number in place of a CPU. Waits are left out. */
 void slicer_init(struct slicer *slicer, const struct window *interval);
 void slicer_free(struct slicer *slicer);
 

@@ -107,15 +107,18 @@ static void add_counts(struct textfile *textfile, const struct evaluation *at)
 
 		while (first->meaning != event->meaning)
 			first++;
-		if (first == event && !isnan(count))
+		if (first == event && !isnan(count) &&
+		    !window_event_is_wait(window, at->dict, event - window->events.at))
 			*value_of(textfile, EVENTS, meaning) += count;
 	}
 	vec_for_each(total, &window->totals) {
 		const char *meaning =
 			dict_string(at->dict, window->events.at[total->event].meaning);
 
-		*value_of(textfile, SAMPLES, meaning) += (double)total->recorded;
 		*value_of(textfile, LOST, meaning) += (double)total->lost;
+		if (window_event_is_wait(window, at->dict, total->event))
+			continue;
+		*value_of(textfile, SAMPLES, meaning) += (double)total->recorded;
 		*value_of(textfile, THROTTLED, meaning) += (double)total->throttled;
 	}
 }

@@ -5,6 +5,7 @@
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/thin.h"
+#include "profile/thin_waits.h"
 
 /* Less than this is not worth a new dictionary, into which every stack must be copied again. */
 #define MIN_RENEWAL_BYTES (256 << 10)
@@ -44,7 +45,7 @@ bool window_buffer_add(struct window_buffer *buffer, const struct window *slices
 	struct dict_copier same;
 
 	dict_copier_init(&same, &buffer->dict, &buffer->dict);
-	return window_merge(&buffer->window, slices, &same, slices->keys);
+	return window_merge(&buffer->window, slices, &same, slices->keys & WINDOW_BUFFER_KEYS);
 }
 
 size_t window_buffer_bytes(const struct window_buffer *buffer)
@@ -105,6 +106,8 @@ static bool thin_window(struct window_buffer *buffer)
 	struct window *window = &buffer->window;
 	u32 before = window->rows.len;
 
+	if (waits_room(window->waits) > MAX(window_room(window) / 2, 2 * THIN_LEAST_ROOM))
+		return thin_to(buffer, window, window_room(window) / 2);
 	window_pool_threads(window, &buffer->dict, POOL_NAMED_THREADS);
 	if (window->rows.len < before / 4 * 3)
 		return true;

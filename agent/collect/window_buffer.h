@@ -8,6 +8,8 @@
 #include "profile/window.h"
 
 #define WINDOW_BUFFER_SLICES 300
+/* Slices may have more. */
+#define WINDOW_BUFFER_KEYS (~(u32)(WINDOW_HAS_PID | WINDOW_HAS_TID))
 
 /* It must not move. */
 struct window_buffer {

@@ -5,8 +5,10 @@
 #include "collect/window_buffer.h"
 #include "collect/board_poller.h"
 #include "collect/slicer.h"
-#include "profile/copy.h"
+#include "collect/wait_slicer.h"
 #include "profile/merge.h"
+#include "profile/task.h"
+#include "profile/waits.h"
 
 #define MAX_INTERVAL_NS NS_PER_S
 #define LEVELS_EVERY_NS (10 * NS_PER_S)
@@ -17,6 +19,7 @@ struct window_writer {
 	size_t max_bytes;
 	u64 window_ns;
 	struct window_buffer buffer;
+	struct wait_history history;
 	struct dict_copier copier; /* from the recorder's dictionary to the window buffer's */
 	struct board_poller poller;
 	u64 levels_due_ns;
@@ -36,6 +39,16 @@ struct window_writer *window_writer_new(struct folder *folder, struct marker *ma
 	window_buffer_init(&writer->buffer);
 	marker->next_slice = 0;
 	return writer;
+}
+
+void window_writer_keep_waits(struct window_writer *writer, size_t max_bytes)
+{
+	writer->history.max_bytes = max_bytes;
+}
+
+static bool keeps_waits(const struct window_writer *writer)
+{
+	return writer->history.max_bytes;
 }
 
 void window_writer_watch(struct window_writer *writer, window_writer_watcher *watcher,
@@ -59,6 +72,7 @@ void window_writer_free(struct window_writer *writer)
 	if (writer->marker->open)
 		end_mark(writer);
 	dict_copier_free(&writer->copier);
+	wait_history_free(&writer->history);
 	window_buffer_free(&writer->buffer);
 	free(writer);
 }
@@ -88,19 +102,61 @@ void window_writer_close_window(struct window_writer *writer)
 	writer->untidy = true;
 }
 
-static void offer_to_mark(struct window_writer *writer, const struct window *slice)
+static void add_marked(struct window_writer *writer, struct dict *dict, const struct window *slice)
 {
-	struct dict *dict = &writer->buffer.dict;
-	struct marker *marker = writer->marker;
 	struct window marked = *slice;
 
-	if (!marker->open)
-		return;
-	if (marker_takes(marker, slice)) {
-		marked.origin = dict_add_property(dict, slice->origin, "mark", marker->text);
-		folder_add_marked(writer->folder, dict, &marked);
+	marked.origin = dict_add_property(dict, slice->origin, "mark", writer->marker->text);
+	folder_add_marked(writer->folder, dict, &marked);
+}
+
+/* In a dictionary of their own, so that a mark leaves the window buffer as it was. */
+static void add_marked_with_waits(struct window_writer *writer, const struct saved_interval *saved)
+{
+	struct wait_slicer slicer;
+	struct dict_copier copier;
+	struct dict dict;
+
+	dict_init(&dict);
+	dict_copier_init(&copier, &dict, &writer->buffer.dict);
+	wait_slicer_init(&slicer, saved, &dict);
+	for (u64 number = saved->slices.first; number <= saved->slices.last; number++) {
+		struct window slice;
+
+		window_copy(&slice, window_buffer_slice(&writer->buffer, number), &copier);
+		wait_slicer_fill(&slicer, &slice);
+		add_marked(writer, &dict, &slice);
+		window_free(&slice);
 	}
-	if (!marker->open)
+	wait_slicer_free(&slicer);
+	dict_copier_free(&copier);
+	dict_free(&dict);
+}
+
+/* Threads' sums are by interval, so a mark takes all of one's slices or none. */
+static void offer_intervals(struct window_writer *writer)
+{
+	if (!writer->marker->open)
+		return;
+	vec_for_each(saved, &writer->history.intervals) {
+		const struct window run = { .id.ranges = { &saved->slices, 1, 1 },
+					    .start_ns = saved->start_ns,
+					    .end_ns = saved->end_ns };
+
+		if (marker_takes(writer->marker, &run))
+			add_marked_with_waits(writer, saved);
+	}
+	if (!writer->marker->open)
+		end_mark(writer);
+}
+
+static void offer_slice(struct window_writer *writer, const struct window *slice)
+{
+	if (!writer->marker->open || keeps_waits(writer))
+		return;
+	if (marker_takes(writer->marker, slice))
+		add_marked(writer, &writer->buffer.dict, slice);
+	if (!writer->marker->open)
 		end_mark(writer);
 }
 
@@ -130,7 +186,7 @@ static void cut_slices(struct window_writer *writer, struct window *interval)
 		slicer_cut(&slicer, slice);
 		if (slicer_is_done(&slicer) && slice->end_ns >= writer->levels_due_ns)
 			add_levels(writer, slice, interval);
-		offer_to_mark(writer, slice);
+		offer_slice(writer, slice);
 	}
 	slicer_free(&slicer);
 
@@ -173,6 +229,37 @@ static void restart_copier(struct window_writer *writer, const struct dict *from
 	dict_copier_init(&writer->copier, &writer->buffer.dict, from);
 }
 
+/* Only slices need threads' IDs, and those have no waits: sleepers of one name stay one task. */
+static void copy_traced(struct window *copy, const struct window *from, struct dict_copier *copier)
+{
+	window_copy_head(copy, from, copier);
+	for (u32 i = 0; i < from->rows.len; i++) {
+		struct row row = *window_row(from, i);
+		u32 keys = context_is_wait(row.key.context) ? WINDOW_BUFFER_KEYS : U32_MAX;
+
+		row.key.task = task_copy(copier, row.key.task, keys);
+		row.key.stack = dict_copy(copier, DICT_STACK, row.key.stack);
+		rows_add(&copy->rows, &row);
+	}
+	if (from->waits) {
+		copy->waits = waits_new();
+		waits_add(copy->waits, from->waits, copier, WINDOW_BUFFER_KEYS);
+	}
+}
+
+/* Half of a mark's room is left for its samples, its names and the time after it. */
+static void save_waits(struct window_writer *writer, const struct closed_window *interval,
+		       const struct window *sliced)
+{
+	struct window window = *interval->window;
+
+	window.end_ns = sliced->end_ns;
+	writer->history.max_stored_bytes = folder_mark_bytes(writer->folder) / 2;
+	wait_history_add(&writer->history, &window, interval->dict, *sliced->id.ranges.at,
+			 window_buffer_oldest(&writer->buffer));
+	offer_intervals(writer);
+}
+
 void window_writer_add(struct window_writer *writer, const struct closed_window *interval,
 		       const name_vec *notes)
 {
@@ -184,12 +271,17 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 	if (interval->anchor)
 		folder_add_anchor(writer->folder, interval->dict, interval->anchor);
 
-	window_copy(&full, interval->window, &writer->copier);
+	if (keeps_waits(writer))
+		copy_traced(&full, interval->window, &writer->copier);
+	else
+		window_copy(&full, interval->window, &writer->copier);
 	board_poller_add_growth(&writer->poller, &buffer->dict, &full);
 	full.origin = describe(writer, full.origin, notes);
 	/* Time asleep belongs to no window: it is the gap before the next. */
 	full.end_ns -= MIN(writer->poller.slept_ns, full.end_ns - full.start_ns);
 	cut_slices(writer, &full);
+	if (keeps_waits(writer))
+		save_waits(writer, interval, &full);
 	if (!window_buffer_add(buffer, &full)) {
 		window_writer_close_window(writer);
 		window_buffer_add(buffer, &full);
@@ -212,8 +304,9 @@ int window_writer_mark(struct window_writer *writer, const char *text, struct er
 	/* With no source, no slice came to end the last one. */
 	if (was_open)
 		folder_end_mark(writer->folder);
+	offer_intervals(writer);
 	for (u64 number = window_buffer_oldest(buffer); number < buffer->nr_slices; number++)
-		offer_to_mark(writer, window_buffer_slice(buffer, number));
+		offer_slice(writer, window_buffer_slice(buffer, number));
 	/* Whatever called for a mark may bring the board down next. */
 	folder_flush(writer->folder);
 	return 0;

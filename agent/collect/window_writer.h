@@ -15,6 +15,8 @@ struct window_writer;
 /* Borrows both. The sums in memory take about @max_bytes at most. */
 struct window_writer *window_writer_new(struct folder *folder, struct marker *marker,
 					size_t max_bytes);
+/* Every interval will have a trace. Those that are kept for marks take @max_bytes more. */
+void window_writer_keep_waits(struct window_writer *writer, size_t max_bytes);
 /* Stores what is open. Takes NULL. */
 void window_writer_free(struct window_writer *writer);
 

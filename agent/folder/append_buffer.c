@@ -2,8 +2,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "profile/copy.h"
 #include "profile/thin.h"
+#include "profile/trace.h"
 #include "folder/append_buffer.h"
 
 #define MAX_USES 15
@@ -160,6 +160,8 @@ bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t
 		room = MIN(room, window_room(copy));
 		max_bytes = room > THIN_LEAST_ROOM ? goal_bytes : room_bytes;
 		size = try_add(buffer, copy, max_bytes);
+		if (size > max_bytes && copy->trace && trace_drop_all(copy->trace))
+			continue;
 		if (size <= max_bytes || room <= THIN_LEAST_ROOM)
 			break;
 		room = MAX(room * goal_bytes / MIN(size, U32_MAX) * 15 / 16, THIN_LEAST_ROOM);

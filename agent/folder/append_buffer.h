@@ -50,8 +50,9 @@ void append_buffer_import(struct append_buffer *buffer, struct window *copy,
 			  const struct dict *dict, const struct window *window,
 			  u64 allowance_bytes);
 /*
- * Appends @copy, thinned until it takes @goal_bytes or has THIN_LEAST_ROOM, and frees it.
- * Returns false, having appended nothing, if it then takes more than @room_bytes.
+ * Appends @copy, thinned until it takes @goal_bytes or has THIN_LEAST_ROOM, and frees it. A trace
+ * gives way first. Returns false, having appended nothing, if it then takes more than
+ * @room_bytes.
  */
 bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
 		       size_t room_bytes);

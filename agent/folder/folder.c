@@ -335,22 +335,22 @@ static bool add_to_appender(struct folder *folder, struct appender *appender,
 	room -= MIN(room, blocks->len);
 	if (folder->health.trouble.code)
 		goal = MIN(goal, room / 16);
-	append_buffer_import(
-		&appender->buffer, &copy, dict, window,
-		appender == &folder->minutes ? retention_allowance(quota(folder), window) : 0);
+	append_buffer_import(&appender->buffer, &copy, dict, window,
+			     appender == &folder->minutes ?
+				     retention_allowance(quota(folder),
+							 window_samples(window, dict)) :
+				     0);
 	if (folder->untold_windows && appender == &folder->minutes)
 		tell_drops(folder, &appender->buffer.dict, &copy);
 	return append_buffer_add(&appender->buffer, &copy, goal, room);
 }
 
-static void count_drop(struct folder *folder, const struct window *window)
+static void count_drop(struct folder *folder, u64 samples)
 {
 	folder->health.dropped_windows++;
 	folder->untold_windows++;
-	vec_for_each(total, &window->totals) {
-		folder->health.dropped_samples += total->recorded;
-		folder->untold_samples += total->recorded;
-	}
+	folder->health.dropped_samples += samples;
+	folder->untold_samples += samples;
 }
 
 static bool is_half_full(const struct folder *folder, const struct appender *appender)
@@ -382,10 +382,15 @@ void folder_add_window(struct folder *folder, const struct dict *dict, const str
 	if (add_to_appender(folder, appender, dict, window))
 		folder->untold_windows = folder->untold_samples = 0;
 	else
-		count_drop(folder, window);
+		count_drop(folder, window_samples(window, dict));
 	if (window->end_ns + half_ns - appender->waiting_since_ns >= folder->options.flush_ns ||
 	    is_half_full(folder, appender))
 		flush_appender(folder, appender);
+}
+
+u64 folder_mark_bytes(const struct folder *folder)
+{
+	return quota(folder) / MAX_MARK_SHARE;
 }
 
 void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice)
@@ -396,7 +401,7 @@ void folder_add_marked(struct folder *folder, const struct dict *dict, const str
 	appender->ending = false;
 	notice_loss(folder, appender);
 	/* A slice that finds no room loses only its time: its minute still holds the samples. */
-	if (appender->size < quota(folder) / MAX_MARK_SHARE)
+	if (appender->size < folder_mark_bytes(folder))
 		add_to_appender(folder, appender, dict, slice);
 	if (is_half_full(folder, appender))
 		flush_appender(folder, appender);

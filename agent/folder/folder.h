@@ -66,6 +66,8 @@ void folder_add_anchor(struct folder *folder, const struct dict *dict, const str
 /* Appends a window, flushing if that is due. If it needs room, it merges or deletes first. */
 void folder_add_window(struct folder *folder, const struct dict *dict, const struct window *window);
 
+/* Once a marked span takes this much, its later slices are left out. */
+u64 folder_mark_bytes(const struct folder *folder);
 /* Adds a slice to the open marked span, or begins one. Its origin has the property "mark". */
 void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice);
 void folder_end_mark(struct folder *folder);

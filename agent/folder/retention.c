@@ -40,13 +40,10 @@ u64 retention_window_bytes(u64 quota_bytes, enum file_kind kind)
 }
 
 /* At 64 MiB, under a tenth of what perf takes for a sample. More room buys more stacks. */
-u64 retention_allowance(u64 quota_bytes, const struct window *window)
+u64 retention_allowance(u64 quota_bytes, u64 samples)
 {
-	u64 samples = 0;
-
-	vec_for_each(total, &window->totals)
-		samples += MIN(total->recorded, U32_MAX);
-	return MAX(samples / 2 * 3, MIN_ALLOWANCE_BYTES) * MAX(quota_bytes >> 20, 64) / 64;
+	return MAX(MIN(samples, U32_MAX) / 2 * 3, MIN_ALLOWANCE_BYTES) *
+	       MAX(quota_bytes >> 20, 64) / 64;
 }
 
 static struct usage measure_usage(const struct directory *dir, u64 quota_bytes)

@@ -4,7 +4,6 @@
 #define FOLDER_RETENTION_H
 
 #include "base/units.h"
-#include "profile/window.h"
 #include "folder/directory.h"
 
 #define NS_PER_HOUR (3600 * NS_PER_S)
@@ -21,7 +20,7 @@ u64 retention_scratch_bytes(const struct directory *dir, u64 quota_bytes);
 /* What one window of a kind is thinned to. */
 u64 retention_window_bytes(u64 quota_bytes, enum file_kind kind);
 /* What a window that has just been collected may spend on call paths and all else, on average. */
-u64 retention_allowance(u64 quota_bytes, const struct window *window);
+u64 retention_allowance(u64 quota_bytes, u64 samples);
 
 /* Neighbours of one kind, oldest first, so that one name can say what their merger replaces. */
 typedef VEC(struct file_name) file_name_vec;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "profile/coarsen.h"
 #include "profile/thin.h"
+#include "profile/thin_waits.h"
 #include "folder/stack_allowance.h"
 
 /* Typical costs. Whatever they get wrong is made up for by the next windows. */
@@ -14,6 +15,8 @@
 #define SETTLING_WINDOWS 4
 /* Accuracy comes first: an hour of such minutes has every share to within a point. */
 #define LEAST_NEW_ROWS 256
+/* Waits may take about half of an allowance, and a unit of their room two bytes. */
+#define WAITS_SHARE 4
 
 struct survey {
 	struct dict_copier *copier;
@@ -100,6 +103,7 @@ void stack_allowance_copy(struct stack_allowance *allowance, struct window *copy
 	} else {
 		window_copy(copy, window, copier);
 	}
+	waits_thin(copy->waits, copier->to, allowance_bytes / WAITS_SHARE);
 	if (survey.new_tasks > POOL_NAMED_THREADS &&
 	    calls_bytes + (s64)survey.new_tasks * TASK_BYTES > spare_bytes)
 		window_pool_threads(copy, copier->to, POOL_NAMED_THREADS);

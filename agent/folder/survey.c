@@ -65,10 +65,9 @@ static int add_windows(struct folder_survey *survey, struct reader *reader, cons
 		survey->held_ns += window.end_ns - window.start_ns;
 		if (is_unmerged(reader_path(reader)))
 			*unmerged_ns += window.end_ns - window.start_ns;
-		vec_for_each(total, &window.totals) {
-			survey->recorded_samples += total->recorded;
+		survey->recorded_samples += window_samples(&window, dict);
+		vec_for_each(total, &window.totals)
 			survey->lost_samples += total->lost;
-		}
 	}
 	survey->nr_boots = boots.len;
 	window_free(&window);

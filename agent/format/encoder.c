@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
-#include "profile/waits.h"
 #include "format/encoder.h"
 #include "format/window_codec.h"
+#include "format/window_ids.h"
 
 #define DICTIONARY_BLOCK_BYTES (4 << 20)
 
@@ -56,8 +56,9 @@ struct exporter {
 	int ret;
 };
 
-static void export(struct exporter *exporter, u32 task, enum dict_table places, u32 place)
+static void export(void *context, u32 task, enum dict_table places, u32 place)
 {
+	struct exporter *exporter = context;
 	struct encoder *encoder = exporter->encoder;
 
 	if (exporter->ret)
@@ -68,58 +69,13 @@ static void export(struct exporter *exporter, u32 task, enum dict_table places, 
 		put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, exporter->out, exporter->err);
 }
 
-static void export_rows(struct exporter *exporter, const struct id_table *rows,
-			enum dict_table places)
-{
-	for (u32 i = 0; i < rows->len; i++)
-		export(exporter, rows_at(rows, i)->key.task, places, rows_at(rows, i)->key.stack);
-}
-
-static void export_span(struct exporter *exporter, const struct span *span)
-{
-	export(exporter, span->task, DICT_STACK, span->stack);
-	if (span->waker)
-		export(exporter, span->waker, DICT_STACK, ID_NONE);
-}
-
-/* The entries of @table begin with a task. */
-static void export_tasks(struct exporter *exporter, const struct id_table *table)
-{
-	for (u32 i = 0; i < table->len; i++)
-		export(exporter, *(const u32 *)id_table_at(table, i), DICT_STACK, ID_NONE);
-}
-
-static void export_waits(struct exporter *exporter, const struct waits *waits)
-{
-	vec_for_each(wait, &waits->longest) {
-		export_span(exporter, &wait->span);
-		vec_for_each(part, &wait->meanwhile)
-			export(exporter, part->task, DICT_STACK, part->stack);
-	}
-	export_tasks(exporter, &waits->threads);
-	export_tasks(exporter, &waits->delays);
-}
-
-static void export_trace(struct exporter *exporter, const struct trace *trace)
-{
-	vec_for_each(sample, &trace->samples)
-		export(exporter, sample->key.task, DICT_STACK, sample->key.stack);
-	vec_for_each(span, &trace->spans)
-		export_span(exporter, span);
-}
-
 static int put_dictionary(struct encoder *encoder, const struct window *window, bytes *out,
 			  struct error *err)
 {
 	struct exporter exporter = { encoder, out, err, 0 };
 
 	dict_encoder_export(&encoder->ids, DICT_PROPERTY, window->origin);
-	export_rows(&exporter, &window->rows, DICT_STACK);
-	export_rows(&exporter, &window->leaves, DICT_FRAME);
-	if (window->waits)
-		export_waits(&exporter, window->waits);
-	if (window->trace)
-		export_trace(&exporter, window->trace);
+	window_visit_ids(window, export, &exporter);
 	return exporter.ret ?: put_dictionary_above(encoder, 0, out, err);
 }
 

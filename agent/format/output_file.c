@@ -205,11 +205,11 @@ static bool has_room(const struct output *output, size_t len)
 	return (u64)fs.f_bavail * fs.f_frsize >= len + MIN(share, RESERVE_BYTES);
 }
 
-int output_write(struct output *output, const void *data, size_t len, struct error *err)
+int output_write(struct output *output, const void *data, size_t len, bool sync, struct error *err)
 {
 	/* Pipes and devices cannot be synced, and say EINVAL. */
 	if (has_room(output, len) && file_write(output->fd, data, len) &&
-	    (!fdatasync(output->fd) || errno == EINVAL))
+	    (!sync || !fdatasync(output->fd) || errno == EINVAL))
 		return 0;
 
 	error_describe_errno(err, "cannot write to %s", output->path);

@@ -19,8 +19,8 @@ struct output *output_open(const char *path, struct error *err);
 int output_commit(struct output *output, struct error *err);
 /* The name that the committed file got because another run had its own, or NULL. */
 const char *output_other_name(const struct output *output);
-/* Appends and syncs. Fails with -ENOSPC rather than take the file system's last free space. */
-int output_write(struct output *output, const void *data, size_t len, struct error *err);
+/* Appends, and with @sync syncs all so far. Fails with -ENOSPC rather than take the file system's last free space. */
+int output_write(struct output *output, const void *data, size_t len, bool sync, struct error *err);
 /* Removes a file that was never committed. Takes NULL. */
 void output_close(struct output *output);
 

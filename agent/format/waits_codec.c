@@ -18,6 +18,7 @@ static void encode_long_wait(const struct long_wait *wait, struct dict_encoder *
 		put_id(out, encoder, DICT_TASK, part->task);
 		put_id(out, encoder, DICT_STACK, part->stack);
 		put_varint(out, part->ns);
+		put_varint(out, part->blocked);
 	}
 }
 
@@ -32,6 +33,7 @@ static struct long_wait decode_long_wait(struct dict_decoder *decoder, struct cu
 
 		part.stack = get_id(in, decoder, DICT_STACK);
 		part.ns = get_bounded(in, MAX_TIME_NS);
+		part.blocked = get_bounded(in, 1);
 		vec_push(&wait.meanwhile, part);
 	}
 	return wait;

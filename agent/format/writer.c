@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/units.h"
 #include "format/encoder.h"
 #include "format/writer.h"
+
+/* A little under a second, so that windows of a second are each synced. */
+#define SYNC_NS (900 * NS_PER_MS)
 
 struct writer {
 	struct output *output;
@@ -8,12 +12,15 @@ struct writer {
 	struct encoder encoder;
 	bytes blocks;
 	u64 written;
+	u64 next_sync_ns; /* by the ends of windows */
+	bool unsynced;
 };
 
-static int flush(struct writer *writer, struct error *err)
+static int flush(struct writer *writer, bool sync, struct error *err)
 {
-	int ret = output_write(writer->output, writer->blocks.at, writer->blocks.len, err);
+	int ret = output_write(writer->output, writer->blocks.at, writer->blocks.len, sync, err);
 
+	writer->unsynced = !ret && !sync;
 	if (!ret)
 		writer->written += writer->blocks.len;
 	writer->blocks.len = 0;
@@ -29,10 +36,15 @@ struct writer *writer_new(struct output *output, const struct dict *dict, struct
 	encoder_init(&writer->encoder, dict, writer->packer);
 
 	block_put_file_header(&writer->blocks);
-	if (!flush(writer, err))
+	if (!flush(writer, true, err))
 		return writer;
 	writer_free(writer);
 	return NULL;
+}
+
+int writer_sync(struct writer *writer, struct error *err)
+{
+	return writer->unsynced ? flush(writer, true, err) : 0;
 }
 
 void writer_free(struct writer *writer)
@@ -58,8 +70,12 @@ int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct
 
 int writer_add_window(struct writer *writer, const struct window *window, struct error *err)
 {
+	bool sync = window->end_ns >= writer->next_sync_ns;
+
+	if (sync)
+		writer->next_sync_ns = window->end_ns + SYNC_NS;
 	return encoder_put_window(&writer->encoder, window, &writer->blocks, err) ?:
-		       flush(writer, err);
+		       flush(writer, sync, err);
 }
 
 u64 writer_bytes(const struct writer *writer)

@@ -17,8 +17,13 @@ void writer_renumber(struct writer *writer);
 
 /* Goes out with the next window. */
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err);
-/* Writes the window, behind the dictionary entries that it is the first to use, and syncs. */
+/*
+ * Writes the window, behind the dictionary entries that it is the first to use. It syncs the first,
+ * and then about one a second.
+ */
 int writer_add_window(struct writer *writer, const struct window *window, struct error *err);
+/* Syncs what is left. */
+int writer_sync(struct writer *writer, struct error *err);
 
 u64 writer_bytes(const struct writer *writer);
 

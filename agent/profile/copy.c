@@ -115,7 +115,7 @@ static void copy_rows(struct id_table *copy, const struct id_table *from,
 	}
 }
 
-void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier)
+void window_copy_head(struct window *copy, const struct window *from, struct dict_copier *copier)
 {
 	window_init(copy);
 	copy->id.stream = from->id.stream;
@@ -134,7 +134,11 @@ void window_copy(struct window *copy, const struct window *from, struct dict_cop
 
 		vec_push(&copy->counters, (struct window_counter){ name, counter->growth });
 	}
+}
 
+void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier)
+{
+	window_copy_head(copy, from, copier);
 	copy_rows(&copy->rows, &from->rows, copier, DICT_STACK);
 	copy_rows(&copy->leaves, &from->leaves, copier, DICT_FRAME);
 	if (from->waits) {

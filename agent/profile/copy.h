@@ -18,6 +18,8 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id);
 struct window_event window_event_copy(const struct window_event *event, struct dict_copier *copier);
 /* Initialises @copy. */
 void window_copy(struct window *copy, const struct window *from, struct dict_copier *copier);
+/* The same, without rows, leaves, waits and trace. */
+void window_copy_head(struct window *copy, const struct window *from, struct dict_copier *copier);
 
 /* What a table, a dictionary or a window takes, near enough. */
 size_t id_table_memory_bytes(const struct id_table *table);

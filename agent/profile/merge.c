@@ -264,24 +264,14 @@ static struct waits *merge_waits(const struct merge *merge, struct window *sum)
 	return waits;
 }
 
-static void copy_head(struct window *head, const struct window *sum, struct dict *dict)
-{
-	struct window rowless = *sum;
-	struct dict_copier same;
-
-	rowless.rows.len = rowless.leaves.len = 0;
-	rowless.waits = NULL;
-	rowless.trace = NULL;
-	dict_copier_init(&same, dict, dict);
-	window_copy(head, &rowless, &same);
-}
-
 bool window_merge(struct window *sum, const struct window *from, struct dict_copier *copier,
 		  u32 keys)
 {
 	struct merge merge = { .from = from, .copier = copier };
+	struct dict_copier same;
 
-	copy_head(&merge.head, sum, copier->to);
+	dict_copier_init(&same, copier->to, copier->to);
+	window_copy_head(&merge.head, sum, &same);
 	if (!merge_identity(&merge, keys & from->keys) || !merge_events(&merge) ||
 	    !merge_totals(&merge) || !merge_counters(&merge) ||
 	    !rows_fit(&merge, &sum->rows, &from->rows, DICT_STACK) ||

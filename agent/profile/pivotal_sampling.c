@@ -11,7 +11,7 @@
 
 /* No weight passes from one stratum to another. Each level divides those of the one before. */
 enum level {
-	LEVEL_CPU,
+	LEVEL_CPU, /* or a kind of wait */
 	LEVEL_CONTEXT,
 	LEVEL_PROCESS,
 	LEVEL_TASK,
@@ -159,7 +159,8 @@ static enum level begins(const struct contest *contest, const struct entrant *en
 	const struct entrant *last = entrant - 1;
 
 	if (entrant == contest->entrants.at || entrant->event != last->event ||
-	    entrant->cpu != last->cpu)
+	    entrant->cpu != last->cpu ||
+	    (entrant->context != last->context && context_is_wait(entrant->context)))
 		return LEVEL_CPU;
 	if (entrant->period != last->period || entrant->context != last->context)
 		return LEVEL_CONTEXT;
@@ -189,12 +190,13 @@ static double count_of(const struct contest *contest, const struct entrant *entr
 static double find_scale(const struct contest *contest, const struct entrant *first)
 {
 	const struct entrant *end = contest->entrants.at + contest->entrants.len;
+	double parts = context_is_wait(first->context) ? CONTEXTS - CONTEXT_SLEEP : 1;
 	struct u128 count = {};
 
 	do
 		u128_add(&count, row_count(rows_at(contest->rows, first->number)));
 	while (++first < end && begins(contest, first) != LEVEL_CPU);
-	return MAX(u128_to_double(count), 1) / WHOLE_SIZE;
+	return MAX(u128_to_double(count), 1) * parts / WHOLE_SIZE;
 }
 
 static void enter(struct contest *contest)

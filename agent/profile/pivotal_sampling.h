@@ -26,9 +26,10 @@ struct pivotal_plan {
 };
 
 /*
- * Each event and CPU has the same say. Tasks, or else processes, keep their totals too if they
- * are few, and busy processes always do. Initialises @thinned, which is a copy if a total of @rows
- * is too near to wrapping.
+ * Each event and CPU has the same say. The kinds of wait together have as much, in equal parts,
+ * however much longer threads sleep than they wait for locks. Tasks, or else processes,
+ * keep their totals too if they are few, and busy processes always do. Initialises @thinned, which
+ * is a copy if a total of @rows is too near to wrapping.
  */
 void pivotal_thin(struct id_table *thinned, const struct id_table *rows,
 		  const struct pivotal_plan *plan);

@@ -5,27 +5,35 @@
 #include "profile/pivotal_sampling.h"
 #include "profile/rank.h"
 #include "profile/thin.h"
+#include "profile/thin_waits.h"
 
 /* A row brings its callers with it. */
 #define ROW_ROOM 6
 /* Ranking takes a pass over the dictionary, which a handful of rows is not worth. */
 #define MIN_RANKED_ROWS 256
+/* Waits may keep a third of a window that is short of room. */
+#define WAITS_SHARE 3
 
 struct leaf_sink {
 	const struct dict *dict;
 	struct id_table *leaves;
 };
 
-u64 window_room(const struct window *window)
+static u64 rows_room(const struct window *window)
 {
 	return (u64)window->rows.len * ROW_ROOM + window->leaves.len;
+}
+
+u64 window_room(const struct window *window)
+{
+	return rows_room(window) + waits_room(window->waits);
 }
 
 /* Streams are random, and no window is thinned twice from one size to another. */
 static u64 seed_of(const struct window *window, const struct id_table *rows, u32 max_rows)
 {
-	u64 facts[] = { window->id.stream,   window->start_ns, window->end_ns,
-			window_room(window), rows->len,	       max_rows };
+	u64 facts[] = { window->id.stream, window->start_ns, window->end_ns,
+			rows_room(window), rows->len,	     max_rows };
 
 	return hash_fnv(HASH_FNV_START, facts, sizeof(facts));
 }
@@ -111,16 +119,16 @@ static u32 count_leaves(const struct window *window, const struct dict *dict, bo
  * Leaves stay exact if they fit in two thirds of the room. If not they make do with far less,
  * since each function's are neighbours, and so add up to nearly what they did.
  */
-void window_thin(struct window *window, struct dict *dict, u64 room)
+static void thin_rows(struct window *window, struct dict *dict, u64 room)
 {
 	u64 exact_room = room / 3 * 2, leaves;
 	u64 thinned_room = MAX(room / 6, MIN(room, THIN_LEAST_ROOM) / 3);
 
-	if (window_room(window) <= room || !window_is_modest(window))
+	if (rows_room(window) <= room || !window_is_modest(window))
 		return;
 	window_pool_periods(window, dict);
 	window_pool_threads(window, dict, POOL_NAMED_THREADS);
-	if (window_room(window) <= room)
+	if (rows_room(window) <= room)
 		return;
 
 	leaves = count_leaves(window, dict, true);
@@ -128,12 +136,19 @@ void window_thin(struct window *window, struct dict *dict, u64 room)
 		window_pool_threads(window, dict, 0);
 		leaves = MIN(count_leaves(window, dict, true), exact_room);
 	}
-	if (window_room(window) <= room)
+	if (rows_room(window) <= room)
 		return;
 	window_thin_stacks(window, dict,
 			   (room - (leaves > exact_room ? thinned_room : leaves)) / ROW_ROOM);
 	if (window->leaves.len > exact_room)
 		thin_leaves(window, dict, thinned_room);
+}
+
+void window_thin(struct window *window, struct dict *dict, u64 room)
+{
+	waits_thin(window->waits, dict,
+		   MAX(room / WAITS_SHARE, room - MIN(rows_room(window), room)));
+	thin_rows(window, dict, room - MIN(waits_room(window->waits), room / WAITS_SHARE));
 }
 
 static size_t memory_bytes(const struct window *window, const struct dict *dict)
@@ -145,6 +160,8 @@ void window_shrink(struct window *window, struct dict *dict, size_t max_bytes)
 {
 	u64 room = U64_MAX;
 
+	if (window->trace && memory_bytes(window, dict) > max_bytes)
+		trace_drop_all(window->trace);
 	while (room > THIN_LEAST_ROOM && memory_bytes(window, dict) > max_bytes) {
 		room = MIN(room, window_room(window)) * max_bytes / memory_bytes(window, dict);
 		room = MAX(room / 8 * 7, THIN_LEAST_ROOM);

@@ -15,7 +15,10 @@
 
 u64 window_room(const struct window *window);
 
-/* Thins @window to about @room. One row for each event, CPU and context is the least. */
+/*
+ * Thins @window's rows and waits to about @room. One row for each event, CPU and context is the
+ * least. A trace takes no room, and stays: it is kept whole or not at all.
+ */
 void window_thin(struct window *window, struct dict *dict, u64 room);
 /* Thins only its stacks. */
 void window_thin_stacks(struct window *window, const struct dict *dict, u32 max_rows);

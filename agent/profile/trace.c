@@ -16,6 +16,16 @@ size_t trace_memory_bytes(const struct trace *trace)
 	       trace->spans.cap * sizeof(struct span);
 }
 
+bool trace_drop_all(struct trace *trace)
+{
+	size_t count = trace->samples.len + trace->spans.len;
+
+	trace->dropped += count;
+	vec_free(&trace->samples);
+	vec_free(&trace->spans);
+	return count;
+}
+
 struct trace *trace_copy(const struct trace *from, struct dict_copier *copier)
 {
 	struct trace *copy = trace_clip(from, 0, U64_MAX);

@@ -43,6 +43,8 @@ struct trace {
 /* Takes NULL. */
 void trace_free(struct trace *trace);
 size_t trace_memory_bytes(const struct trace *trace);
+/* Frees its samples and spans, and counts them as dropped. Returns whether it had any. */
+bool trace_drop_all(struct trace *trace);
 struct trace *trace_copy(const struct trace *from, struct dict_copier *copier);
 /* A new one with what @from has in [@start_ns, @end_ns). Spans keep their starts. */
 struct trace *trace_clip(const struct trace *from, u64 start_ns, u64 end_ns);

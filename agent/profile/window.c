@@ -10,6 +10,22 @@ int window_find_event(const struct window *window, const struct dict *dict, cons
 	return -1;
 }
 
+bool window_event_is_wait(const struct window *window, const struct dict *dict, u32 event)
+{
+	return event < window->events.len &&
+	       !strcmp(dict_string(dict, window->events.at[event].pmu), WAITS_PMU_NAME);
+}
+
+u64 window_samples(const struct window *window, const struct dict *dict)
+{
+	u64 samples = 0;
+
+	vec_for_each(total, &window->totals)
+		if (!window_event_is_wait(window, dict, total->event))
+			samples += total->recorded;
+	return samples;
+}
+
 void window_init(struct window *window)
 {
 	*window = (struct window){};

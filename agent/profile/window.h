@@ -149,6 +149,10 @@ struct anchor {
 
 /* The index of the event with that meaning, or -1. */
 int window_find_event(const struct window *window, const struct dict *dict, const char *meaning);
+/* Whether the event with that index is "blocked" or "runnable". */
+bool window_event_is_wait(const struct window *window, const struct dict *dict, u32 event);
+/* The samples that its totals have recorded, which waits are not. */
+u64 window_samples(const struct window *window, const struct dict *dict);
 
 void window_init(struct window *window);
 void window_free(struct window *window);

@@ -17,7 +17,7 @@ static struct output *start(const char *path, const char *text)
 	struct output *output = output_open(path, &err);
 
 	assert_non_null(output);
-	assert_int_equal(output_write(output, text, strlen(text), &err), 0);
+	assert_int_equal(output_write(output, text, strlen(text), true, &err), 0);
 	return output;
 }
 
@@ -162,7 +162,7 @@ TEST(a_pipe_is_written_in_place_until_its_reader_ends)
 	assert_int_equal(read(ends[0], got, sizeof(got)), 3);
 	close(ends[0]);
 	close(ends[1]);
-	assert_int_equal(output_write(output, "x", 1, &err), -EPIPE);
+	assert_int_equal(output_write(output, "x", 1, true, &err), -EPIPE);
 	assert_contains(err.next_step, "has ended");
 	assert_int_equal(finish(output), 0);
 }

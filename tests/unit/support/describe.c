@@ -121,7 +121,8 @@ static void print_waits(FILE *out, const struct dict *dict, const struct waits *
 	vec_for_each(wait, &waits->longest) {
 		print_span(out, dict, &wait->span);
 		vec_for_each(part, &wait->meanwhile) {
-			fprintf(out, " meanwhile %llu %s ", part->ns, task_text(dict, part->task));
+			fprintf(out, " meanwhile %llu%s %s ", part->ns,
+				part->blocked ? " blocked" : "", task_text(dict, part->task));
 			print_stack(out, dict, part->stack);
 			fputc('\n', out);
 		}

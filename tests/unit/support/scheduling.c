@@ -81,6 +81,7 @@ static struct long_wait random_long_wait(const struct window *window, struct dic
 
 		part.stack = random_stack(dict);
 		part.ns = random_below(U32_MAX);
+		part.blocked = !random_below(4);
 		vec_push(&wait.meanwhile, part);
 	}
 	return wait;
