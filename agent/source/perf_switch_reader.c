@@ -9,7 +9,7 @@
 
 /* PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, which older toolchains do not name. */
 #define MISC_PREEMPTED (1 << 14)
-#define MAX_KERNEL_RECORD_BYTES 128
+#define MAX_KERNEL_RECORD_BYTES 160
 
 struct cpu_switch {
 	struct perf_event_header header;
@@ -20,6 +20,13 @@ struct lost_records {
 	struct perf_event_header header;
 	u64 id;
 	u64 lost;
+};
+
+struct tracepoint_sample {
+	struct perf_event_header header;
+	struct perf_origin origin;
+	u32 bytes;
+	u8 raw[];
 };
 
 struct stack_sample {
@@ -67,7 +74,7 @@ void perf_switch_reader_begin(struct perf_switch_reader *reader, struct perf_swi
 		.kind = kind,
 		.flags = is_followed(reader, origin) ? 0 : FIELDPROF_SWITCH_OUTSIDE,
 		.thread = origin->tid,
-		.since_ns = kind == FIELDPROF_SWITCH_FOUND ? 0 : reader->running.time_ns,
+		.since_ns = kind <= FIELDPROF_SWITCH_RUNNING ? reader->running.time_ns : 0,
 	};
 	memcpy(record->sections, &task, sizeof(task));
 }
@@ -134,7 +141,8 @@ static void take_out(struct perf_switch_reader *reader, const struct perf_event_
 	const struct cpu_switch *wide = (const void *)record;
 	enum fieldprof_thread_state state = record->misc & MISC_PREEMPTED ?
 						    FIELDPROF_THREAD_RUNNABLE :
-						    FIELDPROF_THREAD_SLEEPING;
+					    reader->next_state ?:
+								 FIELDPROF_THREAD_SLEEPING;
 
 	/* No record tells of a task's last switch, so each one after its exit counts as that. */
 	if (record->type == PERF_RECORD_EXIT || perf_naming_has_exited(reader->naming, &origin))
@@ -157,12 +165,34 @@ static void take_out(struct perf_switch_reader *reader, const struct perf_event_
 	}
 }
 
+static void take_tracepoint(struct perf_switch_reader *reader,
+			    const struct tracepoint_sample *sample)
+{
+	struct perf_switch_record record;
+	struct sched_news news;
+
+	if (!perf_tracepoints_parse(reader->tracepoints, sample->raw, sample->bytes, &news))
+		return;
+	reader->next_state = news.state;
+	if (!news.woken_tid)
+		return;
+	perf_switch_reader_begin(reader, &record, FIELDPROF_SWITCH_WAKE, &sample->origin);
+	record.change.thread = news.woken_tid;
+	if (news.context != FIELDPROF_CONTEXT_KERNEL)
+		record.sample.context = news.context;
+	perf_switch_reader_send(reader, &record, &sample->origin, NULL);
+}
+
 static void take_record(struct perf_switch_reader *reader, const struct perf_event_header *record,
 			const struct perf_origin *origin)
 {
 	bool is_switch = record->type == PERF_RECORD_SWITCH ||
 			 record->type == PERF_RECORD_SWITCH_CPU_WIDE;
 
+	if (record->type == PERF_RECORD_SAMPLE) {
+		take_tracepoint(reader, (const void *)record);
+		return;
+	}
 	reader->is_fresh = false;
 	if (record->type == PERF_RECORD_LOST) {
 		reader->lost += ((const struct lost_records *)record)->lost;
@@ -178,6 +208,14 @@ static void take_record(struct perf_switch_reader *reader, const struct perf_eve
 		reader->running = *origin;
 		reader->is_occupied = true;
 	}
+	reader->next_state = 0;
+}
+
+static const struct perf_origin *origin_of(const struct perf_event_header *record)
+{
+	if (record->type == PERF_RECORD_SAMPLE)
+		return (const void *)(record + 1);
+	return (const void *)((const u8 *)record + record->size - sizeof(struct perf_origin));
 }
 
 void perf_switch_reader_drain(struct perf_switch_reader *reader, u64 until_ns)
@@ -193,8 +231,7 @@ void perf_switch_reader_drain(struct perf_switch_reader *reader, u64 until_ns)
 		perf_ring_refresh(reader->stacks);
 	perf_naming_follow(reader->naming);
 	while ((record = perf_ring_peek(ring))) {
-		const struct perf_origin *origin =
-			(const void *)((const u8 *)record + record->size - sizeof(*origin));
+		const struct perf_origin *origin = origin_of(record);
 
 		if (origin->time_ns > until_ns)
 			break;
@@ -216,7 +253,7 @@ void perf_switch_reader_flush(struct perf_switch_reader *reader, u64 time_ns,
 	struct perf_origin origin;
 
 	if (reader->is_fresh && sampled->time_ns > reader->running.time_ns &&
-	    !perf_ring_peek(reader->switches)) {
+	    sampled->time_ns <= time_ns) {
 		reader->running.pid = sampled->pid;
 		reader->running.tid = sampled->tid;
 		reader->is_occupied = true;

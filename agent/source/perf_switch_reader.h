@@ -6,6 +6,7 @@
 #include "source/perf_naming.h"
 #include "source/perf_ring.h"
 #include "source/perf_stacks.h"
+#include "source/perf_tracepoints.h"
 
 /* What ends each of the kernel's records, and begins each of its samples. */
 #define PERF_SWITCH_SAMPLE_TYPE (PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -23,12 +24,14 @@ struct perf_switch_reader {
 	int cpu;
 	struct perf_ring *switches;
 	struct perf_ring *stacks; /* may be NULL */
+	const struct perf_tracepoints *tracepoints; /* whose samples are among the switches */
 	bool sees_all; /* of the CPU's tasks, and not only those that are followed */
 	bool tells_outsiders;
 
 	bool is_fresh; /* nothing has happened since @running's time */
 	bool is_occupied; /* by @running */
 	struct perf_origin running; /* its time is that of the last change */
+	enum fieldprof_thread_state next_state; /* of @running, if a tracepoint has told; or 0 */
 	u64 last_ns; /* of the last record that was handed over */
 	u64 lost; /* of the kernel's records, of which a switch has two */
 };
@@ -39,7 +42,7 @@ void perf_switch_reader_start(struct perf_switch_reader *reader, u64 time_ns);
 void perf_switch_reader_drain(struct perf_switch_reader *reader, u64 until_ns);
 /*
  * Hands over a FIELDPROF_SWITCH_RUNNING, after a drain up to @time_ns. On a CPU that has yet to
- * switch, only a sample shows who runs: @sampled is one from before that drain, or has no time.
+ * switch, only a sample shows who runs: @sampled is one of that CPU's, or has no time.
  */
 void perf_switch_reader_flush(struct perf_switch_reader *reader, u64 time_ns,
 			      const struct perf_origin *sampled);

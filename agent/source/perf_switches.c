@@ -21,16 +21,17 @@ struct switch_lane {
 
 struct perf_switches {
 	struct perf_set switches;
-	struct perf_set stacks; /* has the same lanes, or none */
+	struct perf_set stacks; /* may have fewer lanes, or none */
+	struct perf_tracepoints tracepoints;
 	VEC(struct switch_lane) lanes;
+	struct perf_waiter_symbols symbols; /* until the next flush */
 	u64 stopped_ns;
 };
 
 static int open_set(struct perf_set *set, const struct source_config *config, size_t ring_bytes,
-		    bool whole_cpus, struct error *err)
+		    const struct cpuset *cpus, bool whole_cpus, struct error *err)
 {
 	const struct scope *scope = config->scope;
-	const struct cpuset *cpus = scope->tids.len ? config->all_cpus : &scope->cpus;
 	u64 memory_bytes = (u64)sysconf(_SC_PHYS_PAGES) * getpagesize();
 
 	set->ring_bytes = ring_bytes;
@@ -51,6 +52,7 @@ static int open_set(struct perf_set *set, const struct source_config *config, si
 	return perf_set_open(set, cpus, err);
 }
 
+/* On all CPUs, as a thread that has left one of the scope's may wake on any other. */
 static int open_switches(struct perf_set *set, const struct source_config *config, bool whole_cpus,
 			 struct error *err)
 {
@@ -67,10 +69,10 @@ static int open_switches(struct perf_set *set, const struct source_config *confi
 		.comm = !whole_cpus,
 		.task = !whole_cpus,
 	};
-	ret = open_set(set, config, SWITCH_RING_BYTES, whole_cpus, err);
+	ret = open_set(set, config, SWITCH_RING_BYTES, config->all_cpus, whole_cpus, err);
 	if (ret == -EINVAL) {
 		set->attr.read_format = 0;
-		ret = open_set(set, config, SWITCH_RING_BYTES, whole_cpus, err);
+		ret = open_set(set, config, SWITCH_RING_BYTES, config->all_cpus, whole_cpus, err);
 	}
 	if (!ret)
 		return 0;
@@ -83,6 +85,7 @@ static int open_switches(struct perf_set *set, const struct source_config *confi
 /* Only for the threads that are followed, as a copy of the stack is most of a switch's cost. */
 static int open_stacks(struct perf_set *set, const struct source_config *config, struct error *err)
 {
+	bool whole_cpus = !config->scope->tids.len;
 	int ret;
 
 	set->attr = (struct perf_event_attr){
@@ -92,7 +95,8 @@ static int open_stacks(struct perf_set *set, const struct source_config *config,
 	};
 	if (!perf_stacks_ask(&set->attr))
 		return 0;
-	ret = open_set(set, config, STACK_RING_BYTES, !config->scope->tids.len, err);
+	ret = open_set(set, config, STACK_RING_BYTES,
+		       whole_cpus ? &config->scope->cpus : config->all_cpus, whole_cpus, err);
 	if (ret == -EACCES || ret == -EPERM) {
 		warn(config->notes,
 		     "waits have their times but no stacks, as a switch happens in the kernel. Run as "
@@ -105,14 +109,36 @@ static int open_stacks(struct perf_set *set, const struct source_config *config,
 	return error_prefix(err, "cannot take stacks at context switches");
 }
 
-static void check_preemptions(struct warnings *notes)
+static bool kernel_is_before(const char *version)
 {
 	char *release = file_kernel_text("/proc/sys/kernel/osrelease");
+	bool is_before = release && strverscmp(release, version) < 0;
 
-	if (release && strverscmp(release, "4.17") < 0)
-		warn(notes, "before Linux 4.17, perf does not tell a preemption from a sleep, so "
-			    "both count as blocked");
 	free(release);
+	return is_before;
+}
+
+/* Returns whether wake-ups will be known. */
+static bool open_tracepoints(struct perf_switches *switches)
+{
+	bool has_wakes = false;
+
+	if (!perf_tracepoints_find(&switches->tracepoints, ""))
+		return false;
+	if (kernel_is_before("4.20"))
+		switches->tracepoints.formats[TRACEPOINT_SWITCH].id = 0;
+	vec_for_each(lane, &switches->switches.lanes)
+		has_wakes |= perf_tracepoints_open(&switches->tracepoints, &switches->switches.attr,
+						   lane);
+	return has_wakes;
+}
+
+static struct perf_lane *stack_lane_of(const struct perf_switches *switches, int cpu)
+{
+	vec_for_each(lane, &switches->stacks.lanes)
+		if (lane->cpu == cpu)
+			return lane;
+	return NULL;
 }
 
 static void start(struct perf_switches *switches)
@@ -141,19 +167,28 @@ struct perf_switches *perf_switches_open(const struct source_config *config,
 		perf_switches_close(switches);
 		return NULL;
 	}
-	check_preemptions(config->notes);
+	if (kernel_is_before("4.17"))
+		warn(config->notes, "before Linux 4.17, perf does not tell a preemption from a "
+				    "sleep, so both count as blocked");
 	source->tells_outsiders = whole_cpus && perf_pid_0_is_idle();
-	for (size_t i = 0; i < switches->switches.lanes.len; i++)
-		vec_reach(&switches->lanes, i)->reader = (struct perf_switch_reader){
+	/* Tracepoints give a thread's ID in the initial PID namespace. */
+	source->tells_wakers = source->tells_outsiders && open_tracepoints(switches);
+	source->tells_delays = source->tells_wakers;
+	vec_for_each(lane, &switches->switches.lanes) {
+		struct perf_lane *stacks = stack_lane_of(switches, lane->cpu);
+		struct perf_switch_reader reader = {
 			.config = config,
 			.naming = naming,
-			.cpu = switches->switches.lanes.at[i].cpu,
-			.switches = &switches->switches.lanes.at[i].ring,
-			.stacks = switches->stacks.lanes.len ? &switches->stacks.lanes.at[i].ring :
-							       NULL,
+			.cpu = lane->cpu,
+			.switches = &lane->ring,
+			.stacks = stacks ? &stacks->ring : NULL,
+			.tracepoints = &switches->tracepoints,
 			.sees_all = whole_cpus,
 			.tells_outsiders = source->tells_outsiders,
 		};
+
+		vec_push(&switches->lanes, (struct switch_lane){ .reader = reader });
+	}
 	switches->stopped_ns = U64_MAX;
 	start(switches);
 	return switches;
@@ -165,6 +200,7 @@ void perf_switches_close(struct perf_switches *switches)
 		return;
 	perf_set_free(&switches->switches);
 	perf_set_free(&switches->stacks);
+	perf_waiter_symbols_free(&switches->symbols);
 	vec_free(&switches->lanes);
 	free(switches);
 }
@@ -188,36 +224,38 @@ void perf_switches_note_sample(struct perf_switches *switches, int cpu,
 {
 	struct switch_lane *lane = lane_of(switches, cpu);
 
-	if (lane && origin->time_ns > lane->sampled.time_ns)
+	if (lane && lane->sampled.time_ns <= lane->reader.running.time_ns)
 		lane->sampled = *origin;
 }
 
 /* From Linux 6.0 a reading has the losses that the ring has had no room to report. */
 static u64 read_losses(const struct perf_switches *switches, const struct switch_lane *lane)
 {
-	u64 lost = lane->lost_before;
+	const struct perf_lane *events = &switches->switches.lanes.at[lane - switches->lanes.at];
+	u64 halves = 0;
 
-	vec_for_each(fd, &switches->switches.lanes.at[lane - switches->lanes.at].fds) {
+	vec_for_each(fd, &events->fds) {
+		bool is_wake = lane->reader.sees_all && fd != events->fds.at;
 		struct {
 			u64 count, lost;
 		} reading;
 
 		if (*fd >= 0 && read(*fd, &reading, sizeof(reading)) == sizeof(reading))
-			lost += reading.lost;
+			halves += reading.lost << is_wake;
 	}
-	return MAX(lost, lane->reader.lost);
+	return MAX(lane->lost_before + (halves + 1) / 2, (lane->reader.lost + 1) / 2);
 }
 
 void perf_switches_flush(struct perf_switches *switches, u64 time_ns, total_vec *totals)
 {
+	perf_waiter_symbols_free(&switches->symbols);
 	time_ns = MIN(time_ns, switches->stopped_ns);
 	vec_for_each(lane, &switches->lanes) {
 		struct perf_switch_reader *reader = &lane->reader;
 
 		/* A reading waits for a switch that is under way. */
-		vec_push(totals,
-			 (struct fieldprof_total){ reader->config->events->len, reader->cpu,
-						   .lost = (read_losses(switches, lane) + 1) / 2 });
+		vec_push(totals, (struct fieldprof_total){ reader->config->events->len, reader->cpu,
+							   .lost = read_losses(switches, lane) });
 		perf_switch_reader_drain(reader, time_ns);
 		perf_switch_reader_flush(reader, time_ns, &lane->sampled);
 	}
@@ -229,8 +267,7 @@ static bool may_be_running(struct perf_switch_reader *reader, u32 tid)
 	return reader->is_occupied ? reader->running.tid == tid : reader->is_fresh;
 }
 
-static void find_thread(struct perf_switches *switches, u32 tid,
-			struct perf_waiter_symbols *symbols)
+static void find_thread(struct perf_switches *switches, u32 tid)
 {
 	struct perf_switch_record record;
 	const struct fieldprof_stack *stack = NULL;
@@ -248,42 +285,37 @@ static void find_thread(struct perf_switches *switches, u32 tid,
 	perf_switch_reader_begin(reader, &record, FIELDPROF_SWITCH_FOUND, &waiter.origin);
 	record.change.state = waiter.state;
 	if (reader->config->switches == SWITCHES_WITH_STACKS)
-		stack = perf_waiter_add_stacks(&waiter, symbols, &record.sample);
+		stack = perf_waiter_add_stacks(&waiter, &switches->symbols, &record.sample);
 	perf_switch_reader_send(reader, &record, &waiter.origin, stack);
 }
 
 void perf_switches_find_threads(struct perf_switches *switches, const u32_vec *tids)
 {
-	struct perf_waiter_symbols symbols = {};
-
 	if (!switches->lanes.len)
 		return;
 	vec_for_each(tid, tids)
-		find_thread(switches, *tid, &symbols);
-	perf_waiter_symbols_free(&symbols);
-}
-
-static void reopen(struct perf_set *set, size_t lane)
-{
-	struct error err;
-
-	if (!set->lanes.len || set->tids.len)
-		return;
-	perf_set_reopen(set, &set->lanes.at[lane], &err);
-	perf_lane_ioctl(&set->lanes.at[lane], PERF_EVENT_IOC_ENABLE, NULL);
+		find_thread(switches, *tid);
 }
 
 void perf_switches_renew_cpu(struct perf_switches *switches, int cpu)
 {
 	struct switch_lane *lane = lane_of(switches, cpu);
+	struct perf_lane *events, *stacks = stack_lane_of(switches, cpu);
+	struct error err;
 
 	if (!lane || !lane->reader.sees_all)
 		return;
 	perf_switch_reader_drain(&lane->reader, U64_MAX);
 	lane->lost_before = read_losses(switches, lane);
-	reopen(&switches->stacks, lane - switches->lanes.at);
-	reopen(&switches->switches, lane - switches->lanes.at);
+	if (stacks && !switches->stacks.tids.len) {
+		perf_set_reopen(&switches->stacks, stacks, &err);
+		perf_lane_ioctl(stacks, PERF_EVENT_IOC_ENABLE, NULL);
+	}
+	events = &switches->switches.lanes.at[lane - switches->lanes.at];
+	perf_set_reopen(&switches->switches, events, &err);
+	perf_tracepoints_open(&switches->tracepoints, &switches->switches.attr, events);
 	perf_switch_reader_start(&lane->reader, clock_ns(CLOCK_MONOTONIC));
+	perf_lane_ioctl(events, PERF_EVENT_IOC_ENABLE, NULL);
 }
 
 void perf_switches_stop(struct perf_switches *switches)

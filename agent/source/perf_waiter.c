@@ -106,6 +106,7 @@ static u64 address_of(struct perf_waiter_symbols *symbols, const char *name)
 void perf_waiter_symbols_free(struct perf_waiter_symbols *symbols)
 {
 	kallsyms_free(&symbols->table);
+	*symbols = (struct perf_waiter_symbols){};
 }
 
 /* "[<0>] name+0x1c/0x80" from the file `stack`, or "name" from `wchan`. Returns 0 if in doubt. */

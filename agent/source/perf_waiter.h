@@ -29,6 +29,7 @@ bool perf_waiter_find(struct perf_waiter *waiter, u32 tid);
 const struct fieldprof_stack *perf_waiter_add_stacks(const struct perf_waiter *waiter,
 						     struct perf_waiter_symbols *symbols,
 						     struct fieldprof_sample *sample);
+/* Leaves it zeroed. */
 void perf_waiter_symbols_free(struct perf_waiter_symbols *symbols);
 
 #endif

@@ -278,8 +278,8 @@ TEST(a_thread_that_was_asleep_before_is_found_with_its_stack_and_not_woken)
 static void *exec_true(void *unused)
 {
 	usleep(1000);
-	execl("/bin/true", "true", NULL);
-	return NULL;
+	execl("/bin/sh", "sh", "-c", ":", NULL);
+	_exit(1);
 }
 
 static void exec_in_thread(void)
