@@ -131,8 +131,8 @@ static void *wait_in_each_way(void *born_ns)
 static NOINLINE void *sleep_for_good(void *unused)
 {
 	sem_post(&is_held);
-	for (;;)
-		pause();
+	pause();
+	return NULL;
 }
 
 static int start_sleepers(long count)
