@@ -161,7 +161,7 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 
 static int export(struct exporter *exporter)
 {
-	struct stack_sums_config config = { .callers = true };
+	struct stack_sums_config config = { .callers = true, .keys_are_labels = true };
 	struct error err;
 
 	if (exporter->format->is_binary && !exporter->output && isatty(STDOUT_FILENO)) {

@@ -43,8 +43,9 @@ enum {
 	"                          wildcards work, as in 'comm=kworker*'; repeat a key\n"  \
 	"                          to allow several values\n"                              \
 	"      --since TIME        only from this time on: a UTC date such as\n"           \
-	"                          '2026-03-01 12:30', @SECONDS since 1970, boot+10m,\n"   \
-	"                          or a duration such as 1h30m back from the end\n"        \
+	"                          '2026-03-01 12:30', a UTC time such as 12:03:07.512,\n" \
+	"                          @SECONDS since 1970, boot+10m, or a duration such as\n" \
+	"                          1h30m back from the end\n"                              \
 	"      --until TIME        only up to this time, written as for --since\n"         \
 	"\n"                                                                               \
 	"Where to find names:\n"                                                           \

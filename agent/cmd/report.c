@@ -10,6 +10,7 @@
 
 #define DEFAULT_KEYS "comm,dso,symbol"
 #define DEFAULT_BRANCH_LIMIT 0.5
+#define MIN_STEP_NS 1000 /* times are shown no finer */
 
 enum {
 	OPTION_CHILDREN = QUERY_OPTIONS_END,
@@ -97,10 +98,12 @@ static int take_option(void *context, int option, const char *argument, struct e
 		report->sums.per_counter = argument;
 		return 0;
 	case OPTION_TIMELINE:
-		if (parse_duration(argument, &report->step_ns) && report->step_ns)
+		if (parse_duration(argument, &report->step_ns) && report->step_ns >= MIN_STEP_NS)
 			return 0;
-		error_describe(err, -EINVAL,
-			       "--timeline takes a step such as 1h or 100ms, not '%s'", argument);
+		error_describe(
+			err, -EINVAL,
+			"--timeline takes a step of 1us or more, such as 1h or 100ms, not '%s'",
+			argument);
 		return error_advise(err, "%s", duration_advice(argument));
 	case OPTION_OUTLIERS:
 		report->outliers = argument;
@@ -114,12 +117,22 @@ static int take_option(void *context, int option, const char *argument, struct e
 
 static int start_timeline(struct report *report, struct error *err)
 {
-	if (report->keys.len || report->hist.children || report->hist.tree ||
-	    report->sums.per_counter || report->sums.per_pmu)
+	struct timeline_options options = { report->step_ns, &report->query.selection,
+					    &report->keys, report->flat.percent_limit };
+
+	if (report->hist.children || report->hist.tree || report->sums.per_counter ||
+	    report->sums.per_pmu)
 		return error_set(err, -EINVAL,
-				 "--timeline cannot be combined with --sort, --children, -g, "
-				 "--per or --per-pmu");
-	report->timeline = timeline_new(report->step_ns);
+				 "--timeline cannot be combined with --children, -g, --per or "
+				 "--per-pmu");
+	if (report->keys.len && report->metric_lists.len)
+		return error_set(err, -EINVAL, "a timeline has metrics only without --sort");
+	vec_for_each(key, &report->keys)
+		if (!strcmp(key->name, "board") || !strcmp(key->name, "boot"))
+			return error_set(err, -EINVAL,
+					 "a timeline keeps each %s apart without --sort %s",
+					 key->name, key->name);
+	report->timeline = timeline_new(&options);
 	timeline_attach(report->timeline, &report->sums);
 	return 0;
 }
@@ -243,9 +256,9 @@ const struct cmd cmd_report = {
 		"\n"
 		"Rows and columns:\n"
 		"  -s, --sort KEY,...      the keys that make a row (default " DEFAULT_KEYS "):\n"
-		"                          comm, process, pid, tid, dso, symbol, srcline,\n"
-		"                          context, cpu, pmu, board, firmware, boot, mark, or\n"
-		"                          label:KEY\n"
+		"                          comm, process, pid, tid, ancestry, command, dso,\n"
+		"                          symbol, srcline, context, cpu, pmu, board, firmware,\n"
+		"                          boot, mark, or label:KEY\n"
 		"      --percent-limit P   hide rows and branches below P percent in every event\n"
 		"                          (default 0 for rows, 0.5 for branches of call trees)\n"
 		"  -M, --metrics NAME,...  show these metrics, or groups of metrics, for each row\n"
@@ -267,7 +280,9 @@ const struct cmd cmd_report = {
 		"\n"
 		"Other views:\n"
 		"      --timeline STEP     show the load, metrics and busiest functions for each\n"
-		"                          step of time, such as 1h, 10m or 100ms\n"
+		"                          step of time, such as 1h or 100ms, or 500us after\n"
+		"                          'record -T'; with --sort comm or another key, show\n"
+		"                          what each thread or other value did in each step\n"
 		"      --outliers KEY      rank each board, or each value of another sort key, by\n"
 		"                          how much its profile differs from the rest\n"
 		"\n"
@@ -276,7 +291,8 @@ const struct cmd cmd_report = {
 		"Examples:\n"
 		"  fieldprof report --sort dso --where comm=nginx\n"
 		"  fieldprof report --children -g caller --sysroot output/staging board.data\n"
-		"  fieldprof report --timeline 1h --since 1d /var/lib/fieldprof\n",
+		"  fieldprof report --timeline 1h --since 1d /var/lib/fieldprof\n"
+		"  fieldprof report --timeline 5ms --sort comm --since 12:03:07 --until 12:03:08\n",
 	.run = run,
 };
 /* clang-format on */

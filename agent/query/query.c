@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/reader.h"
+#include "query/day_finder.h"
 #include "query/query.h"
 #include "query/where_check.h"
+#include "query/window_cutter.h"
 
 void query_begin(struct query *query)
 {
@@ -35,6 +37,7 @@ struct passes {
 	const struct window_request *request;
 	window_taker *take;
 	bool took_any;
+	u64 cuts; /* at the edges of steps, in this pass */
 };
 
 /* Stops at the first window for which @take returns other than 0, and returns that. */
@@ -64,6 +67,30 @@ static int add_to_boot_order(void *context, const struct window *window, const s
 
 	boot_order_add(&passes->request->selection->boot_order, &passes->query->dict, window,
 		       dates);
+	return 0;
+}
+
+static int add_to_day_finder(void *finder, const struct window *window, const struct dates *dates,
+			     struct error *err)
+{
+	day_finder_add(finder, window, dates);
+	return 0;
+}
+
+static int find_day(struct passes *passes, struct error *err)
+{
+	struct selection *selection = passes->request->selection;
+	struct day_finder finder;
+
+	if (!day_finder_init(&finder, selection, &passes->query->dict))
+		return 0;
+	/* If there is no mark, checking the selection will say so. */
+	if (selection_names_marks(selection) && reader_set_only_marked(passes->reader, true, err) &&
+	    reader_set_only_marked(passes->reader, false, err))
+		return err->code;
+	if (read_all(passes->reader, add_to_day_finder, &finder, err))
+		return err->code;
+	day_finder_finish(&finder, &passes->query->warnings);
 	return 0;
 }
 
@@ -107,17 +134,88 @@ static int check_selection(struct passes *passes, struct error *err)
 	return ret < 0 ? ret : again;
 }
 
+/* How long a step goes on after @ns, a time of @window. */
+static u64 rest_of_step_ns(u64 step_ns, const struct window *window, const struct dates *dates,
+			   u64 ns)
+{
+	return step_ns -
+	       (dates->known ? (u64)dates->start_ns + (ns - window->start_ns) : ns) % step_ns;
+}
+
+static int refuse_steps(int most, const char *what, struct error *err)
+{
+	error_describe(err, -E2BIG, "the timeline would have more than %d %s", most, what);
+	return error_advise(err,
+			    "Give a longer step, or select less with --since, --until or --where.");
+}
+
+static int count_cuts(struct passes *passes, u64 length_ns, struct error *err)
+{
+	passes->cuts += length_ns / passes->request->step_ns;
+	return passes->cuts <= QUERY_MAX_STEPS ? 0 : refuse_steps(QUERY_MAX_STEPS, "steps", err);
+}
+
+static int take_pieces(struct passes *passes, const struct window *window,
+		       const struct dates *dates, u64 start_ns, u64 end_ns, struct error *err)
+{
+	const struct window_request *request = passes->request;
+	int ret = request->step_ns ? count_cuts(passes, end_ns - start_ns, err) : 0;
+	struct window_cutter cutter;
+
+	window_cutter_init(&cutter, window, &passes->query->dict, start_ns);
+	while (!ret && start_ns < end_ns) {
+		u64 length_ns = end_ns - start_ns;
+		struct dates part = *dates;
+		struct window *piece;
+
+		if (request->step_ns)
+			length_ns = MIN(length_ns,
+					rest_of_step_ns(request->step_ns, window, dates, start_ns));
+		piece = window_cutter_next(&cutter, start_ns + length_ns);
+		if (!request->step_ns)
+			window_cutter_find_waits(&cutter);
+		if (dates->end_ns) {
+			part.start_ns += (s64)(start_ns - window->start_ns);
+			part.end_ns = part.start_ns + (s64)length_ns;
+		}
+		ret = passes->take(request->context, piece, &part, err);
+		start_ns += length_ns;
+	}
+	window_cutter_free(&cutter);
+	return ret;
+}
+
+static bool needs_cutting(const struct passes *passes, const struct window *window,
+			  const struct dates *dates, u64 start_ns, u64 end_ns)
+{
+	u64 step_ns = passes->request->step_ns;
+
+	return start_ns > window->start_ns || end_ns < window->end_ns ||
+	       (step_ns && rest_of_step_ns(step_ns, window, dates, start_ns) < end_ns - start_ns);
+}
+
 static int take_selected(void *context, const struct window *window, const struct dates *dates,
 			 struct error *err)
 {
 	struct passes *passes = context;
 	struct query *query = passes->query;
+	const struct selection *selection = passes->request->selection;
 	struct row_frame place = { &query->dict, query->symbolizer, window, NULL, ID_NONE };
+	u64 start_ns, end_ns;
 
-	if (!selection_takes_window(passes->request->selection, &place, dates, &query->warnings))
+	if (!selection_takes_window(selection, &place, dates, &query->warnings))
 		return 0;
 	passes->took_any = true;
 	symbolizer_note_window(query->symbolizer, window);
+	selection_time_in(selection, &place, dates, &start_ns, &end_ns);
+	if (window->trace && needs_cutting(passes, window, dates, start_ns, end_ns)) {
+		if (selection_cuts_exactly(selection, window))
+			return take_pieces(passes, window, dates, start_ns, end_ns, err);
+		if (window->trace->dropped)
+			warn(&query->warnings,
+			     "some windows are taken whole, because their traces ran out of room; "
+			     "a shorter 'record --window' avoids that");
+	}
 	return passes->take(passes->request->context, window, dates, err);
 }
 
@@ -129,6 +227,7 @@ static int read_selected(struct passes *passes, struct error *err)
 	passes->take = passes->request->preview;
 	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
 	passes->take = passes->request->take;
+	passes->cuts = 0;
 	return ret ?: read_all(passes->reader, take_selected, passes, err);
 }
 
@@ -142,6 +241,8 @@ static int run_passes(struct passes *passes, struct error *err)
 			return err->code;
 		boot_order_finish(&selection->boot_order);
 	}
+	if (find_day(passes, err))
+		return err->code;
 	if (where_check_is_needed(selection))
 		return check_selection(passes, err) < 0 ? err->code : read_selected(passes, err);
 
@@ -155,7 +256,10 @@ static int run_passes(struct passes *passes, struct error *err)
 
 int query_read(struct query *query, const struct window_request *request, struct error *err)
 {
+	bool cuts = request->step_ns || request->selection->since.kind ||
+		    request->selection->until.kind;
 	struct reader_options options = { .only_ends = request->only_ends,
+					  .skips_trace = request->skips_trace && !cuts,
 					  .show_progress = query->show_progress };
 	struct reader *reader =
 		reader_open(request->paths, &options, &query->dict, &query->warnings, err);
@@ -180,8 +284,12 @@ static int preview_for_sums(void *context, const struct window *window, const st
 static int add_to_sums(void *context, const struct window *window, const struct dates *dates,
 		       struct error *err)
 {
-	stack_sums_add(context, window, dates);
-	return 0;
+	struct stack_sums *sums = context;
+
+	stack_sums_add(sums, window, dates);
+	if (!sums->config.step_ns || sums->groups.len <= QUERY_MAX_STEP_GROUPS)
+		return 0;
+	return refuse_steps(QUERY_MAX_STEP_GROUPS, "rows", err);
 }
 
 void query_init_sums(struct query *query, struct stack_sums *sums, struct stack_sums_config config,
@@ -204,6 +312,8 @@ int query_add_up(struct query *query, struct stack_sums *sums, const name_vec *p
 		.take = add_to_sums,
 		.context = sums,
 		.only_ends = !sums->config.callers,
+		.skips_trace = true,
+		.step_ns = sums->config.step_ns,
 	};
 
 	return query_read(query, &request, err) ?: stack_sums_finish(sums, err);

@@ -6,6 +6,10 @@
 #include "event/catalog.h"
 #include "query/stack_sums.h"
 
+/* These keep a tiny step from taking all memory. */
+#define QUERY_MAX_STEPS 100000
+#define QUERY_MAX_STEP_GROUPS 1000000
+
 /* Starts out zeroed. */
 struct query {
 	/* What the user has asked for. */
@@ -42,9 +46,18 @@ struct window_request {
 	window_taker *take;
 	void *context;
 	bool only_ends; /* see struct reader_options */
+	bool skips_trace; /* likewise, unless windows are to be cut */
+	/*
+	 * If not 0, windows are cut at its multiples too: of the date, or else of the time since
+	 * boot. Such pieces have no waits.
+	 */
+	u64 step_ns;
 };
 
-/* Hands over the selected windows, with all of their rows. */
+/*
+ * Hands over the selected windows, with all of their rows. One that has a whole trace is cut to the
+ * selected time. Fails with -E2BIG if that makes more than QUERY_MAX_STEPS pieces for steps.
+ */
 int query_read(struct query *query, const struct window_request *request, struct error *err);
 
 /* Of @config, the query supplies the dictionary, the symbolizer and the warnings. */

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "query/selection.h"
 #include "query/wildcard.h"
+#include "query/window_cutter.h"
 
 static void add_value(struct condition *condition, const char *value)
 {
@@ -59,7 +60,11 @@ int selection_check(const struct selection *selection, struct error *err)
 {
 	const struct time_spec *since = &selection->since, *until = &selection->until;
 
-	if (since->kind != until->kind || since->ns <= until->ns)
+	if (since->kind != until->kind)
+		return 0;
+	/* Times of day may have midnight between them. */
+	if (since->ns <= until->ns ||
+	    (since->kind == TIME_SPEC_OF_DAY && since->ns - until->ns >= NS_PER_DAY / 2))
 		return 0;
 	error_describe(err, -EINVAL, "--since is later than --until");
 	return error_advise(err, "Swap them. A duration counts back from the recording's end.");
@@ -196,6 +201,8 @@ static bool passes(const struct selection *selection, const struct time_spec *ti
 		   const struct row_frame *place, const struct dates *dates,
 		   struct warnings *warnings)
 {
+	enum window_part part = selection_cuts_exactly(selection, place->window) ? PART_ANY :
+										   selection->part;
 	s64 ns = time_spec_ns(selection, time);
 	struct dates span;
 
@@ -206,11 +213,11 @@ static bool passes(const struct selection *selection, const struct time_spec *ti
 		warn(warnings, "--since and --until leave out the windows that have no date");
 		return false;
 	}
-	if (selection->part == PART_MIDDLE)
+	if (part == PART_MIDDLE)
 		span.start_ns = dates_middle_ns(&span);
 	if (time == &selection->until)
 		return span.start_ns < ns;
-	return selection->part == PART_ANY ? span.end_ns > ns : span.start_ns >= ns;
+	return part == PART_ANY ? span.end_ns > ns : span.start_ns >= ns;
 }
 
 bool selection_spans(const struct selection *selection, const struct row_frame *place,
@@ -220,26 +227,60 @@ bool selection_spans(const struct selection *selection, const struct row_frame *
 	       passes(selection, &selection->until, place, dates, warnings);
 }
 
-bool selection_cuts_window(const struct selection *selection, const struct row_frame *place,
-			   const struct dates *dates)
+bool selection_cuts_exactly(const struct selection *selection, const struct window *window)
+{
+	return selection->part != PART_START && window_can_be_cut(window);
+}
+
+/* @time on the window's own clock, but no further out than the window's edges. */
+static u64 time_within(const struct selection *selection, const struct time_spec *time,
+		       const struct row_frame *place, const struct dates *dates)
+{
+	struct dates span = span_by(selection, time, place, dates);
+	s64 ns = MIN(MAX(time_spec_ns(selection, time), span.start_ns), span.end_ns);
+
+	return place->window->start_ns + (u64)(ns - span.start_ns);
+}
+
+void selection_time_in(const struct selection *selection, const struct row_frame *place,
+		       const struct dates *dates, u64 *start_ns, u64 *end_ns)
 {
 	const struct time_spec *since = &selection->since, *until = &selection->until;
 
-	if (since->kind && span_by(selection, since, place, dates).start_ns <=
-				   time_spec_ns(selection, since) - (s64)NS_PER_S)
-		return true;
-	return until->kind && span_by(selection, until, place, dates).end_ns - (s64)NS_PER_S >=
-				      time_spec_ns(selection, until);
+	*start_ns = since->kind ? time_within(selection, since, place, dates) :
+				  place->window->start_ns;
+	*end_ns = until->kind ? time_within(selection, until, place, dates) : place->window->end_ns;
 }
 
-bool selection_takes_window(const struct selection *selection, const struct row_frame *place,
-			    const struct dates *dates, struct warnings *warnings)
+static u64 precision_ns(const struct time_spec *time)
+{
+	return time->ns % (s64)NS_PER_S ? NS_PER_MS : NS_PER_S;
+}
+
+bool selection_is_overhung(const struct selection *selection, const struct row_frame *place,
+			   const struct dates *dates)
+{
+	u64 start_ns, end_ns;
+
+	selection_time_in(selection, place, dates, &start_ns, &end_ns);
+	return start_ns - place->window->start_ns >= precision_ns(&selection->since) ||
+	       place->window->end_ns - end_ns >= precision_ns(&selection->until);
+}
+
+bool selection_takes_origin(const struct selection *selection, const struct row_frame *place)
 {
 	vec_for_each(condition, &selection->conditions)
 		if (key_is_of_window(&condition->key) &&
 		    selection_find_value(selection, condition, place, -1) < 0)
 			return false;
-	if (!selection_spans(selection, place, dates, warnings))
+	return true;
+}
+
+bool selection_takes_window(const struct selection *selection, const struct row_frame *place,
+			    const struct dates *dates, struct warnings *warnings)
+{
+	if (!selection_takes_origin(selection, place) ||
+	    !selection_spans(selection, place, dates, warnings))
 		return false;
 	vec_for_each(condition, &selection->conditions) {
 		if (condition->key.needs & ~place->window->keys) {
@@ -284,4 +325,18 @@ bool selection_takes_row(const struct selection *selection, const struct row_fra
 		    selection_find_value(selection, condition, place, -1) < 0)
 			return false;
 	return true;
+}
+
+static bool is_of_task_or_context(const struct sort_key *key)
+{
+	return !key_is_of_window(key) && !key_is_of_frame(key) && key->kind != KEY_CPU &&
+	       key->kind != KEY_PMU;
+}
+
+bool selection_shows_dormant(const struct selection *selection, const sort_key_vec *keys)
+{
+	vec_for_each(condition, &selection->conditions)
+		if (is_of_task_or_context(&condition->key))
+			return true;
+	return keys && keys_have(keys, KEY_CONTEXT);
 }

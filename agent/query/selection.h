@@ -13,11 +13,11 @@ struct condition {
 	string_vec patterns; /* for each of those, or NULL where it has no wildcard */
 };
 
-/* What part of a window must lie between --since and --until. */
+/* What part of a window that is not cut must lie between --since and --until. */
 enum window_part {
 	PART_ANY,
 	PART_MIDDLE, /* so that no window is in two spans that meet */
-	PART_START,
+	PART_START, /* the same, and no window is ever cut */
 };
 
 struct selection {
@@ -48,11 +48,23 @@ bool selection_takes_window(const struct selection *selection, const struct row_
 bool selection_takes_row(const struct selection *selection, const struct row_frame *place);
 /* The same, if OTHER_NAME and UNSAMPLED_NAME matched any value. */
 bool selection_might_take_row(const struct selection *selection, const struct row_frame *place);
-/* Whether a window that it takes reaches a second or more beyond --since or --until. */
-bool selection_cuts_window(const struct selection *selection, const struct row_frame *place,
+/*
+ * Whether the rows of CONTEXT_DORMANT count, which selection_takes_row() does not look at. They do
+ * if tasks or contexts are selected by, or if contexts are among @keys, which may be NULL.
+ */
+bool selection_shows_dormant(const struct selection *selection, const sort_key_vec *keys);
+
+/* Whether it takes just the time that selection_time_in() gives, rather than all of @window. */
+bool selection_cuts_exactly(const struct selection *selection, const struct window *window);
+/* Of a window that it takes, the time between --since and --until, on the window's own clock. */
+void selection_time_in(const struct selection *selection, const struct row_frame *place,
+		       const struct dates *dates, u64 *start_ns, u64 *end_ns);
+/* Whether such a window reaches beyond that by as much as the user seems to care about. */
+bool selection_is_overhung(const struct selection *selection, const struct row_frame *place,
 			   const struct dates *dates);
 
 /* The parts of those. */
+bool selection_takes_origin(const struct selection *selection, const struct row_frame *place);
 bool selection_spans(const struct selection *selection, const struct row_frame *place,
 		     const struct dates *dates, struct warnings *warnings);
 /* The index of the next value that @place has, or -1. The first comes @after -1. */

@@ -2,8 +2,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "profile/waits.h"
 #include "query/stack_sums.h"
 #include "query/board_statistics.h"
+#include "query/window_cutter.h"
 
 void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *config)
 {
@@ -17,6 +19,8 @@ void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *co
 	id_table_init(&sums->by_frame, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
 	sums->other_name = dict_add_string(config->dict, OTHER_NAME);
 	sums->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
+	sums->shows_dormant = selection_shows_dormant(
+		config->selection, config->keys_are_labels ? NULL : config->keys);
 	sums->summary.shows_callers = config->callers;
 	sums->summary.shows_threads = keys_have(config->keys, KEY_COMM) ||
 				      keys_have(config->keys, KEY_TID);
@@ -31,6 +35,7 @@ void stack_sums_free(struct stack_sums *sums)
 	summary_free(&sums->summary);
 	vec_free(&sums->stand_ins);
 	vec_free(&sums->first_frames);
+	vec_free(&sums->times);
 	free(sums->values);
 }
 
@@ -175,6 +180,11 @@ static bool add_rows(struct stack_sums *sums, struct row_frame *place, const str
 				estimation_pass_over(&thinning_of(sums, key.event)->stacks, row);
 			continue;
 		}
+		if (row->key.context == CONTEXT_DORMANT && !sums->shows_dormant) {
+			if (is_own)
+				u128_add(&sums->dormant_ns, row_count(row));
+			continue;
+		}
 		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))
 			key.group = find_group(sums, place);
 		previous = row;
@@ -184,6 +194,84 @@ static bool add_rows(struct stack_sums *sums, struct row_frame *place, const str
 			add_stack(sums, place, key);
 	}
 	return any_caller;
+}
+
+/* A thread's time on a CPU is not told apart by the code that it ran. */
+static bool key_has_times(const struct sort_key *key, const struct window *window)
+{
+	return !key_is_of_frame(key) && key->kind != KEY_CONTEXT && key->kind != KEY_PMU &&
+	       (key->kind != KEY_CPU || window_can_be_cut(window));
+}
+
+bool stack_sums_know_times(const sort_key_vec *keys, const struct selection *selection,
+			   const struct window *window)
+{
+	bool known = window_can_be_cut(window) || window->waits;
+
+	vec_for_each(key, keys)
+		known = known && key_has_times(key, window);
+	vec_for_each(condition, &selection->conditions)
+		known = known && key_has_times(&condition->key, window);
+	return known;
+}
+
+/* NULL if that task is not selected on that CPU. */
+static struct group_times *times_of(struct stack_sums *sums, struct row_frame place, u32 task,
+				    u32 cpu)
+{
+	struct row row = { .key = { .task = task, .cpu = cpu } };
+
+	place.row = &row;
+	if (!selection_takes_row(sums->config.selection, &place))
+		return NULL;
+	return vec_reach(&sums->times, find_group(sums, &place));
+}
+
+static void add_spans(struct stack_sums *sums, const struct row_frame *place, bool with_waits)
+{
+	vec_for_each(span, &place->window->trace->spans) {
+		double ns = (double)span_ns_from(span, place->window->start_ns);
+		struct group_times *times;
+
+		if (!ns || span->flags & SPAN_OUTSIDE ||
+		    (context_is_wait(span->context) && !with_waits) ||
+		    (span->context == CONTEXT_DORMANT && !sums->shows_dormant))
+			continue;
+		times = times_of(sums, *place, span->task, span->cpu);
+		if (times && !context_is_wait(span->context))
+			times->running_ns += ns;
+		else if (times)
+			*(context_is_runnable(span->context) ? &times->runnable_ns :
+							       &times->blocked_ns) += ns;
+	}
+}
+
+static void add_threads(struct stack_sums *sums, const struct row_frame *place, bool with_waits)
+{
+	const struct id_table *threads = &place->window->waits->threads;
+
+	for (u32 i = 0; i < threads->len; i++) {
+		const struct thread_times *thread = id_table_at(threads, i);
+		struct group_times *times = thread->running_ns || with_waits ?
+						    times_of(sums, *place, thread->task, 0) :
+						    NULL;
+
+		if (!times)
+			continue;
+		times->running_ns += (double)thread->running_ns;
+		times->runnable_ns += with_waits ? (double)thread->runnable_ns : 0;
+		times->blocked_ns += with_waits ? (double)thread->blocked_ns : 0;
+	}
+}
+
+static void add_times(struct stack_sums *sums, const struct row_frame *place)
+{
+	bool with_waits = window_find_event(place->window, place->dict, BLOCKED_NAME) < 0;
+
+	if (window_can_be_cut(place->window))
+		add_spans(sums, place, with_waits);
+	else
+		add_threads(sums, place, with_waits);
 }
 
 static const struct window_counter *find_counter(const struct stack_sums_config *config,
@@ -225,12 +313,15 @@ void stack_sums_add(struct stack_sums *sums, const struct window *window, const 
 		sums->lacked_counter = true;
 		return;
 	}
-	sums->overhangs |= selection_cuts_window(config->selection, &place, dates);
+	sums->overhangs |= selection_is_overhung(config->selection, &place, dates);
 	summary_add_window(&sums->summary, window, dates, events);
 	if (config->tag_window)
 		sums->tag = config->tag_window(config->tag_context, config->dict, window, dates);
 	if (per)
 		summary_add_units(&sums->summary, events, window->events.len, per->growth);
+	if (config->timed_keys &&
+	    stack_sums_know_times(config->timed_keys, config->selection, window))
+		add_times(sums, &place);
 	add_rows(sums, &place, &window->leaves, events);
 	/* An import has no property to say so. */
 	if (add_rows(sums, &place, &window->rows, events) ||
@@ -350,7 +441,7 @@ int stack_sums_finish(struct stack_sums *sums, struct error *err)
 	if (config->callers && sums->lacked_stacks)
 		warn(config->warnings, "%s no call stacks; record with -g to see callers",
 		     sums->had_stacks ? "some windows have" : "the recording has");
-	if (!stack_sums_by_frame(sums)->len)
+	if (!stack_sums_by_frame(sums)->len && !sums->times.len)
 		warn(config->warnings, "no samples were recorded, or none is selected");
 	if (sums->overhangs)
 		warn_of_overhang(sums);

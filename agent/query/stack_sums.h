@@ -24,6 +24,9 @@ struct stack_sums_config {
 	void (*preview_window)(void *context, const struct dict *dict, const struct window *window,
 			       const struct dates *dates);
 	void *tag_context;
+	const sort_key_vec *timed_keys; /* the keys that the sums' @times are for; NULL for none */
+	u64 step_ns; /* see struct window_request */
+	bool keys_are_labels; /* the user did not ask for them, so they bring no dormant rows */
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
 	bool by_function; /* with no callers: one frame of each function stands for all */
@@ -43,12 +46,21 @@ struct stack_sum {
 	double variance; /* of the count, from thinning */
 };
 
+/* What a group's threads did, other than the waits that are in rows. */
+struct group_times {
+	double running_ns;
+	double runnable_ns;
+	double blocked_ns;
+};
+
 struct stack_sums {
 	struct stack_sums_config config;
 	struct summary summary;
 	struct id_table groups;
 	struct id_table by_stack;
 	struct id_table by_frame; /* only with callers; see stack_sums_by_frame() */
+	struct u128 dormant_ns; /* of selected rows that were left out as CONTEXT_DORMANT */
+	VEC(struct group_times) times; /* by group; it may be shorter */
 	u32 other_name;
 	u32 unsampled_name;
 	u32_vec stand_ins; /* by frame; 0 until it is known */
@@ -56,6 +68,7 @@ struct stack_sums {
 	u32 *values;
 	u32 tag; /* of the window that is being added */
 	struct id_table other_counters; /* the names of those in windows that lacked it */
+	bool shows_dormant;
 	bool lacked_counter;
 	bool met_counter_gap;
 	bool overhangs; /* some window reaches beyond --since or --until */
@@ -70,6 +83,10 @@ void stack_sums_add(struct stack_sums *sums, const struct window *window,
 		    const struct dates *dates);
 /* Nothing may be added afterwards. Fails if every selected window lacked the counter. */
 int stack_sums_finish(struct stack_sums *sums, struct error *err);
+
+/* Whether the window tells the times of each group of the selected rows. */
+bool stack_sums_know_times(const sort_key_vec *keys, const struct selection *selection,
+			   const struct window *window);
 
 /* @number is below sums->by_stack.len. */
 static inline const struct stack_sum *stack_sums_at(const struct stack_sums *sums, u32 number)

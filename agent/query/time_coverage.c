@@ -26,6 +26,8 @@ void coverage_add(struct coverage *coverage, const struct dict *dict, const stru
 	struct uptime time = { .boot = dates->known ? ID_NONE : boot_id_of(dict, window) };
 
 	dates_widen(&coverage->dates, dates);
+	coverage->is_traced |= !!window->trace;
+	coverage->longest_ns = MAX(coverage->longest_ns, window->end_ns - window->start_ns);
 	if (!time.boot)
 		return;
 	time.boot_number = boot_number_of(dict, window);
@@ -35,6 +37,13 @@ void coverage_add(struct coverage *coverage, const struct dict *dict, const stru
 	time.ns = window->end_ns;
 	if (!coverage->last.boot || is_before(&coverage->last, &time))
 		coverage->last = time;
+}
+
+int coverage_decimals(const struct coverage *coverage)
+{
+	if (coverage->is_traced)
+		return 6;
+	return coverage->longest_ns && coverage->longest_ns < NS_PER_S ? 3 : 0;
 }
 
 const char *coverage_edge(const struct coverage *coverage, enum edge edge, int decimals,
@@ -49,12 +58,12 @@ const char *coverage_edge(const struct coverage *coverage, enum edge edge, int d
 	return time->boot ? format_uptime(time->ns, decimals, buffer) : NULL;
 }
 
-static void append_uptime(char **text, const char *before, const struct uptime *time,
+static void append_uptime(char **text, const char *before, const struct uptime *time, int decimals,
 			  bool with_boot)
 {
 	char buffer[DATE_TEXT_BYTES];
 
-	text_append(text, "%s%s", before, format_uptime(time->ns, 0, buffer));
+	text_append(text, "%s%s", before, format_uptime(time->ns, decimals, buffer));
 	if (with_boot && time->boot_number)
 		text_append(text, " of boot %llu", time->boot_number);
 }
@@ -63,14 +72,16 @@ char *coverage_text(const struct coverage *coverage)
 {
 	bool several = coverage->first.boot != coverage->last.boot;
 	char from[DATE_TEXT_BYTES], to[DATE_TEXT_BYTES], *text = NULL;
+	int decimals = coverage_decimals(coverage);
 
 	if (coverage->dates.known)
-		text_append(&text, "%s to %s", format_date(coverage->dates.start_ns, from),
-			    format_date(coverage->dates.end_ns, to));
+		text_append(&text, "%s to %s",
+			    format_date_to(coverage->dates.start_ns, decimals, from),
+			    format_date_to(coverage->dates.end_ns, decimals, to));
 	if (!coverage->first.boot)
 		return text;
-	append_uptime(&text, text ? ", and " : "", &coverage->first, several);
-	append_uptime(&text, " to ", &coverage->last, true);
+	append_uptime(&text, text ? ", and " : "", &coverage->first, decimals, several);
+	append_uptime(&text, " to ", &coverage->last, decimals, true);
 	text_append(&text, "%s (clock not set)",
 		    several && !coverage->last.boot_number ? " of another boot" : "");
 	return text;

@@ -26,6 +26,8 @@ struct uptime {
 struct coverage {
 	struct dates dates;
 	struct uptime first; /* these two are of the windows that have a boot and no date */
+	bool is_traced; /* some window is */
+	u64 longest_ns; /* of the windows */
 	struct uptime last;
 };
 
@@ -42,6 +44,8 @@ static inline s64 dates_middle_ns(const struct dates *dates)
 
 void coverage_add(struct coverage *coverage, const struct dict *dict, const struct window *window,
 		  const struct dates *dates);
+/* How many decimals of a second its edges deserve. */
+int coverage_decimals(const struct coverage *coverage);
 /* A date if it has any, or else a time since boot, or else NULL. */
 const char *coverage_edge(const struct coverage *coverage, enum edge edge, int decimals,
 			  char buffer[DATE_TEXT_BYTES]);

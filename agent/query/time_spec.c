@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "base/units.h"
 #include "query/time_spec.h"
 
 #define DIGITS "0123456789"
@@ -24,12 +23,23 @@ static bool parse_age(const char *text, u64 *ns)
 	return sound;
 }
 
+/* Takes whatever may follow the day in a date. */
+static bool parse_time_of_day(const char *text, s64 *ns)
+{
+	char *date = mem_printf("1970-01-03T%s", text);
+	bool sound = parse_date(date, ns);
+
+	free(date);
+	return sound;
+}
+
 static int refuse(const char *text, struct error *err)
 {
 	size_t digits = strspn(text, DIGITS);
 	const char *rest = text + digits, *cause = NULL;
-	const char *advice = "Write 2026-03-01, '2026-03-01 12:30', 2026-03-01T12:30:00.5+01:00, "
-			     "@SECONDS, boot+10m, or 1h30m to count back from the end.";
+	const char *advice =
+		"Write 2026-03-01, '2026-03-01 12:30', 2026-03-01T12:30:00.5+01:00, "
+		"12:30:00.512, @SECONDS, boot+10m, or 1h30m to count back from the end.";
 
 	if (*text == '@') {
 		cause = "@ takes seconds since 1970, not milliseconds";
@@ -39,7 +49,7 @@ static int refuse(const char *text, struct error *err)
 		   strchr(rest + 1, *rest)) {
 		cause = "day, month and year could be in any order; put the whole year first";
 	} else if (digits && *rest == ':') {
-		cause = "it names no day";
+		cause = "there is no such time of day, or its zone is not Z or an offset";
 	} else if (is_bare_number(text)) {
 		cause = "a bare number could be a year, a date or seconds";
 	} else if (isdigit((u8)text[*text == '-'])) {
@@ -57,6 +67,8 @@ int time_spec_parse(struct time_spec *time, const char *text, struct error *err)
 
 	if (parse_date(text, &date_ns))
 		*time = (struct time_spec){ TIME_SPEC_DATE, date_ns };
+	else if (parse_time_of_day(text, &date_ns))
+		*time = (struct time_spec){ TIME_SPEC_OF_DAY, time_of_day_ns(date_ns) };
 	else if (parse_uptime(text, &ns))
 		*time = (struct time_spec){ TIME_SPEC_AFTER_BOOT, (s64)ns };
 	else if (parse_age(text, &ns))

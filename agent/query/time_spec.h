@@ -4,12 +4,16 @@
 #define QUERY_TIME_SPEC_H
 
 #include "base/error.h"
+#include "base/units.h"
+
+#define NS_PER_DAY (86400 * (s64)NS_PER_S)
 
 enum time_spec_kind {
 	TIME_SPEC_NONE,
 	TIME_SPEC_DATE,
 	TIME_SPEC_BEFORE_END, /* of the recording; @ns is not positive */
 	TIME_SPEC_AFTER_BOOT,
+	TIME_SPEC_OF_DAY, /* since midnight, UTC; it becomes a date once its day is found */
 };
 
 struct time_spec {
@@ -18,5 +22,11 @@ struct time_spec {
 };
 
 int time_spec_parse(struct time_spec *time, const char *text, struct error *err);
+
+/* How long after the last midnight. */
+static inline s64 time_of_day_ns(s64 date_ns)
+{
+	return (date_ns % NS_PER_DAY + NS_PER_DAY) % NS_PER_DAY;
+}
 
 #endif

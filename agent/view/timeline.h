@@ -9,7 +9,15 @@
 
 struct timeline;
 
-struct timeline *timeline_new(u64 step_ns);
+/* All that it points to must outlive the timeline. */
+struct timeline_options {
+	u64 step_ns;
+	const struct selection *selection;
+	const sort_key_vec *keys; /* with any, each step has a row for each of their values */
+	double percent_limit; /* of such a row's share, and of its time running or runnable */
+};
+
+struct timeline *timeline_new(const struct timeline_options *options);
 /* Takes NULL. */
 void timeline_free(struct timeline *timeline);
 

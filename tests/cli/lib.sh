@@ -80,3 +80,34 @@ samples_written() {
 only_files() {
 	equal "$(find . -type f ! -name out ! -name err | sort)" "$(printf './%s\n' "$@" | sort)"
 }
+
+
+# late_loop FILE [KEY=VALUE...]: a trace of 200 ms in two windows, from 12:03:07.4 on. "control" waits 35 ms for
+# a lock, across the windows' edge, while "config" holds it. A kernel thread sleeps throughout.
+late_loop() {
+	late_loop_file=$1
+	shift
+	stage "$late_loop_file" start=$((1772323200 + 12 * 3600 + 3 * 60)) "$@" <<-'END'
+		thread 100 100 control
+		thread 101 100 config
+		thread 7 7 kworker
+		thread 300 300 stranger
+		run 7400000 7480000 0 100
+		sample 7410000 0 100 main;pid_step
+		sample 7420000 0 100 main;pid_step
+		sample 7470000 0 100 main;log;format
+		lock 7480000 7515000 0 100 main;read_setpoint;futex_wait 101
+		woken 7515000 7515250 0 100 main;read_setpoint;futex_wait
+		run 7515250 7600000 0 100
+		sample 7550000 0 100 main;pid_step
+		preempted 7400000 7480000 0 101 worker;reload
+		run 7480000 7515250 0 101
+		sample 7490000 0 101 worker;reload;parse
+		sample 7510000 0 101 worker;reload;parse
+		sleep 7515250 7600000 0 101 worker;nanosleep
+		dormant 7400000 7600000 1 7 worker_thread
+		outside 7450000 7460000 1 300
+		window 7400000 7500000
+		window 7500000 7600000
+	END
+}

@@ -121,7 +121,7 @@ test_an_ambiguous_time_is_refused_with_the_cause() {
 	refused 2 'could be in any order' report --since 01/02/2026
 	refused 2 'could be in any order' report --until 26-03-01
 	refused 2 'no such day' report --since 2026-02-30
-	refused 2 'names no day' report --since 12:30
+	refused 2 'no such time of day' report --since 24:30
 	refused 2 'a year, a date or seconds' report --since 20260301
 	refused 2 'not milliseconds' report --since @${MARCH}000
 	for option in 'report --since' 'report --timeline' 'record --duration' 'top -d' 'stat -I'; do

@@ -8,6 +8,7 @@
 static struct dict dict;
 static struct warnings warnings;
 static struct selection selection;
+static sort_key_vec keys;
 static VEC(struct window) windows;
 
 static void add_counter(struct window *window, const char *name, u64 growth)
@@ -69,7 +70,8 @@ static const char *hours(const char *where)
 	struct stack_sums_config config = { .dict = &dict,
 					    .selection = &selection,
 					    .warnings = &warnings };
-	struct timeline *timeline = timeline_new(60 * MINUTE);
+	struct timeline *timeline =
+		timeline_new(&(struct timeline_options){ 60 * MINUTE, &selection, &keys, 0 });
 	struct catalog catalog;
 	struct stack_sums sums;
 	struct error err;
