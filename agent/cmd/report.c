@@ -23,6 +23,7 @@ enum {
 	OPTION_FORMAT,
 	OPTION_TIMELINE,
 	OPTION_OUTLIERS,
+	OPTION_RANK_BY,
 };
 
 struct report {
@@ -35,6 +36,7 @@ struct report {
 	u64 step_ns; /* of a timeline, or 0 */
 	struct timeline *timeline;
 	const char *outliers; /* the key that tells them apart */
+	const char *rank_by;
 };
 
 static bool take_graph_word(struct report *report, const char *word)
@@ -108,6 +110,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_OUTLIERS:
 		report->outliers = argument;
 		return 0;
+	case OPTION_RANK_BY:
+		report->rank_by = argument;
+		return 0;
 	case OPTION_FORMAT:
 		return parse_format(argument, &report->flat.format, err);
 	default:
@@ -121,10 +126,10 @@ static int start_timeline(struct report *report, struct error *err)
 					    &report->keys, report->flat.percent_limit };
 
 	if (report->hist.children || report->hist.tree || report->sums.per_counter ||
-	    report->sums.per_pmu)
+	    report->sums.per_pmu || report->rank_by)
 		return error_set(err, -EINVAL,
-				 "--timeline cannot be combined with --children, -g, --per or "
-				 "--per-pmu");
+				 "--timeline cannot be combined with --children, -g, --per, "
+				 "--per-pmu or --rank-by");
 	if (report->keys.len && report->metric_lists.len)
 		return error_set(err, -EINVAL, "a timeline has metrics only without --sort");
 	vec_for_each(key, &report->keys)
@@ -174,6 +179,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "per", required_argument, NULL, OPTION_PER },
 		{ "timeline", required_argument, NULL, OPTION_TIMELINE },
 		{ "outliers", required_argument, NULL, OPTION_OUTLIERS },
+		{ "rank-by", required_argument, NULL, OPTION_RANK_BY },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		QUERY_OPTIONS,
 		{},
@@ -220,6 +226,10 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	if (report->timeline)
 		return timeline_print(report->timeline, sums, &report->query.catalog,
 				      &report->metric_lists, report->flat.format, stdout, err);
+	ret = report->rank_by ? summary_find_event(&sums->summary, report->rank_by, err) : 0;
+	if (ret < 0)
+		return ret;
+	report->hist.lead_event = ret;
 	histogram_init(&hist, sums, &report->hist);
 	ret = report->outliers ? outliers_print(&hist, report->flat.format, stdout, err) :
 				 print_table(report, &hist, err);
@@ -259,6 +269,8 @@ const struct cmd cmd_report = {
 		"                          comm, process, pid, tid, ancestry, command, dso,\n"
 		"                          symbol, srcline, context, cpu, pmu, board, firmware,\n"
 		"                          boot, mark, or label:KEY\n"
+		"      --rank-by EVENT     order the rows by this event, such as blocked or\n"
+		"                          runnable (default: the first)\n"
 		"      --percent-limit P   hide rows and branches below P percent in every event\n"
 		"                          (default 0 for rows, 0.5 for branches of call trees)\n"
 		"  -M, --metrics NAME,...  show these metrics, or groups of metrics, for each row\n"

@@ -74,7 +74,7 @@ static void offer_branch(struct grower *grower, const struct tree_node *node)
 	for (size_t i = 0; i < summary->events.len; i++) {
 		struct u128 count = tree_weigh(grower->tree, node, i).count;
 
-		if (!i)
+		if (i == grower->tree->hist->options.lead_event)
 			branch.first_count = count;
 		if (!u128_is_zero(count))
 			branch.largest_percent =

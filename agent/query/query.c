@@ -208,7 +208,8 @@ static int take_selected(void *context, const struct window *window, const struc
 	passes->took_any = true;
 	symbolizer_note_window(query->symbolizer, window);
 	selection_time_in(selection, &place, dates, &start_ns, &end_ns);
-	if (window->trace && needs_cutting(passes, window, dates, start_ns, end_ns)) {
+	if (window->trace && !passes->request->uncut &&
+	    needs_cutting(passes, window, dates, start_ns, end_ns)) {
 		if (selection_cuts_exactly(selection, window))
 			return take_pieces(passes, window, dates, start_ns, end_ns, err);
 		if (window->trace->dropped)

@@ -71,7 +71,8 @@ static bool parse(const char *filter, struct selection *selection)
 static bool match_rows(const struct selection *selection, struct row_frame *place, bool loosely,
 		       bool *matches)
 {
-	bool by_names = false, any = false;
+	bool by_names = false, any = false,
+	     shows_dormant = selection_shows_dormant(selection, NULL);
 
 	vec_for_each(condition, &selection->conditions) {
 		if (condition->key.needs & ~place->window->keys)
@@ -84,6 +85,7 @@ static bool match_rows(const struct selection *selection, struct row_frame *plac
 		matches[i] = loosely ? selection_might_take_row(selection, place) :
 				       selection_takes_row(selection, place);
 		any |= matches[i];
+		matches[i] &= shows_dormant || place->row->key.context != CONTEXT_DORMANT;
 	}
 	return any || !by_names;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * query/row_filter.h: a selection's conditions on rows, as one word that can be stored and applied
- * later: "comm=a&comm=b&symbol=operator%20new". The empty word takes every row.
+ * later: "comm=a&comm=b&symbol=operator%20new". The empty word takes every row that is not dormant.
  */
 #ifndef QUERY_ROW_FILTER_H
 #define QUERY_ROW_FILTER_H

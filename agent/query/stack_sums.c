@@ -76,24 +76,14 @@ static u32 stand_in(struct stack_sums *sums, u32 frame)
 	return *known;
 }
 
-/* Samples with counts of their own are taken to be worth the same. */
-static double row_squares(const struct row *row)
-{
-	double samples = (double)row->samples, worth = (double)row->key.period;
-
-	if (!row->key.period && row->samples)
-		worth = (double)row->own_count / samples;
-	return samples * worth * worth;
-}
-
-static void add_to_sum(struct id_table *table, const struct stack_sum_key *key,
-		       const struct row *row)
+static void add_to_sum(struct stack_sums *sums, struct id_table *table,
+		       const struct stack_sum_key *key, const struct row *row)
 {
 	struct stack_sum *sum = id_table_entry(table, key);
 
 	u128_add(&sum->samples, u128_from(row->samples));
 	u128_add(&sum->count, row_count(row));
-	sum->squares += row_squares(row) + row->variance;
+	sum->squares += summary_row_squares(&sums->summary, key->event, row) + row->variance;
 	sum->variance += row->variance;
 }
 
@@ -121,7 +111,7 @@ static void add_own(struct stack_sums *sums, const struct row_frame *place,
 	key.stack.caller = ID_NONE;
 	if (sums->config.by_function)
 		key.stack.frame = stand_in(sums, key.stack.frame);
-	add_to_sum(sums->config.callers ? &sums->by_frame : &sums->by_stack, &key, row);
+	add_to_sum(sums, sums->config.callers ? &sums->by_frame : &sums->by_stack, &key, row);
 	summary_add_row(&sums->summary, key.event, row);
 	estimation_add(&thinning->own, row);
 	if (has_lost_its_name(sums, place))
@@ -139,7 +129,7 @@ static void add_stack(struct stack_sums *sums, const struct row_frame *place,
 
 	if (!sums->config.callers)
 		return;
-	add_to_sum(&sums->by_stack, &key, row);
+	add_to_sum(sums, &sums->by_stack, &key, row);
 	estimation_add(&thinning->stacks, row);
 	u128_add(&thinning->stacks_count, row_count(row));
 	if (is_cut)
@@ -182,7 +172,7 @@ static bool add_rows(struct stack_sums *sums, struct row_frame *place, const str
 		}
 		if (row->key.context == CONTEXT_DORMANT && !sums->shows_dormant) {
 			if (is_own)
-				u128_add(&sums->dormant_ns, row_count(row));
+				u128_add(&sums->summary.dormant_ns, row_count(row));
 			continue;
 		}
 		if (!previous || !differ_in_stack_alone(&previous->key, &row->key))

@@ -59,7 +59,6 @@ struct stack_sums {
 	struct id_table groups;
 	struct id_table by_stack;
 	struct id_table by_frame; /* only with callers; see stack_sums_by_frame() */
-	struct u128 dormant_ns; /* of selected rows that were left out as CONTEXT_DORMANT */
 	VEC(struct group_times) times; /* by group; it may be shorter */
 	u32 other_name;
 	u32 unsampled_name;

@@ -77,14 +77,14 @@ static void add_waits(struct builder *builder, const struct histogram *hist, siz
 
 static void add_event(struct builder *builder, const struct stack_sums *sums, size_t event)
 {
-	const struct window_event *described = &sums->summary.events.at[event].event;
+	const struct event_sum *sum = &sums->summary.events.at[event];
 	const struct dict *dict = sums->config.dict;
 	struct histogram hist;
 
 	histogram_init(&hist, sums, &(struct histogram_options){ .lead_event = event });
-	if (!strcmp(dict_string(dict, described->pmu), WAITS_PMU_NAME)) {
+	if (sum->is_wait) {
 		add_waits(builder, &hist, event,
-			  !strcmp(dict_string(dict, described->meaning), BLOCKED_NAME));
+			  !strcmp(dict_string(dict, sum->event.meaning), BLOCKED_NAME));
 	} else {
 		add_samples(builder, &hist, event);
 		if (builder->has_symbols)

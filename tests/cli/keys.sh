@@ -50,7 +50,7 @@ test_the_header_names_the_kernel_source_duration_period_and_losses() {
 	has out "^# Kernel .* $(uname -m)\$"
 	has out '^# Source +perf$'
 	if [ "$(date +%Y)" -ge 2020 ]; then
-		has out '^# Duration +[0-9.]+ s, from [-0-9]+T[0-9:]+Z to [-0-9]+T[0-9:]+Z$'
+		has out '^# Duration +[0-9.]+ s, from [-0-9]+T[0-9:.]+Z to [-0-9]+T[0-9:.]+Z$'
 	else
 		has out '^# Duration +[0-9.]+ s, from boot\+[0-9:]+ to boot\+[0-9:]+ \(clock not set\)$'
 	fi
