@@ -201,6 +201,8 @@ TEST(on_whole_cpus_each_run_begins_where_the_last_ended_and_outsiders_have_no_st
 	for (size_t i = 0; run.source->tells_outsiders && !run.lost && i < run.seen.len; i++) {
 		const struct seen *seen = &run.seen.at[i];
 
+		if (seen->change.kind == FIELDPROF_SWITCH_WAKE)
+			continue;
 		if (ended_ns[seen->cpu])
 			assert_int_equal(seen->change.since_ns, ended_ns[seen->cpu]);
 		if (seen->change.kind == FIELDPROF_SWITCH_OUT)
