@@ -20,11 +20,10 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 {
 	ring->mask = bytes - 1;
 	ring->wake = wake;
-	ring->named.pid = -1;
 	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
 							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
-	if (!ring->chunk_ends)
+	if (!ring->chunk_ends || named_task_init(&ring->named, flags, cpu_to_node(cpu)))
 		return -ENOMEM;
 	ring->data = counted_alloc(bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
 	return ring->data ? 0 : -ENOMEM;
@@ -33,6 +32,7 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 void ring_destroy(struct ring *ring)
 {
 	counted_free(ring->data, ring->mask + 1);
+	named_task_destroy(&ring->named);
 	kfree(ring->chunk_ends);
 }
 
@@ -68,6 +68,7 @@ bool ring_extend(struct ring *ring, u32 len, u32 more)
 
 u32 ring_head(struct ring *ring)
 {
+	named_task_doubt(&ring->named);
 	/* Pairs with the releases in ring_commit() and ring_next_chunk(). */
 	return smp_load_acquire(&ring->head);
 }

@@ -7,13 +7,37 @@
 
 #include "fieldprof_record.h"
 
-#define TASK_SECTION_MAX_BYTES sizeof(struct fieldprof_task)
+#define TASK_SECTION_MAX_BYTES FIELDPROF_MAX_TASK_BYTES
 
-/* The task that a ring's records last named. */
-struct named_task {
+/* A task whose ancestors and command line the ring's reader has been told. */
+struct task_slot {
 	pid_t pid; /* in the initial namespace */
+	u32 stamp;
+	unsigned long since_jiffies;
+	unsigned long args_end; /* 0 unless its command line was sent */
+	bool may_change; /* in a way that task_is_named() would miss */
 	struct fieldprof_task section;
 };
+
+/* The task that a ring's records last named, and what else later ones can build on. */
+struct named_task {
+	pid_t pid; /* in the initial namespace; -1 to have the next record check all */
+	bool args;
+	const struct task_slot *last;
+	struct fieldprof_ancestors *ancestors;
+	struct task_slot *slots;
+};
+
+/* @flags are the capture's. */
+int named_task_init(struct named_task *named, u32 flags, int node);
+/* Also takes a zeroed one. */
+void named_task_destroy(struct named_task *named);
+
+/* Without this, a task that has a CPU to itself would never show a change among its ancestors. */
+static inline void named_task_doubt(struct named_task *named)
+{
+	WRITE_ONCE(named->pid, -1);
+}
 
 static __always_inline unsigned long word_of(const char *comm, unsigned int index)
 {
@@ -37,15 +61,21 @@ static __always_inline const struct task_struct *main_thread(const struct task_s
 	return likely(pid_alive(task)) ? task->group_leader : task;
 }
 
+static __always_inline bool has_names_of(const struct fieldprof_task *section)
+{
+	return same_comm(section->comm, current->comm) &&
+	       (thread_group_leader(current) ||
+		same_comm(section->process, main_thread(current)->comm));
+}
+
 static __always_inline bool task_is_named(const struct named_task *named)
 {
-	return named->pid == current->pid && same_comm(named->section.comm, current->comm) &&
-	       (thread_group_leader(current) ||
-		same_comm(named->section.process, main_thread(current)->comm));
+	return READ_ONCE(named->pid) == current->pid && has_names_of(&named->last->section);
 }
 
 /*
- * Names the current task at @at, and returns the bytes that took. @pid_ns is NULL for the initial one.
+ * Names the current task at @at, and returns the bytes that took, which may be 0. The record must
+ * then be committed. @pid_ns is NULL for the initial one.
  *
  * Context: any, with the ring claimed.
  */

@@ -69,6 +69,9 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_REPEATS,
 	FIELDPROF_SECTION_LINK,
 	FIELDPROF_SECTION_SWITCH,
+	FIELDPROF_SECTION_ANCESTORS,
+	FIELDPROF_SECTION_PROGRAMS,
+	FIELDPROF_SECTION_COMMAND,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -78,16 +81,70 @@ struct fieldprof_section {
 };
 
 #define FIELDPROF_COMM_BYTES 16
+#define FIELDPROF_TASK_SLOTS 64
+#define FIELDPROF_MAX_ANCESTORS 20
+#define FIELDPROF_MAX_COMMAND_BYTES 256
+
+/*
+ * The three sections below say more of a task, and are left out where they would repeat. The
+ * records of each CPU build on each other for that.
+ */
+enum fieldprof_task_form {
+	FIELDPROF_TASK_ALONE, /* all is in this record, and no other builds on it */
+	/* It takes @slot. If it has no ancestors' section, that of the last such task holds. */
+	FIELDPROF_TASK_NEW,
+	FIELDPROF_TASK_KNOWN, /* it is the one in @slot, and nothing has changed */
+};
 
 struct fieldprof_task {
 	struct fieldprof_section section;
-	__u32 reserved;
+	__u8 form;
+	__u8 slot;
+	__u16 reserved;
 	__u32 pid; /* in the owner's PID namespace; 0 for a task outside it */
 	__u32 tid;
 	__u64 started_ns; /* CLOCK_MONOTONIC, of the process; 0 if that is not known */
 	char comm[FIELDPROF_COMM_BYTES];
 	char process[FIELDPROF_COMM_BYTES]; /* the main thread's name */
 };
+
+/*
+ * The names of the parent process, of its parent, and so on. A subshell, which is a process that has
+ * not called exec and has its parent's name, counts as that parent.
+ */
+struct fieldprof_ancestors {
+	struct fieldprof_section section;
+	__u32 is_cut; /* there are more */
+	char names[][FIELDPROF_COMM_BYTES];
+};
+
+/* A process from one exec to the next. */
+struct fieldprof_program {
+	__u32 pid;
+	__u32 stamp; /* tells those of one ID apart */
+};
+
+/* With FIELDPROF_CAPTURE_ARGS: the task's own, and then that of each ancestor in this record. */
+struct fieldprof_programs {
+	struct fieldprof_section section;
+	__u32 reserved;
+	struct fieldprof_program at[];
+};
+
+/* With FIELDPROF_CAPTURE_ARGS, if the process has a command line that could be read. */
+struct fieldprof_command {
+	struct fieldprof_section section;
+	__u16 bytes;
+	__u16 is_cut;
+	char text[]; /* a zero follows each argument */
+};
+
+/* A task's section with all that may follow it. */
+#define FIELDPROF_MAX_TASK_BYTES                                                               \
+	(sizeof(struct fieldprof_task) + sizeof(struct fieldprof_ancestors) +                  \
+	 sizeof(struct fieldprof_programs) + sizeof(struct fieldprof_program) +                \
+	 FIELDPROF_MAX_ANCESTORS * (FIELDPROF_COMM_BYTES + sizeof(struct fieldprof_program)) + \
+	 sizeof(struct fieldprof_command) + FIELDPROF_MAX_COMMAND_BYTES)
 
 /* How much each event of a group has grown since its last sample on this CPU, lost or not. */
 struct fieldprof_counts {

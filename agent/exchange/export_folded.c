@@ -31,7 +31,8 @@ static void fold(struct folded_writer *writer, const struct stack_sums *sums, u3
 
 static void configure_folded(struct export *export, struct stack_sums_config *config)
 {
-	keys_parse(&export->keys, "comm", &(struct error){});
+	if (!export->keys.len)
+		keys_parse(&export->keys, "comm", &(struct error){});
 	config->keys = &export->keys;
 }
 
@@ -41,6 +42,8 @@ static void print_folded(const struct export *export, FILE *out)
 	struct folded_writer *writer =
 		folded_writer_new(config->dict, config->symbolizer, export->inlined);
 
+	if (export->keys.at->kind == KEY_ANCESTRY)
+		folded_writer_root_in_ancestry(writer);
 	fold(writer, export->sums, export->event);
 	folded_writer_print(writer, out);
 	folded_writer_free(writer);

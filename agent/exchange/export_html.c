@@ -6,6 +6,13 @@
 static void configure_html(struct export *export, struct stack_sums_config *config)
 {
 	time_steps_init(&export->steps, config);
+	/* The last key is the flame graph's root. */
+	if (export->keys.len) {
+		struct sort_key comm = *vec_last(&export->steps.keys);
+
+		*vec_last(&export->steps.keys) = *export->keys.at;
+		*export->keys.at = comm;
+	}
 }
 
 /* A metric may be of events that were sampled, or only counted. */

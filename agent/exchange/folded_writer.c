@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "exchange/folded_writer.h"
+#include "profile/ancestry.h"
 
 struct line {
 	const char *stack;
@@ -13,6 +14,8 @@ struct folded_writer {
 	struct dict *dict;
 	struct symbolizer *symbolizer;
 	bool inlined;
+	bool splits_roots;
+	u32_vec roots; /* of the stack at hand, outermost first */
 	string_vec fields; /* escaped names, by their IDs; NULL until needed */
 	struct strtab stacks;
 	VEC(struct line) lines; /* as @stacks */
@@ -32,11 +35,17 @@ struct folded_writer *folded_writer_new(struct dict *dict, struct symbolizer *sy
 	return writer;
 }
 
+void folded_writer_root_in_ancestry(struct folded_writer *writer)
+{
+	writer->splits_roots = true;
+}
+
 void folded_writer_free(struct folded_writer *writer)
 {
 	string_vec_free(&writer->fields);
 	strtab_free(&writer->stacks);
 	vec_free(&writer->lines);
+	vec_free(&writer->roots);
 	vec_free(&writer->names);
 	vec_free(&writer->text);
 	free(writer);
@@ -94,7 +103,7 @@ static void name_frame(struct folded_writer *writer, u32 frame)
 		vec_push(&writer->names, chain[i].symbol);
 }
 
-void folded_writer_add(struct folded_writer *writer, u32 comm, struct stack stack,
+void folded_writer_add(struct folded_writer *writer, u32 root, struct stack stack,
 		       struct u128 count)
 {
 	u32 number;
@@ -107,10 +116,15 @@ void folded_writer_add(struct folded_writer *writer, u32 comm, struct stack stac
 		stack = dict_stack(writer->dict, stack.caller);
 		name_frame(writer, stack.frame);
 	}
-	if (comm != ID_NONE)
-		vec_push(&writer->names, comm);
+	writer->roots.len = 0;
+	if (root != ID_NONE && writer->splits_roots)
+		ancestry_split(writer->dict, root, &writer->roots);
+	else if (root != ID_NONE)
+		vec_push(&writer->roots, root);
 
 	writer->text.len = 0;
+	vec_for_each(name, &writer->roots)
+		append_field(writer, *name, ';');
 	for (size_t i = writer->names.len; i--;)
 		append_field(writer, writer->names.at[i], i ? ';' : '\0');
 	number = strtab_add(&writer->stacks, writer->text.at);

@@ -8,6 +8,14 @@
 #define MAX_FIELD_BYTES 5
 #define STACK_CALLER 0
 #define STACK_FRAME 1
+#define RANK_KEYS 5
+/* A task's further fields end the payload, where readers that lack them never look. */
+#define TASK_FIELDS_IN_PLACE 4
+
+static unsigned int fields_in_place(enum dict_table table)
+{
+	return table == DICT_TASK ? TASK_FIELDS_IN_PLACE : dict_schemas[table].nr_fields;
+}
 
 void dict_encoder_init(struct dict_encoder *encoder, const struct dict *dict)
 {
@@ -52,34 +60,45 @@ u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32
 	return file_ids->at[id];
 }
 
+static void encode_columns(struct dict_encoder *encoder, enum dict_table table, unsigned int field,
+			   unsigned int end, bytes *out)
+{
+	for (; field < end; field++) {
+		u64 previous = 0;
+
+		vec_for_each(id, &encoder->pending[table])
+			put_delta(out, &previous, export_field(encoder, table, *id, field));
+	}
+}
+
 static void encode_table(struct dict_encoder *encoder, enum dict_table table, bytes *out)
 {
-	u32_vec *pending = &encoder->pending[table];
+	const u32_vec *pending = &encoder->pending[table];
 
 	put_varint(out, ID_FIRST_FREE + encoder->written[table]);
 	put_varint(out, pending->len);
 	if (table == DICT_STRING)
 		vec_for_each(id, pending)
 			put_string(out, dict_string(encoder->dict, *id));
+	encode_columns(encoder, table, 0, fields_in_place(table), out);
+}
 
-	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++) {
-		u64 previous = 0;
-
-		vec_for_each(id, pending)
-			put_delta(out, &previous, export_field(encoder, table, *id, field));
-	}
-	encoder->written[table] += pending->len;
-	pending->len = 0;
+static bool tasks_have_further_fields(const struct dict_encoder *encoder)
+{
+	vec_for_each(id, &encoder->pending[DICT_TASK])
+		if (dict_task(encoder->dict, *id).ancestry || dict_task(encoder->dict, *id).command)
+			return true;
+	return false;
 }
 
 struct ranked {
-	u32 key[DICT_MAX_FIELDS];
+	u32 key[RANK_KEYS];
 	u32 id;
 };
 
 static void sort_ranked(struct ranked *entries, size_t count)
 {
-	static const struct sort_member keys[DICT_MAX_FIELDS] = {
+	static const struct sort_member keys[RANK_KEYS] = {
 		SORT_MEMBER(struct ranked, key[0]), SORT_MEMBER(struct ranked, key[1]),
 		SORT_MEMBER(struct ranked, key[2]), SORT_MEMBER(struct ranked, key[3]),
 		SORT_MEMBER(struct ranked, key[4]),
@@ -155,6 +174,13 @@ void dict_encode(struct dict_encoder *encoder, bytes *out)
 	sort_stacks(encoder);
 	for (int table = 0; table < DICT_TABLES; table++)
 		encode_table(encoder, table, out);
+	if (tasks_have_further_fields(encoder))
+		encode_columns(encoder, DICT_TASK, TASK_FIELDS_IN_PLACE,
+			       dict_schemas[DICT_TASK].nr_fields, out);
+	for (int table = 0; table < DICT_TABLES; table++) {
+		encoder->written[table] += encoder->pending[table].len;
+		encoder->pending[table].len = 0;
+	}
 	encoder->pending_bytes = 0;
 }
 
@@ -336,21 +362,48 @@ static void define_entry(struct dict_decoder *decoder, enum dict_table table, co
 		id_table_prefetch(&decoder->dict->tables[table], entry);
 }
 
+/* Moves @in past @nr columns of @count items, and notes where each begins. */
+static void find_columns(struct cursor *columns, unsigned int nr, size_t count, struct cursor *in)
+{
+	for (unsigned int i = 0; i < nr; i++) {
+		columns[i] = *in;
+		for (size_t item = 0; item < count; item++)
+			get_varint(in);
+	}
+}
+
+/*
+ * @rest begins with the properties. If the payload ends there, @columns stay empty and so read as 0.
+ * Returns false if it ends within them.
+ */
+static bool find_further_task_columns(struct cursor *columns, size_t count, struct cursor rest)
+{
+	struct cursor properties[DICT_MAX_FIELDS];
+
+	_Static_assert(DICT_TASK + 1 == DICT_PROPERTY && DICT_PROPERTY + 1 == DICT_TABLES,
+		       "one table lies between");
+	get_varint(&rest);
+	find_columns(properties, dict_schemas[DICT_PROPERTY].nr_fields, get_count(&rest, 1), &rest);
+	if (rest.bad || rest.at == rest.end)
+		return true;
+	find_columns(columns, dict_schemas[DICT_TASK].nr_fields - TASK_FIELDS_IN_PLACE, count,
+		     &rest);
+	return !rest.bad;
+}
+
 static void decode_entries(struct dict_decoder *decoder, enum dict_table table, size_t count,
 			   struct cursor *in)
 {
 	const struct dict_schema *schema = &dict_schemas[table];
 	struct id_map *map = &decoder->maps[table];
-	struct cursor columns[DICT_MAX_FIELDS];
+	struct cursor columns[DICT_MAX_FIELDS] = {};
 	u64 values[DICT_MAX_FIELDS] = {};
 	struct pending pending = {};
 
-	for (unsigned int field = 0; field < schema->nr_fields; field++) {
-		columns[field] = *in;
-		for (size_t i = 0; i < count; i++)
-			get_varint(in);
-	}
-
+	find_columns(columns, fields_in_place(table), count, in);
+	if (table == DICT_TASK &&
+	    !find_further_task_columns(columns + TASK_FIELDS_IN_PLACE, count, *in))
+		in->bad = true;
 	if (decoder->only_origins && table != DICT_PROPERTY)
 		return;
 
@@ -371,7 +424,7 @@ bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
 {
 	for (int table = 0; table < DICT_TABLES && !in->bad; table++) {
 		u32 first = get_bounded(in, U32_MAX / 2);
-		size_t count = get_count(in, dict_schemas[table].nr_fields ?: 1);
+		size_t count = get_count(in, fields_in_place(table) ?: 1);
 
 		if (in->bad || !open_run(&decoder->maps[table], first))
 			return false;

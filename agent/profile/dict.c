@@ -7,15 +7,17 @@ const struct dict_schema dict_schemas[DICT_TABLES] = {
 	[DICT_BINARY] = { 2, { DICT_STRING, DICT_STRING } },
 	[DICT_FRAME] = { 5, { DICT_NUMBER, DICT_BINARY, DICT_STRING, DICT_NUMBER, DICT_NUMBER } },
 	[DICT_STACK] = { 2, { DICT_STACK, DICT_FRAME } },
-	[DICT_TASK] = { 4, { DICT_STRING, DICT_STRING, DICT_NUMBER, DICT_NUMBER } },
+	[DICT_TASK] = { 6,
+			{ DICT_STRING, DICT_STRING, DICT_NUMBER, DICT_NUMBER, DICT_STRING,
+			  DICT_STRING } },
 	[DICT_PROPERTY] = { 3, { DICT_PROPERTY, DICT_STRING, DICT_STRING } },
 };
 
-_Static_assert(sizeof(struct frame) == DICT_MAX_FIELDS * sizeof(u32), "the largest entry");
+_Static_assert(sizeof(struct task) == DICT_MAX_FIELDS * sizeof(u32), "the largest entry");
 
 static void init_table(struct id_table *table, const void *damaged, size_t size)
 {
-	static const struct frame zeroes; /* the largest entry */
+	static const struct task zeroes; /* the largest entry */
 
 	id_table_init(table, size, size);
 	id_table_add(table, &zeroes);
@@ -27,7 +29,7 @@ void dict_init(struct dict *dict)
 	static const struct binary binary = { .path = ID_DAMAGED };
 	static const struct frame frame = { .kind = FRAME_DAMAGED, .binary = ID_DAMAGED };
 	static const struct stack stack = { .frame = ID_DAMAGED };
-	static const struct task task = { .comm = ID_DAMAGED, .process = ID_DAMAGED };
+	static const struct task task = { ID_DAMAGED, ID_DAMAGED, 0, 0, ID_DAMAGED, ID_DAMAGED };
 	static const struct property property = { .key = ID_DAMAGED };
 
 	*dict = (struct dict){};

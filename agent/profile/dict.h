@@ -60,6 +60,8 @@ struct task {
 	u32 process;
 	u32 pid;
 	u32 tid;
+	u32 ancestry; /* see profile/ancestry.h */
+	u32 command;
 };
 
 /*
@@ -72,7 +74,7 @@ struct property {
 	u32 value;
 };
 
-#define DICT_MAX_FIELDS 5
+#define DICT_MAX_FIELDS 6
 #define DICT_NUMBER DICT_TABLES
 
 /* Every entry but a string is a row of u32: each an ID in some table, or a DICT_NUMBER. */

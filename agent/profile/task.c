@@ -14,5 +14,9 @@ u32 task_copy(struct dict_copier *copier, u32 id, u32 keys)
 		to.pid = from.pid;
 	if (keys & WINDOW_HAS_TID)
 		to.tid = from.tid;
+	if (keys & WINDOW_HAS_ANCESTRY)
+		to.ancestry = dict_copy(copier, DICT_STRING, from.ancestry);
+	if (keys & WINDOW_HAS_COMMAND)
+		to.command = dict_copy(copier, DICT_STRING, from.command);
 	return id_table_add(&copier->to->tables[DICT_TASK], &to);
 }

@@ -17,6 +17,8 @@ static const struct {
 	{ "process", "", KEY_PROCESS, WINDOW_HAS_PROCESS },
 	{ "pid", "", KEY_PID, WINDOW_HAS_PID },
 	{ "tid", "", KEY_TID, WINDOW_HAS_TID },
+	{ "ancestry", "", KEY_ANCESTRY, WINDOW_HAS_ANCESTRY },
+	{ "command", "", KEY_COMMAND, WINDOW_HAS_COMMAND },
 	{ "dso", "", KEY_DSO, 0 },
 	{ "symbol", "sym", KEY_SYMBOL, 0 },
 	{ "srcline", "", KEY_SRCLINE, 0 },
@@ -111,6 +113,15 @@ struct sort_key key_namesake(const struct sort_key *key)
 	return (struct sort_key){ KEY_PROPERTY, mem_printf(KEY_LABEL_PREFIX "%s", key->name), 0 };
 }
 
+const char *key_absence_reason(const struct sort_key *key)
+{
+	if (key->kind == KEY_COMMAND)
+		return "; command lines are stored only with --args";
+	if (key->kind == KEY_ANCESTRY)
+		return "; imports and the recordings of older releases lack it";
+	return "";
+}
+
 bool key_is_identity(const char *name)
 {
 	array_for_each(known, known_keys)
@@ -156,6 +167,22 @@ const char *context_name(enum context context)
 	return context < ARRAY_SIZE(names) ? names[context] : "[unknown]";
 }
 
+/* As ps shows a process that has no command line. */
+static u32 bracketed(struct dict *dict, u32 name)
+{
+	char text[64];
+
+	if (*dict_string(dict, name) == '[')
+		return name;
+	snprintf(text, sizeof(text), "[%s]", dict_string(dict, name));
+	return dict_add_string(dict, text);
+}
+
+static u32 name_or_unknown(struct dict *dict, u32 name)
+{
+	return name ?: dict_add_string(dict, "[unknown]");
+}
+
 static u32 task_value(const struct sort_key *key, const struct row_frame *place)
 {
 	struct task task = dict_task(place->dict, place->row->key.task);
@@ -164,8 +191,12 @@ static u32 task_value(const struct sort_key *key, const struct row_frame *place)
 		return ID_DAMAGED;
 	if (key->kind == KEY_PID || key->kind == KEY_TID)
 		return number_value(place->dict, key->kind == KEY_PID ? task.pid : task.tid);
-	return (key->kind == KEY_COMM ? task.comm : task.process) ?:
-		       dict_add_string(place->dict, "[unknown]");
+	if (key->kind == KEY_COMM)
+		return name_or_unknown(place->dict, task.comm);
+	task.process = name_or_unknown(place->dict, task.process);
+	if (key->kind == KEY_COMMAND)
+		return task.command ?: bracketed(place->dict, task.process);
+	return key->kind == KEY_ANCESTRY && task.ancestry ? task.ancestry : task.process;
 }
 
 u32 key_srcline(struct symbolizer *symbolizer, u32 frame)

@@ -13,6 +13,8 @@ enum key_kind {
 	KEY_PROCESS,
 	KEY_PID,
 	KEY_TID,
+	KEY_ANCESTRY,
+	KEY_COMMAND,
 	KEY_DSO,
 	KEY_SYMBOL,
 	KEY_SRCLINE,
@@ -51,6 +53,8 @@ bool keys_have(const sort_key_vec *keys, enum key_kind kind);
 /* The other thing that its name may mean: a label, or what a label hides. Its name may be NULL. */
 struct sort_key key_namesake(const struct sort_key *key);
 bool key_is_identity(const char *name);
+/* Ends a message that says that windows lack the key. It may be empty. */
+const char *key_absence_reason(const struct sort_key *key);
 
 static inline bool key_is_of_window(const struct sort_key *key)
 {

@@ -9,7 +9,8 @@
 struct waiting_sample {
 	const bool *pending; /* trying again is of no use while this is true */
 	struct backlog_block *block; /* that it lies in; NULL if it was allocated alone */
-	int cpu;
+	u32 task_id; /* in the resolver's dictionary */
+	u16 cpu;
 	bool is_cut; /* its stack is larger than the copy */
 	struct fieldprof_task task;
 	struct fieldprof_sample sample; /* with its sections */

@@ -48,6 +48,7 @@ struct resolver *resolver_new(const struct resolver_config *config)
 	resolver->own_pid = config->stacks ? (u32)getpid() : U32_MAX;
 	resolver->due_ns = U64_MAX;
 	start_dict(resolver);
+	task_interner_init(&resolver->tasks, &resolver->dict, config->omits_task_ids);
 	resolver->interner.dict = &resolver->dict;
 	resolver->interner.files = resolver->files;
 	resolver->interner.kernel = config->kernel;
@@ -72,6 +73,7 @@ void resolver_free(struct resolver *resolver)
 	priority_set(&resolver->priority, false);
 	backlog_free(&resolver->backlog);
 	frame_interner_free(&resolver->interner);
+	task_interner_free(&resolver->tasks);
 	files_free(resolver->files);
 	dict_free(&resolver->dict);
 	vec_free(&resolver->cpus);
@@ -95,12 +97,31 @@ struct dict *resolver_dict(struct resolver *resolver)
 	return &resolver->dict;
 }
 
+/* A source describes a task once, so the tasks that records may still refer to have to stay. */
+static void carry_tasks_over(struct resolver *resolver, const struct dict *old)
+{
+	struct dict_copier copier;
+
+	dict_copier_init(&copier, &resolver->dict, old);
+	vec_for_each(cpu, &resolver->cpus) {
+		cpu->current.id = dict_copy(&copier, DICT_TASK, cpu->current.id);
+		task_slots_copy(&cpu->slots, &copier);
+	}
+	vec_for_each(waiting, &resolver->backlog.samples)
+		(*waiting)->task_id = dict_copy(&copier, DICT_TASK, (*waiting)->task_id);
+	dict_copier_free(&copier);
+	task_interner_forget(&resolver->tasks);
+}
+
 void resolver_renew_dict(struct resolver *resolver)
 {
-	dict_free(&resolver->dict);
+	struct dict old = resolver->dict;
+
+	id_table_free(&old.tables[DICT_FRAME]);
+	id_table_free(&old.tables[DICT_STACK]);
 	start_dict(resolver);
-	vec_for_each(cpu, &resolver->cpus)
-		cpu->id = ID_NONE;
+	carry_tasks_over(resolver, &old);
+	dict_free(&old);
 	vec_for_each(prefix, &resolver->prefixes)
 		if (*prefix)
 			(*prefix)->nr_stacks = 0;
@@ -108,24 +129,9 @@ void resolver_renew_dict(struct resolver *resolver)
 	frame_interner_forget(&resolver->interner);
 }
 
-static NOINLINE u32 add_task(struct resolver *resolver, const struct fieldprof_task *task)
+static inline u32 task_of(const struct resolver *resolver, const struct cpu_task *task, u8 context)
 {
-	char comm[FIELDPROF_COMM_BYTES] = "", process[FIELDPROF_COMM_BYTES] = "";
-	bool omit = resolver->config.omits_task_ids;
-
-	memcpy(comm, task->comm, sizeof(comm) - 1);
-	memcpy(process, task->process, sizeof(process) - 1);
-	return dict_add_task(&resolver->dict, comm, process, omit ? 0 : task->pid,
-			     omit ? 0 : task->tid);
-}
-
-static inline u32 task_of(struct resolver *resolver, struct cpu_task *task, u8 context)
-{
-	if (resolver->context_tasks[context])
-		return resolver->context_tasks[context];
-	if (!task->id)
-		task->id = add_task(resolver, &task->task);
-	return task->id;
+	return resolver->context_tasks[context] ?: task->id;
 }
 
 void resolver_empty_batch(struct resolver *resolver)
@@ -259,6 +265,7 @@ static void add_to_backlog(struct resolver *resolver, int cpu, const struct cpu_
 	waiting->cpu = cpu;
 	waiting->is_cut = may_be_cut(sections);
 	waiting->task = task->task;
+	waiting->task_id = task->id;
 	resolver->nr_cut += waiting->is_cut;
 	if (backlog->samples.len >= WORTHWHILE_SAMPLES ||
 	    backlog->bytes > resolver->config.tables.memory_bytes / 4 * 3)
@@ -317,8 +324,11 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 			return false;
 		task = &found;
 	}
-	if (sections.task)
-		*task = (struct cpu_task){ *sections.task, ID_NONE };
+	if (sections.task) {
+		task->task = *sections.task;
+		task->id = task_interner_add(&resolver->tasks, &resolver->cpus.at[cpu].slots,
+					     &sections);
+	}
 	if (!resolve(resolver, cpu, task, sample, &sections, present_wait_limit(resolver))) {
 		add_to_backlog(resolver, cpu, task, sample, &sections);
 		resolver->has_work = true;
@@ -398,7 +408,7 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 
 	if (cpu < 0 || cpu >= CPUSET_MAX)
 		return 0;
-	task = vec_reach(&resolver->cpus, cpu);
+	task = &vec_reach(&resolver->cpus, cpu)->current;
 	if (resolver->config.stacks && !*vec_reach(&resolver->prefixes, cpu))
 		resolver->prefixes.at[cpu] = mem_new(struct stack_prefix);
 	resolver->interner.task = &task->task;
@@ -423,7 +433,7 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 static bool resolve_waiting(struct resolver *resolver, struct waiting_sample *waiting,
 			    enum wait_limit wait_limit)
 {
-	struct cpu_task task = { waiting->task, ID_NONE };
+	struct cpu_task task = { waiting->task, waiting->task_id };
 	struct sections sections;
 
 	sections_find(&sections, &waiting->sample);

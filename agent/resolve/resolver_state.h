@@ -10,6 +10,7 @@
 #include "resolve/thread_priority.h"
 #include "resolve/resolver.h"
 #include "resolve/stack_prefix.h"
+#include "resolve/task_interner.h"
 #include "resolve/wait_stacks.h"
 
 #define SINK_BATCH 128
@@ -19,7 +20,12 @@
 /* The task that samples from one CPU are of. */
 struct cpu_task {
 	struct fieldprof_task task;
-	u32 id; /* 0 until it is needed */
+	u32 id;
+};
+
+struct cpu_tasks {
+	struct cpu_task current;
+	struct task_slots slots;
 };
 
 struct resolver {
@@ -29,7 +35,8 @@ struct resolver {
 	struct table_store *tables; /* NULL without stacks */
 	unsigned int nr_events;
 	u32 own_pid; /* whose user stack is not walked; U32_MAX without stacks */
-	VEC(struct cpu_task) cpus;
+	VEC(struct cpu_tasks) cpus;
+	struct task_interner tasks;
 	VEC(struct stack_prefix *) prefixes; /* by CPU */
 	struct wait_stacks *wait_stacks; /* NULL until one is needed */
 	u32 context_tasks[CONTEXT_IDLE + 1]; /* for work that is no task's own */

@@ -32,7 +32,18 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 		       sections->scheduling->state < FIELDPROF_THREAD_STATES;
 	case FIELDPROF_SECTION_TASK:
 		sections->task = whole;
-		return section->bytes >= sizeof(*sections->task);
+		return section->bytes >= sizeof(*sections->task) &&
+		       sections->task->slot < FIELDPROF_TASK_SLOTS;
+	case FIELDPROF_SECTION_ANCESTORS:
+		sections->ancestors = whole;
+		return ancestors_count(whole) <= FIELDPROF_MAX_ANCESTORS;
+	case FIELDPROF_SECTION_PROGRAMS:
+		sections->programs = whole;
+		return true;
+	case FIELDPROF_SECTION_COMMAND:
+		sections->command = whole;
+		return sections->command->bytes <= FIELDPROF_MAX_COMMAND_BYTES &&
+		       sections->command->bytes <= section->bytes - sizeof(*sections->command);
 	case FIELDPROF_SECTION_COUNTS:
 		sections->counts = whole;
 		return section->bytes ==

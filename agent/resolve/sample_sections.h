@@ -10,6 +10,9 @@
 struct sections {
 	const struct fieldprof_switch *scheduling;
 	const struct fieldprof_task *task;
+	const struct fieldprof_ancestors *ancestors;
+	const struct fieldprof_programs *programs;
+	const struct fieldprof_command *command;
 	const struct fieldprof_counts *counts;
 	const struct fieldprof_repeats *repeats;
 	const struct fieldprof_frames *kernel;
@@ -22,6 +25,17 @@ struct sections {
 static inline size_t frames_count(const struct fieldprof_frames *frames)
 {
 	return (frames->section.bytes - sizeof(*frames)) / sizeof(*frames->at);
+}
+
+static inline size_t ancestors_count(const struct fieldprof_ancestors *ancestors)
+{
+	return (ancestors->section.bytes - sizeof(*ancestors)) / sizeof(*ancestors->names);
+}
+
+/* Takes NULL. */
+static inline size_t programs_count(const struct fieldprof_programs *programs)
+{
+	return programs ? (programs->section.bytes - sizeof(*programs)) / sizeof(*programs->at) : 0;
 }
 
 /* Takes NULL. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
@@ -11,7 +12,16 @@
 
 #define MAX_MAPS_BYTES (8 << 20)
 #define MAX_ANCESTORS 64
-#define STAT_FIELDS_FROM_NAME_TO_START 20
+#define PF_FORKNOEXEC 0x40
+/* An exec tells of itself before it has set up the arguments. */
+#define LONGEST_EXEC_NS NS_PER_S
+
+/* Of /proc/PID/stat, counted from the name. */
+enum {
+	STAT_PARENT = 2,
+	STAT_FLAGS = 7,
+	STAT_START = 20
+};
 
 typedef VEC(struct mapping) mapping_vec;
 
@@ -57,22 +67,58 @@ static u32 last_number_of(const char *status, const char *key, u32 otherwise)
 	return last ? strtoul(last, NULL, 10) : otherwise;
 }
 
-bool proc_identify(u32 pid, struct proc_identity *identity)
+bool proc_stat(u32 pid, struct proc_stat *stat)
 {
-	char *status = file_text("/proc/%u/status", pid), *stat = file_text("/proc/%u/stat", pid);
-	const char *start = status && stat ? strrchr(stat, ')') : NULL;
+	char *text = file_kernel_text("/proc/%u/stat", pid);
+	char *name = text ? strchr(text, '(') : NULL, *at = name ? strrchr(name, ')') : NULL;
+	u64 fields[STAT_START + 1];
 	bool found;
 
-	for (int i = 0; start && i < STAT_FIELDS_FROM_NAME_TO_START; i++)
-		start = strchr(start + 1, ' ');
-	found = start;
+	*stat = (struct proc_stat){};
+	if (at)
+		memcpy(stat->name, name + 1, MIN(at - name - 1, COMM_BYTES - 1));
+	for (int i = 1; at && i <= STAT_START; i++) {
+		at = strchr(at + 1, ' ');
+		if (at && (i == STAT_PARENT || i == STAT_FLAGS || i == STAT_START))
+			fields[i] = strtoull(at, NULL, 10);
+	}
+	if (at) {
+		stat->parent_pid = fields[STAT_PARENT];
+		stat->has_called_exec = !(fields[STAT_FLAGS] & PF_FORKNOEXEC);
+		stat->started_ns = fields[STAT_START] * (NS_PER_S / sysconf(_SC_CLK_TCK));
+	}
+	found = at;
+	free(text);
+	return found;
+}
+
+size_t proc_command(u32 pid, char *text, size_t room)
+{
+	char path[32];
+	ssize_t bytes;
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%u/cmdline", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return 0;
+	bytes = read(fd, text, room);
+	close(fd);
+	return MAX(bytes, 0);
+}
+
+bool proc_identify(u32 pid, struct proc_identity *identity)
+{
+	char *status = file_text("/proc/%u/status", pid);
+	struct proc_stat stat;
+	bool found = status && proc_stat(pid, &stat);
+
 	if (found)
 		*identity = (struct proc_identity){
 			.own_pid = last_number_of(status, "\nNStgid:", pid),
 			.uid = last_number_of(status, "\nUid:", 0),
-			.started_ns = strtoull(start, NULL, 10) * (NS_PER_S / sysconf(_SC_CLK_TCK)),
+			.started_ns = stat.started_ns,
 		};
-	free(stat);
 	free(status);
 	return found;
 }
@@ -143,15 +189,12 @@ static bool has_followed_ancestor(struct tracker *tracker, u32 pid)
 	return tracker_follows(tracker, pid, U64_MAX);
 }
 
-static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
+static void scan_process(struct tracker *tracker, u32 pid, const struct proc_stat *stat, u64 gap_ns)
 {
 	u64 since_ns = gap_ns ? clock_ns(CLOCK_MONOTONIC) : 0;
-	char *name = file_text("/proc/%u/comm", pid);
 	mapping_vec mappings = {};
 	u32_vec tids = {};
 
-	if (!name)
-		return;
 	proc_threads(pid, &tids);
 	for (size_t i = 0; i < MIN(tids.len, 2) && !mappings.len; i++)
 		read_mappings(pid, tids.at[i], &mappings);
@@ -160,7 +203,8 @@ static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
 	if (gap_ns && !tracker_knows(tracker, pid) && has_followed_ancestor(tracker, pid))
 		tracker_follow(tracker, gap_ns, pid);
 
-	tracker_exec(tracker, since_ns, pid, name);
+	tracker_add_running(tracker, since_ns, pid, stat->name, stat->parent_pid,
+			    stat->has_called_exec);
 	vec_for_each(mapping, &mappings) {
 		mapping->since_ns = since_ns;
 		tracker_map(tracker, pid, mapping);
@@ -175,7 +219,26 @@ static void scan_process(struct tracker *tracker, u32 pid, u64 gap_ns)
 	}
 	vec_free(&mappings);
 	vec_free(&tids);
-	free(name);
+}
+
+/* Ancestors come first. Those that @tracker has since its last doubt have been scanned. */
+static void scan_line(struct tracker *tracker, u32 pid, u64 gap_ns, bool wholly, int depth)
+{
+	struct proc_stat stat;
+
+	if (!pid || depth > MAX_ANCESTORS || tracker_living(tracker, pid) || !proc_stat(pid, &stat))
+		return;
+	scan_line(tracker, stat.parent_pid, gap_ns, wholly, depth + 1);
+	if (wholly)
+		scan_process(tracker, pid, &stat, gap_ns);
+	else
+		tracker_add_running(tracker, 0, pid, stat.name, stat.parent_pid,
+				    stat.has_called_exec);
+}
+
+void proc_scan_lineage(struct tracker *tracker, u32 pid)
+{
+	scan_line(tracker, pid, 0, false, 0);
 }
 
 void proc_scan(struct tracker *tracker, u64 gap_ns)
@@ -186,6 +249,31 @@ void proc_scan(struct tracker *tracker, u64 gap_ns)
 		tracker_doubt(tracker, gap_ns);
 	list_ids("/proc", &pids);
 	vec_for_each(pid, &pids)
-		scan_process(tracker, *pid, gap_ns);
+		scan_line(tracker, *pid, gap_ns, true, 0);
 	vec_free(&pids);
+}
+
+bool proc_read_commands(struct tracker *tracker)
+{
+	u32_vec *pids = tracker_unread_commands(tracker);
+	char text[FIELDPROF_MAX_COMMAND_BYTES + 1];
+	bool has_read = false;
+	size_t kept = 0;
+
+	vec_for_each(pid, pids) {
+		struct lineage *lineage = tracker_living(tracker, *pid);
+		const struct thread *thread = tracker_thread(tracker, *pid, *pid, U64_MAX - 1);
+		size_t bytes;
+
+		if (!lineage || !thread || lineage->command)
+			continue;
+		bytes = proc_command(*pid, text, sizeof(text));
+		if (bytes)
+			lineage_set_command(lineage, *pid, text, bytes);
+		else if (thread->started_ns + LONGEST_EXEC_NS > clock_ns(CLOCK_MONOTONIC))
+			pids->at[kept++] = *pid;
+		has_read |= bytes > 0;
+	}
+	pids->len = kept;
+	return has_read;
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -54,6 +53,8 @@ struct tracker {
 	struct version *threads[BUCKETS];
 	struct version *spaces[BUCKETS];
 	size_t size;
+	bool wants_commands;
+	u32_vec unread;
 };
 
 #define for_each_version(version, buckets)                     \
@@ -106,19 +107,52 @@ static void push(struct tracker *tracker, struct version **buckets, struct versi
 	tracker->size++;
 }
 
+static struct lineage *lineage_of(struct version *version)
+{
+	return version ? as_thread(version)->thread.lineage : NULL;
+}
+
+/* A process that has not called exec counts as its parent, while it has the same name. */
+static struct lineage *inherit(struct lineage *base, u32 pid, u64 time_ns, const char *comm)
+{
+	if (base && !strncmp(base->at->name, comm, COMM_BYTES - 1))
+		return lineage_get(base);
+	return lineage_new(base, pid, time_ns, comm, false);
+}
+
+/* Takes @lineage over. */
 static void add_thread(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm,
-		       const char *process)
+		       const char *process, struct lineage *lineage)
 {
 	struct thread_version *added = mem_new(struct thread_version);
 	struct address_space *space = as_space(newest(tracker->spaces, pid));
 
+	process = pid == tid ? comm : process;
 	added->pid = pid;
 	added->thread.started_ns = space ? space->version.since_ns : 0;
-	snprintf(added->thread.comm, COMM_BYTES, "%s", comm);
-	snprintf(added->thread.process, COMM_BYTES, "%s", pid == tid ? comm : process);
+	added->thread.lineage = lineage;
+	memcpy(added->thread.comm, comm, strnlen(comm, COMM_BYTES - 1));
+	memcpy(added->thread.process, process, strnlen(process, COMM_BYTES - 1));
+	if (tracker->wants_commands && pid == tid) {
+		lineage_doubt_command(lineage_of(newest(tracker->threads, pid)), pid, time_ns);
+		vec_push(&tracker->unread, pid);
+	}
 	push(tracker, tracker->threads, &added->version, tid, time_ns);
 	if (space && pid != tid)
 		space->threaded = true;
+}
+
+u32_vec *tracker_unread_commands(struct tracker *tracker)
+{
+	tracker->wants_commands = true;
+	return &tracker->unread;
+}
+
+struct lineage *tracker_living(struct tracker *tracker, u32 pid)
+{
+	struct version *thread = newest(tracker->threads, pid);
+
+	return thread && thread->ended_ns == U64_MAX ? lineage_of(thread) : NULL;
 }
 
 bool tracker_knows(struct tracker *tracker, u32 pid)
@@ -156,6 +190,8 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 		  u32 parent_tid)
 {
 	const struct thread_version *parent = as_thread(newest(tracker->threads, parent_tid));
+	struct lineage *base = parent ? parent->thread.lineage : NULL;
+	const char *comm = parent ? parent->thread.comm : "";
 
 	if (pid != parent_pid) {
 		const struct address_space *inherited =
@@ -168,11 +204,12 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 			space->bytes += inherited->mappings.at[i]->bytes;
 		}
 	}
-	add_thread(tracker, time_ns, pid, tid, parent ? parent->thread.comm : "",
-		   parent ? parent->thread.process : "");
+	add_thread(tracker, time_ns, pid, tid, comm, parent ? parent->thread.process : "",
+		   pid == tid && base ? inherit(base, pid, time_ns, comm) : lineage_get(base));
 }
 
-void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm)
+static void start_program(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm,
+			  struct lineage *lineage)
 {
 	const struct address_space *old = as_space(newest(tracker->spaces, pid));
 
@@ -182,15 +219,35 @@ void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *com
 			if (as_thread(version)->pid == pid)
 				end_version(version, time_ns);
 	add_space(tracker, time_ns, pid, pid);
-	add_thread(tracker, time_ns, pid, pid, comm, comm);
+	add_thread(tracker, time_ns, pid, pid, comm, comm, lineage);
+}
+
+void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm)
+{
+	const struct lineage *base = lineage_of(newest(tracker->threads, pid));
+
+	start_program(tracker, time_ns, pid, comm, lineage_new(base, pid, time_ns, comm, false));
+}
+
+void tracker_add_running(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm,
+			 u32 parent_pid, bool has_called_exec)
+{
+	struct lineage *base = lineage_of(newest(tracker->threads, parent_pid));
+
+	start_program(tracker, time_ns, pid, comm,
+		      base && !has_called_exec ?
+			      inherit(base, pid, time_ns, comm) :
+			      lineage_new(base, pid, time_ns, comm, !parent_pid));
 }
 
 void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm)
 {
 	const struct thread_version *kin =
 		as_thread(newest(tracker->threads, pid) ?: newest(tracker->threads, tid));
+	struct lineage *base = kin ? kin->thread.lineage : NULL;
 
-	add_thread(tracker, time_ns, pid, tid, comm, kin ? kin->thread.process : "");
+	add_thread(tracker, time_ns, pid, tid, comm, kin ? kin->thread.process : "",
+		   pid == tid ? inherit(base, pid, time_ns, comm) : lineage_get(base));
 }
 
 static bool overlap(const struct mapping *a, const struct mapping *b)
@@ -285,7 +342,10 @@ void tracker_map(struct tracker *tracker, u32 pid, const struct mapping *mapping
 
 void tracker_exit(struct tracker *tracker, u64 time_ns, u32 tid)
 {
-	end_version(newest(tracker->threads, tid), time_ns);
+	struct version *thread = newest(tracker->threads, tid);
+
+	lineage_doubt_command(lineage_of(thread), tid, time_ns);
+	end_version(thread, time_ns);
 }
 
 void tracker_revive(struct tracker *tracker, u32 tid)
@@ -306,6 +366,8 @@ static void doubt_all(struct version **buckets, u64 time_ns)
 
 void tracker_doubt(struct tracker *tracker, u64 time_ns)
 {
+	for_each_version(version, tracker->threads)
+		lineage_doubt_command(lineage_of(version), 0, time_ns);
 	doubt_all(tracker->threads, time_ns);
 	doubt_all(tracker->spaces, time_ns);
 }
@@ -394,6 +456,7 @@ static bool forget_thread(struct tracker *tracker, struct version *version, u64 
 	struct address_space *space;
 
 	if (time_ns > EXIT_GRACE_NS && version->ended_ns <= time_ns - EXIT_GRACE_NS) {
+		lineage_put(lineage_of(version));
 		free(version);
 		return true;
 	}
@@ -450,6 +513,7 @@ void tracker_free(struct tracker *tracker)
 {
 	tracker_doubt(tracker, 0);
 	tracker_forget(tracker, U64_MAX);
+	vec_free(&tracker->unread);
 	free(tracker);
 }
 

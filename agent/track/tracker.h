@@ -8,7 +8,8 @@
 #ifndef TRACK_TRACKER_H
 #define TRACK_TRACKER_H
 
-#include "base/types.h"
+#include "base/vec.h"
+#include "track/lineage.h"
 
 #define COMM_BYTES 16
 #define TRACKER_MAX_SPACE_BYTES (2 << 20) /* of one process's mappings */
@@ -17,6 +18,7 @@ struct thread {
 	char comm[COMM_BYTES];
 	char process[COMM_BYTES]; /* the main thread's name when this one got its own */
 	u64 started_ns; /* when its process began to run this program; 0 if before the first scan */
+	struct lineage *lineage; /* NULL if its process is not known */
 };
 
 struct mapping {
@@ -40,6 +42,11 @@ void tracker_fork(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, u32 pa
 		  u32 parent_tid);
 /* Leaves the process with one thread and no mappings. */
 void tracker_exec(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm);
+/*
+ * The same, for a process that was running already. Its parent comes first; 0 means that it has none.
+ */
+void tracker_add_running(struct tracker *tracker, u64 time_ns, u32 pid, const char *comm,
+			 u32 parent_pid, bool has_called_exec);
 void tracker_rename(struct tracker *tracker, u64 time_ns, u32 pid, u32 tid, const char *comm);
 /*
  * Copies @mapping, which hides whatever it overlaps from its @since_ns on. On PowerPC, the start of
@@ -57,6 +64,14 @@ void tracker_follow(struct tracker *tracker, u64 time_ns, u32 pid);
 /* These two go by what was known last, even if changes were lost since. */
 bool tracker_knows(struct tracker *tracker, u32 pid);
 bool tracker_follows(struct tracker *tracker, u32 pid, u64 time_ns);
+
+/*
+ * From the first call on, the processes that lack their command line are added to this list. The
+ * caller takes them off.
+ */
+u32_vec *tracker_unread_commands(struct tracker *tracker);
+/* The lineage of a process that is not known to have ended, or NULL. */
+struct lineage *tracker_living(struct tracker *tracker, u32 pid);
 
 /* Frees what only samples from before @time_ns could need. */
 void tracker_forget(struct tracker *tracker, u64 time_ns);
