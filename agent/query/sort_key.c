@@ -234,6 +234,14 @@ u32 key_value(const struct sort_key *key, const struct row_frame *place)
 	}
 }
 
+bool key_is_pooled(const struct sort_key *key, const struct row_frame *place)
+{
+	const char *value = dict_string(place->dict, key_value(key, place));
+
+	return key->kind == KEY_ANCESTRY ? text_starts_with(value, OTHER_NAME ";") :
+					   !strcmp(value, OTHER_NAME);
+}
+
 u32 boot_id_of(const struct dict *dict, const struct window *window)
 {
 	u32 id = dict_find_property(dict, window->origin, "boot");

@@ -69,6 +69,8 @@ static inline bool key_is_of_frame(const struct sort_key *key)
 
 /* ID_NONE if the window does not have the key. */
 u32 key_value(const struct sort_key *key, const struct row_frame *place);
+/* Whether the row has lost its value of the key, as a rare one, to save space. */
+bool key_is_pooled(const struct sort_key *key, const struct row_frame *place);
 /* Whether a library or a function also goes by @name, as "init@spi.c" does by "init". */
 bool key_answers_to(const struct sort_key *key, const struct row_frame *place, const char *name);
 const char *context_name(enum context context);
