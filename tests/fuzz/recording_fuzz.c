@@ -14,6 +14,7 @@
 #include "profile/copy.h"
 #include "profile/merge.h"
 #include "profile/thin.h"
+#include "profile/wait_finder.h"
 #include "query/where_check.h"
 #include "view/histogram_print.h"
 #include "view/timeline.h"
@@ -291,12 +292,14 @@ static void describe_run(struct window *window, struct dict *dict)
 		{ "boot_number", "1" }, { "kernel", "6.1 armv7l" },  { "stacks", "yes" },
 		{ "label:rig", "7" },	{ "literal:num_cpus", "2" }, { "note", "timer" },
 	};
-	static const char *const events[] = { "cycles", "instructions" };
+	static const char *const events[] = { "cycles", "instructions", BLOCKED_NAME,
+					      RUNNABLE_NAME };
 
 	array_for_each(fact, facts)
 		window->origin = dict_add_property(dict, window->origin, (*fact)[0], (*fact)[1]);
 	array_for_each(event, events) {
-		u32 name = dict_add_string(dict, *event), pmu = dict_add_string(dict, "armv7");
+		u32 name = dict_add_string(dict, *event);
+		u32 pmu = dict_add_string(dict, event - events < 2 ? "armv7" : WAITS_PMU_NAME);
 
 		vec_push(&window->events,
 			 (struct window_event){ name, name, pmu,
@@ -304,6 +307,28 @@ static void describe_run(struct window *window, struct dict *dict)
 	}
 	vec_push(&window->id.ranges, (struct range){});
 	window->keys = WINDOW_HAS_ALL;
+}
+
+/* Two threads that take turns on one CPU, and wait in each way. */
+static void add_scheduling(struct window *window, struct dict *dict, struct row_key key)
+{
+	u32 other = dict_add_task(dict, "logger", "app", 7, 9);
+	struct wait_finder *finder = wait_finder_new(2, 16, true);
+	struct trace *trace = mem_new(struct trace);
+	u64 now_ns = window->start_ns;
+
+	for (u8 context = CONTEXT_SLEEP; context < CONTEXTS; context++, now_ns += NS_PER_S) {
+		vec_push(&trace->samples, (struct timed_sample){ now_ns, 25, key });
+		vec_push(&trace->spans,
+			 (struct span){ now_ns, now_ns + NS_PER_S, .task = key.task });
+		vec_push(&trace->spans, (struct span){ now_ns, now_ns + NS_PER_S, other, key.stack,
+						       key.task, .context = context });
+	}
+	window->trace = trace;
+	window->waits = waits_new();
+	trace_add_rows(trace, window, dict);
+	wait_finder_add(finder, trace, window->start_ns, window->waits);
+	wait_finder_free(finder);
 }
 
 static void fill_window(struct window *window, struct dict *dict)
@@ -332,6 +357,8 @@ static void fill_window(struct window *window, struct dict *dict)
 		row->samples = 200;
 		row->own_count = key.period ? 0 : 5000;
 	}
+	if (window->id.ranges.at->first)
+		add_scheduling(window, dict, key);
 	window_count_recorded(window);
 	vec_for_each(total, &window->totals)
 		total->count = total->enabled_ns = total->running_ns = NS_PER_S;

@@ -60,6 +60,20 @@ TEST(line_endings_case_spacing_quotes_and_comments_do_not_matter)
 	}
 }
 
+TEST(waits_and_command_lines_are_off_until_asked_for)
+{
+	struct settings *plain = load("", NULL, NULL);
+	struct settings *both = load("Off_CPU = yes\nargs = on\n", NULL, NULL);
+
+	assert_false(plain->off_cpu || plain->args);
+	assert_true(both->off_cpu && both->args);
+	assert_contains(refusal("stacks = no\noff-cpu = yes"), "conf:2: off-cpu needs call stacks");
+	assert_contains(refusal("off-cpu = yes\nstacks = no"), "conf:2: off-cpu needs call stacks");
+	assert_contains(refusal("args = all"), "conf:1: expected yes or no");
+	settings_free(plain);
+	settings_free(both);
+}
+
 TEST(a_mistake_names_its_line)
 {
 	assert_contains(refusal("\r\n\r\nwindow = soon\r\n"), "conf:3: expected a window");
