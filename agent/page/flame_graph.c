@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
+#include "profile/ancestry.h"
 #include "profile/pivotal_sampling.h"
 #include "profile/rank.h"
 #include "page/flame_graph.h"
@@ -59,18 +60,30 @@ static u32 add_frame(struct flame_graph *graph, u32 node, u32 frame)
 	return node;
 }
 
+static u32 add_first(struct flame_graph *graph, u32 first)
+{
+	u32 node = FLAMES_ROOT;
+
+	graph->path.len = 0;
+	if (first && graph->is_rooted_in_ancestry)
+		ancestry_split(graph->locations.dict, first, &graph->path);
+	else if (first)
+		vec_push(&graph->path, first);
+	vec_for_each(name, &graph->path)
+		node = child_of(graph, node, location_named(graph, *name));
+	return node;
+}
+
 static u32 node_of(struct flame_graph *graph, u32 first, u32 id)
 {
 	struct stack stack = dict_stack(graph->locations.dict, id);
 	struct known_stack known = { first, id, FLAMES_ROOT };
 	u32 number = id_table_find(&graph->known, &known);
 
-	if (id == ID_NONE)
-		return first ? child_of(graph, FLAMES_ROOT, location_named(graph, first)) :
-			       FLAMES_ROOT;
 	if (number != ID_TABLE_ABSENT)
 		return ((struct known_stack *)id_table_at(&graph->known, number))->node;
-	known.node = add_frame(graph, node_of(graph, first, stack.caller), stack.frame);
+	known.node = id ? add_frame(graph, node_of(graph, first, stack.caller), stack.frame) :
+			  add_first(graph, first);
 	*(struct known_stack *)id_table_entry(&graph->known, &known) = known;
 	return known.node;
 }

@@ -49,6 +49,7 @@ struct flame_graph {
 	flame_entry_vec stacks;
 	flame_entry_vec functions;
 	u32_vec path;
+	bool is_rooted_in_ancestry; /* the owner sets this, for a first frame for each ancestor */
 
 	/* From flame_graph_finish(). */
 	u32_vec kept; /* nodes */

@@ -190,6 +190,7 @@ static void print_profile(const void *context, FILE *out)
 	struct flame_graph graph;
 
 	flame_graph_init(&graph, sums->config.dict, sums->config.symbolizer, source->inlined);
+	graph.is_rooted_in_ancestry = keys_have(sums->config.keys, KEY_ANCESTRY);
 	for (u32 i = 0; i < sums->by_stack.len; i++) {
 		const struct stack_sum *sum = stack_sums_at(sums, i);
 

@@ -36,10 +36,11 @@ static void choose_keys(struct flat *flat)
 		vec_for_each(line, &hist->lines)
 			lacking += line->values[i] == ID_NONE;
 		if (lacking && flat->options->keys_were_asked_for)
-			warn(hist->config->warnings, "%s '%s', so that column is empty there",
+			warn(hist->config->warnings, "%s '%s', so that column is empty there%s",
 			     lacking == hist->lines.len ? "the recording does not have" :
 							  "some windows do not have",
-			     hist->config->keys->at[i].name);
+			     hist->config->keys->at[i].name,
+			     key_absence_reason(&hist->config->keys->at[i]));
 		/*
 		 * A program may count on the columns; a person is better off without an empty one.
 		 */
