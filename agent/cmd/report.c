@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "cmd/query_options.h"
+#include "cmd/report_waits.h"
 #include "view/histogram_print.h"
 #include "view/outliers.h"
 #include "view/timeline.h"
@@ -24,6 +24,7 @@ enum {
 	OPTION_TIMELINE,
 	OPTION_OUTLIERS,
 	OPTION_RANK_BY,
+	OPTION_WAITS,
 };
 
 struct report {
@@ -37,6 +38,7 @@ struct report {
 	struct timeline *timeline;
 	const char *outliers; /* the key that tells them apart */
 	const char *rank_by;
+	bool waits;
 };
 
 static bool take_graph_word(struct report *report, const char *word)
@@ -110,6 +112,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_OUTLIERS:
 		report->outliers = argument;
 		return 0;
+	case OPTION_WAITS:
+		report->waits = true;
+		return 0;
 	case OPTION_RANK_BY:
 		report->rank_by = argument;
 		return 0;
@@ -164,6 +169,17 @@ static int start_outliers(struct report *report, struct error *err)
 	return ret ?: report->keys.len > 1 ? 0 : keys_parse(&report->keys, "dso,symbol", err);
 }
 
+static int check_waits(const struct report *report, struct error *err)
+{
+	if (report->keys.len || report->hist.children || report->hist.tree || report->step_ns ||
+	    report->outliers || report->rank_by || report->metric_lists.len ||
+	    report->sums.per_counter || report->sums.per_pmu || report->flat.percent_limit > 0)
+		return error_set(err, -EINVAL,
+				 "--waits takes only --format, and the options that select samples "
+				 "or find names");
+	return 0;
+}
+
 static int parse(struct report *report, int argc, char **argv, struct error *err)
 {
 	static const struct option options[] = {
@@ -180,6 +196,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "timeline", required_argument, NULL, OPTION_TIMELINE },
 		{ "outliers", required_argument, NULL, OPTION_OUTLIERS },
 		{ "rank-by", required_argument, NULL, OPTION_RANK_BY },
+		{ "waits", no_argument, NULL, OPTION_WAITS },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		QUERY_OPTIONS,
 		{},
@@ -189,6 +206,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 			  report, err) ||
 	    take_query_operands(&report->query, argc, argv, err))
 		return err->code;
+	if (report->waits)
+		return check_waits(report, err);
 	if (report->hist.tree && report->flat.format == FORMAT_CSV) {
 		error_describe(err, -EINVAL, "CSV cannot hold the call trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
@@ -241,10 +260,14 @@ static int run(int argc, char **argv)
 {
 	struct report report = { .hist.inlined = true, .flat.branch_limit = DEFAULT_BRANCH_LIMIT };
 	struct error err;
-	int status = parse(&report, argc, argv, &err) ?
-			     fail_usage(&cmd_report, &err) :
-			     run_query(&report.query, report.sums, view, &report);
+	int status;
 
+	if (parse(&report, argc, argv, &err))
+		status = fail_usage(&cmd_report, &err);
+	else if (report.waits)
+		status = report_waits(&report.query, report.flat.format);
+	else
+		status = run_query(&report.query, report.sums, view, &report);
 	vec_free(&report.metric_lists);
 	keys_free(&report.keys);
 	timeline_free(report.timeline);
@@ -291,6 +314,9 @@ const struct cmd cmd_report = {
 		"      --no-inline         count only real calls as frames\n"
 		"\n"
 		"Other views:\n"
+		"      --waits             list the longest waits and runs, each with its stack\n"
+		"                          and what had the CPU meanwhile, and each thread's\n"
+		"                          scheduling delay; needs 'record --off-cpu'\n"
 		"      --timeline STEP     show the load, metrics and busiest functions for each\n"
 		"                          step of time, such as 1h or 100ms, or 500us after\n"
 		"                          'record -T'; with --sort comm or another key, show\n"

@@ -50,7 +50,8 @@ static void append_duration(char **text, const struct summary *summary)
 	char *span = coverage_text(&summary->coverage);
 
 	if (!u128_is_zero(summary->duration_ns))
-		text_append(text, "%s%.3f s%s%s", *text ? ", " : "", duration_s(summary),
+		text_append(text, "%s%.*f s%s%s", *text ? ", " : "",
+			    MAX(3, coverage_decimals(&summary->coverage)), duration_s(summary),
 			    span ? ", from " : "", span ?: "");
 	free(span);
 }
@@ -218,10 +219,9 @@ void report_header_warn(const struct summary *summary, struct warnings *warnings
 	truncation_warn(&summary->truncation, warnings);
 }
 
-void report_header_print_text(const struct summary *summary, FILE *out)
+void report_header_print_facts(const struct summary *summary, FILE *out)
 {
 	struct warnings notes = {};
-	struct result_table events = {};
 	char *text = NULL;
 
 	array_for_each(fact, shown_facts) {
@@ -242,7 +242,13 @@ void report_header_print_text(const struct summary *summary, FILE *out)
 	vec_for_each(note, &notes.texts)
 		print_line("Note", *note, out);
 	warnings_free(&notes);
+}
 
+void report_header_print_text(const struct summary *summary, FILE *out)
+{
+	struct result_table events = {};
+
+	report_header_print_facts(summary, out);
 	fputs("#\n", out);
 	fill_events(&events, summary, true);
 	result_table_print_text(&events, "# ", out);
@@ -273,8 +279,11 @@ static void print_json_coverage(const struct coverage *coverage, FILE *out)
 {
 	char buffer[DATE_TEXT_BYTES], *span = coverage_text(coverage);
 
-	print_json_time("start", coverage_edge(coverage, EDGE_START, 0, buffer), out);
-	print_json_time("end", coverage_edge(coverage, EDGE_END, 0, buffer), out);
+	print_json_time("start",
+			coverage_edge(coverage, EDGE_START, coverage_decimals(coverage), buffer),
+			out);
+	print_json_time(
+		"end", coverage_edge(coverage, EDGE_END, coverage_decimals(coverage), buffer), out);
 	print_json_time("span", span, out);
 	free(span);
 }

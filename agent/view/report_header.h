@@ -7,6 +7,8 @@
 #include "query/summary.h"
 
 void report_header_print_text(const struct summary *summary, FILE *out);
+/* The same, without the table of events. */
+void report_header_print_facts(const struct summary *summary, FILE *out);
 /* One line, under @title. */
 void report_header_print_brief(const struct summary *summary, const char *title, FILE *out);
 /* Members of an object, each followed by a comma. */
