@@ -94,17 +94,15 @@ static struct vm_area_struct *find_code(struct address_lookup *lookup, unsigned 
 	struct vm_area_struct *vma;
 
 	if (lookup->mappings == MAPPINGS_UNTRIED)
-		lookup->mappings = try_lock(lookup, current->mm) ? MAPPINGS_LOCKED : MAPPINGS_BUSY;
+		lookup->mappings = try_lock(lookup, lookup->mm) ? MAPPINGS_LOCKED : MAPPINGS_BUSY;
 	if (lookup->mappings != MAPPINGS_LOCKED)
 		return NULL;
-	vma = compat_find_vma(current->mm, address);
+	vma = compat_find_vma(lookup->mm, address);
 	return vma && vma->vm_start <= address && vma->vm_flags & VM_EXEC ? vma : NULL;
 }
 
-u64 address_lookup_vdso(unsigned long address)
+u64 address_lookup_vdso(const struct mm_struct *mm, unsigned long address)
 {
-	const struct mm_struct *mm = current->mm;
-
 	return fieldprof_frame(mm->task_size - 1 <= U32_MAX ? FIELDPROF_FILE_VDSO_32 :
 							      FIELDPROF_FILE_VDSO_64,
 			       address - arch_vdso_start(mm));
@@ -134,7 +132,7 @@ static u64 file_frame(struct address_lookup *lookup, struct inode *inode, u32 of
 		if (vma && vma->vm_file && vma->vm_file->f_mapping->host == inode)
 			file_ids_offer_hold(files, file, vma->vm_file);
 		else
-			file_ids_offer_mapper(files, file, address);
+			file_ids_offer_mapper(files, file, lookup->mm, address);
 	}
 	return fieldprof_frame(file->id, offset);
 }
@@ -148,7 +146,7 @@ static struct vm_area_struct *find_bss_plt_owner(const struct vm_area_struct *bs
 
 	if (!IS_ENABLED(CONFIG_PPC32) || address - bss->vm_start >= FIELDPROF_BSS_PLT_BYTES)
 		return NULL;
-	data = compat_find_vma(current->mm, bss->vm_start - 1);
+	data = compat_find_vma(bss->vm_mm, bss->vm_start - 1);
 	return data && data->vm_file && (data->vm_flags & (flags | VM_SHARED)) == flags ? data :
 											  NULL;
 }
@@ -160,8 +158,8 @@ static u64 look_up_mapping(struct address_lookup *lookup, unsigned long address)
 
 	if (!vma)
 		return address & FIELDPROF_FRAME_ADDRESS;
-	if (vma->vm_start == arch_vdso_start(current->mm))
-		return address_lookup_vdso(address);
+	if (vma->vm_start == arch_vdso_start(lookup->mm))
+		return address_lookup_vdso(lookup->mm, address);
 	if (!vma->vm_file)
 		vma = find_bss_plt_owner(vma, address);
 	if (!vma)
@@ -172,9 +170,9 @@ static u64 look_up_mapping(struct address_lookup *lookup, unsigned long address)
 		       file_frame(lookup, vma->vm_file->f_mapping->host, offset, address, vma);
 }
 
-u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address)
+u64 address_lookup_in_mm(struct address_lookup *lookup, unsigned long address)
 {
-	unsigned long vdso = arch_vdso_start(current->mm);
+	unsigned long vdso = arch_vdso_start(lookup->mm);
 	struct file_page cached;
 	struct page_entry entry;
 	struct inode *inode;
@@ -182,7 +180,7 @@ u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address)
 	u32 offset;
 	u64 frame;
 
-	if (!page_entry_find(&entry, current->mm, address) || !arch_pte_is_code(entry.pte))
+	if (!page_entry_find(&entry, lookup->mm, address) || !arch_pte_is_code(entry.pte))
 		return look_up_mapping(lookup, address);
 	inode = page_entry_file(&entry, address, &cached, &offset);
 	if (inode)
@@ -190,7 +188,7 @@ u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address)
 
 	page = page_entry_page(&entry);
 	if (page && !PageAnon(page) && vdso && address - vdso < MAX_VDSO_BYTES)
-		return address_lookup_vdso(address);
+		return address_lookup_vdso(lookup->mm, address);
 	/* A page of a file becomes anonymous when a relocation or a breakpoint is written to it. */
 	frame = look_up_mapping(lookup, address);
 	if (lookup->mappings == MAPPINGS_BUSY && page && PageAnon(page))

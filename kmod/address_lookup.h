@@ -24,6 +24,7 @@ struct address_lookup {
 		MAPPINGS_LOCKED,
 		MAPPINGS_BUSY
 	} mappings;
+	struct mm_struct *mm;
 };
 
 /*
@@ -47,12 +48,23 @@ static __always_inline u64 address_lookup_fast(struct file_ids *files, unsigned 
 	return fieldprof_frame(file->id, offset);
 }
 
+/*
+ * Looks in @lookup's mm. If that is another task's, the caller keeps it alive and tries for its lock
+ * itself, so @mappings is not MAPPINGS_UNTRIED.
+ */
+u64 address_lookup_in_mm(struct address_lookup *lookup, unsigned long address);
+
 /* For an address that address_lookup_fast() has failed on. address_lookup_finish() must follow. */
-u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address);
+static inline u64 address_lookup_slow(struct address_lookup *lookup, unsigned long address)
+{
+	lookup->mm = current->mm;
+	return address_lookup_in_mm(lookup, address);
+}
+
 /* The slow look-up and its finish, for a sample with only one address. */
 u64 address_lookup_once(struct file_ids *files, unsigned long address, bool may_wake);
 /* For an address that is known to lie in the vDSO. */
-u64 address_lookup_vdso(unsigned long address);
+u64 address_lookup_vdso(const struct mm_struct *mm, unsigned long address);
 void address_lookup_unlock(const struct address_lookup *lookup);
 
 static __always_inline void address_lookup_finish(const struct address_lookup *lookup)

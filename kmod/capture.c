@@ -17,6 +17,7 @@
 
 struct capture {
 	struct delivery delivery;
+	u32 flags;
 	struct pid_namespace *pid_ns;
 	struct file_ids *files; /* NULL if it only counts */
 	struct walker *walker; /* NULL without stacks */
@@ -130,6 +131,7 @@ static struct capture *capture_alloc(const struct capture_request *request)
 	if (err)
 		goto free_sampling;
 
+	capture->flags = request->flags;
 	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	return capture;
 
@@ -283,6 +285,18 @@ int capture_take_table(struct capture *capture, const struct table_piece *piece,
 	if (!capture->walker)
 		return refuse(ack, -EINVAL, "the capture takes no stacks");
 	return file_ids_take_table(capture->files, piece, ack);
+}
+
+int capture_find_thread(struct capture *capture, u32 tid, struct waiting_thread *thread,
+			struct netlink_ext_ack *ack)
+{
+	if (thread->has_stacks && !capture->walker)
+		return refuse(ack, -EINVAL, "the capture takes no stacks");
+	thread->files = capture->files;
+	thread->pid_ns = capture->pid_ns;
+	thread->flags = capture->flags;
+	thread->event = capture->nr_sets;
+	return waiting_thread_find(thread, tid, ack);
 }
 
 size_t capture_flush_bytes(const struct capture *capture)

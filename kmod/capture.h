@@ -10,6 +10,7 @@
 
 #include "request.h"
 #include "unwind_tables.h"
+#include "waiting_thread.h"
 
 struct capture;
 
@@ -27,6 +28,10 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened);
 int capture_take_table(struct capture *capture, const struct table_piece *piece,
 		       struct netlink_ext_ack *ack);
+
+/* As waiting_thread_find(), after filling in what @thread has of the capture. */
+int capture_find_thread(struct capture *capture, u32 tid, struct waiting_thread *thread,
+			struct netlink_ext_ack *ack);
 
 /* Sends what the rings hold, and adds up to capture_flush_bytes() of attributes to @reply. */
 int capture_flush(struct capture *capture, struct sk_buff *reply);

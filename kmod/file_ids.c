@@ -76,15 +76,16 @@ void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct 
 	note_reference(files, file);
 }
 
-void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, unsigned long address)
+void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struct mm_struct *mm,
+			   unsigned long address)
 {
 	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
 		return;
 	/* Only the structure: a reference on its contents would keep the program's file busy. */
-	mmgrab(current->mm);
+	mmgrab(mm);
 	file->mapped_at = address;
 	/* Pairs with the acquire in ask_mapper(). */
-	smp_store_release(&file->mapper, current->mm);
+	smp_store_release(&file->mapper, mm);
 	note_reference(files, file);
 }
 

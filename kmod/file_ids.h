@@ -155,9 +155,10 @@ static __always_inline struct code_file *file_ids_find(struct file_ids *files,
 /* Returns NULL if those sets are full, which lasts until the worker has run. */
 struct code_file *file_ids_add(struct file_ids *files, const struct inode *inode);
 
-/* Each does nothing unless @file wants it. The caller keeps @mapped alive; @address is current's. */
+/* Each does nothing unless @file wants it. The caller keeps @mapped or @mm alive. */
 void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct file *mapped);
-void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, unsigned long address);
+void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struct mm_struct *mm,
+			   unsigned long address);
 
 static __always_inline struct code_file *file_of_frame(struct file_ids *files, u64 frame)
 {

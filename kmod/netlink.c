@@ -8,6 +8,7 @@
 #include "driver_choice.h"
 #include "capture.h"
 #include "compat.h"
+#include "counted_alloc.h"
 #include "extack.h"
 #include "netlink.h"
 
@@ -187,6 +188,38 @@ static int take_table(struct capture *capture, struct genl_info *info)
 	return capture_take_table(capture, &piece, info->extack);
 }
 
+static int put_thread(void *context, struct sk_buff *skb)
+{
+	const struct waiting_thread *thread = context;
+
+	return nla_put(skb, FIELDPROF_A_RECORDS, thread->record->size, thread->record) ?:
+		       nla_put_u32(skb, FIELDPROF_A_CPU, thread->cpu);
+}
+
+static int find_thread(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *tid = info->attrs[FIELDPROF_A_TID];
+	const struct nlattr *stack_bytes = info->attrs[FIELDPROF_A_STACK_BYTES];
+	struct waiting_thread thread = { .has_stacks = stack_bytes };
+	u32 bytes;
+	int err;
+
+	if (!tid)
+		return refuse(info->extack, -EINVAL, "a thread's ID is needed");
+	thread.stack_bytes = stack_bytes ? nla_get_u32(stack_bytes) : 0;
+	if (thread.stack_bytes > FIELDPROF_MAX_FOUND_STACK_BYTES)
+		return refuse(info->extack, -ERANGE, "a copy may take 56 KiB at most");
+	bytes = thread.stack_bytes + FIELDPROF_FOUND_EXTRA_BYTES;
+	thread.record = counted_alloc(bytes, GFP_KERNEL, NUMA_NO_NODE);
+	if (!thread.record)
+		return refuse(info->extack, -ENOMEM, "out of memory");
+	err = capture_find_thread(capture, nla_get_u32(tid), &thread, info->extack) ?:
+		      reply(info, nla_total_size(thread.record->size) + nla_total_size(sizeof(u32)),
+			    put_thread, &thread);
+	counted_free(thread.record, bytes);
+	return err;
+}
+
 static int put_totals(void *capture, struct sk_buff *skb)
 {
 	return capture_flush(capture, skb);
@@ -225,6 +258,8 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 		return open_file(capture, info);
 	case FIELDPROF_CMD_TABLE:
 		return take_table(capture, info);
+	case FIELDPROF_CMD_FIND:
+		return find_thread(capture, info);
 	case FIELDPROF_CMD_FLUSH:
 		return reply(info, capture_flush_bytes(capture), put_totals, capture);
 	default:
@@ -276,6 +311,8 @@ static const struct nla_policy policy[FIELDPROF_A_COUNT] = {
 	[FIELDPROF_A_TABLE_BYTES] = { .type = NLA_U32 },
 	[FIELDPROF_A_OFFSET] = { .type = NLA_U32 },
 	[FIELDPROF_A_DATA] = { .type = NLA_BINARY },
+	[FIELDPROF_A_TID] = { .type = NLA_U32 },
+	[FIELDPROF_A_STACK_BYTES] = { .type = NLA_U32 },
 };
 
 static const struct genl_ops ops[] = {
@@ -286,6 +323,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_CHECK, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_OPEN, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TABLE, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_FIND, .doit = handle_command },
 };
 
 static struct genl_family family __ro_after_init = {

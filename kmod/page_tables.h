@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * page_tables.h: reads the current task's page tables without a lock, to find the page at an
+ * page_tables.h: reads a task's page tables without a lock, to find the page at an
  * address and the file that it caches.
  *
  * Another CPU may unmap and free a page at any time, and on 32-bit ARM a page table too. So, as in
@@ -177,14 +177,20 @@ struct stack_page {
 	struct page *page;
 };
 
-static inline bool stack_page_find(struct stack_page *found, unsigned long address)
+static inline bool stack_page_find_in(struct stack_page *found, struct mm_struct *mm,
+				      unsigned long address)
 {
 	struct page *page;
 
-	if (!page_entry_find(&found->entry, current->mm, address))
+	if (!page_entry_find(&found->entry, mm, address))
 		return false;
 	page = found->page = page_entry_page(&found->entry);
 	return page && PageAnon(page) && !(PageHighMem(page) && in_nmi());
+}
+
+static inline bool stack_page_find(struct stack_page *found, unsigned long address)
+{
+	return stack_page_find_in(found, current->mm, address);
 }
 
 /* Interrupts must have been off since stack_page_find(). */
@@ -200,6 +206,28 @@ static __always_inline bool stack_page_read(const struct stack_page *found, void
 		err = copy_from_kernel_nofault(to, from + offset_in_page(address), bytes);
 	kunmap_atomic(from);
 	return !err && page_entry_holds(&found->entry, address);
+}
+
+/* The same where page_entry_find() has met a transparent huge page. */
+static inline bool huge_page_read(const struct page_entry *entry, void *to, unsigned long address,
+				  size_t bytes)
+{
+#ifdef CONFIG_TRANSPARENT_HUGEPAGE
+	struct page *page = pmd_page(entry->pmd) + pte_index(address);
+	void *from;
+	long err;
+
+	if (!pmd_present(entry->pmd) || !PageAnon(page))
+		return false;
+	from = kmap_atomic(page);
+	err = copy_from_kernel_nofault(to, from + offset_in_page(address), bytes);
+	kunmap_atomic(from);
+	/* Orders the reads of the page before this one. */
+	smp_rmb();
+	return !err && pmd_val(READ_ONCE(*entry->pmdp)) == pmd_val(entry->pmd);
+#else
+	return false;
+#endif
 }
 
 #endif

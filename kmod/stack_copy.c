@@ -376,7 +376,7 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 							    made->bytes };
 	/* A signal's handler returns there, though no page of it may be present yet. */
 	if (vdso)
-		*at++ = (struct fieldprof_mapping){ vdso, address_lookup_vdso(vdso) };
+		*at++ = (struct fieldprof_mapping){ vdso, address_lookup_vdso(current->mm, vdso) };
 	*mappings = (struct fieldprof_mappings){ { FIELDPROF_SECTION_MAPPINGS,
 						   (void *)at - (void *)mappings } };
 	return mappings->section.bytes;

@@ -23,6 +23,9 @@
  *	FIELDPROF_A_FLAGS: u32, enum fieldprof_capture_flag, optional
  *	FIELDPROF_A_RING_BYTES: u32, the size of each CPU's ring, a power of two, optional
  *
+ *	With FIELDPROF_CAPTURE_SWITCHES, the rings also carry records of scheduling. They and their
+ *	totals have the number after the last event's.
+ *
  *	An event with FIELDPROF_EVENT_GROUPED and a period leads a group. One with that flag and no
  *	period joins the last leader before it that has the same CPUs. The leader's samples carry
  *	a struct fieldprof_counts, and its lost and throttled totals are every member's. A group
@@ -85,6 +88,22 @@
  *	EEXIST: the part has its table. ENOSPC: this file's tables alone fill the share of memory.
  *	ESTALE: as for OPEN.
  *
+ * FIELDPROF_CMD_FIND
+ *	Describes a thread that is off its CPU, whether or not the capture follows it. It neither stops
+ *	nor wakes the thread, and waits for none of its process's locks or pages.
+ *
+ *	FIELDPROF_A_TID: u32, in the sender's PID namespace
+ *	FIELDPROF_A_STACK_BYTES: u32, the most to copy of its user stack. If absent, it has no stacks.
+ *
+ *	The reply has FIELDPROF_A_RECORDS and FIELDPROF_A_CPU, as SAMPLES does: one record of the kind
+ *	FIELDPROF_SWITCH_FOUND, and the CPU that the thread last ran on. The record is at most
+ *	FIELDPROF_FOUND_EXTRA_BYTES longer than the copy, and the socket must have room for it. It has
+ *	no user frames: the client walks the whole copy.
+ *
+ *	ESRCH: there is no such thread, or it has exited. EBUSY: it is running, or ran while it was
+ *	read. EINVAL: the capture takes no stacks. ERANGE: the copy would pass
+ *	FIELDPROF_MAX_FOUND_STACK_BYTES. ENOMEM: a smaller copy may succeed.
+ *
  * FIELDPROF_CMD_CHECK
  *	Asks whether the module's own driver has an event, without taking the PMU. Asking the
  *	kernel's driver instead would freeze the counters of the captures that are running.
@@ -126,6 +145,8 @@
 #define FIELDPROF_HOLD_MS 500
 #define FIELDPROF_MIN_RCVBUF (64U << 10)
 #define FIELDPROF_MAX_MESSAGE_BYTES (16U << 10) /* of FIELDPROF_CMD_SAMPLES */
+#define FIELDPROF_MAX_FOUND_STACK_BYTES (56U << 10)
+#define FIELDPROF_FOUND_EXTRA_BYTES (7U << 10)
 #define FIELDPROF_MAX_PERIOD (1U << 31)
 /* Samples a second, per event and CPU, past which the module stretches an interrupt's period. */
 #define FIELDPROF_MAX_RATE 25000
@@ -170,6 +191,7 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_CHECK,
 	FIELDPROF_CMD_OPEN,
 	FIELDPROF_CMD_TABLE,
+	FIELDPROF_CMD_FIND,
 };
 
 enum fieldprof_attr {
@@ -192,6 +214,8 @@ enum fieldprof_attr {
 	FIELDPROF_A_OFFSET,
 	FIELDPROF_A_DATA,
 	FIELDPROF_A_TELLS,
+	FIELDPROF_A_TID,
+	FIELDPROF_A_STACK_BYTES,
 	FIELDPROF_A_COUNT
 };
 

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "source/permission_advice.h"
 #include "source/genl.h"
+#include "source/kmod_threads.h"
 #include "source/source.h"
 
 /* Each empties the socket, which holds several rings' worth. */
@@ -164,7 +165,9 @@ static struct source *kmod_open(const struct source_config *config, struct error
 	kmod->config = *config;
 	if (source_check_events(config->events, err))
 		goto close;
-	kmod->genl = genl_open(flush_reply_bytes(config), take_samples, kmod, err);
+	kmod->genl = genl_open(MAX(flush_reply_bytes(config),
+				   config->switches ? KMOD_THREAD_REPLY_BYTES : 0),
+			       take_samples, kmod, err);
 	if (!kmod->genl || start(kmod, err))
 		goto close;
 	epoll_ctl(config->epoll_fd, EPOLL_CTL_ADD, genl_fd(kmod->genl), &readable);
@@ -284,6 +287,14 @@ static void kmod_take_table(struct source *source, u32 file, u32 part,
 	} while (!genl_call(genl, NULL, NULL, &err) && offset < bytes);
 }
 
+static int kmod_find_threads(struct source *source, const u32_vec *tids, struct error *err)
+{
+	struct kmod *kmod = to_kmod(source);
+
+	return kmod_threads_find(kmod->genl, tids, kmod->config.switches == SWITCHES_WITH_STACKS,
+				 take_samples, kmod, err);
+}
+
 static int kmod_stop(struct source *source, struct error *err)
 {
 	struct genl *genl = to_kmod(source)->genl;
@@ -353,5 +364,6 @@ const struct source_ops kmod_source = {
 	.set_period = kmod_set_period,
 	.open_file = kmod_open_file,
 	.take_table = kmod_take_table,
+	.find_threads = kmod_find_threads,
 	.stop = kmod_stop,
 };

@@ -120,12 +120,12 @@ static bool read_exception(unsigned long record, struct frame_link *link, unsign
  * Most records lie in the task's stack, above the last, and are no exception's. Stores those from
  * @record on, and returns the first that is not such a record.
  */
-static unsigned long follow_plain(unsigned long *below, unsigned long record,
-				  struct kernel_walk *walk)
+static unsigned long follow_plain(const struct task_struct *task, unsigned long *below,
+				  unsigned long record, struct kernel_walk *walk)
 {
-	unsigned long floor = (unsigned long)task_stack_page(current) +
+	unsigned long floor = (unsigned long)task_stack_page(task) +
 			      offsetof(struct pt_regs, stackframe) - offsetof(struct pt_regs, sp);
-	unsigned long ceiling = (unsigned long)task_pt_regs(current), last = *below;
+	unsigned long ceiling = (unsigned long)task_pt_regs(task), last = *below;
 	u64 *at = walk->at, *end = walk->end - FIELDPROF_KERNEL_STEP_ENTRIES;
 
 	if (last < floor)
@@ -146,17 +146,18 @@ static unsigned long follow_plain(unsigned long *below, unsigned long record,
 	return record;
 }
 
-void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+/* @below is just under the stack pointer. */
+static void follow_records(const struct task_struct *task, unsigned long below,
+			   unsigned long record, struct kernel_walk *walk)
 {
-	const unsigned long outermost = (unsigned long)&task_pt_regs(current)->stackframe;
-	unsigned long below = regs->sp - 1, record = regs->regs[29], lr;
+	const unsigned long outermost = (unsigned long)&task_pt_regs(task)->stackframe;
 	struct frame_link link;
+	unsigned long lr;
 
-	walk->at = add_link(walk->at, regs->pc, regs->regs[30], &walk->budget);
 	for (; kernel_walk_may_step(walk); below = record, record = link.next) {
-		record = follow_plain(&below, record, walk);
+		record = follow_plain(task, &below, record, walk);
 		walk->is_whole = !record || record == outermost;
-		if (walk->is_whole || !kernel_frame_follows(below, record) ||
+		if (walk->is_whole || !kernel_frame_follows(task, below, record) ||
 		    !read_kernel(&link.next, record) ||
 		    !read_kernel(&link.pc, record + sizeof(long)))
 			return;
@@ -171,4 +172,16 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 			return;
 		}
 	}
+}
+
+void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	walk->at = add_link(walk->at, regs->pc, regs->regs[30], &walk->budget);
+	follow_records(current, regs->sp - 1, regs->regs[29], walk);
+}
+
+unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
+{
+	follow_records(task, thread_saved_sp(task) - 1, thread_saved_fp(task), walk);
+	return strip_signature(thread_saved_pc(task));
 }

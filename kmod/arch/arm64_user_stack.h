@@ -36,6 +36,8 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32
 	return is_32bit ? current->thread.uw.tp_value : read_sysreg(tpidr_el0);
 }
 
+#define arch_waiting_tls(task, regs) ((task)->thread.uw.tp_value)
+
 /* With bit 55 clear it is a user address, even in speculation, so get_user()'s checks can go. */
 static __always_inline unsigned long arch_read_user(unsigned long address, bool is_32bit)
 {

@@ -10,6 +10,9 @@
 #include <linux/hash.h>
 
 #include <asm/opcodes.h>
+#include <asm/sections.h>
+/* With frame pointers, arm_get_current_stackframe() would need symbols that are not exported. */
+#define in_entry_text(pc) false
 #include <asm/stacktrace.h>
 
 #include "../compat.h"
@@ -165,10 +168,10 @@ static __always_inline union kernel_step find_step(unsigned long pc, int *budget
  * call_with_stack() has nothing on the interrupt stack, and keeps the task's in the frame pointer.
  * The unwinder allows for that, but not in a Thumb-2 kernel.
  */
-static void leave_empty_stack(struct stackframe *frame)
+static void leave_empty_stack(struct stackframe *frame, const struct task_struct *task)
 {
 	if (IS_ALIGNED(frame->sp, THREAD_SIZE) &&
-	    frame->fp - (unsigned long)task_stack_page(current) < THREAD_SIZE)
+	    frame->fp - (unsigned long)task_stack_page(task) < THREAD_SIZE)
 		frame->sp = frame->fp;
 }
 
@@ -179,13 +182,13 @@ static struct pt_regs *registers_at(unsigned long sp)
 }
 
 /* The model cannot show a step that loads the stack pointer, so that is learnt from a real one. */
-static bool step_by_unwinder(struct stackframe *frame, int *budget)
+static bool step_by_unwinder(struct stackframe *frame, struct kernel_walk *walk)
 {
 	const union kernel_step step = { .pc = frame->pc, .pc_below = IN_REGISTERS };
 	const struct pt_regs *regs = registers_at(frame->sp);
 
-	leave_empty_stack(frame);
-	if (!unwind_from_call(frame, budget))
+	leave_empty_stack(frame, walk->task);
+	if (!unwind_from_call(frame, &walk->budget))
 		return false;
 	if (frame->lr != frame->pc && regs && frame->pc == regs->ARM_pc &&
 	    frame->lr == regs->ARM_lr && frame->sp == regs->ARM_sp && is_learnable(step.pc))
@@ -193,27 +196,27 @@ static bool step_by_unwinder(struct stackframe *frame, int *budget)
 	return true;
 }
 
-static bool step_from_exception(struct stackframe *frame, int *budget)
+static bool step_from_exception(struct stackframe *frame, struct kernel_walk *walk)
 {
 	struct pt_regs *regs = registers_at(frame->sp);
 
-	*budget -= COST_UNUSUAL_KERNEL_FRAME;
-	if (!regs || !kernel_frame_follows(frame->sp, regs->ARM_sp))
+	walk->budget -= COST_UNUSUAL_KERNEL_FRAME;
+	if (!regs || !kernel_frame_follows(walk->task, frame->sp, regs->ARM_sp))
 		return false;
 	arm_get_current_stackframe(regs, frame);
 	return true;
 }
 
-static bool step_from_return(struct stackframe *frame, int *budget)
+static bool step_from_return(struct stackframe *frame, struct kernel_walk *walk)
 {
-	union kernel_step step = find_step(frame->pc, budget);
+	union kernel_step step = find_step(frame->pc, &walk->budget);
 	unsigned long sp;
 
 	if (unlikely(!step.frame_bytes))
-		return step.pc_below == IN_REGISTERS ? step_from_exception(frame, budget) :
-						       step_by_unwinder(frame, budget);
+		return step.pc_below == IN_REGISTERS ? step_from_exception(frame, walk) :
+						       step_by_unwinder(frame, walk);
 
-	*budget -= COST_KERNEL_FRAME;
+	walk->budget -= COST_KERNEL_FRAME;
 	sp = frame->sp + step.frame_bytes;
 	/* The outermost frame on the interrupt stack reaches to its very end. */
 	if (unlikely(((sp - 1) ^ frame->sp) >= THREAD_SIZE))
@@ -225,24 +228,24 @@ static bool step_from_return(struct stackframe *frame, int *budget)
 	return true;
 }
 
-static bool is_near_entry(const struct stackframe *frame)
+static bool is_near_entry(const struct stackframe *frame, const struct task_struct *task)
 {
-	return (unsigned long)task_pt_regs(current) - frame->sp <= ENTRY_BYTES &&
-	       !is_idle_task(current);
+	return (unsigned long)task_pt_regs(task) - frame->sp <= ENTRY_BYTES && !is_idle_task(task);
 }
 
 /* For a return address. A function with a frame of two words may be as near as a system call is. */
-static __always_inline bool is_entry(const struct stackframe *frame, int *budget)
+static __always_inline bool is_entry(const struct stackframe *frame, struct kernel_walk *walk)
 {
-	return is_near_entry(frame) && (frame->sp == (unsigned long)task_pt_regs(current) ||
-					find_step(frame->pc, budget).frame_bytes != ENTRY_BYTES);
+	return is_near_entry(frame, walk->task) &&
+	       (frame->sp == (unsigned long)task_pt_regs(walk->task) ||
+		find_step(frame->pc, &walk->budget).frame_bytes != ENTRY_BYTES);
 }
 
 /* For the frame beyond which no caller was found. A chain of frame pointers ends at a null one. */
-static bool is_outermost(const struct stackframe *frame)
+static bool is_outermost(const struct stackframe *frame, const struct task_struct *task)
 {
-	if (is_idle_task(current))
-		return (unsigned long)task_stack_page(current) + THREAD_SIZE - frame->sp <=
+	if (is_idle_task(task))
+		return (unsigned long)task_stack_page(task) + THREAD_SIZE - frame->sp <=
 		       BOOT_FRAMES_BYTES;
 	return !IS_ENABLED(CONFIG_ARM_UNWIND) && frame->fp < TASK_SIZE;
 }
@@ -257,9 +260,9 @@ static bool should_defer(const struct stackframe *frame, int budget)
 /*
  * That code has the user's address in lr, until it sets its own return path, which lies before it.
  */
-static bool enters_system_call(const struct stackframe *frame)
+static bool enters_system_call(const struct stackframe *frame, const struct task_struct *task)
 {
-	return is_near_entry(frame) &&
+	return is_near_entry(frame, task) &&
 	       (frame->lr < MODULES_VADDR ||
 		(frame->pc - frame->lr < ENTRY_CODE_BYTES && !follows_call(frame->lr)));
 }
@@ -273,18 +276,18 @@ struct guess {
 static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *walk,
 				  struct guess *guess)
 {
-	const bool was_near_entry = is_near_entry(frame);
+	const bool was_near_entry = is_near_entry(frame, walk->task);
 	enum ahead ahead;
 
-	walk->is_whole = enters_system_call(frame);
+	walk->is_whole = enters_system_call(frame, walk->task);
 	if (walk->is_whole)
 		return false;
 	ahead = arm_lookahead(frame, &walk->budget);
 	if (ahead == AHEAD_IN_CALLER)
 		return true;
 	if (ahead == AHEAD_AFTER_CALL) {
-		walk->is_whole = is_entry(frame, &walk->budget);
-		return !walk->is_whole && step_from_return(frame, &walk->budget);
+		walk->is_whole = is_entry(frame, walk);
+		return !walk->is_whole && step_from_return(frame, walk);
 	}
 	/* Near the entry, any guess would seem to lead there. */
 	if (ahead == AHEAD_NOT_KNOWN || was_near_entry) {
@@ -312,7 +315,7 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 			frame->pc &= ~1UL; /* a fault's fixup may be given as a Thumb function */
 		}
 		*walk->at++ = frame->pc;
-		walk->is_whole = !is_interrupted && is_entry(frame, &walk->budget);
+		walk->is_whole = !is_interrupted && is_entry(frame, walk);
 		if (walk->is_whole)
 			return;
 		if (guess->at && walk->at > guess->at + CONFIRMING_ENTRIES)
@@ -322,10 +325,10 @@ static void follow(struct stackframe *frame, struct kernel_walk *walk, struct gu
 			return;
 		}
 		if (!(is_interrupted ? step_from_interrupted(frame, walk, guess) :
-				       step_from_return(frame, &walk->budget)))
+				       step_from_return(frame, walk)))
 			break;
 	}
-	walk->is_whole |= !guess->at && is_outermost(frame);
+	walk->is_whole |= !guess->at && is_outermost(frame, walk->task);
 }
 
 /* Assembly that has no table mostly has no frame either. A wrong guess leads to no entry. */
@@ -362,6 +365,7 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 	struct stackframe frame = {};
 	struct guess guess;
 
+	walk->task = current;
 	guess.at = NULL;
 	arm_get_current_stackframe(regs, &frame);
 	if (step_from_interrupted(&frame, walk, &guess))
@@ -370,6 +374,25 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 		follow_link(walk, &guess);
 	if (unlikely(!walk->is_whole))
 		drop_stray_word(walk, first);
+}
+
+unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
+{
+	const unsigned long pc = thread_saved_pc(task);
+	struct pt_regs regs = { .ARM_sp = thread_saved_sp(task), .ARM_lr = pc, .ARM_pc = pc };
+	struct stackframe frame = {};
+	struct guess guess = {};
+
+	arm_get_current_stackframe(&regs, &frame);
+	frame.fp = thread_saved_fp(task);
+	walk->task = task;
+	/* A task that has yet to run has no caller. */
+	walk->is_whole = is_entry(&frame, walk);
+	if (!walk->is_whole && step_from_return(&frame, walk))
+		follow(&frame, walk, &guess);
+	if (!walk->is_whole && guess.at)
+		walk->at = guess.at;
+	return pc & ~1UL;
 }
 
 unsigned int arch_walk_kernel_copy(unsigned long pc, const u32 *words, u32 bytes, u32 *callers,

@@ -47,4 +47,6 @@ static inline unsigned long arch_user_tls(const struct pt_regs *regs, bool is_32
 	return current_thread_info()->tp_value[0];
 }
 
+#define arch_waiting_tls(task, regs) (task_thread_info(task)->tp_value[0])
+
 #endif

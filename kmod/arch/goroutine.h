@@ -27,6 +27,12 @@ static inline unsigned long arch_goroutine(const struct pt_regs *regs)
 #endif
 }
 
+static inline bool goroutine_stack_holds(unsigned long start, unsigned long end, unsigned long sp)
+{
+	return sp >= start && sp < end && IS_ALIGNED(start | end, GOROUTINE_STACK_UNIT) &&
+	       is_power_of_2(end - start);
+}
+
 /* From @sp to that end, or ULONG_MAX if the register does not point at such bounds. */
 static inline unsigned long goroutine_stack_bytes(const struct pt_regs *regs, unsigned long sp,
 						  int *budget)
@@ -42,10 +48,7 @@ static inline unsigned long goroutine_stack_bytes(const struct pt_regs *regs, un
 		return ULONG_MAX;
 	}
 	end = arch_read_user(goroutine + (is_32bit ? sizeof(u32) : sizeof(u64)), is_32bit);
-	if (sp < start || sp >= end || !IS_ALIGNED(start | end, GOROUTINE_STACK_UNIT) ||
-	    !is_power_of_2(end - start))
-		return ULONG_MAX;
-	return end - sp;
+	return goroutine_stack_holds(start, end, sp) ? end - sp : ULONG_MAX;
 }
 
 #endif

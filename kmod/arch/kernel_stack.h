@@ -6,10 +6,11 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
-/* Whether a kernel frame at @next can be the caller of one at @frame: higher up, or the task's. */
-static inline bool kernel_frame_follows(unsigned long frame, unsigned long next)
+/* Whether a kernel frame at @next can be the caller of one at @frame: higher up, or @task's. */
+static inline bool kernel_frame_follows(const struct task_struct *task, unsigned long frame,
+					unsigned long next)
 {
-	unsigned long stack = (unsigned long)task_stack_page(current);
+	unsigned long stack = (unsigned long)task_stack_page(task);
 
 	if (!IS_ALIGNED(next, sizeof(long)))
 		return false;

@@ -21,6 +21,9 @@ struct kernel_walk {
 	int budget;
 	bool is_whole; /* it has reached the code that entered the kernel, or began the task */
 	unsigned long deferred_sp; /* 0, or the stack pointer at which deferred_walk.h goes on */
+#ifdef CONFIG_ARM
+	const struct task_struct *task; /* whose stack it is; the walk sets this */
+#endif
 };
 
 static inline bool kernel_walk_may_step(const struct kernel_walk *walk)
@@ -31,9 +34,21 @@ static inline bool kernel_walk_may_step(const struct kernel_walk *walk)
 #if defined(CONFIG_ARM64) || defined(CONFIG_ARM) || defined(CONFIG_PPC32)
 /* Stores the callers of the kernel code at @regs, as far as they are certain. */
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
+/*
+ * The same for a task that is off its CPU. Returns the address at which it will go on.
+ *
+ * Context: process. The caller keeps the stack from being freed, and drops the result if the task
+ * has run meanwhile.
+ */
+unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk);
 #else
 static inline void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 {
+}
+
+static inline unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
+{
+	return 0;
 }
 #endif
 

@@ -116,14 +116,15 @@ static const struct pt_regs *interrupted_registers(unsigned long sp, unsigned lo
 }
 
 /* Whether entry code made the frame from @sp to @next, on its way from the user or the kernel. */
-static bool is_entry_frame(unsigned long sp, unsigned long next)
+static bool is_entry_frame(const struct task_struct *task, unsigned long sp, unsigned long next)
 {
-	return sp + STACK_INT_FRAME_REGS == (unsigned long)task_pt_regs(current) ||
+	return sp + STACK_INT_FRAME_REGS == (unsigned long)task_pt_regs(task) ||
 	       interrupted_registers(sp, next);
 }
 
 /* Stores the caller of the code that @regs are of. Returns the frame to go on from, or 0. */
-static unsigned long leave_interrupted(const struct pt_regs *regs, struct kernel_walk *walk)
+static unsigned long leave_interrupted(const struct task_struct *task, const struct pt_regs *regs,
+				       struct kernel_walk *walk)
 {
 	unsigned long pc, sp, next, caller, slot;
 	struct frame_state state;
@@ -133,7 +134,7 @@ static unsigned long leave_interrupted(const struct pt_regs *regs, struct kernel
 		return 0;
 	state = find_state(pc, next - sp, &walk->budget);
 	/* Entry code has that frame for its own, and no caller. */
-	if (state.has_frame && is_entry_frame(sp, next))
+	if (state.has_frame && is_entry_frame(task, sp, next))
 		return sp;
 	if (state.caller == NOT_KNOWN) {
 		*walk->at++ = FIELDPROF_FRAME_LINK_OR_SLOT;
@@ -154,16 +155,17 @@ static bool saves_no_caller(unsigned long sp, unsigned long next)
 	return COMPAT_POWERPC_SWITCHES_STACKS_INLINE && (sp ^ next) >= THREAD_SIZE;
 }
 
-void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+static void follow_frames(const struct task_struct *task, unsigned long sp,
+			  struct kernel_walk *walk)
 {
-	unsigned long sp = leave_interrupted(regs, walk), next, pc;
+	unsigned long next, pc;
 
 	while (sp && kernel_walk_may_step(walk) && read_kernel(&next, sp)) {
 		const struct pt_regs *saved = interrupted_registers(sp, next);
 
 		/* The outermost frame points to the user's stack, or nowhere. */
 		walk->is_whole = next < TASK_SIZE;
-		if (walk->is_whole || !kernel_frame_follows(sp, next))
+		if (walk->is_whole || !kernel_frame_follows(task, sp, next))
 			return;
 		walk->budget -= COST_KERNEL_FRAME;
 		if (!read_kernel(&pc, saved ? (unsigned long)&saved->nip : next + LINK_SLOT))
@@ -172,6 +174,26 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 			*walk->at++ = FIELDPROF_FRAME_INTERRUPTED;
 		if (saved || (pc >= TASK_SIZE && !saves_no_caller(sp, next)))
 			*walk->at++ = pc;
-		sp = saved ? leave_interrupted(saved, walk) : next;
+		sp = saved ? leave_interrupted(task, saved, walk) : next;
 	}
+}
+
+void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	follow_frames(current, leave_interrupted(current, regs, walk), walk);
+}
+
+/* _switch() has a frame like an exception's, in which an earlier one may have left its marker. */
+unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
+{
+	unsigned long sp = READ_ONCE(task->thread.ksp), next, pc;
+	const struct pt_regs *saved = (void *)sp + STACK_INT_FRAME_REGS;
+
+	if (!read_kernel(&next, sp) || !read_kernel(&pc, (unsigned long)&saved->nip))
+		return 0;
+	/* A task that has yet to run has no caller. */
+	walk->is_whole = !next;
+	if (kernel_frame_follows(task, sp, next))
+		follow_frames(task, next, walk);
+	return pc;
 }

@@ -6,6 +6,7 @@
  * arch_user_registers(): fills in those of enum fieldprof_register.
  * arch_user_anchor(): optional; one of the registers that struct fieldprof_stack has as anchors.
  * arch_user_tls(): the start of the thread's own storage.
+ * arch_waiting_tls(): optional; the same for a task that is off its CPU.
  * arch_read_user(): returns a word, or 0 if it cannot be read. Page faults are disabled.
  * arch_user_open(), arch_user_close(): optional; they enclose the reads, and pass on a state.
  */
@@ -31,6 +32,10 @@
 
 #ifndef arch_user_anchor
 #define arch_user_anchor(regs, number) 0
+#endif
+
+#ifndef arch_waiting_tls
+#define arch_waiting_tls(task, regs) arch_user_tls(regs, true)
 #endif
 
 #ifndef arch_user_open
