@@ -21,8 +21,19 @@ struct exporter {
 	const struct export_format *format;
 	const char *event;
 	const char *output;
+	struct sort_key root; /* borrowed; its name is NULL without --sort */
 	struct export export;
 };
+
+static int take_root(sort_key_vec *keys, const char *list, struct error *err)
+{
+	if (keys_parse(keys, list, err))
+		return err->code;
+	if (keys->len == 1 && !key_is_of_frame(keys->at))
+		return 0;
+	error_describe(err, -EINVAL, "--sort takes one key here, to begin each stack with");
+	return error_advise(err, "Choose one that is not of a frame, such as ancestry or process.");
+}
 
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
@@ -40,6 +51,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case 'o':
 		exporter->output = strcmp(argument, "-") != 0 ? argument : NULL;
 		return 0;
+	case 's':
+		return take_root(&exporter->export.keys, argument, err);
 	case OPTION_FORMAT:
 		exporter->format_name = argument;
 		return 0;
@@ -120,13 +133,14 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		{ "event", required_argument, NULL, 'e' },
 		{ "metrics", required_argument, NULL, 'M' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "sort", required_argument, NULL, 's' },
 		{ "inline", no_argument, NULL, OPTION_INLINE },
 		{ "no-inline", no_argument, NULL, OPTION_NO_INLINE },
 		QUERY_OPTIONS,
 		{},
 	};
 
-	if (parse_options(&cmd_export, argc, argv, QUERY_LETTERS "e:M:o:", options, take_option,
+	if (parse_options(&cmd_export, argc, argv, QUERY_LETTERS "e:M:o:s:", options, take_option,
 			  exporter, err) ||
 	    take_query_operands(&exporter->query, argc, argv, err))
 		return err->code;
@@ -134,6 +148,9 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		return err->code;
 	if (exporter->export.metric_lists.len && !exporter->format->has_metrics)
 		return error_set(err, -EINVAL, "-M works only with --format html");
+	if (exporter->export.keys.len && !exporter->format->has_roots)
+		return error_set(err, -EINVAL, "--sort works only with --format folded or html");
+	exporter->root = exporter->export.keys.len ? *exporter->export.keys.at : exporter->root;
 	return check_query_output(&exporter->query, exporter->output, err);
 }
 
@@ -144,6 +161,18 @@ static void print(void *context, FILE *out)
 	exporter->format->print(&exporter->export, out);
 }
 
+/* It is the last of the keys. */
+static void check_root(const struct sort_key *root, const struct stack_sums *sums)
+{
+	for (u32 i = 0; root->name && i < sums->by_stack.len; i++) {
+		if (stack_sums_values(sums, stack_sums_at(sums, i))[sums->config.keys->len - 1])
+			continue;
+		warn(sums->config.warnings, "some stacks have no '%s' to begin with%s", root->name,
+		     key_absence_reason(root));
+		return;
+	}
+}
+
 static int view(void *context, const struct stack_sums *sums, struct error *err)
 {
 	struct exporter *exporter = context;
@@ -152,6 +181,7 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	if (event < 0)
 		return event;
 	report_header_warn(&sums->summary, sums->config.warnings);
+	check_root(&exporter->root, sums);
 	exporter->export.sums = sums;
 	exporter->export.event = event;
 	if (exporter->format->prepare && exporter->format->prepare(&exporter->export, err))
@@ -209,6 +239,8 @@ const struct cmd cmd_export = {
 		"                          in the other formats (default: the first recorded)\n"
 		"  -M, --metrics NAME,...  the metrics in the HTML page (default: the usual ones\n"
 		"                          whose events were recorded)\n"
+		"  -s, --sort KEY          begin each stack of html or folded with this key\n"
+		"                          (default comm); ancestry gives a frame per ancestor\n"
 		"      --inline            count inlined functions as frames (the default)\n"
 		"      --no-inline         count only real calls as frames\n"
 		"\n"

@@ -41,6 +41,7 @@ struct export_format {
 				 FILE *out);
 	bool is_binary;
 	bool has_metrics;
+	bool has_roots; /* its stacks can begin with the key that the user has put in @keys */
 	bool has_one_event;
 };
 

@@ -52,5 +52,6 @@ static void print_folded(const struct export *export, FILE *out)
 const struct export_format export_folded = {
 	.configure = configure_folded,
 	.print = print_folded,
+	.has_roots = true,
 	.has_one_event = true,
 };

@@ -53,4 +53,5 @@ const struct export_format feature_html = {
 	.print = print_html,
 	.print_comparison = page_print_comparison,
 	.has_metrics = true,
+	.has_roots = true,
 };

@@ -285,8 +285,8 @@ bool selection_takes_window(const struct selection *selection, const struct row_
 	vec_for_each(condition, &selection->conditions) {
 		if (condition->key.needs & ~place->window->keys) {
 			warn(warnings,
-			     "--where leaves out the windows that do not have the key '%s'",
-			     condition->key.name);
+			     "--where leaves out the windows that do not have the key '%s'%s",
+			     condition->key.name, key_absence_reason(&condition->key));
 			return false;
 		}
 	}
@@ -305,7 +305,7 @@ static bool might_match(const struct condition *condition, const struct row_fram
 	vec_for_each(value, &condition->values)
 		names_other_thread |= strcmp(*value, process) != 0;
 	return (condition->key.kind != KEY_COMM || names_other_thread) &&
-	       !strcmp(dict_string(dict, key_value(&condition->key, place)), OTHER_NAME);
+	       key_is_pooled(&condition->key, place);
 }
 
 bool selection_might_take_row(const struct selection *selection, const struct row_frame *place)

@@ -97,6 +97,14 @@ static bool has_lost_its_name(const struct stack_sums *sums, const struct row_fr
 	return dict_task(place->dict, place->row->key.task).comm == sums->other_name;
 }
 
+static bool has_lost_its_origin(const struct row_frame *place)
+{
+	struct task task = dict_task(place->dict, place->row->key.task);
+
+	return text_starts_with(dict_string(place->dict, task.ancestry), OTHER_NAME) ||
+	       text_starts_with(dict_string(place->dict, task.command), OTHER_NAME);
+}
+
 static bool is_unsampled(const struct stack_sums *sums, const struct row_frame *place)
 {
 	return dict_task(place->dict, place->row->key.task).comm == sums->unsampled_name;
@@ -139,7 +147,8 @@ static void add_stack(struct stack_sums *sums, const struct row_frame *place,
 static void pass_over(struct stack_sums *sums, const struct row_frame *place, u32 event)
 {
 	estimation_pass_over(&thinning_of(sums, event)->own, place->row);
-	if ((has_lost_its_name(sums, place) || is_unsampled(sums, place) ||
+	if ((has_lost_its_name(sums, place) || has_lost_its_origin(place) ||
+	     is_unsampled(sums, place) ||
 	     dict_frame(place->dict, place->frame).kind == FRAME_OTHER) &&
 	    selection_might_take_row(sums->config.selection, place))
 		thinning_of(sums, event)->hidden_count += u128_to_double(row_count(place->row));

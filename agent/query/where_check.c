@@ -266,7 +266,8 @@ static char *explain_value(const struct where_check *check, const struct key_che
 		return NULL;
 	if (!counts->len) {
 		values = is_label ? list_values(check, &check->labels, name) : NULL;
-		text = mem_printf("has no '%s'%s%s", name, values ? "; it has " : "", values ?: "");
+		text = mem_printf("has no '%s'%s%s", name, values ? "; it has " : "",
+				  values ?: key_absence_reason(&key->condition->key));
 	} else {
 		narrowed = key->within.len &&
 			   (check->keys.len > 1 || check->selection->since.kind ||
