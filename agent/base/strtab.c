@@ -24,15 +24,18 @@ void strtab_free(struct strtab *strtab)
 
 u32 strtab_add(struct strtab *strtab, const char *text)
 {
-	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, strlen(text)) };
+	size_t len = strlen(text);
+	struct hash_key key = { .hash = hash_fnv(HASH_FNV_START, text, len) };
 
 	for (;; key.rival++) {
 		u32 number = id_table_add(&strtab->hashes, &key);
 
-		if (number == strtab->texts.len)
+		if (number == strtab->texts.len) {
 			vec_push(&strtab->texts, mem_strdup(text));
-		else if (strcmp(strtab_text(strtab, number), text) != 0)
+			strtab->text_bytes += len;
+		} else if (strcmp(strtab_text(strtab, number), text) != 0) {
 			continue;
+		}
 		return number;
 	}
 }

@@ -9,6 +9,7 @@
 struct strtab {
 	struct id_table hashes;
 	string_vec texts;
+	size_t text_bytes;
 };
 
 void strtab_init(struct strtab *strtab);

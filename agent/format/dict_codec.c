@@ -422,6 +422,9 @@ static void decode_entries(struct dict_decoder *decoder, enum dict_table table, 
 
 bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
 {
+	struct cursor further[DICT_MAX_FIELDS - TASK_FIELDS_IN_PLACE];
+	size_t nr_tasks = 0;
+
 	for (int table = 0; table < DICT_TABLES && !in->bad; table++) {
 		u32 first = get_bounded(in, U32_MAX / 2);
 		size_t count = get_count(in, fields_in_place(table) ?: 1);
@@ -432,6 +435,10 @@ bool dict_decode(struct dict_decoder *decoder, struct cursor *in)
 			decode_strings(decoder, count, in);
 		else
 			decode_entries(decoder, table, count, in);
+		nr_tasks = table == DICT_TASK ? count : nr_tasks;
 	}
+	/* Those have been read, and a caller may ask whether anything is left. */
+	if (in->at < in->end)
+		find_columns(further, ARRAY_SIZE(further), nr_tasks, in);
 	return !in->bad;
 }

@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/sort.h"
+#include "profile/ancestry.h"
 #include "profile/coarsen.h"
 
 /* Up to here, rows with a period take less room than rows with counts. */
 #define MAX_PERIODS 4
 
-struct thread {
+/* Of a task, an ancestry or a command line. */
+struct tally {
 	u64 samples;
-	u32 task;
+	u32 id; /* ID_NONE if it is not in use */
 };
+
+/* By ID. */
+typedef VEC(struct tally) tally_vec;
 
 struct new_keys {
 	u32_vec tasks; /* by ID; ID_NONE for no change */
@@ -60,46 +65,92 @@ static bool is_main_thread(struct task task)
 	return task.comm == task.process && task.tid == task.pid;
 }
 
+static void tally(tally_vec *tallies, u32 id, u64 samples)
+{
+	struct tally *found = vec_reach(tallies, id);
+
+	found->id = id;
+	found->samples += samples;
+}
+
+/* Takes the ID from the @keep busiest, so that only the rare ones are left with theirs. */
+static void spare_busiest(tally_vec *tallies, u32 keep)
+{
+	static const struct sort_member by_samples = SORT_MEMBER(struct tally, samples);
+	tally_vec used = {};
+
+	vec_for_each(one, tallies)
+		if (one->id)
+			vec_push(&used, *one);
+	sort_by_members(used.at, used.len, sizeof(*used.at), &by_samples, 1);
+	for (size_t i = used.len - MIN(used.len, keep); i < used.len; i++)
+		tallies->at[used.at[i].id].id = ID_NONE;
+	vec_free(&used);
+}
+
+static bool is_rare(const tally_vec *tallies, u32 id)
+{
+	return id < tallies->len && tallies->at[id].id;
+}
+
+static void tally_tasks(tally_vec *tasks, const struct id_table *rows, bool with_estimates)
+{
+	for (u32 i = 0; i < rows->len; i++) {
+		const struct row *row = rows_at(rows, i);
+
+		tally(tasks, row->key.task,
+		      with_estimates || !row->key.estimated ? row->samples : 0);
+	}
+}
+
 void window_pool_threads(struct window *window, struct dict *dict, u32 keep)
 {
-	static const struct sort_member by_samples = SORT_MEMBER(struct thread, samples);
-	const struct id_table *tables[] = { &window->rows, &window->leaves };
-	VEC(struct thread) threads = {};
+	tally_vec tasks = {}, threads = {}, ancestries = {}, commands = {};
 	struct new_keys keys = {};
-	u32 busy = 0;
+	u32 other;
 
 	if (!window_is_modest(window))
 		return;
-	array_for_each(rows, tables) {
-		for (u32 i = 0; i < (*rows)->len; i++) {
-			const struct row *row = rows_at(*rows, i);
-			struct thread *thread = vec_reach(&threads, row->key.task);
+	/* Whether a name stays must not hang on the luck of its stacks. */
+	tally_tasks(&tasks, &window->rows, false);
+	tally_tasks(&tasks, &window->leaves, true);
+	vec_for_each(used, &tasks) {
+		struct task task = dict_task(dict, used->id);
 
-			if (is_main_thread(dict_task(dict, row->key.task)))
-				continue;
-			thread->task = row->key.task;
-			/* Whether a name stays must not hang on the luck of its stacks. */
-			if (*rows == &window->leaves || !row->key.estimated)
-				thread->samples += row->samples;
-		}
+		tally(&threads, is_main_thread(task) ? ID_NONE : used->id, used->samples);
+		tally(&ancestries, task.ancestry, used->samples);
+		tally(&commands, task.command, used->samples);
 	}
-	sort_by_members(threads.at, threads.len, sizeof(*threads.at), &by_samples, 1);
-	for (size_t i = threads.len; i--;) {
-		struct task task = dict_task(dict, threads.at[i].task);
+	spare_busiest(&threads, keep);
+	spare_busiest(&ancestries, POOL_ANCESTRIES);
+	spare_busiest(&commands, MAX(keep, POOL_LEAST_COMMANDS));
 
-		if (!threads.at[i].task || busy++ < keep)
-			continue;
-		task.comm = dict_add_string(dict, OTHER_NAME);
-		task.tid = 0;
-		*vec_reach(&keys.tasks, threads.at[i].task) =
-			id_table_add(&dict->tables[DICT_TASK], &task);
+	other = dict_add_string(dict, OTHER_NAME);
+	vec_for_each(used, &tasks) {
+		struct task task = dict_task(dict, used->id);
+		u32 id;
+
+		if (is_rare(&threads, used->id)) {
+			task.comm = other;
+			task.tid = 0;
+		}
+		if (is_rare(&ancestries, task.ancestry))
+			task.ancestry = ancestry_add(dict, other, dict_string(dict, task.process));
+		if (is_rare(&commands, task.command))
+			task.command = other;
+		id = used->id ? id_table_add(&dict->tables[DICT_TASK], &task) : ID_NONE;
+		if (id != used->id)
+			*vec_reach(&keys.tasks, used->id) = id;
 	}
 	if (keys.tasks.len) {
 		rekey(&window->rows, &keys);
 		rekey(&window->leaves, &keys);
 	}
 	vec_free(&keys.tasks);
+	vec_free(&commands);
+	vec_free(&ancestries);
 	vec_free(&threads);
+	vec_free(&tasks);
 }
 
 static bool find_many_periods(const struct id_table *rows, bool many[WINDOW_MAX_EVENTS])

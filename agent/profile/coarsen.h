@@ -10,8 +10,13 @@
 
 /* So many threads keep their names in a window that is short of room. */
 #define POOL_NAMED_THREADS 64
+#define POOL_ANCESTRIES 128
+#define POOL_LEAST_COMMANDS 16
 
-/* All but the @keep busiest become their process's OTHER_NAME. Main threads stay besides. */
+/*
+ * All but the @keep busiest become their process's OTHER_NAME. Main threads stay besides. As many
+ * command lines stay, and the rest become OTHER_NAME too. So do the ancestors in a rare ancestry.
+ */
 void window_pool_threads(struct window *window, struct dict *dict, u32 keep);
 
 /*
