@@ -13,8 +13,6 @@
 static_assert(sizeof(struct fieldprof_sample) == 24,
 	      "sections begin there, so another size takes another FIELDPROF_GENL_VERSION");
 
-#define CALL_BYTES 4
-
 struct walker {
 	pid_t owner;
 	struct walker_cpu *cpus[];
@@ -126,7 +124,7 @@ static void walk_from_switch(struct fieldprof_sample *sample, struct pt_regs *re
 
 	arch_walk_kernel(arch_switch_registers(regs, &start), walk);
 	own += own < walk->at && *own == instruction_pointer(regs);
-	sample->ip = ((own < walk->at ? *own++ : instruction_pointer(regs)) & ~1UL) - CALL_BYTES;
+	sample->ip = ((own < walk->at ? *own++ : instruction_pointer(regs)) & ~1UL) - 1;
 	memmove(first, own, (walk->at - own) * sizeof(*own));
 	walk->at -= own - first;
 }
@@ -167,9 +165,9 @@ static struct pt_regs *entry_registers(void)
 	regs = task_pt_regs(current);
 	/*
 	 * In an exec the memory may be the new program's already. None of its code has run, so none
-	 * is present, wherever it is mapped.
+	 * is present, wherever it is mapped. PowerPC gives io_uring's workers no registers.
 	 */
-	if (!instruction_pointer(regs) ||
+	if (!regs || !instruction_pointer(regs) ||
 	    (current->in_execve && !address_has_code_page(instruction_pointer(regs))))
 		return NULL;
 	return regs;

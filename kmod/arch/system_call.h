@@ -77,6 +77,9 @@ static __always_inline struct system_call arch_system_call(struct task_struct *t
 	struct pt_regs *regs = task_pt_regs(task);
 	unsigned long arguments[6];
 
+	/* PowerPC gives io_uring's workers none. */
+	if (IS_ENABLED(CONFIG_PPC) && !regs)
+		return (struct system_call){ CALL_OTHER };
 	syscall_get_arguments(task, regs, arguments);
 	return (struct system_call){ call_kind_of(task, regs), arguments[1], arguments[2] };
 }
