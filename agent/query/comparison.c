@@ -32,7 +32,8 @@ static void weigh_waits(struct portion seen[SIDES], enum measure_kind measure)
 			longest = MAX(longest,
 				      seen[side].whole.squares / MAX(seen[side].whole.count, 1));
 	}
-	seen[SIDE_OLD].longest_wait = seen[SIDE_NEW].longest_wait = longest;
+	for (int side = 0; side < SIDES; side++)
+		seen[side].whole.squares = seen[side].whole.count * longest;
 }
 
 static void observe(const struct compared_event *event, const struct compared_line *line,
@@ -44,8 +45,7 @@ static void observe(const struct compared_event *event, const struct compared_li
 					  exposure(event->sums[side], measure),
 					  line != &event->total || !is_total_exact(event, side) ?
 						  event->grains[side] :
-						  0,
-					  0 };
+						  0 };
 	if (event->sums[SIDE_OLD]->is_wait)
 		weigh_waits(seen, measure);
 }

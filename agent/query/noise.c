@@ -21,7 +21,7 @@ static double sample_worth(const struct portion *seen)
 				       seen->part.squares +
 					       UNSEEN_GRAINS * seen->grain * seen->grain };
 
-	return MAX(MAX(worth(with_unseen), seen->longest_wait ?: worth(seen->whole)), 1);
+	return MAX(MAX(worth(with_unseen), worth(seen->whole)), 1);
 }
 
 bool noise_is_testable(const struct portion *a, const struct portion *b)

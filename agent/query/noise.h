@@ -17,7 +17,6 @@ struct portion {
 	struct sampled whole;
 	double exposure;
 	double grain; /* the most that a row which thinning has dropped was worth, near enough */
-	double longest_wait; /* for waits, which differ in length: the most that one is worth */
 };
 
 /* Whether two parts have so many samples that they could differ by more than chance. */

@@ -107,6 +107,19 @@ static void add_threads(struct wait_list *list, const struct waits *waits)
 	}
 }
 
+/* Rows count a wait once in each window that has a piece of it. */
+static void uncount_piece(struct wait_list *list, const struct span *span)
+{
+	const u32 key[] = { find_thread(list, span->task), span->context, span->stack };
+	u32 number = id_table_find(&list->totals, key);
+	struct wait_total *total;
+
+	if (number == ID_TABLE_ABSENT)
+		return;
+	total = id_table_at(&list->totals, number);
+	total->waits = MAX(total->waits - 1, 1);
+}
+
 static void add_totals(struct wait_list *list, const struct window *window)
 {
 	for (u32 i = 0; i < window->rows.len; i++) {
@@ -120,6 +133,10 @@ static void add_totals(struct wait_list *list, const struct window *window)
 		total->waits += (double)row->samples;
 		total->ns += u128_to_double(row_count(row));
 	}
+	if (window->waits && list->sums.summary.windows > 1)
+		vec_for_each(wait, &window->waits->longest)
+			if (wait->span.start_ns < window->start_ns)
+				uncount_piece(list, &wait->span);
 }
 
 /* A window keeps few waits, and those may be of other times and threads than the selected. */

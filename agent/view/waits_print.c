@@ -229,7 +229,7 @@ static void print_repeats(const struct printer *printer, const struct wait_group
 			print_timed(printer, i == 1 ? "again" : "",
 				    (double)listed_wait_ns(group->waits.at[i]),
 				    describe_start(printer, group->waits.at[i]));
-	if (group->all_waits > 1)
+	if (group->all_waits > 1 && wait_group_usual_ns(group) > 0)
 		print_timed(printer, "in all", group->all_ns,
 			    mem_printf("in %.0f such waits; the others took %s on average",
 				       group->all_waits, time_text(wait_group_usual_ns(group))));

@@ -172,6 +172,12 @@ def differential(browser):
     assert browser.text("#tip").startswith("render\n")
 
 
+def waits(browser):
+    rows = {row["function"]: row for row in table(browser)}
+    assert rows["futex_wait"]["blocked"] == rows["read_setpoint"]["time with callees"] == "35.000 ms", rows
+    assert browser.text("#zoom").startswith("119.750 ms"), browser.text("#zoom")
+
+
 def opening_time(browser):
     """Prints the seconds from asking for the page to its first frame after loading."""
     browser.settle()

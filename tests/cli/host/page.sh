@@ -54,3 +54,9 @@ test_a_diff_is_a_differential_flame_graph() {
 	fieldprof diff --format html -o page.html old new
 	browse differential page.html
 }
+
+test_waits_show_as_time() {
+	late_loop a
+	fieldprof export --format html -e blocked -o page.html a
+	browse waits page.html
+}

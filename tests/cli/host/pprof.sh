@@ -50,3 +50,10 @@ test_a_label_with_the_name_of_a_key_does_not_mix_with_it() {
 	go tool pprof -raw profile.pb.gz >raw
 	has raw ' comm:\[app\] .* firmware:\[beta\] label:comm:\[mine\]'
 }
+
+test_waits_are_nanoseconds() {
+	late_loop a
+	fieldprof export --format pprof -o profile.pb.gz a
+	go tool pprof -raw profile.pb.gz | has - 'blocked/nanoseconds blocked:waits/count'
+	go tool pprof -top -sample_index=blocked profile.pb.gz | has - '^ *35ms .* futex_wait$'
+}

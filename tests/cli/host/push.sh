@@ -191,3 +191,11 @@ test_mistakes_are_explained_and_lose_nothing() {
 	push 1 --retries 0 one
 	has err 'Check --url'
 }
+
+test_waits_arrive_as_time_without_dormant_threads() {
+	serve
+	late_loop a
+	push 0 a
+	equal "$(accepted_total :blocked:nanoseconds:)" $((35000000 + 84750000))
+	equal "$(accepted_total :runnable:nanoseconds:)" $((80000000 + 250000))
+}
