@@ -197,22 +197,39 @@ FILE *create_output(const char *path)
 	return file;
 }
 
-int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
-		 struct error *err)
+static int refuse_output(const char *path, struct error *err)
 {
-	FILE *file = path ? create_output(path) : stdout;
-	bool failed = !file;
-
-	signal(SIGXFSZ, SIG_IGN);
-	if (file)
-		print(context, file);
-	if (file && path) {
-		failed = ferror(file);
-		failed |= fclose(file) != 0;
-	}
-	if (!failed)
-		return 0;
 	error_describe_errno(err, "cannot write %s", path);
 	return error_advise(err,
 			    "Give -o a file in a folder that you may write to, and that has room.");
+}
+
+int begin_output(const char *path, FILE **file, struct error *err)
+{
+	signal(SIGXFSZ, SIG_IGN);
+	*file = path ? create_output(path) : stdout;
+	return *file ? 0 : refuse_output(path, err);
+}
+
+int end_output(const char *path, FILE *file, struct error *err)
+{
+	bool failed;
+
+	if (!path)
+		return 0;
+	failed = ferror(file);
+	failed |= fclose(file) != 0;
+	return failed ? refuse_output(path, err) : 0;
+}
+
+int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
+		 struct error *err)
+{
+	FILE *file;
+	int ret = begin_output(path, &file, err);
+
+	if (ret)
+		return ret;
+	print(context, file);
+	return end_output(path, file, err);
 }

@@ -81,5 +81,8 @@ FILE *create_output(const char *path);
 /* Has @print write to the file at @path or, if that is NULL, to standard output. */
 int write_output(const char *path, void (*print)(void *context, FILE *out), void *context,
 		 struct error *err);
+/* The parts of that. The end tells of any failure to write. */
+int begin_output(const char *path, FILE **file, struct error *err);
+int end_output(const char *path, FILE *file, struct error *err);
 
 #endif

@@ -173,9 +173,8 @@ static void check_root(const struct sort_key *root, const struct stack_sums *sum
 	}
 }
 
-static int view(void *context, const struct stack_sums *sums, struct error *err)
+static int prepare(struct exporter *exporter, const struct stack_sums *sums, struct error *err)
 {
-	struct exporter *exporter = context;
 	int event = choose_event(exporter, &sums->summary, err);
 
 	if (event < 0)
@@ -184,9 +183,65 @@ static int view(void *context, const struct stack_sums *sums, struct error *err)
 	check_root(&exporter->root, sums);
 	exporter->export.sums = sums;
 	exporter->export.event = event;
-	if (exporter->format->prepare && exporter->format->prepare(&exporter->export, err))
+	return exporter->format->prepare ? exporter->format->prepare(&exporter->export, err) : 0;
+}
+
+static int view(void *context, const struct stack_sums *sums, struct error *err)
+{
+	struct exporter *exporter = context;
+
+	return prepare(exporter, sums, err) ?: write_output(exporter->output, print, exporter, err);
+}
+
+/* Both passes are of one reading, since standard input cannot be read twice. */
+struct streamer {
+	struct exporter *exporter;
+	struct stack_sums sums;
+	FILE *out; /* from the second pass on */
+};
+
+static int add_to_sums(void *context, const struct window *window, const struct dates *dates,
+		       struct error *err)
+{
+	stack_sums_add(&((struct streamer *)context)->sums, window, dates);
+	return 0;
+}
+
+static int stream_window(void *context, const struct window *window, const struct dates *dates,
+			 struct error *err)
+{
+	struct streamer *streamer = context;
+	struct exporter *exporter = streamer->exporter;
+
+	if (!streamer->out &&
+	    (stack_sums_finish(&streamer->sums, err) || prepare(exporter, &streamer->sums, err) ||
+	     begin_output(exporter->output, &streamer->out, err)))
 		return err->code;
-	return write_output(exporter->output, print, exporter, err);
+	exporter->format->stream(&exporter->export, window, dates, streamer->out);
+	return 0;
+}
+
+static int stream(struct exporter *exporter, struct stack_sums_config config, struct error *err)
+{
+	struct streamer streamer = { .exporter = exporter };
+	struct query *query = &exporter->query;
+	struct window_request request = { &query->paths, &query->selection, add_to_sums,
+					  stream_window, &streamer,	    .only_traced = true };
+	struct error closing;
+	int ret;
+
+	query_init_sums(query, &streamer.sums, config, &query->selection);
+	ret = query_read(query, &request, err);
+	if (streamer.out) {
+		print(exporter, streamer.out);
+		if (end_output(exporter->output, streamer.out, ret ? &closing : err))
+			ret = ret ?: err->code;
+	} else if (!ret) {
+		error_describe(err, -ENODATA, "no part of the trace is selected");
+		ret = error_advise(err, "Widen --where, --since or --until.");
+	}
+	stack_sums_free(&streamer.sums);
+	return ret;
 }
 
 static int export(struct exporter *exporter)
@@ -201,7 +256,11 @@ static int export(struct exporter *exporter)
 		return fail(&err);
 	}
 	exporter->format->configure(&exporter->export, &config);
-	return run_query(&exporter->query, config, view, exporter);
+	if (!exporter->format->stream)
+		return run_query(&exporter->query, config, view, exporter);
+	return end_query(&exporter->query,
+			 begin_query(&exporter->query, &err) ?: stream(exporter, config, &err),
+			 &err);
 }
 
 static int run(int argc, char **argv)
@@ -212,6 +271,8 @@ static int run(int argc, char **argv)
 	int status = parse(&exporter, argc, argv, &err) ? fail_usage(&cmd_export, &err) :
 							  export(&exporter);
 
+	if (exporter.format && exporter.format->free)
+		exporter.format->free(&exporter.export);
 	export_free(&exporter.export);
 	query_free(&exporter.query);
 	return status;
@@ -234,9 +295,13 @@ const struct cmd cmd_export = {
 		"      --format folded     lines of 'comm;outer;inner COUNT' for one event, as\n"
 		"                          flamegraph.pl reads; COUNT is in samples if they all\n"
 		"                          have the same period, and otherwise in events\n"
+		"      --format trace      a lane for each thread and CPU, with stacks, waits and\n"
+		"                          marks, as JSON for Perfetto and speedscope; needs\n"
+		"                          'record -T', or marks of 'collect --off-cpu'\n"
 		"  -o, --output FILE       write to FILE (default: standard output)\n"
-		"  -e, --event EVENT       the event to write as folded stacks, or to show first\n"
-		"                          in the other formats (default: the first recorded)\n"
+		"  -e, --event EVENT       the event to write as folded stacks or a trace, or to\n"
+		"                          show first in the other formats (default: the first\n"
+		"                          recorded)\n"
 		"  -M, --metrics NAME,...  the metrics in the HTML page (default: the usual ones\n"
 		"                          whose events were recorded)\n"
 		"  -s, --sort KEY          begin each stack of html or folded with this key\n"
@@ -248,6 +313,7 @@ const struct cmd cmd_export = {
 		"\n"
 		"Examples:\n"
 		"  fieldprof export --format html -o pump.html field/\n"
+		"  fieldprof export --format trace --since 12:03:07 --until 12:03:08 -o t.json\n"
 		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,
 };

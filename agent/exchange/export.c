@@ -8,6 +8,7 @@ static const struct export_entry formats[] = {
 	{ "folded", &export_folded },
 	{ "pprof", &feature_pprof },
 	{ "html", &feature_html },
+	{ "trace", &export_trace },
 };
 
 const struct export_entry *export_find(const char *name)

@@ -28,6 +28,7 @@ struct export
 	struct histogram histogram;
 	struct row_metrics *row_metrics;
 	struct row_metrics *total_metrics;
+	struct trace_export *trace;
 };
 
 struct export_format {
@@ -35,7 +36,15 @@ struct export_format {
 	void (*configure)(struct export *export, struct stack_sums_config *config);
 	/* Does all that can fail, so that a failure replaces no file. May be NULL. */
 	int (*prepare)(struct export *export, struct error *err);
+	/*
+	 * If it is not NULL, the format is of traces. Only windows that have one are added up, and
+	 * each then comes here, between @prepare and @print.
+	 */
+	void (*stream)(struct export *export, const struct window *window,
+		       const struct dates *dates, FILE *out);
 	void (*print)(const struct export *export, FILE *out);
+	/* Frees what export_free() does not know. May be NULL. */
+	void (*free)(struct export *export);
 	/* For 'diff'; may be NULL. */
 	void (*print_comparison)(const struct comparison *comparison, double percent_limit,
 				 FILE *out);
@@ -51,6 +60,7 @@ struct export_entry {
 };
 
 extern const struct export_format export_folded;
+extern const struct export_format export_trace;
 extern const struct export_format feature_pprof __attribute__((weak));
 extern const struct export_format feature_html __attribute__((weak));
 

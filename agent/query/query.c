@@ -60,6 +60,62 @@ static int read_all(struct reader *reader, window_taker *take, void *context, st
 	return ret;
 }
 
+/* Hands on the windows with a trace that are marked, or those that are not. */
+struct trace_filter {
+	struct query *query;
+	window_taker *take;
+	void *context;
+	bool marked;
+	bool any_traced;
+	bool any_untraced; /* other than a collector's ordinary windows, which never are traced */
+};
+
+static int take_if_traced(void *context, const struct window *window, const struct dates *dates,
+			  struct error *err)
+{
+	struct trace_filter *filter = context;
+	const struct dict *dict = &filter->query->dict;
+
+	if (filter->marked != (dict_find_property(dict, window->origin, "mark") != ID_NONE))
+		return 0;
+	filter->any_traced |= !!window->trace;
+	filter->any_untraced |= !window->trace && (filter->marked || !boot_number_of(dict, window));
+	return window->trace ? filter->take(filter->context, window, dates, err) : 0;
+}
+
+/* A mark's windows are in its collector's ordinary ones too, so the reader gives one kind or the other. */
+static int read_traced(struct passes *passes, window_taker *take, void *context, struct error *err)
+{
+	struct trace_filter filter = { .query = passes->query, .take = take, .context = context };
+	int ret = reader_set_only_marked(passes->reader, false, err) ?:
+			  read_all(passes->reader, take_if_traced, &filter, err);
+
+	if (ret)
+		return ret;
+	filter.marked = true;
+	ret = reader_set_only_marked(passes->reader, true, err);
+	ret = ret == -ENODATA ? 0 : ret ?: read_all(passes->reader, take_if_traced, &filter, err);
+	if (ret)
+		return ret;
+	if (filter.any_traced) {
+		if (filter.any_untraced)
+			warn(&passes->query->warnings, "left out the windows that have no trace");
+		return 0;
+	}
+	error_describe(err, -ENODATA, "the recording has no trace");
+	return error_advise(
+		err,
+		"Make one with 'fieldprof record -T --off-cpu', or with 'fieldprof mark' while 'fieldprof collect --off-cpu' runs.");
+}
+
+/* As read_all(), of the kind of window that the request is for. */
+static int read_wanted(struct passes *passes, window_taker *take, void *context, struct error *err)
+{
+	if (passes->request->only_traced)
+		return read_traced(passes, take, context, err);
+	return read_all(passes->reader, take, context, err);
+}
+
 static int add_to_boot_order(void *context, const struct window *window, const struct dates *dates,
 			     struct error *err)
 {
@@ -88,7 +144,7 @@ static int find_day(struct passes *passes, struct error *err)
 	if (selection_names_marks(selection) && reader_set_only_marked(passes->reader, true, err) &&
 	    reader_set_only_marked(passes->reader, false, err))
 		return err->code;
-	if (read_all(passes->reader, add_to_day_finder, &finder, err))
+	if (read_wanted(passes, add_to_day_finder, &finder, err))
 		return err->code;
 	day_finder_finish(&finder, &passes->query->warnings);
 	return 0;
@@ -105,7 +161,7 @@ static int run_check(struct passes *passes, struct where_check *check, bool only
 		     struct error *err)
 {
 	return reader_set_only_marked(passes->reader, only_marked, err) ?:
-		       read_all(passes->reader, add_to_check, check, err);
+		       read_wanted(passes, add_to_check, check, err);
 }
 
 /*
@@ -226,10 +282,10 @@ static int read_selected(struct passes *passes, struct error *err)
 
 	symbolizer_begin_side(passes->query->symbolizer);
 	passes->take = passes->request->preview;
-	ret = passes->take ? read_all(passes->reader, take_selected, passes, err) : 0;
+	ret = passes->take ? read_wanted(passes, take_selected, passes, err) : 0;
 	passes->take = passes->request->take;
 	passes->cuts = 0;
-	return ret ?: read_all(passes->reader, take_selected, passes, err);
+	return ret ?: read_wanted(passes, take_selected, passes, err);
 }
 
 static int run_passes(struct passes *passes, struct error *err)

@@ -45,6 +45,7 @@ struct window_request {
 	window_taker *preview; /* sees every window before any is taken; may be NULL */
 	window_taker *take;
 	void *context;
+	bool only_traced; /* those of marks too; fails with -ENODATA if there is none at all */
 	bool uncut; /* windows come whole, even where they could be cut */
 	bool only_ends; /* see struct reader_options */
 	bool skips_trace; /* likewise, unless windows are to be cut */
