@@ -17,9 +17,8 @@ static void print_line(const char *severity, const char *check, const char *text
 static int print_findings(const finding_vec *findings)
 {
 	static const char *const severitys[] = {
-		[SEVERITY_OK] = "ok",
-		[SEVERITY_SKIPPED] = "skipped",
-		[SEVERITY_WARNING] = "warning",
+		[SEVERITY_OK] = "ok",	    [SEVERITY_SKIPPED] = "skipped",
+		[SEVERITY_NOTE] = "note",   [SEVERITY_WARNING] = "warning",
 		[SEVERITY_FAULT] = "FAULT",
 	};
 	int counts[ARRAY_SIZE(severitys)] = {};
@@ -50,6 +49,7 @@ static int check_machine(const struct machine *machine)
 	check_counters(&evidence, &findings);
 	check_throttling(&evidence, PLAN_DEFAULT_HZ, &findings);
 	check_symbols(&evidence, &findings);
+	check_waits(&evidence, &findings);
 	status = print_findings(&findings);
 	findings_free(&findings);
 	return status;

@@ -20,5 +20,7 @@ void check_counters(const struct evidence *evidence, finding_vec *findings);
 /* Whether the kernel lets an event take @hz samples a second. */
 void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *findings);
 void check_symbols(const struct evidence *evidence, finding_vec *findings);
+/* What --off-cpu can tell. */
+void check_waits(const struct evidence *evidence, finding_vec *findings);
 
 #endif

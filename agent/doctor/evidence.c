@@ -189,6 +189,45 @@ static void try_pmu(struct evidence *evidence)
 	warnings_free(&ignored);
 }
 
+static void ignore_samples(void *context, int cpu, const void *records, size_t len)
+{
+}
+
+/* The module takes no capture without an event. */
+static void try_switches(struct evidence *evidence)
+{
+	struct event dummy = { .name = (char *)"dummy",
+			       .pmu = "software",
+			       .type = PERF_TYPE_SOFTWARE,
+			       .config[0] = PERF_COUNT_SW_DUMMY,
+			       .exclude_kernel = true,
+			       .cpus = evidence->machine->cpus };
+	const struct source_ops *ops = evidence->module.code ? &perf_source : &kmod_source;
+	struct waits_evidence *waits = &evidence->waits;
+	u32 tid = getpid();
+	struct source_config config = {
+		.events = &(event_vec){ &dummy, 1, 1 },
+		.scope = &(struct scope){ .cpus = dummy.cpus, .tids = { &tid, 1, 1 } },
+		.epoll_fd = -1,
+		.take_samples = ignore_samples,
+		.switches = SWITCHES_TIMED,
+		.all_cpus = &dummy.cpus,
+	};
+	total_vec totals = {};
+	struct error err;
+	struct source *source = ops->open(&config, &err);
+	u64 time_ns;
+
+	if (!source || ops->flush(source, &totals, &time_ns, &err))
+		waits->refusal = err;
+	if (!source)
+		return;
+	waits->tells_delays = source->tells_delays;
+	waits->tells_wakers = source->tells_wakers;
+	ops->close(source);
+	vec_free(&totals);
+}
+
 void evidence_gather(struct evidence *evidence, const struct machine *machine)
 {
 	struct error err;
@@ -198,6 +237,8 @@ void evidence_gather(struct evidence *evidence, const struct machine *machine)
 	if (kmod_check(&err))
 		evidence->module = err;
 	evidence->captures = proc_value_number(machine->root, "sys/module/fieldprof/refcnt", 0);
-	if (evidence->reach)
-		try_pmu(evidence);
+	if (!evidence->reach)
+		return;
+	try_pmu(evidence);
+	try_switches(evidence);
 }

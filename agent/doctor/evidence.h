@@ -32,6 +32,13 @@ struct crowd {
 	int free;
 };
 
+/* What the source said when it was asked for this thread's context switches. */
+struct waits_evidence {
+	struct error refusal; /* the code is 0 if there was none */
+	bool tells_delays;
+	bool tells_wakers;
+};
+
 struct evidence {
 	const struct machine *machine;
 	bool lacks[NR_KERNEL_OPTIONS];
@@ -46,6 +53,7 @@ struct evidence {
 	struct trial instructions;
 	struct crowd crowd; /* where most counters are taken */
 	enum internals_result internals[NR_INTERNALS_TESTS]; /* untried without the module */
+	struct waits_evidence waits;
 };
 
 /* Uses the source that 'record' would. It keeps each CPU busy for about a tenth of a second. */

@@ -8,6 +8,7 @@
 enum severity {
 	SEVERITY_OK,
 	SEVERITY_SKIPPED,
+	SEVERITY_NOTE, /* nothing is wrong, but an option could tell more */
 	SEVERITY_WARNING, /* fieldprof works, with less */
 	SEVERITY_FAULT, /* samples will be missing, or a command refused */
 };

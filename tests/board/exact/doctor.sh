@@ -4,10 +4,24 @@
 
 test_doctor_finds_nothing_on_a_sound_board() {
 	run 0 fieldprof doctor
-	equal "$(grep -c '^ok' out) $(tail -n 1 out)" '8 0 faults, 0 warnings'
+	equal "$(grep -v ' waits ' out | grep -c '^ok') $(tail -n 1 out)" '8 0 faults, 0 warnings'
 	has out '^ok +internals .*tests: page-faults, cpu-clock, task counts, idle, cycles, restart$'
 	case $BOARD in qemu-e500) counters=4 ;; *) counters=7 ;; esac
 	has out "counters +all $counters are free"
+}
+
+# The kernel's own symbols say how it was built.
+test_doctor_says_what_off_cpu_can_tell() {
+	fieldprof doctor >out || true
+	if grep -q ' tracepoint_probe_register$' /proc/kallsyms; then
+		has out '^ok +waits .*the delay after a wake-up, and the waker'
+	elif grep -q ' proc_pid_schedstat$' /proc/kallsyms; then
+		has out '^note +waits .*the delay after a wake-up, but not the waker'
+		has out 'fix: +For the waker, .*CONFIG_TRACEPOINTS'
+	else
+		has out '^note +waits .*tells neither'
+		has out 'fix: +For the delay, build .*CONFIG_SCHED_INFO.*CONFIG_TRACEPOINTS'
+	fi
 }
 
 # Under the default limit, the module slows down before the kernel would throttle it.

@@ -6,8 +6,8 @@
 test_doctor_runs_every_check_and_fails_only_for_a_fault() {
 	fieldprof doctor >out 2>err && status=0 || status=$?
 	is err
-	for check in kernel permission module pmu counters throttling symbols; do
-		has out "^(ok|skipped|warning|FAULT) +$check "
+	for check in kernel permission module pmu counters throttling symbols waits; do
+		has out "^(ok|skipped|note|warning|FAULT) +$check "
 	done
 	faults=$(grep -c '^FAULT' out || true)
 	has out "^$faults fault"

@@ -13,7 +13,7 @@ typedef void check_function(const struct evidence *evidence, finding_vec *findin
 /* A line of "SEVERITY: TEXT. FIX" for each finding. */
 static const char *findings_of(check_function *check, struct evidence evidence)
 {
-	static const char *const severitys[] = { "ok", "skipped", "warning", "fault" };
+	static const char *const severitys[] = { "ok", "skipped", "note", "warning", "fault" };
 	finding_vec findings = {};
 	const char *text = "";
 	struct board board;
@@ -23,7 +23,7 @@ static const char *findings_of(check_function *check, struct evidence evidence)
 	check(&evidence, &findings);
 	assert_true(findings.len);
 	vec_for_each(finding, &findings) {
-		assert_true(finding->fix || finding->severity < SEVERITY_WARNING);
+		assert_true(finding->fix || finding->severity < SEVERITY_NOTE);
 		text = test_printf("%s%s: %s. %s\n", text, severitys[finding->severity],
 				   finding->text, finding->fix ?: "");
 	}
@@ -114,6 +114,42 @@ TEST(symbols_are_absent_hidden_or_there)
 	assert_contains(found(check_symbols), "Run 'sysctl kernel.kptr_restrict=1'");
 	put_text("proc/kallsyms", "c0000000 T _stext\nc0100000 T schedule\n");
 	assert_contains(found(check_symbols), "ok: ");
+}
+
+#define found_in_waits(...) found(check_waits, .reach = REACH_CPUS, __VA_ARGS__)
+
+TEST(with_the_module_waits_lack_only_what_the_kernel_does)
+{
+	const char *text = found_in_waits();
+
+	assert_contains(text, "note: --off-cpu works, but tells neither");
+	assert_contains(text, "For the delay, build the kernel with CONFIG_SCHEDSTATS=y");
+	assert_contains(text, "For both, build the kernel with CONFIG_FTRACE=y");
+	text = found_in_waits(.waits.tells_delays = true);
+	assert_contains(text, "but not the waker. For the waker, build");
+	assert_null(strstr(text, "CONFIG_SCHED"));
+	assert_contains(found_in_waits(.waits = { .tells_delays = true, .tells_wakers = true }),
+			"ok: ");
+}
+
+TEST(without_the_module_no_option_is_asked_for_that_the_kernel_has)
+{
+	assert_contains(found_in_waits(NOT_LOADED), "load fieldprof.ko, and build the kernel");
+	put_text("proc/self/schedstat", "0 0 0\n");
+	assert_contains(found_in_waits(NOT_LOADED), "CONFIG_SCHEDSTATS");
+	put_text("proc/self/schedstat", "5346510 0 1\n");
+	assert_contains(found_in_waits(NOT_LOADED), "For the delay, load fieldprof.ko. For both");
+	put_text("sys/bus/event_source/devices/tracepoint/type", "2\n");
+	assert_contains(found_in_waits(NOT_LOADED), "mount -t tracefs");
+	assert_null(strstr(found_in_waits(NOT_LOADED), "CONFIG_"));
+}
+
+TEST(waits_may_be_refused_or_have_no_stacks)
+{
+	assert_contains(found(check_waits), "skipped: ");
+	assert_contains(found(check_waits, NOT_LOADED, .reach = REACH_USER), "not their stacks");
+	assert_contains(found_in_waits(.waits.refusal = { -EINVAL, "too old", "Update." }),
+			"warning: --off-cpu and -T will fail: too old. Update.");
 }
 
 TEST(a_compressed_module_is_judged_by_its_folder)
