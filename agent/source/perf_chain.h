@@ -23,5 +23,8 @@ static inline bool perf_chain_needs_link(enum perf_chain_kind kind)
 /* Returns the bytes written to @out, which are none for a sample in user code. */
 size_t perf_chain_convert(enum perf_chain_kind kind, const u64 *chain, size_t len, u64 link,
 			  struct fieldprof_frames *out);
+/* The same for the sample of a context switch, which no interrupt has taken. */
+size_t perf_chain_convert_switch(enum perf_chain_kind kind, const u64 *chain, size_t len,
+				 struct fieldprof_frames *out);
 
 #endif

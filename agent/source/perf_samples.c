@@ -168,8 +168,8 @@ static size_t convert(struct perf_samples *samples, const struct perf_sample *in
 		out->size += counts->section.bytes;
 	}
 	if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-		out->size +=
-			perf_stacks_convert(call_chain(attr, in), (u8 *)out + out->size, &stack);
+		out->size += perf_stacks_convert(call_chain(attr, in), false, (u8 *)out + out->size,
+						 &stack);
 	if (samples->naming)
 		add_names(samples, in, stack, out);
 	samples->count += out->period;

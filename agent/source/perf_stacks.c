@@ -149,13 +149,15 @@ static size_t convert_stack(u64 abi, const u64 *values, const u64 *dump,
 	return out->section.bytes;
 }
 
-size_t perf_stacks_convert(const u64 *in, void *out, const struct fieldprof_stack **stack)
+size_t perf_stacks_convert(const u64 *in, bool is_switch, void *out,
+			   const struct fieldprof_stack **stack)
 {
 	const u64 *abi = in + 1 + in[0];
 	const u64 *dump = abi + 1 + (*abi ? __builtin_popcountll(register_mask) : 0);
 	bool has_link = perf_chain_needs_link(layout->chain) && word_at(dump, dump_bytes(dump));
 	u64 link = has_link ? word_at(dump, dump_bytes(dump) + sizeof(u64)) : 0;
-	size_t bytes = perf_chain_convert(layout->chain, in + 1, in[0], link, out);
+	size_t bytes = is_switch ? perf_chain_convert_switch(layout->chain, in + 1, in[0], out) :
+				   perf_chain_convert(layout->chain, in + 1, in[0], link, out);
 	struct fieldprof_stack *user = (void *)((u8 *)out + bytes);
 	size_t user_bytes = *abi ? convert_stack(*abi, abi + 1, dump, user) : 0;
 

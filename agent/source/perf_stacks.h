@@ -20,6 +20,7 @@ bool perf_stacks_ask(struct perf_event_attr *attr);
  * Converts a sample from its call chain on. Returns the bytes that it has put at @out, and points
  * @stack at the user stack among them, if there is one.
  */
-size_t perf_stacks_convert(const u64 *in, void *out, const struct fieldprof_stack **stack);
+size_t perf_stacks_convert(const u64 *in, bool is_switch, void *out,
+			   const struct fieldprof_stack **stack);
 
 #endif

@@ -127,8 +127,8 @@ static void send_out(struct perf_switch_reader *reader, const struct perf_origin
 	record.change.state = state;
 	if (sample && origin->tid && !record.change.flags && state != FIELDPROF_THREAD_DEAD) {
 		record.sample.ip = sample->ip;
-		record.sample.size +=
-			perf_stacks_convert(sample->chain, perf_switch_record_end(&record), &stack);
+		record.sample.size += perf_stacks_convert(sample->chain, true,
+							  perf_switch_record_end(&record), &stack);
 	}
 	perf_switch_reader_send(reader, &record, origin, stack);
 	reader->running.time_ns = record.sample.time_ns;

@@ -310,3 +310,46 @@ TEST(the_id_that_a_thread_gives_up_in_an_exec_ends_too)
 	assert_int_equal(last_state, FIELDPROF_THREAD_DEAD);
 	finish();
 }
+
+/* More switches than the largest ring holds. */
+static void pass_bytes(void)
+{
+	int there[2], back[2];
+	bool is_first;
+	char byte = 0;
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	if (sched_setaffinity(0, sizeof(one), &one) || pipe(there) || pipe(back))
+		return;
+	is_first = fork();
+	for (int i = 0; i < 20000; i++)
+		if (write(is_first ? there[1] : back[1], &byte, 1) != 1 ||
+		    read(is_first ? back[0] : there[0], &byte, 1) != 1)
+			break;
+	if (is_first)
+		wait(NULL);
+}
+
+TEST(switches_that_find_no_room_are_counted)
+{
+	struct rusage usage;
+	char *release = file_text("/proc/sys/kernel/osrelease");
+	bool tells_at_once = strverscmp(release, "6.0") > 0;
+	size_t kept = 0;
+
+	free(release);
+	if (!tells_at_once)
+		skip();
+	start(pass_bytes, SWITCHES_TIMED, false);
+	run_to_end(&usage);
+	vec_for_each(seen, &run.seen)
+		kept += seen->change.kind == FIELDPROF_SWITCH_OUT && !seen->change.flags;
+	assert_true(run.lost > 0);
+	assert_true(kept + run.lost + 50 >= (size_t)(usage.ru_nvcsw + usage.ru_nivcsw));
+	/* Where this user may follow whole CPUs, others' switches are lost too. */
+	if (!run.source->tells_outsiders)
+		assert_true(kept + run.lost <= (size_t)(usage.ru_nvcsw + usage.ru_nivcsw) + 50);
+	finish();
+}
