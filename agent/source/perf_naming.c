@@ -27,6 +27,7 @@ struct perf_naming {
 	struct tracker *tracker;
 	struct images images;
 	u32 command_pid; /* until its exec */
+	bool args;
 	bool keeps_exits;
 	struct id_table exits;
 };
@@ -44,17 +45,22 @@ struct perf_naming *perf_naming_open(const struct source_config *config, struct 
 
 	naming->notes = config->notes;
 	naming->tracker = tracker_new();
+	naming->args = config->args;
+	if (naming->args)
+		tracker_unread_commands(naming->tracker);
 	naming->keeps_exits = config->switches;
 	id_table_init(&naming->exits, sizeof(u32), sizeof(struct exit));
 	images_init(&naming->images, FIELDPROF_FIRST_FILE);
 	/* In this order, so that whatever changes is either in the scan or in the news. */
-	naming->sideband = sideband_open(config->all_cpus, config->scope, config->epoll_fd, err);
+	naming->sideband =
+		sideband_open(config->all_cpus, config->scope, config->args, config->epoll_fd, err);
 	if (!naming->sideband) {
 		perf_naming_close(naming);
 		return NULL;
 	}
 	if (config->scope->on_exec) {
 		naming->command_pid = config->scope->tids.at[0];
+		proc_scan_lineage(naming->tracker, naming->command_pid);
 		return naming;
 	}
 	proc_scan(naming->tracker, 0);
@@ -161,7 +167,7 @@ static void take_news(void *context, const struct sideband_record *news)
 	}
 }
 
-void perf_naming_follow(struct perf_naming *naming)
+static void follow_news(struct perf_naming *naming)
 {
 	u64 gap_ns = sideband_drain(naming->sideband, take_news, naming);
 
@@ -173,6 +179,13 @@ void perf_naming_follow(struct perf_naming *naming)
 	follow_command(naming, gap_ns);
 	id_table_clear(&naming->exits);
 	proc_scan(naming->tracker, gap_ns);
+}
+
+void perf_naming_follow(struct perf_naming *naming)
+{
+	follow_news(naming);
+	if (naming->args && proc_read_commands(naming->tracker))
+		follow_news(naming);
 }
 
 void perf_naming_forget(struct perf_naming *naming, u64 time_ns)
@@ -240,6 +253,15 @@ struct fieldprof_task perf_naming_task(struct perf_naming *naming, const struct 
 	if (!pid)
 		memcpy(task.process, exited, sizeof(exited));
 	return task;
+}
+
+size_t perf_naming_lineage(struct perf_naming *naming, const struct perf_origin *origin, void *out)
+{
+	const struct thread *thread = tracker_thread(
+		naming->tracker, origin->pid,
+		origin->tid == PERF_REAPED_ID ? origin->pid : origin->tid, origin->time_ns);
+
+	return thread ? lineage_write(thread->lineage, naming->args, out) : 0;
 }
 
 /* The frame of the mapping's first byte. */

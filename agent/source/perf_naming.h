@@ -50,6 +50,8 @@ bool perf_naming_has_exited(struct perf_naming *naming, const struct perf_origin
 
 struct fieldprof_task perf_naming_task(struct perf_naming *naming,
 				       const struct perf_origin *origin);
+/* Puts the sections that follow the task's at @out. Returns their bytes. */
+size_t perf_naming_lineage(struct perf_naming *naming, const struct perf_origin *origin, void *out);
 u64 perf_naming_frame(struct perf_naming *naming, const struct perf_origin *origin, u64 address);
 /* For a stack that was interrupted at @pc. Returns the bytes that it has put at @out. */
 size_t perf_naming_mappings(struct perf_naming *naming, const struct perf_origin *origin, u64 pc,

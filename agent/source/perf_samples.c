@@ -7,7 +7,7 @@
 
 #define BATCH_BYTES (48 << 10)
 #define MAX_RECORD_BYTES                                                       \
-	(sizeof(struct fieldprof_sample) + sizeof(struct fieldprof_task) +     \
+	(sizeof(struct fieldprof_sample) + FIELDPROF_MAX_TASK_BYTES +          \
 	 sizeof(struct fieldprof_counts) + FIELDPROF_MAX_GROUP * sizeof(u64) + \
 	 PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES)
 
@@ -128,6 +128,7 @@ static void add_names(struct perf_samples *samples, const struct perf_sample *in
 		samples->named = task;
 		memcpy((u8 *)out + out->size, &task, sizeof(task));
 		out->size += sizeof(task);
+		out->size += perf_naming_lineage(samples->naming, origin, (u8 *)out + out->size);
 	}
 	if (out->context == FIELDPROF_CONTEXT_USER)
 		out->ip = perf_naming_frame(samples->naming, origin, in->ip);

@@ -123,7 +123,7 @@ static int open_lanes(struct perf_set *set, const struct cpuset *cpus, struct er
 	bool any = false;
 
 	set->attr.watermark = 1;
-	set->attr.wakeup_watermark = set->ring_bytes / WAKEUP_SHARE;
+	set->attr.wakeup_watermark = set->is_prompt ? 1 : set->ring_bytes / WAKEUP_SHARE;
 	if (cpus)
 		for_each_cpu(cpu, cpus)
 			vec_push(&set->lanes, (struct perf_lane){ .cpu = cpu });

@@ -19,6 +19,7 @@ struct perf_set {
 	struct perf_event_attr attr;
 	u32_vec tids; /* a copy; empty to count whole CPUs */
 	size_t ring_bytes; /* 0 for no rings; else the set shrinks them until they are allowed */
+	bool is_prompt; /* each record wakes the reader */
 	int epoll_fd;
 	const struct perf_set *leader; /* open on the same CPUs and threads, or NULL */
 	VEC(struct perf_lane) lanes;

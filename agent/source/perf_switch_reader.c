@@ -77,6 +77,8 @@ void perf_switch_reader_begin(struct perf_switch_reader *reader, struct perf_swi
 		.since_ns = kind <= FIELDPROF_SWITCH_RUNNING ? reader->running.time_ns : 0,
 	};
 	memcpy(record->sections, &task, sizeof(task));
+	record->sample.size +=
+		perf_naming_lineage(reader->naming, origin, perf_switch_record_end(record));
 }
 
 void perf_switch_reader_send(struct perf_switch_reader *reader, struct perf_switch_record *record,

@@ -14,7 +14,7 @@
 struct perf_switch_record {
 	struct fieldprof_sample sample;
 	struct fieldprof_switch change;
-	u8 sections[sizeof(struct fieldprof_task) + PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES];
+	u8 sections[FIELDPROF_MAX_TASK_BYTES + PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES];
 };
 
 /* The owner fills in the first part. */

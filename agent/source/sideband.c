@@ -39,8 +39,8 @@ struct sideband {
 	struct perf_set set;
 };
 
-struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *scope, int epoll_fd,
-			       struct error *err)
+struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *scope, bool is_prompt,
+			       int epoll_fd, struct error *err)
 {
 	struct sideband *sideband = mem_new(struct sideband);
 	struct perf_set *set = &sideband->set;
@@ -61,6 +61,7 @@ struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *sc
 		.use_clockid = 1,
 		.clockid = CLOCK_MONOTONIC,
 	};
+	set->is_prompt = is_prompt;
 	set->epoll_fd = epoll_fd;
 	set->ring_bytes = CPU_RING_BYTES;
 	ret = perf_set_open(set, cpus, err);

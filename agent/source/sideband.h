@@ -34,8 +34,8 @@ typedef void news_handler(void *context, const struct sideband_record *news);
 struct sideband;
 
 /* Follows all @cpus if this process may, and otherwise the threads of @scope. */
-struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *scope, int epoll_fd,
-			       struct error *err);
+struct sideband *sideband_open(const struct cpuset *cpus, const struct scope *scope, bool is_prompt,
+			       int epoll_fd, struct error *err);
 bool sideband_has_whole_cpus(const struct sideband *sideband);
 /* Takes NULL. */
 void sideband_close(struct sideband *sideband);
