@@ -186,7 +186,7 @@ static int write_windows(struct record *record, struct run *run, struct recorder
 	say_other_name(record->path, output_other_name(record->output));
 	if (!ret && !target->command && !target->duration_ns)
 		say("recording; Ctrl-C ends it");
-	ret = ret ?: recorder_run(recorder, err);
+	ret = ret ?: recorder_run(recorder, err) ?: writer_sync(record->writer, err);
 	writer_free(record->writer);
 	return ret;
 }

@@ -150,7 +150,9 @@ static void prepare_window(struct recorder *recorder)
 	window_start_stream(window);
 	if (!recorder->sequencer)
 		id_table_preallocate(&window->rows, recorder->config.usual_rows);
-	window->keys = WINDOW_HAS_ALL;
+	window->keys = WINDOW_HAS_ALL | WINDOW_HAS_ANCESTRY;
+	if (recorder->config.plan->args)
+		window->keys |= WINDOW_HAS_COMMAND;
 	if (recorder->config.omits_task_ids)
 		window->keys &= ~(WINDOW_HAS_PID | WINDOW_HAS_TID);
 	if (recorder->config.slice_ns)
