@@ -5,13 +5,21 @@
 /* Beside the flags of enum span_flag, until wait_finder_add() returns. */
 #define UNEXPLAINED (1 << 7)
 
-/* What one trace has shown of a thread. */
+#define DELAY_GUESSES 512
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+#define unlikely(condition) __builtin_expect(!!(condition), false)
+
+/* What one trace has shown of a thread. Lengths in 32 bits stop at U32_MAX. */
 struct thread {
 	struct thread_times times;
-	struct span run; /* its end is 0 while the thread sleeps */
-	bool ran; /* the run has grown in this trace */
+	u64 run_start_ns;
+	const struct span *run_last; /* the latest span of its run; NULL while it sleeps */
+	u8 run_flags; /* those of the first span */
 	u16 counted; /* a bit for each context */
-	u32 longest_ns[CONTEXTS]; /* of those on the list; stops at U32_MAX */
+	u32 longest_ns[CONTEXTS]; /* of those on the list */
+	u32 hopeless_ns[CONTEXTS]; /* no wait up to this length can get on the list */
 };
 
 /* How long a wait of one context has to be for waits_keep_longest() to keep it. */
@@ -19,6 +27,8 @@ struct bar {
 	u64 any_ns;
 	u64 threads_longest_ns;
 };
+
+typedef VEC(struct span) span_vec;
 
 struct wait_finder {
 	u32 room;
@@ -28,14 +38,15 @@ struct wait_finder {
 	wait_filter *wanted; /* may be NULL */
 	void *context;
 	struct cpu_history history;
-	VEC(struct span) open_runs;
+	span_vec open_runs;
+	u32 delay_guesses[DELAY_GUESSES]; /* numbers in the table of delays; they save hashing */
 
 	/* The rest is for the trace in hand. */
 	struct waits *waits;
 	size_t prune_at;
 	struct bar bars[CONTEXTS];
 	VEC(struct thread) threads;
-	u32_vec thread_numbers; /* by task, plus one */
+	u32_vec thread_ends; /* by task: where in @threads its entry ends, in bytes; or 0 */
 };
 
 struct wait_finder *wait_finder_new(u32 room, u32 history, bool knows_outsiders)
@@ -63,20 +74,20 @@ void wait_finder_set_filter(struct wait_finder *finder, wait_filter *wanted, voi
 	finder->context = context;
 }
 
-static __attribute__((noinline)) struct thread *add_thread(struct wait_finder *finder, u32 task)
+static NEVER_INLINE struct thread *add_thread(struct wait_finder *finder, u32 task)
 {
 	struct thread *thread = vec_reach(&finder->threads, finder->threads.len);
 
 	thread->times.task = task;
-	*vec_reach(&finder->thread_numbers, task) = finder->threads.len;
+	*vec_reach(&finder->thread_ends, task) = finder->threads.len * sizeof(*thread);
 	return thread;
 }
 
-static inline struct thread *find_thread(struct wait_finder *finder, u32 task)
+static ALWAYS_INLINE struct thread *find_thread(struct wait_finder *finder, u32 task)
 {
-	if (task < finder->thread_numbers.len && finder->thread_numbers.at[task])
-		return &finder->threads.at[finder->thread_numbers.at[task] - 1];
-	return add_thread(finder, task);
+	if (unlikely(task >= finder->thread_ends.len || !finder->thread_ends.at[task]))
+		return add_thread(finder, task);
+	return (struct thread *)((char *)finder->threads.at + finder->thread_ends.at[task]) - 1;
 }
 
 /* The list is in order of length. It moves no thread if all on the list are known. */
@@ -103,15 +114,19 @@ static void set_bars(struct wait_finder *finder)
 	finder->prune_at = 2 * finder->waits->longest.len + 4 * (size_t)finder->room;
 }
 
-static __attribute__((noinline)) void add_to_list(struct wait_finder *finder, struct thread *thread,
-						  const struct span *span)
+static NEVER_INLINE void offer(struct wait_finder *finder, struct thread *thread,
+			       const struct span *span)
 {
-	struct waits *waits = finder->waits;
+	const struct bar *bar = &finder->bars[span->context];
 	u32 *longest_ns = &thread->longest_ns[span->context];
+	u64 hopeless_ns = MIN(bar->any_ns, MAX(*longest_ns, bar->threads_longest_ns));
+	u64 ns = span->end_ns - span->start_ns;
+	struct waits *waits = finder->waits;
 
-	if (finder->wanted && !finder->wanted(finder->context, span))
+	thread->hopeless_ns[span->context] = MIN(hopeless_ns, U32_MAX);
+	if (ns <= hopeless_ns || (finder->wanted && !finder->wanted(finder->context, span)))
 		return;
-	*longest_ns = MAX(*longest_ns, MIN(span->end_ns - span->start_ns, U32_MAX));
+	*longest_ns = MAX(*longest_ns, MIN(ns, U32_MAX));
 	vec_push(&waits->longest, (struct long_wait){ .span = *span });
 	vec_last(&waits->longest)->span.flags |= UNEXPLAINED;
 	if (waits->longest.len < finder->prune_at)
@@ -120,90 +135,126 @@ static __attribute__((noinline)) void add_to_list(struct wait_finder *finder, st
 	set_bars(finder);
 }
 
-static inline void offer(struct wait_finder *finder, struct thread *thread, const struct span *span)
+/* @goes_on is SPAN_GOES_ON if it may, or 0. */
+static struct span run_of(const struct thread *thread, u8 goes_on)
 {
-	const struct bar *bar = &finder->bars[span->context];
-	u64 ns = span->end_ns - span->start_ns;
+	const struct span *last = thread->run_last;
 
-	if (ns > bar->any_ns ||
-	    (ns > thread->longest_ns[span->context] && ns > bar->threads_longest_ns))
-		add_to_list(finder, thread, span);
+	return (struct span){
+		.start_ns = thread->run_start_ns,
+		.end_ns = last->end_ns,
+		.task = last->task,
+		.cpu = last->cpu,
+		.flags = (thread->run_flags & SPAN_BEGAN_EARLIER) | (last->flags & goes_on),
+	};
 }
 
-static inline void end_run(struct wait_finder *finder, struct thread *thread)
+static NEVER_INLINE void offer_run(struct wait_finder *finder, struct thread *thread, u8 goes_on)
 {
-	thread->run.flags &= ~SPAN_GOES_ON;
-	offer(finder, thread, &thread->run);
-	thread->run.end_ns = 0;
+	struct span run = run_of(thread, goes_on);
+
+	offer(finder, thread, &run);
 }
 
-static inline void extend_run(struct thread *thread, const struct span *span)
+static ALWAYS_INLINE void end_run(struct wait_finder *finder, struct thread *thread)
 {
-	thread->run.end_ns = span->end_ns;
-	thread->run.cpu = span->cpu;
-	thread->run.flags = (thread->run.flags & ~SPAN_GOES_ON) | (span->flags & SPAN_GOES_ON);
-	thread->ran = true;
+	if (unlikely(thread->run_last->end_ns - thread->run_start_ns >
+		     thread->hopeless_ns[CONTEXT_USER]))
+		offer_run(finder, thread, 0);
+	thread->run_last = NULL;
 }
 
-static inline void follow_run(struct wait_finder *finder, struct thread *thread,
-			      const struct span *span)
+/* Returns false if there is no run. After a gap, records were lost or the ID has gone to another. */
+static ALWAYS_INLINE bool extend_run(struct wait_finder *finder, struct thread *thread,
+				     const struct span *span)
 {
-	if (thread->run.end_ns) {
-		bool sleeps = span->context >= CONTEXT_SLEEP && span->context <= CONTEXT_LOCK;
-
-		/* After a gap, records were lost or the thread's ID has gone to another. */
-		if (!sleeps && span->start_ns <= thread->run.end_ns &&
-		    span->end_ns >= thread->run.start_ns) {
-			extend_run(thread, span);
-			return;
-		}
+	if (!thread->run_last)
+		return false;
+	if (unlikely(span->start_ns > thread->run_last->end_ns ||
+		     span->end_ns < thread->run_start_ns)) {
 		end_run(finder, thread);
+		return false;
 	}
-	if (span->context == CONTEXT_USER) {
-		thread->run = *span;
-		thread->ran = true;
-	}
+	thread->run_last = span;
+	return true;
 }
 
-static inline void count_delay(struct waits *waits, struct thread *thread, const struct span *span)
+static ALWAYS_INLINE struct delay_count *find_delays(struct wait_finder *finder, u32 task, u32 bin)
 {
-	u64 ns = span->end_ns - span->start_ns;
-	const u32 key[] = { span->task, delay_bin(ns) };
-	struct delay_count *delays;
+	struct id_table *table = &finder->waits->delays;
+	u32 *guess = &finder->delay_guesses[(task * 64 + bin) % DELAY_GUESSES];
+	struct delay_count *all = (struct delay_count *)table->entries;
 
-	thread->times.longest_delay_ns = MAX(thread->times.longest_delay_ns, ns);
-	if (span->flags & SPAN_GOES_ON)
-		return;
-	delays = id_table_at(&waits->delays, id_table_add_inline(&waits->delays, key, sizeof(key),
-								 sizeof(*delays)));
-	delays->count++;
+	if (*guess < table->len && all[*guess].task == task && all[*guess].bin == bin)
+		return &all[*guess];
+	*guess = id_table_add(table, (u32[]){ task, bin });
+	return id_table_at(table, *guess);
 }
 
-static inline void add_span(struct wait_finder *finder, const struct span *span, u64 start_ns)
+static ALWAYS_INLINE void count_delay(struct wait_finder *finder, struct thread *thread,
+				      const struct span *span, u64 ns)
 {
+	if (unlikely(ns > thread->times.longest_delay_ns))
+		thread->times.longest_delay_ns = ns;
+	if (!(span->flags & SPAN_GOES_ON))
+		find_delays(finder, span->task, delay_bin(ns))->count++;
+}
+
+static ALWAYS_INLINE void add_span(struct wait_finder *finder, const struct span *span,
+				   u64 start_ns)
+{
+	u64 ns = span->end_ns - span->start_ns, own_ns = ns;
+	u32 context = span->context;
 	struct thread *thread;
-	u64 ns;
 
-	if (span->context == CONTEXT_USER)
+	if (context == CONTEXT_USER) {
 		cpu_history_add_stay(&finder->history, span);
-	if (span->flags & SPAN_OUTSIDE || span->end_ns < start_ns)
-		return;
+		if (unlikely(span->flags & SPAN_OUTSIDE))
+			return;
+	}
+	if (unlikely(span->start_ns < start_ns)) {
+		if (span->end_ns < start_ns)
+			return;
+		own_ns = span->end_ns - start_ns;
+	}
 	thread = find_thread(finder, span->task);
-	ns = span->end_ns - MAX(span->start_ns, start_ns);
-	follow_run(finder, thread, span);
-	if (span->context == CONTEXT_USER) {
-		thread->times.running_ns += ns;
+	if (context == CONTEXT_USER) {
+		thread->times.running_ns += own_ns;
+		if (extend_run(finder, thread, span))
+			return;
+		thread->run_start_ns = span->start_ns;
+		thread->run_flags = span->flags;
+		thread->run_last = span;
 		return;
 	}
-	if (context_is_runnable(span->context)) {
-		thread->times.runnable_ns += ns;
-		count_delay(finder->waits, thread, span);
+	if (context_is_runnable(context)) {
+		thread->times.runnable_ns += own_ns;
+		count_delay(finder, thread, span, ns);
+		extend_run(finder, thread, span);
+	} else if (unlikely(context == CONTEXT_UNINTERRUPTIBLE)) {
+		thread->times.blocked_ns += own_ns;
+		cpu_history_add_uninterruptible(&finder->history, span);
+		extend_run(finder, thread, span);
 	} else {
-		thread->times.blocked_ns += ns;
-		if (span->context == CONTEXT_UNINTERRUPTIBLE)
-			cpu_history_add_uninterruptible(&finder->history, span);
+		thread->times.blocked_ns += own_ns;
+		if (thread->run_last)
+			end_run(finder, thread);
 	}
-	offer(finder, thread, span);
+	if (unlikely(ns > thread->hopeless_ns[context]))
+		offer(finder, thread, span);
+}
+
+/* Returns whether any goes on. */
+static NEVER_INLINE bool add_spans(struct wait_finder *finder, const struct span *span,
+				   size_t count, u64 start_ns)
+{
+	u32 flags = 0;
+
+	for (; count; count--, span++) {
+		flags |= span->flags;
+		add_span(finder, span, start_ns);
+	}
+	return flags & SPAN_GOES_ON;
 }
 
 static void add_times(struct waits *waits, const struct thread_times *times)
@@ -233,41 +284,55 @@ static void forget_exited(struct wait_finder *finder)
 /* No span tells of an exit, so each run is offered as it stands. If it grows, it comes again. */
 static void put_threads_away(struct wait_finder *finder)
 {
-	finder->open_runs.len = 0;
+	const span_vec *earlier = &finder->open_runs;
+	span_vec open = {};
+
 	vec_for_each(thread, &finder->threads) {
+		size_t number = thread - finder->threads.at;
+
 		add_times(finder->waits, &thread->times);
-		if (!thread->run.end_ns)
+		if (!thread->run_last)
 			continue;
-		if (thread->ran)
-			offer(finder, thread, &thread->run);
-		vec_push(&finder->open_runs, thread->run);
+		if (number >= earlier->len || thread->run_last != &earlier->at[number])
+			offer_run(finder, thread, SPAN_GOES_ON);
+		vec_push(&open, run_of(thread, SPAN_GOES_ON));
 	}
+	vec_free(&finder->open_runs);
+	finder->open_runs = open;
 	vec_free(&finder->threads);
-	vec_free(&finder->thread_numbers);
+	vec_free(&finder->thread_ends);
+}
+
+/* They become the first threads, in their order. */
+static void resume_runs(struct wait_finder *finder)
+{
+	vec_for_each(run, &finder->open_runs) {
+		struct thread *thread = add_thread(finder, run->task);
+
+		thread->run_start_ns = run->start_ns;
+		thread->run_flags = run->flags;
+		thread->run_last = run;
+	}
 }
 
 void wait_finder_add(struct wait_finder *finder, const struct trace *trace, u64 start_ns,
 		     struct waits *waits)
 {
 	struct cpu_history *history = &finder->history;
-	u32 flags = 0;
+	bool is_last;
 
 	if (!finder->started)
 		history->idle_from_ns = finder->knows_outsiders ? start_ns : U64_MAX;
 	finder->started = true;
 	finder->waits = waits;
 	memset(finder->bars, 0, sizeof(finder->bars));
+	resume_runs(finder);
 	set_bars(finder);
-	vec_for_each(run, &finder->open_runs)
-		find_thread(finder, run->task)->run = *run;
 
 	cpu_history_add_samples(history, trace);
-	vec_for_each(span, &trace->spans) {
-		add_span(finder, span, start_ns);
-		flags |= span->flags;
-	}
+	is_last = add_spans(finder, trace->spans.at, trace->spans.len, start_ns);
 	put_threads_away(finder);
-	if (flags & SPAN_GOES_ON)
+	if (is_last)
 		forget_exited(finder);
 	if (trace->dropped)
 		vec_for_each(span, &trace->spans)
@@ -285,9 +350,7 @@ void wait_finder_add(struct wait_finder *finder, const struct trace *trace, u64 
 void wait_finder_renumber(struct wait_finder *finder, struct dict_copier *copier)
 {
 	forget_exited(finder);
-	vec_for_each(run, &finder->open_runs) {
+	vec_for_each(run, &finder->open_runs)
 		run->task = dict_copy(copier, DICT_TASK, run->task);
-		run->stack = dict_copy(copier, DICT_STACK, run->stack);
-	}
 	cpu_history_renumber(&finder->history, copier);
 }
