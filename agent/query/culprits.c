@@ -19,6 +19,13 @@ static const char *const system_functions[] = {
 	"syscall", "start_thread", "thread_start", "clone",   "clone3", "runtime.*",
 };
 
+static const char *const locking_functions[] = {
+	"*pthread_mutex_lock*",	    "*pthread_mutex_timedlock*", "*pthread_mutex_clocklock*",
+	"*pthread_rwlock_*rdlock*", "*pthread_rwlock_*wrlock*",
+};
+
+static const char *const disk_functions[] = { "io_schedule*", "fsync", "fdatasync" };
+
 /* One part of a wait's meanwhile. */
 struct stretch {
 	u32_vec path; /* locations, innermost first */
@@ -103,6 +110,23 @@ u32 own_function(struct locations *locations, u32 stack)
 			symbol = symbol_of(locations, *location);
 	vec_free(&path);
 	return symbol;
+}
+
+enum context context_by_stack(struct locations *locations, u32 stack, enum context recorded)
+{
+	u32_vec path = path_of(locations, recorded == CONTEXT_SLEEP ? stack : ID_NONE);
+	enum context context = recorded;
+
+	vec_for_each(location, &path) {
+		const char *name = dict_string(locations->dict, symbol_of(locations, *location));
+
+		if (fits_any(locking_functions, ARRAY_SIZE(locking_functions), name))
+			context = CONTEXT_LOCK;
+		if (fits_any(disk_functions, ARRAY_SIZE(disk_functions), name))
+			context = CONTEXT_UNINTERRUPTIBLE;
+	}
+	vec_free(&path);
+	return context;
 }
 
 static void free_stretches(stretch_vec *stretches)

@@ -24,6 +24,11 @@ bool location_is_system(const struct locations *locations, u32 location);
 
 /* The name of the innermost function that is the program's own, or ID_NONE. */
 u32 own_function(struct locations *locations, u32 stack);
+/*
+ * What a wait at @stack is of. The perf source calls most waits sleeps, and the module knows not
+ * every kind of lock, but the stack may tell.
+ */
+enum context context_by_stack(struct locations *locations, u32 stack, enum context recorded);
 /* The deepest function that has most of the time of @wait's thread within its run, or ID_NONE. */
 u32 busiest_function(struct locations *locations, const struct listed_wait *wait);
 /* Replaces @culprits with all the known time within @wait, the largest first. */

@@ -6,11 +6,10 @@
 
 enum wait_section wait_group_section(const struct wait_group *group)
 {
-	if (!context_is_wait(group->context))
+	if (!context_is_wait(group->kind))
 		return SECTION_RUNS;
-	return group->context == CONTEXT_SLEEP || group->context == CONTEXT_DORMANT ?
-		       SECTION_SLEEPS :
-		       SECTION_FORCED;
+	return group->kind == CONTEXT_SLEEP || group->kind == CONTEXT_DORMANT ? SECTION_SLEEPS :
+										SECTION_FORCED;
 }
 
 double wait_group_usual_ns(const struct wait_group *group)
@@ -54,6 +53,7 @@ static void add_wait(struct wait_groups *groups, struct id_table *table, struct 
 	struct wait_group *group =
 		id_table_entry(table, (u32[]){ wait->thread, span->context, path });
 
+	group->kind = context_by_stack(locations, span->stack, span->context);
 	group->function = function;
 	vec_push(&group->waits, wait);
 }
@@ -99,7 +99,7 @@ void wait_groups_init(struct wait_groups *groups, const struct wait_list *list)
 	*groups = (struct wait_groups){ .list = list };
 	locations_init(&groups->locations, &list->query->dict, list->query->symbolizer,
 		       (struct location_detail){ .symbol = true, .inlined = true });
-	id_table_init(&table, offsetof(struct wait_group, function), sizeof(struct wait_group));
+	id_table_init(&table, offsetof(struct wait_group, kind), sizeof(struct wait_group));
 	id_table_init(&paths, 2 * sizeof(u32), 2 * sizeof(u32));
 	vec_for_each(wait, &list->waits)
 		add_wait(groups, &table, &paths, wait);

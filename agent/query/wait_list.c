@@ -325,6 +325,8 @@ static u64 percentile_ns(const struct listed_thread *thread, const struct delay_
 {
 	u64 rank = thread->delays / 100 * percent + (thread->delays % 100 * percent + 99) / 100;
 
+	if (rank == thread->delays)
+		return thread->longest_delay_ns;
 	for (; bin->count < rank; bin++)
 		rank -= bin->count;
 	return MIN(delay_bin_middle_ns(bin->bin), thread->longest_delay_ns);

@@ -111,7 +111,7 @@ static void print_headline(const struct printer *printer, const struct wait_grou
 	char *text = NULL;
 
 	append_task(&text, printer, wait->span.task);
-	text_append(&text, " %s", is_run ? verb_of_run(printer) : verbs[group->context]);
+	text_append(&text, " %s", is_run ? verb_of_run(printer) : verbs[group->kind]);
 	append_function(&text, printer, is_run ? ", mostly in " : " in ", group->function);
 	if (hog) {
 		text_append(&text, is_run ? ", but had to leave the CPU to " : ", while ");
@@ -229,7 +229,7 @@ static void print_repeats(const struct printer *printer, const struct wait_group
 			print_timed(printer, i == 1 ? "again" : "",
 				    (double)listed_wait_ns(group->waits.at[i]),
 				    describe_start(printer, group->waits.at[i]));
-	if (group->all_waits > 1 && wait_group_usual_ns(group) > 0)
+	if (group->all_waits > (are_usual ? MAX_REPEATS : 1) && wait_group_usual_ns(group) > 0)
 		print_timed(printer, "in all", group->all_ns,
 			    mem_printf("in %.0f such waits; the others took %s on average",
 				       group->all_waits, time_text(wait_group_usual_ns(group))));

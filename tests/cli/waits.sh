@@ -67,6 +67,15 @@ test_a_wait_for_a_lock_comes_first_with_its_waker() {
 	equal "$(grep -c 'woken by' out) $(grep -c ' slept in main' out)" '1 1'
 }
 
+test_a_sleep_in_a_mutex_or_in_fsync_is_not_taken_for_a_chosen_one() {
+	scene lock | sed 's/^lock/sleep/' | stage a trace=0
+	waits a
+	equal "$(first_in Waits)" '30.000 ms  control (100) waited for a lock in read_setpoint'
+	scene fsync | sed 's/^uninterruptible/sleep/' | stage a trace=0
+	waits a
+	equal "$(first_in Waits)" '1.000 ms  control (100) waited uninterruptibly in save_state'
+}
+
 test_a_preemption_names_what_ran() {
 	scene preempt | stage a trace=0
 	waits a
