@@ -128,12 +128,12 @@ static u32 task_name(struct thread_lanes *lanes, u32 id)
 {
 	u32 *name = vec_reach(&lanes->task_names, id);
 	struct task task = dict_task(lanes->dict, id);
+	const char *comm = task.comm ? dict_string(lanes->dict, task.comm) : "[unknown]";
 
-	if (!*name && task.tid)
-		*name = add_printed(lanes->dict,
-				    mem_printf("%s (%u)", dict_string(lanes->dict, task.comm),
-					       task.tid));
-	return *name ?: task.comm;
+	if (!*name)
+		*name = add_printed(lanes->dict, task.tid ? mem_printf("%s (%u)", comm, task.tid) :
+							    mem_strdup(comm));
+	return *name;
 }
 
 static bool takes_row(const struct thread_lanes *lanes, struct row_key key)

@@ -228,8 +228,6 @@ static int take_pieces(struct passes *passes, const struct window *window,
 			length_ns = MIN(length_ns,
 					rest_of_step_ns(request->step_ns, window, dates, start_ns));
 		piece = window_cutter_next(&cutter, start_ns + length_ns);
-		if (!request->step_ns)
-			window_cutter_find_waits(&cutter);
 		if (dates->end_ns) {
 			part.start_ns += (s64)(start_ns - window->start_ns);
 			part.end_ns = part.start_ns + (s64)length_ns;

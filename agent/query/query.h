@@ -51,14 +51,14 @@ struct window_request {
 	bool skips_trace; /* likewise, unless windows are to be cut */
 	/*
 	 * If not 0, windows are cut at its multiples too: of the date, or else of the time since
-	 * boot. Such pieces have no waits.
+	 * boot.
 	 */
 	u64 step_ns;
 };
 
 /*
  * Hands over the selected windows, with all of their rows. One that has a whole trace is cut to the
- * selected time. Fails with -E2BIG if that makes more than QUERY_MAX_STEPS pieces for steps.
+ * selected time, and loses its waits. Fails with -E2BIG if that makes more than QUERY_MAX_STEPS pieces for steps.
  */
 int query_read(struct query *query, const struct window_request *request, struct error *err);
 

@@ -2,11 +2,8 @@
 #include <math.h>
 
 #include "base/sort.h"
-#include "profile/wait_finder.h"
 #include "query/board_statistics.h"
 #include "query/window_cutter.h"
-
-#define WAITS_ROOM 32
 
 /* Where a piece lies in the whole, by some measure. */
 struct stretch {
@@ -221,53 +218,4 @@ struct window *window_cutter_next(struct window_cutter *cutter, u64 end_ns)
 	share_totals(cutter, time);
 	share_counters(cutter, time);
 	return piece;
-}
-
-static bool is_same_wait(const struct span *a, const struct span *b)
-{
-	return a->task == b->task && a->start_ns == b->start_ns && !a->context == !b->context;
-}
-
-/* The window knows how it ended, and what ran in earlier windows. */
-static void take_over_wait(struct waits *waits, const struct long_wait *known)
-{
-	size_t index = 0;
-	struct long_wait *wait;
-
-	while (index < waits->longest.len &&
-	       !is_same_wait(&waits->longest.at[index].span, &known->span))
-		index++;
-	wait = vec_reach(&waits->longest, index);
-	wait->span = known->span;
-	wait->meanwhile.len = 0;
-	vec_for_each(part, &known->meanwhile)
-		vec_push(&wait->meanwhile, *part);
-}
-
-void window_cutter_find_waits(struct window_cutter *cutter)
-{
-	const struct window *whole = cutter->whole;
-	struct window *piece = &cutter->piece;
-	struct wait_finder *finder;
-
-	if (!whole->waits)
-		return;
-	finder = wait_finder_new(WAITS_ROOM, U32_MAX,
-				 dict_find_property(cutter->dict, whole->origin, "outsiders") !=
-					 ID_NONE);
-	if (piece->start_ns > whole->start_ns) {
-		struct trace *before = trace_clip(whole->trace, 0, piece->start_ns);
-		struct waits *unwanted = waits_new();
-
-		wait_finder_add(finder, before, whole->start_ns, unwanted);
-		waits_free(unwanted);
-		trace_free(before);
-	}
-	piece->waits = waits_new();
-	wait_finder_add(finder, piece->trace, piece->start_ns, piece->waits);
-	wait_finder_free(finder);
-	vec_for_each(wait, &whole->waits->longest)
-		if (wait->span.end_ns > piece->start_ns && wait->span.start_ns < piece->end_ns)
-			take_over_wait(piece->waits, wait);
-	waits_keep_longest(piece->waits, WAITS_ROOM);
 }

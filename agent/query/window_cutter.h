@@ -42,10 +42,5 @@ void window_cutter_free(struct window_cutter *cutter);
 
 /* The next piece, which lasts until the next call. It has a trace, and no waits. */
 struct window *window_cutter_next(struct window_cutter *cutter, u64 end_ns);
-/*
- * Gives that piece its waits, if the window has any. A wait that reaches into the piece has its whole
- * length if it is one of the window's longest.
- */
-void window_cutter_find_waits(struct window_cutter *cutter);
 
 #endif

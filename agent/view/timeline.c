@@ -139,7 +139,13 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 	boot_order_add(&timeline->boot_order, dict, window, dates);
 	note_times(timeline, step, dict, window);
 	dates_widen(&step->uptimes, &uptimes);
-	summary_add_window(&step->summary, window, dates, events);
+	/* Only metrics need all of a summary, which is most of a step's memory. */
+	if (timeline->options.keys->len) {
+		coverage_add(&step->summary.coverage, dict, window, dates);
+		u128_add(&step->summary.duration_ns, u128_from(window->end_ns - window->start_ns));
+	} else {
+		summary_add_window(&step->summary, window, dates, events);
+	}
 	summary_add_window(&timeline->whole, window, dates, events);
 	return step->tag;
 }

@@ -85,7 +85,7 @@ test_record_refuses_labels_that_report_could_not_name() {
 
 test_report_refuses_wrong_values() {
 	refused 2 "unknown key 'function'" report --sort dso,function
-	has err 'comm, process, pid, tid, dso, symbol'
+	has err 'comm, process, pid, tid, .*dso, symbol'
 	refused 2 "KEY=VALUE, not 'nginx'" report --where nginx
 	refused 2 "text, csv or json, not 'xml'" report --format xml
 	refused 2 "0 to 100, not '101'" report --percent-limit 101

@@ -69,17 +69,29 @@ static u32 take_stack(char **rest)
 	return stack;
 }
 
+static void unescape(char *text)
+{
+	const char *from = text;
+
+	while (*from) {
+		char byte = *from++;
+
+		if (byte == '\\' && strlen(from) >= 3) {
+			byte = (char)strtoul((char[]){ from[0], from[1], from[2], 0 }, NULL, 8);
+			from += 3;
+		}
+		*text++ = byte;
+	}
+	*text = '\0';
+}
+
 static void add_thread(char *rest)
 {
 	u32 tid = take_number(&rest), pid = take_number(&rest);
 	u32 leader = *vec_reach(&tasks, pid);
-	char *process, *to = rest;
+	char *process;
 
-	for (const char *from = rest; *from; from += *from == '\\' ? 4 : 1)
-		*to++ = *from != '\\' ?
-				*from :
-				(char)strtoul((char[]){ from[1], from[2], from[3], 0 }, NULL, 8);
-	*to = '\0';
+	unescape(rest);
 	process = mem_strdup(pid == tid ? rest :
 					  dict_string(&dict, dict_task(&dict, leader).process));
 	*vec_reach(&tasks, tid) = dict_add_task(&dict, rest, process, pid, tid);
