@@ -20,6 +20,8 @@ struct thread {
 	u16 counted; /* a bit for each context */
 	u32 longest_ns[CONTEXTS]; /* of those on the list */
 	u32 hopeless_ns[CONTEXTS]; /* no wait up to this length can get on the list */
+	u32 sleep_stack; /* these two are of its last sleep that was put on the list */
+	u32 sleep_ns;
 };
 
 /* How long a wait of one context has to be for waits_keep_longest() to keep it. */
@@ -120,12 +122,22 @@ static NEVER_INLINE void offer(struct wait_finder *finder, struct thread *thread
 	const struct bar *bar = &finder->bars[span->context];
 	u32 *longest_ns = &thread->longest_ns[span->context];
 	u64 hopeless_ns = MIN(bar->any_ns, MAX(*longest_ns, bar->threads_longest_ns));
-	u64 ns = span->end_ns - span->start_ns;
+	u64 ns = span->end_ns - span->start_ns, by_stack_ns = U64_MAX;
 	struct waits *waits = finder->waits;
 
-	thread->hopeless_ns[span->context] = MIN(hopeless_ns, U32_MAX);
-	if (ns <= hopeless_ns || (finder->wanted && !finder->wanted(finder->context, span)))
+	/* Each thread on the list has a stack there, so the threads' bar holds for stacks too. */
+	if (span->context == CONTEXT_SLEEP)
+		by_stack_ns = MAX(bar->threads_longest_ns, WAITS_NOTABLE_SLEEP_NS);
+	thread->hopeless_ns[span->context] = MIN(MIN(hopeless_ns, by_stack_ns), U32_MAX);
+	if (span->stack == thread->sleep_stack)
+		by_stack_ns = MAX(by_stack_ns, thread->sleep_ns);
+	if (ns <= MIN(hopeless_ns, by_stack_ns) ||
+	    (finder->wanted && !finder->wanted(finder->context, span)))
 		return;
+	if (span->context == CONTEXT_SLEEP) {
+		thread->sleep_stack = span->stack;
+		thread->sleep_ns = MIN(ns, U32_MAX);
+	}
 	*longest_ns = MAX(*longest_ns, MIN(ns, U32_MAX));
 	vec_push(&waits->longest, (struct long_wait){ .span = *span });
 	vec_last(&waits->longest)->span.flags |= UNEXPLAINED;

@@ -105,7 +105,7 @@ static bool add_once(struct id_table *seen, u32 task, u64 value)
 
 void waits_keep_longest(struct waits *waits, u32 room)
 {
-	u32 nr_waits[CONTEXTS] = {}, nr_threads[CONTEXTS] = {};
+	u32 nr_waits[CONTEXTS] = {}, nr_threads[CONTEXTS] = {}, nr_places = 0;
 	struct id_table starts, threads;
 	size_t kept = 0;
 
@@ -120,6 +120,10 @@ void waits_keep_longest(struct waits *waits, u32 room)
 			keep = nr_waits[span->context]++ < room;
 			keep |= add_once(&threads, span->task, span->context) &&
 				nr_threads[span->context]++ < room;
+			keep |= span->context == CONTEXT_SLEEP &&
+				length_ns(wait) > WAITS_NOTABLE_SLEEP_NS &&
+				add_once(&threads, span->task, (u64)CONTEXTS + span->stack) &&
+				nr_places++ < room;
 		}
 		if (keep)
 			waits->longest.at[kept++] = *wait;

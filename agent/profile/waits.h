@@ -7,6 +7,7 @@
 
 #define WAITS_MAX_MEANWHILE 32
 #define WAITS_DELAY_BINS 1024
+#define WAITS_NOTABLE_SLEEP_NS 1000000
 
 /* How long a task had the CPU, and where it was sampled then. */
 struct meanwhile {
@@ -55,8 +56,9 @@ size_t waits_memory_bytes(const struct waits *waits);
 /* Adds @from, whose tasks keep only the fields in @keys, an enum window_key. Drops nothing. */
 void waits_add(struct waits *sum, const struct waits *from, struct dict_copier *copier, u32 keys);
 /*
- * Of each kind of wait, keeps the @room longest, and the longest one of as many threads. A wait that
- * is there twice stays once.
+ * Of each kind of wait, keeps the @room longest, and the longest one of as many threads. Of sleeps
+ * over WAITS_NOTABLE_SLEEP_NS, it also keeps the longest at as many stacks of threads, or regular
+ * sleeps would leave no room for a rare one. A wait that is there twice stays once.
  */
 void waits_keep_longest(struct waits *waits, u32 room);
 

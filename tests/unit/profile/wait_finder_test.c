@@ -258,11 +258,13 @@ TEST(it_keeps_what_choosing_among_all_the_waits_would)
 		start(room, 10, true);
 		for (int i = 0; i < 2000; i++) {
 			u32 task = 2 + random_below(nr_threads);
-			u64 ns = 1 + random_below(100 * task * task);
+			u64 ns = 1 + random_below(100000 * task * task);
 			enum context context = CONTEXT_SLEEP + random_below(4);
 
 			vec_push(&all->longest,
-				 (struct long_wait){ *span(task, context, at, at + ns) });
+				 (struct long_wait){ .span = *span(task, context, at, at + ns) });
+			vec_last(&trace.spans)->stack = vec_last(&all->longest)->span.stack =
+				random_below(4);
 			at += ns;
 			blocked_ns += ns;
 			if (!random_below(500))
