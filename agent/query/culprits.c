@@ -24,6 +24,7 @@ static const char *const locking_functions[] = {
 	"*pthread_rwlock_*rdlock*", "*pthread_rwlock_*wrlock*",
 };
 
+static const char *const timer_functions[] = { "*nanosleep*", "timerfd_read*" };
 static const char *const disk_functions[] = { "io_schedule*", "fsync", "fdatasync" };
 
 /* One part of a wait's meanwhile. */
@@ -112,21 +113,33 @@ u32 own_function(struct locations *locations, u32 stack)
 	return symbol;
 }
 
+static bool calls_any(struct locations *locations, u32 stack, const char *const *patterns,
+		      size_t count)
+{
+	u32_vec path = path_of(locations, stack);
+	bool found = false;
+
+	vec_for_each(location, &path)
+		found |= fits_any(patterns, count,
+				  dict_string(locations->dict, symbol_of(locations, *location)));
+	vec_free(&path);
+	return found;
+}
+
 enum context context_by_stack(struct locations *locations, u32 stack, enum context recorded)
 {
-	u32_vec path = path_of(locations, recorded == CONTEXT_SLEEP ? stack : ID_NONE);
-	enum context context = recorded;
+	if (recorded != CONTEXT_SLEEP)
+		return recorded;
+	if (calls_any(locations, stack, disk_functions, ARRAY_SIZE(disk_functions)))
+		return CONTEXT_UNINTERRUPTIBLE;
+	if (calls_any(locations, stack, locking_functions, ARRAY_SIZE(locking_functions)))
+		return CONTEXT_LOCK;
+	return recorded;
+}
 
-	vec_for_each(location, &path) {
-		const char *name = dict_string(locations->dict, symbol_of(locations, *location));
-
-		if (fits_any(locking_functions, ARRAY_SIZE(locking_functions), name))
-			context = CONTEXT_LOCK;
-		if (fits_any(disk_functions, ARRAY_SIZE(disk_functions), name))
-			context = CONTEXT_UNINTERRUPTIBLE;
-	}
-	vec_free(&path);
-	return context;
+bool stack_waits_for_timer(struct locations *locations, u32 stack)
+{
+	return calls_any(locations, stack, timer_functions, ARRAY_SIZE(timer_functions));
 }
 
 static void free_stretches(stretch_vec *stretches)
@@ -216,8 +229,9 @@ static void take_stretches(const struct locations *locations, stretch_vec *stret
 			at++;
 		if (at == path->len)
 			continue;
-		/* Where it called nothing of the system's, it stands for itself. */
-		at -= at && location_is_system(locations, path->at[at - 1]);
+		/* Where it called no library of the system's, it stands for itself. */
+		at -= at && location_is_system(locations, path->at[at - 1]) &&
+		      !location_is_kernel(locations, path->at[at - 1]);
 		vec_push(&callees, (struct stretch){ { &path->at[at], 1, 0 }, stretch->ns });
 		culprit->ns += stretch->ns;
 		path->len = stretch->ns = 0;

@@ -29,6 +29,7 @@ u32 own_function(struct locations *locations, u32 stack);
  * every kind of lock, but the stack may tell.
  */
 enum context context_by_stack(struct locations *locations, u32 stack, enum context recorded);
+bool stack_waits_for_timer(struct locations *locations, u32 stack);
 /* The deepest function that has most of the time of @wait's thread within its run, or ID_NONE. */
 u32 busiest_function(struct locations *locations, const struct listed_wait *wait);
 /* Replaces @culprits with all the known time within @wait, the largest first. */

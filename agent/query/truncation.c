@@ -6,6 +6,7 @@
 
 #define MAX_STOPS_SHOWN 5
 #define MIN_PERCENT_SHOWN 1
+#define MIN_WAIT_PERCENT_SHOWN 0.005 /* less would read as 0.00% */
 
 /* What advice depends on, besides the reason. */
 enum circumstance {
@@ -212,7 +213,9 @@ static void warn_of_waits(const struct truncation *truncation, struct warnings *
 {
 	const struct stop *largest = NULL;
 
-	if (u128_is_zero(truncation->truncated_wait_ns))
+	if (u128_is_zero(truncation->truncated_wait_ns) ||
+	    u128_percent(truncation->truncated_wait_ns, truncation->wait_ns) <
+		    MIN_WAIT_PERCENT_SHOWN)
 		return;
 	for (u32 i = 0; i < truncation->stops.len; i++) {
 		const struct stop *stop = id_table_at(&truncation->stops, i);

@@ -54,6 +54,7 @@ static void add_wait(struct wait_groups *groups, struct id_table *table, struct 
 		id_table_entry(table, (u32[]){ wait->thread, span->context, path });
 
 	group->kind = context_by_stack(locations, span->stack, span->context);
+	group->is_timed = stack_waits_for_timer(locations, span->stack);
 	group->function = function;
 	vec_push(&group->waits, wait);
 }
@@ -76,7 +77,10 @@ static void add_totals(struct wait_groups *groups, struct id_table *table, struc
 	}
 }
 
-/* A sleep's length says little, as most are meant; one that is far from usual says more. */
+/*
+ * A sleep's length says little, as most are meant. One that is far from usual says more, above all
+ * if it was for a timer and not for input.
+ */
 static double oddness(const struct wait_group *group)
 {
 	return wait_group_overslept(group) ?
@@ -89,6 +93,9 @@ static int compare_groups(const void *left, const void *right)
 	const struct wait_group *a = left, *b = right;
 	int order = COMPARE(wait_group_section(a), wait_group_section(b));
 
+	order = order ?:
+			COMPARE(b->is_timed && wait_group_overslept(b),
+				a->is_timed && wait_group_overslept(a));
 	return order ?: COMPARE(oddness(b), oddness(a)) ?: COMPARE(*a->waits.at, *b->waits.at);
 }
 

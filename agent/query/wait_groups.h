@@ -18,6 +18,7 @@ struct wait_group {
 	u32 context;
 	u32 path;
 	enum context kind; /* context_by_stack() */
+	bool is_timed; /* the thread said how long it would sleep */
 	u32 function; /* own_function() or busiest_function() */
 	VEC(const struct listed_wait *) waits; /* the longest first */
 	/* Of all its waits, listed or not; 0 for runs, and if the windows have no rows of waits. */

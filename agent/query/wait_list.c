@@ -16,9 +16,20 @@ struct thread_key thread_key_of(const struct dict *dict, u32 task)
 
 static u32 find_thread(struct wait_list *list, u32 task)
 {
-	struct thread_key key = thread_key_of(list->place.dict, task);
+	struct thread_key key = thread_key_of(list->place.dict, task), identity = key;
+	u32 number;
 
-	return id_table_add(&list->threads, &key);
+	/* A process changes its name when its first thread does. */
+	identity.process = key.tid ? ID_NONE : key.process;
+	number = id_table_add(&list->threads, &identity);
+	wait_list_thread(list, number)->key = key;
+	return number;
+}
+
+static bool key_is_of_task(const struct sort_key *key)
+{
+	return !key_is_of_window(key) && !key_is_of_frame(key) && key->kind != KEY_CONTEXT &&
+	       key->kind != KEY_CPU && key->kind != KEY_PMU;
 }
 
 /* With @only_task, conditions on where or how the thread waited do not count. */
@@ -31,10 +42,9 @@ static bool takes_row(const struct wait_list *list, const struct row *row, bool 
 	place.frame = dict_stack(place.dict, row->key.stack).frame;
 	vec_for_each(condition, &selection->conditions) {
 		const struct sort_key *key = &condition->key;
-		bool is_of_wait = key_is_of_frame(key) || key->kind == KEY_CONTEXT ||
-				  key->kind == KEY_CPU;
 
-		if (key_is_of_window(key) || key->kind == KEY_PMU || (only_task && is_of_wait))
+		if (key_is_of_window(key) || key->kind == KEY_PMU ||
+		    (only_task && !key_is_of_task(key)))
 			continue;
 		if (selection_find_value(selection, condition, &place, -1) < 0)
 			return false;
@@ -388,6 +398,8 @@ int wait_list_read(struct wait_list *list, struct query *query, struct error *er
 	query_init_sums(query, &list->sums, (struct stack_sums_config){ .keys = &no_keys },
 			&query->selection);
 	list->sums.summary.shows_waits = true;
+	vec_for_each(condition, &query->selection.conditions)
+		list->names_tasks |= key_is_of_task(&condition->key);
 	id_table_init(&list->threads, sizeof(struct thread_key), sizeof(struct listed_thread));
 	id_table_init(&list->totals, 3 * sizeof(u32), sizeof(struct wait_total));
 	id_table_init(&list->delays, 2 * sizeof(u32), sizeof(struct delay_count));

@@ -29,7 +29,8 @@ struct listed_wait {
 };
 
 struct listed_thread {
-	struct thread_key key;
+	struct thread_key identity; /* the key; with a thread's ID it has no process */
+	struct thread_key key; /* as it was last seen */
 	struct u128 running_ns;
 	struct u128 runnable_ns;
 	struct u128 blocked_ns;
@@ -56,6 +57,7 @@ struct wait_list {
 	struct id_table threads; /* those with no time are there only for their names */
 	struct id_table totals;
 	bool shows_dormant;
+	bool names_tasks; /* the selection does */
 
 	/* While it reads. */
 	struct id_table delays; /* of struct delay_count, by thread in place of task */

@@ -268,5 +268,6 @@ void comparison_print(const struct comparison *comparison, enum format format, d
 	}
 	fputs("# * marks a change that exceeds sampling noise\n", out);
 	vec_for_each(event, &comparison->events)
-		print_text_event(comparison, event, percent_limit, out);
+		if (event->lines.len || !event->sums[SIDE_OLD]->is_wait)
+			print_text_event(comparison, event, percent_limit, out);
 }

@@ -311,7 +311,7 @@ static void print_text(const struct flat *flat, FILE *out)
 
 	report_header_print_text(summary, out);
 	if (summary->has_waits && !summary->events.at[hist->options.lead_event].is_wait)
-		fputs("# To see where threads waited, add '--rank-by blocked --children', or --waits.\n\n",
+		fputs("# For the waits, try --waits, or '--rank-by blocked --sort comm -g caller'.\n\n",
 		      out);
 	result_table_print_text(&flat->results, "", out);
 }

@@ -63,9 +63,16 @@ static void print_head(const struct top_table *top)
 	free(amount);
 }
 
+/* Every wait ends in the kernel, so only the time with children tells functions apart. */
+static bool has_self(const struct top_table *top, size_t event)
+{
+	return !top->hist.options.children || !top->summary->events.at[event].is_wait;
+}
+
 static bool has_children(const struct top_table *top, size_t event)
 {
-	return top->hist.options.children && event == top->hist.options.lead_event;
+	return top->hist.options.children &&
+	       (event == top->hist.options.lead_event || !has_self(top, event));
 }
 
 static void add_columns(struct top_table *top)
@@ -77,7 +84,8 @@ static void add_columns(struct top_table *top)
 	for (size_t i = 0; i < events->len; i++) {
 		char *title = terminal_shorten(events->at[i].title, MAX(room, SHARE_WIDTH));
 
-		result_table_add_column(&top->results, title, "self", true);
+		if (has_self(top, i))
+			result_table_add_column(&top->results, title, "self", true);
 		if (has_children(top, i))
 			result_table_add_column(&top->results, title, "children", true);
 		free(title);
@@ -106,7 +114,8 @@ static void add_row(struct top_table *top, const struct line *line)
 	const struct stack_sums_config *config = &top->options->sums;
 
 	for (size_t i = 0; i < top->summary->events.len; i++) {
-		add_amount(top, line, i, line->cells[i].count);
+		if (has_self(top, i))
+			add_amount(top, line, i, line->cells[i].count);
 		if (has_children(top, i))
 			add_amount(top, line, i, line->cells[i].children);
 	}

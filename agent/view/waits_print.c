@@ -3,9 +3,10 @@
 #include "view/report_header.h"
 #include "view/waits_print.h"
 
-/* What fits a screen or two. A selection that leaves one thread is shown further. */
+/* What fits a screen or two. */
 #define MAX_GROUPS 5
-#define MAX_GROUPS_OF_THREAD 3
+#define MAX_GROUPS_OF_NAME 3
+#define MAX_NAMESAKES 2
 #define MAX_REPEATS 3
 #define MAX_CULPRITS 4
 #define MAX_THREADS 12
@@ -14,6 +15,7 @@
 /* Less is left out, if there is a wait or a run of ten times its length. */
 #define NOTABLE_NS NS_PER_MS
 
+#define RECORDER_NAME "fieldprof"
 #define LABEL_FORMAT "    %-10s "
 
 static const char *const section_titles[WAIT_SECTIONS] = {
@@ -37,7 +39,6 @@ struct printer {
 	FILE *out;
 	bool several_boards;
 	bool several_boots;
-	bool one_thread;
 	u64 least_ns;
 	culprit_vec culprits; /* of the wait in hand */
 };
@@ -262,23 +263,47 @@ static void print_title(const struct printer *printer, const char *title)
 		bold ? TERMINAL_PLAIN : "");
 }
 
+/* The recorder's own waits say little. Where it kept a thread waiting, it is named all the same. */
+static bool is_left_out(const struct printer *printer, const struct wait_group *group)
+{
+	const struct wait_list *list = printer->groups->list;
+	u32 process = wait_list_thread(list, group->thread)->key.process;
+
+	return !list->names_tasks && !strcmp(dict_string(printer->dict, process), RECORDER_NAME);
+}
+
+/* Neither one thread nor many short-lived ones of one name may fill a section. */
+static bool has_room(const struct printer *printer, const struct wait_group *const *shown,
+		     size_t count, const struct wait_group *group)
+{
+	const struct wait_list *list = printer->groups->list;
+	size_t of_thread = 0, of_name = 0;
+
+	for (size_t i = 0; !list->names_tasks && i < count; i++) {
+		of_thread += shown[i]->thread == group->thread;
+		of_name += wait_list_thread(list, shown[i]->thread)->key.comm ==
+			   wait_list_thread(list, group->thread)->key.comm;
+	}
+	return count < MAX_GROUPS &&
+	       (of_thread ? of_name < MAX_GROUPS_OF_NAME : of_name < MAX_NAMESAKES);
+}
+
 static void print_section(struct printer *printer, enum wait_section section)
 {
-	u32 *of_thread = mem_zalloc(printer->groups->list->threads.len + 1, sizeof(*of_thread));
+	const struct wait_group *groups[MAX_GROUPS];
 	size_t shown = 0, hidden = 0;
 
 	print_title(printer, section_titles[section]);
 	vec_for_each(group, &printer->groups->all) {
-		if (wait_group_section(group) != section)
+		if (wait_group_section(group) != section || is_left_out(printer, group))
 			continue;
-		if (shown == MAX_GROUPS || wait_group_longest_ns(group) < printer->least_ns ||
-		    (!printer->one_thread && of_thread[group->thread] == MAX_GROUPS_OF_THREAD)) {
+		if (wait_group_longest_ns(group) < printer->least_ns ||
+		    !has_room(printer, groups, shown, group)) {
 			hidden++;
 			continue;
 		}
 		print_group(printer, group);
-		of_thread[group->thread]++;
-		shown++;
+		groups[shown++] = group;
 	}
 	if (!shown && hidden)
 		fprintf(printer->out, "\nNone reached %s.\n", time_text(printer->least_ns));
@@ -289,7 +314,6 @@ static void print_section(struct printer *printer, enum wait_section section)
 			"\n%zu more: select with --where, --since and --until, or see --format csv.\n",
 			hidden);
 	fputc('\n', printer->out);
-	free(of_thread);
 }
 
 static void add_delay(struct result_table *results, bool known, u64 ns)
@@ -300,11 +324,24 @@ static void add_delay(struct result_table *results, bool known, u64 ns)
 		result_table_add_blank(results);
 }
 
+/* A table that has to be cut ends before the threads that only slept. */
+static size_t count_shown(const thread_vec *threads)
+{
+	size_t count = MIN(threads->len, MAX_THREADS);
+
+	while (threads->len > MAX_THREADS && count > 1 &&
+	       u128_is_zero(threads->at[count - 1]->running_ns) &&
+	       u128_is_zero(threads->at[count - 1]->runnable_ns))
+		count--;
+	return count;
+}
+
 static void print_threads(const struct printer *printer, const thread_vec *threads)
 {
 	static const char *const times[] = { "running", "runnable", "blocked" };
 	static const char *const delays[] = { "median", "99%", "longest" };
 	bool lacks_delays = printer->groups->list->sums.summary.lacks_delays;
+	size_t shown = count_shown(threads);
 	struct result_table results = {};
 
 	array_for_each(name, times)
@@ -314,7 +351,7 @@ static void print_threads(const struct printer *printer, const thread_vec *threa
 					lacks_delays ? "delay when preempted" : "scheduling delay",
 					*name, true);
 	result_table_add_column(&results, NULL, "thread", false);
-	for (size_t i = 0; i < MIN(threads->len, MAX_THREADS); i++) {
+	for (size_t i = 0; i < shown; i++) {
 		const struct listed_thread *thread = threads->at[i];
 		char *title = thread_title(printer->dict, thread->key);
 
@@ -331,9 +368,9 @@ static void print_threads(const struct printer *printer, const thread_vec *threa
 	print_title(printer, "Threads, the busiest first");
 	fputc('\n', printer->out);
 	result_table_print_text(&results, "", printer->out);
-	if (threads->len > MAX_THREADS)
+	if (threads->len > shown)
 		fprintf(printer->out, "\n%zu more: select with --where, or see --format csv.\n",
-			threads->len - MAX_THREADS);
+			threads->len - shown);
 	result_table_free(&results);
 }
 
@@ -347,7 +384,7 @@ static void survey(struct printer *printer)
 		printer->several_boots |= wait->clock != list->waits.at->clock;
 	}
 	vec_for_each(group, &printer->groups->all)
-		if (wait_group_section(group) != SECTION_SLEEPS)
+		if (wait_group_section(group) != SECTION_SLEEPS && !is_left_out(printer, group))
 			longest_ns = MAX(longest_ns, wait_group_longest_ns(group));
 	printer->least_ns = MIN(NOTABLE_NS, longest_ns / 10);
 }
@@ -357,7 +394,6 @@ void waits_print_text(struct wait_groups *groups, FILE *out)
 	struct printer printer = { .groups = groups, .dict = groups->locations.dict, .out = out };
 	thread_vec threads = waits_sort_threads(groups->list);
 
-	printer.one_thread = threads.len == 1;
 	survey(&printer);
 	report_header_print_facts(&groups->list->sums.summary, out);
 	fputc('\n', out);

@@ -71,9 +71,9 @@ test_a_sleep_in_a_mutex_or_in_fsync_is_not_taken_for_a_chosen_one() {
 	scene lock | sed 's/^lock/sleep/' | stage a trace=0
 	waits a
 	equal "$(first_in Waits)" '30.000 ms  control (100) waited for a lock in read_setpoint'
-	scene fsync | sed 's/^uninterruptible/sleep/' | stage a trace=0
+	scene lock | sed 's/^lock/sleep/; s/read_setpoint;[a-z_]*/save_state;fsync/' | stage a trace=0
 	waits a
-	equal "$(first_in Waits)" '1.000 ms  control (100) waited uninterruptibly in save_state'
+	equal "$(first_in Waits)" '30.000 ms  control (100) waited uninterruptibly in save_state'
 }
 
 test_a_preemption_names_what_ran() {
@@ -107,6 +107,16 @@ test_an_unusual_sleep_comes_before_a_longer_one() {
 	equal "$(first_in Sleeps)" '148.850 ms  control (100) slept in main'
 	has out ' 60.000 ms  other \(101\) in hog_work$'
 	has out '^8.000 s  idler \(9\) slept in idle_loop$'
+}
+
+test_short_lived_threads_of_one_name_leave_room_for_others() {
+	for tid in 1 2 3 4 5 6; do
+		printf '%s\n' "thread $tid $tid sed" "run ${tid}000000 ${tid}050000 1 $tid"
+	done >script
+	scene spike | cat script - | stage a trace=0
+	waits a
+	equal "$(grep -c '^50.000 ms  sed' out)" 2
+	has out 'mostly in rebuild_table'
 }
 
 test_a_threads_times_add_up_and_its_delays_have_percentiles() {
@@ -156,6 +166,15 @@ test_selections_and_dormant_threads() {
 	equal "$(cell out dormant ns)" 200000000
 }
 
+test_the_recorder_is_named_only_as_a_cause_or_when_selected() {
+	scene preempt | sed 's/^thread 101 100 other/thread 101 101 fieldprof/' | stage a trace=0
+	waits a
+	has out 'while fieldprof \(101\) ran hog_work'
+	lacks out 'fieldprof \(101\) ran, mostly'
+	waits --where pid=101 a
+	equal "$(first_in Runs)" '25.000 ms  fieldprof (101) ran, mostly in hog_work'
+}
+
 test_a_board_without_a_clock_and_a_trace_without_stacks() {
 	scene spike | stage a start=0 off_cpu=0
 	waits a
@@ -186,7 +205,7 @@ test_it_says_how_to_get_waits() {
 test_a_flat_report_shows_time_and_ranks_by_it() {
 	late_loop a lost=3
 	run 0 fieldprof report a
-	has out "add '--rank-by blocked --children'"
+	has out "try --waits, or '--rank-by blocked"
 	has out '^# blocked +- +- +119.750 ms +319.750 ms +- +- +-$'
 	lacks out 'blocked: |multiplexed'
 	run 0 fieldprof report --rank-by blocked --children -g callee --sort symbol a
