@@ -55,7 +55,7 @@ static void take_command(struct script *script, const char *name, const char *te
 
 static void read_command(struct script *script, const char *name, u64 started_ns)
 {
-	u64 slept_ns = -clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_BOOTTIME);
+	u64 awake_ns = clock_ns(CLOCK_MONOTONIC), slept_ns = clock_ns(CLOCK_BOOTTIME) - awake_ns;
 	char text[FIELDPROF_MAX_COMMAND_BYTES];
 	size_t bytes = proc_command(script->program.pid, text, sizeof(text));
 	struct proc_stat stat;

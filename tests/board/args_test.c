@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the module's messages hold of a program's arguments. */
-#include <linux/perf_event.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/units.h"
+#include "fieldprof_record.h"
 #include "request.h"
 
 #define SECRET "hunter2"
