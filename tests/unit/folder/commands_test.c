@@ -12,7 +12,7 @@
 #define MINUTES 130
 #define RARE 400
 #define STEADY 200
-#define QUOTA_BYTES (4 << 20)
+#define QUOTA_BYTES (1 << 20)
 #define STEADY_ANCESTRY "init;backup.sh;sed"
 
 struct tally {
@@ -137,7 +137,7 @@ TEST(the_busy_ones_survive_merging_within_the_quota)
 		window_advance(&load.window);
 	}
 	load_stop(&load);
-	assert_true(folder_count("folder", ".hours") > 0);
+	assert_true(folder_count("folder", ".hours") + folder_count("folder", ".days") > 0);
 	tally = read_back("folder");
 	assert_int_equal(tally.all, MINUTES * (STEADY + RARE));
 	assert_int_equal(tally.steady, MINUTES * STEADY);
