@@ -118,10 +118,7 @@ static bool read_args(struct mm_struct *mm, char *to, unsigned long address, u32
 		u32 part = min_t(u32, bytes, PAGE_SIZE - offset_in_page(address));
 		struct stack_page found;
 
-		if (!page_entry_find(&found.entry, mm, address))
-			return false;
-		found.page = page_entry_page(&found.entry);
-		if (!found.page || !PageAnon(found.page) || (PageHighMem(found.page) && in_nmi()) ||
+		if (!stack_page_find_in(&found, mm, address) ||
 		    !stack_page_read(&found, to, address, part))
 			return false;
 		to += part;
