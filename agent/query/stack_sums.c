@@ -408,11 +408,18 @@ static int refuse_counter(const struct stack_sums *sums, struct error *err)
 
 static void warn_of_overhang(const struct stack_sums *sums)
 {
-	char *span = coverage_text(&sums->summary.coverage);
+	const struct selection *selection = sums->config.selection;
+	const struct coverage *coverage = &sums->summary.coverage;
+	bool wants_trace = !coverage->is_traced && (selection->since.ns % (s64)NS_PER_S ||
+						    selection->until.ns % (s64)NS_PER_S);
+	char *span = coverage_text(coverage);
 
 	if (span)
 		warn(sums->config.warnings,
-		     "--since and --until take whole windows, so this really covers %s", span);
+		     "--since and --until take whole windows, so this really covers %s%s", span,
+		     wants_trace ?
+			     "; only a trace can be cut, from 'record -T' or '--where mark=TEXT'" :
+			     "");
 	free(span);
 }
 

@@ -102,6 +102,9 @@ test_an_incomplete_trace_or_none_gives_whole_windows_and_says_so() {
 		has err 'take whole windows, so this really covers .*07.400.* to .*07.500'
 	done
 	has err 'traces ran out of room'
+	lacks err 'record -T'
+	csv --since 12:03:07.49 untraced
+	has err "only a trace can be cut, from 'record -T'"
 	csv --timeline 10ms incomplete
 	equal "$(columns running_ms blocked_ms note)" '100.000000 20.000000 coarser than a step
 100.000000 99.750000 coarser than a step'
