@@ -5,6 +5,8 @@
 #include "query/where_check.h"
 #include "query/window_cutter.h"
 
+#define SHORT_STEP_NS (100 * NS_PER_MS)
+
 void query_begin(struct query *query)
 {
 	dict_init(&query->dict);
@@ -274,10 +276,37 @@ static int take_selected(void *context, const struct window *window, const struc
 	return passes->take(passes->request->context, window, dates, err);
 }
 
+static int count_steps(void *context, const struct window *window, const struct dates *dates,
+		       struct error *err)
+{
+	struct passes *passes = context;
+	const struct selection *selection = passes->request->selection;
+	struct row_frame place = { .dict = &passes->query->dict, .window = window };
+	u64 start_ns, end_ns;
+
+	if (!selection_cuts_exactly(selection, window) ||
+	    !selection_takes_window(selection, &place, dates, NULL))
+		return 0;
+	selection_time_in(selection, &place, dates, &start_ns, &end_ns);
+	return count_cuts(passes, end_ns - MIN(start_ns, end_ns), err);
+}
+
+/* Short steps are worth a pass that refuses too many before they have taken their memory. */
+static int check_steps(struct passes *passes, struct error *err)
+{
+	u64 step_ns = passes->request->step_ns;
+
+	passes->cuts = 0;
+	return step_ns && step_ns < SHORT_STEP_NS ? read_wanted(passes, count_steps, passes, err) :
+						    0;
+}
+
 static int read_selected(struct passes *passes, struct error *err)
 {
-	int ret;
+	int ret = check_steps(passes, err);
 
+	if (ret)
+		return ret;
 	symbolizer_begin_side(passes->query->symbolizer);
 	passes->take = passes->request->preview;
 	ret = passes->take ? read_wanted(passes, take_selected, passes, err) : 0;

@@ -113,7 +113,7 @@ static void add_span(const char *kind, char *rest)
 	struct span span = { .flags = strcmp(kind, "outside") ? 0 : SPAN_OUTSIDE };
 	u32 stack;
 
-	for (u8 context = CONTEXT_SLEEP; context < CONTEXTS; context++)
+	for (int context = CONTEXT_SLEEP; context < CONTEXTS; context++)
 		if (!strcmp(kind, context_name(context)))
 			span.context = context;
 	span.start_ns = take_number(&rest) * NS_PER_US;
