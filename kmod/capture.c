@@ -105,7 +105,8 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 	}
 	if (!(request->flags & FIELDPROF_CAPTURE_STACKS))
 		return 0;
-	capture->walker = walker_alloc(capture->files);
+	capture->walker =
+		walker_alloc(capture->files, request->flags & FIELDPROF_CAPTURE_SWITCH_STACKS);
 	return capture->walker ? 0 : -ENOMEM;
 }
 

@@ -1,6 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "code_map.h"
 
+static struct code_program *find_program(struct code_map *map, unsigned long id)
+{
+	struct code_program *program;
+
+	for (program = map->programs; program <= map->last_program; program++)
+		if (program->id == id && program->end)
+			return program;
+	program = map->newest = map->newest < map->last_program ? map->newest + 1 : map->programs;
+	program->id = id;
+	program->end = program->ranges;
+	return program;
+}
+
+void code_map_change_program(struct code_map *map, unsigned long id)
+{
+	struct code_program *program = container_of(map->ranges, struct code_program, ranges[0]);
+
+	program->end = map->end;
+	/* When the count wraps, an old range could pass for checked. */
+	for (program = map->programs; !map->sample && program <= map->last_program; program++)
+		program->end = program->ranges;
+	program = find_program(map, id);
+	map->ranges = program->ranges;
+	map->end = program->end;
+	map->program = id;
+	map->layout++;
+	map->scans = map->next_word = map->next_outer_word = 0;
+	map->is_starved = false;
+}
+
 /* Without its table, all that is known of a segment is the page. */
 static void set_bounds(struct code_range *range, u32 offset)
 {

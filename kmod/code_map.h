@@ -17,6 +17,8 @@
 
 #define CODE_MAP_RANGES 16
 #define CODE_MAP_GENERATED 4
+/* At switches the program changes all the time, so the ranges of this many are kept. */
+#define CODE_MAP_PROGRAMS 16
 
 struct code_range {
 	unsigned long start;
@@ -38,6 +40,12 @@ struct generated_range {
 	unsigned long sample;
 };
 
+struct code_program {
+	unsigned long id; /* as in struct code_map */
+	struct code_range *end; /* when it was last left */
+	struct code_range ranges[CODE_MAP_RANGES];
+};
+
 struct code_map {
 	struct address_lookup lookup;
 	int budget;
@@ -50,17 +58,23 @@ struct code_map {
 	unsigned int next_outer_word;
 	bool is_starved, had_gap;
 	const struct task_struct *scanned_task; /* only ever compared */
-	struct code_range *end;
-	struct code_range ranges[CODE_MAP_RANGES];
+	struct code_range *ranges, *end; /* of one of @programs */
 	struct generated_range generated[CODE_MAP_GENERATED];
+	struct code_program *programs, *last_program;
+	struct code_program *newest; /* they are replaced in turn */
 };
 
-/* @map is zeroed. */
-static inline void code_map_init(struct code_map *map, struct file_ids *files)
+/* @map and @programs are zeroed. */
+static inline void code_map_init(struct code_map *map, struct file_ids *files,
+				 struct code_program *programs, unsigned int nr_programs)
 {
 	map->lookup.files = files;
-	map->end = map->ranges;
+	map->programs = map->newest = programs;
+	map->last_program = programs + nr_programs - 1;
+	map->end = map->ranges = programs->ranges;
 }
+
+void code_map_change_program(struct code_map *map, unsigned long id);
 
 static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 {
@@ -68,14 +82,8 @@ static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 
 	map->lookup.may_wake = may_wake;
 	map->lookup.mappings = MAPPINGS_UNTRIED;
-	/* When the count wraps, an old range could pass for checked. */
-	if (unlikely(!++map->sample || map->program != program)) {
-		map->program = program;
-		map->layout++;
-		map->scans = map->next_word = map->next_outer_word = 0;
-		map->is_starved = false;
-		map->end = map->ranges;
-	}
+	if (unlikely(!++map->sample || map->program != program))
+		code_map_change_program(map, program);
 }
 
 /*

@@ -3,7 +3,6 @@
 #include <linux/slab.h>
 
 #include "arch/kernel_walk.h"
-#include "arch/switch_registers.h"
 #include "counted_alloc.h"
 #include "deferred_walk.h"
 #include "stack_walk.h"
@@ -15,8 +14,15 @@ static_assert(sizeof(struct fieldprof_sample) == 24,
 
 struct walker {
 	pid_t owner;
+	size_t cpu_bytes;
 	struct walker_cpu *cpus[];
 };
+
+/* Only records of scheduling have no period. */
+static __always_inline bool is_switch(const struct fieldprof_sample *sample)
+{
+	return !sample->period;
+}
 
 static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned long *pc)
 {
@@ -96,7 +102,8 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 		frames->shared = shared;
 		if (unlikely(!shared))
 			prefix->life -= STACK_PREFIX_MISS;
-		if (unlikely(!shared && prefix->life <= 0))
+		/* After a switch, the next stack is another task's. */
+		if (unlikely(!shared && prefix->life <= 0) && !is_switch(ring_record(ring)))
 			renew_prefix(cpu, frames, cursor.sp, is_32bit);
 		return size;
 	}
@@ -115,18 +122,20 @@ static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
 								  FIELDPROF_WALK_NO_RULE;
 }
 
-/* A switch's own place is the call of schedule() or the like, which every wait has. */
+/*
+ * A switch's own place is the call of schedule() or the like. That is the first caller, which passes
+ * through the place of the section's header.
+ */
 static void walk_from_switch(struct fieldprof_sample *sample, struct pt_regs *regs,
 			     struct kernel_walk *walk)
 {
-	u64 *first = walk->at, *own = first;
-	struct pt_regs start;
+	u64 *own = --walk->at;
 
-	arch_walk_kernel(arch_switch_registers(regs, &start), walk);
-	own += own < walk->at && *own == instruction_pointer(regs);
-	sample->ip = ((own < walk->at ? *own++ : instruction_pointer(regs)) & ~1UL) - 1;
-	memmove(first, own, (walk->at - own) * sizeof(*own));
-	walk->at -= own - first;
+	static_assert(sizeof(struct fieldprof_frames) == sizeof(*own));
+	*own = instruction_pointer(regs);
+	arch_walk_switch(regs, walk);
+	sample->ip = (*own & ~1UL) - 1;
+	walk->at = max(walk->at, own + 1);
 }
 
 /* Returns the record's new size. */
@@ -136,11 +145,10 @@ static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs
 	struct fieldprof_frames *frames = (void *)sample + size;
 	struct kernel_walk walk = { frames->at, frames->at + FIELDPROF_MAX_KERNEL_FRAMES, *budget };
 
-	/* Only records of scheduling have no period. */
-	if (sample->period)
-		arch_walk_kernel(regs, &walk);
-	else
+	if (is_switch(sample))
 		walk_from_switch(sample, regs, &walk);
+	else
+		arch_walk_kernel(regs, &walk);
 	*budget = walk.budget;
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },
@@ -219,27 +227,30 @@ void walker_free(struct walker *walker)
 	if (!walker)
 		return;
 	for_each_possible_cpu(cpu)
-		counted_free(walker->cpus[cpu], sizeof(struct walker_cpu));
+		counted_free(walker->cpus[cpu], walker->cpu_bytes);
 	kfree(walker);
 }
 
-struct walker *walker_alloc(struct file_ids *files)
+struct walker *walker_alloc(struct file_ids *files, bool at_switches)
 {
+	const unsigned int nr_programs = at_switches ? CODE_MAP_PROGRAMS : 1;
 	struct walker *walker = kzalloc(struct_size(walker, cpus, nr_cpu_ids), GFP_KERNEL);
 	int cpu;
 
 	if (!walker)
 		return NULL;
 	walker->owner = current->tgid;
+	walker->cpu_bytes = struct_size(*walker->cpus, programs, nr_programs);
 	for_each_possible_cpu(cpu) {
-		walker->cpus[cpu] = counted_alloc(sizeof(struct walker_cpu),
-						  GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
+		walker->cpus[cpu] =
+			counted_alloc(walker->cpu_bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
 		if (!walker->cpus[cpu]) {
 			walker_free(walker);
 			return NULL;
 		}
 		stack_prefix_init(&walker->cpus[cpu]->prefix);
-		code_map_init(&walker->cpus[cpu]->map, files);
+		code_map_init(&walker->cpus[cpu]->map, files, walker->cpus[cpu]->programs,
+			      nr_programs);
 	}
 	return walker;
 }

@@ -22,7 +22,7 @@ void stack_walk_exit(void);
 bool stack_walk_is_supported(void);
 
 /* Borrows @files. The caller's own user stacks are left out while a ring is over half full. */
-struct walker *walker_alloc(struct file_ids *files);
+struct walker *walker_alloc(struct file_ids *files, bool at_switches);
 /* Takes NULL. */
 void walker_free(struct walker *walker);
 

@@ -97,11 +97,8 @@ static u32 add_current(struct switches_cpu *cpu, struct switch_record *record)
 	return sizeof(*record) + task_section_add(named, switches->pid_ns, record + 1);
 }
 
-/* Context: the scheduler, before the task that leaves loses its marks in task_filter.c. */
-static void record_switch(struct perf_event *event, struct perf_sample_data *data,
-			  struct pt_regs *regs)
+static __always_inline void record_switch(struct switches_cpu *cpu, struct pt_regs *regs)
 {
-	struct switches_cpu *cpu = event->overflow_handler_context;
 	u64 now = ktime_get_mono_fast_ns(), since_ns = cpu->since_ns;
 	struct walker *walker = cpu->switches->walker;
 	struct switch_record *record;
@@ -119,6 +116,17 @@ static void record_switch(struct perf_event *event, struct perf_sample_data *dat
 	    record->section.state != FIELDPROF_THREAD_DEAD)
 		size = stack_walk_sample(walker, cpu->ring, size, regs, false);
 	end_record(cpu->ring, size);
+}
+
+/* Context: the scheduler, before the task that leaves loses its marks in task_filter.c. */
+static void switch_out(struct perf_event *event, struct perf_sample_data *data,
+		       struct pt_regs *regs)
+{
+	struct switches_cpu *cpu = event->overflow_handler_context;
+
+	record_switch(cpu, regs);
+	if (cpu->switches->filter)
+		task_filter_switch_out(cpu->switches->filter);
 }
 
 /*
@@ -247,13 +255,15 @@ int switches_renew_cpu(struct switches *switches, int cpu_id)
 	struct perf_event *counter;
 
 	counter_release_event(&cpu->counter);
-	counter = perf_event_create_kernel_counter(&attr, cpu_id, NULL, record_switch, cpu);
+	counter = perf_event_create_kernel_counter(&attr, cpu_id, NULL, switch_out, cpu);
 	if (IS_ERR(counter))
 		return counter_lacks_cpu(PTR_ERR(counter), cpu_id) ? 0 : PTR_ERR(counter);
 	/* Only now, since making the first such counter patches the kernel, which takes a while. */
 	cpu->since_ns = ktime_get_mono_fast_ns();
 	cpu->counter = counter;
 	perf_event_enable(counter);
+	if (switches->filter)
+		task_filter_watch_cpu(switches->filter, cpu_id, false);
 	return 0;
 }
 
@@ -276,8 +286,11 @@ void switches_stop(struct switches *switches)
 		return;
 	switches_snapshot(switches);
 	switches->stopped = true;
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		if (switches->filter)
+			task_filter_watch_cpu(switches->filter, cpu, true);
 		counter_release_event(&per_cpu_ptr(switches->cpus, cpu)->counter);
+	}
 	wake_probe_remove(record_wake, switches);
 }
 

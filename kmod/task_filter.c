@@ -152,14 +152,16 @@ static void split_counts(struct task_filter *filter)
 	}
 }
 
-/* Context: the scheduler, before the task that leaves loses its marks. */
+void task_filter_switch_out(struct task_filter *filter)
+{
+	split_counts(filter);
+	this_cpu_ptr(filter->cpus)->left = current;
+}
+
 static void switch_out(struct perf_event *event, struct perf_sample_data *data,
 		       struct pt_regs *regs)
 {
-	struct task_filter *filter = event->overflow_handler_context;
-
-	split_counts(filter);
-	this_cpu_ptr(filter->cpus)->left = current;
+	task_filter_switch_out(event->overflow_handler_context);
 }
 
 /* Apart from context switches, a mark comes or goes by a call from another CPU, or at an exec. */
@@ -283,6 +285,14 @@ int task_filter_renew_cpu(struct task_filter *filter, int cpu)
 	counter_release_event(switches);
 	err = create(filter, &attr, cpu, NULL, switches);
 	return counter_lacks_cpu(err, cpu) ? 0 : err;
+}
+
+void task_filter_watch_cpu(struct task_filter *filter, int cpu, bool watches)
+{
+	struct perf_event *switches = per_cpu_ptr(filter->cpus, cpu)->switches;
+
+	if (switches)
+		(watches ? perf_event_enable : perf_event_disable)(switches);
 }
 
 /*

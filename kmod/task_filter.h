@@ -36,6 +36,12 @@ void task_filter_free(struct task_filter *filter);
 void task_filter_split(struct task_filter *filter);
 /* Must follow a CPU's coming online. */
 int task_filter_renew_cpu(struct task_filter *filter, int cpu);
+/*
+ * A caller that has its own handler of @cpu's switches can spare the filter's. It must then call
+ * task_filter_switch_out() from there, before the task that leaves loses its marks.
+ */
+void task_filter_watch_cpu(struct task_filter *filter, int cpu, bool watches);
+void task_filter_switch_out(struct task_filter *filter);
 
 /* Borrows a new counter of event @index on @cpu. A NULL @event gives it back. */
 void task_filter_set_counter(struct task_filter *filter, int cpu, unsigned int index,

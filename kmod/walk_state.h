@@ -63,6 +63,7 @@ struct walker_cpu {
 
 	struct stack_prefix prefix;
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
+	struct code_program programs[]; /* the map's */
 };
 
 static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool is_32bit)

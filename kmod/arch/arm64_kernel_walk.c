@@ -180,6 +180,14 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 	follow_records(current, regs->sp - 1, regs->regs[29], walk);
 }
 
+/* The frame pointer is __schedule()'s. */
+void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	const unsigned long record = regs->regs[29];
+
+	follow_records(current, record, READ_ONCE_NOCHECK(*(unsigned long *)record), walk);
+}
+
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
 {
 	follow_records(task, thread_saved_sp(task) - 1, thread_saved_fp(task), walk);

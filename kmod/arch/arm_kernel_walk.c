@@ -105,10 +105,11 @@ static bool unwind_from_call(struct stackframe *frame, int *budget)
 	return run_unwinder(frame, budget);
 }
 
-static union kernel_step learn_step(unsigned long pc, int *budget)
+/* @model_fp is where the frame pointer points in the model. */
+static union kernel_step learn_step(unsigned long pc, unsigned long model_fp, int *budget)
 {
 	const unsigned long base = (unsigned long)model;
-	struct stackframe frame = { .fp = base + MODEL_FP, .sp = base + MODEL_SP, .pc = pc };
+	struct stackframe frame = { .fp = base + model_fp, .sp = base + MODEL_SP, .pc = pc };
 	union kernel_step step = { .pc = pc };
 	unsigned long top, pc_below, fp_below;
 
@@ -116,7 +117,7 @@ static union kernel_step learn_step(unsigned long pc, int *budget)
 		return step;
 	top = frame.sp - base;
 	pc_below = top - (frame.pc - MODEL_MARK);
-	fp_below = frame.fp == base + MODEL_FP ? 0 : top - (frame.fp - MODEL_MARK);
+	fp_below = frame.fp == base + model_fp ? 0 : top - (frame.fp - MODEL_MARK);
 	if (top > MAX_FRAME_BYTES || !pc_below || frame.lr != frame.pc ||
 	    max(pc_below, fp_below) > min_t(unsigned long, U8_MAX, top - MODEL_SP))
 		return step;
@@ -159,7 +160,7 @@ static __always_inline union kernel_step find_step(unsigned long pc, int *budget
 		return step;
 	if (!is_learnable(pc))
 		return (union kernel_step){};
-	step = learn_step(pc, budget);
+	step = learn_step(pc, MODEL_FP, budget);
 	keep_step(step);
 	return step;
 }
@@ -374,6 +375,32 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 		follow_link(walk, &guess);
 	if (unlikely(!walk->is_whole))
 		drop_stray_word(walk, first);
+}
+
+/*
+ * The event pairs __schedule()'s stack and frame pointers with its caller's address. An address in
+ * __schedule() itself is the first word that perf's function has pushed.
+ */
+void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	const unsigned long pc = READ_ONCE_NOCHECK(((unsigned long *)regs->ARM_sp)[-1]);
+	struct stackframe frame = {
+		.fp = frame_pointer(regs), .sp = regs->ARM_sp, .lr = pc, .pc = pc
+	};
+	const union kernel_step step = recall_step(pc);
+	struct guess guess;
+
+	/* Its table goes by the frame pointer, though its frame has a fixed size. */
+	if (unlikely(step.pc != pc || !step.frame_bytes) && is_learnable(pc) &&
+	    frame.fp - frame.sp < MAX_FRAME_BYTES)
+		keep_step(learn_step(pc, MODEL_SP + frame.fp - frame.sp, &walk->budget));
+	walk->task = current;
+	guess.at = NULL;
+	if (step_from_return(&frame, walk) && frame.pc == regs->ARM_pc &&
+	    step_from_return(&frame, walk))
+		follow(&frame, walk, &guess);
+	if (unlikely(!walk->is_whole && guess.at))
+		follow_link(walk, &guess);
 }
 
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)

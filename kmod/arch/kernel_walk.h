@@ -35,6 +35,11 @@ static inline bool kernel_walk_may_step(const struct kernel_walk *walk)
 /* Stores the callers of the kernel code at @regs, as far as they are certain. */
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
 /*
+ * The same at a context switch, with the @regs of perf's event. It begins with the caller of
+ * __schedule()'s caller.
+ */
+void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk);
+/*
  * The same for a task that is off its CPU. Returns the address at which it will go on.
  *
  * Context: process. The caller keeps the stack from being freed, and drops the result if the task
@@ -43,6 +48,10 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk);
 #else
 static inline void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
+{
+}
+
+static inline void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
 {
 }
 

@@ -183,6 +183,12 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 	follow_frames(current, leave_interrupted(current, regs, walk), walk);
 }
 
+/* The stack pointer is that of __schedule()'s caller. */
+void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
+{
+	follow_frames(current, regs->gpr[1], walk);
+}
+
 /* _switch() has a frame like an exception's, in which an earlier one may have left its marker. */
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
 {
