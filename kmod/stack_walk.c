@@ -18,12 +18,6 @@ struct walker {
 	struct walker_cpu *cpus[];
 };
 
-/* Only records of scheduling have no period. */
-static __always_inline bool is_switch(const struct fieldprof_sample *sample)
-{
-	return !sample->period;
-}
-
 static unsigned long range_bit(const struct code_map *map, u64 frame, unsigned long *pc)
 {
 	const struct code_range *range;

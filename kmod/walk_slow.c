@@ -257,6 +257,9 @@ static u32 add_stack(struct walker_cpu *cpu, struct ring *ring, u32 size,
 	};
 	for (i = 0; i < (memory.is_32bit ? FIELDPROF_ANCHORS : 1); i++)
 		stack->anchors[i] = anchor_of(cpu, i);
+	/* Nothing holds the rate of switches down, and a lost one costs more than its stack. */
+	if (is_switch(ring_record(ring)) && ring_is_half_full(ring))
+		return size + sizeof(*stack);
 	return stack_copy_add(ring, size, regs, &cpu->map);
 }
 

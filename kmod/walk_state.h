@@ -66,6 +66,12 @@ struct walker_cpu {
 	struct code_program programs[]; /* the map's */
 };
 
+/* Only records of scheduling have no period. */
+static __always_inline bool is_switch(const struct fieldprof_sample *sample)
+{
+	return !sample->period;
+}
+
 static __always_inline struct unwind_memory memory_of(struct walker_cpu *cpu, bool is_32bit)
 {
 	return (struct unwind_memory){ cpu, ARCH_CODE_ADDRESS_MASK & ~(unsigned long)is_32bit,
