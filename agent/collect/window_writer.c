@@ -105,8 +105,11 @@ void window_writer_close_window(struct window_writer *writer)
 static void add_marked(struct window_writer *writer, struct dict *dict, const struct window *slice)
 {
 	struct window marked = *slice;
+	char time[24];
 
-	marked.origin = dict_add_property(dict, slice->origin, "mark", writer->marker->text);
+	snprintf(time, sizeof(time), "%llu", writer->marker->time_ns);
+	marked.origin = dict_add_property(dict, marked.origin, "mark_ns", time);
+	marked.origin = dict_add_property(dict, marked.origin, "mark", writer->marker->text);
 	folder_add_marked(writer->folder, dict, &marked);
 }
 

@@ -3,7 +3,7 @@
 
 #include "profile/waits.h"
 
-/* A typical symbol or path, with the allocator's share. Measuring each would take a pass. */
+/* A typical symbol or path, of which half is the allocator's share. Command lines are longer. */
 #define STRING_BYTES 48
 /* From here on an array has pages of its own, and those that it has not reached take no memory. */
 #define MAPPED_BYTES (32 << 10)
@@ -60,7 +60,8 @@ size_t id_table_memory_bytes(const struct id_table *table)
 size_t dict_memory_bytes(const struct dict *dict)
 {
 	size_t size = id_table_memory_bytes(&dict->strings.hashes) +
-		      dict->strings.texts.len * STRING_BYTES;
+		      MAX(dict->strings.texts.len * STRING_BYTES,
+			  dict->strings.text_bytes + dict->strings.texts.len * STRING_BYTES / 2);
 
 	array_for_each(table, dict->tables)
 		size += id_table_memory_bytes(table);

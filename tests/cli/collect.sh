@@ -114,6 +114,26 @@ test_a_marked_span_is_saved_in_slices_and_counted_once() {
 	equal "$(tr -d , <with)" "$(tr -d , <without)"
 }
 
+test_with_off_cpu_a_mark_has_the_time_of_waiting_that_the_windows_have() {
+	refused 2 'off-cpu needs call stacks' collect --check --off-cpu --no-stacks
+	printf 'dir = d\nevent = cpu-clock\nmetrics = none\noff-cpu = yes\n' >conf
+	start_collector --config conf --window 500ms --args
+	more_windows 1
+	run 0 fieldprof mark --dir d late
+	sleep 0.7
+	stop_collector
+	csv --sort context --where mark=late d
+	column_sum out blocked:count >marked
+	csv --sort tid,command --where mark=late d
+	has out ',sleep 0.7,'
+	run 0 fieldprof report --sort tid d
+	has err "does not have 'tid'"
+	rm d/*.mark
+	csv --sort context d
+	equal "$(column_sum out blocked:count)" "$(cat marked)"
+	holds "$(cat marked) > 700000000"
+}
+
 test_sigusr1_marks_and_a_second_mark_must_wait() {
 	quick
 	kill -USR1 "$collector"
