@@ -60,7 +60,11 @@ struct perf_naming *perf_naming_open(const struct source_config *config, struct 
 	}
 	if (config->scope->on_exec) {
 		naming->command_pid = config->scope->tids.at[0];
-		proc_scan_lineage(naming->tracker, naming->command_pid);
+		/* Switches name every task that has had a CPU. */
+		if (config->switches && perf_naming_can_filter(naming))
+			proc_scan(naming->tracker, 0);
+		else
+			proc_scan_lineage(naming->tracker, naming->command_pid);
 		return naming;
 	}
 	proc_scan(naming->tracker, 0);
