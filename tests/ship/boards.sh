@@ -11,7 +11,7 @@ prepare_kernel() {
 	"$@" olddefconfig 2>/dev/null
 	"$@" modules_prepare
 	[ "$ARCH" != powerpc ] || "$@" arch/powerpc/lib/crtsavres.o
-	equal "$(grep -vxFf linux/.config "$folder/kernel.config")" ''
+	equal "$(grep '^CONFIG' "$folder/kernel.config" | grep -vxFf linux/.config)" ''
 }
 
 check_board() (
