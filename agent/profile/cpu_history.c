@@ -170,12 +170,12 @@ static void explain_cpu(struct explanation *why, u32 number, u64 at_ns, u64 to_n
 	for (size_t i = vec_count_up_to(&cpu->stays, end_ns, at_ns);
 	     i < cpu->stays.len && cpu->stays.at[i].start_ns < to_ns; i++) {
 		const struct stay *stay = &cpu->stays.at[i];
-		u64 from_ns = MAX(stay->start_ns, at_ns), until_ns = MIN(stay->end_ns, to_ns);
+		u64 until_ns = MIN(stay->end_ns, to_ns);
 
-		if (from_ns >= until_ns)
+		if (MAX(stay->start_ns, at_ns) >= until_ns)
 			continue;
-		explain_idle(why, at_ns, from_ns);
-		explain_stay(why, cpu, stay->task, from_ns, until_ns);
+		explain_idle(why, at_ns, MAX(stay->start_ns, at_ns));
+		explain_stay(why, cpu, stay->task, MAX(stay->start_ns, at_ns), until_ns);
 		at_ns = until_ns;
 	}
 	explain_idle(why, at_ns, to_ns);

@@ -327,6 +327,15 @@ static void resume_runs(struct wait_finder *finder)
 	}
 }
 
+/* A thread that is blocked for good comes in every window, and no other's work keeps it waiting. */
+static bool is_worth_explaining(const struct span *span, u64 start_ns)
+{
+	bool is_blocked = context_is_wait(span->context) && !context_is_runnable(span->context);
+
+	return span->context != CONTEXT_DORMANT &&
+	       !(is_blocked && span->flags & SPAN_GOES_ON && span->start_ns <= start_ns);
+}
+
 void wait_finder_add(struct wait_finder *finder, const struct trace *trace, u64 start_ns,
 		     struct waits *waits)
 {
@@ -352,7 +361,8 @@ void wait_finder_add(struct wait_finder *finder, const struct trace *trace, u64 
 
 	waits_keep_longest(waits, finder->room);
 	vec_for_each(wait, &waits->longest) {
-		if (wait->span.flags & UNEXPLAINED)
+		if (wait->span.flags & UNEXPLAINED &&
+		    (finder->wanted || is_worth_explaining(&wait->span, start_ns)))
 			cpu_history_explain(history, wait);
 		wait->span.flags &= ~UNEXPLAINED;
 	}

@@ -20,7 +20,10 @@ void wait_finder_free(struct wait_finder *finder);
 
 typedef bool wait_filter(void *context, const struct span *span);
 
-/* From now on, only the waits and runs that @wanted accepts can be among the longest. */
+/*
+ * From now on, only the waits and runs that @wanted accepts can be among the longest, and all are
+ * explained. Otherwise dormant ones are not, nor blocks that last through a whole window.
+ */
 void wait_finder_set_filter(struct wait_finder *finder, wait_filter *wanted, void *context);
 
 /*

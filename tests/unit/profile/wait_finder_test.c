@@ -131,6 +131,19 @@ TEST(a_cpu_is_not_called_idle_unless_every_task_is_known)
 	}
 }
 
+TEST(dormant_sleeps_and_blocks_that_fill_a_window_are_not_explained)
+{
+	start(4, 100, true);
+	span(HOG, CONTEXT_USER, 0, 1000);
+	span(OTHER, CONTEXT_DORMANT, 100, 900);
+	span(LOOP, CONTEXT_LOCK, 0, 1000)->flags = SPAN_GOES_ON;
+	span(OTHER + 1, CONTEXT_PREEMPTED, 0, 1000)->flags = SPAN_GOES_ON;
+	add(0);
+	assert_int_equal(longest(OTHER, CONTEXT_DORMANT)->meanwhile.len, 0);
+	assert_int_equal(longest(LOOP, CONTEXT_LOCK)->meanwhile.len, 0);
+	assert_int_equal(part_ns(longest(OTHER + 1, CONTEXT_PREEMPTED), HOG, ANY), 1000);
+}
+
 TEST(time_that_the_history_has_forgotten_is_left_out)
 {
 	start(4, 2, true);
