@@ -7,11 +7,12 @@ _fieldprof_values() {
 	*:-e | *:--event) "$1" list events --format csv | sed 1d | cut -d, -f3 ;;
 	*:-M | *:--metrics) "$1" list metrics --format csv | sed 1d | cut -d, -f3 ;;
 	*:-s | *:--sort | *:--outliers)
-		echo comm process pid tid dso symbol srcline context cpu pmu board firmware boot mark
+		echo comm process pid tid ancestry command dso symbol srcline context cpu pmu board firmware boot mark
 		;;
+	*:--rank-by) echo blocked runnable ;;
 	*:--source) echo kmod perf ;;
 	report:-g | report:--call-graph) echo caller callee ;;
-	export:--format) echo folded pprof html ;;
+	export:--format) echo folded pprof html trace ;;
 	diff:--format) echo text csv json html ;;
 	*:--format) echo text csv json ;;
 	*) return 1 ;;

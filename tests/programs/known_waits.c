@@ -10,6 +10,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 
 #include "burn.h"
 
@@ -80,6 +81,7 @@ static NOINLINE void wait_for_vfork(void)
 {
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
 	if (!vfork()) {
+		prctl(PR_SET_NAME, "child");
 		usleep(50000);
 		_exit(0);
 	}
