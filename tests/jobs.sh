@@ -20,12 +20,12 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		;;
 	qemu-arm)
-		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
+		job beside here board/beside/{deadlines,flow,stacks}.sh board/arm/{flow,power,size}.sh \
 			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
-			board/exact/{stat.sh:agree_with_perf,descendants.sh:'half_a_period|double_fork|same_pids'}
+			board/exact/{waits.sh:known_sleeps,stat.sh:agree_with_perf,descendants.sh:'half_a_period|double_fork|same_pids'}
 		job go here board/go/stacks.sh:runtime
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
