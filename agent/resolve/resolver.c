@@ -418,6 +418,8 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
 
 		count += ((const struct fieldprof_sample *)at)->event < resolver->nr_events;
 		at += ((const struct fieldprof_sample *)at)->size;
+		if (resolver->config.sink->take_switch)
+			at = resolver_add_usual_switches(resolver, cpu, at, end);
 		if (task->id && (size_t)(end - at) >= sizeof(struct fieldprof_sample))
 			at = resolver->config.stacks ?
 				     add_usual(resolver, cpu, task->id, at, end, true) :

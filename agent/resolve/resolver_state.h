@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* resolve/resolver_state.h: what resolver.c and resolver_work.c share. */
+/* resolve/resolver_state.h: what the files of the resolver share. */
 #ifndef RESOLVE_RESOLVER_STATE_H
 #define RESOLVE_RESOLVER_STATE_H
 
@@ -63,6 +63,9 @@ static inline bool has_many_cut_stacks(const struct resolver *resolver)
 	return resolver->nr_cut > FEW_CUT_STACKS + resolver->backlog.samples.len / 100;
 }
 
+/* Takes records from @at on while they are of that kind, and returns where it has stopped. */
+const u8 *resolver_add_usual_switches(struct resolver *resolver, int cpu, const u8 *at,
+				      const u8 *end);
 /* Resolves the waiting samples whose file or table has come. */
 void resolver_retry_backlog(struct resolver *resolver);
 /* Hands what is resolved to the sink. */

@@ -73,8 +73,9 @@ static size_t key_bytes(const struct fieldprof_sample *sample, const struct sect
 	const struct fieldprof_frames *kernel = sections->kernel, *user = sections->user;
 	size_t bytes;
 
-	if (!kernel || !user || user->end != FIELDPROF_WALK_WHOLE || sections->link ||
-	    sections->stack || (const u8 *)kernel + kernel->section.bytes != (const u8 *)user)
+	if (!kernel || !user || user->end != FIELDPROF_WALK_WHOLE || user->is_prefix ||
+	    sections->link || sections->stack ||
+	    (const u8 *)kernel + kernel->section.bytes != (const u8 *)user)
 		return 0;
 	bytes = kernel->section.bytes + user->section.bytes;
 	return bytes <= MAX_KEY_WORDS * sizeof(u64) ? bytes : 0;
@@ -89,50 +90,66 @@ static bool is_all_in_files(const struct fieldprof_frames *user)
 	return true;
 }
 
-static struct known_stack *set_of(struct wait_stacks *cache, const __u64 *key, size_t bytes)
+static inline u32 set_of(const __u64 *key, size_t bytes)
 {
-	u32 hash = 0;
+	u32 sum = 0;
 
-	for (const __u64 *word = key; word < key + bytes / sizeof(*key); word++)
-		hash = (hash + (u32)*word) * ID_TABLE_MULTIPLIER;
-	return cache->sets[hash >> (32 - SET_BITS)];
+#pragma GCC unroll 4
+	for (size_t i = 0; i < bytes / sizeof(*key); i++)
+		sum += (u32)key[i];
+	return sum * ID_TABLE_MULTIPLIER >> (32 - SET_BITS);
+}
+
+u32 wait_stack_known(const struct wait_stacks *cache, const struct frame_interner *interner,
+		     const struct fieldprof_sample *sample, const void *sections, size_t bytes)
+{
+	const struct known_stack *set;
+
+	if (!cache || cache->kernel_changed_ns != interner->kernel_changed_ns ||
+	    sample->time_ns < interner->kernel_changed_ns || bytes > sizeof(set->key))
+		return ID_NONE;
+	set = cache->sets[set_of(sections, bytes)];
+	for (const struct known_stack *known = set; known < set + WAYS; known++)
+		if (known->key_bytes == bytes && known->ip == sample->ip &&
+		    !memcmp(known->key, sections, bytes))
+			return known->id;
+	return ID_NONE;
+}
+
+static void remember(struct wait_stacks **cache, const struct frame_interner *interner,
+		     const struct fieldprof_sample *sample, const void *key, size_t bytes, u32 id)
+{
+	struct known_stack *known;
+
+	if (!*cache || (*cache)->kernel_changed_ns != interner->kernel_changed_ns) {
+		wait_stacks_forget(cache);
+		*cache = mem_new(struct wait_stacks);
+		(*cache)->kernel_changed_ns = interner->kernel_changed_ns;
+	}
+	known = &(*cache)->sets[set_of(key, bytes)][(*cache)->nr_added++ % WAYS];
+	known->id = id;
+	known->key_bytes = bytes;
+	known->ip = sample->ip;
+	memcpy(known->key, key, bytes);
 }
 
 u32 wait_stack(struct wait_stacks **cache, struct frame_interner *interner,
 	       const struct fieldprof_sample *sample, const struct sections *sections, bool is_own)
 {
 	size_t bytes = key_bytes(sample, sections);
-	const void *key = sections->kernel;
-	struct known_stack *set, *known;
 	u32 id;
 
 	frame_interner_begin_kernel(interner, sample->time_ns);
+	id = bytes ? wait_stack_known(*cache, interner, sample, sections->kernel, bytes) : ID_NONE;
+	if (id)
+		return id;
+	id = stack_of_sample(interner, sample, sections, is_own);
 	/* Its kernel frames could not be read, so the innermost stands for nothing. */
-	if (!sample->ip) {
-		id = stack_of_sample(interner, sample, sections, is_own);
+	if (!sample->ip)
 		return dict_stack(interner->dict, id).caller ?: id;
-	}
-	if (!bytes || sample->time_ns < interner->kernel_changed_ns)
-		return without_scheduler(interner->dict,
-					 stack_of_sample(interner, sample, sections, is_own));
-	if (!*cache || (*cache)->kernel_changed_ns != interner->kernel_changed_ns) {
-		wait_stacks_forget(cache);
-		*cache = mem_new(struct wait_stacks);
-		(*cache)->kernel_changed_ns = interner->kernel_changed_ns;
-	}
-	set = set_of(*cache, key, bytes);
-	for (known = set; known < set + WAYS; known++)
-		if (known->key_bytes == bytes && known->ip == sample->ip &&
-		    !memcmp(known->key, key, bytes))
-			return known->id;
-
-	id = without_scheduler(interner->dict, stack_of_sample(interner, sample, sections, is_own));
-	if (id && interner->wait_limit != WAITS_FOR_NOTHING && is_all_in_files(sections->user)) {
-		known = &set[(*cache)->nr_added++ % WAYS];
-		known->id = id;
-		known->key_bytes = bytes;
-		known->ip = sample->ip;
-		memcpy(known->key, key, bytes);
-	}
+	id = without_scheduler(interner->dict, id);
+	if (id && bytes && sample->time_ns >= interner->kernel_changed_ns &&
+	    interner->wait_limit != WAITS_FOR_NOTHING && is_all_in_files(sections->user))
+		remember(cache, interner, sample, sections->kernel, bytes, id);
 	return id;
 }

@@ -64,9 +64,10 @@ test_scheduling_delay_agrees_with_cyclictest() {
 	for rank in median:100 p99:198 longest:200; do
 		ours=$(cell ours thread "${rank%:*}_delay_ns")
 		theirs=$(sed -n "${rank#*:}p" theirs)
-		echo "${rank%:*}: $ours ns; cyclictest $theirs"
+		# The thread's start is a delay too, which cyclictest does not count.
+		next=$(sed -n "$((${rank#*:} + 1))p" theirs)
+		echo "${rank%:*}: $ours ns; cyclictest $theirs, and next $next"
 		# Ours are kept in bins, and lack the timer's interrupt and the return from the system call.
-		near "$ours" "$theirs" "0.035 * $theirs + 30000"
-		holds "$theirs > 200000"
+		holds "$theirs > 200000 && $ours > 0.965 * $theirs - 30000 && $ours < 1.035 * ${next:-$theirs}"
 	done
 }
