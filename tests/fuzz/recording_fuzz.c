@@ -16,6 +16,7 @@
 #include "profile/thin.h"
 #include "profile/wait_finder.h"
 #include "query/where_check.h"
+#include "query/window_cutter.h"
 #include "view/histogram_print.h"
 #include "view/timeline.h"
 #include "format/encoder.h"
@@ -100,6 +101,23 @@ static bool next_window(struct reader *reader, struct window *window, struct dat
 	return true;
 }
 
+/* In two pieces if it has a trace, as a selection of time would have it. */
+static void add_window(struct stack_sums *sums, const struct window *window,
+		       const struct dates *dates)
+{
+	u64 half_ns = (window->end_ns - window->start_ns) / 2;
+	struct window_cutter cutter;
+
+	if (!window_can_be_cut(window) || !half_ns) {
+		stack_sums_add(sums, window, dates);
+		return;
+	}
+	window_cutter_init(&cutter, window, sums->config.dict, window->start_ns);
+	stack_sums_add(sums, window_cutter_next(&cutter, window->start_ns + half_ns), dates);
+	stack_sums_add(sums, window_cutter_next(&cutter, window->end_ns), dates);
+	window_cutter_free(&cutter);
+}
+
 static void take_in(struct reader *reader, struct selection *selection, struct stack_sums *sums)
 {
 	struct where_check *check =
@@ -114,7 +132,7 @@ static void take_in(struct reader *reader, struct selection *selection, struct s
 	reader_rewind(reader);
 	while (next_window(reader, &window, &dates)) {
 		where_check_add(check, &window, &dates);
-		stack_sums_add(sums, &window, &dates);
+		add_window(sums, &window, &dates);
 	}
 	where_check_warn(check, sums->config.warnings);
 	where_check_free(check);
@@ -154,9 +172,10 @@ static void report(struct reader *reader, struct dict *dict, const struct view *
 		   enum format format, struct warnings *warnings)
 {
 	static const name_vec none;
-	struct timeline *timeline = view->keys ? NULL : timeline_new(60 * NS_PER_S);
 	struct selection selection = {};
 	sort_key_vec keys = {};
+	const struct timeline_options steps = { 60 * NS_PER_S, &selection, &keys, 0 };
+	struct timeline *timeline = view->keys ? NULL : timeline_new(&steps);
 	struct stack_sums_config config = {
 		.dict = dict,
 		.symbolizer = symbolizer_new(dict, &none, warnings),
