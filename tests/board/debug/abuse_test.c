@@ -13,7 +13,7 @@
 #define LOADS 1000
 #define MESSAGES 5000
 #define PERIOD 2000000
-#define KINDS_OF_START 4
+#define KINDS_OF_START 5
 
 static struct genl *connect_socket(void)
 {
@@ -38,6 +38,13 @@ static void begin_start(struct genl *genl, u32 kind)
 	case 2:
 		put_grouped(CYCLES, PERIOD, ON_BOTH_CPUS);
 		put_grouped(FAULTS, 0, ON_BOTH_CPUS);
+		break;
+	case 3:
+		mnl_attr_put_u32(request, FIELDPROF_A_FLAGS,
+				 FIELDPROF_CAPTURE_STACKS | FIELDPROF_CAPTURE_SWITCHES |
+					 FIELDPROF_CAPTURE_SWITCH_STACKS);
+		mnl_attr_put_u32(request, FIELDPROF_A_TIDS, getpid());
+		put_event(CLOCK, PERIOD, ON_THREADS);
 		break;
 	default:
 		mnl_attr_put_u32(request, FIELDPROF_A_FLAGS,
@@ -79,15 +86,15 @@ TEST(a_thousand_rounds_of_load_capture_and_unload)
 
 static void begin_any(struct genl *genl)
 {
-	u32 choice = random_below(9);
+	u32 choice = random_below(KINDS_OF_START + 5);
 
 	if (choice < KINDS_OF_START) {
 		begin_start(genl, choice);
-	} else if (choice == 4) {
+	} else if (choice == KINDS_OF_START) {
 		request = genl_begin(genl, FIELDPROF_CMD_SET_PERIOD);
 		mnl_attr_put_u32(request, FIELDPROF_A_EVENT_INDEX, 0);
 		mnl_attr_put_u32(request, FIELDPROF_A_PERIOD, PERIOD);
-	} else if (choice == 5) {
+	} else if (choice == KINDS_OF_START + 1) {
 		u8 piece[128];
 
 		array_for_each(byte, piece)
@@ -96,7 +103,7 @@ static void begin_any(struct genl *genl)
 			    random_below(3) * sizeof(piece));
 		mnl_attr_put_u32(request, FIELDPROF_A_OFFSET, random_below(2) * sizeof(piece));
 		mnl_attr_put(request, FIELDPROF_A_DATA, sizeof(piece), piece);
-	} else if (choice == 6) {
+	} else if (choice == KINDS_OF_START + 2) {
 		request = genl_begin(genl, FIELDPROF_CMD_OPEN);
 		mnl_attr_put_u32(request, FIELDPROF_A_FILE, random_wide());
 	} else {
