@@ -38,6 +38,7 @@ struct switches {
 	struct pid_namespace *pid_ns; /* NULL for the initial one */
 	struct task_filter *filter; /* NULL if all tasks are followed */
 	struct walker *walker; /* NULL without stacks */
+	struct wake_probe wakes;
 	u8 event_index;
 	bool stopped;
 };
@@ -152,9 +153,9 @@ static noinline void record_thread(struct switches_cpu *cpu, enum fieldprof_swit
 	end_record(cpu->ring, size);
 }
 
-static void record_wake(void *context, struct task_struct *woken)
+static void record_wake(void *probe, struct task_struct *woken)
 {
-	const struct switches *switches = context;
+	const struct switches *switches = container_of(probe, struct switches, wakes);
 	unsigned long flags;
 
 	/* It had only prepared to sleep. */
@@ -272,7 +273,7 @@ int switches_start(struct switches *switches)
 	int cpu, err;
 
 	/* First, so that no sleep is recorded whose end is not. */
-	err = wake_probe_add(record_wake, switches);
+	err = wake_probe_add(&switches->wakes);
 	for_each_possible_cpu(cpu)
 		err = err ?: switches_renew_cpu(switches, cpu);
 	return err;
@@ -291,7 +292,7 @@ void switches_stop(struct switches *switches)
 			task_filter_watch_cpu(switches->filter, cpu, true);
 		counter_release_event(&per_cpu_ptr(switches->cpus, cpu)->counter);
 	}
-	wake_probe_remove(record_wake, switches);
+	wake_probe_remove(&switches->wakes);
 }
 
 struct switches *switches_alloc(const struct capture_request *request,
@@ -307,6 +308,7 @@ struct switches *switches_alloc(const struct capture_request *request,
 		.pid_ns = context->pid_ns,
 		.filter = context->filter,
 		.walker = request->flags & FIELDPROF_CAPTURE_SWITCH_STACKS ? context->walker : NULL,
+		.wakes.call = record_wake,
 		.event_index = request->nr_events,
 	};
 	if (!switches->cpus) {

@@ -9,21 +9,26 @@
 
 #include <linux/tracepoint.h>
 
-/* Context: the waker, which may be an interrupt, and may hold the scheduler's locks. */
-typedef void wake_probe_fn(void *context, struct task_struct *woken);
+/* Its user fills in @call, and zeroes the rest. */
+struct wake_probe {
+	/* Context: the waker, which may be an interrupt, and may hold the scheduler's locks. */
+	void (*call)(void *probe, struct task_struct *woken);
+	struct tracepoint *tracepoints[2];
+	unsigned int nr_tracepoints;
+};
 
 #ifdef CONFIG_TRACEPOINTS
 /* Even if this fails, the probe must be removed. */
-int wake_probe_add(wake_probe_fn *probe, void *context);
-/* It may still run until tracepoint_synchronize_unregister() returns. */
-void wake_probe_remove(wake_probe_fn *probe, void *context);
+int wake_probe_add(struct wake_probe *probe);
+/* It may still be called until tracepoint_synchronize_unregister() returns. */
+void wake_probe_remove(struct wake_probe *probe);
 #else
-static inline int wake_probe_add(wake_probe_fn *probe, void *context)
+static inline int wake_probe_add(struct wake_probe *probe)
 {
 	return 0;
 }
 
-static inline void wake_probe_remove(wake_probe_fn *probe, void *context)
+static inline void wake_probe_remove(struct wake_probe *probe)
 {
 }
 #endif
