@@ -127,7 +127,9 @@ static void walk_from_switch(struct fieldprof_sample *sample, struct pt_regs *re
 
 	static_assert(sizeof(struct fieldprof_frames) == sizeof(*own));
 	*own = instruction_pointer(regs);
+	walk->budget += BUDGET_SWITCH_EXTRA;
 	arch_walk_switch(regs, walk);
+	walk->budget = min(walk->budget, BUDGET_STACKS);
 	sample->ip = (*own & ~1UL) - 1;
 	walk->at = max(walk->at, own + 1);
 }

@@ -9,6 +9,11 @@
 #define BUDGET_STACKS (IS_ENABLED(CONFIG_ARM) ? 7150 : 7400)
 /* An e500 takes three times as many to copy a stack, which would leave none to find its code. */
 #define BUDGET_COPY_EXTRA (IS_ENABLED(CONFIG_PPC) ? 6000 : 0)
+/*
+ * The wait that matters is often a rare one, whose kernel frames 32-bit ARM has yet to learn. This
+ * pays for twenty, each once while the module is loaded.
+ */
+#define BUDGET_SWITCH_EXTRA (IS_ENABLED(CONFIG_ARM) ? 16000 : 0)
 /* A copy gets this much even if the kernel's stack has used up the budget. */
 #define BUDGET_LEAST_COPY 800
 /* With less left, uncached kernel frames are deferred, so that the user's stack gets enough. */
