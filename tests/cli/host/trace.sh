@@ -114,3 +114,27 @@ test_the_lanes_of_a_real_run_add_up_to_the_report() {
 	done
 	holds "$(lanes_sum '^sleep;sleep;\[sleep\]') >= 149e6"
 }
+
+test_a_folder_gives_its_marks() {
+	fieldprof collect --dir d -e $TIMER --off-cpu -- sh -c 'fieldprof mark --dir d late; sleep 0.1' 2>err ||
+		skip_if_forbidden
+	exported d
+	equal "$(grep -c '^instant late ' lanes) $(grep -c '^Board;marks;late ' lanes)" '1 1'
+	has lanes '^sh;sh;\[running\]'
+	lacks err 'have no trace'
+}
+
+test_inlined_functions_are_slices_unless_left_out() {
+	cat >spin.c <<-'END'
+		static volatile long sink;
+		static inline __attribute__((always_inline)) void inner(void) { while (++sink < 50000000); }
+		int main(void) { inner(); return 0; }
+	END
+	gcc -O2 -g -o spin spin.c
+	record 0 -T -g -- ./spin
+	exported
+	has lanes ';main;inner [0-9]+$'
+	exported --no-inline
+	has lanes ';main [0-9]+$'
+	lacks lanes inner
+}
