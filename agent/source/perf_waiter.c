@@ -123,12 +123,24 @@ static u64 parse_return_address(struct perf_waiter_symbols *symbols, char *line)
 	return address ? address + (offset ? strtoul(offset, NULL, 16) : 2) : 0;
 }
 
+/* PowerPC's @stack begins with a stale word, so it counts only from the function that waits. */
+static char *find_function(char *stack, const char *wchan)
+{
+	char *pattern = mem_printf("] %s+", wchan), *last = NULL;
+
+	for (char *at = stack; (at = strstr(at, pattern)); at++)
+		last = at + strlen("] ");
+	free(pattern);
+	return last;
+}
+
 static void add_kernel_frames(u32 tid, struct perf_waiter_symbols *symbols,
 			      struct fieldprof_sample *sample)
 {
 	struct fieldprof_frames *frames = (void *)((u8 *)sample + sample->size);
-	char *stack = thread_text(tid, "stack");
-	char *text = stack ?: thread_text(tid, "wchan"), *rest = text;
+	char *text = thread_text(tid, "stack"), *wchan = thread_text(tid, "wchan");
+	char *stack = text && wchan && *wchan != '0' ? find_function(text, wchan) : text;
+	char *rest = stack ?: wchan;
 	u64 address = rest ? parse_return_address(symbols, strsep(&rest, "\n")) : 0;
 	size_t count = 0;
 
@@ -144,6 +156,7 @@ static void add_kernel_frames(u32 tid, struct perf_waiter_symbols *symbols,
 		};
 		sample->size += frames->section.bytes;
 	}
+	free(wchan);
 	free(text);
 }
 

@@ -25,8 +25,8 @@ check_known_waits() {
 	done
 	within_2_percent wait_for_vfork '_*vfork'
 	# The kernel's chain at a switch is of no use with 32-bit ARM's tables.
-	[ "$BOARD" = qemu-arm ] || has stacks ';sleep_long;.*;do_nanosleep '
-	fold runnable
+	[ "$BOARD" = qemu-arm ] || has stacks ';sleep_long;.*;do_nanosleep[^;]*$'
+	fold runnable --where comm=timed
 	within_2_percent be_preempted
 }
 
@@ -47,7 +47,7 @@ test_perf_finds_a_thread_that_was_asleep_and_never_wakes() {
 	wait_for test -e ready
 	record_waits -p $sleeper --duration 200ms
 	fold blocked
-	equal "$(share_of 'pause;')" 100
+	equal "$(share_of ';pause;.*(sys_pause|do_sys_poll) ')" 100
 	holds "$(samples_of .) >= 2 * 200000000"
 }
 
