@@ -11,7 +11,6 @@
 #define MAX_STEPS (2 * FIELDPROF_MAX_ANCESTORS)
 #define SLOTS_BYTES (FIELDPROF_TASK_SLOTS * sizeof(struct task_slot))
 #define ANCESTORS_BYTES(count) (sizeof(struct fieldprof_ancestors) + (count)*FIELDPROF_COMM_BYTES)
-#define NAMED_BYTES (SLOTS_BYTES + ANCESTORS_BYTES(FIELDPROF_MAX_ANCESTORS))
 
 int named_task_init(struct named_task *named, u32 flags, int node)
 {
@@ -19,10 +18,9 @@ int named_task_init(struct named_task *named, u32 flags, int node)
 
 	named->pid = -1;
 	named->args = flags & FIELDPROF_CAPTURE_ARGS;
-	named->slots = counted_alloc(NAMED_BYTES, GFP_KERNEL | __GFP_ZERO, node);
+	named->slots = counted_alloc(SLOTS_BYTES, GFP_KERNEL | __GFP_ZERO, node);
 	if (!named->slots)
 		return -ENOMEM;
-	named->ancestors = (void *)named->slots + SLOTS_BYTES;
 	for (i = 0; i < FIELDPROF_TASK_SLOTS; i++)
 		named->slots[i].pid = -1;
 	return 0;
@@ -30,7 +28,7 @@ int named_task_init(struct named_task *named, u32 flags, int node)
 
 void named_task_destroy(struct named_task *named)
 {
-	counted_free(named->slots, NAMED_BYTES);
+	counted_free(named->slots, SLOTS_BYTES);
 }
 
 /* Changes with an exec, and when another task gets the same ID. */
@@ -66,13 +64,23 @@ static __always_inline bool has_called_exec(const struct task_struct *leader)
 }
 
 /*
- * Fills in @out and, unless it is NULL, @programs. Returns the number of ancestors.
- *
  * A parent is released only after its children have another, and is freed a grace period later. So
  * all that can be reached from a task that is not yet released is safe to read.
  *
  * Context: interrupts off, which holds up RCU.
  */
+static __always_inline struct task_struct *parent_of(const struct task_struct *leader)
+{
+	return READ_ONCE(rcu_dereference_raw(leader->real_parent)->group_leader);
+}
+
+static __always_inline bool is_subshell(const struct task_struct *leader,
+					const struct task_struct *parent)
+{
+	return !has_called_exec(leader) && same_comm(leader->comm, parent->comm);
+}
+
+/* Fills in @out and @programs. Returns the number of ancestors. */
 static u32 find_ancestors(struct task_struct *task, struct pid_namespace *pid_ns,
 			  struct fieldprof_ancestors *out, struct fieldprof_program *programs)
 {
@@ -80,18 +88,16 @@ static u32 find_ancestors(struct task_struct *task, struct pid_namespace *pid_ns
 	u32 count = 0, steps = 0;
 
 	out->is_cut = !pid_alive(task);
-	if (programs)
-		*programs = (struct fieldprof_program){};
+	*programs = (struct fieldprof_program){};
 	for (task = READ_ONCE(task->group_leader); !out->is_cut; task = parent) {
-		if (programs)
-			programs[count] = (struct fieldprof_program){ process_id(task, pid_ns),
-								      stamp_of(task) };
-		parent = READ_ONCE(rcu_dereference_raw(task->real_parent)->group_leader);
+		programs[count] =
+			(struct fieldprof_program){ process_id(task, pid_ns), stamp_of(task) };
+		parent = parent_of(task);
 		/* That is the idle task, above init and kthreadd, or one outside the namespace. */
 		if (!process_id(parent, pid_ns))
 			break;
 		out->is_cut = ++steps > MAX_STEPS;
-		if (!has_called_exec(task) && same_comm(task->comm, parent->comm))
+		if (is_subshell(task, parent))
 			continue;
 		out->is_cut |= count == FIELDPROF_MAX_ANCESTORS;
 		if (!out->is_cut)
@@ -152,7 +158,8 @@ static u32 add_command(const struct task_struct *task, struct fieldprof_command 
  * Context: interrupts off, and @task's mm cannot change.
  */
 static noinline u32 add_sections(struct task_struct *task, struct pid_namespace *pid_ns, bool args,
-				 struct fieldprof_task *section, bool *has_command)
+				 struct fieldprof_task *section, struct last_parent *parent,
+				 bool *has_command)
 {
 	struct fieldprof_program found[FIELDPROF_MAX_ANCESTORS + 1];
 	struct fieldprof_ancestors *ancestors = (void *)(section + 1);
@@ -160,16 +167,24 @@ static noinline u32 add_sections(struct task_struct *task, struct pid_namespace 
 	u32 count, size, command_bytes;
 
 	describe(task, pid_ns, section);
+	parent->program.pid = 0;
 	/* Of a task outside the owner's namespace, only the name is told. */
 	if (pid_ns && !section->pid) {
 		*ancestors = (struct fieldprof_ancestors){ { FIELDPROF_SECTION_ANCESTORS,
 							     ANCESTORS_BYTES(0) } };
 		return sizeof(*section) + ANCESTORS_BYTES(0);
 	}
-	count = find_ancestors(task, pid_ns, ancestors, args ? found : NULL);
+	count = find_ancestors(task, pid_ns, ancestors, found);
 	size = sizeof(*section) + ANCESTORS_BYTES(count);
-	if (!args)
+	if (!args) {
+		/* Where a chain is cut depends on where it begins. */
+		if (count && !ancestors->is_cut) {
+			parent->program = found[1];
+			parent->since_jiffies = jiffies;
+			memcpy(parent->name, ancestors->names[0], sizeof(parent->name));
+		}
 		return size;
+	}
 
 	programs = (void *)section + size;
 	*programs = (struct fieldprof_programs){ { FIELDPROF_SECTION_PROGRAMS,
@@ -181,50 +196,76 @@ static noinline u32 add_sections(struct task_struct *task, struct pid_namespace 
 	return size + command_bytes;
 }
 
-/* Makes @last the same as @ancestors. Returns whether it was already. */
-static bool repeats(struct fieldprof_ancestors *last, const struct fieldprof_ancestors *ancestors)
+/* Nothing tells when an ancestor ends or changes its name, so what is known lasts for a second. */
+static __always_inline bool is_recent(unsigned long since_jiffies)
 {
-	const unsigned long *from = (const void *)ancestors;
-	unsigned long *to = (void *)last, changes = 0;
-	u32 i;
+	return jiffies - since_jiffies < HZ;
+}
 
-	for (i = 0; i < ancestors->section.bytes / sizeof(*from); i++) {
-		changes |= to[i] ^ from[i];
-		to[i] = from[i];
+/*
+ * A script and the programs that it starts need no walk to the top. Returns the form in which the
+ * current task builds on @last, or FIELDPROF_TASK_ALONE.
+ */
+static __always_inline enum fieldprof_task_form find_kinship(const struct last_parent *last,
+							     struct pid_namespace *pid_ns)
+{
+	enum fieldprof_task_form form = FIELDPROF_TASK_PARENT;
+	struct task_struct *task = READ_ONCE(current->group_leader), *parent;
+	u32 steps;
+
+	if (!last->program.pid || !is_recent(last->since_jiffies) || !pid_alive(current))
+		return FIELDPROF_TASK_ALONE;
+	for (steps = 0; task->pid && steps < MAX_STEPS; steps++, task = parent) {
+		if (stamp_of(task) == last->program.stamp &&
+		    process_id(task, pid_ns) == last->program.pid &&
+		    same_comm(task->comm, last->name))
+			return form;
+		parent = parent_of(task);
+		if (is_subshell(task, parent))
+			continue;
+		if (form == FIELDPROF_TASK_NEW)
+			break;
+		form = FIELDPROF_TASK_NEW;
 	}
-	return !changes;
+	return FIELDPROF_TASK_ALONE;
 }
 
 static noinline u32 fill_slot(struct named_task *named, struct task_slot *slot,
 			      struct pid_namespace *pid_ns, struct fieldprof_task *section)
 {
-	unsigned long end = args_end(current);
+	enum fieldprof_task_form form = find_kinship(&named->parent, pid_ns);
+	unsigned long end = named->args ? args_end(current) : 0;
+	u32 size = sizeof(*section);
 	bool has_command = false;
-	u32 size = add_sections(current, pid_ns, named->args, section, &has_command);
 
+	if (form == FIELDPROF_TASK_ALONE) {
+		size = add_sections(current, pid_ns, named->args, section, &named->parent,
+				    &has_command);
+		form = FIELDPROF_TASK_NEW;
+		slot->since_jiffies = jiffies;
+	} else {
+		describe(current, pid_ns, section);
+		slot->since_jiffies = named->parent.since_jiffies;
+	}
 	/* A process that was just forked may well exec a program of the same name. */
 	slot->may_change = named->args ||
 			   (slot->pid != current->pid && !has_called_exec(main_thread(current)));
 	slot->pid = current->pid;
 	slot->stamp = stamp_of(current);
-	slot->since_jiffies = jiffies;
 	slot->args_end = has_command ? end : 0;
 	section->slot = slot - named->slots;
 	slot->section = *section;
 	slot->section.form = FIELDPROF_TASK_KNOWN;
-	section->form = FIELDPROF_TASK_NEW;
-	if (!named->args && repeats(named->ancestors, (void *)(section + 1)))
-		return sizeof(*section);
+	section->form = form;
 	return size;
 }
 
-/* Nothing tells when an ancestor ends or changes its name, so a slot lasts only for a second. */
 static __always_inline bool slot_holds(const struct task_slot *slot, bool args)
 {
 	unsigned long end;
 
 	if (slot->pid != current->pid || slot->stamp != stamp_of(current) ||
-	    jiffies - slot->since_jiffies >= HZ || !has_names_of(&slot->section))
+	    !is_recent(slot->since_jiffies) || !has_names_of(&slot->section))
 		return false;
 	end = args ? args_end(current) : 0;
 	return !end || end == slot->args_end;
@@ -248,12 +289,14 @@ u32 task_section_add(struct named_task *named, struct pid_namespace *pid_ns, voi
 
 u32 task_section_write(struct task_struct *task, struct pid_namespace *pid_ns, u32 flags, void *at)
 {
+	struct last_parent parent;
 	bool has_command;
 	u32 size;
 
 	task_lock(task);
 	local_irq_disable();
-	size = add_sections(task, pid_ns, flags & FIELDPROF_CAPTURE_ARGS, at, &has_command);
+	size = add_sections(task, pid_ns, flags & FIELDPROF_CAPTURE_ARGS, at, &parent,
+			    &has_command);
 	local_irq_enable();
 	task_unlock(task);
 	return size;

@@ -19,13 +19,20 @@ struct task_slot {
 	struct fieldprof_task section;
 };
 
+/* The nearest of the ancestors that the reader was told last. */
+struct last_parent {
+	struct fieldprof_program program; /* its ID is 0 if there is none to build on */
+	unsigned long since_jiffies;
+	char name[FIELDPROF_COMM_BYTES];
+};
+
 /* The task that a ring's records last named, and what else later ones can build on. */
 struct named_task {
 	pid_t pid; /* in the initial namespace; -1 to have the next record check all */
 	bool args;
 	const struct task_slot *last;
-	struct fieldprof_ancestors *ancestors;
 	struct task_slot *slots;
+	struct last_parent parent;
 };
 
 /* @flags are the capture's. */

@@ -93,6 +93,8 @@ enum fieldprof_task_form {
 	FIELDPROF_TASK_ALONE, /* all is in this record, and no other builds on it */
 	/* It takes @slot. If it has no ancestors' section, that of the last such task holds. */
 	FIELDPROF_TASK_NEW,
+	/* It takes @slot, and is of the parent in that last section, or a subshell of that. */
+	FIELDPROF_TASK_PARENT,
 	FIELDPROF_TASK_KNOWN, /* it is the one in @slot, and nothing has changed */
 };
 

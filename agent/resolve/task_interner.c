@@ -69,8 +69,8 @@ static const struct child *find_child(struct task_interner *interner, u32 parent
 }
 
 /* With command lines, an interpreter is told apart by its script. @generation is 0 for the task. */
-static u32 ancestry_of(struct task_interner *interner, const struct child *child,
-		       const struct sections *sections, size_t generation)
+static inline u32 ancestry_of(struct task_interner *interner, const struct child *child,
+			      const struct sections *sections, size_t generation)
 {
 	const char *name;
 
@@ -126,7 +126,9 @@ u32 task_interner_add_new(struct task_interner *interner, struct task_slots *slo
 	task.comm = task.process = process->name;
 	task.pid = interner->omits_ids ? 0 : named->pid;
 	task.tid = interner->omits_ids ? 0 : named->tid;
-	task.ancestry = ancestry_of(interner, process, sections, 0);
+	task.ancestry = named->form == FIELDPROF_TASK_PARENT ?
+				slots->ancestry :
+				ancestry_of(interner, process, sections, 0);
 	task.command = sections->command ? add_command(interner->dict, sections->command) : ID_NONE;
 	if (!id_table_keys_equal((const void *)named->comm, (const void *)named->process,
 				 sizeof(named->comm)))
@@ -134,9 +136,9 @@ u32 task_interner_add_new(struct task_interner *interner, struct task_slots *slo
 
 	id = id_table_add_inline(&interner->dict->tables[DICT_TASK], &task, sizeof(task),
 				 sizeof(task));
-	if (named->form == FIELDPROF_TASK_NEW) {
+	if (named->form == FIELDPROF_TASK_NEW)
 		slots->ancestry = parent;
+	if (named->form != FIELDPROF_TASK_ALONE)
 		slots->tasks[named->slot] = id;
-	}
 	return id;
 }

@@ -92,6 +92,10 @@ TEST(records_build_on_those_of_their_cpu_even_in_a_new_dictionary)
 			    "a;b;a\\x3bb|");
 	assert_string_equal(task_on(&bench, 0, sample_of(APP, "sed", FIELDPROF_TASK_KNOWN, 3)),
 			    "a;b;sed|");
+	assert_string_equal(task_on(&bench, 0, sample_of(APP + 4, "b", FIELDPROF_TASK_PARENT, 5)),
+			    "a;b|");
+	assert_string_equal(task_on(&bench, 0, sample_of(APP + 4, "b", FIELDPROF_TASK_KNOWN, 5)),
+			    "a;b|");
 	finish(&bench);
 }
 
