@@ -61,7 +61,7 @@ test_a_key_that_was_not_recorded_says_why() {
 	done
 }
 
-# store_secret OPTION...: ./stored is all that record and collect keep of a script with a secret.
+# store_secret OPTION...: ./recorded and ./collected are all that record and collect keep of a script with a secret.
 store_secret() {
 	rm -rf d
 	record 0 -g "$@" -- sh hunter2.sh 200 hunter2
@@ -77,8 +77,12 @@ store_secret() {
 test_an_argument_is_stored_only_with_args() {
 	job hunter2.sh
 	store_secret --args
-	grep -q hunter2 recorded && grep -q hunter2 collected || fail "the search is blind"
+	for stored in recorded collected; do
+		grep -q hunter2 $stored || fail "the search of what was $stored is blind"
+	done
 	store_secret
-	grep -q ';sh;split' recorded && grep -q ';sh;split' collected || fail "the script was not seen"
+	for stored in recorded collected; do
+		grep -q ';sh;split' $stored || fail "the script was not $stored"
+	done
 	! grep hunter2 recorded collected || fail "an argument was stored"
 }
