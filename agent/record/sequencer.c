@@ -86,6 +86,7 @@ static void take_switch(struct sample_sink *sink, int cpu, const struct resolved
 		vec_reserve(&queue->records, 2 * queue->records.len + 1);
 	record = &queue->records.at[queue->records.len++];
 	*record = *resolved;
+	record->what.since_ns = MIN(record->what.since_ns, record->time_ns);
 	if (queue->is_outside)
 		record->what.flags |= FIELDPROF_SWITCH_OUTSIDE;
 	if (queue->records.len > 1 && record[-1].time_ns > record->time_ns)

@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "fuzz.h"
+#include "record/sequencer.h"
 #include "record/window_sink.h"
 #include "resolve/sample_sections.h"
 #include "unwind/table_maker.h"
@@ -89,6 +90,39 @@ static void *copy_with_own_pids(const u8 *data, size_t len)
 	return copy;
 }
 
+/* Its records of scheduling count only here. No wait may be longer than its window. */
+static void sequence(struct source *source, const void *batch, size_t len)
+{
+	struct sequencer *sequencer = sequencer_new(&(struct sequencer_config){
+		.switches = SWITCHES_WITH_STACKS, .keeps_trace = true, .waits_room = 2 });
+	struct resolver *resolver =
+		resolver_new(&(struct resolver_config){ .sink = sequencer_sink(sequencer),
+							.kernel = kernel,
+							.stacks = true,
+							.tables.memory_bytes = 8192 });
+	struct window head, window;
+
+	window_init(&head);
+	resolver_set_source(resolver, source, NR_EVENTS);
+	sequencer_begin(sequencer, resolver_dict(resolver), &head, 50);
+	for (u64 time_ns = 150; time_ns < 400; time_ns += 100) {
+		resolver_add(resolver, time_ns / 100 % 2, batch, len);
+		resolver_finish(resolver);
+		sequencer_add_flush(sequencer,
+				    &(struct flush){ .time_ns = time_ns, .done_ns = time_ns + 60 });
+		sequencer_end_window(sequencer, &head);
+		fuzz_check(sequencer_next(sequencer, U64_MAX, &window));
+		vec_for_each(span, &window.trace->spans)
+			fuzz_check(span->start_ns < span->end_ns &&
+				   span->end_ns > window.start_ns &&
+				   span->end_ns <= window.end_ns && span->context < CONTEXTS);
+		window_free(&window);
+	}
+	resolver_free(resolver);
+	sequencer_free(sequencer);
+	window_free(&head);
+}
+
 void fuzz_one(const u8 *data, size_t len)
 {
 	static const struct source_ops ops = { .open_file = open_file, .take_table = take_table };
@@ -128,6 +162,7 @@ void fuzz_one(const u8 *data, size_t len)
 
 	resolver_free(resolver);
 	window_free(&window);
+	sequence(&source, batch, len);
 	free(batch);
 }
 
@@ -170,6 +205,33 @@ static void put_stack(bytes *sections, const struct elf *elf, u64 ip, u64 caller
 		put_raw(sections, elf->is_64 ? (void *)&caller : &(u32){ caller }, word_bytes);
 }
 
+static void put_switches(bytes *batch, const u64 *kernel_frames, size_t count, u64 frame)
+{
+	bytes sections = {};
+
+	for (u8 i = 0; i < 2 * FIELDPROF_SWITCH_KINDS; i++) {
+		const struct fieldprof_switch what = { { FIELDPROF_SECTION_SWITCH, sizeof(what) },
+						       .kind = i % FIELDPROF_SWITCH_KINDS,
+						       .state = i % FIELDPROF_THREAD_STATES,
+						       .thread = 1 + i % 2,
+						       .since_ns = 100 + i };
+		const struct fieldprof_task task = { { FIELDPROF_SECTION_TASK, sizeof(task) },
+						     .form = i ? FIELDPROF_TASK_KNOWN :
+								 FIELDPROF_TASK_NEW };
+		size_t start = batch->len;
+
+		put_raw(&sections, &what, sizeof(what));
+		put_raw(&sections, &task, sizeof(task));
+		put_section(&sections, FIELDPROF_SECTION_KERNEL_FRAMES, FIELDPROF_WALK_WHOLE,
+			    kernel_frames, count);
+		put_section(&sections, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_WHOLE, &frame,
+			    1);
+		put_sample(batch, FIELDPROF_CONTEXT_KERNEL, KERNEL_TEXT + 8, &sections);
+		batch->at[start + offsetof(struct fieldprof_sample, event)] = NR_EVENTS;
+	}
+	vec_free(&sections);
+}
+
 static void seed_batch(const struct elf *elf, u32 id, u32 offset)
 {
 	const u64 kernel_frames[] = { FIELDPROF_FRAME_LINK, KERNEL_TEXT + 0x48, KERNEL_TEXT + 0x50,
@@ -203,6 +265,7 @@ static void seed_batch(const struct elf *elf, u32 id, u32 offset)
 			     elf->file_bytes },
 		    6);
 	put_sample(&batch, FIELDPROF_CONTEXT_KERNEL, KERNEL_TEXT + 8, &sections);
+	put_switches(&batch, kernel_frames, ARRAY_SIZE(kernel_frames), frame);
 	fuzz_seed(batch.at, batch.len);
 	vec_free(&sections);
 	vec_free(&batch);

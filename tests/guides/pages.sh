@@ -39,6 +39,12 @@ test_counting() {
 	follow "$guides/counting.md"
 }
 
+test_late() {
+	mkdir board
+	aarch64-linux-gnu-gcc -O2 -w -o board/control-loop "$TESTS/cases/control-loop.c"
+	follow "$guides/late.md"
+}
+
 test_comparing() {
 	follow "$guides/comparing.md"
 	has desk/profile.html str_format
