@@ -41,7 +41,8 @@ test_counting() {
 
 test_late() {
 	mkdir board
-	aarch64-linux-gnu-gcc -O2 -w -o board/control-loop "$TESTS/cases/control-loop.c"
+	arm-linux-gnueabihf-gcc -O2 -w -o board/control-loop "$TESTS/cases/control-loop.c"
+	PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 disk.img 32M
 	follow "$guides/late.md"
 }
 

@@ -31,6 +31,7 @@ test_each_fault_of_the_control_loop_is_named() {
 		"$TESTS/board/beside/deadlines.py" $fault board/$fault.out $fault.json ||
 			fail "$(cat board/$fault.out; fieldprof report --waits --sysroot board board/$fault.data)"
 	done
+	[ $# = 0 ] || has board/fsync.out MISS
 	if kernel_has TRACEPOINTS; then
 		has lock.json '"kind": "lock".*"waker:comm": "config"'
 	else
