@@ -17,7 +17,7 @@ for_board := $(CROSS_COMPILE)$(static)$(if $(BOARD),,$(SYSROOT))
 optimize := $(if $(for_board),-Os -fno-asynchronous-unwind-tables -fno-unwind-tables,-O2)
 hot_sources := $(addprefix base/,hash id_table sort) $(addprefix profile/,copy cpu_history dict trace wait_finder) \
 	$(addprefix record/,sequencer thread_states window_sink) \
-	$(addprefix resolve/,frame_interner resolver stacks usual_switches wait_stacks) \
+	$(addprefix resolve/,frame_interner resolver stacks task_interner usual_switches wait_stacks) \
 	$(addprefix unwind/,arm_skim arm64_skim flow_run thumb2_decode) tables/table_file
 $(hot_sources:%=$O/agent/%.o): optimize += -O2
 

@@ -5,6 +5,8 @@
 /* A thread that sleeps 2^10 times as long as it runs is dormant. It is judged on its last seconds. */
 #define DORMANT_SHIFT 10
 #define RECENT_NS (8 * NS_PER_S)
+/* So long may a new thread sleep before it has done anything. */
+#define YOUTH_NS NS_PER_S
 /* A stack is asked for again after 1, 4, 16, 64 and 256 seconds, by when its tables are made. */
 #define MAX_SEARCHES 5
 
@@ -201,6 +203,7 @@ static void add_first_wait(struct thread_states *states, struct thread *thread, 
 	if (what->nr_switches != (what->kind == FIELDPROF_SWITCH_OUT))
 		return;
 	thread->left_ns = MAX(thread->woken_ns ?: queued_ns(thread, what), states->began_ns);
+	thread->recent_run_ns = YOUTH_NS >> DORMANT_SHIFT;
 	thread->task = record->task;
 	thread->cpu = cpu;
 	thread->context = CONTEXT_WOKEN;
