@@ -23,9 +23,6 @@
  *	FIELDPROF_A_FLAGS: u32, enum fieldprof_capture_flag, optional
  *	FIELDPROF_A_RING_BYTES: u32, the size of each CPU's ring, a power of two, optional
  *
- *	With FIELDPROF_CAPTURE_SWITCHES, the rings also carry records of scheduling. They and their
- *	totals have the number after the last event's.
- *
  *	An event with FIELDPROF_EVENT_GROUPED and a period leads a group. One with that flag and no
  *	period joins the last leader before it that has the same CPUs. The leader's samples carry
  *	a struct fieldprof_counts, and its lost and throttled totals are every member's. A group
@@ -34,7 +31,13 @@
  *	If an event that follows threads is grouped, or samples with FIELDPROF_CAPTURE_INHERIT, all
  *	that follow them take a counter on every CPU. Samples and totals are still the threads' own.
  *
- *	EINVAL: a group has no leader. ENOSPC: the PMU has no room for a group.
+ *	With FIELDPROF_CAPTURE_SWITCHES they do so too. Every CPU then gets a ring, and the capture
+ *	adds records with a struct fieldprof_switch, under the event after its last. It marks as
+ *	FIELDPROF_SWITCH_OUTSIDE the tasks that it does not follow or, if it has no threads, those
+ *	on CPUs where no event samples.
+ *
+ *	EINVAL: a group has no leader, or FIELDPROF_CAPTURE_SWITCH_STACKS lacks _SWITCHES or _STACKS.
+ *	ENOSPC: the PMU has no room for a group.
  *	EEXIST: the socket has a capture. EBUSY: too many captures, or the PMU is reserved.
  *	E2BIG: too many events, members or counters. ERANGE: a period or ring size is out of range.
  *	ENOMEM: the rings would pass their share of memory. ENOBUFS: the socket's receive buffer
@@ -57,8 +60,13 @@
  *	FIELDPROF_A_TOTAL: struct fieldprof_total, repeated
  *	FIELDPROF_A_TELLS: u32, enum fieldprof_tells, with FIELDPROF_CAPTURE_SWITCHES
  *
+ *	With that flag it first adds a FIELDPROF_SWITCH_RUNNING for each CPU that is not idle and, with
+ *	FIELDPROF_TELLS_DELAYS, a FIELDPROF_SWITCH_QUEUED for each thread that waits for a CPU. The
+ *	totals of their event, one for each CPU, count only the records that were lost.
+ *
  * FIELDPROF_CMD_STOP
- *	Releases the counters. Their totals and the last samples stay, for FLUSH.
+ *	Releases the counters. Their totals and the last samples stay, for FLUSH. It first adds the
+ *	records of scheduling that FLUSH would.
  *
  * FIELDPROF_CMD_OPEN
  *	Opens a file that a sample has named, for reading, with the sender's rights on that file. The
