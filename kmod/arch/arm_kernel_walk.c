@@ -176,6 +176,15 @@ static void leave_empty_stack(struct stackframe *frame, const struct task_struct
 		frame->sp = frame->fp;
 }
 
+/*
+ * Another task may begin to run during the walk, and any word of its stack may then be taken for a
+ * stack pointer. Nothing is read through one that fails this.
+ */
+static bool is_astray(const struct stackframe *frame, const struct task_struct *task)
+{
+	return task != current && frame->sp - (unsigned long)task_stack_page(task) >= THREAD_SIZE;
+}
+
 /* The registers at @sp, if there is room for them on that stack. */
 static struct pt_regs *registers_at(unsigned long sp)
 {
@@ -189,7 +198,7 @@ static bool step_by_unwinder(struct stackframe *frame, struct kernel_walk *walk)
 	const struct pt_regs *regs = registers_at(frame->sp);
 
 	leave_empty_stack(frame, walk->task);
-	if (!unwind_from_call(frame, &walk->budget))
+	if (!unwind_from_call(frame, &walk->budget) || is_astray(frame, walk->task))
 		return false;
 	if (frame->lr != frame->pc && regs && frame->pc == regs->ARM_pc &&
 	    frame->lr == regs->ARM_lr && frame->sp == regs->ARM_sp && is_learnable(step.pc))
@@ -284,6 +293,8 @@ static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *
 	if (walk->is_whole)
 		return false;
 	ahead = arm_lookahead(frame, &walk->budget);
+	if (unlikely(is_astray(frame, walk->task)))
+		return false;
 	if (ahead == AHEAD_IN_CALLER)
 		return true;
 	if (ahead == AHEAD_AFTER_CALL) {
@@ -297,7 +308,7 @@ static bool step_from_interrupted(struct stackframe *frame, struct kernel_walk *
 	}
 	if (!guess->at)
 		*guess = (struct guess){ *frame, walk->at };
-	return run_unwinder(frame, &walk->budget);
+	return run_unwinder(frame, &walk->budget) && !is_astray(frame, walk->task);
 }
 
 /* Stores @frame and its callers. */
@@ -384,12 +395,12 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk)
 void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
 {
 	const unsigned long pc = READ_ONCE_NOCHECK(((unsigned long *)regs->ARM_sp)[-1]);
-	struct stackframe frame = {
-		.fp = frame_pointer(regs), .sp = regs->ARM_sp, .lr = pc, .pc = pc
-	};
 	const union kernel_step step = recall_step(pc);
+	struct stackframe frame = {};
 	struct guess guess;
 
+	arm_get_current_stackframe(regs, &frame);
+	frame.lr = frame.pc = pc;
 	/* Its table goes by the frame pointer, though its frame has a fixed size. */
 	if (unlikely(step.pc != pc || !step.frame_bytes) && is_learnable(pc) &&
 	    frame.fp - frame.sp < MAX_FRAME_BYTES)
