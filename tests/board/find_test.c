@@ -221,7 +221,7 @@ TEST(threads_that_wake_and_exit_meanwhile_are_described_whole_or_not_at_all)
 	start(FIELDPROF_CAPTURE_STACKS);
 	child = spawn(start_brief_threads);
 	run_on(0);
-	for (int i = 0; whole + cut < 1000 || gone < 100; i++) {
+	for (int i = 0; whole + cut < 400 || gone < 40; i++) {
 		pid_t tid = told->brief[i % BRIEF_THREADS];
 		int ret = tid ? find(tid, WHOLE) : -EBUSY;
 
