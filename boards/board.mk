@@ -17,7 +17,7 @@ board_options := $(board_dir)/kernel.config
 else
 include $(board_dir)/board.conf
 # These build what the cache lacks, so each runs only when it is first needed.
-from_lab = $(eval $1 := $(or $(shell boards/lab/$2 $(BOARD)),$(error No $2 for $(BOARD))))$($1)
+from_lab = $(eval $1 := $(or $(shell KERNEL='$(KERNEL)' boards/lab/$2 $(BOARD)),$(error No $2 for $(BOARD))))$($1)
 KERNEL_SRC = $(call from_lab,KERNEL_SRC,kernel)
 SYSROOT = $(call from_lab,SYSROOT,sysroot)
 with_module := $(filter-out %-builtin,linux-$(KERNEL))

@@ -18,10 +18,11 @@ quick_jobs() {
 		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
+		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
 		;;
 	qemu-arm)
-		job beside here board/beside/{deadlines,flow,stacks}.sh board/arm/{flow,power,size}.sh \
-			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
+		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
+			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:'waker|cyclictest'}
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -36,10 +37,10 @@ quick_jobs() {
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
 		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'} \
-			board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
+			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:control_loop}
 		job bss-plt here board/e500/bss_plt.sh
 		;;
-	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh ;;
+	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh board/exact/{waits.sh:known_sleeps,doctor.sh:off_cpu_can} ;;
 	*) thorough_jobs "$1" ;;
 	esac
 }
@@ -54,7 +55,8 @@ thorough_jobs() {
 		;;
 	qemu-arm64)
 		every_board_job --with-perf
-		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{files,stacks}.sh
+		job nmi '--icount --nmi' board/nmi/*.sh board/exact/{ancestry,files,stacks}.sh
+		job migration '--icount --cpus 2' board/exact/waits.sh
 		job go here board/go/stacks.sh
 		job assorted here board/assorted/stacks.sh
 		job guides here guides/*.sh
@@ -83,11 +85,16 @@ thorough_jobs() {
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
 	*-debug)
-		job '' '--cpus 2 --with-perf' board/{netlink,open,table,debug/abuse}_test.c \
-			board/debug/stress.sh:'killed|come_and_go|beside|leaked'
+		job '' '--cpus 2 --with-perf' board/{netlink,open,switch,table,debug/abuse}_test.c \
+			board/debug/switch_storm.sh board/debug/stress.sh:'killed|come_and_go|beside|leaked'
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
 		;;
+	*-trace | *-notrace)
+		job icount --icount board/exact/{waits.sh,perf_waits.sh,doctor.sh:off_cpu_can}
+		job deadlines here board/beside/deadlines.sh
+		;;
+	*-rt) job storm '--cpus 2' board/debug/switch_storm.sh ;;&
 	*-pauth) job '' here board/pauth/stacks.sh board/beside/kernel_stacks.sh ;;
 	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
 	qemu-e500mc*) job own-smp '' board/e500/smp.sh ;;&
@@ -109,8 +116,9 @@ every_board_job() {
 
 # All that touches the kernel's interfaces.
 other_kernel_jobs() {
-	job icount --icount board/exact/{attribution,descendants,files,groups,names,shares,stacks,totals}.sh
-	job doctor --icount board/exact/doctor.sh:throttling
+	job icount --icount board/exact/{ancestry,attribution,descendants,files,groups,names,shares,stacks,totals,waits}.sh
+	job doctor --icount board/exact/doctor.sh:'throttling|off_cpu_can'
+	job deadlines here board/beside/deadlines.sh:'control_loop|cyclictest'
 	job exports here board/kernels/*.sh
 	job kernel-stacks here board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh

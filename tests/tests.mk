@@ -2,8 +2,8 @@
 # The tests' programs, and the targets that check the project. The top Makefile includes this.
 
 emulated_boards := $(notdir $(wildcard boards/qemu-*))
-other_kernels := $(addprefix qemu-arm64@,5.10 6.1-builtin 6.1-pauth 6.12-rt newest 6.12-debug) \
-	$(addprefix qemu-arm@,5.10-up 6.12 newest) $(addprefix qemu-e500@,5.10 6.12) qemu-e500mc@newest
+other_kernels := $(addprefix qemu-arm64@,5.10 6.1-builtin 6.1-pauth 6.1-trace 6.12-rt newest 6.12-debug) \
+	$(addprefix qemu-arm@,5.10-up 6.1-notrace 6.12 newest) $(addprefix qemu-e500@,5.10 6.1-trace 6.12) qemu-e500mc@newest
 
 unit_tests := $(patsubst %.c,$O/%,$(wildcard tests/unit/*/*_test.c tests/board/*_test.c tests/board/*/*_test.c))
 unit_support := $(patsubst %.c,$O/%.o,$(wildcard tests/unit/support/*.c))
