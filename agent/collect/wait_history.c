@@ -2,8 +2,6 @@
 #include "collect/wait_history.h"
 #include "profile/thin.h"
 #include "profile/thin_waits.h"
-#include "format/window_codec.h"
-#include "format/window_ids.h"
 
 /* For the longest waits and the threads' sums of one interval. */
 #define WAITS_ROOM 2048
@@ -13,8 +11,7 @@
 
 static void empty(struct saved_interval *saved)
 {
-	vec_free(&saved->names);
-	vec_free(&saved->payload);
+	encoded_window_free(&saved->encoded);
 	saved->stored_bytes = 0;
 }
 
@@ -23,15 +20,6 @@ void wait_history_free(struct wait_history *history)
 	vec_for_each(saved, &history->intervals)
 		empty(saved);
 	vec_free(&history->intervals);
-}
-
-size_t wait_history_bytes(const struct wait_history *history)
-{
-	size_t sum = 0;
-
-	vec_for_each(saved, &history->intervals)
-		sum += saved->names.cap + saved->payload.cap;
-	return sum;
 }
 
 static bool sleeps_through(const struct span *span, const struct window *interval)
@@ -78,32 +66,6 @@ static void add_rows_of_waits(struct window *to, const struct window *from)
 			rows_add(&to->rows, window_row(from, i));
 }
 
-static void export(void *encoder, u32 task, enum dict_table places, u32 place)
-{
-	dict_encoder_export(encoder, DICT_TASK, task);
-	dict_encoder_export(encoder, places, place);
-}
-
-static void fit(bytes *buffer)
-{
-	buffer->at = mem_check(realloc(buffer->at, buffer->len));
-	buffer->cap = buffer->len;
-}
-
-static void encode(struct saved_interval *saved, const struct window *window,
-		   const struct dict *dict)
-{
-	struct dict_encoder encoder;
-
-	dict_encoder_init(&encoder, dict);
-	window_visit_ids(window, export, &encoder);
-	dict_encode(&encoder, &saved->names);
-	window_encode(window, &encoder, &saved->payload);
-	dict_encoder_free(&encoder);
-	fit(&saved->names);
-	fit(&saved->payload);
-}
-
 /* The window that it encodes has only those rows which the trace cannot give back. */
 static void save(struct saved_interval *saved, const struct window *interval, struct dict *dict)
 {
@@ -130,8 +92,8 @@ static void save(struct saved_interval *saved, const struct window *interval, st
 	}
 
 	window.trace = &kept;
-	encode(saved, &window, dict);
-	saved->stored_bytes = saved->payload.len +
+	encoded_window_init(&saved->encoded, &window, dict);
+	saved->stored_bytes = saved->encoded.payload.len +
 			      (saved->slices.last - saved->slices.first + 1) *
 				      (nr_sleepers * (STORED_SPAN_BYTES + STORED_ROW_BYTES) +
 				       (window.rows.len + window.leaves.len) * STORED_ROW_BYTES);
@@ -151,7 +113,7 @@ static void make_room(struct wait_history *history, u64 oldest)
 		struct saved_interval *saved = &intervals[i];
 		bool gone = saved->slices.first < oldest;
 
-		memory_bytes += saved->names.cap + saved->payload.cap;
+		memory_bytes += encoded_window_bytes(&saved->encoded);
 		stored_bytes += saved->stored_bytes;
 		nr_gone += gone;
 		if (gone || memory_bytes > history->max_bytes ||

@@ -8,8 +8,7 @@
 #ifndef COLLECT_WAIT_HISTORY_H
 #define COLLECT_WAIT_HISTORY_H
 
-#include "profile/window.h"
-#include "format/bytes.h"
+#include "folder/encoded_window.h"
 
 /* So many threads that slept through an interval stay in its trace. The others are only summed. */
 #define HISTORY_MAX_SLEEPERS 256
@@ -19,10 +18,9 @@ struct saved_interval {
 	u64 start_ns;
 	u64 end_ns;
 	u64 nr_entries; /* of its trace, the dropped ones too */
-	bool has_rows_in_trace; /* apart from those in @payload */
+	bool has_rows_in_trace; /* apart from those in @encoded */
 	size_t stored_bytes; /* that it will take in a mark, roughly */
-	bytes names; /* these two are empty once it has had to make room */
-	bytes payload;
+	struct encoded_window encoded; /* empty once it has had to make room */
 };
 
 /* A zeroed one with its limits set is ready. */
@@ -33,7 +31,6 @@ struct wait_history {
 };
 
 void wait_history_free(struct wait_history *history);
-size_t wait_history_bytes(const struct wait_history *history);
 
 /*
  * Saves an @interval that has a trace and has become @slices, and forgets those that begin before

@@ -1,30 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/wait_slicer.h"
 #include "profile/waits.h"
-#include "format/window_codec.h"
-
-static struct cursor cursor_at(const bytes *buffer)
-{
-	return (struct cursor){ buffer->at, buffer->at + buffer->len, false };
-}
 
 void wait_slicer_init(struct wait_slicer *slicer, const struct saved_interval *saved,
 		      struct dict *dict)
 {
-	struct cursor names, payload;
-	struct dict_decoder decoder;
-
 	*slicer = (struct wait_slicer){ .saved = saved, .dict = dict };
 	window_init(&slicer->whole);
-	if (!saved->payload.len)
-		return;
-	names = cursor_at(&saved->names);
-	payload = cursor_at(&saved->payload);
-	dict_decoder_init(&decoder, dict);
-	if (!dict_decode(&decoder, &names) ||
-	    !window_decode(&slicer->whole, WANT_WAITS | WANT_TRACE, &decoder, &payload))
+	if (!encoded_window_read(&saved->encoded, &slicer->whole, dict))
 		window_drop_detail(&slicer->whole);
-	dict_decoder_reset(&decoder);
 }
 
 void wait_slicer_free(struct wait_slicer *slicer)
