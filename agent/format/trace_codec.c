@@ -63,6 +63,14 @@ static bool put_number(bytes *out, struct id_table *patterns, const void *patter
 	return number == known;
 }
 
+/* Gives @nr_patterns for a new one. */
+static size_t get_index(struct cursor *in, size_t nr_patterns)
+{
+	size_t index = get_bounded(in, nr_patterns) - 1;
+
+	return index < nr_patterns ? index : nr_patterns;
+}
+
 /* Frees the columns. */
 static void put_columns(bytes *out, size_t count, bytes columns[COLUMNS])
 {
@@ -145,13 +153,13 @@ static void decode_samples(struct trace *trace, const struct window *window,
 	u64 now_ns = 0;
 
 	for (size_t count = get_columns(in, columns); count && !in->bad; count--) {
-		size_t number = get_bounded(&columns[COLUMN_NUMBERS], patterns.len);
+		size_t index = get_index(&columns[COLUMN_NUMBERS], patterns.len);
 		struct timed_sample sample = {};
 
-		if (!number)
+		if (index == patterns.len)
 			vec_push(&patterns,
 				 get_sample_pattern(window, decoder, &columns[COLUMN_PATTERNS]));
-		sample.key = patterns.at[(number ?: patterns.len) - 1];
+		sample.key = patterns.at[index];
 		sample.key.stack = get_id(&columns[COLUMN_STACKS], decoder, DICT_STACK);
 		now_ns += get_bounded(&columns[COLUMN_STEPS], MAX_TIME_NS - now_ns);
 		sample.time_ns = now_ns;
@@ -245,14 +253,14 @@ static void decode_spans(struct trace *trace, struct dict_decoder *decoder, stru
 
 	id_table_init(&threads, sizeof(u32), sizeof(struct thread_end));
 	for (size_t count = get_columns(in, columns); count && !in->bad; count--) {
-		size_t number = get_bounded(&columns[COLUMN_NUMBERS], patterns.len);
+		size_t index = get_index(&columns[COLUMN_NUMBERS], patterns.len);
 		struct span_pattern pattern;
 		struct thread_end *thread;
 
-		if (!number)
+		if (index == patterns.len)
 			vec_push(&patterns,
 				 get_span_pattern(&threads, decoder, &columns[COLUMN_PATTERNS]));
-		pattern = patterns.at[(number ?: patterns.len) - 1];
+		pattern = patterns.at[index];
 		thread = id_table_at(&threads, pattern.thread);
 		if (!(pattern.implied & IMPLIED_END))
 			now_ns += get_bounded(&columns[COLUMN_STEPS], MAX_TIME_NS - now_ns);
