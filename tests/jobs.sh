@@ -31,7 +31,7 @@ quick_jobs() {
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
-		job icount --icount unit/{base/{hash,u128},source/*,format/{bytes,format,writer}}_test.c \
+		job icount --icount unit/{base/{hash,u128},source/*,format/{bytes,format,sections,writer},record/sequencer}_test.c \
 			cli/sums.sh:wrapped board/exact/{totals.sh,stat.sh:'extrapolated|together'} \
 			board/exact/{shares.sh:'60_30_10|four_e500',groups.sh:'ipc.*command'} \
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
