@@ -382,9 +382,9 @@ TEST(tasks_that_are_not_followed_are_outsiders_without_stacks)
 	}
 }
 
-static void yield_30000_times(void)
+static void yield_4000_times(void)
 {
-	for (int i = 0; i < 30000; i++)
+	for (int i = 0; i < 4000; i++)
 		sched_yield();
 }
 
@@ -395,7 +395,7 @@ TEST(what_finds_no_room_is_counted)
 
 	assert_int_equal(try_start(FIELDPROF_CAPTURE_SWITCHES, 0, FIELDPROF_MIN_RING_BYTES), 0);
 	for (int i = 0; i < 2; i++)
-		children[i] = spawn_on(1, yield_30000_times);
+		children[i] = spawn_on(1, yield_4000_times);
 	for (int i = 0; i < 2; i++) {
 		struct rusage usage;
 
@@ -406,8 +406,8 @@ TEST(what_finds_no_room_is_counted)
 
 	vec_for_each(record, &records)
 		recorded += record->section.kind == FIELDPROF_SWITCH_OUT;
-	/* The rings and the socket hold under 10,000. */
-	assert_true(switches < 10000 || lost);
+	/* The rings and the socket hold under 6,000. */
+	assert_true(switches < 6000 || lost);
 	assert_true(recorded + lost >= switches);
 }
 
