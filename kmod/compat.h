@@ -5,12 +5,12 @@
 
 #include <linux/capability.h>
 #include <linux/fs.h>
-#include <linux/futex.h>
 #include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/timer.h>
 #include <linux/version.h>
+#include <uapi/linux/futex.h>
 
 #if defined(CONFIG_PPC32) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define STACK_INT_FRAME_REGS STACK_FRAME_OVERHEAD

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/fcntl.h>
-#include <linux/futex.h>
+#include <uapi/linux/futex.h>
 
 #include "arch/system_call.h"
 #include "compat.h"
