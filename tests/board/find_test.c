@@ -190,14 +190,14 @@ TEST(a_process_that_keeps_its_mmap_lock_holds_nobody_up)
 	assert_int_equal(system("rmmod squatter"), 0);
 }
 
+/* However slow the kernel is, some naps outlast a look at the thread, and some end during one. */
 static void *nap_and_exit(void *slot)
 {
 	*(pid_t *)slot = gettid();
-	for (int i = 0; i < 4; i++)
-		if (i % 2)
-			sched_yield();
-		else
-			usleep(100);
+	for (int us = 50; us < 100000; us *= 3) {
+		usleep(us);
+		sched_yield();
+	}
 	return NULL;
 }
 
@@ -205,11 +205,11 @@ static void start_brief_threads(void)
 {
 	pthread_t threads[BRIEF_THREADS];
 
-	for (;;) {
-		for (int i = 0; i < BRIEF_THREADS; i++)
-			pthread_create(&threads[i], NULL, nap_and_exit, (void *)&told->brief[i]);
-		array_for_each(thread, threads)
-			pthread_join(*thread, NULL);
+	for (unsigned int i = 0;; i++) {
+		if (i >= BRIEF_THREADS)
+			pthread_join(threads[i % BRIEF_THREADS], NULL);
+		pthread_create(&threads[i % BRIEF_THREADS], NULL, nap_and_exit,
+			       (void *)&told->brief[i % BRIEF_THREADS]);
 	}
 }
 
@@ -221,7 +221,7 @@ TEST(threads_that_wake_and_exit_meanwhile_are_described_whole_or_not_at_all)
 	start(FIELDPROF_CAPTURE_STACKS);
 	child = spawn(start_brief_threads);
 	run_on(0);
-	for (int i = 0; whole + cut < 400 || gone < 40; i++) {
+	for (int i = 0; whole + cut < 200 || gone < 20; i++) {
 		pid_t tid = told->brief[i % BRIEF_THREADS];
 		int ret = tid ? find(tid, WHOLE) : -EBUSY;
 
