@@ -22,7 +22,7 @@ quick_jobs() {
 		;;
 	qemu-arm)
 		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
-			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:'waker|cyclictest'}
+			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:'waker|cyclictest',stuck.sh:never_wake}
 		job smp '--cpus 2' board/collect.sh board/cpus.sh:sampled_again
 		job icount '--icount --with-perf' board/exact/shares.sh:60_30_10 \
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
@@ -37,7 +37,7 @@ quick_jobs() {
 			board/exact/{stacks.sh:'system_call|signal',descendants.sh:'double_fork|same_pids'} \
 			board/e500/sharing.sh
 		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'} \
-			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:control_loop}
+			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:control_loop,stuck.sh:never_wake}
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh board/exact/{waits.sh:known_sleeps,doctor.sh:off_cpu_can} ;;
@@ -85,7 +85,7 @@ thorough_jobs() {
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
 	*-debug)
-		job '' '--cpus 2 --with-perf' board/{netlink,open,switch,table,debug/abuse}_test.c \
+		job '' '--cpus 2 --with-perf' board/{find,netlink,open,switch,table,debug/abuse}_test.c \
 			board/debug/switch_storm.sh board/debug/stress.sh:'killed|come_and_go|beside|leaked'
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
@@ -118,7 +118,7 @@ every_board_job() {
 other_kernel_jobs() {
 	job icount --icount board/exact/{ancestry,attribution,descendants,files,groups,names,shares,stacks,totals,waits}.sh
 	job doctor --icount board/exact/doctor.sh:'throttling|off_cpu_can'
-	job deadlines here board/beside/deadlines.sh:'control_loop|cyclictest'
+	job deadlines here board/beside/{deadlines.sh:'control_loop|cyclictest',stuck.sh:never_wake}
 	job exports here board/kernels/*.sh
 	job kernel-stacks here board/beside/kernel_stacks.sh:'right_or_marked|entry_of'
 	[[ $1 = *-up ]] || job smp '--cpus 2' board/*_test.c board/{cpus,lifetime,stat}.sh
