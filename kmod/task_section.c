@@ -265,7 +265,8 @@ static __always_inline bool slot_holds(const struct task_slot *slot, bool args)
 	unsigned long end;
 
 	if (slot->pid != current->pid || slot->stamp != stamp_of(current) ||
-	    !is_recent(slot->since_jiffies) || !has_names_of(&slot->section))
+	    (!is_recent(slot->since_jiffies) && pid_alive(current)) ||
+	    !has_names_of(&slot->section))
 		return false;
 	end = args ? args_end(current) : 0;
 	return !end || end == slot->args_end;

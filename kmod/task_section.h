@@ -68,11 +68,12 @@ static __always_inline const struct task_struct *main_thread(const struct task_s
 	return likely(pid_alive(task)) ? task->group_leader : task;
 }
 
+/* A task that has been reaped keeps the process that it was last known by. */
 static __always_inline bool has_names_of(const struct fieldprof_task *section)
 {
 	return same_comm(section->comm, current->comm) &&
-	       (thread_group_leader(current) ||
-		same_comm(section->process, main_thread(current)->comm));
+	       (thread_group_leader(current) || unlikely(!pid_alive(current)) ||
+		same_comm(section->process, current->group_leader->comm));
 }
 
 static __always_inline bool task_is_named(const struct named_task *named)

@@ -285,13 +285,28 @@ static inline struct thread *take_arrival(struct thread_states *states, u32 cpu,
 	return thread;
 }
 
+/* By its last switch, a thread may have lost its process, its ancestors and its IDs. */
+static u32 task_at_exit(const struct dict *dict, u32 earlier, u32 last)
+{
+	struct task task = dict_task(dict, last);
+	bool is_bare = task.process == task.comm || !task.tid;
+
+	return earlier && is_bare && dict_task(dict, earlier).comm == task.comm &&
+			       dict_task(dict, earlier).process != task.process ?
+		       earlier :
+		       last;
+}
+
 static inline void take_switch(struct thread_states *states, u32 cpu,
 			       const struct resolved_switch *record)
 {
 	const struct fieldprof_switch *what = &record->what;
 	struct thread *thread = take_arrival(states, cpu, record);
+	u32 task = record->task;
 
-	add_run(states, cpu, record->task, what->since_ns, record->time_ns, run_flags(what));
+	if (what->state == FIELDPROF_THREAD_DEAD && thread)
+		task = task_at_exit(states->dict, thread->task, task);
+	add_run(states, cpu, task, what->since_ns, record->time_ns, run_flags(what));
 	if (!thread)
 		return;
 	thread->recent_run_ns += MIN(record->time_ns - what->since_ns, RECENT_NS);

@@ -49,6 +49,10 @@ test_waits_are_shared_among_short_windows_and_their_kinds_are_told_apart() {
 	is_known wait_for_lock "$(cell rows lock blocked:count)"
 	holds "$(cell rows uninterruptible blocked:count) >= 50e6"
 	holds "$(cell rows preempted runnable:count) >= 49e6"
+	# It runs until it exits, and is reaped before it leaves the CPU.
+	fieldprof report --waits --format csv --where comm=timed >waits
+	has waits '^run,timed,known_waits,.*,be_preempted,'
+	lacks waits '^[a-z]*,timed,timed,'
 }
 
 test_sleepers_do_not_drown_a_report_of_the_whole_system() {
