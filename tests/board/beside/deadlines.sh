@@ -50,25 +50,24 @@ test_the_waker_is_named_though_it_runs_elsewhere_and_a_decoy_runs_here() {
 	has waits ',[0-9]+ running decoy '
 }
 
-# Each wakes 200 times, and a thread of higher priority keeps it waiting for up to 3 ms.
+# It wakes 200 times, and a thread of higher priority keeps it waiting for up to 3 ms.
 test_scheduling_delay_agrees_with_cyclictest() {
 	[ "$ARCH" != powerpc ] || skip "Debian has no cyclictest for PowerPC"
 	kernel_has TRACEPOINTS || kernel_has SCHED_INFO || skip "this kernel does not tell a delay from a sleep"
 	mkdir board
 	cp "$PROGRAMS/pulser" board
-	# shellcheck disable=SC2016 # for the board's shell
-	"$top/boards/run" "$BOARD" --icount --with-programs --dir board -- 'mkdir -p /dev/shm; ./pulser &
-		fieldprof record --off-cpu -- cyclictest -p 50 -i 5000 -l 200 -v >cycles; kill $!'
+	"$top/boards/run" "$BOARD" --icount --with-programs --dir board -- 'mkdir -p /dev/shm
+		fieldprof record --off-cpu -- sh -c "./pulser & cyclictest -p 50 -i 5000 -l 200 -v >cycles"'
 	awk -F: 'NF == 3 && $1 == 0 { print 1000 * $3 }' board/cycles | sort -n >theirs
 	equal "$(wc -l <theirs)" 200
 	fieldprof report --waits --format csv board/fieldprof.data | awk -F, 'NR == 1 || ($1 == "thread" && $4 != $5)' >ours
 	for rank in median:100 p99:198 longest:200; do
 		ours=$(cell ours thread "${rank%:*}_delay_ns")
 		theirs=$(sed -n "${rank#*:}p" theirs)
-		# The thread's start is a delay too, which cyclictest does not count.
-		next=$(sed -n "$((${rank#*:} + 1))p" theirs)
-		echo "${rank%:*}: $ours ns; cyclictest $theirs, and next $next"
+		# The thread's start and end add a few short delays, which cyclictest does not count.
+		least=$(sed -n "$((${rank#*:} - 2 * (${rank#*:} < 200)))p" theirs)
+		echo "${rank%:*}: $ours ns; cyclictest $theirs"
 		# Ours are kept in bins, and lack the timer's interrupt and the return from the system call.
-		holds "$theirs > 200000 && $ours > 0.965 * $theirs - 30000 && $ours < 1.035 * ${next:-$theirs}"
+		holds "$least > 200000 && $ours > 0.965 * $least - 30000 && $ours < 1.035 * $theirs"
 	done
 }
