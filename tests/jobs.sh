@@ -62,6 +62,7 @@ thorough_jobs() {
 		job guides here guides/*.sh
 		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
+		job crowd --icount board/crowd/*.sh
 		;;
 	qemu-arm)
 		every_board_job --with-perf
