@@ -11,7 +11,10 @@ kernel_has() {
 
 test_each_fault_of_the_control_loop_is_named() {
 	mkdir board
-	"${CROSS_COMPILE}gcc" -O2 -w -o board/control-loop "$TESTS/cases/control-loop.c"
+	# The e500v2's kernel would emulate each addition of doubles, and every cycle would be late.
+	[ "$ARCH" = powerpc ] && sink=long || sink=double
+	sed "s/volatile double sink/volatile $sink sink/" "$TESTS/cases/control-loop.c" |
+		"${CROSS_COMPILE}gcc" -O2 -w -o board/control-loop -xc -
 	set --
 	if kernel_has VIRTIO_BLK; then
 		PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 disk.img 32M
