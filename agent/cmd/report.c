@@ -175,8 +175,8 @@ static int check_waits(const struct report *report, struct error *err)
 	    report->outliers || report->rank_by || report->metric_lists.len ||
 	    report->sums.per_counter || report->sums.per_pmu || report->flat.percent_limit > 0)
 		return error_set(err, -EINVAL,
-				 "--waits takes only --format, and the options that select samples "
-				 "or find names");
+				 "--waits takes only --format, --no-inline, and the options that "
+				 "select samples or find names");
 	return 0;
 }
 
@@ -265,7 +265,7 @@ static int run(int argc, char **argv)
 	if (parse(&report, argc, argv, &err))
 		status = fail_usage(&cmd_report, &err);
 	else if (report.waits)
-		status = report_waits(&report.query, report.flat.format);
+		status = report_waits(&report.query, report.flat.format, report.hist.inlined);
 	else
 		status = run_query(&report.query, report.sums, view, &report);
 	vec_free(&report.metric_lists);

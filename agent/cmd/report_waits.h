@@ -6,6 +6,6 @@
 #include "cmd/query_options.h"
 
 /* Returns the exit status. */
-int report_waits(struct query *query, enum format format);
+int report_waits(struct query *query, enum format format, bool inlined);
 
 #endif

@@ -20,8 +20,14 @@ static const char *const system_functions[] = {
 };
 
 static const char *const locking_functions[] = {
-	"*pthread_mutex_lock*",	    "*pthread_mutex_timedlock*", "*pthread_mutex_clocklock*",
-	"*pthread_rwlock_*rdlock*", "*pthread_rwlock_*wrlock*",
+	"*pthread_mutex_lock*",
+	"*pthread_mutex_timedlock*",
+	"*pthread_mutex_clocklock*",
+	"*pthread_rwlock_*rdlock*",
+	"*pthread_rwlock_*wrlock*",
+	"*futex_lock_pi*",
+	"*mtx_lock*",
+	"*mtx_timedlock*",
 };
 
 static const char *const timer_functions[] = { "*nanosleep*", "timerfd_read*" };
@@ -37,7 +43,7 @@ typedef VEC(struct stretch) stretch_vec;
 
 /* A function, with all that it calls. */
 struct candidate {
-	u32 symbol; /* the key */
+	struct function_name name; /* the key */
 	u32 location;
 	u32 last_stretch; /* plus one; keeps recursion from counting twice */
 	double ns;
@@ -81,6 +87,12 @@ bool location_is_kernel(const struct locations *locations, u32 location)
 	return *dso == '[';
 }
 
+static bool is_system_function(const struct locations *locations, u32 symbol)
+{
+	return fits_any(system_functions, ARRAY_SIZE(system_functions),
+			dict_string(locations->dict, symbol));
+}
+
 bool location_is_system(const struct locations *locations, u32 location)
 {
 	const char *dso = dso_of(locations, location);
@@ -88,8 +100,22 @@ bool location_is_system(const struct locations *locations, u32 location)
 	return (*dso == '[' && strcmp(dso, "[jit]") != 0) ||
 	       location_is_mark(locations, location) ||
 	       fits_any(system_libraries, ARRAY_SIZE(system_libraries), dso) ||
-	       fits_any(system_functions, ARRAY_SIZE(system_functions),
-			dict_string(locations->dict, symbol_of(locations, location)));
+	       is_system_function(locations, symbol_of(locations, location));
+}
+
+/* What the program has inlined into a template of the system's stands alone. */
+static struct function_name name_of(const struct locations *locations, u32 location)
+{
+	u32 host = locations_at(locations, location)->host, symbol = symbol_of(locations, location);
+
+	if (host == ID_NONE || host == symbol || is_system_function(locations, host))
+		return (struct function_name){ symbol, ID_NONE };
+	return (struct function_name){ host, symbol };
+}
+
+static int compare_names(struct function_name a, struct function_name b)
+{
+	return COMPARE(a.outer, b.outer) ?: COMPARE(a.inlined, b.inlined);
 }
 
 static u32_vec path_of(struct locations *locations, u32 stack)
@@ -101,16 +127,16 @@ static u32_vec path_of(struct locations *locations, u32 stack)
 	return path;
 }
 
-u32 own_function(struct locations *locations, u32 stack)
+struct function_name own_function(struct locations *locations, u32 stack)
 {
 	u32_vec path = path_of(locations, stack);
-	u32 symbol = ID_NONE;
+	struct function_name name = {};
 
 	vec_for_each(location, &path)
-		if (!symbol && !location_is_system(locations, *location))
-			symbol = symbol_of(locations, *location);
+		if (!name.outer && !location_is_system(locations, *location))
+			name = name_of(locations, *location);
 	vec_free(&path);
-	return symbol;
+	return name;
 }
 
 static bool calls_any(struct locations *locations, u32 stack, const char *const *patterns,
@@ -162,24 +188,25 @@ static bool is_better(const struct locations *locations, const struct candidate 
  * The deepest function with more than one part in @parts of the time; the program's own, if there
  * is such a one. A callee never has more time than its only caller.
  */
-static u32 deepest_function(const struct locations *locations, const stretch_vec *stretches,
-			    int parts)
+static struct function_name deepest_function(const struct locations *locations,
+					     const stretch_vec *stretches, int parts)
 {
 	const struct candidate *best = NULL;
 	struct id_table candidates;
+	struct function_name name;
 	double whole_ns = 0;
-	u32 symbol;
 
-	id_table_init(&candidates, sizeof(u32), sizeof(struct candidate));
+	id_table_init(&candidates, sizeof(name), sizeof(struct candidate));
 	for (u32 i = 0; i < stretches->len; i++) {
 		const struct stretch *stretch = &stretches->at[i];
 
 		whole_ns += stretch->path.len ? (double)stretch->ns : 0;
 		for (u32 height = 0; height < stretch->path.len; height++) {
 			u32 location = stretch->path.at[height];
-			struct candidate *candidate = id_table_entry(
-				&candidates, &(u32){ symbol_of(locations, location) });
+			struct candidate *candidate;
 
+			name = name_of(locations, location);
+			candidate = id_table_entry(&candidates, &name);
 			if (candidate->last_stretch == i + 1)
 				continue;
 			candidate->last_stretch = i + 1;
@@ -196,23 +223,23 @@ static u32 deepest_function(const struct locations *locations, const stretch_vec
 		    (!best || is_better(locations, candidate, best)))
 			best = candidate;
 	}
-	symbol = best ? best->symbol : ID_NONE;
+	name = best ? best->name : (struct function_name){};
 	id_table_free(&candidates);
-	return symbol;
+	return name;
 }
 
-u32 busiest_function(struct locations *locations, const struct listed_wait *wait)
+struct function_name busiest_function(struct locations *locations, const struct listed_wait *wait)
 {
 	stretch_vec stretches = {};
-	u32 symbol;
+	struct function_name name;
 
 	vec_for_each(part, &wait->meanwhile)
 		if (part->task == wait->span.task)
 			vec_push(&stretches,
 				 (struct stretch){ path_of(locations, part->stack), part->ns });
-	symbol = deepest_function(locations, &stretches, 2);
+	name = deepest_function(locations, &stretches, 2);
 	free_stretches(&stretches);
-	return symbol;
+	return name;
 }
 
 /* Moves the time of the stretches that pass through the culprit's function to the culprit. */
@@ -225,7 +252,8 @@ static void take_stretches(const struct locations *locations, stretch_vec *stret
 		u32_vec *path = &stretch->path;
 		size_t at = 0;
 
-		while (at < path->len && symbol_of(locations, path->at[at]) != culprit->function)
+		while (at < path->len &&
+		       compare_names(name_of(locations, path->at[at]), culprit->function))
 			at++;
 		if (at == path->len)
 			continue;
@@ -242,7 +270,8 @@ static void take_stretches(const struct locations *locations, stretch_vec *stret
 
 		vec_for_each(other, &callees)
 			ns += symbol_of(locations, *other->path.at) == symbol ? other->ns : 0;
-		if (ns > culprit->ns / 2 && symbol != culprit->function)
+		if (ns > culprit->ns / 2 &&
+		    symbol != (culprit->function.inlined ?: culprit->function.outer))
 			culprit->callee = symbol;
 	}
 	vec_free(&callees);
@@ -268,7 +297,7 @@ static void add_task(struct locations *locations, const struct listed_wait *wait
 
 		/* A third, so that two even halves are named, and not just their caller. */
 		culprit.function = deepest_function(locations, &stretches, 3);
-		if (culprit.function == ID_NONE)
+		if (culprit.function.outer == ID_NONE)
 			break;
 		take_stretches(locations, &stretches, &culprit);
 		vec_push(culprits, culprit);
@@ -285,7 +314,7 @@ static int compare_culprits(const void *left, const void *right)
 	const struct culprit *a = left, *b = right;
 	int order = COMPARE(b->ns, a->ns) ?: COMPARE(a->task, b->task);
 
-	return order ?: COMPARE(a->blocked, b->blocked) ?: COMPARE(a->function, b->function);
+	return order ?: COMPARE(a->blocked, b->blocked) ?: compare_names(a->function, b->function);
 }
 
 void culprits_find(struct locations *locations, const struct listed_wait *wait,

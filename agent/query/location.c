@@ -45,6 +45,8 @@ static void add_inlined(struct locations *locations, u32 frame)
 			.symbol = locations->detail.symbol ? chain[i].symbol : ID_NONE,
 			.srcline = locations->detail.srcline ? chain[i].srcline : ID_NONE,
 			.inlined = i + 1 < len,
+			.host = locations->detail.hosts && i + 1 < len ? chain[len - 1].symbol :
+									 ID_NONE,
 		};
 
 		vec_push(&locations->chains, id_table_add(&locations->all, &location));

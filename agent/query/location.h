@@ -12,6 +12,7 @@ struct location_detail {
 	bool symbol;
 	bool srcline;
 	bool inlined; /* functions are locations of their own in a stack */
+	bool hosts; /* and differ by the real function that they are in */
 };
 
 /* Strings' IDs; ID_NONE for what is not wanted. */
@@ -20,6 +21,7 @@ struct location {
 	u32 symbol;
 	u32 srcline;
 	u32 inlined; /* 0 or 1 */
+	u32 host; /* the real function that an inlined one is in */
 };
 
 struct frame_locations {

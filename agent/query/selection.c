@@ -151,6 +151,21 @@ static bool fits_folded(const char *pattern, const struct row_frame *place)
 	return false;
 }
 
+static bool has_inlined(const struct condition *condition, int index, const struct row_frame *place)
+{
+	const struct source_frame *chain;
+	size_t len = symbolizer_inlined(place->symbolizer, place->frame, &chain);
+
+	for (size_t i = 0; i + 1 < len; i++) {
+		const char *name = dict_string(place->dict, chain[i].symbol);
+
+		if (!strcmp(condition->values.at[index], name) ||
+		    fits(condition->patterns.at[index], name))
+			return true;
+	}
+	return false;
+}
+
 int selection_find_value(const struct selection *selection, const struct condition *condition,
 			 const struct row_frame *place, int after)
 {
@@ -165,6 +180,8 @@ int selection_find_value(const struct selection *selection, const struct conditi
 		if (!strcmp(condition->values.at[i], actual) ||
 		    (id != ID_NONE && fits(condition->patterns.at[i], actual)) ||
 		    (key->kind == KEY_SYMBOL && fits_folded(condition->patterns.at[i], place)) ||
+		    (key->kind == KEY_SYMBOL && selection->any_frame &&
+		     has_inlined(condition, i, place)) ||
 		    key_answers_to(key, place, condition->values.at[i]) ||
 		    is_boot(boot, condition->values.at[i]))
 			return i;

@@ -25,6 +25,7 @@ struct selection {
 	struct time_spec since;
 	struct time_spec until;
 	enum window_part part;
+	bool any_frame; /* its reader tries each frame of a stack, and inlined functions count */
 	struct boot_order boot_order;
 	const char *subject; /* what messages call the recordings; may be NULL */
 };

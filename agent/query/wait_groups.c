@@ -28,7 +28,7 @@ bool wait_group_overslept(const struct wait_group *group)
 /* Where there is a program, its functions alone count: a thread is preempted at any instruction. */
 static u32 number_path(struct locations *locations, struct id_table *paths, u32 stack, u32 context)
 {
-	bool only_own = context_is_runnable(context) && own_function(locations, stack);
+	bool only_own = context_is_runnable(context) && own_function(locations, stack).outer;
 	u32_vec path = {};
 	u32 number = 0;
 
@@ -47,9 +47,10 @@ static void add_wait(struct wait_groups *groups, struct id_table *table, struct 
 	struct locations *locations = &groups->locations;
 	const struct span *span = &wait->span;
 	bool is_run = !context_is_wait(span->context);
-	u32 function = is_run ? busiest_function(locations, wait) :
-				own_function(locations, span->stack);
-	u32 path = is_run ? function : number_path(locations, paths, span->stack, span->context);
+	struct function_name function = is_run ? busiest_function(locations, wait) :
+						 own_function(locations, span->stack);
+	u32 path = is_run ? id_table_add(paths, &function) :
+			    number_path(locations, paths, span->stack, span->context);
 	struct wait_group *group =
 		id_table_entry(table, (u32[]){ wait->thread, span->context, path });
 
@@ -99,13 +100,14 @@ static int compare_groups(const void *left, const void *right)
 	return order ?: COMPARE(oddness(b), oddness(a)) ?: COMPARE(*a->waits.at, *b->waits.at);
 }
 
-void wait_groups_init(struct wait_groups *groups, const struct wait_list *list)
+void wait_groups_init(struct wait_groups *groups, const struct wait_list *list, bool inlined)
 {
 	struct id_table table, paths;
 
 	*groups = (struct wait_groups){ .list = list };
-	locations_init(&groups->locations, &list->query->dict, list->query->symbolizer,
-		       (struct location_detail){ .symbol = true, .inlined = true });
+	locations_init(
+		&groups->locations, &list->query->dict, list->query->symbolizer,
+		(struct location_detail){ .symbol = true, .inlined = inlined, .hosts = true });
 	id_table_init(&table, offsetof(struct wait_group, kind), sizeof(struct wait_group));
 	id_table_init(&paths, 2 * sizeof(u32), 2 * sizeof(u32));
 	vec_for_each(wait, &list->waits)

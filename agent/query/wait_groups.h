@@ -19,7 +19,7 @@ struct wait_group {
 	u32 path;
 	enum context kind; /* context_by_stack() */
 	bool is_timed; /* the thread said how long it would sleep */
-	u32 function; /* own_function() or busiest_function() */
+	struct function_name function; /* own_function() or busiest_function() */
 	VEC(const struct listed_wait *) waits; /* the longest first */
 	/* Of all its waits, listed or not; 0 for runs, and if the windows have no rows of waits. */
 	double all_waits;
@@ -32,7 +32,8 @@ struct wait_groups {
 	VEC(struct wait_group) all; /* by section, and by rank within it */
 };
 
-void wait_groups_init(struct wait_groups *groups, const struct wait_list *list);
+/* With @inlined, functions that were inlined count as frames. */
+void wait_groups_init(struct wait_groups *groups, const struct wait_list *list, bool inlined);
 void wait_groups_free(struct wait_groups *groups);
 
 enum wait_section wait_group_section(const struct wait_group *group);

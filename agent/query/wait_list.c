@@ -32,18 +32,55 @@ static bool key_is_of_task(const struct sort_key *key)
 	       key->kind != KEY_CPU && key->kind != KEY_PMU;
 }
 
-/* With @only_task, conditions on where or how the thread waited do not count. */
+static bool takes_frame(const struct wait_list *list, u32 frame)
+{
+	const struct selection *selection = &list->query->selection;
+	struct row_frame place = list->place;
+
+	place.frame = frame;
+	vec_for_each(condition, &selection->conditions)
+		if (key_is_of_frame(&condition->key) &&
+		    selection_find_value(selection, condition, &place, -1) < 0)
+			return false;
+	return true;
+}
+
+/* Any frame will do: a wait ends in the kernel, but is known by the program's function. */
+static bool takes_stack(struct wait_list *list, u32 id)
+{
+	enum {
+		UNTRIED,
+		TAKEN,
+		REFUSED
+	};
+	u8 *verdict;
+
+	if (!list->names_frames)
+		return true;
+	verdict = vec_reach(&list->verdicts, id);
+	while (*verdict == UNTRIED) {
+		struct stack stack = dict_stack(list->place.dict, id);
+
+		if (takes_frame(list, stack.frame))
+			*verdict = TAKEN;
+		else if (stack.caller == ID_NONE)
+			*verdict = REFUSED;
+		id = stack.caller;
+	}
+	return *verdict == TAKEN;
+}
+
+/* Leaves frames to takes_stack(). With @only_task, how and on which CPU it waited do not count. */
 static bool takes_row(const struct wait_list *list, const struct row *row, bool only_task)
 {
 	const struct selection *selection = &list->query->selection;
 	struct row_frame place = list->place;
 
 	place.row = row;
-	place.frame = dict_stack(place.dict, row->key.stack).frame;
 	vec_for_each(condition, &selection->conditions) {
 		const struct sort_key *key = &condition->key;
 
-		if (key_is_of_window(key) || key->kind == KEY_PMU ||
+		if (key_is_of_window(key) || key_is_of_frame(key) || key->kind == KEY_PMU ||
 		    (only_task && !key_is_of_task(key)))
 			continue;
 		if (selection_find_value(selection, condition, &place, -1) < 0)
@@ -59,14 +96,28 @@ static bool takes_task(const struct wait_list *list, u32 task)
 
 static bool takes_span(void *context, const struct span *span)
 {
-	const struct wait_list *list = context;
+	struct wait_list *list = context;
 	struct row row = { .key = { .task = span->task,
 				    .stack = span->stack,
 				    .cpu = span->cpu,
 				    .context = span->context } };
 
 	return span->end_ns > list->start_ns && span->start_ns < list->end_ns &&
-	       takes_row(list, &row, false);
+	       takes_row(list, &row, false) &&
+	       (!context_is_wait(span->context) || takes_stack(list, span->stack));
+}
+
+/* A run has no stack, so it goes by those at which its thread was seen. */
+static bool takes_wait(struct wait_list *list, const struct long_wait *wait)
+{
+	if (!takes_span(list, &wait->span))
+		return false;
+	if (context_is_wait(wait->span.context) || !list->names_frames)
+		return true;
+	vec_for_each(part, &wait->meanwhile)
+		if (part->task == wait->span.task && takes_stack(list, part->stack))
+			return true;
+	return false;
 }
 
 static void add_waits(struct wait_list *list, const struct waits *waits, const struct dates *dates)
@@ -77,7 +128,7 @@ static void add_waits(struct wait_list *list, const struct waits *waits, const s
 	vec_for_each(wait, &waits->longest) {
 		struct listed_wait listed = { .span = wait->span, .is_dated = dates->known };
 
-		if (!takes_span(list, &wait->span))
+		if (!takes_wait(list, wait))
 			continue;
 		listed.thread = find_thread(list, wait->span.task);
 		listed.board = identity_of(dict, window, "board");
@@ -136,7 +187,8 @@ static void add_totals(struct wait_list *list, const struct window *window)
 		const struct row *row = window_row(window, i);
 		struct wait_total *total;
 
-		if (!context_is_wait(row->key.context) || !takes_row(list, row, false))
+		if (!context_is_wait(row->key.context) || !takes_row(list, row, false) ||
+		    !takes_stack(list, row->key.stack))
 			continue;
 		total = id_table_entry(&list->totals, (u32[]){ find_thread(list, row->key.task),
 							       row->key.context, row->key.stack });
@@ -398,8 +450,11 @@ int wait_list_read(struct wait_list *list, struct query *query, struct error *er
 	query_init_sums(query, &list->sums, (struct stack_sums_config){ .keys = &no_keys },
 			&query->selection);
 	list->sums.summary.shows_waits = true;
-	vec_for_each(condition, &query->selection.conditions)
+	query->selection.any_frame = true;
+	vec_for_each(condition, &query->selection.conditions) {
 		list->names_tasks |= key_is_of_task(&condition->key);
+		list->names_frames |= key_is_of_frame(&condition->key);
+	}
 	id_table_init(&list->threads, sizeof(struct thread_key), sizeof(struct listed_thread));
 	id_table_init(&list->totals, 3 * sizeof(u32), sizeof(struct wait_total));
 	id_table_init(&list->delays, 2 * sizeof(u32), sizeof(struct delay_count));
@@ -411,6 +466,7 @@ void wait_list_free(struct wait_list *list)
 	vec_for_each(wait, &list->waits)
 		vec_free(&wait->meanwhile);
 	vec_free(&list->waits);
+	vec_free(&list->verdicts);
 	id_table_free(&list->threads);
 	id_table_free(&list->totals);
 	id_table_free(&list->delays);

@@ -61,6 +61,8 @@ struct wait_list {
 
 	/* While it reads. */
 	struct id_table delays; /* of struct delay_count, by thread in place of task */
+	VEC(u8) verdicts; /* by stack; see takes_stack() */
+	bool names_frames; /* the selection does */
 	size_t prune_at;
 	struct row_frame place;
 	u64 start_ns; /* the selected time of the window in hand */

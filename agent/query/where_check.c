@@ -162,6 +162,22 @@ static bool has_frame_key(const struct where_check *check)
 	return false;
 }
 
+static void add_callers(struct where_check *check, struct row_frame place, size_t misses)
+{
+	for (u32 i = 0; i < place.window->rows.len; i++) {
+		struct stack stack;
+
+		place.row = window_row(place.window, i);
+		stack = dict_stack(place.dict, place.row->key.stack);
+		while (stack.caller != ID_NONE) {
+			stack = dict_stack(place.dict, stack.caller);
+			place.frame = stack.frame;
+			add_row(check, &place,
+				misses + find_values(check, &place, (double)place.row->samples));
+		}
+	}
+}
+
 bool where_check_add(struct where_check *check, const struct window *window,
 		     const struct dates *dates)
 {
@@ -183,6 +199,8 @@ bool where_check_add(struct where_check *check, const struct window *window,
 		add_row(check, &place,
 			misses + find_values(check, &place, (double)place.row->samples));
 	}
+	if (check->selection->any_frame && has_frame_key(check))
+		add_callers(check, place, misses);
 	return !check->unselected && check->any_in_span;
 }
 

@@ -73,11 +73,17 @@ static void append_task(char **text, const struct printer *printer, u32 task)
 	free(title);
 }
 
-static void append_function(char **text, const struct printer *printer, const char *before,
-			    u32 function)
+static void append_name(char **text, const struct printer *printer, const char *before, u32 name)
 {
-	if (function != ID_NONE)
-		text_append(text, "%s%s", before, dict_string(printer->dict, function));
+	if (name != ID_NONE)
+		text_append(text, "%s%s", before, dict_string(printer->dict, name));
+}
+
+static void append_function(char **text, const struct printer *printer, const char *before,
+			    struct function_name function)
+{
+	append_name(text, printer, before, function.outer);
+	append_name(text, printer, " > ", function.inlined);
 }
 
 /* The largest part of the other task that had the CPU for most of the time, or NULL. */
@@ -166,8 +172,8 @@ static char *describe_stack(const struct printer *printer, u32 stack)
 			text_append(&text, " < ...");
 			break;
 		}
-		append_function(&text, printer, i ? " < " : "",
-				locations_at(locations, path.at[i])->symbol);
+		append_name(&text, printer, i ? " < " : "",
+			    locations_at(locations, path.at[i])->symbol);
 	}
 	vec_free(&path);
 	return text ?: mem_strdup("");
@@ -186,7 +192,7 @@ static char *describe_culprit(const struct printer *printer, const struct listed
 	else
 		append_task(&text, printer, culprit->task);
 	append_function(&text, printer, " in ", culprit->function);
-	append_function(&text, printer, " > ", culprit->callee);
+	append_name(&text, printer, " > ", culprit->callee);
 	return text;
 }
 

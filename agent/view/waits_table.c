@@ -101,6 +101,19 @@ static void add_key(struct result_table *results, const struct dict *dict, struc
 	add_number(results, key.tid, key.tid);
 }
 
+static void add_function_columns(struct result_table *results)
+{
+	result_table_add_column(results, NULL, "function", false);
+	result_table_add_column(results, NULL, "inlined_function", false);
+}
+
+static void add_function(struct result_table *results, const struct dict *dict,
+			 struct function_name function)
+{
+	add_name(results, dict, function.outer);
+	add_name(results, dict, function.inlined);
+}
+
 static void add_thread_numbers(struct result_table *results, const struct listed_thread *thread)
 {
 	result_table_add_count(results, true, thread->running_ns);
@@ -118,7 +131,7 @@ static void add_wait_columns(struct result_table *results)
 	add_key_columns(results, NULL);
 	result_table_add_column(results, NULL, "start", false);
 	result_table_add_column(results, NULL, "ns", true);
-	result_table_add_column(results, NULL, "function", false);
+	add_function_columns(results);
 	result_table_add_column(results, NULL, "cpu", true);
 	result_table_add_column(results, NULL, "began_earlier", true);
 	result_table_add_column(results, NULL, "ended", true);
@@ -138,7 +151,7 @@ static void add_wait(struct wait_table *table, const struct wait_group *group,
 	add_key(results, table->dict, thread_key_of(table->dict, span->task));
 	result_table_add_text(results, wait_start_text(wait, buffer));
 	add_number(results, true, listed_wait_ns(wait));
-	add_name(results, table->dict, group->function);
+	add_function(results, table->dict, group->function);
 	add_number(results, true, span->cpu);
 	add_flag(results, span->flags & SPAN_BEGAN_EARLIER);
 	add_flag(results, !(span->flags & SPAN_GOES_ON));
@@ -183,8 +196,12 @@ static void add_csv_details(struct wait_table *table, const struct listed_wait *
 		text_append(&meanwhile, "%s%llu %s", meanwhile ? "; " : "", culprit->ns,
 			    state_of(culprit));
 		if (culprit->task)
-			text_append(&meanwhile, " %s%s%s", title, culprit->function ? " in " : "",
-				    dict_string(dict, culprit->function));
+			text_append(&meanwhile, " %s%s%s", title,
+				    culprit->function.outer ? " in " : "",
+				    dict_string(dict, culprit->function.outer));
+		if (culprit->function.inlined)
+			text_append(&meanwhile, " > %s",
+				    dict_string(dict, culprit->function.inlined));
 		free(title);
 	}
 	result_table_add_text(&table->results, stack ?: "");
@@ -269,13 +286,13 @@ static void print_json_details(void *context, size_t row, FILE *out)
 	result_table_add_column(&results, NULL, "state", false);
 	result_table_add_column(&results, NULL, "ns", true);
 	add_key_columns(&results, NULL);
-	result_table_add_column(&results, NULL, "function", false);
+	add_function_columns(&results);
 	result_table_add_column(&results, NULL, "callee", false);
 	vec_for_each(culprit, &table->culprits) {
 		result_table_add_text(&results, state_of(culprit));
 		add_number(&results, true, culprit->ns);
 		add_key(&results, dict, thread_key_of(dict, culprit->task));
-		add_name(&results, dict, culprit->function);
+		add_function(&results, dict, culprit->function);
 		add_name(&results, dict, culprit->callee);
 	}
 	print_member(", \"meanwhile\": ", &results, out);

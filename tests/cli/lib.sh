@@ -111,3 +111,10 @@ late_loop() {
 		window 7500000 7600000
 	END
 }
+
+# columns NAME...: those of ./out, with spaces between them.
+columns() {
+	awk -F, -v names="$*" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; count = split(names, name, " "); next }
+		{ for (i = 1; i <= count; i++) printf "%s%s", $at[name[i]], i < count ? " " : "\n" }' out
+}

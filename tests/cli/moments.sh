@@ -5,13 +5,6 @@
 
 DAY=2026-03-01
 
-# columns NAME...: those of ./out, with spaces between them.
-columns() {
-	awk -F, -v names="$*" '
-		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; count = split(names, name, " "); next }
-		{ for (i = 1; i <= count; i++) printf "%s%s", $at[name[i]], i < count ? " " : "\n" }' out
-}
-
 test_dormant_threads_show_only_when_asked_for() {
 	late_loop d
 	for options in '--sort comm' '--sort comm --where cpu=1' '--sort comm --where dso=app'; do

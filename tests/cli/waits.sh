@@ -76,6 +76,30 @@ test_a_sleep_in_a_mutex_or_in_fsync_is_not_taken_for_a_chosen_one() {
 	equal "$(first_in Waits)" '30.000 ms  control (100) waited uninterruptibly in save_state'
 }
 
+test_a_mutex_is_known_by_the_kernels_frames_or_by_its_timed_calls() {
+	for call in 'libc;futex_lock_pi;rt_mutex_wait_proxy_lock' pthread_mutex_timedlock mtx_timedlock; do
+		scene lock | sed "s/^lock/sleep/; s/pthread_mutex_lock/$call/" | stage a trace=0
+		waits a
+		first_in Waits | has - '^30.000 ms  control \(100\) waited for a lock'
+	done
+}
+
+test_a_function_selects_the_waits_and_runs_that_have_it_in_any_frame() {
+	for trace in 0 1; do
+		{ scene lock | grep -v ^window && printf '%s\n' 'run 2000000 2004000 1 101' \
+			'sample 2001000 1 101 worker;reload;parse' 'window 1000000 11000000'; } |
+			stage a trace=$trace
+		csv --waits --where symbol=read_setpoint a
+		equal "$(columns kind ns | grep -v ^thread)" 'lock 30000000'
+		lacks err 'no samples'
+		csv --waits --where 'symbol=relo*' a
+		equal "$(columns kind ns | grep -v ^thread)" 'run 4000000'
+		csv --waits --where symbol=read_setpoint --where comm=other a
+		lacks out '^(lock|run)'
+		has err 'no samples with symbol=read_setpoint'
+	done
+}
+
 test_a_preemption_names_what_ran() {
 	scene preempt | stage a trace=0
 	waits a

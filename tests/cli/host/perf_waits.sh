@@ -58,3 +58,22 @@ test_a_task_that_took_a_command_s_cpu_has_its_name() {
 	run 0 fieldprof export --format trace
 	has out neighbour
 }
+
+test_an_inlined_helper_is_named_after_the_function_that_it_is_in() {
+	needs_root
+	cat >app.c <<-'END'
+		static inline __attribute__((always_inline)) void burn(long rounds)
+		{ for (volatile long i = 0; i < rounds; i++); }
+		__attribute__((noipa)) void compress_log(void) { burn(100000000); }
+		int main(void) { compress_log(); return 0; }
+	END
+	run 0 gcc -O2 -g -o app app.c
+	record 0 --source perf --off-cpu -- ./app
+	run 0 fieldprof report --waits --where symbol=burn
+	has out 'mostly in compress_log > burn'
+	csv --waits --where symbol=compress_log
+	columns kind function inlined_function | has - '^run compress_log burn$'
+	run 0 fieldprof report --waits --no-inline
+	has out 'mostly in compress_log'
+	lacks out burn
+}

@@ -47,7 +47,7 @@ static json_t *report(const char *path, const char *condition)
 	assert_false(condition && selection_add(&query.selection, condition, &err));
 	query_begin(&query);
 	assert_int_equal(wait_list_read(&list, &query, &err), 0);
-	wait_groups_init(&groups, &list);
+	wait_groups_init(&groups, &list, true);
 	waits_print_text(&groups, nowhere);
 	waits_print_csv(&groups, nowhere);
 	waits_print_json(&groups, out);
