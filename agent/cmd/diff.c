@@ -16,6 +16,7 @@ enum {
 	OPTION_OLD = QUERY_OPTIONS_END,
 	OPTION_NEW,
 	OPTION_PER,
+	OPTION_OWN_WAITS,
 	OPTION_FAIL_ABOVE,
 	OPTION_PERCENT_LIMIT,
 	OPTION_FORMAT,
@@ -27,6 +28,7 @@ struct diff {
 	bool selects[SIDES]; /* by --old or --new */
 	sort_key_vec keys;
 	const char *per_counter;
+	bool own_waits;
 	const char *output;
 	enum format format;
 	const struct export_format *page; /* or NULL for a table */
@@ -66,6 +68,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 			       0;
 	case OPTION_PER:
 		diff->per_counter = argument;
+		return 0;
+	case OPTION_OWN_WAITS:
+		diff->own_waits = true;
 		return 0;
 	case OPTION_FAIL_ABOVE:
 		if (parse_percent(argument, &diff->fail_above))
@@ -118,6 +123,7 @@ static int parse(struct diff *diff, int argc, char **argv, struct error *err)
 		{ "old", required_argument, NULL, OPTION_OLD },
 		{ "new", required_argument, NULL, OPTION_NEW },
 		{ "per", required_argument, NULL, OPTION_PER },
+		{ "own-waits", no_argument, NULL, OPTION_OWN_WAITS },
 		{ "fail-above", required_argument, NULL, OPTION_FAIL_ABOVE },
 		{ "percent-limit", required_argument, NULL, OPTION_PERCENT_LIMIT },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
@@ -194,6 +200,7 @@ static int compare(struct diff *diff)
 {
 	struct stack_sums_config config = { .keys = &diff->keys,
 					    .per_counter = diff->per_counter,
+					    .own_waits = diff->own_waits && !diff->page,
 					    .callers = diff->page };
 	struct query *query = &diff->query;
 	struct stack_sums both_sums[SIDES];
@@ -252,6 +259,8 @@ const struct cmd cmd_diff = {
 		"                          (default " DEFAULT_KEYS ")\n"
 		"      --per NAME          compare the cost of each packet, frame or other unit\n"
 		"                          counted by 'record --counter NAME=FILE'\n"
+		"      --own-waits         give each wait of 'record --off-cpu' to the program's\n"
+		"                          own function, not to the kernel's in which it ends\n"
 		"      --fail-above POINTS exit with status 3 if a row rises by more than POINTS\n"
 		"                          percentage points, beyond sampling noise\n"
 		"\n"

@@ -20,7 +20,8 @@
 #define FOOTER "f function  l library  p process  t thread  e event  space %s  q quit"
 
 enum {
-	OPTION_SYSROOT = OPTION_FIRST_FREE
+	OPTION_SYSROOT = OPTION_FIRST_FREE,
+	OPTION_ARGS
 };
 
 static const struct {
@@ -59,6 +60,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 		return error_advise(err, "%s", duration_advice(argument));
 	case 's':
 		return keys_parse(&top->keys, argument, err);
+	case OPTION_ARGS:
+		top->measure.plan.args = true;
+		return 0;
 	case OPTION_SYSROOT:
 		return add_sysroot(&top->sysroots, argument, err);
 	default:
@@ -74,6 +78,7 @@ static int parse(struct top *top, int argc, char **argv, struct error *err)
 		{ "delay", required_argument, NULL, 'd' },
 		{ "sort", required_argument, NULL, 's' },
 		{ "sysroot", required_argument, NULL, OPTION_SYSROOT },
+		{ "args", no_argument, NULL, OPTION_ARGS },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -82,6 +87,11 @@ static int parse(struct top *top, int argc, char **argv, struct error *err)
 			  take_option, top, err) ||
 	    measure_resolve_sampling(&top->measure, argv + optind, err))
 		return err->code;
+	if (keys_have(&top->keys, KEY_COMMAND) && !top->measure.plan.args) {
+		error_describe(err, -EINVAL, "--sort command needs --args");
+		return error_advise(err,
+				    "Command lines may hold secrets, so none is read without it.");
+	}
 	return top->keys.len ? 0 : keys_parse(&top->keys, views->sort, err);
 }
 
@@ -312,6 +322,7 @@ const struct cmd cmd_top = {
 		"  -d, --delay TIME        the time that each table covers (default 2s)\n"
 		"  -s, --sort KEY,...      the keys that make a row, as for 'fieldprof report'\n"
 		"                          (default dso,symbol)\n"
+		"      --args              read command lines, for the sort key 'command'\n"
 		"      --sysroot DIR       a folder with unstripped copies of the board's\n"
 		"                          programs and libraries, for names; may repeat\n"
 		"\n"

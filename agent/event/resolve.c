@@ -74,6 +74,8 @@ static int unknown_event(const struct event_lookup *lookup, struct error *err)
 	else
 		error_describe(err, -ENOENT, "unknown event%s '%s'",
 			       lookup->spelling->has_terms && !lookup->pmu ? " or PMU" : "", name);
+	if (!strcasecmp(name, "blocked") || !strcasecmp(name, "runnable"))
+		return error_advise(err, "Waits are timed with --off-cpu, not with -e.");
 	offer_names(lookup->machine, &guess);
 	if (*guess.best && strcasecmp(guess.best, name) != 0)
 		return error_advise(err, "Did you mean %s?", guess.best);

@@ -6,6 +6,10 @@
 /* Samples of different periods are not worth the same, so their number would skew the shares. */
 static bool counts_in_samples(const struct event_sum *sum, struct warnings *warnings)
 {
+	if (sum->is_wait) {
+		warn(warnings, "the counts of %s are nanoseconds", sum->title);
+		return false;
+	}
 	if (u128_is_zero(sum->samples) || (sum->min_period && sum->min_period == sum->max_period))
 		return true;
 	warn(warnings,

@@ -16,7 +16,7 @@ static const char *const system_functions[] = {
 	"_*",	   "std::*",	   "pthread_*",	   "futex_*", "lll_*",	"sem_*wait", "*nanosleep",
 	"usleep",  "sleep",	   "poll",	   "ppoll",   "select", "pselect",   "epoll_*wait",
 	"read",	   "write",	   "pread*",	   "pwrite*", "fsync",	"fdatasync", "ioctl",
-	"syscall", "start_thread", "thread_start", "clone",   "clone3", "runtime.*",
+	"syscall", "start_thread", "thread_start", "clone",   "clone3", "runtime.*", "mtx_*lock",
 };
 
 static const char *const locking_functions[] = {

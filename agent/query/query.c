@@ -395,7 +395,7 @@ int query_add_up(struct query *query, struct stack_sums *sums, const name_vec *p
 		.preview = sums->config.preview_window ? preview_for_sums : NULL,
 		.take = add_to_sums,
 		.context = sums,
-		.only_ends = !sums->config.callers,
+		.only_ends = !sums->config.callers && !sums->config.own_waits,
 		.skips_trace = true,
 		.step_ns = sums->config.step_ns,
 	};

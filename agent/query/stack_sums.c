@@ -5,6 +5,7 @@
 #include "profile/waits.h"
 #include "query/stack_sums.h"
 #include "query/board_statistics.h"
+#include "query/culprits.h"
 #include "query/window_cutter.h"
 
 void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *config)
@@ -17,6 +18,8 @@ void stack_sums_init(struct stack_sums *sums, const struct stack_sums_config *co
 	id_table_init(&sums->groups, key_bytes, key_bytes);
 	id_table_init(&sums->by_stack, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
 	id_table_init(&sums->by_frame, sizeof(struct stack_sum_key), sizeof(struct stack_sum));
+	locations_init(&sums->locations, config->dict, config->symbolizer,
+		       (struct location_detail){ .symbol = true });
 	sums->other_name = dict_add_string(config->dict, OTHER_NAME);
 	sums->unsampled_name = dict_add_string(config->dict, UNSAMPLED_NAME);
 	sums->shows_dormant = selection_shows_dormant(
@@ -35,6 +38,8 @@ void stack_sums_free(struct stack_sums *sums)
 	summary_free(&sums->summary);
 	vec_free(&sums->stand_ins);
 	vec_free(&sums->first_frames);
+	vec_free(&sums->own_frames);
+	locations_free(&sums->locations);
 	vec_free(&sums->times);
 	free(sums->values);
 }
@@ -73,6 +78,22 @@ static u32 stand_in(struct stack_sums *sums, u32 frame)
 	first = vec_reach(&sums->first_frames, symbolizer_symbol(sums->config.symbolizer, frame));
 	*first = *first ?: frame;
 	*known = path_of(dict, *first) == path_of(dict, frame) ? *first : frame;
+	return *known;
+}
+
+/* The innermost frame of all, if none is the program's own. */
+static u32 own_frame(struct stack_sums *sums, u32 id)
+{
+	const struct dict *dict = sums->config.dict;
+	u32 *known = vec_reach(&sums->own_frames, id);
+
+	for (u32 at = id; !*known && at != ID_NONE; at = dict_stack(dict, at).caller) {
+		u32 frame = dict_stack(dict, at).frame;
+
+		if (!location_is_system(&sums->locations, locations_own(&sums->locations, frame)))
+			*known = frame;
+	}
+	*known = *known ?: dict_stack(dict, id).frame;
 	return *known;
 }
 
@@ -116,6 +137,9 @@ static void add_own(struct stack_sums *sums, const struct row_frame *place,
 	struct thinning *thinning = thinning_of(sums, key.event);
 	const struct row *row = place->row;
 
+	if (sums->config.own_waits && key.stack.caller != ID_NONE &&
+	    context_is_wait(row->key.context))
+		key.stack.frame = own_frame(sums, row->key.stack);
 	key.stack.caller = ID_NONE;
 	if (sums->config.by_function)
 		key.stack.frame = stand_in(sums, key.stack.frame);

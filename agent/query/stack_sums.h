@@ -7,6 +7,7 @@
 #ifndef QUERY_STACK_SUMS_H
 #define QUERY_STACK_SUMS_H
 
+#include "query/location.h"
 #include "query/summary.h"
 
 /* All that it points to must outlive the sums. */
@@ -30,6 +31,7 @@ struct stack_sums_config {
 	bool per_pmu;
 	bool callers; /* without them, a stack is its innermost frame */
 	bool by_function; /* with no callers: one frame of each function stands for all */
+	bool own_waits; /* with no callers: a wait counts at the program's own innermost frame */
 };
 
 struct stack_sum_key {
@@ -64,6 +66,8 @@ struct stack_sums {
 	u32 unsampled_name;
 	u32_vec stand_ins; /* by frame; 0 until it is known */
 	u32_vec first_frames; /* by the string of a function's name */
+	struct locations locations; /* these two are for @own_waits */
+	u32_vec own_frames; /* by stack; 0 until it is known */
 	u32 *values;
 	u32 tag; /* of the window that is being added */
 	struct id_table other_counters; /* the names of those in windows that lacked it */

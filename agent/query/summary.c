@@ -138,6 +138,7 @@ static void add_scheduling(struct summary *summary, const struct window *window,
 
 	for (size_t i = 0; i < window->events.len; i++)
 		has_rows |= summary->events.at[sums[i]].is_wait;
+	summary->has_switches |= has_rows || window->waits || window->trace;
 	if (has_rows)
 		wait_bounds_set(&summary->bounds, window);
 	if (has_rows || (summary->shows_waits && (window->waits || window->trace)))

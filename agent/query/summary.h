@@ -63,6 +63,7 @@ struct summary {
 	struct coverage coverage;
 
 	bool has_waits; /* as events */
+	bool has_switches; /* some window was recorded with them */
 	bool shows_waits; /* though they may not be events */
 	bool lacks_delays; /* some window does not tell them from the sleeps before them */
 	struct u128 dormant_ns; /* of selected rows that were left out as CONTEXT_DORMANT */

@@ -152,7 +152,7 @@ static void fill_events(struct result_table *results, const struct summary *summ
 		add_event(results, sum, false, as_text);
 }
 
-static void warn_of_event(const struct event_sum *sum, struct warnings *warnings)
+static void warn_of_event(const struct event_sum *sum, bool had_switches, struct warnings *warnings)
 {
 	double running = event_running_percent(sum);
 	struct u128 taken = sum->recorded;
@@ -161,12 +161,15 @@ static void warn_of_event(const struct event_sum *sum, struct warnings *warnings
 	if (!u128_is_zero(sum->lost))
 		warn(warnings,
 		     "%s: lost %s of %s sample%s (%.2f%%), because fieldprof could not read them "
-		     "fast enough%s",
+		     "fast enough%s%s",
 		     sum->title, u128_text(sum->lost), u128_text(taken),
 		     text_plural(u128_to_double(taken)), u128_percent(sum->lost, taken),
 		     sum->max_period || u128_is_zero(sum->throttled) ?
 			     "" :
-			     " or they followed throttling");
+			     " or they followed throttling",
+		     had_switches ?
+			     "; where the PMU's interrupt is an NMI, the module also loses those that come while it records a context switch" :
+			     "");
 	if (!u128_is_zero(sum->throttled))
 		warn(warnings, "%s: throttled %s time%s, because samples came too fast", sum->title,
 		     u128_text(sum->throttled), text_plural(u128_to_double(sum->throttled)));
@@ -192,7 +195,7 @@ static void warn_of_waits(const struct summary *summary, struct warnings *warnin
 		warn(warnings,
 		     "sleep and scheduling delay are not told apart, so a blocked thread's time "
 		     "lasts until it has a CPU again; the module tells them apart on a kernel with "
-		     "CONFIG_SCHED_INFO (from CONFIG_SCHEDSTATS) or with tracepoints");
+		     "CONFIG_SCHED_INFO (from CONFIG_SCHEDSTATS) or with tracepoints, and so does the perf source for root, with tracefs mounted");
 	if (!u128_is_zero(summary->dormant_ns))
 		warn(warnings,
 		     "left out %s of sleep by threads that hardly ever run; '--where "
@@ -210,7 +213,7 @@ void report_header_warn(const struct summary *summary, struct warnings *warnings
 	vec_free(&notes);
 	vec_for_each(sum, &summary->events) {
 		if (!sum->is_wait)
-			warn_of_event(sum, warnings);
+			warn_of_event(sum, summary->has_switches, warnings);
 		thinning_warn(&sum->thinning, MAX(u128_to_double(sum->count), 1),
 			      sum->is_wait ? sum->title : NULL, summary->shows_callers,
 			      summary->shows_threads, warnings);

@@ -155,6 +155,10 @@ void timeline_attach(struct timeline *timeline, struct stack_sums_config *config
 	config->keys = &timeline->keys;
 	config->timed_keys = timeline->options.keys;
 	config->step_ns = timeline->options.step_ns;
+	/* That is for blocked_in, and must not move a wait to another row. */
+	config->own_waits = timeline->options.keys->len;
+	vec_for_each(key, timeline->options.keys)
+		config->own_waits &= !key_is_of_frame(key);
 	config->tag_window = take_window;
 	config->tag_context = timeline;
 }

@@ -132,7 +132,7 @@ control 0.000 0.000 20.000
 config 15.250 0.000 4.750 parse 100%
 control 4.750 0.250 15.000 '
 	done
-	equal "$(columns blocked_in | xargs)" 'futex_wait nanosleep futex_wait'
+	equal "$(columns blocked_in | xargs)" 'read_setpoint worker read_setpoint'
 	csv --timeline 100ms --sort process,pid d
 	equal "$(columns process pid on_cpu samples)" 'control 100 100.0000 4
 control 100 100.0000 2'

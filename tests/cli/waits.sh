@@ -250,4 +250,16 @@ test_diff_flags_many_waits_but_not_one_long_one() {
 	near "$(cell out __futex,blocked per_second:new)" '50 * 30e6 / 10' 1
 	run 0 fieldprof diff --sort symbol none many
 	has out ' 150.000 ms +new\* +__futex$'
+	run 0 fieldprof diff --own-waits --sort symbol none many
+	has out ' 150.000 ms +new\* +read_setpoint$'
+	lacks out __futex
+}
+
+test_notes_fit_a_recording_of_waits() {
+	late_loop a lost=3
+	run 0 fieldprof export --format folded -e blocked a
+	has err 'counts of blocked are nanoseconds'
+	lacks err 'counts are of events'
+	run 0 fieldprof report a
+	has out 'cycles: lost .* NMI'
 }

@@ -86,6 +86,13 @@ test_without_a_terminal_it_prints_tables_and_passes_on_the_status() {
 	has out ' sixty$'
 }
 
+test_command_lines_are_shown_with_args() {
+	need_recording
+	refused 2 'needs --args' top -e $TIMER --sort command -- split 30
+	run 0 fieldprof top -e $TIMER --args --sort command -- split 300
+	has out ' split 300$'
+}
+
 test_reports_fit_a_terminal_and_have_colour_only_there() {
 	long=$(printf 'very_long_%.0s' $(seq 20))name
 	echo "main;$long 9" | synthesize one "firmware=$long"

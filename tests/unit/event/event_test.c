@@ -189,6 +189,8 @@ TEST(bad_spellings_are_named_and_near_ones_get_a_suggestion)
 {
 	static const char *const cases[][2] = {
 		{ "cycles,cylces", "unknown event 'cylces'. Did you mean cycles?" },
+		{ "blocked", "with --off-cpu" },
+		{ "cycles,runnable", "with --off-cpu" },
 		{ "cpu-clk", "Did you mean CPU_CLK?" },
 		{ "L1-dcache-load-mises", "Did you mean L1-dcache-load-misses?" },
 		{ "cycles:x", "unknown modifier ':x'" },
