@@ -60,6 +60,8 @@ test_scheduling_delay_agrees_with_cyclictest() {
 	mkdir board
 	cp "$PROGRAMS/pulser" board
 	"$top/boards/run" "$BOARD" --icount --with-programs --dir board -- 'mkdir -p /dev/shm
+		# Or making the tables would delay the thread before it begins to measure.
+		fieldprof record --off-cpu -- sh -c "./pulser; cyclictest -l 1 >cycles"
 		fieldprof record --off-cpu -- sh -c "./pulser & cyclictest -p 50 -i 5000 -l 200 -v >cycles"'
 	awk -F: 'NF == 3 && $1 == 0 { print 1000 * $3 }' board/cycles | sort -n >theirs
 	equal "$(wc -l <theirs)" 200
