@@ -41,7 +41,8 @@ def explains(miss_ms):
                 if wait["function"] == "save_state" and near(wait["ns"] / MS, miss_ms)
                 and near(meanwhile_ms(wait, "control", "pid_step"), WORK_MS)]
     delayed = [wait for wait in first("preempted", "woken")
-               if near(wait["ns"] / MS, miss_ms - WORK_MS) and near(meanwhile_ms(wait, "hog", "hog_work"), wait["ns"] / MS)]
+               if near(wait["ns"] / MS, miss_ms - WORK_MS)
+               and near(meanwhile_ms(wait, "hog", "hog_work"), wait["ns"] / MS)]
     if delayed or report["scheduling"]["delays"]:
         return delayed
     return [wait for wait in first("sleep") if near(meanwhile_ms(wait, "hog", "hog_work"), 25)]
