@@ -76,9 +76,14 @@ static inline void code_map_init(struct code_map *map, struct file_ids *files,
 
 void code_map_change_program(struct code_map *map, unsigned long id);
 
+static __always_inline unsigned long code_map_program(void)
+{
+	return current->mm->start_code ^ current->mm->start_stack;
+}
+
 static __always_inline void code_map_begin(struct code_map *map, bool may_wake)
 {
-	unsigned long program = current->mm->start_code ^ current->mm->start_stack;
+	unsigned long program = code_map_program();
 
 	map->lookup.may_wake = may_wake;
 	map->lookup.mappings = MAPPINGS_UNTRIED;

@@ -6,6 +6,7 @@
 #include "counted_alloc.h"
 #include "deferred_walk.h"
 #include "stack_walk.h"
+#include "wait_memo.h"
 #include "walk_fast.h"
 #include "walk_slow.h"
 
@@ -186,10 +187,15 @@ u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct
 
 	map->budget = BUDGET_STACKS;
 	if (!user_mode(regs)) {
+		const u32 kernel_at = size;
+
 		size = add_kernel(ring, size, regs, &map->budget);
 		regs = entry_registers();
 		if (!regs || map->budget < 0)
 			return size;
+		if (is_switch(ring_record(ring)) &&
+		    wait_memo_recall(cpu->memo, map, ring_record(ring), kernel_at, size, regs))
+			return kernel_at + sizeof(struct fieldprof_wait);
 	}
 	/* While the owner makes a table it reads nothing, and copies of its stack would fill the ring. */
 	if (unlikely(current->tgid == walker->owner) && ring_is_half_full(ring)) {
@@ -208,6 +214,16 @@ u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct
 					  add_user(cpu, ring, size, regs, false);
 	arch_user_close(access);
 	pagefault_enable();
+	return size;
+}
+
+u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs)
+{
+	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
+
+	size = stack_walk_sample(walker, ring, size, regs, false);
+	if (unlikely(cpu->memo->regs))
+		size = wait_memo_learn(cpu->memo, &cpu->map, ring_record(ring), size);
 	return size;
 }
 
@@ -236,7 +252,8 @@ struct walker *walker_alloc(struct file_ids *files, bool at_switches)
 	if (!walker)
 		return NULL;
 	walker->owner = current->tgid;
-	walker->cpu_bytes = struct_size(*walker->cpus, programs, nr_programs);
+	walker->cpu_bytes = struct_size(*walker->cpus, programs, nr_programs) +
+			    (at_switches ? sizeof(struct wait_memo) : 0);
 	for_each_possible_cpu(cpu) {
 		walker->cpus[cpu] =
 			counted_alloc(walker->cpu_bytes, GFP_KERNEL | __GFP_ZERO, cpu_to_node(cpu));
@@ -244,6 +261,8 @@ struct walker *walker_alloc(struct file_ids *files, bool at_switches)
 			walker_free(walker);
 			return NULL;
 		}
+		if (at_switches)
+			walker->cpus[cpu]->memo = (void *)&walker->cpus[cpu]->programs[nr_programs];
 		stack_prefix_init(&walker->cpus[cpu]->prefix);
 		code_map_init(&walker->cpus[cpu]->map, files, walker->cpus[cpu]->programs,
 			      nr_programs);

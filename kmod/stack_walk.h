@@ -29,11 +29,12 @@ void walker_free(struct walker *walker);
 /*
  * Appends sections to the first @size bytes of the reserved record, which may move, and returns its
  * new size. In user code it fills in the sample's frame too. @may_wake is as in struct address_lookup.
- * For a FIELDPROF_SWITCH_OUT, @regs are the scheduler's, and it fills in where that was called.
  *
  * Context: an overflow handler, with interrupts off and the ring claimed.
  */
 u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
 		      bool may_wake);
+/* The same for a FIELDPROF_SWITCH_OUT. @regs are the scheduler's, and it fills in its caller. */
+u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs);
 
 #endif

@@ -115,7 +115,7 @@ static __always_inline void record_switch(struct switches_cpu *cpu, struct pt_re
 	size = add_current(cpu, record);
 	if (walker && !is_idle_task(current) && !record->section.flags &&
 	    record->section.state != FIELDPROF_THREAD_DEAD)
-		size = stack_walk_sample(walker, cpu->ring, size, regs, false);
+		size = stack_walk_switch(walker, cpu->ring, size, regs);
 	end_record(cpu->ring, size);
 }
 

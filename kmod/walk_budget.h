@@ -33,6 +33,7 @@
 #define COST_SLOW_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 120)
 #define COST_TABLE_SEARCH 96
 #define COST_PREFIX_FRAME (IS_ENABLED(CONFIG_64BIT) ? 80 : 128)
+#define COST_NOTED_FRAME 300 /* by wait_memo.c, with the walk before that */
 #define COST_RANGE_SEARCH 50
 #define COST_RANGE_CHECK 100
 #define COST_PAGE_LOOKUP 260

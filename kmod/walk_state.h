@@ -61,6 +61,7 @@ struct walker_cpu {
 	unsigned long stack_page_at; /* or 0 */
 	struct stack_page stack_page;
 
+	struct wait_memo *memo; /* NULL unless switches have stacks */
 	struct stack_prefix prefix;
 	struct cached_rule rules[1 << RULE_CACHE_BITS];
 	struct code_program programs[]; /* the map's */

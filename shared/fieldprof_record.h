@@ -72,6 +72,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_ANCESTORS,
 	FIELDPROF_SECTION_PROGRAMS,
 	FIELDPROF_SECTION_COMMAND,
+	FIELDPROF_SECTION_WAIT,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -244,6 +245,18 @@ struct fieldprof_frames {
 	__u8 is_prefix; /* later samples from this CPU refer to these */
 	__u16 shared; /* this many of the prefix's outermost frames follow these */
 	__u64 at[];
+};
+
+#define FIELDPROF_WAIT_SLOTS 64
+#define FIELDPROF_MAX_WAIT_FRAMES 28 /* of the kernel's, and of the user's */
+
+/*
+ * The last section of a FIELDPROF_SWITCH_OUT. After whole kernel and user frames, it puts those in
+ * one of its CPU's slots. Without frames, it stands for the ones in that slot.
+ */
+struct fieldprof_wait {
+	struct fieldprof_section section;
+	__u32 slot;
 };
 
 /*

@@ -59,8 +59,12 @@ struct resolver *resolver_new(const struct resolver_config *config)
 	return resolver;
 }
 
-static void forget_prefixes(struct resolver *resolver)
+/* Forgets what the records of each CPU build on. */
+static void forget_cpus(struct resolver *resolver)
 {
+	vec_for_each(cpu, &resolver->cpus)
+		free(cpu->waits);
+	vec_free(&resolver->cpus);
 	vec_for_each(prefix, &resolver->prefixes)
 		free(*prefix);
 	vec_free(&resolver->prefixes);
@@ -76,8 +80,7 @@ void resolver_free(struct resolver *resolver)
 	task_interner_free(&resolver->tasks);
 	files_free(resolver->files);
 	dict_free(&resolver->dict);
-	vec_free(&resolver->cpus);
-	forget_prefixes(resolver);
+	forget_cpus(resolver);
 	wait_stacks_forget(&resolver->wait_stacks);
 	free(resolver);
 }
@@ -85,8 +88,7 @@ void resolver_free(struct resolver *resolver)
 void resolver_set_source(struct resolver *resolver, struct source *source, unsigned int nr_events)
 {
 	resolver->nr_events = nr_events;
-	resolver->cpus.len = 0;
-	forget_prefixes(resolver);
+	forget_cpus(resolver);
 	wait_stacks_forget(&resolver->wait_stacks);
 	files_set_source(resolver->files, source);
 	frame_interner_forget(&resolver->interner);
@@ -125,6 +127,8 @@ void resolver_renew_dict(struct resolver *resolver)
 	vec_for_each(prefix, &resolver->prefixes)
 		if (*prefix)
 			(*prefix)->nr_stacks = 0;
+	vec_for_each(cpu, &resolver->cpus)
+		wait_slots_forget_stacks(cpu->waits);
 	wait_stacks_forget(&resolver->wait_stacks);
 	frame_interner_forget(&resolver->interner);
 }
@@ -319,6 +323,11 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 	if (!sample || !sections_find(&sections, sample) ||
 	    !fits_events(resolver, sample, &sections))
 		return false;
+	if (sections.wait) {
+		sample = wait_slots_follow(&resolver->cpus.at[cpu].waits, sample, &sections);
+		if (!sample)
+			return false;
+	}
 	if (sections.scheduling && sections.scheduling->kind == FIELDPROF_SWITCH_FOUND) {
 		if (!sections.task)
 			return false;

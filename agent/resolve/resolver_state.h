@@ -11,6 +11,7 @@
 #include "resolve/resolver.h"
 #include "resolve/stack_prefix.h"
 #include "resolve/task_interner.h"
+#include "resolve/wait_slots.h"
 #include "resolve/wait_stacks.h"
 
 #define SINK_BATCH 128
@@ -26,6 +27,7 @@ struct cpu_task {
 struct cpu_tasks {
 	struct cpu_task current;
 	struct task_slots slots;
+	struct wait_slots *waits; /* NULL until a record has one */
 };
 
 struct resolver {

@@ -20,6 +20,7 @@ struct sections {
 	const struct fieldprof_link *link;
 	const struct fieldprof_stack *stack;
 	const struct fieldprof_mappings *mappings;
+	const struct fieldprof_wait *wait;
 };
 
 static inline size_t frames_count(const struct fieldprof_frames *frames)

@@ -27,6 +27,31 @@ static inline bool is_known_task(const struct fieldprof_task *task, size_t room)
 	       task->slot < FIELDPROF_TASK_SLOTS;
 }
 
+/* Returns ID_NONE unless the stack in the @bytes at @sections has been met before. */
+static inline u32 known_stack(const struct resolver *resolver, struct wait_slots *slots,
+			      const struct fieldprof_sample *sample, const void *sections,
+			      size_t bytes)
+{
+	const struct frame_interner *interner = &resolver->interner;
+	const struct fieldprof_wait *wait = sections;
+	struct wait_slot *slot;
+
+	if (bytes != sizeof(*wait) || wait->section.kind != FIELDPROF_SECTION_WAIT)
+		return wait_stack_known(resolver->wait_stacks, interner, sample, sections, bytes);
+	if (!slots || wait->section.bytes != bytes || wait->slot >= FIELDPROF_WAIT_SLOTS ||
+	    sample->time_ns < interner->kernel_changed_ns)
+		return ID_NONE;
+	slot = &slots->at[wait->slot];
+	if (!slot->stack || slot->ip != sample->ip ||
+	    slot->kernel_changed_ns != interner->kernel_changed_ns) {
+		slot->stack = wait_stack_known(resolver->wait_stacks, interner, sample,
+					       slot->sections, slot->bytes);
+		slot->ip = sample->ip;
+		slot->kernel_changed_ns = interner->kernel_changed_ns;
+	}
+	return slot->stack;
+}
+
 const u8 *resolver_add_usual_switches(struct resolver *resolver, int cpu, const u8 *at,
 				      const u8 *end)
 {
@@ -46,9 +71,8 @@ const u8 *resolver_add_usual_switches(struct resolver *resolver, int cpu, const 
 		struct resolved_switch resolved;
 
 		bytes -= is_named * sizeof(*named);
-		resolved.stack = bytes ? wait_stack_known(resolver->wait_stacks,
-							  &resolver->interner, &head->sample,
-							  named + is_named, bytes) :
+		resolved.stack = bytes ? known_stack(resolver, tasks->waits, &head->sample,
+						     named + is_named, bytes) :
 					 ID_NONE;
 		if (bytes && !resolved.stack)
 			break;

@@ -42,6 +42,16 @@ test_known_sleeps_lock_waits_and_preemptions_are_within_2_percent() {
 	done
 }
 
+test_waits_at_one_place_keep_their_own_callers() {
+	# The first run makes the tables, without which the module remembers no stack.
+	fieldprof record --source kmod --off-cpu -- same_place >truth
+	fieldprof record --source kmod --off-cpu -- same_place >truth
+	fold_waits
+	while read -r chain _; do
+		is_known "$chain" "$(off_cpu_ns ";main;$chain;")"
+	done <truth
+}
+
 test_waits_are_shared_among_short_windows_and_their_kinds_are_told_apart() {
 	fieldprof record -a --off-cpu --window 20ms -- known_waits >truth
 	check_known_waits
