@@ -4,7 +4,8 @@
  * it down at each fork, whatever becomes of parents and PIDs, and tells the PMU whenever a marked
  * task gets or leaves a CPU. That needs no tracepoint, and none of the core's counters.
  *
- * At each context switch, what the CPU's counters have gained goes to the task that leaves.
+ * At a context switch, what the CPU's counters have gained goes to the task that leaves. A marked
+ * one's gain can wait until the marks go: between its like, the core often leaves them in place.
  *
  * A task loses its mark when it exits or execs a set-ID program, and is then remembered by its ID
  * and start time. A set-ID process's descendants are found through their parents, so an orphan of
@@ -154,8 +155,11 @@ static void split_counts(struct task_filter *filter)
 
 void task_filter_switch_out(struct task_filter *filter)
 {
-	split_counts(filter);
-	this_cpu_ptr(filter->cpus)->left = current;
+	struct filter_cpu *cpu = this_cpu_ptr(filter->cpus);
+
+	cpu->left = current;
+	if (!cpu->nr_marks)
+		split_counts(filter);
 }
 
 static void switch_out(struct perf_event *event, struct perf_sample_data *data,
@@ -167,9 +171,11 @@ static void switch_out(struct perf_event *event, struct perf_sample_data *data,
 /* Apart from context switches, a mark comes or goes by a call from another CPU, or at an exec. */
 static void count_marks(struct task_filter *filter, int change)
 {
-	if (hardirq_count() || current->in_execve)
+	struct filter_cpu *cpu = this_cpu_ptr(filter->cpus);
+
+	if (!(cpu->nr_marks + change) || hardirq_count() || current->in_execve)
 		split_counts(filter);
-	this_cpu_ptr(filter->cpus)->nr_marks += change;
+	cpu->nr_marks += change;
 }
 
 static int mark_add(struct perf_event *mark, int flags)

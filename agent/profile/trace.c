@@ -62,14 +62,10 @@ struct trace *trace_clip(const struct trace *from, u64 start_ns, u64 end_ns)
 	return part;
 }
 
-static inline void add_row(struct window *window, struct row_key key, u64 own_count)
+static inline void add_to_row(struct window *window, u32 number, u64 own_count)
 {
-	struct row *row;
+	struct row *row = (struct row *)window->rows.entries + number;
 
-	if (!(window->keys & WINDOW_HAS_CPU))
-		key.cpu = 0;
-	row = id_table_at(&window->rows,
-			  id_table_add_inline(&window->rows, &key, sizeof(key), sizeof(*row)));
 	row->samples++;
 	row->own_count += own_count;
 }
@@ -78,21 +74,32 @@ void trace_add_rows(const struct trace *trace, struct window *window, const stru
 {
 	int blocked = window_find_event(window, dict, BLOCKED_NAME);
 	int runnable = window_find_event(window, dict, RUNNABLE_NAME);
+	u32 cpu_mask = window->keys & WINDOW_HAS_CPU ? U32_MAX : 0;
 
-	vec_for_each(sample, &trace->samples)
-		add_row(window, sample->key, sample->key.period ? 0 : sample->own_count);
+	vec_for_each(sample, &trace->samples) {
+		struct row_key key = sample->key;
+
+		key.cpu &= cpu_mask;
+		add_to_row(window, id_table_add(&window->rows, &key),
+			   key.period ? 0 : sample->own_count);
+	}
 	if (blocked < 0 || runnable < 0)
 		return;
-	vec_for_each(span, &trace->spans)
-		if (context_is_wait(span->context) && span->end_ns > window->start_ns)
-			add_row(window,
-				(struct row_key){
-					.task = span->task,
-					.stack = span->stack,
-					.cpu = span->cpu,
-					.event = context_is_runnable(span->context) ? runnable :
-										      blocked,
-					.context = span->context,
-				},
-				span_ns_from(span, window->start_ns));
+	vec_for_each(span, &trace->spans) {
+		struct row_key key;
+
+		if (!context_is_wait(span->context) || span->end_ns <= window->start_ns)
+			continue;
+		key = (struct row_key){
+			.task = span->task,
+			.stack = span->stack,
+			.cpu = span->cpu & cpu_mask,
+			.event = context_is_runnable(span->context) ? runnable : blocked,
+			.context = span->context,
+		};
+		add_to_row(window,
+			   id_table_add_inline(&window->rows, &key, sizeof(key),
+					       sizeof(struct row)),
+			   span_ns_from(span, window->start_ns));
+	}
 }

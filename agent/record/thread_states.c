@@ -10,6 +10,8 @@
 /* A stack is asked for again after 1, 4, 16, 64 and 256 seconds, by when its tables are made. */
 #define MAX_SEARCHES 5
 
+#define NOINLINE __attribute__((noinline))
+
 enum phase {
 	PHASE_ABSENT, /* it has ended, or is not followed */
 	PHASE_UNSEEN, /* only its wake-up is known */
@@ -297,13 +299,16 @@ static u32 task_at_exit(const struct dict *dict, u32 earlier, u32 last)
 		       last;
 }
 
-static inline void take_switch(struct thread_states *states, u32 cpu,
-			       const struct resolved_switch *record)
+/* Takes the start of a thread's turn on @cpu, and its end if @is_over. */
+static NOINLINE void take_turn(struct thread_states *states, u32 cpu,
+			       const struct resolved_switch *record, bool is_over)
 {
 	const struct fieldprof_switch *what = &record->what;
 	struct thread *thread = take_arrival(states, cpu, record);
 	u32 task = record->task;
 
+	if (!is_over)
+		return;
 	if (what->state == FIELDPROF_THREAD_DEAD && thread)
 		task = task_at_exit(states->dict, thread->task, task);
 	add_run(states, cpu, task, what->since_ns, record->time_ns, run_flags(what));
@@ -313,7 +318,7 @@ static inline void take_switch(struct thread_states *states, u32 cpu,
 	leave(states, thread, cpu, record);
 }
 
-static void take_wake(struct thread_states *states, const struct resolved_switch *record)
+static NOINLINE void take_wake(struct thread_states *states, const struct resolved_switch *record)
 {
 	struct thread *thread = get_thread(states, record->what.thread);
 
@@ -340,7 +345,8 @@ static bool may_improve(const struct dict *dict, u32 stack)
 	return false;
 }
 
-static void take_found(struct thread_states *states, u32 cpu, const struct resolved_switch *record)
+static NOINLINE void take_found(struct thread_states *states, u32 cpu,
+				const struct resolved_switch *record)
 {
 	struct thread *thread = get_thread(states, record->what.thread);
 	bool is_first_window = states->window_start_ns == states->began_ns;
@@ -367,7 +373,7 @@ void thread_states_take(struct thread_states *states, u32 cpu, const struct reso
 	if (!record->what.thread)
 		return;
 	if (record->what.kind == FIELDPROF_SWITCH_OUT)
-		take_switch(states, cpu, record);
+		take_turn(states, cpu, record, true);
 	else if (record->what.kind == FIELDPROF_SWITCH_WAKE)
 		take_wake(states, record);
 	else if (record->what.kind == FIELDPROF_SWITCH_FOUND)
@@ -383,7 +389,7 @@ void thread_states_look_ahead(struct thread_states *states, u32 cpu,
 	if (!what->thread || what->since_ns >= time_ns)
 		return;
 	if (what->kind == FIELDPROF_SWITCH_OUT || what->kind == FIELDPROF_SWITCH_RUNNING) {
-		take_arrival(states, cpu, record);
+		take_turn(states, cpu, record, false);
 		*vec_reach(&states->running, cpu) = (struct span){ what->since_ns, time_ns,
 								   record->task,
 								   .flags = run_flags(what) };
