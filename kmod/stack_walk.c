@@ -161,7 +161,7 @@ static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs
 }
 
 /* The registers with which the task entered the kernel, or NULL if it has no user stack now. */
-static struct pt_regs *entry_registers(void)
+static __always_inline struct pt_regs *entry_registers(void)
 {
 	struct pt_regs *regs;
 
@@ -178,24 +178,18 @@ static struct pt_regs *entry_registers(void)
 	return regs;
 }
 
-u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
-		      bool may_wake)
+/* stack_walk_sample() with the budget that is left. */
+static noinline u32 add_stacks(struct walker *walker, struct ring *ring, u32 size,
+			       struct pt_regs *regs, bool may_wake, struct walker_cpu *cpu)
 {
-	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
 	struct code_map *map = &cpu->map;
 	unsigned int access;
 
-	map->budget = BUDGET_STACKS;
 	if (!user_mode(regs)) {
-		const u32 kernel_at = size;
-
 		size = add_kernel(ring, size, regs, &map->budget);
 		regs = entry_registers();
 		if (!regs || map->budget < 0)
 			return size;
-		if (is_switch(ring_record(ring)) &&
-		    wait_memo_recall(cpu->memo, map, ring_record(ring), kernel_at, size, regs))
-			return kernel_at + sizeof(struct fieldprof_wait);
 	}
 	/* While the owner makes a table it reads nothing, and copies of its stack would fill the ring. */
 	if (unlikely(current->tgid == walker->owner) && ring_is_half_full(ring)) {
@@ -217,14 +211,32 @@ u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct
 	return size;
 }
 
-u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs)
+u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs,
+		      bool may_wake)
 {
 	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
 
-	size = stack_walk_sample(walker, ring, size, regs, false);
-	if (unlikely(cpu->memo->regs))
-		size = wait_memo_learn(cpu->memo, &cpu->map, ring_record(ring), size);
-	return size;
+	cpu->map.budget = BUDGET_STACKS;
+	return add_stacks(walker, ring, size, regs, may_wake, cpu);
+}
+
+u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs)
+{
+	struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
+	const u32 kernel_at = size;
+	struct code_map *map = &cpu->map;
+
+	map->budget = BUDGET_STACKS;
+	size = add_kernel(ring, size, regs, &map->budget);
+	regs = entry_registers();
+	if (!regs || !user_mode(regs) || map->budget < 0)
+		return size;
+	if (likely(wait_memo_recall(cpu->memo, map, ring_record(ring) + kernel_at, size - kernel_at,
+				    regs)))
+		return kernel_at + sizeof(struct fieldprof_wait);
+	size = add_stacks(walker, ring, size, regs, false, cpu);
+	return kernel_at + wait_memo_learn(cpu->memo, map, ring_record(ring) + kernel_at,
+					   size - kernel_at, regs);
 }
 
 bool stack_walk_is_supported(void)

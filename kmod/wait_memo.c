@@ -75,23 +75,22 @@ static __always_inline void put_wait(struct fieldprof_wait *wait, unsigned int s
 	*wait = (struct fieldprof_wait){ { FIELDPROF_SECTION_WAIT, sizeof(*wait) }, slot };
 }
 
-bool wait_memo_recall(struct wait_memo *memo, struct code_map *map, void *sample, u32 kernel_at,
-		      u32 size, struct pt_regs *regs)
+bool wait_memo_recall(struct wait_memo *memo, struct code_map *map, struct fieldprof_frames *kernel,
+		      u32 bytes, struct pt_regs *regs)
 {
 	const unsigned long pc = instruction_pointer(regs), program = code_map_program();
-	const struct fieldprof_frames *kernel = sample + kernel_at;
 	unsigned long values[FIELDPROF_REGISTERS];
 	struct wait_slot *slot, *end;
 	unsigned int access;
 
 	if (arch_user_is_32bit(regs) != IS_32BIT || kernel->end != FIELDPROF_WALK_WHOLE ||
-	    kernel_at + kernel->section.bytes != size)
+	    kernel->section.bytes != bytes)
 		return false;
 	arch_user_registers(regs, IS_32BIT, values);
 	slot = set_of(memo, pc, values[FIELDPROF_SP]);
 	pagefault_disable();
 	access = arch_user_open();
-	for (end = slot + WAYS; slot < end; slot++)
+	for (end = slot + WAYS; slot != end; slot++)
 		if (slot->pc == pc && slot->sp == values[FIELDPROF_SP] &&
 		    slot->lr == values[FIELDPROF_LR] && slot->program == program &&
 		    (!slot->fp || slot->fp == values[FIELDPROF_FP]) &&
@@ -100,16 +99,10 @@ bool wait_memo_recall(struct wait_memo *memo, struct code_map *map, void *sample
 			break;
 	arch_user_close(access);
 	pagefault_enable();
-	if (likely(slot < end)) {
-		put_wait(sample + kernel_at, slot - memo->slots);
-		return true;
-	}
-	if (!(++memo->misses % MISSES_PER_LESSON) &&
-	    nr_frames(kernel) <= FIELDPROF_MAX_WAIT_FRAMES) {
-		memo->regs = regs;
-		memo->kernel_at = kernel_at;
-	}
-	return false;
+	if (unlikely(slot == end))
+		return false;
+	put_wait((void *)kernel, slot - memo->slots);
+	return true;
 }
 
 /* Returns the slot's copy of the range that holds @address, or NULL. */
@@ -202,24 +195,25 @@ static struct wait_slot *choose_slot(struct wait_memo *memo, struct wait_slot *s
 	return set + (memo->seed >> 16) % WAYS;
 }
 
-u32 wait_memo_learn(struct wait_memo *memo, struct code_map *map, void *sample, u32 size)
+u32 wait_memo_learn(struct wait_memo *memo, struct code_map *map, struct fieldprof_frames *kernel,
+		    u32 bytes, struct pt_regs *regs)
 {
-	const struct fieldprof_frames *kernel = sample + memo->kernel_at;
 	struct fieldprof_frames *user = (void *)kernel + kernel->section.bytes;
-	struct pt_regs *regs = memo->regs;
 	unsigned long values[FIELDPROF_REGISTERS];
 	struct wait_slot *slot;
 	unsigned int access;
 	int i, count;
 	u64 *end;
 
-	memo->regs = NULL;
-	if ((void *)user == sample + size || (void *)user + user->section.bytes != sample + size ||
+	if (++memo->misses % MISSES_PER_LESSON || arch_user_is_32bit(regs) != IS_32BIT ||
+	    kernel->end != FIELDPROF_WALK_WHOLE || nr_frames(kernel) > FIELDPROF_MAX_WAIT_FRAMES ||
+	    kernel->section.bytes == bytes || user->section.kind != FIELDPROF_SECTION_USER_FRAMES ||
+	    kernel->section.bytes + user->section.bytes != bytes ||
 	    user->end != FIELDPROF_WALK_WHOLE)
-		return size;
+		return bytes;
 	count = nr_frames(user) + user->shared;
 	if (count > FIELDPROF_MAX_WAIT_FRAMES || map->budget < count * COST_NOTED_FRAME)
-		return size;
+		return bytes;
 
 	arch_user_registers(regs, IS_32BIT, values);
 	slot = choose_slot(memo, set_of(memo, instruction_pointer(regs), values[FIELDPROF_SP]));
@@ -239,10 +233,10 @@ u32 wait_memo_learn(struct wait_memo *memo, struct code_map *map, void *sample, 
 	pagefault_enable();
 	if (!end) {
 		slot->ranges_end = NULL;
-		return size;
+		return bytes;
 	}
 	user->section.bytes = (void *)end - (void *)user;
 	user->shared = 0;
 	put_wait((void *)end, slot - memo->slots);
-	return (void *)end + sizeof(struct fieldprof_wait) - sample;
+	return (void *)end + sizeof(struct fieldprof_wait) - (void *)kernel;
 }

@@ -6,7 +6,7 @@
  * that it read, and the code ranges. While those are the same, so are the frames, and a record has
  * the slot's number in their place.
  *
- * Context: as for stack_walk_sample(), at a switch.
+ * Context: as for stack_walk_switch().
  */
 #ifndef FIELDPROF_WAIT_MEMO_H
 #define FIELDPROF_WAIT_MEMO_H
@@ -35,19 +35,17 @@ struct wait_slot {
 struct wait_memo {
 	unsigned int misses;
 	u32 seed;
-	/* Of a miss that wait_memo_learn() has to follow. */
-	struct pt_regs *regs; /* or NULL */
-	u32 kernel_at;
 	struct wait_slot slots[FIELDPROF_WAIT_SLOTS];
 };
 
 /*
- * @sample has @size bytes, with the kernel's frames from @kernel_at on, and @regs are the user's.
- * Returns whether the stack is known. A struct fieldprof_wait has then replaced those frames.
+ * A record ends in @bytes that begin with the @kernel's frames, and @regs are the user's. Returns
+ * whether the stack is known. A struct fieldprof_wait has then replaced those frames.
  */
-bool wait_memo_recall(struct wait_memo *memo, struct code_map *map, void *sample, u32 kernel_at,
-		      u32 size, struct pt_regs *regs);
-/* Follows the walk of the user's stack, if @memo's regs are set. Returns the sample's new size. */
-u32 wait_memo_learn(struct wait_memo *memo, struct code_map *map, void *sample, u32 size);
+bool wait_memo_recall(struct wait_memo *memo, struct code_map *map, struct fieldprof_frames *kernel,
+		      u32 bytes, struct pt_regs *regs);
+/* Follows a miss, and the walk of the user's stack. Returns what @bytes have become. */
+u32 wait_memo_learn(struct wait_memo *memo, struct code_map *map, struct fieldprof_frames *kernel,
+		    u32 bytes, struct pt_regs *regs);
 
 #endif
