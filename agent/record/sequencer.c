@@ -66,32 +66,43 @@ static void take_samples(struct sample_sink *sink, const struct resolved_sample 
 	sequencer->nr_unflushed += count;
 }
 
-static void add_cpus(struct sequencer *sequencer, int last)
+static inline void add_switch(struct sequencer *sequencer, struct cpu_queue *queue,
+			      const struct resolved_switch *resolved)
 {
-	for (int cpu = sequencer->cpus.len; cpu <= last; cpu++)
-		vec_reach(&sequencer->cpus, cpu)->is_outside =
-			sequencer->config.is_of_cpus && !cpuset_has(&sequencer->config.cpus, cpu);
+	struct resolved_switch *record = &queue->records.at[queue->records.len++];
+
+	*record = *resolved;
+	record->what.since_ns = MIN(resolved->what.since_ns, resolved->time_ns);
+	if (queue->is_outside)
+		record->what.flags |= FIELDPROF_SWITCH_OUTSIDE;
+	if (record != queue->records.at && record[-1].time_ns > record->time_ns)
+		queue->is_unsorted = true;
+	sequencer->nr_unflushed++;
+}
+
+/* Apart, so that the usual case calls nothing and needs no frame. */
+static __attribute__((noinline)) void grow_and_add_switch(struct sequencer *sequencer, int cpu,
+							  const struct resolved_switch *resolved)
+{
+	struct cpu_queue *queue;
+
+	for (int added = sequencer->cpus.len; added <= cpu; added++)
+		vec_reach(&sequencer->cpus, added)->is_outside =
+			sequencer->config.is_of_cpus && !cpuset_has(&sequencer->config.cpus, added);
+	queue = &sequencer->cpus.at[cpu];
+	vec_reserve(&queue->records, 2 * queue->records.len + 1);
+	add_switch(sequencer, queue, resolved);
 }
 
 static void take_switch(struct sample_sink *sink, int cpu, const struct resolved_switch *resolved)
 {
 	struct sequencer *sequencer = container_of(sink, struct sequencer, sink);
-	struct resolved_switch *record;
-	struct cpu_queue *queue;
+	struct cpu_queue *queues = sequencer->cpus.at;
 
-	if ((size_t)cpu >= sequencer->cpus.len)
-		add_cpus(sequencer, cpu);
-	queue = &sequencer->cpus.at[cpu];
-	if (queue->records.len == queue->records.cap)
-		vec_reserve(&queue->records, 2 * queue->records.len + 1);
-	record = &queue->records.at[queue->records.len++];
-	*record = *resolved;
-	record->what.since_ns = MIN(record->what.since_ns, record->time_ns);
-	if (queue->is_outside)
-		record->what.flags |= FIELDPROF_SWITCH_OUTSIDE;
-	if (queue->records.len > 1 && record[-1].time_ns > record->time_ns)
-		queue->is_unsorted = true;
-	sequencer->nr_unflushed++;
+	if ((size_t)cpu < sequencer->cpus.len && queues[cpu].records.len < queues[cpu].records.cap)
+		add_switch(sequencer, &queues[cpu], resolved);
+	else
+		grow_and_add_switch(sequencer, cpu, resolved);
 }
 
 struct sequencer *sequencer_new(const struct sequencer_config *config)

@@ -27,6 +27,17 @@ static inline bool is_known_task(const struct fieldprof_task *task, size_t room)
 	       task->slot < FIELDPROF_TASK_SLOTS;
 }
 
+static __attribute__((noinline)) u32 find_slots_stack(const struct resolver *resolver,
+						      struct wait_slot *slot,
+						      const struct fieldprof_sample *sample)
+{
+	slot->ip = sample->ip;
+	slot->kernel_changed_ns = resolver->interner.kernel_changed_ns;
+	slot->stack = wait_stack_known(resolver->wait_stacks, &resolver->interner, sample,
+				       slot->sections, slot->bytes);
+	return slot->stack;
+}
+
 /* Returns ID_NONE unless the stack in the @bytes at @sections has been met before. */
 static inline u32 known_stack(const struct resolver *resolver, struct wait_slots *slots,
 			      const struct fieldprof_sample *sample, const void *sections,
@@ -43,12 +54,8 @@ static inline u32 known_stack(const struct resolver *resolver, struct wait_slots
 		return ID_NONE;
 	slot = &slots->at[wait->slot];
 	if (!slot->stack || slot->ip != sample->ip ||
-	    slot->kernel_changed_ns != interner->kernel_changed_ns) {
-		slot->stack = wait_stack_known(resolver->wait_stacks, interner, sample,
-					       slot->sections, slot->bytes);
-		slot->ip = sample->ip;
-		slot->kernel_changed_ns = interner->kernel_changed_ns;
-	}
+	    slot->kernel_changed_ns != interner->kernel_changed_ns)
+		return find_slots_stack(resolver, slot, sample);
 	return slot->stack;
 }
 
