@@ -87,9 +87,10 @@ thorough_jobs() {
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
 	*-debug)
 		job '' '--cpus 2 --with-perf' board/{find,netlink,open,switch,table,debug/abuse}_test.c \
-			board/debug/switch_storm.sh board/debug/stress.sh:'killed|come_and_go|beside|leaked'
+			board/debug/stress.sh:'killed|come_and_go|beside|leaked'
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
+		job storm '--icount --cpus 2' board/debug/switch_storm.sh board/debug/stress.sh:leaked
 		;;
 	*-trace | *-notrace)
 		job icount --icount board/exact/{waits.sh,perf_waits.sh,doctor.sh:off_cpu_can}
