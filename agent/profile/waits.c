@@ -114,7 +114,7 @@ void waits_keep_longest(struct waits *waits, u32 room)
 	vec_sort(&waits->longest, compare_lengths);
 	vec_for_each(wait, &waits->longest) {
 		const struct span *span = &wait->span;
-		bool keep = add_once(&starts, span->task, span->start_ns << 1 | !span->context);
+		bool keep = add_once(&starts, span->task, 2 * span->start_ns + !span->context);
 
 		if (keep) {
 			keep = nr_waits[span->context]++ < room;
