@@ -8,8 +8,8 @@ static void add_if_wakes(struct tracepoint *tracepoint, void *data)
 {
 	struct wake_probe *probe = data;
 
-	if (strcmp(tracepoint->name, "sched_waking") &&
-	    strcmp(tracepoint->name, "sched_wakeup_new"))
+	if (strcmp(tracepoint->name, "sched_waking") != 0 &&
+	    strcmp(tracepoint->name, "sched_wakeup_new") != 0)
 		return;
 	if (!tracepoint_probe_register(tracepoint, probe->call, probe))
 		probe->tracepoints[probe->nr_tracepoints++] = tracepoint;

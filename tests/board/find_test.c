@@ -178,7 +178,7 @@ TEST(a_process_that_keeps_its_mmap_lock_holds_nobody_up)
 {
 	pid_t child;
 
-	assert_int_equal(system("insmod /opt/bin/squatter.ko"), 0);
+	assert_int_equal(system("insmod /opt/bin/squatter.ko"), 0); /* NOLINT(cert-env33-c) */
 	start(FIELDPROF_CAPTURE_STACKS);
 	child = spawn(hold_own_lock);
 	do
@@ -187,7 +187,7 @@ TEST(a_process_that_keeps_its_mmap_lock_holds_nobody_up)
 	assert_int_equal(sections.kernel->end, FIELDPROF_WALK_WHOLE);
 	assert_true(places_caller());
 	finish(child);
-	assert_int_equal(system("rmmod squatter"), 0);
+	assert_int_equal(system("rmmod squatter"), 0); /* NOLINT(cert-env33-c) */
 }
 
 /* However slow the kernel is, some naps outlast a look at the thread, and some end during one. */

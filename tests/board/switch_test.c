@@ -274,8 +274,8 @@ static void wait_to_be_continued(void)
 
 static void wait_for_vfork(void)
 {
-	if (!vfork())
-		_exit(usleep(100 * NAP_US));
+	if (!vfork()) /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+		_exit(usleep(100 * NAP_US)); /* NOLINT(clang-analyzer-unix.Vfork) */
 	spin();
 }
 

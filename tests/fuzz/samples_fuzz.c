@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "fuzz.h"
+#include "profile/trace.h"
 #include "record/sequencer.h"
 #include "record/window_sink.h"
 #include "resolve/sample_sections.h"
@@ -209,7 +210,7 @@ static void put_switches(bytes *batch, const u64 *kernel_frames, size_t count, u
 {
 	bytes sections = {};
 
-	for (u8 i = 0; i < 2 * FIELDPROF_SWITCH_KINDS; i++) {
+	for (int i = 0; i < 2 * FIELDPROF_SWITCH_KINDS; i++) {
 		const struct fieldprof_switch what = { { FIELDPROF_SECTION_SWITCH, sizeof(what) },
 						       .kind = i % FIELDPROF_SWITCH_KINDS,
 						       .state = i % FIELDPROF_THREAD_STATES,

@@ -76,14 +76,14 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		errx(2, "usage: ping_pong ROUNDS");
 	if (argc > 2) {
-		play(atol(argv[1]));
+		play(strtol(argv[1], NULL, 10));
 		return 0;
 	}
 	start_partner(argv);
 	start_ns = now_ns();
 	if (write(output, "", 1) != 1)
 		err(1, "cannot serve");
-	play(atol(argv[1]));
+	play(strtol(argv[1], NULL, 10));
 	end_ns = now_ns();
 	if (wait(&status) < 0 || status)
 		errx(1, "the partner failed");

@@ -47,6 +47,7 @@ static void start_threads(void)
 static void start_process(void)
 {
 	static unsigned int count;
+	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
 	pid_t child = ++count % 4 ? fork() : vfork();
 
 	if (child < 0)

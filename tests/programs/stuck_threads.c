@@ -12,7 +12,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define FRAME __attribute__((noipa))
+#else
+#define FRAME __attribute__((noinline))
+#endif
 #define DEPTH 150
 
 static pthread_mutex_t left = PTHREAD_MUTEX_INITIALIZER, right = PTHREAD_MUTEX_INITIALIZER;
@@ -70,7 +74,7 @@ static FRAME void wait_for_child(void)
 
 static FRAME void descend(int levels)
 {
-	volatile char bytes[200];
+	volatile unsigned char bytes[200];
 
 	bytes[0] = 0;
 	if (levels > 1)
@@ -88,7 +92,7 @@ static FRAME void deep(void)
 
 static FRAME void large_frame(void)
 {
-	volatile char bytes[200 << 10];
+	volatile unsigned char bytes[200 << 10];
 
 	bytes[0] = 0;
 	read_for_ever();
@@ -148,7 +152,7 @@ static void await_sleep(pid_t tid)
 int main(int argc, char **argv)
 {
 	const int named = sizeof(ways) / sizeof(*ways) - 1;
-	const int count = named + (argc > 1 ? atoi(argv[1]) : 0);
+	const int count = named + (argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0);
 	pthread_attr_t attributes;
 	pthread_t thread;
 	pid_t tid;
