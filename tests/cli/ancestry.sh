@@ -25,7 +25,7 @@ test_folded_stacks_have_a_frame_for_each_ancestor_whatever_its_name() {
 	job 'a;b `c'
 	record 0 -- './a;b `c' 30
 	run 0 fieldprof export --format folded --sort ancestry --where process=split
-	has out ';fieldprof;a\\x3bb \\x60c;split;[^;]+ [0-9]+$'
+	has out ';fieldprof;a\\x3bb \\x60c;split;sixty[; ]'
 	refused 2 'takes one key' export --format folded --sort symbol
 	refused 2 'takes one key' export --format folded --sort ancestry,pid
 }

@@ -27,7 +27,7 @@ static unsigned long long cpu_ns(void)
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
 }
 
-static void work_for(unsigned long long ns)
+static NOINLINE void work_for(unsigned long long ns)
 {
 	for (unsigned long long end_ns = cpu_ns() + ns; cpu_ns() < end_ns;)
 		burn(10000);

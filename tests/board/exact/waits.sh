@@ -61,7 +61,7 @@ test_waits_are_shared_among_short_windows_and_their_kinds_are_told_apart() {
 	holds "$(cell rows preempted runnable:count) >= 49e6"
 	# It runs until it exits, and is reaped before it leaves the CPU.
 	fieldprof report --waits --format csv --where comm=timed >waits
-	has waits '^run,timed,known_waits,.*,be_preempted,'
+	has waits '^run,timed,known_waits,.*,work_for,'
 	lacks waits '^[a-z]*,timed,timed,'
 }
 
