@@ -69,10 +69,11 @@ test_scheduling_delay_agrees_with_cyclictest() {
 	for rank in median:100 p99:198 longest:200; do
 		ours=$(cell ours thread "${rank%:*}_delay_ns")
 		theirs=$(sed -n "${rank#*:}p" theirs)
-		# The thread's start and end add a few short delays, which cyclictest does not count.
+		# The thread's start and end add delays that cyclictest does not count, and so move the ranks.
 		least=$(sed -n "$((${rank#*:} - 2 * (${rank#*:} < 200)))p" theirs)
+		most=$(sed -n "$((${rank#*:} + 2 * (${rank#*:} < 198)))p" theirs)
 		echo "${rank%:*}: $ours ns; cyclictest $theirs"
 		# Ours are kept in bins, and lack the timer's interrupt and the return from the system call.
-		holds "$least > 200000 && $ours > 0.965 * $least - 30000 && $ours < 1.035 * $theirs"
+		holds "$least > 200000 && $ours > 0.965 * $least - 30000 && $ours < 1.035 * $most"
 	done
 }
