@@ -324,7 +324,7 @@ static void pass_bytes(void)
 	if (sched_setaffinity(0, sizeof(one), &one) || pipe(there) || pipe(back))
 		return;
 	is_first = fork();
-	for (int i = 0; i < 20000; i++)
+	for (int i = 0; i < 40000; i++)
 		if (write(is_first ? there[1] : back[1], &byte, 1) != 1 ||
 		    read(is_first ? back[0] : there[0], &byte, 1) != 1)
 			break;
