@@ -64,27 +64,21 @@ void cpu_history_add_samples(struct cpu_history *history, const struct trace *tr
 	}
 }
 
-#define keep_last(v, count)                                                             \
-	do {                                                                            \
-		memmove((v)->at, (v)->at + (v)->len - count, count * sizeof(*(v)->at)); \
-		(v)->len = count;                                                       \
-	} while (0)
-
 void cpu_history_trim(struct cpu_history *history, u32 count)
 {
 	vec_for_each(cpu, &history->cpus) {
 		if (cpu->stays.len > count) {
 			cpu->stays_from_ns = cpu->stays.at[cpu->stays.len - count - 1].end_ns;
-			keep_last(&cpu->stays, count);
+			vec_drop_first(&cpu->stays, cpu->stays.len - count);
 		}
 		if (cpu->samples.len > count) {
 			cpu->samples_from_ns =
 				cpu->samples.at[cpu->samples.len - count - 1].time_ns;
-			keep_last(&cpu->samples, count);
+			vec_drop_first(&cpu->samples, cpu->samples.len - count);
 		}
 	}
 	if (history->uninterruptible.len > count)
-		keep_last(&history->uninterruptible, count);
+		vec_drop_first(&history->uninterruptible, history->uninterruptible.len - count);
 }
 
 static void renumber_stays(stay_vec *stays, struct dict_copier *copier)

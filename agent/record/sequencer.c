@@ -242,13 +242,6 @@ static bool take_next_records(struct sequencer *sequencer, u64 end_ns)
 	return true;
 }
 
-#define vec_drop_first(v, count)                                                          \
-	do {                                                                              \
-		(v)->len -= (count);                                                      \
-		if ((v)->len)                                                             \
-			memmove((v)->at, (v)->at + (count), (v)->len * sizeof(*(v)->at)); \
-	} while (0)
-
 static void make_spans(struct sequencer *sequencer, const struct held_flush *held)
 {
 	static const struct sort_member by_time = SORT_MEMBER(struct resolved_switch, time_ns);
