@@ -16,6 +16,7 @@ static NOINLINE int interpret(const unsigned char *program, int rounds)
 {
 	static const void *const cases[] = { &&add, &&call, &&loop };
 	const unsigned char *next = program;
+	unsigned int random = 1;
 	int value = 0;
 
 	goto *cases[*next++];
@@ -29,11 +30,13 @@ call:
 loop:
 	if (--rounds == 0)
 		return value;
-	next = program;
+	/* Rounds of one length would let a fixed period hit the same instruction every time. */
+	random = random * 1664525 + 1013904223;
+	next = program + (random >> 30);
 	goto *cases[*next++];
 }
 
-unsigned char bytecode[] = { 0, 0, 0, 1, 0, 0, 2 };
+unsigned char bytecode[] = { 0, 0, 0, 0, 1, 0, 0, 2 };
 
 static NOINLINE int run(int rounds)
 {
