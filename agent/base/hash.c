@@ -16,7 +16,7 @@ u64 hash_fnv(u64 hash, const void *data, size_t len)
 }
 
 /* Multiply with carry: one instruction on 32-bit ARM, and no two states lead to the same. */
-static inline __attribute__((always_inline)) u64 add_word(u64 hash, u32 word)
+static ALWAYS_INLINE u64 add_word(u64 hash, u32 word)
 {
 	return (u64)((u32)hash ^ word) * 0xd1b54a33U + (hash >> 32);
 }

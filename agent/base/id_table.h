@@ -55,14 +55,13 @@ static inline void *id_table_entry(struct id_table *table, const void *key)
 /* The rest is id_table_add() itself, for a hot path that knows the sizes. */
 
 #define ID_TABLE_MULTIPLIER 0x9e3779b1U
-#define ID_TABLE_INLINE inline __attribute__((always_inline))
 
 /* Keys are structs of any type. */
 typedef u32 __attribute__((may_alias)) table_word;
 
 void id_table_grow(struct id_table *table);
 
-static ID_TABLE_INLINE u32 id_table_hash(const table_word *key, size_t key_size)
+static ALWAYS_INLINE u32 id_table_hash(const table_word *key, size_t key_size)
 {
 	u32 hash = 0;
 
@@ -74,8 +73,8 @@ static ID_TABLE_INLINE u32 id_table_hash(const table_word *key, size_t key_size)
 	return hash ^ hash >> 15;
 }
 
-static ID_TABLE_INLINE bool id_table_keys_equal(const table_word *a, const table_word *b,
-						size_t key_size)
+static ALWAYS_INLINE bool id_table_keys_equal(const table_word *a, const table_word *b,
+					      size_t key_size)
 {
 #pragma GCC unroll 6
 	for (size_t i = 0; i < key_size / sizeof(*a); i++)
@@ -85,8 +84,8 @@ static ID_TABLE_INLINE bool id_table_keys_equal(const table_word *a, const table
 }
 
 /* The slot that holds the key, or the empty one where it belongs. */
-static ID_TABLE_INLINE u32 *id_table_slot(const struct id_table *table, const void *key, u32 hash,
-					  size_t key_size, size_t entry_size)
+static ALWAYS_INLINE u32 *id_table_slot(const struct id_table *table, const void *key, u32 hash,
+					size_t key_size, size_t entry_size)
 {
 	u32 mask = table->nr_slots - 1;
 
@@ -102,8 +101,8 @@ static ID_TABLE_INLINE u32 *id_table_slot(const struct id_table *table, const vo
 	}
 }
 
-static ID_TABLE_INLINE u32 id_table_add_inline(struct id_table *table, const void *key,
-					       size_t key_size, size_t entry_size)
+static ALWAYS_INLINE u32 id_table_add_inline(struct id_table *table, const void *key,
+					     size_t key_size, size_t entry_size)
 {
 	u32 hash = id_table_hash(key, key_size), number = table->len, mask, *slot;
 	table_word *entry;

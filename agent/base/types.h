@@ -15,6 +15,8 @@ typedef long long s64;
 #define U32_MAX 0xffffffffU
 #define U64_MAX 0xffffffffffffffffULL
 
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))

@@ -7,8 +7,6 @@
 
 #define DELAY_GUESSES 512
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-#define NEVER_INLINE __attribute__((noinline))
 #define unlikely(condition) __builtin_expect(!!(condition), false)
 
 /* What one trace has shown of a thread. Lengths in 32 bits stop at U32_MAX. */
@@ -76,7 +74,7 @@ void wait_finder_set_filter(struct wait_finder *finder, wait_filter *wanted, voi
 	finder->context = context;
 }
 
-static NEVER_INLINE struct thread *add_thread(struct wait_finder *finder, u32 task)
+static NOINLINE struct thread *add_thread(struct wait_finder *finder, u32 task)
 {
 	struct thread *thread = vec_reach(&finder->threads, finder->threads.len);
 
@@ -116,8 +114,8 @@ static void set_bars(struct wait_finder *finder)
 	finder->prune_at = 2 * finder->waits->longest.len + 4 * (size_t)finder->room;
 }
 
-static NEVER_INLINE void offer(struct wait_finder *finder, struct thread *thread,
-			       const struct span *span)
+static NOINLINE void offer(struct wait_finder *finder, struct thread *thread,
+			   const struct span *span)
 {
 	const struct bar *bar = &finder->bars[span->context];
 	u32 *longest_ns = &thread->longest_ns[span->context];
@@ -161,7 +159,7 @@ static struct span run_of(const struct thread *thread, u8 goes_on)
 	};
 }
 
-static NEVER_INLINE void offer_run(struct wait_finder *finder, struct thread *thread, u8 goes_on)
+static NOINLINE void offer_run(struct wait_finder *finder, struct thread *thread, u8 goes_on)
 {
 	struct span run = run_of(thread, goes_on);
 
@@ -257,8 +255,8 @@ static ALWAYS_INLINE void add_span(struct wait_finder *finder, const struct span
 }
 
 /* Returns whether any goes on. */
-static NEVER_INLINE bool add_spans(struct wait_finder *finder, const struct span *span,
-				   size_t count, u64 start_ns)
+static NOINLINE bool add_spans(struct wait_finder *finder, const struct span *span, size_t count,
+			       u64 start_ns)
 {
 	u32 flags = 0;
 

@@ -81,8 +81,8 @@ static inline void add_switch(struct sequencer *sequencer, struct cpu_queue *que
 }
 
 /* Apart, so that the usual case calls nothing and needs no frame. */
-static __attribute__((noinline)) void grow_and_add_switch(struct sequencer *sequencer, int cpu,
-							  const struct resolved_switch *resolved)
+static NOINLINE void grow_and_add_switch(struct sequencer *sequencer, int cpu,
+					 const struct resolved_switch *resolved)
 {
 	struct cpu_queue *queue;
 

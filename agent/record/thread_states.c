@@ -10,8 +10,6 @@
 /* A stack is asked for again after 1, 4, 16, 64 and 256 seconds, by when its tables are made. */
 #define MAX_SEARCHES 5
 
-#define NOINLINE __attribute__((noinline))
-
 enum phase {
 	PHASE_ABSENT, /* it has ended, or is not followed */
 	PHASE_UNSEEN, /* only its wake-up is known */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "record/window_sink.h"
 
-static inline __attribute__((always_inline)) void add_to_row(struct id_table *rows,
-							     const struct resolved_sample *sample,
-							     u32 cpu)
+static ALWAYS_INLINE void add_to_row(struct id_table *rows, const struct resolved_sample *sample,
+				     u32 cpu)
 {
 	const struct row_key key = {
 		.period = sample->period,

@@ -190,8 +190,7 @@ static u32 frame_outside_files(struct frame_interner *interner, u64 frame)
 	return known->id;
 }
 
-static __attribute__((noinline)) u32 add_unusual_call(struct frame_interner *interner, u32 caller,
-						      u64 frame)
+static NOINLINE u32 add_unusual_call(struct frame_interner *interner, u32 caller, u64 frame)
 {
 	struct dict *dict = interner->dict;
 	struct user_file *file;

@@ -8,7 +8,6 @@
 #include "resolve/resolver_state.h"
 #include "resolve/stacks.h"
 
-#define NOINLINE __attribute__((noinline))
 /* Copying so many stacks costs about as much as making a few tables. */
 #define WORTHWHILE_SAMPLES 1500
 
@@ -365,9 +364,8 @@ static inline bool has_whole_stack(const struct fieldprof_sample *sample, size_t
  * Nearly every sample is of the same task's user code as the last, with no section or with a whole
  * stack. Takes those from @at on while the batch has room, and returns where it has stopped.
  */
-static inline __attribute__((always_inline)) const u8 *add_usual(struct resolver *resolver, int cpu,
-								 u32 task, const u8 *at,
-								 const u8 *end, bool stacks)
+static ALWAYS_INLINE const u8 *add_usual(struct resolver *resolver, int cpu, u32 task, const u8 *at,
+					 const u8 *end, bool stacks)
 {
 	struct resolved_sample *out = resolver->resolved + resolver->nr_resolved;
 	const unsigned int nr_events = resolver->nr_events;

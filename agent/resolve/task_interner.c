@@ -42,7 +42,7 @@ void task_slots_copy(struct task_slots *slots, struct dict_copier *copier)
 		*task = dict_copy(copier, DICT_TASK, *task);
 }
 
-static __attribute__((noinline)) void name_child(struct dict *dict, struct child *child)
+static NOINLINE void name_child(struct dict *dict, struct child *child)
 {
 	char name[FIELDPROF_COMM_BYTES] = "";
 

@@ -27,9 +27,8 @@ static inline bool is_known_task(const struct fieldprof_task *task, size_t room)
 	       task->slot < FIELDPROF_TASK_SLOTS;
 }
 
-static __attribute__((noinline)) u32 find_slots_stack(const struct resolver *resolver,
-						      struct wait_slot *slot,
-						      const struct fieldprof_sample *sample)
+static NOINLINE u32 find_slots_stack(const struct resolver *resolver, struct wait_slot *slot,
+				     const struct fieldprof_sample *sample)
 {
 	slot->ip = sample->ip;
 	slot->kernel_changed_ns = resolver->interner.kernel_changed_ns;

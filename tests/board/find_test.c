@@ -14,7 +14,6 @@
 #include "resolve/sample_sections.h"
 #include "source/kmod_threads.h"
 
-#define NOINLINE __attribute__((noinline))
 #define WHOLE FIELDPROF_MAX_FOUND_STACK_BYTES
 #define NO_STACKS U32_MAX
 #define BRIEF_THREADS 8
