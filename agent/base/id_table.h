@@ -52,6 +52,14 @@ static inline void *id_table_entry(struct id_table *table, const void *key)
 	return id_table_at(table, number);
 }
 
+/* Adds the key, and returns whether it was absent. */
+static inline bool id_table_add_new(struct id_table *table, const void *key)
+{
+	u32 known = table->len;
+
+	return id_table_add(table, key) == known;
+}
+
 /* The rest is id_table_add() itself, for a hot path that knows the sizes. */
 
 #define ID_TABLE_MULTIPLIER 0x9e3779b1U

@@ -88,9 +88,8 @@ static bool is_left_out(const char *path)
 static bool is_new(struct walk *walk, const struct stat *status)
 {
 	u64 key[] = { status->st_dev, status->st_ino };
-	u32 known = walk->seen.len;
 
-	return id_table_add(&walk->seen, key) == known;
+	return id_table_add_new(&walk->seen, key);
 }
 
 static int is_child(const struct dirent *entry)

@@ -27,17 +27,16 @@ static int core_file_first(const void *left, const void *right)
 static void find_files(const char *path, struct id_table *seen, string_vec *files)
 {
 	const char *slash = *path && path[strlen(path) - 1] == '/' ? "" : "/";
-	u32 nr_seen = seen->len;
 	string_vec names = {};
 	struct stat status;
 
 	if (stat(path, &status) || !S_ISDIR(status.st_mode)) {
-		if (!nr_seen || !fnmatch("*.json", path, FNM_CASEFOLD))
+		if (!seen->len || !fnmatch("*.json", path, FNM_CASEFOLD))
 			vec_push(files, mem_strdup(path));
 		return;
 	}
 	/* Links may lead back. */
-	if (id_table_add(seen, &(struct folder_id){ status.st_dev, status.st_ino }) < nr_seen)
+	if (!id_table_add_new(seen, &(struct folder_id){ status.st_dev, status.st_ino }))
 		return;
 	if (!file_list(path, &names))
 		vec_push(files, mem_strdup(path));

@@ -167,9 +167,8 @@ static bool find_many_periods(const struct id_table *rows, bool many[WINDOW_MAX_
 	for (u32 i = 0; i < rows->len; i++) {
 		const struct row *row = rows_at(rows, i);
 		u64 pair[] = { row->key.event, row->key.period };
-		u32 known = seen.len;
 
-		events[row->key.event].periods += id_table_add(&seen, pair) == known;
+		events[row->key.event].periods += id_table_add_new(&seen, pair);
 		events[row->key.event].has_own_counts |= !row->key.period;
 		u128_add(&events[row->key.event].count, row_count(row));
 	}

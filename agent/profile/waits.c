@@ -98,9 +98,7 @@ static int compare_lengths(const void *left, const void *right)
 /* Returns whether the key is new. */
 static bool add_once(struct id_table *seen, u32 task, u64 value)
 {
-	const u32 key[] = { task, value, value >> 32 }, len = seen->len;
-
-	return id_table_add(seen, key) == len;
+	return id_table_add_new(seen, (u32[]){ task, value, value >> 32 });
 }
 
 void waits_keep_longest(struct waits *waits, u32 room)

@@ -282,13 +282,6 @@ struct wait_edge {
 	u16 is_end;
 };
 
-static bool is_new(struct id_table *seen, const void *key)
-{
-	u32 known = seen->len;
-
-	return id_table_add(seen, key) == known;
-}
-
 /*
  * A wait that goes on is in each of its windows, with one start. A run that was found in a trace
  * may lack its beginning, and is then known by its end.
@@ -298,9 +291,9 @@ static bool is_first_record(struct id_table *edges, const struct listed_wait *wa
 	bool is_run = !context_is_wait(wait->span.context);
 	struct wait_edge start = { wait->clock, wait->span.start_ns, wait->thread, is_run, false };
 	struct wait_edge end = { wait->clock, wait->span.end_ns, wait->thread, is_run, true };
-	bool is_first = is_new(edges, &start);
+	bool is_first = id_table_add_new(edges, &start);
 
-	return (!is_run || is_new(edges, &end)) && is_first;
+	return (!is_run || id_table_add_new(edges, &end)) && is_first;
 }
 
 static void prune(struct wait_list *list)
@@ -318,8 +311,8 @@ static void prune(struct wait_list *list)
 
 		if (keep) {
 			keep = nr_waits[context]++ < WAIT_LIST_ROOM;
-			keep |= is_new(&places,
-				       (u32[]){ wait->thread, context, wait->span.stack }) &&
+			keep |= id_table_add_new(&places, (u32[]){ wait->thread, context,
+								   wait->span.stack }) &&
 				nr_places[context]++ < WAIT_LIST_ROOM;
 		}
 		if (keep)

@@ -125,9 +125,8 @@ static void learn_calls(struct frame_interner *interner, const struct kernel_sta
 	for (size_t i = first; i < stack->depth; i++) {
 		struct kernel_call call = { stack->addresses[i],
 					    function_at(interner, stack->addresses[i - 1]) };
-		u32 known = interner->kernel_calls.len;
 
-		if (id_table_add(&interner->kernel_calls, &call) == known)
+		if (id_table_add_new(&interner->kernel_calls, &call))
 			id_table_add(&interner->kernel_calls,
 				     &(struct kernel_call){ call.address, ID_NONE });
 	}
