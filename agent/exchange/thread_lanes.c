@@ -175,10 +175,9 @@ static void show_until(struct thread_lanes *lanes, struct thread *thread, u64 en
 	thread->shown_ns = MAX(start_ns, end_ns);
 	if (!thread->is_selected || end_ns <= start_ns)
 		return;
-	lanes->path.len = lanes->locations.len = 0;
+	lanes->path.len = 0;
 	vec_push(&lanes->path, state);
-	if (stack != ID_NONE)
-		locations_of_stack(locations, dict_stack(lanes->dict, stack), &lanes->locations);
+	locations_of_stack_id(locations, stack, &lanes->locations);
 	for (size_t i = lanes->locations.len; i--;) {
 		const struct location *location = locations_at(locations, lanes->locations.at[i]);
 

@@ -122,8 +122,7 @@ static u32_vec path_of(struct locations *locations, u32 stack)
 {
 	u32_vec path = {};
 
-	if (stack != ID_NONE)
-		locations_of_stack(locations, dict_stack(locations->dict, stack), &path);
+	locations_of_stack_id(locations, stack, &path);
 	return path;
 }
 

@@ -80,6 +80,13 @@ void locations_of_stack(struct locations *locations, struct stack stack, u32_vec
 	}
 }
 
+void locations_of_stack_id(struct locations *locations, u32 id, u32_vec *path)
+{
+	path->len = 0;
+	if (id != ID_NONE)
+		locations_of_stack(locations, dict_stack(locations->dict, id), path);
+}
+
 static int compare_names(const struct dict *dict, u32 a, u32 b)
 {
 	return strcmp(dict_string(dict, a), dict_string(dict, b));

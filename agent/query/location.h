@@ -47,6 +47,8 @@ void locations_free(struct locations *locations);
 u32 locations_own(struct locations *locations, u32 frame);
 /* Replaces @path with a stack's locations, innermost first. */
 void locations_of_stack(struct locations *locations, struct stack stack, u32_vec *path);
+/* The same by its ID. ID_NONE has none. */
+void locations_of_stack_id(struct locations *locations, u32 id, u32_vec *path);
 
 /* Until the next location is added. */
 static inline const struct location *locations_at(const struct locations *locations, u32 number)

@@ -223,17 +223,14 @@ static int take_pieces(struct passes *passes, const struct window *window,
 	window_cutter_init(&cutter, window, &passes->query->dict, start_ns);
 	while (!ret && start_ns < end_ns) {
 		u64 length_ns = end_ns - start_ns;
-		struct dates part = *dates;
 		struct window *piece;
+		struct dates part;
 
 		if (request->step_ns)
 			length_ns = MIN(length_ns,
 					rest_of_step_ns(request->step_ns, window, dates, start_ns));
 		piece = window_cutter_next(&cutter, start_ns + length_ns);
-		if (dates->end_ns) {
-			part.start_ns += (s64)(start_ns - window->start_ns);
-			part.end_ns = part.start_ns + (s64)length_ns;
-		}
+		part = dates_of_piece(piece, window, *dates);
 		ret = passes->take(request->context, piece, &part, err);
 		start_ns += length_ns;
 	}

@@ -13,6 +13,16 @@ void dates_widen(struct dates *all, const struct dates *dates)
 	all->end_ns = MAX(all->end_ns, dates->end_ns);
 }
 
+struct dates dates_of_piece(const struct window *piece, const struct window *whole,
+			    struct dates dates)
+{
+	if (dates.end_ns) {
+		dates.start_ns += (s64)(piece->start_ns - whole->start_ns);
+		dates.end_ns = dates.start_ns + (s64)(piece->end_ns - piece->start_ns);
+	}
+	return dates;
+}
+
 static bool is_before(const struct uptime *a, const struct uptime *b)
 {
 	if (a->boot == b->boot)

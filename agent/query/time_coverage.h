@@ -37,6 +37,9 @@ enum edge {
 };
 
 void dates_widen(struct dates *all, const struct dates *dates);
+/* The dates of @piece, which was cut from @whole, whose own are @dates. */
+struct dates dates_of_piece(const struct window *piece, const struct window *whole,
+			    struct dates dates);
 static inline s64 dates_middle_ns(const struct dates *dates)
 {
 	return dates->start_ns / 2 + dates->end_ns / 2;

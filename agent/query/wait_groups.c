@@ -32,8 +32,7 @@ static u32 number_path(struct locations *locations, struct id_table *paths, u32 
 	u32_vec path = {};
 	u32 number = 0;
 
-	if (stack != ID_NONE)
-		locations_of_stack(locations, dict_stack(locations->dict, stack), &path);
+	locations_of_stack_id(locations, stack, &path);
 	vec_for_each(location, &path)
 		if (!only_own || !location_is_system(locations, *location))
 			number = id_table_add(paths, (u32[]){ number, *location }) + 1;

@@ -243,13 +243,12 @@ static void add_sums_of_piece(struct wait_list *list, const struct window *windo
 			      struct dates dates)
 {
 	struct window_cutter cutter;
+	const struct window *piece;
 
-	if (dates.end_ns) {
-		dates.start_ns += (s64)(list->start_ns - window->start_ns);
-		dates.end_ns = dates.start_ns + (s64)(list->end_ns - list->start_ns);
-	}
 	window_cutter_init(&cutter, window, list->place.dict, list->start_ns);
-	add_sums(list, window_cutter_next(&cutter, list->end_ns), &dates);
+	piece = window_cutter_next(&cutter, list->end_ns);
+	dates = dates_of_piece(piece, window, dates);
+	add_sums(list, piece, &dates);
 	window_cutter_free(&cutter);
 }
 

@@ -155,7 +155,7 @@ static char *describe_stack(const struct printer *printer, u32 stack)
 	u32_vec path = {};
 	char *text = NULL;
 
-	locations_of_stack(locations, dict_stack(printer->dict, stack), &path);
+	locations_of_stack_id(locations, stack, &path);
 	for (size_t i = 0; i < path.len; i++) {
 		in_kernel = location_is_kernel(locations, path.at[i]) ? i + 1 : in_kernel;
 		if (!location_is_system(locations, path.at[i]) ||

@@ -163,10 +163,7 @@ static void find_details(struct wait_table *table, const struct listed_wait *wai
 {
 	struct locations *locations = &table->groups->locations;
 
-	table->path.len = 0;
-	if (wait->span.stack != ID_NONE)
-		locations_of_stack(locations, dict_stack(table->dict, wait->span.stack),
-				   &table->path);
+	locations_of_stack_id(locations, wait->span.stack, &table->path);
 	culprits_find(locations, wait, &table->culprits);
 }
 
