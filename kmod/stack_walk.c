@@ -108,15 +108,6 @@ static __always_inline u32 add_user(struct walker_cpu *cpu, struct ring *ring, u
 	return walk_slow_finish(cpu, ring, frames, regs);
 }
 
-static enum fieldprof_walk_end kernel_end(const struct kernel_walk *walk)
-{
-	/* With nothing left for the user's stack, it would pass for a kernel thread's. */
-	if (walk->is_whole && walk->budget >= 0)
-		return FIELDPROF_WALK_WHOLE;
-	return walk->deferred_sp || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
-								  FIELDPROF_WALK_NO_RULE;
-}
-
 /*
  * A switch's own place is the call of schedule() or the like. That is the first caller, which passes
  * through the place of the section's header.
@@ -149,7 +140,7 @@ static noinline u32 add_kernel(struct ring *ring, u32 size, struct pt_regs *regs
 	*budget = walk.budget;
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },
-		.end = kernel_end(&walk),
+		.end = kernel_walk_end(&walk),
 	};
 	size += frames->section.bytes;
 	if (unlikely(walk.deferred_sp)) {

@@ -51,9 +51,7 @@ static u32 add_kernel_frames(struct fieldprof_sample *sample, struct task_struct
 	sample->ip = arch_walk_waiting(task, &walk);
 	*frames = (struct fieldprof_frames){
 		{ FIELDPROF_SECTION_KERNEL_FRAMES, (void *)walk.at - (void *)frames },
-		.end = walk.is_whole		   ? FIELDPROF_WALK_WHOLE :
-		       kernel_walk_may_step(&walk) ? FIELDPROF_WALK_NO_RULE :
-						     FIELDPROF_WALK_TOO_DEEP,
+		.end = kernel_walk_end(&walk),
 	};
 	return frames->section.bytes;
 }

@@ -31,6 +31,15 @@ static inline bool kernel_walk_may_step(const struct kernel_walk *walk)
 	return walk->at + FIELDPROF_KERNEL_STEP_ENTRIES <= walk->end && walk->budget >= 0;
 }
 
+static inline enum fieldprof_walk_end kernel_walk_end(const struct kernel_walk *walk)
+{
+	/* With nothing left for the user's stack, it would pass for a kernel thread's. */
+	if (walk->is_whole && walk->budget >= 0)
+		return FIELDPROF_WALK_WHOLE;
+	return walk->deferred_sp || !kernel_walk_may_step(walk) ? FIELDPROF_WALK_TOO_DEEP :
+								  FIELDPROF_WALK_NO_RULE;
+}
+
 #if defined(CONFIG_ARM64) || defined(CONFIG_ARM) || defined(CONFIG_PPC32)
 /* Stores the callers of the kernel code at @regs, as far as they are certain. */
 void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
