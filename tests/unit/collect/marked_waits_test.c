@@ -2,9 +2,9 @@
 /* Intervals with traces, through the window writer into a folder, and read back. */
 #include "collect/wait_history.h"
 #include "collect/window_writer.h"
-#include "format/reader.h"
 #include "profile/wait_finder.h"
 #include "support/fake_clock.h"
+#include "support/recording.h"
 #include "support/test.h"
 
 #define MIB (1 << 20)
@@ -175,9 +175,9 @@ static void find_in_waits(struct findings *found, const struct waits *waits,
 		found->delays += ((struct delay_count *)id_table_at(&waits->delays, i))->count;
 }
 
-static void find_in_window(struct findings *found, const struct window *window,
-			   const struct dict *dict)
+static void find_in_window(void *context, const struct dict *dict, const struct window *window)
 {
+	struct findings *found = context;
 	u64 length_ns = window->end_ns - window->start_ns, loop_ns = 0;
 
 	for (u32 i = 0; i < window->rows.len; i++) {
@@ -210,26 +210,9 @@ static void find_in_window(struct findings *found, const struct window *window,
 
 static struct findings read_folder(bool marked)
 {
-	const char *path = "folder";
-	struct warnings warnings = {};
 	struct findings found = {};
-	struct reader *reader;
-	struct window window;
-	struct error err;
-	struct dict dict;
 
-	dict_init(&dict);
-	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 },
-			     &(struct reader_options){ .only_marked = marked }, &dict, &warnings,
-			     &err);
-	assert_non_null(reader);
-	while (reader_next(reader, &window, &err) > 0)
-		find_in_window(&found, &window, &dict);
-	assert_int_equal(warnings.texts.len, 0);
-	reader_close(reader);
-	window_free(&window);
-	dict_free(&dict);
+	visit_windows("folder", marked, find_in_window, &found);
 	return found;
 }
 

@@ -2,11 +2,11 @@
 /* A board that runs endless distinct command lines and scripts, through a real folder. */
 #include "base/units.h"
 #include "folder/folder.h"
-#include "format/reader.h"
 #include "profile/coarsen.h"
 #include "profile/copy.h"
 #include "profile/thin.h"
 #include "support/load.h"
+#include "support/recording.h"
 #include "support/test.h"
 
 #define MINUTES 130
@@ -58,8 +58,10 @@ static void fill(struct dict *dict, struct window *window)
 	window_count_recorded(window);
 }
 
-static void tally_window(struct tally *tally, const struct dict *dict, const struct window *window)
+static void tally_window(void *context, const struct dict *dict, const struct window *window)
 {
+	struct tally *tally = context;
+
 	window_for_each_leaf(leaf, window, dict) {
 		struct task task = dict_task(dict, leaf.row->key.task);
 		const char *ancestry = dict_string(dict, task.ancestry);
@@ -95,33 +97,10 @@ TEST(rare_ones_are_pooled_to_fit_in_memory_and_no_share_moves)
 	dict_free(&dict);
 }
 
-static struct tally read_back(const char *path)
-{
-	struct warnings warnings = {};
-	struct tally tally = {};
-	struct reader *reader;
-	struct window window;
-	struct error err;
-	struct dict dict;
-
-	dict_init(&dict);
-	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict,
-			     &warnings, &err);
-	assert_non_null(reader);
-	while (reader_next(reader, &window, &err) > 0)
-		tally_window(&tally, &dict, &window);
-	assert_int_equal(warnings.texts.len, 0);
-	reader_close(reader);
-	window_free(&window);
-	dict_free(&dict);
-	return tally;
-}
-
 TEST(the_busy_ones_survive_merging_within_the_quota)
 {
 	static struct load load;
-	struct tally tally;
+	struct tally tally = {};
 
 	load_init(&load, "folder", QUOTA_BYTES);
 	load_boot(&load);
@@ -138,7 +117,7 @@ TEST(the_busy_ones_survive_merging_within_the_quota)
 	}
 	load_stop(&load);
 	assert_true(folder_count("folder", ".hours") + folder_count("folder", ".days") > 0);
-	tally = read_back("folder");
+	visit_windows("folder", false, tally_window, &tally);
 	assert_int_equal(tally.all, MINUTES * (STEADY + RARE));
 	assert_int_equal(tally.steady, MINUTES * STEADY);
 }

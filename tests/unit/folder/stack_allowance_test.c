@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Windows of a few hot call paths and very many rare ones, through a real folder. */
 #include "folder/folder.h"
-#include "format/reader.h"
 #include "support/load.h"
+#include "support/recording.h"
 #include "support/test.h"
 
 #define WINDOWS 20
@@ -32,8 +32,10 @@ static void add_samples(struct dict *dict, struct window *window, u64 path, u32 
 	assert_true(rows_add(&window->rows, &row));
 }
 
-static void tally_window(struct tally *tally, struct dict *dict, const struct window *window)
+static void tally_window(void *context, const struct dict *dict, const struct window *window)
 {
+	struct tally *tally = context;
+
 	for (u32 i = 0; i < window->rows.len; i++) {
 		const struct row *row = window_row(window, i);
 		struct stack leaf = dict_stack(dict, row->key.stack);
@@ -55,34 +57,10 @@ static void tally_window(struct tally *tally, struct dict *dict, const struct wi
 	}
 }
 
-static struct tally read_back(void)
-{
-	const char *path = "folder";
-	struct warnings warnings = {};
-	struct tally tally = {};
-	struct reader *reader;
-	struct window window;
-	struct error err;
-	struct dict dict;
-
-	dict_init(&dict);
-	window_init(&window);
-	reader = reader_open(&(name_vec){ &path, 1, 1 }, &(struct reader_options){}, &dict,
-			     &warnings, &err);
-	assert_non_null(reader);
-	while (reader_next(reader, &window, &err) > 0)
-		tally_window(&tally, &dict, &window);
-	assert_int_equal(warnings.texts.len, 0);
-	reader_close(reader);
-	window_free(&window);
-	dict_free(&dict);
-	return tally;
-}
-
 /* Stores the windows, checks what must always hold, and returns how many samples were thinned. */
 static u64 store(struct folder_options options, u32 rare_paths, u64 *written_bytes)
 {
-	struct tally given = {}, held;
+	struct tally given = {}, held = {};
 	struct folder *folder;
 	struct window window;
 	struct error err;
@@ -113,7 +91,7 @@ static u64 store(struct folder_options options, u32 rare_paths, u64 *written_byt
 	window_free(&window);
 	dict_free(&dict);
 
-	held = read_back();
+	visit_windows("folder", false, tally_window, &held);
 	assert_memory_equal(held.by_leaf, given.by_leaf, sizeof(held.by_leaf));
 	assert_int_equal(held.hot_and_whole, WINDOWS * HOT_PATHS * HOT_SAMPLES);
 	return held.thinned;

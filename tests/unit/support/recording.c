@@ -154,3 +154,24 @@ struct reading read_bytes(const void *data, size_t len)
 	put_file("x.data", data, len);
 	return read_recordings("x.data");
 }
+
+void visit_windows(const char *path, bool only_marked, window_visitor *visit, void *context)
+{
+	struct reader_options options = { .only_marked = only_marked };
+	struct warnings warnings = {};
+	struct reader *reader;
+	struct window window;
+	struct error err;
+	struct dict dict;
+
+	dict_init(&dict);
+	window_init(&window);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &options, &dict, &warnings, &err);
+	assert_non_null(reader);
+	while (reader_next(reader, &window, &err) > 0)
+		visit(context, &dict, &window);
+	assert_int_equal(warnings.texts.len, 0);
+	reader_close(reader);
+	window_free(&window);
+	dict_free(&dict);
+}

@@ -45,4 +45,8 @@ struct reading read_recordings_with(const char *paths, const struct reader_optio
 /* Saves the bytes as "x.data" and reads that. */
 struct reading read_bytes(const void *data, size_t len);
 
+typedef void window_visitor(void *context, const struct dict *dict, const struct window *window);
+/* Shows each window of a folder or a file to @visit. There must be no warning. */
+void visit_windows(const char *path, bool only_marked, window_visitor *visit, void *context);
+
 #endif
