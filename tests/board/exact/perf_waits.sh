@@ -1,6 +1,7 @@
 # shellcheck shell=sh
 # The perf source's waits agree with the clocks of the thread that waited.
 . "$TESTS/board/lib.sh"
+pad_stacks
 
 record_waits() {
 	fieldprof record --source perf -e cpu-clock --off-cpu "$@"
