@@ -3,6 +3,7 @@
 """
 deadlines.py FAULT OUTPUT REPORT: checks that each miss which control-loop has printed to OUTPUT is
 explained by one of the first entries of REPORT, from 'report --waits --format json'.
+Exits with 3 if the late cycle has no sample in its usual work.
 """
 import json
 import re
@@ -54,6 +55,9 @@ if fault == "fsync" and not misses_ms:
 assert misses_ms or fault == "fsync", "no deadline was missed"
 for miss_ms in misses_ms:
     waits = explains(miss_ms)
+    if not waits and fault in ("spike", "fsync") and not meanwhile_ms(first("run")[0], "control", "pid_step"):
+        print(f"{fault}: no sample fell into pid_step")
+        sys.exit(3)
     assert waits, f"nothing explains the miss of {miss_ms} ms"
     report["waits"].remove(waits[0])
     print(f"{fault}: late by {miss_ms} ms;", *(waits[0][key] for key in ("kind", "function", "ns", "waker:comm")))

@@ -9,32 +9,42 @@ kernel_has() {
 	grep -qx "CONFIG_$1=y" "$("$top/boards/lab/kernel" "$BOARD")/.config"
 }
 
+# record_faults FAULT:SECONDS...
+record_faults() {
+	# shellcheck disable=SC2016 # for the board's shell
+	"$top/boards/run" "$BOARD" --icount --dir board ${disk:+--disk "$disk"} -- 'mkdir /disk
+		[ ! -e /dev/vda ] || mount -t ext4 /dev/vda /disk
+		here=$PWD; cd /disk
+		for fault in '"$*"'; do
+			name=$here/${fault%:*}
+			fieldprof record --off-cpu -o $name.data -- $here/control-loop ${fault%:*} ${fault#*:} >$name.out
+		done'
+}
+
+judge_fault() {
+	fieldprof report --waits --format json --sysroot board --sysroot "/usr/${CROSS_COMPILE%-}" "board/$1.data" >"$1.json" &&
+		"$TESTS/board/beside/deadlines.py" "$1" "board/$1.out" "$1.json"
+}
+
 test_each_fault_of_the_control_loop_is_named() {
 	mkdir board
 	# The e500v2's kernel would emulate each addition of doubles, and every cycle would be late.
 	[ "$ARCH" = powerpc ] && sink=long || sink=double
 	sed "s/volatile double sink/volatile $sink sink/" "$TESTS/cases/control-loop.c" |
 		"${CROSS_COMPILE}gcc" -O2 -w -o board/control-loop -xc -
-	set --
+	disk=
 	if kernel_has VIRTIO_BLK; then
 		PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 disk.img 32M
-		set -- --disk disk.img
+		disk=disk.img
 	fi
 	# The hog comes once during the loop's work, and once during its sleep.
-	# shellcheck disable=SC2016 # for the board's shell
-	"$top/boards/run" "$BOARD" --icount --dir board "$@" -- 'mkdir /disk
-		[ ! -e /dev/vda ] || mount -t ext4 /dev/vda /disk
-		here=$PWD; cd /disk
-		for fault in lock:4 spike:4 fsync:4 preempt:7; do
-			name=$here/${fault%:*}
-			fieldprof record --off-cpu -o $name.data -- $here/control-loop ${fault%:*} ${fault#*:} >$name.out
-		done'
+	record_faults lock:4 spike:4 fsync:4 preempt:7
 	for fault in lock spike fsync preempt; do
-		fieldprof report --waits --format json --sysroot board --sysroot "/usr/${CROSS_COMPILE%-}" board/$fault.data >$fault.json
-		"$TESTS/board/beside/deadlines.py" $fault board/$fault.out $fault.json ||
+		# In one cycle of fifty no sample falls into the usual work, so the split cannot be judged.
+		judge_fault $fault || { [ $? = 3 ] && record_faults $fault:4 && judge_fault $fault; } ||
 			fail "$(cat board/$fault.out; fieldprof report --waits --sysroot board board/$fault.data)"
 	done
-	[ $# = 0 ] || has board/fsync.out MISS
+	[ -z "$disk" ] || has board/fsync.out MISS
 	if kernel_has TRACEPOINTS; then
 		has lock.json '"kind": "lock".*"waker:comm": "config"'
 	else
