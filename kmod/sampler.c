@@ -359,6 +359,15 @@ void sampler_destroy(struct sampler *sampler)
 	free_percpu(sampler->cpus);
 }
 
+void sampler_feed_box(struct sampler *sampler, const struct perf_event_attr *attr,
+		      bool is_collector)
+{
+}
+
+void sampler_leave_box(struct sampler *sampler)
+{
+}
+
 void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total)
 {
 	const struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, cpu_id);

@@ -5,6 +5,7 @@
 
 #include <linux/perf_event.h>
 
+#include "black_box.h"
 #include "ring.h"
 
 struct file_ids;
@@ -26,6 +27,7 @@ struct sampler {
 	u8 event_index;
 	bool times; /* in user code too */
 	bool jitter;
+	struct black_box_feed feed;
 };
 
 int sampler_init(struct sampler *sampler, struct ring __percpu *rings);
@@ -34,6 +36,15 @@ void sampler_destroy(struct sampler *sampler);
 
 /* The overflow handler for the sampler's counters, whose context must be the sampler. */
 perf_overflow_handler_t sampler_handler(const struct sampler *sampler);
+
+/*
+ * Makes this the one sampler that feeds the black box, in place of any other; its counters, of @attr,
+ * may be running. Does nothing without a box. Context: process.
+ */
+void sampler_feed_box(struct sampler *sampler, const struct perf_event_attr *attr,
+		      bool is_collector);
+/* Does nothing unless it feeds the box. A grace period must pass before its capture is freed. */
+void sampler_leave_box(struct sampler *sampler);
 
 /* Fills in the lost and throttled fields of @total. */
 void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total);
