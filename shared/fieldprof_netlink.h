@@ -6,8 +6,9 @@
  * capture: each acts on its sender's, so nobody else can reach it. Closing the socket frees it.
  *
  * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and
- * every refusal carries extended-ack text. All but START and CHECK fail with ENOENT without a
- * capture. Values are in the machine's byte order; 64-bit attributes may be unaligned.
+ * every refusal carries extended-ack text. All but START, CHECK and those of the black box fail with
+ * ENOENT without a capture. Values are in the machine's byte order; 64-bit attributes may be
+ * unaligned.
  *
  * FIELDPROF_CMD_START
  *	Creates the capture and starts its counters.
@@ -120,6 +121,32 @@
  *
  *	EOPNOTSUPP, EINVAL: the core has no such event. ENODEV: it goes to a driver of the kernel's.
  *
+ * FIELDPROF_CMD_BOX_INFO
+ *	Describes the black box, whose layout is in fieldprof_blackbox.h. The reply has:
+ *
+ *	FIELDPROF_A_DATA: struct fieldprof_box_info
+ *
+ *	ENODEV, here and for the next three: there is no box. The extended ack says why.
+ *
+ * FIELDPROF_CMD_BOX_READ
+ *	Reads the RAM as the module found it, if that held a run which had not ended in order.
+ *
+ *	FIELDPROF_A_OFFSET: u32, optional for the first piece
+ *
+ *	The reply has FIELDPROF_A_DATA, with up to FIELDPROF_BOX_PIECE_BYTES. It is empty at the end.
+ *
+ *	ENOENT: there was no such run, or it has been dropped.
+ *
+ * FIELDPROF_CMD_BOX_DROP
+ *	Forgets those runs, in the RAM too. Send it once they are safe on disk.
+ *
+ * FIELDPROF_CMD_BOX_NOTE
+ *	Replaces the notes in this run's header. A reset meanwhile leaves the old ones or the new.
+ *
+ *	FIELDPROF_A_DATA: the notes, which the module does not look at
+ *
+ *	E2BIG: they pass FIELDPROF_BOX_NOTES_BYTES.
+ *
  * FIELDPROF_CMD_SAMPLES
  *	Sent by the module, with sequence number 0. It fills at most half of the receive buffer
  *	with these, so the socket never overruns and a reply always finds room.
@@ -200,6 +227,10 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_OPEN,
 	FIELDPROF_CMD_TABLE,
 	FIELDPROF_CMD_FIND,
+	FIELDPROF_CMD_BOX_INFO,
+	FIELDPROF_CMD_BOX_READ,
+	FIELDPROF_CMD_BOX_DROP,
+	FIELDPROF_CMD_BOX_NOTE,
 };
 
 enum fieldprof_attr {
