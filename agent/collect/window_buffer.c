@@ -17,14 +17,24 @@ void window_buffer_init(struct window_buffer *buffer)
 	*buffer = (struct window_buffer){ .stream = hash_unique() };
 	dict_init(&buffer->dict);
 	window_init(&buffer->window);
-	array_for_each(slice, buffer->slices)
-		window_init(slice);
+}
+
+static void keep_slices(struct window_buffer *buffer, size_t count)
+{
+	size_t surplus = buffer->slices.len - MIN(buffer->slices.len, count);
+
+	for (size_t i = 0; i < surplus; i++) {
+		window_free(buffer->slices.at[i]);
+		free(buffer->slices.at[i]);
+	}
+	if (surplus)
+		vec_drop_first(&buffer->slices, surplus);
 }
 
 void window_buffer_free(struct window_buffer *buffer)
 {
-	array_for_each(slice, buffer->slices)
-		window_free(slice);
+	keep_slices(buffer, 0);
+	vec_free(&buffer->slices);
 	window_free(&buffer->window);
 	dict_free(&buffer->dict);
 }
@@ -32,12 +42,31 @@ void window_buffer_free(struct window_buffer *buffer)
 struct window *window_buffer_new_slice(struct window_buffer *buffer)
 {
 	u64 number = buffer->nr_slices++;
-	struct window *slice = window_buffer_slice(buffer, number);
+	struct window *slice;
+	size_t most;
 
-	window_clear(slice);
+	if (number && (*vec_last(&buffer->slices))->end_ns >= buffer->held_until_ns)
+		buffer->held_since_ns = 0;
+	most = buffer->held_since_ns ? WINDOW_BUFFER_HELD_SLICES : WINDOW_BUFFER_SLICES;
+	keep_slices(buffer, most);
+	if (buffer->slices.len == most) {
+		slice = buffer->slices.at[0];
+		vec_drop_first(&buffer->slices, 1);
+		window_clear(slice);
+	} else {
+		slice = mem_new(struct window);
+		window_init(slice);
+	}
+	vec_push(&buffer->slices, slice);
 	slice->id.stream = buffer->stream;
 	vec_push(&slice->id.ranges, (struct range){ number, number });
 	return slice;
+}
+
+void window_buffer_hold(struct window_buffer *buffer, u64 since_ns, u64 until_ns)
+{
+	buffer->held_since_ns = buffer->held_since_ns ?: MAX(since_ns, 1);
+	buffer->held_until_ns = MAX(buffer->held_until_ns, until_ns);
 }
 
 bool window_buffer_add(struct window_buffer *buffer, const struct window *slices)
@@ -52,8 +81,8 @@ size_t window_buffer_bytes(const struct window_buffer *buffer)
 {
 	size_t sum = dict_memory_bytes(&buffer->dict) + window_memory_bytes(&buffer->window);
 
-	array_for_each(slice, buffer->slices)
-		sum += window_memory_bytes(slice);
+	vec_for_each(slice, &buffer->slices)
+		sum += window_memory_bytes(*slice);
 	return sum;
 }
 
@@ -74,8 +103,8 @@ static void renew(struct window_buffer *buffer)
 	dict_init(&buffer->dict);
 	dict_copier_init(&copier, &buffer->dict, &old);
 	move_window(&buffer->window, &copier);
-	array_for_each(slice, buffer->slices)
-		move_window(slice, &copier);
+	vec_for_each(slice, &buffer->slices)
+		move_window(*slice, &copier);
 	dict_copier_free(&copier);
 	dict_free(&old);
 	buffer->renewed_bytes = dict_memory_bytes(&buffer->dict);
@@ -93,11 +122,11 @@ static bool thin_to(struct window_buffer *buffer, struct window *window, u64 roo
 /* To less than their mean, which spares those that have given way already. */
 static bool thin_slices(struct window_buffer *buffer, u64 slices_room)
 {
-	u64 room = slices_room / MAX(MIN(buffer->nr_slices, WINDOW_BUFFER_SLICES), 1) / 3 * 2;
+	u64 room = slices_room / MAX(buffer->slices.len, 1) / 3 * 2;
 	bool saved = false;
 
-	array_for_each(slice, buffer->slices)
-		saved |= thin_to(buffer, slice, room);
+	vec_for_each(slice, &buffer->slices)
+		saved |= thin_to(buffer, *slice, room);
 	return saved;
 }
 
@@ -122,8 +151,8 @@ static bool thin(struct window_buffer *buffer)
 {
 	u64 slices_room = 0;
 
-	array_for_each(slice, buffer->slices)
-		slices_room += window_room(slice);
+	vec_for_each(slice, &buffer->slices)
+		slices_room += window_room(*slice);
 	if (2 * slices_room > window_room(&buffer->window) && thin_slices(buffer, slices_room))
 		return true;
 	return thin_window(buffer) || thin_slices(buffer, slices_room);

@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
+#include <string.h>
 
 #include "collect/window_writer.h"
 #include "collect/window_buffer.h"
 #include "collect/board_poller.h"
+#include "collect/open_marks.h"
 #include "collect/slicer.h"
-#include "collect/wait_slicer.h"
 #include "profile/merge.h"
 #include "profile/task.h"
 #include "profile/waits.h"
 
 #define MAX_INTERVAL_NS NS_PER_S
 #define LEVELS_EVERY_NS (10 * NS_PER_S)
+/* Time to set a mark, after starving. */
+#define HOLD_AFTER_NS (10 * NS_PER_S)
 
 struct window_writer {
 	struct folder *folder;
@@ -20,12 +23,15 @@ struct window_writer {
 	u64 window_ns;
 	struct window_buffer buffer;
 	struct wait_history history;
+	struct open_marks marks;
 	struct dict_copier copier; /* from the recorder's dictionary to the window buffer's */
 	struct board_poller poller;
 	u64 levels_due_ns;
 	bool untidy;
 	window_writer_watcher *watcher;
 	void *context;
+	window_writer_watcher *interval_watcher;
+	void *interval_context;
 };
 
 struct window_writer *window_writer_new(struct folder *folder, struct marker *marker,
@@ -37,7 +43,7 @@ struct window_writer *window_writer_new(struct folder *folder, struct marker *ma
 	writer->marker = marker;
 	writer->max_bytes = max_bytes;
 	window_buffer_init(&writer->buffer);
-	marker->next_slice = 0;
+	writer->marks = (struct open_marks){ folder, &writer->buffer, &writer->history, {} };
 	return writer;
 }
 
@@ -58,10 +64,11 @@ void window_writer_watch(struct window_writer *writer, window_writer_watcher *wa
 	writer->context = context;
 }
 
-static void end_mark(struct window_writer *writer)
+void window_writer_watch_intervals(struct window_writer *writer, window_writer_watcher *watcher,
+				   void *context)
 {
-	writer->marker->open = false;
-	folder_end_mark(writer->folder);
+	writer->interval_watcher = watcher;
+	writer->interval_context = context;
 }
 
 void window_writer_free(struct window_writer *writer)
@@ -69,8 +76,7 @@ void window_writer_free(struct window_writer *writer)
 	if (!writer)
 		return;
 	window_writer_close_window(writer);
-	if (writer->marker->open)
-		end_mark(writer);
+	open_marks_finish(&writer->marks);
 	dict_copier_free(&writer->copier);
 	wait_history_free(&writer->history);
 	window_buffer_free(&writer->buffer);
@@ -102,67 +108,6 @@ void window_writer_close_window(struct window_writer *writer)
 	writer->untidy = true;
 }
 
-static void add_marked(struct window_writer *writer, struct dict *dict, const struct window *slice)
-{
-	struct window marked = *slice;
-	char time[24];
-
-	snprintf(time, sizeof(time), "%llu", writer->marker->time_ns);
-	marked.origin = dict_add_property(dict, marked.origin, "mark_ns", time);
-	marked.origin = dict_add_property(dict, marked.origin, "mark", writer->marker->text);
-	folder_add_marked(writer->folder, dict, &marked);
-}
-
-/* In a dictionary of their own, so that a mark leaves the window buffer as it was. */
-static void add_marked_with_waits(struct window_writer *writer, const struct saved_interval *saved)
-{
-	struct wait_slicer slicer;
-	struct dict_copier copier;
-	struct dict dict;
-
-	dict_init(&dict);
-	dict_copier_init(&copier, &dict, &writer->buffer.dict);
-	wait_slicer_init(&slicer, saved, &dict);
-	for (u64 number = saved->slices.first; number <= saved->slices.last; number++) {
-		struct window slice;
-
-		window_copy(&slice, window_buffer_slice(&writer->buffer, number), &copier);
-		wait_slicer_fill(&slicer, &slice);
-		add_marked(writer, &dict, &slice);
-		window_free(&slice);
-	}
-	wait_slicer_free(&slicer);
-	dict_copier_free(&copier);
-	dict_free(&dict);
-}
-
-/* Threads' sums are by interval, so a mark takes all of one's slices or none. */
-static void offer_intervals(struct window_writer *writer)
-{
-	if (!writer->marker->open)
-		return;
-	vec_for_each(saved, &writer->history.intervals) {
-		const struct window run = { .id.ranges = { &saved->slices, 1, 1 },
-					    .start_ns = saved->start_ns,
-					    .end_ns = saved->end_ns };
-
-		if (marker_takes(writer->marker, &run))
-			add_marked_with_waits(writer, saved);
-	}
-	if (!writer->marker->open)
-		end_mark(writer);
-}
-
-static void offer_slice(struct window_writer *writer, const struct window *slice)
-{
-	if (!writer->marker->open || keeps_waits(writer))
-		return;
-	if (marker_takes(writer->marker, slice))
-		add_marked(writer, &writer->buffer.dict, slice);
-	if (!writer->marker->open)
-		end_mark(writer);
-}
-
 /* A level cannot be shared out, so the interval's last slice has it alone. */
 static void add_levels(struct window_writer *writer, struct window *slice, struct window *interval)
 {
@@ -189,7 +134,6 @@ static void cut_slices(struct window_writer *writer, struct window *interval)
 		slicer_cut(&slicer, slice);
 		if (slicer_is_done(&slicer) && slice->end_ns >= writer->levels_due_ns)
 			add_levels(writer, slice, interval);
-		offer_slice(writer, slice);
 	}
 	slicer_free(&slicer);
 
@@ -202,13 +146,19 @@ static void cut_slices(struct window_writer *writer, struct window *interval)
 	window_count_recorded(interval);
 }
 
-static u32 describe(struct window_writer *writer, u32 origin, const name_vec *notes)
+static u32 number_boot(const struct window_writer *writer, struct dict *dict, u32 origin)
 {
-	struct dict *dict = &writer->buffer.dict;
 	char number[16];
 
 	snprintf(number, sizeof(number), "%u", folder_boot_number(writer->folder));
-	origin = dict_add_property(dict, origin, "boot_number", number);
+	return dict_add_property(dict, origin, "boot_number", number);
+}
+
+static u32 describe(struct window_writer *writer, u32 origin, const name_vec *notes)
+{
+	struct dict *dict = &writer->buffer.dict;
+
+	origin = number_boot(writer, dict, origin);
 	vec_for_each(note, notes)
 		origin = dict_add_property(dict, origin, "note", *note);
 	if (writer->poller.suspended)
@@ -260,7 +210,18 @@ static void save_waits(struct window_writer *writer, const struct closed_window 
 	writer->history.max_stored_bytes = folder_mark_bytes(writer->folder) / 2;
 	wait_history_add(&writer->history, &window, interval->dict, *sliced->id.ranges.at,
 			 window_buffer_oldest(&writer->buffer));
-	offer_intervals(writer);
+}
+
+/* What comes late comes all at once, and must not push out its own beginning before it is marked. */
+static void hold_if_starved(struct window_buffer *buffer, const struct window *interval)
+{
+	vec_for_each(counter, &interval->counters)
+		if (counter->growth &&
+		    !strcmp(dict_string(&buffer->dict, counter->name), "collector:starved_ns"))
+			window_buffer_hold(buffer, interval->start_ns,
+					   MAX(interval->end_ns,
+					       interval->start_ns + counter->growth) +
+						   HOLD_AFTER_NS);
 }
 
 void window_writer_add(struct window_writer *writer, const struct closed_window *interval,
@@ -282,6 +243,7 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 	full.origin = describe(writer, full.origin, notes);
 	/* Time asleep belongs to no window: it is the gap before the next. */
 	full.end_ns -= MIN(writer->poller.slept_ns, full.end_ns - full.start_ns);
+	hold_if_starved(buffer, &full);
 	cut_slices(writer, &full);
 	if (keeps_waits(writer))
 		save_waits(writer, interval, &full);
@@ -289,6 +251,9 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 		window_writer_close_window(writer);
 		window_buffer_add(buffer, &full);
 	}
+	open_marks_advance(&writer->marks);
+	if (writer->interval_watcher)
+		writer->interval_watcher(writer->interval_context, &buffer->dict, &full);
 	window_free(&full);
 
 	if (writer->poller.suspended || is_due(writer))
@@ -297,22 +262,21 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 		restart_copier(writer, interval->dict);
 }
 
-int window_writer_mark(struct window_writer *writer, const char *text, struct error *err)
+int window_writer_mark(struct window_writer *writer, const struct mark *mark, struct error *err)
 {
-	struct window_buffer *buffer = &writer->buffer;
-	bool was_open = writer->marker->open;
-
-	if (marker_set(writer->marker, text, clock_ns(CLOCK_BOOTTIME), err))
+	if (marker_admit(writer->marker, mark, err))
 		return err->code;
-	/* With no source, no slice came to end the last one. */
-	if (was_open)
-		folder_end_mark(writer->folder);
-	offer_intervals(writer);
-	for (u64 number = window_buffer_oldest(buffer); number < buffer->nr_slices; number++)
-		offer_slice(writer, window_buffer_slice(buffer, number));
-	/* Whatever called for a mark may bring the board down next. */
-	folder_flush(writer->folder);
+	open_marks_add(&writer->marks, mark);
 	return 0;
+}
+
+void window_writer_add_to_mark(struct window_writer *writer, const struct mark *mark,
+			       struct dict *dict, const struct window *window)
+{
+	struct window numbered = *window;
+
+	numbered.origin = number_boot(writer, dict, window->origin);
+	open_marks_attach(&writer->marks, mark, dict, &numbered);
 }
 
 bool window_writer_tidy(struct window_writer *writer)

@@ -25,6 +25,12 @@ typedef void window_writer_watcher(void *context, const struct dict *dict,
 /* Shows each window to @watcher once it is stored. */
 void window_writer_watch(struct window_writer *writer, window_writer_watcher *watcher,
 			 void *context);
+/*
+ * Shows each interval to @watcher once its slices are in memory, with the board's counters and with
+ * levels if they were read. It may set marks, and must keep no ID.
+ */
+void window_writer_watch_intervals(struct window_writer *writer, window_writer_watcher *watcher,
+				   void *context);
 
 /* How long intervals should be, for a whole number of them to fill a window. */
 u64 window_writer_interval_ns(u64 window_ns);
@@ -36,8 +42,14 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 /* Stores the open window, however short. */
 void window_writer_close_window(struct window_writer *writer);
 
-/* Saves the latest slices, and sees to the next ones. Fails as marker_set() does. */
-int window_writer_mark(struct window_writer *writer, const char *text, struct error *err);
+/* Saves and syncs the latest slices, and sees to the next ones. Fails as marker_admit() does. */
+int window_writer_mark(struct window_writer *writer, const struct mark *mark, struct error *err);
+/*
+ * Stores and syncs one more @window in @mark, which may have ended. The window needs a stream of its
+ * own. It gains the properties of the mark and the boot's number, which adds to @dict.
+ */
+void window_writer_add_to_mark(struct window_writer *writer, const struct mark *mark,
+			       struct dict *dict, const struct window *window);
 /* Does a little of the folder's merging. Returns whether there is more to do. */
 bool window_writer_tidy(struct window_writer *writer);
 

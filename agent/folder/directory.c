@@ -283,6 +283,11 @@ int directory_remove(struct directory *dir, const struct file_name *name, struct
 	return 0;
 }
 
+int directory_sync(struct directory *dir, struct error *err)
+{
+	return sync_directory(dir, dir->fd) ? 0 : error_errno(err, "cannot sync %s", dir->path);
+}
+
 /* The merged file's name must be on the disk before any of its sources leaves it. */
 static int remove_replaced(struct directory *dir, struct error *err)
 {
@@ -293,13 +298,13 @@ static int remove_replaced(struct directory *dir, struct error *err)
 		struct file_name name = dir->files.at[i].name;
 
 		if (!file_name_replaces(&merged, &name)) {
-			if (name.kind != FILE_KIND_MARK)
+			if (!file_kind_is_mark(name.kind))
 				merged = name;
 			i++;
 			continue;
 		}
-		if (!synced && !sync_directory(dir, dir->fd))
-			return error_errno(err, "cannot sync %s", dir->path);
+		if (!synced && directory_sync(dir, err))
+			return err->code;
 		synced = true;
 		if (directory_remove(dir, &name, err))
 			return err->code;

@@ -75,6 +75,8 @@ int directory_write_scratch(struct directory *dir, const bytes *data, struct err
 int directory_commit_scratch(struct directory *dir, const struct file_name *name,
 			     struct error *err);
 void directory_drop_scratch(struct directory *dir);
+/* Makes its names last. */
+int directory_sync(struct directory *dir, struct error *err);
 
 /* Keeps a flag that outlives the collector if it is cut off. Returns what the flag was. */
 bool directory_set_busy(struct directory *dir, bool busy);

@@ -3,44 +3,12 @@
 #include <unistd.h>
 
 #include "base/hash.h"
-#include "folder/compaction.h"
-#include "folder/append_buffer.h"
-#include "folder/folder.h"
+#include "folder/appender.h"
 
 #define DEFAULT_QUOTA_BYTES (64ULL << 20)
 #define DEFAULT_QUOTA_SHARE 10
 #define MAX_WAITING_BYTES (1ULL << 20)
-#define MAX_MARK_SHARE 4
 #define MAX_TABLES_SHARE 8
-
-/* A file that is being appended to, and what waits to go there. */
-struct appender {
-	struct append_buffer buffer;
-	struct file_name name; /* its serial number is 0 until the file is about to be made */
-	u64 size; /* synced */
-	u64 hour;
-	u64 waiting_since_ns;
-	bool dated; /* has the latest anchor */
-	bool ending; /* as soon as it can be flushed */
-};
-
-struct folder {
-	struct folder_options options;
-	struct folder_health health;
-	struct directory dir;
-	struct block_packer *packer;
-	struct dating dating;
-	struct appender minutes;
-	struct appender marks;
-	u32 boot_number;
-	u32 boot_hash;
-	bool has_written;
-	u64 untold_windows; /* dropped, and in no stored window's counters yet */
-	u64 untold_samples;
-	struct compaction *compaction;
-	u64 disk_quota_bytes; /* see retention_choose() */
-	bool merging_failed; /* and is not tried again before the next window */
-};
 
 static u64 quota(const struct folder *folder)
 {
@@ -102,7 +70,7 @@ static void tell_orphans(const struct folder *folder)
 		const struct file_name *name = &folder->dir.files.at[i].name;
 
 		tell_finished(folder, name);
-		if (name->kind != FILE_KIND_MARK)
+		if (!file_kind_is_mark(name->kind))
 			break;
 	}
 }
@@ -121,7 +89,7 @@ static enum compaction_state step_compaction(struct folder *folder, struct error
 }
 
 /* Returns 1 if it got on, 0 if there is nothing to do, or an error. */
-static int do_action(struct folder *folder, bool needed, struct error *err)
+static int do_action(struct folder *folder, enum retention_need need, struct error *err)
 {
 	struct directory *dir = &folder->dir;
 	file_name_vec files = {};
@@ -132,14 +100,14 @@ static int do_action(struct folder *folder, bool needed, struct error *err)
 		return step_compaction(folder, err) == COMPACTION_FAILED ? err->code : 1;
 
 	/* The list is good enough for seeing that all is well, but not for acting on. */
-	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, need, &files);
 	vec_free(&files);
-	if (action == RETENTION_ACTION_NONE && !needed)
+	if (action == RETENTION_ACTION_NONE && need == RETENTION_NEED_NONE)
 		return 0;
 	if (refresh(folder, err))
 		return err->code;
 
-	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, needed, &files);
+	action = retention_choose(dir, quota(folder), &folder->disk_quota_bytes, need, &files);
 	ret = action != RETENTION_ACTION_NONE;
 	if (action == RETENTION_ACTION_DELETE) {
 		ret = directory_remove(dir, &files.at[0], err) ?: 1;
@@ -160,7 +128,7 @@ bool folder_tidy(struct folder *folder)
 
 	if (folder->merging_failed)
 		return false;
-	ret = do_action(folder, false, &err);
+	ret = do_action(folder, RETENTION_NEED_NONE, &err);
 	folder->merging_failed = ret < 0;
 	update_health(folder);
 	return ret > 0;
@@ -180,8 +148,11 @@ static bool fits_quota(const struct folder *folder, const struct appender *appen
 
 static int make_room(struct folder *folder, const struct appender *appender, struct error *err)
 {
+	bool automatic = appender->name.kind == FILE_KIND_AUTO_MARK;
+
 	while (!fits_quota(folder, appender)) {
-		int ret = do_action(folder, true, err);
+		int ret = do_action(folder, automatic ? RETENTION_NEED_MODEST : RETENTION_NEED_ANY,
+				    err);
 
 		if (ret < 0)
 			return ret;
@@ -197,8 +168,10 @@ static int make_room(struct folder *folder, const struct appender *appender, str
 
 static void name_appender(struct folder *folder, struct appender *appender)
 {
-	u32 serial = MAX(folder->minutes.name.last, folder->marks.name.last);
+	u32 serial = folder->minutes.name.last;
 
+	vec_for_each(mark, &folder->marks)
+		serial = MAX(serial, (*mark)->name.last);
 	vec_for_each(file, &folder->dir.files)
 		serial = MAX(serial, file->name.last);
 	appender->name.first = appender->name.last = serial + 1;
@@ -232,7 +205,7 @@ static void leave_file(struct folder *folder, struct appender *appender)
 		put_header_first(&appender->buffer.blocks);
 }
 
-static void notice_loss(struct folder *folder, struct appender *appender)
+void appender_notice_loss(struct folder *folder, struct appender *appender)
 {
 	if (appender->size && directory_has_lost(&folder->dir, &appender->name))
 		leave_file(folder, appender);
@@ -255,7 +228,7 @@ static int write_appender(struct folder *folder, struct appender *appender, stru
 {
 	bytes *blocks = &appender->buffer.blocks;
 
-	notice_loss(folder, appender);
+	appender_notice_loss(folder, appender);
 	directory_refresh_tables(&folder->dir, folder_tables_bytes(folder));
 	if ((!appender->size && prepare_file(folder, appender, err)) ||
 	    make_room(folder, appender, err) ||
@@ -266,7 +239,7 @@ static int write_appender(struct folder *folder, struct appender *appender, stru
 	return 0;
 }
 
-static void flush_appender(struct folder *folder, struct appender *appender)
+void appender_flush(struct folder *folder, struct appender *appender)
 {
 	struct error err;
 
@@ -288,12 +261,65 @@ static void date_appender(const struct folder *folder, struct appender *appender
 	appender->dated = true;
 }
 
-static void end_appender(struct folder *folder, struct appender *appender)
+void appender_end(struct folder *folder, struct appender *appender)
 {
 	if (appender->size || appender->buffer.blocks.len)
 		date_appender(folder, appender);
 	appender->ending = true;
-	flush_appender(folder, appender);
+	appender_flush(folder, appender);
+}
+
+int appender_commit(struct folder *folder, struct appender *appender, u32 boot_number,
+		    u32 boot_hash, struct error *err)
+{
+	struct directory *dir = &folder->dir;
+	int ret = prepare_file(folder, appender, err) ?: make_room(folder, appender, err);
+
+	if (ret)
+		return ret;
+	/* There is one scratch file. */
+	compaction_free(folder->compaction);
+	folder->compaction = NULL;
+	appender->name.boot_number = boot_number;
+	appender->name.boot_hash = boot_hash;
+	ret = directory_write_scratch(dir, &appender->buffer.blocks, err) ?:
+		      directory_commit_scratch(dir, &appender->name, err) ?:
+									    directory_sync(dir, err);
+	directory_drop_scratch(dir);
+	if (!ret)
+		tell_finished(folder, &appender->name);
+	update_health(folder);
+	return ret;
+}
+
+static void free_mark(struct appender *mark)
+{
+	append_buffer_free(&mark->buffer);
+	free(mark);
+}
+
+void folder_reap_marks(struct folder *folder)
+{
+	for (size_t i = folder->marks.len; i--;) {
+		struct appender *mark = folder->marks.at[i];
+
+		if (mark->released)
+			appender_flush(folder, mark);
+		if (!mark->released || mark->buffer.blocks.len)
+			continue;
+		free_mark(mark);
+		folder->marks.at[i] = folder->marks.at[--folder->marks.len];
+	}
+}
+
+/* The marks of a kind share one limit. */
+static size_t waiting_bytes(const struct folder *folder, enum file_kind kind)
+{
+	size_t sum = kind == FILE_KIND_MINUTES ? folder->minutes.buffer.blocks.len : 0;
+
+	vec_for_each(mark, &folder->marks)
+		sum += (*mark)->name.kind == kind ? (*mark)->buffer.blocks.len : 0;
+	return sum;
 }
 
 static size_t max_waiting_bytes(const struct folder *folder)
@@ -316,15 +342,15 @@ static void tell_drops(const struct folder *folder, struct dict *dict, struct wi
 }
 
 /* As the buffer fills, windows are thinned harder, so that it holds the totals of many. */
-static bool add_to_appender(struct folder *folder, struct appender *appender,
-			    const struct dict *dict, const struct window *window)
+bool appender_add(struct folder *folder, struct appender *appender, const struct dict *dict,
+		  const struct window *window)
 {
 	size_t goal = retention_window_bytes(quota(folder), appender->name.kind);
 	size_t room = max_waiting_bytes(folder);
 	bytes *blocks = &appender->buffer.blocks;
 	struct window copy;
 
-	if (blocks->len >= room)
+	if (waiting_bytes(folder, appender->name.kind) >= room)
 		return false;
 	if (!blocks->len)
 		appender->waiting_since_ns = window->start_ns;
@@ -332,7 +358,7 @@ static bool add_to_appender(struct folder *folder, struct appender *appender,
 		block_put_file_header(blocks);
 	date_appender(folder, appender);
 
-	room -= MIN(room, blocks->len);
+	room -= MIN(room, waiting_bytes(folder, appender->name.kind));
 	if (folder->health.trouble.code)
 		goal = MIN(goal, room / 16);
 	append_buffer_import(&appender->buffer, &copy, dict, window,
@@ -353,7 +379,7 @@ static void count_drop(struct folder *folder, u64 samples)
 	folder->untold_samples += samples;
 }
 
-static bool is_half_full(const struct folder *folder, const struct appender *appender)
+bool appender_is_half_full(const struct folder *folder, const struct appender *appender)
 {
 	return appender->buffer.blocks.len >= max_waiting_bytes(folder) / 2;
 }
@@ -366,62 +392,40 @@ void folder_add_window(struct folder *folder, const struct dict *dict, const str
 
 	folder->merging_failed = false;
 	if (folder->health.trouble.code)
-		flush_appender(folder, appender);
-	if (folder->marks.ending)
-		flush_appender(folder, &folder->marks);
+		appender_flush(folder, appender);
+	folder_reap_marks(folder);
 
 	/* A file ends only between flushes, so ending one costs no sync. */
-	notice_loss(folder, appender);
+	appender_notice_loss(folder, appender);
 	if (!appender->buffer.blocks.len &&
 	    (hour != appender->hour || appender->size >= retention_file_bytes(quota(folder)))) {
 		appender->ending = true;
-		flush_appender(folder, appender);
+		appender_flush(folder, appender);
 		appender->hour = hour;
 	}
 
-	if (add_to_appender(folder, appender, dict, window))
+	if (appender_add(folder, appender, dict, window))
 		folder->untold_windows = folder->untold_samples = 0;
 	else
 		count_drop(folder, window_samples(window, dict));
 	if (window->end_ns + half_ns - appender->waiting_since_ns >= folder->options.flush_ns ||
-	    is_half_full(folder, appender))
-		flush_appender(folder, appender);
-}
-
-u64 folder_mark_bytes(const struct folder *folder)
-{
-	return quota(folder) / MAX_MARK_SHARE;
-}
-
-void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice)
-{
-	struct appender *appender = &folder->marks;
-
-	/* A span that could not be ended yet shares its file with this one. */
-	appender->ending = false;
-	notice_loss(folder, appender);
-	/* A slice that finds no room loses only its time: its minute still holds the samples. */
-	if (appender->size < folder_mark_bytes(folder))
-		add_to_appender(folder, appender, dict, slice);
-	if (is_half_full(folder, appender))
-		flush_appender(folder, appender);
-}
-
-void folder_end_mark(struct folder *folder)
-{
-	end_appender(folder, &folder->marks);
+	    appender_is_half_full(folder, appender))
+		appender_flush(folder, appender);
 }
 
 void folder_add_anchor(struct folder *folder, const struct dict *dict, const struct anchor *anchor)
 {
 	dating_set(&folder->dating, dict, anchor);
-	folder->minutes.dated = folder->marks.dated = false;
+	folder->minutes.dated = false;
+	vec_for_each(mark, &folder->marks)
+		(*mark)->dated = false;
 }
 
 void folder_flush(struct folder *folder)
 {
-	flush_appender(folder, &folder->minutes);
-	flush_appender(folder, &folder->marks);
+	appender_flush(folder, &folder->minutes);
+	vec_for_each(mark, &folder->marks)
+		appender_flush(folder, *mark);
 }
 
 static bool may_pass(int code)
@@ -462,10 +466,8 @@ struct folder *folder_open(const struct folder_options *options, struct error *e
 	folder->options.memory_bytes = options->memory_bytes ?: FOLDER_DEFAULT_MEMORY_BYTES;
 	folder->packer = block_packer_new();
 	folder->boot_hash = hash_fnv(HASH_FNV_START, boot_id, strlen(boot_id));
-	folder->marks.name.kind = FILE_KIND_MARK;
 	append_buffer_init(&folder->minutes.buffer, folder->packer,
 			   folder->options.memory_bytes / 2);
-	append_buffer_init(&folder->marks.buffer, folder->packer, folder->options.memory_bytes / 8);
 	directory_init(&folder->dir, options->path);
 	if (open_dir(folder, err)) {
 		folder_close(folder);
@@ -479,13 +481,15 @@ void folder_close(struct folder *folder)
 {
 	if (!folder)
 		return;
-	end_appender(folder, &folder->minutes);
-	end_appender(folder, &folder->marks);
+	appender_end(folder, &folder->minutes);
+	folder_reap_marks(folder);
 	if (folder->has_written && !folder->health.trouble.code)
 		directory_set_busy(&folder->dir, false);
 	compaction_free(folder->compaction);
 	directory_free(&folder->dir);
-	append_buffer_free(&folder->marks.buffer);
+	vec_for_each(mark, &folder->marks)
+		free_mark(*mark);
+	vec_free(&folder->marks);
 	append_buffer_free(&folder->minutes.buffer);
 	block_packer_free(folder->packer);
 	free(folder->dating.boot);

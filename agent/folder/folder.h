@@ -39,6 +39,7 @@ struct folder_health {
 	u64 deleted_files; /* for lack of room, when nothing was left to merge */
 };
 
+struct appender;
 struct folder;
 
 /*
@@ -68,11 +69,36 @@ void folder_add_window(struct folder *folder, const struct dict *dict, const str
 
 /* Once a marked span takes this much, its later slices are left out. */
 u64 folder_mark_bytes(const struct folder *folder);
-/* Adds a slice to the open marked span, or begins one. Its origin has the property "mark". */
-void folder_add_marked(struct folder *folder, const struct dict *dict, const struct window *slice);
-void folder_end_mark(struct folder *folder);
+/*
+ * Each mark has a file of its own, and several may be open. When room is short, @automatic ones give
+ * way to everything else. End each before the folder is closed.
+ */
+struct appender *folder_begin_mark(struct folder *folder, bool automatic);
+/* The slice's origin has the property "mark". */
+void folder_add_marked(struct folder *folder, struct appender *mark, const struct dict *dict,
+		       const struct window *slice);
+void folder_end_mark(struct folder *folder, struct appender *mark);
 
-/* Writes and syncs whatever waits, the open marked span included. */
+/*
+ * The number of the boot before this one. If that stored nothing, this boot moves up to make room
+ * for it, so ask before the first window is collected.
+ */
+u32 folder_number_earlier_boot(struct folder *folder, const char *boot_id);
+
+struct earlier_mark {
+	const char *boot_id;
+	u32 boot_number;
+	const struct anchor *anchor; /* may be NULL */
+	const struct dict *dict;
+	const struct window *slices; /* in order, and with all of their properties */
+	size_t nr_slices;
+};
+
+/* Stores and syncs all of it or nothing, less its oldest slices if it passes folder_mark_bytes(). */
+int folder_add_earlier_mark(struct folder *folder, const struct earlier_mark *earlier,
+			    struct error *err);
+
+/* Writes and syncs whatever waits, the open marks included. */
 void folder_flush(struct folder *folder);
 
 /*

@@ -7,6 +7,8 @@
 #define MIN_ALLOWANCE_BYTES (16 << 10)
 /* A folder with less than this share of its quota has no room to give that would matter. */
 #define LEAST_DISK_MERGE_SHARE 8
+/* What automatic marks may keep once room is short. */
+#define AUTOMATIC_SHARE 16
 
 enum tier {
 	TIER_MINUTES,
@@ -22,6 +24,8 @@ struct usage {
 	u64 bytes[TIERS];
 	u64 files[TIERS];
 	u64 promised_bytes; /* to the file of minutes that is growing */
+	u64 automatic_bytes; /* these two are of marks */
+	u32 nr_automatic;
 };
 
 u64 retention_scratch_bytes(const struct directory *dir, u64 quota_bytes)
@@ -34,7 +38,7 @@ u64 retention_window_bytes(u64 quota_bytes, enum file_kind kind)
 	u64 unmerged = retention_file_bytes(quota_bytes) / 2;
 	u64 merged = MIN(MAX(quota_bytes / 1024, 16ULL << 10), unmerged);
 
-	if (kind == FILE_KIND_MINUTES || kind == FILE_KIND_MARK)
+	if (kind == FILE_KIND_MINUTES || file_kind_is_mark(kind))
 		return unmerged;
 	return kind == FILE_KIND_THINNEST_DAYS ? merged / 4 : merged;
 }
@@ -54,7 +58,11 @@ static struct usage measure_usage(const struct directory *dir, u64 quota_bytes)
 		enum tier tier = file->unmergeable ? TIER_DAYS :
 						     MIN((int)file->name.kind, TIER_DAYS);
 
-		if (file->name.kind == FILE_KIND_MARK)
+		if (file->name.kind == FILE_KIND_AUTO_MARK) {
+			usage.automatic_bytes += file->charge;
+			usage.nr_automatic++;
+		}
+		if (file_kind_is_mark(file->name.kind))
 			continue;
 		if (file->growing) {
 			usage.promised_bytes -= MIN(usage.promised_bytes, file->charge);
@@ -76,7 +84,7 @@ static bool find_run(const struct directory *dir, u64 quota_bytes, enum file_kin
 	vec_for_each(file, &dir->files) {
 		bool usable = file->name.kind == kind && !file->growing && !file->unmergeable;
 
-		if (file->name.kind == FILE_KIND_MARK)
+		if (file_kind_is_mark(file->name.kind))
 			continue;
 		if (!usable || size + file->size > retention_file_bytes(quota_bytes) ||
 		    run->len == MAX_FILES_MERGED) {
@@ -125,10 +133,11 @@ static bool find_merge(const struct directory *dir, u64 quota_bytes, const u64 w
 	return false;
 }
 
-static bool find_oldest(const struct directory *dir, bool marked, file_name_vec *files)
+static bool find_oldest(const struct directory *dir, enum file_kind first, enum file_kind last,
+			file_name_vec *files)
 {
 	vec_for_each(file, &dir->files) {
-		if (!file->growing && (file->name.kind == FILE_KIND_MARK) == marked) {
+		if (!file->growing && file->name.kind >= first && file->name.kind <= last) {
 			vec_push(files, file->name);
 			return true;
 		}
@@ -136,20 +145,42 @@ static bool find_oldest(const struct directory *dir, bool marked, file_name_vec 
 	return false;
 }
 
+static bool find_oldest_history(const struct directory *dir, file_name_vec *files)
+{
+	return find_oldest(dir, FILE_KIND_MINUTES, FILE_KIND_THINNEST_DAYS, files);
+}
+
+static bool find_oldest_automatic(const struct directory *dir, file_name_vec *files)
+{
+	return find_oldest(dir, FILE_KIND_AUTO_MARK, FILE_KIND_AUTO_MARK, files);
+}
+
+/* The newest stays, however large it is. */
+static bool automatic_marks_crowd(const struct usage *usage, u64 quota_bytes)
+{
+	return usage->nr_automatic > 1 && usage->automatic_bytes > quota_bytes / AUTOMATIC_SHARE;
+}
+
 static enum retention_action relieve_quota(const struct directory *dir, u64 quota_bytes,
-					   const struct usage *usage, bool needed,
+					   const struct usage *usage, enum retention_need need,
 					   file_name_vec *files)
 {
 	/* Days that can shrink no further must not squeeze out the recent minutes for ever. */
 	bool days_crowd = usage->bytes[TIER_DAYS] > quota_bytes / 2;
 
+	if (automatic_marks_crowd(usage, quota_bytes) && find_oldest_automatic(dir, files))
+		return RETENTION_ACTION_DELETE;
 	if (days_crowd ? find_run_in_tier(dir, quota_bytes, TIER_DAYS, files) :
 			 find_merge(dir, quota_bytes, usage->bytes, files))
 		return RETENTION_ACTION_MERGE;
-	if ((needed || days_crowd) && find_oldest(dir, false, files))
+	if (days_crowd && find_oldest_history(dir, files))
 		return RETENTION_ACTION_DELETE;
-	return needed && find_oldest(dir, true, files) ? RETENTION_ACTION_DELETE :
-							 RETENTION_ACTION_NONE;
+	if (need != RETENTION_NEED_NONE && find_oldest_automatic(dir, files))
+		return RETENTION_ACTION_DELETE;
+	if (need == RETENTION_NEED_ANY && (find_oldest_history(dir, files) ||
+					   find_oldest(dir, FILE_KIND_MARK, FILE_KIND_MARK, files)))
+		return RETENTION_ACTION_DELETE;
+	return RETENTION_ACTION_NONE;
 }
 
 /*
@@ -171,14 +202,20 @@ static bool must_relieve_disk(const struct directory *dir, u64 quota_bytes, u64 
 }
 
 enum retention_action retention_choose(const struct directory *dir, u64 quota_bytes,
-				       u64 *disk_quota_bytes, bool needed, file_name_vec *files)
+				       u64 *disk_quota_bytes, enum retention_need need,
+				       file_name_vec *files)
 {
 	struct usage usage = measure_usage(dir, quota_bytes);
 	u64 wanted = retention_scratch_bytes(dir, quota_bytes) + usage.promised_bytes +
 		     directory_charge(dir, retention_file_bytes(quota_bytes));
 
-	if (needed || dir->used_bytes + wanted > quota_bytes)
-		return relieve_quota(dir, quota_bytes, &usage, needed, files);
+	if (need != RETENTION_NEED_NONE || dir->used_bytes + wanted > quota_bytes)
+		return relieve_quota(dir, quota_bytes, &usage, need, files);
+	/* They have no merged form, and must not fill a small disk or the list of files. */
+	if ((usage.nr_automatic > MAX_FILES ||
+	     (automatic_marks_crowd(&usage, quota_bytes) && directory_spare_bytes(dir) < wanted)) &&
+	    find_oldest_automatic(dir, files))
+		return RETENTION_ACTION_DELETE;
 	if (must_relieve_disk(dir, quota_bytes, wanted, disk_quota_bytes) &&
 	    find_merge(dir, quota_bytes, usage.bytes, files))
 		return RETENTION_ACTION_MERGE;

@@ -32,12 +32,19 @@ enum retention_action {
 	RETENTION_ACTION_DELETE,
 };
 
+/* Whether an append is waiting for room in the quota, and what may be deleted for it. */
+enum retention_need {
+	RETENTION_NEED_NONE,
+	RETENTION_NEED_MODEST, /* only automatic marks */
+	RETENTION_NEED_ANY,
+};
+
 /*
- * Says what to do next, and to which @files, which start empty. With @needed, an append is waiting
- * for room in the quota; only then does a marked span go. *@disk_quota_bytes starts as 0, and
+ * Says what to do next, and to which @files, which start empty. *@disk_quota_bytes starts as 0, and
  * keeps what the directory took when the disk ran short.
  */
 enum retention_action retention_choose(const struct directory *dir, u64 quota_bytes,
-				       u64 *disk_quota_bytes, bool needed, file_name_vec *files);
+				       u64 *disk_quota_bytes, enum retention_need need,
+				       file_name_vec *files);
 
 #endif

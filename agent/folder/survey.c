@@ -106,7 +106,7 @@ int folder_survey(const char *path, struct folder_survey *survey, struct error *
 	ret = directory_inspect(&dir, err);
 	*survey = (struct folder_survey){ .used_bytes = dir.used_bytes, .nr_files = dir.files.len };
 	vec_for_each(file, &dir.files) {
-		survey->nr_marks += file->name.kind == FILE_KIND_MARK;
+		survey->nr_marks += file_kind_is_mark(file->name.kind);
 		if (file->name.kind == FILE_KIND_MINUTES)
 			unmerged_bytes += file->size;
 	}

@@ -5,8 +5,8 @@
 
 #include "format/file_name.h"
 
-static const char *const endings[NR_FILE_KINDS] = { "minutes", "hours", "days",
-						    "days2",   "days3", "mark" };
+static const char *const endings[NR_FILE_KINDS] = { "minutes", "hours", "days",	    "days2",
+						    "days3",   "mark",	"auto.mark" };
 
 const char *file_name_format(const struct file_name *name, char buffer[FILE_NAME_BYTES])
 {
@@ -48,7 +48,7 @@ int file_name_compare(const struct file_name *a, const struct file_name *b)
 
 bool file_name_replaces(const struct file_name *merged, const struct file_name *source)
 {
-	if (merged->kind == FILE_KIND_MARK || merged->kind < source->kind ||
+	if (file_kind_is_mark(merged->kind) || merged->kind < source->kind ||
 	    merged->first > source->first || merged->last < source->last)
 		return false;
 	return merged->kind > source->kind ||

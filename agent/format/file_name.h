@@ -22,8 +22,14 @@ enum file_kind {
 	FILE_KIND_THIN_DAYS,
 	FILE_KIND_THINNEST_DAYS,
 	FILE_KIND_MARK,
+	FILE_KIND_AUTO_MARK, /* set by a trigger */
 	NR_FILE_KINDS
 };
+
+static inline bool file_kind_is_mark(enum file_kind kind)
+{
+	return kind >= FILE_KIND_MARK;
+}
 
 struct file_name {
 	u32 first; /* the serial numbers of the appended files that it is, or replaces */

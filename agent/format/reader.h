@@ -8,10 +8,29 @@
 
 struct reader;
 
+/* What only_marked gives of a window that several marks share. */
+enum mark_overlap {
+	MARKS_BY_TEXT, /* one copy for each text that marks have */
+	MARKS_JOINED, /* one copy, of any of them */
+	MARKS_APART, /* a copy for each mark */
+};
+
+/* Whether only_marked gives the windows that window_is_snapshot() accepts. Nothing else does. */
+enum snapshot_choice {
+	SNAPSHOTS_SKIPPED,
+	SNAPSHOTS_TOO,
+	SNAPSHOTS_ONLY,
+};
+
 struct reader_options {
 	/* Otherwise marked spans are used only where no other block holds their windows. */
 	bool only_marked;
 	const char *mark; /* if not NULL, the text that a marked span must have */
+	/* May be NULL. With @only_marked, says which marks are read. */
+	bool (*wants_mark)(void *context, const char *text);
+	void *context;
+	enum mark_overlap overlap;
+	enum snapshot_choice snapshots;
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED; no waits or trace */
 	bool skips_trace; /* saves both: no window has one */
 	bool only_ends; /* saves time: see struct dict_decoder */

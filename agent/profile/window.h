@@ -215,6 +215,12 @@ bool leaf_cursor_next(struct leaf_cursor *cursor);
 #define window_for_each_leaf(cursor, window, dict) \
 	for (struct leaf_cursor cursor = { window, dict, .next = 0 }; leaf_cursor_next(&cursor);)
 
+/* Whether it holds what each thread was doing at a mark, rather than a span of time. */
+static inline bool window_is_snapshot(const struct window *window, const struct dict *dict)
+{
+	return dict_find_property(dict, window->origin, "threads") >= ID_FIRST_FREE;
+}
+
 /* Counters that follow threads are all enabled at once, on whichever PMU those run. */
 static inline bool window_follows_threads(const struct window *window, const struct dict *dict)
 {

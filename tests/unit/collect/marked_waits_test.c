@@ -140,6 +140,7 @@ static u32 collect(struct bench *bench, struct load load, u32 before, size_t his
 		   u64 quota_bytes)
 {
 	struct folder_options options = { "folder", "boot", .quota_bytes = quota_bytes };
+	const struct mark mark = { "late", MARK_MANUAL, fake_now_ns };
 	struct error err;
 	u32 count = 0;
 
@@ -151,8 +152,8 @@ static u32 collect(struct bench *bench, struct load load, u32 before, size_t his
 	window_writer_begin(bench->writer, 60 * NS_PER_S);
 	for (; count < before; count++)
 		add_interval(bench);
-	assert_int_equal(window_writer_mark(bench->writer, "late", &err), 0);
-	for (; bench->marker.open; count++)
+	assert_int_equal(window_writer_mark(bench->writer, &mark, &err), 0);
+	for (; bench->now_ns < mark.time_ns + MARK_AFTER_NS; count++)
 		add_interval(bench);
 	window_writer_free(bench->writer);
 	assert_in_range(folder_health(bench->folder)->used_bytes, 1, quota_bytes);

@@ -1,57 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "collect/marker.h"
-#include "collect/slicer.h"
 #include "support/test.h"
 
-static int set(struct marker *marker, u64 seconds)
+static int set(struct marker *marker, enum mark_kind kind, u64 seconds)
 {
 	struct error err;
 
-	return marker_set(marker, "glitch", seconds * NS_PER_S, &err);
+	return marker_admit(marker, &(struct mark){ "glitch", kind, seconds * NS_PER_S }, &err);
 }
 
-static bool takes(struct marker *marker, u64 number)
-{
-	struct range range = { number, number };
-	struct window slice = { .id.ranges = { &range, 1, 1 },
-				.start_ns = number * SLICE_NS,
-				.end_ns = (number + 1) * SLICE_NS };
-
-	return marker_takes(marker, &slice);
-}
-
-TEST(a_span_is_the_last_30_seconds_and_the_next_5)
+TEST(manual_marks_are_5_seconds_apart_and_after_ten_an_hour)
 {
 	struct marker marker = {};
 
-	assert_int_equal(set(&marker, 100), 0);
-	for (u64 number = 0; number < 1100; number++) {
-		assert_int_equal(takes(&marker, number), number >= 700 && number < 1050);
-		assert_int_equal(marker.open, number < 1049);
-	}
-}
-
-TEST(a_gap_after_the_mark_ends_its_span)
-{
-	struct marker marker = {};
-
-	assert_int_equal(set(&marker, 100), 0);
-	assert_false(takes(&marker, 5000));
-	assert_false(marker.open);
-}
-
-TEST(marks_are_35_seconds_apart_and_after_ten_an_hour)
-{
-	struct marker marker = {};
-
-	assert_int_equal(set(&marker, 1), 0);
-	assert_int_equal(set(&marker, 35), -EAGAIN);
+	assert_int_equal(set(&marker, MARK_MANUAL, 1), 0);
+	assert_int_equal(set(&marker, MARK_MANUAL, 5), -EAGAIN);
 	for (u64 i = 1; i < 10; i++)
-		assert_int_equal(set(&marker, 1 + 35 * i), 0);
-	assert_int_equal(set(&marker, 3600), -EAGAIN);
-	assert_int_equal(set(&marker, 3601), 0);
-	assert_int_equal(set(&marker, 7200), -EAGAIN);
-	assert_int_equal(set(&marker, 7201), 0);
+		assert_int_equal(set(&marker, MARK_MANUAL, 1 + 5 * i), 0);
+	assert_int_equal(set(&marker, MARK_MANUAL, 3600), -EAGAIN);
+	assert_int_equal(set(&marker, MARK_MANUAL, 3601), 0);
+	assert_int_equal(set(&marker, MARK_MANUAL, 7200), -EAGAIN);
+	assert_int_equal(set(&marker, MARK_MANUAL, 7201), 0);
+}
+
+TEST(automatic_marks_neither_use_the_budget_nor_wait_for_it)
+{
+	struct marker marker = {};
+
+	for (u64 i = 0; i < 10; i++) {
+		assert_int_equal(set(&marker, MARK_TRIGGER, 1 + 5 * i), 0);
+		assert_int_equal(set(&marker, MARK_MANUAL, 1 + 5 * i), 0);
+		assert_int_equal(set(&marker, MARK_RESET, 1 + 5 * i), 0);
+	}
+	assert_int_equal(set(&marker, MARK_MANUAL, 100), -EAGAIN);
+	assert_int_equal(set(&marker, MARK_TRIGGER, 100), 0);
 }
 
 TEST(a_text_is_one_short_line)

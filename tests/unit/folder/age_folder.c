@@ -34,7 +34,7 @@ static bool merge_all(struct directory *dir, struct error *err)
 	u64 size = 0;
 
 	vec_for_each(file, &dir->files)
-		if (file->name.kind != FILE_KIND_MARK)
+		if (!file_kind_is_mark(file->name.kind))
 			vec_push(&files, *file);
 	for (size_t i = 0; ok && i < files.len; i++) {
 		vec_push(&run, files.at[i].name);

@@ -173,15 +173,16 @@ void load_run(struct load *load, u32 minutes)
 void load_mark(struct load *load, const char *text, u32 slices)
 {
 	struct window *window = &load->window;
+	struct appender *mark = folder_begin_mark(load->folder, false);
 
 	for (u32 slice = 0; slice < slices; slice++) {
 		begin_window(load, slice, 1);
 		window->origin = dict_add_property(&load->dict, window->origin, "mark", text);
 		draw_row(load, 1)->samples = 1;
 		window_count_recorded(window);
-		folder_add_marked(load->folder, &load->dict, window);
+		folder_add_marked(load->folder, mark, &load->dict, window);
 	}
-	folder_end_mark(load->folder);
+	folder_end_mark(load->folder, mark);
 }
 
 static u64 counter(const struct dict *dict, const struct window *window, const char *name)
