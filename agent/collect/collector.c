@@ -399,14 +399,19 @@ static int reload(struct collector *collector, struct error *err)
 	return ret;
 }
 
-static int mark(struct collector *collector, const char *text, struct error *err)
+static int mark(struct collector *collector, const struct mark *mark, struct error *err)
 {
-	if (window_writer_mark(collector->writer, text, err)) {
+	if (window_writer_mark(collector->writer, mark, err)) {
 		warn(&collector->passing, "a mark was refused: %s", err->cause);
 		return err->code;
 	}
-	announce(collector, "marked '%s'", text);
+	announce(collector, "marked '%s'", mark->text);
 	return 0;
+}
+
+static int mark_by_hand(struct collector *collector, const char *text, struct error *err)
+{
+	return mark(collector, &(struct mark){ text, MARK_MANUAL, clock_ns(CLOCK_BOOTTIME) }, err);
 }
 
 static void answer(void *context, const struct control_request *request,
@@ -416,7 +421,7 @@ static void answer(void *context, const struct control_request *request,
 	const struct folder_health *health = folder_health(collector->folder);
 
 	if (request->verb == CONTROL_MARK)
-		mark(collector, request->text, &reply->refusal);
+		mark_by_hand(collector, request->text, &reply->refusal);
 	reply->pid = getpid();
 	reply->uptime_ns = clock_ns(CLOCK_MONOTONIC) - collector->started_ns;
 	reply->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -456,7 +461,7 @@ static int serve(struct collector *collector, struct error *err)
 		if (run_signalled(run, SIGHUP) && reload(collector, err))
 			return err->code;
 		if (run_signalled(run, SIGUSR1))
-			mark(collector, "SIGUSR1", err);
+			mark_by_hand(collector, "SIGUSR1", err);
 		keep_listening(collector);
 		control_serve(collector->control, answer, collector);
 		busy = window_writer_tidy(collector->writer);
