@@ -12,5 +12,8 @@
 /* Does source_ops.find_threads. Each reply is a batch of samples, for @take. */
 int kmod_threads_find(struct genl *genl, const u32_vec *tids, bool stacks, genl_handler *take,
 		      void *context, struct error *err);
+/* Does source_ops.describe_thread. */
+int kmod_threads_describe(struct genl *genl, u32 tid, bool stacks,
+			  struct fieldprof_sample **record);
 
 #endif

@@ -206,22 +206,66 @@ static const struct fieldprof_stack *add_user_stack(u32 tid, struct fieldprof_sa
 	return stack;
 }
 
+static bool has_stayed(const struct perf_waiter *waiter)
+{
+	struct perf_waiter after;
+
+	return perf_waiter_find(&after, waiter->origin.tid) && after.state == waiter->state &&
+	       after.nr_switches == waiter->nr_switches;
+}
+
 const struct fieldprof_stack *perf_waiter_add_stacks(const struct perf_waiter *waiter,
 						     struct perf_waiter_symbols *symbols,
 						     struct fieldprof_sample *sample)
 {
 	const struct fieldprof_sample bare = *sample;
 	const struct fieldprof_stack *stack;
-	u32 tid = waiter->origin.tid;
-	struct perf_waiter after;
 
 	if (waiter->state == FIELDPROF_THREAD_RUNNABLE || waiter->state == FIELDPROF_THREAD_DEAD)
 		return NULL;
-	add_kernel_frames(tid, symbols, sample);
-	stack = add_user_stack(tid, sample);
-	if (perf_waiter_find(&after, tid) && after.state == waiter->state &&
-	    after.nr_switches == waiter->nr_switches)
+	add_kernel_frames(waiter->origin.tid, symbols, sample);
+	stack = add_user_stack(waiter->origin.tid, sample);
+	if (has_stayed(waiter))
 		return stack;
 	*sample = bare;
 	return NULL;
+}
+
+struct found_record {
+	struct fieldprof_sample sample;
+	struct fieldprof_switch found;
+	struct fieldprof_task task;
+	u8 stacks[PERF_STACKS_MAX_BYTES + PERF_NAMING_MAX_BYTES];
+};
+
+int perf_waiter_describe(struct perf_naming *naming, struct perf_waiter_symbols *symbols, u32 tid,
+			 enum thread_detail detail, struct fieldprof_sample **record)
+{
+	const struct fieldprof_stack *stack;
+	struct fieldprof_sample *sample;
+	struct perf_waiter waiter;
+	struct found_record *all;
+
+	if (!naming || !perf_waiter_find(&waiter, tid))
+		return -ESRCH;
+	if (waiter.state == FIELDPROF_THREAD_RUNNABLE)
+		return -EBUSY;
+	perf_naming_follow(naming);
+	all = mem_resize(NULL, 1, sizeof(*all));
+	*record = sample = &all->sample;
+	*sample = (struct fieldprof_sample){ offsetof(struct found_record, stacks),
+					     .context = FIELDPROF_CONTEXT_KERNEL,
+					     .time_ns = waiter.origin.time_ns };
+	all->found = (struct fieldprof_switch){ { FIELDPROF_SECTION_SWITCH, sizeof(all->found) },
+						FIELDPROF_SWITCH_FOUND,
+						.state = waiter.state };
+	all->task = perf_naming_task(naming, &waiter.origin);
+	if (detail == THREAD_STATE)
+		return 0;
+	add_kernel_frames(tid, symbols, sample);
+	stack = detail == THREAD_STACKS ? add_user_stack(tid, sample) : NULL;
+	if (stack)
+		sample->size += perf_naming_mappings(naming, &waiter.origin, stack->pc,
+						     (void *)((u8 *)all + sample->size));
+	return has_stayed(&waiter) ? 0 : -EBUSY;
 }

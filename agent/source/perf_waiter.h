@@ -29,6 +29,9 @@ bool perf_waiter_find(struct perf_waiter *waiter, u32 tid);
 const struct fieldprof_stack *perf_waiter_add_stacks(const struct perf_waiter *waiter,
 						     struct perf_waiter_symbols *symbols,
 						     struct fieldprof_sample *sample);
+/* Does source_ops.describe_thread. */
+int perf_waiter_describe(struct perf_naming *naming, struct perf_waiter_symbols *symbols, u32 tid,
+			 enum thread_detail detail, struct fieldprof_sample **record);
 /* Leaves it zeroed. */
 void perf_waiter_symbols_free(struct perf_waiter_symbols *symbols);
 
