@@ -165,8 +165,7 @@ static struct source *kmod_open(const struct source_config *config, struct error
 	kmod->config = *config;
 	if (source_check_events(config->events, err))
 		goto close;
-	kmod->genl = genl_open(MAX(flush_reply_bytes(config),
-				   config->switches ? KMOD_THREAD_REPLY_BYTES : 0),
+	kmod->genl = genl_open(MAX(flush_reply_bytes(config), KMOD_THREAD_REPLY_BYTES),
 			       take_samples, kmod, err);
 	if (!kmod->genl || start(kmod, err))
 		goto close;
@@ -295,6 +294,12 @@ static int kmod_find_threads(struct source *source, const u32_vec *tids, struct 
 				 take_samples, kmod, err);
 }
 
+static int kmod_describe_thread(struct source *source, u32 tid, enum thread_detail detail,
+				struct fieldprof_sample **record)
+{
+	return kmod_threads_describe(to_kmod(source)->genl, tid, detail != THREAD_STATE, record);
+}
+
 static int kmod_stop(struct source *source, struct error *err)
 {
 	struct genl *genl = to_kmod(source)->genl;
@@ -365,5 +370,6 @@ const struct source_ops kmod_source = {
 	.open_file = kmod_open_file,
 	.take_table = kmod_take_table,
 	.find_threads = kmod_find_threads,
+	.describe_thread = kmod_describe_thread,
 	.stop = kmod_stop,
 };

@@ -11,6 +11,7 @@
 #include "source/perf_task_share.h"
 #include "source/perf_stacks.h"
 #include "source/perf_switches.h"
+#include "source/perf_waiter.h"
 
 #define RING_BYTES (256 << 10)
 #define STACKS_RING_FACTOR 8
@@ -48,6 +49,7 @@ struct perf {
 	struct source_config config;
 	struct perf_naming *naming; /* NULL if samples are only counted */
 	struct perf_switches *switches; /* or NULL */
+	struct perf_waiter_symbols symbols; /* until the next flush */
 	VEC(struct meter) meters;
 };
 
@@ -226,6 +228,7 @@ static void perf_close(struct source *source)
 		close_meter(meter);
 	vec_free(&perf->meters);
 	perf_switches_close(perf->switches);
+	perf_waiter_symbols_free(&perf->symbols);
 	perf_naming_close(perf->naming);
 	free(perf);
 }
@@ -404,6 +407,7 @@ static int perf_flush(struct source *source, total_vec *totals, u64 *time_ns, st
 	struct perf *perf = to_perf(source);
 	total_vec lanes[FIELDPROF_MAX_EVENTS] = {};
 
+	perf_waiter_symbols_free(&perf->symbols);
 	*time_ns = clock_ns(CLOCK_MONOTONIC);
 	drain_meters(perf);
 	for (size_t i = 0; i < perf->meters.len; i++)
@@ -496,6 +500,13 @@ static int perf_find_threads(struct source *source, const u32_vec *tids, struct 
 	return 0;
 }
 
+static int perf_describe_thread(struct source *source, u32 tid, enum thread_detail detail,
+				struct fieldprof_sample **record)
+{
+	return perf_waiter_describe(to_perf(source)->naming, &to_perf(source)->symbols, tid, detail,
+				    record);
+}
+
 static int perf_stop(struct source *source, struct error *err)
 {
 	struct perf *perf = to_perf(source);
@@ -519,5 +530,6 @@ const struct source_ops perf_source = {
 	.open_file = perf_open_file,
 	.renew_cpus = perf_renew_cpus,
 	.find_threads = perf_find_threads,
+	.describe_thread = perf_describe_thread,
 	.stop = perf_stop,
 };

@@ -22,6 +22,12 @@ enum switch_detail {
 	SWITCHES_WITH_STACKS,
 };
 
+enum thread_detail {
+	THREAD_STATE,
+	THREAD_STACKS_WARILY, /* only as far as that takes none of its process's locks */
+	THREAD_STACKS,
+};
+
 struct source_config {
 	const event_vec *events;
 	const struct scope *scope;
@@ -90,6 +96,12 @@ struct source_ops {
 	 * stack as can be had. It neither stops nor wakes any. May be NULL.
 	 */
 	int (*find_threads)(struct source *source, const u32_vec *tids, struct error *err);
+	/*
+	 * Gives one such record, to free(), instead of handing it over. Fails with -ESRCH if there is
+	 * no such thread, and with -EBUSY if it has a CPU, or may have.
+	 */
+	int (*describe_thread)(struct source *source, u32 tid, enum thread_detail detail,
+			       struct fieldprof_sample **record);
 	/* Ends the counting. A last flush may follow. */
 	int (*stop)(struct source *source, struct error *err);
 };
