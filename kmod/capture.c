@@ -7,7 +7,6 @@
 #include <linux/slab.h>
 
 #include "capture.h"
-#include "delivery.h"
 #include "extack.h"
 #include "file_ids.h"
 #include "counter_set.h"
@@ -20,9 +19,11 @@ struct capture {
 	u32 flags;
 	struct pid_namespace *pid_ns;
 	struct file_ids *files; /* NULL if it only counts */
+	bool borrows_files; /* from its predecessor while it starts, or from its heir */
 	struct walker *walker; /* NULL without stacks */
 	struct task_filter *filter; /* NULL unless an event needs it */
 	struct switches *switches; /* NULL unless they are recorded */
+	struct counter_set *feed; /* the first that samples whole CPUs, or NULL */
 
 	struct hlist_node hotplug_node;
 	struct work_struct hotplug_work;
@@ -95,7 +96,9 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 {
 	if (cpumask_empty(&request->sampled_cpus))
 		return 0;
-	capture->files = file_ids_alloc(&capture->delivery.wake);
+	capture->borrows_files = request->predecessor;
+	capture->files = request->predecessor ? request->predecessor->files :
+						file_ids_alloc(&capture->delivery.wake);
 	if (!capture->files)
 		return -ENOMEM;
 	if (request->filtered) {
@@ -108,6 +111,15 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 	capture->walker =
 		walker_alloc(capture->files, request->flags & FIELDPROF_CAPTURE_SWITCH_STACKS);
 	return capture->walker ? 0 : -ENOMEM;
+}
+
+static void free_sampling(struct capture *capture)
+{
+	task_filter_free(capture->filter);
+	walker_free(capture->walker);
+	if (!capture->borrows_files)
+		file_ids_free(capture->files);
+	delivery_destroy(&capture->delivery);
 }
 
 static struct capture *capture_alloc(const struct capture_request *request)
@@ -133,14 +145,11 @@ static struct capture *capture_alloc(const struct capture_request *request)
 		goto free_sampling;
 
 	capture->flags = request->flags;
-	capture->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	capture->pid_ns = get_pid_ns(request->owner.sk ? task_active_pid_ns(current) : &init_pid_ns);
 	return capture;
 
 free_sampling:
-	task_filter_free(capture->filter);
-	walker_free(capture->walker);
-	file_ids_free(capture->files);
-	delivery_destroy(&capture->delivery);
+	free_sampling(capture);
 free_capture:
 	kvfree(capture);
 	return ERR_PTR(err);
@@ -177,6 +186,8 @@ static int start_sets(struct capture *capture, const struct capture_request *req
 		err = counter_set_start(capture->sets, request, i, &context, ack);
 		if (err)
 			goto blame_event;
+		if (!capture->feed && request->events[i].per_cpu && request->events[i].period)
+			capture->feed = &capture->sets[i];
 	}
 	for (i = 0; i < request->nr_events; i++) {
 		err = counter_set_start_group(capture->sets, i, &request->events[i].cpus, ack);
@@ -199,18 +210,32 @@ give_up:
 	return err;
 }
 
+/* The predecessor's handlers may still run, and its rings are freed only after a grace period. */
+static void inherit_files(struct capture *capture, struct capture *predecessor)
+{
+	WRITE_ONCE(capture->files->announce, &capture->delivery.wake);
+	capture->borrows_files = false;
+	predecessor->borrows_files = true;
+}
+
+static struct module *module_to_pin(const struct recipient *owner)
+{
+	return owner->sk ? THIS_MODULE : NULL;
+}
+
 struct capture *capture_start(const struct capture_request *request, struct netlink_ext_ack *ack)
 {
+	struct module *pinned = module_to_pin(&request->owner);
 	struct capture *capture;
 	int err;
 
 	/* Generic netlink takes no reference: rmmod may be waiting for this very command. */
-	if (!try_module_get(THIS_MODULE))
+	if (!try_module_get(pinned))
 		return ERR_PTR(refuse(ack, -ENODEV, "the module is being unloaded"));
 
 	capture = capture_alloc(request);
 	if (IS_ERR(capture)) {
-		module_put(THIS_MODULE);
+		module_put(pinned);
 		if (PTR_ERR(capture) == -EDQUOT)
 			return ERR_PTR(
 				refuse(ack, -ENOMEM, "rings may take an eighth of RAM at most"));
@@ -222,6 +247,8 @@ struct capture *capture_start(const struct capture_request *request, struct netl
 		capture_free(capture);
 		return ERR_PTR(err);
 	}
+	if (request->predecessor)
+		inherit_files(capture, request->predecessor);
 	return capture;
 }
 
@@ -231,6 +258,8 @@ void capture_stop(struct capture *capture)
 
 	mutex_lock(&capture->lock);
 	capture->stopped = true;
+	if (capture->feed)
+		sampler_leave_box(&capture->feed->sampler);
 	if (capture->switches)
 		switches_stop(capture->switches);
 	if (capture->filter)
@@ -242,6 +271,7 @@ void capture_stop(struct capture *capture)
 
 void capture_free(struct capture *capture)
 {
+	struct module *pinned = module_to_pin(&capture->delivery.owner);
 	unsigned int i;
 
 	cpuhp_state_remove_instance_nocalls(hotplug_state, &capture->hotplug_node);
@@ -251,15 +281,17 @@ void capture_free(struct capture *capture)
 	synchronize_rcu();
 
 	switches_free(capture->switches);
-	task_filter_free(capture->filter);
-	walker_free(capture->walker);
-	file_ids_free(capture->files);
-	delivery_destroy(&capture->delivery);
+	free_sampling(capture);
 	for (i = 0; i < capture->nr_sets; i++)
 		counter_set_free(&capture->sets[i]);
 	put_pid_ns(capture->pid_ns);
 	kvfree(capture);
-	module_put(THIS_MODULE);
+	module_put(pinned);
+}
+
+bool capture_is_resident(const struct capture *capture)
+{
+	return !capture->delivery.owner.sk;
 }
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack)
@@ -273,6 +305,17 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 	err = counter_set_change_period(&capture->sets[index], period, ack);
 	mutex_unlock(&capture->lock);
 	return err;
+}
+
+bool capture_offers_feed(const struct capture *capture)
+{
+	return capture->flags & FIELDPROF_CAPTURE_BLACK_BOX && capture->feed;
+}
+
+void capture_feed_box(struct capture *capture)
+{
+	sampler_feed_box(&capture->feed->sampler, &capture->feed->attr,
+			 capture->flags & FIELDPROF_CAPTURE_BLACK_BOX);
 }
 
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened)

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * capture.h: all that one START command creates: counters, rings, file IDs and unwind tables. The
- * socket that sent the command is the capture's owner. The counters are renewed after CPU hotplug.
+ * socket that sent the command is the capture's owner. A resident capture is the module's own, and
+ * has none. The counters are renewed after CPU hotplug.
  *
  * Context: process.
  */
 #ifndef FIELDPROF_CAPTURE_H
 #define FIELDPROF_CAPTURE_H
 
-#include "request.h"
+#include "delivery.h"
 #include "unwind_tables.h"
 #include "waiting_thread.h"
 
@@ -17,12 +18,18 @@ struct capture;
 int capture_hotplug_init(void);
 void capture_hotplug_exit(void);
 
-/* Returns a running capture, which pins the module, or an ERR_PTR() with @ack set. */
+/* Returns a running capture, or an ERR_PTR() with @ack set. One with an owner pins the module. */
 struct capture *capture_start(const struct capture_request *request, struct netlink_ext_ack *ack);
 void capture_stop(struct capture *capture);
 void capture_free(struct capture *capture);
+bool capture_is_resident(const struct capture *capture);
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
+
+/* Whether it has FIELDPROF_CAPTURE_BLACK_BOX, and an event that samples whole CPUs. */
+bool capture_offers_feed(const struct capture *capture);
+/* The first such event feeds the black box, until the capture stops or another is chosen. */
+void capture_feed_box(struct capture *capture);
 
 /* As file_ids_open(). */
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened);

@@ -11,6 +11,7 @@
 #include "driver_choice.h"
 #include "extack.h"
 #include "group.h"
+#include "idle_rest.h"
 #include "perf_private.h"
 #include "task_filter.h"
 
@@ -78,6 +79,8 @@ static void counter_release(const struct counter_set *set, struct counter *count
 	if (!counter->event)
 		return;
 	perf_event_disable(counter->event);
+	if (set->rests_when_idle)
+		idle_rest_cancel(counter - set->counters);
 	counter_add_to(set, counter, &total);
 	tell_filter(set, counter - set->counters, NULL);
 	perf_event_release_kernel(counter->event);
@@ -100,10 +103,11 @@ static bool pmu_is_fit(const struct counter_set *set, struct perf_event *event)
 static int counter_create(struct counter_set *set, struct counter *counter, int cpu,
 			  struct task_struct *task)
 {
+	perf_overflow_handler_t handler =
+		set->rests_when_idle ? idle_rest_overflow : sampler_handler(&set->sampler);
 	struct perf_event *event;
 
-	event = perf_event_create_kernel_counter(&set->attr, cpu, task,
-						 sampler_handler(&set->sampler), &set->sampler);
+	event = perf_event_create_kernel_counter(&set->attr, cpu, task, handler, &set->sampler);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	if (!pmu_is_fit(set, event)) {
@@ -223,6 +227,7 @@ int counter_set_start(struct counter_set *sets, const struct capture_request *re
 		request_follow_threads(&set->attr, request->flags);
 	set->leader = &sets[event->leader];
 	set->per_cpu = per_cpu;
+	set->rests_when_idle = request->rests_when_idle;
 	cpumask_copy(&set->cpus, &event->cpus);
 	set->sampler = (struct sampler){
 		.pid_ns = context->pid_ns,

@@ -29,6 +29,7 @@ struct counter_set {
 		*leader; /* whose samples carry its counts: itself, or its leader */
 	bool per_cpu; /* its counters are, even if the sampler has a filter */
 	bool holds_driver;
+	bool rests_when_idle;
 	struct cpumask cpus;
 	unsigned int nr_counters;
 	struct counter *counters; /* indexed by CPU, or in the order of the request's threads */

@@ -6,6 +6,7 @@
 
 #include "delivery.h"
 #include "deferred_walk.h"
+#include "record_log.h"
 
 #define RETRY_JIFFIES (HZ / 20)
 #define MAX_QUEUED_BYTES SZ_1M
@@ -20,26 +21,26 @@ static bool socket_has_room(const struct sock *sk)
 	return sk_rmem_alloc_get(sk) < min(READ_ONCE(sk->sk_rcvbuf) / 2, MAX_QUEUED_BYTES);
 }
 
-static int send_records(struct delivery *delivery, int cpu, const void *records, u32 len)
+int delivery_send(const struct recipient *to, int cpu, const void *records, u32 len)
 {
 	struct sk_buff *skb;
 	void *header;
 
-	if (!socket_has_room(delivery->sk))
+	if (!socket_has_room(to->sk))
 		return -EAGAIN;
 	skb = genlmsg_new(nla_total_size(len) + nla_total_size(sizeof(u32)),
 			  GFP_KERNEL | __GFP_NOWARN | __GFP_NORETRY);
 	if (!skb)
 		return -ENOMEM;
 
-	header = genlmsg_put(skb, 0, 0, delivery->family, 0, FIELDPROF_CMD_SAMPLES);
+	header = genlmsg_put(skb, 0, 0, to->family, 0, FIELDPROF_CMD_SAMPLES);
 	if (!header || nla_put(skb, FIELDPROF_A_RECORDS, len, records) ||
 	    nla_put_u32(skb, FIELDPROF_A_CPU, cpu)) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;
 	}
 	genlmsg_end(skb, header);
-	return genlmsg_unicast(sock_net(delivery->sk), skb, delivery->portid);
+	return genlmsg_unicast(sock_net(to->sk), skb, to->portid);
 }
 
 /* Records stay in the ring until they are sent, so only a full ring ever loses any. */
@@ -48,11 +49,14 @@ static int send_chunk(struct delivery *delivery, int cpu)
 	struct ring *ring = per_cpu_ptr(delivery->rings, cpu);
 	void *records;
 	u32 len;
-	int err;
+	int err = 0;
 
 	records = ring_peek(ring, ring->goal, &len);
 	deferred_walk_finish(ring, records, len);
-	err = len ? send_records(delivery, cpu, records, len) : 0;
+	if (len && delivery->log)
+		record_log_add(delivery->log, cpu, records, len);
+	else if (len)
+		err = delivery_send(&delivery->owner, cpu, records, len);
 	if (!err)
 		ring_consume(ring, ring->goal);
 	return err;
@@ -110,7 +114,8 @@ static void delivery_wake(struct irq_work *wake)
 {
 	struct delivery *delivery = container_of(wake, struct delivery, wake);
 
-	mod_delayed_work(system_power_efficient_wq, &delivery->work, 0);
+	if (delivery->owner.sk || delivery->log)
+		mod_delayed_work(system_power_efficient_wq, &delivery->work, 0);
 }
 
 static void free_rings(struct delivery *delivery)
@@ -127,9 +132,8 @@ int delivery_init(struct delivery *delivery, const struct capture_request *reque
 	const struct cpumask *cpus = &request->sampled_cpus;
 	int cpu, err = -EDQUOT;
 
-	delivery->family = request->family;
-	delivery->sk = request->sk;
-	delivery->portid = request->portid;
+	delivery->owner = request->owner;
+	delivery->log = request->log;
 	delivery->pages = cpumask_weight(cpus) * DIV_ROUND_UP(request->ring_bytes, PAGE_SIZE);
 	init_irq_work(&delivery->wake, delivery_wake);
 	INIT_DELAYED_WORK(&delivery->work, delivery_work);
@@ -149,7 +153,8 @@ int delivery_init(struct delivery *delivery, const struct capture_request *reque
 		if (err)
 			goto free_rings;
 	}
-	sock_hold(delivery->sk);
+	if (delivery->owner.sk)
+		sock_hold(delivery->owner.sk);
 	return 0;
 
 free_rings:
@@ -163,7 +168,8 @@ void delivery_destroy(struct delivery *delivery)
 {
 	irq_work_sync(&delivery->wake);
 	cancel_delayed_work_sync(&delivery->work);
-	sock_put(delivery->sk);
+	if (delivery->owner.sk)
+		sock_put(delivery->owner.sk);
 	free_rings(delivery);
 	atomic_long_sub(delivery->pages, &ring_pages);
 }

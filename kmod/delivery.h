@@ -12,9 +12,8 @@
 
 struct delivery {
 	struct ring __percpu *rings; /* with no data on CPUs that are not sampled */
-	const struct genl_family *family;
-	struct sock *sk;
-	u32 portid;
+	struct recipient owner;
+	struct record_log *log; /* in place of a socket, if there is either */
 	unsigned long pages; /* charged to the rings' share of memory */
 	struct irq_work wake;
 	struct delayed_work work;
@@ -28,5 +27,8 @@ void delivery_destroy(struct delivery *delivery);
 
 /* Sends every record committed before the call. Returns false if some have to wait. */
 bool delivery_flush(struct delivery *delivery);
+
+/* Sends one FIELDPROF_CMD_SAMPLES. Returns -EAGAIN if the socket has no room for it. */
+int delivery_send(const struct recipient *to, int cpu, const void *records, u32 len);
 
 #endif

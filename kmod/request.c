@@ -200,7 +200,7 @@ static int parse_capture(struct capture_request *request, struct genl_info *info
 	if (!is_power_of_2(bytes) || bytes < FIELDPROF_MIN_RING_BYTES ||
 	    bytes > FIELDPROF_MAX_RING_BYTES)
 		return refuse(ack, -ERANGE, "a ring's size is a power of two, 32 KiB to 4 MiB");
-	if (READ_ONCE(request->sk->sk_rcvbuf) < FIELDPROF_MIN_RCVBUF)
+	if (READ_ONCE(request->owner.sk->sk_rcvbuf) < FIELDPROF_MIN_RCVBUF)
 		return refuse(ack, -ENOBUFS, "the socket needs a receive buffer of 64 KiB or more");
 	err = parse_events(request, info);
 	if (request->flags & FIELDPROF_CAPTURE_SWITCHES)
@@ -216,12 +216,33 @@ struct capture_request *request_parse(struct sk_buff *skb, struct genl_info *inf
 	if (!request)
 		return ERR_PTR(refuse(info->extack, -ENOMEM, "out of memory"));
 
-	request->sk = NETLINK_CB(skb).sk;
-	request->portid = info->snd_portid;
+	request->owner.sk = NETLINK_CB(skb).sk;
+	request->owner.portid = info->snd_portid;
 	err = parse_capture(request, info);
 	if (err) {
 		kvfree(request);
 		return ERR_PTR(err);
 	}
+	return request;
+}
+
+struct capture_request *request_resident(u32 period_ns, u32 flags)
+{
+	struct capture_request *request = kvzalloc(sizeof(*request), GFP_KERNEL);
+	struct event_request *event;
+
+	if (!request)
+		return NULL;
+	request->flags = flags;
+	request->ring_bytes = FIELDPROF_MIN_RING_BYTES;
+	event = &request->events[request->nr_events++];
+	event->type = PERF_TYPE_SOFTWARE;
+	event->config[0] = PERF_COUNT_SW_CPU_CLOCK;
+	event->period = period_ns;
+	event->flags = FIELDPROF_EVENT_JITTER;
+	event->per_cpu = true;
+	cpumask_copy(&event->cpus, cpu_possible_mask);
+	cpumask_copy(&request->sampled_cpus, cpu_possible_mask);
+	cpumask_copy(&request->followed_cpus, cpu_possible_mask);
 	return request;
 }

@@ -20,11 +20,24 @@ struct event_request {
 	struct cpumask cpus; /* where it may fire: every possible CPU if it follows threads */
 };
 
-/* Points into the message, so it lives no longer than the command. */
-struct capture_request {
+struct capture;
+struct record_log;
+
+/* The socket that a capture's records go to. */
+struct recipient {
 	const struct genl_family *family;
 	struct sock *sk;
 	u32 portid;
+};
+
+/* Points into the message, so it lives no longer than the command. */
+struct capture_request {
+	struct recipient owner; /* without a socket the capture is resident: the module owns it */
+	/* These three are for a resident capture. */
+	struct record_log *log; /* takes its records; with none, its rings are never read */
+	struct capture *predecessor; /* if it starts, it takes this one's files and tables */
+	bool rests_when_idle; /* see idle_rest.h */
+
 	u32 flags;
 	u32 ring_bytes;
 	const u32 *tids;
@@ -38,6 +51,9 @@ struct capture_request {
 
 /* Returns a request to kvfree(), or an ERR_PTR() with the extended ack set. */
 struct capture_request *request_parse(struct sk_buff *skb, struct genl_info *info);
+
+/* For cpu-clock on all CPUs, with the smallest rings. Returns a request to kvfree(), or NULL. */
+struct capture_request *request_resident(u32 period_ns, u32 flags);
 
 /* Fills in a zeroed @event from one FIELDPROF_A_EVENT. */
 int request_parse_event(struct event_request *event, const struct nlattr *nest,
