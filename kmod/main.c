@@ -3,6 +3,8 @@
 #include <linux/module.h>
 
 #include "address_lookup.h"
+#include "boot_capture.h"
+#include "box_feeder.h"
 #include "capture.h"
 #include "compat.h"
 #include "driver_choice.h"
@@ -12,7 +14,8 @@
 #include "stack_walk.h"
 #include "task_filter.h"
 
-static int __init fieldprof_init(void)
+/* Built in, this runs before the other CPUs are up, and before the network's code. */
+static int __init sampling_init(void)
 {
 	int err = stack_walk_init();
 
@@ -26,14 +29,9 @@ static int __init fieldprof_init(void)
 	err = capture_hotplug_init();
 	if (err)
 		goto exit_filter;
-	err = fieldprof_netlink_init();
-	if (err)
-		goto exit_hotplug;
-	module_layout_init();
+	boot_capture_start();
 	return 0;
 
-exit_hotplug:
-	capture_hotplug_exit();
 exit_filter:
 	task_filter_exit();
 exit_walk:
@@ -41,19 +39,54 @@ exit_walk:
 	return err;
 }
 
-/* Each capture pins the module, so there are none left. */
-static void __exit fieldprof_exit(void)
+static void sampling_exit(void)
 {
-	module_layout_exit();
-	fieldprof_netlink_exit();
-	driver_choice_exit();
+	box_feeder_exit();
+	boot_capture_exit();
 	capture_hotplug_exit();
 	task_filter_exit();
 	address_lookup_exit();
 	stack_walk_exit();
 }
 
-module_init(fieldprof_init);
+static int early_err __initdata;
+
+#ifndef MODULE
+static int __init fieldprof_early_init(void)
+{
+	early_err = sampling_init();
+	return early_err;
+}
+early_initcall(fieldprof_early_init);
+#endif
+
+static int __init fieldprof_init(void)
+{
+	int err = __is_defined(MODULE) ? sampling_init() : early_err;
+
+	if (err)
+		return err;
+	boot_capture_init();
+	box_feeder_init();
+	err = fieldprof_netlink_init();
+	if (err) {
+		sampling_exit();
+		return err;
+	}
+	module_layout_init();
+	return 0;
+}
+
+/* Each capture that has a socket pins the module, so there are none left. */
+static void __exit fieldprof_exit(void)
+{
+	module_layout_exit();
+	fieldprof_netlink_exit();
+	driver_choice_exit();
+	sampling_exit();
+}
+
+postcore_initcall(fieldprof_init);
 module_exit(fieldprof_exit);
 
 MODULE_DESCRIPTION("Low-cost PMU sampling over generic netlink");

@@ -5,6 +5,8 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
+#include "boot_capture.h"
+#include "box_feeder.h"
 #include "driver_choice.h"
 #include "capture.h"
 #include "compat.h"
@@ -73,9 +75,11 @@ static struct capture *start_capture(struct sk_buff *skb, struct genl_info *info
 
 	if (IS_ERR(request))
 		return ERR_CAST(request);
-	request->family = &family;
+	request->owner.family = &family;
 	capture = capture_start(request, info->extack);
 	kvfree(request);
+	if (!IS_ERR(capture))
+		box_feeder_add(capture);
 	return capture;
 }
 
@@ -86,7 +90,11 @@ static int start(struct sk_buff *skb, struct genl_info *info)
 
 	if (IS_ERR(owner))
 		return PTR_ERR(owner);
-	capture = start_capture(skb, info);
+	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
+		capture = boot_capture_take(&(struct recipient){ &family, owner->sk, owner->portid },
+					    info->extack);
+	else
+		capture = start_capture(skb, info);
 	spin_lock(&owners_lock);
 	if (IS_ERR(capture))
 		*owner = (struct owner){};
@@ -112,12 +120,16 @@ static noinline int reply(struct genl_info *info, size_t bytes,
 {
 	struct sk_buff *skb = genlmsg_new(bytes, GFP_KERNEL | __GFP_NOWARN);
 	void *header;
+	int err;
 
 	if (!skb)
 		return refuse(info->extack, -ENOMEM, "out of memory");
 	header = genlmsg_put_reply(skb, info, &family, 0, info->genlhdr->cmd);
-	if (!header || fill(context, skb)) {
+	err = header ? fill(context, skb) : -EMSGSIZE;
+	if (err) {
 		nlmsg_free(skb);
+		if (err == -ENODATA)
+			return refuse(info->extack, err, "there are no more samples");
 		return refuse(info->extack, -EMSGSIZE, "the reply does not fit");
 	}
 	genlmsg_end(skb, header);
@@ -222,7 +234,12 @@ static int find_thread(struct capture *capture, struct genl_info *info)
 
 static int put_totals(void *capture, struct sk_buff *skb)
 {
-	return capture_flush(capture, skb);
+	return capture_is_resident(capture) ? boot_capture_flush(skb) : capture_flush(capture, skb);
+}
+
+static int put_boot(void *unused, struct sk_buff *skb)
+{
+	return boot_capture_describe(skb);
 }
 
 static int check(struct genl_info *info)
@@ -247,6 +264,9 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 		return check(info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
 		return start(skb, info);
+	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
+		return start(skb, info) ?:
+			       reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);
 
 	capture = capture_of(NETLINK_CB(skb).sk);
 	if (!capture)
@@ -263,7 +283,7 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 	case FIELDPROF_CMD_FLUSH:
 		return reply(info, capture_flush_bytes(capture), put_totals, capture);
 	default:
-		capture_stop(capture);
+		box_feeder_stop(capture, false);
 		return 0;
 	}
 }
@@ -292,8 +312,12 @@ static int socket_released(struct notifier_block *block, unsigned long action, v
 	spin_unlock(&owners_lock);
 
 	/* This may drop the module's last reference. Unregistering the notifier waits for us. */
-	if (capture)
+	if (capture && capture_is_resident(capture)) {
+		boot_capture_release();
+	} else if (capture) {
+		box_feeder_stop(capture, true);
 		capture_free(capture);
+	}
 	return NOTIFY_DONE;
 }
 
@@ -324,6 +348,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_OPEN, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TABLE, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_FIND, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_TAKE_BOOT, .doit = handle_command },
 };
 
 static struct genl_family family __ro_after_init = {

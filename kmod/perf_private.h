@@ -99,6 +99,19 @@ static __always_inline s64 perf_private_timer_due_ns(const struct perf_event *ev
 }
 
 /*
+ * Has cpu-clock take its next sample @interval from now, whenever that was due. Context: interrupts
+ * off, outside the handler, on the CPU where the counter is counting.
+ *
+ * Assumes that the timer is pinned, and is running unless the counter is throttled.
+ */
+static inline void perf_private_restart_timer(struct perf_event *event, u32 interval)
+{
+	event->hw.sample_period = interval;
+	if (hrtimer_active(&event->hw.hrtimer))
+		hrtimer_start(&event->hw.hrtimer, interval, HRTIMER_MODE_REL_PINNED_HARD);
+}
+
+/*
  * Whether the core stops the counter after this sample, until the next tick. It announces that only
  * in a ring buffer, which a kernel counter does not have.
  *

@@ -6,9 +6,9 @@
  * capture: each acts on its sender's, so nobody else can reach it. Closing the socket frees it.
  *
  * Every command needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace (EPERM), and
- * every refusal carries extended-ack text. All but START, CHECK and those of the black box fail with
- * ENOENT without a capture. Values are in the machine's byte order; 64-bit attributes may be
- * unaligned.
+ * every refusal carries extended-ack text. All but START, TAKE_BOOT, CHECK and those of the black
+ * box fail with ENOENT without a capture. Values are in the machine's byte order; 64-bit
+ * attributes may be unaligned.
  *
  * FIELDPROF_CMD_START
  *	Creates the capture and starts its counters.
@@ -44,6 +44,19 @@
  *	ENOMEM: the rings would pass their share of memory. ENOBUFS: the socket's receive buffer
  *	is under FIELDPROF_MIN_RCVBUF. ESRCH: no thread is alive. An event that the kernel refuses
  *	gives the kernel's errno, and the extended ack points at its FIELDPROF_A_EVENT.
+ *
+ * FIELDPROF_CMD_TAKE_BOOT
+ *	In place of START: makes the capture that the parameter "boot" has started the sender's. That
+ *	samples cpu-clock on all CPUs, with times, switches, command lines and, where the module walks
+ *	them, stacks. It sends nothing unasked: each FLUSH sends the oldest quarter of a second or so,
+ *	and has the reply of that time, until it has caught up. If the capture ran out of memory, FLUSH
+ *	fails with ENODATA after the last whole one. The reply has:
+ *
+ *	FIELDPROF_A_TIME: u64, when the capture started
+ *	FIELDPROF_A_PERIOD: u32
+ *
+ *	ENODATA: there is none, or the sender is not in the initial PID namespace. EEXIST, EBUSY: as
+ *	for START.
  *
  * FIELDPROF_CMD_SET_PERIOD
  *	Changes the period of a sampling event, within two samples.
@@ -231,6 +244,7 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_BOX_READ,
 	FIELDPROF_CMD_BOX_DROP,
 	FIELDPROF_CMD_BOX_NOTE,
+	FIELDPROF_CMD_TAKE_BOOT,
 };
 
 enum fieldprof_attr {
@@ -279,7 +293,8 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_SWITCHES = 1 << 5, /* adds records with a struct fieldprof_switch... */
 	FIELDPROF_CAPTURE_SWITCH_STACKS = 1 << 6, /* ...and their stacks; needs _STACKS */
 	FIELDPROF_CAPTURE_ARGS = 1 << 7, /* tasks are named with their command lines */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 8) - 1
+	FIELDPROF_CAPTURE_BLACK_BOX = 1 << 8, /* its first event that samples CPUs feeds any box */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 9) - 1
 };
 
 /* What this kernel lets records of scheduling tell. */

@@ -23,6 +23,7 @@ struct kmod {
 	struct source_config config;
 	struct genl *genl;
 	u64 flushed_ns;
+	u32 boot_period;
 	total_vec *totals;
 };
 
@@ -74,6 +75,7 @@ static u32 capture_flags(const struct source_config *config)
 	       (config->stacks ? FIELDPROF_CAPTURE_STACKS : 0) |
 	       (config->prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
 	       (config->times ? FIELDPROF_CAPTURE_TIMES : 0) |
+	       (config->feeds_box ? FIELDPROF_CAPTURE_BLACK_BOX : 0) |
 	       (config->args ? FIELDPROF_CAPTURE_ARGS : 0) |
 	       (config->switches ? FIELDPROF_CAPTURE_SWITCHES : 0) |
 	       (config->switches == SWITCHES_WITH_STACKS ? FIELDPROF_CAPTURE_SWITCH_STACKS : 0);
@@ -155,10 +157,10 @@ static size_t flush_reply_bytes(const struct source_config *config)
 	return totals * (MNL_ATTR_HDRLEN + sizeof(struct fieldprof_total));
 }
 
-static struct source *kmod_open(const struct source_config *config, struct error *err)
+static struct source *connect_and(int (*begin)(struct kmod *kmod, struct error *err),
+				  const struct source_config *config, struct error *err)
 {
 	struct kmod *kmod = mem_new(struct kmod);
-	struct epoll_event readable = { .events = EPOLLIN };
 
 	kmod->source.ops = &kmod_source;
 	kmod->source.tells_outsiders = config->switches;
@@ -167,14 +169,53 @@ static struct source *kmod_open(const struct source_config *config, struct error
 		goto close;
 	kmod->genl = genl_open(MAX(flush_reply_bytes(config), KMOD_THREAD_REPLY_BYTES),
 			       take_samples, kmod, err);
-	if (!kmod->genl || start(kmod, err))
-		goto close;
-	epoll_ctl(config->epoll_fd, EPOLL_CTL_ADD, genl_fd(kmod->genl), &readable);
-	return &kmod->source;
+	if (kmod->genl && !begin(kmod, err))
+		return &kmod->source;
 
 close:
 	kmod_close(&kmod->source);
 	return NULL;
+}
+
+static struct source *kmod_open(const struct source_config *config, struct error *err)
+{
+	struct source *source = connect_and(start, config, err);
+
+	if (source)
+		epoll_ctl(config->epoll_fd, EPOLL_CTL_ADD, genl_fd(to_kmod(source)->genl),
+			  &(struct epoll_event){ .events = EPOLLIN });
+	return source;
+}
+
+static void take_boot_reply(void *context, const struct nlmsghdr *message)
+{
+	struct kmod *kmod = context;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_TIME)
+			kmod->flushed_ns = mnl_attr_get_u64(attr);
+		else if (mnl_attr_get_type(attr) == FIELDPROF_A_PERIOD)
+			kmod->boot_period = mnl_attr_get_u32(attr);
+	}
+}
+
+static int take_boot(struct kmod *kmod, struct error *err)
+{
+	genl_begin(kmod->genl, FIELDPROF_CMD_TAKE_BOOT);
+	return genl_call(kmod->genl, take_boot_reply, kmod, err);
+}
+
+struct source *kmod_take_boot(const struct source_config *config, u64 *since_ns, u32 *period,
+			      struct error *err)
+{
+	struct source *source = connect_and(take_boot, config, err);
+
+	if (source) {
+		*since_ns = to_kmod(source)->flushed_ns;
+		*period = to_kmod(source)->boot_period;
+	}
+	return source;
 }
 
 static int kmod_drain(struct source *source, struct error *err)

@@ -44,6 +44,7 @@ struct source_config {
 	bool stacks;
 	bool prompt; /* in smaller batches, which show a flood sooner */
 	bool times; /* of samples in user code too */
+	bool feeds_box; /* the module's black box, if there is one */
 	bool args; /* samples name their processes' command lines */
 	/*
 	 * Adds records with a struct fieldprof_switch, and totals for their event: those say how many
@@ -108,6 +109,13 @@ struct source_ops {
 
 extern const struct source_ops kmod_source, perf_source;
 
+/*
+ * Takes over the samples that the module has kept since the boot: see FIELDPROF_CMD_TAKE_BOOT.
+ * @config's one event stands for cpu-clock. Each flush goes a step further. Fails with -ENODATA if
+ * there are none, and so does a flush where they end.
+ */
+struct source *kmod_take_boot(const struct source_config *config, u64 *since_ns, u32 *period,
+			      struct error *err);
 /* Whether the module is loaded, and this process may use it. */
 int kmod_check(struct error *err);
 /* Whether the module counts the event with its own e500 driver, which perf_event_open cannot use. */
