@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/cpuset.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -182,4 +183,40 @@ struct level level_of_free_kib(const char *root)
 struct level level_of_rss_kib(const char *root)
 {
 	return level_in(file_kernel_text("%s/proc/self/status", root), "VmRSS:");
+}
+
+struct level level_of_oom_kills(const char *root)
+{
+	return level_in(file_kernel_text("%s/proc/vmstat", root), "\noom_kill ");
+}
+
+void board_memory_kib(const char *root, u64 *total_kib, u64 *free_kib)
+{
+	char *text = file_kernel_text("%s/proc/meminfo", root);
+
+	if (!numbers_after(text, "MemTotal:", total_kib, 1) ||
+	    !numbers_after(text, "MemAvailable:", free_kib, 1))
+		*total_kib = *free_kib = 0;
+	free(text);
+}
+
+u32 board_online_cpus(const char *root)
+{
+	char *text = file_kernel_text("%s/sys/devices/system/cpu/online", root);
+	struct cpuset cpus;
+	u32 count = text && cpuset_parse(&cpus, text) ? cpuset_count(&cpus) : 1;
+
+	free(text);
+	return MAX(count, 1);
+}
+
+/* "0.10 0.20 0.30 2/71 345" */
+u32 board_runnable_threads(const char *root)
+{
+	char *text = file_kernel_text("%s/proc/loadavg", root);
+	u64 count = 0;
+
+	numbers_after(text ? strrchr(text, '.') : NULL, " ", &count, 1);
+	free(text);
+	return count;
 }

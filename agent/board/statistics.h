@@ -42,5 +42,14 @@ struct level level_of_millikelvin(const char *root);
 struct level level_of_free_kib(const char *root);
 /* Of this process. */
 struct level level_of_rss_kib(const char *root);
+/* Of processes that were killed for lack of memory, since boot. */
+struct level level_of_oom_kills(const char *root);
+
+/* Both are 0 if the board cannot tell. What is free includes caches. */
+void board_memory_kib(const char *root, u64 *total_kib, u64 *free_kib);
+/* At least 1. */
+u32 board_online_cpus(const char *root);
+/* Those that have a CPU, the caller among them, and those that wait for one; or 0. */
+u32 board_runnable_threads(const char *root);
 
 #endif

@@ -1,6 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+
 #include "base/units.h"
 #include "collect/board_poller.h"
+
+static const char *const names[NR_BOARD_COUNTERS] = {
+	[BOARD_COUNTER_BUSY_NS] = "board:cpu_busy_ns",
+	[BOARD_COUNTER_IOWAIT_NS] = "board:cpu_iowait_ns",
+	[BOARD_COUNTER_STALL_CPU_NS] = "board:stall_cpu_ns",
+	[BOARD_COUNTER_STALL_MEMORY_NS] = "board:stall_memory_ns",
+	[BOARD_COUNTER_STALL_IO_NS] = "board:stall_io_ns",
+	[BOARD_COUNTER_PACKETS_IN] = "board:packets_in",
+	[BOARD_COUNTER_PACKETS_OUT] = "board:packets_out",
+};
+
+static const struct {
+	struct level (*read)(const char *root);
+	const char *sum;
+	const char *count;
+} kinds[] = {
+	{ level_of_khz, "board:khz_sum", "board:khz_n" },
+	{ level_of_millikelvin, "board:millikelvin_sum", "board:millikelvin_n" },
+	{ level_of_free_kib, "board:free_kib_sum", "board:free_kib_n" },
+	{ level_of_rss_kib, "collector:rss_kib_sum", "collector:rss_kib_n" },
+};
 
 /* The two clocks part only in suspend. They cannot be read at once, so each answer is a bound. */
 static u64 asleep_at_most_ns(void)
@@ -21,8 +45,26 @@ void board_poller_start(struct board_poller *poller, const char *root)
 {
 	*poller = (struct board_poller){ .root = root,
 					 .cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
-					 .asleep_ns = asleep_at_most_ns() };
+					 .asleep_ns = asleep_at_most_ns(),
+					 .counts = poller->counts };
 	board_counters_advance(&poller->counters, root, &(struct board_counters){});
+}
+
+void board_poller_free(struct board_poller *poller)
+{
+	vec_free(&poller->counts);
+}
+
+void board_poller_count(struct board_poller *poller, const char *name, u64 growth)
+{
+	vec_for_each(count, &poller->counts) {
+		if (!strcmp(count->name, name)) {
+			count->growth += growth;
+			return;
+		}
+	}
+	if (growth)
+		vec_push(&poller->counts, (struct poller_count){ name, growth });
 }
 
 static void add_counter(struct dict *dict, struct window *window, const char *name, u64 growth)
@@ -32,15 +74,6 @@ static void add_counter(struct dict *dict, struct window *window, const char *na
 
 void board_poller_add_growth(struct board_poller *poller, struct dict *dict, struct window *window)
 {
-	static const char *const names[NR_BOARD_COUNTERS] = {
-		[BOARD_COUNTER_BUSY_NS] = "board:cpu_busy_ns",
-		[BOARD_COUNTER_IOWAIT_NS] = "board:cpu_iowait_ns",
-		[BOARD_COUNTER_STALL_CPU_NS] = "board:stall_cpu_ns",
-		[BOARD_COUNTER_STALL_MEMORY_NS] = "board:stall_memory_ns",
-		[BOARD_COUNTER_STALL_IO_NS] = "board:stall_io_ns",
-		[BOARD_COUNTER_PACKETS_IN] = "board:packets_in",
-		[BOARD_COUNTER_PACKETS_OUT] = "board:packets_out",
-	};
 	u64 cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	struct board_counters growth;
 
@@ -59,22 +92,14 @@ void board_poller_add_growth(struct board_poller *poller, struct dict *dict, str
 				    growth.value[BOARD_COUNTER_IDLE_NS]);
 	add_counter(dict, window, "collector:cpu_ns", cpu_ns - poller->cpu_ns);
 	poller->cpu_ns = cpu_ns;
+	vec_for_each(count, &poller->counts)
+		add_counter(dict, window, count->name, count->growth);
+	poller->counts.len = 0;
 }
 
 void board_poller_add_levels(const struct board_poller *poller, struct dict *dict,
 			     struct window *window)
 {
-	static const struct {
-		struct level (*read)(const char *root);
-		const char *sum;
-		const char *count;
-	} kinds[] = {
-		{ level_of_khz, "board:khz_sum", "board:khz_n" },
-		{ level_of_millikelvin, "board:millikelvin_sum", "board:millikelvin_n" },
-		{ level_of_free_kib, "board:free_kib_sum", "board:free_kib_n" },
-		{ level_of_rss_kib, "collector:rss_kib_sum", "collector:rss_kib_n" },
-	};
-
 	array_for_each(kind, kinds) {
 		struct level level = kind->read(poller->root);
 
@@ -83,4 +108,34 @@ void board_poller_add_levels(const struct board_poller *poller, struct dict *dic
 		add_counter(dict, window, kind->sum, level.sum);
 		add_counter(dict, window, kind->count, level.count);
 	}
+}
+
+bool board_level_read(const char *counter, const char *root, double *value)
+{
+	array_for_each(kind, kinds) {
+		bool is_sum = !strcmp(counter, kind->sum);
+		struct level level;
+
+		if (!is_sum && strcmp(counter, kind->count) != 0)
+			continue;
+		level = kind->read(root);
+		*value = level.count ? (double)(is_sum ? level.sum : level.count) : NAN;
+		return true;
+	}
+	return false;
+}
+
+bool board_counter_exists(const char *counter)
+{
+	static const char *const others[] = { "board:cpu_total_ns", "collector:cpu_ns",
+					      "collector:starved_ns" };
+	bool found = false;
+
+	array_for_each(name, others)
+		found |= !strcmp(counter, *name);
+	array_for_each(name, names)
+		found |= *name && !strcmp(counter, *name);
+	array_for_each(kind, kinds)
+		found |= !strcmp(counter, kind->sum) || !strcmp(counter, kind->count);
+	return found;
 }

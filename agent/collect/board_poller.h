@@ -9,6 +9,12 @@
 #include "board/statistics.h"
 #include "profile/window.h"
 
+struct poller_count {
+	const char *name;
+	u64 growth;
+};
+
+/* A zeroed one is ready to be started, which it may be more than once. */
 struct board_poller {
 	const char *root;
 	struct board_counters counters;
@@ -20,14 +26,22 @@ struct board_poller {
 	 */
 	bool suspended;
 	u64 slept_ns;
+	VEC(struct poller_count) counts; /* that wait for the next board_poller_add_growth() */
 };
 
 /* Takes the first readings. @root is "" for this machine, and is borrowed. */
 void board_poller_start(struct board_poller *poller, const char *root);
+void board_poller_free(struct board_poller *poller);
+/* Counts something that the collector did. @name is borrowed. */
+void board_poller_count(struct board_poller *poller, const char *name, u64 growth);
 /* Adds what has grown since the last call. */
 void board_poller_add_growth(struct board_poller *poller, struct dict *dict, struct window *window);
 /* Adds a reading of each level. Sensors may be slow, so this is for now and then. */
 void board_poller_add_levels(const struct board_poller *poller, struct dict *dict,
 			     struct window *window);
+/* Reads a level for one of the counters that it goes into. Returns false if it is none of those. */
+bool board_level_read(const char *counter, const char *root, double *value);
+/* Whether a board that knows everything would have this counter. */
+bool board_counter_exists(const char *counter);
 
 #endif

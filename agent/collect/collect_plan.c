@@ -34,14 +34,18 @@ static int add_events(struct collect_plan *collect_plan, const struct settings *
 static int add_default_metrics(struct collect_plan *collect_plan, struct metric_plan *metrics,
 			       struct error *err)
 {
-	event_vec cycles = {};
+	const struct plan *plan = &collect_plan->plan;
+	event_vec beside = {};
 	int ret;
 
-	if (collect_plan->plan.events.len)
-		return metric_plan_add_default(metrics, &collect_plan->plan.events, err);
-	metric_scope_events(metrics->scopes.at, "cycles", &cycles);
-	ret = metric_plan_add_default(metrics, &cycles, err);
-	event_vec_free(&cycles);
+	vec_for_each(event, &plan->events)
+		vec_push(&beside, event_copy(event));
+	if (!plan->events.len)
+		metric_scope_events(metrics->scopes.at, "cycles", &beside);
+	vec_for_each(event, &plan->counted)
+		vec_push(&beside, event_copy(event));
+	ret = metric_plan_add_default(metrics, &beside, err);
+	event_vec_free(&beside);
 	return ret;
 }
 
@@ -69,7 +73,8 @@ static int add_metrics(struct collect_plan *collect_plan, const struct settings 
 
 	metric_plan_init(metrics, &collect_plan->machine,
 			 plan_may_count_kernel(&collect_plan->plan) ? "" : ":u", whole_cpus);
-	ret = choose_metrics(collect_plan, settings, metrics, notes, err);
+	ret = trigger_plan_load(&collect_plan->triggers, settings, metrics, &collect_plan->plan.counted, notes, err) ?:
+		      choose_metrics(collect_plan, settings, metrics, notes, err);
 	metric_plan_add_events(metrics, &collect_plan->plan.counted, false);
 	return ret;
 }
@@ -104,6 +109,8 @@ free:
 
 void collect_plan_shed(struct collect_plan *collect_plan)
 {
+	if (collect_plan->triggers.metrics)
+		return;
 	metric_plan_free(&collect_plan->metrics);
 	collect_plan->metrics = (struct metric_plan){};
 	catalog_unload(&collect_plan->catalog);
@@ -113,6 +120,7 @@ void collect_plan_free(struct collect_plan *collect_plan)
 {
 	if (!collect_plan)
 		return;
+	trigger_plan_free(&collect_plan->triggers);
 	event_vec_free(&collect_plan->plan.events);
 	event_vec_free(&collect_plan->plan.counted);
 	metric_plan_free(&collect_plan->metrics);

@@ -59,18 +59,28 @@ bool config_split_words(const char *text, string_vec *words)
 	return true;
 }
 
-/* A # inside a word or between quotes is text. */
+/* The metric language's. Only those that count something make sense in a trigger. */
+static bool is_literal(const char *at, char before)
+{
+	return before && strchr("=<>+-*/(,", before) && !strncasecmp(at, "#num_", strlen("#num_"));
+}
+
+/* A # inside a word or between quotes is text, and so is that of "/ #num_cpus". */
 static char *without_comment(char *line)
 {
+	char before = '\0'; /* the last that was not blank */
+
 	for (char *at = line; *at; at++) {
 		bool starts_word = at == line || isblank((u8)at[-1]);
 
-		if (*at == '#' && starts_word) {
+		if (*at == '#' && starts_word && !is_literal(at, before)) {
 			*at = '\0';
 			break;
 		}
-		if (starts_word || at[-1] == '=')
+		if (starts_word || at[-1] == '=' || at[-1] == '(')
 			at = closing_quote(at) ?: at;
+		if (!isblank((u8)*at))
+			before = *at;
 	}
 	return text_trim(line);
 }

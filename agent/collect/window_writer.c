@@ -80,6 +80,7 @@ void window_writer_free(struct window_writer *writer)
 	dict_copier_free(&writer->copier);
 	wait_history_free(&writer->history);
 	window_buffer_free(&writer->buffer);
+	board_poller_free(&writer->poller);
 	free(writer);
 }
 
@@ -92,6 +93,11 @@ void window_writer_begin(struct window_writer *writer, u64 window_ns)
 {
 	writer->window_ns = window_ns;
 	board_poller_start(&writer->poller, "");
+}
+
+void window_writer_count(struct window_writer *writer, const char *name, u64 growth)
+{
+	board_poller_count(&writer->poller, name, growth);
 }
 
 void window_writer_close_window(struct window_writer *writer)

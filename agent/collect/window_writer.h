@@ -39,6 +39,8 @@ void window_writer_begin(struct window_writer *writer, u64 window_ns);
 /* Copies an interval in, with @notes. */
 void window_writer_add(struct window_writer *writer, const struct closed_window *interval,
 		       const name_vec *notes);
+/* Adds to a counter of the next interval. @name is borrowed. */
+void window_writer_count(struct window_writer *writer, const char *name, u64 growth);
 /* Stores the open window, however short. */
 void window_writer_close_window(struct window_writer *writer);
 

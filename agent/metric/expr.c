@@ -26,8 +26,12 @@ static double modulo(double a, double b)
 	return (double)((s64)a % (s64)b);
 }
 
-static double apply(enum expr_op op, double a, double b)
+static double apply(const struct expr *expr, enum expr_op op, double a, double b)
 {
+	if (expr->is_condition && op == EXPR_OR && (fabs(a) > 0 || fabs(b) > 0))
+		return 1;
+	if (expr->is_condition && op == EXPR_AND && (a == 0 || b == 0))
+		return 0;
 	if (isnan(a) || isnan(b))
 		return NAN;
 	switch (op) {
@@ -75,8 +79,8 @@ double expr_evaluate(struct expr *expr, expr_lookup *lookup, void *context)
 		else if (node->op == EXPR_NEGATE)
 			node->value = 0 - argument(expr, node, 0);
 		else if (node->op != EXPR_IF)
-			node->value =
-				apply(node->op, argument(expr, node, 0), argument(expr, node, 1));
+			node->value = apply(expr, node->op, argument(expr, node, 0),
+					    argument(expr, node, 1));
 		else if (isnan(argument(expr, node, 1)))
 			node->value = NAN;
 		else
@@ -100,7 +104,9 @@ void expr_prune(struct expr *expr)
 
 void expr_free(struct expr *expr)
 {
-	vec_for_each(node, &expr->nodes)
+	vec_for_each(node, &expr->nodes) {
 		free(node->name);
+		free(node->subject);
+	}
 	vec_free(&expr->nodes);
 }

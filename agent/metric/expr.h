@@ -35,12 +35,21 @@ enum expr_op {
 	EXPR_IF,
 };
 
+/* Of a number in a condition. It has been converted to this. */
+enum expr_unit {
+	EXPR_NO_UNIT,
+	EXPR_SECONDS,
+	EXPR_MIB,
+};
+
 struct expr_node {
 	enum expr_op op;
 	u32 arguments[3];
 	u32 column;
 	double value; /* a number's; any other node's, from the last evaluation */
 	char *name; /* without escapes, and with '/' for '@' */
+	char *subject; /* in a condition, what follows a name in brackets; or NULL */
+	u8 unit;
 	bool needed; /* see expr_prune() */
 	void *binding; /* the caller's */
 };
@@ -48,6 +57,7 @@ struct expr_node {
 /* Each node comes after its arguments, so the last is the whole, and nothing recurses. */
 struct expr {
 	VEC(struct expr_node) nodes;
+	bool is_condition;
 };
 
 int expr_nr_arguments(enum expr_op op);
@@ -56,6 +66,12 @@ const char *expr_op_name(enum expr_op op);
 
 /* An error names its column. @expr is to be freed either way. */
 int expr_parse(struct expr *expr, const char *text, struct error *err);
+/*
+ * The same for a condition, which may also have and, or, not, <=, >=, == and !=, units after numbers,
+ * hyphens in names, quotes around them, and NAME(SUBJECT). In it, one side that has a value can decide
+ * "and" or "or". It ends with the text or before the word "for", which is where *@rest then points.
+ */
+int expr_parse_condition(struct expr *expr, const char *text, const char **rest, struct error *err);
 void expr_free(struct expr *expr);
 
 typedef double expr_lookup(void *context, const struct expr_node *leaf);

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "board/statistics.h"
+#include "collect/board_reading.h"
+
+#define SATURATED 0.95f
+
+double board_reading_growth(const struct board_reading *reading, const char *counter)
+{
+	vec_for_each(known, &reading->interval->counters)
+		if (!strcmp(dict_string(reading->dict, known->name), counter))
+			return (double)known->growth;
+	return NAN;
+}
+
+/* @otherwise stands in for what is not known. */
+static float time_share(const struct board_reading *reading, const char *counter, float otherwise)
+{
+	float share = (float)board_reading_growth(reading, counter) / 1e9f / reading->seconds;
+
+	return isfinite(share) ? share : otherwise;
+}
+
+/* Of cron, crond, anacron, fcron and their like. The first name is init's. */
+static bool descends_from_cron(const char *ancestry)
+{
+	return strstr(ancestry, "cron;") || strstr(ancestry, ";crond;");
+}
+
+static void add_weight(struct board_reading *reading, struct task task, float weight)
+{
+	struct process_load load = { dict_string(reading->dict, task.process),
+				     descends_from_cron(dict_string(reading->dict, task.ancestry)),
+				     weight };
+
+	vec_for_each(known, &reading->processes) {
+		if (known->name == load.name && known->by_cron == load.by_cron) {
+			known->cpus += weight;
+			return;
+		}
+	}
+	vec_push(&reading->processes, load);
+}
+
+/* Shares the busy time out by the samples of the first event, on whichever PMU. */
+static void find_processes(struct board_reading *reading, float busy_cpus)
+{
+	const struct window *interval = reading->interval;
+	const struct window_event *events = interval->events.at;
+	float all = 0, watched_ns = 0;
+
+	for (u32 i = 0; i < interval->rows.len; i++) {
+		const struct row *row = window_row(interval, i);
+		float weight = (float)u128_to_double(row_count(row));
+
+		if (row->key.context >= CONTEXT_IDLE ||
+		    events[row->key.event].meaning != events->meaning || !weight)
+			continue;
+		add_weight(reading, dict_task(reading->dict, row->key.task), weight);
+		all += weight;
+	}
+	/* The samples may be of some CPUs or processes only. */
+	vec_for_each(total, &interval->totals)
+		if (events[total->event].meaning == events->meaning)
+			watched_ns += (float)total->enabled_ns;
+	busy_cpus = MIN(busy_cpus, watched_ns / 1e9f / reading->seconds);
+	vec_for_each(process, &reading->processes)
+		process->cpus *= busy_cpus / all;
+}
+
+void board_reading_take(struct board_reading *reading, const struct dict *dict,
+			const struct window *interval, const char *root)
+{
+	float *strains = reading->strains, cpus, busy, waiting;
+
+	*reading = (struct board_reading){
+		.dict = dict,
+		.interval = interval,
+		.end_ns = interval->end_ns,
+		.seconds = (float)(interval->end_ns - interval->start_ns) / 1e9f,
+		.nr_cpus = board_online_cpus(root),
+	};
+	cpus = (float)reading->nr_cpus;
+	busy = time_share(reading, "board:cpu_busy_ns", 0) /
+	       MAX(time_share(reading, "board:cpu_total_ns", 0), 1e-3f);
+	strains[STRAIN_LOAD] = MAX(busy * cpus - time_share(reading, "collector:cpu_ns", 0), 0);
+	/* The collector is one of those that run. */
+	waiting = busy > SATURATED ? (float)board_runnable_threads(root) - 1 - cpus : 0;
+	strains[STRAIN_RUN_QUEUE] = MAX(waiting, 0) / cpus;
+	strains[STRAIN_CPU_STALL] = time_share(reading, "board:stall_cpu_ns", 0);
+	strains[STRAIN_MEMORY_STALL] = time_share(reading, "board:stall_memory_ns", 0);
+	strains[STRAIN_IO_STALL] =
+		time_share(reading, "board:stall_io_ns",
+			   MIN(time_share(reading, "board:cpu_iowait_ns", 0), 1));
+	reading->starved_ns =
+		(u64)(time_share(reading, "collector:starved_ns", 0) * reading->seconds * 1e9f);
+	board_memory_kib(root, &reading->total_kib, &reading->free_kib);
+	find_processes(reading, busy * cpus);
+}
+
+void board_reading_free(struct board_reading *reading)
+{
+	vec_free(&reading->processes);
+}
