@@ -18,6 +18,7 @@ enum {
 	OPTION_TEXTFILE,
 	OPTION_LABEL,
 	OPTION_COUNTER,
+	OPTION_TRIGGER,
 	OPTION_NO_STACKS,
 	OPTION_ARGS
 };
@@ -44,6 +45,7 @@ static const struct option options[] = {
 	{ "textfile", required_argument, NULL, OPTION_TEXTFILE },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "counter", required_argument, NULL, OPTION_COUNTER },
+	{ "trigger", required_argument, NULL, OPTION_TRIGGER },
 	SAMPLING_OPTIONS,
 	{ "no-stacks", no_argument, NULL, OPTION_NO_STACKS },
 	{ "args", no_argument, NULL, OPTION_ARGS },
@@ -206,6 +208,13 @@ const struct cmd cmd_collect = {
 		"                          file, args = yes\n"
 		"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"
 		"                          (default: kmod, as soon as the module is loaded)\n"
+		"\n"
+		"When to set a mark:\n"
+		"      --trigger 'EXPRESSION for TIME'\n"
+		"                          such as 'load > 90 and temperature > 80 for 10s',\n"
+		"                          'share(app) > 50' or 'delay > 5ms'; may repeat\n"
+		"      --trigger none      not at unusual load or stalls, lack of memory or a\n"
+		"                          starved collector, as is the default\n"
 		"\n"
 		"Passing results on:\n"
 		"      --on-file COMMAND   run COMMAND, without a shell, with the path of each\n"

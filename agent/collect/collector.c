@@ -13,6 +13,7 @@
 #include "collect/window_writer.h"
 #include "collect/slicer.h"
 #include "collect/textfile.h"
+#include "collect/triggers.h"
 #include "profile/merge.h"
 #include "record/recorder.h"
 
@@ -39,6 +40,7 @@ struct collector {
 	struct control *control;
 	u64 listen_ns;
 	struct marker marker;
+	struct triggers *triggers;
 	struct hook hook;
 	struct textfile textfile;
 
@@ -271,6 +273,15 @@ static void take_closed_window(void *context, const struct dict *dict, const str
 			     collector->collect_plan ? &collector->collect_plan->metrics : NULL);
 }
 
+static void judge_interval(void *context, const struct dict *dict, const struct window *interval)
+{
+	struct collector *collector = context;
+
+	window_writer_count(collector->writer, "collector:marks_held_back",
+			    triggers_judge(collector->triggers, &collector->collect_plan->triggers,
+					   dict, interval, &collector->passing));
+}
+
 static void tend_textfile(struct collector *collector)
 {
 	struct textfile_health health = { folder_health(collector->folder), collector->recorder };
@@ -322,6 +333,8 @@ static int open_folder(struct collector *collector, struct error *err)
 	if (settings->off_cpu)
 		window_writer_keep_waits(collector->writer, share_bytes);
 	window_writer_watch(collector->writer, take_closed_window, collector);
+	collector->triggers = triggers_new(settings->dir, "");
+	window_writer_watch_intervals(collector->writer, judge_interval, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
 	collector->listen_ns = 0;
 	return 0;
@@ -331,11 +344,13 @@ static void close_folder(struct collector *collector)
 {
 	control_free(collector->control);
 	window_writer_free(collector->writer);
+	triggers_free(collector->triggers);
 	folder_close(collector->folder);
 	free(collector->tables_path);
 	collector->tables_path = NULL;
 	collector->control = NULL;
 	collector->writer = NULL;
+	collector->triggers = NULL;
 	collector->folder = NULL;
 }
 
@@ -414,6 +429,15 @@ static int mark_by_hand(struct collector *collector, const char *text, struct er
 	return mark(collector, &(struct mark){ text, MARK_MANUAL, clock_ns(CLOCK_BOOTTIME) }, err);
 }
 
+static void mark_for_triggers(struct collector *collector)
+{
+	struct error err;
+
+	for (const char *text; (text = triggers_next_mark(collector->triggers));)
+		mark(collector, &(struct mark){ text, MARK_TRIGGER, clock_ns(CLOCK_BOOTTIME) },
+		     &err);
+}
+
 static void answer(void *context, const struct control_request *request,
 		   struct control_reply *reply)
 {
@@ -458,6 +482,7 @@ static int serve(struct collector *collector, struct error *err)
 
 	while (run_wait(run, busy ? 0 : due_ns(collector))) {
 		sample(collector);
+		mark_for_triggers(collector);
 		if (run_signalled(run, SIGHUP) && reload(collector, err))
 			return err->code;
 		if (run_signalled(run, SIGUSR1))

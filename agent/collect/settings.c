@@ -203,6 +203,7 @@ static const struct setting_key keys[] = {
 	{ "event", NULL, REPEAT_LIST },
 	{ "metrics", NULL, REPEAT_LIST },
 	{ "catalog", NULL, REPEAT_LIST },
+	{ "trigger", NULL, REPEAT_LIST },
 };
 
 static const struct setting_key *find_key(const struct config_entry *entry,

@@ -10,7 +10,7 @@
 
 /* The entries own the strings that are const here. */
 struct settings {
-	config_vec entries; /* those in force; "event", "metrics" and "catalog" are only here */
+	config_vec entries; /* those in force; event, metrics, catalog and trigger are only here */
 	const char *dir;
 	const char *board_id; /* NULL for what the board says */
 	const char *textfile; /* may be NULL */

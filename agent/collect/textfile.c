@@ -2,7 +2,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +9,7 @@
 #include "base/units.h"
 #include "board/statistics.h"
 #include "collect/textfile.h"
+#include "collect/window_metrics.h"
 
 enum family {
 	EVENTS,
@@ -66,75 +66,29 @@ static double *value_of(struct textfile *textfile, enum family family, const cha
 	return &vec_last(&textfile->samples)->value;
 }
 
-struct evaluation {
-	const struct dict *dict;
-	const struct window *window;
-	bool of_threads;
-	const struct planned_metric *planned;
-};
-
-/* On one @pmu, or on all for NULL. NaN if it was not counted. */
-static double extrapolate(const struct evaluation *at, const char *meaning, const char *pmu)
+static void add_counts(struct textfile *textfile, const struct dict *dict,
+		       const struct window *window)
 {
-	double count = 0, enabled_ns = 0, running_ns = 0;
-	bool found = false;
-
-	vec_for_each(total, &at->window->totals) {
-		const struct window_event *event = &at->window->events.at[total->event];
-
-		if (strcmp(dict_string(at->dict, event->meaning), meaning) != 0 ||
-		    (pmu && strcmp(dict_string(at->dict, event->pmu), pmu) != 0))
-			continue;
-		found = true;
-		count += (double)total->count;
-		running_ns += (double)total->running_ns;
-		enabled_ns = at->of_threads ? MAX(enabled_ns, (double)total->enabled_ns) :
-					      enabled_ns + (double)total->enabled_ns;
-	}
-	if (found && running_ns >= enabled_ns)
-		return count;
-	return running_ns > 0 ? count * enabled_ns / running_ns : NAN;
-}
-
-static void add_counts(struct textfile *textfile, const struct evaluation *at)
-{
-	const struct window *window = at->window;
-
 	vec_for_each(event, &window->events) {
-		const char *meaning = dict_string(at->dict, event->meaning);
+		const char *meaning = dict_string(dict, event->meaning);
 		const struct window_event *first = window->events.at;
-		double count = extrapolate(at, meaning, NULL);
+		double count = window_event_count(dict, window, meaning, NULL);
 
 		while (first->meaning != event->meaning)
 			first++;
 		if (first == event && !isnan(count) &&
-		    !window_event_is_wait(window, at->dict, event - window->events.at))
+		    !window_event_is_wait(window, dict, event - window->events.at))
 			*value_of(textfile, EVENTS, meaning) += count;
 	}
 	vec_for_each(total, &window->totals) {
-		const char *meaning =
-			dict_string(at->dict, window->events.at[total->event].meaning);
+		const char *meaning = dict_string(dict, window->events.at[total->event].meaning);
 
 		*value_of(textfile, LOST, meaning) += (double)total->lost;
-		if (window_event_is_wait(window, at->dict, total->event))
+		if (window_event_is_wait(window, dict, total->event))
 			continue;
 		*value_of(textfile, SAMPLES, meaning) += (double)total->recorded;
 		*value_of(textfile, THROTTLED, meaning) += (double)total->throttled;
 	}
-}
-
-static double read_event(void *context, const char *name)
-{
-	const struct evaluation *at = context;
-	const struct planned_metric *planned = at->planned;
-
-	if (!strcasecmp(name, "duration_time"))
-		return (double)(at->window->end_ns - at->window->start_ns) / 1e9;
-	for (size_t i = 0; i < planned->meanings.len; i++)
-		if (!strcasecmp(planned->metric->events.at[i], name))
-			return extrapolate(at, planned->meanings.at[i],
-					   planned->cluster ? planned->cluster->pmu : NULL);
-	return NAN;
 }
 
 static void set_identity(struct textfile *textfile, const struct dict *dict, u32 origin)
@@ -158,10 +112,7 @@ static void set_identity(struct textfile *textfile, const struct dict *dict, u32
 void textfile_add(struct textfile *textfile, const struct dict *dict, const struct window *window,
 		  const struct metric_plan *metrics)
 {
-	struct evaluation at = { dict, window, window_follows_threads(window, dict), NULL };
-	bool alarming;
-
-	add_counts(textfile, &at);
+	add_counts(textfile, dict, window);
 	vec_for_each(counter, &window->counters) {
 		const char *name = dict_string(dict, counter->name);
 
@@ -171,11 +122,9 @@ void textfile_add(struct textfile *textfile, const struct dict *dict, const stru
 	vec_for_each(sample, &textfile->samples)
 		if (sample->family == families[METRICS].name)
 			sample->value = NAN;
-	for (size_t i = 0; metrics && i < metrics->list.len; i++) {
-		at.planned = &metrics->list.at[i];
-		*value_of(textfile, METRICS, at.planned->title) =
-			metric_evaluate(at.planned->metric, read_event, &at, &alarming);
-	}
+	for (size_t i = 0; metrics && i < metrics->list.len; i++)
+		*value_of(textfile, METRICS, metrics->list.at[i].title) =
+			window_metric_value(dict, window, &metrics->list.at[i]);
 	set_identity(textfile, dict, window->origin);
 	textfile->current = false;
 }

@@ -85,7 +85,7 @@ static double count_sources(const struct metric_scope *scope, const char *name)
 	return count;
 }
 
-static double constant(void *context, const struct expr_node *leaf)
+double metric_scope_constant(void *context, const struct expr_node *leaf)
 {
 	const struct metric_scope *scope = context;
 
@@ -151,8 +151,8 @@ void metric_scope_init(struct metric_scope *scope)
 								  machine->catalog, cluster->core));
 	json_array_extend(scope->entries, system);
 	json_decref(system);
-	scope->metrics =
-		metric_set_new(&(struct metric_host){ scope->entries, fits, constant, scope });
+	scope->metrics = metric_set_new(
+		&(struct metric_host){ scope->entries, fits, metric_scope_constant, scope });
 }
 
 void metric_scope_free(struct metric_scope *scope)

@@ -27,6 +27,8 @@ void metric_scope_free(struct metric_scope *scope);
 metric_scope_vec metric_scopes_of(const struct machine *machine, const char *mode, bool whole_cpus);
 void metric_scopes_free(metric_scope_vec *scopes);
 
+/* An expr_lookup for every leaf but EXPR_NAME, whose context is a scope. */
+double metric_scope_constant(void *context, const struct expr_node *leaf);
 /* Whether a metric's "event" is a time that needs no counter, such as duration_time. */
 bool metric_scope_is_time(const char *name);
 /*
