@@ -240,6 +240,13 @@ static bool take_signals(struct run *run)
 	return !run->stop_signal && !(run->command.pid && command_has_ended(&run->command));
 }
 
+/* A heeded signal that has come just before the end still counts. */
+static bool end_run(struct run *run)
+{
+	take_signals(run);
+	return false;
+}
+
 bool run_wait(struct run *run, u64 until_ns)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -247,10 +254,10 @@ bool run_wait(struct run *run, u64 until_ns)
 	int count;
 
 	if (now_ns >= run->deadline_ns)
-		return false;
+		return end_run(run);
 	if (now_ns >= run->next_check_ns) {
 		if (!any_is_running(&run->target->pids) && !any_is_running(&run->target->tids))
-			return false;
+			return end_run(run);
 		run->next_check_ns = now_ns + LIVENESS_CHECK_NS;
 	}
 
