@@ -5,6 +5,7 @@
 #include "profile/thin.h"
 #include "profile/trace.h"
 #include "folder/append_buffer.h"
+#include "format/series.h"
 
 #define MAX_USES 15
 /* What a merge takes to read back a frame or a stack. */
@@ -39,6 +40,9 @@ void append_buffer_free(struct append_buffer *buffer)
 	dict_free(&buffer->dict);
 	vec_free(&buffer->stack_uses);
 	vec_free(&buffer->frame_uses);
+	vec_for_each(window, &buffer->queue)
+		window_free(window);
+	vec_free(&buffer->queue);
 	vec_free(&buffer->blocks);
 }
 
@@ -75,17 +79,17 @@ void append_buffer_import(struct append_buffer *buffer, struct window *copy,
 	dict_copier_free(&copier);
 }
 
-/*
- * Returns what the window takes. It stays in the append buffer only if that is at most @max_bytes.
- */
-static size_t try_add(struct append_buffer *buffer, const struct window *window, size_t max_bytes)
+/* Returns what the windows take. They stay in the append buffer only if that is at most @max_bytes. */
+static size_t try_add(struct append_buffer *buffer, const struct window *windows, size_t count,
+		      size_t max_bytes)
 {
 	size_t start = buffer->blocks.len, size = SIZE_MAX;
 	u32 written[DICT_TABLES];
 	struct error err;
 
 	memcpy(written, buffer->encoder.ids.written, sizeof(written));
-	if (!encoder_put_window(&buffer->encoder, window, &buffer->blocks, &err))
+	if (!(count > 1 ? encoder_put_series(&buffer->encoder, windows, count, &buffer->blocks, &err) :
+			  encoder_put_window(&buffer->encoder, windows, &buffer->blocks, &err)))
 		size = buffer->blocks.len - start;
 	if (size > max_bytes) {
 		dict_encoder_rewind(&buffer->encoder.ids, written);
@@ -147,8 +151,16 @@ static void bound_dict(struct append_buffer *buffer)
 		prune_dict(buffer);
 }
 
-bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
-		       size_t room_bytes)
+static void retire(struct append_buffer *buffer, struct window *copy)
+{
+	count_uses(&buffer->stack_uses, &copy->rows);
+	count_uses(&buffer->frame_uses, &copy->leaves);
+	window_free(copy);
+}
+
+/* Returns what it takes, which is more than @room_bytes if it is left out. */
+static size_t add_thinned(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
+			  size_t room_bytes)
 {
 	u64 room = U64_MAX;
 	size_t size;
@@ -159,7 +171,7 @@ bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t
 
 		room = MIN(room, window_room(copy));
 		max_bytes = room > THIN_LEAST_ROOM ? goal_bytes : room_bytes;
-		size = try_add(buffer, copy, max_bytes);
+		size = try_add(buffer, copy, 1, max_bytes);
 		if (size > max_bytes && copy->trace && trace_drop_all(copy->trace))
 			continue;
 		if (size <= max_bytes || room <= THIN_LEAST_ROOM)
@@ -167,10 +179,58 @@ bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t
 		room = MAX(room * goal_bytes / MIN(size, U32_MAX) * 15 / 16, THIN_LEAST_ROOM);
 		window_thin(copy, &buffer->dict, room);
 	}
-	count_uses(&buffer->stack_uses, &copy->rows);
-	count_uses(&buffer->frame_uses, &copy->leaves);
-	window_free(copy);
+	return size;
+}
+
+bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
+		       size_t room_bytes)
+{
+	size_t size = add_thinned(buffer, copy, goal_bytes, room_bytes);
+
+	retire(buffer, copy);
 	stack_allowance_pay(&buffer->allowance, MIN(size, room_bytes));
 	bound_dict(buffer);
 	return size <= room_bytes;
+}
+
+void append_buffer_seal(struct append_buffer *buffer, size_t goal_bytes, size_t room_bytes)
+{
+	size_t count = buffer->queue.len, end = buffer->blocks.len + room_bytes;
+	size_t max_bytes = MIN((u64)goal_bytes * count, room_bytes);
+	bool whole = count > 1 && try_add(buffer, buffer->queue.at, count, max_bytes) <= max_bytes;
+
+	if (!count)
+		return;
+	vec_for_each(copy, &buffer->queue) {
+		if (!whole)
+			add_thinned(buffer, copy, goal_bytes, end - buffer->blocks.len);
+		retire(buffer, copy);
+	}
+	vec_free(&buffer->queue);
+	buffer->queue_bytes = 0;
+	bound_dict(buffer);
+}
+
+static bool has_room_in_queue(const struct append_buffer *buffer)
+{
+	return buffer->queue.len < SERIES_MAX_WINDOWS &&
+	       buffer->queue_bytes + dict_memory_bytes(&buffer->dict) < 2 * buffer->max_dict_bytes;
+}
+
+void append_buffer_queue(struct append_buffer *buffer, const struct dict *dict,
+			 const struct window *window, size_t goal_bytes, size_t room_bytes)
+{
+	struct window copy;
+
+	append_buffer_import(buffer, &copy, dict, window, 0);
+	if (buffer->queue.len &&
+	    (!has_room_in_queue(buffer) || !series_may_hold(buffer->queue.at, &copy, &buffer->dict))) {
+		/* Sealing may replace the dictionary. */
+		window_free(&copy);
+		append_buffer_seal(buffer, goal_bytes, room_bytes);
+		append_buffer_import(buffer, &copy, dict, window, 0);
+	}
+	id_table_seal(&copy.rows);
+	buffer->queue_bytes += sizeof(copy) + window_memory_bytes(&copy);
+	vec_push(&buffer->queue, copy);
 }

@@ -26,6 +26,8 @@ struct append_buffer {
 	struct dict dict;
 	struct encoder encoder;
 	struct stack_allowance allowance;
+	VEC(struct window) queue; /* for one series */
+	size_t queue_bytes;
 	/* By ID: about how many recent windows had it in a row, or in a leaf. */
 	bytes stack_uses;
 	bytes frame_uses;
@@ -36,7 +38,7 @@ struct append_buffer {
 void append_buffer_init(struct append_buffer *buffer, struct block_packer *packer,
 			size_t max_dict_bytes);
 void append_buffer_free(struct append_buffer *buffer);
-/* Makes later blocks independent of earlier ones, and frees the dictionary. */
+/* Makes later blocks independent of earlier ones, and frees the dictionary. None may be queued. */
 void append_buffer_renumber(struct append_buffer *buffer);
 
 void append_buffer_add_anchor(struct append_buffer *buffer, const struct dating *dating);
@@ -56,5 +58,17 @@ void append_buffer_import(struct append_buffer *buffer, struct window *copy,
  */
 bool append_buffer_add(struct append_buffer *buffer, struct window *copy, size_t goal_bytes,
 		       size_t room_bytes);
+
+/*
+ * Copies @window into the queue, which is to go out as one block. If it cannot join those that
+ * wait, or they have used up their memory, they are sealed first.
+ */
+void append_buffer_queue(struct append_buffer *buffer, const struct dict *dict,
+			 const struct window *window, size_t goal_bytes, size_t room_bytes);
+/*
+ * Appends the queue as a series. If that takes more than @room_bytes, or than @goal_bytes for each
+ * window, they go one by one through append_buffer_add().
+ */
+void append_buffer_seal(struct append_buffer *buffer, size_t goal_bytes, size_t room_bytes);
 
 #endif

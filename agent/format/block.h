@@ -17,12 +17,15 @@
  */
 #define BLOCK_FREE_BYTES (64U << 20)
 #define BLOCK_MAX_EXPANSION 128
+/* What a reader needs for a range of windows, of which a payload can hold one in two bytes. */
+#define BLOCK_RANGE_BYTES 64
 
 enum block_type {
 	BLOCK_DICTIONARY = 1,
 	BLOCK_WINDOW,
 	BLOCK_ANCHOR,
-	BLOCK_MARKED,
+	BLOCK_MARKED, /* no longer written */
+	BLOCK_SERIES,
 };
 
 void block_put_file_header(bytes *out);

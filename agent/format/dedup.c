@@ -98,6 +98,7 @@ static int compare_preference(const void *left, const void *right)
 	const struct candidate *a = left, *b = right;
 
 	return COMPARE(a->stream, b->stream)		     ?:
+		       COMPARE(a->group, b->group)	     ?:
 		       COMPARE(a->marked, b->marked)	     ?:
 		       COMPARE(a->nr_windows, b->nr_windows) ?:
 		       COMPARE(a->suspect, b->suspect)	     ?:
@@ -156,12 +157,13 @@ static bool beats(const struct candidate *candidate, const candidate_vec *rivals
 {
 	bool any_suspect = false;
 
-	if (candidate->marked)
-		return !rivals->len;
+	vec_for_each(rival, rivals) {
+		if (candidate->marked && !(*rival)->marked)
+			return false;
+		any_suspect |= (*rival)->suspect;
+	}
 	if (candidate->nr_windows != their_windows)
 		return candidate->nr_windows > their_windows;
-	vec_for_each(rival, rivals)
-		any_suspect |= (*rival)->suspect;
 	return any_suspect && !candidate->suspect;
 }
 
@@ -230,7 +232,8 @@ void dedup_choose(struct dedup *dedup)
 
 	vec_sort(&dedup->candidates, compare_preference);
 	for (size_t start = 0, end = 0; start < dedup->candidates.len; start = end) {
-		while (end < dedup->candidates.len && all[end].stream == all[start].stream)
+		while (end < dedup->candidates.len && all[end].stream == all[start].stream &&
+		       all[end].group == all[start].group)
 			end++;
 		choose_in_stream(dedup, &all[start], &all[end]);
 	}

@@ -9,13 +9,14 @@
 #include "profile/window.h"
 
 struct candidate {
-	u64 offset;
-	u64 last_offset; /* beyond @offset if it stands for a run of blocks */
+	u64 offset; /* or any other number that rises through a file */
+	u64 last_offset; /* beyond @offset if it stands for a run of windows */
 	u32 file;
 	bool suspect; /* there is damage before it in its file, so its names may be lost */
 	bool marked;
 	bool chosen;
 	u64 stream;
+	u64 group; /* those of different groups are no rivals */
 	u64 nr_windows;
 	size_t first_range;
 	size_t nr_ranges;
@@ -40,8 +41,8 @@ void dedup_extend(struct dedup *dedup, const struct window_id *id, u32 file, u64
 void dedup_drop_contested(struct dedup *dedup, bool *dropped);
 /*
  * Chooses the finest blocks, unless a merged one holds more windows than the finer ones that it
- * overlaps, or as many and is sound where they are suspect. Marked blocks only fill what the
- * others leave. Leaves only the chosen candidates, ordered by file and offset.
+ * overlaps, or as many and is sound where they are suspect. Marked blocks only fill what
+ * unmarked ones leave. Leaves only the chosen candidates, ordered by file and offset.
  */
 void dedup_choose(struct dedup *dedup);
 void dedup_free(struct dedup *dedup);

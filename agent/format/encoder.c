@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/hash.h"
 #include "format/encoder.h"
-#include "format/window_codec.h"
+#include "format/series.h"
 #include "format/window_ids.h"
 
 #define DICTIONARY_BLOCK_BYTES (4 << 20)
@@ -69,45 +69,61 @@ static void export(void *context, u32 task, enum dict_table places, u32 place)
 		put_dictionary_above(encoder, DICTIONARY_BLOCK_BYTES, exporter->out, exporter->err);
 }
 
-static int put_dictionary(struct encoder *encoder, const struct window *window, bytes *out,
-			  struct error *err)
+static int put_dictionary(struct encoder *encoder, const struct window *windows, size_t count,
+			  bytes *out, struct error *err)
 {
 	struct exporter exporter = { encoder, out, err, 0 };
 
-	dict_encoder_export(&encoder->ids, DICT_PROPERTY, window->origin);
-	window_visit_ids(window, export, &exporter);
+	for (size_t i = 0; i < count; i++) {
+		dict_encoder_export(&encoder->ids, DICT_PROPERTY, windows[i].origin);
+		window_visit_ids(&windows[i], export, &exporter);
+	}
 	return exporter.ret ?: put_dictionary_above(encoder, 0, out, err);
 }
 
-/* With a coarse clock a trace can repeat itself so well that readers would take it for forged. */
-static int pack_traced(struct encoder *encoder, enum block_type type, bytes *payload, bytes *out,
-		       struct error *err)
+/*
+ * A series, or a trace with a coarse clock, can repeat itself so well that readers would take it for
+ * forged. They count @more_bytes besides the payload.
+ */
+static int pack_regular(struct encoder *encoder, enum block_type type, bytes *payload,
+			size_t more_bytes, bytes *out, struct error *err)
 {
-	size_t start = out->len, least = payload->len / (BLOCK_MAX_EXPANSION / 2);
+	size_t start = out->len, least = (payload->len + more_bytes) / (BLOCK_MAX_EXPANSION / 8 * 7);
 	int ret = block_pack(encoder->packer, out, type, encoder->numbering, payload, err);
 
 	if (ret || out->len - start >= least) {
 		vec_free(payload);
 		return ret;
 	}
+	window_encode_filler(least - (out->len - start), payload);
 	out->len = start;
-	window_encode_filler(least, payload);
 	return pack(encoder, type, payload, out, err);
+}
+
+int encoder_put_series(struct encoder *encoder, const struct window *windows, size_t count,
+		       bytes *out, struct error *err)
+{
+	size_t nr_ranges = 0;
+	bytes payload = {};
+
+	if (put_dictionary(encoder, windows, count, out, err))
+		return err->code;
+	for (size_t i = 0; i < count; i++)
+		nr_ranges += windows[i].id.ranges.len;
+	series_encode(windows, count, &encoder->ids, &payload);
+	return pack_regular(encoder, BLOCK_SERIES, &payload, nr_ranges * BLOCK_RANGE_BYTES, out, err);
 }
 
 int encoder_put_window(struct encoder *encoder, const struct window *window, bytes *out,
 		       struct error *err)
 {
-	const struct dict *dict = encoder->ids.dict;
-	u32 mark = dict_find_property(dict, window->origin, "mark");
-	enum block_type type = mark >= ID_FIRST_FREE ? BLOCK_MARKED : BLOCK_WINDOW;
-	int ret = put_dictionary(encoder, window, out, err);
 	bytes payload = {};
 
-	if (ret)
-		return ret;
-	if (type == BLOCK_MARKED)
-		put_string(&payload, dict_string(dict, mark));
+	if (series_kind_of(window, encoder->ids.dict) != SERIES_PLAIN)
+		return encoder_put_series(encoder, window, 1, out, err);
+	if (put_dictionary(encoder, window, 1, out, err))
+		return err->code;
 	window_encode(window, &encoder->ids, &payload);
-	return (window->trace ? pack_traced : pack)(encoder, type, &payload, out, err);
+	return window->trace ? pack_regular(encoder, BLOCK_WINDOW, &payload, 0, out, err) :
+			       pack(encoder, BLOCK_WINDOW, &payload, out, err);
 }

@@ -22,5 +22,8 @@ int encoder_put_anchor(struct encoder *encoder, const struct anchor *anchor, byt
 /* Appends the window, behind the dictionary entries that it is the first to use. */
 int encoder_put_window(struct encoder *encoder, const struct window *window, bytes *out,
 		       struct error *err);
+/* The same for 1 to SERIES_MAX_WINDOWS that series_may_hold() together, as one block. */
+int encoder_put_series(struct encoder *encoder, const struct window *windows, size_t count,
+		       bytes *out, struct error *err);
 
 #endif

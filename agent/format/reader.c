@@ -2,16 +2,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "format/block.h"
 #include "format/dedup.h"
 #include "format/inputs.h"
 #include "format/reader.h"
-#include "format/window_codec.h"
+#include "format/series.h"
 
 #define MAX_MALFORMED_WARNINGS 10
-/* What the cover needs for a range, of which a payload can hold one in two bytes. */
-#define RANGE_BYTES 64
 
 struct reader {
 	struct reader_options options;
@@ -28,6 +27,8 @@ struct reader {
 	u64 nr_malformed; /* in the open input */
 	const struct input *input; /* that the scanner has open */
 	struct block_scanner scanner;
+	struct block block; /* the latest that it gave */
+	struct series series; /* the windows of that */
 	struct dict_decoder decoder;
 	u32 dictionary; /* these two say whose IDs the decoder holds */
 	u64 file_start;
@@ -38,6 +39,14 @@ static void close_input(struct reader *reader)
 	if (reader->input)
 		close(reader->scanner.fd);
 	reader->input = NULL;
+	series_free(&reader->series);
+}
+
+static void forget_numbering(struct reader *reader)
+{
+	dict_decoder_reset(&reader->decoder);
+	if (reader->options.renumbered)
+		reader->options.renumbered(reader->options.context);
 }
 
 static int open_input(struct reader *reader, const struct input *input, struct error *err)
@@ -52,7 +61,7 @@ static int open_input(struct reader *reader, const struct input *input, struct e
 	reader->input = input;
 	reader->nr_malformed = 0;
 	block_scanner_start(&reader->scanner, fd, size);
-	dict_decoder_reset(&reader->decoder);
+	forget_numbering(reader);
 	return 0;
 }
 
@@ -80,40 +89,63 @@ static bool survey_anchor(struct reader *reader, struct block *block)
 	return true;
 }
 
-static bool holds_window(const struct block *block)
+static bool is_wanted(const struct reader_options *options, const struct series *series)
 {
-	return block->type == BLOCK_WINDOW || block->type == BLOCK_MARKED;
+	if (!options->only_marked && series->kind != SERIES_MARKED)
+		return series->kind == SERIES_PLAIN;
+	if (!series->mark || (options->mark && strcmp(series->mark, options->mark) != 0))
+		return false;
+	if (!options->only_marked)
+		return true;
+	if (options->snapshots == (series->kind == SERIES_MARKED ? SNAPSHOTS_ONLY : SNAPSHOTS_SKIPPED))
+		return false;
+	return !options->wants_mark || options->wants_mark(options->context, series->mark);
 }
 
-/* Moves past a marked block's text, to its window. */
-static bool take_if_wanted(const struct reader_options *options, struct block *block)
+static u64 group_of(const struct reader_options *options, const struct series *series)
 {
-	bool wanted;
-	char *mark;
-
-	if (block->type != BLOCK_MARKED)
-		return !options->only_marked;
-	mark = get_string(&block->payload);
-	wanted = !options->mark || !strcmp(mark, options->mark);
-	free(mark);
-	return wanted;
+	if (!options->only_marked || options->overlap == MARKS_JOINED)
+		return 0;
+	return hash_fnv(HASH_FNV_START, series->mark, strlen(series->mark)) +
+	       (options->overlap == MARKS_APART ? series->mark_ns : 0);
 }
 
-static bool survey_window(struct reader *reader, struct block *block)
+/* Where in its file the series' next window is. */
+static u64 place_of(const struct block *block, const struct series *series)
 {
-	bool wanted = take_if_wanted(&reader->options, block);
-	bool marked = block->type == BLOCK_MARKED, suspect = reader->scanner.damaged_places;
+	return block->offset * SERIES_MAX_WINDOWS + series->next;
+}
+
+static bool survey_windows(struct reader *reader, const struct block *block)
+{
 	u32 file = reader->input - reader->inputs.at;
+	bool suspect = reader->scanner.damaged_places, wanted;
+	struct series *series = &reader->series;
 	struct window_id id = {};
-	bool sound = window_decode_id(&id, &block->payload);
 
-	reader->unpacked_bytes += id.ranges.len * RANGE_BYTES;
-	if (sound && wanted && (marked || reader->one_by_one))
-		dedup_add(&reader->dedup, &id, file, block->offset, suspect)->marked = marked;
-	else if (sound && wanted)
-		dedup_extend(&reader->dedup, &id, file, block->offset, suspect);
+	series_open(series, block);
+	wanted = is_wanted(&reader->options, series);
+	while (series->next < series->count) {
+		u64 place = place_of(block, series);
+		bool sound = series_next_id(series, &id);
+		struct candidate *candidate;
+
+		reader->unpacked_bytes += id.ranges.len * BLOCK_RANGE_BYTES;
+		if (!sound || reader->unpacked_bytes >
+				      BLOCK_FREE_BYTES + BLOCK_MAX_EXPANSION * reader->packed_bytes)
+			break;
+		if (!wanted)
+			continue;
+		if (!series->mark && !reader->one_by_one) {
+			dedup_extend(&reader->dedup, &id, file, place, suspect);
+			continue;
+		}
+		candidate = dedup_add(&reader->dedup, &id, file, place, suspect);
+		candidate->marked = series->mark;
+		candidate->group = group_of(&reader->options, series);
+	}
 	vec_free(&id.ranges);
-	return sound;
+	return !series->bad;
 }
 
 /* Files are held to the limit together, since many small ones could each stay within it. */
@@ -125,9 +157,9 @@ static int survey_block(struct reader *reader, struct block *block, struct error
 	reader->unpacked_bytes += block->payload.end - block->payload.at;
 	if (block->type == BLOCK_ANCHOR)
 		sound = survey_anchor(reader, block);
-	else if (holds_window(block))
-		sound = survey_window(reader, block);
-	else if (block->type != BLOCK_DICTIONARY)
+	else if (block_has_windows(block))
+		sound = survey_windows(reader, block);
+	if (block->type < BLOCK_DICTIONARY || block->type > BLOCK_SERIES || reader->series.kind >= SERIES_KINDS)
 		warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
 		     reader->input->path);
 	if (!sound)
@@ -244,17 +276,29 @@ struct reader *reader_open(const name_vec *paths, const struct reader_options *o
 	return NULL;
 }
 
-int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err)
+int reader_set_marks(struct reader *reader, bool only_marked, enum mark_overlap overlap,
+		     enum snapshot_choice snapshots, struct error *err)
 {
-	if (reader->options.only_marked == only_marked)
+	struct reader_options *options = &reader->options;
+
+	if (options->only_marked == only_marked && options->overlap == overlap &&
+	    options->snapshots == snapshots)
 		return check_not_empty(reader, err);
-	reader->options.only_marked = only_marked;
+	options->only_marked = only_marked;
+	options->overlap = overlap;
+	options->snapshots = snapshots;
 	reader_rewind(reader);
 	dedup_free(&reader->dedup);
 	reader->dedup = (struct dedup){};
 	reader->one_by_one = false;
 	reader->packed_bytes = reader->unpacked_bytes = 0;
 	return survey(reader, err);
+}
+
+int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err)
+{
+	return reader_set_marks(reader, only_marked, reader->options.overlap,
+				reader->options.snapshots, err);
 }
 
 void reader_close(struct reader *reader)
@@ -273,32 +317,49 @@ static void follow_numbering(struct reader *reader, const struct block *block)
 {
 	if (block->dictionary != reader->dictionary ||
 	    reader->scanner.file_start != reader->file_start)
-		dict_decoder_reset(&reader->decoder);
+		forget_numbering(reader);
 	reader->dictionary = block->dictionary;
 	reader->file_start = reader->scanner.file_start;
 }
 
-/* Reads up to the candidate's next block, taking in the dictionary blocks on the way. */
-static int seek_block(struct reader *reader, const struct candidate *wanted, struct block *block,
-		      struct error *err)
+/* Reads up to the next block that has windows, taking in the dictionary blocks on the way. */
+static int open_next_series(struct reader *reader, struct error *err)
 {
-	const struct input *input = &reader->inputs.at[wanted->file];
-	int ret = reader->input == input ? 0 : open_input(reader, input, err);
+	struct block *block = &reader->block;
+	int ret;
 
-	if (ret)
-		return ret;
+	series_free(&reader->series);
 	while ((ret = block_scanner_next(&reader->scanner, block, err)) > 0) {
-		if (block->type == BLOCK_DICTIONARY || holds_window(block))
+		if (block->type == BLOCK_DICTIONARY || block_has_windows(block))
 			follow_numbering(reader, block);
-		if (block->offset > wanted->last_offset)
-			break;
-		if (block->offset >= wanted->offset &&
-		    block->type == (wanted->marked ? BLOCK_MARKED : BLOCK_WINDOW))
-			return 0;
+		if (block_has_windows(block)) {
+			series_open(&reader->series, block);
+			return 1;
+		}
 		if (block->type == BLOCK_DICTIONARY &&
 		    !dict_decode(&reader->decoder, &block->payload))
 			warn_malformed(reader, block);
 	}
+	return ret;
+}
+
+/* Reads up to a series that has some of the candidate's windows still to give. */
+static int seek_series(struct reader *reader, const struct candidate *wanted, struct error *err)
+{
+	const struct input *input = &reader->inputs.at[wanted->file];
+	const struct series *series = &reader->series;
+	int ret = reader->input == input ? 0 : open_input(reader, input, err);
+
+	if (ret)
+		return ret;
+	do {
+		u64 place = place_of(&reader->block, series), left = series->count - series->next;
+
+		if (left && place > wanted->last_offset)
+			break;
+		if (left && place + left > wanted->offset && !!series->mark == wanted->marked)
+			return 0;
+	} while ((ret = open_next_series(reader, err)) > 0);
 	return ret < 0 ? ret : error_set(err, -ESTALE, "changed while it was being read");
 }
 
@@ -311,20 +372,28 @@ static u32 wanted_sections(const struct reader_options *options)
 
 int reader_next(struct reader *reader, struct window *window, struct error *err)
 {
+	struct series *series = &reader->series;
+
 	while (reader->next < reader->dedup.candidates.len) {
 		const struct candidate *wanted = &reader->dedup.candidates.at[reader->next];
-		struct block block;
+		bool was_bad;
+		u64 place;
 
-		if (seek_block(reader, wanted, &block, err))
+		if (seek_series(reader, wanted, err))
 			return error_prefix(err, "%s", reader->inputs.at[wanted->file].path);
-		reader->next += block.offset == wanted->last_offset;
+		place = place_of(&reader->block, series);
+		was_bad = series->bad;
+		reader->next += place == wanted->last_offset;
 		show_progress(reader, "reading",
-			      wanted->file + (double)block.offset / (double)reader->scanner.size);
-		take_if_wanted(&reader->options, &block);
-		if (window_decode(window, wanted_sections(&reader->options), &reader->decoder,
-				  &block.payload))
-			return 1;
-		warn_malformed(reader, &block);
+			      wanted->file +
+				      (double)reader->block.offset / (double)reader->scanner.size);
+		/* Those that are not wanted are read too, since each is told from the one before. */
+		if (series_next(series, window, wanted_sections(&reader->options), &reader->decoder)) {
+			if (place >= wanted->offset)
+				return 1;
+		} else if (!was_bad) {
+			warn_malformed(reader, &reader->block);
+		}
 	}
 	return 0;
 }
@@ -340,19 +409,26 @@ const char *reader_path(const struct reader *reader)
 	return reader->input->path;
 }
 
-bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
-		 s64 *end_ns)
+const struct anchor *reader_anchor(const struct reader *reader, const struct window *window)
 {
 	u32 boot = dict_find_property(reader->dict, window->origin, "boot");
 	u32 number = id_table_find(&reader->anchors, &boot);
-	const struct anchor *anchor;
+
+	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
+	if (boot < ID_FIRST_FREE || number == ID_TABLE_ABSENT)
+		return NULL;
+	return id_table_at(&reader->anchors, number);
+}
+
+bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
+		 s64 *end_ns)
+{
+	const struct anchor *anchor = reader_anchor(reader, window);
 	s64 boot_date_ns;
 
 	*start_ns = *end_ns = 0;
-	/* Boots without an ID cannot be told apart, so one's anchor would misdate another. */
-	if (boot < ID_FIRST_FREE || number == ID_TABLE_ABSENT)
+	if (!anchor)
 		return false;
-	anchor = id_table_at(&reader->anchors, number);
 	boot_date_ns = anchor->realtime_ns - (s64)anchor->boottime_ns;
 	*start_ns = boot_date_ns + (s64)window->start_ns;
 	*end_ns = boot_date_ns + (s64)window->end_ns;

@@ -28,7 +28,9 @@ struct reader_options {
 	const char *mark; /* if not NULL, the text that a marked span must have */
 	/* May be NULL. With @only_marked, says which marks are read. */
 	bool (*wants_mark)(void *context, const char *text);
-	void *context;
+	/* May be NULL. No later window needs the tasks, stacks or frames that the dictionary has now. */
+	void (*renumbered)(void *context);
+	void *context; /* of those two */
 	enum mark_overlap overlap;
 	enum snapshot_choice snapshots;
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED; no waits or trace */
@@ -46,6 +48,9 @@ struct reader *reader_open(const name_vec *paths, const struct reader_options *o
 			   struct dict *dict, struct warnings *warnings, struct error *err);
 /* Changes that option, and fails in the same way. The reader stays open either way. */
 int reader_set_only_marked(struct reader *reader, bool only_marked, struct error *err);
+/* The same, for all three. */
+int reader_set_marks(struct reader *reader, bool only_marked, enum mark_overlap overlap,
+		     enum snapshot_choice snapshots, struct error *err);
 void reader_close(struct reader *reader);
 
 /* Fills @window with the next one. Returns 1, 0 at the end, or a negative errno. */
@@ -54,7 +59,9 @@ void reader_rewind(struct reader *reader);
 /* The file of the window that reader_next() has just given. */
 const char *reader_path(const struct reader *reader);
 
-/* Dates a window by the latest anchor of its boot. If there is none, gives 0 and returns false. */
+/* The latest anchor of the window's boot, or NULL. */
+const struct anchor *reader_anchor(const struct reader *reader, const struct window *window);
+/* Dates a window by that. If there is none, gives 0 and returns false. */
 bool reader_date(const struct reader *reader, const struct window *window, s64 *start_ns,
 		 s64 *end_ns);
 

@@ -5,15 +5,17 @@
 
 #include "profile/trace.h"
 #include "format/dict_codec.h"
+#include "format/precedent.h"
 
 /* Of samples, and of spans. What a trace has beyond that is stored as dropped. */
 #define TRACE_MAX_STORED (1U << 20)
 
-/* Takes samples and spans in any order. */
-void trace_encode(const struct trace *trace, struct dict_encoder *encoder, bytes *out);
-/* Gives samples by time and spans by end. @window has its events already. Never returns NULL. */
-struct trace *trace_decode(const struct window *window, struct dict_decoder *decoder,
-			   struct cursor *in);
+/* Takes @window's samples and spans in any order. @precedent is NULL outside a series. */
+void trace_encode(const struct window *window, struct precedent *precedent,
+		  struct dict_encoder *encoder, bytes *out);
+/* Gives samples by time and spans by end. @window has its times and events. Never returns NULL. */
+struct trace *trace_decode(const struct window *window, struct precedent *precedent,
+			   struct dict_decoder *decoder, struct cursor *in);
 
 /* What a span is, apart from its times. */
 void span_encode(const struct span *span, struct dict_encoder *encoder, bytes *out);

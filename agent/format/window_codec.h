@@ -5,12 +5,23 @@
 
 #include "profile/window.h"
 #include "format/dict_codec.h"
+#include "format/precedent.h"
 
 /* What may follow a window's rows. Recordings store these values. */
 enum section {
 	SECTION_FILLER,
 	SECTION_WAITS,
 	SECTION_TRACE,
+};
+
+/* A series keeps like fields together, for zstd's sake. A window block has all in the first. */
+enum window_payload_part {
+	WINDOW_PART_IDS,
+	WINDOW_PART_NAMES,
+	WINDOW_PART_NUMBERS,
+	WINDOW_PART_ROWS,
+	WINDOW_PART_SECTIONS,
+	WINDOW_PARTS
 };
 
 #define WANT_WAITS (1U << SECTION_WAITS)
@@ -23,8 +34,15 @@ void window_encode_filler(size_t len, bytes *out);
 /* Replaces what @window held. Skips, unchecked, the sections that are not @wanted. */
 bool window_decode(struct window *window, u32 wanted, struct dict_decoder *decoder,
 		   struct cursor *in);
-/* Reads only the start of the payload. */
-bool window_decode_id(struct window_id *id, struct cursor *in);
+
+/* The same for a window of a series. Without a @precedent they are as above, and use one part. */
+void window_encode_after(const struct window *window, struct precedent *precedent,
+			 struct dict_encoder *encoder, bytes *parts);
+bool window_decode_after(struct window *window, struct precedent *precedent, u32 wanted,
+			 struct dict_decoder *decoder, struct cursor *parts);
+/* Reads only the start of the first part. */
+bool window_decode_id(struct window_id *id, struct precedent *precedent, struct cursor *in);
+void precedent_free(struct precedent *precedent);
 
 void anchor_encode(const struct anchor *anchor, const struct dict *dict, bytes *out);
 bool anchor_decode(struct anchor *anchor, struct dict *dict, struct cursor *in);
