@@ -88,8 +88,9 @@ static size_t try_add(struct append_buffer *buffer, const struct window *windows
 	struct error err;
 
 	memcpy(written, buffer->encoder.ids.written, sizeof(written));
-	if (!(count > 1 ? encoder_put_series(&buffer->encoder, windows, count, &buffer->blocks, &err) :
-			  encoder_put_window(&buffer->encoder, windows, &buffer->blocks, &err)))
+	if (!(count > 1 ?
+		      encoder_put_series(&buffer->encoder, windows, count, &buffer->blocks, &err) :
+		      encoder_put_window(&buffer->encoder, windows, &buffer->blocks, &err)))
 		size = buffer->blocks.len - start;
 	if (size > max_bytes) {
 		dict_encoder_rewind(&buffer->encoder.ids, written);
@@ -223,8 +224,8 @@ void append_buffer_queue(struct append_buffer *buffer, const struct dict *dict,
 	struct window copy;
 
 	append_buffer_import(buffer, &copy, dict, window, 0);
-	if (buffer->queue.len &&
-	    (!has_room_in_queue(buffer) || !series_may_hold(buffer->queue.at, &copy, &buffer->dict))) {
+	if (buffer->queue.len && (!has_room_in_queue(buffer) ||
+				  !series_may_hold(buffer->queue.at, &copy, &buffer->dict))) {
 		/* Sealing may replace the dictionary. */
 		window_free(&copy);
 		append_buffer_seal(buffer, goal_bytes, room_bytes);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* folder/appender.h: the inside of an open folder, which folder.c shares with mark_files.c. */
+/* folder/appender.h: the inside of an open folder, for the files that make it up. */
 #ifndef FOLDER_APPENDER_H
 #define FOLDER_APPENDER_H
 
@@ -37,10 +37,19 @@ struct folder {
 	bool merging_failed; /* and is not tried again before the next window */
 };
 
-/* Returns false if there is no room for @window. */
-bool appender_add(struct folder *folder, struct appender *appender, const struct dict *dict,
-		  const struct window *window);
+struct append_limits {
+	size_t goal_bytes; /* for a window */
+	size_t room_bytes; /* for all that may still be added before a flush */
+};
+
+/* These three are of append_limits.c. */
+struct append_limits appender_limits(const struct folder *folder, const struct appender *appender);
 bool appender_is_half_full(const struct folder *folder, const struct appender *appender);
+/* Encodes the slices that are queued. */
+void appender_seal(const struct folder *folder, struct appender *appender);
+
+/* Buffers what has to come before a window. */
+void appender_start(const struct folder *folder, struct appender *appender);
 /* Starts a new file if someone has removed this one. */
 void appender_notice_loss(struct folder *folder, struct appender *appender);
 void appender_flush(struct folder *folder, struct appender *appender);

@@ -195,6 +195,15 @@ static bool take_window(struct compaction *c, struct cursor *in)
 	return true;
 }
 
+static bool copy_run(struct compaction *c, const struct cursor *in)
+{
+	const bytes payload = { .at = (u8 *)in->at, .len = in->end - in->at };
+	struct error err;
+
+	return !block_pack(c->buffer.encoder.packer, &c->buffer.blocks, BLOCK_RUN, 0, &payload,
+			   &err);
+}
+
 static void forget_numbering(struct compaction *c)
 {
 	dict_copier_free(&c->copier);
@@ -209,6 +218,8 @@ static bool take_block(struct compaction *c, struct block *block)
 	struct cursor *in = &block->payload;
 	bool understood = false;
 
+	if (block->type == BLOCK_RUN)
+		return copy_run(c, in);
 	if (block->type != BLOCK_ANCHOR && block->dictionary != c->numbering) {
 		forget_numbering(c);
 		c->numbering = block->dictionary;

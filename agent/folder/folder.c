@@ -7,7 +7,6 @@
 
 #define DEFAULT_QUOTA_BYTES (64ULL << 20)
 #define DEFAULT_QUOTA_SHARE 10
-#define MAX_WAITING_BYTES (1ULL << 20)
 #define MAX_TABLES_SHARE 8
 
 static u64 quota(const struct folder *folder)
@@ -243,6 +242,7 @@ void appender_flush(struct folder *folder, struct appender *appender)
 {
 	struct error err;
 
+	appender_seal(folder, appender);
 	if (appender->buffer.blocks.len)
 		folder->health.trouble = write_appender(folder, appender, &err) ? err :
 										  (struct error){};
@@ -282,9 +282,9 @@ int appender_commit(struct folder *folder, struct appender *appender, u32 boot_n
 	folder->compaction = NULL;
 	appender->name.boot_number = boot_number;
 	appender->name.boot_hash = boot_hash;
-	ret = directory_write_scratch(dir, &appender->buffer.blocks, err) ?:
-		      directory_commit_scratch(dir, &appender->name, err) ?:
-									    directory_sync(dir, err);
+	if (directory_write_scratch(dir, &appender->buffer.blocks, err) ||
+	    directory_commit_scratch(dir, &appender->name, err) || directory_sync(dir, err))
+		ret = err->code;
 	directory_drop_scratch(dir);
 	if (!ret)
 		tell_finished(folder, &appender->name);
@@ -312,19 +312,11 @@ void folder_reap_marks(struct folder *folder)
 	}
 }
 
-/* The marks of a kind share one limit. */
-static size_t waiting_bytes(const struct folder *folder, enum file_kind kind)
+void appender_start(const struct folder *folder, struct appender *appender)
 {
-	size_t sum = kind == FILE_KIND_MINUTES ? folder->minutes.buffer.blocks.len : 0;
-
-	vec_for_each(mark, &folder->marks)
-		sum += (*mark)->name.kind == kind ? (*mark)->buffer.blocks.len : 0;
-	return sum;
-}
-
-static size_t max_waiting_bytes(const struct folder *folder)
-{
-	return MIN(2 * retention_file_bytes(quota(folder)), MAX_WAITING_BYTES);
+	if (!appender->buffer.blocks.len && !appender->size)
+		block_put_file_header(&appender->buffer.blocks);
+	date_appender(folder, appender);
 }
 
 static void tell_drops(const struct folder *folder, struct dict *dict, struct window *window)
@@ -341,34 +333,23 @@ static void tell_drops(const struct folder *folder, struct dict *dict, struct wi
 				  "some windows were dropped: the folder could not be written");
 }
 
-/* As the buffer fills, windows are thinned harder, so that it holds the totals of many. */
-bool appender_add(struct folder *folder, struct appender *appender, const struct dict *dict,
-		  const struct window *window)
+static bool add_minute(struct folder *folder, const struct dict *dict, const struct window *window)
 {
-	size_t goal = retention_window_bytes(quota(folder), appender->name.kind);
-	size_t room = max_waiting_bytes(folder);
-	bytes *blocks = &appender->buffer.blocks;
+	struct appender *appender = &folder->minutes;
+	struct append_limits limits;
 	struct window copy;
 
-	if (waiting_bytes(folder, appender->name.kind) >= room)
+	if (!appender_limits(folder, appender).room_bytes)
 		return false;
-	if (!blocks->len)
+	if (!appender->buffer.blocks.len)
 		appender->waiting_since_ns = window->start_ns;
-	if (!blocks->len && !appender->size)
-		block_put_file_header(blocks);
-	date_appender(folder, appender);
-
-	room -= MIN(room, waiting_bytes(folder, appender->name.kind));
-	if (folder->health.trouble.code)
-		goal = MIN(goal, room / 16);
+	appender_start(folder, appender);
+	limits = appender_limits(folder, appender);
 	append_buffer_import(&appender->buffer, &copy, dict, window,
-			     appender == &folder->minutes ?
-				     retention_allowance(quota(folder),
-							 window_samples(window, dict)) :
-				     0);
-	if (folder->untold_windows && appender == &folder->minutes)
+			     retention_allowance(quota(folder), window_samples(window, dict)));
+	if (folder->untold_windows)
 		tell_drops(folder, &appender->buffer.dict, &copy);
-	return append_buffer_add(&appender->buffer, &copy, goal, room);
+	return append_buffer_add(&appender->buffer, &copy, limits.goal_bytes, limits.room_bytes);
 }
 
 static void count_drop(struct folder *folder, u64 samples)
@@ -377,11 +358,6 @@ static void count_drop(struct folder *folder, u64 samples)
 	folder->untold_windows++;
 	folder->health.dropped_samples += samples;
 	folder->untold_samples += samples;
-}
-
-bool appender_is_half_full(const struct folder *folder, const struct appender *appender)
-{
-	return appender->buffer.blocks.len >= max_waiting_bytes(folder) / 2;
 }
 
 void folder_add_window(struct folder *folder, const struct dict *dict, const struct window *window)
@@ -404,7 +380,7 @@ void folder_add_window(struct folder *folder, const struct dict *dict, const str
 		appender->hour = hour;
 	}
 
-	if (appender_add(folder, appender, dict, window))
+	if (add_minute(folder, dict, window))
 		folder->untold_windows = folder->untold_samples = 0;
 	else
 		count_drop(folder, window_samples(window, dict));

@@ -4,13 +4,7 @@
 #include "base/hash.h"
 #include "folder/appender.h"
 
-#define MAX_MARK_SHARE 4
 #define MARK_DICT_SHARE 8
-
-u64 folder_mark_bytes(const struct folder *folder)
-{
-	return folder->health.quota_bytes / MAX_MARK_SHARE;
-}
 
 static void init_mark(struct folder *folder, struct appender *mark, enum file_kind kind)
 {
@@ -24,21 +18,44 @@ struct appender *folder_begin_mark(struct folder *folder, bool automatic)
 	struct appender *mark = mem_new(struct appender);
 
 	/* There is memory for one mark's dictionary. The others spell out again what they need. */
-	vec_for_each(earlier, &folder->marks)
+	vec_for_each(earlier, &folder->marks) {
+		appender_seal(folder, *earlier);
 		append_buffer_renumber(&(*earlier)->buffer);
+	}
 	init_mark(folder, mark, automatic ? FILE_KIND_AUTO_MARK : FILE_KIND_MARK);
 	vec_push(&folder->marks, mark);
 	return mark;
 }
 
+/* Its size has its own bound, and it is of no use thinned. */
+static void add_snapshot(struct folder *folder, struct appender *mark, const struct dict *dict,
+			 const struct window *snapshot)
+{
+	size_t room_bytes = MIN(folder_mark_bytes(folder), BLOCK_MAX_BYTES);
+	struct window copy;
+
+	appender_seal(folder, mark);
+	append_buffer_import(&mark->buffer, &copy, dict, snapshot, 0);
+	append_buffer_add(&mark->buffer, &copy, room_bytes, room_bytes);
+}
+
 void folder_add_marked(struct folder *folder, struct appender *mark, const struct dict *dict,
 		       const struct window *slice)
 {
+	struct append_limits limits = appender_limits(folder, mark);
+	bool is_snapshot = window_is_snapshot(slice, dict);
+
 	/* A slice that finds no room loses only its time: its minute still holds the samples. */
-	if (!mark->buffer.blocks.len)
+	if (!limits.room_bytes && (!is_snapshot || folder->health.trouble.code))
+		return;
+	if (!mark->buffer.blocks.len && !mark->buffer.queue.len)
 		appender_notice_loss(folder, mark);
-	if (mark->size < folder_mark_bytes(folder) || window_is_snapshot(slice, dict))
-		appender_add(folder, mark, dict, slice);
+	appender_start(folder, mark);
+	if (is_snapshot)
+		add_snapshot(folder, mark, dict, slice);
+	else
+		append_buffer_queue(&mark->buffer, dict, slice, limits.goal_bytes,
+				    limits.room_bytes);
 	if (appender_is_half_full(folder, mark))
 		appender_flush(folder, mark);
 }
@@ -85,12 +102,10 @@ static void encode_earlier(struct appender *mark, const struct earlier_mark *ear
 		append_buffer_add_anchor(buffer, &dating);
 		free(dating.boot);
 	}
-	for (size_t i = first; i < earlier->nr_slices; i++) {
-		struct window copy;
-
-		append_buffer_import(buffer, &copy, earlier->dict, &earlier->slices[i], 0);
-		append_buffer_add(buffer, &copy, goal_bytes, BLOCK_MAX_BYTES);
-	}
+	for (size_t i = first; i < earlier->nr_slices; i++)
+		append_buffer_queue(buffer, earlier->dict, &earlier->slices[i], goal_bytes,
+				    BLOCK_MAX_BYTES);
+	append_buffer_seal(buffer, goal_bytes, BLOCK_MAX_BYTES);
 }
 
 int folder_add_earlier_mark(struct folder *folder, const struct earlier_mark *earlier,

@@ -25,6 +25,7 @@ enum block_type {
 	BLOCK_WINDOW,
 	BLOCK_ANCHOR,
 	BLOCK_MARKED, /* no longer written */
+	BLOCK_RUN,
 	BLOCK_SERIES,
 };
 

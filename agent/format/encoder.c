@@ -37,6 +37,15 @@ int encoder_put_anchor(struct encoder *encoder, const struct anchor *anchor, byt
 	return pack(encoder, BLOCK_ANCHOR, &payload, out, err);
 }
 
+int encoder_put_run(struct encoder *encoder, const struct run_entry *run, bytes *out,
+		    struct error *err)
+{
+	bytes payload = {};
+
+	run_encode(run, encoder->ids.dict, &payload);
+	return pack(encoder, BLOCK_RUN, &payload, out, err);
+}
+
 static int put_dictionary_above(struct encoder *encoder, size_t pending_bytes, bytes *out,
 				struct error *err)
 {
@@ -88,7 +97,8 @@ static int put_dictionary(struct encoder *encoder, const struct window *windows,
 static int pack_regular(struct encoder *encoder, enum block_type type, bytes *payload,
 			size_t more_bytes, bytes *out, struct error *err)
 {
-	size_t start = out->len, least = (payload->len + more_bytes) / (BLOCK_MAX_EXPANSION / 8 * 7);
+	size_t start = out->len,
+	       least = (payload->len + more_bytes) / (BLOCK_MAX_EXPANSION / 8 * 7);
 	int ret = block_pack(encoder->packer, out, type, encoder->numbering, payload, err);
 
 	if (ret || out->len - start >= least) {
@@ -111,7 +121,8 @@ int encoder_put_series(struct encoder *encoder, const struct window *windows, si
 	for (size_t i = 0; i < count; i++)
 		nr_ranges += windows[i].id.ranges.len;
 	series_encode(windows, count, &encoder->ids, &payload);
-	return pack_regular(encoder, BLOCK_SERIES, &payload, nr_ranges * BLOCK_RANGE_BYTES, out, err);
+	return pack_regular(encoder, BLOCK_SERIES, &payload, nr_ranges * BLOCK_RANGE_BYTES, out,
+			    err);
 }
 
 int encoder_put_window(struct encoder *encoder, const struct window *window, bytes *out,

@@ -6,6 +6,7 @@
 #include "profile/window.h"
 #include "format/block.h"
 #include "format/dict_codec.h"
+#include "format/run_codec.h"
 
 struct encoder {
 	struct block_packer *packer;
@@ -19,6 +20,8 @@ void encoder_free(struct encoder *encoder);
 
 int encoder_put_anchor(struct encoder *encoder, const struct anchor *anchor, bytes *out,
 		       struct error *err);
+int encoder_put_run(struct encoder *encoder, const struct run_entry *run, bytes *out,
+		    struct error *err);
 /* Appends the window, behind the dictionary entries that it is the first to use. */
 int encoder_put_window(struct encoder *encoder, const struct window *window, bytes *out,
 		       struct error *err);

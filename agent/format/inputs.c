@@ -10,6 +10,7 @@
 #include "format/block.h"
 #include "format/file_name.h"
 #include "format/inputs.h"
+#include "format/run_codec.h"
 
 #define SPOOL_CHECK_BYTES (2 << 20)
 #define MAX_LISTINGS 10
@@ -103,6 +104,7 @@ static int add_listing(input_vec *inputs, const char *folder, bool *stale, struc
 
 	if (!file_list(folder, &names))
 		return error_errno(err, "cannot list %s", folder);
+	vec_push(&names, mem_strdup(RUN_FILE_NAME));
 	for (size_t i = 0; !ret && i < names.len; i++) {
 		struct stat status;
 		char *path;
@@ -111,7 +113,7 @@ static int add_listing(input_vec *inputs, const char *folder, bool *stale, struc
 			continue;
 		path = mem_printf("%s/%s", folder, names.at[i]);
 		if (lstat(path, &status))
-			*stale |= errno == ENOENT;
+			*stale |= errno == ENOENT && i + 1 < names.len;
 		else if (S_ISDIR(status.st_mode))
 			ret = add_folder(inputs, path, err);
 		else if (!stat(path, &status) && S_ISREG(status.st_mode))

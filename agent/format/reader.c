@@ -8,6 +8,7 @@
 #include "format/dedup.h"
 #include "format/inputs.h"
 #include "format/reader.h"
+#include "format/run_list.h"
 #include "format/series.h"
 
 #define MAX_MALFORMED_WARNINGS 10
@@ -17,8 +18,10 @@ struct reader {
 	struct dict *dict;
 	struct warnings *warnings;
 	input_vec inputs;
+	bool *have_marks; /* by input, once they are surveyed */
 	struct dedup dedup;
 	struct id_table anchors; /* the latest of each boot */
+	struct id_table runs;
 
 	u64 packed_bytes; /* these two are of all the blocks surveyed */
 	u64 unpacked_bytes;
@@ -77,6 +80,12 @@ static void warn_malformed(struct reader *reader, const struct block *block)
 	reader->nr_malformed++;
 }
 
+static void warn_newer(struct reader *reader)
+{
+	warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
+	     reader->input->path);
+}
+
 static bool survey_anchor(struct reader *reader, struct block *block)
 {
 	struct anchor anchor, *latest;
@@ -97,9 +106,11 @@ static bool is_wanted(const struct reader_options *options, const struct series 
 		return false;
 	if (!options->only_marked)
 		return true;
-	if (options->snapshots == (series->kind == SERIES_MARKED ? SNAPSHOTS_ONLY : SNAPSHOTS_SKIPPED))
+	if (options->snapshots ==
+	    (series->kind == SERIES_MARKED ? SNAPSHOTS_ONLY : SNAPSHOTS_SKIPPED))
 		return false;
-	return !options->wants_mark || options->wants_mark(options->context, series->mark);
+	return options->overlap != MARKS_JOINED || !options->wants_mark ||
+	       options->wants_mark(options->context, series->mark);
 }
 
 static u64 group_of(const struct reader_options *options, const struct series *series)
@@ -124,6 +135,9 @@ static bool survey_windows(struct reader *reader, const struct block *block)
 	struct window_id id = {};
 
 	series_open(series, block);
+	if (series->kind >= SERIES_KINDS)
+		warn_newer(reader);
+	reader->have_marks[file] |= !!series->mark;
 	wanted = is_wanted(&reader->options, series);
 	while (series->next < series->count) {
 		u64 place = place_of(block, series);
@@ -157,11 +171,13 @@ static int survey_block(struct reader *reader, struct block *block, struct error
 	reader->unpacked_bytes += block->payload.end - block->payload.at;
 	if (block->type == BLOCK_ANCHOR)
 		sound = survey_anchor(reader, block);
+	else if (block->type == BLOCK_RUN)
+		sound = run_list_add(&reader->runs, reader->dict, &block->payload,
+				     reader->input->path, reader->scanner.fd);
 	else if (block_has_windows(block))
 		sound = survey_windows(reader, block);
-	if (block->type < BLOCK_DICTIONARY || block->type > BLOCK_SERIES || reader->series.kind >= SERIES_KINDS)
-		warn(reader->warnings, "%s: skipped blocks that only a newer fieldprof can read",
-		     reader->input->path);
+	else if (block->type != BLOCK_DICTIONARY)
+		warn_newer(reader);
 	if (!sound)
 		warn_malformed(reader, block);
 	return block_check_expansion(reader->packed_bytes, reader->unpacked_bytes, err);
@@ -229,7 +245,7 @@ static int survey_contested(struct reader *reader, struct error *err)
 
 static int check_not_empty(const struct reader *reader, struct error *err)
 {
-	if (reader->dedup.candidates.len)
+	if (reader->dedup.candidates.len || reader->options.may_be_empty)
 		return 0;
 	if (reader->options.only_marked) {
 		error_describe(err, -ENODATA, "found no %smarked span",
@@ -243,7 +259,10 @@ static int check_not_empty(const struct reader *reader, struct error *err)
 
 static int survey(struct reader *reader, struct error *err)
 {
-	if (survey_inputs(reader, NULL, err) || survey_contested(reader, err))
+	const bool *chosen = reader->options.only_marked ? reader->have_marks : NULL;
+
+	reader->have_marks = reader->have_marks ?: mem_zalloc(reader->inputs.len + 1, sizeof(bool));
+	if (survey_inputs(reader, chosen, err) || survey_contested(reader, err))
 		return err->code;
 	dedup_choose(&reader->dedup);
 	if (reader->dedup.left_out)
@@ -264,6 +283,7 @@ struct reader *reader_open(const name_vec *paths, const struct reader_options *o
 	reader->dict = dict;
 	reader->warnings = warnings;
 	id_table_init(&reader->anchors, sizeof(u32), sizeof(struct anchor));
+	run_list_init(&reader->runs);
 	dict_decoder_init(&reader->decoder, dict);
 	reader->decoder.only_origins = options->only_totals;
 	reader->decoder.only_ends = options->only_ends;
@@ -307,8 +327,10 @@ void reader_close(struct reader *reader)
 	block_scanner_free(&reader->scanner);
 	dict_decoder_reset(&reader->decoder);
 	id_table_free(&reader->anchors);
+	id_table_free(&reader->runs);
 	dedup_free(&reader->dedup);
 	inputs_free(&reader->inputs);
+	free(reader->have_marks);
 	free(reader);
 }
 
@@ -388,7 +410,8 @@ int reader_next(struct reader *reader, struct window *window, struct error *err)
 			      wanted->file +
 				      (double)reader->block.offset / (double)reader->scanner.size);
 		/* Those that are not wanted are read too, since each is told from the one before. */
-		if (series_next(series, window, wanted_sections(&reader->options), &reader->decoder)) {
+		if (series_next(series, window, wanted_sections(&reader->options),
+				&reader->decoder)) {
 			if (place >= wanted->offset)
 				return 1;
 		} else if (!was_bad) {
@@ -407,6 +430,11 @@ void reader_rewind(struct reader *reader)
 const char *reader_path(const struct reader *reader)
 {
 	return reader->input->path;
+}
+
+const struct id_table *reader_runs(const struct reader *reader)
+{
+	return &reader->runs;
 }
 
 const struct anchor *reader_anchor(const struct reader *reader, const struct window *window)

@@ -26,7 +26,7 @@ struct reader_options {
 	/* Otherwise marked spans are used only where no other block holds their windows. */
 	bool only_marked;
 	const char *mark; /* if not NULL, the text that a marked span must have */
-	/* May be NULL. With @only_marked, says which marks are read. */
+	/* May be NULL. With MARKS_JOINED, says which marks are read. */
 	bool (*wants_mark)(void *context, const char *text);
 	/* May be NULL. No later window needs the tasks, stacks or frames that the dictionary has now. */
 	void (*renumbered)(void *context);
@@ -35,6 +35,7 @@ struct reader_options {
 	enum snapshot_choice snapshots;
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED; no waits or trace */
 	bool skips_trace; /* saves both: no window has one */
+	bool may_be_empty; /* nothing fails with -ENODATA */
 	bool only_ends; /* saves time: see struct dict_decoder */
 	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
 	void (*show_progress)(const char *job, double done);
@@ -58,6 +59,9 @@ int reader_next(struct reader *reader, struct window *window, struct error *err)
 void reader_rewind(struct reader *reader);
 /* The file of the window that reader_next() has just given. */
 const char *reader_path(const struct reader *reader);
+
+/* Of struct listed_run. */
+const struct id_table *reader_runs(const struct reader *reader);
 
 /* The latest anchor of the window's boot, or NULL. */
 const struct anchor *reader_anchor(const struct reader *reader, const struct window *window);

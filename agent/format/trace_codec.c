@@ -185,8 +185,8 @@ static struct row_key get_sample_pattern(const struct window *window, struct dic
 	return key;
 }
 
-static void decode_samples(struct trace *trace, struct timing timing,
-			   struct dict_decoder *decoder, struct cursor *in)
+static void decode_samples(struct trace *trace, struct timing timing, struct dict_decoder *decoder,
+			   struct cursor *in)
 {
 	VEC(struct row_key) patterns = {};
 	struct cursor columns[COLUMNS];
@@ -196,8 +196,8 @@ static void decode_samples(struct trace *trace, struct timing timing,
 		struct timed_sample sample = {};
 
 		if (index == patterns.len)
-			vec_push(&patterns,
-				 get_sample_pattern(timing.window, decoder, &columns[COLUMN_PATTERNS]));
+			vec_push(&patterns, get_sample_pattern(timing.window, decoder,
+							       &columns[COLUMN_PATTERNS]));
 		sample.key = patterns.at[index];
 		sample.key.stack = get_id(&columns[COLUMN_STACKS], decoder, DICT_STACK);
 		take_step(&columns[COLUMN_STEPS], &timing);
@@ -240,7 +240,8 @@ static u32 put_times(const struct span *span, struct timing *timing, bytes colum
 
 	if (span->start_ns == thread->end_ns && span->start_ns <= span->end_ns)
 		implied |= IMPLIED_START;
-	else if (timing->in_series && span->start_ns == thread->start_ns && span->start_ns <= span->end_ns)
+	else if (timing->in_series && span->start_ns == thread->start_ns &&
+		 span->start_ns <= span->end_ns)
 		implied |= IMPLIED_SAME_START;
 	else
 		put_varint(&columns[COLUMN_AMOUNTS], span_ns_from(span, 0));
@@ -266,7 +267,8 @@ static void encode_spans(const struct span *spans, size_t count, struct timing t
 	id_table_init(&patterns, sizeof(struct span_pattern), sizeof(struct span_pattern));
 	for (size_t i = 0; i < count; i++) {
 		const struct span *span = &spans[order[i].index];
-		struct span_pattern pattern = { *span, .implied = put_times(span, &timing, columns) };
+		struct span_pattern pattern = { *span,
+						.implied = put_times(span, &timing, columns) };
 
 		pattern.span.start_ns = pattern.span.end_ns = 0;
 		if (put_number(&columns[COLUMN_NUMBERS], &patterns, &pattern)) {

@@ -39,8 +39,9 @@ void precedent_free(struct precedent *precedent)
 /* The number that had the next place of @list before, or NULL. */
 static u64 *next_previous(struct coder *coder, enum number_list list)
 {
-	return coder->precedent ? vec_reach(&coder->precedent->numbers[list], coder->places[list]++) :
-				  NULL;
+	return coder->precedent ?
+		       vec_reach(&coder->precedent->numbers[list], coder->places[list]++) :
+		       NULL;
 }
 
 static void put_after(bytes *out, u64 *previous, u64 value)
@@ -197,7 +198,8 @@ static void put_section(bytes *out, enum section section, bytes *content)
 	vec_free(content);
 }
 
-static void encode_sections(const struct window *window, struct precedent *precedent, struct dict_encoder *encoder, bytes *out)
+static void encode_sections(const struct window *window, struct precedent *precedent,
+			    struct dict_encoder *encoder, bytes *out)
 {
 	bytes content = {};
 
@@ -223,8 +225,8 @@ void window_encode_filler(size_t len, bytes *out)
 	put_section(out, SECTION_FILLER, &content);
 }
 
-static void decode_sections(struct window *window, struct precedent *precedent, u32 wanted, struct dict_decoder *decoder,
-			    struct cursor *in)
+static void decode_sections(struct window *window, struct precedent *precedent, u32 wanted,
+			    struct dict_decoder *decoder, struct cursor *in)
 {
 	while (!in->bad && in->at < in->end) {
 		u64 section = get_varint(in);

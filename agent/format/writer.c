@@ -44,7 +44,7 @@ struct writer *writer_new(struct output *output, const struct dict *dict, struct
 
 int writer_sync(struct writer *writer, struct error *err)
 {
-	return writer->unsynced ? flush(writer, true, err) : 0;
+	return writer->unsynced || writer->blocks.len ? flush(writer, true, err) : 0;
 }
 
 void writer_free(struct writer *writer)
@@ -66,6 +66,11 @@ void writer_renumber(struct writer *writer)
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err)
 {
 	return encoder_put_anchor(&writer->encoder, anchor, &writer->blocks, err);
+}
+
+int writer_add_run(struct writer *writer, const struct run_entry *run, struct error *err)
+{
+	return encoder_put_run(&writer->encoder, run, &writer->blocks, err);
 }
 
 int writer_add_window(struct writer *writer, const struct window *window, struct error *err)

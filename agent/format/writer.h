@@ -5,6 +5,7 @@
 
 #include "profile/window.h"
 #include "format/output_file.h"
+#include "format/run_codec.h"
 
 struct writer;
 
@@ -17,6 +18,8 @@ void writer_renumber(struct writer *writer);
 
 /* Goes out with the next window. */
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err);
+/* Goes out with the next window or sync. */
+int writer_add_run(struct writer *writer, const struct run_entry *run, struct error *err);
 /*
  * Writes the window, behind the dictionary entries that it is the first to use. It syncs the first,
  * and then about one a second.
