@@ -48,8 +48,9 @@ static void close_input(struct reader *reader)
 static void forget_numbering(struct reader *reader)
 {
 	dict_decoder_reset(&reader->decoder);
-	if (reader->options.renumbered)
-		reader->options.renumbered(reader->options.context);
+	for (int table = 0; table < DICT_TABLES; table++)
+		if (reader->options.passing_tables & 1U << table)
+			dict_clear_table(reader->dict, table);
 }
 
 static int open_input(struct reader *reader, const struct input *input, struct error *err)

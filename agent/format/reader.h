@@ -28,14 +28,17 @@ struct reader_options {
 	const char *mark; /* if not NULL, the text that a marked span must have */
 	/* May be NULL. With MARKS_JOINED, says which marks are read. */
 	bool (*wants_mark)(void *context, const char *text);
-	/* May be NULL. No later window needs the tasks, stacks or frames that the dictionary has now. */
-	void (*renumbered)(void *context);
-	void *context; /* of those two */
+	void *context;
 	enum mark_overlap overlap;
 	enum snapshot_choice snapshots;
 	bool only_totals; /* saves memory: every task and stack reads as ID_DAMAGED; no waits or trace */
 	bool skips_trace; /* saves both: no window has one */
 	bool may_be_empty; /* nothing fails with -ENODATA */
+	/*
+	 * Bounds memory: a bit for each of DICT_TASK, DICT_STACK and (with that) DICT_FRAME whose IDs
+	 * need last only until the next window is read.
+	 */
+	u32 passing_tables;
 	bool only_ends; /* saves time: see struct dict_decoder */
 	/* May be NULL. Is told now and then what is being done, and how much of it, from 0 to 1. */
 	void (*show_progress)(const char *job, double done);

@@ -50,6 +50,14 @@ void dict_free(struct dict *dict)
 		id_table_free(table);
 }
 
+void dict_clear_table(struct dict *dict, enum dict_table table)
+{
+	struct id_table old = dict->tables[table];
+
+	init_table(&dict->tables[table], id_table_at(&old, ID_DAMAGED), old.entry_size);
+	id_table_free(&old);
+}
+
 u32 dict_add_string(struct dict *dict, const char *text)
 {
 	return strtab_add(&dict->strings, text);

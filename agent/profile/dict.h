@@ -92,6 +92,8 @@ struct dict {
 
 void dict_init(struct dict *dict);
 void dict_free(struct dict *dict);
+/* Not for DICT_STRING. No other entry may refer to one of @table. */
+void dict_clear_table(struct dict *dict, enum dict_table table);
 
 u32 dict_add_string(struct dict *dict, const char *text);
 u32 dict_add_binary(struct dict *dict, const char *path, const char *identity);

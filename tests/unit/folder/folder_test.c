@@ -217,7 +217,7 @@ TEST(marked_slices_count_only_until_their_minute_is_stored)
 	assert_int_equal(load_read("folder")->marked_windows, 8);
 	load_run(&load, 1);
 	load_check(&load, "folder");
-	assert_int_equal(count_marked(NULL), 8);
+	assert_int_equal(count_marked(NULL), 5 + 8);
 	assert_int_equal(count_marked("first"), 5);
 	assert_int_equal(count_marked("second"), 8);
 	assert_int_equal(count_marked("third"), 0);
@@ -246,7 +246,7 @@ TEST(endless_reboots_stay_bounded_and_a_marked_span_outlives_its_day)
 TEST(marked_spans_go_too_when_nothing_else_is_left)
 {
 	start_small();
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 80; i++) {
 		load_mark(&load, test_printf("%d", i), 60);
 		load_run(&load, 1);
 		assert_true(folder_disk_bytes("folder") <= QUOTA);
@@ -254,7 +254,7 @@ TEST(marked_spans_go_too_when_nothing_else_is_left)
 	assert_int_equal(folder_health(load.folder)->trouble.code, 0);
 	load_stop(&load);
 	assert_int_equal(count_marked("0"), 0);
-	assert_int_equal(count_marked("39"), 60);
+	assert_int_equal(count_marked("79"), 60);
 }
 
 TEST(merging_never_crosses_firmware_versions)
