@@ -50,6 +50,7 @@ static int check_machine(const struct machine *machine)
 	check_throttling(&evidence, PLAN_DEFAULT_HZ, &findings);
 	check_symbols(&evidence, &findings);
 	check_waits(&evidence, &findings);
+	check_black_box(&evidence, &findings);
 	status = print_findings(&findings);
 	findings_free(&findings);
 	return status;
@@ -164,8 +165,8 @@ const struct cmd cmd_doctor = {
 	.purpose = "find what keeps this board, or a firmware, from being profiled",
 	.help = "usage: fieldprof doctor [--sysroot ROOTFS [--sysroot DIR]...]\n"
 		"\n"
-		"Checks this board's kernel, module, PMU and permissions, and says how to fix\n"
-		"what is wrong. It keeps each CPU busy for about a tenth of a second.\n"
+		"Checks this board's kernel, module, PMU, permissions and black box, and says how\n"
+		"to fix what is wrong. It keeps each CPU busy for about a tenth of a second.\n"
 		"\n"
 		"To check a firmware on the workstation instead:\n"
 		"      --sysroot ROOTFS    list the binaries in this root file system that will\n"

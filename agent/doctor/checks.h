@@ -22,5 +22,6 @@ void check_throttling(const struct evidence *evidence, u32 hz, finding_vec *find
 void check_symbols(const struct evidence *evidence, finding_vec *findings);
 /* What --off-cpu can tell. */
 void check_waits(const struct evidence *evidence, finding_vec *findings);
+void check_black_box(const struct evidence *evidence, finding_vec *findings);
 
 #endif

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
 #include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "doctor/device_tree.h"
 
 #define MAX_DEPTH 3
+#define TREE "/sys/firmware/devicetree/base"
 
 /* Power management units and the counters of buses have names that end alike. */
 static bool is_core_pmu(const char *compatible)
@@ -22,18 +26,24 @@ static bool is_core_pmu(const char *compatible)
 	return false;
 }
 
+static bool is_disabled(const char *folder, const char *node)
+{
+	char *status = file_text("%s/%s/status", folder, node);
+	bool disabled = status && !text_starts_with(status, "ok");
+
+	free(status);
+	return disabled;
+}
+
 static void look_at_node(const char *base, const char *path, pmu_node_vec *nodes)
 {
-	char *compatible = file_text("%s%s/compatible", base, path), *status;
+	char *compatible = file_text("%s%s/compatible", base, path);
 
 	if (!compatible || !is_core_pmu(compatible)) {
 		free(compatible);
 		return;
 	}
-	status = file_text("%s%s/status", base, path);
-	vec_push(nodes, (struct pmu_node){ mem_strdup(path), compatible,
-					   status && !text_starts_with(status, "ok") });
-	free(status);
+	vec_push(nodes, (struct pmu_node){ mem_strdup(path), compatible, is_disabled(base, path) });
 }
 
 /* Returns false if @path is no node, but a property. */
@@ -58,7 +68,7 @@ static bool search(const char *base, const char *path, int depth, pmu_node_vec *
 
 bool device_tree_find_pmus(const char *root, pmu_node_vec *nodes)
 {
-	char *base = mem_printf("%s/sys/firmware/devicetree/base", root);
+	char *base = mem_printf("%s" TREE, root);
 	bool exists = search(base, "", 0, nodes);
 
 	free(base);
@@ -72,4 +82,47 @@ void pmu_nodes_free(pmu_node_vec *nodes)
 		free(node->compatible);
 	}
 	vec_free(nodes);
+}
+
+static u32 read_cell(const char *folder, const char *property, u32 otherwise)
+{
+	char *path = mem_printf("%s/%s", folder, property);
+	int fd = file_open_regular(path);
+	u32 cell;
+
+	free(path);
+	if (fd < 0)
+		return otherwise;
+	cell = file_read_at(fd, &cell, sizeof(cell), 0) ? be32toh(cell) : otherwise;
+	close(fd);
+	return cell;
+}
+
+static bool is_black_box(const char *folder, const char *node)
+{
+	char *compatible = file_text("%s/%s/compatible", folder, node);
+	bool matches = compatible && !strcmp(compatible, BLACK_BOX_COMPATIBLE);
+
+	free(compatible);
+	return matches && !is_disabled(folder, node);
+}
+
+bool device_tree_find_reserved(const char *root, struct reserved_memory *reserved)
+{
+	char *base = mem_printf("%s" TREE, root), *folder = mem_printf("%s/reserved-memory", base);
+	bool has_tree = !access(base, F_OK);
+	string_vec names = {};
+
+	*reserved = (struct reserved_memory){
+		.exists = file_list(folder, &names),
+		.address_cells =
+			read_cell(folder, "#address-cells", read_cell(base, "#address-cells", 1)),
+		.size_cells = read_cell(folder, "#size-cells", read_cell(base, "#size-cells", 1)),
+	};
+	vec_for_each(name, &names)
+		reserved->has_black_box |= is_black_box(folder, *name);
+	string_vec_free(&names);
+	free(folder);
+	free(base);
+	return has_tree;
 }

@@ -12,6 +12,7 @@
 #include "doctor/proc_value.h"
 #include "source/cpus.h"
 #include "source/event_probe.h"
+#include "source/kmod_box.h"
 #include "source/perf_set.h"
 
 /* Without high-resolution timers it is a tick: 1 ms at least. */
@@ -228,6 +229,19 @@ static void try_switches(struct evidence *evidence)
 	vec_free(&totals);
 }
 
+static void ask_for_box(struct evidence *evidence)
+{
+	struct error err;
+	struct kmod_box *box = kmod_box_open(&err);
+
+	if (!box) {
+		evidence->box_refusal = err;
+		return;
+	}
+	evidence->box = box->info;
+	kmod_box_close(box);
+}
+
 void evidence_gather(struct evidence *evidence, const struct machine *machine)
 {
 	struct error err;
@@ -236,6 +250,8 @@ void evidence_gather(struct evidence *evidence, const struct machine *machine)
 	ask_for_options(evidence);
 	if (kmod_check(&err))
 		evidence->module = err;
+	else
+		ask_for_box(evidence);
 	evidence->captures = proc_value_number(machine->root, "sys/module/fieldprof/refcnt", 0);
 	if (!evidence->reach)
 		return;

@@ -4,6 +4,7 @@
 #define DOCTOR_EVIDENCE_H
 
 #include "doctor/internals_trial.h"
+#include "fieldprof_blackbox.h"
 #include "source/pmu_trial.h"
 
 enum kernel_option {
@@ -45,6 +46,8 @@ struct evidence {
 	enum reach reach;
 	struct error module; /* why it cannot be used; the code is 0 if it can */
 	u64 captures; /* of the module's other users */
+	struct error box_refusal; /* why the module has no black box; the code is 0 if it has */
+	struct fieldprof_box_info box;
 
 	/* These are zero with REACH_NOTHING. */
 	struct error refusal; /* to sample cycles; the code is 0 if there was none */

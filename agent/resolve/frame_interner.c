@@ -179,7 +179,7 @@ static u32 frame_outside_files(struct frame_interner *interner, u64 frame)
 	if (kernel_helper_at(frame))
 		return dict_add_named_frame(dict, frame_interner_user_binary(interner, frame),
 					    kernel_helper_at(frame));
-	if (frame & FIELDPROF_FRAME_GENERATED)
+	if (frame & FIELDPROF_FRAME_GENERATED && !interner->find_old_place)
 		name = jit_find(interner->jit, task->pid, task->started_ns, address);
 	*known = (struct known_call){
 		frame, FRAME_OF_PROCESS(task->pid),
@@ -234,6 +234,8 @@ static struct kernel_place find_in_kernel(struct frame_interner *interner, u64 a
 {
 	struct kernel_place place = { .identity = "", .base = "0", .offset = address };
 
+	if (interner->find_old_place)
+		return interner->find_old_place(interner, address);
 	if (!interner->kernel)
 		return place;
 	place = kernel_find(interner->kernel, address, interner->time_ns);

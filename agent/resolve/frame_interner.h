@@ -45,12 +45,14 @@ enum wait_limit {
 	WAITS_FOR_NOTHING, /* and a file that has yet to be opened is unknown */
 };
 
-/* The owner fills in the first four, which are borrowed. */
+/* The owner fills in the first five, which are borrowed. */
 struct frame_interner {
 	struct dict *dict;
 	struct files *files;
 	struct kernel *kernel; /* NULL if no sample can come from there */
 	bool omits_offsets; /* in the kernel's functions: far fewer frames, but no lines for them */
+	/* For samples of an earlier boot, of which @kernel and JIT maps say nothing. Else NULL. */
+	struct kernel_place (*find_old_place)(struct frame_interner *interner, u64 address);
 
 	/* Of the sample in hand. */
 	const struct fieldprof_task *task;

@@ -304,7 +304,7 @@ static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_n
 	};
 }
 
-struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns)
+struct kernel_place kernel_find_built_in(const struct kernel *kernel, u64 address)
 {
 	struct kernel_place place = { .identity = kernel->identity,
 				      .base = kernel->base,
@@ -312,6 +312,13 @@ struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 ti
 
 	if (kernel_has_names(kernel) && address < vec_last(&kernel->symbols.symbols)->address)
 		place.function = kallsyms_find(&kernel->symbols, 0, address);
+	return place;
+}
+
+struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns)
+{
+	struct kernel_place place = kernel_find_built_in(kernel, address);
+
 	if (!place.function)
 		find_in_modules(kernel, address, time_ns, &place);
 	return place;

@@ -45,5 +45,7 @@ const char *kernel_landmarks(const struct kernel *kernel);
  * time between belongs to neither.
  */
 struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns);
+/* The same, as if there were no modules. */
+struct kernel_place kernel_find_built_in(const struct kernel *kernel, u64 address);
 
 #endif

@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
+
+#include "base/cpuset.h"
+#include "base/search.h"
+#include "box/check.h"
+#include "box/image.h"
+
+#define MAX_BLOCK_BYTES (64U << 10)
+/* The most blocks that are passed over at the start, where not every CPU has its samples. */
+#define RAGGED_SHARE 8
+
+static bool array_fits(const struct fieldprof_box_array *array, u32 item_bytes)
+{
+	return le32toh(array->offset) + (u64)le32toh(array->count) * item_bytes <=
+	       FIELDPROF_BOX_MAX_BYTES;
+}
+
+static bool read_header(struct box_image *image, u32 index, struct fieldprof_box_run *header)
+{
+	u32 block_bytes;
+
+	if (!image->read(image, index * sizeof(*header), header, sizeof(*header)))
+		return false;
+	block_bytes = le32toh(header->block_bytes);
+	return le32toh(header->magic) == FIELDPROF_BOX_MAGIC &&
+	       le32toh(header->version) == FIELDPROF_BOX_VERSION &&
+	       box_part_is_sound(0, header, sizeof(*header)) &&
+	       block_bytes > sizeof(struct fieldprof_box_block) && block_bytes <= MAX_BLOCK_BYTES &&
+	       array_fits(&header->objects, sizeof(struct fieldprof_box_object)) &&
+	       array_fits(&header->symbols, sizeof(struct fieldprof_box_symbol)) &&
+	       array_fits(&header->blocks, block_bytes) &&
+	       le16toh(header->notes_bytes) <= sizeof(header->notes) &&
+	       le64toh(header->started_us) <= BOX_MAX_US && le64toh(header->ended_us) <= BOX_MAX_US;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+	const struct fieldprof_box_run *a = left, *b = right;
+
+	return COMPARE(le32toh(a->number), le32toh(b->number));
+}
+
+void box_image_find_runs(struct box_image *image, box_header_vec *headers)
+{
+	for (u32 pair = 0; pair < FIELDPROF_BOX_RUNS; pair++) {
+		struct fieldprof_box_run *header = vec_append(headers, sizeof(*header));
+		bool is_new = read_header(image, 2 * pair, header) ||
+			      read_header(image, 2 * pair + 1, header);
+
+		/* A fault of an address line can show one part of the RAM in two places. */
+		for (size_t i = 0; i + 1 < headers->len; i++)
+			is_new = is_new && headers->at[i].salt != header->salt;
+		headers->len -= !is_new;
+	}
+	vec_sort(headers, compare_numbers);
+}
+
+static bool read_item(const struct box_run *run, const struct fieldprof_box_array *array, u32 index,
+		      void *item, u32 item_bytes)
+{
+	return run->image->read(run->image, le32toh(array->offset) + index * item_bytes, item,
+				item_bytes);
+}
+
+static bool read_sound_item(const struct box_run *run, const struct fieldprof_box_array *array,
+			    u32 index, void *item, u32 item_bytes)
+{
+	return read_item(run, array, index, item, item_bytes) &&
+	       box_part_is_sound(le32toh(run->header->salt), item, item_bytes);
+}
+
+static void read_objects(struct box_run *run)
+{
+	const struct fieldprof_box_array *array = &run->header->objects;
+	struct fieldprof_box_object stored;
+
+	id_table_init(&run->objects, 2 * sizeof(u32), sizeof(struct box_object));
+	for (u32 i = 0; i < le32toh(array->count); i++) {
+		struct box_object *object;
+
+		if (!read_sound_item(run, array, i, &stored, sizeof(stored)) ||
+		    stored.build_id_bytes > sizeof(stored.build_id))
+			continue;
+		object = id_table_entry(&run->objects,
+					(u32[]){ le32toh(stored.feed), le32toh(stored.id) });
+		if (!*object->stored.name || !(stored.flags & FIELDPROF_BOX_UNMOUNTED))
+			object->stored = stored;
+	}
+}
+
+const struct box_object *box_run_object(const struct box_run *run, u32 feed, u32 id)
+{
+	u32 number = id_table_find(&run->objects, (u32[]){ feed, id });
+
+	return number == ID_TABLE_ABSENT ? NULL : id_table_at(&run->objects, number);
+}
+
+static u64 symbol_key(u32 module, int offset)
+{
+	return (u64)module << 32 | ((u32)offset ^ 1U << 31);
+}
+
+/* Symbols and extents both begin with what they are sorted by. */
+static int compare_keys(const void *left, const void *right)
+{
+	return COMPARE(*(const u64 *)left, *(const u64 *)right);
+}
+
+static void read_symbols(struct box_run *run)
+{
+	const struct fieldprof_box_array *array = &run->header->symbols;
+	struct box_symbol symbol;
+
+	for (u32 i = 0; i < le32toh(array->count); i++) {
+		if (!read_sound_item(run, array, i, &symbol.stored, sizeof(symbol.stored)))
+			continue;
+		symbol.key = symbol_key(le32toh(symbol.stored.module),
+					(int)le32toh(symbol.stored.offset));
+		vec_push(&run->symbols, symbol);
+	}
+	vec_sort(&run->symbols, compare_keys);
+}
+
+const struct fieldprof_box_symbol *box_run_symbol(const struct box_run *run, u32 module, s64 offset)
+{
+	u64 key = symbol_key(module, (int)offset);
+	size_t count = offset == (int)offset ? vec_count_up_to(&run->symbols, key, key) : 0;
+	const struct box_symbol *symbol = count ? &run->symbols.at[count - 1] : NULL;
+
+	return symbol && le32toh(symbol->stored.module) == module &&
+			       key - symbol->key < le32toh(symbol->stored.bytes) ?
+		       &symbol->stored :
+		       NULL;
+}
+
+bool box_run_read_block(struct box_run *run, u32 index)
+{
+	u32 block_bytes = le32toh(run->header->block_bytes);
+
+	return read_item(run, &run->header->blocks, index, run->data, block_bytes) &&
+	       box_block_open(&run->block, le32toh(run->header->salt), run->data, block_bytes);
+}
+
+static void survey_block(struct box_run *run, u32 index)
+{
+	const struct fieldprof_box_block *header = &run->block.header;
+	const struct box_sample *sample = &run->block.sample;
+	u64 last_us = sample->time_us;
+
+	run->start_us = MIN(run->start_us, last_us);
+	while (box_block_next(&run->block)) {
+		last_us = sample->time_us;
+		run->has_stacks |= sample->nr_kernel + sample->nr_user > 1 ||
+				   (sample->nr_user && sample->user_end != FIELDPROF_BOX_NOT_WALKED);
+	}
+	if (last_us > run->end_us) {
+		run->end_us = last_us;
+		run->realtime_us = (s64)le64toh(header->realtime_us);
+	}
+	vec_push(&run->extents,
+		 (struct box_extent){ le32toh(header->sequence), index, le32toh(header->cpu),
+				      le64toh(header->previous_us), last_us,
+				      run->block.is_broken });
+}
+
+/* Drops copies, and counts what is missing between the others. */
+static void order_extents(struct box_run *run)
+{
+	struct box_extent *kept = NULL;
+
+	vec_sort(&run->extents, compare_keys);
+	vec_for_each(extent, &run->extents) {
+		if (kept && kept->sequence == extent->sequence) {
+			if (extent->last_us > kept->last_us)
+				*kept = *extent;
+			continue;
+		}
+		run->nr_damaged += extent->is_broken;
+		if (kept)
+			run->nr_damaged += extent->sequence - kept->sequence - 1;
+		kept = kept ? kept + 1 : extent;
+		*kept = *extent;
+	}
+	run->extents.len = kept ? kept + 1 - run->extents.at : 0;
+}
+
+/* Shares would be skewed for as long as only some CPUs have their samples. */
+static void skip_ragged_start(struct box_run *run)
+{
+	struct cpuset seen = {};
+
+	for (size_t i = 0; i < run->extents.len / RAGGED_SHARE; i++) {
+		const struct box_extent *extent = &run->extents.at[i];
+
+		if (extent->cpu >= CPUSET_MAX || cpuset_has(&seen, (int)extent->cpu))
+			continue;
+		cpuset_add(&seen, (int)extent->cpu);
+		run->start_us = MAX(run->start_us, extent->previous_us);
+	}
+}
+
+struct box_run *box_run_open(struct box_image *image, const struct fieldprof_box_run *header)
+{
+	struct box_run *run = mem_new(struct box_run);
+
+	run->image = image;
+	run->header = header;
+	run->data = mem_zalloc(le32toh(header->block_bytes), 1);
+	run->start_us = U64_MAX;
+	run->end_us = MAX(le64toh(header->started_us), le64toh(header->ended_us));
+	run->realtime_us = (s64)le64toh(header->realtime_us);
+	read_objects(run);
+	read_symbols(run);
+	for (u32 i = 0; i < le32toh(header->blocks.count); i++)
+		if (box_run_read_block(run, i))
+			survey_block(run, i);
+	order_extents(run);
+	skip_ragged_start(run);
+	run->start_us = MIN(run->start_us, run->end_us);
+	return run;
+}
+
+void box_run_close(struct box_run *run)
+{
+	id_table_free(&run->objects);
+	vec_free(&run->symbols);
+	vec_free(&run->extents);
+	free(run->data);
+	free(run);
+}

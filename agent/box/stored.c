@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "base/hash.h"
+#include "box/stored.h"
+#include "folder/directory.h"
+#include "format/reader.h"
+
+static bool has_property(const struct dict *dict, const struct window *window, const char *key,
+			 const char *value)
+{
+	return !strcmp(dict_string(dict, dict_find_property(dict, window->origin, key)), value);
+}
+
+/* Returns whether the file reaches back to @since_ns in that boot. */
+static bool add_file(struct box_stored *stored, const char *path, const char *boot_id, u64 since_ns)
+{
+	static const struct reader_options options = { .only_totals = true };
+	bool reaches = false;
+	struct reader *reader;
+	struct window window;
+	struct error err;
+	struct dict dict;
+
+	dict_init(&dict);
+	window_init(&window);
+	reader = reader_open(&(name_vec){ &path, 1, 1 }, &options, &dict, NULL, &err);
+	while (reader && reader_next(reader, &window, &err) > 0) {
+		if (!has_property(&dict, &window, "boot", boot_id))
+			continue;
+		stored->has_reset_mark |= has_property(&dict, &window, "mark_by", "reset");
+		reaches |= window.start_ns <= since_ns;
+		if (window.end_ns > MAX(since_ns, window.start_ns))
+			vec_push(&stored->spans,
+				 (struct stored_span){ window.start_ns, window.end_ns,
+						       window.id.stream,
+						       *vec_last(&window.id.ranges) });
+	}
+	if (reader)
+		reader_close(reader);
+	window_free(&window);
+	dict_free(&dict);
+	return reaches;
+}
+
+/* A boot may fill the folder, so this goes from the newest file back, and no further than it must. */
+int box_stored_find(struct box_stored *stored, const char *folder, const char *boot_id,
+		    u64 since_ns, struct error *err)
+{
+	u32 boot_hash = hash_fnv(HASH_FNV_START, boot_id, strlen(boot_id));
+	bool has_reached = false;
+	struct directory dir;
+	int ret;
+
+	directory_init(&dir, folder);
+	ret = directory_inspect(&dir, err);
+	for (size_t i = dir.files.len; i--;) {
+		const struct file_name *name = &dir.files.at[i].name;
+		bool is_mark = file_kind_is_mark(name->kind);
+		char *path;
+
+		/* A merged file is named after the latest of its boots. */
+		if (((is_mark || name->kind == FILE_KIND_MINUTES) && name->boot_hash != boot_hash) ||
+		    (has_reached && !is_mark))
+			continue;
+		path = mem_printf("%s/%s", folder, file_name_text(name));
+		has_reached |= add_file(stored, path, boot_id, since_ns) && !is_mark;
+		free(path);
+	}
+	directory_free(&dir);
+	return ret;
+}
