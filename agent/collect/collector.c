@@ -6,6 +6,7 @@
 
 #include "board/identity.h"
 #include "board/statistics.h"
+#include "collect/box_keeper.h"
 #include "collect/collect_plan.h"
 #include "collect/collector.h"
 #include "collect/control_socket.h"
@@ -43,6 +44,7 @@ struct collector {
 	struct triggers *triggers;
 	struct hook hook;
 	struct textfile textfile;
+	struct box_keeper box;
 
 	struct collect_plan *collect_plan;
 	struct recorder *recorder; /* NULL until @retry_ns, because of @failure */
@@ -166,6 +168,7 @@ static int open_recorder(struct collector *collector, struct error *err)
 	collector->recorder = recorder_open(&config, err);
 	if (!collector->recorder)
 		return err->code;
+	box_keeper_describe(&collector->box, collector->collect_plan, settings);
 	if (!settings->textfile)
 		collect_plan_shed(collector->collect_plan);
 	window_writer_begin(collector->writer, settings->window_ns);
@@ -326,6 +329,7 @@ static int open_folder(struct collector *collector, struct error *err)
 	free(boot_id);
 	if (!collector->folder)
 		return err->code;
+	box_keeper_tend(&collector->box, collector->folder, settings, collector->config.log);
 	collector->tables_path = folder_tables_path(collector->folder);
 	/* Its copy, while it is renewed, takes the rest of a second share. */
 	collector->writer =
@@ -487,6 +491,8 @@ static int serve(struct collector *collector, struct error *err)
 			return err->code;
 		if (run_signalled(run, SIGUSR1))
 			mark_by_hand(collector, "SIGUSR1", err);
+		box_keeper_tend(&collector->box, collector->folder, collector->settings,
+				collector->config.log);
 		keep_listening(collector);
 		control_serve(collector->control, answer, collector);
 		busy = window_writer_tidy(collector->writer);
@@ -554,6 +560,7 @@ void collector_free(struct collector *collector)
 {
 	settings_free(collector->settings);
 	textfile_free(&collector->textfile);
+	box_keeper_free(&collector->box);
 	warnings_free(&collector->passing);
 	warnings_free(&collector->logged);
 	free(collector);
