@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "record/recorder_state.h"
 #include "record/thread_search.h"
+#include "record/thread_snapshot.h"
 #include "record/window_head.h"
 #include "tables/table_cache.h"
 
@@ -52,7 +53,9 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 static void take_samples(void *context, int cpu, const void *records, size_t len)
 {
 	struct recorder *recorder = context;
-	size_t count = resolver_add(recorder->resolver, cpu, records, len);
+	size_t count = recorder->snapshot ?
+			       thread_snapshot_add_samples(recorder, cpu, records, len) :
+			       resolver_add(recorder->resolver, cpu, records, len);
 
 	recorder->samples_since_tick += count;
 	watch_add_batch(&recorder->watch, cpu, count);
@@ -268,6 +271,7 @@ void recorder_close(struct recorder *recorder)
 {
 	if (!recorder)
 		return;
+	thread_snapshot_end(recorder, false);
 	if (recorder->source)
 		recorder->source->ops->close(recorder->source);
 	hotplug_close(recorder->hotplug);
@@ -326,6 +330,11 @@ static int flush(struct recorder *recorder, u64 stopped_ns, struct error *err)
 	recorder->ticked_ns = now_ns;
 	recorder->samples_since_tick = 0;
 	return 0;
+}
+
+int recorder_flush(struct recorder *recorder, struct error *err)
+{
+	return flush(recorder, 0, err);
 }
 
 static int fall_back(struct recorder *recorder, struct error *fault, struct error *err)
@@ -482,6 +491,8 @@ int recorder_step(struct recorder *recorder, struct error *err)
 	resolver_work(recorder->resolver,
 		      recorder->sequencer || recorder->ticked_ns + URGENT_NS + LAST_TICK_NS / 2 >=
 						     recorder->window_end_ns);
+	if (recorder->snapshot)
+		thread_snapshot_step(recorder);
 	if (recorder_release_windows(recorder, err))
 		return err->code;
 	return recorder->judged_ns != judged_ns ? search_threads(recorder, err) : 0;
@@ -495,6 +506,7 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 		return err->code;
 	end_window(recorder);
 	counter_files_read_last(&recorder->counters);
+	thread_snapshot_end(recorder, true);
 	resolver_finish(recorder->resolver);
 	return recorder_close_window(recorder, err);
 }

@@ -24,6 +24,7 @@ struct recorder {
 	struct window_sink window_sink;
 	struct sequencer *sequencer; /* NULL if samples go straight into the window */
 	struct sample_sink *sink; /* one of those */
+	struct thread_snapshot *snapshot; /* while its stacks wait for tables; else NULL */
 	u64 lost_switches; /* since the source was opened */
 	struct rate_control rate;
 	struct watch watch;
@@ -45,6 +46,8 @@ struct recorder {
 	u64 flood_samples; /* more than a tick should bring */
 };
 
+/* Has the source hand over every sample up to now. This is no tick. */
+int recorder_flush(struct recorder *recorder, struct error *err);
 void recorder_describe_window(struct recorder *recorder);
 void recorder_begin_window(struct recorder *recorder);
 /* Context: after a flush. With a sequencer, the window may be handed over only later. */

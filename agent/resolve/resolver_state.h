@@ -49,6 +49,8 @@ struct resolver {
 	bool last_was_large; /* the last stack that lacked a table fitted in no copy */
 	bool is_hurrying; /* until no sample waits */
 	bool is_losing_stacks; /* until the source has all tables of their files */
+	bool holds_stacks; /* records wait in a struct thread_stacks too... */
+	bool ignores_budget; /* ...and that is hurrying */
 	struct priority priority;
 	struct cpu_budget budget;
 	u64 now_ns; /* as of the last work */

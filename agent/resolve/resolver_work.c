@@ -18,7 +18,7 @@ static void note_time(struct resolver *resolver, enum cpu_use use)
 
 static bool may_load(const struct resolver *resolver)
 {
-	return resolver->config.tables.pace != TABLES_WITHIN_BUDGET ||
+	return resolver->config.tables.pace != TABLES_WITHIN_BUDGET || resolver->ignores_budget ||
 	       cpu_budget_allows(&resolver->budget, CPU_LOADING);
 }
 
@@ -55,7 +55,7 @@ static bool fetch(struct resolver *resolver, bool has_news)
 static bool may_make(const struct resolver *resolver)
 {
 	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
-		return cpu_budget_allows(&resolver->budget, CPU_MAKING);
+		return resolver->ignores_budget || cpu_budget_allows(&resolver->budget, CPU_MAKING);
 	return resolver->is_hurrying || resolver->is_losing_stacks;
 }
 
@@ -77,7 +77,8 @@ void resolver_work(struct resolver *resolver, bool is_urgent)
 
 	priority_set(&resolver->priority,
 		     resolver->is_losing_stacks && resolver->config.may_outrun_load);
-	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks;
+	samples_wait = resolver->backlog.samples.len || resolver->is_losing_stacks ||
+		       resolver->holds_stacks;
 	resolver->is_hurrying |= has_many_cut_stacks(resolver);
 	resolver->is_hurrying &= samples_wait;
 	resolver->has_work = samples_wait || resolver->due_ns != U64_MAX || !may_load(resolver);
