@@ -12,7 +12,6 @@
 
 #define SOCKET_NAME ".control"
 #define MAX_CLIENTS 8
-#define PATIENCE_S 30
 
 struct control {
 	char *dir;
@@ -142,7 +141,7 @@ static void terminate_strings(struct error *err)
 static int exchange(int fd, const char *dir, const struct control_request *request,
 		    struct control_reply *reply, struct error *err)
 {
-	struct timeval patience = { .tv_sec = PATIENCE_S };
+	struct timeval patience = { .tv_sec = CONTROL_PATIENCE_S };
 
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));

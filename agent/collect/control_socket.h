@@ -7,6 +7,7 @@
 
 /* Changes with the two structs below, since a collector may outlive an upgrade. */
 #define CONTROL_VERSION 1
+#define CONTROL_PATIENCE_S 30 /* for an answer */
 
 enum control_verb {
 	CONTROL_STATUS,
