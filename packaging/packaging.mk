@@ -16,6 +16,7 @@ install: agent
 	install -Dm644 -t '$(share)/man/man1' packaging/man/fieldprof.1
 	install -Dm644 -t '$(share)/man/man5' packaging/man/fieldprof.conf.5
 	$(if $(CROSS_COMPILE),,packaging/man/from-help $O/fieldprof '$(share)/man/man1')
+	install -Dm644 -t '$(DESTDIR)$(PREFIX)/include' shared/fieldprof_mark.h
 	install -Dm644 packaging/fieldprof.bash '$(share)/bash-completion/completions/fieldprof'
 	install -Dm644 -t '$(share)/doc/fieldprof' README.md
 	find docs -type f -exec install -Dm644 {} '$(share)/doc/fieldprof/'{} \;
@@ -27,7 +28,7 @@ bundle: $(bundle).tar.gz
 # A board's events are named only if they differ from the default, which may fall back to a timer.
 $(bundle).tar.gz: agent module
 	$(call show,TAR)
-	$Qrm -rf $(bundle) && mkdir $(bundle) && cp $(service_files) packaging/install $(bundle)
+	$Qrm -rf $(bundle) && mkdir $(bundle) && cp $(service_files) packaging/install shared/fieldprof_mark.h $(bundle)
 	$Q$(STRIP) -o $(bundle)/fieldprof $O/fieldprof
 	$Q$(call strip_module,$(module_dir)/fieldprof.ko,$(bundle)/fieldprof.ko)
 	$Q$(if $(filter-out cycles,$(EVENTS)),sed -i 's/^#event = .*/event = $(EVENTS)/' $(bundle)/fieldprof.conf)

@@ -16,6 +16,8 @@ enum {
 	OPTION_BOARD_ID,
 	OPTION_ON_FILE,
 	OPTION_TEXTFILE,
+	OPTION_MARK_GROUP,
+	OPTION_MARK_SOCKET,
 	OPTION_LABEL,
 	OPTION_COUNTER,
 	OPTION_TRIGGER,
@@ -43,6 +45,8 @@ static const struct option options[] = {
 	{ "board-id", required_argument, NULL, OPTION_BOARD_ID },
 	{ "on-file", required_argument, NULL, OPTION_ON_FILE },
 	{ "textfile", required_argument, NULL, OPTION_TEXTFILE },
+	{ "mark-group", required_argument, NULL, OPTION_MARK_GROUP },
+	{ "mark-socket", required_argument, NULL, OPTION_MARK_SOCKET },
 	{ "label", required_argument, NULL, OPTION_LABEL },
 	{ "counter", required_argument, NULL, OPTION_COUNTER },
 	{ "trigger", required_argument, NULL, OPTION_TRIGGER },
@@ -190,6 +194,8 @@ const struct cmd cmd_collect = {
 		"      --board-id ID       the board's name in reports (default: its serial\n"
 		"                          number, or else its machine ID)\n"
 		LABELS_HELP
+		"      --mark-group GROUP  let this group's users and applications set marks\n"
+		"      --mark-socket PATH  where they do so (default /run/fieldprof.mark)\n"
 		"\n"
 		"What to measure:\n"
 		"  -e, --event EVENT,...   events to sample (default: cycles, or a timer if there\n"

@@ -11,6 +11,7 @@
 #include "collect/collector.h"
 #include "collect/control_socket.h"
 #include "collect/file_hook.h"
+#include "collect/mark_threads.h"
 #include "collect/window_writer.h"
 #include "collect/slicer.h"
 #include "collect/textfile.h"
@@ -39,6 +40,7 @@ struct collector {
 	char *tables_path;
 	struct window_writer *writer;
 	struct control *control;
+	struct mark_socket mark_socket;
 	u64 listen_ns;
 	struct marker marker;
 	struct triggers *triggers;
@@ -308,6 +310,9 @@ static void keep_listening(struct collector *collector)
 		     "'fieldprof mark' cannot reach this collector, so only SIGUSR1 can set a "
 		     "mark: %s",
 		     err.cause);
+	if (mark_socket_listen(&collector->mark_socket, collector->settings->mark_socket,
+			       collector->settings->mark_group, run_epoll_fd(collector->run), &err))
+		log_line(collector, err.cause);
 }
 
 static int open_folder(struct collector *collector, struct error *err)
@@ -340,7 +345,6 @@ static int open_folder(struct collector *collector, struct error *err)
 	collector->triggers = triggers_new(settings->dir, "");
 	window_writer_watch_intervals(collector->writer, judge_interval, collector);
 	collector->control = control_new(settings->dir, run_epoll_fd(collector->run));
-	collector->listen_ns = 0;
 	return 0;
 }
 
@@ -391,6 +395,7 @@ static int switch_settings(struct collector *collector, struct settings *setting
 	if (!same_folder(collector->settings, settings))
 		close_folder(collector);
 	collector->settings = settings;
+	collector->listen_ns = 0;
 	return collector->folder ? 0 : open_folder(collector, err);
 }
 
@@ -418,12 +423,20 @@ static int reload(struct collector *collector, struct error *err)
 	return ret;
 }
 
-static int mark(struct collector *collector, const struct mark *mark, struct error *err)
+static int mark(void *context, const struct mark *mark, struct error *err)
 {
+	struct collector *collector = context;
+	char *line;
+
+	/* A note would end the window, so a flood of refusals would wear the flash. */
 	if (window_writer_mark(collector->writer, mark, err)) {
-		warn(&collector->passing, "a mark was refused: %s", err->cause);
+		window_writer_count(collector->writer, "collector:marks_refused", 1);
+		line = mem_printf("a mark was refused: %s", err->cause);
+		log_line(collector, line);
+		free(line);
 		return err->code;
 	}
+	mark_threads(collector->recorder, collector->writer, collector->folder, mark);
 	announce(collector, "marked '%s'", mark->text);
 	return 0;
 }
@@ -479,28 +492,38 @@ static u64 due_ns(const struct collector *collector)
 	return collector->recorder ? recorder_due_ns(collector->recorder) : collector->retry_ns;
 }
 
+static void take_requests(struct collector *collector)
+{
+	struct error err;
+
+	mark_socket_serve(&collector->mark_socket, mark, collector);
+	if (run_signalled(collector->run, SIGUSR1))
+		mark_by_hand(collector, "SIGUSR1", &err);
+	control_serve(collector->control, answer, collector);
+}
+
 static int serve(struct collector *collector, struct error *err)
 {
 	struct run *run = collector->run;
 	bool busy = true;
 
 	while (run_wait(run, busy ? 0 : due_ns(collector))) {
+		/* A mark that has waited must be open by the time that its samples come. */
+		take_requests(collector);
 		sample(collector);
 		mark_for_triggers(collector);
 		if (run_signalled(run, SIGHUP) && reload(collector, err))
 			return err->code;
-		if (run_signalled(run, SIGUSR1))
-			mark_by_hand(collector, "SIGUSR1", err);
 		box_keeper_tend(&collector->box, collector->folder, collector->settings,
 				collector->config.log);
 		keep_listening(collector);
-		control_serve(collector->control, answer, collector);
 		busy = window_writer_tidy(collector->writer);
 		hook_tend(&collector->hook, &collector->settings->on_file,
 			  clock_ns(CLOCK_MONOTONIC), &collector->passing);
 		tend_textfile(collector);
 		log_trouble(collector);
 	}
+	take_requests(collector);
 	stop_sampling(collector);
 	tend_textfile(collector);
 	log_trouble(collector);
@@ -531,6 +554,7 @@ int collector_run(struct collector *collector, struct run *run, struct error *er
 		announce(collector, "collecting into %s", collector->settings->dir);
 		ret = run_start(run, err) ?: serve(collector, err);
 	}
+	mark_socket_close(&collector->mark_socket);
 	drop_recorder(collector);
 	close_folder(collector);
 	hook_finish(&collector->hook, &collector->settings->on_file, &collector->passing);

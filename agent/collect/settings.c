@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "collect/settings.h"
+#include "fieldprof_mark.h"
 #include "measure/plan.h"
 #include "folder/folder.h"
 
@@ -61,6 +62,20 @@ static int take_textfile(struct settings *settings, const char *value, struct er
 	if (!strcmp(strrchr(value, '.') ?: "", ".prom"))
 		return 0;
 	return refuse("a file whose name ends in .prom", value, err);
+}
+
+static int take_mark_group(struct settings *settings, const char *value, struct error *err)
+{
+	settings->mark_socket = settings->mark_socket ?: FIELDPROF_MARK_SOCKET;
+	return mark_group_find(value, &settings->mark_group, err);
+}
+
+static int take_mark_socket(struct settings *settings, const char *value, struct error *err)
+{
+	settings->mark_socket = value;
+	if (strlen(value) < sizeof(((struct sockaddr_un *)NULL)->sun_path))
+		return 0;
+	return refuse("a path of at most 107 bytes", value, err);
 }
 
 static int take_window(struct settings *settings, const char *value, struct error *err)
@@ -192,6 +207,8 @@ static const struct setting_key keys[] = {
 	{ "board-id", take_board_id, REPEAT_NEVER },
 	{ "on-file", take_on_file, REPEAT_NEVER },
 	{ "textfile", take_textfile, REPEAT_NEVER },
+	{ "mark-group", take_mark_group, REPEAT_NEVER },
+	{ "mark-socket", take_mark_socket, REPEAT_NEVER },
 	{ "freq", take_freq, REPEAT_NEVER },
 	{ "count", take_count, REPEAT_NEVER },
 	{ "stacks", take_stacks, REPEAT_NEVER },
@@ -298,6 +315,7 @@ struct settings *settings_load(const char *path, const config_vec *flags, struct
 	*settings = (struct settings){ .dir = COLLECT_DEFAULT_DIR,
 				       .window_ns = DEFAULT_WINDOW_NS,
 				       .memory_bytes = DEFAULT_MEMORY_BYTES,
+				       .mark_group = MARK_NO_GROUP,
 				       .hz = DEFAULT_HZ,
 				       .stacks = true };
 	if (take_entries(settings, flags, warnings, err) ||

@@ -4,6 +4,7 @@
 #define COLLECT_SETTINGS_H
 
 #include "collect/config_syntax.h"
+#include "collect/mark_socket.h"
 #include "source/source.h"
 
 #define COLLECT_DEFAULT_DIR "/var/lib/fieldprof"
@@ -14,6 +15,8 @@ struct settings {
 	const char *dir;
 	const char *board_id; /* NULL for what the board says */
 	const char *textfile; /* may be NULL */
+	const char *mark_socket; /* NULL for none */
+	gid_t mark_group; /* may be MARK_NO_GROUP */
 	u64 window_ns;
 	u64 flush_ns;
 	u64 quota_bytes; /* 0 for the folder's default */

@@ -7,10 +7,11 @@
 FIELDPROF_SITE = $(BR2_EXTERNAL_FIELDPROF_PATH)/../..
 FIELDPROF_SITE_METHOD = local
 FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = --exclude /build
-FIELDPROF_LICENSE = GPL-2.0, GPL-2.0 with Linux-syscall-note (shared/)
+FIELDPROF_LICENSE = GPL-2.0, GPL-2.0 with Linux-syscall-note (shared/), 0BSD (fieldprof_mark.h)
 FIELDPROF_LICENSE_FILES = COPYING
 FIELDPROF_DEPENDENCIES = host-pkgconf host-zstd jansson libmnl zstd
 FIELDPROF_MODULE_SUBDIRS = kmod
+FIELDPROF_INSTALL_STAGING = YES
 
 HOST_FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = $(FIELDPROF_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS)
 HOST_FIELDPROF_DEPENDENCIES = host-fieldprof-jansson host-fieldprof-libmnl host-pkgconf host-zstd
@@ -26,6 +27,10 @@ endef
 define FIELDPROF_BUILD_CMDS
 	$(TARGET_MAKE_ENV) $(MAKE) -C $(@D) $(TARGET_CONFIGURE_OPTS) \
 		CROSS_COMPILE=$(TARGET_CROSS) STATIC=$(BR2_STATIC_LIBS) O=build agent
+endef
+
+define FIELDPROF_INSTALL_STAGING_CMDS
+	$(INSTALL) -D -m 0644 $(@D)/shared/fieldprof_mark.h $(STAGING_DIR)/usr/include/fieldprof_mark.h
 endef
 
 define FIELDPROF_INSTALL_TARGET_CMDS
