@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "base/text.h"
 #include "base/units.h"
 #include "record/thread_states.h"
 
@@ -29,6 +30,7 @@ struct thread {
 	u8 flags;
 	u8 nr_searches;
 	bool is_doubted;
+	bool is_spared;
 	u64 left_ns;
 	u64 woken_ns; /* 0 until that is known */
 	u64 delay_ns;
@@ -129,7 +131,8 @@ static inline void add_run(struct thread_states *states, u32 cpu, u32 task, u64 
 
 static bool is_dormant(const struct thread_states *states, const struct thread *thread, u64 ns)
 {
-	return thread->recent_run_ns < (thread->recent_sleep_ns + ns) >> DORMANT_SHIFT ||
+	return (!thread->is_spared &&
+		thread->recent_run_ns < (thread->recent_sleep_ns + ns) >> DORMANT_SHIFT) ||
 	       dict_task(states->dict, thread->task).pid == states->own_pid;
 }
 
@@ -194,6 +197,11 @@ static u32 stand_in_stack(const struct thread_states *states, const char *name)
 			      dict_add_named_frame(dict, dict_add_binary(dict, name, ""), name));
 }
 
+static bool is_kernel_thread(const struct dict *dict, u32 task)
+{
+	return text_starts_with(dict_string(dict, dict_task(dict, task).ancestry), "kthreadd");
+}
+
 /* A thread is runnable from its birth. */
 static void add_first_wait(struct thread_states *states, struct thread *thread, u32 cpu,
 			   const struct resolved_switch *record)
@@ -204,6 +212,8 @@ static void add_first_wait(struct thread_states *states, struct thread *thread, 
 		return;
 	thread->left_ns = MAX(thread->woken_ns ?: queued_ns(thread, what), states->began_ns);
 	thread->recent_run_ns = YOUTH_NS >> DORMANT_SHIFT;
+	thread->is_spared = states->spares_newcomers &&
+			    !is_kernel_thread(states->dict, record->task);
 	thread->task = record->task;
 	thread->cpu = cpu;
 	thread->context = CONTEXT_WOKEN;

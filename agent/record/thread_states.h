@@ -26,6 +26,7 @@ struct thread_states {
 	u32 own_pid;
 	bool has_stacks;
 	bool tells_dormant;
+	bool spares_newcomers; /* no thread that a program starts is dormant, as in a boot */
 
 	u64 untracked; /* records of threads that found no room */
 	struct id_table threads;
