@@ -1,19 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* black_box.h: keeps the latest samples in reserved RAM, as fieldprof_blackbox.h lays down. */
+/*
+ * black_box.h: keeps the latest samples in reserved RAM, as fieldprof_blackbox.h lays down. This sets
+ * it up, notes how a run ends, and does its commands. box_feed.h takes the samples.
+ *
+ * Context: process.
+ */
 #ifndef FIELDPROF_BLACK_BOX_H
 #define FIELDPROF_BLACK_BOX_H
 
-#include <linux/types.h>
+#include <net/genetlink.h>
 
-/* Where the samples come from. */
-struct black_box_feed {
-	u32 number; /* 0 unless it feeds the box */
-};
+#include "fieldprof_blackbox.h"
 
-/* Whether there is reserved RAM to feed. Holds from black_box_init() on. */
-static inline bool black_box_exists(void)
-{
-	return false;
-}
+/* Cannot fail: the module is of use without a box. */
+void black_box_init(void);
+/* Nothing may be feeding it. */
+void black_box_exit(void);
+
+/* Whether there is reserved RAM to feed. */
+bool black_box_exists(void);
+
+/* Does any FIELDPROF_CMD_BOX_*. Returns 0 or an error; or 1, if black_box_put_reply() has a reply. */
+int black_box_command(struct genl_info *info);
+/* Adds one attribute of up to FIELDPROF_BOX_PIECE_BYTES for @info, a struct genl_info. */
+int black_box_put_reply(void *info, struct sk_buff *skb);
 
 #endif

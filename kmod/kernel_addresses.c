@@ -7,10 +7,13 @@
  * from all over the kernel's text, which show whether the map belongs to this build.
  */
 #include <linux/capability.h>
+#include <linux/hash.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+
+#include "kernel_addresses.h"
 
 /*
  * In about the order of linking, with each architecture's first. None of them is ever in a module,
@@ -35,9 +38,25 @@
 
 LANDMARKS(DECLARE)
 
+static const char *const addresses[] = { LANDMARKS(ADDRESS) };
+
+unsigned long __init kernel_addresses_anchor(void)
+{
+	return (unsigned long)schedule & ~(unsigned long)IS_ENABLED(CONFIG_THUMB2_KERNEL);
+}
+
+u32 __init kernel_addresses_hash(void)
+{
+	u32 i, hash = 0;
+
+	for (i = 0; i < ARRAY_SIZE(addresses); i++)
+		if (addresses[i])
+			hash = __hash_32(hash + (addresses[i] - (const char *)schedule));
+	return hash;
+}
+
 static int get_landmarks(char *buffer, const struct kernel_param *param)
 {
-	static const char *const addresses[] = { LANDMARKS(ADDRESS) };
 	const char *name = LANDMARKS(NAME);
 	int i, len = 0;
 

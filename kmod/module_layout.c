@@ -4,48 +4,37 @@
  *
  *	name code code_bytes init_code init_code_bytes build_id
  */
-#include <linux/elf.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
+#include "build_id.h"
 #include "compat.h"
 #include "module_layout.h"
 
 #define PROC_NAME "driver/fieldprof"
-#define NOTE_BUILD_ID 3
-#define BUILD_ID_BYTES 20 /* kbuild asks for SHA-1 */
 
 static struct proc_dir_entry *proc_entry;
 
 /* The loader keeps a module's notes among its constants, but not where. */
-static const u8 *find_build_id(struct module_part constants)
+const u8 *module_layout_build_id(const struct module *module)
 {
-	static const struct {
-		struct elf_note header;
-		char name[4];
-	} wanted = { { sizeof(wanted.name), BUILD_ID_BYTES, NOTE_BUILD_ID }, "GNU" };
-	size_t at;
+	struct module_part constants = compat_module_constants(module);
+	u32 bytes = 0;
+	const u8 *id = build_id_find(constants.start, constants.bytes, &bytes);
 
-	for (at = 0; at + sizeof(wanted) + BUILD_ID_BYTES <= constants.bytes; at += sizeof(u32)) {
-		const u8 *note = constants.start + at;
-
-		if (*(const u32 *)note == sizeof(wanted.name) &&
-		    !memcmp(note, &wanted, sizeof(wanted)))
-			return note + sizeof(wanted);
-	}
-	return NULL;
+	return bytes == MODULE_BUILD_ID_BYTES ? id : NULL;
 }
 
-static void show_module(struct seq_file *file, const struct module *module)
+static void show_module(const struct module *module, void *file)
 {
 	struct module_part code = compat_module_code(module), init = compat_module_init(module);
-	const u8 *build_id = find_build_id(compat_module_constants(module));
+	const u8 *build_id = module_layout_build_id(module);
 
 	seq_printf(file, "%s %lx %x %lx %x ", module->name, (unsigned long)code.start, code.bytes,
 		   (unsigned long)init.start, init.bytes);
 	if (build_id)
-		seq_printf(file, "%*phN\n", BUILD_ID_BYTES, build_id);
+		seq_printf(file, "%*phN\n", MODULE_BUILD_ID_BYTES, build_id);
 	else
 		seq_puts(file, "-\n");
 }
@@ -68,20 +57,26 @@ static struct kobject *next_folder(struct kset *all, struct kobject *previous)
 	return next;
 }
 
-static int show_modules(struct seq_file *file, void *unused)
+void module_layout_for_each(void (*visit)(const struct module *, void *), void *context)
 {
+	struct kset *all = IS_ENABLED(CONFIG_SYSFS) ? compat_module_folders() : NULL;
 	struct kobject *folder = NULL;
 
-	if (!file_ns_capable(file->file, &init_user_ns, CAP_SYSLOG))
-		return -EPERM;
-	while ((folder = next_folder(compat_module_folders(), folder))) {
+	while (all && (folder = next_folder(all, folder))) {
 		const struct module_kobject *entry =
 			container_of(folder, struct module_kobject, kobj);
 
 		/* Drivers that are built in have folders too. */
 		if (entry->mod)
-			show_module(file, entry->mod);
+			visit(entry->mod, context);
 	}
+}
+
+static int show_modules(struct seq_file *file, void *unused)
+{
+	if (!file_ns_capable(file->file, &init_user_ns, CAP_SYSLOG))
+		return -EPERM;
+	module_layout_for_each(show_module, file);
 	return 0;
 }
 

@@ -9,6 +9,7 @@
 #include <linux/u64_stats_sync.h>
 
 #include "arch/irq.h"
+#include "black_box.h"
 #include "fieldprof_record.h"
 #include "group.h"
 #include "address_lookup.h"
@@ -183,6 +184,7 @@ struct sample_form {
 	bool under_lock; /* the kernel's own code called with interrupts off, as the scheduler does */
 	const void *section;
 	u32 section_bytes;
+	bool is_for_box; /* too */
 };
 
 /* Context: the ring is claimed. */
@@ -219,6 +221,8 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 							 !form.under_lock && !in_nmi());
 	}
 	sample->size = size;
+	if (unlikely(form.is_for_box))
+		box_feed_add(&sampler->feed, sample, regs);
 	ring_commit(ring, size);
 	return true;
 }
@@ -227,6 +231,7 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 				      struct pt_regs *regs, u32 period,
 				      const struct sample_form *given, u32 repeats)
 {
+	const struct sampler *sampler = event->overflow_handler_context;
 	struct fieldprof_repeats section = { { FIELDPROF_SECTION_REPEATS, sizeof(section) },
 					     repeats };
 	struct sample_form form = *given;
@@ -237,8 +242,16 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 	}
 	if (is_idle_task(current))
 		reset_idle_throttle(cpu, event);
-	return write_record(event->overflow_handler_context, cpu->ring, regs, user_mode(regs),
-			    period, form);
+	form.is_for_box = box_feed_is_running(&sampler->feed) &&
+			  box_feed_wants(period, 1 + repeats);
+	if (likely(write_record(sampler, cpu->ring, regs, user_mode(regs), period, form)))
+		return true;
+	if (form.is_for_box)
+		box_feed_add_unrecorded(&sampler->feed,
+					user_mode(regs) ? FIELDPROF_CONTEXT_USER :
+							  kernel_context(form.trigger, regs),
+					regs, !form.under_lock && !in_nmi());
+	return false;
 }
 
 static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cpu *cpu)
@@ -275,7 +288,8 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 		return;
 	}
 
-	if (!form.section && likely(user_mode(regs) && !repeats)) {
+	if (!form.section && likely(user_mode(regs) && !repeats) &&
+	    likely(!box_feed_is_running(&sampler->feed))) {
 		written = write_record(sampler, ring, regs, true, ended, form);
 	} else {
 		/* Field by field, so that the usual case need not keep its form in memory. */
@@ -342,6 +356,7 @@ int sampler_init(struct sampler *sampler, struct ring __percpu *rings)
 	if (!sampler->cpus)
 		return -ENOMEM;
 
+	sampler->feed.rings = rings;
 	for_each_possible_cpu(i) {
 		struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, i);
 
@@ -362,10 +377,22 @@ void sampler_destroy(struct sampler *sampler)
 void sampler_feed_box(struct sampler *sampler, const struct perf_event_attr *attr,
 		      bool is_collector)
 {
+	struct box_feed *feed = &sampler->feed;
+
+	feed->source.event_type = attr->type;
+	feed->source.event_config = attr->config;
+	feed->source.event_flags = (attr->exclude_user ? FIELDPROF_EVENT_EXCLUDE_USER : 0) |
+				   (attr->exclude_kernel ? FIELDPROF_EVENT_EXCLUDE_KERNEL : 0);
+	feed->source.files = sampler->files;
+	feed->walker = sampler->walker;
+	feed->is_collector = is_collector;
+	if (black_box_exists())
+		box_feed_start(feed);
 }
 
 void sampler_leave_box(struct sampler *sampler)
 {
+	box_feed_stop(&sampler->feed);
 }
 
 void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total)

@@ -5,7 +5,7 @@
 
 #include <linux/perf_event.h>
 
-#include "black_box.h"
+#include "box_feed.h"
 #include "ring.h"
 
 struct file_ids;
@@ -27,7 +27,7 @@ struct sampler {
 	u8 event_index;
 	bool times; /* in user code too */
 	bool jitter;
-	struct black_box_feed feed;
+	struct box_feed feed;
 };
 
 int sampler_init(struct sampler *sampler, struct ring __percpu *rings);

@@ -230,6 +230,43 @@ u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct
 					   size - kernel_at, regs);
 }
 
+u32 stack_walk_aside(struct walker *walker, const struct ring *ring,
+		     struct fieldprof_sample *sample, struct pt_regs *regs, bool may_wake)
+{
+	/* Every position falls on @sample, near the end of a chunk that no other follows. */
+	const u32 head = RING_CHUNK_FILL - sizeof(*sample) - STACK_WALK_BYTES;
+	struct ring aside = { .data = sample, .head = head, .tail = head, .wake = ring->wake };
+	struct stack_prefix *prefix = &walker->cpus[smp_processor_id()]->prefix;
+	const int life = prefix->life;
+	u32 size = sizeof(*sample);
+
+	regs = regs ?: entry_registers();
+	/* The reader would not learn of a new prefix, so the old one has to last. */
+	prefix->life = STACK_PREFIX_LIFE;
+	if (regs)
+		size = stack_walk_sample(walker, &aside, size, regs, may_wake);
+	prefix->life = life;
+	return size;
+}
+
+/* Joining the prefix has checked the range of each. */
+void stack_walk_shared_frames(const struct walker *walker, u64 *frames, unsigned int count)
+{
+	const struct walker_cpu *cpu = walker->cpus[smp_processor_id()];
+	const struct code_range *range = cpu->map.ranges;
+
+	for (; count; count--) {
+		const struct prefix_frame *frame = &cpu->prefix.frames[count];
+		unsigned long address = frame->pc - 1, ranges = frame->ranges;
+
+		for (; ranges &&
+		       (address - range->start >= range->bytes || range->sample != cpu->map.sample);
+		     ranges &= ranges - 1)
+			range = &cpu->map.ranges[__ffs(ranges)];
+		*frames++ = range->bias + address;
+	}
+}
+
 bool stack_walk_is_supported(void)
 {
 	return ARCH_WALKS_STACKS;

@@ -37,4 +37,14 @@ u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct
 /* The same for a FIELDPROF_SWITCH_OUT. @regs are the scheduler's, and it fills in its caller. */
 u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs);
 
+/*
+ * As stack_walk_sample(), for a sample that the reader of @ring will not get. @sample has
+ * STACK_WALK_BYTES of room after its fields, which leaves none for the copy of a stack. If @regs is
+ * NULL, only the user's stack is walked.
+ */
+u32 stack_walk_aside(struct walker *walker, const struct ring *ring,
+		     struct fieldprof_sample *sample, struct pt_regs *regs, bool may_wake);
+/* Writes out the @count frames that the last walk on this CPU has left to its prefix. */
+void stack_walk_shared_frames(const struct walker *walker, u64 *frames, unsigned int count);
+
 #endif

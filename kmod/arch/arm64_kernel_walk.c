@@ -188,6 +188,15 @@ void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
 	follow_records(current, record, READ_ONCE_NOCHECK(*(unsigned long *)record), walk);
 }
 
+void arch_walk_here(struct kernel_walk *walk)
+{
+	const unsigned long record = (unsigned long)__builtin_frame_address(0);
+
+	follow_records(current, record - 1, record, walk);
+	/* A tail call would give up that record. */
+	barrier();
+}
+
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
 {
 	follow_records(task, thread_saved_sp(task) - 1, thread_saved_fp(task), walk);

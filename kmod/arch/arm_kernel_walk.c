@@ -414,6 +414,26 @@ void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
 		follow_link(walk, &guess);
 }
 
+static noinline void follow_caller(struct stackframe *frame, struct kernel_walk *walk)
+{
+	struct guess guess = {};
+
+	frame->lr = frame->pc = _RET_IP_;
+	if (step_from_return(frame, walk))
+		follow(frame, walk, &guess);
+	if (!walk->is_whole && guess.at)
+		follow_link(walk, &guess);
+}
+
+void arch_walk_here(struct kernel_walk *walk)
+{
+	struct stackframe frame = { .fp = (unsigned long)__builtin_frame_address(0),
+				    .sp = current_stack_pointer };
+
+	walk->task = current;
+	follow_caller(&frame, walk);
+}
+
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
 {
 	const unsigned long pc = thread_saved_pc(task);

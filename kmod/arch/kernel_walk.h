@@ -48,6 +48,8 @@ void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *walk);
  * __schedule()'s caller.
  */
 void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk);
+/* The same for the code that calls this, which may itself be left out. Context: interrupts off. */
+void arch_walk_here(struct kernel_walk *walk);
 /*
  * The same for a task that is off its CPU. Returns the address at which it will go on.
  *
@@ -61,6 +63,10 @@ static inline void arch_walk_kernel(struct pt_regs *regs, struct kernel_walk *wa
 }
 
 static inline void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
+{
+}
+
+static inline void arch_walk_here(struct kernel_walk *walk)
 {
 }
 

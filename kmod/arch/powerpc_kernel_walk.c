@@ -189,6 +189,11 @@ void arch_walk_switch(struct pt_regs *regs, struct kernel_walk *walk)
 	follow_frames(current, regs->gpr[1], walk);
 }
 
+void arch_walk_here(struct kernel_walk *walk)
+{
+	follow_frames(current, current_stack_frame(), walk);
+}
+
 /* _switch() has a frame like an exception's, in which an earlier one may have left its marker. */
 unsigned long arch_walk_waiting(struct task_struct *task, struct kernel_walk *walk)
 {
