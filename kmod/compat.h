@@ -12,6 +12,10 @@
 #include <linux/version.h>
 #include <uapi/linux/futex.h>
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0)
+#include <linux/panic_notifier.h>
+#endif
+
 #if defined(CONFIG_PPC32) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
 #define STACK_INT_FRAME_REGS STACK_FRAME_OVERHEAD
 #define STACK_INT_FRAME_MARKER (STACK_FRAME_MARKER * sizeof(long))

@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "address_lookup.h"
+#include "black_box.h"
 #include "boot_capture.h"
 #include "box_feeder.h"
 #include "capture.h"
@@ -43,6 +44,7 @@ static void sampling_exit(void)
 {
 	box_feeder_exit();
 	boot_capture_exit();
+	black_box_exit();
 	capture_hotplug_exit();
 	task_filter_exit();
 	address_lookup_exit();
@@ -67,6 +69,7 @@ static int __init fieldprof_init(void)
 	if (err)
 		return err;
 	boot_capture_init();
+	black_box_init();
 	box_feeder_init();
 	err = fieldprof_netlink_init();
 	if (err) {

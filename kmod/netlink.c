@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 #include <net/sock.h>
 
+#include "black_box.h"
 #include "boot_capture.h"
 #include "box_feeder.h"
 #include "driver_choice.h"
@@ -91,8 +92,8 @@ static int start(struct sk_buff *skb, struct genl_info *info)
 	if (IS_ERR(owner))
 		return PTR_ERR(owner);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
-		capture = boot_capture_take(&(struct recipient){ &family, owner->sk, owner->portid },
-					    info->extack);
+		capture = boot_capture_take(
+			&(struct recipient){ &family, owner->sk, owner->portid }, info->extack);
 	else
 		capture = start_capture(skb, info);
 	spin_lock(&owners_lock);
@@ -253,6 +254,15 @@ static int check(struct genl_info *info)
 		       driver_choice_check(event.type, event.config[0], info->extack);
 }
 
+static int ask_box(struct genl_info *info)
+{
+	int result = black_box_command(info);
+
+	return result <= 0 ? result :
+			     reply(info, nla_total_size(FIELDPROF_BOX_PIECE_BYTES),
+				   black_box_put_reply, info);
+}
+
 static int handle_command(struct sk_buff *skb, struct genl_info *info)
 {
 	struct capture *capture;
@@ -262,11 +272,14 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 		return refuse(info->extack, -EPERM, "CAP_PERFMON or CAP_SYS_ADMIN is needed");
 	if (info->genlhdr->cmd == FIELDPROF_CMD_CHECK)
 		return check(info);
+	if (info->genlhdr->cmd >= FIELDPROF_CMD_BOX_INFO &&
+	    info->genlhdr->cmd <= FIELDPROF_CMD_BOX_NOTE)
+		return ask_box(info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
 		return start(skb, info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
 		return start(skb, info) ?:
-			       reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);
+					  reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);
 
 	capture = capture_of(NETLINK_CB(skb).sk);
 	if (!capture)
@@ -348,6 +361,10 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_OPEN, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TABLE, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_FIND, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_BOX_INFO, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_BOX_READ, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_BOX_DROP, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_BOX_NOTE, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TAKE_BOOT, .doit = handle_command },
 };
 

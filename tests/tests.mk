@@ -39,7 +39,7 @@ $O/tests/programs/lib%.so: tests/programs/lib/%.c
 # Programs of the tests that are built from the agent's own code.
 tools := folder/age_folder folder/audit_folder format/replay format/stage format/synthesize \
 	format/unpack_blocks \
-	symbol/name_frames tables/fetch_table unwind/list_writes unwind/table_dump
+	source/dump_box symbol/name_frames tables/fetch_table unwind/list_writes unwind/table_dump
 tool_programs := $(addprefix $O/tests/programs/,$(notdir $(tools)) name_frames_small)
 test-programs: $(tool_programs)
 $(foreach tool,$(tools),$(eval $O/tests/programs/$(notdir $(tool)): $O/tests/unit/$(tool).o))
