@@ -57,6 +57,7 @@ struct boot_capture {
 	u64 started_ns;
 	u64 sent_ns; /* of the last flush that the taker has */
 	unsigned long expiry_jiffies;
+	unsigned long looked_jiffies; /* for long waits */
 	struct long_waits waits;
 	u64 found[RING_CHUNK_FILL / sizeof(u64)];
 };
@@ -76,8 +77,12 @@ static u32 period_ns(void)
 
 static void log_long_waits(void)
 {
-	unsigned int i, count = long_waits_look(&boot->waits);
+	unsigned int i, count;
 
+	if (jiffies - boot->looked_jiffies < TICK_JIFFIES)
+		return;
+	boot->looked_jiffies = jiffies;
+	count = long_waits_look(&boot->waits);
 	for (i = 0; i < count; i++) {
 		struct waiting_thread thread = { .record = (void *)boot->found,
 						 .has_stacks = true,
@@ -223,12 +228,14 @@ void __init boot_capture_init(void)
 	if (!boot)
 		return;
 	register_module_notifier(&module_notifier);
+	record_log_set_flusher(&boot_log, &tick_work);
 	queue_delayed_work(system_power_efficient_wq, &tick_work, 0);
 }
 
 void boot_capture_exit(void)
 {
 	unregister_module_notifier(&module_notifier);
+	record_log_set_flusher(&boot_log, NULL);
 	cancel_delayed_work_sync(&tick_work);
 	free_all();
 }

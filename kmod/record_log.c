@@ -2,14 +2,15 @@
 #include <linux/log2.h>
 #include <linux/numa.h>
 #include <linux/sched.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 
 #include "counted_alloc.h"
 #include "fieldprof_record.h"
 #include "record_log.h"
 
-/* No code lies here, and it is none of the marks among kernel frames. */
-#define FREED_CODE_ADDRESS 0x100
+/* The reader has to hold all that comes between two flushes. */
+#define MAX_UNFLUSHED_BYTES SZ_256K
 
 /* As the allocator rounds it. */
 static noinline size_t entry_bytes(u32 bytes)
@@ -34,13 +35,23 @@ void record_log_add(struct record_log *log, int cpu, const void *data, u32 bytes
 	} else {
 		WRITE_ONCE(log->has_ended, true);
 	}
+	log->unflushed_bytes = cpu == RECORD_LOG_FLUSH ? 0 : log->unflushed_bytes + bytes;
+	if (log->unflushed_bytes > MAX_UNFLUSHED_BYTES && log->flusher)
+		mod_delayed_work(system_power_efficient_wq, log->flusher, 0);
+	mutex_unlock(&log->lock);
+}
+
+void record_log_set_flusher(struct record_log *log, struct delayed_work *flusher)
+{
+	mutex_lock(&log->lock);
+	log->flusher = flusher;
 	mutex_unlock(&log->lock);
 }
 
 static void forget_address(u64 *address, unsigned long start, size_t bytes)
 {
 	if ((unsigned long)*address - start < bytes)
-		*address = FREED_CODE_ADDRESS;
+		*address = FIELDPROF_FRAME_FREED;
 }
 
 static void forget_in_sample(struct fieldprof_sample *sample, unsigned long start, size_t bytes)

@@ -10,6 +10,7 @@
 
 #include <linux/list.h>
 #include <linux/mutex.h>
+#include <linux/workqueue.h>
 
 /* In place of a CPU: the entry holds the attributes of a reply to FIELDPROF_CMD_FLUSH. */
 #define RECORD_LOG_FLUSH (-1)
@@ -26,12 +27,15 @@ struct record_log {
 	struct list_head entries;
 	size_t bytes;
 	size_t max_bytes;
+	size_t unflushed_bytes;
+	struct delayed_work *flusher; /* is hurried if those are many; NULL while it cannot run */
 	bool has_ended; /* an entry found no room, and none is taken after it */
 };
 
 #define DEFINE_RECORD_LOG(name) \
 	struct record_log name = { __MUTEX_INITIALIZER(name.lock), LIST_HEAD_INIT(name.entries) }
 
+void record_log_set_flusher(struct record_log *log, struct delayed_work *flusher);
 /* Copies @data, or ends the log. */
 void record_log_add(struct record_log *log, int cpu, const void *data, u32 bytes);
 
