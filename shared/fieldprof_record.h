@@ -221,6 +221,9 @@ struct fieldprof_switch {
 #define FIELDPROF_FRAME_LINK_OR_SLOT 3 /* as the first, and the entry after it may be stale too */
 #define FIELDPROF_FRAME_CHAIN 4 /* the perf source's: which kind of chain the rest comes from */
 
+/* In the boot's samples: in place of an address in a module's code that has been freed since. */
+#define FIELDPROF_FRAME_FREED 0x108
+
 enum fieldprof_walk_end {
 	FIELDPROF_WALK_WHOLE,
 	FIELDPROF_WALK_GOES_ON, /* in the struct fieldprof_stack that follows */
