@@ -346,7 +346,9 @@ static bool add_minute(struct folder *folder, const struct dict *dict, const str
 	appender_start(folder, appender);
 	limits = appender_limits(folder, appender);
 	append_buffer_import(&appender->buffer, &copy, dict, window,
-			     retention_allowance(quota(folder), window_samples(window, dict)));
+			     window->trace ? 0 :
+					     retention_allowance(quota(folder),
+								 window_samples(window, dict)));
 	if (folder->untold_windows)
 		tell_drops(folder, &appender->buffer.dict, &copy);
 	return append_buffer_add(&appender->buffer, &copy, limits.goal_bytes, limits.room_bytes);

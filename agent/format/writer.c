@@ -57,10 +57,15 @@ void writer_free(struct writer *writer)
 	free(writer);
 }
 
-void writer_renumber(struct writer *writer)
+void writer_use_dict(struct writer *writer, const struct dict *dict)
 {
 	encoder_free(&writer->encoder);
-	encoder_init(&writer->encoder, writer->encoder.ids.dict, writer->packer);
+	encoder_init(&writer->encoder, dict, writer->packer);
+}
+
+void writer_renumber(struct writer *writer)
+{
+	writer_use_dict(writer, writer->encoder.ids.dict);
 }
 
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err)

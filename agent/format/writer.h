@@ -15,6 +15,8 @@ struct writer *writer_new(struct output *output, const struct dict *dict, struct
 void writer_free(struct writer *writer);
 /* The dictionary has been emptied and filled anew, so its entries are to be spelt out again. */
 void writer_renumber(struct writer *writer);
+/* The same, for another dictionary. The one before may be gone already. */
+void writer_use_dict(struct writer *writer, const struct dict *dict);
 
 /* Goes out with the next window. */
 int writer_add_anchor(struct writer *writer, const struct anchor *anchor, struct error *err);
