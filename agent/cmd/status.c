@@ -1,14 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdint.h>
+
 #include "base/text.h"
 #include "cmd/cmd.h"
 #include "collect/control_socket.h"
 #include "collect/settings.h"
 #include "folder/survey.h"
+#include "view/incident_table.h"
+#include "view/incident_text.h"
+
+/* Of marks, and of unclean ends. */
+#define MAX_LINES 20
+#define MARK_KINDS (1U << INCIDENT_MARK | 1U << INCIDENT_RESET)
 
 struct status {
 	const char *dir;
 	enum format format;
+	bool only_marks;
 	struct folder_survey survey;
+	struct incidents incidents;
 	bool running;
 	bool answered;
 	struct control_reply live; /* zeroed unless it has @answered */
@@ -20,7 +30,10 @@ static int take_option(void *context, int option, const char *argument, struct e
 
 	if (option == 'f')
 		return parse_format(argument, &status->format, err);
-	status->dir = argument;
+	if (option == 'm')
+		status->only_marks = true;
+	else
+		status->dir = argument;
 	return 0;
 }
 
@@ -86,6 +99,46 @@ static void print_collector(const struct status *status)
 	free(trouble);
 }
 
+static size_t count_incidents(const struct status *status, u32 kinds)
+{
+	size_t count = 0;
+
+	vec_for_each(incident, &status->incidents.all)
+		count += kinds >> incident->kind & 1;
+	return count;
+}
+
+static void print_incident(const struct dict *dict, const struct incident *incident)
+{
+	const char *kind = incident_kind_name(dict, incident);
+	char *line = NULL, *printable;
+
+	text_append(&line, "%-10s %s  ", incident_is_mark(incident) ? "mark" : kind,
+		    incident_time(incident, (char[INCIDENT_TIME_BYTES]){}));
+	if (incident_is_mark(incident))
+		text_append(&line, "%-7s  ", kind);
+	incident_append_text(&line, dict, incident);
+	printable = text_printable(line);
+	puts(printable);
+	free(printable);
+	free(line);
+}
+
+static void print_incidents(const struct status *status, size_t max_lines)
+{
+	size_t left[] = { count_incidents(status, ~MARK_KINDS),
+			  count_incidents(status, MARK_KINDS) };
+
+	if (status->survey.marks_held_back)
+		printf("held back  %llu mark%s of triggers, to spare the flash\n",
+		       status->survey.marks_held_back, text_plural(status->survey.marks_held_back));
+	if (MAX(left[0], left[1]) > max_lines)
+		puts("...        'fieldprof status --marks' lists the earlier ones too");
+	vec_for_each(incident, &status->incidents.all)
+		if (left[incident_is_mark(incident)]-- <= max_lines)
+			print_incident(status->incidents.dict, incident);
+}
+
 static void print_text(const struct status *status)
 {
 	const struct folder_survey *survey = &status->survey;
@@ -116,6 +169,7 @@ static void print_text(const struct status *status)
 	if (status->answered)
 		printf("this run   wrote %s, with %llu sync%s\n", size_text(live->written_bytes),
 		       live->syncs, text_plural(live->syncs));
+	print_incidents(status, MAX_LINES);
 }
 
 /* A table takes its columns before its cells, so these two are called in two passes. */
@@ -170,23 +224,72 @@ static void add_fields(struct pass *pass, const struct status *status)
 	add_number(pass, "written_bytes", answered, live->written_bytes);
 	add_number(pass, "syncs", answered, live->syncs);
 	add_text(pass, "trouble", false, live->trouble.code, live->trouble.cause);
+	add_number(pass, "marks_held_back", true, survey->marks_held_back);
+	add_number(pass, "unclean_ends", true, count_incidents(status, 1U << INCIDENT_UNCLEAN_END));
 }
 
-static void print_table(const struct status *status)
+static void print_incident_table(const struct status *status)
 {
-	struct pass pass = {};
+	struct result_table results = {};
+
+	incident_table_fill(&results, &status->incidents.all, status->incidents.dict);
+	if (status->format == FORMAT_CSV)
+		result_table_print_csv(&results, true, stdout);
+	else
+		result_table_print_json(&results, stdout);
+	result_table_free(&results);
+}
+
+static void print_json_incidents(void *status, size_t row, FILE *out)
+{
+	printf(", \"incidents\": ");
+	print_incident_table(status);
+}
+
+static void print_table(struct status *status)
+{
+	struct pass pass = { .results = { .print_detail = print_json_incidents,
+					  .context = status } };
 	size_t printed = 0;
 
 	add_fields(&pass, status);
 	pass.for_cells = true;
 	add_fields(&pass, status);
-	if (status->format == FORMAT_CSV) {
+	if (status->format == FORMAT_CSV)
 		result_table_print_csv(&pass.results, true, stdout);
-	} else {
+	else
 		result_table_print_json_rows(&pass.results, &printed, stdout);
-		putchar('\n');
-	}
 	result_table_free(&pass.results);
+}
+
+static void ask_collector(struct status *status)
+{
+	struct error err;
+
+	status->running = folder_is_locked(status->dir);
+	if (!status->running)
+		return;
+	status->answered = !control_ask(status->dir, CONTROL_STATUS, "", &status->live, &err);
+	if (!status->answered)
+		say("%s", err.cause);
+}
+
+static void print(struct status *status)
+{
+	bool as_text = status->format == FORMAT_TEXT;
+
+	if (!status->only_marks)
+		ask_collector(status);
+	if (status->only_marks && as_text)
+		print_incidents(status, SIZE_MAX);
+	else if (status->only_marks)
+		print_incident_table(status);
+	else if (as_text)
+		print_text(status);
+	else
+		print_table(status);
+	if (status->format == FORMAT_JSON)
+		putchar('\n');
 }
 
 static int run(int argc, char **argv)
@@ -194,11 +297,14 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		{ "dir", required_argument, NULL, 'd' },
 		{ "format", required_argument, NULL, 'f' },
+		{ "marks", no_argument, NULL, 'm' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
 	struct status status = { .dir = COLLECT_DEFAULT_DIR };
 	struct error err;
+	struct dict dict;
+	int ret;
 
 	if (parse_options(&cmd_status, argc, argv, ":h", options, take_option, &status, &err))
 		return fail_usage(&cmd_status, &err);
@@ -207,23 +313,16 @@ static int run(int argc, char **argv)
 			       argv[optind]);
 		return fail_usage(&cmd_status, &err);
 	}
-	if (folder_survey(status.dir, &status.survey, &err)) {
-		if (!*err.next_step)
-			error_advise(&err,
-				     "Start the collector first, or name its folder with --dir.");
-		return fail(&err);
-	}
-	status.running = folder_is_locked(status.dir);
-	if (status.running) {
-		status.answered = !control_ask(status.dir, CONTROL_STATUS, "", &status.live, &err);
-		if (!status.answered)
-			say("%s", err.cause);
-	}
-	if (status.format == FORMAT_TEXT)
-		print_text(&status);
-	else
-		print_table(&status);
-	return EXIT_SUCCESS;
+	dict_init(&dict);
+	incidents_init(&status.incidents, &dict);
+	ret = folder_survey_with(status.dir, &status.survey, &status.incidents, &err);
+	if (!ret)
+		print(&status);
+	else if (!*err.next_step)
+		error_advise(&err, "Start the collector first, or name its folder with --dir.");
+	incidents_free(&status.incidents);
+	dict_free(&dict);
+	return ret ? fail(&err) : EXIT_SUCCESS;
 }
 
 /* clang-format off */
@@ -231,13 +330,15 @@ const struct cmd cmd_status = {
 	.name = "status",
 	.task = TASK_COLLECT,
 	.purpose = "show whether the collector is running, and what its folder holds",
-	.help = "usage: fieldprof status [--dir DIR] [--format FORMAT]\n"
+	.help = "usage: fieldprof status [--dir DIR] [--marks] [--format FORMAT]\n"
 		"\n"
 		"Shows whether the collector is running and what it costs, and what its folder\n"
-		"holds: the dates, the space used, and the samples stored and lost.\n"
+		"holds: the dates, the space used, and the samples stored and lost, the latest marks,\n"
+		"and the runs that did not end cleanly.\n"
 		"\n"
 		"      --dir DIR           the collector's folder, or a copy of it\n"
 		"                          (default " COLLECT_DEFAULT_DIR ")\n"
+		"      --marks             list all marks and unclean ends, and nothing else\n"
 		"      --format FORMAT     text (the default), csv or json\n"
 		"\n"
 		"Examples:\n"

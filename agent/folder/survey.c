@@ -45,9 +45,10 @@ static bool is_unmerged(const char *path)
 	return file_name_parse(&name, text_basename(path)) && name.kind == FILE_KIND_MINUTES;
 }
 
-static int add_windows(struct folder_survey *survey, struct reader *reader, const struct dict *dict,
-		       u64 *unmerged_ns, struct error *err)
+static int add_windows(struct folder_survey *survey, struct reader *reader,
+		       struct incidents *incidents, u64 *unmerged_ns, struct error *err)
 {
+	const struct dict *dict = incidents->dict;
 	struct window window;
 	struct id_table boots;
 	int ret;
@@ -68,6 +69,10 @@ static int add_windows(struct folder_survey *survey, struct reader *reader, cons
 		survey->recorded_samples += window_samples(&window, dict);
 		vec_for_each(total, &window.totals)
 			survey->lost_samples += total->lost;
+		vec_for_each(counter, &window.counters)
+			if (!strcmp(dict_string(dict, counter->name), HELD_BACK_COUNTER))
+				survey->marks_held_back += counter->growth;
+		incidents_see_window(incidents, &window);
 	}
 	survey->nr_boots = boots.len;
 	window_free(&window);
@@ -75,28 +80,24 @@ static int add_windows(struct folder_survey *survey, struct reader *reader, cons
 	return ret;
 }
 
-static int read_windows(const char *path, struct folder_survey *survey, u64 *unmerged_ns,
-			struct error *err)
+static int read_windows(const char *path, struct folder_survey *survey, struct incidents *incidents,
+			u64 *unmerged_ns, struct error *err)
 {
-	static const struct reader_options options = { .only_totals = true };
+	static const struct reader_options options = { .only_totals = true, .may_be_empty = true };
 	const name_vec paths = { .at = &path, .len = 1 };
-	struct reader *reader;
-	struct dict dict;
+	struct reader *reader = reader_open(&paths, &options, incidents->dict, NULL, err);
 	int ret;
 
-	dict_init(&dict);
-	reader = reader_open(&paths, &options, &dict, NULL, err);
-	if (reader) {
-		ret = add_windows(survey, reader, &dict, unmerged_ns, err);
-		reader_close(reader);
-	} else {
-		ret = err->code == -ENODATA ? 0 : err->code;
-	}
-	dict_free(&dict);
+	if (!reader)
+		return err->code;
+	ret = add_windows(survey, reader, incidents, unmerged_ns, err) ?:
+		      incidents_find(incidents, reader, err);
+	reader_close(reader);
 	return ret;
 }
 
-int folder_survey(const char *path, struct folder_survey *survey, struct error *err)
+int folder_survey_with(const char *path, struct folder_survey *survey, struct incidents *incidents,
+		       struct error *err)
 {
 	u64 unmerged_bytes = 0, unmerged_ns = 0;
 	struct directory dir;
@@ -112,8 +113,22 @@ int folder_survey(const char *path, struct folder_survey *survey, struct error *
 	}
 	directory_free(&dir);
 
-	ret = ret ?: read_windows(path, survey, &unmerged_ns, err);
+	ret = ret ?: read_windows(path, survey, incidents, &unmerged_ns, err);
 	if (unmerged_ns)
 		survey->bytes_per_day = (double)unmerged_bytes * NS_PER_DAY / (double)unmerged_ns;
+	return ret;
+}
+
+int folder_survey(const char *path, struct folder_survey *survey, struct error *err)
+{
+	struct incidents incidents;
+	struct dict dict;
+	int ret;
+
+	dict_init(&dict);
+	incidents_init(&incidents, &dict);
+	ret = folder_survey_with(path, survey, &incidents, err);
+	incidents_free(&incidents);
+	dict_free(&dict);
 	return ret;
 }

@@ -3,7 +3,7 @@
 #ifndef FOLDER_SURVEY_H
 #define FOLDER_SURVEY_H
 
-#include "base/error.h"
+#include "format/incidents.h"
 
 struct folder_time {
 	u64 boot_number;
@@ -24,9 +24,13 @@ struct folder_survey {
 	u64 lost_samples;
 	/* From the windows that are not merged yet, so without merging's own writes; or 0. */
 	u64 bytes_per_day;
+	u64 marks_held_back;
 };
 
 int folder_survey(const char *path, struct folder_survey *survey, struct error *err);
+/* The same, and fills in @incidents, which are new. */
+int folder_survey_with(const char *path, struct folder_survey *survey, struct incidents *incidents,
+		       struct error *err);
 /* Whether a collector has the folder open. */
 bool folder_is_locked(const char *path);
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "view/comparison_print.h"
 #include "page/flame_graph.h"
+#include "view/incident_notes.h"
 #include "view/report_header.h"
 #include "page/page.h"
 #include "query/board_statistics.h"
@@ -157,9 +158,34 @@ static json_t *describe_step(const struct page_source *source, const struct time
 		"lost", number(lost), "values", values);
 }
 
+/* One of a boot that stored no window lies where the next boot's windows begin. */
+static json_t *describe_incident(const struct page_source *source, const struct incident *incident)
+{
+	static const char *const kinds[] = { [INCIDENT_MARK] = "mark",
+					     [INCIDENT_RESET] = "reset",
+					     [INCIDENT_UNCLEAN_END] = "unclean",
+					     [INCIDENT_OPEN_END] = "open" };
+	const struct boot_order *boots = &source->steps->boot_order;
+	const struct boot *own = boot_order_find(boots, incident->boot);
+	const struct boot *boot = own ?: boot_order_find(boots, incident->run.next_boot);
+	u64 time_ns = own ? incident->time_ns : incident->run.next_start_ns;
+	json_t *description;
+	char *label;
+
+	if (!boot)
+		return NULL;
+	label = incident_notes_label(source->sums->config.dict, incident);
+	description = json_pack(
+		"{sossso}", "at",
+		json_integer(boot->start_ns / (s64)NS_PER_MS + (s64)(time_ns / NS_PER_MS)), "kind",
+		kinds[incident->kind], "text", text(label));
+	free(label);
+	return description;
+}
+
 static void print_timeline(const struct page_source *source, FILE *out)
 {
-	json_t *lanes = json_array(), *steps = json_array();
+	json_t *lanes = json_array(), *steps = json_array(), *incidents = json_array();
 
 	for (const struct board_statistic *statistic = board_statistics; statistic->name;
 	     statistic++)
@@ -170,6 +196,9 @@ static void print_timeline(const struct page_source *source, FILE *out)
 	for (u32 place = 0; place < source->steps->order.len; place++)
 		json_array_append_new(steps,
 				      describe_step(source, time_steps_at(source->steps, place)));
+	vec_for_each(incident, &source->sums->summary.incidents)
+		json_array_append_new(incidents, describe_incident(source, incident));
+	print_member("incidents", incidents, out);
 	print_member("lanes", lanes, out);
 	print_member("steps", steps, out);
 	print_member("stepSeconds", number((double)source->steps->step_ns / 1e9), out);

@@ -58,8 +58,8 @@ static void offer(struct day_finder *finder, s64 date_ns, s64 distance_ns)
 }
 
 /* A clock that was never set counts too, as programs on the board have printed what it read. */
-void day_finder_add(struct day_finder *finder, const struct window *window,
-		    const struct dates *dates)
+static void add_window(struct day_finder *finder, const struct window *window,
+		       const struct dates *dates)
 {
 	struct row_frame place = { .dict = finder->dict, .window = window };
 	s64 date_ns;
@@ -73,6 +73,13 @@ void day_finder_add(struct day_finder *finder, const struct window *window,
 					date_ns - NS_PER_DAY >= dates->start_ns;
 	offer(finder, date_ns, MAX(dates->start_ns - date_ns, 0));
 	offer(finder, date_ns + NS_PER_DAY, date_ns + NS_PER_DAY - dates->end_ns);
+}
+
+int day_finder_take(void *finder, const struct window *window, const struct dates *dates,
+		    struct error *err)
+{
+	add_window(finder, window, dates);
+	return 0;
 }
 
 void day_finder_finish(struct day_finder *finder, struct warnings *warnings)

@@ -19,8 +19,9 @@ struct day_finder {
 
 /* Returns whether it needs to see the windows. If not, the selection has no time of day left. */
 bool day_finder_init(struct day_finder *finder, struct selection *selection, struct dict *dict);
-void day_finder_add(struct day_finder *finder, const struct window *window,
-		    const struct dates *dates);
+/* A window_taker, which never fails. */
+int day_finder_take(void *finder, const struct window *window, const struct dates *dates,
+		    struct error *err);
 /* Turns the selection's times of day into dates. */
 void day_finder_finish(struct day_finder *finder, struct warnings *warnings);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "format/reader.h"
+#include <sys/stat.h>
+
 #include "query/day_finder.h"
 #include "query/query.h"
 #include "query/where_check.h"
@@ -35,31 +36,20 @@ void query_free(struct query *query)
 /* One reading of the recordings, in as many passes as it takes. */
 struct passes {
 	struct query *query;
-	struct reader *reader;
+	struct selection_reader source;
 	const struct window_request *request;
 	window_taker *take;
+	bool by_marks; /* as requested, and there are marks */
+	enum mark_overlap overlap; /* a check has to see every text */
 	bool took_any;
 	u64 cuts; /* at the edges of steps, in this pass */
 };
 
-/* Stops at the first window for which @take returns other than 0, and returns that. */
-static int read_all(struct reader *reader, window_taker *take, void *context, struct error *err)
+static int turn_to(struct passes *passes, bool only_marked, struct error *err)
 {
-	struct dates dates = {};
-	struct window window;
-	int ret;
-
-	window_init(&window);
-	reader_rewind(reader);
-	while ((ret = reader_next(reader, &window, err)) > 0) {
-		dates.known = reader_date(reader, &window, &dates.start_ns, &dates.end_ns) &&
-			      clock_was_set(dates.start_ns, window.start_ns);
-		ret = take(context, &window, &dates, err);
-		if (ret)
-			break;
-	}
-	window_free(&window);
-	return ret;
+	return reader_set_marks(passes->source.reader, only_marked,
+				only_marked ? passes->overlap : MARKS_BY_TEXT,
+				passes->source.snapshots, err);
 }
 
 /* Hands on the windows with a trace that are marked, or those that are not. */
@@ -89,14 +79,17 @@ static int take_if_traced(void *context, const struct window *window, const stru
 static int read_traced(struct passes *passes, window_taker *take, void *context, struct error *err)
 {
 	struct trace_filter filter = { .query = passes->query, .take = take, .context = context };
-	int ret = reader_set_only_marked(passes->reader, false, err) ?:
-			  read_all(passes->reader, take_if_traced, &filter, err);
+	int ret = turn_to(passes, false, err) ?:
+			  selection_reader_read_all(&passes->source, take_if_traced, &filter, err);
 
 	if (ret)
 		return ret;
 	filter.marked = true;
-	ret = reader_set_only_marked(passes->reader, true, err);
-	ret = ret == -ENODATA ? 0 : ret ?: read_all(passes->reader, take_if_traced, &filter, err);
+	ret = turn_to(passes, true, err);
+	ret = ret == -ENODATA ?
+		      0 :
+	      ret   ?:
+		      selection_reader_read_all(&passes->source, take_if_traced, &filter, err);
 	if (ret)
 		return ret;
 	if (filter.any_traced) {
@@ -110,29 +103,12 @@ static int read_traced(struct passes *passes, window_taker *take, void *context,
 		"Make one with 'fieldprof record -T --off-cpu', or with 'fieldprof mark' while 'fieldprof collect --off-cpu' runs.");
 }
 
-/* As read_all(), of the kind of window that the request is for. */
+/* A pass over all windows of the kind that the request is for. */
 static int read_wanted(struct passes *passes, window_taker *take, void *context, struct error *err)
 {
 	if (passes->request->only_traced)
 		return read_traced(passes, take, context, err);
-	return read_all(passes->reader, take, context, err);
-}
-
-static int add_to_boot_order(void *context, const struct window *window, const struct dates *dates,
-			     struct error *err)
-{
-	struct passes *passes = context;
-
-	boot_order_add(&passes->request->selection->boot_order, &passes->query->dict, window,
-		       dates);
-	return 0;
-}
-
-static int add_to_day_finder(void *finder, const struct window *window, const struct dates *dates,
-			     struct error *err)
-{
-	day_finder_add(finder, window, dates);
-	return 0;
+	return selection_reader_read_all(&passes->source, take, context, err);
 }
 
 static int find_day(struct passes *passes, struct error *err)
@@ -143,10 +119,10 @@ static int find_day(struct passes *passes, struct error *err)
 	if (!day_finder_init(&finder, selection, &passes->query->dict))
 		return 0;
 	/* If there is no mark, checking the selection will say so. */
-	if (selection_names_marks(selection) && reader_set_only_marked(passes->reader, true, err) &&
-	    reader_set_only_marked(passes->reader, false, err))
+	if (selection_names_marks(selection) && turn_to(passes, true, err) &&
+	    turn_to(passes, false, err))
 		return err->code;
-	if (read_wanted(passes, add_to_day_finder, &finder, err))
+	if (read_wanted(passes, day_finder_take, &finder, err))
 		return err->code;
 	day_finder_finish(&finder, &passes->query->warnings);
 	return 0;
@@ -162,8 +138,7 @@ static int add_to_check(void *check, const struct window *window, const struct d
 static int run_check(struct passes *passes, struct where_check *check, bool only_marked,
 		     struct error *err)
 {
-	return reader_set_only_marked(passes->reader, only_marked, err) ?:
-		       read_wanted(passes, add_to_check, check, err);
+	return turn_to(passes, only_marked, err) ?: read_wanted(passes, add_to_check, check, err);
 }
 
 /*
@@ -175,7 +150,7 @@ static int check_selection(struct passes *passes, struct error *err)
 	struct query *query = passes->query;
 	struct where_check *check = where_check_new(selection, &query->dict, query->symbolizer);
 	bool marks = selection_names_marks(selection), again;
-	int ret = run_check(passes, check, marks, err);
+	int ret = run_check(passes, check, marks || passes->by_marks, err);
 
 	/* A label that is called "mark" is on windows that are not marked. */
 	if (marks && (!ret || ret == -ENODATA))
@@ -184,7 +159,8 @@ static int check_selection(struct passes *passes, struct error *err)
 	if (again) {
 		where_check_free(check);
 		check = where_check_new(selection, &query->dict, query->symbolizer);
-		ret = run_check(passes, check, selection_names_marks(selection), err);
+		ret = run_check(passes, check, selection_names_marks(selection) || passes->by_marks,
+				err);
 	}
 	if (!ret)
 		where_check_warn(check, &query->warnings);
@@ -298,9 +274,27 @@ static int check_steps(struct passes *passes, struct error *err)
 						    0;
 }
 
+/* Unless marks have rows of their own, what the selected ones share must count once. */
+static int join_marks(struct passes *passes, struct error *err)
+{
+	int ret;
+
+	if (passes->by_marks)
+		return 0;
+	passes->overlap = MARKS_JOINED;
+	if (!selection_names_marks(passes->request->selection))
+		return 0;
+	ret = turn_to(passes, true, err);
+	if (ret != -ENODATA)
+		return ret;
+	/* The check has said which marks there are instead. */
+	passes->overlap = MARKS_BY_TEXT;
+	return turn_to(passes, true, err);
+}
+
 static int read_selected(struct passes *passes, struct error *err)
 {
-	int ret = check_steps(passes, err);
+	int ret = join_marks(passes, err) ?: check_steps(passes, err);
 
 	if (ret)
 		return ret;
@@ -312,17 +306,45 @@ static int read_selected(struct passes *passes, struct error *err)
 	return ret ?: read_wanted(passes, take_selected, passes, err);
 }
 
+/* Without any, the table says that it lacks the key. */
+static int turn_to_marks(struct passes *passes, struct error *err)
+{
+	int ret;
+
+	if (!passes->request->by_marks)
+		return 0;
+	ret = turn_to(passes, true, err);
+	passes->by_marks = !ret;
+	return ret == -ENODATA ? turn_to(passes, false, err) : ret;
+}
+
+static int tell_incidents(struct passes *passes, struct error *err)
+{
+	struct selection_reader *source = &passes->source;
+	struct summary *summary = passes->request->summary;
+
+	if (!summary)
+		return 0;
+	if (selection_reader_finish(source, err))
+		return err->code;
+	summary->paths = *passes->request->paths;
+	summary->is_by_marks = passes->by_marks;
+	summary->is_of_marks = passes->by_marks || selection_names_marks(source->selection);
+	vec_for_each(incident, &source->incidents.all)
+		if (selection_reader_takes_incident(source, incident) &&
+		    (!summary->is_of_marks ||
+		     dict_find_property(source->dict, incident->origin, "mark")))
+			vec_push(&summary->incidents, *incident);
+	return 0;
+}
+
 static int run_passes(struct passes *passes, struct error *err)
 {
 	struct selection *selection = passes->request->selection;
 	int ret;
 
-	if (selection_needs_boot_order(selection)) {
-		if (read_all(passes->reader, add_to_boot_order, passes, err))
-			return err->code;
-		boot_order_finish(&selection->boot_order);
-	}
-	if (find_day(passes, err))
+	if (selection_reader_order_boots(&passes->source, err) || turn_to_marks(passes, err) ||
+	    find_day(passes, err))
 		return err->code;
 	if (where_check_is_needed(selection))
 		return check_selection(passes, err) < 0 ? err->code : read_selected(passes, err);
@@ -335,6 +357,28 @@ static int run_passes(struct passes *passes, struct error *err)
 	return ret > 0 ? read_selected(passes, err) : ret;
 }
 
+/* Without a window there is no report to say so in. Only a folder can be read a second time. */
+static void warn_of_lone_ends(struct query *query, const char *path)
+{
+	struct selection_reader source = { .selection = &query->selection, .dict = &query->dict };
+	const name_vec paths = { .at = &path, .len = 1 };
+	const struct reader_options options = { .may_be_empty = true };
+	struct stat status;
+	struct error err;
+
+	if (stat(path, &status) || !S_ISDIR(status.st_mode))
+		return;
+	if (!selection_reader_open(&source, &paths, options, &err))
+		selection_reader_finish(&source, &err);
+	vec_for_each(end, &source.incidents.all)
+		if (end->kind == INCIDENT_UNCLEAN_END)
+			warn(&query->warnings,
+			     "%s: the collector did not end cleanly; 'fieldprof status' says what is "
+			     "missing",
+			     path);
+	selection_reader_close(&source);
+}
+
 int query_read(struct query *query, const struct window_request *request, struct error *err)
 {
 	bool cuts = request->step_ns || request->selection->since.kind ||
@@ -342,13 +386,16 @@ int query_read(struct query *query, const struct window_request *request, struct
 	struct reader_options options = { .only_ends = request->only_ends,
 					  .skips_trace = request->skips_trace && !cuts,
 					  .show_progress = query->show_progress };
-	struct reader *reader =
-		reader_open(request->paths, &options, &query->dict, &query->warnings, err);
-	struct passes passes = { .query = query, .reader = reader, .request = request };
-	int ret = reader ? run_passes(&passes, err) : err->code;
+	struct passes passes = { .query = query,
+				 .source = { request->selection, &query->dict, &query->warnings },
+				 .request = request };
+	int ret = selection_reader_open(&passes.source, request->paths, options, err);
 
-	if (reader)
-		reader_close(reader);
+	if (ret == -ENODATA)
+		vec_for_each(path, request->paths)
+			warn_of_lone_ends(query, *path);
+	ret = ret ?: run_passes(&passes, err) ?: tell_incidents(&passes, err);
+	selection_reader_close(&passes.source);
 	query->after_reading(query);
 	return ret;
 }
@@ -395,6 +442,8 @@ int query_add_up(struct query *query, struct stack_sums *sums, const name_vec *p
 		.only_ends = !sums->config.callers && !sums->config.own_waits,
 		.skips_trace = true,
 		.step_ns = sums->config.step_ns,
+		.by_marks = !sums->config.keys_are_labels && keys_name_marks(sums->config.keys),
+		.summary = &sums->summary,
 	};
 
 	return query_read(query, &request, err) ?: stack_sums_finish(sums, err);

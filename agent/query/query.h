@@ -4,6 +4,7 @@
 #define QUERY_QUERY_H
 
 #include "event/catalog.h"
+#include "query/selection_reader.h"
 #include "query/stack_sums.h"
 
 /* These keep a tiny step from taking all memory. */
@@ -36,9 +37,6 @@ void query_begin(struct query *query);
 void query_end(struct query *query);
 void query_free(struct query *query);
 
-typedef int window_taker(void *context, const struct window *window, const struct dates *dates,
-			 struct error *err);
-
 struct window_request {
 	const name_vec *paths;
 	struct selection *selection;
@@ -54,6 +52,8 @@ struct window_request {
 	 * boot.
 	 */
 	u64 step_ns;
+	bool by_marks; /* takes only marks if there are any, and what they share once for each text */
+	struct summary *summary; /* is given the incidents; may be NULL */
 };
 
 /*

@@ -11,11 +11,13 @@
 
 static void add_value(struct condition *condition, const char *value)
 {
+	bool is_symbol = HAS_FRAME_KEYS && condition->key.kind == KEY_SYMBOL;
+
 	vec_for_each(old, &condition->values)
 		if (!strcmp(*old, value))
 			return;
 	vec_push(&condition->values, mem_strdup(value));
-	vec_push(&condition->patterns, wildcard_pattern(value, condition->key.kind == KEY_SYMBOL));
+	vec_push(&condition->patterns, wildcard_pattern(value, is_symbol));
 }
 
 static int add_condition(struct selection *selection, const char *name, const char *value,
@@ -166,6 +168,26 @@ static bool has_inlined(const struct condition *condition, int index, const stru
 	return false;
 }
 
+static bool has_other_name(const struct selection *selection, const struct condition *condition,
+			   int index, const struct row_frame *place)
+{
+	if (condition->key.kind == KEY_SYMBOL &&
+	    (fits_folded(condition->patterns.at[index], place) ||
+	     (selection->any_frame && has_inlined(condition, index, place))))
+		return true;
+	return key_answers_to(&condition->key, place, condition->values.at[index]);
+}
+
+bool selection_takes_mark(const struct selection *selection, const char *text)
+{
+	const struct condition *condition = find_condition(selection, "mark");
+
+	for (size_t i = 0; condition && i < condition->values.len; i++)
+		if (!strcmp(condition->values.at[i], text) || fits(condition->patterns.at[i], text))
+			return true;
+	return !condition;
+}
+
 int selection_find_value(const struct selection *selection, const struct condition *condition,
 			 const struct row_frame *place, int after)
 {
@@ -179,10 +201,7 @@ int selection_find_value(const struct selection *selection, const struct conditi
 	for (int i = after + 1; i < (int)condition->values.len; i++)
 		if (!strcmp(condition->values.at[i], actual) ||
 		    (id != ID_NONE && fits(condition->patterns.at[i], actual)) ||
-		    (key->kind == KEY_SYMBOL && fits_folded(condition->patterns.at[i], place)) ||
-		    (key->kind == KEY_SYMBOL && selection->any_frame &&
-		     has_inlined(condition, i, place)) ||
-		    key_answers_to(key, place, condition->values.at[i]) ||
+		    (HAS_FRAME_KEYS && has_other_name(selection, condition, i, place)) ||
 		    is_boot(boot, condition->values.at[i]))
 			return i;
 	return -1;

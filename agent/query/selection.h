@@ -42,6 +42,7 @@ void selection_free(struct selection *selection);
 /* Whether it goes by the order of boots, so that its boot order must be finished first. */
 bool selection_needs_boot_order(const struct selection *selection);
 bool selection_names_marks(const struct selection *selection);
+bool selection_takes_mark(const struct selection *selection, const char *text);
 
 /* @place needs no row. */
 bool selection_takes_window(const struct selection *selection, const struct row_frame *place,

@@ -45,8 +45,12 @@ int key_parse(struct sort_key *key, const char *name, struct error *err)
 	array_for_each(known, known_keys) {
 		if (!strcasecmp(name, known->name) ||
 		    (*name && !strcasecmp(name, known->perf_name))) {
-			*key = (struct sort_key){ known->kind, mem_strdup(known->name),
-						  known->needs };
+			*key = (struct sort_key){ known->kind, NULL, known->needs };
+			if (!HAS_FRAME_KEYS && key_is_of_frame(key))
+				return error_set(err, -EINVAL,
+						 "this build names no code, so it has no key '%s'",
+						 name);
+			key->name = mem_strdup(known->name);
 			return 0;
 		}
 	}
@@ -100,6 +104,14 @@ bool keys_have(const sort_key_vec *keys, enum key_kind kind)
 {
 	vec_for_each(key, keys)
 		if (key->kind == kind)
+			return true;
+	return false;
+}
+
+bool keys_name_marks(const sort_key_vec *keys)
+{
+	vec_for_each(key, keys)
+		if (!strcmp(key->name, "mark"))
 			return true;
 	return false;
 }
@@ -207,18 +219,22 @@ u32 key_srcline(struct symbolizer *symbolizer, u32 frame)
 	return chain->srcline;
 }
 
+static u32 frame_value(const struct sort_key *key, const struct row_frame *place)
+{
+	if (key->kind == KEY_SRCLINE)
+		return key_srcline(place->symbolizer, place->frame);
+	return key->kind == KEY_DSO ? symbolizer_dso(place->symbolizer, place->frame) :
+				      symbolizer_symbol(place->symbolizer, place->frame);
+}
+
 u32 key_value(const struct sort_key *key, const struct row_frame *place)
 {
 	if (key->needs & ~place->window->keys)
 		return ID_NONE;
+	if (HAS_FRAME_KEYS && key_is_of_frame(key))
+		return frame_value(key, place);
 
 	switch (key->kind) {
-	case KEY_DSO:
-		return symbolizer_dso(place->symbolizer, place->frame);
-	case KEY_SYMBOL:
-		return symbolizer_symbol(place->symbolizer, place->frame);
-	case KEY_SRCLINE:
-		return key_srcline(place->symbolizer, place->frame);
 	case KEY_CONTEXT:
 		return dict_add_string(place->dict, context_name(place->row->key.context));
 	case KEY_CPU:

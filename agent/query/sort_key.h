@@ -8,6 +8,13 @@
 
 #define KEY_LABEL_PREFIX "label:"
 
+/* A build with FIELD_ONLY=1 selects without a symbolizer, and so by no key of the frame. */
+#ifdef FIELD_ONLY
+#define HAS_FRAME_KEYS false
+#else
+#define HAS_FRAME_KEYS true
+#endif
+
 enum key_kind {
 	KEY_COMM,
 	KEY_PROCESS,
@@ -49,6 +56,7 @@ int key_parse(struct sort_key *key, const char *name, struct error *err);
 int keys_parse(sort_key_vec *keys, const char *list, struct error *err);
 void keys_free(sort_key_vec *keys);
 bool keys_have(const sort_key_vec *keys, enum key_kind kind);
+bool keys_name_marks(const sort_key_vec *keys);
 
 /* The other thing that its name may mean: a label, or what a label hides. Its name may be NULL. */
 struct sort_key key_namesake(const struct sort_key *key);

@@ -28,6 +28,7 @@ void summary_free(struct summary *summary)
 	free_sums(&summary->events);
 	free_sums(&summary->unsampled);
 	vec_free(&summary->counters);
+	vec_free(&summary->incidents);
 	truncation_free(&summary->truncation);
 	wait_bounds_free(&summary->bounds);
 	id_table_free(&summary->origins);

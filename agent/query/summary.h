@@ -4,6 +4,7 @@
 #define QUERY_SUMMARY_H
 
 #include "base/cpuset.h"
+#include "format/incidents.h"
 #include "query/selection.h"
 #include "query/thinning.h"
 #include "query/truncation.h"
@@ -61,6 +62,12 @@ struct summary {
 	u64 windows;
 	struct u128 duration_ns;
 	struct coverage coverage;
+
+	/* From query_read(). */
+	incident_vec incidents; /* that are selected */
+	name_vec paths; /* borrowed */
+	bool is_of_marks; /* and of no other window */
+	bool is_by_marks; /* so that each has all of its span */
 
 	bool has_waits; /* as events */
 	bool has_switches; /* some window was recorded with them */

@@ -432,7 +432,8 @@ int wait_list_read(struct wait_list *list, struct query *query, struct error *er
 					  .selection = &query->selection,
 					  .take = take_window,
 					  .context = list,
-					  .uncut = true };
+					  .uncut = true,
+					  .summary = &list->sums.summary };
 
 	*list = (struct wait_list){
 		.query = query,

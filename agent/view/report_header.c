@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "view/incident_notes.h"
+#include "view/incident_table.h"
 #include "view/report_header.h"
 #include "output/terminal.h"
 #include "query/board_statistics.h"
@@ -203,7 +205,7 @@ static void warn_of_waits(const struct summary *summary, struct warnings *warnin
 		     time_text(u128_to_double(summary->dormant_ns)));
 }
 
-void report_header_warn(const struct summary *summary, struct warnings *warnings)
+static void warn_of_windows(const struct summary *summary, struct warnings *warnings)
 {
 	name_vec notes = {};
 
@@ -220,6 +222,12 @@ void report_header_warn(const struct summary *summary, struct warnings *warnings
 	}
 	warn_of_waits(summary, warnings);
 	truncation_warn(&summary->truncation, warnings);
+}
+
+void report_header_warn(const struct summary *summary, struct warnings *warnings)
+{
+	incident_notes_warn(summary, false, warnings);
+	warn_of_windows(summary, warnings);
 }
 
 void report_header_print_facts(const struct summary *summary, FILE *out)
@@ -241,7 +249,10 @@ void report_header_print_facts(const struct summary *summary, FILE *out)
 			text_append(&text, "%s grew by %s", name, u128_text(counter->growth));
 		flush_line("Counter", &text, out);
 	}
-	report_header_warn(summary, &notes);
+	text = incident_notes_of_marks(summary);
+	flush_line("Marks", &text, out);
+	incident_notes_warn(summary, true, &notes);
+	warn_of_windows(summary, &notes);
 	vec_for_each(note, &notes.texts)
 		print_line("Note", *note, out);
 	warnings_free(&notes);
@@ -333,6 +344,10 @@ void report_header_print_json(const struct summary *summary, FILE *out)
 		result_table_add_count(&results, true, counter->growth);
 	}
 	print_json_table("counters", &results, out);
+	if (summary->incidents.len) {
+		incident_table_fill(&results, &summary->incidents, summary->dict);
+		print_json_table("incidents", &results, out);
+	}
 	truncation_fill_table(&summary->truncation, &results);
 	print_json_table("truncated", &results, out);
 	fill_events(&results, summary, false);

@@ -7,6 +7,7 @@
 #include "view/report_header.h"
 #include "query/row_metrics.h"
 #include "view/timeline.h"
+#include "view/timeline_incidents.h"
 #include "view/timeline_lines.h"
 #include "query/board_statistics.h"
 
@@ -41,6 +42,7 @@ struct timeline {
 	bool any_running; /* these two are of some window */
 	bool any_waits;
 	struct id_table steps;
+	struct id_table marked; /* see new_time_ns() */
 	struct boot_order boot_order;
 	struct summary whole; /* keeps the events that were only counted */
 	sort_key_vec keys;
@@ -52,6 +54,7 @@ struct timeline *timeline_new(const struct timeline_options *options)
 
 	timeline->options = *options;
 	id_table_init(&timeline->steps, sizeof(struct step_key), sizeof(struct step));
+	id_table_init(&timeline->marked, 2 * sizeof(u64), 2 * sizeof(u64));
 	vec_push(&timeline->keys, (struct sort_key){ KEY_TAG, mem_strdup("step"), 0 });
 	vec_for_each(key, options->keys)
 		vec_push(&timeline->keys,
@@ -73,6 +76,7 @@ void timeline_free(struct timeline *timeline)
 	for (u32 i = 0; i < timeline->steps.len; i++)
 		summary_free(&step_at(timeline, i)->summary);
 	id_table_free(&timeline->steps);
+	id_table_free(&timeline->marked);
 	boot_order_free(&timeline->boot_order);
 	summary_free(&timeline->whole);
 	keys_free(&timeline->keys);
@@ -118,6 +122,18 @@ static void note_times(struct timeline *timeline, struct step *step, const struc
 	timeline->any_waits |= waits;
 }
 
+/* Marks that overlap each bring the same window. */
+static u64 new_time_ns(struct timeline *timeline, const struct dict *dict,
+		       const struct window *window)
+{
+	u64 key[] = { window->id.stream, window->start_ns };
+
+	if (dict_find_property(dict, window->origin, "mark") &&
+	    !id_table_add_new(&timeline->marked, key))
+		return 0;
+	return window->end_ns - window->start_ns;
+}
+
 static u32 take_window(void *context, struct dict *dict, const struct window *window,
 		       const struct dates *dates)
 {
@@ -142,7 +158,8 @@ static u32 take_window(void *context, struct dict *dict, const struct window *wi
 	/* Only metrics need all of a summary, which is most of a step's memory. */
 	if (timeline->options.keys->len) {
 		coverage_add(&step->summary.coverage, dict, window, dates);
-		u128_add(&step->summary.duration_ns, u128_from(window->end_ns - window->start_ns));
+		u128_add(&step->summary.duration_ns,
+			 u128_from(new_time_ns(timeline, dict, window)));
 	} else {
 		summary_add_window(&step->summary, window, dates, events);
 	}
@@ -220,6 +237,7 @@ struct printer {
 	bool shows_top; /* these two are of a timeline with keys */
 	bool shows_waits_in;
 	int decimals; /* of times */
+	struct step_incidents *incidents; /* by step */
 	struct result_table results;
 };
 
@@ -324,7 +342,7 @@ static double gap_before_ns(const struct step *step, const struct step *before)
 	return fmax(gap_ns + (double)(boot->date_ns - earlier->date_ns), 0);
 }
 
-/* Time that is missing before the step or within it. */
+/* Time that is missing before the step or within it, and what happened in it. */
 static void add_note(struct printer *printer, const struct step *step, const struct step *before)
 {
 	bool follows = before && before->key.board == step->key.board;
@@ -332,6 +350,7 @@ static void add_note(struct printer *printer, const struct step *step, const str
 	double missing_ns = (double)(step->uptimes.end_ns - step->uptimes.start_ns) - duration_ns +
 			    (follows ? gap_before_ns(step, before) : 0);
 	u64 step_ns = printer->timeline->options.step_ns;
+	const char *incidents = printer->incidents[step - step_at(printer->timeline, 0)].text;
 	char *note = NULL;
 
 	if (follows && before->key.boot != step->key.boot)
@@ -342,6 +361,8 @@ static void add_note(struct printer *printer, const struct step *step, const str
 			    missing_ns / 1e9);
 	if (duration_ns > 1.5 * (double)step_ns)
 		text_append(&note, "%scoarser than a step", note ? ", " : "");
+	if (incidents)
+		text_append(&note, "%s%s", note ? ", " : "", incidents);
 	result_table_add(&printer->results, "%s", note ?: "");
 	free(note);
 }
@@ -482,6 +503,19 @@ static void choose_layout(struct printer *printer, const struct stack_sums *sums
 			!strcmp(dict_string(sums->config.dict, sum->event.meaning), BLOCKED_NAME);
 }
 
+static void place_incidents(struct printer *printer, const struct summary *summary)
+{
+	const struct timeline *timeline = printer->timeline;
+
+	printer->incidents = mem_zalloc(timeline->steps.len + 1, sizeof(*printer->incidents));
+	for (u32 i = 0; i < timeline->steps.len; i++) {
+		printer->incidents[i].boot = step_at(timeline, i)->key.boot;
+		printer->incidents[i].uptimes = step_at(timeline, i)->uptimes;
+	}
+	timeline_incidents_place(printer->incidents, timeline->steps.len, summary,
+				 timeline->options.selection);
+}
+
 int timeline_print(struct timeline *timeline, const struct stack_sums *sums,
 		   const struct catalog *catalog, const name_vec *metric_lists, enum format format,
 		   FILE *out, struct error *err)
@@ -500,12 +534,16 @@ int timeline_print(struct timeline *timeline, const struct stack_sums *sums,
 	if (timeline->steps.len)
 		sort_steps(timeline);
 	choose_layout(&printer, sums);
+	place_incidents(&printer, &sums->summary);
 	(nr_keys ? add_keyed_columns : add_plain_columns)(&printer);
 	for (u32 i = 0; i < timeline->steps.len; i++)
 		(nr_keys ? add_keyed_step : add_plain_step)(&printer, step_at(timeline, i),
 							    i ? step_at(timeline, i - 1) : NULL);
 	report_header_print_with(&sums->summary, &printer.results, format, sums->config.warnings,
 				 out);
+	for (u32 i = 0; i < timeline->steps.len; i++)
+		free(printer.incidents[i].text);
+	free(printer.incidents);
 	result_table_free(&printer.results);
 	row_metrics_free(printer.metrics);
 	timeline_lines_free(&lines);

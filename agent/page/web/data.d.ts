@@ -29,6 +29,13 @@ interface Step {
 	values: (number | null)[];
 }
 
+interface Incident {
+	/** On the axis of the steps. */
+	at: number;
+	kind: 'mark' | 'reset' | 'unclean' | 'open';
+	text: string;
+}
+
 /** An operation and its arguments, which for all but a leaf are indexes of earlier ones. */
 type Operation = [string, ...(number | null)[]];
 
@@ -66,6 +73,7 @@ interface Data {
 	/** Name and unit. */
 	lanes: [string, string][];
 	steps: Step[];
+	incidents?: Incident[];
 	stepSeconds?: number;
 	facts?: Facts;
 	comparison?: Comparison;

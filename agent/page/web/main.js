@@ -50,6 +50,8 @@ function drawHeading() {
 		addText(part('facts'), 'div', side + (describeFacts(facts) || 'imported'));
 	part('notes').hidden = !notes.length;
 	addText(part('notes').firstElementChild, 'span', `${counted(notes.length, 'note')} on losses, fallbacks or stacks`);
+	// A reset must not hide behind a click.
+	part('notes').toggleAttribute('open', timeline.incidents.some(({ isBad }) => isBad));
 	for (const note of notes)
 		addText(part('notes').lastElementChild, 'li', note);
 }

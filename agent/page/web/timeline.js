@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-// The timeline: a lane for each thing that was measured, with reboots, gaps and losses.
+// The timeline: a lane for each thing that was measured, with marks, resets, reboots, gaps and losses.
 
 const LANE_HEIGHT = 34;
 const LANE_MARGIN = 170;
 const MARKS_HEIGHT = 14;
 const AXIS_HEIGHT = 20;
+/** Of marks and resets, in a tip or below the chart. */
+const MAX_INCIDENTS_NAMED = 8;
 const MIN_GAP_MS = 1000;
 /** No step or gap takes more of the width than this, however long it is. */
 const MAX_STEP_SHARE = 0.02;
@@ -41,9 +43,20 @@ function layOutSteps() {
 	return places.map(place => ({ ...place, from: place.from / x, left: place.left / x, right: place.right / x }));
 }
 
+/** Each goes to the last step that begins before it, and lies at `share` of that step's width. */
+function placeIncidents() {
+	return (data.incidents ?? []).map(incident => {
+		const step = data.steps.reduce((found, { start }, i) => start !== null && start < incident.at ? i : found, 0);
+		const start = data.steps[step]?.start ?? 0, end = data.steps[step]?.end ?? 0;
+		const isBad = incident.kind === 'reset' || incident.kind === 'unclean';
+		return { ...incident, step, isBad, share: Math.min(Math.max((incident.at - start) / (end - start || 1), 0), 1) };
+	});
+}
+
 const timeline = {
 	canvas: element('timeline', HTMLCanvasElement),
 	places: layOutSteps(),
+	incidents: placeIncidents(),
 	/** @type {ReturnType<makeLanes>} */
 	lanes: [],
 	/** The step at which a drag began, or the keys did. */
@@ -112,6 +125,35 @@ function drawMarks(pen, x, bottom) {
 	});
 }
 
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {(place: number) => number} x
+ * @param {number} bottom
+ */
+function drawIncidents(pen, x, bottom) {
+	for (const { step, share, kind, isBad } of timeline.incidents) {
+		const { left, right } = timeline.places[step];
+		const at = Math.min(x(left + share * (right - left)), x(1) - 1);
+		pen.fillStyle = themed(isBad ? 'bad' : kind === 'mark' ? 'ink' : 'gap');
+		pen.fillRect(at, 0, 1, isBad ? bottom : 0);
+		pen.beginPath();
+		pen.moveTo(at - 4.5, 0);
+		pen.lineTo(at + 5.5, 0);
+		pen.lineTo(at + 0.5, MARKS_HEIGHT - 3);
+		pen.fill();
+	}
+}
+
+/**
+ * @param {number} first
+ * @param {number} last
+ */
+function nameIncidents(first, last) {
+	const texts = timeline.incidents.filter(({ step }) => step >= first && step <= last).map(({ text }) => text);
+	const earlier = texts.length - MAX_INCIDENTS_NAMED;
+	return earlier > 0 ? [`${earlier} earlier ones`, ...texts.slice(earlier)] : texts;
+}
+
 function drawTimeline() {
 	part('time').hidden = data.steps.length < 2;
 	if (part('time').hidden)
@@ -123,6 +165,7 @@ function drawTimeline() {
 	const x = place => Math.round(LANE_MARGIN + place * (width - LANE_MARGIN));
 	drawLanes(pen, x);
 	drawMarks(pen, x, bottom);
+	drawIncidents(pen, x, bottom);
 
 	const steps = data.steps.slice(view.first, view.last + 1), whole = steps.length === data.steps.length;
 	const gaps = timeline.places.slice(view.first, view.last + 1).filter(place => place.gap || place.within);
@@ -130,7 +173,9 @@ function drawTimeline() {
 	const zone = [steps[0].from, last.to].some(time => time?.endsWith('Z')) ? ' UTC' : '';
 	part('span').textContent = `${timeText(steps[0].from)} to ${timeText(last.to)}${zone}${whole ? '; drag to narrow' : ''}`;
 	part('whole').hidden = whole;
+	const incidents = nameIncidents(view.first, view.last).join('; ');
 	part('marks').textContent =
+		(incidents && `Marks and ends (triangles): ${incidents}. `) +
 		`Reboots (lines): ${steps.reduce((sum, step) => sum + step.reboots, 0)}. ` +
 		`Gaps (grey): ${gaps.length}. ` +
 		`Lost samples (red): ${digits(steps.reduce((sum, step) => sum + step.lost, 0))}. ` +
@@ -154,6 +199,7 @@ function describeStep(index) {
 		gap && `after a gap of ${duration(gap / 1000)}`,
 		within && `${duration(within / 1000)} are missing`,
 		step.lost && `${counted(step.lost, 'sample')} lost`,
+		...nameIncidents(index, index),
 	].filter(Boolean).join('\n');
 }
 
