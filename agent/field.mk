@@ -5,7 +5,9 @@ field_commands := main cmd measure_options progress record stat collect mark sta
 field_features := $(filter unpack,$(features))
 not_in_field := $(foreach folder,cmd query view page exchange,agent/$(folder)/%) \
 	$(call sources_of,$(filter-out $(field_features),$(all_features)))
-field_sources := $(field_commands:%=agent/cmd/%.c) $(filter-out $(not_in_field),$(agent_sources))
+field_views := incident_table incident_text
+field_sources := $(field_commands:%=agent/cmd/%.c) $(field_views:%=agent/view/%.c) \
+	$(filter-out $(not_in_field),$(agent_sources))
 field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o
 
 # Those of the flags in $1 with which this toolchain links a program, and says nothing.

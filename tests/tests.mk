@@ -37,7 +37,7 @@ $O/tests/programs/lib%.so: tests/programs/lib/%.c
 	$Q$(CC) $(program_flags) -fPIC -shared -o $@ $<
 
 # Programs of the tests that are built from the agent's own code.
-tools := folder/age_folder folder/audit_folder format/replay format/stage format/synthesize \
+tools := folder/age_folder folder/audit_folder view/stage_folder format/replay format/stage format/synthesize \
 	format/unpack_blocks \
 	source/dump_box symbol/name_frames tables/fetch_table unwind/list_writes unwind/table_dump
 tool_programs := $(addprefix $O/tests/programs/,$(notdir $(tools)) name_frames_small)

@@ -13,6 +13,7 @@
 #include "collect/file_hook.h"
 #include "collect/mark_threads.h"
 #include "collect/window_writer.h"
+#include "collect/run_log.h"
 #include "collect/slicer.h"
 #include "collect/textfile.h"
 #include "collect/triggers.h"
@@ -37,6 +38,7 @@ struct collector {
 	u64 started_ns; /* this and the other times here are CLOCK_MONOTONIC */
 
 	struct folder *folder;
+	struct run_log *run_log;
 	char *tables_path;
 	struct window_writer *writer;
 	struct control *control;
@@ -273,6 +275,7 @@ static void take_closed_window(void *context, const struct dict *dict, const str
 {
 	struct collector *collector = context;
 
+	run_log_tend(collector->run_log, collector->settings);
 	if (collector->settings->textfile)
 		textfile_add(&collector->textfile, dict, window,
 			     collector->collect_plan ? &collector->collect_plan->metrics : NULL);
@@ -335,6 +338,7 @@ static int open_folder(struct collector *collector, struct error *err)
 	if (!collector->folder)
 		return err->code;
 	box_keeper_tend(&collector->box, collector->folder, settings, collector->config.log);
+	collector->run_log = run_log_begin(collector->folder, settings);
 	collector->tables_path = folder_tables_path(collector->folder);
 	/* Its copy, while it is renewed, takes the rest of a second share. */
 	collector->writer =
@@ -353,12 +357,14 @@ static void close_folder(struct collector *collector)
 	control_free(collector->control);
 	window_writer_free(collector->writer);
 	triggers_free(collector->triggers);
+	run_log_end(collector->run_log);
 	folder_close(collector->folder);
 	free(collector->tables_path);
 	collector->tables_path = NULL;
 	collector->control = NULL;
 	collector->writer = NULL;
 	collector->triggers = NULL;
+	collector->run_log = NULL;
 	collector->folder = NULL;
 }
 
