@@ -30,6 +30,7 @@ struct record {
 
 	struct output *output;
 	struct writer *writer;
+	struct run_entry entry; /* its ID is 0 until the first window */
 	u64 written_bytes;
 	u64 recorded;
 	u64 unsampled; /* of those */
@@ -130,6 +131,28 @@ static u64 count_unsampled(const struct closed_window *closed)
 	return samples;
 }
 
+/* Readers take a recording that has the first of these blocks alone for one that was cut off. */
+static int tell_begin(struct record *record, const struct window *window, struct error *err)
+{
+	if (record->entry.id)
+		return 0;
+	record->entry.id = window->id.stream;
+	/* The writer syncs about once a second. */
+	record->entry.unsynced_ns = (record->window_ns ?: WINDOW_NS) + NS_PER_S;
+	return writer_add_run(record->writer, &record->entry, err);
+}
+
+static int tell_end(struct record *record, struct error *err)
+{
+	int ret;
+
+	record->entry.state = RUN_ENDED;
+	ret = writer_add_run(record->writer, &record->entry, err) ?:
+								    writer_sync(record->writer, err);
+	record->written_bytes = writer_bytes(record->writer);
+	return ret;
+}
+
 static int take_window(void *context, const struct closed_window *closed, struct error *err)
 {
 	const struct window *window = closed->window;
@@ -139,11 +162,11 @@ static int take_window(void *context, const struct closed_window *closed, struct
 	say_warnings(&record->measure.notes);
 	if (closed->has_new_ids)
 		writer_renumber(record->writer);
-	if ((closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
+	if (tell_begin(record, window, err) ||
+	    (closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
 	record->unsampled += count_unsampled(closed);
-	record->written_bytes = writer_bytes(record->writer);
 	vec_for_each(total, &window->totals) {
 		if (total->event >= events->len) {
 			record->waits += total->recorded;
@@ -186,7 +209,7 @@ static int write_windows(struct record *record, struct run *run, struct recorder
 	say_other_name(record->path, output_other_name(record->output));
 	if (!ret && !target->command && !target->duration_ns)
 		say("recording; Ctrl-C ends it");
-	ret = ret ?: recorder_run(recorder, err) ?: writer_sync(record->writer, err);
+	ret = ret ?: recorder_run(recorder, err) ?: tell_end(record, err);
 	writer_free(record->writer);
 	return ret;
 }
