@@ -8,6 +8,7 @@
 
 #include "extack.h"
 #include "fieldprof_netlink.h"
+#include "file_head.h"
 #include "file_ids.h"
 #include "counted_alloc.h"
 
@@ -31,34 +32,71 @@ static u64 modified_ns(const struct inode *inode)
 	return (u64)modified.tv_sec * NSEC_PER_SEC + modified.tv_nsec;
 }
 
+static bool take_slot(struct code_file *file)
+{
+	return !READ_ONCE(file->inode) && !cmpxchg(&file->inode, NULL, SLOT_TAKEN);
+}
+
+static void fill_slot(struct code_file *file, const struct inode *inode,
+		      const struct file_stamp *stamp, unsigned long used)
+{
+	file->stamp = *stamp;
+	file->id = (file->id + FILE_SLOTS) & FIELDPROF_MAX_FILE_ID;
+	file->wants = WANTS_ALL;
+	WRITE_ONCE(file->tables.used, used);
+	file->links = inode->i_nlink;
+	file->modified_ns = modified_ns(inode);
+	/* Pairs with the acquires in file_is() and slot_in_use(). */
+	smp_store_release(&file->inode, inode);
+}
+
+/*
+ * Finds an announced file whose inode has been evicted, and read again as @inode. The stamp alone
+ * could be that of another image's file, mounted in the same place.
+ */
+static struct code_file *find_evicted(struct file_ids *files, const struct inode *inode,
+				      const struct file_stamp *stamp)
+{
+	struct code_file *file = &files->slots[file_first_way(stamp)],
+			 *end = file + FILE_SETS_TRIED * FILE_WAYS;
+
+	for (; file < end; file++) {
+		/* Pairs with the release in fill_slot(). */
+		const struct inode *old = smp_load_acquire(&file->inode);
+		u32 sum = READ_ONCE(file->head_sum);
+
+		if (!sum || !is_inode(old) || !file_stamps_are_equal(&file->stamp, stamp) ||
+		    sum != file_head_sum(inode))
+			continue;
+		if (cmpxchg(&file->inode, old, inode) == old || file_is(file, inode))
+			return file;
+	}
+	return NULL;
+}
+
 struct code_file *file_ids_add(struct file_ids *files, const struct inode *inode)
 {
 	const struct file_stamp stamp = file_stamp_of(inode);
 	unsigned int slot = file_first_way(&stamp), end = slot + FILE_SETS_TRIED * FILE_WAYS;
-	struct code_file *file;
+	struct code_file *file = find_evicted(files, inode, &stamp);
 
-	while (READ_ONCE(files->slots[slot].inode) ||
-	       cmpxchg(&files->slots[slot].inode, NULL, SLOT_TAKEN))
+	if (file) {
+		file_note_use(file);
+		return file;
+	}
+	while (!take_slot(&files->slots[slot]))
 		if (++slot == end)
 			return NULL;
 
 	if (slot % FILE_WAYS >= FILE_WAYS - SPARE_WAYS)
 		set_bit(slot / FILE_WAYS, files->crowded);
-	file = &files->slots[slot];
-	file->stamp = stamp;
-	file->id = (file->id + FILE_SLOTS) & FIELDPROF_MAX_FILE_ID;
-	file->wants = WANTS_ALL;
-	file_note_use(file);
-	file->links = inode->i_nlink;
-	file->modified_ns = modified_ns(inode);
-	/* Pairs with the acquires in file_is() and slot_in_use(). */
-	smp_store_release(&files->slots[slot].inode, inode);
-	return file;
+	fill_slot(&files->slots[slot], inode, &stamp, jiffies);
+	return &files->slots[slot];
 }
 
 static void note_reference(struct file_ids *files, struct code_file *file)
 {
-	WRITE_ONCE(file->held_since, jiffies);
+	WRITE_ONCE(file->hold_has_begun, false);
 	/* Pairs with the test_and_clear_bit() in drop_old_references(), which then finds the reference. */
 	smp_mb__before_atomic();
 	set_bit(file - files->slots, files->holding);
@@ -184,11 +222,14 @@ static void drop_reference(struct code_file *file)
 
 static bool slot_in_use(const struct file_ids *files, unsigned int slot)
 {
-	/* Pairs with the release in file_ids_add(). */
+	/* Pairs with the release in fill_slot(). */
 	return is_inode(smp_load_acquire(&files->slots[slot].inode));
 }
 
-/* Returns whether any file is still held. */
+/*
+ * Returns whether any file is still held. The time counts from when this worker could run, since
+ * whatever kept it from that has kept the owner too.
+ */
 static bool drop_old_references(struct file_ids *files)
 {
 	unsigned long hold = msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
@@ -197,7 +238,11 @@ static bool drop_old_references(struct file_ids *files)
 	for_each_set_bit(slot, files->holding, FILE_SLOTS) {
 		struct code_file *file = &files->slots[slot];
 
-		if (time_after_eq(jiffies, READ_ONCE(file->held_since) + hold) &&
+		if (!READ_ONCE(file->hold_has_begun)) {
+			file->held_since = jiffies;
+			WRITE_ONCE(file->hold_has_begun, true);
+		}
+		if (time_after_eq(jiffies, file->held_since + hold) &&
 		    test_and_clear_bit(slot, files->holding) && slot_in_use(files, slot))
 			drop_reference(file);
 	}
@@ -215,8 +260,9 @@ static void empty_slot(struct file_ids *files, unsigned int slot)
 	kfree(file->path);
 	file->path = NULL;
 	file->spent = 0;
+	WRITE_ONCE(file->head_sum, 0);
 	file->tables.missed = 0;
-	/* Pairs with the cmpxchg() in file_ids_add(). */
+	/* Pairs with the cmpxchg() in take_slot(). */
 	smp_store_release(&files->slots[slot].inode, NULL);
 }
 
@@ -228,8 +274,8 @@ static bool retire_oldest(struct file_ids *files, unsigned int first)
 	for (slot = first; slot < first + FILE_WAYS; slot++) {
 		if (!slot_in_use(files, slot))
 			continue;
-		if (!used++ || time_before(READ_ONCE(files->slots[slot].tables.used),
-					   READ_ONCE(files->slots[oldest].tables.used)))
+		if (!used++ ||
+		    file_tables_are_staler(&files->slots[slot].tables, &files->slots[oldest].tables))
 			oldest = slot;
 	}
 	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILE_WAYS)
@@ -393,6 +439,60 @@ char *file_ids_open(struct file_ids *files, u32 id, struct file **opened)
 	else if (!*opened)
 		hold_again(files, id);
 	return path ?: ERR_PTR(-EAGAIN);
+}
+
+/* It leaves each set a way more than the spare ones, so that most new files push none out. */
+static struct code_file *add_unused(struct file_ids *files, const struct inode *inode)
+{
+	const struct file_stamp stamp = file_stamp_of(inode);
+	unsigned int slot = file_first_way(&stamp), end = slot + FILE_SETS_TRIED * FILE_WAYS;
+	struct code_file *file;
+
+	for (file = &files->slots[slot]; file < &files->slots[end]; file++)
+		if (file_is(file, inode))
+			return file;
+	file = find_evicted(files, inode, &stamp);
+	for (; !file && slot < end; slot++) {
+		if (slot % FILE_WAYS >= FILE_WAYS - SPARE_WAYS - 1) {
+			/* So that file_ids_find() looks beyond it. */
+			cmpxchg(&files->slots[slot].stamp.sb, NULL, stamp.sb);
+		} else if (take_slot(&files->slots[slot])) {
+			file = &files->slots[slot];
+			fill_slot(file, inode, &stamp, FILE_NEVER_USED);
+		}
+	}
+	return file;
+}
+
+int file_ids_expect(struct file_ids *files, int fd, bool *has_tables, struct netlink_ext_ack *ack)
+{
+	struct file *opened = fget(fd);
+	const struct inode *inode;
+	struct code_file *file;
+	int ret;
+
+	if (!opened)
+		return refuse(ack, -EBADF, "the descriptor is not open");
+	/* Under overlayfs, this is the one whose pages a process maps. */
+	inode = d_real_inode(opened->f_path.dentry);
+	if (!S_ISREG(inode->i_mode) || !(opened->f_mode & FMODE_READ) ||
+	    mapping_writably_mapped(inode->i_mapping)) {
+		fput(opened);
+		return refuse(ack, -EINVAL, "it is no regular file that is open only for reading");
+	}
+
+	mutex_lock(&files->lock);
+	file = add_unused(files, inode);
+	if (file) {
+		WRITE_ONCE(file->head_sum, file_head_sum(inode) ?: file->head_sum);
+		if (!file->path)
+			learn_path(file, opened);
+		*has_tables = rcu_access_pointer(file->tables.list);
+	}
+	ret = file ? file->id : refuse(ack, -ENOSPC, "there is no room for another file");
+	mutex_unlock(&files->lock);
+	fput(opened);
+	return ret;
 }
 
 int file_ids_take_table(struct file_ids *files, const struct table_piece *piece,

@@ -6,7 +6,8 @@
  * A handler finds or adds a file by its inode, with no lock and no allocation. So that the owner
  * can open it even if its process is gone by then, the handler also takes a reference, which the
  * worker drops after FIELDPROF_HOLD_MS. Beyond that nothing is pinned: an inode is only ever
- * compared.
+ * compared. So a file that the owner has announced may have another inode by the time it runs, and
+ * is then known by its stamp and its first bytes.
  */
 #ifndef FIELDPROF_FILE_IDS_H
 #define FIELDPROF_FILE_IDS_H
@@ -52,6 +53,8 @@ struct code_file {
 	unsigned long wants;
 	struct file_tables tables;
 
+	u32 head_sum; /* 0 unless the owner has announced it */
+	bool hold_has_begun; /* the worker has seen the reference, at @held_since */
 	unsigned long held_since;
 	struct file *held;
 	/* Where it was mapped, if the mappings could not be searched at the time. */
@@ -85,6 +88,9 @@ void file_ids_free(struct file_ids *files);
  * cannot be opened.
  */
 char *file_ids_open(struct file_ids *files, u32 id, struct file **opened);
+
+/* Does FIELDPROF_CMD_EXPECT. Returns the ID, or a negative errno. */
+int file_ids_expect(struct file_ids *files, int fd, bool *has_tables, struct netlink_ext_ack *ack);
 
 /* Does FIELDPROF_CMD_TABLE. */
 int file_ids_take_table(struct file_ids *files, const struct table_piece *piece,
@@ -125,7 +131,7 @@ static __always_inline bool file_is(const struct code_file *file, const struct i
 {
 	struct file_stamp stamp;
 
-	/* Pairs with the release in file_ids_add(). */
+	/* Pairs with the release in fill_slot(). */
 	if (unlikely(smp_load_acquire(&file->inode) != inode))
 		return false;
 	stamp = file_stamp_of(inode);

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/slab.h>
 #include <linux/topology.h>
 
 #include "counted_alloc.h"
 #include "ring.h"
+
+#define MIN_PACED_BYTES (8 * RING_CHUNK_BYTES)
 
 static u32 chunk_start(u32 position)
 {
@@ -22,6 +25,9 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 	ring->wake = wake;
 	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
 							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
+	/* Switches come in storms, which even a reader that runs gets behind with. */
+	if (flags & FIELDPROF_CAPTURE_LASTING && bytes >= MIN_PACED_BYTES)
+		ring->lag_bytes = flags & FIELDPROF_CAPTURE_SWITCHES ? bytes / 2 : bytes / 8;
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends || named_task_init(&ring->named, flags, cpu_to_node(cpu)))
 		return -ENOMEM;
@@ -51,6 +57,10 @@ bool ring_next_chunk(struct ring *ring)
 	smp_store_release(&ring->head, next);
 	if (waiting >= ring->wake_bytes)
 		ring_wake(ring);
+	if (ring->lag_bytes && waiting > ring->lag_bytes + RING_CHUNK_BYTES && !ring->lags) {
+		ring->lags = true;
+		ring->lags_since = jiffies;
+	}
 	return true;
 }
 

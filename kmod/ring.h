@@ -20,17 +20,32 @@
 /* Leaves room for netlink's headers and skb_shared_info in an allocation of the chunk's size. */
 #define RING_CHUNK_FILL (RING_CHUNK_BYTES - 1024)
 
+/* In no enum fieldprof_section_kind, as it is never sent: see deferred_walk.h. */
+#define RING_SECTION_DEFERRED U16_MAX
+
+/* Which records may have a copy of their user stack. */
+enum ring_copies {
+	RING_COPIES_ALL,
+	RING_COPIES_SAMPLES, /* and no switches */
+	RING_COPIES_NONE,
+};
+
 /* Positions are byte counts that run freely; masking one gives its place in @data. */
 struct ring {
 	void *data;
 	u32 mask;
 	u32 head;
 	bool busy;
+	bool lags; /* over @lag_bytes wait for the reader: see ring_pace.h */
+	bool is_ahead; /* of its pace */
+	u8 copies; /* enum ring_copies; the reader may change it with WRITE_ONCE() */
 	u32 wake_bytes; /* the reader is woken once full chunks hold this much */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
 	struct irq_work *wake;
 	struct named_task named;
 	u32 deferred_added; /* see deferred_walk.h */
+	u32 lag_bytes; /* 0 if it is not paced */
+	unsigned long lags_since; /* in jiffies */
 
 	u32 tail ____cacheline_aligned;
 	u32 goal; /* the reader's: where the head was when it began */

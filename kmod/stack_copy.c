@@ -382,6 +382,16 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 	return mappings->section.bytes;
 }
 
+static bool may_copy(const struct ring *ring)
+{
+	const struct fieldprof_sample *sample = ring_record(ring);
+	enum ring_copies copies = READ_ONCE(ring->copies);
+
+	/* Only switches have no period. */
+	return sample->period ? copies != RING_COPIES_NONE && !ring->is_ahead :
+				copies == RING_COPIES_ALL;
+}
+
 u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map)
 {
 	struct fieldprof_stack *stack = ring_record(ring) + size;
@@ -392,6 +402,8 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
 	int reserved;
 
+	if (!may_copy(ring))
+		return size;
 	stack->whole_bytes = whole_bytes;
 	if (!access_ok((const void __user *)sp,
 		       stack->whole_bytes < MAX_STACK_BYTES ? stack->whole_bytes : bytes))

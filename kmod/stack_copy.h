@@ -14,7 +14,8 @@
 
 /*
  * The reserved record has @size bytes, followed by a struct fieldprof_stack that lacks only its
- * data. Completes that and adds the mappings. The record may move. Returns its new size.
+ * data. Completes that and adds the mappings. The record may move. Returns its new size,
+ * which is still @size if the ring takes no such copy now.
  */
 u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map);
 

@@ -71,6 +71,7 @@ void unwind_tables_drop(struct unwind_tables *tables, struct file_tables *file)
 		free_list(tables, detach(file));
 }
 
+/* Of the files that were never used, the last to come goes first, and none pushes another out. */
 static bool make_room(struct unwind_tables *tables, const struct file_tables *spared, size_t bytes)
 {
 	size_t limit = min_t(u64, FIELDPROF_MAX_TABLES_BYTES,
@@ -81,10 +82,9 @@ static bool make_room(struct unwind_tables *tables, const struct file_tables *sp
 		struct table_list *list;
 
 		list_for_each_entry(file, &tables->files, node)
-			if (file != spared && (!oldest || time_before(READ_ONCE(file->used),
-								      READ_ONCE(oldest->used))))
+			if (file != spared && (!oldest || file_tables_are_staler(file, oldest)))
 				oldest = file;
-		if (!oldest)
+		if (!oldest || READ_ONCE(spared->used) == FILE_NEVER_USED)
 			return false;
 		list = detach(oldest);
 		synchronize_rcu();
@@ -105,7 +105,8 @@ static int add_list(struct unwind_tables *tables, struct file_tables *file, unsi
 		return -ENOMEM;
 	memset(list, 0, bytes);
 	list->nr_parts = nr_parts;
-	WRITE_ONCE(file->used, jiffies);
+	if (READ_ONCE(file->used) != FILE_NEVER_USED)
+		WRITE_ONCE(file->used, jiffies);
 	list_add(&file->node, &tables->files);
 	rcu_assign_pointer(file->list, list);
 	return 0;

@@ -6,6 +6,7 @@
 #ifndef FIELDPROF_UNWIND_TABLES_H
 #define FIELDPROF_UNWIND_TABLES_H
 
+#include <linux/jiffies.h>
 #include <linux/list.h>
 #include <linux/netlink.h>
 #include <linux/rcupdate.h>
@@ -20,6 +21,9 @@ struct table_list {
 	const struct fieldprof_table *parts[];
 };
 
+/* In place of a time, for a file that the owner has only announced. */
+#define FILE_NEVER_USED 0
+
 /* The tables of one file. A zeroed structure has none. */
 struct file_tables {
 	struct table_list __rcu *list;
@@ -27,6 +31,15 @@ struct file_tables {
 	unsigned long used; /* when a sample last named the file, in jiffies */
 	struct list_head node; /* with the others that have a list */
 };
+
+/* Whether @a has gone unused for longer than @b. */
+static inline bool file_tables_are_staler(const struct file_tables *a, const struct file_tables *b)
+{
+	unsigned long a_used = READ_ONCE(a->used), b_used = READ_ONCE(b->used);
+
+	return b_used != FILE_NEVER_USED &&
+	       (a_used == FILE_NEVER_USED || time_before(a_used, b_used));
+}
 
 struct table_piece {
 	u32 file;
