@@ -198,13 +198,16 @@ static void move_wants(unsigned long *to, unsigned long *from)
 /* The path is as the calling task sees it. From now on no sample has to hold the file. */
 static void learn_path(struct code_file *file, struct file *mapped)
 {
-	char *buffer = __getname();
+	char *buffer = __getname(), *old = file->path;
 	const char *path = buffer ? d_path(compat_user_path(mapped), buffer, PATH_MAX) : NULL;
 
-	kfree(file->path);
-	file->path = kstrdup(IS_ERR_OR_NULL(path) ? "//toolong" : path, GFP_KERNEL);
+	/* Pairs with the handler's read of it for the black box. */
+	smp_store_release(&file->path, kstrdup(IS_ERR_OR_NULL(path) ? "//toolong" : path, GFP_KERNEL));
 	if (buffer)
 		__putname(buffer);
+	if (old)
+		synchronize_rcu();
+	kfree(old);
 	move_wants(&file->spent, &file->wants);
 }
 

@@ -81,6 +81,7 @@ const struct cmd cmd_prepare = {
 		"\n"
 		"The tables go to ROOTFS" TABLE_PREPARED_FOLDER ", and any other tables there are\n"
 		"removed. Run it after the last change to the binaries, as root or with fakeroot.\n"
+		"'fieldprof collect' loads them into the module before the programs run.\n"
 		"\n"
 		"  -v, --verbose           list each file, with the bytes that its tables add\n"
 		"\n"

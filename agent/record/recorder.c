@@ -18,6 +18,8 @@
 #define URGENT_NS NS_PER_S
 /* A gap in a --counter costs --per the whole of its window. */
 #define COUNTERS_WINDOW_NS NS_PER_S
+/* A socket's worth of the smallest samples, while they wait for the name of their file. */
+#define CATCHING_UP_BYTES (1400U << 10)
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
 #define BENCH_TRACE_ENTRIES 200000
@@ -58,6 +60,7 @@ static void take_samples(void *context, int cpu, const void *records, size_t len
 			       resolver_add(recorder->resolver, cpu, records, len);
 
 	recorder->samples_since_tick += count;
+	recorder->nr_samples += count;
 	watch_add_batch(&recorder->watch, cpu, count);
 }
 
@@ -139,7 +142,9 @@ static void prepare_resolver(struct recorder *recorder)
 		.usual_stacks = config->usual_rows * (config->plan->stacks ? 2 : 1),
 		.omits_task_ids = config->omits_task_ids,
 		.omits_kernel_offsets = config->omits_kernel_offsets,
-		.may_outrun_load = run_is_of_command(config->run),
+		.preloads = config->outlasts_starvation,
+		.may_outrun_load = run_is_of_command(config->run) && !config->outlasts_starvation,
+		.least_backlog_bytes = config->outlasts_starvation ? CATCHING_UP_BYTES : 0,
 		.tables = config->tables,
 	});
 	recorder->dict = resolver_dict(recorder->resolver);
@@ -178,7 +183,9 @@ static void prepare_ticks(struct recorder *recorder)
 	recorder->rate.coarse = recorder->config.has_coarse_periods;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
-	recorder->judged_ns = recorder->ticked_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->judged_ns = recorder->ticked_ns = recorder->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	if (recorder->config.outlasts_starvation)
+		starvation_init(&recorder->starvation, "", recorder->ticked_ns);
 	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
 	recorder->window_end_ns = recorder->lost_switches = 0;
 	recorder_begin_window(recorder);
@@ -204,10 +211,13 @@ static int open_source(struct recorder *recorder, struct error *err)
 		.epoll_fd = run_epoll_fd(config->run),
 		.take_samples = take_samples,
 		.take_unsampled = take_unsampled,
+		.between_batches = recorder_catch_up,
 		.context = recorder,
+		.lasting_hz = config->outlasts_starvation ? plan->hz : 0,
 		.stacks = plan->stacks,
 		.prompt = config->sends_promptly,
 		.times = config->slice_ns || recorder->sequencer,
+		.feeds_box = config->feeds_box && !recorder->scope.tids.len,
 		.args = plan->args,
 		.switches = wanted_switches(plan),
 		.all_cpus = &config->machine->cpus,
@@ -288,13 +298,6 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
-/* Context: straight after a flush, so that the rows and the totals cover the same time. */
-static void end_window(struct recorder *recorder)
-{
-	recorder->window.end_ns = clock_ns(CLOCK_BOOTTIME);
-	recorder->overdue_since_ns = 0;
-}
-
 /* Takes their totals out, as they are of no event of the plan. */
 static u64 take_lost_switches(struct recorder *recorder)
 {
@@ -355,15 +358,6 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 	return open_source(recorder, err);
 }
 
-static int turn_window(struct recorder *recorder, struct error *err)
-{
-	end_window(recorder);
-	resolver_work(recorder->resolver, true);
-	if (recorder->config.keeps_time)
-		resolver_give_up(recorder->resolver);
-	return recorder_close_window(recorder, err);
-}
-
 static void read_counters(struct recorder *recorder)
 {
 	u64 pause_ns = counter_files_read(&recorder->counters);
@@ -390,7 +384,7 @@ static int retry_counters(struct recorder *recorder, struct error *err)
 	read_counters(recorder);
 	if (!recorder->overdue_since_ns || await_counters(recorder))
 		return 0;
-	return flush(recorder, 0, err) ?: turn_window(recorder, err);
+	return flush(recorder, 0, err) ?: recorder_turn_window(recorder, err);
 }
 
 /* Returns whether a fault of the PMU calls for another event. */
@@ -405,10 +399,11 @@ static bool judge(struct recorder *recorder, struct error *fault)
 	/* New counters could not find all the children that have inherited the old ones. */
 	if (symptom > SYMPTOM_SHORT && config->plan->may_fall_back && !recorder->scope.tids.len)
 		return true;
-	if (symptom)
-		config->take_fault(config->context, fault, false);
 	unsettled = rate_control_adjust(&recorder->rate, recorder->source, &config->plan->events,
 					&recorder->totals, recorder->ticked_ns);
+	/* A source that holds the rate itself takes fewer samples than a wrong period calls for. */
+	if (symptom && !(symptom == SYMPTOM_SHORT && unsettled && config->outlasts_starvation))
+		config->take_fault(config->context, fault, false);
 	recorder->tick_interval_ns =
 		MIN(2 * recorder->tick_interval_ns, unsettled ? UNSETTLED_TICK_NS : LAST_TICK_NS);
 	return false;
@@ -432,10 +427,10 @@ static int tick(struct recorder *recorder, struct error *err)
 	/* Within a window too, or a count that starts again could pass its old value unseen. */
 	read_counters(recorder);
 	if (recorder->sequencer && sequencer_window_is_full(recorder->sequencer))
-		return turn_window(recorder, err);
+		return recorder_turn_window(recorder, err);
 	if (recorder->ticked_ns < recorder->window_end_ns || await_counters(recorder))
 		return 0;
-	return turn_window(recorder, err);
+	return recorder_turn_window(recorder, err);
 }
 
 static u64 tick_due_ns(const struct recorder *recorder)
@@ -472,6 +467,7 @@ static int handle_wakeup(struct recorder *recorder, struct error *err)
 	}
 	if (recorder->source->ops->drain(recorder->source, err))
 		return err->code;
+	recorder_catch_up(recorder);
 	if (recorder->samples_since_tick > recorder->flood_samples ||
 	    (recorder->sequencer && sequencer_needs_flush(recorder->sequencer)) ||
 	    clock_ns(CLOCK_MONOTONIC) >= tick_due_ns(recorder))
@@ -485,6 +481,7 @@ int recorder_step(struct recorder *recorder, struct error *err)
 {
 	u64 judged_ns = recorder->judged_ns;
 
+	recorder_begin_stretch(recorder, 0, STARVED_AFTER_NS);
 	if (handle_wakeup(recorder, err))
 		return err->code;
 	/* A sequencer holds all that comes after a sample that waits. */
@@ -493,6 +490,7 @@ int recorder_step(struct recorder *recorder, struct error *err)
 						     recorder->window_end_ns);
 	if (recorder->snapshot)
 		thread_snapshot_step(recorder);
+	recorder_begin_stretch(recorder, 0, STARVED_STORING_AFTER_NS);
 	if (recorder_release_windows(recorder, err))
 		return err->code;
 	return recorder->judged_ns != judged_ns ? search_threads(recorder, err) : 0;
@@ -504,9 +502,10 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 
 	if (recorder->source->ops->stop(recorder->source, err) || flush(recorder, stopped_ns, err))
 		return err->code;
-	end_window(recorder);
+	recorder_end_window(recorder);
 	counter_files_read_last(&recorder->counters);
 	thread_snapshot_end(recorder, true);
+	recorder_catch_up(recorder);
 	resolver_finish(recorder->resolver);
 	return recorder_close_window(recorder, err);
 }

@@ -31,6 +31,12 @@ struct recorder_config {
 	bool has_coarse_periods; /* fewer distinct periods, and so fewer rows */
 	bool sends_promptly; /* in smaller batches, which show a flood sooner */
 	bool keeps_time; /* a sample that still waits at its window's end is marked, not carried over */
+	/*
+	 * Has the source hold out, and preloads its tables, for when this process cannot run. Windows
+	 * then still end on time, and count how long that lasted. It needs @slice_ns.
+	 */
+	bool outlasts_starvation;
+	bool feeds_box; /* the module's black box, if whole CPUs are sampled */
 	bool spares_bad_counters; /* one that cannot be read at the start is no error */
 	bool stores_notes; /* in each window's origin */
 	u32 usual_rows; /* that windows and the dictionary have room for from the start */
@@ -65,6 +71,8 @@ int recorder_run(struct recorder *recorder, struct error *err);
 
 /* The parts of recorder_run(). A step follows each run_wait(), which sleeps until one is due. */
 u64 recorder_due_ns(const struct recorder *recorder);
+/* run_wait(), for a recorder that outlasts starvation. */
+bool recorder_wait(struct recorder *recorder, u64 until_ns);
 int recorder_step(struct recorder *recorder, struct error *err);
 int recorder_finish(struct recorder *recorder, struct error *err);
 

@@ -7,6 +7,7 @@
 #include "record/rate_control.h"
 #include "record/recorder.h"
 #include "record/sequencer.h"
+#include "record/starvation.h"
 #include "record/window_sink.h"
 #include "source/hotplug.h"
 #include "source/pmu_watch.h"
@@ -34,6 +35,10 @@ struct recorder {
 
 	struct window window;
 	u64 window_end_ns; /* this and the other times here are CLOCK_MONOTONIC */
+	u64 began_ns;
+	u64 ended_ns;
+	u64 nr_samples; /* that have come since it began */
+	struct starvation starvation;
 	struct anchor anchor;
 	size_t nr_notes; /* that the window's origin has */
 	total_vec totals;
@@ -48,8 +53,17 @@ struct recorder {
 
 /* Has the source hand over every sample up to now. This is no tick. */
 int recorder_flush(struct recorder *recorder, struct error *err);
+/* A stretch of the process's time begins: see starvation_note(). */
+void recorder_begin_stretch(struct recorder *recorder, u64 until_ns, u64 patience_ns);
+
 void recorder_describe_window(struct recorder *recorder);
 void recorder_begin_window(struct recorder *recorder);
+/* Context: straight after a flush, so that the rows and the totals cover the same time. */
+void recorder_end_window(struct recorder *recorder);
+/* If the window is long overdue, resolves what waits. @context is the recorder. */
+void recorder_catch_up(void *context);
+/* Ends the window, resolves its last samples and closes it. Context: straight after a flush. */
+int recorder_turn_window(struct recorder *recorder, struct error *err);
 /* Context: after a flush. With a sequencer, the window may be handed over only later. */
 int recorder_close_window(struct recorder *recorder, struct error *err);
 /* Hands over the sequencer's windows that no waiting sample belongs to. */

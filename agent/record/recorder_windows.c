@@ -1,8 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The part of record/recorder.h that closes windows, hands them over, and renews the dictionary. */
+#include "record/late_window.h"
 #include "record/origin.h"
 #include "record/recorder_state.h"
 #include "record/window_head.h"
+
+/* A window that is overdue by this much may have more samples waiting than fit in memory. */
+#define BEHIND_NS (500 * NS_PER_MS)
+#define MAX_CATCH_UPS 3
+
+void recorder_begin_stretch(struct recorder *recorder, u64 until_ns, u64 patience_ns)
+{
+	if (recorder->config.outlasts_starvation)
+		starvation_note(&recorder->starvation, clock_ns(CLOCK_MONOTONIC), until_ns,
+				patience_ns);
+}
+
+bool recorder_wait(struct recorder *recorder, u64 until_ns)
+{
+	bool goes_on;
+
+	recorder_begin_stretch(recorder, until_ns, STARVED_AFTER_NS);
+	goes_on = run_wait(recorder->config.run, until_ns);
+	recorder_begin_stretch(recorder, 0, STARVED_STORING_AFTER_NS);
+	return goes_on;
+}
 
 void recorder_describe_window(struct recorder *recorder)
 {
@@ -21,7 +43,8 @@ void recorder_begin_window(struct recorder *recorder)
 		recorder->window_end_ns = now_ns + window_ns;
 	else if (now_ns >= end_ns)
 		recorder->window_end_ns += window_ns;
-	recorder->window_sink.start_ns = now_ns;
+	recorder->window_sink.start_ns = recorder->began_ns = recorder->ended_ns;
+	recorder->nr_samples = 0;
 }
 
 /* The marks of gaps are for this window alone, and notes for all that follow. */
@@ -111,28 +134,123 @@ int recorder_release_windows(struct recorder *recorder, struct error *err)
 	return ret;
 }
 
+/* @time_ns is where it ends, or 0 for the last flush. */
+static int pass_on(struct recorder *recorder, u64 time_ns, struct error *err)
+{
+	struct window *window = &recorder->window;
+	int ret = 0;
+
+	if (!recorder->sequencer)
+		ret = hand_over(recorder, window, err);
+	else if (time_ns)
+		sequencer_end_window_at(recorder->sequencer, window, time_ns);
+	else
+		sequencer_end_window(recorder->sequencer, window);
+	window_advance(window);
+	return ret;
+}
+
+/* Counts the starvation, and cuts a window that has ended late into those that were due. */
+static int pass_on_in_time(struct recorder *recorder, struct error *err)
+{
+	const u64 slice_ns = recorder->config.slice_ns;
+	const u32 slices = MAX(recorder->config.window_ns / slice_ns, 1);
+	const u64 piece_ns = slices * slice_ns, late_ns = recorder->ended_ns - recorder->began_ns;
+	struct window *window = &recorder->window;
+	struct late_window late;
+	bool was_awake;
+	u64 starved_ns;
+	int ret = 0;
+
+	recorder_begin_stretch(recorder, 0, STARVED_STORING_AFTER_NS);
+	was_awake = starvation_take(&recorder->starvation, &starved_ns);
+	if (starved_ns)
+		vec_push(&window->counters,
+			 (struct window_counter){ dict_add_string(recorder->dict, STARVED_COUNTER),
+						  starved_ns });
+	if (!was_awake || late_ns < recorder->config.window_ns + STARVED_AFTER_NS)
+		return pass_on(recorder, 0, err);
+
+	late_window_init(&late, window, slice_ns, slices, (late_ns + piece_ns / 2) / piece_ns,
+			 recorder->nr_samples);
+	while (!ret && late.next < late.count) {
+		late_window_cut(&late, window);
+		ret = pass_on(recorder,
+			      late.next < late.count ? recorder->began_ns + late.next * piece_ns : 0,
+			      err);
+	}
+	late_window_free(&late);
+	return ret;
+}
+
+/* Samples come in while the last tables are loaded, and none may lie beyond its window's end. */
+static void cover_last_sample(struct recorder *recorder)
+{
+	u64 beyond_ns = MAX(recorder->window_sink.latest_ns + 1, recorder->ended_ns) - recorder->ended_ns;
+
+	recorder->ended_ns += beyond_ns;
+	recorder->window.end_ns += beyond_ns;
+}
+
 int recorder_close_window(struct recorder *recorder, struct error *err)
 {
 	struct window *window = &recorder->window;
 	total_vec growth = {};
 	u32 lasting_origin;
-	int ret = 0;
+	int ret;
 
+	cover_last_sample(recorder);
 	totals_advance(&recorder->totals_at_start, &recorder->totals, &growth);
 	window_head_add_totals(window, &recorder->config.plan->events, &recorder->scope, &growth);
 	vec_free(&growth);
 	lasting_origin = complete_origin(recorder);
-	if (recorder->sequencer) {
+	if (recorder->sequencer)
 		window_head_describe_waits(window, recorder->dict, recorder->source);
-		sequencer_end_window(recorder->sequencer, window);
-	} else {
-		ret = hand_over(recorder, window, err);
-	}
+	ret = recorder->config.outlasts_starvation ? pass_on_in_time(recorder, err) :
+						     pass_on(recorder, 0, err);
 	window->origin = lasting_origin;
-	window_advance(window);
 	recorder_begin_window(recorder);
 	if (recorder->sequencer)
 		return recorder_release_windows(recorder, err);
 	bound_dict(recorder);
 	return ret;
+}
+
+void recorder_end_window(struct recorder *recorder)
+{
+	recorder->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->window.end_ns = clock_ns(CLOCK_BOOTTIME);
+	recorder->overdue_since_ns = 0;
+}
+
+static bool is_behind(const struct recorder *recorder, u64 due_ns)
+{
+	return recorder->config.outlasts_starvation && clock_ns(CLOCK_MONOTONIC) > due_ns + BEHIND_NS;
+}
+
+void recorder_catch_up(void *context)
+{
+	struct recorder *recorder = context;
+
+	if (is_behind(recorder, recorder->window_end_ns))
+		resolver_catch_up(recorder->resolver);
+}
+
+int recorder_turn_window(struct recorder *recorder, struct error *err)
+{
+	recorder_end_window(recorder);
+	resolver_work(recorder->resolver, true);
+	/* Catching up takes time, and so may a hog that has come since the flush. */
+	for (int i = 0;
+	     i < MAX_CATCH_UPS && is_behind(recorder, i ? recorder->ticked_ns : recorder->window_end_ns);
+	     i++) {
+		resolver_catch_up(recorder->resolver);
+		if (recorder_flush(recorder, err))
+			return err->code;
+		recorder_end_window(recorder);
+		resolver_catch_up(recorder->resolver);
+	}
+	if (recorder->config.keeps_time)
+		resolver_give_up(recorder->resolver);
+	return recorder_close_window(recorder, err);
 }

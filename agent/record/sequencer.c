@@ -40,6 +40,7 @@ struct sequencer {
 	VEC(struct cpu_queue) cpus;
 	VEC(struct resolved_sample) samples;
 	VEC(struct held_flush) flushes; /* the oldest first */
+	u64 worked_ns; /* the time of the last one that has been worked through */
 	size_t nr_held; /* records and samples */
 	size_t nr_unflushed;
 	size_t nr_in_window; /* entries that its trace will have, at most */
@@ -201,9 +202,9 @@ void sequencer_add_flush(struct sequencer *sequencer, const struct flush *flush)
 	sequencer->nr_unflushed = 0;
 }
 
-void sequencer_end_window(struct sequencer *sequencer, const struct window *head)
+static void end_window(struct sequencer *sequencer, struct held_flush *held,
+		       const struct window *head)
 {
-	struct held_flush *held = vec_last(&sequencer->flushes);
 	struct dict_copier same;
 
 	dict_copier_init(&same, sequencer->dict, sequencer->dict);
@@ -211,6 +212,27 @@ void sequencer_end_window(struct sequencer *sequencer, const struct window *head
 	dict_copier_free(&same);
 	held->ends_window = true;
 	sequencer->nr_in_window = 0;
+}
+
+void sequencer_end_window(struct sequencer *sequencer, const struct window *head)
+{
+	end_window(sequencer, vec_last(&sequencer->flushes), head);
+}
+
+/* The records up to the next real flush tell who had each CPU at that time. */
+void sequencer_end_window_at(struct sequencer *sequencer, const struct window *head, u64 time_ns)
+{
+	struct held_flush *held = vec_append(&sequencer->flushes, sizeof(*held));
+
+	do {
+		*held = held[-1];
+		held--;
+	} while (held > sequencer->flushes.at && held[-1].flush.time_ns > time_ns &&
+		 !held[-1].ends_window);
+	held->flush.time_ns = MIN(MAX(time_ns, sequencer->worked_ns + 1), held->flush.time_ns);
+	held->flush.lost_switches = 0;
+	held->flush.is_last = false;
+	end_window(sequencer, held, head);
 }
 
 static u64 next_time_ns(const struct cpu_queue *queue)
@@ -344,6 +366,7 @@ static void work_through(struct sequencer *sequencer, struct held_flush *held)
 	struct window *sums = &sequencer->sums;
 
 	held->flush.time_ns = MAX(held->flush.time_ns, sequencer->states.window_start_ns + 1);
+	sequencer->worked_ns = held->flush.time_ns;
 	batch->spans.len = batch->samples.len = 0;
 	make_spans(sequencer, held);
 	/* The sink adds the samples, which it may have to tell apart by slices. */

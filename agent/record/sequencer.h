@@ -44,6 +44,8 @@ void sequencer_begin(struct sequencer *sequencer, struct dict *dict, const struc
 void sequencer_add_flush(struct sequencer *sequencer, const struct flush *flush);
 /* Ends a window at the flush that was just added. @head has no rows, and is copied. */
 void sequencer_end_window(struct sequencer *sequencer, const struct window *head);
+/* The same at an earlier time, when the flush that was due could not be made. */
+void sequencer_end_window_at(struct sequencer *sequencer, const struct window *head, u64 time_ns);
 /*
  * Works through the flushes that were done before @until_ns, up to one that ends a window. If there
  * is such, it initialises @window, and returns true.

@@ -7,6 +7,8 @@
 /* Of the 100 ms in ten seconds. The rest is for a last step, and for the samples still to come. */
 #define ALL_NS (70 * NS_PER_MS)
 #define WORK_NS (45 * NS_PER_MS)
+/* Of that, what tables that may never be needed leave to those that are. */
+#define NEEDED_FIRST_NS (10 * NS_PER_MS)
 
 /* What each kind of work gets, whatever the others take. */
 static const u64 reserved_ns[NR_CPU_USES] = {
@@ -14,6 +16,7 @@ static const u64 reserved_ns[NR_CPU_USES] = {
 	[CPU_MAKING] = 8 * NS_PER_MS,
 	/* One program that lacks its tables must not cost the others their stacks. */
 	[CPU_LOADING] = 4 * NS_PER_MS,
+	[CPU_PRELOADING] = 4 * NS_PER_MS,
 };
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns)
@@ -48,8 +51,11 @@ static u64 spent_on(const struct cpu_budget *budget, enum cpu_use use)
 
 bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use)
 {
-	u64 work_ns = spent_on(budget, CPU_MAKING) + spent_on(budget, CPU_LOADING);
+	u64 work_ns = spent_on(budget, CPU_MAKING) + spent_on(budget, CPU_LOADING) +
+		      spent_on(budget, CPU_PRELOADING);
 
+	if (use == CPU_PRELOADING)
+		work_ns += NEEDED_FIRST_NS;
 	return spent_on(budget, use) < reserved_ns[use] ||
 	       (work_ns < WORK_NS && work_ns + spent_on(budget, CPU_SAMPLING) < ALL_NS);
 }

@@ -15,6 +15,7 @@ enum cpu_use {
 	CPU_SAMPLING, /* all that cannot wait */
 	CPU_MAKING, /* tables, from code */
 	CPU_LOADING, /* tables that exist, from the cache and into the module */
+	CPU_PRELOADING, /* the same, before any sample needs them */
 	NR_CPU_USES
 };
 

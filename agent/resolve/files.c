@@ -14,6 +14,7 @@
 /* A file that the source could not name within this time will need another sample. */
 #define NAMELESS_NS (2 * FIELDPROF_HOLD_MS * NS_PER_MS)
 #define DELETED " (deleted)"
+#define OWN_VDSO (sizeof(long) == sizeof(u64) ? FIELDPROF_FILE_VDSO_64 : FIELDPROF_FILE_VDSO_32)
 #define MAX_VDSO_BYTES (64 << 10)
 /* Samples that were taken before a table arrived keep coming for a while. */
 #define OFFER_AGAIN_NS (2 * NS_PER_S)
@@ -31,6 +32,7 @@ struct offer {
 struct files {
 	struct source *source;
 	struct table_store *tables;
+	struct preloader *preloader;
 	struct id_table by_id;
 	struct user_file *recent[RECENT_FILES];
 	u64 lookups;
@@ -50,9 +52,7 @@ static int open_vdso(u32 id)
 {
 	const void *own =
 		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-	bool is_ours = id == (sizeof(long) == sizeof(u64) ? FIELDPROF_FILE_VDSO_64 :
-							    FIELDPROF_FILE_VDSO_32);
-	int fd = own && is_ours ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	int fd = own && id == OWN_VDSO ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 	int page_bytes = getpagesize(), done = 0;
 
 	/*
@@ -132,6 +132,8 @@ static void forget_unused_since(struct files *files, u64 lookups)
 
 void files_set_source(struct files *files, struct source *source)
 {
+	preloader_free(files->preloader);
+	files->preloader = NULL;
 	files->source = source;
 	files->pending.len = files->offers.len = files->wanted.len = 0;
 	forget_unused_since(files, U64_MAX);
@@ -151,6 +153,26 @@ void files_free(struct files *files)
 struct table_store *files_tables(const struct files *files)
 {
 	return files->tables;
+}
+
+void files_start_preloading(struct files *files)
+{
+	if (!files->tables || !files->source || !files->source->ops->expect_file)
+		return;
+	files->preloader = preloader_new(files->source, files->tables);
+	/* Nobody can prepare its table, and a loop that waits for a time spins there. */
+	files_want_all_tables(files, files_find(files, OWN_VDSO));
+}
+
+struct preloader *files_preloader(const struct files *files)
+{
+	return files->preloader;
+}
+
+static void note_use(struct files *files, const struct user_file *file, bool has_tables)
+{
+	if (files->preloader && file->image)
+		preloader_note_use(files->preloader, file->id, file->path, has_tables);
 }
 
 static int compare_uses(const void *left, const void *right)
@@ -246,6 +268,7 @@ static void ask_for(struct files *files, struct user_file *file)
 	file->path = fd == -ESTALE ? mem_strdup("[unknown]") : without_deleted(path);
 	if (file->path) {
 		file->is_awaited = false;
+		note_use(files, file, false);
 		return;
 	}
 	now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -350,6 +373,8 @@ bool files_offer_table(struct files *files)
 		return false;
 	offer = files->offers.at[--files->offers.len];
 	answer = find_table(files, offer.file, offer.part);
+	if (answer.status == TABLE_READY)
+		note_use(files, offer.file, true);
 	if (answer.status == TABLE_READY || answer.status == TABLE_NONE)
 		files->source->ops->take_table(files->source, offer.file->id, offer.part,
 					       answer.table);

@@ -3,8 +3,7 @@
 #ifndef RESOLVE_FILES_H
 #define RESOLVE_FILES_H
 
-#include "source/source.h"
-#include "tables/table_store.h"
+#include "resolve/preloader.h"
 
 struct user_file {
 	u32 id;
@@ -29,6 +28,10 @@ void files_free(struct files *files);
 void files_set_source(struct files *files, struct source *source);
 /* NULL without stacks. */
 struct table_store *files_tables(const struct files *files);
+/* Has the source take tables before their files run, if it can. That lasts until it is replaced. */
+void files_start_preloading(struct files *files);
+/* NULL unless it does. */
+struct preloader *files_preloader(const struct files *files);
 
 /* A file that has no path yet is pending afterwards. It stays in place until files_trim(). */
 struct user_file *files_find(struct files *files, u32 id);

@@ -90,6 +90,9 @@ void resolver_set_source(struct resolver *resolver, struct source *source, unsig
 	forget_cpus(resolver);
 	wait_stacks_forget(&resolver->wait_stacks);
 	files_set_source(resolver->files, source);
+	if (resolver->config.preloads)
+		files_start_preloading(resolver->files);
+	resolver->has_work |= files_are_pending(resolver->files);
 	frame_interner_forget(&resolver->interner);
 }
 
@@ -241,7 +244,7 @@ static enum wait_limit present_wait_limit(const struct resolver *resolver)
 
 	if (bytes <= limit)
 		return WAITS_FOR_ALL;
-	return bytes <= limit + limit / 4 ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
+	return bytes <= MAX(limit + limit / 4, resolver->config.least_backlog_bytes) ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
 /*
@@ -467,6 +470,23 @@ void resolver_retry_backlog(struct resolver *resolver)
 {
 	resolver->nr_cut = 0;
 	backlog_retry(&resolver->backlog, retry, resolver);
+}
+
+static bool give_up_table(void *context, struct waiting_sample *waiting)
+{
+	struct resolver *resolver = context;
+
+	if (resolve_waiting(resolver, waiting, WAITS_FOR_NAMES))
+		return true;
+	waiting->pending = resolver->interner.pending;
+	return false;
+}
+
+void resolver_give_up_tables(struct resolver *resolver)
+{
+	backlog_retry(&resolver->backlog, give_up_table, resolver);
+	resolver->nr_cut = 0;
+	resolver_empty_batch(resolver);
 }
 
 static bool give_up(void *context, struct waiting_sample *waiting)

@@ -65,7 +65,9 @@ struct resolver_config {
 	u32 usual_stacks; /* that the dictionary has room for from the start */
 	bool omits_task_ids;
 	bool omits_kernel_offsets; /* far fewer frames, but no lines for them */
+	bool preloads; /* gives the source the tables that exist, before their files run */
 	bool may_outrun_load; /* at a high priority, while stacks are lost for want of tables */
+	size_t least_backlog_bytes; /* that samples which lack only a name may take for a moment */
 	struct table_options tables;
 };
 
@@ -95,7 +97,12 @@ size_t resolver_add(struct resolver *resolver, int cpu, const void *records, siz
  * worthwhile.
  */
 void resolver_work(struct resolver *resolver, bool is_urgent);
-/* When that should be called next, if no samples come before; U64_MAX if there is no need. */
+/*
+ * For samples that have piled up in the source: works for as long as its pace allows, and leaves
+ * room for the next batches to wait for their names.
+ */
+void resolver_catch_up(struct resolver *resolver);
+/* When resolver_work() should be called next, if no samples come before; U64_MAX if there is no need. */
 u64 resolver_due_ns(const struct resolver *resolver);
 /* The time of the earliest sample that waits, or U64_MAX. */
 u64 resolver_earliest_waiting_ns(const struct resolver *resolver);

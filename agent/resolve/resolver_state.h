@@ -72,6 +72,8 @@ const u8 *resolver_add_usual_switches(struct resolver *resolver, int cpu, const 
 				      const u8 *end);
 /* Resolves the waiting samples whose file or table has come. */
 void resolver_retry_backlog(struct resolver *resolver);
+/* Hands over those that wait only for a table. */
+void resolver_give_up_tables(struct resolver *resolver);
 /* Hands what is resolved to the sink. */
 void resolver_empty_batch(struct resolver *resolver);
 

@@ -5,6 +5,8 @@
 
 /* A program that has just needed one table soon needs another, and those of its callers again. */
 #define UNLOAD_AFTER_NS (5 * NS_PER_S)
+/* Reading from slow flash costs no CPU time, but must not hold up the samples. */
+#define PRELOAD_TURN_NS (20 * NS_PER_MS)
 #define ASK_AGAIN_NS (20 * NS_PER_MS)
 /* For tables that no sample needs, but the next run may. */
 #define COMPLETION_NS (2 * NS_PER_S)
@@ -59,13 +61,11 @@ static bool may_make(const struct resolver *resolver)
 	return resolver->is_hurrying || resolver->is_losing_stacks;
 }
 
-void resolver_work(struct resolver *resolver, bool is_urgent)
+static void work_for_samples(struct resolver *resolver, bool is_urgent)
 {
 	struct table_store *tables = resolver->tables;
 	bool has_news = false, samples_wait;
 
-	if (!resolver->has_work)
-		return;
 	resolver->now_ns = clock_ns(CLOCK_MONOTONIC);
 	resolver->is_hurrying |= is_urgent;
 	note_time(resolver, CPU_SAMPLING);
@@ -95,9 +95,51 @@ void resolver_work(struct resolver *resolver, bool is_urgent)
 		resolver->due_ns = MIN(resolver->due_ns, table_store_due_ns(tables));
 }
 
+static bool may_preload(const struct resolver *resolver, u64 now_ns)
+{
+	const struct preloader *preloader = files_preloader(resolver->files);
+
+	return preloader && preloader_due_ns(preloader) <= now_ns &&
+	       cpu_budget_allows(&resolver->budget, CPU_PRELOADING);
+}
+
+static void preload(struct resolver *resolver)
+{
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC), until_ns = now_ns + PRELOAD_TURN_NS;
+	struct preloader *preloader = files_preloader(resolver->files);
+
+	if (preloader_due_ns(preloader) > now_ns)
+		return;
+	note_time(resolver, CPU_SAMPLING);
+	for (; now_ns < until_ns && may_preload(resolver, now_ns); now_ns = clock_ns(CLOCK_MONOTONIC)) {
+		preloader_step(preloader, now_ns);
+		note_time(resolver, CPU_PRELOADING);
+	}
+	/* No file stays open until the next turn, if that could keep a file system from unmounting. */
+	resolver->has_work = true;
+}
+
+void resolver_work(struct resolver *resolver, bool is_urgent)
+{
+	if (files_preloader(resolver->files))
+		preload(resolver);
+	if (resolver->has_work)
+		work_for_samples(resolver, is_urgent);
+}
+
+void resolver_catch_up(struct resolver *resolver)
+{
+	do
+		work_for_samples(resolver, true);
+	while (resolver->backlog.samples.len && resolver->due_ns <= resolver->now_ns);
+	if (resolver->backlog.bytes > resolver->config.tables.memory_bytes / 2)
+		resolver_give_up_tables(resolver);
+}
+
 u64 resolver_due_ns(const struct resolver *resolver)
 {
-	return resolver->due_ns;
+	/* Ticks come often enough for the start of a round. */
+	return may_preload(resolver, resolver->now_ns) ? 0 : resolver->due_ns;
 }
 
 static void sleep_until(u64 time_ns)

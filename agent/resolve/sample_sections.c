@@ -67,6 +67,9 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 	case FIELDPROF_SECTION_MAPPINGS:
 		sections->mappings = whole;
 		return true;
+	case FIELDPROF_SECTION_NO_ROOM:
+		sections->no_room = whole;
+		return true;
 	case FIELDPROF_SECTION_WAIT:
 		sections->wait = whole;
 		return sections->wait->slot < FIELDPROF_WAIT_SLOTS;

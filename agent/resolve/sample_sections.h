@@ -21,6 +21,7 @@ struct sections {
 	const struct fieldprof_stack *stack;
 	const struct fieldprof_mappings *mappings;
 	const struct fieldprof_wait *wait;
+	const struct fieldprof_no_room *no_room;
 };
 
 static inline size_t frames_count(const struct fieldprof_frames *frames)

@@ -14,6 +14,7 @@ enum {
 	WALK_NO_TIME, /* the module's for one sample ran out */
 	WALK_NO_TABLE, /* it was not ready in time */
 	WALK_OWN, /* the agent's, which the module leaves out while the agent lags behind */
+	WALK_NO_ROOM, /* the module left it out, so that its ring would last until the agent ran */
 	WALK_SWITCH, /* the kernel was replacing the thread's registers */
 	WALK_KERNEL, /* the module found no caller of the kernel's code */
 	WALK_KERNEL_CHAIN, /* the kernel's chain ends there, or cannot be trusted */

@@ -23,6 +23,7 @@ static const char *const reasons[] = {
 	[WALK_NO_TIME] = "time",
 	[WALK_NO_TABLE] = "table",
 	[WALK_OWN] = "self",
+	[WALK_NO_ROOM] = "room",
 	[WALK_SWITCH] = "switch",
 	[WALK_KERNEL] = "kernel",
 	[WALK_KERNEL_CHAIN] = "chain",
@@ -87,7 +88,7 @@ static unsigned int true_end(struct frame_interner *interner, const struct user_
 		return WALK_NO_TIME;
 	if (walk->end == FIELDPROF_WALK_NO_FILE && !is_in_file)
 		return WALK_NO_MAPPING;
-	if (walk->end == FIELDPROF_WALK_NO_RULE && is_in_file &&
+	if (walk->end == FIELDPROF_WALK_NO_RULE && is_in_file && files_tables(interner->files) &&
 	    !files_find(interner->files, fieldprof_frame_file(walk->stop))->image)
 		return FIELDPROF_WALK_NO_FILE;
 	return walk->end;
@@ -150,8 +151,14 @@ static u32 user_stack(struct frame_interner *interner, const struct sections *se
 		walk.stop = walk.end != FIELDPROF_WALK_WHOLE ? user->at[walk.depth] : 0;
 		walk.doubtful_link = sections->link ? sections->link->address : 0;
 	}
-	return sections->stack ? finish_in_copy(interner, &walk, sections) :
-				 stack_of_walk(interner, &walk);
+	if (sections->stack)
+		return finish_in_copy(interner, &walk, sections);
+	/* There was no room for a copy. A walk that stops at once still has the place of the sample. */
+	if (walk.end == FIELDPROF_WALK_GOES_ON) {
+		walk.end = WALK_NO_TABLE;
+		walk.depth = MAX(walk.depth, 1);
+	}
+	return stack_of_walk(interner, &walk);
 }
 
 static unsigned int kernel_end(const struct kernel_stack *kernel,
@@ -169,6 +176,11 @@ static bool ends_in_mark(const struct dict *dict, u32 stack)
 	return stack && dict_is_mark(dict, dict_stack(dict, stack).frame);
 }
 
+static u32 kernel_binary_at(struct frame_interner *interner, u64 address)
+{
+	return dict_frame(interner->dict, frame_interner_kernel_frame(interner, address)).binary;
+}
+
 /*
  * The mark of a gap lies between the user's frames, which are true all the same, and the kernel's.
  */
@@ -179,13 +191,10 @@ static u32 add_kernel_stack(struct frame_interner *interner, u32 stack,
 	struct kernel_stack kernel;
 
 	kernel_stack_find(&kernel, interner, sample->ip, frames);
-	if (kernel.has_gap && !ends_in_mark(interner->dict, stack)) {
-		u32 frame =
-			frame_interner_kernel_frame(interner, kernel.addresses[kernel.depth - 1]);
-
-		stack = add_mark(interner->dict, stack, dict_frame(interner->dict, frame).binary,
+	if (kernel.has_gap && !ends_in_mark(interner->dict, stack))
+		stack = add_mark(interner->dict, stack,
+				 kernel_binary_at(interner, kernel.addresses[kernel.depth - 1]),
 				 kernel_end(&kernel, frames));
-	}
 	while (kernel.depth)
 		stack = frame_interner_kernel_call(interner, stack,
 						   kernel.addresses[--kernel.depth]);
@@ -205,10 +214,7 @@ static bool stack_below_kernel(struct frame_interner *interner,
 	*stack =
 		state == USER_SOUND ?
 			user_stack(interner, sections) :
-			add_mark(dict, ID_NONE,
-				 dict_frame(dict, frame_interner_kernel_frame(interner, sample->ip))
-					 .binary,
-				 WALK_SWITCH);
+			add_mark(dict, ID_NONE, kernel_binary_at(interner, sample->ip), WALK_SWITCH);
 	return *stack;
 }
 
@@ -226,6 +232,13 @@ u32 stack_of_sample(struct frame_interner *interner, const struct fieldprof_samp
 			return user_stack(interner, sections);
 		if (!stack_below_kernel(interner, sample, sections, &stack))
 			return ID_NONE;
+	} else if (sections->no_room) {
+		u32 binary = in_kernel ? kernel_binary_at(interner, sample->ip) :
+					 frame_interner_user_binary(interner, sample->ip);
+
+		if (!binary)
+			return ID_NONE;
+		stack = add_mark(dict, ID_NONE, binary, WALK_NO_ROOM);
 	} else if (is_own) {
 		stack = add_mark(dict, ID_NONE, dict_add_binary(dict, "fieldprof", ""), WALK_OWN);
 	}

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "elf/firmware.h"
+#include "tables/path_list.h"
 #include "tables/prepare.h"
 #include "tables/prepared_folder.h"
 #include "unwind/table_maker.h"
@@ -71,13 +73,25 @@ static int prepare_binary(struct prepared_folder *folder, struct code *code, str
 	return count;
 }
 
-static int prepare_file(struct prepared_folder *folder, const char *path, struct error *err)
+/* The place of the first of @starts that @path lies in. */
+static u32 rank_of(const string_vec *starts, const char *path)
+{
+	vec_for_each(start, starts)
+		if (text_starts_with(path, *start) && strchr("/", path[strlen(*start)]))
+			return start - starts->at;
+	return starts->len;
+}
+
+static int prepare_file(struct prepared_folder *folder, struct path_list *list, const char *path,
+			u32 rank, struct error *err)
 {
 	char *whole_path = mem_printf("%s%s", folder->root, path);
 	int fd = file_open_regular(whole_path);
 	struct code *code = fd < 0 ? NULL : code_open(fd);
 	int ret = code && is_runnable(code_elf(code)) ? prepare_binary(folder, code, err) : 0;
 
+	if (ret > 0)
+		path_list_add(list, path, code, rank);
 	code_close(code);
 	free(whole_path);
 	return ret;
@@ -100,31 +114,30 @@ static int add_start(string_vec *starts, const char *root, const char *path, str
 	return ret;
 }
 
-static int find_files(const struct prepare_options *options, string_vec *files,
+static int find_files(const struct prepare_options *options, string_vec *starts, string_vec *files,
 		      struct warnings *warnings, struct error *err)
 {
-	string_vec starts = {};
-	int ret = options->paths.len ? 0 : add_start(&starts, options->root, "/", err);
+	int ret = options->paths.len ? 0 : add_start(starts, options->root, "/", err);
 
 	vec_for_each(path, &options->paths)
-		ret = ret ?: add_start(&starts, options->root, *path, err);
+		ret = ret ?: add_start(starts, options->root, *path, err);
 	if (!ret)
 		firmware_list(options->root,
-			      &(name_vec){ .at = (const char **)starts.at, .len = starts.len },
+			      &(name_vec){ .at = (const char **)starts->at, .len = starts->len },
 			      files, warnings);
-	string_vec_free(&starts);
 	return ret;
 }
 
 /* Returns how many of the @files have tables, or an error. */
-static int prepare_files(struct prepared_folder *folder, const struct prepare_options *options,
+static int prepare_files(struct prepared_folder *folder, struct path_list *list,
+			 const struct prepare_options *options, const string_vec *starts,
 			 const string_vec *files, struct error *err)
 {
 	int nr_binaries = 0;
 
 	for (size_t i = 0; i < files->len; i++) {
 		u64 before = folder->bytes;
-		int ret = prepare_file(folder, files->at[i], err);
+		int ret = prepare_file(folder, list, files->at[i], rank_of(starts, files->at[i]), err);
 
 		if (ret < 0)
 			return ret;
@@ -140,14 +153,24 @@ static int prepare_files(struct prepared_folder *folder, const struct prepare_op
 		return error_advise(err, "Unwind tables are made from ELF files for ARM, arm64, "
 					 "PowerPC and x86-64.");
 	}
-	return prepared_folder_sweep(folder, err) ?: nr_binaries;
+	return nr_binaries;
+}
+
+static int finish_folder(struct prepared_folder *folder, struct path_list *list, struct error *err)
+{
+	char *text = path_list_text(list);
+	int ret = prepared_folder_list(folder, text, err) ?: prepared_folder_sweep(folder, err);
+
+	free(text);
+	return ret;
 }
 
 int prepare_firmware(const struct prepare_options *options, struct prepare_summary *summary,
 		     struct warnings *warnings, struct error *err)
 {
 	struct prepared_folder folder;
-	string_vec files = {};
+	string_vec starts = {}, files = {};
+	struct path_list list;
 	struct stat status;
 	int ret;
 
@@ -159,9 +182,12 @@ int prepare_firmware(const struct prepare_options *options, struct prepare_summa
 				    "Name the folder that the board's root file system is made "
 				    "from.");
 	}
+	path_list_init(&list);
 	ret = prepared_folder_open(&folder, options->root, err) ?:
-		      find_files(options, &files, warnings, err);
-	ret = ret ?: prepare_files(&folder, options, &files, err);
+		      find_files(options, &starts, &files, warnings, err);
+	ret = ret ?: prepare_files(&folder, &list, options, &starts, &files, err);
+	if (ret > 0)
+		ret = finish_folder(&folder, &list, err) ?: ret;
 	if (ret > 0 && geteuid())
 		warn(warnings, "the board trusts the tables only if root owns them in the image");
 	*summary = (struct prepare_summary){
@@ -172,6 +198,8 @@ int prepare_firmware(const struct prepare_options *options, struct prepare_summa
 		.bytes = folder.bytes,
 	};
 	prepared_folder_close(&folder);
+	path_list_free(&list);
+	string_vec_free(&starts);
 	string_vec_free(&files);
 	return MIN(ret, 0);
 }

@@ -142,6 +142,23 @@ int prepared_folder_write(struct prepared_folder *folder, const struct table_lab
 	return 0;
 }
 
+int prepared_folder_list(struct prepared_folder *folder, const char *text, struct error *err)
+{
+	/* Its date would otherwise be all that differs between two builds of an image. */
+	static const struct timespec dates[] = { { .tv_nsec = UTIME_OMIT }, {} };
+	int fd = openat(folder->fd, SCRATCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+			FILE_MODE);
+	bool written = fd >= 0 && !fchmod(fd, FILE_MODE) && file_write(fd, text, strlen(text)) &&
+		       !futimens(fd, dates);
+
+	if (fd >= 0 && !close(fd) && written &&
+	    !renameat(folder->fd, SCRATCH_NAME, folder->fd, TABLE_PATHS_NAME))
+		return 0;
+	error_describe_errno(err, "cannot write to %s", folder->path);
+	unlinkat(folder->fd, SCRATCH_NAME, 0);
+	return err->code;
+}
+
 int prepared_folder_sweep(struct prepared_folder *folder, struct error *err)
 {
 	string_vec names = {};

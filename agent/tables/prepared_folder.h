@@ -29,6 +29,8 @@ bool prepared_folder_keep(struct prepared_folder *folder, const struct table_lab
 int prepared_folder_write(struct prepared_folder *folder, const struct table_label *label,
 			  const struct timespec *date, const struct fieldprof_table *table,
 			  struct error *err);
+/* Sees that TABLE_PATHS_NAME has @text. A table must have been kept or written. */
+int prepared_folder_list(struct prepared_folder *folder, const char *text, struct error *err);
 /* Removes the tables that were neither kept nor written. */
 int prepared_folder_sweep(struct prepared_folder *folder, struct error *err);
 

@@ -25,10 +25,13 @@
 /* The lesser of these stays free. */
 #define KEEP_FREE_BYTES (16ULL << 20)
 #define KEEP_FREE_SHARE 10
+/* With its inode, in blocks of up to this size. */
+#define PATHS_CHARGE_BYTES (17U << 10)
 
 struct table_cache {
 	char *folder; /* or NULL */
 	u64 max_bytes;
+	bool has_room_for_paths;
 	uid_t user;
 	struct cache_dir dir;
 };
@@ -197,11 +200,25 @@ static void date_as_newest(const struct table_cache *cache, int fd)
 		futimens(fd, times);
 }
 
+static int open_scratch(int folder_fd)
+{
+	return openat(folder_fd, SCRATCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+/* Closes @fd, and gives the file its @name if it was @written. */
+static bool finish_scratch(int folder_fd, int fd, bool written, const char *name)
+{
+	if (!close(fd) && written && !renameat(folder_fd, SCRATCH_NAME, folder_fd, name))
+		return true;
+	unlinkat(folder_fd, SCRATCH_NAME, 0);
+	return false;
+}
+
 /* Nothing is synced: what a power cut tears fails its checksum, and is made again. */
 static bool write_table(struct table_cache *cache, int folder_fd, const struct table_label *label,
 			const struct fieldprof_table *table)
 {
-	int fd = openat(folder_fd, SCRATCH_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	int fd = open_scratch(folder_fd);
 	char name[TABLE_FILE_NAME_BYTES];
 	struct stat status;
 	bool written;
@@ -211,11 +228,8 @@ static bool write_table(struct table_cache *cache, int folder_fd, const struct t
 	written = table_file_write(fd, label, table);
 	date_as_newest(cache, fd);
 	written = written && !fstat(fd, &status);
-	if (close(fd) || !written ||
-	    renameat(folder_fd, SCRATCH_NAME, folder_fd, table_file_name(label, name))) {
-		unlinkat(folder_fd, SCRATCH_NAME, 0);
+	if (!finish_scratch(folder_fd, fd, written, table_file_name(label, name)))
 		return false;
-	}
 	cache_dir_add(&cache->dir, folder_fd, &status);
 	return true;
 }
@@ -233,4 +247,24 @@ bool table_cache_store(struct table_cache *cache, const struct table_key *key, u
 	       write_table(cache, fd, &label, table);
 	close(fd);
 	return kept;
+}
+
+char *table_cache_read_paths(struct table_cache *cache)
+{
+	if (!cache->has_room_for_paths && cache->max_bytes >= 2 * PATHS_CHARGE_BYTES) {
+		cache->max_bytes -= PATHS_CHARGE_BYTES;
+		cache->has_room_for_paths = true;
+	}
+	return cache->folder ? file_text("%s/" TABLE_PATHS_NAME, cache->folder) : NULL;
+}
+
+void table_cache_store_paths(struct table_cache *cache, const char *text)
+{
+	int folder_fd = cache->folder && cache->has_room_for_paths ? lock_folder(cache) : -1;
+	int fd = folder_fd >= 0 && make_room(cache, folder_fd, 0) ? open_scratch(folder_fd) : -1;
+
+	if (fd >= 0)
+		finish_scratch(folder_fd, fd, file_write(fd, text, strlen(text)), TABLE_PATHS_NAME);
+	if (folder_fd >= 0)
+		close(folder_fd);
 }

@@ -10,6 +10,9 @@
 /* Where 'fieldprof prepare' puts tables, below a firmware's root. */
 #define TABLE_PREPARED_FOLDER "/usr/lib/fieldprof/tables"
 #define TABLE_CACHE_BYTES (32U << 20)
+/* Among tables, the file with a line for the path of each binary that they are for. */
+#define TABLE_PATHS_NAME "paths"
+#define TABLE_PATHS_BYTES 8000 /* at most, in a cache */
 
 /* What a file's tables are stored under. It has no padding, and may be compared as bytes. */
 struct table_key {
@@ -54,5 +57,9 @@ struct fieldprof_table *table_cache_load(struct table_cache *cache, const struct
 /* Returns whether the table is now kept. A failure costs nothing but the time to make it again. */
 bool table_cache_store(struct table_cache *cache, const struct table_key *key, u32 part,
 		       const struct fieldprof_table *table, struct table_origin origin);
+
+/* Returns that file's text, to free(), or NULL. From now on the tables leave room for it. */
+char *table_cache_read_paths(struct table_cache *cache);
+void table_cache_store_paths(struct table_cache *cache, const char *text);
 
 #endif

@@ -99,6 +99,11 @@ void table_store_free(struct table_store *store)
 	free(store);
 }
 
+struct table_cache *table_store_cache(const struct table_store *store)
+{
+	return store->cache;
+}
+
 static struct code_image *image_new(const struct elf *elf, const struct table_key *key)
 {
 	u32 nr_parts = fieldprof_count_parts(elf->file_bytes);
@@ -239,6 +244,11 @@ bool code_image_is_small(const struct code_image *image)
 	       image->segments[image->nr_segments - 1].end <= TABLE_SMALL_FILE_BYTES;
 }
 
+u32 code_image_parts(const struct code_image *image)
+{
+	return image->nr_parts;
+}
+
 bool code_image_has_code(const struct code_image *image, u32 part)
 {
 	for (unsigned int i = 0; i < image->nr_segments; i++)
@@ -318,19 +328,31 @@ static bool has_code_sum(struct table_store *store, struct part_of of, u64 sum)
 	return has;
 }
 
+struct fieldprof_table *table_store_read(struct table_store *store, struct code_image *image,
+					 u32 number, u32 file)
+{
+	struct fieldprof_table *table;
+	struct table_origin origin;
+
+	if (!code_image_has_code(image, number))
+		return NULL;
+	image->file = file;
+	table = table_cache_load(store->cache, &image->key, number, &origin);
+	if (table && (is_unpatched(image, origin.modified_ns) ||
+		      has_code_sum(store, (struct part_of){ image, number }, origin.code_sum)))
+		return table;
+	free(table);
+	return NULL;
+}
+
 static void try_cache(struct table_store *store, struct part_of of)
 {
-	struct table_origin origin;
-	struct fieldprof_table *table =
-		table_cache_load(store->cache, &of.image->key, of.part, &origin);
+	struct fieldprof_table *table = table_store_read(store, of.image, of.part, of.image->file);
 
 	part_at(of)->state = PART_UNMADE;
-	part_at(of)->is_cached = table && (is_unpatched(of.image, origin.modified_ns) ||
-					   has_code_sum(store, of, origin.code_sum));
-	if (part_at(of)->is_cached)
+	part_at(of)->is_cached = table;
+	if (table)
 		settle(store, of, table);
-	else
-		free(table);
 }
 
 static struct part_of most_needed(const struct table_store *store, enum part_state state,

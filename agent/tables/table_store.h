@@ -27,6 +27,7 @@ struct table_store_config {
 struct table_store *table_store_new(const struct table_store_config *config);
 /* Every image must have been put. */
 void table_store_free(struct table_store *store);
+struct table_cache *table_store_cache(const struct table_store *store);
 
 /* Takes over @elf's descriptor. @identity is from elf_identity(). */
 struct code_image *table_store_get(struct table_store *store, const struct elf *elf,
@@ -38,6 +39,7 @@ void table_store_put(struct table_store *store, struct code_image *image);
 bool code_image_segment(const struct code_image *image, u32 offset, u32 *start, u32 *end);
 u16 code_image_machine(const struct code_image *image);
 bool code_image_is_small(const struct code_image *image);
+u32 code_image_parts(const struct code_image *image);
 bool code_image_has_code(const struct code_image *image, u32 part);
 
 enum table_status {
@@ -56,6 +58,10 @@ struct table_answer {
 /* For the part with that @number. @file is for the config's reopen(). */
 struct table_answer table_store_find(struct table_store *store, struct code_image *image,
 				     u32 number, u32 file);
+
+/* Returns that table from the cache at once, to free(); or NULL. The store keeps nothing of it. */
+struct fieldprof_table *table_store_read(struct table_store *store, struct code_image *image,
+					 u32 number, u32 file);
 
 /* Loads the most needed of the tables that the cache has. Returns false if it has none. */
 bool table_store_load(struct table_store *store);
