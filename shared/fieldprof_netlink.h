@@ -17,6 +17,9 @@
  *		FIELDPROF_EVENT_A_TYPE, _CONFIG: u32 and u64, as in struct perf_event_attr
  *		FIELDPROF_EVENT_A_CONFIG1, _CONFIG2: u64, optional
  *		FIELDPROF_EVENT_A_PERIOD: u32, events per sample; absent or 0 only counts
+ *		FIELDPROF_EVENT_A_RATE: u32, samples a second on each CPU, optional. Once a CPU is a
+ *			second ahead of 1.6 times this, the module multiplies its period by a power
+ *			of two, until the next FLUSH.
  *		FIELDPROF_EVENT_A_FLAGS: u32, enum fieldprof_event_flag, optional
  *		FIELDPROF_EVENT_A_CPUS: u32[], a bitmap. Counts all that runs on these CPUs,
  *			whenever they are online. If absent, the event follows FIELDPROF_A_TIDS.
@@ -36,6 +39,9 @@
  *	adds records with a struct fieldprof_switch, under the event after its last. It marks as
  *	FIELDPROF_SWITCH_OUTSIDE the tasks that it does not follow or, if it has no threads, those
  *	on CPUs where no event samples.
+ *
+ *	With FIELDPROF_CAPTURE_LASTING, a ring of 128 KiB or more that is not being read is made to last
+ *	for FIELDPROF_LASTING_S: as many samples as that takes have a struct fieldprof_no_room.
  *
  *	EINVAL: a group has no leader, or FIELDPROF_CAPTURE_SWITCH_STACKS lacks _SWITCHES or _STACKS.
  *	ENOSPC: the PMU has no room for a group.
@@ -107,8 +113,23 @@
  *	FIELDPROF_A_DATA: the piece
  *
  *	EINVAL: the capture takes no stacks, a piece is out of order, or the table is not sound.
- *	EEXIST: the part has its table. ENOSPC: this file's tables alone fill the share of memory.
- *	ESTALE: as for OPEN.
+ *	EEXIST: the part has its table. ENOSPC: this file's tables alone fill the share of memory or,
+ *	if no sample has named it, all files' do. ESTALE: as for OPEN.
+ *
+ * FIELDPROF_CMD_EXPECT
+ *	Gives an ID to a file that no sample need have named, so that it can have its tables before it
+ *	runs. The module keeps no reference on it. Until a sample names it, the file and its tables take
+ *	only room that is free, and are the first to be dropped.
+ *
+ *	FIELDPROF_A_FD: u32, a descriptor of the sender's, from which it has read the first bytes
+ *
+ *	The reply has:
+ *
+ *	FIELDPROF_A_FILE: u32, the ID
+ *	FIELDPROF_A_HAS_TABLES: a flag, if it has any
+ *
+ *	EBADF: no such descriptor. EINVAL: it is not of a regular file that may be read, or the capture
+ *	takes no stacks. ENOSPC: there is no room for the file.
  *
  * FIELDPROF_CMD_FIND
  *	Describes a thread that is off its CPU, whether or not the capture follows it. It neither stops
@@ -191,6 +212,7 @@
 #define FIELDPROF_MAX_TABLES_BYTES (16U << 20) /* per capture, and... */
 #define FIELDPROF_TABLES_RAM_SHARE 32 /* ...at most this fraction of RAM */
 #define FIELDPROF_HOLD_MS 500
+#define FIELDPROF_LASTING_S 64
 #define FIELDPROF_MIN_RCVBUF (64U << 10)
 #define FIELDPROF_MAX_MESSAGE_BYTES (16U << 10) /* of FIELDPROF_CMD_SAMPLES */
 #define FIELDPROF_MAX_FOUND_STACK_BYTES (56U << 10)
@@ -245,6 +267,7 @@ enum fieldprof_cmd {
 	FIELDPROF_CMD_BOX_DROP,
 	FIELDPROF_CMD_BOX_NOTE,
 	FIELDPROF_CMD_TAKE_BOOT,
+	FIELDPROF_CMD_EXPECT,
 };
 
 enum fieldprof_attr {
@@ -269,6 +292,7 @@ enum fieldprof_attr {
 	FIELDPROF_A_TELLS,
 	FIELDPROF_A_TID,
 	FIELDPROF_A_STACK_BYTES,
+	FIELDPROF_A_HAS_TABLES,
 	FIELDPROF_A_COUNT
 };
 
@@ -281,6 +305,7 @@ enum fieldprof_event_attr {
 	FIELDPROF_EVENT_A_PERIOD,
 	FIELDPROF_EVENT_A_FLAGS,
 	FIELDPROF_EVENT_A_CPUS,
+	FIELDPROF_EVENT_A_RATE,
 	FIELDPROF_EVENT_A_COUNT
 };
 
@@ -294,7 +319,8 @@ enum fieldprof_capture_flag {
 	FIELDPROF_CAPTURE_SWITCH_STACKS = 1 << 6, /* ...and their stacks; needs _STACKS */
 	FIELDPROF_CAPTURE_ARGS = 1 << 7, /* tasks are named with their command lines */
 	FIELDPROF_CAPTURE_BLACK_BOX = 1 << 8, /* its first event that samples CPUs feeds any box */
-	FIELDPROF_CAPTURE_FLAGS = (1 << 9) - 1
+	FIELDPROF_CAPTURE_LASTING = 1 << 9, /* samples give up their stacks before any is lost */
+	FIELDPROF_CAPTURE_FLAGS = (1 << 10) - 1
 };
 
 /* What this kernel lets records of scheduling tell. */

@@ -73,6 +73,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_PROGRAMS,
 	FIELDPROF_SECTION_COMMAND,
 	FIELDPROF_SECTION_WAIT,
+	FIELDPROF_SECTION_NO_ROOM,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -226,7 +227,7 @@ struct fieldprof_switch {
 
 enum fieldprof_walk_end {
 	FIELDPROF_WALK_WHOLE,
-	FIELDPROF_WALK_GOES_ON, /* in the struct fieldprof_stack that follows */
+	FIELDPROF_WALK_GOES_ON, /* in the struct fieldprof_stack that follows, if there was room */
 	FIELDPROF_WALK_NO_RULE,
 	FIELDPROF_WALK_NO_FILE,
 	FIELDPROF_WALK_GENERATED,
@@ -248,6 +249,12 @@ struct fieldprof_frames {
 	__u8 is_prefix; /* later samples from this CPU refer to these */
 	__u16 shared; /* this many of the prefix's outermost frames follow these */
 	__u64 at[];
+};
+
+/* In place of a sample's stacks, which were left out so that the ring would last. */
+struct fieldprof_no_room {
+	struct fieldprof_section section;
+	__u32 reserved;
 };
 
 #define FIELDPROF_WAIT_SLOTS 64

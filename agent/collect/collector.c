@@ -148,6 +148,8 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.has_coarse_periods = true,
 		.sends_promptly = true,
 		.keeps_time = true,
+		.feeds_box = true,
+		.outlasts_starvation = true,
 		.spares_bad_counters = true,
 		.max_dict_bytes = share_bytes / 4,
 		.waits_room = MERGE_WAITS_ROOM,
@@ -508,12 +510,18 @@ static void take_requests(struct collector *collector)
 	control_serve(collector->control, answer, collector);
 }
 
+static bool wait_until(struct collector *collector, u64 until_ns)
+{
+	return collector->recorder ? recorder_wait(collector->recorder, until_ns) :
+				     run_wait(collector->run, until_ns);
+}
+
 static int serve(struct collector *collector, struct error *err)
 {
 	struct run *run = collector->run;
 	bool busy = true;
 
-	while (run_wait(run, busy ? 0 : due_ns(collector))) {
+	while (wait_until(collector, busy ? 0 : due_ns(collector))) {
 		/* A mark that has waited must be open by the time that its samples come. */
 		take_requests(collector);
 		sample(collector);

@@ -32,17 +32,19 @@ static void take_by_cpu(struct sample_sink *base, const struct resolved_sample *
 static void take_by_slice(struct sample_sink *base, const struct resolved_sample *samples,
 			  size_t count)
 {
-	const struct window_sink *sink = container_of(base, struct window_sink, sink);
+	struct window_sink *sink = container_of(base, struct window_sink, sink);
 
-	for (const struct resolved_sample *sample = samples; sample < samples + count; sample++)
+	for (const struct resolved_sample *sample = samples; sample < samples + count; sample++) {
+		sink->latest_ns = MAX(sink->latest_ns, sample->time_ns);
 		add_to_row(&sink->window->rows, sample,
 			   (MAX(sample->time_ns, sink->start_ns) - sink->start_ns) /
 				   sink->slice_ns);
+	}
 }
 
 void window_sink_init(struct window_sink *sink, struct window *window, u64 slice_ns)
 {
 	*sink = (struct window_sink){
-		{ .take = slice_ns ? take_by_slice : take_by_cpu }, window, slice_ns, 0
+		{ .take = slice_ns ? take_by_slice : take_by_cpu }, window, slice_ns, 0, 0
 	};
 }

@@ -11,6 +11,7 @@ struct window_sink {
 	struct window *window;
 	u64 slice_ns;
 	u64 start_ns; /* CLOCK_MONOTONIC, of the first slice; the owner sets it for each window */
+	u64 latest_ns; /* of any sample so far, if there are slices */
 };
 
 /* Unless @slice_ns is 0, a row has the number of its slice of time in place of a CPU. */

@@ -11,11 +11,15 @@
 #include "source/source.h"
 
 /* Each empties the socket, which holds several rings' worth. */
-#define MAX_FLUSH_ROUNDS 64
+#define MAX_FLUSH_ROUNDS 256
 /* Until its tables have come, a sample may take most of a message. */
 #define STACKS_RING_BYTES (1 << 20)
 /* Of the module's share of memory, the rings for switches leave most to other captures. */
 #define SWITCHES_RAM_SHARE (4 * FIELDPROF_RAM_SHARE)
+/* What a ring that is to last gives a sample, with the gaps that its messages leave. */
+#define LASTING_STACK_BYTES 320
+#define LASTING_FLAT_BYTES 80
+#define LASTING_RAM_SHARE (8 * FIELDPROF_RAM_SHARE)
 #define TABLE_PIECE_BYTES (31U << 10)
 
 struct kmod {
@@ -49,7 +53,7 @@ static void take_samples(void *context, const struct nlmsghdr *message)
 
 /* With NULL @cpus, it follows threads. */
 static void put_event(struct nlmsghdr *request, const struct event *event,
-		      const struct cpuset *cpus)
+		      const struct cpuset *cpus, u32 held_hz)
 {
 	struct nlattr *nest = mnl_attr_nest_start(request, FIELDPROF_A_EVENT);
 
@@ -63,6 +67,8 @@ static void put_event(struct nlmsghdr *request, const struct event *event,
 				 (event->exclude_kernel ? FIELDPROF_EVENT_EXCLUDE_KERNEL : 0) |
 				 (event->paced ? FIELDPROF_EVENT_JITTER : 0) |
 				 (event->one_sample ? FIELDPROF_EVENT_GROUPED : 0));
+	if (held_hz && event->paced && event_trigger(event) != FIELDPROF_TRIGGER_TIMER)
+		mnl_attr_put_u32(request, FIELDPROF_EVENT_A_RATE, MIN(held_hz, FIELDPROF_MAX_RATE));
 	if (cpus)
 		mnl_attr_put(request, FIELDPROF_EVENT_A_CPUS, sizeof(cpus->words), cpus->words);
 	mnl_attr_nest_end(request, nest);
@@ -76,6 +82,7 @@ static u32 capture_flags(const struct source_config *config)
 	       (config->prompt ? FIELDPROF_CAPTURE_PROMPT : 0) |
 	       (config->times ? FIELDPROF_CAPTURE_TIMES : 0) |
 	       (config->feeds_box ? FIELDPROF_CAPTURE_BLACK_BOX : 0) |
+	       (config->lasting_hz ? FIELDPROF_CAPTURE_LASTING : 0) |
 	       (config->args ? FIELDPROF_CAPTURE_ARGS : 0) |
 	       (config->switches ? FIELDPROF_CAPTURE_SWITCHES : 0) |
 	       (config->switches == SWITCHES_WITH_STACKS ? FIELDPROF_CAPTURE_SWITCH_STACKS : 0);
@@ -85,13 +92,14 @@ static u32 capture_flags(const struct source_config *config)
 static u32 ring_bytes(const struct source_config *config)
 {
 	u32 bytes = config->stacks ? STACKS_RING_BYTES : FIELDPROF_DEFAULT_RING_BYTES;
-	u64 room;
+	u64 wanted = (u64)config->lasting_hz * FIELDPROF_LASTING_S *
+		     (config->stacks ? LASTING_STACK_BYTES : LASTING_FLAT_BYTES);
+	u64 room = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) /
+		   (config->switches ? SWITCHES_RAM_SHARE : LASTING_RAM_SHARE) /
+		   sysconf(_SC_NPROCESSORS_CONF);
 
-	if (!config->switches)
-		return bytes;
-	room = (u64)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / SWITCHES_RAM_SHARE /
-	       sysconf(_SC_NPROCESSORS_CONF);
-	while (2 * bytes <= MIN(room, FIELDPROF_MAX_RING_BYTES))
+	while ((config->switches || bytes < wanted) &&
+	       2 * bytes <= MIN(room, FIELDPROF_MAX_RING_BYTES))
 		bytes *= 2;
 	return bytes;
 }
@@ -118,7 +126,7 @@ static int start(struct kmod *kmod, struct error *err)
 		bool per_cpu = source_event_cpus(scope, &events->at[i], &cpus);
 
 		offsets[i] = request->nlmsg_len;
-		put_event(request, &events->at[i], per_cpu ? &cpus : NULL);
+		put_event(request, &events->at[i], per_cpu ? &cpus : NULL, 0);
 	}
 
 	if (!genl_call(kmod->genl, NULL, NULL, err))
@@ -255,6 +263,8 @@ static int kmod_flush(struct source *source, total_vec *totals, u64 *time_ns, st
 	kmod->totals = totals;
 	for (int round = 0; !ret && kmod->flushed_ns == before && round < MAX_FLUSH_ROUNDS;
 	     round++) {
+		if (round && kmod->config.between_batches)
+			kmod->config.between_batches(kmod->config.context);
 		genl_begin(kmod->genl, FIELDPROF_CMD_FLUSH);
 		ret = genl_call(kmod->genl, take_totals, kmod, err);
 	}
@@ -306,12 +316,13 @@ static int kmod_open_file(struct source *source, u32 id, char **path)
 }
 
 /* A table that the module refuses costs only speed: it goes on copying those stacks. */
-static void kmod_take_table(struct source *source, u32 file, u32 part,
-			    const struct fieldprof_table *table)
+static int kmod_take_table(struct source *source, u32 file, u32 part,
+			   const struct fieldprof_table *table)
 {
 	u32 bytes = table ? fieldprof_table_bytes(table) : 0, offset = 0;
 	struct genl *genl = to_kmod(source)->genl;
 	struct error err;
+	int ret;
 
 	do {
 		struct nlmsghdr *request = genl_begin(genl, FIELDPROF_CMD_TABLE);
@@ -324,7 +335,36 @@ static void kmod_take_table(struct source *source, u32 file, u32 part,
 		if (piece)
 			mnl_attr_put(request, FIELDPROF_A_DATA, piece, (const u8 *)table + offset);
 		offset += piece;
-	} while (!genl_call(genl, NULL, NULL, &err) && offset < bytes);
+		ret = genl_call(genl, NULL, NULL, &err);
+	} while (!ret && offset < bytes);
+	return ret;
+}
+
+struct expected_file {
+	u32 *id;
+	bool *has_tables;
+};
+
+static void take_id(void *context, const struct nlmsghdr *message)
+{
+	const struct expected_file *file = context;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_FILE)
+			*file->id = mnl_attr_get_u32(attr);
+		*file->has_tables |= mnl_attr_get_type(attr) == FIELDPROF_A_HAS_TABLES;
+	}
+}
+
+static bool kmod_expect_file(struct source *source, int fd, u32 *id, bool *has_tables)
+{
+	struct genl *genl = to_kmod(source)->genl;
+	struct error err;
+
+	*has_tables = false;
+	mnl_attr_put_u32(genl_begin(genl, FIELDPROF_CMD_EXPECT), FIELDPROF_A_FD, fd);
+	return !genl_call(genl, take_id, &(struct expected_file){ id, has_tables }, &err);
 }
 
 static int kmod_find_threads(struct source *source, const u32_vec *tids, struct error *err)
@@ -395,7 +435,7 @@ bool kmod_can_count(const struct event *event)
 
 	if (!genl)
 		return true;
-	put_event(genl_begin(genl, FIELDPROF_CMD_CHECK), event, NULL);
+	put_event(genl_begin(genl, FIELDPROF_CMD_CHECK), event, NULL, 0);
 	ret = genl_call(genl, NULL, NULL, &err);
 	genl_close(genl);
 	return ret != -EOPNOTSUPP && ret != -EINVAL;
@@ -410,6 +450,7 @@ const struct source_ops kmod_source = {
 	.set_period = kmod_set_period,
 	.open_file = kmod_open_file,
 	.take_table = kmod_take_table,
+	.expect_file = kmod_expect_file,
 	.find_threads = kmod_find_threads,
 	.describe_thread = kmod_describe_thread,
 	.stop = kmod_stop,

@@ -40,7 +40,11 @@ struct source_config {
 	 * to give each task a counter of its own. It is called during a flush, and may be NULL.
 	 */
 	void (*take_unsampled)(void *context, int cpu, u32 event, u32 period, u64 nr_periods);
+	/* Is called in a flush that takes several rounds, and may give commands. May be NULL. */
+	void (*between_batches)(void *context);
 	void *context;
+	/* Unless this is 0, it is to hold out at about this rate for a minute of not being read. */
+	u32 lasting_hz;
 	bool stacks;
 	bool prompt; /* in smaller batches, which show a flood sooner */
 	bool times; /* of samples in user code too */
@@ -85,9 +89,14 @@ struct source_ops {
 	 * -ENOENT if there is only the path; or -EAGAIN or -ESTALE, as FIELDPROF_CMD_OPEN does.
 	 */
 	int (*open_file)(struct source *source, u32 id, char **path);
-	/* Offers an unwind table, or NULL if there will be none. NULL if the source walks no stacks. */
-	void (*take_table)(struct source *source, u32 file, u32 part,
-			   const struct fieldprof_table *table);
+	/*
+	 * Offers an unwind table, or NULL if there will be none. Fails as FIELDPROF_CMD_TABLE does. NULL
+	 * if the source walks no stacks.
+	 */
+	int (*take_table)(struct source *source, u32 file, u32 part,
+			  const struct fieldprof_table *table);
+	/* As FIELDPROF_CMD_EXPECT. Returns false if it is refused. May be NULL. */
+	bool (*expect_file)(struct source *source, int fd, u32 *id, bool *has_tables);
 	/*
 	 * Counts again on @cpus, which have come online since @since_ns. NULL if that happens by itself.
 	 */

@@ -48,11 +48,12 @@ static int open_file(struct source *source, u32 id, char **path)
 	return -ENOENT;
 }
 
-static void take_table(struct source *source, u32 file, u32 part,
-		       const struct fieldprof_table *table)
+static int take_table(struct source *source, u32 file, u32 part,
+		      const struct fieldprof_table *table)
 {
 	fuzz_check(part < FIELDPROF_MAX_PARTS);
 	fuzz_check(!table || fieldprof_table_is_sound(table, fieldprof_table_bytes(table)));
+	return 0;
 }
 
 /* Returns their samples, and removes them. */

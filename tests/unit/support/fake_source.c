@@ -27,13 +27,14 @@ static int open_file(struct source *source, u32 id, char **path)
 	return fd < 0 ? -ENOENT : fd;
 }
 
-static void take_table(struct source *source, u32 id, u32 part, const struct fieldprof_table *table)
+static int take_table(struct source *source, u32 id, u32 part, const struct fieldprof_table *table)
 {
 	struct fake_file *file = answer_about(source, id);
 
 	assert_true(!table || fieldprof_table_is_sound(table, fieldprof_table_bytes(table)));
 	file->tables += table != NULL;
 	file->withheld += table == NULL;
+	return 0;
 }
 
 void fake_source_init(struct fake_source *fake, bool walks_stacks)
