@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "fieldprof_record.h"
 #include "track/kernel.h"
 #include "track/module_list.h"
 
@@ -319,6 +320,9 @@ struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 ti
 {
 	struct kernel_place place = kernel_find_built_in(kernel, address);
 
+	/* A caller's address has been moved back into its call. */
+	if (FIELDPROF_FRAME_FREED - address <= sizeof(u32))
+		return (struct kernel_place){ "unloaded", "", .function = "[unloaded code]" };
 	if (!place.function)
 		find_in_modules(kernel, address, time_ns, &place);
 	return place;
