@@ -216,12 +216,12 @@ static int read_marks(struct thread_list *list, struct selection_reader *source,
 		return ret;
 	symbolizer_begin_side(query->symbolizer);
 	ret = selection_reader_prepare(source, err)			?:
-		      reader_set_only_marked(source->reader, true, err) ?:
+		      reader_set_marks(source->reader, true, MARKS_APART, SNAPSHOTS_ONLY, err) ?:
 		      selection_reader_read_all(source, take_window, list, err);
 	if (list->marks.len || (ret && ret != -ENODATA))
 		return ret;
 	error_describe(err, -ENODATA, "no selected mark says what the threads were doing");
-	return error_advise(err, "'fieldprof status' lists the marks. A reset's has no threads.");
+	return error_advise(err, "List the marks with 'fieldprof status'. A reset's has no threads.");
 }
 
 int thread_list_read(struct thread_list *list, struct query *query, bool inlined, struct error *err)
