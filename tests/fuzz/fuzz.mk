@@ -64,6 +64,8 @@ $(short_programs): $(fuzz_out)/%-short: $(fuzz_target) $(short_library)
 	$(call show,LD)
 	$Q$(fuzz_link)
 
+$(fuzz_out)/black_box $(fuzz_out)/black_box-short: $(fuzz_out)/tests/unit/support/box_writer.o
+
 $(fuzz_out)/specimens/%.so: tests/fuzz/specimen.c
 	@mkdir -p $(@D)
 	$Q$(specimen_cc) $(specimen_link) -Wl,--build-id -o $@ $<
@@ -77,4 +79,4 @@ $(fuzz_out)/specimens/%.ko: tests/fuzz/specimen.c
 	@mkdir -p $(@D)
 	$Q$(specimen_cc) -r -nostdlib -fuse-ld=lld -Wl,--build-id -o $@ $<
 
--include $(wildcard $(fuzz_out)/*/*/*.d)
+-include $(wildcard $(fuzz_out)/*/*/*.d $(fuzz_out)/tests/unit/*/*.d)
