@@ -159,45 +159,50 @@ static void survey_block(struct box_run *run, u32 index)
 		run->realtime_us = (s64)le64toh(header->realtime_us);
 	}
 	vec_push(&run->extents,
-		 (struct box_extent){ le32toh(header->sequence), index, le32toh(header->cpu),
+		 (struct box_extent){ le32toh(header->sequence), index,
+(int)(le32toh(header->cpu) % CPUSET_MAX),
 				      le64toh(header->previous_us), last_us,
 				      run->block.is_broken });
 }
 
-/* Drops copies, and counts what is missing between the others. */
-static void order_extents(struct box_run *run)
+static void drop_copies(struct box_run *run)
 {
-	struct box_extent *kept = NULL;
+	size_t kept = 0;
 
-	vec_sort(&run->extents, compare_keys);
 	vec_for_each(extent, &run->extents) {
-		if (kept && kept->sequence == extent->sequence) {
-			if (extent->last_us > kept->last_us)
-				*kept = *extent;
-			continue;
-		}
-		run->nr_damaged += extent->is_broken;
-		if (kept)
-			run->nr_damaged += extent->sequence - kept->sequence - 1;
-		kept = kept ? kept + 1 : extent;
-		*kept = *extent;
+		if (!kept || run->extents.at[kept - 1].sequence != extent->sequence)
+			run->extents.at[kept++] = *extent;
+		else if (extent->last_us > run->extents.at[kept - 1].last_us)
+			run->extents.at[kept - 1] = *extent;
 	}
-	run->extents.len = kept ? kept + 1 - run->extents.at : 0;
+	run->extents.len = kept;
 }
 
-/* Shares would be skewed for as long as only some CPUs have their samples. */
-static void skip_ragged_start(struct box_run *run)
+/*
+ * Shares would be skewed for as long as only some CPUs have their samples. And a CPU that takes none
+ * keeps its block while the others' are overwritten, which leaves a gap in the sequence but is no
+ * damage.
+ */
+static void judge_extents(struct box_run *run)
 {
+	const struct box_extent *all = run->extents.at;
+	size_t count = run->extents.len, ragged = count / RAGGED_SHARE;
+	bool may_straggle = true;
 	struct cpuset seen = {};
 
-	for (size_t i = 0; i < run->extents.len / RAGGED_SHARE; i++) {
-		const struct box_extent *extent = &run->extents.at[i];
+	for (size_t i = 0; i < count; i++) {
+		u32 missing = i + 1 < count ? all[i + 1].sequence - all[i].sequence - 1 : 0;
+		bool is_first = !cpuset_has(&seen, all[i].cpu);
 
-		if (extent->cpu >= CPUSET_MAX || cpuset_has(&seen, (int)extent->cpu))
-			continue;
-		cpuset_add(&seen, (int)extent->cpu);
-		run->start_us = MAX(run->start_us, extent->previous_us);
+		cpuset_add(&seen, all[i].cpu);
+		may_straggle &= is_first && all[count - 1].sequence - all[i].sequence >
+						    le32toh(run->header->blocks.count) / 2;
+		ragged += may_straggle;
+		if (is_first && i < ragged)
+			run->start_us = MAX(run->start_us, all[i].previous_us);
+		run->nr_damaged += all[i].is_broken + (may_straggle ? 0 : missing);
 	}
+	run->nr_cpus = cpuset_count(&seen);
 }
 
 struct box_run *box_run_open(struct box_image *image, const struct fieldprof_box_run *header)
@@ -215,8 +220,9 @@ struct box_run *box_run_open(struct box_image *image, const struct fieldprof_box
 	for (u32 i = 0; i < le32toh(header->blocks.count); i++)
 		if (box_run_read_block(run, i))
 			survey_block(run, i);
-	order_extents(run);
-	skip_ragged_start(run);
+	vec_sort(&run->extents, compare_keys);
+	drop_copies(run);
+	judge_extents(run);
 	run->start_us = MIN(run->start_us, run->end_us);
 	return run;
 }

@@ -34,7 +34,7 @@ struct box_symbol {
 struct box_extent {
 	u64 sequence;
 	u32 index;
-	u32 cpu;
+	int cpu;
 	u64 previous_us;
 	u64 last_us;
 	bool is_broken;
@@ -51,6 +51,7 @@ struct box_run {
 	u64 end_us; /* the last sign of life */
 	s64 realtime_us; /* the latest that is known of CLOCK_REALTIME less CLOCK_BOOTTIME */
 	u32 nr_damaged; /* blocks that are missing, or cut short */
+	u32 nr_cpus; /* that have a block */
 	bool has_stacks;
 
 	u8 *data; /* of @block */

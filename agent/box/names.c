@@ -130,7 +130,7 @@ static u64 kernel_entry(struct box_names *names, const struct box_frame *frame)
 static u32 number_file(struct box_names *names, u32 id)
 {
 	const struct box_run *run = names->run;
-	const struct box_object *object, *first = id_table_at(&run->objects, 0);
+	const struct box_object *object, *first;
 	struct user_file *file;
 
 	if (id == FIELDPROF_FILE_VDSO_32 || id == FIELDPROF_FILE_VDSO_64)
@@ -138,6 +138,7 @@ static u32 number_file(struct box_names *names, u32 id)
 	object = box_run_object(run, le32toh(run->block.header.feed), id);
 	if (!object || object->stored.flags & FIELDPROF_BOX_MODULE)
 		return LOST_FILE;
+	first = id_table_at(&run->objects, 0);
 	file = files_find(names->interner.files, LOST_FILE + 1 + (object - first));
 	if (!file->path)
 		file->path = box_file_find(&object->stored, names->kinship->is_new_firmware,

@@ -18,7 +18,6 @@ struct filling {
 	struct box_names *names;
 	u64 since_ns; /* earlier samples are left out */
 	struct window_event newest_event;
-	struct cpuset cpus;
 	struct row panic;
 };
 
@@ -86,7 +85,6 @@ static void add_blocks(struct filling *filling)
 		if (extent->last_us * NS_PER_US < filling->since_ns ||
 		    !box_run_read_block(run, extent->index))
 			continue;
-		cpuset_add(&filling->cpus, (int)(extent->cpu % CPUSET_MAX));
 		event = box_notes_event(recovery->notes, recovery->dict, &run->block.header);
 		while (box_block_next(&run->block))
 			add_sample(filling, &event);
@@ -170,7 +168,7 @@ static void finish_slices(struct filling *filling, u32 origin)
 		window_count_recorded(slice);
 		vec_for_each(total, &slice->totals) {
 			total->enabled_ns = total->running_ns =
-				(slice->end_ns - slice->start_ns) * cpuset_count(&filling->cpus);
+				(slice->end_ns - slice->start_ns) * recovery->run->nr_cpus;
 			recovery->nr_samples += total->recorded;
 		}
 	}

@@ -187,6 +187,33 @@ TEST(a_box_that_has_wrapped_starts_where_all_cpus_are_whole)
 	forget(truth);
 }
 
+TEST(a_block_that_an_idle_cpu_has_kept_for_long_is_no_sign_of_damage)
+{
+	struct truth *truth = fill_in(NULL, RAM_BYTES, BLOCK_BYTES, 1, 1, 0);
+	struct outcome outcome;
+
+	/* After the first sample, the others take turns in the blocks that follow its own. */
+	for (; truth->count < 3 * SAMPLES; truth->count++) {
+		struct made_sample *sample = &truth->samples[truth->count];
+
+		*sample = draw_sample(1, (truth->count + 1ULL) * STEP_US);
+		sample->cpu = !truth->count;
+		box_writer_add(&truth->writer, sample);
+		if (!truth->count) {
+			truth->writer.header.blocks.offset = htole32(first_block(truth) + BLOCK_BYTES);
+			truth->writer.header.blocks.count = htole32(20);
+		}
+	}
+	truth->writer.header.blocks.offset = htole32(first_block(truth) - BLOCK_BYTES);
+	truth->writer.header.blocks.count = htole32(21);
+	box_writer_put_header(&truth->writer, 0);
+	outcome = read_back(truth);
+	assert_true(truth->was_read[0]);
+	assert_int_equal(outcome.damaged, 0);
+	assert_int_equal(outcome.start_us, (3 * SAMPLES - outcome.samples + 1) * STEP_US);
+	forget(truth);
+}
+
 TEST(noise_and_cleared_ram_hold_no_run)
 {
 	struct truth *truth = fill(0);
