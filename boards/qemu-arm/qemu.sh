@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by boards/run, which gives $cpus, $pmu, $bad_pmu and the scratch folder $tmp.
 qemu=(qemu-system-arm -M "virt,highmem=off" -cpu cortex-a15)
+ram_start=0x40000000
 console=ttyAMA0
 virtio_serial=virtio-serial-device
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by boards/run, which gives $cpus, $bad_pmu and the scratch folder $tmp.
 qemu=(qemu-system-aarch64 -M "virt,gic-version=3,its=off" -cpu cortex-a53)
+ram_start=0x40000000
 console=ttyAMA0
 virtio_serial=virtio-serial-device
 
