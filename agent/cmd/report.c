@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "cmd/report_threads.h"
 #include "cmd/report_waits.h"
 #include "view/histogram_print.h"
 #include "view/outliers.h"
@@ -25,6 +26,7 @@ enum {
 	OPTION_OUTLIERS,
 	OPTION_RANK_BY,
 	OPTION_WAITS,
+	OPTION_THREADS,
 };
 
 struct report {
@@ -39,6 +41,7 @@ struct report {
 	const char *outliers; /* the key that tells them apart */
 	const char *rank_by;
 	bool waits;
+	bool threads;
 };
 
 static bool take_graph_word(struct report *report, const char *word)
@@ -112,6 +115,9 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_OUTLIERS:
 		report->outliers = argument;
 		return 0;
+	case OPTION_THREADS:
+		report->threads = true;
+		return 0;
 	case OPTION_WAITS:
 		report->waits = true;
 		return 0;
@@ -169,14 +175,16 @@ static int start_outliers(struct report *report, struct error *err)
 	return ret ?: report->keys.len > 1 ? 0 : keys_parse(&report->keys, "dso,symbol", err);
 }
 
-static int check_waits(const struct report *report, struct error *err)
+static int check_listing(const struct report *report, struct error *err)
 {
 	if (report->keys.len || report->hist.children || report->hist.tree || report->step_ns ||
 	    report->outliers || report->rank_by || report->metric_lists.len ||
-	    report->sums.per_counter || report->sums.per_pmu || report->flat.percent_limit > 0)
+	    report->sums.per_counter || report->sums.per_pmu || report->flat.percent_limit > 0 ||
+	    (report->waits && report->threads))
 		return error_set(err, -EINVAL,
-				 "--waits takes only --format, --no-inline, and the options that "
-				 "select samples or find names");
+				 "%s takes only --format, --no-inline, and the options that "
+				 "select samples or find names",
+				 report->waits ? "--waits" : "--threads");
 	return 0;
 }
 
@@ -197,6 +205,7 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 		{ "outliers", required_argument, NULL, OPTION_OUTLIERS },
 		{ "rank-by", required_argument, NULL, OPTION_RANK_BY },
 		{ "waits", no_argument, NULL, OPTION_WAITS },
+		{ "threads", no_argument, NULL, OPTION_THREADS },
 		{ "format", required_argument, NULL, OPTION_FORMAT },
 		QUERY_OPTIONS,
 		{},
@@ -206,8 +215,8 @@ static int parse(struct report *report, int argc, char **argv, struct error *err
 			  report, err) ||
 	    take_query_operands(&report->query, argc, argv, err))
 		return err->code;
-	if (report->waits)
-		return check_waits(report, err);
+	if (report->waits || report->threads)
+		return check_listing(report, err);
 	if (report->hist.tree && report->flat.format == FORMAT_CSV) {
 		error_describe(err, -EINVAL, "CSV cannot hold the call trees of -g");
 		return error_advise(err, "Use --format json, --children or 'fieldprof export'.");
@@ -264,6 +273,8 @@ static int run(int argc, char **argv)
 
 	if (parse(&report, argc, argv, &err))
 		status = fail_usage(&cmd_report, &err);
+	else if (report.threads)
+		status = report_threads(&report.query, report.flat.format, report.hist.inlined);
 	else if (report.waits)
 		status = report_waits(&report.query, report.flat.format, report.hist.inlined);
 	else
@@ -317,6 +328,8 @@ const struct cmd cmd_report = {
 		"      --waits             list the longest waits and runs, each with its stack\n"
 		"                          and what had the CPU meanwhile, and each thread's\n"
 		"                          scheduling delay; needs 'record --off-cpu'\n"
+		"      --threads           show what each thread was doing at each mark, with\n"
+		"                          its stack; the stuck ones come first\n"
 		"      --timeline STEP     show the load, metrics and busiest functions for each\n"
 		"                          step of time, such as 1h or 100ms, or 500us after\n"
 		"                          'record -T'; with --sort comm or another key, show\n"

@@ -78,10 +78,15 @@ static void add_slice(struct id_table *marks, const struct dict *dict, const str
 	};
 	struct incident *mark = id_table_entry(marks, &key);
 
-	if (!mark->origin || slice->start_ns < mark->start_ns)
+	if (window_is_snapshot(slice, dict)) {
+		mark->origin = mark->origin ?: slice->origin;
+		mark->has_threads = true;
+		return;
+	}
+	mark->origin = slice->origin;
+	if (!mark->end_ns || slice->start_ns < mark->start_ns)
 		mark->start_ns = slice->start_ns;
 	mark->end_ns = MAX(mark->end_ns, slice->end_ns);
-	mark->origin = slice->origin;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -94,7 +99,7 @@ static int compare_starts(const void *left, const void *right)
 static int find_marks(struct incidents *incidents, struct reader *reader, struct error *err)
 {
 	struct dict *dict = incidents->dict;
-	int ret = reader_set_marks(reader, true, MARKS_APART, SNAPSHOTS_SKIPPED, err);
+	int ret = reader_set_marks(reader, true, MARKS_APART, SNAPSHOTS_TOO, err);
 	struct id_table marks;
 	struct window slice;
 
@@ -114,6 +119,8 @@ static int find_marks(struct incidents *incidents, struct reader *reader, struct
 		mark->kind = strcmp(dict_string(dict, by), "reset") ? INCIDENT_MARK :
 								      INCIDENT_RESET;
 		mark->time_ns = mark->time_ns ?: mark->start_ns;
+		if (!mark->end_ns)
+			mark->start_ns = mark->end_ns = mark->time_ns;
 		mark->boot_number = find_number(dict, mark->origin, "boot_number");
 		mark->boot_date_ns = find_boot_date(dict, reader, mark->boot, 0);
 		vec_push(&incidents->all, *mark);
@@ -200,7 +207,7 @@ static void follow_marks(const struct incidents *incidents, size_t nr_marks, str
 	for (size_t i = 0; run->boot && i < nr_marks; i++) {
 		const struct incident *mark = &incidents->all.at[i];
 
-		if (mark->boot != run->boot || mark->start_ns >= limit_ns)
+		if (mark->boot != run->boot || mark->start_ns >= MIN(limit_ns, mark->end_ns))
 			continue;
 		end->missing_ns += MAX(mark->start_ns, end->time_ns) - end->time_ns;
 		end->time_ns = MAX(end->time_ns, MIN(mark->end_ns, limit_ns));

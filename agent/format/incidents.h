@@ -34,6 +34,7 @@ struct incident {
 	s64 boot_date_ns; /* 0 if the clock was not set */
 	u64 start_ns; /* of what a mark holds, or of the time in which an end lacks samples */
 	u64 end_ns;
+	bool has_threads; /* a mark has a snapshot of them */
 
 	/* Of an end. */
 	u64 missing_ns;

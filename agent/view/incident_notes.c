@@ -175,9 +175,11 @@ char *incident_notes_of_marks(const struct summary *summary)
 {
 	const struct incident *last = NULL;
 	char *text = NULL;
+	bool any_threads = false;
 	size_t count = 0;
 
 	vec_for_each(mark, &summary->incidents) {
+		any_threads |= mark->has_threads;
 		count += incident_is_mark(mark);
 		last = incident_is_mark(mark) ? mark : last;
 	}
@@ -194,6 +196,9 @@ char *incident_notes_of_marks(const struct summary *summary)
 		return text;
 	if (summary->is_by_marks)
 		append_caveats(&text, summary);
+	if (summary->is_of_marks && any_threads)
+		text_append(&text,
+			    "; 'fieldprof report --threads' shows what each thread was doing");
 	if (!summary->is_of_marks) {
 		text_append(&text, "; to see %s: fieldprof report --sort mark,comm,symbol",
 			    count > 1 ? "them" : "it");
