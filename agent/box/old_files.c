@@ -70,7 +70,7 @@ static char *find_below_mounts(const struct fieldprof_box_object *object, const 
 char *box_file_find(const struct fieldprof_box_object *object, bool is_new_firmware,
 		    char identity[IDENTITY_BYTES])
 {
-	bool is_cut = object->flags & FIELDPROF_BOX_CUT;
+	bool is_cut = object->flags & FIELDPROF_BOX_CUT || !*object->name;
 	char *name = mem_printf("%s%.*s", is_cut ? "..." : "", (int)sizeof(object->name),
 				object->name);
 	bool is_unmounted = object->flags & FIELDPROF_BOX_UNMOUNTED;

@@ -240,6 +240,8 @@ TEST(a_path_that_is_cut_leads_to_no_file)
 	object.flags |= FIELDPROF_BOX_CUT;
 	assert_string_equal(until_test_ends(box_file_find(&object, false, identity)), "...app");
 	assert_string_equal(identity, "");
+	object = (struct fieldprof_box_object){};
+	assert_string_equal(until_test_ends(box_file_find(&object, false, identity)), "...");
 }
 
 /* This program is also a file below /proc. */
