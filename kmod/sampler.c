@@ -14,6 +14,8 @@
 #include "group.h"
 #include "address_lookup.h"
 #include "perf_private.h"
+#include "rate_hold.h"
+#include "ring_pace.h"
 #include "sampler.h"
 #include "task_filter.h"
 #include "stack_walk.h"
@@ -26,7 +28,8 @@ struct sampler_cpu {
 	struct ring *ring;
 	u32 random;
 	u32 burst_left;
-	u32 min_period; /* above the sampler's period while this CPU is throttled */
+	u32 min_period; /* above the sampler's period while this CPU is throttled or held */
+	struct rate_hold hold;
 	u32 due; /* the count, modulo 2^32, at the next overflow if no period is skipped */
 	u64 burst_start_ns;
 	u64 idle_tick_ns;
@@ -55,13 +58,13 @@ static noinline void limit_rate(const struct sampler *sampler, struct sampler_cp
 	cpu->burst_start_ns = now;
 	cpu->burst_left = BURST_SAMPLES;
 
-	/* Such an event cannot outrun the code that causes it. */
-	if (sampler->trigger == FIELDPROF_TRIGGER_CALL)
-		return;
-
-	if (elapsed < MIN_BURST_NS) {
+	/* An event that the kernel's code calls for cannot outrun that code. */
+	if (elapsed < MIN_BURST_NS && sampler->trigger != FIELDPROF_TRIGGER_CALL) {
 		cpu->min_period = min(period, FIELDPROF_MAX_PERIOD / 2) * 2;
 		add_to(cpu, &cpu->throttled, 1);
+	} else if (sampler->rate) {
+		WRITE_ONCE(cpu->min_period, rate_hold_judge(&cpu->hold, sampler->rate, BURST_SAMPLES,
+							    elapsed, period, cpu->min_period));
 	} else if (elapsed > 4 * MIN_BURST_NS) {
 		cpu->min_period /= 2;
 	}
@@ -185,7 +188,19 @@ struct sample_form {
 	const void *section;
 	u32 section_bytes;
 	bool is_for_box; /* too */
+	bool is_paced;
 };
+
+static noinline u32 pace(const struct sampler *sampler, struct ring *ring, u32 size)
+{
+	bool lost_prefix = false;
+
+	size = ring_pace_sample(ring, size, &lost_prefix);
+	if (lost_prefix)
+		stack_walk_forget_prefix(sampler->walker);
+	((struct fieldprof_sample *)ring_record(ring))->size = size;
+	return size;
+}
 
 /* Context: the ring is claimed. */
 static __always_inline bool write_record(const struct sampler *sampler, struct ring *ring,
@@ -223,6 +238,8 @@ static __always_inline bool write_record(const struct sampler *sampler, struct r
 	sample->size = size;
 	if (unlikely(form.is_for_box))
 		box_feed_add(&sampler->feed, sample, regs);
+	if (unlikely(form.is_paced))
+		size = pace(sampler, ring, size);
 	ring_commit(ring, size);
 	return true;
 }
@@ -242,6 +259,7 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 	}
 	if (is_idle_task(current))
 		reset_idle_throttle(cpu, event);
+	form.is_paced = form.stacks && cpu->ring->lags;
 	form.is_for_box = box_feed_is_running(&sampler->feed) &&
 			  box_feed_wants(period, 1 + repeats);
 	if (likely(write_record(sampler, cpu->ring, regs, user_mode(regs), period, form)))
@@ -289,7 +307,7 @@ static __always_inline void take_sample(struct perf_event *event, struct pt_regs
 	}
 
 	if (!form.section && likely(user_mode(regs) && !repeats) &&
-	    likely(!box_feed_is_running(&sampler->feed))) {
+	    likely(!READ_ONCE(sampler->is_unattended))) {
 		written = write_record(sampler, ring, regs, true, ended, form);
 	} else {
 		/* Field by field, so that the usual case need not keep its form in memory. */
@@ -386,6 +404,7 @@ void sampler_feed_box(struct sampler *sampler, const struct perf_event_attr *att
 	feed->source.files = sampler->files;
 	feed->walker = sampler->walker;
 	feed->is_collector = is_collector;
+	WRITE_ONCE(sampler->is_unattended, true);
 	if (black_box_exists())
 		box_feed_start(feed);
 }
@@ -397,9 +416,14 @@ void sampler_leave_box(struct sampler *sampler)
 
 void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total)
 {
-	const struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, cpu_id);
+	struct sampler_cpu *cpu = per_cpu_ptr(sampler->cpus, cpu_id);
 	unsigned int start;
 
+	/* An owner that asks is running, and holds the rate itself. */
+	if (sampler->rate) {
+		WRITE_ONCE(cpu->hold.ahead_ns, 0);
+		WRITE_ONCE(cpu->min_period, 0);
+	}
 	/* On a uniprocessor the sequence count compiles away, and only this keeps handlers out. */
 	local_irq_disable();
 	do {

@@ -23,10 +23,12 @@ struct sampler {
 	struct file_ids *files;
 	struct walker *walker; /* if its samples carry stacks */
 	u32 period; /* changed with WRITE_ONCE() at any time */
+	u32 rate; /* that rate_hold.h is to hold, or 0 */
 	enum fieldprof_trigger trigger;
 	u8 event_index;
 	bool times; /* in user code too */
 	bool jitter;
+	bool is_unattended; /* it may feed the black box, or its rings are to last */
 	struct box_feed feed;
 };
 

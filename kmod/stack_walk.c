@@ -267,6 +267,14 @@ void stack_walk_shared_frames(const struct walker *walker, u64 *frames, unsigned
 	}
 }
 
+void stack_walk_forget_prefix(struct walker *walker)
+{
+	struct stack_prefix *prefix = &walker->cpus[smp_processor_id()]->prefix;
+
+	prefix->innermost = prefix->frames;
+	prefix->life = 0;
+}
+
 bool stack_walk_is_supported(void)
 {
 	return ARCH_WALKS_STACKS;

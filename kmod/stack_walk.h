@@ -36,6 +36,8 @@ u32 stack_walk_sample(struct walker *walker, struct ring *ring, u32 size, struct
 		      bool may_wake);
 /* The same for a FIELDPROF_SWITCH_OUT. @regs are the scheduler's, and it fills in its caller. */
 u32 stack_walk_switch(struct walker *walker, struct ring *ring, u32 size, struct pt_regs *regs);
+/* The last sample on this CPU goes without its frames, so no later one may refer to them. */
+void stack_walk_forget_prefix(struct walker *walker);
 
 /*
  * As stack_walk_sample(), for a sample that the reader of @ring will not get. @sample has

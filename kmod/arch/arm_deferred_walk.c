@@ -6,7 +6,7 @@
 #include "kernel_walk.h"
 
 /* These are not in enum fieldprof_section_kind. The agent sees only padding, and skips it. */
-#define SECTION_DEFERRED U16_MAX
+#define SECTION_DEFERRED RING_SECTION_DEFERRED
 #define SECTION_PADDING 0
 
 struct deferred_stack {
