@@ -120,7 +120,7 @@ bool box_feed_wants(u32 period, u32 count)
 
 	now_us = box_time_us();
 	/* A sample cannot stand for those of a load that has ended. */
-	if (now_us - cpu->skipped_us > INTERVAL_US)
+	if (now_us - cpu->skipped_us > 2 * INTERVAL_US)
 		cpu->skipped_period = cpu->skipped_count = 0;
 	cpu->skipped_period += mul_u32_u32(period, count);
 	cpu->skipped_count += count;
