@@ -135,6 +135,7 @@ static unsigned long tend(void)
 		boot_state = "full";
 		return left;
 	}
+	capture_limit_copies(boot->capture, has_room ? RING_COPIES_SAMPLES : RING_COPIES_NONE);
 	if (has_room)
 		log_long_waits();
 	log_flush();
@@ -194,6 +195,7 @@ static int __init start_capture(void)
 	if (IS_ERR(capture))
 		return PTR_ERR(capture);
 	boot->capture = capture;
+	capture_limit_copies(capture, RING_COPIES_SAMPLES);
 	return 0;
 }
 

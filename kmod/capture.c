@@ -101,6 +101,7 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 						file_ids_alloc(&capture->delivery.wake);
 	if (!capture->files)
 		return -ENOMEM;
+	capture->files->awaits_owner = request->log;
 	if (request->filtered) {
 		capture->filter = task_filter_alloc(request);
 		if (!capture->filter)
@@ -305,6 +306,14 @@ int capture_set_period(struct capture *capture, u32 index, u32 period, struct ne
 	err = counter_set_change_period(&capture->sets[index], period, ack);
 	mutex_unlock(&capture->lock);
 	return err;
+}
+
+void capture_limit_copies(struct capture *capture, enum ring_copies copies)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		WRITE_ONCE(per_cpu_ptr(capture->delivery.rings, cpu)->copies, copies);
 }
 
 bool capture_offers_feed(const struct capture *capture)

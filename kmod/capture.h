@@ -26,6 +26,9 @@ bool capture_is_resident(const struct capture *capture);
 
 int capture_set_period(struct capture *capture, u32 index, u32 period, struct netlink_ext_ack *ack);
 
+/* Which records may have a copy of the user's stack from now on. */
+void capture_limit_copies(struct capture *capture, enum ring_copies copies);
+
 /* Whether it has FIELDPROF_CAPTURE_BLACK_BOX, and an event that samples whole CPUs. */
 bool capture_offers_feed(const struct capture *capture);
 /* The first such event feeds the black box, until the capture stops or another is chosen. */

@@ -101,7 +101,7 @@ static void note_reference(struct file_ids *files, struct code_file *file)
 	smp_mb__before_atomic();
 	set_bit(file - files->slots, files->holding);
 	irq_work_queue(&files->wake);
-	irq_work_queue(files->announce);
+	irq_work_queue(READ_ONCE(files->announce));
 }
 
 /* A bit goes from @wants to a handler, then to @spent, so these never overwrite a reference. */
@@ -211,13 +211,18 @@ static void learn_path(struct code_file *file, struct file *mapped)
 	move_wants(&file->spent, &file->wants);
 }
 
-static void drop_reference(struct code_file *file)
+/* Nobody unmounts the initramfs, so its files may stay open. But switch_root deletes them. */
+static void drop_reference(struct file_ids *files, struct code_file *file)
 {
 	struct file *mapped = take_reference(file, true);
 
 	if (mapped) {
 		learn_path(file, mapped);
-		fput(mapped);
+		if (files->awaits_owner && !file->kept &&
+		    !strcmp(file_inode(mapped)->i_sb->s_type->name, "rootfs"))
+			file->kept = mapped;
+		else
+			fput(mapped);
 	} else if (!file->path) {
 		move_wants(&file->wants, &file->spent);
 	}
@@ -235,7 +240,7 @@ static bool slot_in_use(const struct file_ids *files, unsigned int slot)
  */
 static bool drop_old_references(struct file_ids *files)
 {
-	unsigned long hold = msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
+	unsigned long hold = files->awaits_owner ? 0 : msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
 	unsigned int slot;
 
 	for_each_set_bit(slot, files->holding, FILE_SLOTS) {
@@ -247,7 +252,7 @@ static bool drop_old_references(struct file_ids *files)
 		}
 		if (time_after_eq(jiffies, file->held_since + hold) &&
 		    test_and_clear_bit(slot, files->holding) && slot_in_use(files, slot))
-			drop_reference(file);
+			drop_reference(files, file);
 	}
 	return !bitmap_empty(files->holding, FILE_SLOTS);
 }
@@ -259,6 +264,9 @@ static void empty_slot(struct file_ids *files, unsigned int slot)
 
 	if (mapped)
 		fput(mapped);
+	if (file->kept)
+		fput(file->kept);
+	file->kept = NULL;
 	unwind_tables_drop(&files->tables, &file->tables);
 	kfree(file->path);
 	file->path = NULL;
@@ -312,7 +320,8 @@ static void upkeep_work(struct work_struct *work)
 	struct file_ids *files = container_of(to_delayed_work(work), struct file_ids, upkeep);
 
 	mutex_lock(&files->lock);
-	make_room(files);
+	if (!files->awaits_owner)
+		make_room(files);
 	if (drop_old_references(files))
 		queue_delayed_work(system_power_efficient_wq, &files->upkeep,
 				   msecs_to_jiffies(FIELDPROF_HOLD_MS / 2));
@@ -393,15 +402,21 @@ static struct file *open_if_unchanged(const struct code_file *file, const struct
 	return IS_ERR(opened) ? NULL : opened;
 }
 
-static struct file *open_by_name(const struct code_file *file, const char *name)
+/* A folder on the way may have become the root since. Then @name is cut to what is left of it. */
+static struct file *open_by_name(const struct code_file *file, char *name)
 {
-	struct file *opened;
+	struct file *opened = NULL;
+	char *tail = name;
 	struct path path;
 
-	if (kern_path(name, 0, &path))
-		return NULL;
-	opened = open_if_unchanged(file, &path);
-	path_put(&path);
+	do {
+		if (!kern_path(tail, 0, &path)) {
+			opened = open_if_unchanged(file, &path);
+			path_put(&path);
+		}
+	} while (!opened && (tail = strchr(tail + 1, '/')));
+	if (opened)
+		memmove(name, tail, strlen(tail) + 1);
 	return opened;
 }
 
@@ -427,6 +442,8 @@ char *file_ids_open(struct file_ids *files, u32 id, struct file **opened)
 	mapped = take_reference(file, false);
 	if (mapped)
 		learn_path(file, mapped);
+	else if (file->kept)
+		mapped = get_file(file->kept);
 	path = kstrdup(file->path, GFP_KERNEL);
 	seen = (struct code_file){ .stamp = file->stamp,
 				   .links = file->links,

@@ -61,7 +61,8 @@ struct code_file {
 	struct mm_struct *mapper;
 	unsigned long mapped_at;
 
-	char *path; /* this and @spent are guarded by the lock */
+	char *path; /* this and the next two are guarded by the lock */
+	struct file *kept; /* for an owner that is awaited */
 	unsigned long spent; /* bits of @wants that no handler has, and whose field is empty */
 	unsigned int links;
 	u64 modified_ns;
@@ -71,7 +72,9 @@ struct file_ids {
 	struct code_file slots[FILE_SLOTS];
 	DECLARE_BITMAP(holding, FILE_SLOTS); /* those that a handler has left a reference in */
 	DECLARE_BITMAP(crowded, FILE_SETS);
-	struct irq_work *announce;
+	struct irq_work *announce; /* an heir changes it with WRITE_ONCE() */
+	/* It comes minutes later: paths are learnt at once, and no file is forgotten until then. */
+	bool awaits_owner;
 	struct irq_work wake;
 	struct delayed_work upkeep;
 	struct mutex lock; /* keeps a file in its slot, and guards the tables */

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/measure_options.h"
@@ -29,7 +30,7 @@ struct record {
 	u64 window_ns; /* 0 unless it was given */
 
 	struct output *output;
-	struct writer *writer;
+	struct writer *writer; /* NULL until the run has begun, or the boot has a window */
 	struct run_entry entry; /* its ID is 0 until the first window */
 	u64 written_bytes;
 	u64 recorded;
@@ -38,6 +39,8 @@ struct record {
 	u64 throttled;
 	u64 waits;
 	u64 lost_switches;
+	u64 boot_start_ns; /* these two are of the windows that were taken over */
+	u64 boot_end_ns;
 };
 
 static int add_pair(name_vec *pairs, const char *form, const char *text, struct error *err)
@@ -97,6 +100,33 @@ static int take_option(void *context, int option, const char *argument, struct e
 	}
 }
 
+static bool may_take_boot(const struct record *record)
+{
+	const struct target *target = &record->measure.target;
+
+	return target->whole_cpus && !target->some_cpus &&
+	       record->measure.plan.source != &perf_source;
+}
+
+/* Unless an event is asked for, the run goes on as the boot was sampled, to make one whole. */
+static int follow_boot(struct record *record, struct error *err)
+{
+	struct plan *plan = &record->measure.plan;
+	char *state;
+	bool is_kept;
+
+	if (!may_take_boot(record) || plan->events.len || plan->period)
+		return 0;
+	state = file_text("/sys/module/fieldprof/parameters/boot_state");
+	is_kept = state && (!strcmp(state, "sampling") || !strcmp(state, "full"));
+	free(state);
+	if (!is_kept)
+		return 0;
+	plan->stacks = plan->off_cpu = plan->traces = true;
+	return event_parse(&record->measure.machine, "cpu-clock", &plan->events,
+			   &record->measure.notes, err);
+}
+
 static int parse(struct record *record, int argc, char **argv, struct error *err)
 {
 	static const struct option options[] = {
@@ -115,7 +145,8 @@ static int parse(struct record *record, int argc, char **argv, struct error *err
 	if (parse_options(&cmd_record, argc, argv, "+:ho:T" SAMPLING_LETTERS MEASURE_LETTERS,
 			  options, take_option, record, err))
 		return err->code;
-	return measure_resolve_sampling(&record->measure, argv + optind, err);
+	return measure_resolve_sampling(&record->measure, argv + optind, err) ?:
+		       follow_boot(record, err);
 }
 
 static u64 count_unsampled(const struct closed_window *closed)
@@ -134,9 +165,13 @@ static u64 count_unsampled(const struct closed_window *closed)
 /* Readers take a recording that has the first of these blocks alone for one that was cut off. */
 static int tell_begin(struct record *record, const struct window *window, struct error *err)
 {
-	if (record->entry.id)
+	if (record->entry.id == window->id.stream)
 		return 0;
-	record->entry.id = window->id.stream;
+	/* The boot's windows are a stream of their own. */
+	record->entry.state = RUN_ENDED;
+	if (record->entry.id && writer_add_run(record->writer, &record->entry, err))
+		return err->code;
+	record->entry = (struct run_entry){ .id = window->id.stream };
 	/* The writer syncs about once a second. */
 	record->entry.unsynced_ns = (record->window_ns ?: WINDOW_NS) + NS_PER_S;
 	return writer_add_run(record->writer, &record->entry, err);
@@ -153,20 +188,25 @@ static int tell_end(struct record *record, struct error *err)
 	return ret;
 }
 
-static int take_window(void *context, const struct closed_window *closed, struct error *err)
+static int write_window(struct record *record, const struct closed_window *closed,
+			struct error *err)
 {
 	const struct window *window = closed->window;
-	struct record *record = context;
-	const event_vec *events = &record->measure.plan.events;
 
 	say_warnings(&record->measure.notes);
 	if (closed->has_new_ids)
-		writer_renumber(record->writer);
+		writer_use_dict(record->writer, closed->dict);
 	if (tell_begin(record, window, err) ||
 	    (closed->anchor && writer_add_anchor(record->writer, closed->anchor, err)) ||
 	    writer_add_window(record->writer, window, err))
 		return err->code;
 	record->unsampled += count_unsampled(closed);
+	return 0;
+}
+
+/* The window's first events are @events, and the others are those of waits. */
+static void add_totals(struct record *record, const struct window *window, const event_vec *events)
+{
 	vec_for_each(total, &window->totals) {
 		if (total->event >= events->len) {
 			record->waits += total->recorded;
@@ -179,7 +219,39 @@ static int take_window(void *context, const struct closed_window *closed, struct
 		record->lost += total->lost;
 		record->throttled += total->throttled;
 	}
+}
+
+static int take_window(void *context, const struct closed_window *closed, struct error *err)
+{
+	struct record *record = context;
+
+	add_totals(record, closed->window, &record->measure.plan.events);
+	return write_window(record, closed, err);
+}
+
+static int commit_output(struct record *record, struct error *err)
+{
+	if (output_commit(record->output, err))
+		return err->code;
+	say_other_name(record->path, output_other_name(record->output));
 	return 0;
+}
+
+/* These cannot be had again, so they are kept even if the run itself then fails to start. */
+static int take_boot_window(void *context, const struct closed_window *closed, struct error *err)
+{
+	struct record *record = context;
+	struct event clock = {};
+
+	if (!record->writer) {
+		record->writer = writer_new(record->output, closed->dict, err);
+		if (!record->writer || commit_output(record, err))
+			return err->code;
+		record->boot_start_ns = closed->window->start_ns;
+	}
+	record->boot_end_ns = closed->window->end_ns;
+	add_totals(record, closed->window, &(event_vec){ &clock, 1, 1 });
+	return write_window(record, closed, err);
 }
 
 static void take_fault(void *context, const struct error *fault, bool lasting)
@@ -200,17 +272,21 @@ static int write_windows(struct record *record, struct run *run, struct recorder
 	const struct target *target = &record->measure.target;
 	int ret;
 
-	record->writer = writer_new(record->output, recorder_dict(recorder), err);
+	if (record->writer) {
+		writer_use_dict(record->writer, recorder_dict(recorder));
+		say("took over the boot's samples and waits, from %.2f s to %.2f s",
+		    (double)record->boot_start_ns / NS_PER_S, (double)record->boot_end_ns / NS_PER_S);
+	} else {
+		record->writer = writer_new(record->output, recorder_dict(recorder), err);
+	}
 	if (!record->writer)
 		return err->code;
 	say_warnings(&record->measure.notes);
 	/* Only a run that has really begun may push the previous recording aside. */
-	ret = run_start(run, err) ?: output_commit(record->output, err);
-	say_other_name(record->path, output_other_name(record->output));
+	ret = run_start(run, err) ?: record->boot_end_ns ? 0 : commit_output(record, err);
 	if (!ret && !target->command && !target->duration_ns)
 		say("recording; Ctrl-C ends it");
 	ret = ret ?: recorder_run(recorder, err) ?: tell_end(record, err);
-	writer_free(record->writer);
 	return ret;
 }
 
@@ -231,6 +307,8 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 		.take_window = take_window,
 		.take_fault = take_fault,
 		.context = record,
+		.take_boot_window = may_take_boot(record) ? take_boot_window : NULL,
+		.boot_context = record,
 	};
 	struct recorder *recorder;
 	int ret;
@@ -241,6 +319,7 @@ static int record_run(struct record *record, struct run *run, struct error *err)
 	config.max_dict_bytes = config.tables.memory_bytes / 4;
 	recorder = recorder_open(&config, err);
 	ret = recorder ? write_windows(record, run, recorder, err) : err->code;
+	writer_free(record->writer);
 	recorder_close(recorder);
 	free((char *)config.tables.folder);
 	return ret;
@@ -255,7 +334,7 @@ static void say_result(const struct record *record)
 	    strcmp(name, "-") ? name : "standard output", record->written_bytes,
 	    record->measure.plan.source->name, record->lost, record->throttled,
 	    text_plural(record->throttled));
-	if (record->measure.plan.off_cpu)
+	if (record->measure.plan.off_cpu || record->boot_end_ns)
 		say("and %llu wait%s; %llu record%s of the scheduler lost", record->waits,
 		    text_plural(record->waits), record->lost_switches,
 		    text_plural(record->lost_switches));
@@ -308,6 +387,7 @@ const struct cmd cmd_record = {
 		"\n"
 		"Samples a command, some processes or the whole system, and writes a recording.\n"
 		"Read it with 'fieldprof report', on the board or on a workstation.\n"
+		"With -a, it begins with the boot, if the module's parameter boot=1 has kept that.\n"
 		"\n"
 		SAMPLING_HELP
 		"\n"

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
+#include "record/boot_replay.h"
 #include "record/recorder_state.h"
 #include "record/thread_search.h"
 #include "record/thread_snapshot.h"
@@ -121,6 +122,7 @@ static struct sample_sink *prepare_sink(struct recorder *recorder)
 		.switches = wanted_switches(config->plan),
 		.cpus = recorder->scope.cpus,
 		.is_of_cpus = !recorder->scope.tids.len,
+		.spares_newcomers = config->spares_newcomers,
 		.slice_ns = config->slice_ns,
 		.keeps_trace = config->plan->traces,
 		.drops_excess = config->keeps_time,
@@ -151,10 +153,11 @@ static void prepare_resolver(struct recorder *recorder)
 	recorder->has_new_ids = true;
 }
 
-static void prepare_window(struct recorder *recorder)
+void recorder_prepare(struct recorder *recorder)
 {
 	struct window *window = &recorder->window;
 
+	prepare_resolver(recorder);
 	window_start_stream(window);
 	if (!recorder->sequencer)
 		id_table_preallocate(&window->rows, recorder->config.usual_rows);
@@ -201,7 +204,7 @@ static int search_threads(struct recorder *recorder, struct error *err)
 				     0;
 }
 
-static int open_source(struct recorder *recorder, struct error *err)
+static int open_source(struct recorder *recorder, struct boot_replay *boot, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
 	const struct plan *plan = config->plan;
@@ -229,7 +232,7 @@ static int open_source(struct recorder *recorder, struct error *err)
 	resolver_set_source(recorder->resolver, recorder->source, plan->events.len);
 	prepare_ticks(recorder);
 	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
-	if (!recorder->source)
+	if (boot_replay_finish(boot, recorder->ticked_ns, err) || !recorder->source)
 		return err->code;
 	/* A count that comes from samples is zero whenever a task runs too briefly for one. */
 	recorder->watch.excused = recorder->source->counts_by_samples ? config->machine->cpus :
@@ -240,15 +243,16 @@ static int open_source(struct recorder *recorder, struct error *err)
 static int start(struct recorder *recorder, struct error *err)
 {
 	const struct recorder_config *config = &recorder->config;
+	struct boot_replay *boot;
 
 	if (run_scope(config->run, config->machine, &recorder->scope, err) ||
 	    plan_sampling(config->plan, config->machine, &recorder->scope, config->notes, err))
 		return err->code;
 	load_kernel(recorder);
-	prepare_resolver(recorder);
-	prepare_window(recorder);
+	boot = boot_replay_open(recorder);
+	recorder_prepare(recorder);
 	recorder->hotplug = hotplug_open(&config->machine->cpus, run_epoll_fd(config->run));
-	if (open_source(recorder, err))
+	if (open_source(recorder, boot, err))
 		return err->code;
 	if (counter_files_open(&recorder->counters, config->counters, err) &&
 	    !config->spares_bad_counters)
@@ -298,8 +302,7 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
-/* Takes their totals out, as they are of no event of the plan. */
-static u64 take_lost_switches(struct recorder *recorder)
+u64 recorder_take_lost_switches(struct recorder *recorder)
 {
 	u64 before = recorder->lost_switches, lost = 0;
 	size_t kept = 0;
@@ -327,7 +330,7 @@ static int flush(struct recorder *recorder, u64 stopped_ns, struct error *err)
 		sequencer_add_flush(recorder->sequencer,
 				    &(struct flush){ stopped_ns ?: flushed_ns,
 						     clock_ns(CLOCK_MONOTONIC),
-						     take_lost_switches(recorder),
+						     recorder_take_lost_switches(recorder),
 						     source->tells_outsiders, stopped_ns });
 	resolver_check_modules(recorder->resolver);
 	recorder->ticked_ns = now_ns;
@@ -355,7 +358,7 @@ static int fall_back(struct recorder *recorder, struct error *fault, struct erro
 	recorder->totals_at_start.len = 0;
 	watch_free(&recorder->watch);
 	window_head_set_events(&recorder->window, recorder->dict, config->plan);
-	return open_source(recorder, err);
+	return open_source(recorder, NULL, err);
 }
 
 static void read_counters(struct recorder *recorder)

@@ -36,6 +36,7 @@ struct recorder_config {
 	 * then still end on time, and count how long that lasted. It needs @slice_ns.
 	 */
 	bool outlasts_starvation;
+	bool spares_newcomers; /* as for thread states */
 	bool feeds_box; /* the module's black box, if whole CPUs are sampled */
 	bool spares_bad_counters; /* one that cannot be read at the start is no error */
 	bool stores_notes; /* in each window's origin */
@@ -55,6 +56,10 @@ struct recorder_config {
 	 */
 	void (*take_fault)(void *context, const struct error *fault, bool lasting);
 	void *context;
+	/* Unless it is NULL, recorder_open() first gives it those of record/boot_replay.h. */
+	int (*take_boot_window)(void *context, const struct closed_window *closed,
+				struct error *err);
+	void *boot_context;
 };
 
 struct recorder;

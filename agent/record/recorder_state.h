@@ -56,6 +56,11 @@ int recorder_flush(struct recorder *recorder, struct error *err);
 /* A stretch of the process's time begins: see starvation_note(). */
 void recorder_begin_stretch(struct recorder *recorder, u64 until_ns, u64 patience_ns);
 
+/* Makes the resolver, the sink and the first window. Context: it has its plan, scope and kernel. */
+void recorder_prepare(struct recorder *recorder);
+/* Takes their totals out, as they are of no event of the plan. Returns how many are new. */
+u64 recorder_take_lost_switches(struct recorder *recorder);
+
 void recorder_describe_window(struct recorder *recorder);
 void recorder_begin_window(struct recorder *recorder);
 /* Context: straight after a flush, so that the rows and the totals cover the same time. */
@@ -66,6 +71,7 @@ void recorder_catch_up(void *context);
 int recorder_turn_window(struct recorder *recorder, struct error *err);
 /* Context: after a flush. With a sequencer, the window may be handed over only later. */
 int recorder_close_window(struct recorder *recorder, struct error *err);
+int recorder_hand_over(struct recorder *recorder, const struct window *window, struct error *err);
 /* Hands over the sequencer's windows that no waiting sample belongs to. */
 int recorder_release_windows(struct recorder *recorder, struct error *err);
 

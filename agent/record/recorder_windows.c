@@ -101,7 +101,7 @@ static void bound_dict(struct recorder *recorder)
 		renew_dict(recorder);
 }
 
-static int hand_over(struct recorder *recorder, const struct window *window, struct error *err)
+int recorder_hand_over(struct recorder *recorder, const struct window *window, struct error *err)
 {
 	struct anchor now = origin_anchor(recorder->dict, window->origin);
 	bool anchored = !recorder->anchor.boottime_ns || anchors_disagree(&recorder->anchor, &now);
@@ -126,7 +126,7 @@ int recorder_release_windows(struct recorder *recorder, struct error *err)
 		resolver_give_up(recorder->resolver);
 	while (!ret && sequencer_next(sequencer, resolver_earliest_waiting_ns(recorder->resolver),
 				      &window)) {
-		ret = hand_over(recorder, &window, err);
+		ret = recorder_hand_over(recorder, &window, err);
 		window_free(&window);
 		if (!sequencer_holds_flushes(sequencer))
 			bound_dict(recorder);
@@ -141,7 +141,7 @@ static int pass_on(struct recorder *recorder, u64 time_ns, struct error *err)
 	int ret = 0;
 
 	if (!recorder->sequencer)
-		ret = hand_over(recorder, window, err);
+		ret = recorder_hand_over(recorder, window, err);
 	else if (time_ns)
 		sequencer_end_window_at(recorder->sequencer, window, time_ns);
 	else

@@ -183,6 +183,7 @@ void sequencer_begin(struct sequencer *sequencer, struct dict *dict, const struc
 		.own_pid = getpid(),
 		.has_stacks = config->switches == SWITCHES_WITH_STACKS,
 		.tells_dormant = config->is_of_cpus,
+		.spares_newcomers = config->spares_newcomers,
 	};
 	thread_states_init(&sequencer->states);
 	sequencer->sums.keys = like->keys;

@@ -14,6 +14,7 @@ struct sequencer_config {
 	enum switch_detail switches;
 	struct cpuset cpus; /* whose threads' waits count */
 	bool is_of_cpus; /* and not of some tasks */
+	bool spares_newcomers; /* as for thread states */
 	u64 slice_ns; /* as for a window sink */
 	bool keeps_trace;
 	bool drops_excess; /* of a trace; otherwise a full window has to be ended */
