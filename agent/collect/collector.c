@@ -7,6 +7,7 @@
 #include "board/identity.h"
 #include "board/statistics.h"
 #include "collect/box_keeper.h"
+#include "collect/boot_windows.h"
 #include "collect/collect_plan.h"
 #include "collect/collector.h"
 #include "collect/control_socket.h"
@@ -163,6 +164,8 @@ static int open_recorder(struct collector *collector, struct error *err)
 		.take_window = take_interval,
 		.take_fault = take_fault,
 		.context = collector,
+		.take_boot_window = settings->source == &perf_source ? NULL : boot_windows_store,
+		.boot_context = collector->folder,
 	};
 
 	collector->collect_plan =
