@@ -50,6 +50,11 @@ static void add_sample(struct filling *filling, const struct window_event *event
 		filling->panic = row;
 		return;
 	}
+	/* Reports sort by the first event that they meet, which has to be the one at the end. */
+	if (!filling->newest_event.name) {
+		filling->newest_event = *event;
+		find_event(recovery->slices.at, event);
+	}
 	row.key.context = sample->context;
 	row.key.period = sample->events / sample->count;
 	row.key.event = find_event(slice, event);
@@ -57,8 +62,6 @@ static void add_sample(struct filling *filling, const struct window_event *event
 		return;
 	rows_add(&slice->rows, &row);
 	window_total(slice, row.key.event, WINDOW_ANY_CPU)->count += row.key.period * row.samples;
-	if (!filling->newest_event.name)
-		filling->newest_event = *event;
 }
 
 static size_t used_bytes(const struct box_recovery *recovery)
@@ -159,8 +162,8 @@ static void finish_slices(struct filling *filling, u32 origin)
 	for (size_t i = recovery->slices.len; i--;) {
 		struct window *slice = &recovery->slices.at[i];
 
-		if (slice->events.len)
-			event = *slice->events.at;
+		if (slice->totals.len)
+			event = slice->events.at[slice->totals.at->event];
 		else if (event.name)
 			window_total(slice, find_event(slice, &event), WINDOW_ANY_CPU);
 		slice->origin = origin;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
-#include <sys/stat.h>
+#include <linux/perf_event.h>
 
 #include "box/notes.h"
 #include "box/slices.h"
@@ -97,8 +97,9 @@ struct tally {
 	u64 start_ns;
 	u64 end_ns;
 	s64 end_date_ns;
-	const char *last; /* as from describe_window() */
-	const char *origin; /* of that, as lines of "KEY=VALUE" */
+	const char *first; /* these two as from describe_window() */
+	const char *last;
+	const char *origin; /* of the last, as lines of "KEY=VALUE" */
 };
 
 static void tally_window(struct tally *tally, const struct dict *dict, const struct window *window)
@@ -113,7 +114,8 @@ static void tally_window(struct tally *tally, const struct dict *dict, const str
 		assert_in_range(bench.times_ns[number], window->start_ns, window->end_ns - 1);
 		tally->seen[number] += row->samples;
 	}
-	tally->windows++;
+	if (!tally->windows++)
+		tally->first = describe_window(dict, window);
 	tally->samples += window_samples(window, dict);
 	vec_for_each(total, &window->totals)
 		tally->count += total->count;
@@ -325,6 +327,20 @@ TEST(the_old_boot_keeps_its_firmware_labels_event_and_date)
 	assert_int_equal(all->end_date_ns, 1700000001 * NS_PER_S + 1000);
 	vec_free(&notes);
 	dict_free(&dict);
+	box_writer_free(&bench.writer);
+}
+
+TEST(the_event_that_fed_the_box_last_comes_first)
+{
+	start(NOTES);
+	bench.writer.block.event_type = htole32(PERF_TYPE_SOFTWARE);
+	add_sample(US_PER_S);
+	box_writer_next_feed(&bench.writer);
+	bench.writer.block.event_type = htole32(PERF_TYPE_HARDWARE);
+	add_sample(2 * US_PER_S);
+	store();
+	assert_each_once(tally());
+	assert_contains(tally()->first, "event cycles,cycles,,\nevent cpu-clock,cpu-clock,software,");
 	box_writer_free(&bench.writer);
 }
 
