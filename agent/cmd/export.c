@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "cmd/export_recording.h"
 #include "cmd/query_options.h"
 #include "exchange/export.h"
 #include "event/event.h"
@@ -11,6 +12,7 @@
 
 enum {
 	OPTION_FORMAT = QUERY_OPTIONS_END,
+	OPTION_MAX_SIZE,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
 };
@@ -18,7 +20,8 @@ enum {
 struct exporter {
 	struct query query;
 	const char *format_name;
-	const struct export_format *format;
+	const struct export_format *format; /* NULL for RECORDING_FORMAT */
+	u64 max_bytes;
 	const char *event;
 	const char *output;
 	struct sort_key root; /* borrowed; its name is NULL without --sort */
@@ -56,6 +59,8 @@ static int take_option(void *context, int option, const char *argument, struct e
 	case OPTION_FORMAT:
 		exporter->format_name = argument;
 		return 0;
+	case OPTION_MAX_SIZE:
+		return parse_max_size(argument, &exporter->max_bytes, err);
 	case OPTION_INLINE:
 	case OPTION_NO_INLINE:
 		exporter->export.inlined = option == OPTION_INLINE;
@@ -111,6 +116,8 @@ static int choose_format(struct exporter *exporter, struct error *err)
 	const struct export_entry *entry = name ? export_find(name) : NULL;
 	char *names;
 
+	if (name && !strcasecmp(name, RECORDING_FORMAT))
+		return 0;
 	if (entry) {
 		exporter->format = entry->format;
 		return entry->format ? 0 : refuse_missing_feature(entry->name, err);
@@ -118,9 +125,10 @@ static int choose_format(struct exporter *exporter, struct error *err)
 	names = export_names();
 	if (name) {
 		error_describe(err, -EINVAL, "unknown export format '%s'", name);
-		error_advise(err, "Use --format %s.", names);
+		error_advise(err, "Use --format " RECORDING_FORMAT ", %s.", names);
 	} else {
-		error_describe(err, -EINVAL, "export needs --format %s", names);
+		error_describe(err, -EINVAL, "export needs --format " RECORDING_FORMAT ", %s",
+			       names);
 	}
 	free(names);
 	return -EINVAL;
@@ -130,6 +138,7 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 {
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, OPTION_FORMAT },
+		{ "max-size", required_argument, NULL, OPTION_MAX_SIZE },
 		{ "event", required_argument, NULL, 'e' },
 		{ "metrics", required_argument, NULL, 'M' },
 		{ "output", required_argument, NULL, 'o' },
@@ -139,6 +148,7 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		QUERY_OPTIONS,
 		{},
 	};
+	const struct export_format *format;
 
 	if (parse_options(&cmd_export, argc, argv, QUERY_LETTERS "e:M:o:s:", options, take_option,
 			  exporter, err) ||
@@ -146,9 +156,14 @@ static int parse(struct exporter *exporter, int argc, char **argv, struct error 
 		return err->code;
 	if (choose_format(exporter, err))
 		return err->code;
-	if (exporter->export.metric_lists.len && !exporter->format->has_metrics)
+	format = exporter->format;
+	if (exporter->max_bytes && format)
+		return error_set(err, -EINVAL, "--max-size works only with --format fieldprof");
+	if (exporter->event && !format)
+		return error_set(err, -EINVAL, "--format fieldprof keeps all events: leave out -e");
+	if (exporter->export.metric_lists.len && !(format && format->has_metrics))
 		return error_set(err, -EINVAL, "-M works only with --format html");
-	if (exporter->export.keys.len && !exporter->format->has_roots)
+	if (exporter->export.keys.len && !(format && format->has_roots))
 		return error_set(err, -EINVAL, "--sort works only with --format folded or html");
 	exporter->root = exporter->export.keys.len ? *exporter->export.keys.at : exporter->root;
 	return check_query_output(&exporter->query, exporter->output, err);
@@ -244,11 +259,26 @@ static int stream(struct exporter *exporter, struct stack_sums_config config, st
 	return ret;
 }
 
+static int export_excerpt(struct exporter *exporter, struct error *err)
+{
+	struct query *query = &exporter->query;
+	struct excerpt_request request = { &query->paths, &query->selection, exporter->max_bytes,
+					   &query->dict,  query->symbolizer, &query->warnings,
+					   NULL };
+
+	return export_recording(&request, exporter->output, err);
+}
+
 static int export(struct exporter *exporter)
 {
 	struct stack_sums_config config = { .callers = true, .keys_are_labels = true };
 	struct error err;
 
+	if (!exporter->format)
+		return end_query(&exporter->query,
+				 begin_query(&exporter->query, &err) ?:
+								       export_excerpt(exporter, &err),
+				 &err);
 	if (exporter->format->is_binary && !exporter->output && isatty(STDOUT_FILENO)) {
 		error_describe(&err, -ENOTTY,
 			       "that format is binary, and standard output is a terminal");
@@ -282,10 +312,11 @@ static int run(int argc, char **argv)
 const struct cmd cmd_export = {
 	.name = "export",
 	.task = TASK_EXCHANGE,
-	.purpose = "write recordings as a web page, or in another tool's format",
+	.purpose = "write recordings as a web page, a small file or another format",
 	.help = "usage: fieldprof export --format FORMAT [OPTION...] [RECORDING...]\n"
 		"\n"
-		"Writes recordings as a web page, or in a format that other tools read.\n"
+		"Writes recordings as a web page, as one small recording, or in a format that\n"
+		"other tools read.\n"
 		"\n"
 		QUERY_HELP_OPERANDS
 		"\n"
@@ -298,6 +329,9 @@ const struct cmd cmd_export = {
 		"      --format trace      a lane for each thread and CPU, with stacks, waits and\n"
 		"                          marks, as JSON for Perfetto and speedscope; needs\n"
 		"                          'record -T', or marks of 'collect --off-cpu'\n"
+		"      --format fieldprof  one recording with all that is selected\n"
+		"      --max-size SIZE     merge and thin that recording until it fits, such as\n"
+		"                          20K; totals stay exact\n"
 		"  -o, --output FILE       write to FILE (default: standard output)\n"
 		"  -e, --event EVENT       the event to write as folded stacks or a trace, or to\n"
 		"                          show first in the other formats (default: the first\n"
@@ -313,6 +347,7 @@ const struct cmd cmd_export = {
 		"\n"
 		"Examples:\n"
 		"  fieldprof export --format html -o pump.html field/\n"
+		"  fieldprof export --format fieldprof --max-size 20K --since 1h -o a.data field/\n"
 		"  fieldprof export --format trace --since 12:03:07 --until 12:03:08 -o t.json\n"
 		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,

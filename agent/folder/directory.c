@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "folder/directory.h"
+#include "format/run_codec.h"
 
 /* Readers pass over names with a dot, and a copy never holds more than one of each. */
 #define SCRATCH_NAME ".merging"
@@ -189,6 +190,8 @@ static bool list_entry(const struct directory *dir, const char *text, struct dir
 		return errno == ENOENT;
 	if (S_ISDIR(status.st_mode) && !strcmp(text, FOLDER_TABLES_NAME))
 		return true;
+	if (!strcmp(text, RUN_FILE_NAME) || !strcmp(text, FOLDER_TRIGGERS_NAME))
+		listed->used_bytes += charge_of(dir, &status);
 	if (!S_ISREG(status.st_mode) || !file_name_parse(&file.name, text))
 		return true;
 

@@ -11,6 +11,8 @@
 /* The subfolder where the collector keeps unwind tables, and how their names end. */
 #define FOLDER_TABLES_NAME "tables"
 #define FOLDER_TABLES_ENDING ".table"
+/* Where it keeps what its triggers have learnt. */
+#define FOLDER_TRIGGERS_NAME ".triggers"
 
 #define FILE_NAME_BYTES 64
 

@@ -8,6 +8,8 @@
 #include "format/block.h"
 #include "format/reader.h"
 #include "folder/survey.h"
+#include "profile/copy.h"
+#include "support/describe.h"
 #include "support/files.h"
 #include "support/load.h"
 #include "support/recording.h"
@@ -255,6 +257,101 @@ TEST(marked_spans_go_too_when_nothing_else_is_left)
 	load_stop(&load);
 	assert_int_equal(count_marked("0"), 0);
 	assert_int_equal(count_marked("79"), 60);
+}
+
+TEST(automatic_marks_push_out_neither_a_manual_one_nor_history)
+{
+	start_small();
+	load_mark(&load, "manual", 60);
+	load.marks_are_automatic = true;
+	for (int i = 0; i < 200; i++) {
+		load_mark(&load, test_printf("%d", i), 60);
+		load_run(&load, 1);
+		assert_true(folder_disk_bytes("folder") <= QUOTA);
+	}
+	assert_int_equal(folder_health(load.folder)->trouble.code, 0);
+	load_stop(&load);
+	load_check(&load, "folder");
+	assert_int_equal(count_marked("manual"), 60);
+	assert_int_equal(count_marked("0"), 0);
+	assert_int_equal(count_marked("199"), 60);
+}
+
+TEST(in_a_folder_full_of_manual_marks_automatic_ones_replace_only_each_other)
+{
+	u32 nr_manual;
+
+	start_small();
+	for (int i = 0; i < 80; i++)
+		load_mark(&load, test_printf("manual %d", i), 60);
+	nr_manual = folder_count("folder", ".mark");
+	load.marks_are_automatic = true;
+	for (int i = 0; i < 20; i++)
+		load_mark(&load, test_printf("%d", i), 60);
+	assert_true(folder_disk_bytes("folder") <= QUOTA);
+	assert_int_equal(folder_count("folder", ".mark") - folder_count("folder", ".auto.mark"),
+			 nr_manual);
+	load_stop(&load);
+}
+
+/* Its slices have a sample each, in a stack that no other has. */
+static int add_earlier_mark(u32 boot_number, u32 nr_slices)
+{
+	struct window *slices = mem_zalloc(nr_slices, sizeof(*slices));
+	struct recording recording;
+	struct dict_copier same;
+	struct error err;
+	int ret;
+
+	recording_start(&recording, 77);
+	dict_copier_init(&same, &recording.dict, &recording.dict);
+	recording.window.origin = dict_add_property(&recording.dict, ID_NONE, "mark", "reset");
+	for (u32 i = 0; i < nr_slices; i++) {
+		recording_add(&recording,
+			      i + 1 < nr_slices ? test_printf("%llx", random_u64()) : "last", 1);
+		window_copy(&slices[i], &recording.window, &same);
+		window_advance(&recording.window);
+	}
+	ret = folder_add_earlier_mark(load.folder,
+				      &(struct earlier_mark){ "gone", boot_number, NULL,
+							      &recording.dict, slices, nr_slices },
+				      &err);
+	for (u32 i = 0; i < nr_slices; i++)
+		window_free(&slices[i]);
+	free(slices);
+	recording_finish(&recording, "unused");
+	return ret;
+}
+
+TEST(an_earlier_boot_that_stored_nothing_gets_a_number_before_this_ones)
+{
+	start_small();
+	load_stop(&load);
+	load_boot(&load);
+	assert_int_equal(folder_number_earlier_boot(load.folder, "gone"), 2);
+	assert_int_equal(add_earlier_mark(2, 10), 0);
+	assert_int_equal(count_marked("reset"), 10);
+	assert_int_equal(folder_number_earlier_boot(load.folder, "gone"), 2);
+	assert_int_equal(folder_boot_number(load.folder), 3);
+	load_stop(&load);
+}
+
+static void note_rows(void *rows, const struct dict *dict, const struct window *window)
+{
+	*(const char **)rows = describe_rows(dict, window);
+}
+
+TEST(an_earlier_boots_mark_that_is_too_large_keeps_its_end)
+{
+	const char *rows;
+
+	start_small();
+	assert_int_equal(add_earlier_mark(0, 10000), 0);
+	assert_in_range(count_marked("reset"), 2000, 9000);
+	assert_true(folder_disk_bytes("folder") <= QUOTA / 4 + (16 << 10));
+	visit_windows("folder", true, note_rows, &rows);
+	assert_string_equal(rows, "app last 1\n");
+	load_stop(&load);
 }
 
 TEST(merging_never_crosses_firmware_versions)

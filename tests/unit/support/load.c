@@ -173,7 +173,7 @@ void load_run(struct load *load, u32 minutes)
 void load_mark(struct load *load, const char *text, u32 slices)
 {
 	struct window *window = &load->window;
-	struct appender *mark = folder_begin_mark(load->folder, false);
+	struct appender *mark = folder_begin_mark(load->folder, load->marks_are_automatic);
 
 	for (u32 slice = 0; slice < slices; slice++) {
 		begin_window(load, slice, 1);

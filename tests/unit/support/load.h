@@ -33,6 +33,7 @@ struct load {
 	u32 minute; /* since the first boot, which was at midnight */
 	u32 boot_minute;
 	u32 boots;
+	bool marks_are_automatic;
 	struct day_book days[LOAD_MAX_DAYS];
 	struct day_functions functions[LOAD_MAX_DAYS];
 };
