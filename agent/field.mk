@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 # Builds the agent of FIELD_ONLY=1, from objects of its own in $O/field. agent.mk includes this.
 
-field_commands := main cmd measure_options progress record stat collect mark status doctor
+field_commands := main cmd measure_options progress record stat collect mark status doctor export_recording
 field_features := $(filter unpack,$(features))
 not_in_field := $(foreach folder,cmd query view page exchange,agent/$(folder)/%) \
 	$(call sources_of,$(filter-out $(field_features),$(all_features)))
 field_views := incident_table incident_text
+field_queries := boot_order day_finder selection selection_reader sort_key time_spec wildcard
 field_sources := $(field_commands:%=agent/cmd/%.c) $(field_views:%=agent/view/%.c) \
+	$(field_queries:%=agent/query/%.c) $(wildcard agent/exchange/excerpt*.c) \
 	$(filter-out $(not_in_field),$(agent_sources))
 field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o
 

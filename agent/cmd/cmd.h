@@ -35,6 +35,8 @@ struct cmd {
 extern const struct cmd cmd_record, cmd_stat, cmd_top, cmd_collect, cmd_mark, cmd_status,
 	cmd_report, cmd_diff, cmd_annotate, cmd_export, cmd_import, cmd_list, cmd_doctor,
 	cmd_prepare;
+/* Stands in for cmd_export in a build with FIELD_ONLY=1. */
+extern const struct cmd cmd_field_export;
 /* Its address is NULL in a build without it. */
 extern const struct cmd feature_push __attribute__((weak));
 

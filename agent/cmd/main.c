@@ -15,7 +15,9 @@ static const struct cmd *command_at(size_t index)
 {
 	if (index < ARRAY_SIZE(field_commands))
 		return field_commands[index];
-	return analysis_commands ? analysis_commands[index - ARRAY_SIZE(field_commands)] : NULL;
+	if (analysis_commands)
+		return analysis_commands[index - ARRAY_SIZE(field_commands)];
+	return index == ARRAY_SIZE(field_commands) ? &cmd_field_export : NULL;
 }
 
 static void print_commands(enum cmd_task task, FILE *out)
