@@ -4,7 +4,6 @@
 #include "board/identity.h"
 #include "board/reset_cause.h"
 #include "collect/run_log.h"
-#include "collect/window_writer.h"
 #include "folder/run_file.h"
 
 struct run_log {
@@ -23,13 +22,12 @@ static u32 take_string(struct dict *dict, char *text)
 	return id;
 }
 
-/* The folder flushes at the end of the window that is nearest, and a window ends likewise. */
+/* The folder flushes at the nearest end of a window. The second is for closing and writing that. */
 static u64 most_unsynced_ns(const struct settings *settings)
 {
 	u64 window_ns = settings->window_ns;
 
-	return MAX(window_ns, settings->flush_ns + window_ns / 2) +
-	       window_writer_interval_ns(window_ns);
+	return MAX(window_ns, settings->flush_ns + window_ns / 2) + NS_PER_S;
 }
 
 static void look_back(struct run_log *log)

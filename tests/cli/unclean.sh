@@ -166,7 +166,7 @@ test_a_killed_collector_is_found_with_or_without_a_restart() {
 	more_windows 2
 	crash
 	listed d kind missing_s missing_by
-	is got 'unclean 0.400 flush'
+	is got 'unclean 1.200 flush'
 	csv d
 	has err 'the collector did not end cleanly'
 	quick --window 200ms
@@ -222,7 +222,7 @@ test_a_copy_cannot_tell_whether_its_collector_still_runs() {
 	listed copy kind
 	is got open
 	csv copy
-	has err 'was still running when its folder was copied, or was cut off with up to 0.4 s missing'
+	has err 'was still running when its folder was copied, or was cut off with up to 1.2 s missing'
 	lacks err cleanly
 }
 
