@@ -332,6 +332,14 @@ char *capture_open_file(struct capture *capture, u32 id, struct file **opened)
 	return capture->files ? file_ids_open(capture->files, id, opened) : ERR_PTR(-ESTALE);
 }
 
+int capture_expect_file(struct capture *capture, int fd, bool *has_tables,
+			struct netlink_ext_ack *ack)
+{
+	if (!capture->walker)
+		return refuse(ack, -EINVAL, "the capture takes no stacks");
+	return file_ids_expect(capture->files, fd, has_tables, ack);
+}
+
 int capture_take_table(struct capture *capture, const struct table_piece *piece,
 		       struct netlink_ext_ack *ack)
 {

@@ -36,6 +36,9 @@ void capture_feed_box(struct capture *capture);
 
 /* As file_ids_open(). */
 char *capture_open_file(struct capture *capture, u32 id, struct file **opened);
+/* As file_ids_expect(). */
+int capture_expect_file(struct capture *capture, int fd, bool *has_tables,
+			struct netlink_ext_ack *ack);
 int capture_take_table(struct capture *capture, const struct table_piece *piece,
 		       struct netlink_ext_ack *ack);
 

@@ -235,9 +235,11 @@ int counter_set_start(struct counter_set *sets, const struct capture_request *re
 		.files = context->files,
 		.walker = context->walker,
 		.period = event->period,
+		.rate = event->rate,
 		.trigger = fieldprof_trigger(event->type, event->config[0]),
 		.event_index = index,
 		.times = request->flags & FIELDPROF_CAPTURE_TIMES,
+		.is_unattended = request->flags & FIELDPROF_CAPTURE_LASTING,
 		.jitter = event->flags & FIELDPROF_EVENT_JITTER,
 	};
 

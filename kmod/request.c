@@ -14,6 +14,7 @@ static const struct nla_policy event_policy[FIELDPROF_EVENT_A_COUNT] = {
 	[FIELDPROF_EVENT_A_CONFIG1] = { .type = NLA_U64 },
 	[FIELDPROF_EVENT_A_CONFIG2] = { .type = NLA_U64 },
 	[FIELDPROF_EVENT_A_PERIOD] = { .type = NLA_U32 },
+	[FIELDPROF_EVENT_A_RATE] = { .type = NLA_U32 },
 	[FIELDPROF_EVENT_A_FLAGS] = { .type = NLA_U32 },
 	[FIELDPROF_EVENT_A_CPUS] = { .type = NLA_BINARY },
 };
@@ -71,6 +72,7 @@ int request_parse_event(struct event_request *event, const struct nlattr *nest,
 	event->config[1] = u64_or_zero(attrs[FIELDPROF_EVENT_A_CONFIG1]);
 	event->config[2] = u64_or_zero(attrs[FIELDPROF_EVENT_A_CONFIG2]);
 	event->period = u32_or(attrs[FIELDPROF_EVENT_A_PERIOD], 0);
+	event->rate = min_t(u32, u32_or(attrs[FIELDPROF_EVENT_A_RATE], 0), FIELDPROF_MAX_RATE);
 	event->flags = u32_or(attrs[FIELDPROF_EVENT_A_FLAGS], 0);
 	event->per_cpu = attrs[FIELDPROF_EVENT_A_CPUS];
 

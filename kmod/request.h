@@ -13,6 +13,7 @@ struct event_request {
 	u64 config[3];
 	u32 type;
 	u32 period;
+	u32 rate; /* that the module is to hold, or 0 */
 	u32 flags;
 	u32 group; /* if it leads one: a bit for the index of each event in it */
 	unsigned int leader; /* the event whose samples carry its counts: itself, or its leader */

@@ -26,8 +26,13 @@ int ring_init(struct ring *ring, int cpu, u32 bytes, u32 flags, struct irq_work 
 	ring->wake_bytes = flags & FIELDPROF_CAPTURE_PROMPT ? 0 :
 							      min(bytes / 8, 4 * RING_CHUNK_BYTES);
 	/* Switches come in storms, which even a reader that runs gets behind with. */
-	if (flags & FIELDPROF_CAPTURE_LASTING && bytes >= MIN_PACED_BYTES)
+	if (flags & FIELDPROF_CAPTURE_LASTING && flags & FIELDPROF_CAPTURE_STACKS &&
+	    bytes >= MIN_PACED_BYTES) {
 		ring->lag_bytes = flags & FIELDPROF_CAPTURE_SWITCHES ? bytes / 2 : bytes / 8;
+		ring->kept_stack = kzalloc(FIELDPROF_KEPT_STACK_BYTES, GFP_KERNEL);
+		if (!ring->kept_stack)
+			return -ENOMEM;
+	}
 	ring->chunk_ends = kcalloc(bytes / RING_CHUNK_BYTES, sizeof(u32), GFP_KERNEL);
 	if (!ring->chunk_ends || named_task_init(&ring->named, flags, cpu_to_node(cpu)))
 		return -ENOMEM;
@@ -40,6 +45,7 @@ void ring_destroy(struct ring *ring)
 	counted_free(ring->data, ring->mask + 1);
 	named_task_destroy(&ring->named);
 	kfree(ring->chunk_ends);
+	kfree(ring->kept_stack);
 }
 
 /* Context: any, with the ring claimed. */

@@ -30,6 +30,13 @@ enum ring_copies {
 	RING_COPIES_NONE,
 };
 
+/* What the next sample may take: see ring_pace.h. */
+enum ring_pace {
+	RING_PACE_FREE,
+	RING_PACE_THRIFTY, /* of its stack, a copy for stack_changes.h */
+	RING_PACE_AHEAD, /* no stack */
+};
+
 /* Positions are byte counts that run freely; masking one gives its place in @data. */
 struct ring {
 	void *data;
@@ -37,7 +44,7 @@ struct ring {
 	u32 head;
 	bool busy;
 	bool lags; /* over @lag_bytes wait for the reader: see ring_pace.h */
-	bool is_ahead; /* of its pace */
+	u8 pace; /* enum ring_pace */
 	u8 copies; /* enum ring_copies; the reader may change it with WRITE_ONCE() */
 	u32 wake_bytes; /* the reader is woken once full chunks hold this much */
 	u32 *chunk_ends; /* the position at which the writer left each chunk */
@@ -46,6 +53,7 @@ struct ring {
 	u32 deferred_added; /* see deferred_walk.h */
 	u32 lag_bytes; /* 0 if it is not paced */
 	unsigned long lags_since; /* in jiffies */
+	u64 *kept_stack; /* see stack_changes.h */
 
 	u32 tail ____cacheline_aligned;
 	u32 goal; /* the reader's: where the head was when it began */

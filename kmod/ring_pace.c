@@ -2,8 +2,12 @@
 #include <linux/jiffies.h>
 
 #include "ring_pace.h"
+#include "stack_changes.h"
 
-/* The last chunks are for what a sample takes before it is known to be one too many. */
+/*
+ * What a sample with a whole copy may take, with the end of a chunk that it skips. As much is left
+ * after one, for the times that a loop is sampled in an unusual place.
+ */
 #define SPARE_BYTES (2 * RING_CHUNK_BYTES)
 /* A few frames cost little more than the section that says they are missing. */
 #define CHEAP_STACK_BYTES 32
@@ -37,18 +41,37 @@ static u32 drop_stacks(struct ring *ring, u32 size, bool *lost_prefix)
 	return (void *)first + sizeof(struct fieldprof_no_room) - record;
 }
 
+static u32 tell_changes(struct ring *ring, u32 size)
+{
+	const struct fieldprof_stack *stack;
+	u32 at;
+
+	for (at = sizeof(struct fieldprof_sample); at < size; at += stack->section.bytes) {
+		stack = ring_record(ring) + at;
+		/* One that has no mappings after it has had no room to grow. */
+		if (stack->section.kind == FIELDPROF_SECTION_STACK && at + stack->section.bytes < size)
+			return at + stack_changes_tell(ring->kept_stack, (void *)stack, size - at);
+	}
+	return size;
+}
+
 u32 ring_pace_sample(struct ring *ring, u32 size, bool *lost_prefix)
 {
 	const u32 lasting = FIELDPROF_LASTING_S * HZ;
-	u32 paced_bytes = ring->mask + 1 - ring->lag_bytes - SPARE_BYTES;
+	u32 paced_bytes = ring->mask + 1 - ring->lag_bytes - 2 * SPARE_BYTES;
 	u32 age = min_t(unsigned long, jiffies - ring->lags_since, lasting);
-	u32 waiting;
+	u32 allowed = ring->lag_bytes + SPARE_BYTES + paced_bytes / lasting * age, waiting;
 
-	if (ring->is_ahead)
+	if (ring->pace == RING_PACE_AHEAD)
 		size = drop_stacks(ring, size, lost_prefix);
+	else if (ring->pace == RING_PACE_THRIFTY)
+		size = tell_changes(ring, size);
 	/* The next sample is judged now, so that it need not make a copy only to drop it. */
 	waiting = ring->head + size - READ_ONCE(ring->tail);
 	ring->lags = waiting > ring->lag_bytes;
-	ring->is_ahead = waiting > ring->lag_bytes + paced_bytes / lasting * age;
+	if (!ring->lags || waiting + 2 * SPARE_BYTES <= allowed)
+		ring->pace = RING_PACE_FREE;
+	else
+		ring->pace = waiting <= allowed ? RING_PACE_THRIFTY : RING_PACE_AHEAD;
 	return size;
 }

@@ -4,7 +4,7 @@
  *
  * From when the reader falls behind, the ring may fill at an even pace. While it is fuller than that
  * allows, samples give up their callers. So all of them fit, and whole stacks are spread over all of
- * that time.
+ * that time. While it is just within that, copies of stacks are small, and told by their changes.
  */
 #ifndef FIELDPROF_RING_PACE_H
 #define FIELDPROF_RING_PACE_H

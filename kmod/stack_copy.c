@@ -4,10 +4,12 @@
 
 #include "arch/goroutine.h"
 #include "arch/user_stack.h"
+#include "stack_changes.h"
 #include "stack_copy.h"
 
-#define MAPPINGS_BYTES                       \
-	(sizeof(struct fieldprof_mappings) + \
+/* With the section that may follow them. */
+#define MAPPINGS_BYTES \
+	(sizeof(struct fieldprof_mappings) + sizeof(struct fieldprof_changes) + \
 	 (CODE_MAP_RANGES + CODE_MAP_GENERATED + 1) * sizeof(struct fieldprof_mapping))
 /* The calls that start a program are among this many of its outermost words. */
 #define OUTER_WORDS 48
@@ -382,14 +384,19 @@ static u32 add_mappings(struct fieldprof_mappings *mappings, const struct code_m
 	return mappings->section.bytes;
 }
 
+/* Only those have no period. */
+static bool is_of_switch(const struct ring *ring)
+{
+	return !((const struct fieldprof_sample *)ring_record(ring))->period;
+}
+
 static bool may_copy(const struct ring *ring)
 {
-	const struct fieldprof_sample *sample = ring_record(ring);
 	enum ring_copies copies = READ_ONCE(ring->copies);
 
-	/* Only switches have no period. */
-	return sample->period ? copies != RING_COPIES_NONE && !ring->is_ahead :
-				copies == RING_COPIES_ALL;
+	if (is_of_switch(ring))
+		return copies == RING_COPIES_ALL;
+	return copies != RING_COPIES_NONE && ring->pace != RING_PACE_AHEAD;
 }
 
 u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, struct code_map *map)
@@ -400,10 +407,17 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 	u32 whole_bytes = stack_bytes(regs, sp, &map->budget);
 	u32 bytes = min_t(u32, min_t(u32, whole_bytes, FIELDPROF_MAX_STACK_BYTES),
 			  RING_CHUNK_FILL - written - MAPPINGS_BYTES);
+	bool is_thrifty = ring->pace == RING_PACE_THRIFTY && !is_of_switch(ring);
 	int reserved;
 
+	static_assert(sizeof(*stack) + STACK_CHANGES_DATA_BYTES + MAPPINGS_BYTES <=
+		      FIELDPROF_KEPT_STACK_BYTES);
 	if (!may_copy(ring))
 		return size;
+	if (is_thrifty) {
+		bytes = min_t(u32, bytes, STACK_CHANGES_DATA_BYTES);
+		map->budget -= COST_STACK_CHANGES;
+	}
 	stack->whole_bytes = whole_bytes;
 	if (!access_ok((const void __user *)sp,
 		       stack->whole_bytes < MAX_STACK_BYTES ? stack->whole_bytes : bytes))
@@ -415,7 +429,7 @@ u32 stack_copy_add(struct ring *ring, u32 size, const struct pt_regs *regs, stru
 
 	stack = ring_record(ring) + size;
 	/* Each such stack may be lost until the owner has sent its tables. */
-	if (stack->whole_bytes > FIELDPROF_MAX_STACK_BYTES) {
+	if (stack->whole_bytes > FIELDPROF_MAX_STACK_BYTES && !ring->lags) {
 		map->budget -= COST_QUEUED_WAKE_UP;
 		ring_wake(ring);
 	}

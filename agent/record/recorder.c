@@ -19,8 +19,6 @@
 #define URGENT_NS NS_PER_S
 /* A gap in a --counter costs --per the whole of its window. */
 #define COUNTERS_WINDOW_NS NS_PER_S
-/* A socket's worth of the smallest samples, while they wait for the name of their file. */
-#define CATCHING_UP_BYTES (1400U << 10)
 #define BENCH_TABLES_BYTES (32U << 20)
 #define BENCH_TABLES_RAM_SHARE 16
 #define BENCH_TRACE_ENTRIES 200000
@@ -51,18 +49,6 @@ static void follow_cpus(struct recorder *recorder, u64 since_ns)
 		ops->renew_cpus(recorder->source, &fresh, since_ns);
 	else
 		warn(recorder->config.notes, "a CPU came online, and is sampled again");
-}
-
-static void take_samples(void *context, int cpu, const void *records, size_t len)
-{
-	struct recorder *recorder = context;
-	size_t count = recorder->snapshot ?
-			       thread_snapshot_add_samples(recorder, cpu, records, len) :
-			       resolver_add(recorder->resolver, cpu, records, len);
-
-	recorder->samples_since_tick += count;
-	recorder->nr_samples += count;
-	watch_add_batch(&recorder->watch, cpu, count);
 }
 
 /* They go in as samples, so that every view has the row and the others get their true shares. */
@@ -146,7 +132,6 @@ static void prepare_resolver(struct recorder *recorder)
 		.omits_kernel_offsets = config->omits_kernel_offsets,
 		.preloads = config->outlasts_starvation,
 		.may_outrun_load = run_is_of_command(config->run) && !config->outlasts_starvation,
-		.least_backlog_bytes = config->outlasts_starvation ? CATCHING_UP_BYTES : 0,
 		.tables = config->tables,
 	});
 	recorder->dict = resolver_dict(recorder->resolver);
@@ -212,7 +197,7 @@ static int open_source(struct recorder *recorder, struct boot_replay *boot, stru
 		.events = &plan->events,
 		.scope = &recorder->scope,
 		.epoll_fd = run_epoll_fd(config->run),
-		.take_samples = take_samples,
+		.take_samples = recorder_take_samples,
 		.take_unsampled = take_unsampled,
 		.between_batches = recorder_catch_up,
 		.context = recorder,
@@ -296,6 +281,7 @@ void recorder_close(struct recorder *recorder)
 	watch_free(&recorder->watch);
 	counter_files_free(&recorder->counters);
 	window_free(&recorder->window);
+	vec_free(&recorder->held);
 	vec_free(&recorder->totals);
 	vec_free(&recorder->totals_at_start);
 	vec_free(&recorder->scope.tids);
@@ -326,6 +312,7 @@ static int flush(struct recorder *recorder, u64 stopped_ns, struct error *err)
 	follow_cpus(recorder, recorder->ticked_ns);
 	if (source->ops->flush(source, &recorder->totals, &flushed_ns, err))
 		return err->code;
+	recorder_catch_up(recorder);
 	if (recorder->sequencer)
 		sequencer_add_flush(recorder->sequencer,
 				    &(struct flush){ stopped_ns ?: flushed_ns,
@@ -508,7 +495,6 @@ int recorder_finish(struct recorder *recorder, struct error *err)
 	recorder_end_window(recorder);
 	counter_files_read_last(&recorder->counters);
 	thread_snapshot_end(recorder, true);
-	recorder_catch_up(recorder);
 	resolver_finish(recorder->resolver);
 	return recorder_close_window(recorder, err);
 }

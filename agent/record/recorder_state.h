@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* record/recorder_state.h: what recorder.c and recorder_windows.c share. */
+/* record/recorder_state.h: what the files of the recorder share. */
 #ifndef RECORD_RECORDER_STATE_H
 #define RECORD_RECORDER_STATE_H
 
@@ -39,6 +39,7 @@ struct recorder {
 	u64 ended_ns;
 	u64 nr_samples; /* that have come since it began */
 	struct starvation starvation;
+	VEC(u64) held; /* batches that the resolver has no room for yet */
 	struct anchor anchor;
 	size_t nr_notes; /* that the window's origin has */
 	total_vec totals;
@@ -55,6 +56,11 @@ struct recorder {
 int recorder_flush(struct recorder *recorder, struct error *err);
 /* A stretch of the process's time begins: see starvation_note(). */
 void recorder_begin_stretch(struct recorder *recorder, u64 until_ns, u64 patience_ns);
+/* Whether it outlasts starvation, and @due_ns has long passed. */
+bool recorder_is_behind(const struct recorder *recorder, u64 due_ns);
+/* For the source, with the recorder as @context. The second must also follow each drain and flush. */
+void recorder_take_samples(void *context, int cpu, const void *records, size_t len);
+void recorder_catch_up(void *context);
 
 /* Makes the resolver, the sink and the first window. Context: it has its plan, scope and kernel. */
 void recorder_prepare(struct recorder *recorder);
@@ -65,8 +71,6 @@ void recorder_describe_window(struct recorder *recorder);
 void recorder_begin_window(struct recorder *recorder);
 /* Context: straight after a flush, so that the rows and the totals cover the same time. */
 void recorder_end_window(struct recorder *recorder);
-/* If the window is long overdue, resolves what waits. @context is the recorder. */
-void recorder_catch_up(void *context);
 /* Ends the window, resolves its last samples and closes it. Context: straight after a flush. */
 int recorder_turn_window(struct recorder *recorder, struct error *err);
 /* Context: after a flush. With a sequencer, the window may be handed over only later. */

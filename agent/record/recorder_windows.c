@@ -5,26 +5,7 @@
 #include "record/recorder_state.h"
 #include "record/window_head.h"
 
-/* A window that is overdue by this much may have more samples waiting than fit in memory. */
-#define BEHIND_NS (500 * NS_PER_MS)
 #define MAX_CATCH_UPS 3
-
-void recorder_begin_stretch(struct recorder *recorder, u64 until_ns, u64 patience_ns)
-{
-	if (recorder->config.outlasts_starvation)
-		starvation_note(&recorder->starvation, clock_ns(CLOCK_MONOTONIC), until_ns,
-				patience_ns);
-}
-
-bool recorder_wait(struct recorder *recorder, u64 until_ns)
-{
-	bool goes_on;
-
-	recorder_begin_stretch(recorder, until_ns, STARVED_AFTER_NS);
-	goes_on = run_wait(recorder->config.run, until_ns);
-	recorder_begin_stretch(recorder, 0, STARVED_STORING_AFTER_NS);
-	return goes_on;
-}
 
 void recorder_describe_window(struct recorder *recorder)
 {
@@ -223,32 +204,17 @@ void recorder_end_window(struct recorder *recorder)
 	recorder->overdue_since_ns = 0;
 }
 
-static bool is_behind(const struct recorder *recorder, u64 due_ns)
-{
-	return recorder->config.outlasts_starvation && clock_ns(CLOCK_MONOTONIC) > due_ns + BEHIND_NS;
-}
-
-void recorder_catch_up(void *context)
-{
-	struct recorder *recorder = context;
-
-	if (is_behind(recorder, recorder->window_end_ns))
-		resolver_catch_up(recorder->resolver);
-}
-
 int recorder_turn_window(struct recorder *recorder, struct error *err)
 {
 	recorder_end_window(recorder);
 	resolver_work(recorder->resolver, true);
 	/* Catching up takes time, and so may a hog that has come since the flush. */
 	for (int i = 0;
-	     i < MAX_CATCH_UPS && is_behind(recorder, i ? recorder->ticked_ns : recorder->window_end_ns);
+	     i < MAX_CATCH_UPS && recorder_is_behind(recorder, i ? recorder->ticked_ns : recorder->window_end_ns);
 	     i++) {
-		resolver_catch_up(recorder->resolver);
 		if (recorder_flush(recorder, err))
 			return err->code;
 		recorder_end_window(recorder);
-		resolver_catch_up(recorder->resolver);
 	}
 	if (recorder->config.keeps_time)
 		resolver_give_up(recorder->resolver);

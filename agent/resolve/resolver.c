@@ -61,8 +61,10 @@ struct resolver *resolver_new(const struct resolver_config *config)
 /* Forgets what the records of each CPU build on. */
 static void forget_cpus(struct resolver *resolver)
 {
-	vec_for_each(cpu, &resolver->cpus)
+	vec_for_each(cpu, &resolver->cpus) {
 		free(cpu->waits);
+		free(cpu->kept_stack);
+	}
 	vec_free(&resolver->cpus);
 	vec_for_each(prefix, &resolver->prefixes)
 		free(*prefix);
@@ -244,7 +246,7 @@ static enum wait_limit present_wait_limit(const struct resolver *resolver)
 
 	if (bytes <= limit)
 		return WAITS_FOR_ALL;
-	return bytes <= MAX(limit + limit / 4, resolver->config.least_backlog_bytes) ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
+	return bytes <= limit + limit / 4 ? WAITS_FOR_NAMES : WAITS_FOR_NOTHING;
 }
 
 /*
@@ -325,11 +327,12 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 	if (!sample || !sections_find(&sections, sample) ||
 	    !fits_events(resolver, sample, &sections))
 		return false;
-	if (sections.wait) {
+	if (sections.wait)
 		sample = wait_slots_follow(&resolver->cpus.at[cpu].waits, sample, &sections);
-		if (!sample)
-			return false;
-	}
+	else if (sections.changes)
+		sample = stack_changes_follow(&resolver->cpus.at[cpu].kept_stack, sample, &sections);
+	if (!sample)
+		return false;
 	if (sections.scheduling && sections.scheduling->kind == FIELDPROF_SWITCH_FOUND) {
 		if (!sections.task)
 			return false;

@@ -67,7 +67,6 @@ struct resolver_config {
 	bool omits_kernel_offsets; /* far fewer frames, but no lines for them */
 	bool preloads; /* gives the source the tables that exist, before their files run */
 	bool may_outrun_load; /* at a high priority, while stacks are lost for want of tables */
-	size_t least_backlog_bytes; /* that samples which lack only a name may take for a moment */
 	struct table_options tables;
 };
 
@@ -89,6 +88,9 @@ void resolver_renew_dict(struct resolver *resolver);
  * without records of scheduling.
  */
 size_t resolver_add(struct resolver *resolver, int cpu, const void *records, size_t len);
+
+/* Whether so many wait that the next batch might have no room to. */
+bool resolver_is_crowded(const struct resolver *resolver);
 
 /* Context for the rest: outside the source's callbacks. More samples come in during the call. */
 

@@ -9,6 +9,7 @@
 #include "resolve/frame_interner.h"
 #include "resolve/thread_priority.h"
 #include "resolve/resolver.h"
+#include "resolve/stack_changes.h"
 #include "resolve/stack_prefix.h"
 #include "resolve/task_interner.h"
 #include "resolve/wait_slots.h"
@@ -28,6 +29,7 @@ struct cpu_tasks {
 	struct cpu_task current;
 	struct task_slots slots;
 	struct wait_slots *waits; /* NULL until a record has one */
+	struct kept_stack *kept_stack; /* the same */
 };
 
 struct resolver {

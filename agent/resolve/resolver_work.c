@@ -127,12 +127,17 @@ void resolver_work(struct resolver *resolver, bool is_urgent)
 		work_for_samples(resolver, is_urgent);
 }
 
+bool resolver_is_crowded(const struct resolver *resolver)
+{
+	return resolver->backlog.bytes > resolver->config.tables.memory_bytes / 8;
+}
+
 void resolver_catch_up(struct resolver *resolver)
 {
 	do
 		work_for_samples(resolver, true);
 	while (resolver->backlog.samples.len && resolver->due_ns <= resolver->now_ns);
-	if (resolver->backlog.bytes > resolver->config.tables.memory_bytes / 2)
+	if (resolver_is_crowded(resolver))
 		resolver_give_up_tables(resolver);
 }
 

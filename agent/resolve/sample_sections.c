@@ -70,6 +70,10 @@ static bool take_section(struct sections *sections, const struct fieldprof_secti
 	case FIELDPROF_SECTION_NO_ROOM:
 		sections->no_room = whole;
 		return true;
+	case FIELDPROF_SECTION_CHANGES:
+		sections->changes = whole;
+		return section->bytes == fieldprof_changes_bytes(sections->changes->count) &&
+		       sections->changes->stack_bytes <= FIELDPROF_KEPT_STACK_BYTES;
 	case FIELDPROF_SECTION_WAIT:
 		sections->wait = whole;
 		return sections->wait->slot < FIELDPROF_WAIT_SLOTS;

@@ -22,6 +22,7 @@ struct sections {
 	const struct fieldprof_mappings *mappings;
 	const struct fieldprof_wait *wait;
 	const struct fieldprof_no_room *no_room;
+	const struct fieldprof_changes *changes;
 };
 
 static inline size_t frames_count(const struct fieldprof_frames *frames)
