@@ -181,6 +181,30 @@ static int open_file(struct capture *capture, struct genl_info *info)
 	return err;
 }
 
+struct expected_file {
+	int id;
+	bool has_tables;
+};
+
+static int put_id(void *context, struct sk_buff *skb)
+{
+	const struct expected_file *file = context;
+
+	return nla_put_u32(skb, FIELDPROF_A_FILE, file->id) ?:
+		       file->has_tables && nla_put_flag(skb, FIELDPROF_A_HAS_TABLES);
+}
+
+static int expect_file(struct capture *capture, struct genl_info *info)
+{
+	const struct nlattr *fd = info->attrs[FIELDPROF_A_FD];
+	struct expected_file file;
+
+	if (!fd)
+		return refuse(info->extack, -EINVAL, "a descriptor is needed");
+	file.id = capture_expect_file(capture, nla_get_u32(fd), &file.has_tables, info->extack);
+	return file.id < 0 ? file.id : reply(info, 2 * nla_total_size(sizeof(u32)), put_id, &file);
+}
+
 static int take_table(struct capture *capture, struct genl_info *info)
 {
 	struct nlattr *const *attrs = info->attrs;
@@ -289,6 +313,8 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 		return set_period(capture, info);
 	case FIELDPROF_CMD_OPEN:
 		return open_file(capture, info);
+	case FIELDPROF_CMD_EXPECT:
+		return expect_file(capture, info);
 	case FIELDPROF_CMD_TABLE:
 		return take_table(capture, info);
 	case FIELDPROF_CMD_FIND:
@@ -344,6 +370,7 @@ static const struct nla_policy policy[FIELDPROF_A_COUNT] = {
 	[FIELDPROF_A_EVENT_INDEX] = { .type = NLA_U32 },
 	[FIELDPROF_A_PERIOD] = { .type = NLA_U32 },
 	[FIELDPROF_A_FILE] = { .type = NLA_U32 },
+	[FIELDPROF_A_FD] = { .type = NLA_U32 },
 	[FIELDPROF_A_PART] = { .type = NLA_U32 },
 	[FIELDPROF_A_TABLE_BYTES] = { .type = NLA_U32 },
 	[FIELDPROF_A_OFFSET] = { .type = NLA_U32 },
@@ -360,6 +387,7 @@ static const struct genl_ops ops[] = {
 	{ .cmd = FIELDPROF_CMD_CHECK, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_OPEN, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_TABLE, .doit = handle_command },
+	{ .cmd = FIELDPROF_CMD_EXPECT, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_FIND, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_BOX_INFO, .doit = handle_command },
 	{ .cmd = FIELDPROF_CMD_BOX_READ, .doit = handle_command },

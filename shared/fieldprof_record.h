@@ -74,6 +74,7 @@ enum fieldprof_section_kind {
 	FIELDPROF_SECTION_COMMAND,
 	FIELDPROF_SECTION_WAIT,
 	FIELDPROF_SECTION_NO_ROOM,
+	FIELDPROF_SECTION_CHANGES,
 };
 
 /* Begins each optional part of a sample. A reader skips the kinds that it does not know. */
@@ -315,5 +316,24 @@ struct fieldprof_mappings {
 	__u32 is_complete; /* the process has no other code */
 	struct fieldprof_mapping at[];
 };
+
+#define FIELDPROF_KEPT_STACK_BYTES 4096
+
+/*
+ * The last section of a sample. Each CPU has so many bytes, at first zeros. After a struct
+ * fieldprof_stack and its mappings, this copies those there. Without them, it changes some words
+ * there, and then stands for the first @stack_bytes.
+ */
+struct fieldprof_changes {
+	struct fieldprof_section section;
+	__u16 count;
+	__u16 stack_bytes;
+	__u64 words[]; /* followed by the index of each, as a __u16 */
+};
+
+static inline __u32 fieldprof_changes_bytes(__u32 count)
+{
+	return sizeof(struct fieldprof_changes) + (count + (count + 3) / 4) * sizeof(__u64);
+}
 
 #endif

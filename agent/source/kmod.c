@@ -126,7 +126,7 @@ static int start(struct kmod *kmod, struct error *err)
 		bool per_cpu = source_event_cpus(scope, &events->at[i], &cpus);
 
 		offsets[i] = request->nlmsg_len;
-		put_event(request, &events->at[i], per_cpu ? &cpus : NULL, 0);
+		put_event(request, &events->at[i], per_cpu ? &cpus : NULL, kmod->config.lasting_hz);
 	}
 
 	if (!genl_call(kmod->genl, NULL, NULL, err))
