@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "collect/board_poller.h"
 
+#define LATE_NS (500 * NS_PER_MS)
+
 static const char *const names[NR_BOARD_COUNTERS] = {
 	[BOARD_COUNTER_BUSY_NS] = "board:cpu_busy_ns",
 	[BOARD_COUNTER_IOWAIT_NS] = "board:cpu_iowait_ns",
@@ -72,6 +74,22 @@ static void add_counter(struct dict *dict, struct window *window, const char *na
 	vec_push(&window->counters, (struct window_counter){ dict_add_string(dict, name), growth });
 }
 
+/* After a starvation, the intervals that were due come in a rush, and each gets its share. */
+static void share_growth(struct board_poller *poller, const struct window *window,
+			 struct board_counters *growth)
+{
+	u64 length_ns = window->end_ns - window->start_ns;
+	u64 late_ns = MAX(clock_ns(CLOCK_BOOTTIME), window->end_ns) - window->end_ns;
+	u32 shares = late_ns < LATE_NS || !length_ns ? 1 :
+						       1 + (late_ns + length_ns / 2) / length_ns;
+
+	for (int i = 0; i < NR_BOARD_COUNTERS; i++) {
+		poller->owed[i] += growth->value[i];
+		growth->value[i] = poller->owed[i] / MAX(shares, 1);
+		poller->owed[i] -= growth->value[i];
+	}
+}
+
 void board_poller_add_growth(struct board_poller *poller, struct dict *dict, struct window *window)
 {
 	u64 cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
@@ -81,6 +99,7 @@ void board_poller_add_growth(struct board_poller *poller, struct dict *dict, str
 	poller->asleep_ns = asleep_at_most_ns();
 	board_counters_advance(&poller->counters, poller->root, &growth);
 	poller->suspended = poller->slept_ns || growth.value[BOARD_COUNTER_SUSPENDS];
+	share_growth(poller, window, &growth);
 
 	for (int i = 0; i < NR_BOARD_COUNTERS; i++)
 		if (names[i] && growth.known[i])

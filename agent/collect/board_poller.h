@@ -18,6 +18,7 @@ struct poller_count {
 struct board_poller {
 	const char *root;
 	struct board_counters counters;
+	u64 owed[NR_BOARD_COUNTERS]; /* growth that belongs to intervals still to come */
 	u64 cpu_ns;
 	u64 asleep_ns; /* since boot, at most */
 	/*
@@ -34,7 +35,7 @@ void board_poller_start(struct board_poller *poller, const char *root);
 void board_poller_free(struct board_poller *poller);
 /* Counts something that the collector did. @name is borrowed. */
 void board_poller_count(struct board_poller *poller, const char *name, u64 growth);
-/* Adds what has grown since the last call. */
+/* Adds what has grown since the last call, or its share of that if it comes late. */
 void board_poller_add_growth(struct board_poller *poller, struct dict *dict, struct window *window);
 /* Adds a reading of each level. Sensors may be slow, so this is for now and then. */
 void board_poller_add_levels(const struct board_poller *poller, struct dict *dict,

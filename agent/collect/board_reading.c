@@ -24,10 +24,11 @@ static float time_share(const struct board_reading *reading, const char *counter
 	return isfinite(share) ? share : otherwise;
 }
 
-/* Of cron, crond, anacron, fcron and their like. The first name is init's. */
+/* The first name is init's. */
 static bool descends_from_cron(const char *ancestry)
 {
-	return strstr(ancestry, "cron;") || strstr(ancestry, ";crond;");
+	return strstr(ancestry, ";cron;") || strstr(ancestry, ";crond;") ||
+	       strstr(ancestry, ";anacron;");
 }
 
 static void add_weight(struct board_reading *reading, struct task task, float weight)
@@ -80,6 +81,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 		.dict = dict,
 		.interval = interval,
 		.end_ns = interval->end_ns,
+		.date_s = (u32)time(NULL),
 		.seconds = (float)(interval->end_ns - interval->start_ns) / 1e9f,
 		.nr_cpus = board_online_cpus(root),
 	};

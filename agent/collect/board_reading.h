@@ -26,6 +26,7 @@ struct board_reading {
 	const struct dict *dict;
 	const struct window *interval;
 	u64 end_ns; /* CLOCK_BOOTTIME */
+	u32 date_s; /* CLOCK_REALTIME, which may be wrong and may wrap */
 	float seconds;
 	u32 nr_cpus;
 	float strains[NR_STRAINS]; /* 0 where the board cannot tell */

@@ -13,8 +13,10 @@
 #define EPISODE_GAP_STEPS 15
 /* A lasting rise has become normal long before, so this is work that keeps coming back. */
 #define MAX_EPISODE_STEPS 600
-/* For so long after a report, other processes may be later parts of the same job. */
+/* For so long after a report, other rises may be parts of the same job or incident. */
 #define JOB_STEPS 300
+#define HOUR_S 3600
+#define DAY_S (24 * HOUR_S)
 #define HABIT_LEEWAY 1.5f
 #define HOURLY_FADE 0.999f
 #define CPU_STRAINS ((1 << STRAIN_LOAD) | (1 << STRAIN_RUN_QUEUE) | (1 << STRAIN_CPU_STALL))
@@ -68,7 +70,7 @@ static float worth(struct rise_detector *detector, u32 process)
 
 	array_for_each(row, detector->habits.processes[process].of)
 		array_for_each(habit, *row)
-			sum += habit->known + habit->seen_once;
+			sum += habit->known + habit->reported;
 	return sum;
 }
 
@@ -124,20 +126,40 @@ static void close_step(const struct rise_detector *detector, struct track *track
 		track->normal = track->level;
 }
 
-/* The largest rise that is no news from this process. */
+/* A clock that nobody sets goes back at each boot. */
+static u32 seconds_since_report(const struct rise_detector *detector, u32 process)
+{
+	u32 gap_s = detector->episodes[process].began_s -
+		    detector->habits.processes[process].reported_s;
+
+	return MIN(gap_s, -gap_s);
+}
+
+static bool is_near_multiple(u32 gap_s, u32 period_s, u32 slack_s)
+{
+	return gap_s > slack_s && (gap_s + slack_s) % period_s <= 2 * slack_s;
+}
+
+/* The largest rise that is no news from this process at this time. */
 static float allowance(const struct rise_detector *detector, u32 process, enum strain strain)
 {
 	const struct habits *habits = &detector->habits.processes[process];
-	bool of_boot = detector->episodes[process].of_boot;
+	const struct habit *usual = &habits->of[0][strain];
+	const struct habit *own = &habits->of[detector->episodes[process].of_boot][strain];
+	u32 gap_s = seconds_since_report(detector, process);
+	bool on_schedule = is_near_multiple(gap_s, HOUR_S, 60) ||
+			   is_near_multiple(gap_s, DAY_S, HOUR_S / 2);
 
-	return HABIT_LEEWAY * MAX(habits->of[0][strain].known, habits->of[of_boot][strain].known);
+	return HABIT_LEEWAY * MAX(MAX(usual->known, own->known), on_schedule ? usual->reported : 0);
 }
 
 static bool looks_like_runaway(struct rise_detector *detector, u32 process)
 {
-	return process >= FIRST_NAMED && !detector->episodes[process].silenced &&
-	       excess_of(track_of(detector, process)) >
-		       MAX(RUNAWAY_CPUS, allowance(detector, process, STRAIN_LOAD));
+	float excess = excess_of(track_of(detector, process));
+
+	return process >= FIRST_NAMED && excess > RUNAWAY_CPUS &&
+	       !detector->episodes[process].silenced &&
+	       excess > allowance(detector, process, STRAIN_LOAD);
 }
 
 /* A process that looks like a runaway, or else cron if that is at work, or else what rose most. */
@@ -160,37 +182,40 @@ static u32 find_culprit(struct rise_detector *detector)
 	return !found_runaway && track_of(detector, CRON)->level > 0 ? CRON : culprit;
 }
 
-/* What was reported may have been an incident, so it is a habit only if it comes again. */
+/* What was reported may have been an incident. It is a habit if it came soon again, or at boot. */
 static void learn(struct rise_detector *detector, u32 process)
 {
+	struct habits *habits = &detector->habits.processes[process];
 	struct episode *episode = &detector->episodes[process];
-	bool keeps_coming = episode->steps_left;
-	struct habit *habits =
-		detector->habits.processes[process].of[episode->of_boot && !keeps_coming];
+	bool keeps_coming = episode->steps_left, of_boot = episode->of_boot && !keeps_coming;
+	bool is_frequent = of_boot || seconds_since_report(detector, process) < HOUR_S;
 
 	for (int strain = 0; strain < NR_STRAINS; strain++) {
-		struct habit *habit = &habits[strain];
+		struct habit *habit = &habits->of[of_boot][strain];
 		float peak = episode->peaks[strain];
 
 		detector->has_learned |= peak > 1.1f * habit->known;
 		if (episode->reported && !keeps_coming) {
-			peak = MIN(peak, habit->seen_once);
-			habit->seen_once = MAX(habit->seen_once, episode->peaks[strain]);
+			peak = is_frequent ? MIN(peak, habit->reported) : 0;
+			habit->reported = episode->peaks[strain];
+			habits->reported_s = episode->began_s;
 		}
 		habit->known = MAX(habit->known, peak);
 	}
-	detector->had_episode[process] |= episode->silenced || !episode->of_boot;
 	*episode = (struct episode){};
 }
 
-static void advance_episode(struct rise_detector *detector, u32 process, bool booting)
+static void advance_episode(struct rise_detector *detector, u32 process,
+			    const struct board_reading *reading)
 {
 	struct episode *episode = &detector->episodes[process];
 
 	if (episode->steps_left && (!--episode->steps_left || ++episode->steps > MAX_EPISODE_STEPS))
 		learn(detector, process);
-	if (!episode->steps_left)
-		episode->of_boot = booting && !detector->had_episode[process];
+	if (episode->steps_left)
+		return;
+	episode->began_s = reading->date_s;
+	episode->of_boot = reading->end_ns < BOOT_NS && !detector->had_episode[process];
 }
 
 /* Returns whether the strain has just risen far, beyond the culprit's habit. */
@@ -216,6 +241,7 @@ static bool judge(struct rise_detector *detector, enum strain strain, u32 culpri
 	if (track->level - base <= far_rise(strain, base, nr_cpus))
 		return false;
 	*judged = track->level;
+	detector->had_episode[culprit] = true;
 	return !is_habit && !(episode->silenced & 1 << strain);
 }
 
@@ -223,9 +249,7 @@ static bool find_rise(struct rise_detector *detector, u32 nr_cpus, struct rise *
 {
 	u32 culprit = find_culprit(detector), risen = 0;
 	struct episode *episode = &detector->episodes[culprit];
-	bool is_runaway =
-		looks_like_runaway(detector, culprit) &&
-		(!detector->reported_step || detector->steps - detector->reported_step > JOB_STEPS);
+	bool is_runaway = looks_like_runaway(detector, culprit) && !detector->job_steps_left;
 
 	for (int strain = 0; strain < NR_STRAINS; strain++) {
 		const struct track *track = &detector->tracks[strain];
@@ -237,11 +261,12 @@ static bool find_rise(struct rise_detector *detector, u32 nr_cpus, struct rise *
 				       detector->habits.processes[culprit].name };
 	}
 	episode->silenced |= risen;
-	if (!risen || is_settling(detector))
+	if (is_settling(detector))
 		return false;
-	episode->reported = true;
-	detector->reported_step = detector->steps;
-	return true;
+	if (risen)
+		detector->job_steps_left = JOB_STEPS;
+	episode->reported |= detector->job_steps_left && episode->steps_left == EPISODE_GAP_STEPS;
+	return risen;
 }
 
 bool rise_detector_add(struct rise_detector *detector, const struct board_reading *reading,
@@ -257,11 +282,12 @@ bool rise_detector_add(struct rise_detector *detector, const struct board_readin
 
 	detector->steps++;
 	detector->calm_steps++;
+	detector->job_steps_left -= !!detector->job_steps_left;
 	array_for_each(track, detector->tracks)
 		close_step(detector, track);
 	detector->open_seconds = 0;
 	for (u32 i = 0; i < RISE_PROCESSES; i++)
-		advance_episode(detector, i, reading->end_ns < BOOT_NS);
+		advance_episode(detector, i, reading);
 	return find_rise(detector, reading->nr_cpus, rise);
 }
 
@@ -271,7 +297,7 @@ void rise_detector_age(struct rise_detector *detector)
 		array_for_each(row, process->of) {
 			array_for_each(habit, *row) {
 				habit->known *= HOURLY_FADE;
-				habit->seen_once *= HOURLY_FADE;
+				habit->reported *= HOURLY_FADE;
 			}
 		}
 	}

@@ -3,8 +3,8 @@
  * collect/rise_detector.h: learns a board's normal load and stalls, and finds rises far above them.
  *
  * In its first seconds a runaway thread looks just like the nightly job, except for whose work it
- * is. So each rise is blamed on a process, and one that a process has caused before is its habit.
- * docs/reference/triggers.md has the rules.
+ * is. So each rise is blamed on a process, and one that it causes often or on schedule is its
+ * habit. docs/reference/triggers.md has the rules.
  */
 #ifndef COLLECT_RISE_DETECTOR_H
 #define COLLECT_RISE_DETECTOR_H
@@ -12,14 +12,15 @@
 #include "collect/board_reading.h"
 
 #define RISE_STEPS 3
-#define RISE_PROCESSES 40
+#define RISE_PROCESSES 38
 
 /* The rises of a process. What it does as the board boots says nothing of what it does later. */
 struct habits {
 	char name[PROCESS_NAME_BYTES];
+	u32 reported_s; /* the date on which its last episode that was reported began */
 	struct habit {
 		float known;
-		float seen_once;
+		float reported;
 	} of[2][NR_STRAINS]; /* [1] is for booting */
 };
 
@@ -39,10 +40,11 @@ struct track {
 /* A process has one for as long as it is blamed for rises in close succession. */
 struct episode {
 	float peaks[NR_STRAINS];
+	u32 began_s;
 	u16 steps;
 	u8 steps_left; /* unless it is blamed again; 0 if there is no episode */
 	u8 silenced; /* a bit for each strain that is not to be reported again */
-	bool reported;
+	bool reported; /* or came in the wake of one that was */
 	bool of_boot;
 };
 
@@ -54,7 +56,7 @@ struct rise_detector {
 	float open_seconds;
 	u32 steps;
 	u32 calm_steps;
-	u32 reported_step;
+	u32 job_steps_left;
 	struct track tracks[NR_STRAINS + RISE_PROCESSES];
 	float judged[NR_STRAINS]; /* the level of a rise that has been dealt with */
 	struct episode episodes[RISE_PROCESSES];

@@ -8,7 +8,6 @@
 #include "collect/triggers.h"
 
 #define HOUR_NS (3600 * NS_PER_S)
-#define MIN_STARVED_NS NS_PER_S
 /* Memory has run out below a part of the whole, or this much if that is less. */
 #define LOW_MEMORY_PARTS 20
 #define LOW_MEMORY_KIB (64 << 10)
@@ -36,6 +35,7 @@ struct triggers {
 	u64 hour_ns;
 	bool lacks_memory;
 	bool is_starved;
+	u64 starved_ns; /* that has yet to be marked */
 	string_vec fired; /* the user's triggers that have, and have not been false since */
 
 	u32 held_back;
@@ -117,14 +117,14 @@ static void judge_kills(struct triggers *triggers, const struct oom_news *oom)
 			     oom->kills > 1 ? " and more" : "");
 }
 
+/* That time comes as many intervals in a rush, so triggers_next_mark() has its sum. */
 static void judge_starvation(struct triggers *triggers, u64 starved_ns)
 {
-	bool is_starved = starved_ns >= MIN_STARVED_NS;
-
-	if (is_starved && !triggers->is_starved)
-		fire_default(triggers, GRAVITY_STARVED, "starved",
-			     "the collector could not run for %.1f s", (double)starved_ns / 1e9);
-	triggers->is_starved = is_starved;
+	if (!triggers->is_starved || triggers->starved_ns)
+		triggers->starved_ns += starved_ns;
+	triggers->is_starved = starved_ns;
+	if (triggers->starved_ns)
+		triggers->covered_ns[GRAVITY_RISE] = triggers->now_ns + MARK_AFTER_NS;
 }
 
 static void judge_memory(struct triggers *triggers, const struct board_reading *reading)
@@ -210,8 +210,8 @@ u32 triggers_judge_reading(struct triggers *triggers, struct trigger_plan *plan,
 			   const struct board_reading *reading, struct warnings *notes)
 {
 	u64 length_ns = (u64)(reading->seconds * 1e9f);
+	u32 held_back;
 
-	triggers->held_back = 0;
 	pass_time(triggers, length_ns);
 	if (!plan->omits_defaults) {
 		judge_kills(triggers, &reading->oom);
@@ -220,7 +220,9 @@ u32 triggers_judge_reading(struct triggers *triggers, struct trigger_plan *plan,
 		judge_rise(triggers, reading);
 	}
 	judge_users(triggers, plan, reading, length_ns, notes);
-	return triggers->held_back;
+	held_back = triggers->held_back;
+	triggers->held_back = 0;
+	return held_back;
 }
 
 u32 triggers_judge(struct triggers *triggers, struct trigger_plan *plan, const struct dict *dict,
@@ -240,6 +242,11 @@ u32 triggers_judge(struct triggers *triggers, struct trigger_plan *plan, const s
 
 const char *triggers_next_mark(struct triggers *triggers)
 {
+	if (triggers->starved_ns)
+		fire_default(triggers, GRAVITY_STARVED, "starved",
+			     "the collector could not run for %.1f s",
+			     (double)triggers->starved_ns / 1e9);
+	triggers->starved_ns = 0;
 	if (triggers->nr_taken < triggers->due.len)
 		return triggers->due.at[triggers->nr_taken++];
 	string_vec_free(&triggers->due);

@@ -12,7 +12,7 @@ struct triggers *triggers_new(const char *folder, const char *root);
 /* Leaves what is worth it in the folder. Takes NULL. */
 void triggers_free(struct triggers *triggers);
 
-/* Judges the next interval. Returns how many marks it has held back. */
+/* Judges the next interval. Returns how many marks have been held back since the last one. */
 u32 triggers_judge(struct triggers *triggers, struct trigger_plan *plan, const struct dict *dict,
 		   const struct window *interval, struct warnings *notes);
 /* The second half of that, for a reading that is at hand. */

@@ -170,3 +170,64 @@ TEST(damaged_text_gives_a_value_or_a_column_within_it)
 					strlen(text) + 1);
 	}
 }
+
+/* The same for a condition, followed by what it leaves over. */
+static const char *evaluate_condition(const char *text)
+{
+	const char *rest;
+	struct error err;
+	struct expr expr;
+	int ret = expr_parse_condition(&expr, text, &rest, &err);
+	double value = ret ? 0 : expr_evaluate(&expr, length_of_name, NULL);
+
+	expr_free(&expr);
+	if (ret)
+		return test_printf("%s", err.cause);
+	return isnan(value) ? "n/a" : test_printf("%g%s", value + 0, rest);
+}
+
+#define CHECK_CONDITIONS(...)                                                            \
+	do {                                                                             \
+		static const char *const cases[][2] = { __VA_ARGS__ };                   \
+		array_for_each(pair, cases)                                              \
+			assert_string_equal(evaluate_condition((*pair)[0]), (*pair)[1]); \
+	} while (0)
+
+TEST(a_condition_has_words_and_more_comparisons)
+{
+	CHECK_CONDITIONS(
+		{ "2 >= 2", "1" }, { "1 >= 2", "0" }, { "2<=2", "1" }, { "3 <= 2", "0" },
+		{ "1 + 1 == 2", "1" }, { "3 == 2", "0" }, { "5 != 2", "1" }, { "2 != 2", "0" },
+		{ "1 OR 1 and 0", "1" }, { "1&&0||0", "0" }, { "not 1 > 2 and 1", "1" },
+		{ "not not 2 > 1", "1" }, { "order", "5" }, { "nothing + android", "14" },
+		{ "2 > 1 For 3s", "1For 3s" }, { "format > 5", "1" },
+		{ "1 > for 3s", "column 5: expected a name, a number or '(', not 'for 3s'" },
+		{ "1 > 0 3s", "column 7: expected an operator or 'for', not '3s'" });
+}
+
+TEST(one_side_that_has_a_value_can_decide_a_condition)
+{
+	CHECK_CONDITIONS({ "none > 1 or 2 > 1", "1" }, { "none > 1 or 1 > 2", "n/a" },
+			 { "1 > 2 and none > 1", "0" }, { "2 > 1 and none > 1", "n/a" },
+			 { "not none > 1", "n/a" }, { "none != 1", "n/a" }, { "none <= 1", "n/a" });
+}
+
+TEST(a_condition_takes_units_and_names_as_people_write_them)
+{
+	CHECK_CONDITIONS({ "80% + 5 %", "85" },
+			 { "85C + 1 \xc2\xb0"
+			   "C",
+			   "86" },
+			 { "5ms", "0.005" }, { "(2 min)", "120" },
+			 { "512K + 20 MiB + 1gb", "1044.5" }, { "1 for 5s", "1for 5s" },
+			 { "page-faults", "11" }, { "abc - ab-1", "0" }, { "\"a b\" + 'c'", "4" },
+			 { "share( a b ) + delay(')')", "10" },
+			 { "share()", "column 7: expected a name, not ')'" },
+			 { "share(\"a)", "column 10: expected '\"', but the expression ends" });
+}
+
+TEST(a_metric_has_none_of_that)
+{
+	CHECK_ALL({ "abc-ab", "1" }, { "none | 1", "n/a" }, { "5ms", "3" },
+		  { "1 and 1", "column 3: expected an operator, not 'and 1'" });
+}
