@@ -41,6 +41,20 @@ void incident_append_missing(char **text, const struct incident *end)
 	text_append(text, "%s%.1f s missing", is_exact ? "" : "up to ", (double)tenths / 10);
 }
 
+/* Most of a long time may have passed without power. */
+static void append_by_dates(char **text, const struct incident *end)
+{
+	u64 rest_ns = end->end_ns - end->time_ns;
+	struct incident sudden = *end;
+
+	text_append(text, " before the next boot");
+	if (end->run.cause || rest_ns <= end->run.unsynced_ns)
+		return;
+	sudden.missing_ns -= rest_ns - end->run.unsynced_ns;
+	text_append(text, "; if it went down at once, ");
+	incident_append_missing(text, &sudden);
+}
+
 void incident_append_text(char **text, const struct dict *dict, const struct incident *incident)
 {
 	const char *own = dict_string(dict, incident->text);
@@ -59,7 +73,7 @@ void incident_append_text(char **text, const struct dict *dict, const struct inc
 	}
 	incident_append_missing(text, incident);
 	if (incident->basis == MISSING_BY_DATES)
-		text_append(text, " before the next boot");
+		append_by_dates(text, incident);
 	if (incident->basis == MISSING_BY_FLUSH)
 		text_append(text, ", or more if %s", is_collector ? "the board hung" : "cut short");
 }

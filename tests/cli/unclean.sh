@@ -154,6 +154,13 @@ test_marks_after_the_last_window_are_not_missing() {
 	is got 'manual 30.000 ' 'trigger 33.000 ' 'unclean 35.000 19.000'
 }
 
+test_a_night_without_power_is_told_from_what_a_cut_loses() {
+	printf '%s\n' 'boot a 1772323200' 'run 0' 'until 60 idle' kill \
+		'boot b 1772353200' 'run 0' 'until 10 idle' stop | stage_folder d
+	run 0 fieldprof status --dir d
+	has out 'up to 29941.0 s missing before the next boot; if it went down at once, up to 11.0 s missing$'
+}
+
 test_a_clock_that_repeats_its_dates_gives_no_bound() {
 	printf '%s\n' 'boot a 1772323200' 'run 0' 'until 60 idle' kill \
 		'boot b 1772323230' 'run 0' 'until 10 idle' stop | stage_folder d
