@@ -63,6 +63,7 @@ thorough_jobs() {
 		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		job crowd --icount board/crowd/*.sh
+		job ends here board/ends/unclean.sh
 		;;
 	qemu-arm)
 		every_board_job --with-perf
