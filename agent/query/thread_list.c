@@ -204,24 +204,34 @@ static int compare_marks(const void *left, const void *right)
 							 COMPARE(a->time_ns, b->time_ns);
 }
 
-static int read_marks(struct thread_list *list, struct selection_reader *source, struct error *err)
+/* The ordinary windows tell which boots there are. A run that was cut short may have left none. */
+static int open_reader(struct query *query, struct selection_reader *source, struct error *err)
 {
-	struct query *query = list->query;
-	struct reader_options options = { .overlap = MARKS_APART,
-					  .snapshots = SNAPSHOTS_ONLY,
+	struct reader_options options = { .snapshots = SNAPSHOTS_ONLY,
 					  .show_progress = query->show_progress };
 	int ret = selection_reader_open(source, &query->paths, options, err);
 
-	if (ret)
+	if (ret != -ENODATA)
 		return ret;
-	symbolizer_begin_side(query->symbolizer);
-	ret = selection_reader_prepare(source, err)			?:
+	selection_reader_close(source);
+	options.only_marked = true;
+	return selection_reader_open(source, &query->paths, options, err);
+}
+
+static int read_marks(struct thread_list *list, struct selection_reader *source, struct error *err)
+{
+	int ret;
+
+	symbolizer_begin_side(list->query->symbolizer);
+	ret = open_reader(list->query, source, err)					       ?:
+		      selection_reader_prepare(source, err)				       ?:
 		      reader_set_marks(source->reader, true, MARKS_APART, SNAPSHOTS_ONLY, err) ?:
 		      selection_reader_read_all(source, take_window, list, err);
 	if (list->marks.len || (ret && ret != -ENODATA))
 		return ret;
 	error_describe(err, -ENODATA, "no selected mark says what the threads were doing");
-	return error_advise(err, "List the marks with 'fieldprof status'. A reset's has no threads.");
+	return error_advise(err,
+			    "List the marks with 'fieldprof status'. A reset's has no threads.");
 }
 
 int thread_list_read(struct thread_list *list, struct query *query, bool inlined, struct error *err)
