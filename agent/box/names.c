@@ -62,6 +62,9 @@ static struct kernel_place place_in_module(struct box_names *names, const struct
 	memcpy(names->module, stored->name, sizeof(stored->name));
 	box_object_build_id(stored, names->identity);
 	place.function = stored_function(names, module->id, place.offset);
+	if (!place.function && !place.base && names->kinship->kernel)
+		place.function =
+			kernel_find_in_module(names->kinship->kernel, place.identity, place.offset);
 	return place;
 }
 

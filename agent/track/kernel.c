@@ -305,6 +305,19 @@ static void find_in_modules(const struct kernel *kernel, u64 address, u64 time_n
 	};
 }
 
+const char *kernel_find_in_module(const struct kernel *kernel, const char *identity, u64 offset)
+{
+	vec_for_each(module, &kernel->modules) {
+		if (!*identity || strcmp(module->identity, identity) != 0)
+			continue;
+		vec_for_each(section, &module->sections)
+			if (!strcmp(section->name, ".text") && offset < section->end - section->start)
+				return kallsyms_find(&module->symbols, section->start,
+						     section->start + offset);
+	}
+	return NULL;
+}
+
 struct kernel_place kernel_find_built_in(const struct kernel *kernel, u64 address)
 {
 	struct kernel_place place = { .identity = kernel->identity,

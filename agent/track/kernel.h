@@ -45,7 +45,9 @@ const char *kernel_landmarks(const struct kernel *kernel);
  * time between belongs to neither.
  */
 struct kernel_place kernel_find(const struct kernel *kernel, u64 address, u64 time_ns);
-/* The same, as if there were no modules. */
+/* The function at @offset in the .text of the loaded module that has this build ID; or NULL. */
+const char *kernel_find_in_module(const struct kernel *kernel, const char *identity, u64 offset);
+/* As kernel_find(), as if there were no modules. */
 struct kernel_place kernel_find_built_in(const struct kernel *kernel, u64 address);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elf.h>
 #include <endian.h>
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -186,6 +186,26 @@ TEST(modules_that_have_had_one_address_are_kept_apart)
 		    "thread5 [second]@.init.text<02>+0x10\n"
 		    "thread5 " OLD "+0x100010\n"
 		    "thread5 [unknown]+0x0\n");
+}
+
+TEST(a_module_that_is_loaded_again_gives_the_names_that_the_box_lacks)
+{
+	const u32 note[] = { 4, 1, NT_GNU_BUILD_ID, htobe32(0x474e5500), htobe32(0x01000000) };
+	struct kernel *kernel;
+
+	put_text("proc/kallsyms", "c1000000 T _stext\nc1002000 T _etext\n"
+				  "bf000000 t spin\t[first]\n");
+	put_text("proc/modules", "first 4096 0 - Live 0xbf000000\n");
+	put_file("sys/module/first/notes/.note.gnu.build-id", note, sizeof(note));
+	kernel = kernel_load(".");
+	start();
+	kinship.kernel = kernel;
+	add_module(1, "first", 0);
+	add_module(2, "first", 0);
+	add(KERNEL, .kernel = { IN_OBJECT(1, 0x10) });
+	add(KERNEL, .kernel = { IN_OBJECT(2, 0x10) });
+	finish_with("thread5 [first]<01>`spin\nthread5 [first]<02>+0x10\n");
+	kernel_free(kernel);
 }
 
 /* A copy of this program, as the module describes a file whose build ID it could not read. */
