@@ -4,6 +4,8 @@
 top=$TESTS/..
 # shellcheck source=boards/qemu-arm64/board.conf
 . "$top/boards/$BOARD/board.conf"
+# shellcheck source=tests/harness/collector.sh
+. "$TESTS/harness/collector.sh"
 
 # build NAME OPTION...: the program 'split'.
 build() {
