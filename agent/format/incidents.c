@@ -7,6 +7,8 @@
 #include "format/run_list.h"
 
 #define RESET_PREFIX "reset: "
+/* As for a window, so that no date can wrap. */
+#define LATEST_NS (1ULL << 62)
 /* A clock with a battery keeps whole seconds. */
 #define CLOCK_ERROR_NS NS_PER_S
 /* A later window may be of a later run, whose files alone were given. */
@@ -54,7 +56,7 @@ static u64 find_number(const struct dict *dict, u32 origin, const char *key)
 
 	if (!parse_u64(dict_string(dict, dict_find_property(dict, origin, key)), &number))
 		return 0;
-	return number < 1ULL << 62 ? number : 0;
+	return number < LATEST_NS ? number : 0;
 }
 
 /* By the boot's latest anchor, else @guess_ns. 0 if its clock was not set. */
@@ -236,6 +238,7 @@ static void find_rest(struct incident *end, s64 next_boot_date_ns)
 	} else {
 		end->end_ns = end->time_ns + run->unsynced_ns;
 	}
+	end->end_ns = MIN(end->end_ns, LATEST_NS);
 	end->missing_ns += end->end_ns - end->time_ns;
 }
 

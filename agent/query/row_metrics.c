@@ -376,6 +376,15 @@ json_t *row_metrics_program(struct row_metrics *metrics, const struct metric_cho
 	return metric_program(choice->metric, make_leaf, &metrics->views.at[choice->part + 1]);
 }
 
+/* A reset's mark has only the sampled event, and its time is seldom like the rest. */
+static double whole_count(const struct summary *part, const struct event_sum *sum)
+{
+	if (u128_to_double(sum->duration_ns) * 100 <
+	    u128_to_double(part->duration_ns) * WHOLE_TIME_PERCENT)
+		return NAN;
+	return u128_to_double(sum->counted) * 100 / event_running_percent(sum);
+}
+
 static double read_total(void *context, const char *name)
 {
 	struct row_metrics *metrics = context;
@@ -387,7 +396,7 @@ static double read_total(void *context, const char *name)
 		if (sums->len &&
 		    sum->event.meaning == metrics->summary->events.at[*sums->at].event.meaning &&
 		    event_running_percent(sum) > 0)
-			return u128_to_double(sum->counted) * 100 / event_running_percent(sum);
+			return whole_count(metrics->part, sum);
 	return NAN;
 }
 

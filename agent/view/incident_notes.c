@@ -79,6 +79,8 @@ static void append_reset(char **text, const struct summary *summary, const struc
 	}
 	if (names_paths)
 		append_paths(text, summary);
+	else
+		text_append(text, " FOLDER");
 }
 
 static void warn_of_one(const struct summary *summary, const struct incident *incident,
@@ -89,7 +91,7 @@ static void warn_of_one(const struct summary *summary, const struct incident *in
 	if (incident->kind == INCIDENT_RESET) {
 		append_reset(&text, summary, incident, names_paths);
 	} else {
-		text_append(&text, "after ");
+		text_append(&text, "%s ", incident->end_ns > incident->time_ns ? "after" : "at");
 		append_place(&text, summary, incident);
 		text_append(&text, ", ");
 		incident_append_text(&text, summary->dict, incident);

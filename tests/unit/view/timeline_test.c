@@ -124,6 +124,15 @@ TEST(steps_have_load_metrics_top_functions_gaps_and_reboots)
 	tear_down();
 }
 
+TEST(a_step_that_lacks_an_event_for_some_time_has_no_metric_of_it)
+{
+	add_window(1, 0, 9, 50, "busy");
+	add_window(1, 9, 1, 50, "busy");
+	vec_last(&windows)->events.len = vec_last(&windows)->totals.len = 1;
+	assert_contains(hours(NULL), ",n/a,,busy 100%,100\n");
+	tear_down();
+}
+
 TEST(a_step_after_a_fall_back_is_ranked_by_the_timer)
 {
 	struct window *late;
