@@ -111,6 +111,16 @@ def clockless(browser, second_report):
     agrees(browser, second_report, "cycles")
 
 
+def incidents(browser):
+    assert browser.text("#marks").startswith(
+        "Marks and ends (triangles): mark '<b>late'; reset: watchdog; unclean end (watchdog): 10.0 s missing. ")
+    assert browser.value("document.querySelector('#notes').open && !document.querySelector('b')")
+    steps = browser.value("timeline.incidents.map(({ step }) => data.steps[step].to)")
+    assert [end[11:19] for end in steps] == ["00:05:10", "00:10:40", "00:10:40"], steps
+    browser.click(browser.point("#timeline", 0.999))
+    assert browser.text("#marks").startswith("Reboots"), browser.text("#marks")
+
+
 def both_schemes(browser):
     papers = []
     for scheme in "dark", "light":

@@ -27,6 +27,23 @@ test_boots_with_no_clock_follow_each_other() {
 	browse clockless page.html second.csv
 }
 
+test_the_timeline_shows_marks_resets_and_missing_time() {
+	stage_folder d <<-'END'
+		boot a 1772323200
+		run 0
+		until 600 idle
+		mark 305 280 310 manual valve <b>late
+		mark 640 610 640 reset hog reset: watchdog
+		kill
+		boot b 1772323900
+		run 0
+		until 300 idle
+		stop
+	END
+	fieldprof export --format html -o page.html d
+	browse incidents page.html
+}
+
 test_hostile_names_stay_text() {
 	name='</script><!--<img/src=x/onerror=alert(1)>"&lt<b>'
 	printf '%s\n' "$name 100" "$(printf 'z\377\033 1')" | synthesize odd board="$name"
