@@ -53,7 +53,8 @@ static void add_sample(struct filling *filling, const struct window_event *event
 	/* Reports sort by the first event that they meet, which has to be the one at the end. */
 	if (!filling->newest_event.name) {
 		filling->newest_event = *event;
-		find_event(recovery->slices.at, event);
+		vec_for_each(each, &recovery->slices)
+			find_event(each, event);
 	}
 	row.key.context = sample->context;
 	row.key.period = sample->events / sample->count;
