@@ -5,7 +5,6 @@
 
 #include "base/units.h"
 #include "profile/thread_snapshot.h"
-#include "record/recorder_state.h"
 #include "record/thread_snapshot.h"
 #include "record/thread_survey.h"
 #include "resolve/thread_stacks.h"
@@ -47,11 +46,9 @@ struct thread_snapshot {
 static bool hurry(struct recorder *recorder)
 {
 	struct thread_snapshot *snapshot = recorder->snapshot;
-	struct error err;
 
 	return clock_ns(CLOCK_MONOTONIC) < snapshot->hurry_until_ns &&
-	       !recorder->source->ops->drain(recorder->source, &err) &&
-	       thread_stacks_hurry(&snapshot->stacks);
+	       thread_survey_keep_up(recorder) && thread_stacks_hurry(&snapshot->stacks);
 }
 
 /* Returns false if the thread has a CPU, or may have. */
@@ -80,11 +77,10 @@ static void take_threads(struct recorder *recorder, u64 until_cpu_ns)
 	struct thread_snapshot *snapshot = recorder->snapshot;
 	size_t count = MIN(snapshot->survey.threads.len, SNAPSHOT_MAX_STACKS);
 	u32 own_tid = getpid();
-	struct error err;
 
 	for (u32 i = 0; i < count && !thread_stacks_are_full(&snapshot->stacks); i++) {
 		if (i % DRAIN_EVERY == DRAIN_EVERY - 1 &&
-		    (recorder->source->ops->drain(recorder->source, &err) ||
+		    (!thread_survey_keep_up(recorder) ||
 		     clock_ns(CLOCK_THREAD_CPUTIME_ID) >= until_cpu_ns))
 			break;
 		while (!thread_stacks_have_room(&snapshot->stacks) && hurry(recorder))
@@ -247,7 +243,7 @@ void thread_snapshot_take(struct recorder *recorder, const struct snapshot_confi
 	dict_init(&snapshot->dict);
 	recorder->snapshot = snapshot;
 
-	thread_survey_take(&snapshot->survey, recorder->source, &recorder->scope, &snapshot->dict);
+	thread_survey_take(&snapshot->survey, recorder, &snapshot->dict);
 	snapshot->stacks.max_dict_bytes += dict_memory_bytes(&snapshot->dict);
 	snapshot->taken_ns = clock_ns(CLOCK_MONOTONIC);
 	snapshot->hurry_until_ns = snapshot->taken_ns + HURRY_NS;

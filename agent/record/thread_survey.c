@@ -107,13 +107,23 @@ int thread_survey_ask(struct source *source, struct surveyed_thread *thread,
 	return 0;
 }
 
+bool thread_survey_keep_up(struct recorder *recorder)
+{
+	struct error err;
+
+	if (recorder->source->ops->drain(recorder->source, &err))
+		return false;
+	recorder_catch_up(recorder);
+	return true;
+}
+
 static void sort_by(struct thread_survey *survey, struct sort_member key)
 {
 	sort_by_members(survey->threads.at, survey->threads.len, sizeof(*survey->threads.at), &key,
 			1);
 }
 
-static void read_states(struct thread_survey *survey, struct source *source, struct dict *dict,
+static void read_states(struct thread_survey *survey, struct recorder *recorder, struct dict *dict,
 			u64 until_ns)
 {
 	size_t kept = 0;
@@ -122,16 +132,15 @@ static void read_states(struct thread_survey *survey, struct source *source, str
 		struct surveyed_thread thread = survey->threads.at[i];
 		struct fieldprof_sample *record;
 		struct fieldprof_task task;
-		struct error err;
 		int ret;
 
 		if (i % DRAIN_EVERY == DRAIN_EVERY - 1 &&
-		    (source->ops->drain(source, &err) ||
+		    (!thread_survey_keep_up(recorder) ||
 		     clock_ns(CLOCK_THREAD_CPUTIME_ID) >= until_ns)) {
 			survey->nr_unseen += survey->threads.len - i;
 			break;
 		}
-		ret = thread_survey_ask(source, &thread, THREAD_STATE, &task, &record);
+		ret = thread_survey_ask(recorder->source, &thread, THREAD_STATE, &task, &record);
 		free(record);
 		if (ret && ret != -EBUSY) {
 			survey->nr_unseen += ret != -ESRCH;
@@ -156,16 +165,15 @@ static void give_turns(struct surveyed_thread *first, const struct surveyed_thre
 		thread->may_hang = counts[CONTEXT_UNINTERRUPTIBLE];
 }
 
-void thread_survey_take(struct thread_survey *survey, struct source *source,
-			const struct scope *scope, struct dict *dict)
+void thread_survey_take(struct thread_survey *survey, struct recorder *recorder, struct dict *dict)
 {
 	static const struct sort_member pid = SORT_MEMBER(struct surveyed_thread, pid);
 	static const struct sort_member turn = SORT_MEMBER(struct surveyed_thread, turn);
 	u64 start_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	list_threads(survey, scope, start_ns + SURVEY_CPU_NS / 2);
+	list_threads(survey, &recorder->scope, start_ns + SURVEY_CPU_NS / 2);
 	sort_by(survey, turn);
-	read_states(survey, source, dict, start_ns + SURVEY_CPU_NS);
+	read_states(survey, recorder, dict, start_ns + SURVEY_CPU_NS);
 	sort_by(survey, pid);
 	for (size_t first = 0, end = 1; first < survey->threads.len; end++) {
 		struct surveyed_thread *threads = survey->threads.at;

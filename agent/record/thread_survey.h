@@ -3,8 +3,7 @@
 #ifndef RECORD_THREAD_SURVEY_H
 #define RECORD_THREAD_SURVEY_H
 
-#include "profile/window.h"
-#include "source/source.h"
+#include "record/recorder_state.h"
 
 #define SURVEY_MAX_THREADS 16384
 
@@ -23,9 +22,10 @@ struct thread_survey {
 	u32 nr_unseen;
 };
 
-/* Fills in a zeroed @survey, and drains @source meanwhile. Names go to @dict. */
-void thread_survey_take(struct thread_survey *survey, struct source *source,
-			const struct scope *scope, struct dict *dict);
+/* Fills in a zeroed @survey. Names go to @dict. */
+void thread_survey_take(struct thread_survey *survey, struct recorder *recorder, struct dict *dict);
+/* Takes in the samples that wait, so that none is lost. Returns false if the source has failed. */
+bool thread_survey_keep_up(struct recorder *recorder);
 /*
  * Asks for @thread, and sets its context. Returns as source_ops.describe_thread does, but @task is
  * filled in with -EBUSY too.

@@ -139,10 +139,14 @@ const struct fieldprof_sample *resolver_last_sample(struct resolver *resolver, i
 						    const struct fieldprof_sample *record,
 						    const struct fieldprof_task **task)
 {
-	if (record->event >= resolver->nr_events)
+	struct cpu_tasks *of_cpu = &resolver->cpus.at[cpu];
+	struct sections sections;
+
+	*task = &of_cpu->current.task;
+	if (resolver->config.stacks)
+		record = stack_prefix_follow(resolver->prefixes.at[cpu], record, resolver->whole);
+	if (!record || !sections_find(&sections, record) || sections.scheduling)
 		return NULL;
-	*task = &resolver->cpus.at[cpu].current.task;
-	return resolver->config.stacks ?
-		       stack_prefix_follow(resolver->prefixes.at[cpu], record, resolver->whole) :
-		       record;
+	return sections.changes ? stack_changes_follow(&of_cpu->kept_stack, record, &sections) :
+				  record;
 }
