@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/cred.h>
 #include <linux/file.h>
 #include <linux/mm.h>
-#include <linux/namei.h>
 #include <linux/sched/mm.h>
+#include <linux/sched/rt.h>
 #include <linux/slab.h>
 
 #include "extack.h"
@@ -25,13 +24,6 @@ static bool is_inode(const struct inode *key)
 	return (unsigned long)key > (unsigned long)SLOT_RETIRED;
 }
 
-static u64 modified_ns(const struct inode *inode)
-{
-	struct timespec64 modified = compat_inode_mtime(inode);
-
-	return (u64)modified.tv_sec * NSEC_PER_SEC + modified.tv_nsec;
-}
-
 static bool take_slot(struct code_file *file)
 {
 	return !READ_ONCE(file->inode) && !cmpxchg(&file->inode, NULL, SLOT_TAKEN);
@@ -45,7 +37,7 @@ static void fill_slot(struct code_file *file, const struct inode *inode,
 	file->wants = WANTS_ALL;
 	WRITE_ONCE(file->tables.used, used);
 	file->links = inode->i_nlink;
-	file->modified_ns = modified_ns(inode);
+	file->modified_ns = file_modified_ns(inode);
 	/* Pairs with the acquires in file_is() and slot_in_use(). */
 	smp_store_release(&file->inode, inode);
 }
@@ -117,8 +109,12 @@ void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct 
 void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struct mm_struct *mm,
 			   unsigned long address)
 {
+	const struct inode *inode = READ_ONCE(file->inode);
+
 	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
 		return;
+	if (SPARE_NAMES && mm == current->mm && rt_task(current) && is_inode(inode))
+		spare_names_note(&files->names, file->id, inode);
 	/* Only the structure: a reference on its contents would keep the program's file busy. */
 	mmgrab(mm);
 	file->mapped_at = address;
@@ -127,21 +123,17 @@ void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struc
 	note_reference(files, file);
 }
 
-/* Linking or deleting a file also moves its time of change. */
-static bool is_unchanged(const struct code_file *file, const struct inode *inode)
+static struct seen_file as_seen(const struct code_file *file)
 {
-	const struct file_stamp now = file_stamp_of(inode);
-
-	return file_stamps_are_alike(&file->stamp, &now) &&
-	       modified_ns(inode) == file->modified_ns &&
-	       (file_stamps_are_equal(&file->stamp, &now) || inode->i_nlink != file->links);
+	return (struct seen_file){ file->stamp, file->links, file->modified_ns };
 }
 
 static struct file *find_mapped(const struct code_file *file, struct mm_struct *mm)
 {
 	struct vm_area_struct *vma = find_vma(mm, file->mapped_at);
+	const struct seen_file seen = as_seen(file);
 
-	if (!vma || !vma->vm_file || !is_unchanged(file, vma->vm_file->f_mapping->host))
+	if (!vma || !vma->vm_file || !seen_file_is(&seen, vma->vm_file->f_mapping->host))
 		return NULL;
 	return get_file(vma->vm_file);
 }
@@ -211,6 +203,17 @@ static void learn_path(struct code_file *file, struct file *mapped)
 	move_wants(&file->spent, &file->wants);
 }
 
+/* Context: no reference is left to learn a better path from. */
+static void use_spare_name(struct file_ids *files, struct code_file *file)
+{
+	char *path = spare_names_take(&files->names, file->id);
+
+	if (file->path)
+		kfree(path);
+	else /* Pairs with the handler's read of it for the black box. */
+		smp_store_release(&file->path, path);
+}
+
 /* Nobody unmounts the initramfs, so its files may stay open. But switch_root deletes them. */
 static void drop_reference(struct file_ids *files, struct code_file *file)
 {
@@ -226,6 +229,7 @@ static void drop_reference(struct file_ids *files, struct code_file *file)
 	} else if (!file->path) {
 		move_wants(&file->wants, &file->spent);
 	}
+	use_spare_name(files, file);
 }
 
 static bool slot_in_use(const struct file_ids *files, unsigned int slot)
@@ -268,6 +272,7 @@ static void empty_slot(struct file_ids *files, unsigned int slot)
 		fput(file->kept);
 	file->kept = NULL;
 	unwind_tables_drop(&files->tables, &file->tables);
+	use_spare_name(files, file);
 	kfree(file->path);
 	file->path = NULL;
 	file->spent = 0;
@@ -390,36 +395,6 @@ static void unlock_files(struct file_ids *files)
 	mutex_unlock(&files->lock);
 }
 
-/* O_NONBLOCK, so that a lease holds nobody up. */
-static struct file *open_if_unchanged(const struct code_file *file, const struct path *path)
-{
-	struct file *opened;
-
-	if (!d_is_reg(path->dentry) || !is_unchanged(file, d_real_inode(path->dentry)) ||
-	    compat_check_readable(path))
-		return NULL;
-	opened = dentry_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK, current_cred());
-	return IS_ERR(opened) ? NULL : opened;
-}
-
-/* A folder on the way may have become the root since. Then @name is cut to what is left of it. */
-static struct file *open_by_name(const struct code_file *file, char *name)
-{
-	struct file *opened = NULL;
-	char *tail = name;
-	struct path path;
-
-	do {
-		if (!kern_path(tail, 0, &path)) {
-			opened = open_if_unchanged(file, &path);
-			path_put(&path);
-		}
-	} while (!opened && (tail = strchr(tail + 1, '/')));
-	if (opened)
-		memmove(name, tail, strlen(tail) + 1);
-	return opened;
-}
-
 static void hold_again(struct file_ids *files, u32 id)
 {
 	struct code_file *file = lock_file(files, id);
@@ -432,7 +407,8 @@ static void hold_again(struct file_ids *files, u32 id)
 
 char *file_ids_open(struct file_ids *files, u32 id, struct file **opened)
 {
-	struct code_file *file = lock_file(files, id), seen;
+	struct code_file *file = lock_file(files, id);
+	struct seen_file seen;
 	struct file *mapped;
 	char *path;
 
@@ -444,16 +420,16 @@ char *file_ids_open(struct file_ids *files, u32 id, struct file **opened)
 		learn_path(file, mapped);
 	else if (file->kept)
 		mapped = get_file(file->kept);
+	if (!READ_ONCE(file->mapper))
+		use_spare_name(files, file);
 	path = kstrdup(file->path, GFP_KERNEL);
-	seen = (struct code_file){ .stamp = file->stamp,
-				   .links = file->links,
-				   .modified_ns = file->modified_ns };
+	seen = as_seen(file);
 	/* A file system may take long to answer. */
 	unlock_files(files);
 
 	if (path)
-		*opened = mapped ? open_if_unchanged(&seen, compat_user_path(mapped)) :
-				   open_by_name(&seen, path);
+		*opened = mapped ? seen_file_open(&seen, compat_user_path(mapped)) :
+				   seen_file_open_name(&seen, path);
 	if (mapped)
 		fput(mapped);
 	else if (!*opened)

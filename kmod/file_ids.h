@@ -17,8 +17,9 @@
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
 
-#include "compat.h"
 #include "fieldprof_record.h"
+#include "file_stamp.h"
+#include "spare_names.h"
 #include "unwind_tables.h"
 
 /*
@@ -29,16 +30,6 @@
 #define FILE_WAYS 8
 #define FILE_SETS_TRIED 4
 #define FILE_SLOTS (FILE_SETS * FILE_WAYS)
-
-/* Tells a file from an earlier one whose inode had the same address, and from its own old contents. */
-struct file_stamp {
-	const struct super_block *sb;
-	unsigned long ino;
-	unsigned long size;
-	unsigned long changed_s;
-	unsigned long changed_ns;
-	u32 generation;
-};
 
 /* The references through which a file can be opened later. The handler that clears a bit takes one. */
 enum file_want {
@@ -79,6 +70,7 @@ struct file_ids {
 	struct delayed_work upkeep;
 	struct mutex lock; /* keeps a file in its slot, and guards the tables */
 	struct unwind_tables tables;
+	struct spare_names names;
 };
 
 /* @announce is queued when the owner should hear of a sample at once. */
@@ -100,28 +92,6 @@ int file_ids_take_table(struct file_ids *files, const struct table_piece *piece,
 			struct netlink_ext_ack *ack);
 
 /* The rest is for handlers. Context: any, with interrupts off. */
-
-static __always_inline struct file_stamp file_stamp_of(const struct inode *inode)
-{
-	struct timespec64 changed = compat_inode_ctime(inode);
-
-	return (struct file_stamp){ inode->i_sb,    inode->i_ino,    inode->i_size,
-				    changed.tv_sec, changed.tv_nsec, inode->i_generation };
-}
-
-static __always_inline bool file_stamps_are_alike(const struct file_stamp *a,
-						  const struct file_stamp *b)
-{
-	return a->sb == b->sb && a->ino == b->ino && a->generation == b->generation &&
-	       a->size == b->size;
-}
-
-static __always_inline bool file_stamps_are_equal(const struct file_stamp *a,
-						  const struct file_stamp *b)
-{
-	return file_stamps_are_alike(a, b) && a->changed_s == b->changed_s &&
-	       a->changed_ns == b->changed_ns;
-}
 
 static __always_inline unsigned int file_first_way(const struct file_stamp *stamp)
 {

@@ -7,7 +7,7 @@
 #include "counted_alloc.h"
 #include "ring.h"
 
-#define MIN_PACED_BYTES (8 * RING_CHUNK_BYTES)
+#define MIN_PACED_BYTES (16 * RING_CHUNK_BYTES)
 
 static u32 chunk_start(u32 position)
 {

@@ -9,6 +9,8 @@
  * after one, for the times that a loop is sampled in an unusual place.
  */
 #define SPARE_BYTES (2 * RING_CHUNK_BYTES)
+/* A ring is found to lag only when it leaves a chunk, up to two chunks late. */
+#define HEAD_START_BYTES (2 * RING_CHUNK_BYTES + SPARE_BYTES)
 /* A few frames cost little more than the section that says they are missing. */
 #define CHEAP_STACK_BYTES 32
 
@@ -58,9 +60,9 @@ static u32 tell_changes(struct ring *ring, u32 size)
 u32 ring_pace_sample(struct ring *ring, u32 size, bool *lost_prefix)
 {
 	const u32 lasting = FIELDPROF_LASTING_S * HZ;
-	u32 paced_bytes = ring->mask + 1 - ring->lag_bytes - 2 * SPARE_BYTES;
+	u32 paced_bytes = ring->mask + 1 - ring->lag_bytes - HEAD_START_BYTES - SPARE_BYTES;
 	u32 age = min_t(unsigned long, jiffies - ring->lags_since, lasting);
-	u32 allowed = ring->lag_bytes + SPARE_BYTES + paced_bytes / lasting * age, waiting;
+	u32 allowed = ring->lag_bytes + HEAD_START_BYTES + paced_bytes / lasting * age, waiting;
 
 	if (ring->pace == RING_PACE_AHEAD)
 		size = drop_stacks(ring, size, lost_prefix);

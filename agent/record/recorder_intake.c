@@ -88,8 +88,13 @@ void recorder_catch_up(void *context)
 
 	if (!recorder->held.len && !recorder_is_behind(recorder, recorder->window_end_ns))
 		return;
-	for (resolver_catch_up(recorder->resolver); recorder->held.len;
-	     resolver_catch_up(recorder->resolver))
+	/* A hog may have come in the middle of this stretch. */
+	recorder_begin_stretch(recorder, 0, recorder->starvation.patience_ns);
+	for (;;) {
+		resolver_catch_up(recorder->resolver, recorder->starvation.starved_ns);
+		if (!recorder->held.len)
+			break;
 		resolve_held_batch(recorder);
+	}
 	vec_free(&recorder->held);
 }

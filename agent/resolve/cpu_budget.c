@@ -9,6 +9,8 @@
 #define WORK_NS (45 * NS_PER_MS)
 /* Of that, what tables that may never be needed leave to those that are. */
 #define NEEDED_FIRST_NS (10 * NS_PER_MS)
+#define GRANT_NS (250 * NS_PER_MS)
+#define GRANT_EVERY_SECONDS 60
 
 /* What each kind of work gets, whatever the others take. */
 static const u64 reserved_ns[NR_CPU_USES] = {
@@ -36,6 +38,8 @@ void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu
 	if (second - budget->second > CPU_BUDGET_SECONDS && use == CPU_SAMPLING)
 		spent_ns = spent_ns / (second - budget->second) * CPU_BUDGET_SECONDS;
 	budget->spent_ns[second % CPU_BUDGET_SECONDS][use] += spent_ns;
+	if (use != CPU_SAMPLING)
+		budget->granted_ns -= MIN(spent_ns, budget->granted_ns);
 	budget->second = second;
 	budget->cpu_ns = cpu_ns;
 }
@@ -56,6 +60,16 @@ bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use)
 
 	if (use == CPU_PRELOADING)
 		work_ns += NEEDED_FIRST_NS;
+	else if (budget->granted_ns)
+		return true;
 	return spent_on(budget, use) < reserved_ns[use] ||
 	       (work_ns < WORK_NS && work_ns + spent_on(budget, CPU_SAMPLING) < ALL_NS);
+}
+
+void cpu_budget_grant(struct cpu_budget *budget)
+{
+	if (budget->second < budget->next_grant_second)
+		return;
+	budget->granted_ns = GRANT_NS;
+	budget->next_grant_second = budget->second + GRANT_EVERY_SECONDS;
 }

@@ -23,6 +23,8 @@ struct cpu_budget {
 	u64 second; /* of CLOCK_MONOTONIC, at the last reading */
 	u64 cpu_ns; /* the process's, then */
 	u64 spent_ns[CPU_BUDGET_SECONDS][NR_CPU_USES]; /* by second, modulo that */
+	u64 granted_ns; /* what is left of a grant */
+	u64 next_grant_second;
 };
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns);
@@ -30,5 +32,15 @@ void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns);
 void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu_use use);
 /* Whether there is time for a step of a millisecond or two of making or loading. */
 bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use);
+/*
+ * For a process that has been starved, and has only now to get its samples' tables: allows a fraction
+ * of a second more, at most once a minute. That lapses at cpu_budget_end_grant().
+ */
+void cpu_budget_grant(struct cpu_budget *budget);
+
+static inline void cpu_budget_end_grant(struct cpu_budget *budget)
+{
+	budget->granted_ns = 0;
+}
 
 #endif

@@ -499,6 +499,7 @@ static bool give_up(void *context, struct waiting_sample *waiting)
 
 void resolver_give_up(struct resolver *resolver)
 {
+	cpu_budget_end_grant(&resolver->budget);
 	resolver->has_work |= resolver->backlog.samples.len > 0;
 	backlog_retry(&resolver->backlog, give_up, resolver);
 	resolver->nr_cut = 0;

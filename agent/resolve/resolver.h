@@ -100,10 +100,10 @@ bool resolver_is_crowded(const struct resolver *resolver);
  */
 void resolver_work(struct resolver *resolver, bool is_urgent);
 /*
- * For samples that have piled up in the source: works for as long as its pace allows, and leaves
- * room for the next batches to wait for their names.
+ * For samples that have piled up in the source: works for as long as its pace allows, or a little
+ * longer if the process @was_starved, and leaves room for the next batches to wait for their names.
  */
-void resolver_catch_up(struct resolver *resolver);
+void resolver_catch_up(struct resolver *resolver, bool was_starved);
 /* When resolver_work() should be called next, if no samples come before; U64_MAX if there is no need. */
 u64 resolver_due_ns(const struct resolver *resolver);
 /* The time of the earliest sample that waits, or U64_MAX. */

@@ -132,8 +132,11 @@ bool resolver_is_crowded(const struct resolver *resolver)
 	return resolver->backlog.bytes > resolver->config.tables.memory_bytes / 8;
 }
 
-void resolver_catch_up(struct resolver *resolver)
+void resolver_catch_up(struct resolver *resolver, bool was_starved)
 {
+	note_time(resolver, CPU_SAMPLING);
+	if (was_starved && resolver->backlog.samples.len)
+		cpu_budget_grant(&resolver->budget);
 	do
 		work_for_samples(resolver, true);
 	while (resolver->backlog.samples.len && resolver->due_ns <= resolver->now_ns);

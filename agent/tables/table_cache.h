@@ -11,7 +11,7 @@
 #define TABLE_PREPARED_FOLDER "/usr/lib/fieldprof/tables"
 #define TABLE_CACHE_BYTES (32U << 20)
 /* Among tables, the file with a line for the path of each binary that they are for. */
-#define TABLE_PATHS_NAME "paths"
+#define TABLE_PATHS_NAME ".paths"
 #define TABLE_PATHS_BYTES 8000 /* at most, in a cache */
 
 /* What a file's tables are stored under. It has no padding, and may be compared as bytes. */

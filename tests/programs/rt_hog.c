@@ -2,6 +2,7 @@
 /*
  * rt_hog MS: spins at SCHED_FIFO in main > control_loop > step > runaway, below a frame of 8 KiB, and
  * prints the most nanoseconds that anything took from one step.
+ * rt_hog MS deep: the same below more such frames, so that no copy of the stack has all callers.
  * rt_hog - COMMAND...: runs that at SCHED_FIFO instead.
  */
 #include <sched.h>
@@ -45,14 +46,27 @@ static NOINLINE unsigned long long control_loop(unsigned long long ns)
 	return longest - shortest;
 }
 
+static NOINLINE unsigned long long descend(int depth, unsigned long long ns)
+{
+	char frame[8192];
+
+	KEEP(frame);
+	ns = depth ? descend(depth - 1, ns) : control_loop(ns);
+	KEEP(frame);
+	return ns;
+}
+
 int main(int argc, char **argv)
 {
+	unsigned long long ns;
+
 	if (argc < 2 || sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 50 })) {
 		perror("rt_hog");
 		return 1;
 	}
 	if (!strcmp(argv[1], "-"))
 		return execvp(argv[2], argv + 2);
-	printf("%llu\n", control_loop(strtoull(argv[1], NULL, 10) * 1000000));
+	ns = strtoull(argv[1], NULL, 10) * 1000000;
+	printf("%llu\n", argc > 2 ? descend(3, ns) : control_loop(ns));
 	return 0;
 }
