@@ -40,7 +40,7 @@
  *	FIELDPROF_SWITCH_OUTSIDE the tasks that it does not follow or, if it has no threads, those
  *	on CPUs where no event samples.
  *
- *	With FIELDPROF_CAPTURE_LASTING, a ring of 128 KiB or more that is not being read is made to last
+ *	With FIELDPROF_CAPTURE_LASTING, a ring of 256 KiB or more that is not being read is made to last
  *	for FIELDPROF_LASTING_S: as many samples as that takes have a struct fieldprof_no_room.
  *
  *	EINVAL: a group has no leader, or FIELDPROF_CAPTURE_SWITCH_STACKS lacks _SWITCHES or _STACKS.

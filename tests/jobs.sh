@@ -19,6 +19,7 @@ quick_jobs() {
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
+		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
 		;;
 	qemu-arm)
 		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
@@ -62,6 +63,7 @@ thorough_jobs() {
 		job guides here guides/*.sh
 		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
+		job starved-smp '--icount --cpus 2' board/starved/minute.sh:each_cpu
 		job crowd --icount board/crowd/*.sh
 		job ends here board/ends/unclean.sh
 		;;
@@ -97,7 +99,10 @@ thorough_jobs() {
 		job icount --icount board/exact/{waits.sh,perf_waits.sh,doctor.sh:off_cpu_can}
 		job deadlines here board/beside/deadlines.sh
 		;;
-	*-rt) job storm '--cpus 2' board/debug/switch_storm.sh ;;&
+	*-rt)
+		job storm '--cpus 2' board/debug/switch_storm.sh
+		job starved --icount board/starved/{hog.sh:'seconds_of|exited',preloaded.sh:prepared_program}
+		;;&
 	*-pauth) job '' here board/pauth/stacks.sh board/beside/kernel_stacks.sh ;;
 	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
 	qemu-e500mc*) job own-smp '' board/e500/smp.sh ;;&
@@ -115,6 +120,9 @@ every_board_job() {
 	job smp '--cpus 2' board/*_test.c board/*.sh
 	job beside here board/beside/*.sh board/kernels/*.sh
 	job roots here board/roots/stacks.sh
+	job starved --icount board/starved/{hog,preloaded}.sh
+	job starved-minute '--icount --with-programs' board/starved/minute.sh
+	job starved-disk here board/starved/evicted.sh
 }
 
 # All that touches the kernel's interfaces.

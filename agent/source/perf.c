@@ -126,6 +126,9 @@ static int open_meter(struct perf *perf, struct meter *meter, bool together, str
 			return error_set(err, -EOPNOTSUPP,
 					 "call stacks are not supported on this architecture");
 		set->ring_bytes *= STACKS_RING_FACTOR;
+	} else if (perf->config.lasting_hz) {
+		/* A minute of samples. No ring could hold that with their copies of stacks. */
+		set->ring_bytes *= 2;
 	}
 
 	if (meter->is_filtered) {
