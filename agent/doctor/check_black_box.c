@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "doctor/checks.h"
 #include "doctor/device_tree.h"
-#include "doctor/proc_value.h"
 #include "doctor/spare_ram.h"
 
 #define CHECK "black box"
@@ -11,11 +10,6 @@
 #define USUAL_HZ 97
 /* With its stack, and its share of a block's header: see docs/reference/black-box.md. */
 #define USUAL_SAMPLE_BYTES 48
-
-static const char *high_cell(u32 cells)
-{
-	return cells > 1 ? "0 " : "";
-}
 
 static void advise_node(const struct reserved_memory *reserved, u64 address, finding_vec *findings)
 {
@@ -28,7 +22,7 @@ static void advise_node(const struct reserved_memory *reserved, u64 address, fin
 	finding_fix(findings,
 		    "black-box@%llx { compatible = \"" BLACK_BOX_COMPATIBLE "\"; "
 		    "reg = <%s%#x %s%#x>; no-map; }; }; };",
-		    address, high ?: "", (u32)address, high_cell(reserved->size_cells),
+		    address, high ?: "", (u32)address, reserved->size_cells > 1 ? "0 " : "",
 		    ADVISED_BYTES);
 	free(high);
 }
@@ -60,8 +54,6 @@ static void advise_reserving(const char *root, finding_vec *findings)
 
 static void check_nmi(const struct evidence *evidence, finding_vec *findings)
 {
-	const char *root = evidence->machine->root;
-
 	if (evidence->box.state & FIELDPROF_BOX_SAW_NMI) {
 		finding_add(findings, SEVERITY_OK, CHECK,
 			    "the PMU interrupts as an NMI, so it sees code with interrupts off");
@@ -69,12 +61,8 @@ static void check_nmi(const struct evidence *evidence, finding_vec *findings)
 	}
 	finding_add(findings, SEVERITY_NOTE, CHECK,
 		    "no sample has come in an NMI, so it misses a CPU that spins with interrupts off");
-	if (proc_value_has(root, "proc/cmdline", "gicv3_pseudo_nmi=1"))
-		finding_fix(findings, "Check for CONFIG_ARM64_PSEUDO_NMI=y, and let 'collect' "
-				      "sample cycles.");
-	else
-		finding_fix(findings, "On arm64 with a GICv3, set CONFIG_ARM64_PSEUDO_NMI=y and boot "
-				      "with irqchip.gicv3_pseudo_nmi=1.");
+	finding_fix(findings, "That takes 'collect' on the PMU of an x86, or of an arm64 with a GICv3, "
+			      "CONFIG_ARM64_PSEUDO_NMI=y and irqchip.gicv3_pseudo_nmi=1.");
 }
 
 void check_black_box(const struct evidence *evidence, finding_vec *findings)

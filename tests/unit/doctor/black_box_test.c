@@ -95,7 +95,7 @@ TEST(a_box_is_described_with_what_it_misses)
 
 	assert_contains(text, "1024 KiB at 0x58000000 hold about 100 s of 2 busy CPUs. \n");
 	assert_contains(text, "nothing feeds it now");
-	assert_contains(text, "boot with irqchip.gicv3_pseudo_nmi=1");
+	assert_contains(text, "and irqchip.gicv3_pseudo_nmi=1");
 	box.state = FIELDPROF_BOX_FED | FIELDPROF_BOX_SAW_NMI;
 	box.found_bytes = MIB;
 	text = found(.box = box);
