@@ -9,12 +9,9 @@ static const struct {
 	u8 flags;
 	char name[15];
 } causes[] = {
-	{ WDIOF_OVERHEAT, "overheating" },
-	{ WDIOF_FANFAULT, "fan fault" },
-	{ WDIOF_POWERUNDER, "undervoltage" },
-	{ WDIOF_POWEROVER, "overvoltage" },
-	{ WDIOF_CARDRESET, "watchdog" },
-	{ WDIOF_EXTERN1 | WDIOF_EXTERN2, "external" },
+	{ WDIOF_OVERHEAT, "overheating" },    { WDIOF_FANFAULT, "fan fault" },
+	{ WDIOF_POWERUNDER, "undervoltage" }, { WDIOF_POWEROVER, "overvoltage" },
+	{ WDIOF_CARDRESET, "watchdog" },      { WDIOF_EXTERN1 | WDIOF_EXTERN2, "external" },
 };
 
 const char *board_reset_cause(const char *root)

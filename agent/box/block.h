@@ -37,7 +37,8 @@ struct box_sample {
 	const struct box_task *task; /* NULL if the block has named none */
 	u32 nr_kernel;
 	u32 nr_user;
-	struct box_frame frames[BOX_MAX_KERNEL_FRAMES + BOX_MAX_USER_FRAMES]; /* the kernel's first */
+	struct box_frame
+		frames[BOX_MAX_KERNEL_FRAMES + BOX_MAX_USER_FRAMES]; /* the kernel's first */
 };
 
 struct box_block {

@@ -151,18 +151,18 @@ static void survey_block(struct box_run *run, u32 index)
 	run->start_us = MIN(run->start_us, last_us);
 	while (box_block_next(&run->block)) {
 		last_us = sample->time_us;
-		run->has_stacks |= sample->nr_kernel + sample->nr_user > 1 ||
-				   (sample->nr_user && sample->user_end != FIELDPROF_BOX_NOT_WALKED);
+		run->has_stacks |=
+			sample->nr_kernel + sample->nr_user > 1 ||
+			(sample->nr_user && sample->user_end != FIELDPROF_BOX_NOT_WALKED);
 	}
 	if (last_us > run->end_us) {
 		run->end_us = last_us;
 		run->realtime_us = (s64)le64toh(header->realtime_us);
 	}
-	vec_push(&run->extents,
-		 (struct box_extent){ le32toh(header->sequence), index,
-(int)(le32toh(header->cpu) % CPUSET_MAX),
-				      le64toh(header->previous_us), last_us,
-				      run->block.is_broken });
+	vec_push(&run->extents, (struct box_extent){ le32toh(header->sequence), index,
+						     (int)(le32toh(header->cpu) % CPUSET_MAX),
+						     le64toh(header->previous_us), last_us,
+						     run->block.is_broken });
 }
 
 static void drop_copies(struct box_run *run)

@@ -71,8 +71,8 @@ char *box_file_find(const struct fieldprof_box_object *object, bool is_new_firmw
 		    char identity[IDENTITY_BYTES])
 {
 	bool is_cut = object->flags & FIELDPROF_BOX_CUT || !*object->name;
-	char *name = mem_printf("%s%.*s", is_cut ? "..." : "", (int)sizeof(object->name),
-				object->name);
+	char *name =
+		mem_printf("%s%.*s", is_cut ? "..." : "", (int)sizeof(object->name), object->name);
 	bool is_unmounted = object->flags & FIELDPROF_BOX_UNMOUNTED;
 	char *path;
 

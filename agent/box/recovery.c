@@ -7,7 +7,7 @@
 #include "profile/copy.h"
 #include "profile/thread_snapshot.h"
 
-#define KEYS                                                                       \
+#define KEYS                                                                      \
 	(WINDOW_HAS_COMM | WINDOW_HAS_PROCESS | WINDOW_HAS_PID | WINDOW_HAS_TID | \
 	 WINDOW_HAS_CONTEXT | WINDOW_HAS_ANCESTRY)
 #define MAX_EVENTS_OF_SLICE 8
@@ -144,7 +144,8 @@ static u32 describe(const struct filling *filling)
 		origin = add_note(dict, origin,
 				  mem_printf("samples are missing from the black box: %u of its "
 					     "blocks %s torn or damaged",
-					     run->nr_damaged, run->nr_damaged == 1 ? "was" : "were"));
+					     run->nr_damaged,
+					     run->nr_damaged == 1 ? "was" : "were"));
 	if (filling->since_ns)
 		origin = dict_add_property(dict, origin, "note",
 					   "the black box's older samples were left out, for want "

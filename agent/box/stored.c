@@ -4,10 +4,11 @@
 #include "folder/directory.h"
 #include "format/reader.h"
 
-static bool has_property(const struct dict *dict, const struct window *window, const char *key,
-			 const char *value)
+#define MAX_SLEPT_NS (1ULL << 58) /* nine years */
+
+static const char *property(const struct dict *dict, const struct window *window, const char *key)
 {
-	return !strcmp(dict_string(dict, dict_find_property(dict, window->origin, key)), value);
+	return dict_string(dict, dict_find_property(dict, window->origin, key));
 }
 
 /* Returns whether the file reaches back to @since_ns in that boot. */
@@ -24,9 +25,13 @@ static bool add_file(struct box_stored *stored, const char *path, const char *bo
 	window_init(&window);
 	reader = reader_open(&(name_vec){ &path, 1, 1 }, &options, &dict, NULL, &err);
 	while (reader && reader_next(reader, &window, &err) > 0) {
-		if (!has_property(&dict, &window, "boot", boot_id))
+		if (strcmp(property(&dict, &window, "boot"), boot_id) != 0)
 			continue;
-		stored->has_reset_mark |= has_property(&dict, &window, "mark_by", "reset");
+		stored->has_reset_mark |= !strcmp(property(&dict, &window, "mark_by"), "reset");
+		/* Its duration leaves that time out, but it has the samples that came after it. */
+		if (!*property(&dict, &window, "mark"))
+			window.end_ns += strtoull(property(&dict, &window, "slept_ns"), NULL, 10) %
+					 MAX_SLEPT_NS;
 		reaches |= window.start_ns <= since_ns;
 		if (window.end_ns > MAX(since_ns, window.start_ns))
 			vec_push(&stored->spans,
@@ -58,7 +63,8 @@ int box_stored_find(struct box_stored *stored, const char *folder, const char *b
 		char *path;
 
 		/* A merged file is named after the latest of its boots. */
-		if (((is_mark || name->kind == FILE_KIND_MINUTES) && name->boot_hash != boot_hash) ||
+		if (((is_mark || name->kind == FILE_KIND_MINUTES) &&
+		     name->boot_hash != boot_hash) ||
 		    (has_reached && !is_mark))
 			continue;
 		path = mem_printf("%s/%s", folder, file_name_text(name));

@@ -100,7 +100,8 @@ void box_keeper_tend(struct box_keeper *keeper, struct folder *folder,
 	if (!box && err.code == -ENOENT)
 		return;
 	keeper->is_noted = true;
-	if (box && keeper->notes.len && kmod_box_note(box, keeper->notes.at, keeper->notes.len, &err))
+	if (box && keeper->notes.len &&
+	    kmod_box_note(box, keeper->notes.at, keeper->notes.len, &err))
 		log(err.cause);
 	if (now_ns >= keeper->save_ns) {
 		keeper->save_ns = U64_MAX;

@@ -114,9 +114,9 @@ static int write_mark(struct old_boot *boot, struct box_recovery *recovery, stru
 	name_mark(boot, text);
 	snprintf(number, sizeof(number), "%u", earlier.boot_number);
 	vec_for_each(slice, &recovery->slices)
-		slice->origin = mark_describe(
-			&mark, &boot->dict,
-			dict_add_property(&boot->dict, slice->origin, "boot_number", number));
+		slice->origin = mark_describe(&mark, &boot->dict,
+					      dict_add_property(&boot->dict, slice->origin,
+								"boot_number", number));
 	if (folder_add_earlier_mark(config->folder, &earlier, err))
 		return err->code;
 	line = mem_printf("marked '%s' in boot %s, with %llu samples from the black box", text,
@@ -182,8 +182,9 @@ int reset_marks_store(const struct reset_marks_config *config, struct error *err
 	*err = *config->read_error;
 	ret = err->code;
 	vec_for_each(header, &headers)
-		ret = ret ?: store_run(config, header,
-				       header == vec_last(&headers) ? config->cause : NULL, err);
+		ret = ret   ?:
+			      store_run(config, header,
+					header == vec_last(&headers) ? config->cause : NULL, err);
 	vec_free(&headers);
 	return ret;
 }

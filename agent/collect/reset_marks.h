@@ -10,7 +10,8 @@
 /* All is borrowed. */
 struct reset_marks_config {
 	struct box_image *image;
-	const struct error *read_error; /* its code is set once the image has failed to give a part */
+	const struct error
+		*read_error; /* its code is set once the image has failed to give a part */
 	const struct fieldprof_box_info *info;
 	struct folder *folder;
 	const struct settings *settings;

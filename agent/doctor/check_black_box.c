@@ -59,10 +59,12 @@ static void check_nmi(const struct evidence *evidence, finding_vec *findings)
 			    "the PMU interrupts as an NMI, so it sees code with interrupts off");
 		return;
 	}
-	finding_add(findings, SEVERITY_NOTE, CHECK,
-		    "no sample has come in an NMI, so it misses a CPU that spins with interrupts off");
-	finding_fix(findings, "That takes 'collect' on the PMU of an x86, or of an arm64 with a GICv3, "
-			      "CONFIG_ARM64_PSEUDO_NMI=y and irqchip.gicv3_pseudo_nmi=1.");
+	finding_add(
+		findings, SEVERITY_NOTE, CHECK,
+		"no sample has come in an NMI, so it misses a CPU that spins with interrupts off");
+	finding_fix(findings,
+		    "That takes 'collect' on the PMU of an x86, or of an arm64 with a GICv3, "
+		    "CONFIG_ARM64_PSEUDO_NMI=y and irqchip.gicv3_pseudo_nmi=1.");
 }
 
 void check_black_box(const struct evidence *evidence, finding_vec *findings)

@@ -311,7 +311,8 @@ const char *kernel_find_in_module(const struct kernel *kernel, const char *ident
 		if (!*identity || strcmp(module->identity, identity) != 0)
 			continue;
 		vec_for_each(section, &module->sections)
-			if (!strcmp(section->name, ".text") && offset < section->end - section->start)
+			if (!strcmp(section->name, ".text") &&
+			    offset < section->end - section->start)
 				return kallsyms_find(&module->symbols, section->start,
 						     section->start + offset);
 	}

@@ -158,7 +158,8 @@ static void add_samples(struct box_writer *box, u64 first_us)
 				    { FIELDPROF_BOX_ADDRESS, 1 + i % 3 },
 				    IN_KERNEL(20),
 				    IN_KERNEL(-8) },
-			.user = { IN_OBJECT(1 + i % 5, i), { FIELDPROF_BOX_GENERATED, 64 },
+			.user = { IN_OBJECT(1 + i % 5, i),
+				  { FIELDPROF_BOX_GENERATED, 64 },
 				  IN_OBJECT(3, 32) },
 		};
 

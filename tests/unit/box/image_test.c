@@ -200,7 +200,8 @@ TEST(a_block_that_an_idle_cpu_has_kept_for_long_is_no_sign_of_damage)
 		sample->cpu = !truth->count;
 		box_writer_add(&truth->writer, sample);
 		if (!truth->count) {
-			truth->writer.header.blocks.offset = htole32(first_block(truth) + BLOCK_BYTES);
+			truth->writer.header.blocks.offset =
+				htole32(first_block(truth) + BLOCK_BYTES);
 			truth->writer.header.blocks.count = htole32(20);
 		}
 	}

@@ -24,6 +24,7 @@ static struct {
 	char dir[16];
 	u64 memory_bytes;
 	const char *cause;
+	u64 slept_ns; /* during each stored window */
 	struct error read_error;
 	const char *log;
 } bench;
@@ -43,8 +44,8 @@ static void start(const char *notes)
 
 static void add_sample(u64 time_us)
 {
-	box_writer_add(&bench.writer, &(struct made_sample){
-					      .cpu = bench.count % 2,
+	box_writer_add(&bench.writer,
+		       &(struct made_sample){ .cpu = bench.count % 2,
 					      .time_us = time_us,
 					      .events = 1000,
 					      .user = { IN_OBJECT(3, bench.count) } });
@@ -111,7 +112,8 @@ static void tally_window(struct tally *tally, const struct dict *dict, const str
 		if (window_is_snapshot(window, dict))
 			break;
 		assert_true(number < bench.count);
-		assert_in_range(bench.times_ns[number], window->start_ns, window->end_ns - 1);
+		assert_in_range(bench.times_ns[number], window->start_ns,
+				window->end_ns + bench.slept_ns - 1);
 		tally->seen[number] += row->samples;
 	}
 	if (!tally->windows++)
@@ -185,8 +187,11 @@ static void store_window(struct folder *folder, struct appender *mark, u64 strea
 	vec_push(&window.id.ranges, numbers);
 	vec_push(&window.events, (struct window_event){ .name = cycles, .meaning = cycles });
 	window.start_ns = start_ns;
-	window.end_ns = end_ns;
+	window.end_ns = end_ns - bench.slept_ns;
 	window.origin = dict_add_property(&dict, ID_NONE, "boot", "old");
+	if (bench.slept_ns)
+		window.origin = dict_add_property(&dict, window.origin, "slept_ns",
+						  test_printf("%llu", bench.slept_ns));
 	for (u32 i = 0; i < bench.count; i++) {
 		struct row row = { .key.period = 1000, .samples = 1 };
 
@@ -271,6 +276,24 @@ TEST(a_sample_at_the_very_end_of_a_stored_window_was_not_in_it)
 	box_writer_free(&bench.writer);
 }
 
+TEST(samples_from_after_a_suspend_are_in_the_window_that_it_cut_short)
+{
+	struct folder *folder;
+
+	start(NOTES);
+	bench.slept_ns = 60 * NS_PER_S;
+	add_sample(US_PER_S / 4);
+	add_sample(61 * US_PER_S - 1);
+	add_sample(61 * US_PER_S);
+	folder = open_folder("old");
+	store_window(folder, NULL, 1, (struct range){ 0, 9 }, 0, 61 * NS_PER_S);
+	folder_close(folder);
+	store();
+	assert_each_once(tally());
+	assert_each_once(tally(.only_marked = true));
+	box_writer_free(&bench.writer);
+}
+
 TEST(a_box_that_is_offered_again_is_not_stored_again)
 {
 	start(NOTES);
@@ -280,8 +303,9 @@ TEST(a_box_that_is_offered_again_is_not_stored_again)
 	assert_int_equal(store(), 2);
 	bench.cause = NULL;
 	assert_int_equal(store(), 2);
-	assert_string_equal(bench.log,
-			    "marked 'reset: watchdog' in boot 1, with 2 samples from the black box\n");
+	assert_string_equal(
+		bench.log,
+		"marked 'reset: watchdog' in boot 1, with 2 samples from the black box\n");
 	assert_int_equal(folder_count(bench.dir, ".mark"), 1);
 	assert_int_equal(tally()->windows, 10);
 	box_writer_free(&bench.writer);
@@ -340,7 +364,8 @@ TEST(the_event_that_fed_the_box_last_comes_first)
 	add_sample(2 * US_PER_S);
 	store();
 	assert_each_once(tally());
-	assert_contains(tally()->first, "event cycles,cycles,,\nevent cpu-clock,cpu-clock,software,");
+	assert_contains(tally()->first,
+			"event cycles,cycles,,\nevent cpu-clock,cpu-clock,software,");
 	box_writer_free(&bench.writer);
 }
 
@@ -369,9 +394,10 @@ TEST(each_boot_of_a_loop_gets_a_mark_and_only_the_last_the_cause)
 	box_writer_put_header(&later, 3);
 	bench.cause = "watchdog";
 	assert_int_equal(store(), 3);
-	assert_string_equal(bench.log,
-			    "marked 'reset' in boot 1, with 0 samples from the black box\n"
-			    "marked 'reset: watchdog' in boot 2, with 0 samples from the black box\n");
+	assert_string_equal(
+		bench.log,
+		"marked 'reset' in boot 1, with 0 samples from the black box\n"
+		"marked 'reset: watchdog' in boot 2, with 0 samples from the black box\n");
 	box_writer_free(&bench.writer);
 }
 

@@ -216,7 +216,7 @@ static void put_steps(bytes *out, struct made_block *block, u32 *place,
 			best = len > taken ? back : best;
 			taken = MAX(taken, len);
 		}
-		put_varint(out, taken		       ? taken << 1 | 1 :
+		put_varint(out, taken			? taken << 1 | 1 :
 				frames->place == *place ? FIELDPROF_BOX_SAME_PLACE :
 							  frames->place << 1);
 		put_varint(out, taken ? best : frames->value);
