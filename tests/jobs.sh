@@ -64,12 +64,14 @@ thorough_jobs() {
 		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
 		job starved-smp '--icount --cpus 2' board/starved/minute.sh:each_cpu
+		job box-recovery here board/box/recovery.sh
 		job crowd --icount board/crowd/*.sh
 		job ends here board/ends/unclean.sh
 		;;
 	qemu-arm)
 		every_board_job --with-perf
 		job portable '' unit/*/*_test.c cli/*.sh
+		job box-recovery here board/box/recovery.sh
 		job alone here board/arm/*.sh
 		job go here board/go/stacks.sh
 		job assorted here board/assorted/stacks.sh
@@ -80,6 +82,7 @@ thorough_jobs() {
 		job portable '' unit/*/*_test.c cli/*.sh
 		job own --icount board/e500/{counting,sampling,sharing}.sh
 		job own-smp '--cpus 2' board/e500/smp.sh
+		job box-recovery here board/box/recovery.sh
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-x86-64)
