@@ -136,7 +136,7 @@ static u32 number_file(struct box_names *names, u32 id)
 	const struct box_object *object, *first;
 	struct user_file *file;
 
-	if (id == FIELDPROF_FILE_VDSO_32 || id == FIELDPROF_FILE_VDSO_64)
+	if (id && id < FIELDPROF_FIRST_FILE)
 		return id;
 	object = box_run_object(run, le32toh(run->block.header.feed), id);
 	if (!object || object->stored.flags & FIELDPROF_BOX_MODULE)

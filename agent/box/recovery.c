@@ -26,7 +26,8 @@ static u16 find_event(struct window *slice, const struct window_event *event)
 {
 	u16 index = 0;
 
-	while (index < slice->events.len && memcmp(&slice->events.at[index], event, sizeof(*event)))
+	while (index < slice->events.len &&
+	       memcmp(&slice->events.at[index], event, sizeof(*event)) != 0)
 		index++;
 	if (index == slice->events.len && index < MAX_EVENTS_OF_SLICE)
 		vec_push(&slice->events, *event);

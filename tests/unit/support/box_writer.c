@@ -55,7 +55,9 @@ void box_writer_init(struct box_writer *writer, u8 *ram, u32 size, u32 block_byt
 	u32 blocks = symbols + MADE_SYMBOLS * sizeof(struct fieldprof_box_symbol);
 
 	*writer = (struct box_writer){ .image.read = read_ram, .bytes = size };
-	writer->ram = ram ?: mem_zalloc(size, 1);
+	writer->ram = ram;
+	if (!ram)
+		writer->ram = mem_zalloc(size, 1);
 	writer->header = (struct fieldprof_box_run){
 		.magic = htole32(FIELDPROF_BOX_MAGIC),
 		.version = htole32(1),
