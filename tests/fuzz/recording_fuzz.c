@@ -15,6 +15,7 @@
 #include "profile/merge.h"
 #include "profile/thin.h"
 #include "profile/wait_finder.h"
+#include "query/selection_reader.h"
 #include "query/where_check.h"
 #include "query/window_cutter.h"
 #include "view/histogram_print.h"
@@ -118,16 +119,33 @@ static void add_window(struct stack_sums *sums, const struct window *window,
 	window_cutter_free(&cutter);
 }
 
+/* Leaves the reader with its ordinary windows. */
+static void take_incidents(struct selection_reader *source, struct summary *summary)
+{
+	struct error err;
+
+	selection_reader_finish(source, &err);
+	vec_for_each(incident, &source->incidents.all)
+		if (selection_reader_takes_incident(source, incident))
+			vec_push(&summary->incidents, *incident);
+	incidents_free(&source->incidents);
+	reader_set_marks(source->reader, false, MARKS_BY_TEXT, SNAPSHOTS_SKIPPED, &err);
+}
+
 static void take_in(struct reader *reader, struct selection *selection, struct stack_sums *sums)
 {
 	struct where_check *check =
 		where_check_new(selection, sums->config.dict, sums->config.symbolizer);
+	struct selection_reader source = { selection, sums->config.dict, .reader = reader };
 	struct dates dates = {};
 	struct window window;
 
 	window_init(&window);
-	while (next_window(reader, &window, &dates))
+	incidents_init(&source.incidents, source.dict);
+	while (next_window(reader, &window, &dates)) {
 		boot_order_add(&selection->boot_order, sums->config.dict, &window, &dates);
+		incidents_see_window(&source.incidents, &window);
+	}
 	boot_order_finish(&selection->boot_order);
 	reader_rewind(reader);
 	while (next_window(reader, &window, &dates)) {
@@ -136,6 +154,7 @@ static void take_in(struct reader *reader, struct selection *selection, struct s
 	}
 	where_check_warn(check, sums->config.warnings);
 	where_check_free(check);
+	take_incidents(&source, &sums->summary);
 	window_free(&window);
 }
 
@@ -403,6 +422,10 @@ static bytes make_recording(void)
 	fuzz_check(!encoder_put_anchor(
 		&encoder, &(struct anchor){ dict_add_string(&dict, "aa"), 5, 1LL << 60 }, &file,
 		&err));
+	fuzz_check(!encoder_put_run(&encoder,
+				    &(struct run_entry){ 1, RUN_CUT_OFF, NS_PER_S,
+							 .boot = dict_add_string(&dict, "aa") },
+				    &file, &err));
 	for (int i = 0; i < 4; i++) {
 		if (i == 2)
 			*window.id.ranges.at = (struct range){ 0, 1 };
