@@ -286,11 +286,12 @@ static void add_end(struct incidents *incidents, size_t nr_marks, const struct r
 static int compare_times(const void *left, const void *right)
 {
 	const struct incident *a = left, *b = right;
+	int order = COMPARE(a->boot_number, b->boot_number);
 
-	return COMPARE(a->boot_number, b->boot_number)		 ?:
-		       COMPARE(a->boot_date_ns, b->boot_date_ns) ?:
-		       COMPARE(a->time_ns, b->time_ns)		 ?:
-								   COMPARE(a->kind, b->kind);
+	/* Without an anchor, each run has its own reading of its boot's date. */
+	if (!order && a->boot != b->boot)
+		order = COMPARE(a->boot_date_ns, b->boot_date_ns);
+	return order ?: COMPARE(a->time_ns, b->time_ns) ?: COMPARE(a->kind, b->kind);
 }
 
 int incidents_find(struct incidents *incidents, struct reader *reader, struct error *err)

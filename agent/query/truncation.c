@@ -64,6 +64,8 @@ static const struct remedy {
 	{ "copy", 0,
 	  "the stack is larger than the part that perf_event_open copies; its inner frames are "
 	  "right" },
+	{ "room", 0,
+	  "the collector could not run, and the module kept fewer callers so as to lose no sample; 'fieldprof prepare' makes most of them fit" },
 	{ "hole", COULD_USE_MODULE,
 	  "perf_event_open's copy of the stack ends at a page that was not in use, as in a buffer "
 	  "that is never filled; the module steps over it" },

@@ -541,9 +541,7 @@ int timeline_print(struct timeline *timeline, const struct stack_sums *sums,
 							    i ? step_at(timeline, i - 1) : NULL);
 	report_header_print_with(&sums->summary, &printer.results, format, sums->config.warnings,
 				 out);
-	for (u32 i = 0; i < timeline->steps.len; i++)
-		free(printer.incidents[i].text);
-	free(printer.incidents);
+	timeline_incidents_free(printer.incidents, timeline->steps.len);
 	result_table_free(&printer.results);
 	row_metrics_free(printer.metrics);
 	timeline_lines_free(&lines);

@@ -60,3 +60,10 @@ void timeline_incidents_place(struct step_incidents *steps, u32 nr_steps,
 			text_append(&step->text, ", %u more mark%s", step->nr_marks - MAX_MARKS,
 				    text_plural(step->nr_marks - MAX_MARKS));
 }
+
+void timeline_incidents_free(struct step_incidents *steps, u32 nr_steps)
+{
+	for (u32 i = 0; i < nr_steps; i++)
+		free(steps[i].text);
+	free(steps);
+}

@@ -10,12 +10,14 @@ struct step_incidents {
 	u32 boot;
 	struct dates uptimes;
 
-	char *text; /* to free(), or NULL */
+	char *text; /* or NULL */
 	u32 nr_marks;
 };
 
 /* A boot's @steps are together, and in the order of time. */
 void timeline_incidents_place(struct step_incidents *steps, u32 nr_steps,
 			      const struct summary *summary, const struct selection *selection);
+/* Frees @steps too. */
+void timeline_incidents_free(struct step_incidents *steps, u32 nr_steps);
 
 #endif

@@ -83,6 +83,19 @@ test_ends_outlast_merging_and_a_copy_without_hidden_files() {
 	has_the_ends_of_bad_week copy
 }
 
+test_an_export_keeps_the_ends_that_it_selects() {
+	bad_week
+	mkdir all one
+	fieldprof export --format fieldprof --max-size 20K -o all/x.data d
+	listed all kind boot missing_s missing_by
+	grep unclean got >ends
+	is ends 'unclean 1 25.000 exact' 'unclean 1 96.000 dates' 'unclean 2 3.000 exact' \
+		'unclean 3 11.000 flush' 'unclean 4 11.000 flush'
+	fieldprof export --format fieldprof --where 'mark=reset*' -o one/x.data d
+	listed one kind boot missing_s missing_by
+	is got 'reset 2  ' 'unclean 2 3.000 exact'
+}
+
 test_the_next_runs_file_tells_of_the_end_by_itself() {
 	bad_week
 	csv d/00000002-*
