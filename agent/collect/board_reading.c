@@ -7,6 +7,7 @@
 #include "collect/board_reading.h"
 
 #define SATURATED 0.95f
+#define LEAST_IDLE_CPUS 0.25f
 
 double board_reading_growth(const struct board_reading *reading, const char *counter)
 {
@@ -75,7 +76,7 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 void board_reading_take(struct board_reading *reading, const struct dict *dict,
 			const struct window *interval, const char *root)
 {
-	float *strains = reading->strains, cpus, busy, waiting;
+	float *strains = reading->strains, cpus, busy, waiting, iowait;
 
 	*reading = (struct board_reading){
 		.dict = dict,
@@ -94,9 +95,10 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 	strains[STRAIN_RUN_QUEUE] = MAX(waiting, 0) / cpus;
 	strains[STRAIN_CPU_STALL] = time_share(reading, "board:stall_cpu_ns", 0);
 	strains[STRAIN_MEMORY_STALL] = time_share(reading, "board:stall_memory_ns", 0);
-	strains[STRAIN_IO_STALL] =
-		time_share(reading, "board:stall_io_ns",
-			   MIN(time_share(reading, "board:cpu_iowait_ns", 0), 1));
+	/* Only an idle CPU counts as waiting for I/O. */
+	iowait = time_share(reading, "board:cpu_iowait_ns", 0) /
+		 MIN(MAX((1 - busy) * cpus, LEAST_IDLE_CPUS), 1);
+	strains[STRAIN_IO_STALL] = time_share(reading, "board:stall_io_ns", MIN(iowait, 1));
 	reading->starved_ns =
 		(u64)(time_share(reading, "collector:starved_ns", 0) * reading->seconds * 1e9f);
 	board_memory_kib(root, &reading->total_kib, &reading->free_kib);

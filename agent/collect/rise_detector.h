@@ -12,12 +12,14 @@
 #include "collect/board_reading.h"
 
 #define RISE_STEPS 3
-#define RISE_PROCESSES 38
+#define RISE_PROCESSES 37
 
 /* The rises of a process. What it does as the board boots says nothing of what it does later. */
 struct habits {
 	char name[PROCESS_NAME_BYTES];
 	u32 reported_s; /* the date on which its last episode that was reported began */
+	bool keeps_schedule; /* that came whole hours or days after the one before */
+	bool was_far; /* and did not merely come in the wake of another */
 	struct habit {
 		float known;
 		float reported;
@@ -56,9 +58,11 @@ struct rise_detector {
 	float open_seconds;
 	u32 steps;
 	u32 calm_steps;
-	u32 job_steps_left;
+	/* In the wake of a report, which lasts while rises go on, only a further rise is news. */
+	u32 reported_step;
+	u32 wake_left;
+	float marked[NR_STRAINS];
 	struct track tracks[NR_STRAINS + RISE_PROCESSES];
-	float judged[NR_STRAINS]; /* the level of a rise that has been dealt with */
 	struct episode episodes[RISE_PROCESSES];
 	bool had_episode[RISE_PROCESSES];
 };
@@ -73,7 +77,7 @@ struct rise {
 /* Takes the next reading. Returns whether it shows a new rise, and gives the gravest. */
 bool rise_detector_add(struct rise_detector *detector, const struct board_reading *reading,
 		       struct rise *rise);
-/* Call it once an hour. Habits fade by half in a month. */
+/* Lets the habits fade. Call it once an hour. */
 void rise_detector_age(struct rise_detector *detector);
 
 #endif
