@@ -27,19 +27,19 @@
 
 static bool is_wanted;
 module_param_named(boot, is_wanted, bool, 0444);
-MODULE_PARM_DESC(boot, "sample from now on, for 'record -a' or 'collect' to take over");
+MODULE_PARM_DESC(boot, "sample at once, for 'record -a' or 'collect'");
 
 static unsigned int boot_hz = 97;
 module_param(boot_hz, uint, 0444);
-MODULE_PARM_DESC(boot_hz, "its samples a second on each CPU (default 97)");
+MODULE_PARM_DESC(boot_hz, "its rate on each CPU (97)");
 
 static unsigned int boot_mb = 32;
 module_param(boot_mb, uint, 0444);
-MODULE_PARM_DESC(boot_mb, "MiB that they may fill (default 32; at most an eighth of RAM)");
+MODULE_PARM_DESC(boot_mb, "its memory in MiB (32)");
 
 static unsigned int boot_keep_s = 600;
 module_param(boot_keep_s, uint, 0444);
-MODULE_PARM_DESC(boot_keep_s, "seconds after which they are dropped unless taken (default 600)");
+MODULE_PARM_DESC(boot_keep_s, "seconds until it is dropped (600)");
 
 static char *boot_state = "off";
 
@@ -49,7 +49,7 @@ static int set_state(const char *text, const struct kernel_param *param)
 }
 
 module_param_call(boot_state, set_state, param_get_charp, &boot_state, 0444);
-MODULE_PARM_DESC(boot_state, "read-only: off, sampling, full, taken, expired or failed");
+MODULE_PARM_DESC(boot_state, "read-only: what has become of it");
 
 struct boot_capture {
 	struct capture *capture;
