@@ -5,11 +5,10 @@
 
 #include <linux/netlink.h>
 
+/* Takes a NULL @ack. */
+void extack_set_text(struct netlink_ext_ack *ack, const char *text);
+
 /* Sets the extended ack's text, a string literal, and yields @err. */
-#define refuse(ack, err, text)             \
-	({                                 \
-		NL_SET_ERR_MSG(ack, text); \
-		(err);                     \
-	})
+#define refuse(ack, err, text) (extack_set_text(ack, "" text), (err))
 
 #endif

@@ -17,6 +17,7 @@ quick_jobs() {
 		job field-only here board/field_only/agent.sh
 		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
+		job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh:'record_takes|first_run|full_memory|nobody'}
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
 		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
@@ -107,7 +108,10 @@ thorough_jobs() {
 		job starved --icount board/starved/{hog.sh:'seconds_of|exited',preloaded.sh:prepared_program}
 		;;&
 	*-pauth) job '' here board/pauth/stacks.sh board/beside/kernel_stacks.sh ;;
-	*-builtin) job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call} ;;
+	*-builtin)
+		job '' --icount board/exact/{attribution.sh:kernel_functions,shares.sh,stacks.sh:system_call}
+		job whole-boot here board/boot/whole.sh:built_in
+		;;
 	qemu-e500mc*) job own-smp '' board/e500/smp.sh ;;&
 	qemu-e500@* | qemu-e500mc*) job own --icount board/e500/{counting,sampling,sharing}.sh ;;&
 	*@* | qemu-e500mc) other_kernel_jobs "$1" ;;
@@ -126,6 +130,8 @@ every_board_job() {
 	job starved --icount board/starved/{hog,preloaded}.sh
 	job starved-minute '--icount --with-programs' board/starved/minute.sh
 	job starved-disk here board/starved/evicted.sh
+	job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh}
+	job whole-boot here board/boot/whole.sh:'initramfs|killed'
 }
 
 # All that touches the kernel's interfaces.

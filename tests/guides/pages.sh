@@ -46,6 +46,12 @@ test_late() {
 	follow "$guides/late.md"
 }
 
+test_slow_boot() {
+	mkdir board
+	cp -R "$TESTS/cases/slow-boot" "$MODULES/slow_sensor.ko" board
+	follow "$guides/slow-boot.md"
+}
+
 test_comparing() {
 	follow "$guides/comparing.md"
 	has desk/profile.html str_format

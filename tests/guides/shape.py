@@ -13,7 +13,7 @@ FREE = [re.compile(pattern) for pattern in (
     r"\d{4}-\d\d-\d\dT[\d:.]+Z",  # a date
     r"\d\.\d+e[-+]\d+",
     r"\b(?=[a-f]*\d)[0-9a-f]{5,}\b",  # an address or a build ID
-    r"(?<!\w)[-+~]?(0x[0-9a-f]+|\d+(\.\.?\d+)?)([kMG]\b| [KMG]iB|%)?\*?",  # a number or a range, with diff's star
+    r"(?<!\w)[-+~]?(0x[0-9a-f]+|\d+(\.\.?\d+)?)([kMG]\b| [KMG]iB| m?s\b|%)?\*?",  # a number or a range, with diff's star
     r"(?<!\S)-(?!\S)",  # a value that was not measured
     r"^ *0 +0(?=:)",  # an instruction has a share only if a sample fell on it
 )]
