@@ -10,7 +10,7 @@
 #include "compat.h"
 #include "extack.h"
 
-static const char *problem __ro_after_init = "the black box is not set up yet";
+static const char *problem; /* why there is no box */
 static DEFINE_MUTEX(run_lock); /* for box_run.h */
 
 /* The latest oops. If its task panics, that is for this reason, and on the same stack. */
@@ -20,11 +20,6 @@ static struct {
 	u64 started_ns;
 	bool has_happened;
 } oops;
-
-bool black_box_exists(void)
-{
-	return !problem;
-}
 
 static int note_oops(struct notifier_block *block, unsigned long kind, void *data)
 {
@@ -134,7 +129,7 @@ int black_box_command(struct genl_info *info)
 	mutex_lock(&run_lock);
 	switch (info->genlhdr->cmd) {
 	case FIELDPROF_CMD_BOX_READ:
-		if (!box_run_found())
+		if (!box_run.found)
 			result = refuse(info->extack, -ENOENT, "no earlier run is left");
 		break;
 	case FIELDPROF_CMD_BOX_DROP:
@@ -171,7 +166,7 @@ static int put_piece(struct sk_buff *skb, u32 found_bytes, const struct nlattr *
 	const u32 offset = min(given ? nla_get_u32(given) : 0, found_bytes);
 
 	return nla_put(skb, FIELDPROF_A_DATA, min(found_bytes - offset, FIELDPROF_BOX_PIECE_BYTES),
-		       box_run_found() + offset);
+		       box_run.found + offset);
 }
 
 int black_box_put_reply(void *context, struct sk_buff *skb)
@@ -181,7 +176,7 @@ int black_box_put_reply(void *context, struct sk_buff *skb)
 	int err;
 
 	mutex_lock(&run_lock);
-	found_bytes = box_run_found() ? box_memory.bytes : 0;
+	found_bytes = box_run.found ? box_memory.bytes : 0;
 	if (info->genlhdr->cmd == FIELDPROF_CMD_BOX_INFO)
 		err = put_info(skb, found_bytes);
 	else

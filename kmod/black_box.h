@@ -10,6 +10,7 @@
 
 #include <net/genetlink.h>
 
+#include "box_memory.h"
 #include "fieldprof_blackbox.h"
 
 /* Cannot fail: the module is of use without a box. */
@@ -18,7 +19,10 @@ void black_box_init(void);
 void black_box_exit(void);
 
 /* Whether there is reserved RAM to feed. */
-bool black_box_exists(void);
+static inline bool black_box_exists(void)
+{
+	return box_memory.bytes;
+}
 
 /* Does any FIELDPROF_CMD_BOX_*. Returns 0 or an error; or 1, if black_box_put_reply() has a reply. */
 int black_box_command(struct genl_info *info);

@@ -22,7 +22,7 @@ static u32 offset_of_block(u32 index)
 /* Returns 0 if the block, as it was found, is not of that run. */
 static u32 __init sequence_in_run(u32 index, u32 salt)
 {
-	const struct fieldprof_box_block *block = box_run_found() + offset_of_block(index);
+	const struct fieldprof_box_block *block = box_run.found + offset_of_block(index);
 
 	return box_part_passes(block, sizeof(*block), salt) ? le32_to_cpu(block->sequence) : 0;
 }
@@ -55,7 +55,7 @@ void __init box_blocks_init(void)
 
 	for (run = 0; run < box_run.nr_earlier; run++)
 		keep_last_blocks(box_run.earlier_salts[run]);
-	if (box_run_found())
+	if (box_run.found)
 		atomic_set(&turn, find_last_block(box_run.latest_salt));
 }
 

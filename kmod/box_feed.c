@@ -17,6 +17,7 @@
 /* panic() lies among the innermost entries of its notifier's stack, and is no longer than this. */
 #define NOTIFIER_ENTRIES 6
 #define PANIC_CODE_BYTES SZ_2K
+#define PANIC_BUDGET (FIELDPROF_MAX_KERNEL_FRAMES * BUDGET_STACKS)
 
 struct feed_cpu {
 	bool busy; /* an NMI of the next feed may land in the last sample of one */
@@ -60,29 +61,19 @@ void box_feed_exit(void)
 		counted_free(per_cpu(feed_cpus, cpu), sizeof(struct feed_cpu));
 }
 
-/* Unless another than @old is running. */
-static void replace(const struct box_feed *old, struct box_feed *feed)
+void box_feed_replace(const struct box_feed *old, struct box_feed *feed)
 {
 	mutex_lock(&feed_lock);
 	if (!old || old == running) {
 		if (running)
 			WRITE_ONCE(running->source.feed, 0);
-		/* Both pair with reads of the feed that come an interrupt later, or depend on them. */
+		/* Pairs with the acquire in box_feed_add(). */
 		if (feed)
 			smp_store_release(&feed->source.feed, ++nr_feeds);
+		/* Pairs with the read in box_feed_add_panic(). */
 		smp_store_release(&running, feed);
 	}
 	mutex_unlock(&feed_lock);
-}
-
-void box_feed_start(struct box_feed *feed)
-{
-	replace(NULL, feed);
-}
-
-void box_feed_stop(struct box_feed *feed)
-{
-	replace(feed, NULL);
 }
 
 u32 box_feed_state(u32 *samples)
@@ -203,9 +194,12 @@ void box_feed_add(const struct box_feed *feed, const struct fieldprof_sample *re
 		  struct pt_regs *regs)
 {
 	struct feed_cpu *cpu = this_cpu_read(feed_cpus);
+	/* Pairs with the release in box_feed_replace(). */
+	const u32 number = smp_load_acquire(&feed->source.feed);
 	struct box_source source = feed->source;
 	struct box_sample *sample = &cpu->sample;
 
+	source.feed = number;
 	take_record(sample, record, feed->walker);
 	/* The box cannot wait for deferred_walk.h. What this walk learns, no later one pays for. */
 	if (IS_ENABLED(CONFIG_ARM) && sample->kernel_end == FIELDPROF_WALK_TOO_DEEP &&
@@ -288,7 +282,7 @@ void box_feed_add_panic(struct pt_regs *regs)
 		record->size = stack_walk_aside(feed->walker, this_cpu_ptr(feed->rings), record,
 						NULL, false);
 	take_record(sample, record, feed ? feed->walker : NULL);
-	walk_kernel(sample, regs, INT_MAX);
+	walk_kernel(sample, regs, PANIC_BUDGET);
 	if (regs)
 		sample->kernel[0] = instruction_pointer(regs);
 	else

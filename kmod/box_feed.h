@@ -11,7 +11,7 @@
 
 struct walker;
 
-/* Its owner fills in all but the number of the feed, which is 0 until it is started. */
+/* Its owner fills in all but the number of the feed, which is 0 unless it runs. None changes later. */
 struct box_feed {
 	struct box_source source;
 	struct ring __percpu *rings;
@@ -19,13 +19,14 @@ struct box_feed {
 	bool is_collector;
 };
 
-/* Context for these four: process. box_feed_exit() must follow even if box_feed_init() fails. */
+/* Context for these three: process. box_feed_exit() must follow even if box_feed_init() fails. */
 int box_feed_init(void);
 void box_feed_exit(void);
-/* Stops any other. */
-void box_feed_start(struct box_feed *feed);
-/* Does nothing unless it is running. Its handlers may use it until a grace period has passed. */
-void box_feed_stop(struct box_feed *feed);
+/*
+ * Runs @feed, or none, in place of @old, or of any if that is NULL. Does nothing if @old is not running.
+ * Handlers may use the one that was until a grace period has passed.
+ */
+void box_feed_replace(const struct box_feed *old, struct box_feed *feed);
 
 /* Returns enum fieldprof_box_state, and how many samples have been written. Context: process. */
 u32 box_feed_state(u32 *samples);

@@ -4,15 +4,14 @@
  * any time. So they are copied by reads that cannot fault, and the copy counts if they have not.
  */
 #include <linux/dcache.h>
-#include <linux/fs_struct.h>
 #include <linux/highmem.h>
 #include <linux/pagemap.h>
-#include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
 #include "box_file.h"
 #include "box_memory.h"
 #include "build_id.h"
+#include "inode_path.h"
 
 static bool copy_first_page(struct address_space *mapping, void *to)
 {
@@ -50,58 +49,13 @@ static void identify(struct fieldprof_box_object *object, const void *head, unsi
 		box_crc(0, head, min_t(unsigned long, bytes, FIELDPROF_BOX_HEAD_BYTES)));
 }
 
-/* On PREEMPT_RT, the functions that read this count may wait for its writer. */
-static bool read_sequence(const struct dentry *dentry, unsigned int *sequence)
-{
-	bool is_read;
-
-	/* These two order the reads of the dentry and its name between two of the count. */
-	smp_rmb();
-	is_read = !copy_from_kernel_nofault(sequence, &dentry->d_seq.seqcount.sequence,
-					    sizeof(*sequence));
-	/* As above. */
-	smp_rmb();
-	return is_read && !(*sequence & 1);
-}
-
-/*
- * Writes a path of @inode backwards from *@at, as far as @start, and returns the flags for it. How file
- * systems are mounted is private to the kernel, and d_path() takes locks.
- */
-static u8 prepend_path(const struct inode *inode, const char *start, char **at, struct dentry *copy)
-{
-	const struct dentry *root = READ_ONCE(init_task.fs->root.dentry);
-	const struct dentry *dentry =
-		hlist_entry_safe(READ_ONCE(inode->i_dentry.first), struct dentry, d_u.d_alias);
-	unsigned int before, after;
-	char *name;
-
-	for (; dentry != root; dentry = copy->d_parent, inode = NULL) {
-		if (!dentry || !read_sequence(dentry, &before) ||
-		    copy_from_kernel_nofault(copy, dentry, sizeof(*copy)) ||
-		    (inode && copy->d_inode != inode))
-			return FIELDPROF_BOX_CUT;
-		if (copy->d_parent == dentry && !inode)
-			return FIELDPROF_BOX_UNMOUNTED;
-		if (copy->d_name.len >= *at - start)
-			return FIELDPROF_BOX_CUT;
-		name = *at - copy->d_name.len;
-		if (copy_from_kernel_nofault(name, copy->d_name.name, copy->d_name.len) ||
-		    !read_sequence(dentry, &after) || after != before)
-			return FIELDPROF_BOX_CUT;
-		*--name = '/';
-		*at = name;
-	}
-	return 0;
-}
-
 static void name_by_dentries(struct fieldprof_box_object *object, const struct inode *inode,
 			     void *scratch)
 {
 	char *start = scratch + sizeof(struct dentry), *end = start + sizeof(object->name);
 	char *at = end;
 
-	object->flags |= prepend_path(inode, start, &at, scratch);
+	object->flags |= inode_path_prepend(inode, start, &at, scratch);
 	memcpy(object->name, at, end - at);
 }
 

@@ -22,9 +22,9 @@ static unsigned long mem_size;
 module_param(mem_size, ulong, 0400);
 MODULE_PARM_DESC(mem_size, "its size in bytes");
 
-struct box_memory box_memory __ro_after_init;
-static void __iomem *mapped __ro_after_init;
-static bool has_pages __ro_after_init; /* it is among the RAM that the kernel has mapped */
+struct box_memory box_memory;
+static void __iomem *mapped;
+static bool has_pages; /* it is among the RAM that the kernel has mapped */
 static u32 crc_table[256];
 
 /* Fills in the parameters. */
@@ -131,10 +131,11 @@ void box_memory_exit(void)
 {
 	if (has_pages) {
 		vunmap((__force void *)mapped);
-		return;
+	} else {
+		iounmap(mapped);
+		release_mem_region(box_memory.address, box_memory.bytes);
 	}
-	iounmap(mapped);
-	release_mem_region(box_memory.address, box_memory.bytes);
+	box_memory.bytes = 0;
 }
 
 void box_memory_read(void *to, u32 offset, u32 bytes)

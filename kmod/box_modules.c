@@ -8,7 +8,7 @@
 
 static DEFINE_MUTEX(modules_lock); /* for writers of all these */
 static LIST_HEAD(modules);
-static u32 generation;
+u32 box_modules_changes;
 /* No module has lain between these, where the kernel's own code is. */
 static unsigned long kernel_start, kernel_end = ULONG_MAX;
 
@@ -21,11 +21,6 @@ const struct box_module *box_modules_find(unsigned long address)
 	list_for_each_entry_lockless(code, &modules,
 				     link) if (address - code->start < code->bytes) return code;
 	return NULL;
-}
-
-u32 box_modules_generation(void)
-{
-	return READ_ONCE(generation);
 }
 
 static void add(const struct module *module, struct module_part part, bool is_init)
@@ -41,7 +36,7 @@ static void add(const struct module *module, struct module_part part, bool is_in
 		return;
 	code->start = start;
 	code->bytes = part.bytes;
-	code->id = generation + 1;
+	code->id = box_modules_changes + 1;
 	code->is_init = is_init;
 	code->module = module;
 	memcpy(code->name, module->name, sizeof(code->name));
@@ -55,7 +50,7 @@ static void add(const struct module *module, struct module_part part, bool is_in
 	else
 		WRITE_ONCE(kernel_end, min(kernel_end, start));
 	list_add_rcu(&code->link, &modules);
-	WRITE_ONCE(generation, code->id);
+	WRITE_ONCE(box_modules_changes, code->id);
 }
 
 /* Of all modules if @module is NULL. */
@@ -69,7 +64,7 @@ static void forget(const struct module *module, bool only_init)
 			continue;
 		list_del_rcu(&code->link);
 		kfree_rcu(code, rcu);
-		WRITE_ONCE(generation, generation + 1);
+		WRITE_ONCE(box_modules_changes, box_modules_changes + 1);
 	}
 }
 
@@ -91,7 +86,7 @@ static void follow_state(const struct module *module, void *unused)
 
 static int module_changed(struct notifier_block *block, unsigned long state, void *module)
 {
-	/* One that fails to load goes without a change of its state. */
+	/* If another notifier refuses it, it goes without a change of its state. */
 	if (state == MODULE_STATE_GOING) {
 		mutex_lock(&modules_lock);
 		forget(module, false);

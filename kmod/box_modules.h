@@ -28,8 +28,14 @@ void box_modules_exit(void);
 
 /* Or NULL. Context: interrupts off, which keeps the result valid. */
 const struct box_module *box_modules_find(unsigned long address);
+
+extern u32 box_modules_changes;
+
 /* Changes before an address gets another meaning. */
-u32 box_modules_generation(void);
+static inline u32 box_modules_generation(void)
+{
+	return READ_ONCE(box_modules_changes);
+}
 #else
 #define box_modules_init() ((void)0)
 #define box_modules_exit() ((void)0)

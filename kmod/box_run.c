@@ -15,11 +15,10 @@
 #define OBJECTS_SHARE 16
 #define SYMBOLS_SHARE 8
 
-struct box_run box_run __ro_after_init;
+struct box_run box_run;
 static struct fieldprof_box_run header;
 static unsigned int own_pair;
 static bool has_ended_in_order;
-static void *found;
 
 static_assert(sizeof(header) == SZ_2K);
 
@@ -159,10 +158,10 @@ int __init box_run_init(void)
 	u32 number = find_earlier_runs();
 
 	if (number) {
-		found = counted_alloc(box_memory.bytes, GFP_KERNEL, NUMA_NO_NODE);
-		if (!found)
+		box_run.found = counted_alloc(box_memory.bytes, GFP_KERNEL, NUMA_NO_NODE);
+		if (!box_run.found)
 			return -ENOMEM;
-		box_memory_read(found, 0, box_memory.bytes);
+		box_memory_read(box_run.found, 0, box_memory.bytes);
 	}
 	memset(&header, 0, sizeof(header));
 	header.magic = cpu_to_le32(FIELDPROF_BOX_MAGIC);
@@ -177,23 +176,12 @@ int __init box_run_init(void)
 	return 0;
 }
 
-static void free_found(void)
-{
-	counted_free(found, box_memory.bytes);
-	found = NULL;
-}
-
 void box_run_exit(void)
 {
 	box_run_end_in_order();
-	if (found)
-		box_memory_write(0, found, box_memory.bytes);
-	free_found();
-}
-
-const void *box_run_found(void)
-{
-	return found;
+	if (box_run.found)
+		box_memory_write(0, box_run.found, box_memory.bytes);
+	counted_free(box_run.found, box_memory.bytes);
 }
 
 void box_run_drop_found(void)
@@ -203,7 +191,8 @@ void box_run_drop_found(void)
 	for (pair = 0; pair < FIELDPROF_BOX_RUNS; pair++)
 		if (pair != own_pair)
 			erase_pair(pair);
-	free_found();
+	counted_free(box_run.found, box_memory.bytes);
+	box_run.found = NULL;
 }
 
 void box_run_set_notes(const void *notes, u32 bytes)

@@ -18,7 +18,7 @@ struct box_array {
 	u32 count;
 };
 
-/* Constant after box_run_init(). */
+/* All but @found is constant after box_run_init(). */
 struct box_run {
 	struct box_array objects, symbols, blocks;
 	u32 salt;
@@ -29,6 +29,7 @@ struct box_run {
 	unsigned int nr_earlier;
 	u32 earlier_salts[FIELDPROF_BOX_RUNS - 1];
 	u32 latest_salt; /* of the last run before this one */
+	void *found; /* a copy of the RAM as it was, or NULL if it held no run or they are dropped */
 };
 
 extern struct box_run box_run;
@@ -40,8 +41,6 @@ void box_run_exit(void);
 
 /* Context for these: process, one caller at a time. */
 
-/* A copy of the RAM as it was found, or NULL if that held no run or they have been dropped. */
-const void *box_run_found(void);
 void box_run_drop_found(void);
 void box_run_set_notes(const void *notes, u32 bytes);
 /* Erases this run, unless a panic follows. */

@@ -4,7 +4,6 @@
 
 #include "box_memory.h"
 #include "box_slots.h"
-#include "counted_alloc.h"
 
 #define WAYS 16
 #define NO_OWNER U32_MAX
@@ -19,8 +18,8 @@ static void __init spare_earlier_run(const struct box_slots *slots, struct box_s
 	unsigned int run;
 
 	for (run = 0; run < box_run.nr_earlier; run++)
-		if (box_part_passes(box_run_found() + offset_of_slot(slots, slot),
-				    slots->part_bytes, box_run.earlier_salts[run]))
+		if (box_part_passes(box_run.found + offset_of_slot(slots, slot), slots->part_bytes,
+				    box_run.earlier_salts[run]))
 			box_slot_use(slot);
 }
 
@@ -38,11 +37,6 @@ int __init box_slots_init(struct box_slots *slots, struct box_array array, u32 p
 		spare_earlier_run(slots, slot);
 	}
 	return 0;
-}
-
-void box_slots_destroy(struct box_slots *slots)
-{
-	counted_free(slots->at, slots->array.count * sizeof(*slots->at));
 }
 
 static struct box_slot *first_way(const struct box_slots *slots, u32 owner, u32 key)

@@ -14,6 +14,7 @@
 #include <linux/jiffies.h>
 
 #include "box_run.h"
+#include "counted_alloc.h"
 
 struct box_slot {
 	u32 owner, key; /* as the part's second and third fields */
@@ -29,8 +30,12 @@ struct box_slots {
 
 /* Context: process. What earlier runs have left is the first to go, once no slot is empty. */
 int box_slots_init(struct box_slots *slots, struct box_array array, u32 part_bytes);
+
 /* Also takes zeroed ones. */
-void box_slots_destroy(struct box_slots *slots);
+static inline void box_slots_destroy(struct box_slots *slots)
+{
+	counted_free(slots->at, slots->array.count * sizeof(*slots->at));
+}
 
 static inline void box_slot_use(struct box_slot *slot)
 {

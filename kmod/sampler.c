@@ -63,8 +63,9 @@ static noinline void limit_rate(const struct sampler *sampler, struct sampler_cp
 		cpu->min_period = min(period, FIELDPROF_MAX_PERIOD / 2) * 2;
 		add_to(cpu, &cpu->throttled, 1);
 	} else if (sampler->rate) {
-		WRITE_ONCE(cpu->min_period, rate_hold_judge(&cpu->hold, sampler->rate, BURST_SAMPLES,
-							    elapsed, period, cpu->min_period));
+		WRITE_ONCE(cpu->min_period,
+			   rate_hold_judge(&cpu->hold, sampler->rate, BURST_SAMPLES, elapsed,
+					   period, cpu->min_period));
 	} else if (elapsed > 4 * MIN_BURST_NS) {
 		cpu->min_period /= 2;
 	}
@@ -406,12 +407,12 @@ void sampler_feed_box(struct sampler *sampler, const struct perf_event_attr *att
 	feed->is_collector = is_collector;
 	WRITE_ONCE(sampler->is_unattended, true);
 	if (black_box_exists())
-		box_feed_start(feed);
+		box_feed_replace(NULL, feed);
 }
 
 void sampler_leave_box(struct sampler *sampler)
 {
-	box_feed_stop(&sampler->feed);
+	box_feed_replace(&sampler->feed, NULL);
 }
 
 void sampler_read(const struct sampler *sampler, int cpu_id, struct fieldprof_total *total)
