@@ -195,11 +195,12 @@ test_a_killed_collector_is_found_with_or_without_a_restart() {
 	listed d kind missing_by text
 	is got 'unclean exact killed or crashed'
 	missing=$(columns missing_s)
-	run 0 fieldprof report --format json d
+	csv --timeline 3600.5s d
 	# What is stored and what is missing add up to the whole span, to the milliseconds shown.
-	near "$(awk -F'[:TZ"]' '/^"(start|end)"/ { at[$2] = $6 * 3600 + $7 * 60 + $8 }
-		/^"duration"/ { held = $4 + 0 } END { print (at["end"] - at["start"] + 86400) % 86400 - held }' out)" \
-		"$missing" 0.005
+	near "$(columns start end seconds | sed 's/[^ ]*[T+]//g; s/[:Z]/ /g' | awk '
+		NR == 1 { start = $1 * 3600 + $2 * 60 + $3 }
+		{ end = $4 * 3600 + $5 * 60 + $6; held += $7 }
+		END { print (end < start ? 86400 : 0) + end - start - held }')" "$missing" 0.005
 }
 
 test_collectors_that_are_killed_before_their_first_windows_all_count() {
