@@ -67,14 +67,17 @@ test_it_counts_collects_marks_and_checks_the_board() {
 		sleep 6
 		kill $!
 		wait $!
-		./fieldprof status --dir d --format csv >status'
+		./fieldprof status --dir d --format csv >status
+		./fieldprof status --dir d --marks >marks'
 	cd board || return
-	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' help | xargs)" 'doctor record stat collect mark status'
+	equal "$(sed -n 's/^  \([a-z]*\) .*/\1/p' help | xargs)" 'doctor record stat collect mark status export'
 	has help 'This is the field build'
 	equal "$(tail -n 1 doctor)" '0 faults, 0 warnings'
 	near "$(value INST_RETIRED) / $(value cycles)" 1 0.01
 	near "$(value IPC)" 1 0.01
 	holds "$(column_sum status samples) >= 500 && $(column_sum status lost_samples) == 0"
+	has marks '^mark .* manual +dropout$'
+	lacks marks '^unclean|^open'
 	fieldprof report --where mark=dropout --sort symbol --sysroot . d | has - '% +sixty'
 }
 
