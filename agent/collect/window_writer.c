@@ -218,6 +218,19 @@ static void save_waits(struct window_writer *writer, const struct closed_window 
 			 window_buffer_oldest(&writer->buffer));
 }
 
+/* Time asleep belongs to no window: it is the gap before the next. */
+static void leave_out_sleep(struct window_writer *writer, struct window *interval)
+{
+	u64 slept_ns = writer->poller.slept_ns;
+
+	if (!slept_ns)
+		return;
+	interval->end_ns -= MIN(slept_ns, interval->end_ns - interval->start_ns);
+	vec_push(&interval->counters,
+		 (struct window_counter){ dict_add_string(&writer->buffer.dict, "board:slept_ns"),
+					  slept_ns });
+}
+
 /* What comes late comes all at once, and must not push out its own beginning before it is marked. */
 static void hold_if_starved(struct window_buffer *buffer, const struct window *interval)
 {
@@ -247,8 +260,7 @@ void window_writer_add(struct window_writer *writer, const struct closed_window 
 		window_copy(&full, interval->window, &writer->copier);
 	board_poller_add_growth(&writer->poller, &buffer->dict, &full);
 	full.origin = describe(writer, full.origin, notes);
-	/* Time asleep belongs to no window: it is the gap before the next. */
-	full.end_ns -= MIN(writer->poller.slept_ns, full.end_ns - full.start_ns);
+	leave_out_sleep(writer, &full);
 	hold_if_starved(buffer, &full);
 	cut_slices(writer, &full);
 	if (keeps_waits(writer))
