@@ -72,7 +72,7 @@ test_a_mark_explains_a_deadlock_and_disturbs_no_thread() {
 }
 
 test_the_perf_source_gives_what_proc_shows() {
-	on_board '' "source=perf; $mark_stuck_threads"
+	on_board '' "BOARD=$BOARD; pad_stacks; source=perf; $mark_stuck_threads"
 	cmp board/before board/after
 	threads board/d
 	has threads '^uninterruptible,parent,stuck_threads,.*kernel_clone'
