@@ -12,6 +12,7 @@ quick_jobs() {
 	qemu-arm64)
 		job icount '--icount --with-perf' board/exact/*.sh
 		job beside here board/beside/*.sh
+		job marks here board/marks/threads.sh:'explains_a_deadlock|stopped_finishes'
 		job guides here guides/*.sh
 		job go here board/go/stacks.sh:stripped
 		job field-only here board/field_only/agent.sh
@@ -30,6 +31,7 @@ quick_jobs() {
 			board/exact/{totals.sh:'32_bits|plus_lost',stacks.sh:'system_call|signal|forked'} \
 			board/exact/{waits.sh:known_sleeps,stat.sh:agree_with_perf,descendants.sh:'half_a_period|double_fork|same_pids'}
 		job go here board/go/stacks.sh:runtime
+		job marks here board/marks/threads.sh:explains_a_deadlock
 		job no-pmu '--icount --no-pmu' board/no-pmu/*.sh
 		;;
 	qemu-e500)
@@ -40,6 +42,7 @@ quick_jobs() {
 			board/e500/sharing.sh
 		job beside here board/beside/{flow.sh,stacks.sh,tables.sh,views.sh,workstation.sh:'piped|demo'} \
 			board/beside/{kernel_stacks.sh:'right_or_marked|entry_of',deadlines.sh:control_loop,stuck.sh:never_wake}
+		job marks here board/marks/threads.sh:explains_a_deadlock
 		job bss-plt here board/e500/bss_plt.sh
 		;;
 	qemu-e500@6.12) job own --icount board/e500/{counting,sampling}.sh board/exact/{waits.sh:known_sleeps,doctor.sh:off_cpu_can} ;;
@@ -127,6 +130,7 @@ every_board_job() {
 	job smp '--cpus 2' board/*_test.c board/*.sh
 	job beside here board/beside/*.sh board/kernels/*.sh
 	job roots here board/roots/stacks.sh
+	job marks here board/marks/threads.sh
 	job starved --icount board/starved/{hog,preloaded}.sh
 	job starved-minute '--icount --with-programs' board/starved/minute.sh
 	job starved-disk here board/starved/evicted.sh
