@@ -22,6 +22,7 @@
 #include "view/timeline.h"
 #include "format/encoder.h"
 #include "format/reader.h"
+#include "format/window_codec.h"
 
 #define PIECE_RAW 0
 #define PIECE_HEADER_BYTES 4
@@ -41,6 +42,8 @@ static const struct view {
 	{ "srcline", .hist = { .tree = TREE_CALLEE, .inlined = true } },
 	{ "board,firmware,boot,label:rig", "since=1h", .per_counter = "frames" },
 	{ "mark,dso", "comm=app", .reader.only_marked = true },
+	{ "mark",
+	  .reader = { .only_marked = true, .overlap = MARKS_APART, .snapshots = SNAPSHOTS_TOO } },
 	{ "boot", "boot=-1", .reader.only_totals = true },
 	{ .keys = NULL },
 };
@@ -405,7 +408,41 @@ static void fill_window(struct window *window, struct dict *dict)
 			 (struct window_counter){ dict_add_string(dict, *name), 30 });
 }
 
-/* Two windows, one that merges them, and a marked one. */
+/* Three slices, through which a thread sleeps. */
+static void put_series(struct encoder *encoder, struct window *window, struct dict *dict,
+		       bytes *file)
+{
+	struct window slices[3];
+	struct dict_copier same;
+	struct error err;
+
+	dict_copier_init(&same, dict, dict);
+	array_for_each(slice, slices) {
+		fill_window(window, dict);
+		vec_push(&window->trace->spans,
+			 (struct span){ 5, window->end_ns, .context = CONTEXT_DORMANT,
+					.flags = SPAN_GOES_ON });
+		window_copy(slice, window, &same);
+		window_advance(window);
+	}
+	fuzz_check(!encoder_put_series(encoder, slices, ARRAY_SIZE(slices), file, &err));
+	array_for_each(slice, slices)
+		window_free(slice);
+}
+
+/* As release 0.1.0 stored a slice. The dictionary has all that it uses already. */
+static void put_marked_block(struct encoder *encoder, const struct window *window, bytes *file)
+{
+	bytes payload = {};
+	struct error err;
+
+	put_string(&payload, "slow");
+	window_encode(window, &encoder->ids, &payload);
+	fuzz_check(!block_pack(packer, file, BLOCK_MARKED, 0, &payload, &err));
+	vec_free(&payload);
+}
+
+/* Two windows, one that merges them, a marked one in both forms, and a mark with more. */
 static bytes make_recording(void)
 {
 	struct encoder encoder;
@@ -433,8 +470,12 @@ static bytes make_recording(void)
 			window.origin = dict_add_property(&dict, window.origin, "mark", "slow");
 		fill_window(&window, &dict);
 		fuzz_check(!encoder_put_window(&encoder, &window, &file, &err));
+		if (i == 3)
+			put_marked_block(&encoder, &window, &file);
 		window_advance(&window);
 	}
+	window.origin = dict_add_property(&dict, window.origin, "mark_ns", "7");
+	put_series(&encoder, &window, &dict, &file);
 	encoder_free(&encoder);
 	window_free(&window);
 	dict_free(&dict);
