@@ -11,8 +11,18 @@ static const char *property(const struct dict *dict, const struct window *window
 	return dict_string(dict, dict_find_property(dict, window->origin, key));
 }
 
+/* A suspend ends a window. Its duration leaves that out, but it has the samples that came after. */
+static u64 slept_ns(const struct dict *dict, const struct window *window)
+{
+	vec_for_each(counter, &window->counters)
+		if (!strcmp(dict_string(dict, counter->name), "board:slept_ns"))
+			return MIN(counter->growth, MAX_SLEPT_NS);
+	return 0;
+}
+
 /* Returns whether the file reaches back to @since_ns in that boot. */
-static bool add_file(struct box_stored *stored, const char *path, const char *boot_id, u64 since_ns)
+static bool add_file(struct box_stored *stored, const char *path, enum file_kind kind,
+		     const char *boot_id, u64 since_ns)
 {
 	static const struct reader_options options = { .only_totals = true };
 	bool reaches = false;
@@ -28,10 +38,8 @@ static bool add_file(struct box_stored *stored, const char *path, const char *bo
 		if (strcmp(property(&dict, &window, "boot"), boot_id) != 0)
 			continue;
 		stored->has_reset_mark |= !strcmp(property(&dict, &window, "mark_by"), "reset");
-		/* Its duration leaves that time out, but it has the samples that came after it. */
-		if (!*property(&dict, &window, "mark"))
-			window.end_ns += strtoull(property(&dict, &window, "slept_ns"), NULL, 10) %
-					 MAX_SLEPT_NS;
+		if (kind == FILE_KIND_MINUTES)
+			window.end_ns += slept_ns(&dict, &window);
 		reaches |= window.start_ns <= since_ns;
 		if (window.end_ns > MAX(since_ns, window.start_ns))
 			vec_push(&stored->spans,
@@ -68,7 +76,7 @@ int box_stored_find(struct box_stored *stored, const char *folder, const char *b
 		    (has_reached && !is_mark))
 			continue;
 		path = mem_printf("%s/%s", folder, file_name_text(name));
-		has_reached |= add_file(stored, path, boot_id, since_ns) && !is_mark;
+		has_reached |= add_file(stored, path, name->kind, boot_id, since_ns) && !is_mark;
 		free(path);
 	}
 	directory_free(&dir);

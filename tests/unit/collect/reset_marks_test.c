@@ -190,8 +190,9 @@ static void store_window(struct folder *folder, struct appender *mark, u64 strea
 	window.end_ns = end_ns - bench.slept_ns;
 	window.origin = dict_add_property(&dict, ID_NONE, "boot", "old");
 	if (bench.slept_ns)
-		window.origin = dict_add_property(&dict, window.origin, "slept_ns",
-						  test_printf("%llu", bench.slept_ns));
+		vec_push(&window.counters,
+			 (struct window_counter){ dict_add_string(&dict, "board:slept_ns"),
+						  bench.slept_ns });
 	for (u32 i = 0; i < bench.count; i++) {
 		struct row row = { .key.period = 1000, .samples = 1 };
 
