@@ -101,6 +101,7 @@ static int alloc_sampling(struct capture *capture, const struct capture_request 
 						file_ids_alloc(&capture->delivery.wake);
 	if (!capture->files)
 		return -ENOMEM;
+	capture->files->is_resident = !request->owner.sk;
 	capture->files->awaits_owner = request->log;
 	if (request->filtered) {
 		capture->filter = task_filter_alloc(request);

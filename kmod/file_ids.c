@@ -244,7 +244,7 @@ static bool slot_in_use(const struct file_ids *files, unsigned int slot)
  */
 static bool drop_old_references(struct file_ids *files)
 {
-	unsigned long hold = files->awaits_owner ? 0 : msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
+	unsigned long hold = files->is_resident ? 0 : msecs_to_jiffies(FIELDPROF_HOLD_MS / 2);
 	unsigned int slot;
 
 	for_each_set_bit(slot, files->holding, FILE_SLOTS) {

@@ -64,8 +64,8 @@ struct file_ids {
 	DECLARE_BITMAP(holding, FILE_SLOTS); /* those that a handler has left a reference in */
 	DECLARE_BITMAP(crowded, FILE_SETS);
 	struct irq_work *announce; /* an heir changes it with WRITE_ONCE() */
-	/* It comes minutes later: paths are learnt at once, and no file is forgotten until then. */
-	bool awaits_owner;
+	bool is_resident; /* no owner will ask soon, so a file is held only until its path is learnt */
+	bool awaits_owner; /* one comes minutes later, and no file is forgotten until then */
 	struct irq_work wake;
 	struct delayed_work upkeep;
 	struct mutex lock; /* keeps a file in its slot, and guards the tables */

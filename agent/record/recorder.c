@@ -219,6 +219,7 @@ static int open_source(struct recorder *recorder, struct boot_replay *boot, stru
 	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
 	if (boot_replay_finish(boot, recorder->ticked_ns, err) || !recorder->source)
 		return err->code;
+	recorder_resolve_held(recorder);
 	/* A count that comes from samples is zero whenever a task runs too briefly for one. */
 	recorder->watch.excused = recorder->source->counts_by_samples ? config->machine->cpus :
 									plan->faulty_cpus;

@@ -63,13 +63,28 @@ static void resolve_held_batch(struct recorder *recorder)
 	vec_drop_first(&recorder->held, batch_words(batch->len));
 }
 
+void recorder_resolve_held(struct recorder *recorder)
+{
+	while (recorder->held.len)
+		resolve_held_batch(recorder);
+	vec_free(&recorder->held);
+}
+
+static bool must_hold(const struct recorder *recorder)
+{
+	/* A source may send while it is being opened. One that follows threads may be opened again. */
+	if (!recorder->source)
+		return !recorder->scope.tids.len;
+	return recorder->held.len || (resolver_is_crowded(recorder->resolver) &&
+				      recorder_is_behind(recorder, recorder->window_end_ns));
+}
+
 void recorder_take_samples(void *context, int cpu, const void *records, size_t len)
 {
 	struct recorder *recorder = context;
 	struct held_batch *batch;
 
-	if (!recorder->held.len && !(resolver_is_crowded(recorder->resolver) &&
-				     recorder_is_behind(recorder, recorder->window_end_ns))) {
+	if (!must_hold(recorder)) {
 		resolve_batch(recorder, cpu, records, len);
 		return;
 	}

@@ -61,6 +61,8 @@ bool recorder_is_behind(const struct recorder *recorder, u64 due_ns);
 /* For the source, with the recorder as @context. The second must also follow each drain and flush. */
 void recorder_take_samples(void *context, int cpu, const void *records, size_t len);
 void recorder_catch_up(void *context);
+/* Takes the batches that came while the source was being opened. */
+void recorder_resolve_held(struct recorder *recorder);
 
 /* Makes the resolver, the sink and the first window. Context: it has its plan, scope and kernel. */
 void recorder_prepare(struct recorder *recorder);

@@ -9,6 +9,9 @@
 #define WORK_NS (45 * NS_PER_MS)
 /* Of that, what tables that may never be needed leave to those that are. */
 #define NEEDED_FIRST_NS (10 * NS_PER_MS)
+/* The start is costly anyway, and a program that is to run away may do so soon after it. */
+#define START_UP_NS (150 * NS_PER_MS)
+#define START_UP_SECONDS 5
 #define GRANT_NS (250 * NS_PER_MS)
 #define GRANT_EVERY_SECONDS 60
 
@@ -23,7 +26,8 @@ static const u64 reserved_ns[NR_CPU_USES] = {
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns)
 {
-	*budget = (struct cpu_budget){ .second = now_ns / NS_PER_S, .cpu_ns = cpu_ns };
+	*budget = (struct cpu_budget){ .second = now_ns / NS_PER_S, .cpu_ns = cpu_ns, .start_up_ns = START_UP_NS };
+	budget->start_up_second = budget->second + START_UP_SECONDS;
 }
 
 void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu_use use)
@@ -37,7 +41,12 @@ void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu
 	/* After a long time without a reading, only its share counts. */
 	if (second - budget->second > CPU_BUDGET_SECONDS && use == CPU_SAMPLING)
 		spent_ns = spent_ns / (second - budget->second) * CPU_BUDGET_SECONDS;
-	budget->spent_ns[second % CPU_BUDGET_SECONDS][use] += spent_ns;
+	if (second >= budget->start_up_second)
+		budget->start_up_ns = 0;
+	if (use == CPU_PRELOADING && budget->start_up_ns)
+		budget->start_up_ns -= MIN(spent_ns, budget->start_up_ns);
+	else
+		budget->spent_ns[second % CPU_BUDGET_SECONDS][use] += spent_ns;
 	if (use != CPU_SAMPLING)
 		budget->granted_ns -= MIN(spent_ns, budget->granted_ns);
 	budget->second = second;
@@ -58,10 +67,10 @@ bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use)
 	u64 work_ns = spent_on(budget, CPU_MAKING) + spent_on(budget, CPU_LOADING) +
 		      spent_on(budget, CPU_PRELOADING);
 
+	if (use == CPU_PRELOADING ? budget->start_up_ns : budget->granted_ns)
+		return true;
 	if (use == CPU_PRELOADING)
 		work_ns += NEEDED_FIRST_NS;
-	else if (budget->granted_ns)
-		return true;
 	return spent_on(budget, use) < reserved_ns[use] ||
 	       (work_ns < WORK_NS && work_ns + spent_on(budget, CPU_SAMPLING) < ALL_NS);
 }

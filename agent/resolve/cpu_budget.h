@@ -23,6 +23,8 @@ struct cpu_budget {
 	u64 second; /* of CLOCK_MONOTONIC, at the last reading */
 	u64 cpu_ns; /* the process's, then */
 	u64 spent_ns[CPU_BUDGET_SECONDS][NR_CPU_USES]; /* by second, modulo that */
+	u64 start_up_ns; /* what is left for preloading as part of the start, until... */
+	u64 start_up_second; /* ...this second */
 	u64 granted_ns; /* what is left of a grant */
 	u64 next_grant_second;
 };

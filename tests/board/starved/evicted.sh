@@ -22,7 +22,7 @@ test_tables_outlast_the_inode_and_keep_no_file_system_busy() {
 		wait
 	END
 	run 0 "$TESTS/../boards/run" "$BOARD" --icount --disk image --dir board -- 'sh -e script'
-	fieldprof export --format folded --sysroot disk board/d | grep ';runaway ' >stacks
+	fieldprof export --format folded --no-inline --sysroot disk board/d | grep ';runaway ' >stacks
 	has stacks ';main;(descend;){4}control_loop;step;runaway '
 	lacks stacks truncated
 }

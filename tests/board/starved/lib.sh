@@ -10,6 +10,8 @@ HOG_STACK=';main;(descend;)*control_loop;step;runaway '
 
 let_hogs_run() {
 	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+	# Where emulated CPUs take turns, the kernel finds interrupts slow, and would throttle.
+	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 	quiet=/sys/module/rcupdate/parameters/rcu_cpu_stall_suppress
 	[ ! -e $quiet ] || echo 1 >$quiet
 }
@@ -23,7 +25,7 @@ start_idle() {
 
 # fold_folder OPTION...: the stacks, in ./stacks.
 fold_folder() {
-	fieldprof export --format folded "$@" d >stacks
+	fieldprof export --format folded --no-inline "$@" d >stacks
 	sort -k2 -n stacks | tail -n 8 | cut -c-240
 }
 

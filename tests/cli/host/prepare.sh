@@ -124,6 +124,22 @@ test_paths_choose_files_and_are_followed_as_the_board_would() {
 	prepares 2 2 0 0 /lib/liba.so.1 /opt
 }
 
+test_the_list_of_paths_has_needed_libraries_first_and_then_the_order_given() {
+	library aarch64-linux-gnu- root/lib/libmuch.so.1.2 -Wl,-soname,libmuch.so.1
+	library aarch64-linux-gnu- root/lib/liblittle.so -Wl,-soname,liblittle.so
+	library aarch64-linux-gnu- root/bin/a -Wl,--no-as-needed root/lib/libmuch.so.1.2
+	library aarch64-linux-gnu- root/opt/b -Wl,--no-as-needed root/lib/lib*
+	library aarch64-linux-gnu- root/opt/large
+	head -c 100000 /dev/zero >>root/opt/large
+	library aarch64-linux-gnu- "root/opt/two
+lines"
+	prepares 6 6 6 0 /opt /bin /lib
+	equal "$(tr '\n' ' ' <$TABLES/.paths)" \
+		'/lib/libmuch.so.1.2 /lib/liblittle.so /opt/b /opt/large /bin/a '
+	prepares 1 1 0 5 /bin
+	equal "$(cat $TABLES/.paths)" /bin/a
+}
+
 test_nothing_is_written_outside_the_tree() {
 	library arm-linux-gnueabihf- root/lib/liba.so
 	mkdir outside
@@ -143,11 +159,11 @@ test_tables_are_readable_and_trusted_whatever_the_umask() {
 		rm -rf root/usr
 		umask $mask
 		prepares 1 1 1 0
-		equal "$(find root/usr -printf '%m ')" '755 755 755 755 644 '
+		equal "$(find root/usr -printf '%m ')" '755 755 755 755 644 644 '
 	done
 	chmod -R g+w $TABLES
 	prepares 1 1 1 0
-	equal "$(find $TABLES -printf '%m ')" '755 644 '
+	equal "$(find $TABLES -printf '%m ')" '755 644 644 '
 }
 
 test_wrong_usage_and_a_tree_without_programs_are_explained() {

@@ -115,3 +115,46 @@ TEST(making_and_sampling_leave_some_time_for_loading)
 	cpu_budget_note(&budget, 2 * NS_PER_S, 505 * NS_PER_MS, CPU_LOADING);
 	assert_false(cpu_budget_allows(&budget, CPU_LOADING));
 }
+
+TEST(a_grant_allows_a_quarter_of_a_second_once_a_minute_and_not_for_preloading)
+{
+	u64 now_ns = 1000 * NS_PER_S, cpu_ns = 100 * NS_PER_MS;
+	struct cpu_budget budget;
+
+	cpu_budget_init(&budget, 0, 0);
+	for (int second = 0; second <= 60; second++, now_ns += NS_PER_S) {
+		unsigned int steps = 0;
+
+		cpu_budget_note(&budget, now_ns, cpu_ns += 50 * NS_PER_MS, CPU_MAKING);
+		cpu_budget_note(&budget, now_ns, cpu_ns += 5 * NS_PER_MS, CPU_PRELOADING);
+		cpu_budget_grant(&budget);
+		assert_false(cpu_budget_allows(&budget, CPU_PRELOADING));
+		for (; cpu_budget_allows(&budget, CPU_MAKING); steps++)
+			cpu_budget_note(&budget, now_ns, cpu_ns += NS_PER_MS, CPU_MAKING);
+		assert_int_equal(steps, second % 60 ? 0 : 250);
+	}
+}
+
+static unsigned int preloading_ms(struct cpu_budget *budget, u64 now_ns)
+{
+	unsigned int steps = 0;
+
+	cpu_budget_note(budget, now_ns, budget->cpu_ns, CPU_SAMPLING);
+	for (; cpu_budget_allows(budget, CPU_PRELOADING); steps++)
+		cpu_budget_note(budget, now_ns, budget->cpu_ns + NS_PER_MS, CPU_PRELOADING);
+	return steps;
+}
+
+TEST(preloading_gets_more_only_at_the_start_and_leaves_time_for_tables_in_use)
+{
+	struct cpu_budget budget;
+
+	cpu_budget_init(&budget, 0, 0);
+	assert_int_equal(preloading_ms(&budget, NS_PER_S), 150 + 35);
+	assert_true(cpu_budget_allows(&budget, CPU_MAKING));
+	assert_int_equal(preloading_ms(&budget, 9 * NS_PER_S), 0);
+	assert_int_equal(preloading_ms(&budget, 12 * NS_PER_S), 35);
+
+	cpu_budget_init(&budget, 0, 0);
+	assert_int_equal(preloading_ms(&budget, 5 * NS_PER_S), 35);
+}

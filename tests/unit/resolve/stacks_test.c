@@ -30,7 +30,7 @@ TEST(a_truncated_stack_says_why_and_the_place_where_it_stopped_is_no_frame)
 {
 	static const char *const expected[FIELDPROF_WALK_ENDS] = {
 		[FIELDPROF_WALK_WHOLE] = "138 12f 10b",
-		[FIELDPROF_WALK_GOES_ON] = "138 12f !copy",
+		[FIELDPROF_WALK_GOES_ON] = "138 12f !table",
 		[FIELDPROF_WALK_NO_RULE] = "138 12f !rule",
 		[FIELDPROF_WALK_NO_FILE] = "138 12f !file",
 		[FIELDPROF_WALK_GENERATED] = "138 12f !jit",
