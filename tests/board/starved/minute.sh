@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# A collector that real-time tasks keep from running for a minute, or more. It has real programs.
+# A collector that real-time tasks keep from running for a minute, or more.
 # shellcheck source=tests/board/starved/lib.sh
 . "$TESTS/board/starved/lib.sh"
 
