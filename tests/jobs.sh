@@ -67,6 +67,7 @@ thorough_jobs() {
 		job guides here guides/*.sh
 		job field-only here board/field_only/agent.sh
 		job narrow-agent '--icount --agent qemu-arm' board/exact/{shares,stacks,totals}.sh
+		job starved-programs '--icount --with-programs' board/starved/minute.sh:real_programs
 		job starved-smp '--icount --cpus 2' board/starved/minute.sh:each_cpu
 		job box-recovery here board/box/recovery.sh
 		job crowd --icount board/crowd/*.sh
@@ -132,7 +133,7 @@ every_board_job() {
 	job roots here board/roots/stacks.sh
 	job marks here board/marks/threads.sh
 	job starved --icount board/starved/{hog,preloaded}.sh
-	job starved-minute '--icount --with-programs' board/starved/minute.sh
+	job starved-minute --icount board/starved/minute.sh:'each_cpu|later_losses'
 	job starved-disk here board/starved/evicted.sh
 	job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh}
 	job whole-boot here board/boot/whole.sh:'initramfs|killed'
