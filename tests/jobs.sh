@@ -22,6 +22,7 @@ quick_jobs() {
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
 		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
+		job resets here board/resets/incidents.sh:'prepared_hog|without_reserved'
 		;;
 	qemu-arm)
 		job beside here board/beside/{flow,stacks}.sh board/arm/{flow,power,size}.sh \
@@ -137,6 +138,7 @@ every_board_job() {
 	job starved-disk here board/starved/evicted.sh
 	job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh}
 	job whole-boot here board/boot/whole.sh:'initramfs|killed'
+	job resets here board/resets/{incidents,random}.sh
 }
 
 # All that touches the kernel's interfaces.

@@ -17,7 +17,7 @@ struct run {
 	u64 stream;
 	u32 boot;
 	u64 start_ns, end_ns, unsound, samples, dropped;
-	VEC(u8) uses; /* by window number */
+	VEC(struct range) ranges;
 };
 
 static void add_window(struct run *run, const struct dict *dict, const struct window *window)
@@ -26,14 +26,10 @@ static void add_window(struct run *run, const struct dict *dict, const struct wi
 	bool damaged = false;
 
 	run->boot = dict_find_property(dict, window->origin, "boot");
-	run->start_ns = run->uses.len ? MIN(run->start_ns, window->start_ns) : window->start_ns;
+	run->start_ns = run->ranges.len ? MIN(run->start_ns, window->start_ns) : window->start_ns;
 	run->end_ns = MAX(run->end_ns, window->end_ns);
-	vec_for_each(range, &window->id.ranges) {
-		while (run->uses.len <= range->last)
-			vec_push(&run->uses, 0);
-		for (u64 number = range->first; number <= range->last; number++)
-			run->uses.at[number]++;
-	}
+	vec_for_each(range, &window->id.ranges)
+		vec_push(&run->ranges, *range);
 	for (u32 i = 0; i < window->rows.len; i++) {
 		in_rows += window_row(window, i)->samples;
 		damaged |= window_row(window, i)->key.stack == ID_DAMAGED;
@@ -47,18 +43,29 @@ static void add_window(struct run *run, const struct dict *dict, const struct wi
 	run->samples += in_rows;
 }
 
+static int compare_ranges(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return COMPARE(a->first, b->first);
+}
+
 static void print_run(struct run *run, const struct dict *dict)
 {
-	u64 missing = 0, doubled = 0;
+	u64 missing = 0, doubled = 0, next = 0;
 
-	vec_for_each(uses, &run->uses) {
-		missing += !*uses;
-		doubled += *uses > 1;
+	vec_sort(&run->ranges, compare_ranges);
+	vec_for_each(range, &run->ranges) {
+		if (range->first >= next)
+			missing += range->first - next;
+		else
+			doubled += MIN(next, range->last + 1) - range->first;
+		next = MAX(next, range->last + 1);
 	}
 	printf("%s %llu %llu %llu %llu %llu %llu %llu\n", dict_string(dict, run->boot),
 	       run->start_ns / NS_PER_MS, run->end_ns / NS_PER_MS, missing, doubled, run->unsound,
 	       run->samples, run->dropped);
-	vec_free(&run->uses);
+	vec_free(&run->ranges);
 }
 
 int main(int argc, const char **argv)
