@@ -9,8 +9,9 @@
 
 /* Flushes come four times a second, and a little late. */
 #define WINDOW_NS (900 * NS_PER_MS)
-/* The second is for the time that the first took, in which the tables were made. */
-#define CATCH_UP_ROUNDS 2
+/* Each round is for the time that the one before it took. */
+#define MAX_ROUNDS 5
+#define CAUGHT_UP_NS (20 * NS_PER_MS)
 
 struct cpu_records {
 	VEC(u64) words;
@@ -91,7 +92,6 @@ static void resolve_records(struct boot_replay *replay)
 	}
 	vec_for_each(kept, &replay->cpus)
 		kept->words.len = kept->next = 0;
-	resolver_finish(replay->past->resolver);
 }
 
 /* The event counts time. */
@@ -131,6 +131,11 @@ static int step(struct boot_replay *replay, u64 end_ns, struct error *err)
 	past->totals = replay->totals;
 	replay->totals = earlier;
 	resolve_records(replay);
+	/* Once there is an end, the live source runs unread, and has no time for tables to be made. */
+	if (end_ns == U64_MAX)
+		resolver_finish(past->resolver);
+	resolver_work(past->resolver, false);
+	resolver_give_up(past->resolver);
 	past->ticked_ns = flush.time_ns = MIN(flushed_ns, end_ns);
 	flush.lost_switches = recorder_take_lost_switches(past);
 	take_back_time(&past->totals, flushed_ns - flush.time_ns);
@@ -258,8 +263,12 @@ struct boot_replay *boot_replay_open(const struct recorder *live)
 	resolver_set_source(past->resolver, past->source, replay->plan.events.len);
 	sequencer_begin(past->sequencer, past->dict, &past->window, past->ticked_ns);
 	replay->began_ns = past->ticked_ns;
-	for (int round = 0; round < CATCH_UP_ROUNDS; round++)
-		replay_until(replay, clock_ns(CLOCK_MONOTONIC), U64_MAX);
+	for (int round = 0; round < MAX_ROUNDS; round++) {
+		u64 now_ns = clock_ns(CLOCK_MONOTONIC);
+
+		if (now_ns > past->ticked_ns + CAUGHT_UP_NS)
+			replay_until(replay, now_ns, U64_MAX);
+	}
 	return replay;
 }
 

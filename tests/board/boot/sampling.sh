@@ -1,30 +1,6 @@
 # shellcheck shell=sh
 # The module's parameter boot=1, with the made-up start of tests/cases/slow-boot.
-. "$TESTS/board/lib.sh"
-. "$TESTS/harness/collector.sh"
-
-parameters=/sys/module/fieldprof/parameters
-
-# reload PARAMETER...
-reload() {
-	rmmod fieldprof
-	insmod /lib/modules/fieldprof.ko "$@"
-}
-
-memory_bytes() {
-	cat $parameters/memory_bytes
-}
-
-# All that is left is the black box's, if there is one.
-holds_no_more_than_usual() {
-	held=$(memory_bytes)
-	reload
-	equal "$held" "$(memory_bytes)"
-}
-
-state_is() {
-	equal "$(cat $parameters/boot_state)" "$1"
-}
+. "$TESTS/board/boot/lib.sh"
 
 uptime() {
 	cut -d' ' -f1 /proc/uptime
@@ -149,6 +125,18 @@ test_the_collector_takes_the_boot_over_within_its_memory_and_sets_no_mark() {
 	near "$(duration)" "$(uptime) - $began" 1
 	fieldprof export --format trace --where label:booting=yes -o trace.json d
 	has trace.json S30modem
+}
+
+test_a_boot_that_has_filled_all_32_mib_fits_in_the_collector_s_memory() {
+	reload boot=1
+	ping_pong 100000 >/dev/null
+	state_is full
+	start_collector --dir d
+	holds "$(awk '/^VmHWM/ { print $2 }' /proc/$collector/status) < 16384"
+	stop_collector
+	fieldprof report --format csv --sort comm --where comm=ping_pong d >rows
+	cat rows
+	holds "$(cell rows ping_pong blocked:waits) + $(cell rows ping_pong runnable:waits) > 80000"
 }
 
 timer_interrupts() {
