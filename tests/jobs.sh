@@ -102,6 +102,7 @@ thorough_jobs() {
 			board/debug/stress.sh:'killed|come_and_go|beside|leaked'
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
+		job boot '--cpus 2 --reserve no-map' board/boot/smp.sh
 		job storm '--icount --cpus 2' board/debug/switch_storm.sh board/debug/stress.sh:leaked
 		;;
 	*-trace | *-notrace)
