@@ -250,7 +250,8 @@ struct capture *boot_capture_take(const struct recipient *taker, struct netlink_
 	/* The samples have the IDs of the initial namespace. */
 	if (!boot || boot->taker.sk || task_active_pid_ns(current) != &init_pid_ns ||
 	    !try_module_get(THIS_MODULE)) {
-		capture = ERR_PTR(refuse(ack, -ENODATA, "there are no samples of the boot to take"));
+		capture =
+			ERR_PTR(refuse(ack, -ENODATA, "there are no samples of the boot to take"));
 	} else {
 		sock_hold(taker->sk);
 		boot->taker = *taker;

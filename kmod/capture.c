@@ -147,7 +147,8 @@ static struct capture *capture_alloc(const struct capture_request *request)
 		goto free_sampling;
 
 	capture->flags = request->flags;
-	capture->pid_ns = get_pid_ns(request->owner.sk ? task_active_pid_ns(current) : &init_pid_ns);
+	capture->pid_ns =
+		get_pid_ns(request->owner.sk ? task_active_pid_ns(current) : &init_pid_ns);
 	return capture;
 
 free_sampling:

@@ -103,8 +103,8 @@ static bool pmu_is_fit(const struct counter_set *set, struct perf_event *event)
 static int counter_create(struct counter_set *set, struct counter *counter, int cpu,
 			  struct task_struct *task)
 {
-	perf_overflow_handler_t handler =
-		set->rests_when_idle ? idle_rest_overflow : sampler_handler(&set->sampler);
+	perf_overflow_handler_t handler = set->rests_when_idle ? idle_rest_overflow :
+								 sampler_handler(&set->sampler);
 	struct perf_event *event;
 
 	event = perf_event_create_kernel_counter(&set->attr, cpu, task, handler, &set->sampler);

@@ -275,7 +275,8 @@ static int write_windows(struct record *record, struct run *run, struct recorder
 	if (record->writer) {
 		writer_use_dict(record->writer, recorder_dict(recorder));
 		say("took over the boot's samples and waits, from %.2f s to %.2f s",
-		    (double)record->boot_start_ns / NS_PER_S, (double)record->boot_end_ns / NS_PER_S);
+		    (double)record->boot_start_ns / NS_PER_S,
+		    (double)record->boot_end_ns / NS_PER_S);
 	} else {
 		record->writer = writer_new(record->output, recorder_dict(recorder), err);
 	}

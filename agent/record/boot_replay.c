@@ -127,7 +127,8 @@ static int step(struct boot_replay *replay, u64 end_ns, struct error *err)
 		return close_window(replay, err) ?: -ENODATA;
 	}
 	if (flushed_ns <= past->ticked_ns)
-		return error_set(err, -ENOMEM, "the module has no memory to send the boot's samples");
+		return error_set(err, -ENOMEM,
+				 "the module has no memory to send the boot's samples");
 	past->totals = replay->totals;
 	replay->totals = earlier;
 	resolve_records(replay);
