@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <elf.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -9,6 +12,8 @@
 #include "source/perf_waiter.h"
 
 #define STAT_FIELDS_FROM_NAME_TO_CPU 37
+#define TRIAL_MS 100
+#define MAX_HUNG_PROCESSES 8
 #define LOST_LINK 1 /* UNWIND_LOST_LR, as 0 would say that there is no caller */
 
 static u64 number_after(const char *status, const char *key)
@@ -106,6 +111,8 @@ static u64 address_of(struct perf_waiter_symbols *symbols, const char *name)
 void perf_waiter_symbols_free(struct perf_waiter_symbols *symbols)
 {
 	kallsyms_free(&symbols->table);
+	array_for_each(pids, symbols->tried)
+		vec_free(pids);
 	*symbols = (struct perf_waiter_symbols){};
 }
 
@@ -231,6 +238,43 @@ const struct fieldprof_stack *perf_waiter_add_stacks(const struct perf_waiter *w
 	return NULL;
 }
 
+/* Reading takes the process's mmap lock, and only a fatal signal ends that wait. So a child tries. */
+static bool try_memory(u32 tid)
+{
+	bool answers = false;
+	int ends[2];
+	pid_t child;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	child = fork();
+	if (!child) {
+		read_part(tid, "mem", &answers, sizeof(answers), 0);
+		_exit(0);
+	}
+	close(ends[1]);
+	if (child > 0) {
+		answers = poll(&(struct pollfd){ .fd = ends[0] }, 1, TRIAL_MS) == 1;
+		kill(child, SIGKILL);
+		waitpid(child, NULL, 0);
+	}
+	close(ends[0]);
+	return answers;
+}
+
+static bool memory_answers(struct perf_waiter_symbols *symbols, const struct perf_origin *origin)
+{
+	bool answers;
+
+	array_for_each(pids, symbols->tried)
+		vec_for_each(pid, pids)
+			if (*pid == origin->pid)
+				return pids - symbols->tried;
+	answers = symbols->tried[false].len < MAX_HUNG_PROCESSES && try_memory(origin->tid);
+	vec_push(&symbols->tried[answers], origin->pid);
+	return answers;
+}
+
 struct found_record {
 	struct fieldprof_sample sample;
 	struct fieldprof_switch found;
@@ -263,7 +307,9 @@ int perf_waiter_describe(struct perf_naming *naming, struct perf_waiter_symbols 
 	if (detail == THREAD_STATE)
 		return 0;
 	add_kernel_frames(tid, symbols, sample);
-	stack = detail == THREAD_STACKS ? add_user_stack(tid, sample) : NULL;
+	stack = detail == THREAD_STACKS || memory_answers(symbols, &waiter.origin) ?
+			add_user_stack(tid, sample) :
+			NULL;
 	if (stack)
 		sample->size += perf_naming_mappings(naming, &waiter.origin, stack->pc,
 						     (void *)((u8 *)all + sample->size));

@@ -18,6 +18,8 @@ struct perf_waiter {
 struct perf_waiter_symbols {
 	bool is_read;
 	struct kallsyms table; /* by name */
+	/* For as long, it also keeps the processes whose memory was tried: those that hung, and the rest. */
+	u32_vec tried[2];
 };
 
 /* Returns false if there is no such thread. */

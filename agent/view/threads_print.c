@@ -26,6 +26,7 @@ struct printer {
 	struct thread_list *list;
 	const struct dict *dict;
 	FILE *out;
+	bool is_from_proc; /* the mark in hand is of the perf source */
 	u32_vec path; /* of the thread in hand, the innermost first */
 	u32_vec stacks; /* by row of the table */
 };
@@ -93,6 +94,9 @@ static void print_stack(struct printer *printer, const struct noted_thread *thre
 			in_kernel = i + 1;
 	print_frames(printer, "kernel", 0, in_kernel);
 	print_frames(printer, "user", in_kernel, printer->path.len);
+	if (printer->is_from_proc && in_kernel && in_kernel == printer->path.len &&
+	    thread->state != NOTED_IDLE)
+		print_line(printer, "user", mem_strdup("none that /proc could give"));
 	if (!printer->path.len)
 		print_line(printer, "stack",
 			   mem_strdup(thread->key.tid ?
@@ -184,6 +188,7 @@ static void print_mark(struct printer *printer, const struct noted_mark *mark)
 {
 	const struct noted_thread *threads = mark->threads.at;
 
+	printer->is_from_proc = !strcmp(property_of(printer, mark, "source"), "perf");
 	print_summary(printer, mark);
 	for (size_t first = 0, end = 0; first < mark->threads.len; first = end) {
 		if (threads[first].state == NOTED_IDLE && !printer->list->shows_idle) {

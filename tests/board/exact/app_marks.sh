@@ -14,8 +14,8 @@ test_a_real_time_thread_marks_its_own_moment_while_the_collector_is_stopped() {
 	kill -STOP "$collector"
 	split 300
 	mark_as 77 late
-	read -r result before_ns after_ns sleeps <result
-	equal "$result $sleeps" 'queued 0'
+	read -r verdict before_ns after_ns sleeps <result
+	equal "$verdict $sleeps" 'queued 0'
 	# Neither the wait nor a clock that is set meanwhile moves it, or costs it its samples.
 	sleep 40
 	date -s @2000000000 >/dev/null

@@ -76,7 +76,7 @@ test_the_perf_source_gives_what_proc_shows() {
 	cmp board/before board/after
 	threads board/d
 	has threads '^uninterruptible,parent,stuck_threads,.*kernel_clone'
-	has threads '^sleeping,reader,stuck_threads,.*pipe_read'
+	has threads '^sleeping,reader,stuck_threads,.*read_for_ever;.*pipe_read'
 	has threads '^sleeping,(sh|init),.*;.*wait'
 	has threads '^running or runnable,fieldprof,fieldprof,'
 }
@@ -113,6 +113,7 @@ test_a_thread_on_another_cpu_has_the_stack_of_a_sample() {
 	[ "$BOARD" = qemu-arm64 ] || skip "with --icount, only this board runs two CPUs well"
 	mkdir board
 	cp "$PROGRAMS/split" board
+	# shellcheck disable=SC2016 # for the board's shell
 	on_board '--cpus 2' 'start_collector --dir d -e cpu-clock
 	taskset -p 1 $collector
 	taskset 2 ./split 1000000 &
