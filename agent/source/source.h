@@ -24,7 +24,7 @@ enum switch_detail {
 
 enum thread_detail {
 	THREAD_STATE,
-	THREAD_STACKS_WARILY, /* only as far as that takes none of its process's locks */
+	THREAD_STACKS_WARILY, /* a lock of its process may be held for good */
 	THREAD_STACKS,
 };
 
