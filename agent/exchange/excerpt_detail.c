@@ -34,12 +34,17 @@ bool excerpt_detail_at(const struct excerpt_ladder *ladder, u32 step, struct exc
 	return true;
 }
 
-/* A mark's spans double with each level, and the others grow fourfold. */
+/*
+ * A mark's spans double with each level, and the others grow fourfold. Slices go by their numbers,
+ * which marks agree on even where their times differ a little, as the black box's do.
+ */
 u64 excerpt_span_of(const struct window *window, bool marked, u32 level)
 {
 	if (level == TIME_WHOLE)
 		return 0;
-	return window->start_ns / FIRST_SPAN_NS >> (marked ? level - 1 : 2 * level);
+	if (marked)
+		return window->id.ranges.at->first >> (level - 1);
+	return window->start_ns / FIRST_SPAN_NS >> 2 * level;
 }
 
 bool excerpt_keeps_thread(const struct excerpt_detail *detail, enum context context)
