@@ -12,7 +12,7 @@ _fieldprof_values() {
 	*:--rank-by) echo blocked runnable ;;
 	*:--source) echo kmod perf ;;
 	report:-g | report:--call-graph) echo caller callee ;;
-	export:--format) echo folded pprof html trace ;;
+	export:--format) echo fieldprof folded pprof html trace ;;
 	diff:--format) echo text csv json html ;;
 	*:--format) echo text csv json ;;
 	*) return 1 ;;

@@ -31,7 +31,7 @@ test_it_links_nothing_of_the_readers_and_no_foreign_decoder() {
 	build_agent
 	strings -a "$top/$agent" | grep -E '^agent/.*\.c$' >sources
 	has sources '^agent/record/recorder.c$'
-	lacks sources '^agent/(query|view|page|exchange)/'
+	lacks sources '^agent/(query/(query|stack_sums)|view/report|page/|exchange/export|symbol/symbolizer)'
 	nm "$top/$agent" >symbols
 	has symbols ' insn_set_arm$'
 	lacks symbols ' (insn_set_powerpc|x86_rules_ops)$'
