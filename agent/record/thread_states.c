@@ -392,19 +392,21 @@ void thread_states_look_ahead(struct thread_states *states, u32 cpu,
 			      const struct resolved_switch *record, u64 time_ns)
 {
 	const struct fieldprof_switch *what = &record->what;
+	bool is_turn = what->kind == FIELDPROF_SWITCH_OUT || what->kind == FIELDPROF_SWITCH_RUNNING;
 	struct thread *thread;
 
-	if (!what->thread || what->since_ns >= time_ns)
+	if (!what->thread)
 		return;
-	if (what->kind == FIELDPROF_SWITCH_OUT || what->kind == FIELDPROF_SWITCH_RUNNING) {
+	if (is_turn && what->since_ns < time_ns) {
 		take_turn(states, cpu, record, false);
 		*vec_reach(&states->running, cpu) = (struct span){ what->since_ns, time_ns,
 								   record->task,
 								   .flags = run_flags(what) };
-	} else if (what->kind == FIELDPROF_SWITCH_QUEUED) {
+	} else if (what->kind == FIELDPROF_SWITCH_QUEUED || (is_turn && what->delay_ns)) {
 		thread = find_thread(states, what->thread);
 		if (thread && thread->phase == PHASE_WAITING && follows_on(thread, what) &&
-		    !context_is_runnable(thread->context) && !thread->woken_ns)
+		    !context_is_runnable(thread->context) && !thread->woken_ns &&
+		    queued_ns(thread, what) < time_ns)
 			thread->woken_ns = MAX(queued_ns(thread, what), 1);
 	}
 }

@@ -137,6 +137,8 @@ struct model {
 	u64 since_ns[CPUS];
 	VEC(struct truth) windows;
 	size_t nr_checked;
+	bool may_starve;
+	VEC(u64) missed_ns; /* the ends of windows at which nobody could flush */
 	/* One record that waits for a table. */
 	struct resolved_switch late;
 	int late_cpu;
@@ -213,7 +215,13 @@ static void flush_model(struct model *model, bool ends_window)
 			send(&model->rig, 0, model->now_ns + 1, ID_NONE,
 			     record_of(model, FIELDPROF_SWITCH_QUEUED, id,
 				       model->threads[id].queued_ns));
-	add_flush(&model->rig, model->now_ns, 0, ends_window);
+	ends_window |= model->missed_ns.len > 0;
+	add_flush(&model->rig, model->now_ns, 0, false);
+	vec_for_each(end_ns, &model->missed_ns)
+		sequencer_end_window_at(model->rig.sequencer, &model->rig.head, START_NS + *end_ns);
+	vec_free(&model->missed_ns);
+	if (ends_window)
+		sequencer_end_window(model->rig.sequencer, &model->rig.head);
 	if (ends_window)
 		vec_push(&model->windows, (struct truth){});
 }
@@ -272,6 +280,9 @@ static void step(struct model *model)
 		vec_last(&model->windows)->samples++;
 	} else if (choice < 94) {
 		deliver_late(model);
+	} else if (model->may_starve && choice < 99) {
+		vec_push(&model->missed_ns, model->now_ns);
+		vec_push(&model->windows, (struct truth){});
 	} else {
 		flush_model(model, choice < 97);
 	}
@@ -281,10 +292,8 @@ static void step(struct model *model)
 	}
 }
 
-static void run_model(bool tells_delays, bool tells_wakers)
+static void run_given_model(struct model model)
 {
-	struct model model = { .tells_delays = tells_delays, .tells_wakers = tells_wakers };
-
 	rig_open(&model.rig, (struct sequencer_config){ .keeps_trace = true });
 	vec_push(&model.windows, (struct truth){});
 	for (u32 id = 1; id <= THREADS; id++) {
@@ -300,7 +309,20 @@ static void run_model(bool tells_delays, bool tells_wakers)
 		step(&model);
 	assert_true(model.nr_checked > 400);
 	vec_free(&model.windows);
+	vec_free(&model.missed_ns);
 	rig_close(&model.rig);
+}
+
+static void run_model(bool tells_delays, bool tells_wakers)
+{
+	run_given_model((struct model){ .tells_delays = tells_delays, .tells_wakers = tells_wakers });
+}
+
+TEST(windows_that_are_ended_afterwards_have_each_threads_exact_times)
+{
+	for (int tells = 0; tells < 4; tells++)
+		run_given_model((struct model){
+			.tells_delays = tells & 1, .tells_wakers = tells & 2, .may_starve = true });
 }
 
 TEST(each_window_has_each_threads_exact_times_with_tracepoints)
