@@ -97,6 +97,9 @@ static void print_stack(struct printer *printer, const struct noted_thread *thre
 	if (printer->is_from_proc && in_kernel && in_kernel == printer->path.len &&
 	    thread->state != NOTED_IDLE)
 		print_line(printer, "user", mem_strdup("none that /proc could give"));
+	if (printer->path.len &&
+	    (thread->state == NOTED_RUNNING || thread->state == NOTED_RUNNING_OR_RUNNABLE))
+		print_line(printer, "from", mem_strdup("the nearest sample"));
 	if (!printer->path.len)
 		print_line(printer, "stack",
 			   mem_strdup(thread->key.tid ?

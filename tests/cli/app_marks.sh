@@ -24,7 +24,7 @@ suspend_collector() {
 }
 
 marks() {
-	fieldprof report --threads --format csv d | sed '1d; s/,.*//' | uniq
+	fieldprof status --dir d --marks --format csv | awk -F, '$5 == "manual" { print $6 }'
 }
 
 test_an_application_marks_again_after_the_collector_restarts() {

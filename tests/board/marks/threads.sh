@@ -122,6 +122,7 @@ test_a_thread_on_another_cpu_has_the_stack_of_a_sample() {
 	stop_collector'
 	threads board/d
 	has threads '^running,split,split,.*;main;(sixty|thirty|ten)'
+	fieldprof report --threads --where comm=split board/d | has - '^    from     the nearest sample$'
 }
 
 test_stacks_whose_tables_come_late_are_stored_again() {
