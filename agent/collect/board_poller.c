@@ -147,7 +147,8 @@ bool board_level_read(const char *counter, const char *root, double *value)
 bool board_counter_exists(const char *counter)
 {
 	static const char *const others[] = { "board:cpu_total_ns", "collector:cpu_ns",
-					      "collector:starved_ns" };
+					      "collector:starved_ns", "collector:marks_held_back",
+					      "collector:marks_refused" };
 	bool found = false;
 
 	array_for_each(name, others)

@@ -231,7 +231,7 @@ u32 triggers_judge(struct triggers *triggers, struct trigger_plan *plan, const s
 	struct board_reading reading;
 	u32 held_back;
 
-	if (interval->end_ns <= interval->start_ns)
+	if (interval->end_ns <= interval->start_ns || (plan->omits_defaults && !plan->list.len))
 		return 0;
 	board_reading_take(&reading, dict, interval, triggers->oom_watch.root);
 	oom_watch_poll(&triggers->oom_watch, &reading.oom);

@@ -165,6 +165,15 @@ TEST(names_have_the_units_of_a_timeline_and_counts_are_by_the_second)
 	stop();
 }
 
+TEST(a_second_that_is_a_little_long_takes_nothing_off_a_count)
+{
+	start("trigger = frames >= 1");
+	grow("Frames", 1);
+	judge_for(1003 * NS_PER_MS);
+	assert_text(marks(), "trigger: frames >= 1; frames = 1");
+	stop();
+}
+
 TEST(a_share_is_of_one_cpu_and_its_name_is_cut_as_the_kernel_cuts_it)
 {
 	start("trigger = share(\"my #1 long process\") > 100 / #num_cpus # why\n"
@@ -202,7 +211,7 @@ TEST(a_delay_is_the_longest_of_any_thread_or_of_a_named_thread_or_process)
 TEST(what_is_not_known_never_fires_and_is_told_once)
 {
 	start("trigger = not temperature > 80\ntrigger = frames < 1\n"
-	      "trigger = cpu_stall > 1 or load > 50");
+	      "trigger = cpu_stall > 1 or load > 50\ntrigger = collector:starved_ns > 0");
 	rig.interval.origin = dict_add_property(&rig.dict, ID_NONE, "counter_gap:Frames", "yes");
 	grow("Frames", 0);
 	assert_text(second_at(0), "");

@@ -1,0 +1,49 @@
+# shellcheck shell=sh
+# Real programs that must set no mark. It needs --icount and --with-programs.
+# shellcheck source=tests/harness/collector.sh
+. "$TESTS/harness/collector.sh"
+
+# repeat SECONDS PAUSE COMMAND...
+repeat() {
+	end=$(($(cut -d. -f1 /proc/uptime) + $1)) pause=$2
+	shift 2
+	while [ "$(cut -d. -f1 /proc/uptime)" -lt $end ]; do
+		"$@"
+		sleep "$pause"
+	done
+}
+
+test_a_steady_busy_board_sets_no_mark_and_a_runaway_on_it_does() {
+	start_collector --dir d
+	repeat 45 0.3 /loads/sqlite 1 &
+	sleep 40
+	lacks log marked
+	split 60000 &
+	sleep 5
+	kill $!
+	wait
+	has log "marked 'load: .*busier: split'"
+}
+
+test_bursts_set_no_mark() {
+	start_collector --dir d
+	sleep 25
+	repeat 30 8 /loads/lua 6
+	lacks log marked
+}
+
+test_a_job_of_cron_sets_no_mark() {
+	mkdir -p tabs /etc
+	grep -qs ^root: /etc/passwd || echo 'root:x:0:0::/:/bin/sh' >>/etc/passwd
+	echo "* * * * * /loads/sqlite 24 && touch $PWD/done" >tabs/root
+	start_collector --dir d
+	sleep 25
+	crond -f -c tabs &
+	until [ -e 'done' ]; do sleep 1; done
+	kill $!
+	sleep 2
+	stop_collector
+	facts
+	holds "$(growth board:cpu_busy_ns) > 4e9"
+	lacks log marked
+}
