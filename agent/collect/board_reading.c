@@ -76,7 +76,7 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 void board_reading_take(struct board_reading *reading, const struct dict *dict,
 			const struct window *interval, const char *root)
 {
-	float *strains = reading->strains, cpus, busy, waiting, iowait;
+	float *strains = reading->strains, cpus, counted, busy, waiting, iowait;
 
 	*reading = (struct board_reading){
 		.dict = dict,
@@ -87,9 +87,12 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 		.nr_cpus = board_online_cpus(root),
 	};
 	cpus = (float)reading->nr_cpus;
-	busy = time_share(reading, "board:cpu_busy_ns", 0) /
-	       MAX(time_share(reading, "board:cpu_total_ns", 0), 1e-3f);
-	strains[STRAIN_LOAD] = MAX(busy * cpus - time_share(reading, "collector:cpu_ns", 0), 0);
+	counted = time_share(reading, "board:cpu_total_ns", 0);
+	busy = counted ? time_share(reading, "board:cpu_busy_ns", 0) / counted : 0;
+	/* Idle time is exact, but a CPU that misses its ticks leaves out some of its busy time. */
+	strains[STRAIN_LOAD] = counted ? cpus - (1 - busy) * MIN(counted, cpus) : 0;
+	strains[STRAIN_LOAD] -=
+		MIN(time_share(reading, "collector:cpu_ns", 0), strains[STRAIN_LOAD]);
 	/* The collector is one of those that run. */
 	waiting = busy > SATURATED ? (float)board_runnable_threads(root) - 1 - cpus : 0;
 	strains[STRAIN_RUN_QUEUE] = MAX(waiting, 0) / cpus;

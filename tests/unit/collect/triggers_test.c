@@ -336,6 +336,19 @@ TEST(the_work_of_cron_and_of_the_collector_is_no_rise_and_none_turns_the_default
 	assert_text(marks_of_busy_cpu("trigger = None", "init;xz", 0), "");
 }
 
+TEST(a_busy_cpu_that_misses_most_of_its_ticks_is_marked)
+{
+	start("");
+	for (int i = 0; i < 30; i++)
+		second_at(0);
+	for (int i = 0; i < 3; i++) {
+		grow("board:cpu_busy_ns", 300 * NS_PER_MS);
+		grow("board:cpu_total_ns", 3300 * NS_PER_MS);
+		assert_text(second(), i < 2 ? "" : "load: 25%; normally 0%");
+	}
+	stop();
+}
+
 static u32 marks_of_flaps(u32 flaps)
 {
 	u32 count = 0;
