@@ -29,7 +29,7 @@ static int spin_in_task(const char *text, const struct kernel_param *param)
 	int err = kstrtouint(text, 10, &ms);
 
 	if (!err)
-		burner_spin(ms * NSEC_PER_MSEC);
+		burner_spin((u64)ms * NSEC_PER_MSEC);
 	return err;
 }
 module_param_call(spin_ms, spin_in_task, NULL, NULL, 0200);

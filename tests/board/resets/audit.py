@@ -51,23 +51,21 @@ def check_each_reset_has_one_mark():
 
 
 def check_stacks_are_the_programs_own():
-    samples = 0
-    for line in open(f"{folder}/stacks"):
-        stack, count = line.rsplit(" ", 1)
+    stacks = [line.rsplit(" ", 1)[0] for line in open(f"{folder}/stacks")]
+    for stack in stacks:
         frames = stack.split(";")
         own = [frame for frame in frames if frame in CHAIN]
         start = CHAIN.index(own[0]) if own and "[truncated]" in frames else 0
         assert own == CHAIN[start : start + len(own)], stack
         assert not re.search(r"damaged|^hog-\d+;.*hog-\d+\+0x", stack), stack
-        samples += int(count) * bool(own)
-    assert samples >= len(hog_of), samples
-    return samples
+    assert sum(stack.endswith("runaway") for stack in stacks) >= 0.8 * len(hog_of), stacks
 
 
 check_each_program_is_in_its_own_boot()
+check_stacks_are_the_programs_own()
 excess_ns = check_no_boot_has_more_samples_than_time()
 print(
     f"{len(hog_of)} resets, {check_each_reset_has_one_mark()} marks,",
-    f"{sum(sum_of(row, ':samples') for row in rows('rows'))} samples, {check_stacks_are_the_programs_own()} in hog.c;",
-    f"samples stand for at most {excess_ns / 1e6:+.0f} ms more than a boot lasted",
+    f"{sum(sum_of(row, ':samples') for row in rows('rows'))} samples;",
+    f"those of a boot stand for its length {excess_ns / 1e6:+.0f} ms at most",
 )

@@ -6,7 +6,7 @@
 
 # The i6300esb counts 1,024 ticks of 2^15 / 33 MHz for each of the two seconds that it is given.
 watchdog_s=2.0336
-user_callers='_start;.*;main;control_loop;step;runaway'
+user_callers='[^[]*;main;control_loop;step;runaway'
 
 # reset_by 'SETUP' 'INCIDENT' [OPTION...]: once a collector runs. The incident begins at $began_s, when
 # a watchdog that nobody feeds has just been armed. Leaves the mark's stacks in ./stacks.
@@ -43,10 +43,10 @@ reset_by() {
 # have all that time. An instruction takes a nanosecond.
 fills() {
 	near "$ended_s" "$began_s + $1" 0.1
-	samples=$(awk -v part="$2" '$0 ~ part { some += $NF } END { print some + 0 }' stacks)
-	period=$(sed -n '/^  {"event":/{s/.*"max_period": \([0-9]*\).*/\1/p;q;}' json)
-	echo "$samples samples of $period ns in $2"
-	near "$samples * $period / 1e9" "$1" 0.1
+	share=$(awk -v part="$2" '{ all += $NF } $0 ~ part { some += $NF } END { print some / all }' stacks)
+	cycles=$(sed -n '/^  {"event":/{s/.*"count": \([0-9]*\).*/\1/p;q;}' json)
+	echo "$share of $cycles cycles in $2"
+	near "$share * $cycles / 1e9" "$1" 0.1
 }
 
 test_a_prepared_hog_that_trips_the_watchdog_is_named_with_its_callers() {
