@@ -74,6 +74,7 @@ test_with_off_cpu_the_hog_has_one_run_and_every_second() {
 
 test_the_perf_source_counts_what_it_loses() {
 	needs_perf_source
+	pad_stacks
 	start_idle --source perf
 	rt_hog 6000
 	stop_collector
