@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "exchange/excerpt.h"
 #include "exchange/folded_writer.h"
 #include "fuzz.h"
 #include "profile/copy.h"
@@ -301,6 +302,24 @@ static void compact(struct reader *reader, const struct dict *from)
 	dict_free(&dict);
 }
 
+/* Small enough a limit that most inputs are merged and thinned. */
+static void export_excerpt(const bytes *file, const char *where)
+{
+	const char *path = fuzz_file(file->at, file->len)->path;
+	struct selection selection = {};
+	struct error err;
+	struct dict dict;
+	struct excerpt_request request = { &(name_vec){ &path, 1, 1 }, &selection, 1000, &dict,
+					   .output = output_open("/dev/null", &err) };
+
+	dict_init(&dict);
+	fuzz_check(request.output && (!where || !selection_add(&selection, where, &err)));
+	fuzz_check(excerpt_write(&request, &err) != -ESTALE);
+	output_close(request.output);
+	selection_free(&selection);
+	dict_free(&dict);
+}
+
 void fuzz_one(const u8 *data, size_t len)
 {
 	struct warnings warnings = {};
@@ -323,6 +342,8 @@ void fuzz_one(const u8 *data, size_t len)
 	}
 	dict_free(&dict);
 	warnings_free(&warnings);
+	if (view->reader.only_marked)
+		export_excerpt(&file, view->where);
 	vec_free(&file);
 }
 
