@@ -6,6 +6,7 @@
 parameters=/sys/module/fieldprof/parameters
 
 # reload PARAMETER...
+# shellcheck disable=SC2120 # they are optional
 reload() {
 	rmmod fieldprof
 	insmod /lib/modules/fieldprof.ko "$@"

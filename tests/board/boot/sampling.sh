@@ -8,7 +8,7 @@ uptime() {
 
 # Leaves each script's start and end in ./times.
 boot_slowly() {
-	reload boot=1 "$@"
+	reload boot=1
 	began=$(uptime)
 	SENSOR_MODULE=/opt/bin/slow_sensor.ko BOOT_LOG=times "$TESTS/cases/slow-boot/rcS"
 	rmmod slow_sensor
