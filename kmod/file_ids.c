@@ -194,7 +194,8 @@ static void learn_path(struct code_file *file, struct file *mapped)
 	const char *path = buffer ? d_path(compat_user_path(mapped), buffer, PATH_MAX) : NULL;
 
 	/* Pairs with the handler's read of it for the black box. */
-	smp_store_release(&file->path, kstrdup(IS_ERR_OR_NULL(path) ? "//toolong" : path, GFP_KERNEL));
+	smp_store_release(&file->path,
+			  kstrdup(IS_ERR_OR_NULL(path) ? "//toolong" : path, GFP_KERNEL));
 	if (buffer)
 		__putname(buffer);
 	if (old)
@@ -290,8 +291,8 @@ static bool retire_oldest(struct file_ids *files, unsigned int first)
 	for (slot = first; slot < first + FILE_WAYS; slot++) {
 		if (!slot_in_use(files, slot))
 			continue;
-		if (!used++ ||
-		    file_tables_are_staler(&files->slots[slot].tables, &files->slots[oldest].tables))
+		if (!used++ || file_tables_are_staler(&files->slots[slot].tables,
+						      &files->slots[oldest].tables))
 			oldest = slot;
 	}
 	if (used + SPARE_WAYS + (first ? 0 : NR_VDSOS) <= FILE_WAYS)

@@ -51,7 +51,8 @@ static u32 tell_changes(struct ring *ring, u32 size)
 	for (at = sizeof(struct fieldprof_sample); at < size; at += stack->section.bytes) {
 		stack = ring_record(ring) + at;
 		/* One that has no mappings after it has had no room to grow. */
-		if (stack->section.kind == FIELDPROF_SECTION_STACK && at + stack->section.bytes < size)
+		if (stack->section.kind == FIELDPROF_SECTION_STACK &&
+		    at + stack->section.bytes < size)
 			return at + stack_changes_tell(ring->kept_stack, (void *)stack, size - at);
 	}
 	return size;

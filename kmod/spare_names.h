@@ -59,7 +59,8 @@ static inline char *spare_names_take(struct spare_names *names, u32 id)
 		/* Pairs with the release in spare_names_note(). */
 		if (smp_load_acquire(&name->id) != id)
 			continue;
-		path = path ?: kasprintf(GFP_KERNEL, "%s%s", name->is_whole ? "" : "//unknown",
+		path = path  ?:
+			       kasprintf(GFP_KERNEL, "%s%s", name->is_whole ? "" : "//unknown",
 					 name->text + name->start);
 		/* Pairs with the cmpxchg() in spare_names_note(). */
 		smp_store_release(&name->id, 0);

@@ -8,7 +8,7 @@
 #include "stack_copy.h"
 
 /* With the section that may follow them. */
-#define MAPPINGS_BYTES \
+#define MAPPINGS_BYTES                                                          \
 	(sizeof(struct fieldprof_mappings) + sizeof(struct fieldprof_changes) + \
 	 (CODE_MAP_RANGES + CODE_MAP_GENERATED + 1) * sizeof(struct fieldprof_mapping))
 /* The calls that start a program are among this many of its outermost words. */

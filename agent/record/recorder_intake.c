@@ -36,7 +36,8 @@ bool recorder_wait(struct recorder *recorder, u64 until_ns)
 
 bool recorder_is_behind(const struct recorder *recorder, u64 due_ns)
 {
-	return recorder->config.outlasts_starvation && clock_ns(CLOCK_MONOTONIC) > due_ns + BEHIND_NS;
+	return recorder->config.outlasts_starvation &&
+	       clock_ns(CLOCK_MONOTONIC) > due_ns + BEHIND_NS;
 }
 
 static void resolve_batch(struct recorder *recorder, int cpu, const void *records, size_t len)

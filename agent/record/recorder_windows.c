@@ -157,7 +157,8 @@ static int pass_on_in_time(struct recorder *recorder, struct error *err)
 	while (!ret && late.next < late.count) {
 		late_window_cut(&late, window);
 		ret = pass_on(recorder,
-			      late.next < late.count ? recorder->began_ns + late.next * piece_ns : 0,
+			      late.next < late.count ? recorder->began_ns + late.next * piece_ns :
+						       0,
 			      err);
 	}
 	late_window_free(&late);
@@ -167,7 +168,8 @@ static int pass_on_in_time(struct recorder *recorder, struct error *err)
 /* Samples come in while the last tables are loaded, and none may lie beyond its window's end. */
 static void cover_last_sample(struct recorder *recorder)
 {
-	u64 beyond_ns = MAX(recorder->window_sink.latest_ns + 1, recorder->ended_ns) - recorder->ended_ns;
+	u64 beyond_ns =
+		MAX(recorder->window_sink.latest_ns + 1, recorder->ended_ns) - recorder->ended_ns;
 
 	recorder->ended_ns += beyond_ns;
 	recorder->window.end_ns += beyond_ns;
@@ -210,7 +212,8 @@ int recorder_turn_window(struct recorder *recorder, struct error *err)
 	resolver_work(recorder->resolver, true);
 	/* Catching up takes time, and so may a hog that has come since the flush. */
 	for (int i = 0;
-	     i < MAX_CATCH_UPS && recorder_is_behind(recorder, i ? recorder->ticked_ns : recorder->window_end_ns);
+	     i < MAX_CATCH_UPS &&
+	     recorder_is_behind(recorder, i ? recorder->ticked_ns : recorder->window_end_ns);
 	     i++) {
 		if (recorder_flush(recorder, err))
 			return err->code;

@@ -26,7 +26,9 @@ static const u64 reserved_ns[NR_CPU_USES] = {
 
 void cpu_budget_init(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns)
 {
-	*budget = (struct cpu_budget){ .second = now_ns / NS_PER_S, .cpu_ns = cpu_ns, .start_up_ns = START_UP_NS };
+	*budget = (struct cpu_budget){ .second = now_ns / NS_PER_S,
+				       .cpu_ns = cpu_ns,
+				       .start_up_ns = START_UP_NS };
 	budget->start_up_second = budget->second + START_UP_SECONDS;
 }
 

@@ -158,7 +158,8 @@ static bool send_table(struct preloader *preloader)
 		end_file(preloader);
 		return true;
 	}
-	table = table_store_read(preloader->tables, preloader->image, preloader->part, preloader->id);
+	table = table_store_read(preloader->tables, preloader->image, preloader->part,
+				 preloader->id);
 	if (table)
 		ret = source->ops->take_table(source, preloader->id, preloader->part, table);
 	free(table);

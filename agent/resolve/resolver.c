@@ -330,7 +330,8 @@ static NOINLINE bool add_any(struct resolver *resolver, int cpu, struct cpu_task
 	if (sections.wait)
 		sample = wait_slots_follow(&resolver->cpus.at[cpu].waits, sample, &sections);
 	else if (sections.changes)
-		sample = stack_changes_follow(&resolver->cpus.at[cpu].kept_stack, sample, &sections);
+		sample =
+			stack_changes_follow(&resolver->cpus.at[cpu].kept_stack, sample, &sections);
 	if (!sample)
 		return false;
 	if (sections.scheduling && sections.scheduling->kind == FIELDPROF_SWITCH_FOUND) {

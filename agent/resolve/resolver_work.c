@@ -111,7 +111,8 @@ static void preload(struct resolver *resolver)
 	if (preloader_due_ns(preloader) > now_ns)
 		return;
 	note_time(resolver, CPU_SAMPLING);
-	for (; now_ns < until_ns && may_preload(resolver, now_ns); now_ns = clock_ns(CLOCK_MONOTONIC)) {
+	for (; now_ns < until_ns && may_preload(resolver, now_ns);
+	     now_ns = clock_ns(CLOCK_MONOTONIC)) {
 		preloader_step(preloader, now_ns);
 		note_time(resolver, CPU_PRELOADING);
 	}

@@ -211,10 +211,10 @@ static bool stack_below_kernel(struct frame_interner *interner,
 
 	if (state == USER_GONE)
 		return true;
-	*stack =
-		state == USER_SOUND ?
-			user_stack(interner, sections) :
-			add_mark(dict, ID_NONE, kernel_binary_at(interner, sample->ip), WALK_SWITCH);
+	*stack = state == USER_SOUND ?
+			 user_stack(interner, sections) :
+			 add_mark(dict, ID_NONE, kernel_binary_at(interner, sample->ip),
+				  WALK_SWITCH);
 	return *stack;
 }
 

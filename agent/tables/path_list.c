@@ -34,7 +34,8 @@ static u32 add_name_at(struct path_list *list, struct code *code, u64 address)
 {
 	char name[PATH_MAX] = "";
 
-	for (size_t i = 0; i < sizeof(name) - 1 && code_read(code, address + i, name + i, 1) && name[i];)
+	for (size_t i = 0;
+	     i < sizeof(name) - 1 && code_read(code, address + i, name + i, 1) && name[i];)
 		i++;
 	return strtab_add(&list->names, text_basename(name));
 }
@@ -83,8 +84,10 @@ static int compare_worth(const void *left, const void *right)
 {
 	const struct listed_path *a = left, *b = right;
 
-	return COMPARE(b->users, a->users) ?: COMPARE(a->rank, b->rank) ?:
-	       COMPARE(a->bytes, b->bytes) ?: strcmp(a->path, b->path);
+	return COMPARE(b->users, a->users)	   ?:
+		       COMPARE(a->rank, b->rank)   ?:
+		       COMPARE(a->bytes, b->bytes) ?:
+						     strcmp(a->path, b->path);
 }
 
 char *path_list_text(struct path_list *list)

@@ -137,7 +137,8 @@ static int prepare_files(struct prepared_folder *folder, struct path_list *list,
 
 	for (size_t i = 0; i < files->len; i++) {
 		u64 before = folder->bytes;
-		int ret = prepare_file(folder, list, files->at[i], rank_of(starts, files->at[i]), err);
+		int ret = prepare_file(folder, list, files->at[i], rank_of(starts, files->at[i]),
+				       err);
 
 		if (ret < 0)
 			return ret;

@@ -32,7 +32,7 @@ test_a_hog_without_tables_loses_no_sample_and_is_not_held_up() {
 
 test_samples_land_in_the_seconds_of_their_time() {
 	start_idle
-	rt_hog 6000
+	starve_by rt_hog 6000
 	stop_collector
 	holds "$(steady_seconds) >= 4"
 	holds "$(awk -F, 'NR > 1 && $4 > 1.6' steps | wc -l) == 0"
@@ -41,7 +41,7 @@ test_samples_land_in_the_seconds_of_their_time() {
 # PREEMPT_RT gives the module no reference on the files of a real-time task.
 test_a_hog_that_has_exited_is_still_named() {
 	start_idle
-	rt_hog 2500
+	starve_by rt_hog 2500
 	stop_collector
 	fold_folder
 	holds "$(share_of "$HOG_STACK" '^rt_hog;') > 90"

@@ -23,6 +23,13 @@ start_idle() {
 	sleep 2
 }
 
+# starve_by COMMAND...: from Linux 6.12, the kernel gives ordinary tasks a share whatever hogs the CPU.
+starve_by() {
+	uname -r | awk -F. '{ exit $1 * 100 + $2 >= 612 }' || kill -STOP "$collector"
+	"$@"
+	kill -CONT "$collector"
+}
+
 # fold_folder OPTION...: the stacks, in ./stacks.
 fold_folder() {
 	fieldprof export --format folded --no-inline "$@" d >stacks

@@ -23,10 +23,12 @@ static void cut_and_check(u32 count, u32 nr_full, u64 counted)
 	for (u32 slice = nr_full * SLICES; slice--;)
 		rows_add(&window.rows, &(struct row){ { 1, .stack = slice, .slice = slice },
 						      .samples = EACH_SLICE });
-	*window_total(&window, 0, 2) = (struct window_total){ 0, 2, .lost = lost, .count = counted };
+	*window_total(&window, 0, 2) =
+		(struct window_total){ 0, 2, .lost = lost, .count = counted };
 	vec_push(&window.counters, (struct window_counter){ 1, counted });
 
-	late_window_init(&late, &window, SLICE_NS, SLICES, count, (u64)nr_full * SLICES * EACH_SLICE);
+	late_window_init(&late, &window, SLICE_NS, SLICES, count,
+			 (u64)nr_full * SLICES * EACH_SLICE);
 	for (u32 i = 0; i < count; i++, window_advance(&window)) {
 		struct window_total total;
 

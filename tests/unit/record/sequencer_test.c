@@ -315,7 +315,8 @@ static void run_given_model(struct model model)
 
 static void run_model(bool tells_delays, bool tells_wakers)
 {
-	run_given_model((struct model){ .tells_delays = tells_delays, .tells_wakers = tells_wakers });
+	run_given_model(
+		(struct model){ .tells_delays = tells_delays, .tells_wakers = tells_wakers });
 }
 
 TEST(windows_that_are_ended_afterwards_have_each_threads_exact_times)

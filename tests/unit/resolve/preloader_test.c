@@ -42,12 +42,13 @@ static struct preloader *preloader;
 
 static void start(unsigned int room)
 {
-	static const struct source_ops ops = { .take_table = take_table, .expect_file = expect_file };
+	static const struct source_ops ops = { .take_table = take_table,
+					       .expect_file = expect_file };
 	static struct source source = { .ops = &ops };
 
 	module = (__typeof__(module)){ .room = room };
-	store = table_store_new(&(struct table_store_config){ "tables", TABLE_CACHE_BYTES, 1 << 20,
-							      NULL, NULL });
+	store = table_store_new(
+		&(struct table_store_config){ "tables", TABLE_CACHE_BYTES, 1 << 20, NULL, NULL });
 	preloader = preloader_new(&source, store);
 }
 

@@ -35,8 +35,10 @@ static struct fieldprof_sample *changed_sample(u16 stack_bytes, u16 count, u16 p
 	struct fieldprof_sample *sample = app_sample(FIELDPROF_CONTEXT_USER, LEAF);
 	struct fieldprof_changes *changes;
 
-	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON, FRAMES(LEAF));
-	changes = sample_add_section(sample, FIELDPROF_SECTION_CHANGES, fieldprof_changes_bytes(count));
+	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON,
+			  FRAMES(LEAF));
+	changes = sample_add_section(sample, FIELDPROF_SECTION_CHANGES,
+				     fieldprof_changes_bytes(count));
 	changes->count = count;
 	changes->stack_bytes = stack_bytes;
 	if (count) {
@@ -58,7 +60,8 @@ TEST(changes_add_up_and_each_cpu_has_its_own)
 	assert_string_equal(stack_of(&bench, changed_sample(size, 1, link, IN_VARIABLE)),
 			    "138 14f 10b");
 	add_kept(&bench, 1);
-	assert_string_equal(stack_of(&bench, changed_sample(size, 1, WORD_OF(data) + 1, IN_LEAF + 4)),
+	assert_string_equal(stack_of(&bench,
+				     changed_sample(size, 1, WORD_OF(data) + 1, IN_LEAF + 4)),
 			    "138 14f !stack");
 	finish(&bench);
 }
@@ -74,7 +77,8 @@ TEST(changes_to_nothing_or_beyond_the_kept_stack_are_refused_or_harmless)
 	assert_int_equal(resolver_add(bench.resolver, 0, sample, sample->size), 0);
 	for (int i = 0; i < 3000; i++) {
 		size = add_kept(&bench, 0);
-		sample = changed_sample(i % 4 ? size : random_wide(), 1, random_wide(), random_wide());
+		sample = changed_sample(i % 4 ? size : random_wide(), 1, random_wide(),
+					random_wide());
 		resolver_add(bench.resolver, 0, sample, sample->size);
 		resolver_finish(bench.resolver);
 		window_clear(&bench.window);
@@ -95,7 +99,8 @@ TEST(a_sample_without_room_for_its_stack_or_its_copy_keeps_its_place_and_says_wh
 	sample_add_section(sample, FIELDPROF_SECTION_NO_ROOM, sizeof(struct fieldprof_no_room));
 	assert_string_equal(stack_of(&bench, sample), "schedule !room");
 	sample = app_sample(FIELDPROF_CONTEXT_USER, LEAF);
-	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON, FRAMES(LEAF));
+	sample_add_frames(sample, FIELDPROF_SECTION_USER_FRAMES, FIELDPROF_WALK_GOES_ON,
+			  FRAMES(LEAF));
 	assert_string_equal(stack_of(&bench, sample), "138 !table");
 	finish(&bench);
 }
