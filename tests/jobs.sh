@@ -98,7 +98,7 @@ thorough_jobs() {
 	qemu-biglittle) job '' --icount board/biglittle/*.sh ;;
 	qemu-small) job '' here board/beside/names_kernel.sh board/small/*.sh ;;
 	*-debug)
-		job '' '--cpus 2 --with-perf' board/{find,netlink,open,switch,table,debug/abuse}_test.c \
+		job '' '--cpus 2 --with-perf' board/{expect,find,netlink,open,switch,table,debug/abuse}_test.c \
 			board/debug/stress.sh:'killed|come_and_go|beside|leaked'
 		# Without --icount, this kernel's interrupts take longer than the shortest period.
 		job rates --icount board/debug/stress.sh:'highest|leaked'
