@@ -78,3 +78,13 @@ test_what_cannot_be_done_is_refused_and_leaves_no_file() {
 	refused 2 'works only with --format html' export --format fieldprof -M IPC "$OLD"
 	equal "$(find . -type f ! -name out ! -name err)" ''
 }
+
+# The figures are those of the marked window blocks that it was exported from.
+test_the_sample_of_a_series_opens_whole() {
+	csv --sort mark,comm --since boot+167s --until boot+169s "$TESTS/samples/format-1.series"
+	lacks err 'skipped|damaged'
+	has out '^m,sqlite3,168,1722929040,92.8177,0,0,,21,174516464,'
+	has out '^m,fieldprof,9,92299770,4.9724,0,0,,8,128612032,'
+	run 0 fieldprof report --waits "$TESTS/samples/format-1.series"
+	has out '^50.633 ms  sh \(89\) was preempted, while sqlite3 \(88\) ran'
+}
