@@ -58,12 +58,13 @@ void vec_release(void *vec);
 			qsort((v)->at, (v)->len, sizeof(__typeof__(*(v)->at)), compare); \
 	} while (0)
 
-#define vec_drop_first(v, count)                                                                   \
-	do {                                                                                       \
-		size_t count_ = (count);                                                           \
-		(v)->len -= count_;                                                                \
-		if ((v)->len)                                                                      \
-			__builtin_memmove((v)->at, (v)->at + count_, (v)->len * sizeof(*(v)->at)); \
+#define vec_drop_first(v, count)                                                    \
+	do {                                                                        \
+		size_t count_ = (count);                                            \
+		(v)->len -= count_;                                                 \
+		if ((v)->len)                                                       \
+			__builtin_memmove((v)->at, (v)->at + count_,                \
+					  (v)->len * sizeof(__typeof__(*(v)->at))); \
 	} while (0)
 
 #define vec_free(v) vec_release(vec_checked(v))
