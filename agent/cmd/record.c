@@ -388,7 +388,7 @@ const struct cmd cmd_record = {
 		"\n"
 		"Samples a command, some processes or the whole system, and writes a recording.\n"
 		"Read it with 'fieldprof report', on the board or on a workstation.\n"
-		"With -a, it begins with the boot, if the module's parameter boot=1 has kept that.\n"
+		"With -a, it begins with the boot, if the module has kept that (boot=1).\n"
 		"\n"
 		SAMPLING_HELP
 		"\n"
