@@ -18,7 +18,7 @@ quick_jobs() {
 		job field-only here board/field_only/agent.sh
 		job roots here board/roots/stacks.sh:'coroutines|musl'
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
-		job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh:'record_takes|first_run|full_memory|nobody'}
+		job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh:'takes_the_boot|full_memory|nobody'}
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
 		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
