@@ -106,15 +106,21 @@ void file_ids_offer_hold(struct file_ids *files, struct code_file *file, struct 
 	note_reference(files, file);
 }
 
-void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struct mm_struct *mm,
-			   unsigned long address)
+static void note_spare_name(struct file_ids *files, const struct code_file *file)
 {
 	const struct inode *inode = READ_ONCE(file->inode);
 
+	if (is_inode(inode))
+		spare_names_note(&files->names, file->id, inode);
+}
+
+void file_ids_offer_mapper(struct file_ids *files, struct code_file *file, struct mm_struct *mm,
+			   unsigned long address)
+{
 	if (!test_and_clear_bit(FILE_WANTS_MAPPER, &file->wants))
 		return;
-	if (SPARE_NAMES && mm == current->mm && rt_task(current) && is_inode(inode))
-		spare_names_note(&files->names, file->id, inode);
+	if (SPARE_NAMES && mm == current->mm && rt_task(current))
+		note_spare_name(files, file);
 	/* Only the structure: a reference on its contents would keep the program's file busy. */
 	mmgrab(mm);
 	file->mapped_at = address;

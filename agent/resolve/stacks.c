@@ -154,7 +154,7 @@ static u32 user_stack(struct frame_interner *interner, const struct sections *se
 	if (sections->stack)
 		return finish_in_copy(interner, &walk, sections);
 	/* There was no room for a copy. A walk that stops at once still has the place of the sample. */
-	if (walk.end == FIELDPROF_WALK_GOES_ON) {
+	if (user && walk.end == FIELDPROF_WALK_GOES_ON) {
 		walk.end = WALK_NO_TABLE;
 		walk.depth = MAX(walk.depth, 1);
 	}
