@@ -8,7 +8,7 @@
 #define CHECK "black box"
 #define ADVISED_BYTES (1U << 20)
 #define USUAL_HZ 97
-/* With its stack, and its share of a block's header: see docs/reference/black-box.md. */
+/* An estimate, with its stack and its share of a block's header. */
 #define USUAL_SAMPLE_BYTES 48
 
 static void advise_node(const struct reserved_memory *reserved, u64 address, finding_vec *findings)
