@@ -21,6 +21,7 @@ quick_jobs() {
 		job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh:'takes_the_boot|full_memory|nobody'}
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
+		job triggers --icount board/triggers/marks.sh:'busy_loop|memory|flapping'
 		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
 		job resets here board/resets/incidents.sh:'prepared_hog|without_reserved'
 		;;
@@ -136,6 +137,7 @@ every_board_job() {
 	job marks here board/marks/threads.sh
 	job starved --icount board/starved/{hog,preloaded}.sh
 	job starved-minute --icount board/starved/minute.sh:'each_cpu|later_losses'
+	job triggers '--icount --with-programs' board/triggers/*.sh
 	job starved-disk here board/starved/evicted.sh
 	job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh}
 	job whole-boot here board/boot/whole.sh:'initramfs|killed'

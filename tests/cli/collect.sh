@@ -5,7 +5,7 @@
 # shellcheck source=tests/harness/collector.sh
 . "$TESTS/harness/collector.sh"
 
-QUICK="--dir d -e cpu-clock -M none --no-stacks"
+QUICK="--dir d -e cpu-clock -M none --no-stacks --trigger none"
 
 # quick OPTION...
 quick() {
