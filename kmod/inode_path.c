@@ -7,6 +7,7 @@
 #include <linux/sched/task.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "fieldprof_blackbox.h"
 #include "inode_path.h"
 
@@ -27,8 +28,7 @@ static bool read_sequence(const struct dentry *dentry, unsigned int *sequence)
 u8 inode_path_prepend(const struct inode *inode, const char *start, char **at, struct dentry *copy)
 {
 	const struct dentry *root = READ_ONCE(init_task.fs->root.dentry);
-	const struct dentry *dentry =
-		hlist_entry_safe(READ_ONCE(inode->i_dentry.first), struct dentry, d_u.d_alias);
+	const struct dentry *dentry = compat_dentry_of_alias(READ_ONCE(inode->i_dentry.first));
 	unsigned int before, after;
 	char *name;
 

@@ -32,7 +32,7 @@ struct sampler_cpu {
 	struct rate_hold hold;
 	u32 due; /* the count, modulo 2^32, at the next overflow if no period is skipped */
 	u64 burst_start_ns;
-	u64 idle_tick_ns;
+	u64 own_tick_ns;
 
 	/* Keeps 32-bit readers from tearing these. An event's handler never interrupts itself. */
 	struct u64_stats_sync sync;
@@ -157,16 +157,21 @@ static __always_inline u32 count_skipped(struct perf_event *event, struct sample
 }
 
 /*
- * perf's core allows so many samples from one tick to the next, and an idle CPU stops its tick.
- * It would throttle at any rate, and miss the start of whatever runs next.
+ * perf's core allows so many samples from one tick to the next. An idle CPU stops its tick, and an NMI
+ * may find one that keeps interrupts off for good. The core would throttle either at any rate.
  */
-static noinline void reset_idle_throttle(struct sampler_cpu *cpu, struct perf_event *event)
+static __always_inline bool may_lack_ticks(void)
+{
+	return is_idle_task(current) || in_nmi();
+}
+
+static noinline void stand_in_for_tick(struct sampler_cpu *cpu, struct perf_event *event)
 {
 	u64 now = ktime_get_mono_fast_ns();
 
-	if (now - cpu->idle_tick_ns < TICK_NSEC || perf_private_is_throttled(event))
+	if (now - cpu->own_tick_ns < TICK_NSEC || perf_private_is_throttled(event))
 		return;
-	cpu->idle_tick_ns = now;
+	cpu->own_tick_ns = now;
 	perf_private_reset_throttle(event);
 }
 
@@ -258,8 +263,8 @@ static noinline bool write_any_record(struct perf_event *event, struct sampler_c
 		form.section = &section;
 		form.section_bytes = sizeof(section);
 	}
-	if (is_idle_task(current))
-		reset_idle_throttle(cpu, event);
+	if (may_lack_ticks())
+		stand_in_for_tick(cpu, event);
 	form.is_paced = form.stacks && cpu->ring->lags;
 	form.is_for_box = box_feed_is_running(&sampler->feed) &&
 			  box_feed_wants(period, 1 + repeats);
@@ -277,8 +282,8 @@ static noinline bool is_filtered_out(struct perf_event *event, struct sampler_cp
 {
 	const struct sampler *sampler = event->overflow_handler_context;
 
-	if (is_idle_task(current))
-		reset_idle_throttle(cpu, event);
+	if (may_lack_ticks())
+		stand_in_for_tick(cpu, event);
 	return !task_filter_passes(sampler->filter);
 }
 
