@@ -153,6 +153,13 @@ static inline struct vm_area_struct *compat_find_vma(struct mm_struct *mm, unsig
 }
 #endif
 
+/* That macro came as the union around this member lost its name. */
+#ifdef for_each_alias
+#define compat_dentry_of_alias(node) hlist_entry_safe(node, struct dentry, d_alias)
+#else
+#define compat_dentry_of_alias(node) hlist_entry_safe(node, struct dentry, d_u.d_alias)
+#endif
+
 #ifndef FOLIO_MAPPING_FLAGS
 #define FOLIO_MAPPING_FLAGS PAGE_MAPPING_FLAGS
 #endif

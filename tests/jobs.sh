@@ -20,6 +20,7 @@ quick_jobs() {
 		job smp '--cpus 2' board/*_test.c board/{cpus,doctor,lifetime,stat,versions}.sh
 		job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh:'takes_the_boot|full_memory|nobody'}
 		job nmi '--icount --nmi' board/nmi/*.sh board/exact/files.sh:'locked|container'
+		job box here board/box/module.sh:'three_resets|forced'
 		job migration '--icount --cpus 2' board/exact/waits.sh:known_sleeps
 		job triggers --icount board/triggers/marks.sh:'busy_loop|memory|flapping'
 		job starved --icount board/starved/{hog.sh:without_tables,preloaded.sh:prepared_program}
@@ -142,6 +143,7 @@ every_board_job() {
 	job boot '--icount --reserve no-map' board/boot/{feeder_test.c,sampling.sh}
 	job whole-boot here board/boot/whole.sh:'initramfs|killed'
 	job resets here board/resets/{incidents,random}.sh
+	job box here board/box/module.sh
 }
 
 # All that touches the kernel's interfaces.
