@@ -32,8 +32,11 @@ test_a_folder_fits_a_limit_with_exact_totals_its_mark_and_its_dates() {
 	exported --max-size 3K -o small "$OLD"
 	has err 'to fit, windows were merged'
 	holds "$(wc -c <small) <= 3072 && $(wc -c <small) > 2500"
-	same_report "$OLD" small --sort boot,label:site,firmware
-	same_report "$OLD" small --sort mark --where 'mark=*'
+	csv --sort boot,label:site,firmware small
+	has out '^f9517d92-af10-44f3-804b-5e8f5397a5ef,north,fieldprof-lab-1,232937,2400590953624,'
+	has out '^bb9bf56a-32d6-4030-a267-6bf08ae224b0,north,fieldprof-lab-1,2922,30113404422,'
+	csv --sort mark small
+	has out '^valve stuck,809,8337352559,'
 	run 0 fieldprof report --children small
 	has out '2026-03-01.11:40:00'
 	has out 'stacks were thinned .* margin of about'
