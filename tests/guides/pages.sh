@@ -61,6 +61,13 @@ test_field() {
 	follow "$guides/field.md"
 }
 
+test_reset() {
+	mkdir board
+	aarch64-linux-gnu-gcc -O2 -o board/hog "$TESTS/cases/hog.c"
+	PATH=$PATH:/usr/sbin mkfs.ext4 -q -b 4096 disk.img 64M
+	follow "$guides/reset.md"
+}
+
 test_fleet() {
 	# shellcheck source=harness/pyroscope.sh
 	. "$TESTS/harness/pyroscope.sh"
