@@ -22,7 +22,9 @@ static struct stored_span stretch_before(const struct box_stored *stored, u64 en
 					 u64 new_stream)
 {
 	const struct stored_span *cover = span_before(stored, end_ns);
-	struct stored_span stretch = { 0, end_ns, new_stream, { 0, NEW_STREAM_NUMBERS } };
+	struct stored_span stretch = { .end_ns = end_ns,
+				       .stream = new_stream,
+				       .numbers.last = NEW_STREAM_NUMBERS };
 	struct range *numbers = &stretch.numbers;
 
 	if (cover)

@@ -11,7 +11,6 @@ static const char *property(const struct dict *dict, const struct window *window
 	return dict_string(dict, dict_find_property(dict, window->origin, key));
 }
 
-/* A suspend ends a window. Its duration leaves that out, but it has the samples that came after. */
 static u64 slept_ns(const struct dict *dict, const struct window *window)
 {
 	vec_for_each(counter, &window->counters)
@@ -25,8 +24,10 @@ static bool add_file(struct box_stored *stored, const char *path, enum file_kind
 		     const char *boot_id, u64 since_ns)
 {
 	static const struct reader_options options = { .only_totals = true };
+	size_t first = stored->spans.len;
 	bool reaches = false;
 	struct reader *reader;
+	u64 asleep_ns = 0;
 	struct window window;
 	struct error err;
 	struct dict dict;
@@ -38,20 +39,42 @@ static bool add_file(struct box_stored *stored, const char *path, enum file_kind
 		if (strcmp(property(&dict, &window, "boot"), boot_id) != 0)
 			continue;
 		stored->has_reset_mark |= !strcmp(property(&dict, &window, "mark_by"), "reset");
-		if (kind == FILE_KIND_MINUTES)
-			window.end_ns += slept_ns(&dict, &window);
 		reaches |= window.start_ns <= since_ns;
-		if (window.end_ns > MAX(since_ns, window.start_ns))
-			vec_push(&stored->spans,
-				 (struct stored_span){ window.start_ns, window.end_ns,
-						       window.id.stream,
-						       *vec_last(&window.id.ranges) });
+		if (window.end_ns <= window.start_ns)
+			continue;
+		/* Of those that start too early, only the last can matter. */
+		if (window.start_ns <= since_ns && stored->spans.len > first &&
+		    vec_last(&stored->spans)->end_ns <= since_ns &&
+		    vec_last(&stored->spans)->start_ns < window.start_ns)
+			stored->spans.len--;
+		/* The slices of a second share its counters. */
+		if (!file_kind_is_mark(kind) || !slept_ns(&dict, &window))
+			asleep_ns = 0;
+		asleep_ns = MIN(asleep_ns + slept_ns(&dict, &window), MAX_SLEPT_NS);
+		vec_push(&stored->spans,
+			 (struct stored_span){ window.start_ns, window.end_ns, window.id.stream,
+					       *vec_last(&window.id.ranges), asleep_ns });
 	}
+	if (asleep_ns && (kind == FILE_KIND_MINUTES || file_kind_is_mark(kind)))
+		vec_last(&stored->spans)->end_ns += asleep_ns;
 	if (reader)
 		reader_close(reader);
 	window_free(&window);
 	dict_free(&dict);
 	return reaches;
+}
+
+/*
+ * A suspend ends a window. Its duration leaves that out, but it has the samples that came after,
+ * up to the start of the next. For a file's last window, add_file() has the time from a counter.
+ */
+static void bridge_suspends(struct box_stored *stored)
+{
+	vec_for_each(span, &stored->spans)
+		vec_for_each(next, &stored->spans)
+			if (span->has_slept && next->stream == span->stream &&
+			    next->numbers.first == span->numbers.last + 1)
+				span->end_ns = MAX(span->end_ns, next->start_ns);
 }
 
 /* A boot may fill the folder, so this goes from the newest file back, and no further than it must. */
@@ -80,5 +103,6 @@ int box_stored_find(struct box_stored *stored, const char *folder, const char *b
 		free(path);
 	}
 	directory_free(&dir);
+	bridge_suspends(stored);
 	return ret;
 }

@@ -12,6 +12,7 @@ struct stored_span {
 	u64 end_ns;
 	u64 stream;
 	struct range numbers;
+	bool has_slept;
 };
 
 /* A zeroed one is empty. */
@@ -20,7 +21,7 @@ struct box_stored {
 	bool has_reset_mark;
 };
 
-/* Finds those that end after @since_ns. A file that cannot be read holds nothing. */
+/* Finds at least those that end after @since_ns. A file that cannot be read holds nothing. */
 int box_stored_find(struct box_stored *stored, const char *folder, const char *boot_id,
 		    u64 since_ns, struct error *err);
 

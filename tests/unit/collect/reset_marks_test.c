@@ -295,6 +295,34 @@ TEST(samples_from_after_a_suspend_are_in_the_window_that_it_cut_short)
 	box_writer_free(&bench.writer);
 }
 
+TEST(so_they_are_if_only_a_mark_has_stored_it)
+{
+	for (int goes_on = 0; goes_on < 2; goes_on++) {
+		struct appender *mark;
+		struct folder *folder;
+
+		start(NOTES);
+		add_sample(US_PER_S / 4);
+		add_sample(61 * US_PER_S - 1);
+		add_sample(61 * US_PER_S);
+		add_sample(63 * US_PER_S);
+		folder = open_folder("old");
+		mark = folder_begin_mark(folder, true);
+		bench.slept_ns = 60 * NS_PER_S;
+		store_window(folder, mark, 1, (struct range){ 0, 0 }, 0, 61 * NS_PER_S);
+		bench.slept_ns = 0;
+		if (goes_on)
+			store_window(folder, mark, 1, (struct range){ 1, 1 }, 61 * NS_PER_S,
+				     62 * NS_PER_S);
+		folder_end_mark(folder, mark);
+		folder_close(folder);
+		store();
+		bench.slept_ns = 60 * NS_PER_S;
+		assert_each_once(tally());
+		box_writer_free(&bench.writer);
+	}
+}
+
 TEST(a_box_that_is_offered_again_is_not_stored_again)
 {
 	start(NOTES);
