@@ -13,13 +13,14 @@ FREE = [re.compile(pattern) for pattern in (
     r"\d{4}-\d\d-\d\dT[\d:.]+Z",  # a date
     r"\d\.\d+e[-+]\d+",
     r"\b(?=[a-f]*\d)[0-9a-f]{5,}\b",  # an address or a build ID
-    r"(?<!\w)[-+~]?(0x[0-9a-f]+|\d+(\.\.?\d+)?)([kMG]\b| [KMG]iB| m?s\b|%)?\*?",  # a number or a range, with diff's star
+    r"(?<!\w)[-+~]?(0x[0-9a-f]+|\d+(\.\.?\d+)?)([kMG]\b| [KMG]iB|%)?\*?",  # a number or a range, with diff's star
     r"(?<!\S)-(?!\S)",  # a value that was not measured
     r"^ *0 +0(?=:)",  # an instruction has a share only if a sample fell on it
 )]
 
 
 def shape_of(line: str) -> str:
+    line = re.sub(r"(?<=\d) ms\b", " s", line)  # a time's unit follows from its size
     for pattern in FREE:
         line = pattern.sub("0", line)
     return " ".join(line.split())
