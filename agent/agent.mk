@@ -74,7 +74,9 @@ libraries = $(call libraries_with,$(features))
 agent_sources := $(filter-out $(call sources_of,$(filter-out $(features),$(all_features))),\
 	$(wildcard agent/*/*.c))
 library_objects := $(patsubst %.c,$O/%.o,$(filter-out agent/cmd/%,$(agent_sources))) $O/events.o
-command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources)))
+command_objects := $(patsubst %.c,$O/%.o,$(filter agent/cmd/%,$(agent_sources))) $O/help.o
+help_files := $(sort $(wildcard agent/cmd/help/*.txt))
+help_inputs := agent/base/pack agent/cmd/help/embed $(help_files) $(wildcard agent/cmd/help/*/*.txt)
 event_files := $(sort $(wildcard events/*/*.json))
 
 .PHONY: agent
@@ -97,10 +99,13 @@ $O/%.o: %.c $O/compiler | $O/checked
 
 $O/agent/page/page.o: $(wildcard agent/page/web/*)
 
-$O/events.c: events/embed $(event_files) $(wildcard events/*/) | $O/checked
+$O/events.c: agent/base/pack events/embed $(event_files) $(wildcard events/*/) | $O/checked
 	$Qevents/embed $(event_files) >$@
 
-$O/events.o: $O/events.c $O/compiler
+$O/help.c: $(help_inputs) | $O/checked
+	$Qagent/cmd/help/embed $(help_files) >$@
+
+$O/events.o $O/help.o: %.o: %.c $O/compiler
 	$(call show,CC)
 	$Q$(compile) -c -o $@ $<
 

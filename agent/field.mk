@@ -10,7 +10,7 @@ field_queries := boot_order day_finder selection selection_reader sort_key time_
 field_sources := $(field_commands:%=agent/cmd/%.c) $(field_views:%=agent/view/%.c) \
 	$(field_queries:%=agent/query/%.c) $(wildcard agent/exchange/excerpt*.c) \
 	$(filter-out $(not_in_field),$(agent_sources))
-field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o
+field_objects := $(field_sources:%.c=$O/field/%.o) $O/field/events.o $O/field/help.o
 
 # Those of the flags in $1 with which this toolchain links a program, and says nothing.
 accepted = $(foreach flag,$1,$(if $(shell mkdir -p $O/field; echo 'int main(void) { return 0; }' | \
@@ -48,11 +48,16 @@ foreign_patterns = $(if $(filter arm% aarch64%,$(triple)),,midr:) $(if $(filter 
 	$(if $(filter aarch64%,$(triple)),armv7)
 foreign_cores = $(dir $(shell grep -l $(foreign_patterns:%=-e '"%') events/*/core.json))
 
-$O/field/events.c: events/embed $(event_files) $(wildcard events/*/) $O/compiler agent/field.mk | $O/checked
+$O/field/events.c: agent/base/pack events/embed $(event_files) $(wildcard events/*/) $O/compiler agent/field.mk | $O/checked
 	@mkdir -p $(@D)
 	$Qevents/embed --no-descriptions $(filter-out $(addsuffix %,$(foreign_cores)),$(event_files)) >$@
 
-$O/field/events.o: $O/field/events.c agent/field.mk
+$O/field/help.c: $(help_inputs) agent/field.mk | $O/checked
+	@mkdir -p $(@D)
+	$Qagent/cmd/help/embed $(filter $(field_commands:%=agent/cmd/help/%.txt),$(help_files)) \
+		$(wildcard agent/cmd/help/field/*.txt) >$@
+
+$O/field/events.o $O/field/help.o: %.o: %.c agent/field.mk
 	$(call show,CC)
 	$Q$(compile) -c -o $@ $<
 

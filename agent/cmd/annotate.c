@@ -89,26 +89,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_annotate = {
 	.name = "annotate",
 	.task = TASK_READ,
 	.purpose = "show a function's samples by source line and instruction",
-	.help = "usage: fieldprof annotate [OPTION...] [SYMBOL] [RECORDING...]\n"
-		"\n"
-		"Shows the source lines and instructions of the function SYMBOL, each with its\n"
-		"share of the function's samples. Without SYMBOL it takes the hottest function.\n"
-		"It looks for source files where they were compiled, and below each --sysroot.\n"
-		"\n"
-		QUERY_HELP_OPERANDS
-		"\n"
-		"      --full              show all of a long function, not just its hot parts\n"
-		"\n"
-		QUERY_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof annotate --sysroot output/staging crc32 board.data\n"
-		"  fieldprof annotate -k vmlinux tcp_sendmsg\n",
 	.run = run,
 };
-/* clang-format on */

@@ -5,10 +5,27 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "base/packed.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cmd/cmd.h"
 #include "format/output_file.h"
+
+/* The name and then the text of every command in this build, as C strings. */
+extern const struct packed help_packed;
+
+void print_help(const struct cmd *cmd)
+{
+	char *all = packed_unpack(&help_packed);
+	const char *name = all, *text = strchr(name, 0) + 1;
+
+	while (strcmp(name, cmd->name) != 0) {
+		name = strchr(text, 0) + 1;
+		text = strchr(name, 0) + 1;
+	}
+	fputs(text, stdout);
+	free(all);
+}
 
 static void print_line(const char *prefix, const char *text)
 {
@@ -101,7 +118,7 @@ int parse_options(const struct cmd *cmd, int argc, char **argv, const char *lett
 
 	while (!ret && (option = getopt_long(argc, argv, letters, options, NULL)) != -1) {
 		if (option == 'h') {
-			fputs(cmd->help, stdout);
+			print_help(cmd);
 			exit(EXIT_SUCCESS);
 		}
 		if (option == '?')

@@ -26,8 +26,6 @@ struct cmd {
 	const char *name;
 	enum cmd_task task;
 	const char *purpose;
-	/* At most 80 columns. The man page and bash completion are made from it; see packaging/. */
-	const char *help;
 	/* argv[0] is the command's name. Returns the exit status. */
 	int (*run)(int argc, char **argv);
 };
@@ -44,6 +42,8 @@ extern const struct cmd feature_push __attribute__((weak));
 #define NR_ANALYSIS_COMMANDS 9
 extern const struct cmd *const analysis_commands[NR_ANALYSIS_COMMANDS] __attribute__((weak));
 
+/* Prints the command's file of agent/cmd/help. */
+void print_help(const struct cmd *cmd);
 /* Prints a line on standard error, behind the program's name. */
 PRINTF_LIKE(1, 2) void say(const char *format, ...);
 /* Prints the warnings that it has not printed yet. */

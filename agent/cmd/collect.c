@@ -166,77 +166,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_collect = {
 	.name = "collect",
 	.task = TASK_COLLECT,
 	.purpose = "profile for months, into a folder of bounded size",
-	.help = "usage: fieldprof collect [OPTION...] [TARGET]\n"
-		"\n"
-		"Runs the collector, which profiles the board continuously into a folder of\n"
-		"bounded size. It stays in the foreground. SIGTERM ends it, SIGHUP reloads its\n"
-		"settings, and SIGUSR1 sets a mark (see 'fieldprof mark --help').\n"
-		"\n"
-		"Settings:\n"
-		"      --config FILE       read lines of KEY = VALUE, whose keys are the long\n"
-		"                          options from --dir to --textfile; options override it\n"
-		"      --check             check the settings, print those given, and exit\n"
-		"\n"
-		"What to store:\n"
-		"      --dir DIR           the collector's folder (default " COLLECT_DEFAULT_DIR ")\n"
-		"      --quota SIZE        the most that the folder may hold (default 64M, or a\n"
-		"                          tenth of its file system if that is less)\n"
-		"      --window TIME       add samples up in windows this long (default 60s)\n"
-		"      --flush TIME        let windows wait this long before they are synced to\n"
-		"                          storage, to spare the flash (default 0s)\n"
-		"      --memory SIZE       the collector's memory limit; rare stacks are thinned\n"
-		"                          to stay within it (default 16M)\n"
-		"      --board-id ID       the board's name in reports (default: its serial\n"
-		"                          number, or else its machine ID)\n"
-		LABELS_HELP
-		"      --mark-group GROUP  let this group's users and applications set marks\n"
-		"      --mark-socket PATH  where they do so (default /run/fieldprof.mark)\n"
-		"\n"
-		"What to measure:\n"
-		"  -e, --event EVENT,...   events to sample (default: cycles, or a timer if there\n"
-		"                          is no working PMU)\n"
-		"  -M, --metrics NAME,...  metrics to count as well, or none (default: the usual\n"
-		"                          ones that fit the core's counters)\n"
-		"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
-		"  -F, --freq HZ           samples a second for each event and CPU (default 97)\n"
-		"  -c, --count PERIOD      take a sample every PERIOD events, instead of -F\n"
-		"      --no-stacks         record no call stacks; in the file, stacks = no\n"
-		"  -g                      record call stacks (the default)\n"
-		"      --call-graph MODE   the same as -g; perf's MODE is ignored\n"
-		"      --off-cpu           also record where threads wait, and the longest waits;\n"
-		"                          marks get every switch. In the file, off-cpu = yes\n"
-		"      --args              store command lines, which may hold secrets; in the\n"
-		"                          file, args = yes\n"
-		"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"
-		"                          (default: kmod, as soon as the module is loaded)\n"
-		"\n"
-		"When to set a mark:\n"
-		"      --trigger 'EXPRESSION for TIME'\n"
-		"                          such as 'load > 90 and temperature > 80 for 10s',\n"
-		"                          'share(app) > 50' or 'delay > 5ms'; may repeat\n"
-		"      --trigger none      not at unusual load or stalls, lack of memory or a\n"
-		"                          starved collector, as is the default\n"
-		"\n"
-		"Passing results on:\n"
-		"      --on-file COMMAND   run COMMAND, without a shell, with the path of each\n"
-		"                          finished file as its last argument\n"
-		"      --textfile FILE     write counts, metrics and the collector's health to\n"
-		"                          FILE after each window, for node_exporter\n"
-		"\n"
-		TARGET_HELP
-		"\n"
-		"When to stop:\n"
-		"      --duration TIME     stop after a time such as 10m or 2h\n"
-		"  -- COMMAND...           run COMMAND, and stop when it ends\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof collect --config /etc/fieldprof.conf\n"
-		"  fieldprof collect --dir /data/profile --quota 16M --flush 15m\n",
 	.run = run,
 };
-/* clang-format on */

@@ -238,44 +238,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_diff = {
 	.name = "diff",
 	.task = TASK_READ,
 	.purpose = "show what changed between two recordings, versions or times",
-	.help = "usage: fieldprof diff [OPTION...] [OLD NEW]\n"
-		"       fieldprof diff [OPTION...] --old KEY=VALUE --new KEY=VALUE [RECORDING...]\n"
-		"\n"
-		"Compares two profiles function by function, and marks with * each change that\n"
-		"is larger than sampling noise. The two sides are either two recordings, OLD and\n"
-		"NEW, or two selections from the same recordings. A recording is a file or a\n"
-		"folder. The default is " DEFAULT_RECORDING ".old against " DEFAULT_RECORDING ".\n"
-		"\n"
-		"What to compare:\n"
-		"      --old KEY=VALUE     select the old side's samples, as --where does; KEY\n"
-		"                          may also be since or until; may repeat\n"
-		"      --new KEY=VALUE     select the new side's samples in the same way\n"
-		"  -s, --sort KEY,...      the keys that make a row, as for 'fieldprof report'\n"
-		"                          (default " DEFAULT_KEYS ")\n"
-		"      --per NAME          compare the cost of each packet, frame or other unit\n"
-		"                          counted by 'record --counter NAME=FILE'\n"
-		"      --own-waits         give each wait of 'record --off-cpu' to the program's\n"
-		"                          own function, not to the kernel's in which it ends\n"
-		"      --fail-above POINTS exit with status 3 if a row rises by more than POINTS\n"
-		"                          percentage points, beyond sampling noise\n"
-		"\n"
-		"How to show it:\n"
-		"      --percent-limit P   hide unchanged rows below P percent (default 0.1 in\n"
-		"                          text and HTML, and otherwise 0)\n"
-		"      --format FORMAT     text (the default), csv, json, or html for a\n"
-		"                          differential flame graph\n"
-		"  -o, --output FILE       write to FILE (default: standard output)\n"
-		"\n"
-		QUERY_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof diff --fail-above 1 before.data after.data\n"
-		"  fieldprof diff --old firmware=1.4 --new firmware=1.5 --per packets fleet/\n",
 	.run = run,
 };
-/* clang-format on */

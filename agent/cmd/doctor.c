@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "base/text.h"
 #include "cmd/cmd.h"
+#include "cmd/doctor_rootfs.h"
 #include "doctor/checks.h"
-#include "doctor/check_rootfs.h"
 #include "measure/plan.h"
 
 static void print_line(const char *severity, const char *check, const char *text)
@@ -75,54 +75,10 @@ static int check_board(struct warnings *warnings)
 	return status;
 }
 
-static void print_flaws(const struct rootfs *rootfs)
-{
-	struct result_table results = {};
-
-	result_table_add_column(&results, NULL, "binary", false);
-	result_table_add_column(&results, NULL, "lacks", false);
-	result_table_add_column(&results, NULL, "in code", true);
-	result_table_add_column(&results, NULL, "cause", false);
-	result_table_add_column(&results, NULL, "fix", false);
-	vec_for_each(file, &rootfs->flawed) {
-		vec_for_each(flaw, &file->flaws) {
-			result_table_add(&results, "%s", file->path);
-			result_table_add(&results, "%s", flaw->kind);
-			result_table_add(&results, "%d%%", flaw->percent);
-			result_table_add(&results, "%s", flaw->cause);
-			result_table_add(&results, "%s", flaw->fix);
-		}
-	}
-	result_table_print_text(&results, "", stdout);
-	putchar('\n');
-	result_table_free(&results);
-}
-
-static int check_rootfs(const name_vec *folders, struct warnings *warnings)
-{
-	struct rootfs rootfs;
-	struct error err;
-	bool sound;
-
-	if (rootfs_examine(&rootfs, folders, warnings, &err))
-		return fail(&err);
-	say_warnings(warnings);
-	if (!rootfs.nr_binaries) {
-		error_describe(&err, -ENOENT, "%s holds no program or library", folders->at[0]);
-		error_advise(&err, "Name the folder that becomes the board's /.");
-		return fail(&err);
-	}
-	if (rootfs.flawed.len)
-		print_flaws(&rootfs);
-	printf("%zu of %zu binaries will give poor stacks or no names\n", rootfs.flawed.len,
-	       rootfs.nr_binaries);
-	sound = !rootfs.flawed.len && !warnings->texts.len;
-	rootfs_free(&rootfs);
-	return sound ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
+	if (!doctor_rootfs)
+		return error_set(err, -ENOTSUP, "this is the field build: --sysroot needs the full one");
 	return add_sysroot(context, argument, err);
 }
 
@@ -153,7 +109,7 @@ static int run(int argc, char **argv)
 	if (parse(argc, argv, &sysroots, &err))
 		status = fail_usage(&cmd_doctor, &err);
 	else
-		status = sysroots.len ? check_rootfs(&sysroots, &warnings) : check_board(&warnings);
+		status = sysroots.len ? doctor_rootfs(&sysroots, &warnings) : check_board(&warnings);
 	warnings_free(&warnings);
 	vec_free(&sysroots);
 	return status;
@@ -163,21 +119,5 @@ const struct cmd cmd_doctor = {
 	.name = "doctor",
 	.task = TASK_SET_UP,
 	.purpose = "find what keeps this board, or a firmware, from being profiled",
-	.help = "usage: fieldprof doctor [--sysroot ROOTFS [--sysroot DIR]...]\n"
-		"\n"
-		"Checks this board's kernel, module, PMU, permissions and black box, and says how\n"
-		"to fix what is wrong. It keeps each CPU busy for about a tenth of a second.\n"
-		"\n"
-		"To check a firmware on the workstation instead:\n"
-		"      --sysroot ROOTFS    list the binaries in this root file system that will\n"
-		"                          give truncated stacks or no names; repeat it to add\n"
-		"                          folders that hold unstripped copies\n"
-		"      --symfs ROOTFS      perf's name for --sysroot\n"
-		"\n"
-		"The exit status is 1 if there is a fault, or if a binary is listed.\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof doctor\n"
-		"  fieldprof doctor --sysroot output/target --sysroot output/build\n",
 	.run = run,
 };

@@ -308,48 +308,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_export = {
 	.name = "export",
 	.task = TASK_EXCHANGE,
 	.purpose = "write recordings as a web page, a small file or another format",
-	.help = "usage: fieldprof export --format FORMAT [OPTION...] [RECORDING...]\n"
-		"\n"
-		"Writes recordings as a web page, as one small recording, or in a format that\n"
-		"other tools read.\n"
-		"\n"
-		QUERY_HELP_OPERANDS
-		"\n"
-		"What to write:\n"
-		"      --format html       one HTML file with a flame graph, table and timeline\n"
-		"      --format pprof      a pprof profile of all events, with lines and labels\n"
-		"      --format folded     lines of 'comm;outer;inner COUNT' for one event, as\n"
-		"                          flamegraph.pl reads; COUNT is in samples if they all\n"
-		"                          have the same period, and otherwise in events\n"
-		"      --format trace      a lane for each thread and CPU, with stacks, waits and\n"
-		"                          marks, as JSON for Perfetto and speedscope; needs\n"
-		"                          'record -T', or marks of 'collect --off-cpu'\n"
-		"      --format fieldprof  one recording with all that is selected\n"
-		"      --max-size SIZE     merge and thin that recording until it fits, such as\n"
-		"                          20K; totals stay exact\n"
-		"  -o, --output FILE       write to FILE (default: standard output)\n"
-		"  -e, --event EVENT       the event to write as folded stacks or a trace, or to\n"
-		"                          show first in the other formats (default: the first\n"
-		"                          recorded)\n"
-		"  -M, --metrics NAME,...  the metrics in the HTML page (default: the usual ones\n"
-		"                          whose events were recorded)\n"
-		"  -s, --sort KEY          begin each stack of html or folded with this key\n"
-		"                          (default comm); ancestry gives a frame per ancestor\n"
-		"      --inline            count inlined functions as frames (the default)\n"
-		"      --no-inline         count only real calls as frames\n"
-		"\n"
-		QUERY_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof export --format html -o pump.html field/\n"
-		"  fieldprof export --format fieldprof --max-size 20K --since 1h -o a.data field/\n"
-		"  fieldprof export --format trace --since 12:03:07 --until 12:03:08 -o t.json\n"
-		"  fieldprof export --format pprof -o cpu.pb.gz && go tool pprof -top cpu.pb.gz\n",
 	.run = run,
 };
-/* clang-format on */

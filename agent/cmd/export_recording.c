@@ -117,12 +117,5 @@ const struct cmd cmd_field_export = {
 	.name = "export",
 	.task = TASK_EXCHANGE,
 	.purpose = "write a selection as one recording, thinned to fit",
-	.help = "usage: fieldprof export --format fieldprof [OPTION...] [RECORDING...]\n"
-		"\n"
-		"  -o, --output FILE       write to FILE (default: standard output)\n"
-		"      --max-size SIZE     merge and thin until it fits, such as 20K\n"
-		"      --where KEY=VALUE   only these samples, such as mark=TEXT or boot=-1\n"
-		"      --since TIME        only from then on: a UTC date, or a duration\n"
-		"      --until TIME        only up to then\n",
 	.run = run,
 };

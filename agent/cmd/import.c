@@ -205,22 +205,5 @@ const struct cmd cmd_import = {
 	.name = "import",
 	.task = TASK_EXCHANGE,
 	.purpose = "make a recording from another profiler's folded stacks",
-	.help = "usage: fieldprof import -e EVENT [OPTION...] -o FILE FOLDED\n"
-		"\n"
-		"Makes a recording from another profiler's folded stacks. FOLDED is a file, or -\n"
-		"for standard input, with lines such as 'main;libc.so.6`qsort 42'. It may hold a\n"
-		"million different stacks of up to 4096 frames, in lines of up to 1 MiB.\n"
-		"\n"
-		"  -e, --event EVENT       the event that was sampled\n"
-		"  -c, --count PERIOD      how many events each sample stands for (default 1)\n"
-		"      --pmu NAME          the PMU that took the samples, on a board with several\n"
-		"      --side SIDE         which count to take, old or new, if each line has two,\n"
-		"                          as from difffolded.pl; none if each line has only one\n"
-		"                          count, after a name that ends in a number\n"
-		"  -o, --output FILE       the recording to write, or - for standard output; an\n"
-		"                          earlier FILE is kept as FILE.old\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof import -e CPU_CLK -c 45000 -o clk.data clk.folded\n",
 	.run = run,
 };

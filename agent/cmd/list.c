@@ -249,25 +249,5 @@ const struct cmd cmd_list = {
 	.name = "list",
 	.task = TASK_SET_UP,
 	.purpose = "show the events and metrics of this board, or of another core",
-	.help = "usage: fieldprof list [events|metrics] [WORD...] [OPTION...]\n"
-		"       fieldprof list --check [--core NAME] FILE...\n"
-		"\n"
-		"Lists the events and metrics that -e and -M accept. With WORDs, it lists only\n"
-		"those that have every WORD in their name, aliases, groups or description.\n"
-		"A ! marks what this board cannot count.\n"
-		"\n"
-		"      --core NAME         list those of another core, such as e500v2 or\n"
-		"                          cortex-a53, or of an SoC, such as imx8m\n"
-		"      --format FORMAT     text (the default), csv or json\n"
-		"\n"
-		"Your own events and metrics:\n"
-		"      --catalog PATH      add a file or folder in perf's JSON format; may repeat\n"
-		"                          (default $FIELDPROF_CATALOG)\n"
-		"      --check             report every mistake in each such FILE or folder; with\n"
-		"                          --core, also the metrics that the core cannot count\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof list metrics tlb\n"
-		"  fieldprof list events l2 miss --core e6500\n",
 	.run = run,
 };

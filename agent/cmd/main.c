@@ -90,7 +90,7 @@ static int run(int argc, char **argv)
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
 		cmd = argc > 2 ? find_command(argv[2]) : NULL;
 		if (cmd)
-			fputs(cmd->help, stdout);
+			print_help(cmd);
 		else
 			print_usage(stdout);
 	} else if (!strcmp(argv[1], "--version")) {

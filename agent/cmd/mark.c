@@ -75,25 +75,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_mark = {
 	.name = "mark",
 	.task = TASK_COLLECT,
 	.purpose = "have the collector keep the last 30 s and the next 5 s in detail",
-	.help = "usage: fieldprof mark [--dir DIR | --socket PATH] TEXT\n"
-		"\n"
-		"Tells the running collector to keep the last 30 s and the next 5 s in detail,\n"
-		"and what each thread is doing, under the name TEXT. Marks must be 5 s apart, and\n"
-		"after ten in a row only one an hour is allowed. Run it as the collector's user,\n"
-		"or as a member of its mark-group.\n"
-		"\n"
-		"      --dir DIR           the collector's folder (default " COLLECT_DEFAULT_DIR ")\n"
-		"      --socket PATH       its mark-socket, if not " FIELDPROF_MARK_SOCKET "\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof mark 'audio stall'\n"
-		"  fieldprof report --where 'mark=audio stall' " COLLECT_DEFAULT_DIR "\n"
-		"  fieldprof report --threads --where 'mark=audio stall' " COLLECT_DEFAULT_DIR "\n",
 	.run = run,
 };
-/* clang-format on */

@@ -36,45 +36,6 @@ enum {
 	{ "off-cpu", no_argument, NULL, OPTION_OFF_CPU }
 /* clang-format on */
 
-#define SAMPLING_HELP                                                                      \
-	"What to sample:\n"                                                                \
-	"  -e, --event EVENT,...   events, such as cycles, r0c or CPU_CLK:45000; add :u\n" \
-	"                          or :k for only user or kernel code (default: cycles,\n" \
-	"                          or a timer if there is no working PMU).\n"              \
-	"                          '{cycles,instructions}:S' reads the whole group at\n"   \
-	"                          each sample of its first event\n"                       \
-	"  -M, --metrics NAME,...  also sample the events that these metrics need\n"       \
-	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"  \
-	"  -F, --freq HZ           samples a second for each event and CPU, or max\n"      \
-	"                          (default 997)\n"                                        \
-	"  -c, --count PERIOD      take a sample every PERIOD events, instead of -F\n"     \
-	"  -g                      record call stacks\n"                                   \
-	"      --call-graph MODE   the same as -g; perf's MODE is ignored\n"               \
-	"      --off-cpu           also time where threads wait, as the events blocked\n"  \
-	"                          and runnable; implies -g\n"                             \
-	"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"          \
-	"                          (default: kmod if the module is loaded)\n"
-
-#define TARGET_HELP                                                                        \
-	"TARGET is one of these (default -a):\n"                                           \
-	"  -a, --all-cpus          everything that runs\n"                                 \
-	"  -C, --cpu CPUS          everything on these CPUs, as in 0,2-3\n"                \
-	"  -p, --pid PID,...       these processes, with their threads and new children\n" \
-	"  -t, --tid TID,...       only these threads\n"
-
-#define LABELS_HELP                                                                      \
-	"      --label KEY=VALUE   store a label to sort and select by; may repeat\n"    \
-	"      --counter NAME=FILE store how much the number in FILE grows, such as a\n" \
-	"                          count of packets, for 'report --per'; may repeat\n"
-
-#define MEASURE_HELP                                                                      \
-	TARGET_HELP                                                                       \
-	"  -- COMMAND...           run COMMAND and measure it; after one of the above,\n" \
-	"                          measure that target until COMMAND ends\n"              \
-	"\n"                                                                              \
-	"When to stop (Ctrl-C stops at any time):\n"                                      \
-	"      --duration TIME     stop after a time such as 10s, 500ms or 2h\n"
-
 struct measure {
 	name_vec event_lists;
 	name_vec metric_lists;

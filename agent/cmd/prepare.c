@@ -68,26 +68,9 @@ static int run(int argc, char **argv)
 	return prepare(&options);
 }
 
-/* clang-format off */
 const struct cmd cmd_prepare = {
 	.name = "prepare",
 	.task = TASK_SET_UP,
 	.purpose = "make a firmware's unwind tables on the workstation",
-	.help = "usage: fieldprof prepare [-v] ROOTFS [PATH...]\n"
-		"\n"
-		"Makes the unwind tables that call stacks need, so that the board does not have\n"
-		"to. ROOTFS is the folder that holds the board's root file system. It covers all\n"
-		"programs and libraries there, or only those at each PATH as the board sees it.\n"
-		"\n"
-		"The tables go to ROOTFS" TABLE_PREPARED_FOLDER ", and any other tables there are\n"
-		"removed. Run it after the last change to the binaries, as root or with fakeroot.\n"
-		"'fieldprof collect' loads them into the module before the programs run.\n"
-		"\n"
-		"  -v, --verbose           list each file, with the bytes that its tables add\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof prepare rootfs\n"
-		"  fieldprof prepare -v rootfs /lib/libc.so.6 /opt/app\n",
 	.run = run,
 };
-/* clang-format on */

@@ -288,42 +288,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd feature_push = {
 	.name = "push",
 	.task = TASK_EXCHANGE,
 	.purpose = "send recordings to Grafana Pyroscope",
-	.help = "usage: fieldprof push --url URL [OPTION...] [RECORDING...]\n"
-		"\n"
-		"Sends recordings to a Grafana Pyroscope server. It remembers what it has sent,\n"
-		"so running it again sends only what is new. By default Pyroscope rejects\n"
-		"profiles older than an hour; its -validation.reject-older-than changes that.\n"
-		"Here a duration in --since or --until counts back from now.\n"
-		"\n"
-		QUERY_HELP_OPERANDS
-		"\n"
-		"The server:\n"
-		"      --url URL           the server's address, with http:// or https://\n"
-		"      --service NAME      the value of the label service_name\n"
-		"                          (default fieldprof)\n"
-		"      --tenant ID         the tenant, sent in the header X-Scope-OrgID\n"
-		"      --token-file FILE   read a bearer token from FILE (default: use\n"
-		"                          $FIELDPROF_TOKEN, if it is set)\n"
-		"      --user NAME         send the token as the password of this user instead\n"
-		"      --ca-file FILE      trust the certificate authority in FILE\n"
-		"\n"
-		"Sending:\n"
-		"      --state FILE        the file that remembers what the server has accepted\n"
-		"                          (default: one in ~/.local/state/fieldprof)\n"
-		"      --max-size SIZE     split profiles that are larger than SIZE before\n"
-		"                          compression (default 1M)\n"
-		"      --retries N         how often to try again after HTTP status 429 or 5xx,\n"
-		"                          or no answer (default 8)\n"
-		"\n"
-		QUERY_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof push --url https://pyroscope.example --sysroot output/staging fleet/\n",
 	.run = run,
 };
-/* clang-format on */

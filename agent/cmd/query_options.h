@@ -32,32 +32,6 @@ enum {
 	{ "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
-#define QUERY_HELP_OPERANDS                                                          \
-	"A RECORDING is a file, a collector's folder, a folder of those, or - for\n" \
-	"standard input (default " DEFAULT_RECORDING ").\n"
-
-#define QUERY_HELP                                                                         \
-	"Which samples to read:\n"                                                         \
-	"  -i, --input RECORDING   another way to name a RECORDING, as in perf\n"          \
-	"      --where KEY=VALUE   only samples with this value of a report's sort key;\n" \
-	"                          wildcards work, as in 'comm=kworker*'; repeat a key\n"  \
-	"                          to allow several values\n"                              \
-	"      --since TIME        only from this time on: a UTC date such as\n"           \
-	"                          '2026-03-01 12:30', a UTC time such as 12:03:07.512,\n" \
-	"                          @SECONDS since 1970, boot+10m, or a duration such as\n" \
-	"                          1h30m back from the end\n"                              \
-	"      --until TIME        only up to this time, written as for --since\n"         \
-	"\n"                                                                               \
-	"Where to find names:\n"                                                           \
-	"      --sysroot DIR       a folder with the board's programs and libraries,\n"    \
-	"                          best unstripped; may repeat\n"                          \
-	"      --symfs DIR         perf's name for --sysroot\n"                            \
-	"  -k, --vmlinux FILE      the vmlinux or System.map of the board's kernel\n"      \
-	"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"  \
-	"\n"                                                                               \
-	"For perf's users:\n"                                                              \
-	"      --stdio             accepted and ignored\n"
-
 /* An option_handler for QUERY_OPTIONS, whose context is a struct query. */
 int take_query_option(void *context, int option, const char *argument, struct error *err);
 /* Takes the operands from optind on, once the options are read. */

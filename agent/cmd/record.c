@@ -379,34 +379,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_record = {
 	.name = "record",
 	.task = TASK_MEASURE,
 	.purpose = "sample a command, some processes or the whole system",
-	.help = "usage: fieldprof record [OPTION...] [TARGET]\n"
-		"\n"
-		"Samples a command, some processes or the whole system, and writes a recording.\n"
-		"Read it with 'fieldprof report', on the board or on a workstation.\n"
-		"With -a, it begins with the boot, if the module has kept that (boot=1).\n"
-		"\n"
-		SAMPLING_HELP
-		"\n"
-		MEASURE_HELP
-		"\n"
-		"What to write:\n"
-		"  -o, --output FILE       the recording (default " DEFAULT_RECORDING "), or - for\n"
-		"                          standard output; an earlier FILE is kept as FILE.old\n"
-		"  -T, --timestamp         also keep each sample and context switch with its time\n"
-		"      --window TIME       add samples up over steps this long (default 10s)\n"
-		"      --args              store command lines, for the sort key 'command'; they\n"
-		"                          may hold passwords\n"
-		LABELS_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof record -g -- gzip -k big.log\n"
-		"  fieldprof record --off-cpu -- ./control && fieldprof report --waits\n"
-		"  fieldprof record -a --duration 10s -o - | ssh desk 'cat >board.data'\n",
 	.run = run,
 };
-/* clang-format on */

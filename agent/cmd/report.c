@@ -286,64 +286,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_report = {
 	.name = "report",
 	.task = TASK_READ,
 	.purpose = "show where the time went, by function or any other key",
-	.help = "usage: fieldprof report [OPTION...] [RECORDING...]\n"
-		"\n"
-		"Shows where the samples of one or more recordings fell, as a table with a row\n"
-		"for each function, or for other sort keys.\n"
-		"\n"
-		QUERY_HELP_OPERANDS
-		"\n"
-		"Rows and columns:\n"
-		"  -s, --sort KEY,...      the keys that make a row (default " DEFAULT_KEYS "):\n"
-		"                          comm, process, pid, tid, ancestry, command, dso,\n"
-		"                          symbol, srcline, context, cpu, pmu, board, firmware,\n"
-		"                          boot, mark, or label:KEY\n"
-		"      --rank-by EVENT     order the rows by this event, such as blocked or\n"
-		"                          runnable (default: the first)\n"
-		"      --percent-limit P   hide rows and branches below P percent in every event\n"
-		"                          (default 0 for rows, 0.5 for branches of call trees)\n"
-		"  -M, --metrics NAME,...  show these metrics, or groups of metrics, for each row\n"
-		"                          (default: IPC, if its events were recorded)\n"
-		"      --per-pmu           show each kind of core separately, as on big.LITTLE\n"
-		"      --per NAME          show the cost of each packet, frame or other unit\n"
-		"                          counted by 'record --counter NAME=FILE'\n"
-		"      --format FORMAT     text (the default), csv or json\n"
-		"\n"
-		"Callers and callees, if call stacks were recorded:\n"
-		"      --children          add each row's share including all that it calls\n"
-		"      --no-children       leave that column out (the default)\n"
-		"  -g, --call-graph ORDER  show a call tree below each row: 'caller' starts at\n"
-		"                          the outermost caller, 'callee' at the row's function,\n"
-		"                          and 'none' shows no tree; 'callee,3' also hides\n"
-		"                          branches below 3%\n"
-		"      --inline            count inlined functions as frames (the default)\n"
-		"      --no-inline         count only real calls as frames\n"
-		"\n"
-		"Other views:\n"
-		"      --waits             list the longest waits and runs, each with its stack\n"
-		"                          and what had the CPU meanwhile, and each thread's\n"
-		"                          scheduling delay; needs 'record --off-cpu'\n"
-		"      --threads           show what each thread was doing at each mark, with\n"
-		"                          its stack; the stuck ones come first\n"
-		"      --timeline STEP     show the load, metrics and busiest functions for each\n"
-		"                          step of time, such as 1h or 100ms, or 500us after\n"
-		"                          'record -T'; with --sort comm or another key, show\n"
-		"                          what each thread or other value did in each step\n"
-		"      --outliers KEY      rank each board, or each value of another sort key, by\n"
-		"                          how much its profile differs from the rest\n"
-		"\n"
-		QUERY_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof report --sort dso --where comm=nginx\n"
-		"  fieldprof report --children -g caller --sysroot output/staging board.data\n"
-		"  fieldprof report --timeline 1h --since 1d /var/lib/fieldprof\n"
-		"  fieldprof report --timeline 5ms --sort comm --since 12:03:07 --until 12:03:08\n",
 	.run = run,
 };
-/* clang-format on */

@@ -188,38 +188,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_stat = {
 	.name = "stat",
 	.task = TASK_MEASURE,
 	.purpose = "count events, and work out metrics such as IPC",
-	.help = "usage: fieldprof stat [OPTION...] [TARGET]\n"
-		"\n"
-		"Counts events, and works out metrics such as IPC from them. Without -e or -M it\n"
-		"shows the usual events, and the default metrics that fit the core's counters.\n"
-		"\n"
-		"What to count ('fieldprof list' shows the names):\n"
-		"  -e, --event EVENT,...   events, such as cycles, r0c, cpu/event=0x11/ or\n"
-		"                          '{cycles,branches}'; add :u or :k for only user or\n"
-		"                          kernel code\n"
-		"  -M, --metrics NAME,...  metrics, or groups of metrics\n"
-		"      --catalog PATH      more events and metrics, in perf's JSON; may repeat\n"
-		"      --source SOURCE     kmod (the module) or perf (perf_event_open)\n"
-		"                          (default: kmod if it is loaded and can count them)\n"
-		"\n"
-		MEASURE_HELP
-		"\n"
-		"How to show the counts:\n"
-		"  -I, --interval-print MS print them every MS milliseconds; 2s works too\n"
-		"  -A, --per-cpu           show each CPU separately; needs -a or -C\n"
-		"      --no-aggr           perf's name for --per-cpu\n"
-		"      --format FORMAT     text (the default), csv or json\n"
-		"  -o, --output FILE       write to FILE, or to standard output for - (default:\n"
-		"                          standard error with a COMMAND, else standard output)\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof stat -M IPC,Cache -- gzip -k big.log\n"
-		"  fieldprof stat -a -M ddr_bandwidth -I 1000 --format csv\n",
 	.run = run,
 };
-/* clang-format on */

@@ -325,25 +325,9 @@ static int run(int argc, char **argv)
 	return ret ? fail(&err) : EXIT_SUCCESS;
 }
 
-/* clang-format off */
 const struct cmd cmd_status = {
 	.name = "status",
 	.task = TASK_COLLECT,
 	.purpose = "show whether the collector is running, and what its folder holds",
-	.help = "usage: fieldprof status [--dir DIR] [--marks] [--format FORMAT]\n"
-		"\n"
-		"Shows whether the collector is running and what it costs, and what its folder\n"
-		"holds: the dates, the space used, and the samples stored and lost, the latest\n"
-		"marks, and the runs that did not end cleanly.\n"
-		"\n"
-		"      --dir DIR           the collector's folder, or a copy of it\n"
-		"                          (default " COLLECT_DEFAULT_DIR ")\n"
-		"      --marks             list all marks and unclean ends, and nothing else\n"
-		"      --format FORMAT     text (the default), csv or json\n"
-		"\n"
-		"Examples:\n"
-		"  fieldprof status\n"
-		"  fieldprof status --dir pump-7 --format json\n",
 	.run = run,
 };
-/* clang-format on */

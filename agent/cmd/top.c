@@ -306,33 +306,9 @@ static int run(int argc, char **argv)
 	return status;
 }
 
-/* clang-format off */
 const struct cmd cmd_top = {
 	.name = "top",
 	.task = TASK_MEASURE,
 	.purpose = "show the busiest functions live",
-	.help = "usage: fieldprof top [OPTION...] [TARGET]\n"
-		"\n"
-		"Shows the functions with the most samples, and refreshes the table as it runs.\n"
-		"Press f, l, p or t for functions, libraries, processes or threads, e to rank by\n"
-		"the next event, space to pause, and q to quit. Without a terminal it prints one\n"
-		"table after another.\n"
-		"\n"
-		"What to show:\n"
-		"  -d, --delay TIME        the time that each table covers (default 2s)\n"
-		"  -s, --sort KEY,...      the keys that make a row, as for 'fieldprof report'\n"
-		"                          (default dso,symbol)\n"
-		"      --args              read command lines, for the sort key 'command'\n"
-		"      --sysroot DIR       a folder with unstripped copies of the board's\n"
-		"                          programs and libraries, for names; may repeat\n"
-		"\n"
-		SAMPLING_HELP
-		"\n"
-		MEASURE_HELP
-		"\n"
-		"Examples:\n"
-		"  fieldprof top -M IPC\n"
-		"  fieldprof top -g -p \"$(pidof player)\"\n",
 	.run = run,
 };
-/* clang-format on */

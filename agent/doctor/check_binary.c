@@ -86,11 +86,7 @@ static void examine_stacks(const struct object *object, struct code *code, const
 					       100 });
 		return;
 	}
-	if (architecture_of(&object->elf))
-		flaw.percent = unruled_percent(object, code, text);
-	else
-		flaw = (struct flaw){ "stacks", "this build has no unwinder for its architecture",
-				      "check it with a build without FIELD_ONLY=1", 100 };
+	flaw.percent = unruled_percent(object, code, text);
 	if (flaw.percent)
 		vec_push(flaws, flaw);
 }

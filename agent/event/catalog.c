@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
 #include <string.h>
-#include <zstd.h>
 
 #include "base/text.h"
 #include "event/catalog.h"
@@ -51,15 +50,6 @@ struct core *catalog_add_core(struct catalog *catalog, const char *name)
 	return catalog_core(catalog, name);
 }
 
-char *catalog_unpack(void)
-{
-	size_t len = ZSTD_getFrameContentSize(catalog_packed, catalog_packed_bytes);
-	char *text = mem_zalloc(len, 1);
-
-	ZSTD_decompress(text, len, catalog_packed, catalog_packed_bytes);
-	return text;
-}
-
 bool catalog_next_file(const char *unpacked, struct catalog_file *file)
 {
 	file->path = file->path ? file->text + strlen(file->text) + 1 : unpacked;
@@ -74,7 +64,7 @@ json_t *catalog_file_read(const struct catalog_file *file, json_error_t *error)
 
 void catalog_init(struct catalog *catalog)
 {
-	char *text = catalog_unpack();
+	char *text = packed_unpack(&catalog_packed);
 
 	/* Else jansson reads /dev/urandom, which spins for seconds on a fresh boot. */
 	json_object_seed(1);
@@ -188,7 +178,7 @@ void catalog_add_standards(struct catalog *catalog, const json_t *entries)
 static void read_built_in(struct core *core)
 {
 	size_t len = strlen(core->name);
-	char *text = catalog_unpack();
+	char *text = packed_unpack(&catalog_packed);
 
 	core->built_in = mem_check(json_array());
 	core->standards = mem_check(json_object());

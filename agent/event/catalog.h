@@ -6,6 +6,7 @@
 #ifndef EVENT_CATALOG_H
 #define EVENT_CATALOG_H
 
+#include "base/packed.h"
 #include "event/catalog_entries.h"
 
 /* A folder of the catalogue. */
@@ -30,16 +31,13 @@ struct catalog {
  * What events/embed makes: one zstd frame, as the files take half the room if packed together. It
  * holds the path and then the text of each, as C strings, and ends with an empty path.
  */
-extern const char catalog_packed[];
-extern const size_t catalog_packed_bytes;
+extern const struct packed catalog_packed;
 
 struct catalog_file {
 	const char *path; /* below events/ */
 	const char *text;
 };
 
-/* Returns the content of that frame, to free(). */
-char *catalog_unpack(void);
 /* Steps through the files of @unpacked. @file starts zeroed. Returns false after the last. */
 bool catalog_next_file(const char *unpacked, struct catalog_file *file);
 /* Returns its JSON, or NULL with @error, which may be NULL, filled in. */

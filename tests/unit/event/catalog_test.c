@@ -4,7 +4,7 @@
 
 TEST(every_file_is_valid_json)
 {
-	const char *text = until_test_ends(catalog_unpack());
+	const char *text = until_test_ends(packed_unpack(&catalog_packed));
 
 	assert_true(catalog_next_file(text, &(struct catalog_file){}));
 	for (struct catalog_file file = {}; catalog_next_file(text, &file);) {
