@@ -24,15 +24,14 @@ has_shared_zstd = $(filter /%,$(shell $(link) -print-file-name=libzstd.so))
 may_be_large = $(static)$(filter -O% -fsanitize=% -static%,$(CFLAGS) $(LDFLAGS))
 tiny_model = $(if $(may_be_large),,$(if $(has_shared_zstd),-mcmodel=tiny))
 field_flags = $(if $(for_board),$(call once,field_flags,-flto -flto-partition=one -fomit-frame-pointer \
-	-fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops $(tiny_model)))
-# The hot files keep what makes them fast, without the copies of code that -O2 adds.
-field_hot_flags = $(if $(for_board),$(call once,field_hot_flags,-fno-inline-functions -fno-tree-vectorize \
-	-freorder-blocks-algorithm=simple))
+	-fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops $(tiny_model) \
+	-fno-schedule-insns2 -fno-if-conversion -fno-if-conversion2 -fno-forward-propagate -fno-partial-inlining \
+	--param=uninlined-function-insns=0))
 # Even -Os gives up some size for speed in these ways. The loops that make unwind tables need that.
 field_cold_flags = $(if $(for_board),$(call once,field_cold_flags,-fno-move-loop-invariants -fno-tree-loop-im \
-	-fno-tree-dominator-opts -fno-thread-jumps -fno-shrink-wrap -fno-caller-saves -fno-guess-branch-probability))
-field_file_flags = $(if $(filter $(hot_sources:%=agent/%.c),$<),-O2 $(field_hot_flags),\
-	$(if $(filter agent/unwind/%,$<),,$(field_cold_flags)))
+	-fno-tree-dominator-opts -fno-thread-jumps -fno-shrink-wrap -fno-caller-saves -fno-guess-branch-probability \
+	-fno-reorder-blocks -fno-tree-loop-optimize -fno-ivopts))
+field_file_flags = $(if $(filter agent/unwind/% $(hot_sources:%=agent/%.c),$<),,$(field_cold_flags))
 
 $O/field/%.o: cppflags += -DFIELD_ONLY
 $O/field/%.o: optimize += $(field_flags) $(field_file_flags)

@@ -29,7 +29,9 @@ PRINTF_LIKE(2, 3) void error_describe_errno(struct error *err, const char *forma
 #define error_errno(err, ...)                             \
 	({                                                \
 		error_describe_errno((err), __VA_ARGS__); \
-		(err)->code < 0 ? (err)->code : -EIO;     \
+		if ((err)->code >= 0)                     \
+			__builtin_unreachable();          \
+		(err)->code;                              \
 	})
 
 /* These add to an error that is set, and return its code. */

@@ -77,7 +77,7 @@ void id_table_preallocate(struct id_table *table, u32 count)
 
 u32 id_table_add(struct id_table *table, const void *key)
 {
-	return id_table_add_inline(table, key, table->key_size, table->entry_size);
+	return id_table_insert(table, key, table->key_size, table->entry_size);
 }
 
 u32 id_table_find(const struct id_table *table, const void *key)

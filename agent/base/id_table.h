@@ -109,8 +109,8 @@ static ALWAYS_INLINE u32 *id_table_slot(const struct id_table *table, const void
 	}
 }
 
-static ALWAYS_INLINE u32 id_table_add_inline(struct id_table *table, const void *key,
-					     size_t key_size, size_t entry_size)
+static ALWAYS_INLINE u32 id_table_insert(struct id_table *table, const void *key, size_t key_size,
+					 size_t entry_size)
 {
 	u32 hash = id_table_hash(key, key_size), number = table->len, mask, *slot;
 	table_word *entry;
@@ -128,6 +128,13 @@ static ALWAYS_INLINE u32 id_table_add_inline(struct id_table *table, const void 
 	if (entry_size > key_size)
 		memset(entry + key_size / sizeof(*entry), 0, entry_size - key_size);
 	return number;
+}
+
+static ALWAYS_INLINE u32 id_table_add_inline(struct id_table *table, const void *key,
+					     size_t key_size, size_t entry_size)
+{
+	return BUILT_SMALL ? id_table_add(table, key) :
+			     id_table_insert(table, key, key_size, entry_size);
 }
 
 #endif

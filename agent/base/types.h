@@ -15,7 +15,13 @@ typedef long long s64;
 #define U32_MAX 0xffffffffU
 #define U64_MAX 0xffffffffffffffffULL
 
+#ifdef __OPTIMIZE_SIZE__
+#define BUILT_SMALL true
+#define ALWAYS_INLINE inline
+#else
+#define BUILT_SMALL false
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#endif
 #define NOINLINE __attribute__((noinline))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 

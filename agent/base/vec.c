@@ -35,6 +35,11 @@ void *vec_append(void *vec, size_t size)
 	return any->at + any->len++ * size;
 }
 
+NOINLINE void vec_append_copy(void *vec, const void *item, size_t size)
+{
+	memcpy(vec_append(vec, size), item, size);
+}
+
 void vec_release(void *vec)
 {
 	struct any_vec *any = vec;

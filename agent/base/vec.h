@@ -20,6 +20,7 @@ NEVER_NULL void *vec_grow(void *at, size_t *cap, size_t want, size_t size);
 NEVER_NULL void *vec_extend(void *at, size_t *len, size_t *cap, size_t want, size_t size);
 /* These take any VEC. The first adds an item and returns it, to be filled in. */
 NEVER_NULL void *vec_append(void *vec, size_t size);
+void vec_append_copy(void *vec, const void *item, size_t size);
 void vec_release(void *vec);
 
 /* Refuses to compile unless @v points to a VEC. */
@@ -28,11 +29,14 @@ void vec_release(void *vec);
 #define vec_reserve(v, want) \
 	((v)->at = vec_grow((v)->at, &(v)->cap, (want), sizeof(__typeof__(*(v)->at))))
 
-#define vec_push(v, ...)                                                                      \
-	do {                                                                                  \
-		__typeof__(*(v)->at) item_ = (__VA_ARGS__);                                   \
-		*(__typeof__((v)->at))vec_append(vec_checked(v), sizeof(__typeof__(item_))) = \
-			item_;                                                                \
+#define vec_push(v, ...)                                                                 \
+	do {                                                                             \
+		__typeof__(*(v)->at) item_ = (__VA_ARGS__);                              \
+		size_t size_ = sizeof(__typeof__(item_));                                \
+		if (BUILT_SMALL && size_ > sizeof(u64))                                  \
+			vec_append_copy(vec_checked(v), &item_, size_);                  \
+		else                                                                     \
+			*(__typeof__((v)->at))vec_append(vec_checked(v), size_) = item_; \
 	} while (0)
 
 #define vec_last(v) (&(v)->at[(v)->len - 1])

@@ -3,7 +3,8 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "collect/settings.h"
+#include "collect/marker.h"
+#include "collect/triggers.h"
 #include "fuzz.h"
 
 static void check_settings(const struct settings *settings)
@@ -19,6 +20,48 @@ static void check_settings(const struct settings *settings)
 		fuzz_check(strchr(*counter, '='));
 }
 
+/* Whatever a trigger says, it sets a mark only with a text that is allowed. */
+static void run_triggers(struct trigger_plan *plan)
+{
+	struct triggers *triggers = triggers_new("no folder", "no board");
+	struct window interval;
+	struct error err;
+	struct dict dict;
+
+	dict_init(&dict);
+	window_init(&interval);
+	interval.end_ns = 10 * NS_PER_S;
+	triggers_judge(triggers, plan, &dict, &interval, NULL);
+	for (const char *text; (text = triggers_next_mark(triggers));)
+		fuzz_check(!mark_check(text, &err));
+	triggers_free(triggers);
+	window_free(&interval);
+	dict_free(&dict);
+}
+
+static void check_triggers(const struct settings *settings)
+{
+	static struct catalog catalog;
+	static struct machine machine;
+	struct trigger_plan plan = {};
+	struct metric_plan metrics;
+	event_vec counted = {};
+	struct error err = {};
+
+	if (!machine.catalog) {
+		catalog_init(&catalog);
+		machine_imagine(&machine, &catalog, NULL, "cpu");
+	}
+	metric_plan_init(&metrics, &machine, "", true);
+	if (trigger_plan_load(&plan, settings, &metrics, &counted, NULL, &err))
+		fuzz_check(err.code < 0 && *err.cause);
+	else if (plan.list.len)
+		run_triggers(&plan);
+	trigger_plan_free(&plan);
+	event_vec_free(&counted);
+	metric_plan_free(&metrics);
+}
+
 void fuzz_one(const u8 *data, size_t len)
 {
 	struct warnings warnings = {};
@@ -28,10 +71,12 @@ void fuzz_one(const u8 *data, size_t len)
 
 	config_add(&flags, "label", "rig=7", "--label");
 	settings = settings_load(fuzz_file(data, len)->path, &flags, &warnings, &err);
-	if (settings)
+	if (settings) {
 		check_settings(settings);
-	else
+		check_triggers(settings);
+	} else {
 		fuzz_check(err.code < 0 && *err.cause);
+	}
 	settings_free(settings);
 	config_free(&flags);
 	warnings_free(&warnings);
@@ -46,4 +91,9 @@ void fuzz_make_seeds(void)
 	fuzz_seed_text("on-file = gzip -k \"a b\"'c'\ncount = 100000\nsource = perf\nqouta = 1\n");
 	fuzz_seed_text("label = rig = 8\nlabel = a=b\ncounter = frames=/run/f\nevent = cycles\n"
 		       "event = r0c\nmetrics = IPC\ncatalog = /etc/events\n");
+	fuzz_seed_text("trigger = none\ntrigger = not temp >= 80C or free < 2 MiB || 1 for 1.5 s\n"
+		       "trigger = share('a #1') <= 50% / #num_cpus && page-faults != IPC # why\n");
+	fuzz_seed_text(
+		"off-cpu = yes\ncounter = a b=/f\ntrigger = delay( rt ) > 5ms and \"a b\"\n"
+		"trigger = min(board:khz_n, 1) if has_event(cycles) else -load == 0 for 2m\n");
 }

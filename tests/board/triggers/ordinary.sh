@@ -15,13 +15,14 @@ repeat() {
 
 test_a_steady_busy_board_sets_no_mark_and_a_runaway_on_it_does() {
 	start_collector --dir d
-	repeat 45 0.3 /loads/sqlite 1 &
-	sleep 40
+	repeat 36 0.3 /loads/sqlite 1 &
+	load=$!
+	sleep 30
 	lacks log marked
 	split 60000 &
 	sleep 5
 	kill $!
-	wait
+	wait "$load"
 	has log "marked 'load: .*busier: split'"
 }
 
@@ -39,7 +40,7 @@ test_a_job_of_cron_sets_no_mark() {
 	start_collector --dir d
 	sleep 25
 	crond -f -c tabs &
-	until [ -e 'done' ]; do sleep 1; done
+	for _ in $(seq 90); do [ -e 'done' ] || sleep 1; done
 	kill $!
 	sleep 2
 	stop_collector
