@@ -30,13 +30,9 @@ $(bundle).tar.gz: agent module
 	$(call show,TAR)
 	$Qrm -rf $(bundle) && mkdir $(bundle) && cp $(service_files) packaging/install shared/fieldprof_mark.h $(bundle)
 	$Q$(STRIP) -o $(bundle)/fieldprof $O/fieldprof
-	$Q$(call strip_module,$(module_dir)/fieldprof.ko,$(bundle)/fieldprof.ko)
+	$QSTRIP='$(STRIP)' packaging/strip-module $(module_dir)/fieldprof.ko $(bundle)/fieldprof.ko
 	$Q$(if $(filter-out cycles,$(EVENTS)),sed -i 's/^#event = .*/event = $(EVENTS)/' $(bundle)/fieldprof.conf)
 	$Q$(pack) -C $O $(notdir $(bundle))
-
-# Stripping would take a signature away.
-strip_module = if tail -c 28 $1 | grep -q 'Module signature'; then cp $1 $2; \
-	else $(STRIP) --strip-debug -o $2 $1; fi
 
 dist: build/$(release).tar.gz
 

@@ -8,7 +8,7 @@
 
 #define AT_RANDOM_BYTES 16
 
-u64 hash_fnv(u64 hash, const void *data, size_t len)
+ONE_COPY u64 hash_fnv(u64 hash, const void *data, size_t len)
 {
 	for (const u8 *byte = data; len--; byte++)
 		hash = (hash ^ *byte) * 0x100000001b3ULL;

@@ -18,9 +18,12 @@ typedef long long s64;
 #ifdef __OPTIMIZE_SIZE__
 #define BUILT_SMALL true
 #define ALWAYS_INLINE inline
+/* For 64-bit arithmetic, which the compiler takes to be small even on a 32-bit CPU. */
+#define ONE_COPY NOINLINE
 #else
 #define BUILT_SMALL false
 #define ALWAYS_INLINE inline __attribute__((always_inline))
+#define ONE_COPY
 #endif
 #define NOINLINE __attribute__((noinline))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))

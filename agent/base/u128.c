@@ -19,7 +19,7 @@ int u128_compare(struct u128 a, struct u128 b)
 	return COMPARE(a.high, b.high) ?: COMPARE(a.low, b.low);
 }
 
-double u128_to_double(struct u128 value)
+ONE_COPY double u128_to_double(struct u128 value)
 {
 	return (double)value.high * 0x1p64 + (double)value.low;
 }

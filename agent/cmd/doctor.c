@@ -78,7 +78,8 @@ static int check_board(struct warnings *warnings)
 static int take_option(void *context, int option, const char *argument, struct error *err)
 {
 	if (!doctor_rootfs)
-		return error_set(err, -ENOTSUP, "this is the field build: --sysroot needs the full one");
+		return error_set(err, -ENOTSUP,
+				 "this is the field build: --sysroot needs the full one");
 	return add_sysroot(context, argument, err);
 }
 
@@ -109,7 +110,8 @@ static int run(int argc, char **argv)
 	if (parse(argc, argv, &sysroots, &err))
 		status = fail_usage(&cmd_doctor, &err);
 	else
-		status = sysroots.len ? doctor_rootfs(&sysroots, &warnings) : check_board(&warnings);
+		status = sysroots.len ? doctor_rootfs(&sysroots, &warnings) :
+					check_board(&warnings);
 	warnings_free(&warnings);
 	vec_free(&sysroots);
 	return status;

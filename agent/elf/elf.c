@@ -8,7 +8,7 @@
 #include "elf/elf.h"
 #include "fieldprof_table.h"
 
-u64 elf_number(bool big_endian, const void *at, size_t size)
+ONE_COPY u64 elf_number(bool big_endian, const void *at, size_t size)
 {
 	const u8 *bytes = at;
 	u64 value = 0;

@@ -225,3 +225,8 @@ enum retention_action retention_choose(const struct directory *dir, u64 quota_by
 	return find_merge(dir, quota_bytes, usage.files, files) ? RETENTION_ACTION_JOIN :
 								  RETENTION_ACTION_NONE;
 }
+
+ONE_COPY u64 retention_file_bytes(u64 quota_bytes)
+{
+	return MIN(quota_bytes / 32, 8ULL << 20);
+}

@@ -10,10 +10,7 @@
 #define NS_PER_DAY (24 * NS_PER_HOUR)
 
 /* A file is finished at this size, and a merge reads about as much. */
-static inline u64 retention_file_bytes(u64 quota_bytes)
-{
-	return MIN(quota_bytes / 32, 8ULL << 20);
-}
+u64 retention_file_bytes(u64 quota_bytes);
 
 /* Appending leaves this much of the quota to a merge's output. */
 u64 retention_scratch_bytes(const struct directory *dir, u64 quota_bytes);

@@ -8,8 +8,8 @@
 
 /* In the order in which they are stored, after the ID. */
 static const u8 numbers[] = {
-	FIELD(state),	     FIELD(unsynced_ns),       FIELD(stored_ns),
-	FIELD(start_ns),     FIELD(boot_number),       FIELD(boot_date_ns),
+	FIELD(state),	      FIELD(unsynced_ns),	FIELD(stored_ns),
+	FIELD(start_ns),      FIELD(boot_number),	FIELD(boot_date_ns),
 	FIELD(next_start_ns), FIELD(next_boot_date_ns), FIELD(home),
 };
 static const u8 strings[] = { FIELD(boot), FIELD(board), FIELD(next_boot), FIELD(cause) };

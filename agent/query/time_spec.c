@@ -77,3 +77,8 @@ int time_spec_parse(struct time_spec *time, const char *text, struct error *err)
 		return refuse(text, err);
 	return 0;
 }
+
+ONE_COPY s64 time_of_day_ns(s64 date_ns)
+{
+	return (date_ns % NS_PER_DAY + NS_PER_DAY) % NS_PER_DAY;
+}

@@ -24,9 +24,6 @@ struct time_spec {
 int time_spec_parse(struct time_spec *time, const char *text, struct error *err);
 
 /* How long after the last midnight. */
-static inline s64 time_of_day_ns(s64 date_ns)
-{
-	return (date_ns % NS_PER_DAY + NS_PER_DAY) % NS_PER_DAY;
-}
+s64 time_of_day_ns(s64 date_ns);
 
 #endif

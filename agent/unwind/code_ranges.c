@@ -76,3 +76,10 @@ struct address_range code_range_in(struct code *code, const struct elf_segment *
 		whole.start += MIN(code_elf(code)->headers_end, segment->file_bytes);
 	return without_tables(code, whole);
 }
+
+ONE_COPY struct address_range range_overlap(struct address_range a, struct address_range b)
+{
+	u64 start = MAX(a.start, b.start);
+
+	return (struct address_range){ start, MAX(start, MIN(a.end, b.end)) };
+}

@@ -11,12 +11,7 @@ const struct elf_segment *code_segment_at(const struct code *code, struct addres
 /* From the first instruction in @segment to the last, as nearly as the file tells. */
 struct address_range code_range_in(struct code *code, const struct elf_segment *segment);
 
-static inline struct address_range range_overlap(struct address_range a, struct address_range b)
-{
-	u64 start = MAX(a.start, b.start);
-
-	return (struct address_range){ start, MAX(start, MIN(a.end, b.end)) };
-}
+struct address_range range_overlap(struct address_range a, struct address_range b);
 
 static inline u64 range_bytes(struct address_range range)
 {

@@ -6,6 +6,14 @@ test_it_is_small() {
 	equal "$(grep -c ' met$' sizes)" 2
 }
 
+test_the_stripped_module_works() {
+	mkdir work
+	STRIP=arm-linux-gnueabihf-strip "$TESTS/../packaging/strip-module" "$PROGRAMS/../../fieldprof.ko" work/stripped.ko
+	"$TESTS/../boards/run" "$BOARD" --dir work -- 'rmmod fieldprof && insmod stripped.ko &&
+		fieldprof record --source kmod -g -- ls -R /sys >/dev/null && fieldprof report --children >report'
+	has work/report ' ls .* sys_getdents64$'
+}
+
 test_it_needs_three_libraries() {
 	equal "$(readelf -d "$PROGRAMS/../../fieldprof" | sed -n 's/.*NEEDED.*\[lib\(.*\)\.so.*/\1/p' | sort | xargs)" \
 		'c jansson m mnl zstd'

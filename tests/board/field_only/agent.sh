@@ -81,9 +81,8 @@ test_it_counts_collects_marks_and_checks_the_board() {
 	fieldprof report --where mark=dropout --sort symbol --sysroot . d | has - '% +sixty'
 }
 
-test_doctor_names_the_files_that_it_cannot_judge() {
+test_doctor_leaves_a_firmware_to_the_full_build() {
 	mkdir -p board/rootfs
-	build_sorter rootfs/foreign powerpc-linux-gnu-
-	run 1 on_board './fieldprof doctor --sysroot rootfs'
-	has out 'foreign +stacks +100% +this build has no unwinder for its architecture .*FIELD_ONLY'
+	run 2 on_board './fieldprof doctor --sysroot rootfs'
+	has err 'this is the field build: --sysroot needs the full one'
 }
