@@ -60,7 +60,7 @@ test_the_command_comes_first_and_cannot_break_a_line() {
 
 test_wrong_formats_and_outputs_are_refused() {
 	folded a '-e cycles' 'main;f 2'
-	refused 2 'needs --format folded' export a.data
+	refused 2 'needs --format fieldprof, folded, pprof, html or trace' export a.data
 	refused 2 "unknown export format 'svg'" export --format svg a.data
 	refused 2 'the recording itself' export --format folded -o ./a.data a.data
 	refused 1 'cannot write /dev/full' export --format folded -o /dev/full a.data
