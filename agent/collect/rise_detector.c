@@ -11,6 +11,8 @@
 #define MAX_SETTLING_STEPS 180
 #define BOOT_NS (180 * NS_PER_S)
 #define EPISODE_GAP_STEPS 15
+/* After 5 s of rest, another process's rise is another incident. */
+#define WAKE_GAP_STEPS (5 + RISE_STEPS)
 /* A lasting rise has become normal long before, so this is work that keeps coming back. */
 #define MAX_EPISODE_STEPS 600
 /* On a noisy board, rises never cease. */
@@ -303,7 +305,7 @@ static bool judge(struct rise_detector *detector, enum strain strain, u32 culpri
 	if (culprit == busier || !episode->steps_left)
 		episode->steps_left = EPISODE_GAP_STEPS;
 	if (detector->wake_left && detector->steps - detector->reported_step < MAX_WAKE_STEPS)
-		detector->wake_left = EPISODE_GAP_STEPS;
+		detector->wake_left = WAKE_GAP_STEPS;
 	detector->had_episode[culprit] |= excess > far;
 	return track->level - base > far_rise(strain, base, nr_cpus) &&
 	       !is_explained(detector, culprit, strain, excess);
@@ -341,7 +343,7 @@ static bool find_rise(struct rise_detector *detector, u32 nr_cpus, struct rise *
 	for (int strain = 0; strain < NR_STRAINS; strain++)
 		detector->marked[strain] = detector->tracks[strain].steps[0];
 	detector->reported_step = detector->steps;
-	detector->wake_left = EPISODE_GAP_STEPS;
+	detector->wake_left = WAKE_GAP_STEPS;
 	return true;
 }
 

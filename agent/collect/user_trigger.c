@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -180,18 +181,32 @@ static int bind_leaf(struct binder *binder, struct expr_node *node)
 	return 0;
 }
 
-/* Else "cycles > 500M" would compare with 500. */
+static enum expr_unit unit_of(const struct expr_node *node)
+{
+	const struct leaf *leaf = node->binding;
+
+	return leaf && leaf->statistic ? leaf->statistic->unit : node->unit;
+}
+
+/* Else "cycles > 500M" would compare with 500, and "free < 10%" with 10 MiB. */
 static int check_unit(const struct expr *expr, const struct expr_node *number, struct error *err)
 {
-	vec_for_each(node, &expr->nodes) {
-		const struct leaf *leaf = node->binding;
+	bool fits = number->unit == EXPR_PERCENT;
 
-		if (leaf && leaf->statistic && leaf->statistic->unit == number->unit)
-			return 0;
+	vec_for_each(node, &expr->nodes) {
+		const struct expr_node *left = &expr->nodes.at[node->arguments[0]];
+		const struct expr_node *right = &expr->nodes.at[node->arguments[1]];
+
+		fits |= node->binding && unit_of(node) == number->unit;
+		if (number->unit == EXPR_PERCENT && node->op >= EXPR_LESS &&
+		    node->op <= EXPR_SUBTRACT && (left == number || right == number) &&
+		    unit_of(left == number ? right : left) == EXPR_MIB)
+			return error_set(err, -EINVAL, "compare free with a size, such as 20M");
 	}
-	return error_set(err, -EINVAL, "%s; write a plain number",
-			 number->unit == EXPR_MIB ? "a size goes only with free" :
-						    "a time goes only with delay");
+	return fits ? 0 :
+		      error_set(err, -EINVAL, "%s; write a plain number",
+				number->unit == EXPR_MIB ? "a size goes only with free" :
+							   "a time goes only with delay");
 }
 
 static int bind_nodes(struct binder *binder, struct expr *expr)
@@ -295,10 +310,12 @@ static double statistic_value(const struct evaluation *at, const struct statisti
 	return strstr(statistic->counter, "kelvin") ? value - 273.15 : value;
 }
 
-/* The kernel keeps only the beginning of a name. */
+/* The kernel keeps only the beginning of a file's own name. */
 static bool is_named(const char *name, const char *wanted)
 {
-	return !strncmp(name, wanted, PROCESS_NAME_BYTES - 1);
+	if (*wanted == '/')
+		wanted = strrchr(wanted, '/') + 1;
+	return !strncmp(name, wanted, PROCESS_NAME_BYTES - 1) || !fnmatch(wanted, name, 0);
 }
 
 static double share_value(const struct board_reading *reading, const char *name)

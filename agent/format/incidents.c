@@ -52,10 +52,8 @@ void incidents_see_window(struct incidents *incidents, const struct window *wind
 /* 0 if there is none. */
 static u64 find_number(const struct dict *dict, u32 origin, const char *key)
 {
-	u64 number;
+	u64 number = dict_find_number(dict, origin, key);
 
-	if (!parse_u64(dict_string(dict, dict_find_property(dict, origin, key)), &number))
-		return 0;
 	return number < LATEST_NS ? number : 0;
 }
 

@@ -40,6 +40,7 @@ enum expr_unit {
 	EXPR_NO_UNIT,
 	EXPR_SECONDS,
 	EXPR_MIB,
+	EXPR_PERCENT,
 };
 
 struct expr_node {

@@ -247,7 +247,9 @@ static bool take_quantity(struct parser *parser, double number, const char *end)
 
 	array_for_each(plain, plain_units)
 		found |= len == strlen(*plain) && !strncasecmp(unit, *plain, len);
-	if (isalpha((u8)*unit) && parse_size(text, &amount)) {
+	if (found && *unit == '%') {
+		node.unit = EXPR_PERCENT;
+	} else if (isalpha((u8)*unit) && parse_size(text, &amount)) {
 		node.unit = EXPR_MIB;
 		node.value = (double)amount / (1 << 20);
 	} else if (isalpha((u8)*unit) && parse_duration(text, &amount)) {
@@ -321,19 +323,23 @@ static bool take_operator(struct parser *parser, const struct level *level, stru
 
 static int parse_level(struct parser *parser, const struct level *level)
 {
-	bool may_negate, negated = false;
+	bool compares, has_compared = false, negated = false;
 	struct spelling taken;
 	int ret;
 
 	if (level == levels + ARRAY_SIZE(levels))
 		return parse_signed(parser);
-	may_negate = parser->expr->is_condition && level->first_op == EXPR_LESS;
-	while (may_negate && take_word(parser, "not"))
+	compares = parser->expr->is_condition && level->first_op == EXPR_LESS;
+	while (compares && take_word(parser, "not"))
 		negated = !negated;
 	ret = parse_level(parser, level + 1);
 	while (!ret && take_operator(parser, level, &taken)) {
 		u32 left = last_node(parser);
 
+		/* As in C, "50 < load < 90" would always be true. */
+		if (has_compared)
+			return expected(parser, "'and' between two comparisons");
+		has_compared = compares;
 		ret = parse_level(parser, level + 1) ?:
 			      add_operation(parser, taken.op, left, last_node(parser));
 		while (!ret && taken.negations--)

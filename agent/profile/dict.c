@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "base/units.h"
 #include "profile/dict.h"
 
 const struct dict_schema dict_schemas[DICT_TABLES] = {
@@ -130,4 +131,12 @@ u32 dict_find_property(const struct dict *dict, u32 list, const char *key)
 		list = property.next;
 	}
 	return lost_key ? ID_DAMAGED : list;
+}
+
+u64 dict_find_number(const struct dict *dict, u32 list, const char *key)
+{
+	u64 number;
+
+	return parse_u64(dict_string(dict, dict_find_property(dict, list, key)), &number) ? number :
+											    0;
 }

@@ -107,6 +107,8 @@ u32 dict_add_property(struct dict *dict, u32 list, const char *key, const char *
 
 /* The value that was added last under @key, as a string's ID; or ID_NONE, or ID_DAMAGED. */
 u32 dict_find_property(const struct dict *dict, u32 list, const char *key);
+/* The value of that property as a number, or 0. */
+u64 dict_find_number(const struct dict *dict, u32 list, const char *key);
 
 static inline const char *dict_string(const struct dict *dict, u32 id)
 {

@@ -6,6 +6,20 @@
 /* A window ends at 2^62 at the latest, so nothing that is taken from this can wrap. */
 #define AXIS_START_NS (-(1LL << 62))
 
+static struct boot *add_boot(struct boot_order *boot_order, u32 id)
+{
+	if (!boot_order->boots.len)
+		id_table_init(&boot_order->boots, sizeof(id), sizeof(struct boot));
+	return id_table_entry(&boot_order->boots, &id);
+}
+
+void boot_order_add_empty(struct boot_order *boot_order, u32 id, u32 board, u64 number)
+{
+	if (id >= ID_FIRST_FREE && !boot_order_find(boot_order, id))
+		*add_boot(boot_order, id) =
+			(struct boot){ .id = id, .board = board, .number = number };
+}
+
 void boot_order_add(struct boot_order *boot_order, const struct dict *dict,
 		    const struct window *window, const struct dates *dates)
 {
@@ -14,9 +28,7 @@ void boot_order_add(struct boot_order *boot_order, const struct dict *dict,
 
 	if (!id)
 		return;
-	if (!boot_order->boots.len)
-		id_table_init(&boot_order->boots, sizeof(id), sizeof(*boot));
-	boot = id_table_entry(&boot_order->boots, &id);
+	boot = add_boot(boot_order, id);
 	/* 'record' gives no number, and may know the board by another name than the collector. */
 	if (!boot->number) {
 		boot->board = dict_find_property(dict, window->origin, "board");

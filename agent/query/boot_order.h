@@ -32,6 +32,8 @@ struct boot_order {
 
 void boot_order_add(struct boot_order *boot_order, const struct dict *dict,
 		    const struct window *window, const struct dates *dates);
+/* After those: a boot in which a collector has started, unless a window has told of it. */
+void boot_order_add_empty(struct boot_order *boot_order, u32 id, u32 board, u64 number);
 void boot_order_finish(struct boot_order *boot_order);
 void boot_order_free(struct boot_order *boot_order);
 

@@ -277,11 +277,12 @@ static int check_steps(struct passes *passes, struct error *err)
 /* Unless marks have rows of their own, what the selected ones share must count once. */
 static int join_marks(struct passes *passes, struct error *err)
 {
+	bool is_apart = selection_counts_from_marks(passes->request->selection);
 	int ret;
 
-	if (passes->by_marks)
+	if (passes->by_marks && !is_apart)
 		return 0;
-	passes->overlap = MARKS_JOINED;
+	passes->overlap = is_apart ? MARKS_APART : MARKS_JOINED;
 	if (!selection_names_marks(passes->request->selection))
 		return 0;
 	ret = turn_to(passes, true, err);

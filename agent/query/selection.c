@@ -115,9 +115,15 @@ int selection_narrow(struct selection *selection, const struct selection *common
 	return selection_check(selection, err);
 }
 
+bool selection_counts_from_marks(const struct selection *selection)
+{
+	return selection->since.kind == TIME_SPEC_FROM_MARK ||
+	       selection->until.kind == TIME_SPEC_FROM_MARK;
+}
+
 bool selection_names_marks(const struct selection *selection)
 {
-	return find_condition(selection, "mark");
+	return find_condition(selection, "mark") || selection_counts_from_marks(selection);
 }
 
 bool selection_needs_boot_order(const struct selection *selection)
@@ -221,6 +227,12 @@ static struct dates span_by(const struct selection *selection, const struct time
 
 	if (time->kind == TIME_SPEC_AFTER_BOOT)
 		return (struct dates){ window->end_ns, (s64)window->start_ns, (s64)window->end_ns };
+	if (time->kind == TIME_SPEC_FROM_MARK) {
+		u64 mark_ns = dict_find_number(place->dict, window->origin, "mark_ns");
+
+		return (struct dates){ mark_ns, (s64)(window->start_ns - mark_ns),
+				       (s64)(window->end_ns - mark_ns) };
+	}
 	if (time->kind == TIME_SPEC_BEFORE_END)
 		return boot_order_place(&selection->boot_order, place->dict, window);
 	if (is_of_unset_clock(&selection->since) || is_of_unset_clock(&selection->until))

@@ -41,6 +41,8 @@ void selection_free(struct selection *selection);
 
 /* Whether it goes by the order of boots, so that its boot order must be finished first. */
 bool selection_needs_boot_order(const struct selection *selection);
+/* As with --since mark-5s. Each mark must then be read apart. */
+bool selection_counts_from_marks(const struct selection *selection);
 bool selection_names_marks(const struct selection *selection);
 bool selection_takes_mark(const struct selection *selection, const char *text);
 

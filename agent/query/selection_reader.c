@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "format/run_codec.h"
 #include "query/day_finder.h"
 #include "query/selection_reader.h"
 
@@ -72,12 +73,27 @@ static int add_to_boot_order(void *context, const struct window *window, const s
 	return 0;
 }
 
+/* For its first minute, the boot after a reset has no window. It is still the last boot. */
+static void add_empty_boots(struct selection_reader *source)
+{
+	const struct id_table *runs = reader_runs(source->reader);
+	struct boot_order *boot_order = &source->selection->boot_order;
+
+	for (u32 i = 0; i < runs->len; i++) {
+		const struct run_entry *run = id_table_at(runs, i);
+
+		boot_order_add_empty(boot_order, run->boot, run->board, run->boot_number);
+		boot_order_add_empty(boot_order, run->next_boot, run->board, run->boot_number + 1);
+	}
+}
+
 int selection_reader_order_boots(struct selection_reader *source, struct error *err)
 {
 	if (!selection_needs_boot_order(source->selection))
 		return 0;
 	if (selection_reader_read_all(source, add_to_boot_order, source, err))
 		return err->code;
+	add_empty_boots(source);
 	boot_order_finish(&source->selection->boot_order);
 	return 0;
 }

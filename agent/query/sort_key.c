@@ -275,10 +275,5 @@ bool key_answers_to(const struct sort_key *key, const struct row_frame *place, c
 
 u64 boot_number_of(const struct dict *dict, const struct window *window)
 {
-	u64 number;
-
-	return parse_u64(dict_string(dict, dict_find_property(dict, window->origin, "boot_number")),
-			 &number) ?
-		       number :
-		       0;
+	return dict_find_number(dict, window->origin, "boot_number");
 }

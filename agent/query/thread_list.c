@@ -9,13 +9,6 @@ static const char *property_text(const struct dict *dict, u32 origin, const char
 	return dict_string(dict, dict_find_property(dict, origin, key));
 }
 
-static u64 property_number(const struct dict *dict, u32 origin, const char *key)
-{
-	u64 number;
-
-	return parse_u64(property_text(dict, origin, key), &number) ? number : 0;
-}
-
 static bool takes_at(const struct selection *selection, const struct row_frame *place,
 		     bool of_frame)
 {
@@ -172,10 +165,10 @@ static int take_window(void *context, const struct window *window, const struct 
 	struct noted_mark *old, mark = {
 		.boot_number = boot_number_of(dict, window),
 		.origin = window->origin,
-		.version = property_number(dict, window->origin, SNAPSHOT_PROPERTY),
-		.time_ns = MIN(property_number(dict, window->origin, "mark_ns"), window->start_ns),
+		.version = dict_find_number(dict, window->origin, SNAPSHOT_PROPERTY),
+		.time_ns = MIN(dict_find_number(dict, window->origin, "mark_ns"), window->start_ns),
 		.is_dated = dates->known,
-		.nr_unseen = property_number(dict, window->origin, SNAPSHOT_UNSEEN_PROPERTY),
+		.nr_unseen = dict_find_number(dict, window->origin, SNAPSHOT_UNSEEN_PROPERTY),
 	};
 
 	mark.delay_ns = window->start_ns - mark.time_ns;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/text.h"
 #include "query/time_spec.h"
@@ -23,6 +24,19 @@ static bool parse_age(const char *text, u64 *ns)
 	return sound;
 }
 
+/* "mark", "mark-5s" or "mark+1s". */
+static bool parse_from_mark(const char *text, s64 *ns)
+{
+	const char *sign = text + strnlen(text, strlen("mark"));
+	u64 distance_ns = 0;
+
+	if (strncasecmp(text, "mark", strlen("mark")) != 0 ||
+	    (*sign && (!strchr("+-", *sign) || !parse_duration(sign + 1, &distance_ns))))
+		return false;
+	*ns = *sign == '-' ? -(s64)distance_ns : (s64)distance_ns;
+	return true;
+}
+
 /* Takes whatever may follow the day in a date. */
 static bool parse_time_of_day(const char *text, s64 *ns)
 {
@@ -39,7 +53,7 @@ static int refuse(const char *text, struct error *err)
 	const char *rest = text + digits, *cause = NULL;
 	const char *advice =
 		"Write 2026-03-01, '2026-03-01 12:30', 2026-03-01T12:30:00.5+01:00, "
-		"12:30:00.512, @SECONDS, boot+10m, or 1h30m to count back from the end.";
+		"12:30:00.512, @SECONDS, boot+10m, mark-5s, or 1h30m to count back from the end.";
 
 	if (*text == '@') {
 		cause = "@ takes seconds since 1970, not milliseconds";
@@ -71,6 +85,8 @@ int time_spec_parse(struct time_spec *time, const char *text, struct error *err)
 		*time = (struct time_spec){ TIME_SPEC_OF_DAY, time_of_day_ns(date_ns) };
 	else if (parse_uptime(text, &ns))
 		*time = (struct time_spec){ TIME_SPEC_AFTER_BOOT, (s64)ns };
+	else if (parse_from_mark(text, &date_ns))
+		*time = (struct time_spec){ TIME_SPEC_FROM_MARK, date_ns };
 	else if (parse_age(text, &ns))
 		*time = (struct time_spec){ TIME_SPEC_BEFORE_END, -(s64)ns };
 	else

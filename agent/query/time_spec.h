@@ -13,6 +13,7 @@ enum time_spec_kind {
 	TIME_SPEC_DATE,
 	TIME_SPEC_BEFORE_END, /* of the recording; @ns is not positive */
 	TIME_SPEC_AFTER_BOOT,
+	TIME_SPEC_FROM_MARK, /* each mark's own time */
 	TIME_SPEC_OF_DAY, /* since midnight, UTC; it becomes a date once its day is found */
 };
 

@@ -80,7 +80,7 @@ static const struct remedy {
 	  "the handler's frames are right" },
 	{ "table", 0,
 	  "an unwind table had not been made or loaded yet; after 'fieldprof prepare' that "
-	  "takes only moments" },
+	  "takes only moments, once 'record' or 'collect' runs" },
 	{ "self", 0,
 	  "fieldprof left out its own stack while it was behind with samples; nothing needs mending" },
 	{ "switch", 0,

@@ -5,6 +5,8 @@
 
 #define MAX_NOTES 3 /* of one kind */
 #define MAX_PATHS 3
+/* A box holds minutes, in which the cause of a reset would be lost. */
+#define LAST_SECONDS 5
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@"
 
 /* As a shell would take it. */
@@ -63,11 +65,12 @@ static void append_reset(char **text, const struct summary *summary, const struc
 	text_append(text, "the board went down at ");
 	append_place(text, summary, reset);
 	text_append(text, " (%s)", dict_string(summary->dict, reset->text));
-	if (summary->is_of_marks)
+	if (summary->is_of_marks && u128_to_double(summary->duration_ns) <= 2e9 * LAST_SECONDS)
 		return;
 	text_append(text,
-		    "; to see its last %.1f s: fieldprof report -g caller --where 'mark=reset*'",
-		    (double)(reset->end_ns - reset->start_ns) / 1e9);
+		    "; to see its last seconds: fieldprof report -g caller --since mark-%ds "
+		    "--where 'mark=reset*'",
+		    LAST_SECONDS);
 	if (reset->boot_number)
 		text_append(text, " --where boot=%llu", reset->boot_number);
 	if (has_several_boards(summary)) {

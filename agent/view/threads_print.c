@@ -27,6 +27,7 @@ struct printer {
 	const struct dict *dict;
 	FILE *out;
 	bool is_from_proc; /* the mark in hand is of the perf source */
+	bool is_of_panic;
 	u32_vec path; /* of the thread in hand, the innermost first */
 	u32_vec stacks; /* by row of the table */
 };
@@ -97,7 +98,7 @@ static void print_stack(struct printer *printer, const struct noted_thread *thre
 	if (printer->is_from_proc && in_kernel && in_kernel == printer->path.len &&
 	    thread->state != NOTED_IDLE)
 		print_line(printer, "user", mem_strdup("none that /proc could give"));
-	if (printer->path.len &&
+	if (printer->path.len && !printer->is_of_panic &&
 	    (thread->state == NOTED_RUNNING || thread->state == NOTED_RUNNING_OR_RUNNABLE))
 		print_line(printer, "from", mem_strdup("the nearest sample"));
 	if (!printer->path.len)
@@ -191,6 +192,7 @@ static void print_mark(struct printer *printer, const struct noted_mark *mark)
 {
 	const struct noted_thread *threads = mark->threads.at;
 
+	printer->is_of_panic = !strcmp(property_of(printer, mark, "mark_by"), "reset");
 	printer->is_from_proc = !strcmp(property_of(printer, mark, "source"), "perf");
 	print_summary(printer, mark);
 	for (size_t first = 0, end = 0; first < mark->threads.len; first = end) {

@@ -96,6 +96,22 @@ test_no_other_report_counts_shared_time_twice() {
 	rows idle,2400,2400,100.0000
 }
 
+test_time_may_count_from_each_mark() {
+	marked
+	csv --sort mark --since mark-2s --until MARK+1s d
+	rows late,60,60,54.5455 '"load: 98%, ""high""",30,30,27.2727' early,20,20,18.1818
+	# The second mark's first seconds lie within the first.
+	csv --sort symbol --where 'mark=l*' --since mark-40s --until mark-37s d
+	rows valve,30,30,100.0000
+	csv --sort symbol --where mark=late --since mark d
+	rows parse,50,50,50.0000 valve,50,50,50.0000
+	run 0 fieldprof export --format fieldprof --since mark-2s --until mark+1s -o part d
+	csv --sort mark part
+	rows late,60,60,54.5455 '"load: 98%, ""high""",30,30,27.2727' early,20,20,18.1818
+	refused 2 'neither a date nor a duration' report --since mark5s d
+	refused 2 'later than' report --since mark+1s --until mark d
+}
+
 test_a_mark_within_another_can_be_selected_with_it() {
 	printf '%s\n' 'boot a 0' 'run 0' 'mark 20 0 30 manual f long' 'mark 15 10 20 manual f short' stop |
 		stage_folder d

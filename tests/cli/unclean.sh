@@ -129,11 +129,26 @@ test_a_report_gives_the_command_that_shows_a_reset() {
 	bad_week
 	mv d "it's"
 	run 0 fieldprof report "it's"
-	has out '^# Note +the board went down at 2026-03-01T00:06:13Z \(reset: panic: <b>"oops"\); to see its last 5.0 s: '
-	run 0 sh -c "$(sed -n 's/.*to see its last 5.0 s: //p' out)"
+	has out '^# Note +the board went down at 2026-03-01T00:06:13Z \(reset: panic: <b>"oops"\); to see its last seconds: '
+	run 0 sh -c "$(sed -n 's/.*to see its last seconds: //p' out)"
 	has out '^ +50 +100.00% +app .* hog$'
 	has out ' main$'
 	has out 'did not end cleanly .*3.0 s missing'
+}
+
+test_the_boot_after_a_reset_is_the_last_before_it_has_stored_a_window() {
+	printf '%s\n' 'boot a 0' 'run 0' 'until 20 first' kill 'boot b 0' 'run 0' 'until 30 second' kill \
+		'boot c 0' 'run 0 watchdog' kill | stage_folder d
+	mkdir copy
+	cp d/* copy
+	for folder in d copy; do
+		csv --sort symbol --where boot=-1 $folder
+		rows second,300,300,100.0000
+		csv --sort symbol --where boot=-2 $folder
+		rows first,200,200,100.0000
+		csv --sort symbol --since 10s $folder
+		rows second,100,100,100.0000
+	done
 }
 
 test_a_timeline_has_each_end_in_its_step() {

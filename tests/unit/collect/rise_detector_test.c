@@ -77,6 +77,16 @@ TEST(a_job_of_several_programs_sets_one_mark)
 	simulated_board_free(&board);
 }
 
+TEST(another_process_is_marked_after_a_short_rest_and_the_same_one_is_not)
+{
+	start(1);
+	simulated_board_run(&board, 60);
+	assert_int_equal(marks_of_loop("first", 6, 7), 1);
+	assert_int_equal(marks_of_loop("second", 6, 7), 1);
+	assert_int_equal(marks_of_loop("second", 6, 7), 0);
+	simulated_board_free(&board);
+}
+
 TEST(a_runaway_is_marked_while_cron_is_at_work)
 {
 	start(4);

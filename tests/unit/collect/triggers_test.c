@@ -188,6 +188,19 @@ TEST(a_share_is_of_one_cpu_and_its_name_is_cut_as_the_kernel_cuts_it)
 	stop();
 }
 
+TEST(a_share_may_name_a_path_or_a_pattern)
+{
+	start("trigger = share(sensor*) > 99%\ntrigger = share(/usr/bin/sensor-gateway-daemon) > 1");
+	sample("sensor-gateway-", "", CONTEXT_USER, 20);
+	sample("sensord", "", CONTEXT_USER, 10);
+	sample("other", "", CONTEXT_USER, 10);
+	sample("swapper", "", CONTEXT_IDLE, 500);
+	assert_text(second_at(50),
+		    "trigger: share(sensor*) > 99%; share = 150|"
+		    "trigger: share(/usr/bin/sensor-gateway-daemon) > 1; share = 100");
+	stop();
+}
+
 static void delay(const char *comm, const char *process, u64 ns)
 {
 	u32 task = dict_add_task(&rig.dict, comm, process, 0, 0);
@@ -234,6 +247,8 @@ TEST(an_error_names_its_line_its_column_and_its_cause)
 		{ "share > 1", "column 1: share takes a process's name in brackets" },
 		{ "load(a) > 1", "column 1: load takes no process's name in brackets" },
 		{ "frames > 5k", "column 10: a size goes only with free; write a plain number" },
+		{ "load > 9% and 10% >= free", "column 15: compare free with a size, such as 20M" },
+		{ "50 < load < 90", "column 13: expected 'and' between two comparisons, not '90'" },
 		{ "free < 5s", "column 8: a time goes only with delay; write a plain number" },
 	};
 	char *many = NULL;
