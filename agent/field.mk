@@ -33,7 +33,7 @@ field_cold_flags = $(if $(for_board),$(call once,field_cold_flags,-fno-move-loop
 	-fno-reorder-blocks -fno-tree-loop-optimize -fno-ivopts))
 field_file_flags = $(if $(filter agent/unwind/% $(hot_sources:%=agent/%.c),$<),,$(field_cold_flags))
 
-$O/field/%.o: cppflags += -DFIELD_ONLY
+$O/field/%.o: cppflags += -DFIELD_ONLY -DUNWIND_INLINE=inline
 $O/field/%.o: optimize += $(field_flags) $(field_file_flags)
 
 $O/field/%.o: %.c $O/compiler agent/field.mk | $O/checked

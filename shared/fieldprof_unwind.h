@@ -16,7 +16,9 @@
 
 #include "fieldprof_record.h"
 
+#ifndef UNWIND_INLINE
 #define UNWIND_INLINE inline __attribute__((__always_inline__))
+#endif
 #define UNWIND_RARELY(condition) __builtin_expect(!!(condition), 0)
 /* Not 0, which means that there is no caller. */
 #define UNWIND_LOST_LR 1
