@@ -13,10 +13,9 @@
 #include "inode_path.h"
 
 #define SPARE_NAMES (IS_ENABLED(CONFIG_PREEMPT_RT) ? 32 : 0)
-#define SPARE_NAME_TAKEN U32_MAX
 
 struct spare_name {
-	u32 id; /* of the file, or 0 while it is free */
+	u32 id; /* of the file; inverted while it is filled in, and 0 while it is free */
 	u16 start;
 	bool is_whole;
 	char text[249];
@@ -35,7 +34,7 @@ static inline void spare_names_note(struct spare_names *names, u32 id, const str
 	char *at;
 
 	for (name = names->at; name < names->at + SPARE_NAMES; name++) {
-		if (READ_ONCE(name->id) || cmpxchg(&name->id, 0, SPARE_NAME_TAKEN))
+		if (READ_ONCE(name->id) || cmpxchg(&name->id, 0, ~id))
 			continue;
 		at = name->text + sizeof(name->text) - 1;
 		name->is_whole = !inode_path_prepend(inode, name->text, &at, &scratch);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <string.h>
 
 #include "box/block.h"
 #include "box/check.h"
+#include "box/little_endian.h"
 
 /* Far more than the module writes, and so little that no sum of a whole box can wrap. */
 #define MAX_COUNT (1U << 24)
@@ -19,8 +19,8 @@ bool box_block_open(struct box_block *block, u32 salt, const u8 *data, size_t le
 	memset(block, 0, offsetof(struct box_block, history));
 	memcpy(header, data, sizeof(*header));
 	block->records = (struct cursor){ data + sizeof(*header), data + len, false };
-	block->check = le32toh(header->check);
-	block->sample.time_us = le64toh(header->time_us);
+	block->check = from_le32(header->check);
+	block->sample.time_us = from_le64(header->time_us);
 	return block->sample.time_us <= BOX_MAX_US;
 }
 
@@ -127,13 +127,13 @@ bool box_block_next(struct box_block *block)
 {
 	struct cursor *in = &block->records, sample;
 	const u8 *start = in->at;
-	u32 check;
+	__le32 check;
 
 	if (block->is_broken || start == in->end || !*start)
 		return false;
 	sample = get_part(in);
 	block->check = box_crc32(block->check, start, in->at - start);
-	block->is_broken = !get_raw(in, &check, sizeof(check)) || le32toh(check) != block->check ||
-			   !get_sample(block, &sample);
+	block->is_broken = !get_raw(in, &check, sizeof(check)) ||
+			   from_le32(check) != block->check || !get_sample(block, &sample);
 	return !block->is_broken;
 }

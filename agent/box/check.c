@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <string.h>
 
 #include "box/check.h"
+#include "box/little_endian.h"
 
 #define POLYNOMIAL 0xedb88320U
 
@@ -21,8 +21,8 @@ u32 box_crc32(u32 seed, const void *data, size_t len)
 
 bool box_part_is_sound(u32 seed, const void *part, size_t len)
 {
-	u32 check;
+	__le32 check;
 
 	memcpy(&check, part, sizeof(check));
-	return le32toh(check) == box_crc32(seed, part + sizeof(check), len - sizeof(check));
+	return from_le32(check) == box_crc32(seed, part + sizeof(check), len - sizeof(check));
 }

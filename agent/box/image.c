@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
-
 #include "base/cpuset.h"
 #include "base/search.h"
 #include "box/check.h"
 #include "box/image.h"
+#include "box/little_endian.h"
 
 #define MAX_BLOCK_BYTES (64U << 10)
 /* The most blocks that are passed over at the start, where not every CPU has its samples. */
@@ -12,7 +11,7 @@
 
 static bool array_fits(const struct fieldprof_box_array *array, u32 item_bytes)
 {
-	return le32toh(array->offset) + (u64)le32toh(array->count) * item_bytes <=
+	return from_le32(array->offset) + (u64)from_le32(array->count) * item_bytes <=
 	       FIELDPROF_BOX_MAX_BYTES;
 }
 
@@ -22,23 +21,24 @@ static bool read_header(struct box_image *image, u32 index, struct fieldprof_box
 
 	if (!image->read(image, index * sizeof(*header), header, sizeof(*header)))
 		return false;
-	block_bytes = le32toh(header->block_bytes);
-	return le32toh(header->magic) == FIELDPROF_BOX_MAGIC &&
-	       le32toh(header->version) == FIELDPROF_BOX_VERSION &&
+	block_bytes = from_le32(header->block_bytes);
+	return from_le32(header->magic) == FIELDPROF_BOX_MAGIC &&
+	       from_le32(header->version) == FIELDPROF_BOX_VERSION &&
 	       box_part_is_sound(0, header, sizeof(*header)) &&
 	       block_bytes > sizeof(struct fieldprof_box_block) && block_bytes <= MAX_BLOCK_BYTES &&
 	       array_fits(&header->objects, sizeof(struct fieldprof_box_object)) &&
 	       array_fits(&header->symbols, sizeof(struct fieldprof_box_symbol)) &&
 	       array_fits(&header->blocks, block_bytes) &&
-	       le16toh(header->notes_bytes) <= sizeof(header->notes) &&
-	       le64toh(header->started_us) <= BOX_MAX_US && le64toh(header->ended_us) <= BOX_MAX_US;
+	       from_le16(header->notes_bytes) <= sizeof(header->notes) &&
+	       from_le64(header->started_us) <= BOX_MAX_US &&
+	       from_le64(header->ended_us) <= BOX_MAX_US;
 }
 
 static int compare_numbers(const void *left, const void *right)
 {
 	const struct fieldprof_box_run *a = left, *b = right;
 
-	return COMPARE(le32toh(a->number), le32toh(b->number));
+	return COMPARE(from_le32(a->number), from_le32(b->number));
 }
 
 void box_image_find_runs(struct box_image *image, box_header_vec *headers)
@@ -59,7 +59,7 @@ void box_image_find_runs(struct box_image *image, box_header_vec *headers)
 static bool read_item(const struct box_run *run, const struct fieldprof_box_array *array, u32 index,
 		      void *item, u32 item_bytes)
 {
-	return run->image->read(run->image, le32toh(array->offset) + index * item_bytes, item,
+	return run->image->read(run->image, from_le32(array->offset) + index * item_bytes, item,
 				item_bytes);
 }
 
@@ -67,7 +67,7 @@ static bool read_sound_item(const struct box_run *run, const struct fieldprof_bo
 			    u32 index, void *item, u32 item_bytes)
 {
 	return read_item(run, array, index, item, item_bytes) &&
-	       box_part_is_sound(le32toh(run->header->salt), item, item_bytes);
+	       box_part_is_sound(from_le32(run->header->salt), item, item_bytes);
 }
 
 static void read_objects(struct box_run *run)
@@ -76,14 +76,14 @@ static void read_objects(struct box_run *run)
 	struct fieldprof_box_object stored;
 
 	id_table_init(&run->objects, 2 * sizeof(u32), sizeof(struct box_object));
-	for (u32 i = 0; i < le32toh(array->count); i++) {
+	for (u32 i = 0; i < from_le32(array->count); i++) {
 		struct box_object *object;
 
 		if (!read_sound_item(run, array, i, &stored, sizeof(stored)) ||
 		    stored.build_id_bytes > sizeof(stored.build_id))
 			continue;
 		object = id_table_entry(&run->objects,
-					(u32[]){ le32toh(stored.feed), le32toh(stored.id) });
+					(u32[]){ from_le32(stored.feed), from_le32(stored.id) });
 		if (!*object->stored.name || !(stored.flags & FIELDPROF_BOX_UNMOUNTED))
 			object->stored = stored;
 	}
@@ -112,11 +112,11 @@ static void read_symbols(struct box_run *run)
 	const struct fieldprof_box_array *array = &run->header->symbols;
 	struct box_symbol symbol;
 
-	for (u32 i = 0; i < le32toh(array->count); i++) {
+	for (u32 i = 0; i < from_le32(array->count); i++) {
 		if (!read_sound_item(run, array, i, &symbol.stored, sizeof(symbol.stored)))
 			continue;
-		symbol.key = symbol_key(le32toh(symbol.stored.module),
-					(int)le32toh(symbol.stored.offset));
+		symbol.key = symbol_key(from_le32(symbol.stored.module),
+					(int)from_le32(symbol.stored.offset));
 		vec_push(&run->symbols, symbol);
 	}
 	vec_sort(&run->symbols, compare_keys);
@@ -128,18 +128,18 @@ const struct fieldprof_box_symbol *box_run_symbol(const struct box_run *run, u32
 	size_t count = offset == (int)offset ? vec_count_up_to(&run->symbols, key, key) : 0;
 	const struct box_symbol *symbol = count ? &run->symbols.at[count - 1] : NULL;
 
-	return symbol && le32toh(symbol->stored.module) == module &&
-			       key - symbol->key < le32toh(symbol->stored.bytes) ?
+	return symbol && from_le32(symbol->stored.module) == module &&
+			       key - symbol->key < from_le32(symbol->stored.bytes) ?
 		       &symbol->stored :
 		       NULL;
 }
 
 bool box_run_read_block(struct box_run *run, u32 index)
 {
-	u32 block_bytes = le32toh(run->header->block_bytes);
+	u32 block_bytes = from_le32(run->header->block_bytes);
 
 	return read_item(run, &run->header->blocks, index, run->data, block_bytes) &&
-	       box_block_open(&run->block, le32toh(run->header->salt), run->data, block_bytes);
+	       box_block_open(&run->block, from_le32(run->header->salt), run->data, block_bytes);
 }
 
 static void survey_block(struct box_run *run, u32 index)
@@ -157,11 +157,11 @@ static void survey_block(struct box_run *run, u32 index)
 	}
 	if (last_us > run->end_us) {
 		run->end_us = last_us;
-		run->realtime_us = (s64)le64toh(header->realtime_us);
+		run->realtime_us = (s64)from_le64(header->realtime_us);
 	}
-	vec_push(&run->extents, (struct box_extent){ le32toh(header->sequence), index,
-						     (int)(le32toh(header->cpu) % CPUSET_MAX),
-						     le64toh(header->previous_us), last_us,
+	vec_push(&run->extents, (struct box_extent){ from_le32(header->sequence), index,
+						     (int)(from_le32(header->cpu) % CPUSET_MAX),
+						     from_le64(header->previous_us), last_us,
 						     run->block.is_broken });
 }
 
@@ -196,7 +196,7 @@ static void judge_extents(struct box_run *run)
 
 		cpuset_add(&seen, all[i].cpu);
 		may_straggle &= is_first && all[count - 1].sequence - all[i].sequence >
-						    le32toh(run->header->blocks.count) / 2;
+						    from_le32(run->header->blocks.count) / 2;
 		ragged += may_straggle;
 		if (is_first && i < ragged)
 			run->start_us = MAX(run->start_us, all[i].previous_us);
@@ -211,13 +211,13 @@ struct box_run *box_run_open(struct box_image *image, const struct fieldprof_box
 
 	run->image = image;
 	run->header = header;
-	run->data = mem_zalloc(le32toh(header->block_bytes), 1);
+	run->data = mem_zalloc(from_le32(header->block_bytes), 1);
 	run->start_us = U64_MAX;
-	run->end_us = MAX(le64toh(header->started_us), le64toh(header->ended_us));
-	run->realtime_us = (s64)le64toh(header->realtime_us);
+	run->end_us = MAX(from_le64(header->started_us), from_le64(header->ended_us));
+	run->realtime_us = (s64)from_le64(header->realtime_us);
 	read_objects(run);
 	read_symbols(run);
-	for (u32 i = 0; i < le32toh(header->blocks.count); i++)
+	for (u32 i = 0; i < from_le32(header->blocks.count); i++)
 		if (box_run_read_block(run, i))
 			survey_block(run, i);
 	vec_sort(&run->extents, compare_keys);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <stdio.h>
 
+#include "box/little_endian.h"
 #include "box/names.h"
 #include "box/old_files.h"
 #include "profile/ancestry.h"
@@ -29,12 +29,12 @@ struct box_names {
 
 static u64 offset_in(const struct box_object *module, u64 address)
 {
-	return address - le64toh(module->stored.address);
+	return address - from_le64(module->stored.address);
 }
 
 static bool holds(const struct box_object *module, u64 address)
 {
-	return offset_in(module, address) < le64toh(module->stored.bytes);
+	return offset_in(module, address) < from_le64(module->stored.bytes);
 }
 
 static const char *stored_function(struct box_names *names, u32 module, u64 offset)
@@ -73,7 +73,7 @@ static struct kernel_place find_place(struct frame_interner *interner, u64 addre
 {
 	struct box_names *names = container_of(interner, struct box_names, interner);
 	const struct box_kinship *kinship = names->kinship;
-	u64 offset = address - le64toh(names->run->header->anchor);
+	u64 offset = address - from_le64(names->run->header->anchor);
 	struct kernel_place place = { .identity = kinship->kernel_identity,
 				      .base = "schedule",
 				      .offset = offset };
@@ -110,7 +110,7 @@ static void claim(struct box_names *names, const struct box_object *owner, u64 a
 
 static u64 kernel_entry(struct box_names *names, const struct box_frame *frame)
 {
-	u64 anchor = le64toh(names->run->header->anchor), address;
+	u64 anchor = from_le64(names->run->header->anchor), address;
 	const struct box_object *module = NULL;
 
 	if (frame->place == FIELDPROF_BOX_AFTER_ANCHOR) {
@@ -121,7 +121,7 @@ static u64 kernel_entry(struct box_names *names, const struct box_frame *frame)
 		module = box_run_object(names->run, 0, frame->place - FIELDPROF_BOX_OBJECT);
 		if (!module || !(module->stored.flags & FIELDPROF_BOX_MODULE))
 			return LOST_ADDRESS;
-		address = le64toh(module->stored.address) + frame->value;
+		address = from_le64(module->stored.address) + frame->value;
 	} else {
 		return MIN(frame->value, LOST_ADDRESS);
 	}
@@ -138,7 +138,7 @@ static u32 number_file(struct box_names *names, u32 id)
 
 	if (id && id < FIELDPROF_FIRST_FILE)
 		return id;
-	object = box_run_object(run, le32toh(run->block.header.feed), id);
+	object = box_run_object(run, from_le32(run->block.header.feed), id);
 	if (!object || object->stored.flags & FIELDPROF_BOX_MODULE)
 		return LOST_FILE;
 	first = id_table_at(&run->objects, 0);

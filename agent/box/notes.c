@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <stdio.h>
 
+#include "box/little_endian.h"
 #include "box/notes.h"
 #include "fieldprof_netlink.h"
 
@@ -58,7 +58,7 @@ void box_notes_write(bytes *out, const struct dict *dict, u32 origin, const even
 
 struct box_notes box_notes_read(struct dict *dict, const struct fieldprof_box_run *header)
 {
-	const char *at = (const char *)header->notes, *end = at + le16toh(header->notes_bytes);
+	const char *at = (const char *)header->notes, *end = at + from_le16(header->notes_bytes);
 	struct box_notes notes = {};
 
 	for (const char *key = NULL, *zero; (zero = memchr(at, '\0', end - at)); at = zero + 1) {
@@ -97,8 +97,8 @@ static u32 name_by_numbers(struct dict *dict, u32 type, u64 config, u32 flags)
 struct window_event box_notes_event(const struct box_notes *notes, struct dict *dict,
 				    const struct fieldprof_box_block *block)
 {
-	u32 type = le32toh(block->event_type), flags = le32toh(block->event_flags);
-	u64 config = le64toh(block->event_config);
+	u32 type = from_le32(block->event_type), flags = from_le32(block->event_flags);
+	u64 config = from_le64(block->event_config);
 	char key[EVENT_KEY_BYTES];
 	u32 fields[EVENT_FIELDS];
 

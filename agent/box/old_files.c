@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "box/check.h"
+#include "box/little_endian.h"
 #include "box/old_files.h"
 
 void box_object_build_id(const struct fieldprof_box_object *object, char identity[IDENTITY_BYTES])
@@ -17,16 +17,16 @@ void box_object_build_id(const struct fieldprof_box_object *object, char identit
 
 static bool is_unchanged(const struct fieldprof_box_object *object, int fd)
 {
-	size_t head_bytes = MIN(le64toh(object->bytes), FIELDPROF_BOX_HEAD_BYTES);
+	size_t head_bytes = MIN(from_le64(object->bytes), FIELDPROF_BOX_HEAD_BYTES);
 	u8 head[FIELDPROF_BOX_HEAD_BYTES];
 	struct stat status;
 
-	if (fstat(fd, &status) || (u64)status.st_size != le64toh(object->bytes) ||
-	    file_modified_ns(&status) != le64toh(object->modified_ns))
+	if (fstat(fd, &status) || (u64)status.st_size != from_le64(object->bytes) ||
+	    file_modified_ns(&status) != from_le64(object->modified_ns))
 		return false;
 	return !(object->flags & FIELDPROF_BOX_HAS_HEAD) ||
 	       (file_read_at(fd, head, head_bytes, 0) &&
-		box_crc32(0, head, head_bytes) == le32toh(object->head_check));
+		box_crc32(0, head, head_bytes) == from_le32(object->head_check));
 }
 
 /* Whether @path is that file, whose @identity is then filled in if it was empty. */

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <endian.h>
-
 #include "base/search.h"
 #include "base/text.h"
 #include "box/recovery.h"

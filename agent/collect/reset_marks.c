@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <endian.h>
 #include <stdio.h>
 
 #include "base/text.h"
 #include "board/identity.h"
+#include "box/little_endian.h"
 #include "box/recovery.h"
 #include "collect/marker.h"
 #include "collect/reset_marks.h"
@@ -56,7 +56,7 @@ static struct kernel *find_kinship(const struct old_boot *boot, const char *iden
 				   struct box_kinship *kinship)
 {
 	const struct fieldprof_box_info *info = boot->config->info;
-	bool is_alike = le32toh(boot->header->kernel_stamp) == info->kernel_stamp;
+	bool is_alike = from_le32(boot->header->kernel_stamp) == info->kernel_stamp;
 	struct kernel *kernel = is_alike ? kernel_load("") : NULL;
 	char *firmware = board_firmware();
 

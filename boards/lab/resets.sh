@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154 disable=SC2034 # boards/run reads what this sets
 # Sourced by boards/run: lets a board be reset with its RAM kept, and reserves some for the black box.
 
 BLACK_BOX_BYTES=0x100000

@@ -56,7 +56,7 @@ def check_stacks_are_the_programs_own():
         frames = stack.split(";")
         own = [frame for frame in frames if frame in CHAIN]
         start = CHAIN.index(own[0]) if own and "[truncated]" in frames else 0
-        assert own == CHAIN[start : start + len(own)], stack
+        assert own == CHAIN[start:start + len(own)], stack
         assert not re.search(r"damaged|^hog-\d+;.*hog-\d+\+0x", stack), stack
     assert sum(stack.endswith("runaway") for stack in stacks) >= 0.8 * len(hog_of), stacks
 

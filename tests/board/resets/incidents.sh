@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2016 # single quotes are for the board's shell
+# shellcheck shell=sh disable=SC2016,SC2094 # single quotes are for the board; outputs are named after commands
 # Incidents that end in a reset, and what one command says of them after the next boot.
 
 # shellcheck source=tests/board/resets/lib.sh

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2016,SC2119 # for a child shell; the helpers take options, or none
 # A collector that real-time tasks keep from running for a minute, or more.
 # shellcheck source=tests/board/starved/lib.sh
 . "$TESTS/board/starved/lib.sh"

@@ -1,4 +1,4 @@
-# shellcheck shell=sh
+# shellcheck shell=sh disable=SC2119 # the helpers of lib.sh take options, or none
 # Tables that are in the module before their program runs. No copy of the deep hog's stack has all of
 # its callers, so a whole stack is one that the module has walked.
 # shellcheck source=tests/board/starved/lib.sh

@@ -39,7 +39,7 @@ test_a_job_of_cron_sets_no_mark() {
 	echo "* * * * * /loads/sqlite 24 && touch $PWD/done" >tabs/root
 	start_collector --dir d
 	sleep 25
-	crond -f -c tabs &
+	crond -f -c "$PWD/tabs" &
 	for _ in $(seq 90); do [ -e 'done' ] || sleep 1; done
 	kill $!
 	sleep 2
