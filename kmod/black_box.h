@@ -26,7 +26,7 @@ static inline bool black_box_exists(void)
 
 /* Does any FIELDPROF_CMD_BOX_*. Returns 0 or an error; or 1, if black_box_put_reply() has a reply. */
 int black_box_command(struct genl_info *info);
-/* Adds one attribute of up to FIELDPROF_BOX_PIECE_BYTES for @info, a struct genl_info. */
-int black_box_put_reply(void *info, struct sk_buff *skb);
+/* Adds one attribute of up to FIELDPROF_BOX_PIECE_BYTES for @context, a struct genl_info. */
+int black_box_put_reply(void *context, struct sk_buff *skb);
 
 #endif

@@ -63,7 +63,7 @@ static bool __init is_kernel_ram(void)
 static void __init map_pages(void)
 {
 	const unsigned long first = PHYS_PFN(mem_address), count = mem_size >> PAGE_SHIFT;
-	struct page **pages = kmalloc_array(count, sizeof(*pages), GFP_KERNEL);
+	struct page **pages = kmalloc_array(count, sizeof(struct page *), GFP_KERNEL);
 	unsigned long i;
 
 	for (i = 0; pages && i < count && pfn_valid(first + i); i++) {

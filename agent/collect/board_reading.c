@@ -6,8 +6,8 @@
 #include "board/statistics.h"
 #include "collect/board_reading.h"
 
-#define SATURATED 0.95f
-#define LEAST_IDLE_CPUS 0.25f
+#define SATURATED 0.95F
+#define LEAST_IDLE_CPUS 0.25F
 
 double board_reading_growth(const struct board_reading *reading, const char *counter)
 {
@@ -20,7 +20,7 @@ double board_reading_growth(const struct board_reading *reading, const char *cou
 /* @otherwise stands in for what is not known. */
 static float time_share(const struct board_reading *reading, const char *counter, float otherwise)
 {
-	float share = (float)board_reading_growth(reading, counter) / 1e9f / reading->seconds;
+	float share = (float)board_reading_growth(reading, counter) / 1e9F / reading->seconds;
 
 	return isfinite(share) ? share : otherwise;
 }
@@ -68,7 +68,7 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 	vec_for_each(total, &interval->totals)
 		if (events[total->event].meaning == events->meaning)
 			watched_ns += (float)total->enabled_ns;
-	busy_cpus = MIN(busy_cpus, watched_ns / 1e9f / reading->seconds);
+	busy_cpus = MIN(busy_cpus, watched_ns / 1e9F / reading->seconds);
 	vec_for_each(process, &reading->processes)
 		process->cpus *= busy_cpus / all;
 }
@@ -83,7 +83,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 		.interval = interval,
 		.end_ns = interval->end_ns,
 		.date_s = (u32)time(NULL),
-		.seconds = (float)(interval->end_ns - interval->start_ns) / 1e9f,
+		.seconds = (float)(interval->end_ns - interval->start_ns) / 1e9F,
 		.nr_cpus = board_online_cpus(root),
 	};
 	cpus = (float)reading->nr_cpus;
@@ -103,7 +103,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 		 MIN(MAX((1 - busy) * cpus, LEAST_IDLE_CPUS), 1);
 	strains[STRAIN_IO_STALL] = time_share(reading, "board:stall_io_ns", MIN(iowait, 1));
 	reading->starved_ns =
-		(u64)(time_share(reading, "collector:starved_ns", 0) * reading->seconds * 1e9f);
+		(u64)(time_share(reading, "collector:starved_ns", 0) * reading->seconds * 1e9F);
 	board_memory_kib(root, &reading->total_kib, &reading->free_kib);
 	find_processes(reading, busy * cpus);
 }

@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "collect/rise_detector.h"
 
-#define MIN_STEP_SECONDS 0.75f
+#define MIN_STEP_SECONDS 0.75F
 /* Nothing is reported until the board has been calm for so long, or at the latest until then. */
 #define CALM_STEPS 20
 #define MAX_SETTLING_STEPS 180
@@ -19,17 +19,17 @@
 #define MAX_WAKE_STEPS 300
 #define HOUR_S 3600
 #define DAY_S (24 * HOUR_S)
-#define HABIT_LEEWAY 1.5f
-#define NOTABLE_GROWTH 1.1f
+#define HABIT_LEEWAY 1.5F
+#define NOTABLE_GROWTH 1.1F
 #define FREQUENT_S (35 * 60)
 /* Each hour. They come to a half in five days, and in a month. */
-#define KNOWN_FADE 0.994f
-#define REPORTED_FADE 0.999f
+#define KNOWN_FADE 0.994F
+#define REPORTED_FADE 0.999F
 
 /* In CPUs: enough to be followed, to take the blame, and to look like a runaway thread. */
-#define NOTABLE_CPUS 0.05f
-#define BLAME_CPUS 0.1f
-#define RUNAWAY_CPUS 0.6f
+#define NOTABLE_CPUS 0.05F
+#define BLAME_CPUS 0.1F
+#define RUNAWAY_CPUS 0.6F
 
 enum {
 	NOBODY,
@@ -42,16 +42,16 @@ static const struct {
 	float least;
 	float of_normal;
 } far_rises[NR_STRAINS] = {
-	[STRAIN_LOAD] = { 0.6f, 0.25f },	 [STRAIN_RUN_QUEUE] = { 0.75f, 2 },
-	[STRAIN_CPU_STALL] = { 0.4f, 0.5f },	 [STRAIN_IO_STALL] = { 0.5f, 0.5f },
-	[STRAIN_MEMORY_STALL] = { 0.25f, 0.5f },
+	[STRAIN_LOAD] = { 0.6F, 0.25F },	 [STRAIN_RUN_QUEUE] = { 0.75F, 2 },
+	[STRAIN_CPU_STALL] = { 0.4F, 0.5F },	 [STRAIN_IO_STALL] = { 0.5F, 0.5F },
+	[STRAIN_MEMORY_STALL] = { 0.25F, 0.5F },
 };
 
 static float far_rise(enum strain strain, float base, u32 nr_cpus)
 {
 	float far = MAX(far_rises[strain].least, far_rises[strain].of_normal * base);
 	/* A busy board has no room for more, but running out of room is news. */
-	float most_of_room = MAX(0.6f * ((float)nr_cpus - base), 0.25f);
+	float most_of_room = MAX(0.6F * ((float)nr_cpus - base), 0.25F);
 
 	return strain == STRAIN_LOAD ? MIN(far, most_of_room) : far;
 }

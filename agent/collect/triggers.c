@@ -209,7 +209,7 @@ static void pass_time(struct triggers *triggers, u64 length_ns)
 u32 triggers_judge_reading(struct triggers *triggers, struct trigger_plan *plan,
 			   const struct board_reading *reading, struct warnings *notes)
 {
-	u64 length_ns = (u64)(reading->seconds * 1e9f);
+	u64 length_ns = (u64)(reading->seconds * 1e9F);
 	u32 held_back;
 
 	pass_time(triggers, length_ns);

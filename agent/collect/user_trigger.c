@@ -295,7 +295,7 @@ static double counter_value(const struct evaluation *at, const char *name)
 		return value;
 	value = in_gap ? NAN : board_reading_growth(reading, name);
 	/* One error in a second that came out a little long is to meet "errors >= 1". */
-	if (fabsf(reading->seconds - 1) > 0.02f || text_ends_with(name, "_ns"))
+	if (fabsf(reading->seconds - 1) > 0.02F || text_ends_with(name, "_ns"))
 		value /= reading->seconds;
 	/* The collector leaves out its own counters while they are 0. */
 	return isnan(value) && text_starts_with(name, "collector:") ? 0 : value;
@@ -328,7 +328,8 @@ static double share_value(const struct board_reading *reading, const char *name)
 	return 100 * cpus;
 }
 
-static double delay_value(const struct board_reading *reading, const char *name, struct leaf *leaf)
+static double delay_value(const struct board_reading *reading, const char *wanted,
+			  struct leaf *leaf)
 {
 	const struct waits *waits = reading->interval->waits;
 	u64 longest_ns = 0;
@@ -340,8 +341,8 @@ static double delay_value(const struct board_reading *reading, const char *name,
 		const char *comm = dict_string(reading->dict, task.comm);
 
 		if (thread->longest_delay_ns <= longest_ns ||
-		    (name && !is_named(comm, name) &&
-		     !is_named(dict_string(reading->dict, task.process), name)))
+		    (wanted && !is_named(comm, wanted) &&
+		     !is_named(dict_string(reading->dict, task.process), wanted)))
 			continue;
 		longest_ns = thread->longest_delay_ns;
 		snprintf(leaf->worst, sizeof(leaf->worst), "%s", comm);
