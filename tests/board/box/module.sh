@@ -183,7 +183,7 @@ test_thirty_seconds_of_four_cpus_in_real_programs_fit() {
 		sleep 60; stamp from
 		(for load in sqlite lua python script; do [ ! -e /loads/$load ] || /loads/$load 4 & done; wait)
 		stamp to
-	else ./dump_box >image; fi' --resets 1 --with-programs
+	else ./dump_box >image; fi' --resets 1 --with-programs --timeout 1800
 
 	busy="time > $(time_of from) && time < $(time_of to) && kind != \"idle\""
 	bytes="$(samples "($busy) * \$6") / $(samples "$busy")"
