@@ -13,39 +13,39 @@
 #define MAX_TEXT_BYTES (1 << 20)
 #define TEXT_STEP_BYTES 4096
 
-static char *read_text(int fd)
+bool file_read_text(int fd, char_vec *text)
 {
-	VEC(char) text = {};
 	ssize_t got;
 
+	text->len = 0;
 	do {
-		vec_reserve(&text, text.len + TEXT_STEP_BYTES + 1);
-		got = read(fd, text.at + text.len, TEXT_STEP_BYTES);
-		if (got < 0) {
-			vec_free(&text);
-			return NULL;
-		}
-		text.len += got;
-	} while (got && text.len < MAX_TEXT_BYTES);
+		vec_reserve(text, text->len + TEXT_STEP_BYTES + 1);
+		got = read(fd, text->at + text->len, TEXT_STEP_BYTES);
+		if (got < 0)
+			return false;
+		text->len += got;
+	} while (got && text->len < MAX_TEXT_BYTES);
 
-	while (text.len && isspace((u8)text.at[text.len - 1]))
-		text.len--;
-	text.at[text.len] = '\0';
-	return mem_resize(text.at, text.len + 1, 1);
+	while (text->len && isspace((u8)text->at[text->len - 1]))
+		text->len--;
+	text->at[text->len] = '\0';
+	return true;
 }
 
 static PRINTF_LIKE(2, 0) char *text_of(int (*open_path)(const char *path), const char *format,
 				       va_list args)
 {
-	char *path = mem_vprintf(format, args), *text;
+	char *path = mem_vprintf(format, args);
 	int fd = open_path(path);
+	char_vec text = {};
 
 	free(path);
 	if (fd < 0)
 		return NULL;
-	text = read_text(fd);
+	if (!file_read_text(fd, &text))
+		vec_free(&text);
 	close(fd);
-	return text;
+	return text.at ? mem_resize(text.at, text.len + 1, 1) : NULL;
 }
 
 char *file_text(const char *format, ...)

@@ -12,6 +12,8 @@
 PRINTF_LIKE(1, 2) char *file_text(const char *format, ...);
 /* The same at a third of the cost, for the kernel's own files, which nobody can make a FIFO. */
 PRINTF_LIKE(1, 2) char *file_kernel_text(const char *format, ...);
+/* The same of the rest of an open file, in place of what @text held. */
+bool file_read_text(int fd, char_vec *text);
 /* Appends the names in a folder, sorted, leaving out those that start with a dot. */
 bool file_list(const char *folder, string_vec *names);
 /* Makes the folders that lead to @path. What fails shows when that is opened. */

@@ -74,6 +74,7 @@ void vec_release(void *vec);
 #define vec_free(v) vec_release(vec_checked(v))
 
 typedef VEC(u32) u32_vec;
+typedef VEC(char) char_vec;
 /* Borrows its strings. */
 typedef VEC(const char *) name_vec;
 /* Owns its strings. */

@@ -38,7 +38,8 @@ static void take_record(const char *record, struct oom_news *news)
 	snprintf(news->victim, sizeof(news->victim), "%.*s", (int)(end - name - 1), name + 1);
 }
 
-static void read_log(int fd, struct oom_news *news)
+/* Returns whether there was anything new. */
+static bool read_log(int fd, struct oom_news *news)
 {
 	char record[RECORD_BYTES + 1];
 
@@ -49,21 +50,26 @@ static void read_log(int fd, struct oom_news *news)
 		if (len < 0 && errno == EPIPE)
 			continue;
 		if (len <= 0)
-			return;
+			return i;
 		record[len] = '\0';
 		take_record(record, news);
 	}
+	return true;
 }
 
 /*
- * A kernel may lack the counter, or the log. A kill is counted before it is logged, so the log is
- * read last; and it is followed all along, so that it never names an earlier victim.
+ * A kernel may lack the counter, or the log, and a flood may push a kill out of the log. The counter
+ * is costly to read, and cannot have moved while the log is silent.
  */
 void oom_watch_poll(struct oom_watch *watch, struct oom_news *news)
 {
-	struct level kills = level_of_oom_kills(watch->root);
+	struct level kills;
 
 	*news = (struct oom_news){};
+	if (watch->log_fd >= 0 && !read_log(watch->log_fd, news))
+		return;
+	kills = level_of_oom_kills(watch->root);
+	/* A kill is counted before it is logged. */
 	if (watch->log_fd >= 0)
 		read_log(watch->log_fd, news);
 	if (kills.count && watch->kills.count)

@@ -26,22 +26,13 @@ static bool numbers_after(const char *text, const char *label, u64 *numbers, siz
 	return true;
 }
 
-/* Frees @text. */
-static bool number_in(char *text, const char *label, u64 *number)
-{
-	bool found = numbers_after(text, label, number, 1);
-
-	free(text);
-	return found;
-}
-
 static void add(struct board_counters *counters, enum board_counter which, u64 value)
 {
 	counters->value[which] += value;
 	counters->known[which] = true;
 }
 
-static void read_cpu_times(struct board_counters *now, const char *root)
+static void read_cpu_times(struct board_counters *now, struct polled_files *files)
 {
 	/* User, nice, system, idle, iowait, irq and softirq. */
 	static const enum board_counter columns[] = {
@@ -50,31 +41,28 @@ static void read_cpu_times(struct board_counters *now, const char *root)
 		BOARD_COUNTER_BUSY_NS
 	};
 	u64 ticks[ARRAY_SIZE(columns)], tick_ns = NS_PER_S / sysconf(_SC_CLK_TCK);
-	char *text = file_kernel_text("%s/proc/stat", root);
 
-	if (numbers_after(text, "cpu ", ticks, ARRAY_SIZE(ticks)))
+	if (numbers_after(polled_file_read(files, POLLED_STAT), "cpu ", ticks, ARRAY_SIZE(ticks)))
 		for (size_t i = 0; i < ARRAY_SIZE(ticks); i++)
 			add(now, columns[i], ticks[i] * tick_ns);
-	free(text);
 }
 
 /* The first line is the time in which at least one task waited. */
-static void read_stall(struct board_counters *now, enum board_counter which, const char *root,
-		       const char *resource)
+static void read_stalls(struct board_counters *now, struct polled_files *files)
 {
 	u64 us;
 
-	if (number_in(file_kernel_text("%s/proc/pressure/%s", root, resource), "total=", &us))
-		add(now, which, us * 1000);
+	for (int i = 0; i <= POLLED_STALL_IO - POLLED_STALL_CPU; i++)
+		if (numbers_after(polled_file_read(files, POLLED_STALL_CPU + i), "total=", &us, 1))
+			add(now, BOARD_COUNTER_STALL_CPU_NS + i, us * 1000);
 }
 
-static void read_packets(struct board_counters *now, const char *root)
+static void read_packets(struct board_counters *now, struct polled_files *files)
 {
-	char *text = file_kernel_text("%s/proc/net/dev", root);
 	string_vec lines = {};
 	u64 columns[10];
 
-	text_split(text ?: "", "\n", &lines);
+	text_split(polled_file_read(files, POLLED_NET_DEV) ?: "", "\n", &lines);
 	vec_for_each(line, &lines) {
 		if (text_starts_with(*line, "lo:") ||
 		    !numbers_after(*line, ":", columns, ARRAY_SIZE(columns)))
@@ -83,21 +71,23 @@ static void read_packets(struct board_counters *now, const char *root)
 		add(now, BOARD_COUNTER_PACKETS_OUT, columns[9]);
 	}
 	string_vec_free(&lines);
-	free(text);
 }
 
-void board_counters_advance(struct board_counters *last, const char *root,
+bool board_suspends(struct polled_files *files, u64 *count)
+{
+	return numbers_after(polled_file_read(files, POLLED_SUSPENDS), "", count, 1);
+}
+
+void board_counters_advance(struct board_counters *last, struct polled_files *files,
 			    struct board_counters *growth)
 {
 	struct board_counters now = {};
 	u64 suspends;
 
-	read_cpu_times(&now, root);
-	read_stall(&now, BOARD_COUNTER_STALL_CPU_NS, root, "cpu");
-	read_stall(&now, BOARD_COUNTER_STALL_MEMORY_NS, root, "memory");
-	read_stall(&now, BOARD_COUNTER_STALL_IO_NS, root, "io");
-	read_packets(&now, root);
-	if (number_in(file_kernel_text("%s/sys/power/suspend_stats/success", root), "", &suspends))
+	read_cpu_times(&now, files);
+	read_stalls(&now, files);
+	read_packets(&now, files);
+	if (board_suspends(files, &suspends))
 		add(&now, BOARD_COUNTER_SUSPENDS, suspends);
 
 	for (int i = 0; i < NR_BOARD_COUNTERS; i++) {
@@ -170,9 +160,11 @@ struct level level_of_millikelvin(const char *root)
 /* Frees @text. */
 static struct level level_in(char *text, const char *label)
 {
-	u64 value;
+	struct level level = {};
 
-	return number_in(text, label, &value) ? (struct level){ value, 1 } : (struct level){};
+	level.count = numbers_after(text, label, &level.sum, 1);
+	free(text);
+	return level;
 }
 
 struct level level_of_free_kib(const char *root)
@@ -190,33 +182,30 @@ struct level level_of_oom_kills(const char *root)
 	return level_in(file_kernel_text("%s/proc/vmstat", root), "\noom_kill ");
 }
 
-void board_memory_kib(const char *root, u64 *total_kib, u64 *free_kib)
+void board_memory_kib(struct polled_files *files, u64 *total_kib, u64 *free_kib)
 {
-	char *text = file_kernel_text("%s/proc/meminfo", root);
+	const char *text = polled_file_read(files, POLLED_MEMINFO);
 
 	if (!numbers_after(text, "MemTotal:", total_kib, 1) ||
 	    !numbers_after(text, "MemAvailable:", free_kib, 1))
 		*total_kib = *free_kib = 0;
-	free(text);
 }
 
-u32 board_online_cpus(const char *root)
+u32 board_online_cpus(struct polled_files *files)
 {
-	char *text = file_kernel_text("%s/sys/devices/system/cpu/online", root);
+	const char *text = polled_file_read(files, POLLED_ONLINE_CPUS);
 	struct cpuset cpus;
 	u32 count = text && cpuset_parse(&cpus, text) ? cpuset_count(&cpus) : 1;
 
-	free(text);
 	return MAX(count, 1);
 }
 
 /* "0.10 0.20 0.30 2/71 345" */
-u32 board_runnable_threads(const char *root)
+u32 board_runnable_threads(struct polled_files *files)
 {
-	char *text = file_kernel_text("%s/proc/loadavg", root);
+	const char *text = polled_file_read(files, POLLED_LOADAVG);
 	u64 count = 0;
 
 	numbers_after(text ? strrchr(text, '.') : NULL, " ", &count, 1);
-	free(text);
 	return count;
 }

@@ -3,7 +3,7 @@
 #ifndef BOARD_STATISTICS_H
 #define BOARD_STATISTICS_H
 
-#include "base/types.h"
+#include "board/polled_files.h"
 
 /* These count up from boot. */
 enum board_counter {
@@ -25,8 +25,10 @@ struct board_counters {
 };
 
 /* Reads them into @last, which starts zeroed. @growth knows those that both readings have. */
-void board_counters_advance(struct board_counters *last, const char *root,
+void board_counters_advance(struct board_counters *last, struct polled_files *files,
 			    struct board_counters *growth);
+/* How often the board has been suspended. Returns false if it cannot tell. */
+bool board_suspends(struct polled_files *files, u64 *count);
 
 /* Readings of something that goes up and down. There are none if the board cannot tell. */
 struct level {
@@ -46,10 +48,10 @@ struct level level_of_rss_kib(const char *root);
 struct level level_of_oom_kills(const char *root);
 
 /* Both are 0 if the board cannot tell. What is free includes caches. */
-void board_memory_kib(const char *root, u64 *total_kib, u64 *free_kib);
+void board_memory_kib(struct polled_files *files, u64 *total_kib, u64 *free_kib);
 /* At least 1. */
-u32 board_online_cpus(const char *root);
+u32 board_online_cpus(struct polled_files *files);
 /* Those that have a CPU, the caller among them, and those that wait for one; or 0. */
-u32 board_runnable_threads(const char *root);
+u32 board_runnable_threads(struct polled_files *files);
 
 #endif

@@ -45,15 +45,17 @@ static u64 asleep_at_least_ns(void)
 
 void board_poller_start(struct board_poller *poller, const char *root)
 {
-	*poller = (struct board_poller){ .root = root,
+	polled_files_close(&poller->files);
+	*poller = (struct board_poller){ .files.root = root,
 					 .cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID),
 					 .asleep_ns = asleep_at_most_ns(),
 					 .counts = poller->counts };
-	board_counters_advance(&poller->counters, root, &(struct board_counters){});
+	board_counters_advance(&poller->counters, &poller->files, &(struct board_counters){});
 }
 
 void board_poller_free(struct board_poller *poller)
 {
+	polled_files_close(&poller->files);
 	vec_free(&poller->counts);
 }
 
@@ -97,7 +99,7 @@ void board_poller_add_growth(struct board_poller *poller, struct dict *dict, str
 
 	poller->slept_ns = MAX(asleep_at_least_ns(), poller->asleep_ns) - poller->asleep_ns;
 	poller->asleep_ns = asleep_at_most_ns();
-	board_counters_advance(&poller->counters, poller->root, &growth);
+	board_counters_advance(&poller->counters, &poller->files, &growth);
 	poller->suspended = poller->slept_ns || growth.value[BOARD_COUNTER_SUSPENDS];
 	share_growth(poller, window, &growth);
 
@@ -120,7 +122,7 @@ void board_poller_add_levels(const struct board_poller *poller, struct dict *dic
 			     struct window *window)
 {
 	array_for_each(kind, kinds) {
-		struct level level = kind->read(poller->root);
+		struct level level = kind->read(poller->files.root);
 
 		if (!level.count)
 			continue;

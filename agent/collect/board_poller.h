@@ -16,7 +16,7 @@ struct poller_count {
 
 /* A zeroed one is ready to be started, which it may be more than once. */
 struct board_poller {
-	const char *root;
+	struct polled_files files;
 	struct board_counters counters;
 	u64 owed[NR_BOARD_COUNTERS]; /* growth that belongs to intervals still to come */
 	u64 cpu_ns;

@@ -32,19 +32,18 @@ static bool descends_from_cron(const char *ancestry)
 	       strstr(ancestry, ";anacron;");
 }
 
-static void add_weight(struct board_reading *reading, struct task task, float weight)
+static struct process_load *load_of(struct board_reading *reading, struct task task)
 {
-	struct process_load load = { dict_string(reading->dict, task.process),
-				     descends_from_cron(dict_string(reading->dict, task.ancestry)),
-				     weight };
+	struct process_load load = {
+		.name = dict_string(reading->dict, task.process),
+		.by_cron = descends_from_cron(dict_string(reading->dict, task.ancestry)),
+	};
 
-	vec_for_each(known, &reading->processes) {
-		if (known->name == load.name && known->by_cron == load.by_cron) {
-			known->cpus += weight;
-			return;
-		}
-	}
+	vec_for_each(known, &reading->processes)
+		if (known->name == load.name && known->by_cron == load.by_cron)
+			return known;
 	vec_push(&reading->processes, load);
+	return vec_last(&reading->processes);
 }
 
 /* Shares the busy time out by the samples of the first event, on whichever PMU. */
@@ -52,7 +51,9 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 {
 	const struct window *interval = reading->interval;
 	const struct window_event *events = interval->events.at;
+	struct process_load *load = NULL;
 	float all = 0, watched_ns = 0;
+	u32 task = 0;
 
 	for (u32 i = 0; i < interval->rows.len; i++) {
 		const struct row *row = window_row(interval, i);
@@ -61,7 +62,11 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 		if (row->key.context >= CONTEXT_IDLE ||
 		    events[row->key.event].meaning != events->meaning || !weight)
 			continue;
-		add_weight(reading, dict_task(reading->dict, row->key.task), weight);
+		if (!load || task != row->key.task) {
+			task = row->key.task;
+			load = load_of(reading, dict_task(reading->dict, task));
+		}
+		load->cpus += weight;
 		all += weight;
 	}
 	/* The samples may be of some CPUs or processes only. */
@@ -74,7 +79,7 @@ static void find_processes(struct board_reading *reading, float busy_cpus)
 }
 
 void board_reading_take(struct board_reading *reading, const struct dict *dict,
-			const struct window *interval, const char *root)
+			const struct window *interval, struct polled_files *files)
 {
 	float *strains = reading->strains, cpus, counted, busy, waiting, iowait;
 
@@ -84,7 +89,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 		.end_ns = interval->end_ns,
 		.date_s = (u32)time(NULL),
 		.seconds = (float)(interval->end_ns - interval->start_ns) / 1e9F,
-		.nr_cpus = board_online_cpus(root),
+		.nr_cpus = board_online_cpus(files),
 	};
 	cpus = (float)reading->nr_cpus;
 	counted = time_share(reading, "board:cpu_total_ns", 0);
@@ -94,7 +99,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 	strains[STRAIN_LOAD] -=
 		MIN(time_share(reading, "collector:cpu_ns", 0), strains[STRAIN_LOAD]);
 	/* The collector is one of those that run. */
-	waiting = busy > SATURATED ? (float)board_runnable_threads(root) - 1 - cpus : 0;
+	waiting = busy > SATURATED ? (float)board_runnable_threads(files) - 1 - cpus : 0;
 	strains[STRAIN_RUN_QUEUE] = MAX(waiting, 0) / cpus;
 	strains[STRAIN_CPU_STALL] = time_share(reading, "board:stall_cpu_ns", 0);
 	strains[STRAIN_MEMORY_STALL] = time_share(reading, "board:stall_memory_ns", 0);
@@ -104,7 +109,7 @@ void board_reading_take(struct board_reading *reading, const struct dict *dict,
 	strains[STRAIN_IO_STALL] = time_share(reading, "board:stall_io_ns", MIN(iowait, 1));
 	reading->starved_ns =
 		(u64)(time_share(reading, "collector:starved_ns", 0) * reading->seconds * 1e9F);
-	board_memory_kib(root, &reading->total_kib, &reading->free_kib);
+	board_memory_kib(files, &reading->total_kib, &reading->free_kib);
 	find_processes(reading, busy * cpus);
 }
 

@@ -37,9 +37,9 @@ struct board_reading {
 	struct oom_news oom;
 };
 
-/* Fills in all but @oom. It borrows from @dict and @interval. @root is "" for this machine. */
+/* Fills in all but @oom. It borrows from @dict and @interval. */
 void board_reading_take(struct board_reading *reading, const struct dict *dict,
-			const struct window *interval, const char *root);
+			const struct window *interval, struct polled_files *files);
 void board_reading_free(struct board_reading *reading);
 /* How much a counter grew in the interval, or NaN if that is not known. */
 double board_reading_growth(const struct board_reading *reading, const char *counter);

@@ -11,6 +11,8 @@
 #include "track/module_list.h"
 
 #define LOOK_AGAIN_NS NS_PER_S
+/* For a module that is loaded again while the collector samples without it. */
+#define LOOK_AGAIN_AT_REST_NS (10 * NS_PER_S)
 #define FIRST_RETRY_NS (10 * NS_PER_S)
 #define LAST_RETRY_NS (3600 * NS_PER_S)
 
@@ -92,8 +94,10 @@ void box_keeper_tend(struct box_keeper *keeper, struct folder *folder,
 		keeper->save_ns = 0;
 		keeper->is_noted = false;
 	}
-	if (keeper->is_noted && now_ns < keeper->save_ns)
+	if (keeper->is_noted && now_ns < keeper->save_ns) {
+		keeper->due_ns = MIN(now_ns + LOOK_AGAIN_AT_REST_NS, keeper->save_ns);
 		return;
+	}
 
 	box = kmod_box_open(&err);
 	/* The module shows in sysfs a moment before it answers. */

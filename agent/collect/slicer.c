@@ -63,7 +63,7 @@ static void take_rows(struct slicer *slicer, u32 last, struct window *slice)
 		if (from.key.slice > last)
 			break;
 		from.key.slice = 0;
-		to = id_table_entry(&slice->rows, &from.key);
+		to = rows_entry(&slice->rows, &from.key);
 		to->samples += from.samples;
 		to->own_count += from.own_count;
 	}

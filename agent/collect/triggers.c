@@ -25,6 +25,7 @@ enum gravity {
 
 struct triggers {
 	char *folder;
+	struct polled_files files;
 	struct oom_watch oom_watch;
 	struct rise_detector detector;
 	struct trigger_budget budget;
@@ -48,6 +49,7 @@ struct triggers *triggers_new(const char *folder, const char *root)
 	struct triggers *triggers = mem_new(struct triggers);
 
 	triggers->folder = mem_strdup(folder);
+	triggers->files.root = root;
 	oom_watch_start(&triggers->oom_watch, root);
 	trigger_state_load(folder, &triggers->budget, &triggers->detector.habits);
 	return triggers;
@@ -65,6 +67,7 @@ void triggers_free(struct triggers *triggers)
 	if (!triggers)
 		return;
 	save(triggers);
+	polled_files_close(&triggers->files);
 	oom_watch_stop(&triggers->oom_watch);
 	string_vec_free(&triggers->fired);
 	string_vec_free(&triggers->due);
@@ -172,8 +175,8 @@ static void judge_users(struct triggers *triggers, struct trigger_plan *plan,
 	string_vec fired = {};
 
 	vec_for_each(trigger, &plan->list) {
-		double holds = user_trigger_evaluate(trigger, plan, reading,
-						     triggers->oom_watch.root, notes);
+		double holds =
+			user_trigger_evaluate(trigger, plan, reading, triggers->files.root, notes);
 		bool goes_on = holds != 0 && has_fired(triggers, trigger->text);
 
 		trigger->true_ns = fabs(holds) > 0 ? trigger->true_ns + length_ns : 0;
@@ -233,7 +236,7 @@ u32 triggers_judge(struct triggers *triggers, struct trigger_plan *plan, const s
 
 	if (interval->end_ns <= interval->start_ns || (plan->omits_defaults && !plan->list.len))
 		return 0;
-	board_reading_take(&reading, dict, interval, triggers->oom_watch.root);
+	board_reading_take(&reading, dict, interval, &triggers->files);
 	oom_watch_poll(&triggers->oom_watch, &reading.oom);
 	held_back = triggers_judge_reading(triggers, plan, &reading, notes);
 	board_reading_free(&reading);

@@ -7,6 +7,8 @@
 #define STRING_BYTES 48
 /* From here on an array has pages of its own, and those that it has not reached take no memory. */
 #define MAPPED_BYTES (32 << 10)
+/* IDs mostly come in rising order, so a copier makes room for the next ones too. */
+#define IDS_AHEAD 64
 
 void dict_copier_init(struct dict_copier *copier, struct dict *to, const struct dict *from)
 {
@@ -26,6 +28,14 @@ static u32 copy_entry(struct dict_copier *copier, enum dict_table table, u32 id)
 
 	if (table == DICT_STRING)
 		return dict_add_string(copier->to, dict_string(copier->from, id));
+	/* Most entries are stacks, and they go twice as fast without the schema. */
+	if (table == DICT_STACK && !BUILT_SMALL) {
+		struct stack stack = dict_stack(copier->from, id);
+		u32 caller = dict_copy(copier, DICT_STACK, stack.caller);
+
+		return dict_add_stack(copier->to, caller,
+				      dict_copy(copier, DICT_FRAME, stack.frame));
+	}
 
 	memcpy(entry, id_table_at(&copier->from->tables[table], id),
 	       schema->nr_fields * sizeof(u32));
@@ -41,7 +51,9 @@ u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
 
 	if (id < ID_FIRST_FREE || copier->to == copier->from)
 		return id;
-	if (!*vec_reach(ids, id)) {
+	if (id >= ids->len)
+		vec_reach(ids, id + IDS_AHEAD);
+	if (!ids->at[id]) {
 		u32 copy = copy_entry(copier, table, id);
 
 		ids->at[id] = copy;
@@ -112,7 +124,7 @@ static void copy_rows(struct id_table *copy, const struct id_table *from,
 
 		row.key.task = dict_copy(copier, DICT_TASK, row.key.task);
 		row.key.stack = dict_copy(copier, places, row.key.stack);
-		*(struct row *)id_table_entry(copy, &row.key) = row;
+		*rows_entry(copy, &row.key) = row;
 	}
 }
 

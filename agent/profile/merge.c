@@ -11,6 +11,8 @@ struct merge {
 	const struct window *from;
 	struct dict_copier *copier;
 	bool keeps_keys; /* a row's key means the same in the sum */
+	u32 last_task; /* rows come in runs of one task: @from's ID, and the sum's or 0 */
+	u32 last_copy;
 	u16 events[WINDOW_MAX_EVENTS]; /* by @from's index */
 };
 
@@ -195,16 +197,20 @@ static bool merge_counters(struct merge *merge)
 }
 
 /* @places is the table of key.stack, which for a leaf is a frame. */
-static struct row_key copy_key(const struct merge *merge, const struct row_key *from,
+static struct row_key copy_key(struct merge *merge, const struct row_key *from,
 			       enum dict_table places)
 {
 	u32 keys = merge->head.keys;
 
 	if (merge->keeps_keys)
 		return *from;
+	if (!merge->last_copy || merge->last_task != from->task) {
+		merge->last_task = from->task;
+		merge->last_copy = task_copy(merge->copier, from->task, keys);
+	}
 	return (struct row_key){
 		.period = from->period,
-		.task = task_copy(merge->copier, from->task, keys),
+		.task = merge->last_copy,
 		.stack = dict_copy(merge->copier, places, from->stack),
 		.cpu = keys & WINDOW_HAS_CPU ? from->cpu : 0,
 		.event = merge->events[from->event],
@@ -214,8 +220,8 @@ static struct row_key copy_key(const struct merge *merge, const struct row_key *
 }
 
 /* Errs on the safe side: any of the new rows might fall together. */
-static bool rows_fit(const struct merge *merge, const struct id_table *sum,
-		     const struct id_table *from, enum dict_table places)
+static bool rows_fit(struct merge *merge, const struct id_table *sum, const struct id_table *from,
+		     enum dict_table places)
 {
 	u64 samples = 0, count = 0, most_samples = 0, most_count = 0;
 
@@ -235,7 +241,7 @@ static bool rows_fit(const struct merge *merge, const struct id_table *sum,
 }
 
 /* Takes @sum over, and returns it with @from added. */
-static struct id_table merge_rows(const struct merge *merge, struct id_table *sum,
+static struct id_table merge_rows(struct merge *merge, struct id_table *sum,
 				  const struct id_table *from, enum dict_table places)
 {
 	struct id_table rows = *sum;

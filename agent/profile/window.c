@@ -98,9 +98,16 @@ void rows_init(struct id_table *rows)
 	id_table_init(rows, sizeof(struct row_key), sizeof(struct row));
 }
 
+struct row *rows_entry(struct id_table *rows, const struct row_key *key)
+{
+	u32 number = id_table_add_inline(rows, key, sizeof(*key), sizeof(struct row));
+
+	return id_table_at(rows, number);
+}
+
 bool rows_add(struct id_table *rows, const struct row *row)
 {
-	struct row *sum = id_table_entry(rows, &row->key);
+	struct row *sum = rows_entry(rows, &row->key);
 
 	if (sum->samples > U64_MAX - row->samples || sum->own_count > U64_MAX - row->own_count)
 		return false;

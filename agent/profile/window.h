@@ -170,6 +170,8 @@ struct window_total *window_total(struct window *window, u32 event, u32 cpu);
 void window_count_recorded(struct window *window);
 
 void rows_init(struct id_table *rows);
+/* The row with this key, which is added, with sums of 0, if need be. */
+struct row *rows_entry(struct id_table *rows, const struct row_key *key);
 /* Adds to the row with the same key. Returns false, and adds nothing, if a sum would wrap. */
 bool rows_add(struct id_table *rows, const struct row *row);
 /* The same, under the innermost frame of @row's stack. */

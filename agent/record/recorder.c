@@ -172,6 +172,7 @@ static void prepare_ticks(struct recorder *recorder)
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
 	recorder->judged_ns = recorder->ticked_ns = recorder->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	starvation_free(&recorder->starvation);
 	if (recorder->config.outlasts_starvation)
 		starvation_init(&recorder->starvation, "", recorder->ticked_ns);
 	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
@@ -278,6 +279,7 @@ void recorder_close(struct recorder *recorder)
 	resolver_free(recorder->resolver);
 	sequencer_free(recorder->sequencer);
 	kernel_free(recorder->kernel);
+	starvation_free(&recorder->starvation);
 	rate_control_free(&recorder->rate);
 	watch_free(&recorder->watch);
 	counter_files_free(&recorder->counters);

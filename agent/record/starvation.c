@@ -1,13 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "base/file.h"
+#include "board/statistics.h"
 #include "record/starvation.h"
 
 void starvation_init(struct starvation *starvation, const char *root, u64 now_ns)
 {
 	u64 none;
 
-	*starvation = (struct starvation){ root, now_ns, .patience_ns = STARVED_STORING_AFTER_NS };
+	*starvation = (struct starvation){ .files.root = root,
+					   .due_ns = now_ns,
+					   .patience_ns = STARVED_STORING_AFTER_NS };
 	starvation_take(starvation, &none);
+}
+
+void starvation_free(struct starvation *starvation)
+{
+	polled_files_close(&starvation->files);
 }
 
 void starvation_note(struct starvation *starvation, u64 now_ns, u64 until_ns, u64 patience_ns)
@@ -25,12 +32,9 @@ void starvation_note(struct starvation *starvation, u64 now_ns, u64 until_ns, u6
 
 bool starvation_take(struct starvation *starvation, u64 *starved_ns)
 {
-	char *text = file_kernel_text("%s/sys/power/suspend_stats/success", starvation->root);
 	u64 before = starvation->suspends;
 
-	if (text)
-		parse_number(text, &starvation->suspends);
-	free(text);
+	board_suspends(&starvation->files, &starvation->suspends);
 	*starved_ns = starvation->suspends == before ? starvation->starved_ns : 0;
 	starvation->starved_ns = 0;
 	starvation->cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);

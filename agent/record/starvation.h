@@ -9,6 +9,7 @@
 #define RECORD_STARVATION_H
 
 #include "base/units.h"
+#include "board/polled_files.h"
 
 #define STARVED_COUNTER "collector:starved_ns"
 
@@ -19,7 +20,7 @@
 
 /* Times are CLOCK_MONOTONIC. */
 struct starvation {
-	const char *root;
+	struct polled_files files;
 	u64 due_ns; /* from when the present stretch has had work */
 	u64 patience_ns;
 	u64 starved_ns;
@@ -30,6 +31,8 @@ struct starvation {
 
 /* @root holds sys/, and is borrowed. */
 void starvation_init(struct starvation *starvation, const char *root, u64 now_ns);
+/* Also of a zeroed one. */
+void starvation_free(struct starvation *starvation);
 /* Ends a stretch. The next may sleep until @until_ns, and counts if it runs @patience_ns over. */
 void starvation_note(struct starvation *starvation, u64 now_ns, u64 until_ns, u64 patience_ns);
 /*

@@ -66,3 +66,17 @@ TEST(the_log_alone_will_do_but_not_what_a_program_writes_there)
 	assert_text(poll_news(&watch), "1 ui");
 	oom_watch_stop(&watch);
 }
+
+TEST(a_kill_that_a_flood_has_pushed_out_of_the_log_is_counted)
+{
+	struct oom_watch watch;
+
+	put_kills(0);
+	put_text("dev/kmsg", "");
+	oom_watch_start(&watch, ".");
+	put_kills(1);
+	log_record("6,92,8,-;eth0: link is down\n");
+	assert_text(poll_news(&watch), "1 ");
+	assert_text(poll_news(&watch), "0 ");
+	oom_watch_stop(&watch);
+}

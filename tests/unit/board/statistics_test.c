@@ -17,9 +17,11 @@ static void put_packets(unsigned int in, unsigned int out)
 
 static struct board_counters advance(struct board_counters *last)
 {
+	struct polled_files files = { .root = "." };
 	struct board_counters growth;
 
-	board_counters_advance(last, ".", &growth);
+	board_counters_advance(last, &files, &growth);
+	polled_files_close(&files);
 	return growth;
 }
 

@@ -30,10 +30,11 @@ TEST(intervals_that_come_late_share_the_growth_of_their_time)
 
 	put_text("proc/pressure/cpu", "some total=0\n");
 	board_poller_start(&poller, ".");
-	put_text("proc/pressure/cpu", "some total=3600000\n");
+	update_text("proc/pressure/cpu", "some total=3600000\n");
 	for (int late_s = 3; late_s >= 0; late_s--)
 		assert_int_equal(growth_in(&poller, late_s, "board:stall_cpu_ns"), 900 * NS_PER_MS);
 	assert_int_equal(growth_in(&poller, 0, "board:stall_cpu_ns"), 0);
+	board_poller_free(&poller);
 }
 
 TEST(a_count_goes_into_the_next_interval_alone_even_after_a_new_start)

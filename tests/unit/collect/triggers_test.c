@@ -122,9 +122,9 @@ static const char *second_at(u32 percent)
 
 static void put_free_mib(u32 mib)
 {
-	put_text("proc/meminfo",
-		 test_printf("MemTotal: 409600 kB\nMemFree: 1 kB\nMemAvailable: %u kB\n",
-			     mib << 10));
+	update_text("proc/meminfo",
+		    test_printf("MemTotal: 409600 kB\nMemFree: 1 kB\nMemAvailable: %u kB\n",
+				mib << 10));
 }
 
 TEST(a_trigger_fires_once_it_has_been_true_for_its_time_and_once_an_episode)
@@ -377,6 +377,7 @@ static u32 marks_of_flaps(u32 flaps)
 
 TEST(a_flapping_trigger_is_held_back_and_counted_and_hides_no_other)
 {
+	put_free_mib(300);
 	start("trigger = load > 50\ntrigger = load > 95");
 	assert_int_equal(marks_of_flaps(10), TRIGGER_BURST);
 	assert_int_equal(rig.held_back, 10 - TRIGGER_BURST);

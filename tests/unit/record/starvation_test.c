@@ -18,6 +18,7 @@ static u64 starved_ms(u64 patience_ns, u64 sleep_ms, u64 ms, u64 cpu_ms)
 	fake_cpu_ns += cpu_ms * NS_PER_MS;
 	starvation_note(&starvation, fake_now_ns, 0, patience_ns);
 	assert_true(starvation_take(&starvation, &starved_ns));
+	starvation_free(&starvation);
 	return starved_ns / NS_PER_MS;
 }
 
@@ -44,7 +45,7 @@ TEST(nor_is_a_suspend_in_which_the_clock_runs_on)
 
 	put_text(SUSPENDS, "7\n");
 	starvation_init(&starvation, ".", 0);
-	put_text(SUSPENDS, "8\n");
+	update_text(SUSPENDS, "8\n");
 	starvation_note(&starvation, 60 * NS_PER_S, 0, STARVED_AFTER_NS);
 	assert_false(starvation_take(&starvation, &starved_ns));
 	assert_int_equal(starved_ns, 0);
@@ -52,4 +53,5 @@ TEST(nor_is_a_suspend_in_which_the_clock_runs_on)
 	starvation_note(&starvation, 63 * NS_PER_S, 0, STARVED_AFTER_NS);
 	assert_true(starvation_take(&starvation, &starved_ns));
 	assert_int_equal(starved_ns, 3 * NS_PER_S);
+	starvation_free(&starvation);
 }

@@ -27,6 +27,18 @@ void put_text(const char *path, const char *text)
 	put_file(path, text, strlen(text));
 }
 
+void update_text(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		put_text(path, text);
+		return;
+	}
+	assert_true(file_write(fd, text, strlen(text)) && !ftruncate(fd, strlen(text)));
+	close(fd);
+}
+
 bytes get_file(const char *path)
 {
 	int fd = file_open_regular(path);

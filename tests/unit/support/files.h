@@ -8,6 +8,8 @@
 /* These make the folders on the way, and replace what was there. */
 void put_file(const char *path, const void *data, size_t len);
 void put_text(const char *path, const char *text);
+/* As the kernel's files change: those who have it open see the new text too. */
+void update_text(const char *path, const char *text);
 
 /* What these return lasts until the test ends, and must not grow. */
 bytes get_file(const char *path);
