@@ -84,3 +84,8 @@ void cpu_budget_grant(struct cpu_budget *budget)
 	budget->granted_ns = GRANT_NS;
 	budget->next_grant_second = budget->second + GRANT_EVERY_SECONDS;
 }
+
+bool cpu_budget_grant_is_half_spent(const struct cpu_budget *budget)
+{
+	return budget->granted_ns && budget->granted_ns < GRANT_NS / 2;
+}

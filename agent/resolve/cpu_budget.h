@@ -39,6 +39,8 @@ bool cpu_budget_allows(const struct cpu_budget *budget, enum cpu_use use);
  * of a second more, at most once a minute. That lapses at cpu_budget_end_grant().
  */
 void cpu_budget_grant(struct cpu_budget *budget);
+/* Whether some of a grant is left, but less than half. */
+bool cpu_budget_grant_is_half_spent(const struct cpu_budget *budget);
 
 static inline void cpu_budget_end_grant(struct cpu_budget *budget)
 {

@@ -56,9 +56,14 @@ static bool fetch(struct resolver *resolver, bool has_news)
 
 static bool may_make(const struct resolver *resolver)
 {
-	if (resolver->config.tables.pace == TABLES_WITHIN_BUDGET)
-		return resolver->ignores_budget || cpu_budget_allows(&resolver->budget, CPU_MAKING);
-	return resolver->is_hurrying || resolver->is_losing_stacks;
+	if (resolver->config.tables.pace != TABLES_WITHIN_BUDGET)
+		return resolver->is_hurrying || resolver->is_losing_stacks;
+	if (resolver->ignores_budget)
+		return true;
+	/* What ran before a hog is resolved first, and must leave some of a grant for the hog. */
+	if (cpu_budget_grant_is_half_spent(&resolver->budget))
+		return table_store_has_high_demand(resolver->tables);
+	return cpu_budget_allows(&resolver->budget, CPU_MAKING);
 }
 
 static void work_for_samples(struct resolver *resolver, bool is_urgent)

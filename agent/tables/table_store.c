@@ -17,6 +17,8 @@
 #define LOST_NS NS_PER_S
 /* A table that no sample has lacked for so long is of a program that has ended. */
 #define NEED_LASTS_NS (60 * NS_PER_S)
+/* A table that is needed this many times more is worth dropping the work on another. */
+#define PREEMPTING_FACTOR 8
 
 enum part_state {
 	PART_UNTRIED, /* if it has no table here, it may have one in the cache */
@@ -430,11 +432,31 @@ static void finish_table(struct table_store *store, struct part_of of)
 	settle(store, of, table);
 }
 
+static bool is_in_demand(struct part_of of)
+{
+	return of.image && part_at(of)->demand >= TABLE_HIGH_DEMAND;
+}
+
+bool table_store_has_high_demand(const struct table_store *store)
+{
+	return is_in_demand(most_needed(store, PART_UNMADE, U64_MAX));
+}
+
+/* A large table that a stray sample has asked for must not hold up a busy program's. */
+static struct part_of next_to_make(struct table_store *store, u64 now_ns)
+{
+	struct part_of best = most_needed(store, PART_UNMADE, now_ns);
+
+	if (store->making.image && is_in_demand(best) &&
+	    part_at(best)->demand / PREEMPTING_FACTOR >= part_at(store->making)->demand)
+		stop_making(store);
+	return store->making.image ? store->making : best;
+}
+
 bool table_store_make(struct table_store *store)
 {
 	u64 now_ns = clock_ns(CLOCK_MONOTONIC);
-	struct part_of of = store->making.image ? store->making :
-						  most_needed(store, PART_UNMADE, now_ns);
+	struct part_of of = next_to_make(store, now_ns);
 	bool has_more;
 
 	if (!of.image || of.image->retry_ns > now_ns)

@@ -67,6 +67,9 @@ struct fieldprof_table *table_store_read(struct table_store *store, struct code_
 bool table_store_load(struct table_store *store);
 /* When table_store_make() next has work: 0 for now, U64_MAX for never. */
 u64 table_store_due_ns(const struct table_store *store);
+/* Whether TABLE_HIGH_DEMAND samples have lacked one table that has yet to be made. */
+#define TABLE_HIGH_DEMAND 32
+bool table_store_has_high_demand(const struct table_store *store);
 /* Does one step of the table that is most needed. Returns whether that has settled any. */
 bool table_store_make(struct table_store *store);
 /* Asks for the rest of the tables of each small file for which one was made and could be kept. */

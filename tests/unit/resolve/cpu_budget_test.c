@@ -129,8 +129,10 @@ TEST(a_grant_allows_a_quarter_of_a_second_once_a_minute_and_not_for_preloading)
 		cpu_budget_note(&budget, now_ns, cpu_ns += 5 * NS_PER_MS, CPU_PRELOADING);
 		cpu_budget_grant(&budget);
 		assert_false(cpu_budget_allows(&budget, CPU_PRELOADING));
-		for (; cpu_budget_allows(&budget, CPU_MAKING); steps++)
+		for (; cpu_budget_allows(&budget, CPU_MAKING); steps++) {
+			assert_int_equal(cpu_budget_grant_is_half_spent(&budget), steps > 125);
 			cpu_budget_note(&budget, now_ns, cpu_ns += NS_PER_MS, CPU_MAKING);
+		}
 		assert_int_equal(steps, second % 60 ? 0 : 250);
 	}
 }

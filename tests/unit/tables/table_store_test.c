@@ -217,6 +217,31 @@ TEST(the_table_that_most_samples_lack_is_made_first)
 	finish(images[1]);
 }
 
+TEST(a_table_in_the_making_gives_way_only_to_one_that_is_needed_far_more)
+{
+	for (u32 demand = TABLE_HIGH_DEMAND - 1; demand <= TABLE_HIGH_DEMAND; demand++) {
+		struct code_image *stray, *busy;
+
+		start(NULL, MEMORY_BYTES);
+		status_of(stray = get_large("large", 16, 1000));
+		assert_false(table_store_load(store) || table_store_make(store));
+		busy = get("program", "a");
+		for (u32 i = 0; i < demand; i++)
+			status_of(busy);
+		assert_false(table_store_load(store));
+		assert_int_equal(table_store_has_high_demand(store), demand == TABLE_HIGH_DEMAND);
+		while (!table_store_make(store))
+			;
+		assert_int_equal(status_of(demand == TABLE_HIGH_DEMAND ? stray : busy),
+				 TABLE_PENDING);
+		assert_int_equal(work(), 1);
+		assert_is_ready(busy);
+		assert_int_equal(frame_bytes_of(stray), 16);
+		table_store_put(store, stray);
+		finish(busy);
+	}
+}
+
 TEST(a_file_that_is_deleted_while_its_table_is_pending_still_gets_it)
 {
 	struct code_image *image;
