@@ -14,6 +14,8 @@
 #define START_UP_SECONDS 5
 #define GRANT_NS (250 * NS_PER_MS)
 #define GRANT_EVERY_SECONDS 60
+/* The rest of a longer one is interrupts' time, or a hypervisor's, and must not use up a grant. */
+#define LONGEST_STEP_NS (10 * NS_PER_MS)
 
 /* What each kind of work gets, whatever the others take. */
 static const u64 reserved_ns[NR_CPU_USES] = {
@@ -50,7 +52,7 @@ void cpu_budget_note(struct cpu_budget *budget, u64 now_ns, u64 cpu_ns, enum cpu
 	else
 		budget->spent_ns[second % CPU_BUDGET_SECONDS][use] += spent_ns;
 	if (use != CPU_SAMPLING)
-		budget->granted_ns -= MIN(spent_ns, budget->granted_ns);
+		budget->granted_ns -= MIN(MIN(spent_ns, LONGEST_STEP_NS), budget->granted_ns);
 	budget->second = second;
 	budget->cpu_ns = cpu_ns;
 }

@@ -137,6 +137,17 @@ TEST(a_grant_allows_a_quarter_of_a_second_once_a_minute_and_not_for_preloading)
 	}
 }
 
+TEST(one_step_that_is_held_up_leaves_most_of_a_grant)
+{
+	struct cpu_budget budget;
+
+	cpu_budget_init(&budget, 0, 0);
+	cpu_budget_grant(&budget);
+	cpu_budget_note(&budget, NS_PER_S, 400 * NS_PER_MS, CPU_MAKING);
+	assert_true(cpu_budget_allows(&budget, CPU_MAKING));
+	assert_false(cpu_budget_grant_is_half_spent(&budget));
+}
+
 static unsigned int preloading_ms(struct cpu_budget *budget, u64 now_ns)
 {
 	unsigned int steps = 0;
