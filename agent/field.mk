@@ -26,7 +26,7 @@ tiny_model = $(if $(may_be_large),,$(if $(has_shared_zstd),-mcmodel=tiny))
 field_flags = $(if $(for_board),$(call once,field_flags,-flto -flto-partition=one -fomit-frame-pointer \
 	-fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops $(tiny_model) \
 	-fno-schedule-insns2 -fno-if-conversion -fno-if-conversion2 -fno-forward-propagate -fno-partial-inlining \
-	--param=uninlined-function-insns=0))
+	-fno-tree-tail-merge -fno-section-anchors -fno-ssa-phiopt --param=uninlined-function-insns=0))
 # Even -Os gives up some size for speed in these ways. The loops that make unwind tables need that.
 field_cold_flags = $(if $(for_board),$(call once,field_cold_flags,-fno-move-loop-invariants -fno-tree-loop-im \
 	-fno-tree-dominator-opts -fno-thread-jumps -fno-shrink-wrap -fno-caller-saves -fno-guess-branch-probability \
