@@ -69,7 +69,7 @@ static struct capture *capture_of(const struct sock *sk)
 	return capture;
 }
 
-static struct capture *start_capture(struct sk_buff *skb, struct genl_info *info)
+static struct capture *start_capture(struct sk_buff *skb, struct genl_info *info, u64 *started_ns)
 {
 	struct capture_request *request = request_parse(skb, info);
 	struct capture *capture;
@@ -78,24 +78,26 @@ static struct capture *start_capture(struct sk_buff *skb, struct genl_info *info
 		return ERR_CAST(request);
 	request->owner.family = &family;
 	capture = capture_start(request, info->extack);
+	*started_ns = ktime_get_mono_fast_ns();
 	kvfree(request);
 	if (!IS_ERR(capture))
 		box_feeder_add(capture);
 	return capture;
 }
 
-static int start(struct sk_buff *skb, struct genl_info *info)
+/* Without @started_ns it takes over the capture of the boot. */
+static int start(struct sk_buff *skb, struct genl_info *info, u64 *started_ns)
 {
 	struct owner *owner = owner_add(NETLINK_CB(skb).sk, info);
 	struct capture *capture;
 
 	if (IS_ERR(owner))
 		return PTR_ERR(owner);
-	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
+	if (!started_ns)
 		capture = boot_capture_take(
 			&(struct recipient){ &family, owner->sk, owner->portid }, info->extack);
 	else
-		capture = start_capture(skb, info);
+		capture = start_capture(skb, info, started_ns);
 	spin_lock(&owners_lock);
 	if (IS_ERR(capture))
 		*owner = (struct owner){};
@@ -262,6 +264,11 @@ static int put_totals(void *capture, struct sk_buff *skb)
 	return capture_is_resident(capture) ? boot_capture_flush(skb) : capture_flush(capture, skb);
 }
 
+static int put_time(void *time_ns, struct sk_buff *skb)
+{
+	return nla_put(skb, FIELDPROF_A_TIME, sizeof(u64), time_ns);
+}
+
 static int put_boot(void *unused, struct sk_buff *skb)
 {
 	return boot_capture_describe(skb);
@@ -290,6 +297,7 @@ static int ask_box(struct genl_info *info)
 static int handle_command(struct sk_buff *skb, struct genl_info *info)
 {
 	struct capture *capture;
+	u64 started_ns;
 
 	/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which has no business with samples. */
 	if (!netlink_capable(skb, CAP_PERFMON) && !netlink_capable(skb, CAP_SYS_ADMIN))
@@ -300,10 +308,11 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 	    info->genlhdr->cmd <= FIELDPROF_CMD_BOX_NOTE)
 		return ask_box(info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
-		return start(skb, info);
+		return start(skb, info, &started_ns) ?:
+			       reply(info, nla_total_size(sizeof(u64)), put_time, &started_ns);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
-		return start(skb, info) ?:
-					  reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);
+		return start(skb, info, NULL) ?:
+			       reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);
 
 	capture = capture_of(NETLINK_CB(skb).sk);
 	if (!capture)

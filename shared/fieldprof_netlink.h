@@ -11,7 +11,7 @@
  * attributes may be unaligned.
  *
  * FIELDPROF_CMD_START
- *	Creates the capture and starts its counters.
+ *	Creates the capture and starts its counters. The reply has FIELDPROF_A_TIME: when they did.
  *
  *	FIELDPROF_A_EVENT: nested, one for each event, which are numbered from 0 in this order
  *		FIELDPROF_EVENT_A_TYPE, _CONFIG: u32 and u64, as in struct perf_event_attr

@@ -237,7 +237,7 @@ static bool take_source(struct boot_replay *replay)
 							       .take_samples = keep_records,
 							       .context = replay,
 							       .switches = SWITCHES_WITH_STACKS },
-				      &past->ticked_ns, &replay->period, &err);
+				      &replay->period, &err);
 	return past->source;
 }
 
@@ -258,6 +258,7 @@ struct boot_replay *boot_replay_open(const struct recorder *live)
 	}
 
 	past = replay->past;
+	past->ticked_ns = past->source->started_ns;
 	replay->lent_kernel = live->kernel;
 	past->kernel = live->kernel ?: kernel_load("");
 	recorder_prepare(past);

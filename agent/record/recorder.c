@@ -156,12 +156,18 @@ void recorder_prepare(struct recorder *recorder)
 	recorder_describe_window(recorder);
 }
 
-static void prepare_ticks(struct recorder *recorder)
+/* The source was opened after @asked_ns. A busy board may have kept this process waiting since. */
+static void prepare_ticks(struct recorder *recorder, u64 asked_ns)
 {
 	const struct plan *plan = recorder->config.plan;
 	u64 cpus = cpuset_count(&recorder->scope.cpus), sampled = 0;
+	u64 now_ns = clock_ns(CLOCK_MONOTONIC), boot_ns = clock_ns(CLOCK_BOOTTIME);
+	u64 started_ns = recorder->source ? recorder->source->started_ns : 0;
 	bool all_paced = true, any_paced = false;
 
+	/* In a time namespace, the source's clock is not ours. */
+	if (started_ns < asked_ns || started_ns > now_ns)
+		started_ns = now_ns;
 	vec_for_each(event, &plan->events) {
 		all_paced &= event->paced || !event->period;
 		any_paced |= event->paced;
@@ -171,11 +177,11 @@ static void prepare_ticks(struct recorder *recorder)
 	recorder->rate.coarse = recorder->config.has_coarse_periods;
 	recorder->tick_interval_ns = any_paced ? FIRST_TICK_NS : LAST_TICK_NS;
 	recorder->flood_samples = all_paced ? 2 * cpus * sampled * plan->hz : U64_MAX;
-	recorder->judged_ns = recorder->ticked_ns = recorder->ended_ns = clock_ns(CLOCK_MONOTONIC);
+	recorder->judged_ns = recorder->ticked_ns = recorder->ended_ns = started_ns;
 	starvation_free(&recorder->starvation);
 	if (recorder->config.outlasts_starvation)
 		starvation_init(&recorder->starvation, "", recorder->ticked_ns);
-	recorder->window.start_ns = clock_ns(CLOCK_BOOTTIME);
+	recorder->window.start_ns = boot_ns - (now_ns - started_ns);
 	recorder->window_end_ns = recorder->lost_switches = 0;
 	recorder_begin_window(recorder);
 	if (recorder->sequencer)
@@ -212,11 +218,12 @@ static int open_source(struct recorder *recorder, struct boot_replay *boot, stru
 		.all_cpus = &config->machine->cpus,
 		.notes = config->notes,
 	};
+	u64 asked_ns = clock_ns(CLOCK_MONOTONIC);
 
 	recorder->source = run_attach(config->run, plan->source, &source_config, &recorder->scope,
 				      config->notes, err);
 	resolver_set_source(recorder->resolver, recorder->source, plan->events.len);
-	prepare_ticks(recorder);
+	prepare_ticks(recorder, asked_ns);
 	watch_init(&recorder->watch, config->machine, &plan->events, recorder->ticked_ns);
 	if (boot_replay_finish(boot, recorder->ticked_ns, err) || !recorder->source)
 		return err->code;

@@ -104,6 +104,19 @@ static u32 ring_bytes(const struct source_config *config)
 	return bytes;
 }
 
+static void take_start_reply(void *context, const struct nlmsghdr *message)
+{
+	struct kmod *kmod = context;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		if (mnl_attr_get_type(attr) == FIELDPROF_A_TIME)
+			kmod->source.started_ns = kmod->flushed_ns = mnl_attr_get_u64(attr);
+		else if (mnl_attr_get_type(attr) == FIELDPROF_A_PERIOD)
+			kmod->boot_period = mnl_attr_get_u32(attr);
+	}
+}
+
 static int start(struct kmod *kmod, struct error *err)
 {
 	struct nlmsghdr *request = genl_begin(kmod->genl, FIELDPROF_CMD_START);
@@ -129,7 +142,9 @@ static int start(struct kmod *kmod, struct error *err)
 		put_event(request, &events->at[i], per_cpu ? &cpus : NULL, kmod->config.lasting_hz);
 	}
 
-	if (!genl_call(kmod->genl, NULL, NULL, err))
+	/* An older module has no other answer. */
+	request->nlmsg_flags |= NLM_F_ACK;
+	if (!genl_call(kmod->genl, take_start_reply, kmod, err))
 		return 0;
 	if (genl_module_is_older(kmod->genl)) {
 		error_advise(err, "Update the module, or use --source perf.");
@@ -195,34 +210,18 @@ static struct source *kmod_open(const struct source_config *config, struct error
 	return source;
 }
 
-static void take_boot_reply(void *context, const struct nlmsghdr *message)
-{
-	struct kmod *kmod = context;
-	const struct nlattr *attr;
-
-	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
-		if (mnl_attr_get_type(attr) == FIELDPROF_A_TIME)
-			kmod->flushed_ns = mnl_attr_get_u64(attr);
-		else if (mnl_attr_get_type(attr) == FIELDPROF_A_PERIOD)
-			kmod->boot_period = mnl_attr_get_u32(attr);
-	}
-}
-
 static int take_boot(struct kmod *kmod, struct error *err)
 {
 	genl_begin(kmod->genl, FIELDPROF_CMD_TAKE_BOOT);
-	return genl_call(kmod->genl, take_boot_reply, kmod, err);
+	return genl_call(kmod->genl, take_start_reply, kmod, err);
 }
 
-struct source *kmod_take_boot(const struct source_config *config, u64 *since_ns, u32 *period,
-			      struct error *err)
+struct source *kmod_take_boot(const struct source_config *config, u32 *period, struct error *err)
 {
 	struct source *source = connect_and(take_boot, config, err);
 
-	if (source) {
-		*since_ns = to_kmod(source)->flushed_ns;
+	if (source)
 		*period = to_kmod(source)->boot_period;
-	}
 	return source;
 }
 

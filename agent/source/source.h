@@ -65,6 +65,7 @@ const struct fieldprof_sample *source_next_sample(const void **records, size_t *
 
 struct source {
 	const struct source_ops *ops;
+	u64 started_ns; /* CLOCK_MONOTONIC; 0 if the source cannot tell */
 	bool counts_by_samples; /* some totals are no finer than a period */
 	/* What its records of scheduling tell, as of the first flush. */
 	bool tells_delays;
@@ -123,8 +124,7 @@ extern const struct source_ops kmod_source, perf_source;
  * @config's one event stands for cpu-clock. Each flush goes a step further. Fails with -ENODATA if
  * there are none, and so does a flush where they end.
  */
-struct source *kmod_take_boot(const struct source_config *config, u64 *since_ns, u32 *period,
-			      struct error *err);
+struct source *kmod_take_boot(const struct source_config *config, u32 *period, struct error *err);
 /* Whether the module is loaded, and this process may use it. */
 int kmod_check(struct error *err);
 /* Whether the module counts the event with its own e500 driver, which perf_event_open cannot use. */
