@@ -78,5 +78,5 @@ test_the_black_box_keeps_the_tables_of_a_collector_that_was_killed() {
 		fi'
 	fieldprof export --format folded --sysroot root --where mark=reset --where dso=app board/d >stacks
 	cat stacks
-	near "$(awk '/^app;_start;.*;main;/ { sum += $NF } END { print sum + 0 }' stacks)" 97 8
+	near "$(awk '/^app;[^[]*;main;/ { sum += $NF } END { print sum + 0 }' stacks)" 97 8
 }

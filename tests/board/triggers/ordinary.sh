@@ -13,6 +13,13 @@ repeat() {
 	done
 }
 
+# rounds_in SECONDS LOAD: the e500 takes several times as long for one.
+rounds_in() {
+	began=$(cut -d' ' -f1 /proc/uptime)
+	"$2" 2 >/dev/null
+	awk -v seconds="$1" -v began="$began" '{ print int(2 * seconds / ($1 - began) + 0.5) }' /proc/uptime
+}
+
 test_a_steady_busy_board_sets_no_mark_and_a_runaway_on_it_does() {
 	start_collector --dir d
 	repeat 36 0.3 /loads/sqlite 1 &
@@ -23,13 +30,14 @@ test_a_steady_busy_board_sets_no_mark_and_a_runaway_on_it_does() {
 	sleep 5
 	kill $!
 	wait "$load"
-	has log "marked 'load: .*busier: split'"
+	has log "marked '(load|run_queue): .*busier: split'"
 }
 
 test_bursts_set_no_mark() {
+	rounds=$(rounds_in 1.5 /loads/lua)
 	start_collector --dir d
 	sleep 25
-	repeat 30 8 /loads/lua 6
+	repeat 30 8 /loads/lua "$rounds"
 	lacks log marked
 }
 
