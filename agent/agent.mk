@@ -19,7 +19,10 @@ hot_sources := $(addprefix base/,hash id_table sort) $(addprefix profile/,copy c
 	$(addprefix record/,sequencer thread_states window_sink) \
 	$(addprefix resolve/,frame_interner resolver stacks task_interner usual_switches wait_stacks) \
 	$(addprefix unwind/,arm_skim arm64_skim flow_run thumb2_decode) tables/table_file
-$(hot_sources:%=$O/agent/%.o): optimize += -O2
+# These are most of the collector's work. The field build prefers them small.
+warm_sources := collect/slicer $(addprefix profile/,merge window) \
+	$(addprefix format/,bytes dict_codec row_codec)
+$(patsubst %,$O/agent/%.o,$(hot_sources) $(warm_sources)): optimize += -O2
 
 warnings := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes \
 	-Wstrict-prototypes -Wformat-security -Wundef -Wvla -Wwrite-strings

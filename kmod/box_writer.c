@@ -86,21 +86,25 @@ static __always_inline u64 *history_at(struct box_writer *writer, u32 position)
 static u32 put_repeat(struct box_writer *writer, const u64 *frames, u32 count, u64 tag)
 {
 	const u32 distance = (u16)(writer->position - *recent_of(writer, *frames));
-	u32 position = writer->position, i;
+	u32 position = writer->position, end = position + count;
+	u64 frame;
 
 	if (!distance || distance > min_t(u32, position, FIELDPROF_BOX_HISTORY))
 		return 0;
-	for (i = 0; i < count && *history_at(writer, position - distance) == (frames[i] | tag);
-	     i++) {
-		*recent_of(writer, frames[i]) = position;
-		*history_at(writer, position++) = frames[i] | tag;
-	}
-	if (!i)
+	do {
+		frame = *frames++ | tag;
+		if (*history_at(writer, position - distance) != frame)
+			break;
+		*recent_of(writer, frame) = position;
+		*history_at(writer, position++) = frame;
+	} while (position != end);
+	count = position - writer->position;
+	if (!count)
 		return 0;
 	writer->position = position;
-	put_varint(writer, i << 1 | 1);
+	put_varint(writer, count << 1 | 1);
 	put_varint(writer, distance);
-	return i;
+	return count;
 }
 
 static void put_frame(struct box_writer *writer, const struct box_source *source, u64 frame,

@@ -15,10 +15,14 @@ void put_raw(bytes *out, const void *data, size_t len)
 
 void put_varint(bytes *out, u64 value)
 {
-	vec_reserve(out, out->len + MAX_VARINT_BYTES);
-	for (; value > 0x7f; value >>= 7)
-		out->at[out->len++] = (u8)value | 0x80;
-	out->at[out->len++] = (u8)value;
+	u8 *at;
+
+	if (out->len + MAX_VARINT_BYTES > out->cap)
+		vec_reserve(out, out->len + MAX_VARINT_BYTES);
+	for (at = out->at + out->len; value > 0x7f; value >>= 7)
+		*at++ = (u8)value | 0x80;
+	*at++ = (u8)value;
+	out->len = at - out->at;
 }
 
 void put_delta(bytes *out, u64 *previous, u64 value)

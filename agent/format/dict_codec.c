@@ -40,15 +40,13 @@ static u32 export_field(struct dict_encoder *encoder, enum dict_table table, u32
 				       dict_encoder_export(encoder, target, entry[field]);
 }
 
-u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
+/* Apart, so that an ID which is known takes no stack frame. */
+static NOINLINE u32 export_new(struct dict_encoder *encoder, enum dict_table table, u32 id)
 {
 	u32_vec *file_ids = &encoder->file_ids[table], *pending = &encoder->pending[table];
 
-	if (id < ID_FIRST_FREE)
-		return id;
-	if (*vec_reach(file_ids, id))
-		return file_ids->at[id];
-
+	if (id >= file_ids->len)
+		vec_reach(file_ids, id + DICT_IDS_AHEAD);
 	for (unsigned int field = 0; field < dict_schemas[table].nr_fields; field++)
 		export_field(encoder, table, id, field);
 	file_ids->at[id] = ID_FIRST_FREE + encoder->written[table] + pending->len;
@@ -58,6 +56,16 @@ u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32
 	if (table == DICT_STRING)
 		encoder->pending_bytes += strlen(dict_string(encoder->dict, id));
 	return file_ids->at[id];
+}
+
+u32 dict_encoder_export(struct dict_encoder *encoder, enum dict_table table, u32 id)
+{
+	const u32_vec *file_ids = &encoder->file_ids[table];
+
+	if (id < ID_FIRST_FREE)
+		return id;
+	return id < file_ids->len && file_ids->at[id] ? file_ids->at[id] :
+							export_new(encoder, table, id);
 }
 
 static void encode_columns(struct dict_encoder *encoder, enum dict_table table, unsigned int field,

@@ -7,8 +7,6 @@
 #define STRING_BYTES 48
 /* From here on an array has pages of its own, and those that it has not reached take no memory. */
 #define MAPPED_BYTES (32 << 10)
-/* IDs mostly come in rising order, so a copier makes room for the next ones too. */
-#define IDS_AHEAD 64
 
 void dict_copier_init(struct dict_copier *copier, struct dict *to, const struct dict *from)
 {
@@ -45,20 +43,25 @@ static u32 copy_entry(struct dict_copier *copier, enum dict_table table, u32 id)
 	return id_table_add(&copier->to->tables[table], entry);
 }
 
-u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
+/* Apart, so that an ID which is known takes no stack frame. */
+static NOINLINE u32 copy_new(struct dict_copier *copier, enum dict_table table, u32 id)
 {
 	u32_vec *ids = &copier->ids[table];
+	u32 copy = copy_entry(copier, table, id);
+
+	if (id >= ids->len)
+		vec_reach(ids, id + DICT_IDS_AHEAD);
+	ids->at[id] = copy;
+	return copy;
+}
+
+u32 dict_copy(struct dict_copier *copier, enum dict_table table, u32 id)
+{
+	const u32_vec *ids = &copier->ids[table];
 
 	if (id < ID_FIRST_FREE || copier->to == copier->from)
 		return id;
-	if (id >= ids->len)
-		vec_reach(ids, id + IDS_AHEAD);
-	if (!ids->at[id]) {
-		u32 copy = copy_entry(copier, table, id);
-
-		ids->at[id] = copy;
-	}
-	return ids->at[id];
+	return id < ids->len && ids->at[id] ? ids->at[id] : copy_new(copier, table, id);
 }
 
 size_t id_table_memory_bytes(const struct id_table *table)

@@ -13,6 +13,9 @@
 #define ID_DAMAGED 1
 #define ID_FIRST_FREE 2
 
+/* IDs are mostly met in rising order, so an array by ID grows by this many more than it must. */
+#define DICT_IDS_AHEAD 64
+
 #define DICT_MAX_STRING 65535 /* bytes that a recording keeps of one */
 #define DICT_MAX_DEPTH 4096 /* of a stack or a list of properties, which are copied by recursion */
 

@@ -120,11 +120,13 @@ test_stacks_stay_whole_in_the_box_and_the_ring_when_the_collector_stops_reading(
 	stopped="time > $(time_of from) && time < $(time_of to)"
 	span="$(time_of to) - $(time_of from)"
 	near "$(samples "$stopped")" "100 * ($span)" 3
-	near "$(samples "($stopped) * count")" "20000 * ($span)" "1000 * ($span)"
+	# The e500's counters stand still while the handler runs, which at this rate is a tenth of the time.
+	case $BOARD in qemu-e500) rate=18000 ;; *) rate=20000 ;; esac
+	near "$(samples "($stopped) * count")" "$rate * ($span)" "1000 * ($span)"
 	whole_hog "$stopped"
 	whole_hog "time > $(time_of killed)"
 	has said '"lost": [1-9]'
-	has said '^rt_hog;_start;.*;main;control_loop;step;runaway [0-9]{3}'
+	has said '^rt_hog;[^[]*;main;control_loop;step;runaway [0-9]{3}'
 	equal "$(grep runaway said | grep -cvE ';main;control_loop;step;runaway|^rt_hog;\[truncated\];')" 0
 }
 
