@@ -58,10 +58,12 @@ static size_t batch_words(size_t len)
 
 static void resolve_held_batch(struct recorder *recorder)
 {
-	const struct held_batch *batch = (const void *)recorder->held.at;
+	const struct held_batch *batch = (const void *)(recorder->held.at + recorder->held_done);
 
 	resolve_batch(recorder, batch->cpu, batch->records, batch->len);
-	vec_drop_first(&recorder->held, batch_words(batch->len));
+	recorder->held_done += batch_words(batch->len);
+	if (recorder->held_done == recorder->held.len)
+		recorder->held_done = recorder->held.len = 0;
 }
 
 void recorder_resolve_held(struct recorder *recorder)
@@ -69,6 +71,16 @@ void recorder_resolve_held(struct recorder *recorder)
 	while (recorder->held.len)
 		resolve_held_batch(recorder);
 	vec_free(&recorder->held);
+}
+
+/* The rest has to move, so this frees much at a time: the perf source's batches are one record. */
+static void make_room(struct recorder *recorder, size_t words)
+{
+	while (recorder->held.len && recorder->held_done < MAX(words, MAX_HELD_WORDS / 4))
+		resolve_held_batch(recorder);
+	if (recorder->held_done)
+		vec_drop_first(&recorder->held, recorder->held_done);
+	recorder->held_done = 0;
 }
 
 static bool must_hold(const struct recorder *recorder)
@@ -89,8 +101,8 @@ void recorder_take_samples(void *context, int cpu, const void *records, size_t l
 		resolve_batch(recorder, cpu, records, len);
 		return;
 	}
-	while (recorder->held.len && recorder->held.len + batch_words(len) > MAX_HELD_WORDS)
-		resolve_held_batch(recorder);
+	if (recorder->held.len + batch_words(len) > MAX_HELD_WORDS)
+		make_room(recorder, batch_words(len));
 	vec_reserve(&recorder->held, MAX(MAX_HELD_WORDS, batch_words(len)));
 	batch = (void *)(recorder->held.at + recorder->held.len);
 	*batch = (struct held_batch){ cpu, len };

@@ -40,6 +40,7 @@ struct recorder {
 	u64 nr_samples; /* that have come since it began */
 	struct starvation starvation;
 	VEC(u64) held; /* batches that the resolver has no room for yet */
+	size_t held_done; /* words of that which have been resolved since */
 	struct anchor anchor;
 	size_t nr_notes; /* that the window's origin has */
 	total_vec totals;

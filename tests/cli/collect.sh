@@ -120,12 +120,15 @@ test_with_off_cpu_a_mark_has_the_time_of_waiting_that_the_windows_have() {
 	start_collector --config conf --window 500ms --args
 	more_windows 1
 	run 0 fieldprof mark --dir d late
+	# The perf source reads a command line from /proc, which on a busy machine it does late.
+	sleep 61 &
 	sleep 0.7
 	stop_collector
+	kill $!
 	csv --sort context --where mark=late d
 	column_sum out blocked:count >marked
 	csv --sort tid,command --where mark=late d
-	has out ',sleep 0.7,'
+	has out ',sleep 61,'
 	run 0 fieldprof report --sort tid d
 	has err "does not have 'tid'"
 	rm d/*.mark
