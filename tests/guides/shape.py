@@ -8,6 +8,7 @@ between two other lines may come in any order. "..." stands for any lines, or fo
 import re
 
 CUT = "..."
+NOTHING = "<nothing>"
 # What may change from run to run. Each becomes a 0, in this order.
 FREE = [re.compile(pattern) for pattern in (
     r"\d{4}-\d\d-\d\dT[\d:.]+Z",  # a date
@@ -26,10 +27,22 @@ def shape_of(line: str) -> str:
     return " ".join(line.split())
 
 
+def cells_of(line: str) -> list[str]:
+    """A time of nothing is printed as a bare 0, and in another run it may be a short time."""
+    line = re.sub(r"(?<!\S)0(?!\S| m?s\b)", NOTHING, line)
+    return re.sub(r"\b0 s\b", "0s", shape_of(line)).split()
+
+
+def differs_only_in_zeros(shown: str, printed: str) -> bool:
+    ours, theirs = cells_of(shown), cells_of(printed)
+    return len(ours) == len(theirs) and all(
+        a == b or {a, b} in ({NOTHING, "0"}, {NOTHING, "0s"}) for a, b in zip(ours, theirs, strict=True))
+
+
 def fits(shown: str, printed: str) -> bool:
     if shown.endswith(" " + CUT):
         return (shape_of(printed) + " ").startswith(shape_of(shown[:-len(CUT)]) + " ")
-    return shape_of(shown) == shape_of(printed)
+    return shape_of(shown) == shape_of(printed) or differs_only_in_zeros(shown, printed)
 
 
 def is_row(line: str) -> bool:

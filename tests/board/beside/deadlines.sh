@@ -75,13 +75,17 @@ test_scheduling_delay_agrees_with_cyclictest() {
 		fieldprof record --off-cpu -- sh -c "./pulser & cyclictest -p 50 -i 5000 -l 200 -v >cycles"'
 	awk -F: 'NF == 3 && $1 == 0 { print 1000 * $3 }' board/cycles | sort -n >theirs
 	equal "$(wc -l <theirs)" 200
-	fieldprof report --waits --format csv board/fieldprof.data | awk -F, 'NR == 1 || ($1 == "thread" && $4 != $5)' >ours
+	fieldprof report --waits --format csv board/fieldprof.data >waits
+	awk -F, 'NR == 1 || ($1 == "thread" && $4 != $5)' waits >ours
+	# The wait for its very first turn has no function, and may well be the longest.
+	first=$(awk -F, '$1 == "woken" && $4 != $5 && $8 == "" { print $7; exit }' waits)
 	for rank in median:100 p99:198 longest:200; do
 		ours=$(cell ours thread "${rank%:*}_delay_ns")
 		theirs=$(sed -n "${rank#*:}p" theirs)
 		# The thread's start and end add delays that cyclictest does not count, and so move the ranks.
 		least=$(sed -n "$((${rank#*:} - 2 * (${rank#*:} < 200)))p" theirs)
 		most=$(sed -n "$((${rank#*:} + 2 * (${rank#*:} < 198)))p" theirs)
+		[ "$rank" != longest:200 ] || [ "${first:-0}" -le "$most" ] || most=$first
 		echo "${rank%:*}: $ours ns; cyclictest $theirs"
 		# Ours are kept in bins, and lack the timer's interrupt and the return from the system call.
 		holds "$least > 200000 && $ours > 0.965 * $least - 30000 && $ours < 1.035 * $most"
