@@ -269,6 +269,16 @@ static int put_time(void *time_ns, struct sk_buff *skb)
 	return nla_put(skb, FIELDPROF_A_TIME, sizeof(u64), time_ns);
 }
 
+static int start_and_echo(struct sk_buff *skb, struct genl_info *info)
+{
+	u64 started_ns;
+	int err = start(skb, info, &started_ns);
+
+	if (err || !(info->nlhdr->nlmsg_flags & NLM_F_ECHO))
+		return err;
+	return reply(info, nla_total_size(sizeof(u64)), put_time, &started_ns);
+}
+
 static int put_boot(void *unused, struct sk_buff *skb)
 {
 	return boot_capture_describe(skb);
@@ -297,7 +307,6 @@ static int ask_box(struct genl_info *info)
 static int handle_command(struct sk_buff *skb, struct genl_info *info)
 {
 	struct capture *capture;
-	u64 started_ns;
 
 	/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, which has no business with samples. */
 	if (!netlink_capable(skb, CAP_PERFMON) && !netlink_capable(skb, CAP_SYS_ADMIN))
@@ -308,8 +317,7 @@ static int handle_command(struct sk_buff *skb, struct genl_info *info)
 	    info->genlhdr->cmd <= FIELDPROF_CMD_BOX_NOTE)
 		return ask_box(info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_START)
-		return start(skb, info, &started_ns) ?:
-			       reply(info, nla_total_size(sizeof(u64)), put_time, &started_ns);
+		return start_and_echo(skb, info);
 	if (info->genlhdr->cmd == FIELDPROF_CMD_TAKE_BOOT)
 		return start(skb, info, NULL) ?:
 			       reply(info, BOOT_CAPTURE_DESCRIPTION_BYTES, put_boot, NULL);

@@ -11,7 +11,8 @@
  * attributes may be unaligned.
  *
  * FIELDPROF_CMD_START
- *	Creates the capture and starts its counters. The reply has FIELDPROF_A_TIME: when they did.
+ *	Creates the capture and starts its counters. With NLM_F_ECHO, a reply has
+ *	FIELDPROF_A_TIME: when they started.
  *
  *	FIELDPROF_A_EVENT: nested, one for each event, which are numbered from 0 in this order
  *		FIELDPROF_EVENT_A_TYPE, _CONFIG: u32 and u64, as in struct perf_event_attr

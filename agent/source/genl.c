@@ -103,16 +103,20 @@ int genl_call(struct genl *genl, genl_handler *reply, void *context, struct erro
 		return error_errno(err, "cannot reach the module");
 
 	/* The kernel answers before the send returns, so there is never anything to wait for. */
-	while ((ret = receive(genl, err)) > 0 && genl->message->nlmsg_seq != genl->sequence)
-		handle_unasked(genl);
-	if (ret <= 0)
-		return ret ?: error_set(err, -EPROTO, "the module did not answer");
-
-	if (genl->message->nlmsg_type == NLMSG_ERROR)
-		return read_acknowledgement(genl, err);
-	if (reply)
-		reply(context, genl->message);
-	return 0;
+	while ((ret = receive(genl, err)) > 0) {
+		if (genl->message->nlmsg_seq != genl->sequence) {
+			handle_unasked(genl);
+			continue;
+		}
+		if (genl->message->nlmsg_type == NLMSG_ERROR)
+			return read_acknowledgement(genl, err);
+		if (reply)
+			reply(context, genl->message);
+		/* An acknowledgement left unread would keep waking whoever polls the socket. */
+		if (!(genl->request->nlmsg_flags & NLM_F_ACK))
+			return 0;
+	}
+	return ret ?: error_set(err, -EPROTO, "the module did not answer");
 }
 
 u32 genl_bad_offset(const struct genl *genl)

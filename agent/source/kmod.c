@@ -142,8 +142,8 @@ static int start(struct kmod *kmod, struct error *err)
 		put_event(request, &events->at[i], per_cpu ? &cpus : NULL, kmod->config.lasting_hz);
 	}
 
-	/* An older module has no other answer. */
-	request->nlmsg_flags |= NLM_F_ACK;
+	/* An older module only acknowledges. */
+	request->nlmsg_flags |= NLM_F_ECHO | NLM_F_ACK;
 	if (!genl_call(kmod->genl, take_start_reply, kmod, err))
 		return 0;
 	if (genl_module_is_older(kmod->genl)) {
