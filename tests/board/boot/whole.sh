@@ -78,5 +78,7 @@ test_the_black_box_keeps_the_tables_of_a_collector_that_was_killed() {
 		fi'
 	fieldprof export --format folded --sysroot root --where mark=reset --where dso=app board/d >stacks
 	cat stacks
-	near "$(awk '/^app;[^[]*;main;/ { sum += $NF } END { print sum + 0 }' stacks)" 97 8
+	# PowerPC's _start jumps to the C library, and so leaves no frame.
+	case $BOARD in qemu-e500) outermost='[^[]*' ;; *) outermost='_start;.*' ;; esac
+	near "$(awk -v whole="^app;$outermost;main;" '$0 ~ whole { sum += $NF } END { print sum + 0 }' stacks)" 97 8
 }

@@ -126,7 +126,9 @@ test_stacks_stay_whole_in_the_box_and_the_ring_when_the_collector_stops_reading(
 	whole_hog "$stopped"
 	whole_hog "time > $(time_of killed)"
 	has said '"lost": [1-9]'
-	has said '^rt_hog;[^[]*;main;control_loop;step;runaway [0-9]{3}'
+	# PowerPC's _start jumps to the C library, and so leaves no frame.
+	case $BOARD in qemu-e500) outermost='[^[]*' ;; *) outermost='_start;.*' ;; esac
+	has said "^rt_hog;$outermost;main;control_loop;step;runaway [0-9]{3}"
 	equal "$(grep runaway said | grep -cvE ';main;control_loop;step;runaway|^rt_hog;\[truncated\];')" 0
 }
 

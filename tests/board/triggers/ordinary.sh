@@ -30,7 +30,9 @@ test_a_steady_busy_board_sets_no_mark_and_a_runaway_on_it_does() {
 	sleep 5
 	kill $!
 	wait "$load"
-	has log "marked '(load|run_queue): .*busier: split'"
+	# The e500's rounds are longer, so its load has less room to rise.
+	case $(uname -m) in ppc) rise='(load|run_queue)' ;; *) rise=load ;; esac
+	has log "marked '$rise: .*busier: split'"
 }
 
 test_bursts_set_no_mark() {
